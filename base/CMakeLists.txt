@@ -1,0 +1,1 @@
+mslfuzz_library(mslfuzz_base FOLDERS . LINK m)

@@ -1,0 +1,28 @@
+// Translating and judging one module, in this process.
+#pragma once
+
+#include "oracles/oracle.h"
+
+typedef struct {
+    const SpirvModule *module;
+    const char *entry;
+    Options options;  // override those that the module carries
+    const char *msl;  // a translation made elsewhere; NULL to use the translator
+    Strings bindings; // as in OracleRequest
+    bool validate;    // run the validator first, and rule `invalid` if it objects
+    bool translate_only;
+    bool strict;
+    bool quick;
+    double solver_seconds;
+} JudgeRequest;
+
+typedef struct {
+    Ruling ruling;   // with `translate_only`, `unknown` when there is MSL
+    Options options; // those in force
+    const char *msl; // NULL if the translator made none
+    Slots slots;
+    const char *log; // what a dying translator printed
+} Judgement;
+
+// `translator` may be NULL when the request has MSL. The judgement lives in `arena`.
+void judge_module(Arena *arena, Translator *translator, const JudgeRequest *request, Judgement *judgement);

@@ -1,0 +1,51 @@
+// One interface to every SPIR-V to MSL translator.
+#pragma once
+
+#include "translator/options.h"
+
+typedef enum {
+    TRANSLATION_DONE,
+    TRANSLATION_DECLINED, // refused, saying what it does not support
+    TRANSLATION_CRASHED,  // died, timed out or reported an internal error
+} TranslationStatus;
+
+typedef enum {
+    SLOT_BUFFER,
+    SLOT_TEXTURE,
+    SLOT_SAMPLER,
+    SLOT_BACKING, // the buffer behind an image whose atomics are emulated
+} SlotKind;
+
+// Where the translator put a variable: [[buffer(index)]] and its kin, or [[id(index)]] in its set's argument buffer.
+typedef struct {
+    uint32_t variable; // SPIR-V id
+    SlotKind kind;
+    uint32_t index;
+} Slot;
+
+typedef Vector(Slot) Slots;
+
+typedef struct {
+    TranslationStatus status;
+    const char *msl;     // when done
+    Slots slots;         // as far as the translator tells
+    const char *message; // when not done
+} Translation;
+
+typedef struct Translator Translator;
+
+// A back end puts this first in its own struct.
+struct Translator {
+    const char *name; // with its version, for reports
+    void (*translate)(Translator *self, Arena *arena, const SpirvModule *module, const char *entry,
+                      const Options *options, Translation *translation);
+    void (*close)(Translator *self);
+};
+
+// Opens `spirv-cross`, `lib:PATH`, `cmd:PROGRAM ARGS`, `reference` or `reference:FAULT`. NULL on failure.
+// A library runs in this process and may take it down: only workers and fuzz targets open one.
+Translator *translator_open(const char *spec, Error *error);
+// `entry` is NULL for a module's only entry point. The result lives in `arena`.
+void translator_translate(Translator *translator, Arena *arena, const SpirvModule *module, const char *entry,
+                          const Options *options, Translation *translation);
+void translator_close(Translator *translator);
