@@ -1,0 +1,34 @@
+// The typed mutator. Given a module that is valid for Vulkan, every call leaves one that is valid too, without asking
+// the validator, and adds no undefined behaviour of its own. Results depend only on the arguments.
+#pragma once
+
+#include "base/random.h"
+#include "translator/options.h"
+
+// Zeroed, it holds the defaults.
+typedef struct {
+    // The size of the binary, in words, that no result exceeds; 0 for no limit.
+    uint32_t max_words;
+    // Above this many instructions a module mostly shrinks; 0 for the default. A larger input is still mutated.
+    uint32_t target_instructions;
+    // What the user fixed. These are stored in every result; the other options are varied and stored with them.
+    Options fixed;
+    // Generated modules are compute shaders.
+    bool compute_only;
+} MutateSettings;
+
+// Applies one mutation in place, allocating in the module's arena. False if none was found that fits the size limit:
+// the module must then be thrown away.
+bool mutate_module(SpirvModule *module, Random *random, const MutateSettings *settings);
+
+// Copies a piece of `donor`'s code, with what it needs, into `module`. False as for mutate_module().
+bool mutate_crossover(SpirvModule *module, const SpirvModule *donor, Random *random, const MutateSettings *settings);
+
+// A module of about `instructions` instructions, with at least one atomic and with its options stored in it.
+SpirvModule *mutate_generate(Arena *arena, uint64_t seed, uint32_t instructions, const MutateSettings *settings);
+
+// Trimming, as AFL++ does it: steps are numbered from 0, and each removes one statement with what only it needed.
+// After a step that is kept, the same number names the next statement; after one that is not, go on to the next number.
+uint32_t mutate_trim_steps(const SpirvModule *module);
+// Applies one step in place. False if there is no such step.
+bool mutate_trim(SpirvModule *module, uint32_t step);
