@@ -18,6 +18,7 @@ SpirvInstruction *spirv_make(SpirvModule *module, SpvOp opcode, uint32_t type, c
 void spirv_set_operands(SpirvModule *module, SpirvInstruction *instruction, const uint32_t *operands, uint32_t count);
 void spirv_append_string(SpirvModule *module, SpirvInstruction *instruction, const char *string);
 
+// The number of instructions, if it is not in the module.
 uint32_t spirv_position(const SpirvModule *module, const SpirvInstruction *instruction);
 void spirv_insert(SpirvModule *module, uint32_t position, SpirvInstruction *instruction);
 // Inserts at the end of the section, outside functions, where the opcode belongs.
@@ -34,9 +35,11 @@ void spirv_set_name(SpirvModule *module, uint32_t id, const char *name);
 
 // Every use but those in names and decorations.
 void spirv_replace_uses(SpirvModule *module, uint32_t from, uint32_t to);
-// Drops the names, decorations and entry point interface entries of ids that are no longer defined.
+// Drops the names, decorations and entry point interface entries of ids that are no longer defined, and
+// interface entries that repeat.
 void spirv_drop_dangling(SpirvModule *module);
-// Drops the functions, variables, constants and types that no entry point reaches.
+// Drops the functions, variables, constants and types that no entry point reaches. Being listed in its interface
+// does not keep a variable.
 void spirv_drop_unused(SpirvModule *module);
 // Renumbers ids from 1, in order of definition.
 void spirv_compact_ids(SpirvModule *module);
