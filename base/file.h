@@ -14,6 +14,8 @@ typedef struct {
 bool file_read(Arena *arena, const char *path, size_t limit, Bytes *bytes, Error *error);
 // Replaces the file in one step: a reader, or a kill at any moment, sees the old content or the new.
 bool file_write(const char *path, const void *data, size_t size, Error *error);
+// Writes every byte to an open descriptor; on failure `errno` has the cause.
+bool file_write_all(int descriptor, const void *data, size_t size);
 bool file_exists(const char *path);
 bool file_is_folder(const char *path);
 // Makes the folder and its missing parents.

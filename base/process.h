@@ -3,6 +3,8 @@
 
 #include "base/file.h"
 
+#include <sys/types.h>
+
 typedef struct {
     const char *const *arguments;   // NULL-terminated; the first is looked up on PATH
     const char *const *environment; // NULL, or NULL-terminated "NAME=value" entries to add
@@ -20,6 +22,14 @@ typedef struct {
 
 // Runs a program to its end. False only when it could not be started.
 bool process_run(Arena *arena, const ProcessRequest *request, ProcessResult *result, Error *error);
+
+// Starts a program in a process group of its own, to die when this thread does. `streams` are the descriptors of its
+// standard input, output and error, or -1 to share ours; the request's input and timeout are not used. -1 on failure.
+pid_t process_start(Arena *arena, const ProcessRequest *request, const int streams[3], Error *error);
+bool process_has_ended(pid_t child);
+// Kills what is left of the child's group, reaps the child and fills in `status` and `signal`.
+void process_end(pid_t child, ProcessResult *result);
+
 // Splits a command into words, honouring quotes and backslashes and expanding nothing.
 bool process_split(Arena *arena, const char *command, Strings *words, Error *error);
 // The word, quoted if need be, so that a POSIX shell reads it back unchanged.

@@ -7,6 +7,9 @@
 
 #include <spirv/unified1/spirv.h>
 
+#define SPIRV_SIZE_LIMIT (16U << 20) // bytes of a binary module
+#define SPIRV_ID_LIMIT 4194303U      // the id bound; the specification's own universal limit
+
 typedef struct {
     SpvOp opcode;
     uint32_t type;      // result type, or 0
@@ -25,6 +28,8 @@ typedef struct {
     SpirvInstructions definitions; // indexed by id, NULL where unused; its count is the id bound
 } SpirvModule;
 
+// Whether the data starts with SPIR-V's magic number, in either byte order.
+bool spirv_is_binary(const void *data, size_t size);
 // Reads a binary of either byte order. It checks the framing, the limits and that ids are in range and defined once,
 // and no more: use spirv_validate() on what a user gave. NULL on failure.
 SpirvModule *spirv_read(Arena *arena, const void *data, size_t size, Error *error);

@@ -22,6 +22,7 @@
     X(PAD_FRAGMENT_OUTPUT, "--msl-pad-fragment-output", false, 0)                            \
     X(FORCE_NATIVE_ARRAYS, "--msl-force-native-arrays", false, 0)                            \
     X(REPLACE_RECURSIVE_INPUTS, "--msl-replace-recursive-inputs", false, 0)                  \
+    X(FORCE_FRAGMENT_EXECUTION, "--msl-force-frag-with-side-effects-execution", false, 0)    \
     X(FORCE_TEMPORARY, "--force-temporary", false, 0)
 
 typedef enum {
@@ -37,6 +38,7 @@ typedef struct {
     uint64_t given; // a bit for each Option that was set
 } Options;
 
+const char *options_flag(Option option);
 uint32_t options_get(const Options *options, Option option);
 bool options_given(const Options *options, Option option);
 void options_set(Options *options, Option option, uint32_t value);
@@ -47,6 +49,8 @@ void options_merge(Options *options, const Options *overrides);
 // Reads the option, or `--preset NAME`, at the front of `words`. Returns how many words it took: 0 if it is not a
 // translation option, -1 on a bad value.
 int options_parse(Options *options, const char *const *words, uint32_t count, Error *error);
+// Reads "3.1" or "30100" as 30100.
+bool options_parse_version(const char *text, uint32_t *version, Error *error);
 // "--msl" and the given options, as words for the spirv-cross program.
 Strings options_words(Arena *arena, const Options *options);
 const char *options_string(Arena *arena, const Options *options);

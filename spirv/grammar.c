@@ -1,0 +1,163 @@
+// Look-ups in the generated grammar, and the walk over an instruction's ids.
+//
+// A layout has a character for each operand:
+//   i  an id            *  ids to the end                 p  (id, literal) pairs to the end
+//   l  a literal word   s  a string                       c  the (literal, label) pairs of a switch
+//   o  the opcode of an OpSpecConstantOp                  e  the number of an extended instruction
+//   A to Z  a value of that entry of `kinds`, followed by its parameters
+#include "spirv/grammar.h"
+
+typedef struct {
+    uint32_t value;
+    const char *name;
+    const char *layout;
+} Enumerant;
+
+typedef struct {
+    const char *name;
+    bool is_mask;
+    const Enumerant *enumerants; // sorted by value
+    uint32_t count;
+} Kind;
+
+typedef struct {
+    const char *name;
+    const char *layout;
+    bool has_type;
+    bool has_id;
+} Opcode;
+
+#include "spirv/grammar_tables.inc"
+
+static const Opcode *find_opcode(uint32_t opcode) {
+    return &opcodes[opcode < COUNT_OF(opcode_places) ? opcode_places[opcode] : 0];
+}
+
+static const Kind *find_kind(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (strcmp(kinds[i].name, name) == 0)
+            return &kinds[i];
+    return NULL;
+}
+
+static const Enumerant *find_enumerant(const Kind *kind, uint32_t value) {
+    uint32_t low = 0, high = kind ? kind->count : 0;
+    while (low < high) {
+        uint32_t middle = (low + high) / 2;
+        if (kind->enumerants[middle].value == value)
+            return &kind->enumerants[middle];
+        if (kind->enumerants[middle].value < value)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NULL;
+}
+
+const char *spirv_opcode_name(SpvOp opcode) {
+    return find_opcode(opcode)->name;
+}
+
+const char *spirv_enumerant_name(const char *kind, uint32_t value) {
+    const Enumerant *enumerant = find_enumerant(find_kind(kind), value);
+    return enumerant ? enumerant->name : "unknown";
+}
+
+bool spirv_has_type(SpvOp opcode) {
+    return find_opcode(opcode)->has_type;
+}
+
+bool spirv_has_id(SpvOp opcode) {
+    return find_opcode(opcode)->has_id;
+}
+
+bool spirv_is_terminator(SpvOp opcode) {
+    switch (opcode) {
+    case SpvOpBranch:
+    case SpvOpBranchConditional:
+    case SpvOpSwitch:
+    case SpvOpReturn:
+    case SpvOpReturnValue:
+    case SpvOpKill:
+    case SpvOpUnreachable:
+    case SpvOpTerminateInvocation:
+    case SpvOpIgnoreIntersectionKHR:
+    case SpvOpTerminateRayKHR:
+    case SpvOpEmitMeshTasksEXT: return true;
+    default: return false;
+    }
+}
+
+typedef struct {
+    const SpirvModule *module;
+    SpirvInstruction *instruction;
+    void (*visit)(uint32_t *id, void *context);
+    void *context;
+} Walk;
+
+static uint32_t walk_layout(const Walk *walk, const char *layout, uint32_t at);
+
+static uint32_t visit_rest(const Walk *walk, uint32_t at, uint32_t stride) {
+    for (; at < walk->instruction->count; at += stride)
+        walk->visit(&walk->instruction->operands[at], walk->context);
+    return at;
+}
+
+// A case's literal is as wide as the selector.
+static uint32_t case_words(const Walk *walk) {
+    const SpirvInstruction *selector = spirv_definition(walk->module, walk->instruction->operands[0]);
+    const SpirvInstruction *type = selector ? spirv_definition(walk->module, selector->type) : NULL;
+    return type && type->opcode == SpvOpTypeInt && type->count && type->operands[0] > 32 ? 2 : 1;
+}
+
+// Only the two old debug sets mix literals with ids.
+static const char *extended_layout(const Walk *walk, uint32_t number) {
+    const SpirvInstruction *import = spirv_definition(walk->module, walk->instruction->operands[0]);
+    const char *set = import ? spirv_string(import, 0) : "";
+    if (strcmp(set, "DebugInfo") != 0 && strcmp(set, "OpenCL.DebugInfo.100") != 0)
+        return "*";
+    const Enumerant *enumerant = find_enumerant(find_kind(set), number);
+    return enumerant ? enumerant->layout : "";
+}
+
+static uint32_t walk_parameters(const Walk *walk, const Kind *kind, uint32_t at) {
+    uint32_t value = walk->instruction->operands[at++];
+    do {
+        uint32_t part = kind->is_mask ? value & -value : value;
+        const Enumerant *enumerant = find_enumerant(kind, part);
+        if (enumerant)
+            at = walk_layout(walk, enumerant->layout, at);
+        value ^= part;
+    } while (value);
+    return at;
+}
+
+static uint32_t walk_layout(const Walk *walk, const char *layout, uint32_t at) {
+    SpirvInstruction *instruction = walk->instruction;
+    // A visitor may renumber an id, so whatever the layout depends on is looked up before the first visit.
+    uint32_t literal_words = instruction->opcode == SpvOpSwitch && instruction->count ? case_words(walk) : 0;
+    const char *extended = instruction->opcode == SpvOpExtInst && at == 0 && instruction->count > 1
+                               ? extended_layout(walk, instruction->operands[1])
+                               : "";
+    for (; *layout && at < instruction->count; layout++) {
+        switch (*layout) {
+        case 'i': walk->visit(&instruction->operands[at++], walk->context); break;
+        case 'l': at++; break;
+        case 's': at += spirv_string_words(spirv_string(instruction, at)); break;
+        case '*': return visit_rest(walk, at, 1);
+        case 'p': return visit_rest(walk, at, 2);
+        case 'c': return visit_rest(walk, at + literal_words, literal_words + 1);
+        case 'e': return walk_layout(walk, extended, at + 1);
+        case 'o': return at ? at : walk_layout(walk, find_opcode(instruction->operands[0])->layout, 1);
+        default: at = walk_parameters(walk, &kinds[*layout - 'A'], at); break;
+        }
+    }
+    return at;
+}
+
+void spirv_visit_ids(const SpirvModule *module, SpirvInstruction *instruction,
+                     void (*visit)(uint32_t *id, void *context), void *context) {
+    const char *layout = find_opcode(instruction->opcode)->layout;
+    if (*layout)
+        walk_layout(&(Walk){module, instruction, visit, context}, layout, 0);
+}

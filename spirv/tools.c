@@ -1,0 +1,204 @@
+// The assembler, disassembler and validator of SPIRV-Tools, through its C interface.
+#include "spirv/tools.h"
+
+#include "base/text.h"
+
+#include <ctype.h>
+#include <spirv-tools/libspirv.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct {
+    const char *name;
+    spv_target_env target;
+    uint32_t version; // the newest SPIR-V that it takes
+} Environment;
+
+static const Environment environments[] = {
+    {"vulkan1.0", SPV_ENV_VULKAN_1_0, 0x10000},
+    {"vulkan1.1", SPV_ENV_VULKAN_1_1, 0x10300},
+    {"vulkan1.1spv1.4", SPV_ENV_VULKAN_1_1_SPIRV_1_4, 0x10400},
+    {"vulkan1.2", SPV_ENV_VULKAN_1_2, 0x10500},
+    {"vulkan1.3", SPV_ENV_VULKAN_1_3, 0x10600},
+};
+
+static const Environment *environment_of(const SpirvModule *module) {
+    size_t i = 0;
+    while (i + 1 < COUNT_OF(environments) && environments[i].version < module->version)
+        i++;
+    return &environments[i];
+}
+
+const char *spirv_environment(const SpirvModule *module) {
+    return environment_of(module)->name;
+}
+
+// The validator puts the instruction at fault on a line of its own; our messages have one line.
+static void set_message(Error *error, Arena *scratch, const char *diagnostic) {
+    Text message = {scratch};
+    while (*diagnostic) {
+        size_t length = strcspn(diagnostic, "\n");
+        text_format(&message, "%s%.*s", message.length ? " | " : "", (int)length, diagnostic);
+        diagnostic += length;
+        diagnostic += strspn(diagnostic, "\n ");
+    }
+    error_set(error, "%s", text_string(&message));
+}
+
+static bool run_validator(const SpirvModule *module, bool friendly_names, Error *error) {
+    Arena scratch = {0};
+    Words words = spirv_write(&scratch, module);
+    spv_context context = spvContextCreate(environment_of(module)->target);
+    spv_validator_options options = spvValidatorOptionsCreate();
+    spvValidatorOptionsSetScalarBlockLayout(options, true);
+    spvValidatorOptionsSetWorkgroupScalarBlockLayout(options, true);
+    spvValidatorOptionsSetFriendlyNames(options, friendly_names);
+    spv_diagnostic diagnostic = NULL;
+    spv_const_binary_t binary = {words.items, words.count};
+    bool valid = spvValidateWithOptions(context, options, &binary, &diagnostic) == SPV_SUCCESS;
+    if (!valid)
+        set_message(error, &scratch, diagnostic ? diagnostic->error : "the validator gave no reason");
+    spvDiagnosticDestroy(diagnostic);
+    spvValidatorOptionsDestroy(options);
+    spvContextDestroy(context);
+    arena_free(&scratch);
+    return valid;
+}
+
+bool spirv_validate(const SpirvModule *module, Error *error) {
+    // Naming the ids costs a pass of its own, so it waits until somebody wants a message.
+    return run_validator(module, false, NULL) || (error && run_validator(module, true, error));
+}
+
+// The text after "; KEY" in one of the comment lines that open the source, or NULL.
+static const char *header_value(const char *text, const char *key) {
+    for (text += strspn(text, " \t\r\n"); *text == ';'; text += strspn(text, " \t\r\n")) {
+        text += strspn(text, "; \t");
+        if (strncasecmp(text, key, strlen(key)) == 0)
+            return text + strlen(key) + strspn(text + strlen(key), " \t");
+        text += strcspn(text, "\n");
+    }
+    return NULL;
+}
+
+static uint32_t parse_version(const char *text) {
+    return text && text[0] == '1' && text[1] == '.' && isdigit((unsigned char)text[2]) ? 0x10000U | (text[2] - '0') << 8
+                                                                                       : 0;
+}
+
+// 0 if the source does not say.
+static uint32_t stated_version(const char *text) {
+    uint32_t version = parse_version(header_value(text, "Version:"));
+    const char *target = header_value(text, "target-env:");
+    if (version || !target)
+        return version;
+    if (strncmp(target, "spv", 3) == 0)
+        return parse_version(target + 3);
+    for (size_t i = 0; i < COUNT_OF(environments); i++)
+        if (strncmp(target, environments[i].name, strlen(environments[i].name)) == 0)
+            version = environments[i].version;
+    return version;
+}
+
+static void choose_version(SpirvModule *module) {
+    for (size_t i = 0; i < COUNT_OF(environments); i++) {
+        module->version = environments[i].version;
+        if (spirv_validate(module, NULL))
+            return;
+    }
+    // It is invalid in all of them. The oldest that does not just ask for a newer one shows the real cause.
+    for (size_t i = 0; i < COUNT_OF(environments); i++) {
+        Error error;
+        module->version = environments[i].version;
+        if (!run_validator(module, false, &error) && !strcasestr(error.message, "requires") &&
+            !strstr(error.message, "version"))
+            return;
+    }
+}
+
+// Translators read the generator, and the assembler derives the bound, so both travel in comments.
+static void restore_header(SpirvModule *module, const char *text) {
+    const char *generator = header_value(text, "Generator word:"), *bound = header_value(text, "Bound:");
+    if (!generator)
+        return;
+    module->generator = strtoul(generator, NULL, 16);
+    unsigned long ids = bound ? strtoul(bound, NULL, 10) : 0;
+    if (ids > module->definitions.count && ids <= SPIRV_ID_LIMIT) {
+        vector_reserve(module->arena, &module->definitions, ids);
+        module->definitions.count = ids;
+    }
+}
+
+SpirvModule *spirv_assemble(Arena *arena, const char *text, size_t length, Error *error) {
+    const char *source = arena_string(arena, text, length);
+    spv_context context = spvContextCreate(SPV_ENV_UNIVERSAL_1_6);
+    spv_binary binary = NULL;
+    spv_diagnostic diagnostic = NULL;
+    SpirvModule *module = NULL;
+    if (spvTextToBinaryWithOptions(context, source, length, SPV_TEXT_TO_BINARY_OPTION_PRESERVE_NUMERIC_IDS, &binary,
+                                   &diagnostic) == SPV_SUCCESS)
+        module = spirv_read(arena, binary->code, binary->wordCount * sizeof(uint32_t), error);
+    else if (diagnostic)
+        error_set(error, "line %zu, column %zu: %s", diagnostic->position.line + 1, diagnostic->position.column + 1,
+                  diagnostic->error);
+    else
+        error_set(error, "the assembler gave no reason");
+    spvDiagnosticDestroy(diagnostic);
+    spvBinaryDestroy(binary);
+    spvContextDestroy(context);
+    if (!module)
+        return NULL;
+    restore_header(module, source);
+    module->version = stated_version(source);
+    if (!module->version)
+        choose_version(module);
+    return module;
+}
+
+static void append_disassembly(Text *text, const SpirvModule *module, uint32_t options) {
+    Arena scratch = {0};
+    Words words = spirv_write(&scratch, module);
+    spv_context context = spvContextCreate(SPV_ENV_UNIVERSAL_1_6);
+    spv_text result = NULL;
+    spv_diagnostic diagnostic = NULL;
+    if (spvBinaryToText(context, words.items, words.count, options | SPV_BINARY_TO_TEXT_OPTION_NO_HEADER, &result,
+                        &diagnostic) == SPV_SUCCESS)
+        text_append(text, result->str);
+    else
+        text_format(text, "; cannot be disassembled: %s\n", diagnostic ? diagnostic->error : "no reason given");
+    spvTextDestroy(result);
+    spvDiagnosticDestroy(diagnostic);
+    spvContextDestroy(context);
+    arena_free(&scratch);
+}
+
+const char *spirv_disassemble(Arena *arena, const SpirvModule *module) {
+    Text text = {arena};
+    text_format(&text, "; SPIR-V\n; Version: %u.%u\n; Generator word: 0x%08x\n; Bound: %u\n",
+                module->version >> 16 & 0xff, module->version >> 8 & 0xff, module->generator,
+                module->definitions.count);
+    append_disassembly(&text, module, SPV_BINARY_TO_TEXT_OPTION_INDENT);
+    return text_string(&text);
+}
+
+Strings spirv_listing(Arena *arena, const SpirvModule *module) {
+    Text text = {arena};
+    append_disassembly(&text, module, SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES);
+    Strings lines = {0};
+    bool quoted = false, escaped = false;
+    for (uint32_t i = 0, start = 0; i < text.length; i++) {
+        char *character = &text.characters[i];
+        quoted ^= *character == '"' && !escaped;
+        escaped = *character == '\\' && !escaped;
+        if (*character == '\n' && !quoted) {
+            *character = '\0';
+            vector_push(arena, &lines, text.characters + start);
+            start = i + 1;
+        } else if (iscntrl((unsigned char)*character)) {
+            *character = ' ';
+        }
+    }
+    while (lines.count < module->instructions.count)
+        vector_push(arena, &lines, "");
+    return lines;
+}

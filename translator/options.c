@@ -1,0 +1,193 @@
+// Parsing, printing and storing translation options.
+#include "translator/options.h"
+
+#include "base/process.h"
+#include "base/text.h"
+#include "spirv/edit.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+
+_Static_assert(OPTION_COUNT <= 64, "Options.given has a bit for each option");
+
+static const char marker[] = "mslfuzz:";
+
+static const struct {
+    const char *flag;
+    bool takes_value;
+    uint32_t initial;
+} table[] = {
+#define X(name, flag, takes_value, initial) {flag, takes_value, initial},
+    TRANSLATOR_OPTIONS(X)
+#undef X
+};
+
+// What MoltenVK turns on for a recent Mac.
+static const struct {
+    Option option;
+    uint32_t value;
+} moltenvk[] = {
+    {OPTION_VERSION, 30100},         {OPTION_TEXTURE_BUFFER_NATIVE, 1},  {OPTION_TEXTURE_1D_AS_2D, 1},
+    {OPTION_PAD_FRAGMENT_OUTPUT, 1}, {OPTION_CHECK_DISCARDED_STORES, 1},
+};
+
+const char *options_flag(Option option) {
+    return table[option].flag;
+}
+
+bool options_given(const Options *options, Option option) {
+    return options->given >> option & 1;
+}
+
+uint32_t options_get(const Options *options, Option option) {
+    return options_given(options, option) ? options->values[option] : table[option].initial;
+}
+
+void options_set(Options *options, Option option, uint32_t value) {
+    options->values[option] = value;
+    options->given |= UINT64_C(1) << option;
+}
+
+void options_clear(Options *options, Option option) {
+    options->values[option] = 0;
+    options->given &= ~(UINT64_C(1) << option);
+}
+
+void options_merge(Options *options, const Options *overrides) {
+    for (Option option = 0; option < OPTION_COUNT; option++)
+        if (options_given(overrides, option))
+            options_set(options, option, overrides->values[option]);
+}
+
+static bool parse_number(const char *text, uint32_t *value) {
+    char *end;
+    errno = 0;
+    unsigned long long number = strtoull(text, &end, 10);
+    *value = (uint32_t)number;
+    return isdigit((unsigned char)*text) && !*end && !errno && number <= UINT32_MAX;
+}
+
+bool options_parse_version(const char *text, uint32_t *version, Error *error) {
+    if (strlen(text) == 3 && isdigit((unsigned char)text[0]) && text[1] == '.' && isdigit((unsigned char)text[2]))
+        *version = (text[0] - '0') * 10000 + (text[2] - '0') * 100;
+    else if (!parse_number(text, version))
+        *version = 0;
+    return (*version >= 10000 && *version < 100000) ||
+           error_set(error, "--msl-version takes a version such as 3.1 or 30100, not '%s'", text);
+}
+
+static bool parse_value(Option option, const char *text, uint32_t *value, Error *error) {
+    if (option == OPTION_VERSION)
+        return options_parse_version(text, value, error);
+    if (!parse_number(text, value))
+        return error_set(error, "%s takes a number, not '%s'", table[option].flag, text);
+    if (option == OPTION_R32UI_ALIGNMENT && (*value < 4 || (*value & (*value - 1))))
+        return error_set(error, "%s takes a power of two from 4 up, not %s", table[option].flag, text);
+    if (option == OPTION_TEXEL_BUFFER_WIDTH && *value == 0)
+        return error_set(error, "%s cannot be 0", table[option].flag);
+    if (option == OPTION_ARGUMENT_BUFFER_TIER && *value > 2)
+        return error_set(error, "%s takes 0 (tier 1) or 1 (tier 2), not %s", table[option].flag, text);
+    return true;
+}
+
+static bool apply_preset(Options *options, const char *name, Error *error) {
+    if (strcmp(name, "moltenvk") != 0)
+        return error_set(error, "unknown preset '%s'; the only one is moltenvk", name);
+    for (size_t i = 0; i < COUNT_OF(moltenvk); i++)
+        if (!options_given(options, moltenvk[i].option))
+            options_set(options, moltenvk[i].option, moltenvk[i].value);
+    return true;
+}
+
+int options_parse(Options *options, const char *const *words, uint32_t count, Error *error) {
+    if (count == 0)
+        return 0;
+    if (strcmp(words[0], "--msl") == 0)
+        return 1;
+    Option option = 0;
+    while (option < OPTION_COUNT && strcmp(words[0], table[option].flag) != 0)
+        option++;
+    bool is_preset = strcmp(words[0], "--preset") == 0;
+    if (option == OPTION_COUNT && !is_preset)
+        return 0;
+    if (!is_preset && !table[option].takes_value) {
+        options_set(options, option, 1);
+        return 1;
+    }
+    if (count < 2) {
+        error_set(error, "%s needs a value", words[0]);
+        return -1;
+    }
+    if (is_preset)
+        return apply_preset(options, words[1], error) ? 2 : -1;
+    uint32_t value;
+    if (!parse_value(option, words[1], &value, error))
+        return -1;
+    options_set(options, option, value);
+    return 2;
+}
+
+Strings options_words(Arena *arena, const Options *options) {
+    Strings words = {0};
+    vector_push(arena, &words, "--msl");
+    for (Option option = 0; option < OPTION_COUNT; option++) {
+        if (!options_given(options, option) || !(table[option].takes_value || options->values[option]))
+            continue;
+        vector_push(arena, &words, table[option].flag);
+        if (table[option].takes_value)
+            vector_push(arena, &words, arena_format(arena, "%u", options->values[option]));
+    }
+    return words;
+}
+
+const char *options_string(Arena *arena, const Options *options) {
+    Strings words = options_words(arena, options);
+    Text text = {arena};
+    for (uint32_t i = 0; i < words.count; i++) {
+        text_append(&text, i ? " " : "");
+        text_append(&text, words.items[i]);
+    }
+    return text_string(&text);
+}
+
+// The position of the options string, or the number of instructions.
+static uint32_t find_carried(const SpirvModule *module) {
+    for (uint32_t i = 0; i < module->instructions.count; i++) {
+        const SpirvInstruction *instruction = module->instructions.items[i];
+        if (instruction->opcode == SpvOpTypeVoid)
+            break;
+        if (instruction->opcode == SpvOpSourceExtension &&
+            strncmp(spirv_string(instruction, 0), marker, strlen(marker)) == 0)
+            return i;
+    }
+    return module->instructions.count;
+}
+
+bool options_from_module(const SpirvModule *module, Options *options, Error *error) {
+    uint32_t position = find_carried(module);
+    if (position == module->instructions.count)
+        return true;
+    Arena scratch = {0};
+    Strings words = {0};
+    bool parsed =
+        process_split(&scratch, spirv_string(module->instructions.items[position], 0) + strlen(marker), &words, error);
+    for (uint32_t i = 0; parsed && i < words.count;) {
+        int taken = options_parse(options, words.items + i, words.count - i, error);
+        parsed = taken > 0 || (taken == 0 && error_set(error, "unknown option '%s'", words.items[i]));
+        i += taken;
+    }
+    arena_free(&scratch);
+    return parsed || error_prefix(error, "the options that the module carries");
+}
+
+void options_to_module(SpirvModule *module, const Options *options) {
+    for (uint32_t position; (position = find_carried(module)) < module->instructions.count;)
+        spirv_remove(module, position, 1);
+    if (!options->given)
+        return;
+    SpirvInstruction *carrier = spirv_make(module, SpvOpSourceExtension, 0, NULL, 0);
+    spirv_append_string(module, carrier,
+                        arena_format(module->arena, "%s %s", marker, options_string(module->arena, options)));
+    spirv_declare(module, carrier);
+}
