@@ -100,6 +100,8 @@ typedef struct {
     bool weak; // a compare-exchange that may fail spuriously
     IrValue pointer, value, comparator;
     uint32_t covers;       // SPIR-V: the MEMORY_ classes that it acquires or releases
+    bool acquire_only;     // SPIR-V: it does not release
+    bool release_only;     // SPIR-V: it does not acquire
     const char *construct; // MSL, for the fault key: "texture", "device" or "threadgroup"
     const char *sign_from; // MSL min and max: what picks the comparison, as in "the texture's element type, uint"
 } IrAtomic;
