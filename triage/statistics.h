@@ -4,13 +4,17 @@
 #include "oracles/verdict.h"
 #include "spirv/module.h"
 
+#include <jansson.h>
+
 #define STATISTICS_FILE "statistics.json"
+#define OTHER_MESSAGES "(other messages)" // stands for those that there was no room to count apart
 
 // The grid's axes. An operation's name is that of its opcode after "OpAtomic".
-#define ATOMIC_OPERATIONS(X)                                                                                    \
-    X(Load)                                                                                                     \
-    X(Store) X(Exchange) X(CompareExchange) X(IIncrement) X(IDecrement) X(IAdd) X(ISub) X(SMin) X(UMin) X(SMax) \
-        X(UMax) X(And) X(Or) X(Xor) X(FAddEXT) X(FMinEXT) X(FMaxEXT)
+#define ATOMIC_OPERATIONS(X)                                                                                          \
+    X(Load)                                                                                                           \
+    X(Store)                                                                                                          \
+    X(Exchange) X(CompareExchange) X(IIncrement) X(IDecrement) X(IAdd) X(ISub) X(SMin) X(UMin) X(SMax) X(UMax) X(And) \
+        X(Or) X(Xor) X(FAddEXT) X(FMinEXT) X(FMaxEXT)
 
 #define ATOMIC_PLACES(X)                    \
     X(IMAGE_BUFFER, "texel buffer")         \
@@ -54,6 +58,12 @@ typedef enum {
 const char *grid_operation_label(GridOperation operation);
 const char *grid_place_label(GridPlace place);
 const char *grid_version_label(Arena *arena, GridVersion version);
+
+// GRID_OPERATION_COUNT for an opcode that is not in the grid.
+GridOperation grid_operation(SpvOp opcode);
+// Where a pointer of a valid module points.
+GridPlace grid_place(const SpirvModule *module, uint32_t pointer);
+GridVersion grid_version(uint32_t msl_version);
 
 // Counts of modules that held such an atomic. A tested module was proved or failed. A failure counts against the
 // atomic at fault when the oracle names one, and else against each atomic of the module.
@@ -102,10 +112,14 @@ typedef struct {
 bool statistics_load(Arena *arena, const char *folder, Statistics *statistics, Error *error);
 bool statistics_save(const Statistics *statistics, const char *folder, Error *error);
 
+// All but the grid, as a new object.
+json_t *tally_to_json(const Tally *tally);
 void tally_add(Tally *total, const Tally *part);
 // Counts the module's atomics in the grid. Other verdicts than proofs and findings count nothing.
-void tally_grid(Tally *tally, Arena *arena, const SpirvModule *module, uint32_t msl_version, const Ruling *ruling);
+void tally_grid(Tally *tally, const SpirvModule *module, uint32_t msl_version, const Ruling *ruling);
 // Adds to the count of that message, which is copied.
 void statistics_count(Arena *arena, Statistics *statistics, Verdict verdict, const char *message, uint64_t count);
+// Puts the most frequent messages first.
+void statistics_sort(Statistics *statistics);
 // Appends a sample, thinning the older ones so that a campaign of any length keeps a few hundred.
 void statistics_sample(Arena *arena, Statistics *statistics, Sample sample);
