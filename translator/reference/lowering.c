@@ -1,0 +1,192 @@
+// Look-ups in the module, giving up, and the lines and scopes of the function being written.
+#include "translator/reference/lowering.h"
+
+#include "spirv/grammar.h"
+
+enum { NESTING_LIMIT = 400 };
+
+void lowering_index(Lowering *lowering) {
+    const SpirvModule *module = lowering->module;
+    lowering->flow = spirv_functions(lowering->arena, module);
+    lowering->entities = arena_array(lowering->arena, Entity, module->definitions.count);
+    for (uint32_t i = 0; i < module->instructions.count; i++) {
+        SpirvInstruction *instruction = module->instructions.items[i];
+        switch (instruction->opcode) {
+        case SpvOpName:
+            if (spirv_definition(module, instruction->operands[0]))
+                lowering->entities[instruction->operands[0]].given_name = spirv_string(instruction, 1);
+            break;
+        case SpvOpMemberName:
+        case SpvOpDecorate:
+        case SpvOpMemberDecorate:
+            if (spirv_definition(module, instruction->operands[0]))
+                vector_push(lowering->arena, &lowering->entities[instruction->operands[0]].decorations, instruction);
+            break;
+        case SpvOpDecorationGroup: lowering_lack(lowering, instruction);
+        case SpvOpDemoteToHelperInvocationEXT: lowering->demotes = true; break;
+        case SpvOpImageWrite: lowering->writes_images = true; break;
+        default: break;
+        }
+    }
+}
+
+void lowering_decline(Lowering *lowering, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const char *message = arena_vformat(lowering->arena, format, arguments);
+    va_end(arguments);
+    *lowering->translation = (Translation){.status = TRANSLATION_DECLINED, .message = message};
+    longjmp(lowering->escape, 1);
+}
+
+void lowering_lack(Lowering *lowering, const SpirvInstruction *instruction) {
+    lowering_decline(lowering, "the reference translator lacks %s", spirv_opcode_name(instruction->opcode));
+}
+
+void lowering_require(Lowering *lowering, uint32_t version, const char *feature) {
+    if (lowering->version < version)
+        lowering_decline(lowering, "Metal has no %s before MSL %u.%u", feature, version / 10000, version / 100 % 100);
+}
+
+void lowering_descend(Lowering *lowering) {
+    if (++lowering->nesting > NESTING_LIMIT)
+        lowering_decline(lowering, "the reference translator nests at most %d deep", NESTING_LIMIT);
+}
+
+void lowering_ascend(Lowering *lowering) {
+    lowering->nesting--;
+}
+
+const char *lowering_format(Lowering *lowering, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const char *string = arena_vformat(lowering->arena, format, arguments);
+    va_end(arguments);
+    return string;
+}
+
+const SpirvInstruction *lowering_definition(Lowering *lowering, uint32_t id) {
+    const SpirvInstruction *definition = spirv_definition(lowering->module, id);
+    if (!definition)
+        lowering_decline(lowering, "the module uses an id that it does not define");
+    return definition;
+}
+
+const SpirvInstruction *lowering_origin(Lowering *lowering, uint32_t id) {
+    const SpirvInstruction *definition = lowering_definition(lowering, id);
+    while (definition->opcode == SpvOpCopyObject)
+        definition = lowering_definition(lowering, definition->operands[0]);
+    return definition;
+}
+
+uint32_t lowering_literal(Lowering *lowering, uint32_t id) {
+    const SpirvInstruction *definition = lowering_definition(lowering, id);
+    if (definition->opcode == SpvOpConstantNull)
+        return 0;
+    if (definition->opcode != SpvOpConstant)
+        lowering_decline(lowering, "the reference translator lacks %s as a length, a scope or semantics",
+                         spirv_opcode_name(definition->opcode));
+    return definition->operands[0];
+}
+
+const uint32_t *lowering_decoration(Lowering *lowering, uint32_t id, uint32_t member, SpvDecoration decoration) {
+    static const uint32_t no_literal = 0;
+    const SpirvInstructions *decorations = &lowering->entities[id].decorations;
+    SpvOp opcode = member == NO_MEMBER ? SpvOpDecorate : SpvOpMemberDecorate;
+    uint32_t at = member == NO_MEMBER ? 1 : 2;
+    for (uint32_t i = 0; i < decorations->count; i++) {
+        const SpirvInstruction *candidate = decorations->items[i];
+        if (candidate->opcode == opcode && candidate->operands[at] == decoration &&
+            (member == NO_MEMBER || candidate->operands[1] == member))
+            return candidate->count > at + 1 ? &candidate->operands[at + 1] : &no_literal;
+    }
+    return NULL;
+}
+
+void list_append(Text *list, const char *item) {
+    text_append(list, list->length ? ", " : "");
+    text_append(list, item);
+}
+
+static void push_line(Lowering *lowering, const char *text, uint32_t declares) {
+    Function *function = lowering->function;
+    vector_push(lowering->arena, &function->lines,
+                (Line){text, function->scopes.count, declares, lowering->instruction});
+}
+
+void line_add(Lowering *lowering, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    push_line(lowering, arena_vformat(lowering->arena, format, arguments), 0);
+    va_end(arguments);
+}
+
+static void open_scope(Lowering *lowering) {
+    vector_push(lowering->arena, &lowering->function->scopes, ++lowering->serial);
+}
+
+void line_open(Lowering *lowering, const char *head) {
+    line_add(lowering, "%s {", head);
+    open_scope(lowering);
+}
+
+void line_close(Lowering *lowering, const char *tail) {
+    lowering->function->scopes.count--;
+    line_add(lowering, "}%s", tail);
+}
+
+void line_else(Lowering *lowering) {
+    line_close(lowering, " else {");
+    open_scope(lowering);
+}
+
+static const char *name_temporary(Lowering *lowering) {
+    const Words *scopes = &lowering->function->scopes;
+    Entity *entity = &lowering->entities[lowering->instruction->id];
+    entity->depth = scopes->count;
+    entity->scope = scopes->count ? vector_last(scopes) : 0;
+    entity->name = lowering_format(lowering, "_%u", lowering->instruction->id);
+    return entity->name;
+}
+
+const char *line_declare(Lowering *lowering) {
+    push_line(lowering, NULL, lowering->instruction->id);
+    return name_temporary(lowering);
+}
+
+void line_define(Lowering *lowering, const char *expression) {
+    uint32_t id = lowering->instruction->id;
+    const char *name = lowering->entities[id].name;
+    if (name)
+        line_add(lowering, "%s = %s;", name, expression);
+    else
+        push_line(lowering, lowering_format(lowering, "%s = %s;", name_temporary(lowering), expression), id);
+}
+
+const char *line_temporary(Lowering *lowering, uint32_t id) {
+    Function *function = lowering->function;
+    Entity *entity = &lowering->entities[id];
+    if (!entity->name)
+        lowering_decline(lowering, "Metal gives no result for this %s",
+                         spirv_opcode_name(lowering_definition(lowering, id)->opcode));
+    bool visible = entity->depth == 0 || (entity->depth <= function->scopes.count &&
+                                          function->scopes.items[entity->depth - 1] == entity->scope);
+    if (!visible && !entity->hoisted) {
+        entity->hoisted = true;
+        vector_push(lowering->arena, &function->hoisted, id);
+    }
+    return entity->name;
+}
+
+// OpKill returns from the shader, so only a demoted invocation runs on after discard_fragment().
+bool lowering_guards_writes(const Lowering *lowering) {
+    return lowering->fragment && lowering->demotes && options_get(lowering->options, OPTION_CHECK_DISCARDED_STORES);
+}
+
+bool line_open_guard(Lowering *lowering) {
+    if (!lowering_guards_writes(lowering))
+        return false;
+    lowering->function->needs_helper = true;
+    line_open(lowering, "if (!_helper)");
+    return true;
+}

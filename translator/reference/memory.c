@@ -1,0 +1,229 @@
+// Pointers as MSL lvalues, and plain loads and stores.
+#include "translator/reference/lowering.h"
+
+static bool is_shared(Place place) {
+    return strcmp(place.space, "device") == 0 || strcmp(place.space, "threadgroup") == 0;
+}
+
+// `p`, for a place of the form `(*p)`; else NULL.
+static const char *pointer_within(Lowering *lowering, Place place) {
+    size_t length = strlen(place.text);
+    if (strncmp(place.text, "(*", 2) != 0 || place.text[length - 1] != ')')
+        return NULL;
+    return arena_string(lowering->arena, place.text + 2, length - 3);
+}
+
+static const char *select_member(Lowering *lowering, Place whole, const char *member) {
+    const char *pointer = pointer_within(lowering, whole);
+    return pointer ? lowering_format(lowering, "%s->%s", pointer, member)
+                   : lowering_format(lowering, "%s.%s", whole.text, member);
+}
+
+const char *place_address(Lowering *lowering, Place place) {
+    const char *pointer = pointer_within(lowering, place);
+    return pointer ? pointer : lowering_format(lowering, "&%s", place.text);
+}
+
+Place place_element(Lowering *lowering, Place whole, const char *index) {
+    const SpirvInstruction *type = lowering_definition(lowering, whole.type);
+    Place part = {.type = type->operands[0], .space = whole.space};
+    switch (type->opcode) {
+    case SpvOpTypeVector:
+        // A lane has no address in MSL, and writing one may write the whole vector, which others may be using.
+        part.text = is_shared(whole)
+                        ? lowering_format(lowering, "((%s %s*)%s)[%s]", whole.space, type_name(lowering, part.type),
+                                          place_address(lowering, whole), index)
+                        : lowering_format(lowering, "%s[%s]", whole.text, index);
+        return part;
+    case SpvOpTypeArray:
+    case SpvOpTypeRuntimeArray:
+        part.packed = lowering_decoration(lowering, whole.type, NO_MEMBER, SpvDecorationArrayStride);
+        part.text = lowering_format(lowering, "%s[%s]%s",
+                                    type->opcode == SpvOpTypeArray ? select_member(lowering, whole, "at") : whole.text,
+                                    index, type_array_padding(lowering, whole.type) ? ".value" : "");
+        return part;
+    default: lowering_lack(lowering, type);
+    }
+}
+
+Place place_part(Lowering *lowering, Place whole, uint32_t index) {
+    const SpirvInstruction *type = lowering_definition(lowering, whole.type);
+    if (type->opcode == SpvOpTypeVector && !whole.packed && !is_shared(whole) && index < 4)
+        return (Place){lowering_format(lowering, "%s.%c", whole.text, "xyzw"[index]), type->operands[0], whole.space};
+    if (type->opcode != SpvOpTypeStruct)
+        return place_element(lowering, whole, lowering_format(lowering, "%u", index));
+    return (Place){select_member(lowering, whole, name_member(lowering, whole.type, index)), type->operands[index],
+                   whole.space, lowering_decoration(lowering, whole.type, index, SpvDecorationOffset)};
+}
+
+static Place dereference(Lowering *lowering, const char *pointer, uint32_t pointer_type) {
+    const SpirvInstruction *type = lowering_definition(lowering, pointer_type);
+    const char *space = type_space(lowering, type->operands[0]);
+    return (Place){lowering_format(lowering, "(*%s)", pointer), type->operands[1], space, strcmp(space, "device") == 0};
+}
+
+// Picks one buffer out of a descriptor array.
+static Place select_buffer(Lowering *lowering, Place buffers, const char *index) {
+    const SpirvInstruction *array = lowering_definition(lowering, buffers.type);
+    const char *text = array->opcode == SpvOpTypeArray ? lowering_format(lowering, "(*%s.at[%s])", buffers.text, index)
+                                                       : lowering_format(lowering, "(*%s[%s].at)", buffers.text, index);
+    return (Place){text, array->operands[0], buffers.space};
+}
+
+static Place follow_indices(Lowering *lowering, Place place, const SpirvInstruction *chain, uint32_t first) {
+    const SpirvInstruction *base = lowering_origin(lowering, chain->operands[0]);
+    bool of_buffers = base->opcode == SpvOpVariable && interface_descriptor_array(lowering, base->id);
+    if (of_buffers && chain->count == first)
+        lowering_lack(lowering, chain);
+    for (uint32_t i = first; i < chain->count; i++) {
+        uint32_t index = chain->operands[i];
+        if (of_buffers && i == first)
+            place = select_buffer(lowering, place, value_of(lowering, index));
+        else if (lowering_definition(lowering, index)->opcode == SpvOpConstant ||
+                 lowering_definition(lowering, place.type)->opcode == SpvOpTypeStruct)
+            place = place_part(lowering, place, lowering_literal(lowering, index));
+        else
+            place = place_element(lowering, place, value_of(lowering, index));
+    }
+    return place;
+}
+
+// The base of an OpPtrAccessChain, moved by its first index.
+static Place step_pointer(Lowering *lowering, const SpirvInstruction *chain) {
+    uint32_t type = lowering_definition(lowering, chain->operands[0])->type;
+    const char *base = value_of(lowering, chain->operands[0]);
+    const char *steps = value_as(lowering, chain->operands[1], LANE_SIGNED);
+    const char *space = type_space(lowering, lowering_definition(lowering, type)->operands[0]);
+    const uint32_t *stride = lowering_decoration(lowering, type, NO_MEMBER, SpvDecorationArrayStride);
+    if (!stride || strcmp(space, "device") != 0)
+        return dereference(lowering, lowering_format(lowering, "(%s + %s)", base, steps), type);
+    lowering_require(lowering, 20200, "64-bit integers");
+    return dereference(lowering,
+                       lowering_format(lowering, "((%s)((device char*)%s + long(%s) * %u))", type_name(lowering, type),
+                                       base, steps, *stride),
+                       type);
+}
+
+Place place_of(Lowering *lowering, uint32_t pointer) {
+    const SpirvInstruction *origin = lowering_origin(lowering, pointer);
+    Place place;
+    lowering_descend(lowering);
+    switch (origin->opcode) {
+    case SpvOpVariable:
+        place = (Place){interface_use(lowering, origin->id, false), type_pointee(lowering, pointer),
+                        interface_space(lowering, origin->id)};
+        break;
+    case SpvOpAccessChain:
+    case SpvOpInBoundsAccessChain:
+        place = follow_indices(lowering, place_of(lowering, origin->operands[0]), origin, 1);
+        break;
+    case SpvOpPtrAccessChain: place = follow_indices(lowering, step_pointer(lowering, origin), origin, 2); break;
+    case SpvOpImageTexelPointer: lowering_decline(lowering, "Metal has no pointers to texels");
+    default: place = dereference(lowering, value_of(lowering, origin->id), origin->type); break;
+    }
+    lowering_ascend(lowering);
+    return place;
+}
+
+Place place_of_value(Lowering *lowering, uint32_t id) {
+    return (Place){value_of(lowering, id), lowering_definition(lowering, id)->type, "thread"};
+}
+
+const char *place_read(Lowering *lowering, Place place) {
+    if (place.packed && lowering_definition(lowering, place.type)->opcode == SpvOpTypeVector)
+        return lowering_format(lowering, "%s(%s)", type_name(lowering, place.type), place.text);
+    return place.text;
+}
+
+// An aggregate in memory is copied part by part, which leaves its padding alone.
+void place_copy(Lowering *lowering, Place target, Place source) {
+    bool within_thread = strcmp(target.space, "thread") == 0 && strcmp(source.space, "thread") == 0;
+    if (!type_is_aggregate(lowering, target.type) || (within_thread && target.type == source.type)) {
+        line_add(lowering, "%s = %s;", target.text, place_read(lowering, source));
+        return;
+    }
+    const SpirvInstruction *type = lowering_definition(lowering, target.type);
+    lowering_descend(lowering);
+    if (type->opcode == SpvOpTypeStruct) {
+        for (uint32_t i = 0; i < type->count; i++)
+            place_copy(lowering, place_part(lowering, target, i), place_part(lowering, source, i));
+    } else {
+        const char *i = name_fresh(lowering, "i");
+        line_open(lowering, lowering_format(lowering, "for (uint %s = 0u; %s < %uu; %s++)", i, i,
+                                            lowering_literal(lowering, type->operands[1]), i));
+        place_copy(lowering, place_element(lowering, target, i), place_element(lowering, source, i));
+        line_close(lowering, "");
+    }
+    lowering_ascend(lowering);
+}
+
+static void store(Lowering *lowering, Place target, Place source) {
+    bool guarded = strcmp(target.space, "device") == 0 && line_open_guard(lowering);
+    place_copy(lowering, target, source);
+    if (guarded)
+        line_close(lowering, "");
+}
+
+static void load(Lowering *lowering, Place source) {
+    uint32_t type = lowering->instruction->type;
+    if (type_is_aggregate(lowering, type))
+        place_copy(lowering, (Place){line_declare(lowering), type, "thread"}, source);
+    else
+        line_define(lowering, place_read(lowering, source));
+}
+
+static void declare_local(Lowering *lowering, const SpirvInstruction *variable) {
+    const char *type = type_name(lowering, type_pointee(lowering, variable->id));
+    const char *name = name_variable(lowering, variable->id);
+    const char *local = lowering_format(lowering, "%s %s;", type, name);
+    vector_push(lowering->arena, &lowering->function->locals, local);
+    if (variable->count > 1)
+        line_add(lowering, "%s = %s;", name, value_of(lowering, variable->operands[1]));
+}
+
+// Metal does not tell a shader how long a buffer is, so the application passes the sizes, by buffer index.
+static void measure_array(Lowering *lowering, const SpirvInstruction *instruction) {
+    uint32_t structure = type_pointee(lowering, instruction->operands[0]);
+    uint32_t array = lowering_definition(lowering, structure)->operands[instruction->operands[1]];
+    const uint32_t *offset = lowering_decoration(lowering, structure, instruction->operands[1], SpvDecorationOffset);
+    const uint32_t *stride = lowering_decoration(lowering, array, NO_MEMBER, SpvDecorationArrayStride);
+    const SpirvInstruction *buffer = lowering_origin(lowering, instruction->operands[0]);
+    const char *index = NULL;
+    if (buffer->opcode == SpvOpAccessChain || buffer->opcode == SpvOpInBoundsAccessChain) {
+        index = buffer->count == 2 ? value_of(lowering, buffer->operands[1]) : NULL;
+        buffer = lowering_origin(lowering, buffer->operands[0]);
+    }
+    if (!offset || !stride || buffer->opcode != SpvOpVariable)
+        lowering_decline(lowering, "Metal cannot tell the length of an array behind a pointer");
+    interface_use(lowering, buffer->id, false);
+    const char *size = interface_use(lowering, buffer->id, true);
+    if (index)
+        size = lowering_format(lowering, "%s[%s]", size, index);
+    line_define(lowering, lowering_format(lowering, "(%s - %uu) / %uu", size, *offset, *stride));
+}
+
+bool memory_lower(Lowering *lowering) {
+    const SpirvInstruction *instruction = lowering->instruction;
+    const uint32_t *operands = instruction->operands;
+    switch (instruction->opcode) {
+    case SpvOpVariable: declare_local(lowering, instruction); return true;
+    case SpvOpLoad: load(lowering, place_of(lowering, operands[0])); return true;
+    case SpvOpCopyLogical: load(lowering, place_of_value(lowering, operands[0])); return true;
+    case SpvOpStore:
+    case SpvOpCopyMemory: {
+        Place target = place_of(lowering, operands[0]);
+        store(lowering, target,
+              instruction->opcode == SpvOpStore ? place_of_value(lowering, operands[1])
+                                                : place_of(lowering, operands[1]));
+        return true;
+    }
+    case SpvOpArrayLength: measure_array(lowering, instruction); return true;
+    // Spelled out where they are used.
+    case SpvOpAccessChain:
+    case SpvOpInBoundsAccessChain:
+    case SpvOpPtrAccessChain:
+    case SpvOpImageTexelPointer:
+    case SpvOpCopyObject: return true;
+    default: return false;
+    }
+}

@@ -1,0 +1,138 @@
+// Identifiers. A name from the module is used only where it cannot mean anything else: the translator's own names
+// start with an underscore, or are reserved here beside the keywords and the macros of Metal's headers.
+#include "translator/reference/lowering.h"
+
+#include <ctype.h>
+
+enum { NAME_LIMIT = 64 };
+
+static const char reserved_words[] =
+    " alignas alignof and and_eq asm auto bitand bitor break case catch char16_t char32_t class compl concept const"
+    " const_cast constexpr continue decltype default defined delete do dynamic_cast else enum explicit export extern"
+    " false final for friend goto if inline mutable namespace new noexcept not not_eq nullptr operator or or_eq"
+    " override private protected public register reinterpret_cast requires restrict return signed sizeof static"
+    " static_assert static_cast struct switch template this thread_local throw true try typedef typeid typename"
+    " typeof union unsigned using virtual void volatile wchar_t while xor xor_eq"
+    " access array as_type assert coherent compute constant device discard_fragment fragment generic global in"
+    " intersection is_function_constant_defined kernel local main main0 matrix mem_flags mesh metal object object_data"
+    " out ptrdiff_t quad ray_data row_pitch sampler simd size_t stage_in thread uniform vec vertex visible"
+    " CHAR_BIT INFINITY MAXFLOAT NAN NULL ";
+
+static const char *const reserved_prefixes[] = {
+    "atomic",  "main0_",       "memory_order", "packed_", "simd_", "simdgroup_", "spv",
+    "texture", "thread_scope", "threadgroup",  "BFLT_",   "CHAR_", "DBL_",       "FLT_",
+    "FP_",     "HALF_",        "HUGE_",        "INT_",    "LONG_", "M_",         "MAX",
+    "METAL_",  "SCHAR_",       "SHRT_",        "UCHAR_",  "UINT_", "ULONG_",     "USHRT_",
+};
+
+static const char *const scalar_names[] = {"bfloat", "bool",  "char",  "double", "float", "half",  "int",
+                                           "long",   "short", "uchar", "uint",   "ulong", "ushort"};
+
+static bool starts_with(const char *string, const char *prefix) {
+    return string[0] == prefix[0] && strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
+// `uint`, `uint4`, `float2x2`, `int32_t`.
+static bool is_type_name(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(scalar_names); i++) {
+        if (!starts_with(name, scalar_names[i]))
+            continue;
+        char next = name[strlen(scalar_names[i])];
+        if (!next || isdigit((unsigned char)next))
+            return true;
+    }
+    return false;
+}
+
+static bool is_listed(const char *list, const char *name, size_t length) {
+    for (const char *at = strstr(list, name); at; at = strstr(at + 1, name))
+        if (at[-1] == ' ' && at[length] == ' ')
+            return true;
+    return false;
+}
+
+static bool is_identifier(const char *name, size_t length) {
+    if (length == 0 || length > NAME_LIMIT || name[0] == '_' || isdigit((unsigned char)name[0]) ||
+        name[length - 1] == '_' || strstr(name, "__"))
+        return false;
+    return strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == length;
+}
+
+static bool is_safe(const char *name) {
+    size_t length = name ? strlen(name) : 0;
+    // Names with "_atomic" are kept for backing buffers.
+    if (!is_identifier(name, length) || strstr(name, "_atomic") || is_type_name(name) ||
+        is_listed(reserved_words, name, length) || arithmetic_calls(name))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(reserved_prefixes); i++)
+        if (starts_with(name, reserved_prefixes[i]))
+            return false;
+    return true;
+}
+
+static bool claim(Lowering *lowering, const char *name) {
+    for (uint32_t i = 0; i < lowering->names.count; i++)
+        if (strcmp(lowering->names.items[i], name) == 0)
+            return false;
+    vector_push(lowering->arena, &lowering->names, name);
+    return true;
+}
+
+const char *name_variable(Lowering *lowering, uint32_t id) {
+    Entity *entity = &lowering->entities[id];
+    if (!entity->name)
+        entity->name = is_safe(entity->given_name) && claim(lowering, entity->given_name)
+                           ? entity->given_name
+                           : lowering_format(lowering, "_%u", id);
+    return entity->name;
+}
+
+const char *name_global(Lowering *lowering, uint32_t id, const char *fallback) {
+    Entity *entity = &lowering->entities[id];
+    if (entity->name)
+        return entity->name;
+    // glslang appends a function's parameter types to its name, after a parenthesis.
+    const char *given = entity->given_name ? entity->given_name : "";
+    const char *stem = arena_string(lowering->arena, given, strcspn(given, "("));
+    const char *name = lowering_format(lowering, "%s_%u", is_safe(stem) ? stem : fallback, id);
+    entity->name = is_safe(name) && claim(lowering, name) ? name : lowering_format(lowering, "_%u", id);
+    return entity->name;
+}
+
+static bool is_member(const char **members, uint32_t count, const char *name) {
+    for (uint32_t i = 0; i < count; i++)
+        if (members[i] && strcmp(members[i], name) == 0)
+            return true;
+    return false;
+}
+
+const char *name_member(Lowering *lowering, uint32_t structure, uint32_t member) {
+    Entity *entity = &lowering->entities[structure];
+    if (!entity->members) {
+        uint32_t count = lowering_definition(lowering, structure)->count;
+        entity->members = arena_array(lowering->arena, const char *, count);
+        for (uint32_t i = 0; i < entity->decorations.count; i++) {
+            const SpirvInstruction *naming = entity->decorations.items[i];
+            if (naming->opcode != SpvOpMemberName || naming->operands[1] >= count)
+                continue;
+            // A member that ends in a number, as `NAME_ID` does, could hide the type of a later one.
+            const char *name = spirv_string(naming, 2);
+            const char *suffix = strrchr(name, '_');
+            if (is_safe(name) && !(suffix && isdigit((unsigned char)suffix[1])) &&
+                !is_member(entity->members, count, name))
+                entity->members[naming->operands[1]] = name;
+        }
+    }
+    if (!entity->members[member])
+        entity->members[member] = lowering_format(lowering, "_m%u", member);
+    return entity->members[member];
+}
+
+const char *name_element(Lowering *lowering, const char *name, uint32_t index) {
+    const char *element = lowering_format(lowering, "%s_%u", name, index);
+    return claim(lowering, element) ? element : name_fresh(lowering, "element");
+}
+
+const char *name_fresh(Lowering *lowering, const char *stem) {
+    return lowering_format(lowering, "_%s%u", stem, ++lowering->serial);
+}

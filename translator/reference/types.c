@@ -1,0 +1,267 @@
+// Types. An array is wrapped in a struct, so that it can be assigned, passed and returned as in SPIR-V. A type with an
+// explicit layout holds only packed vectors and explicit padding, so each member lies exactly at its Offset.
+#include "translator/reference/lowering.h"
+
+#include "spirv/grammar.h"
+
+typedef struct {
+    uint32_t size;
+    uint32_t alignment;
+} Extent;
+
+bool type_is_numeric(Lowering *lowering, uint32_t type) {
+    SpvOp opcode = lowering_definition(lowering, type)->opcode;
+    return opcode == SpvOpTypeBool || opcode == SpvOpTypeInt || opcode == SpvOpTypeFloat || opcode == SpvOpTypeVector;
+}
+
+bool type_is_aggregate(Lowering *lowering, uint32_t type) {
+    SpvOp opcode = lowering_definition(lowering, type)->opcode;
+    return opcode == SpvOpTypeStruct || opcode == SpvOpTypeArray;
+}
+
+Numeric type_numeric(Lowering *lowering, uint32_t type) {
+    const SpirvInstruction *definition = lowering_definition(lowering, type);
+    switch (definition->opcode) {
+    case SpvOpTypeBool: return (Numeric){LANE_BOOL, 8, 1};
+    case SpvOpTypeInt:
+        return (Numeric){definition->operands[1] ? LANE_SIGNED : LANE_UNSIGNED, definition->operands[0], 1};
+    case SpvOpTypeFloat: return (Numeric){LANE_FLOAT, definition->operands[0], 1};
+    case SpvOpTypeVector: {
+        Numeric numeric = type_numeric(lowering, definition->operands[0]);
+        numeric.lanes = definition->operands[1];
+        return numeric;
+    }
+    default:
+        lowering_decline(lowering, "the reference translator lacks arithmetic on %s",
+                         spirv_opcode_name(definition->opcode));
+    }
+}
+
+const char *numeric_name(Lowering *lowering, Numeric numeric) {
+#define LANES(name) \
+    { name, name "2", name "3", name "4" }
+    static const char *const names[4][4][4] = {
+        [LANE_BOOL] = {LANES("bool")},
+        [LANE_UNSIGNED] = {LANES("uchar"), LANES("ushort"), LANES("uint"), LANES("ulong")},
+        [LANE_SIGNED] = {LANES("char"), LANES("short"), LANES("int"), LANES("long")},
+        [LANE_FLOAT] = {[1] = LANES("half"), LANES("float")},
+    };
+#undef LANES
+    for (uint32_t size = 0; size < 4 && numeric.lanes - 1 < 4; size++) {
+        const char *name = names[numeric.kind][size][numeric.lanes - 1];
+        if (numeric.width != 8U << size || !name)
+            continue;
+        if (numeric.width == 64)
+            lowering_require(lowering, 20200, "64-bit integers");
+        return name;
+    }
+    lowering_decline(lowering, "Metal has no type of %u lanes with %u bits of this kind", numeric.lanes, numeric.width);
+}
+
+const char *numeric_convert(Lowering *lowering, const char *expression, Numeric from, Numeric to) {
+    if (from.kind == to.kind && from.width == to.width && from.lanes == to.lanes)
+        return expression;
+    return lowering_format(lowering, "%s(%s)", numeric_name(lowering, to), expression);
+}
+
+const char *numeric_reinterpret(Lowering *lowering, const char *expression, Numeric from, Numeric to) {
+    // Between integers of one width, conversion keeps the bits.
+    if (from.width == to.width && (from.kind == LANE_FLOAT) == (to.kind == LANE_FLOAT))
+        return numeric_convert(lowering, expression, from, to);
+    return lowering_format(lowering, "as_type<%s>(%s)", numeric_name(lowering, to), expression);
+}
+
+const char *type_space(Lowering *lowering, SpvStorageClass storage) {
+    switch (storage) {
+    case SpvStorageClassStorageBuffer:
+    case SpvStorageClassPhysicalStorageBuffer: return "device";
+    case SpvStorageClassUniform:
+    case SpvStorageClassPushConstant: return "constant";
+    case SpvStorageClassWorkgroup: return "threadgroup";
+    case SpvStorageClassFunction:
+    case SpvStorageClassPrivate:
+    case SpvStorageClassInput:
+    case SpvStorageClassOutput: return "thread";
+    default:
+        lowering_decline(lowering, "the reference translator lacks such pointers to the storage class %s",
+                         spirv_enumerant_name("StorageClass", storage));
+    }
+}
+
+uint32_t type_pointee(Lowering *lowering, uint32_t pointer) {
+    return lowering_definition(lowering, lowering_definition(lowering, pointer)->type)->operands[1];
+}
+
+const char *type_stored_name(Lowering *lowering, uint32_t type, bool packed) {
+    const char *name = type_name(lowering, type);
+    if (!packed || !type_is_numeric(lowering, type))
+        return name;
+    Numeric numeric = type_numeric(lowering, type);
+    if (numeric.width == 64)
+        lowering_require(lowering, 20300, "64-bit integers in buffers");
+    return numeric.lanes > 1 ? lowering_format(lowering, "packed_%s", name) : name;
+}
+
+// Of a type as it is stored within an explicit layout.
+static Extent stored_extent(Lowering *lowering, uint32_t type) {
+    if (type_is_numeric(lowering, type)) {
+        Numeric numeric = type_numeric(lowering, type);
+        return (Extent){numeric.width / 8 * numeric.lanes, numeric.width / 8};
+    }
+    if (lowering_definition(lowering, type)->opcode == SpvOpTypePointer)
+        return (Extent){8, 8};
+    type_name(lowering, type);
+    const Entity *entity = &lowering->entities[type];
+    if (!entity->size)
+        lowering_decline(lowering, "the reference translator lacks empty structs in buffers");
+    return (Extent){entity->size, entity->alignment};
+}
+
+uint32_t type_array_padding(Lowering *lowering, uint32_t array) {
+    const uint32_t *stride = lowering_decoration(lowering, array, NO_MEMBER, SpvDecorationArrayStride);
+    if (!stride)
+        return 0;
+    Extent element = stored_extent(lowering, lowering_definition(lowering, array)->operands[0]);
+    if (*stride < element.size || *stride % element.alignment)
+        lowering_decline(lowering, "Metal cannot lay out an array with this stride");
+    return *stride - element.size;
+}
+
+// The type of an array's elements, padded to its stride. It also measures the array.
+static const char *array_element_name(Lowering *lowering, const SpirvInstruction *array, uint32_t length) {
+    const uint32_t *stride = lowering_decoration(lowering, array->id, NO_MEMBER, SpvDecorationArrayStride);
+    const char *element = type_stored_name(lowering, array->operands[0], stride);
+    if (!stride)
+        return element;
+    Entity *entity = &lowering->entities[array->id];
+    bool first_use = !entity->size;
+    entity->size = *stride * length;
+    entity->alignment = stored_extent(lowering, array->operands[0]).alignment;
+    uint32_t padding = type_array_padding(lowering, array->id);
+    if (!padding)
+        return element;
+    if (first_use)
+        text_format(&lowering->declarations, "struct _%u_padded {\n    %s value;\n    char _pad[%u];\n};\n\n",
+                    array->id, element, padding);
+    return lowering_format(lowering, "_%u_padded", array->id);
+}
+
+static void define_array(Lowering *lowering, const SpirvInstruction *array, Text *body) {
+    uint32_t length = lowering_literal(lowering, array->operands[1]);
+    text_format(body, "    %s at[%u];\n", array_element_name(lowering, array, length), length);
+}
+
+static Extent define_member(Lowering *lowering, const SpirvInstruction *structure, uint32_t member, bool laid_out,
+                            Text *body) {
+    const SpirvInstruction *type = lowering_definition(lowering, structure->operands[member]);
+    const char *name = name_member(lowering, structure->id, member);
+    if (type->opcode == SpvOpTypeRuntimeArray) {
+        text_format(body, "    %s %s[1];\n", array_element_name(lowering, type, 1), name);
+        return (Extent){lowering->entities[type->id].size, lowering->entities[type->id].alignment};
+    }
+    text_format(body, "    %s %s;\n", type_stored_name(lowering, type->id, laid_out), name);
+    return laid_out ? stored_extent(lowering, type->id) : (Extent){0};
+}
+
+static uint32_t member_offset(Lowering *lowering, uint32_t structure, uint32_t member) {
+    const uint32_t *offset = lowering_decoration(lowering, structure, member, SpvDecorationOffset);
+    if (!offset)
+        lowering_decline(lowering, "the reference translator lacks structs with offsets on only some members");
+    return *offset;
+}
+
+static void define_laid_out_struct(Lowering *lowering, const SpirvInstruction *structure, Text *body) {
+    Words order = {0}; // members need not be listed by offset
+    for (uint32_t member = 0; member < structure->count; member++) {
+        uint32_t offset = member_offset(lowering, structure->id, member);
+        uint32_t at = order.count;
+        while (at > 0 && member_offset(lowering, structure->id, order.items[at - 1]) > offset)
+            at--;
+        vector_insert(lowering->arena, &order, at, member);
+    }
+    Extent whole = {0, 1};
+    for (uint32_t i = 0; i < order.count; i++) {
+        uint32_t offset = member_offset(lowering, structure->id, order.items[i]);
+        if (offset > whole.size)
+            text_format(body, "    char _pad%u[%u];\n", i, offset - whole.size);
+        Extent part = define_member(lowering, structure, order.items[i], true, body);
+        if (offset < whole.size || !part.alignment || offset % part.alignment)
+            lowering_decline(lowering, "Metal cannot lay out a struct with these offsets");
+        whole.size = offset + part.size;
+        if (part.alignment > whole.alignment)
+            whole.alignment = part.alignment;
+    }
+    Entity *entity = &lowering->entities[structure->id];
+    entity->size = (whole.size + whole.alignment - 1) / whole.alignment * whole.alignment;
+    entity->alignment = whole.alignment;
+}
+
+static const char *aggregate_name(Lowering *lowering, const SpirvInstruction *type) {
+    return name_global(lowering, type->id, type->opcode == SpvOpTypeArray ? "Array" : "Struct");
+}
+
+static void define_aggregate(Lowering *lowering, const SpirvInstruction *type) {
+    lowering->entities[type->id].declared = true;
+    lowering_descend(lowering);
+    Text body = {lowering->arena};
+    if (type->opcode == SpvOpTypeArray)
+        define_array(lowering, type, &body);
+    else if (lowering_decoration(lowering, type->id, 0, SpvDecorationOffset))
+        define_laid_out_struct(lowering, type, &body);
+    else
+        for (uint32_t member = 0; member < type->count; member++)
+            define_member(lowering, type, member, false, &body);
+    text_format(&lowering->declarations, "struct %s {\n%s};\n\n", aggregate_name(lowering, type), text_string(&body));
+    lowering_ascend(lowering);
+}
+
+// A device address may point to a struct that holds it, so its pointee is only announced here.
+static const char *announce(Lowering *lowering, const SpirvInstruction *type) {
+    bool known = lowering->entities[type->id].declared;
+    for (uint32_t i = 0; i < lowering->pointees.count && !known; i++)
+        known = lowering->pointees.items[i] == type->id;
+    if (!known) {
+        vector_push(lowering->arena, &lowering->pointees, type->id);
+        text_format(&lowering->declarations, "struct %s;\n\n", aggregate_name(lowering, type));
+    }
+    return aggregate_name(lowering, type);
+}
+
+static const char *pointer_name(Lowering *lowering, const SpirvInstruction *pointer) {
+    const char *space = type_space(lowering, pointer->operands[0]);
+    const SpirvInstruction *pointee = lowering_definition(lowering, pointer->operands[1]);
+    bool is_address = pointer->operands[0] == SpvStorageClassPhysicalStorageBuffer;
+    if (is_address)
+        lowering_require(lowering, 20200, "device addresses");
+    lowering_descend(lowering);
+    const char *name = is_address && type_is_aggregate(lowering, pointee->id)
+                           ? announce(lowering, pointee)
+                           : type_stored_name(lowering, pointee->id, strcmp(space, "device") == 0);
+    lowering_ascend(lowering);
+    return lowering_format(lowering, pointee->opcode == SpvOpTypePointer ? "%2$s %1$s*" : "%1$s %2$s*", space, name);
+}
+
+const char *type_name(Lowering *lowering, uint32_t type) {
+    const SpirvInstruction *definition = lowering_definition(lowering, type);
+    switch (definition->opcode) {
+    case SpvOpTypeVoid: return "void";
+    case SpvOpTypeBool:
+    case SpvOpTypeInt:
+    case SpvOpTypeFloat:
+    case SpvOpTypeVector: return numeric_name(lowering, type_numeric(lowering, type));
+    case SpvOpTypePointer: return pointer_name(lowering, definition);
+    case SpvOpTypeArray:
+    case SpvOpTypeStruct:
+        if (!lowering->entities[type].declared)
+            define_aggregate(lowering, definition);
+        return aggregate_name(lowering, definition);
+    default:
+        lowering_decline(lowering, "the reference translator lacks values of %s",
+                         spirv_opcode_name(definition->opcode));
+    }
+}
+
+void type_finish(Lowering *lowering) {
+    for (uint32_t i = 0; i < lowering->pointees.count; i++)
+        type_name(lowering, lowering->pointees.items[i]);
+}
