@@ -1,0 +1,337 @@
+// Plans the runs for each case, has them all done together, and weighs what they show against the verdict.
+#include "oracles/native/confirm.h"
+
+#include "base/file.h"
+#include "base/random.h"
+#include "oracles/native/device.h"
+#include "oracles/native/host/program.h"
+
+enum { DEFAULT_INPUTS = 4 };
+
+// The patterns of spurious failure that are tried, as in StandinContext: none, every first attempt, and then each of
+// the first few exchanges alone or in a row.
+static const uint64_t spurious_patterns[] = {0, 0x5555555555555555, 1, 2, 4, 8, 3, 7};
+
+// One input, on both sides.
+typedef struct {
+    bool is_witness;
+    bool predicts_msl;
+    Program *program;
+    Run spirv;
+    Vector(Run) msl; // one for each pattern of spurious failure
+} Trial;
+
+typedef struct {
+    ConfirmCase *subject;
+    Program *program;    // the first, whose compilation speaks for the MSL
+    const char *trouble; // the first reason why something could not be run
+    Vector(Trial) trials;
+} Inquiry;
+
+typedef struct {
+    Arena *arena;
+    ConfirmSettings settings;
+    const char *folder;
+    Programs to_check, to_run; // those that are only compiled, and the others
+} Session;
+
+const char *execution_word(Execution execution) {
+    return execution == EXECUTION_CONFIRMED      ? "confirmed"
+           : execution == EXECUTION_CONTRADICTED ? "contradicted"
+                                                 : "not-run";
+}
+
+static bool passes(const Ruling *ruling) {
+    return ruling->verdict == VERDICT_EQUIVALENT || ruling->verdict == VERDICT_BOUNDED;
+}
+
+static void note_trouble(const Session *session, Inquiry *inquiry, const char *message) {
+    if (!inquiry->trouble)
+        inquiry->trouble = arena_format(session->arena, "%s", message);
+}
+
+// Inputs with the same function constants share a program.
+static Program *program_for(Session *session, Inquiry *inquiry, const Setup *setup, Error *error) {
+    Program *program = program_adapt(session->arena, &inquiry->subject->request, setup, error);
+    if (!program || !program_bind(session->arena, program, setup, error))
+        return NULL;
+    for (uint32_t i = 0; i < inquiry->trials.count; i++) {
+        Program *old = inquiry->trials.items[i].program;
+        if (strcmp(old->source, program->source) == 0)
+            return old;
+    }
+    vector_push(session->arena, &session->to_run, program);
+    return program;
+}
+
+static void add_trial(Session *session, Inquiry *inquiry, const Witness *witness, bool predicts_msl) {
+    const OracleRequest *request = &inquiry->subject->request;
+    Error error;
+    const Setup *setup = setup_build(session->arena, request->module, request->entry, witness, &error);
+    Trial trial = {witness == inquiry->subject->ruling->witness,
+                   predicts_msl,
+                   setup ? program_for(session, inquiry, setup, &error) : NULL,
+                   {setup}};
+    if (!trial.program) {
+        note_trouble(session, inquiry, error.message);
+        return;
+    }
+    uint32_t patterns = witness->needs_spurious                                ? COUNT_OF(spurious_patterns)
+                        : strstr(request->msl, "atomic_compare_exchange_weak") ? 2
+                                                                               : 1;
+    for (uint32_t i = 0; i < patterns; i++) {
+        Invocation *invocation = arena_new(session->arena, Invocation);
+        *invocation = (Invocation){trial.program, spurious_patterns[i]};
+        vector_push(session->arena, &trial.msl, (Run){setup, invocation});
+    }
+    inquiry->program = inquiry->program ? inquiry->program : trial.program;
+    vector_push(session->arena, &inquiry->trials, trial);
+}
+
+static void add_generated_trials(Session *session, Inquiry *inquiry) {
+    OracleRequest alone = inquiry->subject->request;
+    alone.msl = NULL;
+    for (uint32_t i = 0; i < session->settings.inputs; i++) {
+        uint64_t seed = random_mix(session->settings.seed) + i;
+        Error error;
+        const Witness *both = oracle_sample(session->arena, &inquiry->subject->request, seed, &error);
+        const Witness *sample = both ? both : oracle_sample(session->arena, &alone, seed, &error);
+        if (sample)
+            add_trial(session, inquiry, sample, both != NULL);
+        else
+            note_trouble(session, inquiry, arena_format(session->arena, "no input was found: %s", error.message));
+    }
+}
+
+// Whether one invocation alone, as the witness describes it, must show the fault in memory or by hanging.
+static bool witness_decides(const Session *session, const Inquiry *inquiry) {
+    const Ruling *ruling = inquiry->subject->ruling;
+    if (inquiry->trials.count == 0 || !inquiry->trials.items[0].is_witness || ruling->witness->needs_others ||
+        ruling->witness->needs_spurious || ruling->witness->needs_aliasing || !ruling->kind)
+        return false;
+    // These rest on values that the oracle leaves open, or that are the same in every real run.
+    static const char *const unseen[] = {"uninitialised", "out-of-range", "strict", "synchronization",
+                                         "lost-atomicity"};
+    for (uint32_t i = 0; i < COUNT_OF(unseen); i++)
+        if (strcmp(ruling->kind, unseen[i]) == 0)
+            return false;
+    const Setup *setup = inquiry->trials.items[0].spirv.setup;
+    return strcmp(ruling->kind, "hang") == 0 || memcmp(setup_predict(session->arena, setup, false),
+                                                       setup_predict(session->arena, setup, true), setup->size) != 0;
+}
+
+static void plan(Session *session, Inquiry *inquiry) {
+    const ConfirmCase *subject = inquiry->subject;
+    Verdict verdict = subject->ruling->verdict;
+    if (!subject->request.msl || !subject->request.module ||
+        (verdict != VERDICT_DIVERGENT && verdict != VERDICT_ILL_FORMED && !passes(subject->ruling))) {
+        note_trouble(session, inquiry,
+                     arena_format(session->arena, "the verdict '%s' claims nothing that a run could test",
+                                  verdict_word(verdict)));
+        return;
+    }
+    if (verdict == VERDICT_DIVERGENT && subject->ruling->witness)
+        add_trial(session, inquiry, subject->ruling->witness, true);
+    if (verdict != VERDICT_ILL_FORMED && !witness_decides(session, inquiry))
+        add_generated_trials(session, inquiry);
+    if (inquiry->program)
+        return;
+    Error error;
+    inquiry->program = program_adapt(session->arena, &subject->request, NULL, &error);
+    if (inquiry->program)
+        vector_push(session->arena, &session->to_check, inquiry->program);
+    else
+        note_trouble(session, inquiry, error.message);
+}
+
+static void compile(const Session *session, const Inquiry *inquiries, uint32_t count) {
+    const char *compiler = session->settings.compiler;
+    programs_compile(session->arena, compiler, session->folder, PASS_SYNTAX, session->to_check);
+    programs_compile(session->arena, compiler, session->folder, PASS_LIBRARY, session->to_run);
+    Programs accepted = {0};
+    for (uint32_t i = 0; i < count; i++)
+        if (inquiries[i].program && inquiries[i].program->compilation.status == COMPILATION_ACCEPTED &&
+            inquiries[i].subject->ruling->verdict != VERDICT_DIVERGENT)
+            vector_push(session->arena, &accepted, inquiries[i].program);
+    programs_compile(session->arena, compiler, session->folder, PASS_ADDRESS_SPACES, accepted);
+}
+
+// The module runs first: without its outcome, the MSL's would be of no use.
+static void run_trials(const Session *session, const Inquiry *inquiries, uint32_t count) {
+    Vector(Trial *) trials = {0};
+    Runs modules = {0}, programs = {0};
+    for (uint32_t index = 0; index < count; index++) {
+        for (uint32_t i = 0; i < inquiries[index].trials.count; i++) {
+            Trial *trial = &inquiries[index].trials.items[i];
+            if (trial->program->compilation.status != COMPILATION_ACCEPTED)
+                continue;
+            vector_push(session->arena, &trials, trial);
+            vector_push(session->arena, &modules, &trial->spirv);
+        }
+    }
+    device_run(session->arena, session->settings.device, modules);
+    for (uint32_t index = 0; index < trials.count; index++) {
+        Trial *trial = trials.items[index];
+        for (uint32_t i = 0; trial->spirv.status == RUN_FINISHED && i < trial->msl.count; i++)
+            vector_push(session->arena, &programs, &trial->msl.items[i]);
+    }
+    programs_run(session->arena, session->settings.hang_seconds, programs);
+}
+
+// The first word in which two memories differ, as "PLACE is A BETWEEN B AFTER"; NULL if there is none.
+static const char *first_difference(Arena *arena, const Setup *setup, const uint8_t *first, const char *between,
+                                    const uint8_t *second, const char *after) {
+    const bool *open = setup_open_words(arena, setup);
+    for (uint32_t offset = 0; offset < setup->size; offset += sizeof(uint32_t)) {
+        uint32_t a, b;
+        memcpy(&a, first + offset, sizeof a);
+        memcpy(&b, second + offset, sizeof b);
+        if (a != b && !open[offset / sizeof a])
+            return arena_format(arena, "%s is 0x%08x %s 0x%08x%s", setup_describe(arena, setup, offset), a, between, b,
+                                after);
+    }
+    return NULL;
+}
+
+static const char *surprise(Arena *arena, const Run *run, bool msl) {
+    if (run->status == RUN_FAILED)
+        return NULL;
+    if (run->status != RUN_FINISHED)
+        return run->message;
+    return first_difference(arena, run->setup, run->memory, "where the oracle has",
+                            setup_predict(arena, run->setup, msl), "");
+}
+
+// What tells the two programs apart in a trial whose module ran; NULL if nothing does.
+static const char *observe(const Session *session, const Trial *trial) {
+    for (uint32_t i = 0; i < trial->msl.count; i++) {
+        const Run *run = &trial->msl.items[i];
+        const char *seen = run->status == RUN_FAILED ? NULL : run->message;
+        if (run->status == RUN_FINISHED)
+            seen = first_difference(session->arena, run->setup, trial->spirv.memory, "after the module and",
+                                    run->memory, " after the MSL");
+        if (seen)
+            return arena_format(session->arena, "on %s%s, %s", trial->is_witness ? "the witness" : "a generated input",
+                                i ? " with spurious failures" : "", seen);
+    }
+    return NULL;
+}
+
+// Fills in all but the result and its message, and returns the first difference seen.
+static const char *gather(const Session *session, Inquiry *inquiry) {
+    Confirmation *confirmation = &inquiry->subject->confirmation;
+    const char *seen = NULL;
+    for (uint32_t i = 0; i < inquiry->trials.count; i++) {
+        const Trial *trial = &inquiry->trials.items[i];
+        const Run *plain = &trial->msl.items[0], *failed = trial->spirv.status == RUN_FINISHED ? plain : &trial->spirv;
+        if (failed->status == RUN_FAILED) {
+            note_trouble(session, inquiry, failed->message ? failed->message : trial->program->compilation.message);
+            continue;
+        }
+        confirmation->inputs++;
+        confirmation->device = trial->spirv.message;
+        seen = seen ? seen : observe(session, trial);
+        if (trial->is_witness && !witness_decides(session, inquiry))
+            continue;
+        if (!confirmation->spirv_surprise)
+            confirmation->spirv_surprise = surprise(session->arena, &trial->spirv, false);
+        bool ends = !trial->is_witness || strcmp(inquiry->subject->ruling->kind, "hang") != 0;
+        confirmation->predicted += trial->predicts_msl && ends;
+        if (!confirmation->msl_surprise && trial->predicts_msl && ends)
+            confirmation->msl_surprise = surprise(session->arena, plain, true);
+    }
+    return seen;
+}
+
+static void conclude(Inquiry *inquiry, Execution execution, const char *message) {
+    inquiry->subject->confirmation.execution = execution;
+    inquiry->subject->confirmation.message = message;
+}
+
+static const char *why_unseen(const Ruling *ruling) {
+    if (ruling->witness && ruling->witness->needs_others)
+        return "the fault needs another invocation to act at the right moment";
+    return "the fault need not show in the buffers and texels of one invocation";
+}
+
+static void weigh_runs(const Session *session, Inquiry *inquiry) {
+    const Ruling *ruling = inquiry->subject->ruling;
+    const char *seen = gather(session, inquiry);
+    const Confirmation *confirmation = &inquiry->subject->confirmation;
+    const char *agreement =
+        arena_format(session->arena, "both programs leave the same buffers and texels on %u input%s",
+                     confirmation->inputs, confirmation->inputs == 1 ? "" : "s");
+    if (confirmation->inputs == 0)
+        conclude(inquiry, EXECUTION_NOT_RUN, inquiry->trouble);
+    else if (seen)
+        conclude(inquiry, passes(ruling) ? EXECUTION_CONTRADICTED : EXECUTION_CONFIRMED, seen);
+    else if (passes(ruling))
+        conclude(inquiry, EXECUTION_CONFIRMED, agreement);
+    else if (witness_decides(session, inquiry))
+        conclude(inquiry, EXECUTION_CONTRADICTED, "both programs leave the same buffers and texels on the witness");
+    else
+        conclude(inquiry, EXECUTION_NOT_RUN, arena_format(session->arena, "%s; %s", why_unseen(ruling), agreement));
+}
+
+// Rules that any C++ compiler enforces, so that clang's silence counts against the verdict.
+static bool is_rule_of_cpp(const char *rule) {
+    static const char *const rules[] = {"syntax", "undeclared-name"};
+    for (uint32_t i = 0; rule && i < COUNT_OF(rules); i++)
+        if (strcmp(rule, rules[i]) == 0)
+            return true;
+    return false;
+}
+
+static void weigh(const Session *session, Inquiry *inquiry) {
+    const Ruling *ruling = inquiry->subject->ruling;
+    if (!inquiry->program) {
+        conclude(inquiry, EXECUTION_NOT_RUN, inquiry->trouble);
+        return;
+    }
+    Arena *arena = session->arena;
+    const Compilation *compilation = &inquiry->program->compilation;
+    bool ill_formed = ruling->verdict == VERDICT_ILL_FORMED;
+    if (compilation->status == COMPILATION_REJECTED) {
+        // Against `divergent` it shows a fault too, but not the one claimed.
+        conclude(inquiry,
+                 ill_formed       ? EXECUTION_CONFIRMED
+                 : passes(ruling) ? EXECUTION_CONTRADICTED
+                                  : EXECUTION_NOT_RUN,
+                 arena_format(arena, "clang++ rejects line %u: %s", compilation->line, compilation->message));
+    } else if (compilation->status == COMPILATION_UNSURE) {
+        conclude(inquiry, EXECUTION_NOT_RUN,
+                 compilation->line
+                     ? arena_format(arena, "clang++ stops at line %u, where the stand-in may be lacking: %s",
+                                    compilation->line, compilation->message)
+                     : compilation->message);
+    } else if (!ill_formed) {
+        weigh_runs(session, inquiry);
+    } else if (is_rule_of_cpp(ruling->kind)) {
+        conclude(inquiry, EXECUTION_CONTRADICTED, "clang++ accepts the MSL");
+    } else {
+        conclude(inquiry, EXECUTION_NOT_RUN, "clang++ accepts the MSL, but may not see this rule of Metal's");
+    }
+}
+
+void confirm_cases(Arena *arena, const ConfirmSettings *settings, ConfirmCase *cases, uint32_t count) {
+    Error error;
+    Session session = {arena, *settings, file_temporary_folder(arena, &error)};
+    session.settings.compiler = settings->compiler ? settings->compiler : "clang++";
+    session.settings.hang_seconds = settings->hang_seconds > 0 ? settings->hang_seconds : 1;
+    session.settings.inputs = settings->inputs ? settings->inputs : DEFAULT_INPUTS;
+    Inquiry *inquiries = arena_array(arena, Inquiry, count);
+    for (uint32_t i = 0; i < count; i++) {
+        cases[i].confirmation = (Confirmation){0};
+        inquiries[i].subject = &cases[i];
+        if (session.folder)
+            plan(&session, &inquiries[i]);
+        else
+            note_trouble(&session, &inquiries[i], error.message);
+    }
+    compile(&session, inquiries, count);
+    run_trials(&session, inquiries, count);
+    for (uint32_t i = 0; i < count; i++)
+        weigh(&session, &inquiries[i]);
+    if (session.folder)
+        file_remove(session.folder, NULL);
+}

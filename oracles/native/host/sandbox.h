@@ -1,0 +1,8 @@
+// Compiled MSL is native code, and its text may come from a stranger's bug report.
+#pragma once
+
+#include "base/error.h"
+
+// From here on the process can compute, map memory, read files (to load a library) and exit. Every other system call
+// fails.
+bool sandbox_enter(Error *error);

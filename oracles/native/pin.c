@@ -1,0 +1,238 @@
+#include "oracles/native/pin.h"
+
+#include "spirv/edit.h"
+#include "spirv/grammar.h"
+
+typedef struct {
+    const Setup *setup;
+    SpirvModule *module;
+    SpirvInstruction *entry;
+    Error *error;
+} Pin;
+
+static void remove_instruction(SpirvModule *module, const SpirvInstruction *instruction) {
+    spirv_remove(module, spirv_position(module, instruction), 1);
+}
+
+// The types and constants that a rewrite declares come last, so a variable that uses them has to follow.
+static void move_to_end(SpirvModule *module, SpirvInstruction *variable) {
+    remove_instruction(module, variable);
+    spirv_declare(module, variable);
+}
+
+static uint32_t pointee(const SpirvModule *module, const SpirvInstruction *pointer) {
+    return spirv_definition(module, pointer->type)->operands[1];
+}
+
+static SpirvInstructions snapshot(const SpirvModule *module) {
+    SpirvInstructions copy = module->instructions;
+    copy.items = arena_copy(module->arena, copy.items, copy.count * sizeof *copy.items);
+    return copy;
+}
+
+// With one invocation there is nothing to interlock with.
+static bool is_interlock(const SpirvInstruction *instruction) {
+    switch (instruction->opcode) {
+    case SpvOpBeginInvocationInterlockEXT:
+    case SpvOpEndInvocationInterlockEXT: return true;
+    case SpvOpCapability: return strstr(spirv_enumerant_name("Capability", instruction->operands[0]), "Interlock");
+    case SpvOpExecutionMode:
+        return strstr(spirv_enumerant_name("ExecutionMode", instruction->operands[1]), "Interlock");
+    case SpvOpExtension: return strstr(spirv_string(instruction, 0), "interlock");
+    default: return false;
+    }
+}
+
+static bool sets_local_size(const Pin *pin, const SpirvInstruction *instruction) {
+    const uint32_t *operands = instruction->operands;
+    if (instruction->opcode == SpvOpDecorate)
+        return operands[1] == SpvDecorationBuiltIn && operands[2] == SpvBuiltInWorkgroupSize;
+    return (instruction->opcode == SpvOpExecutionMode || instruction->opcode == SpvOpExecutionModeId) &&
+           operands[0] == pin->entry->operands[1] &&
+           (operands[1] == SpvExecutionModeLocalSize || operands[1] == SpvExecutionModeLocalSizeId);
+}
+
+static void specialize(const Pin *pin, SpirvInstruction *constant) {
+    uint32_t spec_id;
+    uint64_t value;
+    if (!spirv_decoration(pin->module, constant->id, SpvDecorationSpecId, &spec_id) ||
+        !setup_scalar(pin->setup, SCALAR_SPECIALIZATION, spec_id, 0, &value))
+        return;
+    if (constant->opcode != SpvOpSpecConstant) {
+        constant->opcode = value ? SpvOpSpecConstantTrue : SpvOpSpecConstantFalse;
+        return;
+    }
+    for (uint32_t word = 0; word < constant->count; word++)
+        constant->operands[word] = (uint32_t)(value >> 32 * word);
+}
+
+static void make_private(const Pin *pin, SpirvInstruction *variable, uint32_t value) {
+    SpirvModule *module = pin->module;
+    variable->type =
+        spirv_intern(module, SpvOpTypePointer, 0, SPIRV_WORDS(SpvStorageClassPrivate, pointee(module, variable)));
+    spirv_set_operands(module, variable, SPIRV_WORDS(SpvStorageClassPrivate, value));
+    move_to_end(module, variable);
+    for (uint32_t i = module->instructions.count; i-- > 0;)
+        if (module->instructions.items[i]->opcode == SpvOpDecorate &&
+            module->instructions.items[i]->operands[0] == variable->id)
+            spirv_remove(module, i, 1);
+    // Before SPIR-V 1.4 an interface lists only inputs and outputs.
+    SpirvInstruction *entry = pin->entry;
+    uint32_t kept = 2 + spirv_string_words(spirv_string(entry, 2));
+    for (uint32_t i = kept; i < entry->count; i++)
+        if (entry->operands[i] != variable->id || module->version >= 0x10400)
+            entry->operands[kept++] = entry->operands[i];
+    entry->count = kept;
+}
+
+static bool is_invocation_id(SpvBuiltIn built_in) {
+    return built_in == SpvBuiltInWorkgroupId || built_in == SpvBuiltInLocalInvocationId ||
+           built_in == SpvBuiltInGlobalInvocationId || built_in == SpvBuiltInLocalInvocationIndex;
+}
+
+static bool pin_input(const Pin *pin, SpirvInstruction *variable) {
+    SpirvModule *module = pin->module;
+    uint32_t built_in = 0, location = 0, component = 0;
+    bool is_built_in = spirv_decoration(module, variable->id, SpvDecorationBuiltIn, &built_in);
+    if (is_built_in && built_in == SpvBuiltInHelperInvocation)
+        return true; // it changes on a demotion, so it has to stay real
+    spirv_decoration(module, variable->id, SpvDecorationLocation, &location);
+    spirv_decoration(module, variable->id, SpvDecorationComponent, &component);
+
+    const SpirvInstruction *type = spirv_definition(module, pointee(module, variable));
+    bool is_vector = type->opcode == SpvOpTypeVector;
+    uint32_t lanes = is_vector ? type->operands[1] : 1;
+    const SpirvInstruction *scalar = is_vector ? spirv_definition(module, type->operands[0]) : type;
+    if (scalar->opcode != SpvOpTypeInt && scalar->opcode != SpvOpTypeFloat && scalar->opcode != SpvOpTypeBool)
+        return error_set(pin->error, "a stage input is neither a scalar nor a vector");
+    uint64_t values[4] = {0};
+    bool natural = is_built_in && is_invocation_id(built_in);
+    for (uint32_t lane = 0; lane < lanes; lane++) {
+        if (is_built_in)
+            values[lane] = setup_built_in(pin->setup, built_in, lane);
+        else
+            setup_scalar(pin->setup, SCALAR_LOCATION, location, component + lane, &values[lane]);
+        natural &= values[lane] == 0;
+    }
+    if (natural)
+        return true;
+    uint32_t constants[4] = {0};
+    for (uint32_t lane = 0; lane < lanes; lane++)
+        constants[lane] = spirv_constant(module, scalar->id, values[lane]);
+    make_private(pin, variable,
+                 is_vector ? spirv_intern(module, SpvOpConstantComposite, type->id, constants, lanes) : constants[0]);
+    return true;
+}
+
+// A pointer into an input that became private is private too.
+static void follow_base(const Pin *pin, SpirvInstruction *pointer) {
+    SpirvModule *module = pin->module;
+    const SpirvInstruction *type = spirv_definition(module, pointer->type);
+    if (type->opcode != SpvOpTypePointer || type->operands[0] != SpvStorageClassInput)
+        return;
+    uint32_t storage = spirv_definition(module, spirv_definition(module, pointer->operands[0])->type)->operands[0];
+    pointer->type = spirv_intern(module, SpvOpTypePointer, 0, SPIRV_WORDS(storage, type->operands[1]));
+}
+
+static void clear_on_entry(const Pin *pin, const SpirvInstruction *variable) {
+    SpirvModule *module = pin->module;
+    const SpirvInstruction *entry = pin->entry;
+    bool listed = module->version < 0x10400;
+    for (uint32_t i = 2 + spirv_string_words(spirv_string(entry, 2)); i < entry->count; i++)
+        listed |= entry->operands[i] == variable->id;
+    if (!listed)
+        return;
+    uint32_t zero = spirv_intern(module, SpvOpConstantNull, pointee(module, variable), NULL, 0);
+    uint32_t position = spirv_position(module, spirv_definition(module, entry->operands[1]));
+    for (;; position++) {
+        SpvOp opcode = module->instructions.items[position]->opcode;
+        if (opcode != SpvOpFunction && opcode != SpvOpLabel && opcode != SpvOpVariable && opcode != SpvOpLine &&
+            opcode != SpvOpNoLine)
+            break;
+    }
+    spirv_insert(module, position, spirv_make(module, SpvOpStore, 0, SPIRV_WORDS(variable->id, zero)));
+}
+
+static void pin_descriptor(const Pin *pin, const Descriptor *descriptor) {
+    static const SpvImageFormat formats[][3] = {
+        [TEXEL_UINT] = {SpvImageFormatR32ui, SpvImageFormatRg32ui, SpvImageFormatRgba32ui},
+        [TEXEL_INT] = {SpvImageFormatR32i, SpvImageFormatRg32i, SpvImageFormatRgba32i},
+        [TEXEL_FLOAT] = {SpvImageFormatR32f, SpvImageFormatRg32f, SpvImageFormatRgba32f},
+    };
+    SpirvModule *module = pin->module;
+    if (descriptor->kind == DESCRIPTOR_STORAGE_IMAGE || descriptor->kind == DESCRIPTOR_STORAGE_TEXELS)
+        spirv_definition(module, descriptor->type)->operands[6] = formats[descriptor->scalar][descriptor->lanes / 2];
+    for (uint32_t i = 0; i < descriptor->variables.count; i++) {
+        SpirvInstruction *variable = spirv_definition(module, descriptor->variables.items[i]);
+        const SpirvInstruction *type = spirv_definition(module, pointee(module, variable));
+        if (type->opcode != SpvOpTypeRuntimeArray)
+            continue;
+        uint32_t length =
+            spirv_constant(module, spirv_intern(module, SpvOpTypeInt, 0, SPIRV_WORDS(32, 0)), descriptor->count);
+        uint32_t array = spirv_intern(module, SpvOpTypeArray, 0, SPIRV_WORDS(type->operands[0], length));
+        variable->type = spirv_intern(module, SpvOpTypePointer, 0, SPIRV_WORDS(variable->operands[0], array));
+        move_to_end(module, variable);
+    }
+}
+
+static bool pin_instruction(const Pin *pin, SpirvInstruction *instruction, bool clear_workgroup) {
+    const char *name = spirv_opcode_name(instruction->opcode);
+    if (strncmp(name, "OpGroupNonUniform", 17) == 0 || strncmp(name, "OpSubgroup", 10) == 0)
+        return error_set(pin->error, "%s depends on other invocations", name);
+    switch (instruction->opcode) {
+    case SpvOpSpecConstant:
+    case SpvOpSpecConstantTrue:
+    case SpvOpSpecConstantFalse: specialize(pin, instruction); break;
+    case SpvOpAccessChain:
+    case SpvOpInBoundsAccessChain:
+    case SpvOpCopyObject: follow_base(pin, instruction); break;
+    case SpvOpVariable:
+        if (instruction->operands[0] == SpvStorageClassInput)
+            return pin_input(pin, instruction);
+        if (instruction->operands[0] == SpvStorageClassWorkgroup && clear_workgroup &&
+            pin->setup->stage == SpvExecutionModelGLCompute)
+            clear_on_entry(pin, instruction);
+        break;
+    default: break;
+    }
+    return true;
+}
+
+static bool is_dropped(const Pin *pin, const SpirvInstruction *instruction) {
+    if (instruction->opcode == SpvOpCapability && instruction->operands[0] == SpvCapabilityRuntimeDescriptorArray)
+        return true;
+    // Other entry points would go on listing the inputs that become private.
+    if (instruction->opcode == SpvOpEntryPoint)
+        return instruction != pin->entry;
+    if ((instruction->opcode == SpvOpExecutionMode || instruction->opcode == SpvOpExecutionModeId) &&
+        instruction->operands[0] != pin->entry->operands[1])
+        return true;
+    return is_interlock(instruction) || sets_local_size(pin, instruction);
+}
+
+SpirvModule *pin_module(Arena *arena, const Setup *setup, bool clear_workgroup, Error *error) {
+    if (setup->stage != SpvExecutionModelGLCompute && setup->stage != SpvExecutionModelFragment &&
+        setup->stage != SpvExecutionModelVertex) {
+        error_set(error, "%s shaders are not run", spirv_enumerant_name("ExecutionModel", setup->stage));
+        return NULL;
+    }
+    if (setup_built_in(setup, SpvBuiltInHelperInvocation, 0)) {
+        error_set(error, "the input starts as a helper invocation, which cannot be launched alone");
+        return NULL;
+    }
+    SpirvModule *module = spirv_clone(arena, setup->module);
+    const Pin pin = {setup, module, module->instructions.items[spirv_position(setup->module, setup->entry)], error};
+    for (uint32_t i = module->instructions.count; i-- > 0;)
+        if (is_dropped(&pin, module->instructions.items[i]))
+            spirv_remove(module, i, 1);
+    if (setup->stage == SpvExecutionModelGLCompute)
+        spirv_declare(module, spirv_make(module, SpvOpExecutionMode, 0,
+                                         SPIRV_WORDS(pin.entry->operands[1], SpvExecutionModeLocalSize, 1, 1, 1)));
+    for (uint32_t i = 0; i < setup->descriptors.count; i++)
+        pin_descriptor(&pin, &setup->descriptors.items[i]);
+    SpirvInstructions instructions = snapshot(module);
+    for (uint32_t i = 0; i < instructions.count; i++)
+        if (!pin_instruction(&pin, instructions.items[i], clear_workgroup))
+            return NULL;
+    return module;
+}

@@ -1,0 +1,463 @@
+// Reads a module's descriptors and lays a witness out over them.
+#include "oracles/native/setup.h"
+
+#include "spirv/grammar.h"
+
+#include <inttypes.h>
+
+enum {
+    MEMORY_LIMIT = 64 << 20,
+    ELEMENT_LIMIT = 1024,
+    REGION_ALIGNMENT = 256, // the most that Vulkan may ask of a descriptor's offset
+    WINDOW_MARGIN = 4096,   // a pointer may lie this far from the cells that are reached through it
+    OPEN_ARRAY_LENGTH = 4,
+};
+
+typedef struct {
+    Arena *arena;
+    Setup *setup;
+    Error *error;
+} Builder;
+
+static uint64_t larger(uint64_t a, uint64_t b) {
+    return a > b ? a : b;
+}
+
+bool setup_scalar(const Setup *setup, ScalarKind kind, uint32_t index, uint32_t lane, uint64_t *value) {
+    for (uint32_t i = 0; i < setup->witness->scalars.count; i++) {
+        const WitnessScalar *scalar = &setup->witness->scalars.items[i];
+        if (scalar->kind == kind && scalar->index == index && scalar->lane == lane) {
+            *value = scalar->value;
+            return true;
+        }
+    }
+    return false;
+}
+
+uint64_t setup_built_in(const Setup *setup, SpvBuiltIn built_in, uint32_t lane) {
+    uint64_t value = 0;
+    if (built_in == SpvBuiltInWorkgroupSize)
+        return lane < 3 ? setup->local_size[lane] : 0;
+    if (built_in == SpvBuiltInGlobalInvocationId)
+        return (uint32_t)(setup_built_in(setup, SpvBuiltInWorkgroupId, lane) *
+                              setup_built_in(setup, SpvBuiltInWorkgroupSize, lane) +
+                          setup_built_in(setup, SpvBuiltInLocalInvocationId, lane));
+    if (built_in == SpvBuiltInLocalInvocationIndex) {
+        for (uint32_t axis = 3; axis-- > 0;)
+            value = value * setup->local_size[axis] + setup_built_in(setup, SpvBuiltInLocalInvocationId, axis);
+        return value;
+    }
+    setup_scalar(setup, SCALAR_BUILT_IN, built_in, lane, &value);
+    return value;
+}
+
+static bool read_constant(const Builder *builder, uint32_t id, uint32_t *value) {
+    const Setup *setup = builder->setup;
+    const SpirvInstruction *constant = spirv_definition(setup->module, id);
+    if (constant->opcode != SpvOpConstant && constant->opcode != SpvOpSpecConstant)
+        return error_set(builder->error, "a size is computed from specialization constants");
+    uint64_t bits = constant->operands[0];
+    uint32_t spec_id;
+    if (constant->opcode == SpvOpSpecConstant && spirv_decoration(setup->module, id, SpvDecorationSpecId, &spec_id))
+        setup_scalar(setup, SCALAR_SPECIALIZATION, spec_id, 0, &bits);
+    *value = (uint32_t)bits;
+    return true;
+}
+
+static bool read_local_size(const Builder *builder) {
+    Setup *setup = builder->setup;
+    const uint32_t *ids = NULL;
+    for (uint32_t axis = 0; axis < 3; axis++)
+        setup->local_size[axis] = 1;
+    // Decorations follow execution modes, so a WorkgroupSize constant wins, as it must.
+    for (uint32_t i = 0; i < setup->module->instructions.count; i++) {
+        const SpirvInstruction *instruction = setup->module->instructions.items[i];
+        const uint32_t *operands = instruction->operands;
+        bool is_mode = (instruction->opcode == SpvOpExecutionMode || instruction->opcode == SpvOpExecutionModeId) &&
+                       operands[0] == setup->entry->operands[1];
+        if (is_mode && operands[1] == SpvExecutionModeLocalSize)
+            memcpy(setup->local_size, operands + 2, sizeof setup->local_size);
+        if (is_mode && operands[1] == SpvExecutionModeLocalSizeId)
+            ids = operands + 2;
+        if (instruction->opcode == SpvOpDecorate && operands[1] == SpvDecorationBuiltIn &&
+            operands[2] == SpvBuiltInWorkgroupSize && spirv_definition(setup->module, operands[0])->count == 3)
+            ids = spirv_definition(setup->module, operands[0])->operands;
+    }
+    for (uint32_t axis = 0; ids && axis < 3; axis++)
+        if (!read_constant(builder, ids[axis], &setup->local_size[axis]))
+            return false;
+    return true;
+}
+
+// Enough bytes for an explicitly laid out type, with `open_length` elements in a runtime array.
+static uint64_t type_size(const Builder *builder, uint32_t id, uint32_t matrix_stride, uint32_t open_length) {
+    const SpirvModule *module = builder->setup->module;
+    const SpirvInstruction *type = spirv_definition(module, id);
+    uint64_t size = 0;
+    uint32_t length = open_length, stride = 0;
+    switch (type->opcode) {
+    case SpvOpTypeInt:
+    case SpvOpTypeFloat: return type->operands[0] / 8;
+    case SpvOpTypeVector: return type->operands[1] * type_size(builder, type->operands[0], 0, 0);
+    case SpvOpTypeMatrix:
+        return matrix_stride * larger(type->operands[1], spirv_definition(module, type->operands[0])->operands[1]);
+    case SpvOpTypeArray:
+    case SpvOpTypeRuntimeArray:
+        if (type->opcode == SpvOpTypeArray && !read_constant(builder, type->operands[1], &length))
+            length = OPEN_ARRAY_LENGTH;
+        spirv_decoration(module, id, SpvDecorationArrayStride, &stride);
+        return (uint64_t)length * stride;
+    case SpvOpTypeStruct:
+        for (uint32_t member = 0; member < type->count; member++) {
+            uint32_t offset = 0;
+            spirv_member_decoration(module, id, member, SpvDecorationOffset, &offset);
+            spirv_member_decoration(module, id, member, SpvDecorationMatrixStride, &stride);
+            size = larger(size, offset + type_size(builder, type->operands[member], stride, open_length));
+        }
+        return size;
+    default: return sizeof(uint64_t); // a device address
+    }
+}
+
+static uint32_t format_lanes(SpvImageFormat format) {
+    const char *name = spirv_enumerant_name("ImageFormat", format);
+    if (format == SpvImageFormatUnknown || format == SpvImageFormatR11fG11fB10f || strncmp(name, "Rgb", 3) == 0)
+        return 4;
+    return strncmp(name, "Rg", 2) == 0 ? 2 : 1;
+}
+
+static bool describe_image(const Builder *builder, const SpirvInstruction *type, Descriptor *descriptor) {
+    const SpirvModule *module = builder->setup->module;
+    bool combined = type->opcode == SpvOpTypeSampledImage;
+    const SpirvInstruction *image = combined ? spirv_definition(module, type->operands[0]) : type;
+    const SpirvInstruction *scalar = spirv_definition(module, image->operands[0]);
+    bool storage = image->operands[5] == 2;
+    descriptor->type = image->id;
+    descriptor->dim = image->operands[1];
+    descriptor->arrayed = image->operands[3];
+    descriptor->lanes = format_lanes(image->operands[6]);
+    if (image->operands[4] || descriptor->dim == SpvDimRect || descriptor->dim > SpvDimBuffer)
+        return error_set(builder->error, "multisampled images and attachments are not set up");
+    if (scalar->operands[0] != 32)
+        return error_set(builder->error, "images of %u-bit texels are not set up", scalar->operands[0]);
+    descriptor->scalar = scalar->opcode == SpvOpTypeFloat ? TEXEL_FLOAT : scalar->operands[1] ? TEXEL_INT : TEXEL_UINT;
+    if (descriptor->dim == SpvDimBuffer)
+        descriptor->kind = storage ? DESCRIPTOR_STORAGE_TEXELS : DESCRIPTOR_UNIFORM_TEXELS;
+    else if (combined)
+        descriptor->kind = DESCRIPTOR_COMBINED_IMAGE;
+    else
+        descriptor->kind = storage ? DESCRIPTOR_STORAGE_IMAGE : DESCRIPTOR_SAMPLED_IMAGE;
+    return true;
+}
+
+// A runtime array is left with a count of 0.
+static bool describe_variable(const Builder *builder, const SpirvInstruction *variable, Descriptor *descriptor) {
+    const SpirvModule *module = builder->setup->module;
+    const SpirvInstruction *type = spirv_definition(module, spirv_definition(module, variable->type)->operands[1]);
+    spirv_decoration(module, variable->id, SpvDecorationDescriptorSet, &descriptor->set);
+    spirv_decoration(module, variable->id, SpvDecorationBinding, &descriptor->binding);
+    descriptor->aliased = spirv_decoration(module, variable->id, SpvDecorationAliased, NULL);
+    descriptor->is_array = type->opcode == SpvOpTypeArray || type->opcode == SpvOpTypeRuntimeArray;
+    descriptor->count = !descriptor->is_array;
+    if (type->opcode == SpvOpTypeArray && !read_constant(builder, type->operands[1], &descriptor->count))
+        return false;
+    if (descriptor->is_array)
+        type = spirv_definition(module, type->operands[0]);
+    descriptor->type = type->id;
+    if (type->opcode == SpvOpTypeImage || type->opcode == SpvOpTypeSampledImage)
+        return describe_image(builder, type, descriptor);
+    if (type->opcode == SpvOpTypeSampler)
+        descriptor->kind = DESCRIPTOR_SAMPLER;
+    else if (type->opcode != SpvOpTypeStruct)
+        return error_set(builder->error, "descriptors of %s are not set up", spirv_opcode_name(type->opcode));
+    else if (variable->operands[0] == SpvStorageClassPushConstant)
+        descriptor->kind = DESCRIPTOR_PUSH_CONSTANTS;
+    else if (variable->operands[0] == SpvStorageClassUniform &&
+             spirv_decoration(module, type->id, SpvDecorationBlock, NULL))
+        descriptor->kind = DESCRIPTOR_UNIFORM_BUFFER;
+    return true;
+}
+
+static bool add_variable(const Builder *builder, const SpirvInstruction *variable) {
+    Setup *setup = builder->setup;
+    Descriptor added = {.kind = DESCRIPTOR_STORAGE_BUFFER};
+    if (!describe_variable(builder, variable, &added))
+        return false;
+    for (uint32_t i = 0; i < setup->descriptors.count; i++) {
+        Descriptor *old = &setup->descriptors.items[i];
+        if (old->set != added.set || old->binding != added.binding ||
+            (old->kind == DESCRIPTOR_PUSH_CONSTANTS) != (added.kind == DESCRIPTOR_PUSH_CONSTANTS))
+            continue;
+        if (old->kind != added.kind || old->count != added.count ||
+            (descriptor_has_texels(old) && old->type != added.type))
+            return error_set(builder->error, "descriptors of two kinds share set %u binding %u", old->set,
+                             old->binding);
+        vector_push(builder->arena, &old->variables, variable->id);
+        return true;
+    }
+    vector_push(builder->arena, &added.variables, variable->id);
+    vector_push(builder->arena, &setup->descriptors, added);
+    return true;
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the visitor's type
+static void mark_used(uint32_t *id, void *used) {
+    ((bool *)used)[*id] = true;
+}
+
+static bool read_descriptors(const Builder *builder) {
+    const SpirvModule *module = builder->setup->module;
+    bool *used = arena_array(builder->arena, bool, module->definitions.count);
+    bool in_function = false;
+    for (uint32_t i = 0; i < module->instructions.count; i++) {
+        in_function |= module->instructions.items[i]->opcode == SpvOpFunction;
+        if (in_function)
+            spirv_visit_ids(module, module->instructions.items[i], mark_used, used);
+    }
+    for (uint32_t i = 0; i < module->instructions.count; i++) {
+        const SpirvInstruction *variable = module->instructions.items[i];
+        if (variable->opcode != SpvOpVariable || !used[variable->id])
+            continue;
+        SpvStorageClass storage = variable->operands[0];
+        bool is_resource = storage == SpvStorageClassUniformConstant || storage == SpvStorageClassUniform ||
+                           storage == SpvStorageClassStorageBuffer || storage == SpvStorageClassPushConstant;
+        if (is_resource && !add_variable(builder, variable))
+            return false;
+    }
+    return true;
+}
+
+static bool names_descriptor(const WitnessResource *resource, const Descriptor *descriptor) {
+    if (resource->kind == RESOURCE_PUSH_CONSTANTS || descriptor->kind == DESCRIPTOR_PUSH_CONSTANTS)
+        return resource->kind == RESOURCE_PUSH_CONSTANTS && descriptor->kind == DESCRIPTOR_PUSH_CONSTANTS;
+    return resource->kind != RESOURCE_DEVICE_MEMORY && resource->set == descriptor->set &&
+           resource->binding == descriptor->binding;
+}
+
+static uint64_t measure_image(const Descriptor *descriptor, Region *region) {
+    uint64_t size = sizeof(uint32_t) * descriptor->lanes;
+    for (uint32_t axis = 0; axis < 3; axis++)
+        region->extent[axis] = larger(region->witness ? region->witness->size[axis] : 0, 1);
+    if (descriptor->dim == SpvDimCube)
+        region->extent[2] = (region->extent[2] + 5) / 6 * 6;
+    for (uint32_t axis = 0; axis < 3 && size <= MEMORY_LIMIT; axis++)
+        size *= region->extent[axis];
+    return size;
+}
+
+static uint64_t measure_buffer(const Builder *builder, const Descriptor *descriptor, const Region *region) {
+    if (descriptor->kind == DESCRIPTOR_SAMPLER)
+        return 0;
+    // The length of a runtime array follows from the size, so the witness's figure must be kept exactly.
+    uint32_t given = region->witness ? region->witness->size[0] : 0;
+    if (given && descriptor->kind == DESCRIPTOR_STORAGE_BUFFER)
+        return given;
+    uint64_t size = larger(given, type_size(builder, descriptor->type, 0, OPEN_ARRAY_LENGTH));
+    for (uint32_t i = 0; region->witness && i < region->witness->initial.count; i++)
+        size = larger(size, region->witness->initial.items[i].offset + region->witness->initial.items[i].size);
+    return (larger(size, 1) + 3) / 4 * 4;
+}
+
+static bool add_region(const Builder *builder, Region region, uint64_t size) {
+    if (size > MEMORY_LIMIT)
+        return error_set(builder->error, "the input needs a resource of more than %d MiB", MEMORY_LIMIT >> 20);
+    region.size = (uint32_t)size;
+    vector_push(builder->arena, &builder->setup->regions, region);
+    return true;
+}
+
+static bool add_elements(const Builder *builder, uint32_t index) {
+    Setup *setup = builder->setup;
+    Descriptor *descriptor = &setup->descriptors.items[index];
+    const WitnessResource *resources = setup->witness->resources.items;
+    descriptor->first = setup->regions.count;
+    uint64_t count = larger(descriptor->count, 1);
+    for (uint32_t i = 0; descriptor->count == 0 && i < setup->witness->resources.count; i++)
+        if (names_descriptor(&resources[i], descriptor))
+            count = larger(count, (uint64_t)resources[i].element + 1);
+    if (count > ELEMENT_LIMIT)
+        return error_set(builder->error, "the input needs an array of more than %d descriptors", ELEMENT_LIMIT);
+    descriptor->count = (uint32_t)count;
+    for (uint32_t element = 0; element < descriptor->count; element++) {
+        Region region = {.descriptor = index, .element = element};
+        for (uint32_t i = 0; i < setup->witness->resources.count; i++)
+            if (names_descriptor(&resources[i], descriptor) && resources[i].element == element)
+                region.witness = &resources[i];
+        uint64_t size = descriptor_has_texels(descriptor) ? measure_image(descriptor, &region)
+                                                          : measure_buffer(builder, descriptor, &region);
+        if (!add_region(builder, region, size))
+            return false;
+    }
+    return true;
+}
+
+// The lowest address of a cell that is not below `from`; UINT64_MAX if there is none.
+static uint64_t next_address(const WitnessResource *resource, uint64_t from) {
+    const WitnessCells *lists[] = {&resource->initial, &resource->expected, &resource->actual};
+    uint64_t next = UINT64_MAX;
+    for (uint32_t list = 0; list < COUNT_OF(lists); list++)
+        for (uint32_t i = 0; i < lists[list]->count; i++)
+            if (lists[list]->items[i].offset >= from && lists[list]->items[i].offset < next)
+                next = lists[list]->items[i].offset;
+    return next;
+}
+
+static bool add_windows(const Builder *builder, const WitnessResource *resource) {
+    Setup *setup = builder->setup;
+    Descriptor descriptor = {.kind = DESCRIPTOR_DEVICE_MEMORY, .first = setup->regions.count};
+    for (uint64_t next = next_address(resource, 0); next != UINT64_MAX; descriptor.count++) {
+        // Addresses are told from other numbers by their value alone.
+        if (next < (uint64_t)UINT32_MAX + 2 * WINDOW_MARGIN || next > INT64_MAX)
+            return error_set(builder->error, "the device address 0x%" PRIx64 " cannot be told from a number", next);
+        uint64_t start = (next - WINDOW_MARGIN) / REGION_ALIGNMENT * REGION_ALIGNMENT, end;
+        do {
+            end = (next + WINDOW_MARGIN) / REGION_ALIGNMENT * REGION_ALIGNMENT;
+            next = next_address(resource, next + 1);
+        } while (next < end + 2 * WINDOW_MARGIN);
+        Region region = {.descriptor = setup->descriptors.count, .address = start, .witness = resource};
+        if (!add_region(builder, region, end - start))
+            return false;
+    }
+    vector_push(builder->arena, &setup->descriptors, descriptor);
+    return true;
+}
+
+static bool overlaps(const Setup *setup, const Region *region) {
+    const Descriptor *descriptor = &setup->descriptors.items[region->descriptor];
+    return setup->witness->needs_aliasing && descriptor->aliased && descriptor->kind == DESCRIPTOR_STORAGE_BUFFER;
+}
+
+static bool place_regions(const Builder *builder) {
+    Setup *setup = builder->setup;
+    uint64_t size = 0;
+    for (uint32_t i = 0; i < setup->regions.count; i++)
+        if (overlaps(setup, &setup->regions.items[i]))
+            size = larger(size, setup->regions.items[i].size);
+    for (uint32_t i = 0; i < setup->regions.count && size <= MEMORY_LIMIT; i++) {
+        Region *region = &setup->regions.items[i];
+        if (overlaps(setup, region))
+            continue;
+        region->offset = (size + REGION_ALIGNMENT - 1) / REGION_ALIGNMENT * REGION_ALIGNMENT;
+        size = region->offset + region->size;
+    }
+    if (size > MEMORY_LIMIT)
+        return error_set(builder->error, "the input needs more than %d MiB", MEMORY_LIMIT >> 20);
+    setup->size = (size / REGION_ALIGNMENT + 1) * REGION_ALIGNMENT;
+    return true;
+}
+
+bool setup_locate(const Setup *setup, const Region *region, const WitnessCell *cell, uint32_t *offset) {
+    const Descriptor *descriptor = &setup->descriptors.items[region->descriptor];
+    uint64_t within = cell->offset - region->address;
+    if (descriptor_has_texels(descriptor)) {
+        within = 0;
+        for (uint32_t axis = 3; axis-- > 0;) {
+            if (cell->texel[axis] >= region->extent[axis] || cell->lane >= descriptor->lanes)
+                return false;
+            within = within * region->extent[axis] + cell->texel[axis];
+        }
+        within = (within * descriptor->lanes + cell->lane) * sizeof(uint32_t);
+    }
+    *offset = region->offset + (uint32_t)within;
+    return within < region->size && cell->size <= sizeof cell->value && within + cell->size <= region->size;
+}
+
+static void write_cells(const Setup *setup, const Region *region, const WitnessCells *cells, uint8_t *memory) {
+    uint32_t offset;
+    for (uint32_t i = 0; i < cells->count; i++)
+        if (setup_locate(setup, region, &cells->items[i], &offset))
+            memcpy(memory + offset, &cells->items[i].value, cells->items[i].size);
+}
+
+uint8_t *setup_predict(Arena *arena, const Setup *setup, bool msl) {
+    uint8_t *memory = arena_copy(arena, setup->memory, setup->size);
+    for (uint32_t i = 0; i < setup->regions.count; i++) {
+        const Region *region = &setup->regions.items[i];
+        if (region->witness)
+            write_cells(setup, region, msl ? &region->witness->actual : &region->witness->expected, memory);
+    }
+    return memory;
+}
+
+bool *setup_open_words(Arena *arena, const Setup *setup) {
+    bool *open = arena_array(arena, bool, setup->size / sizeof(uint32_t));
+    for (uint32_t index = 0; index < setup->regions.count; index++) {
+        const Region *region = &setup->regions.items[index];
+        for (uint32_t side = 0; region->witness && side < 2; side++) {
+            const WitnessCells *cells = side ? &region->witness->actual : &region->witness->expected;
+            uint32_t offset;
+            for (uint32_t i = 0; i < cells->count; i++)
+                if (cells->items[i].size == 0 && setup_locate(setup, region, &cells->items[i], &offset))
+                    open[offset / sizeof(uint32_t)] = true;
+        }
+    }
+    return open;
+}
+
+const Setup *setup_build(Arena *arena, const SpirvModule *module, const char *entry, const Witness *witness,
+                         Error *error) {
+    Setup *setup = arena_new(arena, Setup);
+    *setup = (Setup){.module = module, .entry = spirv_entry_point(module, entry, error), .witness = witness};
+    const Builder builder = {arena, setup, error};
+    if (!setup->entry || !read_local_size(&builder) || !read_descriptors(&builder))
+        return NULL;
+    setup->stage = setup->entry->operands[0];
+    for (uint32_t i = 0; i < setup->descriptors.count; i++)
+        if (!add_elements(&builder, i))
+            return NULL;
+    for (uint32_t i = 0; i < witness->resources.count; i++)
+        if (witness->resources.items[i].kind == RESOURCE_DEVICE_MEMORY &&
+            !add_windows(&builder, &witness->resources.items[i]))
+            return NULL;
+    if (!place_regions(&builder))
+        return NULL;
+    setup->memory = memset(arena_alloc(arena, setup->size), SETUP_FILLER, setup->size);
+    for (uint32_t i = 0; i < setup->regions.count; i++)
+        if (setup->regions.items[i].witness)
+            write_cells(setup, &setup->regions.items[i], &setup->regions.items[i].witness->initial, setup->memory);
+    return setup;
+}
+
+const char *setup_describe(Arena *arena, const Setup *setup, uint32_t offset) {
+    for (uint32_t i = 0; i < setup->regions.count; i++) {
+        const Region *region = &setup->regions.items[i];
+        const Descriptor *descriptor = &setup->descriptors.items[region->descriptor];
+        uint32_t within = offset - region->offset;
+        if (within >= region->size)
+            continue;
+        if (descriptor->kind == DESCRIPTOR_DEVICE_MEMORY)
+            return arena_format(arena, "the word at address 0x%" PRIx64, region->address + within);
+        if (descriptor->kind == DESCRIPTOR_PUSH_CONSTANTS)
+            return arena_format(arena, "the word at byte %u of the push constants", within);
+        const char *name = arena_format(arena, "set %u binding %u%s", descriptor->set, descriptor->binding,
+                                        descriptor->is_array ? arena_format(arena, "[%u]", region->element) : "");
+        if (!descriptor_has_texels(descriptor))
+            return arena_format(arena, "the word at byte %u of %s", within, name);
+        uint32_t word = within / sizeof(uint32_t), texel = word / descriptor->lanes, row = texel / region->extent[0];
+        return arena_format(arena, "%stexel (%u, %u, %u) of %s",
+                            descriptor->lanes > 1 ? arena_format(arena, "lane %u of ", word % descriptor->lanes) : "",
+                            texel % region->extent[0], row % region->extent[1], row / region->extent[1], name);
+    }
+    return "a word outside every resource";
+}
+
+static void relocate_region(const Region *region, uint8_t *memory, const Region *window, uint64_t from, uint64_t to) {
+    for (uint32_t at = 0; at + sizeof(uint64_t) <= region->size; at += sizeof(uint32_t)) {
+        uint64_t value;
+        memcpy(&value, memory + region->offset + at, sizeof value);
+        if (value - from < window->size) {
+            value = value - from + to;
+            memcpy(memory + region->offset + at, &value, sizeof value);
+            at += sizeof(uint32_t);
+        }
+    }
+}
+
+void setup_relocate(const Setup *setup, uint8_t *memory, const uint64_t *bases, bool back) {
+    for (uint32_t index = 0; index < setup->regions.count; index++) {
+        const Region *window = &setup->regions.items[index];
+        for (uint32_t i = 0; window->address && i < setup->regions.count; i++)
+            relocate_region(&setup->regions.items[i], memory, window, back ? bases[index] : window->address,
+                            back ? window->address : bases[index]);
+    }
+}
