@@ -6,7 +6,7 @@
 
 #include <spirv/unified1/GLSL.std.450.h>
 
-// How an operation reads its operands. The last two leave them as they are.
+// Short names for the tables.
 #define U LANE_UNSIGNED
 #define S LANE_SIGNED
 #define F LANE_FLOAT
@@ -126,6 +126,8 @@ static const Form glsl_forms[] = {
     [GLSLstd450Step] = {"step($0, $1)", F, F},
     [GLSLstd450SmoothStep] = {"smoothstep($0, $1, $2)", F, F},
     [GLSLstd450Fma] = {"fma($0, $1, $2)", F, F},
+    [GLSLstd450PackUnorm4x8] = {"pack_float_to_unorm4x8($0)", F, U},
+    [GLSLstd450UnpackUnorm4x8] = {"unpack_unorm4x8_to_float($0)", U, F},
     [GLSLstd450Cross] = {"cross($0, $1)", F, F},
     [GLSLstd450FindILsb] = {"select($T(ctz($0)), $T(-1), $0 == 0u)", U, U},
     [GLSLstd450FindSMsb] = {"31 - clz($0 ^ ($0 >> 31))", S, S},

@@ -1,14 +1,80 @@
-// The named faults.
+// The table of named faults, and the three points where the translator lets one act.
 #include "translator/reference/faults.h"
 
-static void keep_texture_sign(Lowering *lowering, Atomic *atomic) {
-    if (atomic->texel.texture && !atomic->backing)
-        atomic->cell = image_element(lowering, atomic->texel.image);
-}
-
 static const Fault faults[] = {
+    // Signs
     {{"texture-sign", "wrong-value", "a native texture min or max compares as the texture's element type does"},
-     .edit_atomic = keep_texture_sign},
+     .edit_atomic = fault_texture_sign},
+    {{"pointer-sign", "wrong-value", "a buffer or workgroup min or max compares as the variable's type does"},
+     .edit_atomic = fault_pointer_sign},
+    {{"backing-sign", "wrong-value", "an emulated image min or max compares as the image's type does"},
+     .edit_atomic = fault_backing_sign},
+    {{"result-sign", "wrong-value", "a signed operation reads an atomic's unsigned result as unsigned"},
+     .edit_module = fault_result_sign},
+    // Operands and results
+    {{"exchange-operands", "wrong-value", "compare-exchange swaps its value and its comparator"},
+     .edit_atomic = fault_exchange_operands},
+    {{"exchange-result", "wrong-value", "compare-exchange yields whether it succeeded, not the old value"},
+     .edit_line = fault_exchange_result},
+    {{"decrement-adds", "wrong-value", "a decrement adds one"}, .edit_atomic = fault_decrement_adds},
+    // Addresses
+    {{"dropped-layer", "wrong-address", "an atomic on an arrayed image goes to layer 0"},
+     .edit_atomic = fault_dropped_layer},
+    {{"unpadded-pitch", "wrong-address", "emulation ignores the padding of rows"}, .edit_atomic = fault_unpadded_pitch},
+    {{"transposed-address", "wrong-address", "emulation swaps x and y"}, .edit_atomic = fault_transposed_address},
+    {{"cube-face", "wrong-address", "an atomic on a cube array swaps face and layer"}, .edit_atomic = fault_cube_face},
+    {{"unfolded-texel-buffer", "out-of-range", "a texel buffer bound as a 2D texture is indexed along row 0"},
+     .edit_atomic = fault_unfolded_texel_buffer},
+    {{"stale-coordinate", "wrong-address", "a texel pointer's coordinate is loaded again at the atomic"},
+     .edit_module = fault_stale_coordinate},
+    {{"first-lane", "wrong-address", "an atomic on a vector's lane goes to lane 0"}, .edit_atomic = fault_first_lane},
+    {{"first-descriptor", "wrong-address", "a native atomic on an array of images goes to the first image"},
+     .edit_atomic = fault_first_descriptor},
+    {{"array-stride", "wrong-address", "an array of integers is laid out without its stride"},
+     .edit_module = fault_array_stride},
+    // Order
+    {{"load-past-atomic", "wrong-value", "a buffer load moves below the atomics before its first use"},
+     .edit_module = fault_load_past_atomic},
+    {{"read-past-atomic", "wrong-value", "an image read moves below the atomics before its first use"},
+     .edit_module = fault_read_past_atomic},
+    {{"store-past-atomic", "wrong-value", "a buffer store moves below the atomics after it"},
+     .edit_module = fault_store_past_atomic},
+    {{"load-past-barrier", "wrong-value", "a load of shared memory moves below a barrier"},
+     .edit_module = fault_load_past_barrier},
+    {{"dropped-barrier", "synchronization", "control barriers are left out"}, .edit_line = fault_dropped_barrier},
+    {{"narrowed-barrier", "synchronization", "a control barrier does not cover device memory"},
+     .edit_line = fault_narrowed_barrier},
+    // Atomicity
+    {{"split-atomic", "lost-atomicity", "an exchange becomes an atomic load and an atomic store"},
+     .edit_module = fault_split_atomic},
+    {{"missing-retry", "lost-write", "a weak compare-exchange is tried only once"}, .edit_line = fault_missing_retry},
+    {{"endless-retry", "hang", "a compare-exchange is retried until it succeeds"}, .edit_line = fault_endless_retry},
+    // Lost and extra writes
+    {{"dropped-guard", "extra-write", "a demoted invocation's atomics are not guarded"},
+     .edit_atomic = fault_dropped_guard},
+    {{"dropped-call", "lost-write", "a call whose result is unused is left out"}, .edit_module = fault_dropped_call},
+    {{"dropped-atomic", "lost-write", "an atomic xor whose result is unused is left out"},
+     .edit_module = fault_dropped_atomic},
+    {{"repeated-atomic", "extra-write", "an atomic add whose result is used twice runs twice"},
+     .edit_module = fault_repeated_atomic},
+    // MSL that does not compile
+    {{"store-result", "ill-formed", "an atomic store initializes a variable"}, .edit_line = fault_store_result},
+    {{"workgroup-as-device", "ill-formed", "a workgroup variable's address is cast to a device pointer"},
+     .edit_atomic = fault_workgroup_as_device},
+    {{"lane-address", "ill-formed", "an atomic takes the address of a workgroup vector's lane"},
+     .edit_atomic = fault_lane_address},
+    {{"vector-subscript", "ill-formed", "emulation indexes a 3D image's buffer with a vector"},
+     .edit_atomic = fault_vector_subscript},
+    {{"signed-coordinate", "ill-formed", "a signed coordinate reaches a texture atomic uncast"},
+     .edit_line = fault_signed_coordinate},
+    {{"not-hoisted", "ill-formed", "an atomic's result is used outside the braces that declare it"},
+     .edit_line = fault_not_hoisted},
+    {{"variable-not-passed", "ill-formed", "a call leaves out the workgroup variables that its callee takes"},
+     .edit_line = fault_variable_not_passed},
+    {{"glsl-function", "ill-formed", "an atomic and is spelled as in GLSL"}, .edit_line = fault_glsl_function},
+    // Crashes
+    {{"nested-texel-pointer", "internal-error", "an image atomic in a callee ends in an internal error"},
+     .edit_atomic = fault_nested_texel_pointer},
 };
 
 const Fault *fault_at(uint32_t index) {

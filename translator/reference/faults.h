@@ -1,17 +1,36 @@
-// A named fault is up to three edits: of the module before it is translated, of an atomic's plan, and of a function's
-// finished lines. The translator itself knows of none of them.
+// A named fault is an edit of the module before it is translated, of an atomic's plan, or of a function's finished
+// lines. The translator itself knows of none of them. faults.c has the table, which says what each edit does.
 #pragma once
 
 #include "translator/reference/lowering.h"
 #include "translator/reference/reference.h"
 
+// Called on each instruction of a copy of the module, from the last to the first.
+typedef void ModuleEdit(SpirvModule *module, uint32_t position);
+typedef void AtomicEdit(Lowering *lowering, Atomic *atomic);
+typedef void LineEdit(Lowering *lowering, Line *line);
+
 struct Fault {
     ReferenceFault description;
-    // Called on each instruction of a copy of the module, from the last to the first.
-    void (*edit_module)(SpirvModule *module, uint32_t position);
-    void (*edit_atomic)(Lowering *lowering, Atomic *atomic);
-    void (*edit_line)(Lowering *lowering, Line *line);
+    ModuleEdit *edit_module;
+    AtomicEdit *edit_atomic;
+    LineEdit *edit_line;
 };
 
 // NULL past the last.
 const Fault *fault_at(uint32_t index);
+
+// faults_module.c
+ModuleEdit fault_result_sign, fault_stale_coordinate, fault_load_past_atomic, fault_read_past_atomic,
+    fault_store_past_atomic, fault_load_past_barrier, fault_split_atomic, fault_dropped_call, fault_dropped_atomic,
+    fault_repeated_atomic, fault_array_stride;
+
+// faults_atomic.c
+AtomicEdit fault_texture_sign, fault_pointer_sign, fault_backing_sign, fault_exchange_operands, fault_decrement_adds,
+    fault_dropped_layer, fault_unpadded_pitch, fault_transposed_address, fault_cube_face, fault_unfolded_texel_buffer,
+    fault_first_lane, fault_first_descriptor, fault_dropped_guard, fault_workgroup_as_device, fault_lane_address,
+    fault_vector_subscript, fault_nested_texel_pointer;
+
+// faults_text.c
+LineEdit fault_missing_retry, fault_endless_retry, fault_exchange_result, fault_dropped_barrier, fault_narrowed_barrier,
+    fault_store_result, fault_signed_coordinate, fault_not_hoisted, fault_variable_not_passed, fault_glsl_function;

@@ -15,9 +15,10 @@ static const char *float_literal(Lowering *lowering, Numeric numeric, uint32_t b
         return lowering_format(lowering, "as_type<%s>(ushort(%uu))", numeric_name(lowering, numeric), bits);
     float value;
     memcpy(&value, &bits, sizeof value);
-    // Only sixteenths of modest size are sure to survive decimal notation and fast math.
-    if (!signbit(value) && value < 65536 && (float)(uint32_t)(value * 16) == value * 16)
-        return lowering_format(lowering, "%u.%04uf", (uint32_t)value, (uint32_t)(value * 16) % 16 * 625);
+    // Only quarters of modest size are sure to survive decimal notation and fast math.
+    static const char *const quarters[] = {"0", "25", "5", "75"};
+    if (!signbit(value) && value < 65536 && (float)(uint32_t)(value * 4) == value * 4)
+        return lowering_format(lowering, "%u.%sf", (uint32_t)value, quarters[(uint32_t)(value * 4) % 4]);
     return lowering_format(lowering, "as_type<float>(0x%08xu)", bits);
 }
 

@@ -1,0 +1,200 @@
+// Faults that edit the module: instructions are moved, dropped, repeated or misread, then translated correctly.
+#include "translator/reference/faults.h"
+
+#include "spirv/edit.h"
+#include "spirv/grammar.h"
+
+typedef struct {
+    uint32_t id;
+    uint32_t count;
+} Tally;
+
+static void tally(uint32_t *id, void *context) {
+    Tally *uses = context;
+    uses->count += *id == uses->id;
+}
+
+static uint32_t uses_in(const SpirvModule *module, SpirvInstruction *instruction, uint32_t id) {
+    Tally uses = {id};
+    spirv_visit_ids(module, instruction, tally, &uses);
+    return uses.count;
+}
+
+// In the rest of the function.
+static uint32_t uses_after(const SpirvModule *module, uint32_t position) {
+    SpirvInstruction **instructions = module->instructions.items;
+    uint32_t count = 0;
+    for (uint32_t i = position + 1; instructions[i]->opcode != SpvOpFunctionEnd; i++)
+        count += uses_in(module, instructions[i], instructions[position]->id);
+    return count;
+}
+
+// Phis can use a value before its definition.
+static bool is_unused(const SpirvModule *module, uint32_t position) {
+    SpirvInstruction **instructions = module->instructions.items;
+    for (uint32_t i = position; instructions[i]->opcode != SpvOpFunction; i--)
+        if (instructions[i]->opcode == SpvOpPhi && uses_in(module, instructions[i], instructions[position]->id))
+            return false;
+    return uses_after(module, position) == 0;
+}
+
+static const SpirvInstruction *type_of(const SpirvModule *module, uint32_t id) {
+    return spirv_definition(module, spirv_definition(module, id)->type);
+}
+
+static SpvStorageClass storage_at(const SpirvModule *module, const SpirvInstruction *access) {
+    return type_of(module, access->operands[0])->operands[0];
+}
+
+static bool is_in_buffer(const SpirvModule *module, const SpirvInstruction *access) {
+    SpvStorageClass storage = storage_at(module, access);
+    return storage == SpvStorageClassStorageBuffer || storage == SpvStorageClassPhysicalStorageBuffer ||
+           storage == SpvStorageClassUniform;
+}
+
+static bool is_barrier(SpvOp opcode) {
+    return opcode == SpvOpControlBarrier || opcode == SpvOpMemoryBarrier;
+}
+
+static bool has_effect(SpvOp opcode) {
+    return spirv_is_atomic(opcode) || is_barrier(opcode) || opcode == SpvOpStore || opcode == SpvOpCopyMemory ||
+           opcode == SpvOpImageWrite || opcode == SpvOpFunctionCall || opcode == SpvOpDemoteToHelperInvocationEXT;
+}
+
+// Moves an instruction below the next one with an effect, if that is one that it `passes` and no use comes between.
+static void sink(SpirvModule *module, uint32_t position, bool (*passes)(SpvOp opcode)) {
+    SpirvInstruction **instructions = module->instructions.items;
+    SpirvInstruction *moved = instructions[position];
+    uint32_t target = position;
+    for (uint32_t i = position + 1; !spirv_is_terminator(instructions[i]->opcode); i++) {
+        SpvOp opcode = instructions[i]->opcode;
+        bool is_stop = moved->id ? uses_in(module, instructions[i], moved->id) : opcode == SpvOpLoad;
+        bool is_private = opcode == SpvOpStore && storage_at(module, instructions[i]) == SpvStorageClassFunction;
+        if (is_stop || (has_effect(opcode) && !passes(opcode) && !is_private))
+            break;
+        if (passes(opcode))
+            target = i;
+    }
+    memmove(instructions + position, instructions + position + 1, (target - position) * sizeof *instructions);
+    instructions[target] = moved;
+}
+
+void fault_load_past_atomic(SpirvModule *module, uint32_t position) {
+    const SpirvInstruction *load = module->instructions.items[position];
+    if (load->opcode == SpvOpLoad && is_in_buffer(module, load))
+        sink(module, position, spirv_is_atomic);
+}
+
+void fault_read_past_atomic(SpirvModule *module, uint32_t position) {
+    if (module->instructions.items[position]->opcode == SpvOpImageRead)
+        sink(module, position, spirv_is_atomic);
+}
+
+void fault_store_past_atomic(SpirvModule *module, uint32_t position) {
+    const SpirvInstruction *store = module->instructions.items[position];
+    if (store->opcode == SpvOpStore && is_in_buffer(module, store))
+        sink(module, position, spirv_is_atomic);
+}
+
+void fault_load_past_barrier(SpirvModule *module, uint32_t position) {
+    const SpirvInstruction *load = module->instructions.items[position];
+    if (load->opcode == SpvOpLoad &&
+        (is_in_buffer(module, load) || storage_at(module, load) == SpvStorageClassWorkgroup))
+        sink(module, position, is_barrier);
+}
+
+static bool is_unsigned_atomic_result(const SpirvModule *module, uint32_t id) {
+    const SpirvInstruction *type = type_of(module, id);
+    return spirv_is_atomic(spirv_definition(module, id)->opcode) && type->opcode == SpvOpTypeInt && !type->operands[1];
+}
+
+void fault_result_sign(SpirvModule *module, uint32_t position) {
+    static const SpvOp twins[][2] = {
+        {SpvOpShiftRightArithmetic, SpvOpShiftRightLogical},
+        {SpvOpSDiv, SpvOpUDiv},
+        {SpvOpSConvert, SpvOpUConvert},
+        {SpvOpSLessThan, SpvOpULessThan},
+        {SpvOpSLessThanEqual, SpvOpULessThanEqual},
+        {SpvOpSGreaterThan, SpvOpUGreaterThan},
+        {SpvOpSGreaterThanEqual, SpvOpUGreaterThanEqual},
+    };
+    SpirvInstruction *user = module->instructions.items[position];
+    for (size_t i = 0; i < COUNT_OF(twins); i++)
+        if (user->opcode == twins[i][0] && is_unsigned_atomic_result(module, user->operands[0]))
+            user->opcode = twins[i][1];
+}
+
+// Inserts a copy of an instruction, with an id of its own.
+static SpirvInstruction *repeat(SpirvModule *module, const SpirvInstruction *original, uint32_t position) {
+    SpirvInstruction *copy = spirv_make(module, original->opcode, original->type, original->operands, original->count);
+    spirv_insert(module, position, copy);
+    return copy;
+}
+
+typedef struct {
+    SpirvModule *module;
+    uint32_t position;
+    uint32_t budget; // of instructions
+} Replay;
+
+// Computes a value again at a later position, loading its variables again.
+static void evaluate_again(uint32_t *id, void *context) {
+    Replay *replay = context;
+    const SpirvInstruction *definition = spirv_definition(replay->module, *id);
+    SpvOp opcode = definition->opcode;
+    bool is_pure = (opcode >= SpvOpVectorExtractDynamic && opcode <= SpvOpCopyObject) ||
+                   (opcode >= SpvOpConvertFToU && opcode <= SpvOpBitCount) || opcode == SpvOpExtInst;
+    if (!replay->budget || !(is_pure || opcode == SpvOpLoad || opcode == SpvOpImageTexelPointer))
+        return;
+    replay->budget--;
+    SpirvInstruction *copy = repeat(replay->module, definition, replay->position);
+    *id = copy->id;
+    if (opcode != SpvOpLoad)
+        spirv_visit_ids(replay->module, copy, evaluate_again, replay); // each operand goes in front of its user
+}
+
+void fault_stale_coordinate(SpirvModule *module, uint32_t position) {
+    SpirvInstruction *atomic = module->instructions.items[position];
+    Replay replay = {module, position, 32};
+    if (spirv_is_atomic(atomic->opcode) && storage_at(module, atomic) == SpvStorageClassImage)
+        evaluate_again(&atomic->operands[0], &replay);
+}
+
+void fault_split_atomic(SpirvModule *module, uint32_t position) {
+    SpirvInstruction *atomic = module->instructions.items[position];
+    if (atomic->opcode != SpvOpAtomicExchange)
+        return;
+    spirv_insert(module, position + 1, spirv_make(module, SpvOpAtomicStore, 0, atomic->operands, atomic->count));
+    atomic->opcode = SpvOpAtomicLoad;
+    atomic->count--;
+}
+
+void fault_dropped_call(SpirvModule *module, uint32_t position) {
+    const SpirvInstruction *call = module->instructions.items[position];
+    if (call->opcode == SpvOpFunctionCall && type_of(module, call->id)->opcode != SpvOpTypeVoid &&
+        is_unused(module, position))
+        spirv_remove(module, position, 1);
+}
+
+void fault_dropped_atomic(SpirvModule *module, uint32_t position) {
+    const SpirvInstruction *atomic = module->instructions.items[position];
+    if (atomic->opcode == SpvOpAtomicXor && is_unused(module, position))
+        spirv_remove(module, position, 1);
+}
+
+void fault_repeated_atomic(SpirvModule *module, uint32_t position) {
+    const SpirvInstruction *atomic = module->instructions.items[position];
+    if (atomic->opcode == SpvOpAtomicIAdd && uses_after(module, position) > 1)
+        repeat(module, atomic, position + 1);
+}
+
+void fault_array_stride(SpirvModule *module, uint32_t position) {
+    SpirvInstruction *decoration = module->instructions.items[position];
+    if (decoration->opcode != SpvOpDecorate || decoration->operands[1] != SpvDecorationArrayStride)
+        return;
+    const SpirvInstruction *array = spirv_definition(module, decoration->operands[0]);
+    const SpirvInstruction *element =
+        array->opcode == SpvOpTypeArray ? spirv_definition(module, array->operands[0]) : NULL;
+    if (element && element->opcode == SpvOpTypeInt)
+        decoration->operands[2] = element->operands[0] / 8;
+}
