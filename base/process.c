@@ -16,6 +16,24 @@
 
 enum { STREAM_LIMIT = 64 << 20 };
 
+static bool is_program(const char *path) {
+    return access(path, X_OK) == 0 && !file_is_folder(path);
+}
+
+const char *process_find(Arena *arena, const char *program) {
+    if (strchr(program, '/'))
+        return is_program(program) ? program : NULL;
+    const char *folders = getenv("PATH");
+    for (folders = folders ? folders : "/bin:/usr/bin"; *folders; folders += *folders == ':') {
+        int length = (int)strcspn(folders, ":");
+        const char *path = arena_format(arena, "%.*s/%s", length ? length : 1, length ? folders : ".", program);
+        if (is_program(path))
+            return path;
+        folders += length;
+    }
+    return NULL;
+}
+
 static const char *const *merged_environment(Arena *arena, const char *const *additions) {
     Strings merged = {0};
     for (const char *const *entry = additions; entry && *entry; entry++)

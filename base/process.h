@@ -20,6 +20,8 @@ typedef struct {
     Bytes errors;
 } ProcessResult;
 
+// The path that would be run for that name, or NULL.
+const char *process_find(Arena *arena, const char *program);
 // Runs a program to its end. False only when it could not be started.
 bool process_run(Arena *arena, const ProcessRequest *request, ProcessResult *result, Error *error);
 

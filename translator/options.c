@@ -23,14 +23,74 @@ static const struct {
 #undef X
 };
 
-// What MoltenVK turns on for a recent Mac.
+// What MoltenVK asks for on macOS 14, leaving out what it takes from the device.
 static const struct {
     Option option;
     uint32_t value;
 } moltenvk[] = {
-    {OPTION_VERSION, 30100},         {OPTION_TEXTURE_BUFFER_NATIVE, 1},  {OPTION_TEXTURE_1D_AS_2D, 1},
-    {OPTION_PAD_FRAGMENT_OUTPUT, 1}, {OPTION_CHECK_DISCARDED_STORES, 1},
+    {OPTION_VERSION, 30100},      {OPTION_TEXTURE_BUFFER_NATIVE, 1}, {OPTION_TEXTURE_1D_AS_2D, 1},
+    {OPTION_ARGUMENT_BUFFERS, 1}, {OPTION_PAD_FRAGMENT_OUTPUT, 1},   {OPTION_CHECK_DISCARDED_STORES, 1},
 };
+
+// Flags of the spirv-cross program that make no difference to MSL.
+static const char *const idle_flags[] = {
+    "--msl", "-V", "--vulkan-semantics", "--es", "--no-es", "--no-420pack-extension", "--separate-shader-objects",
+};
+
+// Flags of the spirv-cross program with which the MSL is meant to differ from the module, or to depend on data from
+// the host. The oracle would take that for a fault. An entry that ends in '-' stands for all that start so.
+static const char *const refused_flags[] = {
+    "--fixup-clipspace",
+    "--flatten-",
+    "--flip-vert-y",
+    "--mask-stage-output-",
+    "--msl-add-shader-",
+    "--msl-additional-fixed-sample-mask",
+    "--msl-agx-manual-cube-grad-fixup",
+    "--msl-arrayed-subpass-input",
+    "--msl-auto-disable-rasterization",
+    "--msl-capture-output",
+    "--msl-combined-sampler-suffix",
+    "--msl-default-point-size",
+    "--msl-disable-",
+    "--msl-dispatch-base",
+    "--msl-domain-lower-left",
+    "--msl-dynamic-buffer",
+    "--msl-emulate-",
+    "--msl-enable-frag-output-mask",
+    "--msl-fixed-subgroup-size",
+    "--msl-force-sample-rate-shading",
+    "--msl-inline-uniform-block",
+    "--msl-input-attachment-is-ds-attachment",
+    "--msl-multi-patch-workgroup",
+    "--msl-multiview",
+    "--msl-multiview-",
+    "--msl-raw-buffer-tese-input",
+    "--msl-runtime-array-rich-descriptor",
+    "--msl-sample-dref-lod-array-as-grad",
+    "--msl-shader-",
+    "--msl-swizzle-texture-samples",
+    "--msl-vertex-for-tessellation",
+    "--msl-view-index-from-device-index",
+    "--rename-",
+};
+
+static bool is_listed(const char *flag, const char *const *list, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        size_t length = strlen(list[i]);
+        if (strncmp(flag, list[i], length + (list[i][length - 1] != '-')) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool is_set_list(Option option) {
+    return option == OPTION_DISCRETE_SETS || option == OPTION_DEVICE_SETS;
+}
+
+bool options_takes_value(Option option) {
+    return table[option].takes_value;
+}
 
 const char *options_flag(Option option) {
     return table[option].flag;
@@ -84,8 +144,8 @@ static bool parse_value(Option option, const char *text, uint32_t *value, Error 
         return error_set(error, "%s takes a number, not '%s'", table[option].flag, text);
     if (option == OPTION_R32UI_ALIGNMENT && (*value < 4 || (*value & (*value - 1))))
         return error_set(error, "%s takes a power of two from 4 up, not %s", table[option].flag, text);
-    if (option == OPTION_TEXEL_BUFFER_WIDTH && *value == 0)
-        return error_set(error, "%s cannot be 0", table[option].flag);
+    if (is_set_list(option) && *value >= 32)
+        return error_set(error, "%s takes a descriptor set below 32, not %s", table[option].flag, text);
     if (option == OPTION_ARGUMENT_BUFFER_TIER && *value > 2)
         return error_set(error, "%s takes 0 (tier 1) or 1 (tier 2), not %s", table[option].flag, text);
     return true;
@@ -103,14 +163,21 @@ static bool apply_preset(Options *options, const char *name, Error *error) {
 int options_parse(Options *options, const char *const *words, uint32_t count, Error *error) {
     if (count == 0)
         return 0;
-    if (strcmp(words[0], "--msl") == 0)
+    if (is_listed(words[0], idle_flags, COUNT_OF(idle_flags)))
         return 1;
     Option option = 0;
     while (option < OPTION_COUNT && strcmp(words[0], table[option].flag) != 0)
         option++;
     bool is_preset = strcmp(words[0], "--preset") == 0;
-    if (option == OPTION_COUNT && !is_preset)
-        return 0;
+    if (option == OPTION_COUNT && !is_preset) {
+        if (!is_listed(words[0], refused_flags, COUNT_OF(refused_flags)))
+            return 0;
+        error_set(error,
+                  "%s cannot be honoured: it changes the shader's meaning or interface in a way that mslfuzz does not "
+                  "model; leave it out",
+                  words[0]);
+        return -1;
+    }
     if (!is_preset && !table[option].takes_value) {
         options_set(options, option, 1);
         return 1;
@@ -124,8 +191,14 @@ int options_parse(Options *options, const char *const *words, uint32_t count, Er
     uint32_t value;
     if (!parse_value(option, words[1], &value, error))
         return -1;
-    options_set(options, option, value);
+    options_set(options, option, is_set_list(option) ? options->values[option] | 1U << value : value);
     return 2;
+}
+
+static void push_option(Arena *arena, Strings *words, Option option, uint32_t value) {
+    vector_push(arena, words, table[option].flag);
+    if (table[option].takes_value)
+        vector_push(arena, words, arena_format(arena, "%u", value));
 }
 
 Strings options_words(Arena *arena, const Options *options) {
@@ -134,9 +207,11 @@ Strings options_words(Arena *arena, const Options *options) {
     for (Option option = 0; option < OPTION_COUNT; option++) {
         if (!options_given(options, option) || !(table[option].takes_value || options->values[option]))
             continue;
-        vector_push(arena, &words, table[option].flag);
-        if (table[option].takes_value)
-            vector_push(arena, &words, arena_format(arena, "%u", options->values[option]));
+        if (!is_set_list(option))
+            push_option(arena, &words, option, options->values[option]);
+        else
+            for (uint32_t sets = options->values[option]; sets; sets &= sets - 1)
+                push_option(arena, &words, option, __builtin_ctz(sets));
     }
     return words;
 }

@@ -3,7 +3,9 @@
 
 #include "spirv/module.h"
 
-// X(name, flag, takes a value, default). A switch is 1 when its flag is given.
+// X(name, flag, takes a value, default). A switch is 1 when its flag is given. The flags of DISCRETE_SETS and
+// DEVICE_SETS can be repeated, and their values have a bit for each descriptor set. TEXEL_BUFFER_WIDTH is in the C API
+// alone: the spirv-cross program has no flag for it.
 #define TRANSLATOR_OPTIONS(X)                                                                \
     X(VERSION, "--msl-version", true, 10200)                                                 \
     X(IOS, "--msl-ios", false, 0)                                                            \
@@ -23,6 +25,16 @@
     X(FORCE_NATIVE_ARRAYS, "--msl-force-native-arrays", false, 0)                            \
     X(REPLACE_RECURSIVE_INPUTS, "--msl-replace-recursive-inputs", false, 0)                  \
     X(FORCE_FRAGMENT_EXECUTION, "--msl-force-frag-with-side-effects-execution", false, 0)    \
+    X(DISCRETE_SETS, "--msl-discrete-descriptor-set", true, 0)                               \
+    X(DEVICE_SETS, "--msl-device-argument-buffer", true, 0)                                  \
+    X(FRAMEBUFFER_FETCH, "--msl-framebuffer-fetch", false, 0)                                \
+    X(INVARIANT_FLOAT_MATH, "--msl-invariant-float-math", false, 0)                          \
+    X(IOS_SIMDGROUP_FUNCTIONS, "--msl-ios-use-simdgroup-functions", false, 0)                \
+    X(NO_CLIP_DISTANCE_VARYING, "--msl-no-clip-distance-user-varying", false, 0)             \
+    X(NO_QUALIFIER_DEDUCTION, "--disable-storage-image-qualifier-deduction", false, 0)       \
+    X(ZERO_INITIALIZE, "--force-zero-initialized-variables", false, 0)                       \
+    X(REMOVE_UNUSED, "--remove-unused-variables", false, 0)                                  \
+    X(RELAX_NAN_CHECKS, "--relax-nan-checks", false, 0)                                      \
     X(FORCE_TEMPORARY, "--force-temporary", false, 0)
 
 typedef enum {
@@ -39,6 +51,7 @@ typedef struct {
 } Options;
 
 const char *options_flag(Option option);
+bool options_takes_value(Option option);
 uint32_t options_get(const Options *options, Option option);
 bool options_given(const Options *options, Option option);
 void options_set(Options *options, Option option, uint32_t value);
@@ -47,7 +60,7 @@ void options_clear(Options *options, Option option);
 void options_merge(Options *options, const Options *overrides);
 
 // Reads the option, or `--preset NAME`, at the front of `words`. Returns how many words it took: 0 if it is not a
-// translation option, -1 on a bad value.
+// translation option, -1 on a bad value or on a spirv-cross flag that cannot be honoured.
 int options_parse(Options *options, const char *const *words, uint32_t count, Error *error);
 // Reads "3.1" or "30100" as 30100.
 bool options_parse_version(const char *text, uint32_t *version, Error *error);

@@ -30,6 +30,10 @@ typedef struct {
     const char *msl;     // when done
     Slots slots;         // as far as the translator tells
     const char *message; // when not done
+    // Of a crash; all three may be NULL, which stands for an internal error that `message` describes.
+    const char *kind;
+    const char *key;
+    const char *log;
 } Translation;
 
 typedef struct Translator Translator;
@@ -40,12 +44,23 @@ struct Translator {
     void (*translate)(Translator *self, Arena *arena, const SpirvModule *module, const char *entry,
                       const Options *options, Translation *translation);
     void (*close)(Translator *self);
+    Options fixed;        // options that it uses whatever it is asked: those written in a command
+    bool ignores_options; // a command without {args}
+    double timeout;       // seconds that a command may take; 0 for the default
 };
 
-// Opens `spirv-cross`, `lib:PATH`, `cmd:PROGRAM ARGS`, `reference` or `reference:FAULT`. NULL on failure.
+#define TRANSLATOR_TIMEOUT 10.0          // seconds, by default
+#define TRANSLATOR_MSL_LIMIT (16U << 20) // bytes of MSL
+
+// Opens `spirv-cross`, `spirv-cross:BUILD`, `lib:PATH`, `cmd:PROGRAM ARGS`, `reference` or `reference:FAULT`. NULL on
+// failure.
 // A library runs in this process and may take it down: only workers and fuzz targets open one.
 Translator *translator_open(const char *spec, Error *error);
 // `entry` is NULL for a module's only entry point. The result lives in `arena`.
 void translator_translate(Translator *translator, Arena *arena, const SpirvModule *module, const char *entry,
                           const Options *options, Translation *translation);
 void translator_close(Translator *translator);
+
+// The file that `spirv-cross`, `spirv-cross:BUILD` or `lib:PATH` stands for, which need not exist; NULL for any other
+// spec. With no build from ci/setup, `spirv-cross` is a bare name for the dynamic loader to find.
+const char *translator_library(Arena *arena, const char *spec);

@@ -1,0 +1,132 @@
+// What the subcommands share: flags, help, messages and JSON. To add one, write cli/NAME.c and add a row to COMMANDS.
+#pragma once
+
+#include "judge/worker.h"
+#include "spirv/load.h"
+
+#include <jansson.h>
+#include <signal.h>
+#include <stdio.h>
+
+// X(name, summary): `int command_NAME(Cli *cli)` returns the exit status.
+#define COMMANDS(X)                            \
+    X(check, "judge translations of modules")  \
+    X(translate, "print the MSL for a module") \
+    X(cflags, "print flags for instrumenting your own translator")
+
+enum { EXIT_FINDING = 1, EXIT_USAGE = 2, EXIT_UNDECIDED = 125 };
+
+typedef struct {
+    Arena *arena; // lasts as long as the command
+    const char *command;
+    Strings words; // those after the command's name
+
+    // Filled in by cli_parse().
+    Strings inputs;
+    Strings rest;           // after "--", with TAKES_REST
+    Strings translators;    // each --translator; never empty
+    const char *translator; // the first of them
+    double timeout;
+    Options options;
+    bool has_option_words; // a translation option was given, if only --msl
+    LoadSettings load;
+    const char *entry;
+    const char *metal;
+    Strings bindings;
+    bool strict;
+    double solver_seconds;
+    bool json;
+} Cli;
+
+#define X(name, summary) int command_##name(Cli *cli);
+COMMANDS(X)
+#undef X
+
+// Groups of flags that mean the same to every command.
+enum {
+    TAKES_TRANSLATOR = 1 << 0,  // --translator once, --timeout and the translation options
+    TAKES_TRANSLATORS = 1 << 1, // the same, and --translator may be repeated
+    TAKES_MODULES = 1 << 2,     // --entry, --stage, --optimize
+    TAKES_METAL = 1 << 3,       // --metal, --bind
+    TAKES_STRICT = 1 << 4,
+    TAKES_SOLVER = 1 << 5, // --solver-time
+    TAKES_JSON = 1 << 6,
+    TAKES_REST = 1 << 7, // the words after "--" go to `rest`, not to `inputs`
+};
+
+// Exactly one of the pointers is set. `--flag=value` is read as `--flag value`.
+typedef struct {
+    const char *name;
+    const char *value; // its placeholder in the help; NULL for a switch
+    const char *help;
+    bool *on;
+    const char **string;
+    Strings *strings; // may be repeated
+    uint64_t *number;
+    double *seconds;     // "90", "1.5", "90s", "5m", "2h"
+    const char *alias;   // "-o"; may be NULL
+    const char *choices; // for `string`: "html|markdown|sarif"; may be NULL
+} Flag;
+
+#define ANY_NUMBER UINT32_MAX
+
+typedef struct {
+    const char *synopsis;    // after "mslfuzz COMMAND "
+    const char *description; // whole lines
+    const char *examples;    // whole lines, indented by two
+    unsigned takes;
+    uint32_t least_inputs, most_inputs;
+    const Flag *flags; // ended by one with no name; may be NULL
+} Usage;
+
+// Reads the command line. It prints the help and exits on --help, and exits through cli_fail() on a mistake.
+void cli_parse(Cli *cli, const Usage *usage);
+
+// These pass their text through unicode_printable(), so anything from a user's file is safe in them.
+void cli_print(const char *format, ...) __attribute__((format(printf, 1, 2)));
+// "mslfuzz: MESSAGE" and a line end, on standard error.
+void cli_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
+// The same, and exits with EXIT_USAGE.
+_Noreturn void cli_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+// A line on standard error that the next one, or any other output, replaces. Only on a terminal.
+void cli_progress(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void cli_progress_end(void);
+// The verdict's word on standard output, coloured on a terminal and padded to `width`.
+void cli_print_verdict(Verdict verdict, int width);
+
+// Sets a string member, unless `value` is NULL. Bytes that are not UTF-8 are spelled out.
+void cli_json_string(json_t *object, const char *key, const char *value);
+// Prints the object on one line and releases it.
+void cli_json_print(json_t *object);
+
+// Each of these fails the command if it cannot do its job.
+Worker *cli_worker(const Cli *cli, const char *spec);
+// The files among the inputs and the modules below the folders among them; at least one.
+Strings cli_module_paths(const Cli *cli);
+// A valid module in which `cli->entry`, which this may set, picks one entry point.
+SpirvModule *cli_module(Cli *cli, const char *path);
+// All that the shared flags say, with the text of --metal, for any module.
+JudgeRequest cli_request(const Cli *cli);
+
+// The entry points of a module that --entry and --stage allow; none, with the reason, if there is no such one.
+SpirvInstructions cli_entry_points(const Cli *cli, Arena *arena, const SpirvModule *module, Error *error);
+// From now on Ctrl-C and SIGTERM set the flag that this returns; a second one ends the process.
+const volatile sig_atomic_t *cli_catch_interrupts(void);
+// Of two exit statuses, the one that wins: a finding, then 2, then 125.
+int cli_worse_status(int left, int right);
+
+// One judged module, as `check` shows it.
+typedef struct {
+    const char *file;
+    const SpirvModule *module; // NULL if it could not be read
+    const char *entry;         // may be NULL
+    const char *translator;    // its name; NULL for MSL made elsewhere
+    const char *metal;         // the file of MSL made elsewhere, or NULL
+    Judgement judgement;
+    double seconds;
+} Checked;
+
+// The verdict, and for a finding the SPIR-V instruction, the MSL line, the witness, both outcomes and the cause.
+void cli_show(Arena *arena, const Checked *checked);
+// The object that --json prints; the caller may add to it.
+json_t *cli_checked_json(Arena *arena, const Checked *checked);
