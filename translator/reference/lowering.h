@@ -185,6 +185,8 @@ const char *name_fresh(Lowering *lowering, const char *stem);
 
 bool type_is_numeric(Lowering *lowering, uint32_t type);
 bool type_is_aggregate(Lowering *lowering, uint32_t type);
+// The matrix type that this is, or is an array of; else NULL.
+const SpirvInstruction *type_matrix(Lowering *lowering, uint32_t type);
 Numeric type_numeric(Lowering *lowering, uint32_t type);
 const char *numeric_name(Lowering *lowering, Numeric numeric);
 // Converts by value, if the types differ.

@@ -52,6 +52,9 @@ Place place_part(Lowering *lowering, Place whole, uint32_t index) {
         return (Place){lowering_format(lowering, "%s.%c", whole.text, "xyzw"[index]), type->operands[0], whole.space};
     if (type->opcode != SpvOpTypeStruct)
         return place_element(lowering, whole, lowering_format(lowering, "%u", index));
+    const SpirvInstruction *matrix = type_matrix(lowering, type->operands[index]);
+    if (matrix)
+        lowering_lack(lowering, matrix);
     return (Place){select_member(lowering, whole, name_member(lowering, whole.type, index)), type->operands[index],
                    whole.space, lowering_decoration(lowering, whole.type, index, SpvDecorationOffset)};
 }

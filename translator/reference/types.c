@@ -19,6 +19,13 @@ bool type_is_aggregate(Lowering *lowering, uint32_t type) {
     return opcode == SpvOpTypeStruct || opcode == SpvOpTypeArray;
 }
 
+const SpirvInstruction *type_matrix(Lowering *lowering, uint32_t type) {
+    const SpirvInstruction *definition = lowering_definition(lowering, type);
+    while (definition->opcode == SpvOpTypeArray || definition->opcode == SpvOpTypeRuntimeArray)
+        definition = lowering_definition(lowering, definition->operands[0]);
+    return definition->opcode == SpvOpTypeMatrix ? definition : NULL;
+}
+
 Numeric type_numeric(Lowering *lowering, uint32_t type) {
     const SpirvInstruction *definition = lowering_definition(lowering, type);
     switch (definition->opcode) {
@@ -174,6 +181,8 @@ static void define_laid_out_struct(Lowering *lowering, const SpirvInstruction *s
     Words order = {0}; // members need not be listed by offset
     for (uint32_t member = 0; member < structure->count; member++) {
         uint32_t offset = member_offset(lowering, structure->id, member);
+        if (type_matrix(lowering, structure->operands[member]))
+            continue; // left as padding, so that a shader can use the rest of the buffer
         uint32_t at = order.count;
         while (at > 0 && member_offset(lowering, structure->id, order.items[at - 1]) > offset)
             at--;
