@@ -81,6 +81,8 @@ typedef struct {
 
 // Reads the command line. It prints the help and exits on --help, and exits through cli_fail() on a mistake.
 void cli_parse(Cli *cli, const Usage *usage);
+// " (did you mean NAME?)" if one of the names is close to the word, else "".
+const char *cli_suggestion(Arena *arena, const char *word, Strings names);
 
 // These pass their text through unicode_printable(), so anything from a user's file is safe in them.
 void cli_print(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -10,6 +10,8 @@ typedef struct {
     const char *msl;  // a translation made elsewhere; NULL to use the translator
     Strings bindings; // as in OracleRequest
     bool validate;    // run the validator first, and rule `invalid` if it objects
+    // Nobody has said which MSL version `msl` is for: a finding must hold under the newest and under the default.
+    bool any_version;
     bool translate_only;
     bool strict;
     bool quick;

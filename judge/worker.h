@@ -4,9 +4,13 @@
 
 #include "judge/judge.h"
 
+#define WORKER_MEMORY_LIMIT ((size_t)1 << 30) // resident bytes; three times that with a sanitized translator
+#define WORKER_ORACLE_SECONDS 60.0            // for the validator, and for the oracle beyond its solver's time
+
 typedef struct Worker Worker;
 
 // Picks the worker program by the runtime that the translator needs. NULL if the translator will not open.
+// `spec` may be NULL if every request will bring its MSL.
 // `timeout` is the seconds that a translation may take; 0 for the default.
 Worker *worker_start(const char *spec, double timeout, Error *error);
 const char *worker_translator_name(const Worker *worker);

@@ -1,0 +1,299 @@
+// mslfuzz check: judges each module under each translator and MSL version.
+#include "cli/cli.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+
+enum { VERDICT_WIDTH = 13 };
+
+// One way of translating.
+typedef struct {
+    Worker *worker;
+    const char *spec;
+    uint32_t version; // 0 unless versions are swept
+    const char *title;
+} Column;
+
+typedef struct {
+    Cli *cli;
+    JudgeRequest request;
+    Vector(Worker *) workers;
+    Vector(Column) columns;
+    Strings paths;
+    bool verbose;
+    uint32_t counts[VERDICT_COUNT];
+    int status;
+} Run;
+
+static Words parse_versions(Arena *arena, const char *list) {
+    Words versions = {0};
+    if (strcmp(list, "all") == 0)
+        list = "1.2,2.0,2.1,2.2,2.3,2.4,3.0,3.1,3.2,4.0";
+    do {
+        size_t length = strcspn(list, ",");
+        uint32_t version;
+        const char *word = arena_string(arena, list, length);
+        if (!options_parse_version(word, &version, NULL))
+            cli_fail("--msl-versions takes 'all' or a list such as 2.4,3.0,3.1; '%s' is not a version", word);
+        vector_push(arena, &versions, version);
+        list += length;
+    } while (*list++);
+    return versions;
+}
+
+static void plan_columns(Run *run, const char *sweep) {
+    Cli *cli = run->cli;
+    Words versions = sweep ? parse_versions(cli->arena, sweep) : (Words){(uint32_t[]){0}, 1};
+    for (uint32_t i = 0; i < cli->translators.count; i++) {
+        Worker *worker = cli_worker(cli, cli->translators.items[i]);
+        vector_push(cli->arena, &run->workers, worker);
+        for (uint32_t j = 0; j < versions.count; j++) {
+            uint32_t version = versions.items[j];
+            Text title = {cli->arena};
+            if (cli->translators.count > 1)
+                text_format(&title, "[%u] ", i + 1);
+            if (version)
+                text_format(&title, "MSL %u.%u", version / 10000, version / 100 % 100);
+            vector_push(cli->arena, &run->columns,
+                        (Column){worker, cli->translators.items[i], version, text_string(&title)});
+        }
+    }
+}
+
+static int severity(Verdict verdict) {
+    int status = verdict_exit_status(verdict);
+    return status == EXIT_FINDING ? 4 : status == EXIT_USAGE ? 3 : status ? 2 : verdict == VERDICT_BOUNDED;
+}
+
+// A module with several entry points gets the verdict of its worst.
+static Checked judge_entries(const Run *run, Arena *arena, const Column *column, Checked checked,
+                             SpirvInstructions entries) {
+    const SpirvModule *module = checked.module;
+    bool has_several = !spirv_entry_point(module, NULL, NULL);
+    JudgeRequest request = run->request;
+    if (column->version)
+        options_set(&request.options, OPTION_VERSION, column->version);
+    double start = clock_seconds();
+    for (uint32_t i = 0; i < entries.count; i++) {
+        Arena scratch = {0};
+        request.entry = has_several ? spirv_string(entries.items[i], 2) : NULL;
+        request.module = spirv_entry_point(module, request.entry, NULL)
+                             ? module
+                             : spirv_isolate_entry_point(&scratch, module, entries.items[i]);
+        request.validate = i == 0;
+        Judgement judgement;
+        worker_judge(column->worker, arena, &request, &judgement);
+        arena_free(&scratch);
+        if (i == 0 || severity(judgement.ruling.verdict) > severity(checked.judgement.ruling.verdict)) {
+            checked.judgement = judgement;
+            checked.entry = request.entry;
+        }
+        if (judgement.ruling.verdict == VERDICT_INVALID)
+            break;
+    }
+    if (entries.count > 1 && checked.judgement.ruling.verdict == VERDICT_EQUIVALENT)
+        checked.entry = NULL;
+    checked.seconds = clock_seconds() - start;
+    return checked;
+}
+
+// One result for each column.
+static Checked *judge_file(const Run *run, Arena *arena, const char *path) {
+    const Cli *cli = run->cli;
+    Error error;
+    const SpirvModule *module = spirv_load(arena, path, &cli->load, &error);
+    SpirvInstructions entries = module ? cli_entry_points(cli, arena, module, &error) : (SpirvInstructions){0};
+    if (entries.count > 1 && cli->metal) {
+        spirv_entry_point(module, cli->entry, &error);
+        entries.count = 0;
+    }
+    Checked *results = arena_array(arena, Checked, run->columns.count);
+    for (uint32_t i = 0; i < run->columns.count; i++) {
+        const Column *column = &run->columns.items[i];
+        results[i] = (Checked){path, module, .translator = cli->metal ? NULL : worker_translator_name(column->worker),
+                               .metal = cli->metal};
+        if (entries.count) {
+            results[i] = judge_entries(run, arena, column, results[i], entries);
+            continue;
+        }
+        const char *named = arena_format(arena, "%s: ", path);
+        size_t skip = strncmp(error.message, named, strlen(named)) == 0 ? strlen(named) : 0;
+        results[i].judgement.ruling =
+            (Ruling){VERDICT_INVALID, .message = arena_format(arena, "%s", error.message + skip)};
+    }
+    return results;
+}
+
+static void print_line(const Checked *checked) {
+    const Ruling *ruling = &checked->judgement.ruling;
+    bool explained = ruling->message && ruling->verdict != VERDICT_EQUIVALENT;
+    cli_print_verdict(ruling->verdict, VERDICT_WIDTH);
+    cli_print("%s%s%s\n", checked->file, explained ? ": " : "", explained ? ruling->message : "");
+}
+
+static bool same_fault(const Ruling *left, const Ruling *right) {
+    const char *left_text = left->key ? left->key : left->message,
+               *right_text = right->key ? right->key : right->message;
+    return left->verdict == right->verdict && left_text && right_text && strcmp(left_text, right_text) == 0;
+}
+
+static bool is_repeat(const Checked *results, uint32_t index) {
+    for (uint32_t i = 0; i < index; i++)
+        if (same_fault(&results[i].judgement.ruling, &results[index].judgement.ruling))
+            return true;
+    return false;
+}
+
+static void print_legend(const Run *run) {
+    for (uint32_t i = 0; run->workers.count > 1 && i < run->workers.count; i++) {
+        const char *spec = run->cli->translators.items[i], *name = worker_translator_name(run->workers.items[i]);
+        cli_print("[%u] %s%s%s\n", i + 1, spec, strcmp(spec, name) != 0 ? ": " : "",
+                  strcmp(spec, name) != 0 ? name : "");
+    }
+    cli_print("%s", run->workers.count > 1 ? "\n" : "");
+}
+
+// A single module has a row for each column, with room for the message; then each distinct finding in full.
+static void print_sweep(const Run *run, Arena *arena, const Checked *results) {
+    print_legend(run);
+    int width = 0;
+    for (uint32_t i = 0; i < run->columns.count; i++)
+        if ((int)strlen(run->columns.items[i].title) > width)
+            width = (int)strlen(run->columns.items[i].title);
+    for (uint32_t i = 0; i < run->columns.count; i++) {
+        const Ruling *ruling = &results[i].judgement.ruling;
+        bool explained = ruling->message && ruling->verdict != VERDICT_EQUIVALENT;
+        cli_print("%-*s  ", width, run->columns.items[i].title);
+        cli_print_verdict(ruling->verdict, explained ? VERDICT_WIDTH : 0);
+        cli_print("%s\n", explained ? ruling->message : "");
+    }
+    for (uint32_t i = 0; i < run->columns.count; i++) {
+        if (verdict_is_finding(results[i].judgement.ruling.verdict) && !is_repeat(results, i)) {
+            cli_print("\n");
+            cli_show(arena, &results[i]);
+        }
+    }
+}
+
+static void print_table_head(Run *run) {
+    print_legend(run);
+    for (uint32_t i = 0; i < run->columns.count; i++)
+        cli_print("%-*s", VERDICT_WIDTH, run->columns.items[i].title);
+    cli_print("module\n");
+}
+
+static void print_row(const Run *run, const Checked *results) {
+    for (uint32_t i = 0; i < run->columns.count; i++)
+        cli_print_verdict(results[i].judgement.ruling.verdict, VERDICT_WIDTH);
+    const Ruling *first = &results[0].judgement.ruling;
+    bool is_invalid = first->verdict == VERDICT_INVALID;
+    cli_print("%s%s%s\n", results[0].file, is_invalid ? ": " : "", is_invalid ? first->message : "");
+}
+
+static void print_json(const Run *run, Arena *arena, const Checked *results) {
+    for (uint32_t i = 0; i < run->columns.count; i++) {
+        json_t *object = cli_checked_json(arena, &results[i]);
+        cli_json_string(object, "spec", run->cli->metal ? NULL : run->columns.items[i].spec);
+        cli_json_print(object);
+    }
+}
+
+static void print_results(const Run *run, Arena *arena, const Checked *results) {
+    bool alone = run->paths.count == 1;
+    if (run->cli->json) {
+        print_json(run, arena, results);
+    } else if (alone && results[0].judgement.ruling.verdict == VERDICT_INVALID) {
+        cli_warn("%s: invalid: %s", results[0].file, results[0].judgement.ruling.message);
+    } else if (alone && run->columns.count == 1) {
+        cli_show(arena, results);
+    } else if (alone) {
+        print_sweep(run, arena, results);
+    } else {
+        if (run->columns.count > 1)
+            print_row(run, results);
+        else
+            print_line(results);
+        for (uint32_t i = 0; run->verbose && i < run->columns.count; i++) {
+            if (verdict_is_finding(results[i].judgement.ruling.verdict) && !is_repeat(results, i)) {
+                cli_show(arena, &results[i]);
+                cli_print("\n");
+            }
+        }
+        fflush(stdout);
+    }
+}
+
+static void print_summary(const Run *run, double seconds) {
+    cli_print("\n%u modules in %.1f s", run->paths.count, seconds);
+    const char *separator = ": ";
+    for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
+        if (run->counts[verdict]) {
+            cli_print("%s%u %s", separator, run->counts[verdict], verdict_word(verdict));
+            separator = ", ";
+        }
+    }
+    cli_print("\n%s", run->status == EXIT_FINDING && !run->verbose
+                          ? "Add --verbose, or check one module, to see a finding in full.\n"
+                          : "");
+}
+
+static void check_all(Run *run) {
+    bool summarized = run->paths.count > 1 && !run->cli->json;
+    if (summarized && run->columns.count > 1)
+        print_table_head(run);
+    double start = clock_seconds();
+    Arena arena = {0};
+    for (uint32_t i = 0; i < run->paths.count; i++, arena_reset(&arena)) {
+        if (run->paths.count > 1)
+            cli_progress("[%u/%u] %s", i + 1, run->paths.count, run->paths.items[i]);
+        const Checked *results = judge_file(run, &arena, run->paths.items[i]);
+        for (uint32_t j = 0; j < run->columns.count; j++) {
+            Verdict verdict = results[j].judgement.ruling.verdict;
+            run->counts[verdict]++;
+            run->status = cli_worse_status(run->status, verdict_exit_status(verdict));
+        }
+        print_results(run, &arena, results);
+    }
+    arena_free(&arena);
+    if (summarized)
+        print_summary(run, clock_seconds() - start);
+}
+
+int command_check(Cli *cli) {
+    Run run = {cli};
+    const char *sweep = NULL;
+    const Flag flags[] = {
+        {"--msl-versions", "LIST", "judge under each of these MSL versions (2.4,3.0,3.1, or all), in one table",
+         .string = &sweep},
+        {"--verbose", NULL, "with many modules, show each finding in full", .on = &run.verbose, .alias = "-v"},
+        {0},
+    };
+    cli_parse(
+        cli,
+        &(Usage){.synopsis = "MODULE|DIR... [FLAGS]",
+                 .description =
+                     "Translates each module to MSL, and proves the translation right or shows where it is wrong.\n"
+                     "A module is SPIR-V, SPIR-V assembly or GLSL, and - is standard input. Repeat --translator to "
+                     "compare builds.\n\n"
+                     "Exit status: 0 equivalent or bounded; 1 divergent, ill-formed or crash; 2 invalid;\n"
+                     "125 declined, unsupported or unknown. These suit `git bisect run`.\n",
+                 .examples = "  mslfuzz check shader.spv --msl --msl-version 30100 --msl-texture-buffer-native\n"
+                             "  mslfuzz check shader.spv --metal shader.metal --msl-version 3.0\n"
+                             "  mslfuzz check shaders/ --preset moltenvk --json\n"
+                             "  mslfuzz check blur.comp --optimize --msl-versions all\n"
+                             "  mslfuzz check shader.spv --translator spirv-cross --translator "
+                             "lib:my-build/libspirv-cross-c-shared.so\n",
+                 .takes = TAKES_TRANSLATORS | TAKES_MODULES | TAKES_METAL | TAKES_STRICT | TAKES_SOLVER | TAKES_JSON,
+                 .least_inputs = 1,
+                 .most_inputs = ANY_NUMBER,
+                 .flags = flags});
+    run.paths = cli_module_paths(cli);
+    if (cli->metal && run.paths.count > 1)
+        cli_fail("--metal is the translation of one module, and %u were given", run.paths.count);
+    run.request = cli_request(cli);
+    plan_columns(&run, sweep);
+    check_all(&run);
+    for (uint32_t i = 0; i < run.workers.count; i++)
+        worker_stop(run.workers.items[i]);
+    return run.status;
+}

@@ -1,0 +1,115 @@
+// From the shared flags to modules, workers and requests.
+#include "cli/cli.h"
+
+#include "base/unicode.h"
+#include "spirv/tools.h"
+
+Worker *cli_worker(const Cli *cli, const char *spec) {
+    Error error;
+    Worker *worker = worker_start(cli->metal ? NULL : spec, cli->timeout, &error);
+    if (!worker)
+        cli_fail("%s", error.message);
+    return worker;
+}
+
+Strings cli_module_paths(const Cli *cli) {
+    Strings paths = {0};
+    for (uint32_t i = 0; i < cli->inputs.count; i++) {
+        Error error;
+        if (!spirv_find_modules(cli->arena, cli->inputs.items[i], &paths, &error))
+            cli_fail("%s", error.message);
+    }
+    if (paths.count == 0)
+        cli_fail("there is no SPIR-V, SPIR-V assembly or GLSL in %s",
+                 cli->inputs.count == 1 ? cli->inputs.items[0] : "those folders");
+    return paths;
+}
+
+SpirvInstructions cli_entry_points(const Cli *cli, Arena *arena, const SpirvModule *module, Error *error) {
+    SpvExecutionModel model = SpvExecutionModelMax;
+    if (cli->load.stage)
+        spirv_stage_model(cli->load.stage, &model, NULL);
+    SpirvInstructions entries = {0};
+    uint32_t named = 0;
+    for (uint32_t i = 0; i < module->instructions.count; i++) {
+        SpirvInstruction *entry = module->instructions.items[i];
+        if (entry->opcode != SpvOpEntryPoint || entry->count < 3 ||
+            (cli->entry && strcmp(spirv_string(entry, 2), cli->entry) != 0))
+            continue;
+        named++;
+        if (!cli->load.stage || entry->operands[0] == model)
+            vector_push(arena, &entries, entry);
+    }
+    if (named == 0)
+        spirv_entry_point(module, cli->entry, error);
+    else if (entries.count == 0)
+        error_set(error, "the module has no such entry point of stage %s", cli->load.stage);
+    return entries;
+}
+
+SpirvModule *cli_module(Cli *cli, const char *path) {
+    Error error;
+    SpirvModule *module = spirv_load(cli->arena, path, &cli->load, &error);
+    if (!module)
+        cli_fail("%s", error.message);
+    if (!spirv_validate(module, &error))
+        cli_fail("%s: not valid SPIR-V for %s: %s", path, spirv_environment(module), error.message);
+    SpirvInstructions entries = cli_entry_points(cli, cli->arena, module, &error);
+    if (entries.count > 1)
+        spirv_entry_point(module, cli->entry, &error);
+    if (entries.count != 1)
+        cli_fail("%s: %s", path, error.message);
+    if (spirv_entry_point(module, cli->entry, NULL))
+        return module;
+    cli->entry = spirv_string(entries.items[0], 2);
+    return spirv_isolate_entry_point(cli->arena, module, entries.items[0]);
+}
+
+static const char *read_metal(Arena *arena, const char *path) {
+    Bytes text;
+    Error error;
+    if (!file_read(arena, path, TRANSLATOR_MSL_LIMIT, &text, &error))
+        cli_fail("%s", error.message);
+    if (spirv_is_binary(text.data, text.size))
+        cli_fail("%s is SPIR-V, and --metal takes MSL source", path);
+    if (!unicode_decode(arena, &text, &error))
+        cli_fail("%s is not MSL source: %s", path, error.message);
+    if (!text.data[strspn(text.data, " \t\n")])
+        cli_fail("%s is empty, and --metal takes MSL source", path);
+    return text.data;
+}
+
+JudgeRequest cli_request(const Cli *cli) {
+    return (JudgeRequest){
+        .entry = cli->entry,
+        .options = cli->options,
+        .msl = cli->metal ? read_metal(cli->arena, cli->metal) : NULL,
+        .bindings = cli->bindings,
+        .validate = true,
+        .any_version = cli->metal && !cli->has_option_words,
+        .strict = cli->strict,
+        .solver_seconds = cli->solver_seconds,
+    };
+}
+
+static volatile sig_atomic_t interrupted;
+
+static void on_interrupt(int signal) {
+    (void)signal;
+    interrupted = 1;
+}
+
+const volatile sig_atomic_t *cli_catch_interrupts(void) {
+    struct sigaction action = {.sa_handler = on_interrupt, .sa_flags = SA_RESETHAND};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    return &interrupted;
+}
+
+static int status_rank(int status) {
+    return status == EXIT_FINDING ? 3 : status == EXIT_USAGE ? 2 : status != 0;
+}
+
+int cli_worse_status(int left, int right) {
+    return status_rank(right) > status_rank(left) ? right : left;
+}

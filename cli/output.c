@@ -1,0 +1,105 @@
+// Messages, progress and JSON. Nothing from a user's file reaches a terminal unescaped.
+#include "cli/cli.h"
+
+#include "base/unicode.h"
+
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+static bool progress_shown;
+
+static bool is_terminal(int descriptor) {
+    const char *kind = getenv("TERM");
+    return isatty(descriptor) && !(kind && strcmp(kind, "dumb") == 0);
+}
+
+void cli_progress_end(void) {
+    if (progress_shown)
+        fputs("\r\033[K", stderr);
+    progress_shown = false;
+}
+
+__attribute__((format(printf, 3, 0))) static void print_safely(FILE *stream, bool as_warning, const char *format,
+                                                               va_list arguments) {
+    cli_progress_end();
+    Arena scratch = {0};
+    const char *text = unicode_printable(&scratch, arena_vformat(&scratch, format, arguments));
+    if (as_warning)
+        fflush(stdout);
+    fprintf(stream, "%s%s%s", as_warning ? "mslfuzz: " : "", text, as_warning ? "\n" : "");
+    arena_free(&scratch);
+}
+
+void cli_print(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    print_safely(stdout, false, format, arguments);
+    va_end(arguments);
+}
+
+void cli_warn(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    print_safely(stderr, true, format, arguments);
+    va_end(arguments);
+}
+
+void cli_fail(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    print_safely(stderr, true, format, arguments);
+    va_end(arguments);
+    exit(EXIT_USAGE);
+}
+
+void cli_progress(const char *format, ...) {
+    if (!is_terminal(STDERR_FILENO))
+        return;
+    struct winsize window = {0};
+    size_t width = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col ? window.ws_col : 80;
+    Arena scratch = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = unicode_printable(&scratch, arena_vformat(&scratch, format, arguments));
+    va_end(arguments);
+    // A line that wrapped could not be replaced.
+    size_t length = strcspn(text, "\n");
+    length = length < width ? length : width - 1;
+    while (length && (text[length] & 0xc0) == 0x80)
+        length--;
+    fflush(stdout);
+    fprintf(stderr, "\r%.*s\033[K", (int)length, text);
+    progress_shown = true;
+    arena_free(&scratch);
+}
+
+void cli_print_verdict(Verdict verdict, int width) {
+    cli_progress_end();
+    const char *plain = getenv("NO_COLOR");
+    int status = verdict_exit_status(verdict);
+    if (is_terminal(STDOUT_FILENO) && !(plain && *plain))
+        printf("\033[%sm%-*s\033[0m",
+               status == 0                ? "32"
+               : status == EXIT_UNDECIDED ? "33"
+                                          : "1;31",
+               width, verdict_word(verdict));
+    else
+        printf("%-*s", width, verdict_word(verdict));
+}
+
+void cli_json_string(json_t *object, const char *key, const char *value) {
+    if (!value)
+        return;
+    Arena scratch = {0};
+    json_object_set_new(object, key, json_string(unicode_valid(&scratch, value)));
+    arena_free(&scratch);
+}
+
+void cli_json_print(json_t *object) {
+    cli_progress_end();
+    json_dumpf(object, stdout, JSON_ENSURE_ASCII | JSON_REAL_PRECISION(6));
+    putchar('\n');
+    fflush(stdout);
+    json_decref(object);
+}

@@ -1,0 +1,162 @@
+// One judged module, for people and as JSON.
+#include "cli/cli.h"
+
+#include "base/text.h"
+#include "base/unicode.h"
+#include "spirv/tools.h"
+
+enum { LABEL_WIDTH = 10, MARGIN = LABEL_WIDTH + 2, PROSE_WIDTH = 100, EXCERPT_WIDTH = 200 };
+
+static const char *const step_words[] = {
+    [STEP_FRONT_END] = "front-end", [STEP_TERMS] = "terms", [STEP_CONCRETE] = "concrete", [STEP_SOLVER] = "solver"};
+
+// NULL if there is no such line.
+static const char *msl_line(Arena *arena, const char *msl, uint32_t number) {
+    if (!msl || number == 0)
+        return NULL;
+    while (--number) {
+        msl = strchr(msl, '\n');
+        if (!msl++)
+            return NULL;
+    }
+    return arena_string(arena, msl, strcspn(msl, "\n"));
+}
+
+static const char *instruction_text(Arena *arena, const Checked *checked) {
+    uint32_t position = checked->judgement.ruling.instruction;
+    if (!checked->module || position == 0 || position > checked->module->instructions.count)
+        return NULL;
+    return spirv_listing(arena, checked->module).items[position - 1];
+}
+
+// Each line of the text, the first behind the label. Prose is wrapped; code is not.
+static void print_field(const char *label, const char *text, bool is_prose) {
+    for (; text && *text; label = "") {
+        int length = (int)strcspn(text, "\n");
+        if (is_prose && length > PROSE_WIDTH - MARGIN) {
+            const char *space = memrchr(text, ' ', PROSE_WIDTH - MARGIN);
+            length = space && space > text ? (int)(space - text) : length;
+        }
+        cli_print("  %-*s%.*s\n", LABEL_WIDTH, label, length, text);
+        text += length + (text[length] != '\0');
+    }
+}
+
+static void print_list(const char *label, Strings lines, bool is_prose) {
+    for (uint32_t i = 0; i < lines.count; i++)
+        print_field(i ? "" : label, lines.items[i], is_prose);
+}
+
+static void print_msl(Arena *arena, const Judgement *judgement) {
+    const Ruling *ruling = &judgement->ruling;
+    const char *line = msl_line(arena, judgement->msl, ruling->line);
+    if (!line)
+        return;
+    size_t length = strlen(line), start = strspn(line, " \t"), caret = ruling->column - 1;
+    bool has_caret = ruling->column && caret >= start && caret <= length;
+    const char *prefix = arena_format(arena, "%u | ", ruling->line);
+    if (has_caret && caret > start + EXCERPT_WIDTH * 3 / 4 && length > start + EXCERPT_WIDTH) {
+        start = caret - EXCERPT_WIDTH / 2;
+        prefix = arena_format(arena, "%s...", prefix);
+    }
+    print_field("MSL",
+                arena_format(arena, "%s%.*s%s", prefix, EXCERPT_WIDTH, line + start,
+                             length - start > EXCERPT_WIDTH ? "..." : ""),
+                false);
+    if (!has_caret)
+        return;
+    Text under = {arena};
+    text_format(&under, "%*s", (int)strlen(prefix), "");
+    for (const char *shown = unicode_printable(arena, arena_string(arena, line + start, caret - start)); *shown;
+         shown++)
+        if ((*shown & 0xc0) != 0x80)
+            text_append(&under, *shown == '\t' ? "\t" : " ");
+    text_append(&under, "^");
+    print_field("", text_string(&under), false);
+}
+
+static void print_origin(Arena *arena, const Checked *checked) {
+    const char *origin = checked->metal ? checked->metal : checked->translator;
+    if (origin && checked->judgement.ruling.verdict != VERDICT_INVALID)
+        print_field(checked->metal ? "judged" : "from",
+                    arena_format(arena, "%s, with %s", origin, options_string(arena, &checked->judgement.options)),
+                    true);
+}
+
+void cli_show(Arena *arena, const Checked *checked) {
+    const Ruling *ruling = &checked->judgement.ruling;
+    cli_print("%s%s%s: ", checked->file, checked->entry ? ", entry point " : "", checked->entry ? checked->entry : "");
+    cli_print_verdict(ruling->verdict, 0);
+    if (ruling->kind)
+        cli_print(" (%s)", ruling->kind);
+    cli_print("%s%s\n", ruling->message ? ": " : "", ruling->message ? ruling->message : "");
+
+    print_field("SPIR-V", instruction_text(arena, checked), false);
+    print_msl(arena, &checked->judgement);
+    if (ruling->witness)
+        print_list("witness", ruling->witness->lines, false);
+    print_field("expected", ruling->expected, false);
+    print_field("actual", ruling->actual, false);
+    print_field("why", ruling->why, true);
+    print_field("log", checked->judgement.log, false);
+    print_list("assumes", ruling->assumes, true);
+    for (uint32_t i = 0; i < ruling->notes.count; i++) {
+        const Note *note = &ruling->notes.items[i];
+        const char *place = note->line ? arena_format(arena, ", line %u", note->line) : "";
+        print_field("note", arena_format(arena, "%s%s: %s", note->name, place, note->message), true);
+    }
+    print_origin(arena, checked);
+}
+
+static void set_number(json_t *object, const char *key, uint32_t number) {
+    if (number)
+        json_object_set_new(object, key, json_integer(number));
+}
+
+static void set_strings(Arena *arena, json_t *object, const char *key, Strings strings) {
+    json_t *array = json_array();
+    for (uint32_t i = 0; i < strings.count; i++)
+        json_array_append_new(array, json_string(unicode_valid(arena, strings.items[i])));
+    json_object_set_new(object, key, array);
+}
+
+json_t *cli_checked_json(Arena *arena, const Checked *checked) {
+    const Judgement *judgement = &checked->judgement;
+    const Ruling *ruling = &judgement->ruling;
+    const char *const strings[][2] = {
+        {"file", checked->file},
+        {"verdict", verdict_word(ruling->verdict)},
+        {"kind", ruling->kind},
+        {"key", ruling->key},
+        {"message", ruling->message},
+        {"why", ruling->why},
+        {"expected", ruling->expected},
+        {"actual", ruling->actual},
+        {"instruction", instruction_text(arena, checked)},
+        {"msl", msl_line(arena, judgement->msl, ruling->line)},
+        {"log", judgement->log},
+        {"entry", checked->entry},
+        {"translator", checked->translator},
+        {"metal", checked->metal},
+        {"options", options_string(arena, &judgement->options)},
+        {"step", (size_t)ruling->step < COUNT_OF(step_words) && judgement->msl ? step_words[ruling->step] : NULL},
+    };
+    json_t *object = json_object(), *notes = json_array();
+    for (size_t i = 0; i < COUNT_OF(strings); i++)
+        cli_json_string(object, strings[i][0], strings[i][1]);
+    set_number(object, "line", ruling->line);
+    set_number(object, "column", ruling->column);
+    if (ruling->witness)
+        set_strings(arena, object, "witness", ruling->witness->lines);
+    set_strings(arena, object, "assumes", ruling->assumes);
+    for (uint32_t i = 0; i < ruling->notes.count; i++) {
+        json_t *note = json_object();
+        cli_json_string(note, "name", ruling->notes.items[i].name);
+        cli_json_string(note, "message", ruling->notes.items[i].message);
+        set_number(note, "line", ruling->notes.items[i].line);
+        json_array_append_new(notes, note);
+    }
+    json_object_set_new(object, "notes", notes);
+    json_object_set_new(object, "seconds", json_real(checked->seconds));
+    return object;
+}
