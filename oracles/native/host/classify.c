@@ -12,7 +12,7 @@ static const char *const language_errors[] = {
     "array subscript is not an integer",
     "cannot take the address of an rvalue of type *",
     "cannot initialize a variable of type * with an rvalue of type 'void'",
-    "cannot initialize a variable of type '*[*]' with an ?value of type '*[a-z]'*",
+    "cannot initialize a variable of type *[*]* with an ?value of type *",
     "assigning to * from incompatible type 'void'",
     "member reference base type * is not a structure or union",
     "member reference type * is a pointer; did you mean to use '->'?",
@@ -46,7 +46,7 @@ static const char *const grammar_errors[] = {
 // Between two of Metal's address spaces: OpenCL's generic one is an artefact of the pass.
 static const char *const address_space_errors[] = {
     "*cast from * converts between mismatching address spaces",
-    "cannot initialize a variable of type '__*[*]*' with an ?value of type '__*[*]*'",
+    "cannot initialize a variable of type *[*]* with an ?value of type *",
     "*changes address space*",
 };
 
