@@ -27,11 +27,22 @@ IrMatrix ir_transpose(const IrMatrix *matrix);
 // A function of GLSL.std.450, without its undefined cases. Arguments that the function takes lane by lane have equal
 // sizes. Modf and Frexp, in both forms, give their second result as a second column. False if it is not modelled.
 bool ir_math(IrBuilder *builder, enum GLSLstd450 function, const IrMatrix *arguments, IrMatrix *result);
+// How many values it takes; the pointer of Modf and Frexp is not among them.
+uint32_t ir_math_arguments(enum GLSLstd450 function);
 
 IrValue ir_is_nan(IrBuilder *builder, IrValue value);
 IrValue ir_is_infinite(IrBuilder *builder, IrValue value);
+IrValue ir_is_normal(IrBuilder *builder, IrValue value);
+// Whether either is a NaN.
+IrValue ir_is_unordered(IrBuilder *builder, IrValue a, IrValue b);
+IrValue ir_copy_sign(IrBuilder *builder, IrValue magnitude, IrValue sign);
+// A float constant as wide as `like`.
+IrValue ir_float_like(IrBuilder *builder, IrValue like, double value);
 // The remainder of floats with the sign of the dividend.
 IrValue ir_float_remainder(IrBuilder *builder, IrValue dividend, IrValue divisor);
+
+// OP_ADD or OP_SUB, held to the range of the type.
+IrValue ir_saturating(IrBuilder *builder, Operation operation, IrValue a, IrValue b, bool is_signed);
 
 // Bit fields. `offset` and `count` are 32 bits wide; the result is poison if the field leaves the value.
 IrValue ir_extract_bits(IrBuilder *builder, IrValue value, IrValue offset, IrValue count, bool is_signed);
