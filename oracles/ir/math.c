@@ -36,6 +36,13 @@ static IrValue is_negative(IrBuilder *builder, IrValue value) {
 
 // ---- Products
 
+IrValue ir_fold(IrBuilder *builder, Operation operation, const IrValue *lanes, uint32_t count) {
+    IrValue result = lanes[0];
+    for (uint32_t i = 1; i < count; i++)
+        result = ir_binary(builder, operation, result, lanes[i]);
+    return result;
+}
+
 IrValue ir_dot(IrBuilder *builder, const IrValue *a, const IrValue *b, uint32_t lanes) {
     IrValue sum;
     ir_product(builder, a, b, 1, lanes, 1, &sum);

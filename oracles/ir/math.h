@@ -17,6 +17,8 @@ typedef struct {
     IrValue at[16];
 } IrMatrix;
 
+// The operation over all the lanes, from the first to the last.
+IrValue ir_fold(IrBuilder *builder, Operation operation, const IrValue *lanes, uint32_t count);
 IrValue ir_dot(IrBuilder *builder, const IrValue *a, const IrValue *b, uint32_t lanes);
 // The float product of a `rows` x `inner` matrix and an `inner` x `columns` one, into `result`, which overlaps
 // neither. A vector on the left has one row, and a vector on the right one column.

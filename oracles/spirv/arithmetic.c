@@ -212,9 +212,7 @@ static void lower_extended(SpirvShader *shader, const SpirvInstruction *instruct
 
 static void lower_reduction(SpirvShader *shader, const SpirvInstruction *instruction, Operation operation) {
     const SpirvValue *vector = shader_lanes(shader, instruction, 0, SpvOpTypeBool, 0, 0);
-    IrValue answer = vector->at[0];
-    for (uint32_t i = 1; i < vector->type->scalars; i++)
-        answer = ir_binary(shader->builder, operation, answer, vector->at[i]);
+    IrValue answer = ir_fold(shader->builder, operation, vector->at, vector->type->scalars);
     shader_result_lanes(shader, instruction, SpvOpTypeBool, 1)->at[0] = answer;
 }
 
