@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(mslfuzz ${sources})
-target_link_libraries(mslfuzz PRIVATE mslfuzz_judge PkgConfig::JANSSON)
+target_link_libraries(mslfuzz PRIVATE mslfuzz_triage PkgConfig::JANSSON)
 target_link_options(mslfuzz PRIVATE LINKER:--as-needed)
 set_target_properties(mslfuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_dependencies(mslfuzz workers)
@@ -10,3 +10,8 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${flags_file})
 file(STRINGS ${flags_file} flags REGEX "^[A-Z]+=")
 list(TRANSFORM flags REPLACE "^([A-Z]+)=(.*)$" "FLAGS_\\1=\"\\2\"")
 set_source_files_properties(cflags.c PROPERTIES COMPILE_DEFINITIONS "${flags}")
+
+execute_process(COMMAND grep -rq "^const Witness .oracle_sample(.*{" ${PROJECT_SOURCE_DIR}/oracles RESULT_VARIABLE missing)
+if(missing) # until oracle_sample() is defined
+  target_link_options(mslfuzz PRIVATE LINKER:--defsym=oracle_sample=0)
+endif()

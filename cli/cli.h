@@ -9,12 +9,15 @@
 #include <stdio.h>
 
 // X(name, summary): `int command_NAME(Cli *cli)` returns the exit status.
-#define COMMANDS(X)                            \
-    X(check, "judge translations of modules")  \
-    X(translate, "print the MSL for a module") \
+#define COMMANDS(X)                                                 \
+    X(check, "judge translations of modules")                       \
+    X(translate, "print the MSL for a module")                      \
+    X(reduce, "make a failing module small")                        \
+    X(triage, "turn a pile of failing modules into a few findings") \
+    X(report, "write findings as HTML, Markdown or SARIF")          \
     X(cflags, "print flags for instrumenting your own translator")
 
-enum { EXIT_FINDING = 1, EXIT_USAGE = 2, EXIT_UNDECIDED = 125 };
+enum { EXIT_FINDING = 1, EXIT_USAGE = 2, EXIT_UNDECIDED = 125, EXIT_INTERRUPTED = 130 };
 
 typedef struct {
     Arena *arena; // lasts as long as the command
@@ -112,6 +115,8 @@ JudgeRequest cli_request(const Cli *cli);
 
 // The entry points of a module that --entry and --stage allow; none, with the reason, if there is no such one.
 SpirvInstructions cli_entry_points(const Cli *cli, Arena *arena, const SpirvModule *module, Error *error);
+// Makes the module carry the options in force: its own, and the flags over them.
+bool cli_carry_options(const Cli *cli, SpirvModule *module, Error *error);
 // From now on Ctrl-C and SIGTERM set the flag that this returns; a second one ends the process.
 const volatile sig_atomic_t *cli_catch_interrupts(void);
 // Of two exit statuses, the one that wins: a finding, then 2, then 125.

@@ -92,6 +92,16 @@ JudgeRequest cli_request(const Cli *cli) {
     };
 }
 
+bool cli_carry_options(const Cli *cli, SpirvModule *module, Error *error) {
+    Options options = {0};
+    if (!options_from_module(module, &options, error))
+        return false;
+    options_merge(&options, &cli->options);
+    if (cli->options.given)
+        options_to_module(module, &options);
+    return true;
+}
+
 static volatile sig_atomic_t interrupted;
 
 static void on_interrupt(int signal) {

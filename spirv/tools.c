@@ -45,13 +45,13 @@ static void set_message(Error *error, Arena *scratch, const char *diagnostic) {
     error_set(error, "%s", text_string(&message));
 }
 
-static bool run_validator(const SpirvModule *module, bool friendly_names, Error *error) {
+static bool run_validator(const SpirvModule *module, bool scalar_layout, bool friendly_names, Error *error) {
     Arena scratch = {0};
     Words words = spirv_write(&scratch, module);
     spv_context context = spvContextCreate(environment_of(module)->target);
     spv_validator_options options = spvValidatorOptionsCreate();
-    spvValidatorOptionsSetScalarBlockLayout(options, true);
-    spvValidatorOptionsSetWorkgroupScalarBlockLayout(options, true);
+    spvValidatorOptionsSetScalarBlockLayout(options, scalar_layout);
+    spvValidatorOptionsSetWorkgroupScalarBlockLayout(options, scalar_layout);
     spvValidatorOptionsSetFriendlyNames(options, friendly_names);
     spv_diagnostic diagnostic = NULL;
     spv_const_binary_t binary = {words.items, words.count};
@@ -67,7 +67,11 @@ static bool run_validator(const SpirvModule *module, bool friendly_names, Error 
 
 bool spirv_validate(const SpirvModule *module, Error *error) {
     // Naming the ids costs a pass of its own, so it waits until somebody wants a message.
-    return run_validator(module, false, NULL) || (error && run_validator(module, true, error));
+    return run_validator(module, true, false, NULL) || (error && run_validator(module, true, true, error));
+}
+
+bool spirv_has_standard_layout(const SpirvModule *module) {
+    return run_validator(module, false, false, NULL);
 }
 
 // The text after "; KEY" in one of the comment lines that open the source, or NULL.
@@ -110,7 +114,7 @@ static void choose_version(SpirvModule *module) {
     for (size_t i = 0; i < COUNT_OF(environments); i++) {
         Error error;
         module->version = environments[i].version;
-        if (!run_validator(module, false, &error) && !strcasestr(error.message, "requires") &&
+        if (!run_validator(module, true, false, &error) && !strcasestr(error.message, "requires") &&
             !strstr(error.message, "version"))
             return;
     }

@@ -7,6 +7,8 @@
 const char *spirv_environment(const SpirvModule *module);
 // The validator for that environment, with the scalar block layout allowed.
 bool spirv_validate(const SpirvModule *module, Error *error);
+// Whether it is valid without the scalar block layout too.
+bool spirv_has_standard_layout(const SpirvModule *module);
 // Keeps numeric ids. The version comes from a "; Version: 1.3" or "; target-env: vulkan1.1" comment, else it is the
 // oldest in which the module is valid. NULL on failure.
 SpirvModule *spirv_assemble(Arena *arena, const char *text, size_t length, Error *error);

@@ -14,6 +14,9 @@ typedef struct {
     const char *kind;
     uint32_t instructions; // in the repro, the options string aside
     bool known;            // listed in the known-findings file, or shared with the baseline
+    bool reduced;          // false if the reduction was cut short; the next findings_open() finishes it
+    uint32_t repeats;      // modules, after the first, that came to this finding since the folder was opened
+    Strings builds;        // the repro's outcome with each translator: "fails", or a verdict's word
 } Finding;
 
 typedef struct {
@@ -23,6 +26,10 @@ typedef struct {
     const char *baseline;   // the spec of a translator whose faults count as known, or NULL
     bool strict;
     const volatile sig_atomic_t *interrupted; // may be NULL; cuts a reduction short
+    Strings others;                           // specs of more translators, whose faults are findings too
+    double timeout;                           // as for worker_start()
+    void (*progress)(const SpirvModule *best, uint32_t tests, void *context); // of a reduction; may be NULL
+    void *context;
 } FindingsSettings;
 
 typedef struct Findings Findings;
@@ -36,6 +43,15 @@ typedef enum { FILED_NEW, FILED_REPEAT, FILED_PASSES, FILED_INVALID, FILED_ERROR
 // Validates, replays, reduces and signs a module that carries its options, and writes a finding if its signature is
 // new. `finding` is set for a new one and for a repeat.
 Filed findings_add(Findings *findings, const SpirvModule *module, const Finding **finding, Error *error);
+// The same for every fault that the module shows: in each of those entry points, with each translator, and behind
+// other faults. Returns FILED_NEW if any was new.
+Filed findings_add_all(Findings *findings, const SpirvModule *module, SpirvInstructions entries, Error *error);
 // Those that fail with this translator.
 uint32_t findings_count(const Findings *findings);
 const Finding *findings_get(const Findings *findings, uint32_t index);
+// The signatures of findings in the folder, and of known faults, that no longer fail.
+Strings findings_fixed(const Findings *findings);
+// The translators' names, in the order of a finding's `builds`.
+Strings findings_translators(Findings *findings);
+// Runs each finding for real, as `mslfuzz confirm` does, and adds the result to its report. Takes a second or so.
+bool findings_confirm(Findings *findings, Error *error);

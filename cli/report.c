@@ -1,0 +1,59 @@
+// mslfuzz report: a findings folder as one page or file.
+#include "cli/cli.h"
+
+#include "triage/known.h"
+#include "triage/report.h"
+#include "triage/store.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+static const char *format_of(const char *output) {
+    const char *extension = output ? strrchr(output, '.') : NULL;
+    if (!output || (extension && !strcasecmp(extension, ".md")))
+        return "markdown";
+    return extension && !strcasecmp(extension, ".sarif") ? "sarif" : "html";
+}
+
+int command_report(Cli *cli) {
+    const char *format = NULL, *output = NULL;
+    const Flag flags[] = {
+        {"--format", "FORMAT", "html, markdown, sarif, or known for a known-findings file", .string = &format,
+         .choices = "html|markdown|sarif|known"},
+        {"--output", "FILE", "where the report goes, in place of standard output", .string = &output, .alias = "-o"},
+        {0},
+    };
+    cli_parse(cli, &(Usage){"DIR [--format FORMAT] [-o FILE]",
+                            "Reports on the folder that `fuzz` or `triage` wrote. It runs no translator and sends\n"
+                            "nothing anywhere. Without --format it prints Markdown, or goes by the name of FILE:\n"
+                            ".md, .sarif, and HTML for any other.\n",
+                            "  mslfuzz report out -o report.html\n"
+                            "  mslfuzz report out --format sarif -o mslfuzz.sarif\n"
+                            "  mslfuzz report out --format known -o known.json\n",
+                            0, 1, 1, flags});
+    Arena *arena = cli->arena;
+    size_t length = strlen(cli->inputs.items[0]);
+    while (length > 1 && cli->inputs.items[0][length - 1] == '/')
+        length--;
+    const char *folder = arena_string(arena, cli->inputs.items[0], length);
+    if (!file_is_folder(store_folder(arena, folder, "")))
+        cli_fail("%s has no findings folder: give the --out of `fuzz` or `triage`", folder);
+
+    Error error;
+    Statistics *statistics = arena_new(arena, Statistics);
+    json_t *records = store_load(folder, &error);
+    if (!records || !statistics_load(arena, folder, statistics, &error))
+        cli_fail("%s", error.message);
+    Report report = {folder, records, statistics};
+    format = format ? format : format_of(output);
+    const char *text = !strcmp(format, "html")       ? report_html(arena, &report)
+                       : !strcmp(format, "markdown") ? report_markdown(arena, &report)
+                       : !strcmp(format, "sarif")    ? report_sarif(arena, &report)
+                                                     : known_write(arena, folder, records, &error);
+    json_decref(records);
+    if (!text || (output && !file_write(output, text, strlen(text), &error)))
+        cli_fail("%s", error.message);
+    if (!output)
+        fputs(text, stdout);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,183 @@
+// mslfuzz triage: from a pile of failures to a few findings.
+#include "cli/cli.h"
+
+#include "reduce/reduce.h"
+#include "spirv/tools.h"
+#include "triage/findings.h"
+#include "triage/pile.h"
+#include "triage/store.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    Cli *cli;
+    const char *out;
+    Findings *findings;
+    Strings paths;
+    uint32_t done; // paths
+    uint32_t failing, passing, invalid;
+} Triage;
+
+static void show_progress(const SpirvModule *best, uint32_t tests, void *context) {
+    const Triage *triage = context;
+    (void)tests;
+    cli_progress("module %u of %u: reduced to %u instructions", triage->done + 1, triage->paths.count,
+                 reduce_size(best));
+}
+
+// Files the entry points that the flags allow.
+static Filed file_module(Triage *triage, Arena *arena, SpirvModule *module, Error *error) {
+    const Cli *cli = triage->cli;
+    if (!spirv_validate(module, error) || !cli_carry_options(cli, module, error))
+        return FILED_INVALID;
+    SpirvInstructions entries = cli_entry_points(cli, arena, module, error);
+    return entries.count ? findings_add_all(triage->findings, module, entries, error) : FILED_INVALID;
+}
+
+static void triage_file(Triage *triage, Arena *arena, const char *path) {
+    const Cli *cli = triage->cli;
+    Error error;
+    Bytes bytes;
+    bool readable = file_read(arena, path, SPIRV_TEXT_LIMIT, &bytes, &error);
+    SpirvModule *module = readable ? spirv_load_bytes(arena, bytes, path, &cli->load, &error) : NULL;
+    Filed filed = module ? file_module(triage, arena, module, &error) : FILED_INVALID;
+    if (!readable)
+        cli_warn("%s", error.message);
+    Error reason = error;
+    if (filed == FILED_ERROR ||
+        (filed == FILED_INVALID && readable && !pile_set_aside(triage->out, bytes, path, reason.message, &error)))
+        cli_fail("%s", error.message);
+    triage->failing += filed == FILED_NEW || filed == FILED_REPEAT;
+    triage->passing += filed == FILED_PASSES;
+    triage->invalid += filed == FILED_INVALID;
+}
+
+static void print_json(const Triage *triage, uint32_t news) {
+    Strings translators = findings_translators(triage->findings), fixed = findings_fixed(triage->findings);
+    for (uint32_t i = 0; i < findings_count(triage->findings); i++) {
+        const Finding *finding = findings_get(triage->findings, i);
+        json_t *object = json_object(), *builds = json_array();
+        cli_json_string(object, "file", arena_format(triage->cli->arena, "%s/repro.spv", finding->folder));
+        cli_json_string(object, "verdict", verdict_word(finding->verdict));
+        cli_json_string(object, "kind", finding->kind);
+        cli_json_string(object, "key", finding->key);
+        cli_json_string(object, "message", finding->title);
+        cli_json_string(object, "signature", finding->signature);
+        for (uint32_t j = 0; j < translators.count; j++) {
+            json_t *build = json_pack("{ss}", "outcome", finding->builds.items[j]);
+            cli_json_string(build, "name", translators.items[j]);
+            json_array_append_new(builds, build);
+        }
+        json_object_update_new(object, json_pack("{sisisbso}", "instructions", finding->instructions, "repeats",
+                                                 finding->repeats, "known", finding->known, "builds", builds));
+        cli_json_print(object);
+    }
+    cli_json_print(json_pack("{sisisisisisiso}", "modules", triage->done, "failing", triage->failing, "passing",
+                             triage->passing, "invalid", triage->invalid, "findings", findings_count(triage->findings),
+                             "new", news, "fixed", record_array(triage->cli->arena, fixed)));
+}
+
+static void print_builds(const Triage *triage) {
+    Strings translators = findings_translators(triage->findings);
+    if (translators.count < 2 || !findings_count(triage->findings))
+        return;
+    for (uint32_t i = 0; i < translators.count; i++)
+        cli_print("[%u] %s\n", i + 1, translators.items[i]);
+    for (uint32_t i = 0; i < translators.count; i++)
+        cli_print("%-13s", arena_format(triage->cli->arena, "[%u]", i + 1));
+    cli_print("finding\n");
+    for (uint32_t i = 0; i < findings_count(triage->findings); i++) {
+        const Finding *finding = findings_get(triage->findings, i);
+        for (uint32_t j = 0; j < translators.count; j++)
+            cli_print("%-13s", finding->builds.items[j]);
+        cli_print("%s\n", finding->signature);
+    }
+    cli_print("\n");
+}
+
+static void print_text(const Triage *triage, uint32_t news) {
+    uint32_t count = findings_count(triage->findings);
+    for (uint32_t i = 0; i < count; i++) {
+        const Finding *finding = findings_get(triage->findings, i);
+        cli_print_verdict(finding->verdict, 11);
+        cli_print(" %s%s\n            %s/report.md (%u instructions%s)\n\n", finding->known ? "(known) " : "",
+                  finding->title, finding->folder, finding->instructions, finding->reduced ? "" : ", cut short");
+    }
+    print_builds(triage);
+    Strings fixed = findings_fixed(triage->findings);
+    for (uint32_t i = 0; i < fixed.count; i++)
+        cli_print("fixed: %s\n", fixed.items[i]);
+    cli_print("%u module%s: %u failing, %u with no finding, %u invalid", triage->done, triage->done == 1 ? "" : "s",
+              triage->failing, triage->passing, triage->invalid);
+    if (triage->invalid)
+        cli_print(" (see %s/invalid)", triage->out);
+    cli_print("\n%u finding%s, %u known\n", count, count == 1 ? "" : "s", count - news);
+}
+
+static Strings find_inputs(const Cli *cli) {
+    Strings paths = {0};
+    for (uint32_t i = 0; i < cli->inputs.count; i++) {
+        const char *input = cli->inputs.items[i];
+        Error error;
+        if (strcmp(input, "-") != 0 && !file_exists(input))
+            cli_fail("%s: no such file or folder", input);
+        if (!pile_find(cli->arena, input, &paths, &error))
+            cli_fail("%s", error.message);
+    }
+    return paths;
+}
+
+int command_triage(Cli *cli) {
+    Triage triage = {cli};
+    FindingsSettings settings = {.progress = show_progress, .context = &triage};
+    bool no_confirm = false;
+    const Flag flags[] = {
+        {"--out", "DIR", "where the findings go; those already there are replayed", .string = &triage.out},
+        {"--known", "FILE", "known faults, which do not fail the run: a file, or a folder of repros",
+         .string = &settings.known},
+        {"--baseline", "SPEC", "a translator whose faults count as known", .string = &settings.baseline},
+        {"--no-confirm", NULL, "do not run the findings for real", .on = &no_confirm},
+        {0},
+    };
+    cli_parse(cli, &(Usage){"MODULE|DIR... --out DIR",
+                            "Validates, replays, reduces and groups modules, and writes a report for each fault. A\n"
+                            "folder may hold loose files, libFuzzer's artifacts or AFL++'s output. Invalid modules\n"
+                            "are counted and set aside. Exits with 1 if there is a finding that is not known.\n",
+                            "  mslfuzz triage crashes/ --msl-version 3.1 --out out\n"
+                            "  mslfuzz triage afl-out/ --translator lib:old.so --translator lib:new.so --out out\n"
+                            "  mslfuzz triage shaders/ --known known.json --out out\n",
+                            TAKES_TRANSLATORS | TAKES_MODULES | TAKES_STRICT | TAKES_JSON, 1, ANY_NUMBER, flags});
+    if (!triage.out)
+        cli_fail("triage needs --out DIR");
+    triage.paths = find_inputs(cli);
+
+    settings.folder = triage.out;
+    settings.translator = cli->translator;
+    settings.others = (Strings){cli->translators.items + 1, cli->translators.count - 1};
+    settings.timeout = cli->timeout;
+    settings.strict = cli->strict;
+    settings.interrupted = cli_catch_interrupts();
+    Error error;
+    if (store_lock(triage.out, &error) < 0 || !(triage.findings = findings_open(&settings, &error)))
+        cli_fail("%s", error.message);
+    Arena arena = {0};
+    for (; triage.done < triage.paths.count && !*settings.interrupted; triage.done++) {
+        cli_progress("module %u of %u", triage.done + 1, triage.paths.count);
+        arena_reset(&arena);
+        triage_file(&triage, &arena, triage.paths.items[triage.done]);
+    }
+    arena_free(&arena);
+    cli_progress("running the findings for real");
+    if (!no_confirm && !*settings.interrupted && !findings_confirm(triage.findings, &error))
+        cli_fail("%s", error.message);
+    cli_progress_end();
+
+    uint32_t news = 0;
+    for (uint32_t i = 0; i < findings_count(triage.findings); i++)
+        news += !findings_get(triage.findings, i)->known;
+    (cli->json ? print_json : print_text)(&triage, news);
+    findings_close(triage.findings);
+    if (*settings.interrupted)
+        cli_warn("interrupted after %u of %u modules; run it again to finish", triage.done, triage.paths.count);
+    return *settings.interrupted ? EXIT_INTERRUPTED : news ? EXIT_FINDING : EXIT_SUCCESS;
+}

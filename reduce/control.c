@@ -1,0 +1,159 @@
+// Passes over branches, loops and blocks.
+#include "reduce/passes.h"
+#include "reduce/query.h"
+
+typedef void BlockVisitor(Cut *cut, const SpirvFunction *function, const SpirvBlock *block);
+
+static void each_block(Cut *cut, BlockVisitor *visit) {
+    cut->flow_changed = true;
+    for (uint32_t i = 0; i < cut->functions.count; i++) {
+        const SpirvFunction *function = &cut->functions.items[i];
+        for (uint32_t j = 0; j < function->blocks.count; j++)
+            if (function->blocks.items[j].reachable)
+                visit(cut, function, &function->blocks.items[j]);
+    }
+}
+
+static bool heads(const Cut *cut, const SpirvBlock *block, SpvOp merge) {
+    return cut->code[block->last - 1]->opcode == merge;
+}
+
+static void branch_to(Cut *cut, const SpirvBlock *block, uint32_t label) {
+    if (heads(cut, block, SpvOpSelectionMerge))
+        cut_remove(cut, block->last - 1);
+    cut_rewrite(cut, cut->code[block->last], SpvOpBranch, &label, 1);
+}
+
+static void fold_branch(Cut *cut, const SpirvFunction *function, const SpirvBlock *block) {
+    const SpirvInstruction *terminator = cut->code[block->last];
+    if (terminator->opcode == SpvOpBranchConditional) {
+        if (cut_take(cut))
+            branch_to(cut, block, terminator->operands[1 + cut->argument]);
+    } else if (terminator->opcode == SpvOpSwitch && cut->argument == 0) {
+        for (uint32_t i = 0; i < block->successors.count; i++)
+            if (cut_take(cut))
+                branch_to(cut, block, function->blocks.items[block->successors.items[i]].label);
+    }
+}
+
+void pass_fold_branches(Cut *cut) {
+    each_block(cut, fold_branch);
+}
+
+static void skip_loop(Cut *cut, const SpirvFunction *function, const SpirvBlock *block) {
+    (void)function;
+    if (heads(cut, block, SpvOpLoopMerge) && cut_take(cut)) {
+        cut_remove(cut, block->last - 1);
+        branch_to(cut, block, cut->code[block->last - 1]->operands[0]);
+    }
+}
+
+void pass_skip_loops(Cut *cut) {
+    each_block(cut, skip_loop);
+}
+
+// The back edge becomes the exit, and the loop's own tests of whether to leave always go on.
+static void run_loop_once(Cut *cut, const SpirvFunction *function, const SpirvBlock *header) {
+    if (!heads(cut, header, SpvOpLoopMerge) || !cut_take(cut))
+        return;
+    uint32_t index = (uint32_t)(header - function->blocks.items), exit = cut->code[header->last - 1]->operands[0];
+    cut_remove(cut, header->last - 1);
+    for (uint32_t i = index; i < function->blocks.count; i++) {
+        const SpirvBlock *block = &function->blocks.items[i];
+        const SpirvInstruction *terminator = cut->code[block->last];
+        const uint32_t *operands = terminator->operands;
+        bool forks = terminator->opcode == SpvOpBranchConditional;
+        if (!block->reachable || !spirv_dominates(function, index, i))
+            continue;
+        if (forks ? operands[1] == header->label || operands[2] == header->label
+                  : terminator->opcode == SpvOpBranch && operands[0] == header->label)
+            branch_to(cut, block, exit);
+        else if (forks && (operands[1] == exit || operands[2] == exit))
+            branch_to(cut, block, operands[operands[1] == exit ? 2 : 1]);
+    }
+}
+
+void pass_run_loops_once(Cut *cut) {
+    each_block(cut, run_loop_once);
+}
+
+static void return_early(Cut *cut, const SpirvFunction *function, const SpirvBlock *block) {
+    SpirvInstruction *terminator = cut->code[block->last];
+    if (terminator->opcode == SpvOpReturn || terminator->opcode == SpvOpReturnValue || !cut_take(cut))
+        return;
+    if (heads(cut, block, SpvOpSelectionMerge) || heads(cut, block, SpvOpLoopMerge))
+        cut_remove(cut, block->last - 1);
+    uint32_t result = cut_constant(cut, cut->code[function->first]->type, FILL_ZERO);
+    cut_rewrite(cut, terminator, result ? SpvOpReturnValue : SpvOpReturn, &result, result != 0);
+}
+
+void pass_return_early(Cut *cut) {
+    each_block(cut, return_early);
+}
+
+// Whether only branches and phis name the block.
+static bool is_ordinary(const Cut *cut, const SpirvFunction *function, const SpirvBlock *block) {
+    for (uint32_t i = 0; i < function->blocks.count; i++) {
+        const SpirvInstruction *merge = cut->code[function->blocks.items[i].last - 1];
+        if ((merge->opcode == SpvOpSelectionMerge && merge->operands[0] == block->label) ||
+            (merge->opcode == SpvOpLoopMerge &&
+             (merge->operands[0] == block->label || merge->operands[1] == block->label)))
+            return false;
+    }
+    return true;
+}
+
+// A loop header may swallow its body and its continue target, so long as its OpLoopMerge ends up last.
+static void merge_block(Cut *cut, const SpirvFunction *function, const SpirvBlock *block) {
+    if (cut->code[block->last]->opcode != SpvOpBranch)
+        return;
+    const SpirvBlock *next = &function->blocks.items[block->successors.items[0]];
+    bool loop = heads(cut, block, SpvOpLoopMerge);
+    bool continues = loop && cut->code[block->last - 1]->operands[1] == next->label;
+    if (next == block || next->predecessors.count != 1 || cut->removed[block->last] ||
+        (loop && (heads(cut, next, SpvOpLoopMerge) || heads(cut, next, SpvOpSelectionMerge))) ||
+        !(continues || is_ordinary(cut, function, next)) || !cut_take(cut))
+        return;
+    cut_remove(cut, block->last);
+    cut_replace(cut, next->label, block->label);
+    for (uint32_t position = next->first + 1; position <= next->last; position++) {
+        SpirvInstruction *moved = cut->code[position];
+        if (loop && position == next->last) {
+            cut_remove(cut, block->last - 1);
+            vector_push(cut->arena, &cut->inserted[block->last], cut->code[block->last - 1]);
+        }
+        if (moved->opcode == SpvOpPhi)
+            cut_replace(cut, moved->id, moved->operands[0]);
+        else
+            vector_push(cut->arena, &cut->inserted[block->last], moved);
+        cut_remove(cut, position);
+    }
+}
+
+void pass_merge_blocks(Cut *cut) {
+    each_block(cut, merge_block);
+}
+
+// Branches to a block that only branches on go straight to its target.
+static void bypass_block(Cut *cut, const SpirvFunction *function, const SpirvBlock *block) {
+    if (block->last != block->first + 1 || cut->code[block->last]->opcode != SpvOpBranch ||
+        block->predecessors.count != 1 || !is_ordinary(cut, function, block) || !cut_take(cut))
+        return;
+    const SpirvBlock *parent = &function->blocks.items[block->predecessors.items[0]];
+    const SpirvBlock *target = &function->blocks.items[block->successors.items[0]];
+    IdSlots slots = {0};
+    query_id_slots(cut->module, cut->code[parent->last], &slots);
+    for (uint32_t i = 0; i < slots.count; i++)
+        if (*slots.items[i] == block->label)
+            *slots.items[i] = target->label;
+    for (uint32_t position = target->first; position < target->last; position++) {
+        SpirvInstruction *phi = cut->code[position];
+        for (uint32_t i = 1; phi->opcode == SpvOpPhi && i < phi->count; i += 2)
+            if (phi->operands[i] == block->label)
+                phi->operands[i] = parent->label;
+    }
+}
+
+void pass_bypass_blocks(Cut *cut) {
+    each_block(cut, bypass_block);
+}

@@ -1,0 +1,94 @@
+#include "reduce/fault.h"
+
+// What a translation may take while a timeout is reduced. Each step that succeeds waits that long.
+static const double SHORT_TIMEOUT = 0.25;
+
+typedef struct {
+    const FaultSettings *settings;
+    const Ruling *fault;
+    Worker *worker;
+    Worker *baseline; // NULL unless it must keep passing
+    bool defined;     // the best module so far runs to its end on some input
+    Arena arena;
+} Pursuit;
+
+Ruling fault_judge(Arena *arena, Worker *worker, const SpirvModule *module, bool strict) {
+    Judgement judgement;
+    worker_judge(worker, arena, &(JudgeRequest){.module = module, .strict = strict, .quick = true}, &judgement);
+    return judgement.ruling;
+}
+
+bool fault_is_same(const Ruling *a, const Ruling *b) {
+    return verdict_is_finding(a->verdict) && a->verdict == b->verdict && !strcmp(a->key, b->key);
+}
+
+static bool has_defined_input(Arena *arena, const SpirvModule *module) {
+    Options options = {0};
+    options_from_module(module, &options, NULL);
+    return oracle_sample(arena, &(OracleRequest){.module = module, .options = &options}, 1, NULL) != NULL;
+}
+
+static bool fails_on(Pursuit *pursuit, Worker *worker, const SpirvModule *module) {
+    return verdict_is_finding(fault_judge(&pursuit->arena, worker, module, pursuit->settings->strict).verdict);
+}
+
+static bool has_fault(const SpirvModule *candidate, void *context) {
+    Pursuit *pursuit = context;
+    arena_reset(&pursuit->arena);
+    Ruling ruling = fault_judge(&pursuit->arena, pursuit->worker, candidate, pursuit->settings->strict);
+    if (!fault_is_same(&ruling, pursuit->fault) ||
+        (pursuit->baseline && fails_on(pursuit, pursuit->baseline, candidate)))
+        return false;
+    // A witness is an input on which the module is defined. Other findings say nothing of that, and the oracle may not
+    // be able to run the original: from the first module that it can run, every later one has to run too.
+    bool defined = ruling.witness || (ruling.verdict == VERDICT_DIVERGENT && strcmp(ruling.kind, "strict") != 0) ||
+                   has_defined_input(&pursuit->arena, candidate);
+    if (pursuit->defined && !defined)
+        return false;
+    pursuit->defined = defined;
+    return true;
+}
+
+static void tell_progress(const SpirvModule *best, uint32_t tests, void *context) {
+    const FaultSettings *settings = ((Pursuit *)context)->settings;
+    if (settings->progress)
+        settings->progress(best, tests, settings->context);
+}
+
+typedef SpirvModule *Reduction(Arena *arena, const SpirvModule *module, const ReduceTest *test);
+
+static SpirvModule *pursue(Arena *arena, const SpirvModule *module, const Ruling *fault, const FaultSettings *settings,
+                           Reduction *reduction) {
+    Pursuit pursuit = {settings, fault, settings->worker};
+    bool defined = pursuit.defined = has_defined_input(&pursuit.arena, module);
+    if (settings->baseline && !fails_on(&pursuit, settings->baseline, module))
+        pursuit.baseline = settings->baseline;
+    ReduceTest test = {has_fault, tell_progress, &pursuit, settings->interrupted};
+
+    SpirvModule *result = NULL;
+    bool is_timeout = fault->verdict == VERDICT_CRASH && !strcmp(fault->kind, "timeout");
+    Worker *impatient = is_timeout && settings->spec ? worker_start(settings->spec, SHORT_TIMEOUT, NULL) : NULL;
+    if (impatient) {
+        pursuit.worker = impatient;
+        result = reduction(arena, module, &test);
+        worker_stop(impatient);
+        pursuit.worker = settings->worker;
+        // A translator that is slow, and not stuck, may finish the small module in its full time.
+        if (!has_fault(result, &pursuit))
+            result = NULL;
+        pursuit.defined = defined;
+    }
+    if (!result)
+        result = reduction(arena, module, &test);
+    arena_free(&pursuit.arena);
+    return result;
+}
+
+SpirvModule *fault_reduce(Arena *arena, const SpirvModule *module, const Ruling *fault, const FaultSettings *settings) {
+    return pursue(arena, module, fault, settings, reduce_module);
+}
+
+SpirvModule *fault_generalise(Arena *arena, const SpirvModule *module, const Ruling *fault,
+                              const FaultSettings *settings) {
+    return pursue(arena, module, fault, settings, reduce_generalise);
+}

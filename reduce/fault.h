@@ -1,0 +1,24 @@
+// Reduction that keeps a translator's fault: the same key, in a module that stays defined.
+#pragma once
+
+#include "reduce/reduce.h"
+
+typedef struct {
+    Worker *worker;
+    const char *spec; // the worker's translator; may be NULL, and then a timeout takes long to reduce
+    Worker *baseline; // may be NULL; if it has no fault on the module, it has none on the result
+    bool strict;
+    void (*progress)(const SpirvModule *best, uint32_t tests, void *context); // may be NULL
+    void *context;
+    const volatile sig_atomic_t *interrupted; // may be NULL
+} FaultSettings;
+
+// A quick ruling on a valid module that carries its options.
+Ruling fault_judge(Arena *arena, Worker *worker, const SpirvModule *module, bool strict);
+// Whether both are findings, with one key.
+bool fault_is_same(const Ruling *a, const Ruling *b);
+
+// reduce_module() and reduce_generalise() for a module on which the translator has that fault.
+SpirvModule *fault_reduce(Arena *arena, const SpirvModule *module, const Ruling *fault, const FaultSettings *settings);
+SpirvModule *fault_generalise(Arena *arena, const SpirvModule *module, const Ruling *fault,
+                              const FaultSettings *settings);

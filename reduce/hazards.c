@@ -1,0 +1,328 @@
+// The rules are those of the Vulkan specification's "Vulkan Environment for SPIR-V" appendix.
+#include "reduce/hazards.h"
+
+#include "reduce/query.h"
+#include "spirv/flow.h"
+#include "spirv/grammar.h"
+
+enum {
+    LARGEST_COORDINATE = 4095, // the least that a device's limit on an image's size may be, less one
+    ORDERINGS = SpvMemorySemanticsAcquireMask | SpvMemorySemanticsReleaseMask | SpvMemorySemanticsAcquireReleaseMask,
+    STORAGES = SpvMemorySemanticsUniformMemoryMask | SpvMemorySemanticsWorkgroupMemoryMask |
+               SpvMemorySemanticsImageMemoryMask | SpvMemorySemanticsOutputMemoryMask,
+};
+
+// What is known of each id.
+enum { WRITTEN = 1, USED = 2, NO_WRITE = 4, BUFFER_BLOCK = 8, LAID_OUT = 16 };
+
+typedef struct {
+    Arena *arena;
+    const SpirvModule *module;
+    uint8_t *facts;
+    Words capabilities;
+    bool has_barrier;
+    uint32_t found;
+} Survey;
+
+static void report(Survey *survey, Hazard hazard, bool present) {
+    if (present)
+        survey->found |= hazard;
+}
+
+// Whether any lane of a constant lies outside [low, high].
+static bool is_outside(const SpirvModule *module, uint32_t id, uint64_t low, uint64_t high) {
+    uint64_t bits;
+    if (query_constant(module, id, &bits))
+        return bits < low || bits > high;
+    const SpirvInstruction *composite = spirv_definition(module, id);
+    if (composite->opcode == SpvOpConstantComposite || composite->opcode == SpvOpCompositeConstruct)
+        for (uint32_t i = 0; i < composite->count; i++)
+            if (composite->operands[i] != id && is_outside(module, composite->operands[i], low, high))
+                return true;
+    return false;
+}
+
+static uint32_t width_of(const SpirvModule *module, uint32_t type) {
+    if (query_opcode(module, type) == SpvOpTypeVector)
+        type = query_element(module, type, 0);
+    return spirv_definition(module, type)->operands[0];
+}
+
+static void check_indices(Survey *survey, const SpirvInstruction *chain) {
+    const SpirvModule *module = survey->module;
+    uint32_t type = query_pointee(module, chain->operands[0]);
+    for (uint32_t i = 1; i < chain->count && type; i++) {
+        const SpirvInstruction *composite = spirv_definition(module, type);
+        uint64_t index = 0, length = 1 << 20;
+        query_constant(module, chain->operands[i], &index);
+        if (composite->opcode == SpvOpTypeArray)
+            query_constant(module, composite->operands[1], &length);
+        else if (composite->opcode == SpvOpTypeVector || composite->opcode == SpvOpTypeMatrix)
+            length = composite->operands[1];
+        report(survey, HAZARD_OUT_OF_RANGE, index >= length);
+        type = query_element(module, type, index);
+    }
+}
+
+static void check_semantics(Survey *survey, uint32_t scope_id, uint32_t semantics_id, uint32_t forbidden) {
+    uint64_t scope = SpvScopeDevice, semantics = 0;
+    bool fixed = query_constant(survey->module, scope_id, &scope);
+    fixed &= query_constant(survey->module, semantics_id, &semantics);
+    forbidden |= 1 | SpvMemorySemanticsSequentiallyConsistentMask | 0x20 | 0xffff0000;
+    report(survey, HAZARD_SEMANTICS,
+           !fixed || scope == SpvScopeInvocation || (semantics & forbidden) ||
+               !(semantics & ORDERINGS) != !(semantics & STORAGES));
+}
+
+static void check_write(Survey *survey, uint32_t pointer) {
+    const SpirvInstruction *root = query_root(survey->module, pointer);
+    if (root->opcode != SpvOpVariable)
+        return;
+    uint32_t type = query_pointee(survey->module, root->id);
+    while (query_opcode(survey->module, type) == SpvOpTypeArray ||
+           query_opcode(survey->module, type) == SpvOpTypeRuntimeArray)
+        type = query_element(survey->module, type, 0);
+    const SpirvInstruction *held = spirv_definition(survey->module, type);
+    report(survey, HAZARD_READ_ONLY,
+           ((survey->facts[root->id] | survey->facts[type]) & NO_WRITE) ||
+               (root->operands[0] == SpvStorageClassUniform && !(survey->facts[type] & BUFFER_BLOCK)) ||
+               (held->opcode == SpvOpTypeImage && held->operands[5] != 2));
+}
+
+static void check_read(Survey *survey, const SpirvInstruction *read) {
+    const SpirvInstruction *root = query_root(survey->module, read->operands[0]);
+    if (root->opcode != SpvOpVariable || root->count > 1 || !(survey->facts[read->id] & USED))
+        return;
+    SpvStorageClass storage = root->operands[0];
+    // After a barrier, workgroup memory may hold what another invocation wrote.
+    bool starts_undefined = storage == SpvStorageClassFunction || storage == SpvStorageClassPrivate ||
+                            storage == SpvStorageClassOutput ||
+                            (storage == SpvStorageClassWorkgroup && !survey->has_barrier);
+    report(survey, HAZARD_UNINITIALISED, starts_undefined && !(survey->facts[root->id] & WRITTEN));
+}
+
+static void check_atomic(Survey *survey, const SpirvInstruction *atomic) {
+    const uint32_t *operands = atomic->operands;
+    uint32_t acquires = ORDERINGS & ~SpvMemorySemanticsReleaseMask;
+    uint32_t releases = ORDERINGS & ~SpvMemorySemanticsAcquireMask;
+    check_semantics(survey, operands[1], operands[2],
+                    atomic->opcode == SpvOpAtomicLoad    ? releases
+                    : atomic->opcode == SpvOpAtomicStore ? acquires
+                                                         : 0);
+    if (atomic->opcode == SpvOpAtomicCompareExchange) {
+        uint64_t equal = 0;
+        query_constant(survey->module, operands[2], &equal);
+        check_semantics(survey, operands[1], operands[3],
+                        releases | (equal & acquires ? 0 : acquires) | (STORAGES & ~(uint32_t)equal));
+    }
+    if (atomic->opcode != SpvOpAtomicLoad)
+        check_write(survey, operands[0]);
+    if (atomic->id)
+        check_read(survey, atomic);
+}
+
+static bool has_capability(const Survey *survey, SpvCapability capability) {
+    for (uint32_t i = 0; i < survey->capabilities.count; i++) {
+        SpvCapability declared = survey->capabilities.items[i];
+        if (declared == capability || (declared == SpvCapabilityImage1D && capability == SpvCapabilitySampled1D) ||
+            (declared == SpvCapabilityImageBuffer && capability == SpvCapabilitySampledBuffer) ||
+            (declared == SpvCapabilityImageCubeArray && capability == SpvCapabilitySampledCubeArray))
+            return true;
+    }
+    return false;
+}
+
+static void check_image(Survey *survey, const SpirvInstruction *image) {
+    report(survey, HAZARD_CAPABILITY, !has_capability(survey, query_image_capability(image)));
+    const SpirvInstruction *texel = spirv_definition(survey->module, image->operands[0]);
+    SpvImageFormat format = image->operands[6];
+    if (format == SpvImageFormatUnknown || texel->opcode == SpvOpTypeVoid)
+        return;
+    bool wide = format >= SpvImageFormatR64ui, integer = format >= SpvImageFormatRgba32i;
+    bool is_signed = format == SpvImageFormatR64i || (integer && format < SpvImageFormatRgba32ui);
+    report(survey, HAZARD_FORMAT,
+           integer != (texel->opcode == SpvOpTypeInt) || wide != (texel->operands[0] == 64) ||
+               (texel->opcode == SpvOpTypeInt && is_signed != texel->operands[1]));
+}
+
+static bool is_laid_out(const Survey *survey, uint32_t type) {
+    const SpirvInstruction *composite = spirv_definition(survey->module, type);
+    if (composite->opcode == SpvOpTypeArray || composite->opcode == SpvOpTypeRuntimeArray)
+        return (survey->facts[type] & LAID_OUT) && is_laid_out(survey, composite->operands[0]);
+    for (uint32_t i = 0; composite->opcode == SpvOpTypeStruct && i < composite->count; i++)
+        if (!spirv_member_decoration(survey->module, type, i, SpvDecorationOffset, NULL) ||
+            !is_laid_out(survey, composite->operands[i]))
+            return false;
+    return true;
+}
+
+static void check_instruction(Survey *survey, const SpirvInstruction *instruction) {
+    const SpirvModule *module = survey->module;
+    const uint32_t *operands = instruction->operands;
+    if (spirv_is_atomic(instruction->opcode))
+        check_atomic(survey, instruction);
+    if (query_is_division(instruction->opcode))
+        report(
+            survey, HAZARD_ARITHMETIC,
+            is_outside(module, operands[1], 1,
+                       instruction->opcode == SpvOpSRem || instruction->opcode == SpvOpSMod ? INT32_MAX : UINT64_MAX));
+    switch (instruction->opcode) {
+    case SpvOpUndef: report(survey, HAZARD_UNDEFINED_VALUE, true); break;
+    case SpvOpTypeImage: check_image(survey, instruction); break;
+    case SpvOpTypePointer:
+        if (operands[0] == SpvStorageClassPhysicalStorageBuffer)
+            report(survey, HAZARD_LAYOUT, !is_laid_out(survey, operands[1]));
+        break;
+    case SpvOpVariable:
+        if (query_opcode(module, query_pointee(module, instruction->id)) == SpvOpTypeRuntimeArray)
+            report(survey, HAZARD_CAPABILITY, !has_capability(survey, SpvCapabilityRuntimeDescriptorArray));
+        break;
+    case SpvOpAccessChain:
+    case SpvOpInBoundsAccessChain: check_indices(survey, instruction); break;
+    case SpvOpVectorExtractDynamic:
+    case SpvOpVectorInsertDynamic:
+        report(survey, HAZARD_OUT_OF_RANGE,
+               is_outside(module, operands[instruction->count - 1], 0,
+                          spirv_definition(module, query_type(module, operands[0]))->operands[1] - 1));
+        break;
+    case SpvOpImageTexelPointer:
+    case SpvOpImageRead:
+    case SpvOpImageFetch:
+        report(survey, HAZARD_OUT_OF_RANGE, is_outside(module, operands[1], 0, LARGEST_COORDINATE));
+        break;
+    case SpvOpBitcast:
+    case SpvOpConvertUToPtr:
+        if (query_pointee(module, instruction->id))
+            report(survey, HAZARD_OUT_OF_RANGE, is_outside(module, operands[0], 1, 0));
+        break;
+    case SpvOpShiftLeftLogical:
+    case SpvOpShiftRightLogical:
+    case SpvOpShiftRightArithmetic:
+        report(survey, HAZARD_ARITHMETIC, is_outside(module, operands[1], 0, width_of(module, instruction->type) - 1));
+        break;
+    case SpvOpBitFieldInsert:
+    case SpvOpBitFieldSExtract:
+    case SpvOpBitFieldUExtract: {
+        uint64_t offset = 0, count = 0, width = width_of(module, instruction->type);
+        query_constant(module, operands[instruction->count - 2], &offset);
+        query_constant(module, operands[instruction->count - 1], &count);
+        report(survey, HAZARD_ARITHMETIC, offset > width || count > width - offset);
+        break;
+    }
+    case SpvOpControlBarrier: check_semantics(survey, operands[1], operands[2], 0); break;
+    case SpvOpMemoryBarrier: check_semantics(survey, operands[0], operands[1], 0); break;
+    case SpvOpLoad:
+        report(survey, HAZARD_READ_ONLY, query_storage(module, operands[0]) == SpvStorageClassImage);
+        check_read(survey, instruction);
+        break;
+    case SpvOpStore:
+        report(survey, HAZARD_READ_ONLY, query_storage(module, operands[0]) == SpvStorageClassImage);
+        check_write(survey, operands[0]);
+        break;
+    default: break;
+    }
+}
+
+// A pointer that goes anywhere but into a read or a longer pointer may be written through.
+static void note_writes(Survey *survey, SpirvInstruction *instruction, IdSlots *slots) {
+    SpvOp opcode = instruction->opcode;
+    if (opcode == SpvOpLoad || opcode == SpvOpCopyObject || query_is_access_chain(opcode) ||
+        (spirv_is_atomic(opcode) && opcode != SpvOpAtomicStore && opcode != SpvOpAtomicExchange))
+        return;
+    query_id_slots(survey->module, instruction, slots);
+    for (uint32_t i = 0; i < slots->count; i++)
+        if (query_pointee(survey->module, *slots->items[i]))
+            survey->facts[query_root(survey->module, *slots->items[i])->id] |= WRITTEN;
+}
+
+static void check_function(Survey *survey, const SpirvFunction *function) {
+    SpirvInstruction **code = survey->module->instructions.items;
+    uint32_t count = function->blocks.count;
+    // The edges that can be taken: a constant condition leaves one.
+    Words *next = arena_array(survey->arena, Words, count);
+    bool *reached = arena_array(survey->arena, bool, count + 1), *ends = arena_array(survey->arena, bool, count);
+    for (uint32_t i = 0; i < count; i++) {
+        const SpirvInstruction *terminator = code[function->blocks.items[i].last];
+        uint64_t condition;
+        if (terminator->opcode == SpvOpBranchConditional &&
+            query_constant(survey->module, terminator->operands[0], &condition))
+            vector_push(survey->arena, &next[i], spirv_block_index(function, terminator->operands[condition ? 1 : 2]));
+        else
+            next[i] = function->blocks.items[i].successors;
+        ends[i] = !next[i].count && terminator->opcode != SpvOpUnreachable;
+    }
+    reached[0] = true;
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (uint32_t i = 0; i < count; i++) {
+            for (uint32_t j = 0; reached[i] && j < next[i].count; j++) {
+                changed |= !reached[next[i].items[j]];
+                reached[next[i].items[j]] = true;
+            }
+            uint32_t back = count - 1 - i;
+            for (uint32_t j = 0; !ends[back] && j < next[back].count; j++)
+                changed |= ends[back] = ends[next[back].items[j]];
+        }
+    }
+    for (uint32_t i = 0; i < count; i++)
+        report(survey, HAZARD_NO_END, reached[i] && !ends[i]);
+}
+
+static void note_use(uint32_t *id, void *context) {
+    ((Survey *)context)->facts[*id] |= USED;
+}
+
+static void note_decoration(Survey *survey, const SpirvInstruction *decoration, Words *bound) {
+    uint32_t target = decoration->operands[0];
+    switch (decoration->operands[decoration->opcode == SpvOpDecorate ? 1 : 2]) {
+    case SpvDecorationNonWritable: survey->facts[target] |= NO_WRITE; break;
+    case SpvDecorationNonReadable: survey->facts[target] |= decoration->opcode == SpvOpDecorate ? NO_WRITE : 0; break;
+    case SpvDecorationBufferBlock: survey->facts[target] |= BUFFER_BLOCK; break;
+    case SpvDecorationArrayStride: survey->facts[target] |= LAID_OUT; break;
+    case SpvDecorationBinding: {
+        uint32_t set = 0;
+        spirv_decoration(survey->module, target, SpvDecorationDescriptorSet, &set);
+        uint32_t place = set << 24 ^ decoration->operands[2];
+        for (uint32_t i = 0; i < bound->count; i++)
+            report(survey, HAZARD_BINDING, bound->items[i] == place);
+        vector_push(survey->arena, bound, place);
+        break;
+    }
+    default: break;
+    }
+}
+
+uint32_t hazards_find(Arena *arena, const SpirvModule *module) {
+    SpirvModule borrowed = *module; // so that scratch memory comes from `arena`
+    borrowed.arena = arena;
+    Survey survey = {arena, &borrowed, arena_array(arena, uint8_t, module->definitions.count)};
+    SpirvInstruction **code = module->instructions.items;
+    uint32_t body = query_body(module);
+    Words bound = {0};
+    IdSlots slots = {0};
+    for (uint32_t position = 0; position < body; position++) {
+        if (code[position]->opcode == SpvOpCapability)
+            vector_push(arena, &survey.capabilities, code[position]->operands[0]);
+        else if (code[position]->opcode == SpvOpDecorate || code[position]->opcode == SpvOpMemberDecorate)
+            note_decoration(&survey, code[position], &bound);
+        else
+            check_instruction(&survey, code[position]);
+    }
+    for (uint32_t position = body; position < module->instructions.count; position++) {
+        spirv_visit_ids(module, code[position], note_use, &survey);
+        survey.has_barrier |= code[position]->opcode == SpvOpControlBarrier;
+    }
+    SpirvFunctions functions = spirv_functions(arena, module);
+    // Functions are not in the order of their calls, so with several, any write to a global variable counts.
+    for (uint32_t position = body; functions.count > 1 && position < module->instructions.count; position++)
+        note_writes(&survey, code[position], &slots);
+    for (uint32_t position = body; position < module->instructions.count; position++) {
+        if (code[position]->opcode == SpvOpVariable)
+            survey.facts[code[position]->id] &= ~WRITTEN;
+        check_instruction(&survey, code[position]);
+        note_writes(&survey, code[position], &slots);
+    }
+    for (uint32_t i = 0; i < functions.count; i++)
+        check_function(&survey, &functions.items[i]);
+    return survey.found;
+}

@@ -1,0 +1,60 @@
+// Every way in which the reducer simplifies a module. cut.h says how a pass works; reduce.c orders them.
+#pragma once
+
+#include "reduce/cut.h"
+
+// metadata.c
+Pass pass_remove_debug;
+Pass pass_remove_entry_points;
+Pass pass_remove_unused;
+Pass pass_remove_metadata; // decorations, execution modes, capabilities and extensions
+Pass pass_remove_options;
+Pass pass_lower_msl_version;
+Pass pass_change_spirv_version;
+Pass pass_plain_memory_model;
+Pass pass_shorten_names;
+Pass pass_shrink_literals;
+Pass pass_trim_operands;
+
+// control.c
+Pass pass_fold_branches; // argument: which target stays
+Pass pass_skip_loops;
+Pass pass_run_loops_once;
+Pass pass_return_early;
+Pass pass_merge_blocks;
+Pass pass_bypass_blocks;
+
+// calls.c
+Pass pass_inline_calls;
+Pass pass_remove_parameters;
+Pass pass_remove_results;
+
+// values.c
+Pass pass_remove_effects; // argument: the Filler
+Pass pass_remove_atomics;
+Pass pass_remove_values; // argument: the Filler
+Pass pass_remove_users;
+Pass pass_forward_operands; // argument: which operand
+Pass pass_forward_stores;
+Pass pass_reuse_values;
+Pass pass_simplify_operands; // argument: the Filler
+Pass pass_reuse_operands;
+Pass pass_merge_declarations;
+Pass pass_shrink_constants;
+Pass pass_join_chains;
+
+// types.c
+Pass pass_remove_members;
+Pass pass_unwrap_types;
+Pass pass_unwrap_members;
+Pass pass_plain_scalars; // argument: whether min and max change their sign with their type
+
+// variants.c
+Pass pass_change_atomics; // argument: an index into the atomics of variants.h
+Pass pass_change_shapes;  // argument: an index into its shapes, times 2, plus 1 to keep the last coordinate last
+Pass pass_move_to_buffers;
+Pass pass_make_compute;
+
+// canonical.c
+Pass pass_order_declarations;
+Pass pass_number_bindings;

@@ -1,0 +1,91 @@
+// The HTML report: the records and the statistics as JSON, and the script in page.js that draws them.
+#include "triage/report.h"
+
+#include "base/text.h"
+#include "base/unicode.h"
+#include "oracles/native/confirm.h"
+
+static const unsigned char style[] = {
+#include "triage/page.css.inc"
+};
+
+static const unsigned char script[] = {
+#include "triage/page.js.inc"
+};
+
+static json_t *grid_of(Arena *arena, const Tally *tally) {
+    json_t *grid = json_pack("{s[]s[]s[]s[]}", "operations", "places", "versions", "cells");
+    for (GridOperation operation = 0; operation < GRID_OPERATION_COUNT; operation++)
+        json_array_append_new(json_object_get(grid, "operations"), json_string(grid_operation_label(operation)));
+    for (GridPlace place = 0; place < GRID_PLACE_COUNT; place++)
+        json_array_append_new(json_object_get(grid, "places"), json_string(grid_place_label(place)));
+    for (GridVersion version = 0; version < GRID_VERSION_COUNT; version++)
+        json_array_append_new(json_object_get(grid, "versions"), json_string(grid_version_label(arena, version)));
+    for (GridOperation operation = 0; operation < GRID_OPERATION_COUNT; operation++) {
+        for (GridPlace place = 0; place < GRID_PLACE_COUNT; place++) {
+            for (GridVersion version = 0; version < GRID_VERSION_COUNT; version++) {
+                GridCell cell = tally->grid[operation][place][version];
+                if (cell.tested)
+                    json_array_append_new(json_object_get(grid, "cells"),
+                                          json_pack("[iiiII]", operation, place, version, (json_int_t)cell.tested,
+                                                    (json_int_t)cell.failed));
+            }
+        }
+    }
+    return grid;
+}
+
+static json_t *campaign_of(Arena *arena, const Statistics *statistics) {
+    json_t *campaign = json_pack("{sfsIs{}s[]s[]so}", "seconds", statistics->seconds, "executions",
+                                 (json_int_t)statistics->tally.executions, "verdicts", "samples", "messages", "grid",
+                                 grid_of(arena, &statistics->tally));
+    record_set(arena, campaign, "translator", statistics->translator);
+    record_set(arena, campaign, "engine", statistics->engine);
+    for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
+        json_object_set_new(json_object_get(campaign, "verdicts"), verdict_word(verdict),
+                            json_integer((json_int_t)statistics->tally.verdicts[verdict]));
+    for (uint32_t i = 0; i < statistics->samples.count; i++) {
+        const Sample *sample = &statistics->samples.items[i];
+        json_array_append_new(json_object_get(campaign, "samples"),
+                              json_pack("{sfsIsisisi}", "seconds", sample->seconds, "executions",
+                                        (json_int_t)sample->executions, "edges", sample->edges, "features",
+                                        sample->features, "findings", sample->findings));
+    }
+    for (uint32_t i = 0; i < statistics->messages.count; i++) {
+        const MessageCount *message = &statistics->messages.items[i];
+        json_array_append_new(json_object_get(campaign, "messages"),
+                              json_pack("[Iss]", (json_int_t)message->count, verdict_word(message->verdict),
+                                        unicode_valid(arena, message->message)));
+    }
+    return campaign;
+}
+
+const char *report_html(Arena *arena, const Report *report) {
+    json_t *data =
+        json_pack("{sssssOso*}", "version", MSLFUZZ_VERSION, "caveat", CONFIRM_CAVEAT, "findings", report->records,
+                  "campaign", report->statistics->runs ? campaign_of(arena, report->statistics) : NULL);
+    size_t flags = JSON_COMPACT | JSON_ENSURE_ASCII, size = json_dumpb(data, NULL, 0, flags);
+    char *json = arena_alloc(arena, size + 1);
+    json_dumpb(data, json, size, flags);
+    json_decref(data);
+
+    Text page = {arena};
+    text_format(&page,
+                "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+                "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+                "<meta http-equiv=\"Content-Security-Policy\" "
+                "content=\"default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
+                "<title>mslfuzz report</title>\n<style>\n%s</style>\n<body>\n"
+                "<noscript>This page needs JavaScript. mslfuzz report --format markdown needs none.</noscript>\n"
+                "<script type=\"application/json\" id=\"data\">",
+                (const char *)style);
+    // With no "<" in it, nothing in the data can end its element.
+    for (const char *character = json; *character; character++) {
+        if (*character == '<')
+            text_append(&page, "\\u003c");
+        else
+            text_append_span(&page, character, 1);
+    }
+    text_format(&page, "</script>\n<script>\n%s</script>\n</body>\n</html>\n", (const char *)script);
+    return text_string(&page);
+}

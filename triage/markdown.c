@@ -1,0 +1,222 @@
+// Markdown as GitHub reads it.
+#include "triage/report.h"
+
+#include "base/text.h"
+#include "base/unicode.h"
+#include "oracles/native/confirm.h"
+
+#include <inttypes.h>
+
+// Words on one line, in which nothing is markup, a mention or a link.
+static void append_words(Text *text, const char *words) {
+    for (const char *character = unicode_printable(text->arena, words); *character; character++) {
+        if (strchr("\\`*_[]<>|&~$#!@", *character) || !strncmp(character, "://", 3))
+            text_append(text, "\\");
+        text_append_span(text, *character == '\n' ? " " : character, 1);
+    }
+}
+
+static void append_paragraph(Text *text, const char *lead, const char *words) {
+    if (!*words)
+        return;
+    text_append(text, lead);
+    append_words(text, words);
+    text_append(text, "\n\n");
+}
+
+// A code block, with a comment after line `marked` (from 1). The fence is longer than any run of backticks inside.
+static void append_block(Text *text, const char *language, Strings lines, uint32_t marked, const char *comment) {
+    size_t longest = 2;
+    for (uint32_t i = 0; i < lines.count; i++)
+        for (const char *run = lines.items[i]; (run = strchr(run, '`')); run += strspn(run, "`"))
+            longest = strspn(run, "`") > longest ? strspn(run, "`") : longest;
+    char *fence = memset(arena_alloc(text->arena, longest + 2), '`', longest + 1);
+    text_format(text, "%s%s\n", fence, language);
+    for (uint32_t i = 0; i < lines.count; i++)
+        text_format(text, "%s%s\n", unicode_printable(text->arena, lines.items[i]), i + 1 == marked ? comment : "");
+    text_format(text, "%s\n\n", fence);
+}
+
+static void append_list(Text *text, Strings items) {
+    for (uint32_t i = 0; i < items.count; i++) {
+        text_append(text, "- ");
+        append_words(text, items.items[i]);
+        text_append(text, i + 1 < items.count ? "\n" : "\n\n");
+    }
+}
+
+static void append_row(Text *text, const char *const *cells, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        text_append(text, "| ");
+        append_words(text, cells[i]);
+        text_append(text, " ");
+    }
+    text_append(text, "|\n");
+}
+
+static void append_reproduction(Text *text, const json_t *record, const char *heading) {
+    Arena *arena = text->arena;
+    text_format(text, "%s To reproduce\n\nSave this as `repro.spvasm`:\n\n", heading);
+    append_block(text, "spirv", record_strings(arena, record, "listing"), record_number(record, "instruction"),
+                 " ; <-- here");
+    text_append(text, "Then run:\n\n");
+    append_block(text, "sh", record_strings(arena, record, "commands"), 0, "");
+    if (*record_text(record, "msl")) {
+        uint32_t line = record_number(record, "line");
+        text_format(text, "The last command prints this%s:\n\n",
+                    line ? ", without the comment that marks the line" : "");
+        append_block(text, "metal", record_lines(arena, record_text(record, "msl")), line, " // <-- here");
+    }
+    if (*record_text(record, "log")) {
+        text_append(text, "The translator printed:\n\n");
+        append_block(text, "text", record_lines(arena, record_text(record, "log")), 0, "");
+    }
+}
+
+static void append_outcomes(Text *text, const json_t *record, const char *heading) {
+    Strings witness = record_strings(text->arena, record, "witness");
+    Strings assumes = record_strings(text->arena, record, "assumes");
+    if (witness.count || *record_text(record, "expected") || assumes.count)
+        text_format(text, "%s What happens\n\n", heading);
+    if (witness.count)
+        text_append(text, "With this input:\n\n");
+    append_list(text, witness);
+    append_paragraph(text, "**Expected:** ", record_text(record, "expected"));
+    append_paragraph(text, "**Actual:** ", record_text(record, "actual"));
+    if (assumes.count)
+        text_append(text, "This rests on facts about Metal that are not verified:\n\n");
+    append_list(text, assumes);
+}
+
+// 0 for the same fault, 1 for a proof, 2 for anything else.
+static uint32_t column_of(const char *outcome) {
+    return !strcmp(outcome, "fails") ? 0 : !strcmp(outcome, "equivalent") || !strcmp(outcome, "bounded") ? 1 : 2;
+}
+
+static void append_variants(Text *text, const json_t *record, const char *heading) {
+    const json_t *axes = json_object_get(record, "variants");
+    if (!json_array_size(axes))
+        return;
+    text_format(text,
+                "%s What else fails\n\nThe same module, with one thing changed at a time:\n\n"
+                "| Change | Fails the same way | Proved right | Nearest right one | Otherwise |\n"
+                "|---|---|---|---|---|\n",
+                heading);
+    for (size_t i = 0; i < json_array_size(axes); i++) {
+        const json_t *axis = json_array_get(axes, i), *results = json_object_get(axis, "results");
+        Text lists[3] = {{text->arena}, {text->arena}, {text->arena}};
+        for (size_t j = 0; j < json_array_size(results); j++) {
+            const char *outcome = record_text(json_array_get(results, j), "outcome");
+            Text *list = &lists[column_of(outcome)];
+            text_format(list, "%s%s", list->length ? ", " : "", record_text(json_array_get(results, j), "name"));
+            if (column_of(outcome) == 2)
+                text_format(list, " (%s)", outcome);
+        }
+        const char *cells[] = {record_text(axis, "axis"), text_string(&lists[0]), text_string(&lists[1]),
+                               record_text(axis, "nearest"), text_string(&lists[2])};
+        append_row(text, cells, COUNT_OF(cells));
+    }
+    text_append(text, "\n");
+}
+
+static void append_builds(Text *text, const json_t *record, const char *heading) {
+    const json_t *builds = json_object_get(record, "builds");
+    if (json_array_size(builds) < 2)
+        return;
+    text_format(text, "%s Builds\n\n| Translator | This module |\n|---|---|\n", heading);
+    for (size_t i = 0; i < json_array_size(builds); i++) {
+        const json_t *build = json_array_get(builds, i);
+        append_row(text, (const char *[]){record_text(build, "name"), record_text(build, "outcome")}, 2);
+    }
+    text_append(text, "\n");
+}
+
+static void append_reference(Text *text, const json_t *record, const char *heading) {
+    const char *verdict = record_text(record, "reference_verdict");
+    if (!*verdict)
+        return;
+    text_format(text, "%s A right translation\n\n", heading);
+    if (*record_text(record, "reference_msl")) {
+        text_format(text, "From mslfuzz's reference translator, and proved equivalent to the module%s:\n\n",
+                    strcmp(verdict, "bounded") ? "" : " up to a bound on loops and sizes");
+        append_block(text, "metal", record_lines(text->arena, record_text(record, "reference_msl")), 0, "");
+    } else {
+        append_paragraph(text, "mslfuzz's reference translator has no proved one: ",
+                         arena_format(text->arena, "%s (%s)", record_text(record, "reference_message"), verdict));
+    }
+}
+
+static void append_evidence(Text *text, const json_t *record, const char *heading) {
+    text_format(text, "%s How this was found\n\nFound and reduced from %u instructions to %u by mslfuzz %s.", heading,
+                record_number(record, "original_instructions"), record_number(record, "instructions"), MSLFUZZ_VERSION);
+    append_paragraph(text, " Its signature is ", record_text(record, "signature"));
+    if (*record_text(record, "execution_message")) {
+        append_paragraph(text, "Real execution: ",
+                         arena_format(text->arena, "%s: %s", record_text(record, "execution"),
+                                      record_text(record, "execution_message")));
+        if (strcmp(record_text(record, "execution"), "not-run") != 0)
+            text_append(text, CONFIRM_CAVEAT "\n\n");
+    } else {
+        text_append(text, "Real execution: not-run. Run `mslfuzz confirm repro.spv` for it.\n\n");
+    }
+    if (*record_text(record, "amber"))
+        text_append(text, "`repro.amber` checks the witness on a Mac, through Amber and MoltenVK.\n\n");
+    append_paragraph(text, "There is no Amber script: ", record_text(record, "amber_message"));
+}
+
+// `heading` marks the sections; the title is one level above.
+static void append_finding(Text *text, const json_t *record, const char *heading) {
+    append_paragraph(text, arena_format(text->arena, "%s ", heading + 1), record_text(record, "title"));
+    append_paragraph(text, "**Translator:** ", record_text(record, "translator"));
+    if (!strcmp(record_text(record, "status"), "fixed"))
+        append_paragraph(text, "**No longer fails with:** ", record_text(record, "fixed_in"));
+    if (!json_is_true(json_object_get(record, "reduced")))
+        text_append(text, "**The reduction was cut short**, so the module may still hold names and code that the fault "
+                          "does not need. The next run on this folder finishes it.\n\n");
+    append_paragraph(text, "**Cause:** ", record_text(record, *record_text(record, "why") ? "why" : "message"));
+    append_reproduction(text, record, heading);
+    append_outcomes(text, record, heading);
+    append_variants(text, record, heading);
+    append_builds(text, record, heading);
+    append_reference(text, record, heading);
+    append_evidence(text, record, heading);
+}
+
+static const char *without_last_blank_line(Text *text) {
+    return arena_string(text->arena, text->characters, text->length - 1);
+}
+
+const char *report_finding(Arena *arena, const json_t *record) {
+    Text text = {arena};
+    append_finding(&text, record, "##");
+    return without_last_blank_line(&text);
+}
+
+const char *report_markdown(Arena *arena, const Report *report) {
+    Text text = {arena};
+    const Statistics *statistics = report->statistics;
+    size_t count = json_array_size(report->records);
+    text_format(&text, "# mslfuzz: %zu finding%s\n\n", count, count == 1 ? "" : "s");
+    if (statistics->runs) {
+        text_format(&text, "%" PRIu64 " modules in %.0f seconds against ", statistics->tally.executions,
+                    statistics->seconds);
+        append_words(&text, statistics->translator ? statistics->translator : "the translator");
+        text_append(&text, ".\n\n| Verdict | Modules |\n|---|---|\n");
+        for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
+            text_format(&text, "| %s | %" PRIu64 " |\n", verdict_word(verdict), statistics->tally.verdicts[verdict]);
+        text_append(&text, "\n");
+    }
+    if (count)
+        text_append(&text, "| Signature | Status | Verdict | Title |\n|---|---|---|---|\n");
+    for (size_t i = 0; i < count; i++) {
+        const json_t *record = json_array_get(report->records, i);
+        const char *cells[] = {record_text(record, "signature"), record_text(record, "status"),
+                               record_text(record, "verdict"), record_text(record, "title")};
+        append_row(&text, cells, COUNT_OF(cells));
+    }
+    if (count)
+        text_append(&text, "\n");
+    for (size_t i = 0; i < count; i++)
+        append_finding(&text, json_array_get(report->records, i), "###");
+    return without_last_blank_line(&text);
+}

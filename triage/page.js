@@ -1,0 +1,185 @@
+// Draws the HTML report from its data. Strings reach the page only as text nodes and attribute values.
+"use strict";
+const data = JSON.parse(document.getElementById("data").textContent);
+const number = value => value.toLocaleString("en-US");
+const list = value => (Array.isArray(value) ? value : []);
+const lines = text => String(text ?? "").replace(/\n+$/, "").split("\n");
+
+// Control characters and direction overrides are spelled out, so that a name cannot disguise what is around it.
+const visible = text => String(text).replace(/[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g,
+  character => "\\u" + character.charCodeAt(0).toString(16).padStart(4, "0"));
+
+function fill(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  for (const child of children.flat(3)) {
+    if (child instanceof Node) element.append(child);
+    else if (child || child === 0) element.append(visible(child));
+  }
+  return element;
+}
+const html = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
+const svg = (tag, attributes, ...children) =>
+  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+const tag = (kind, text = kind) => html("span", {class: `tag ${kind}`, title: kind}, text);
+const labelled = (label, ...content) => content[0] ? html("p", {}, html("b", {}, `${label}: `), content) : null;
+
+function table(id, headings, rows) {
+  return html("div", {class: "scroll"}, html("table", {id},
+    html("thead", {}, html("tr", {}, headings.map(heading => html("th", {scope: "col"}, heading)))),
+    html("tbody", {}, rows)));
+}
+
+function code(source, marked) {
+  return html("pre", {}, source.map((line, index) => html(index + 1 === marked ? "mark" : "span", {}, line)));
+}
+
+function outcomes(results) {
+  const plain = ["fails", "equivalent"];
+  return list(results).map(({name, outcome}) => tag(outcome, plain.includes(outcome) ? name : `${name}: ${outcome}`));
+}
+
+function detail(finding) {
+  const ran = finding.execution !== "not-run";
+  return [
+    html("h3", {}, finding.title),
+    labelled("Translator", finding.translator, " ", html("code", {}, finding.options)),
+    finding.status === "fixed" && labelled("No longer fails with", finding.fixed_in),
+    labelled("Cause", finding.why || finding.message),
+    labelled("Input", list(finding.witness).join("; ")),
+    labelled("Expected", finding.expected),
+    labelled("Actual", finding.actual),
+    labelled("Assumes", list(finding.assumes).join("; ")),
+    labelled("Real execution", finding.execution, ": ",
+      finding.execution_message || "run mslfuzz confirm on repro.spv.", ran && ` ${data.caveat}`),
+    html("div", {class: "columns"},
+      html("div", {id: "spirv"},
+        html("h4", {}, `SPIR-V: ${finding.instructions} instructions, from ${finding.original_instructions}`),
+        code(list(finding.listing), finding.instruction)),
+      html("div", {id: "msl"},
+        html("h4", {}, finding.msl ? "MSL" : "What the translator printed"),
+        code(lines(finding.msl || finding.log || finding.message), finding.line))),
+    list(finding.variants).length > 0 &&
+      html("h4", {}, "With one thing changed: ", tag("fails", "fails the same way"), tag("equivalent", "proved right")),
+    list(finding.variants).map(axis => labelled(axis.axis, outcomes(axis.results))),
+    list(finding.builds).length > 1 && labelled("Builds", outcomes(finding.builds)),
+    html("details", {}, html("summary", {}, "Commands"), code(list(finding.commands))),
+    finding.reference_msl &&
+      html("details", {}, html("summary", {}, "A proved translation"), code(lines(finding.reference_msl))),
+  ];
+}
+
+function choice(id, label, values) {
+  return html("select", {id, "aria-label": label}, html("option", {value: ""}, `Any ${id}`),
+    [...new Set(values)].sort().map(value => html("option", {value}, value)));
+}
+
+function findingsSection(findings) {
+  if (!findings.length) return [html("h2", {}, "Findings"), html("p", {}, "None.")];
+  const search = html("input", {id: "search", type: "search", placeholder: "Filter", "aria-label": "Filter"});
+  const verdict = choice("verdict", "Verdict", findings.map(finding => finding.verdict));
+  const status = choice("status", "Status", findings.map(finding => finding.status));
+  const shown = html("span", {id: "shown", class: "soft", role: "status"});
+  const panel = html("section", {id: "detail"});
+  const rows = findings.map(finding => html("tr", {},
+    html("td", {}, html("a", {href: `#${encodeURIComponent(finding.signature)}`}, finding.title),
+      html("code", {}, finding.signature)),
+    html("td", {}, finding.verdict), html("td", {}, tag(finding.status)), html("td", {}, finding.execution),
+    html("td", {}, finding.instructions)));
+
+  function show(index) {
+    rows.forEach((row, other) => row.toggleAttribute("aria-current", other === index));
+    panel.hidden = index < 0;
+    panel.replaceChildren();
+    if (index < 0) return;
+    fill(panel, {}, detail(findings[index]));
+    for (const mark of panel.querySelectorAll("mark"))
+      mark.parentNode.scrollTop = mark.offsetTop - mark.parentNode.clientHeight / 2;
+  }
+
+  function filter() {
+    const words = search.value.toLowerCase().split(/\s+/);
+    findings.forEach((finding, index) => {
+      const text = [finding.signature, finding.title, finding.why, finding.options].join(" ").toLowerCase();
+      rows[index].hidden = !words.every(word => text.includes(word)) ||
+        !["", finding.verdict].includes(verdict.value) || !["", finding.status].includes(status.value);
+    });
+    shown.textContent = `${rows.filter(row => !row.hidden).length} of ${rows.length}`;
+    if (!rows.some(row => !row.hidden && row.hasAttribute("aria-current"))) show(rows.findIndex(row => !row.hidden));
+  }
+
+  for (const control of [search, verdict, status]) control.addEventListener("input", filter);
+  rows.forEach((row, index) => row.addEventListener("click", () => {
+    show(index);
+    panel.scrollIntoView({block: "nearest"});
+  }));
+  // After the section has joined the page, so that the marked lines can be scrolled to.
+  queueMicrotask(() => {
+    show(findings.findIndex(finding => `#${encodeURIComponent(finding.signature)}` === location.hash));
+    filter();
+  });
+  return [html("h2", {}, "Findings"), html("div", {class: "filters"}, search, verdict, status, shown),
+    table("findings", ["Finding", "Verdict", "Status", "Real execution", "Instructions"], rows), panel];
+}
+
+function plot(title, samples, field) {
+  const [left, right, top, bottom] = [44, 392, 8, 100];
+  const end = Math.max(samples.at(-1).seconds, 0.001), most = Math.max(...samples.map(sample => sample[field]), 1);
+  const points = [{seconds: 0, [field]: 0}, ...samples].map(sample =>
+    `${left + (right - left) * sample.seconds / end},${bottom - (bottom - top) * sample[field] / most}`);
+  const label = (x, y, anchor, text) => svg("text", {x, y, "text-anchor": anchor}, text);
+  return html("figure", {}, html("figcaption", {}, `${title}: ${number(samples.at(-1)[field])}`),
+    svg("svg", {viewBox: "0 0 400 120", role: "img", "aria-label": `${title} over time`},
+      [top, bottom].map(y => svg("line", {x1: left, x2: right, y1: y, y2: y})),
+      label(left - 6, top + 4, "end", most.toLocaleString("en-US", {notation: "compact"})),
+      label(left - 6, bottom + 4, "end", "0"), label(left, bottom + 16, "start", "0 s"),
+      label(right, bottom + 16, "end", `${number(Math.round(end))} s`), svg("polyline", {points: points.join(" ")})));
+}
+
+function plotsSection(samples) {
+  if (!samples.length) return null;
+  const instrumented = samples.at(-1).edges > 0;
+  return html("div", {class: "plots"}, plot("Executions", samples, "executions"),
+    instrumented ? plot("Translator edges covered", samples, "edges") : plot("Features covered", samples, "features"),
+    plot("Findings", samples, "findings"));
+}
+
+function gridSection({operations, places, versions, cells}) {
+  const counts = new Map(cells.map(cell => [cell.slice(0, 3).join(), cell.slice(3)]));
+  function cell(operation, place, version) {
+    const [tested, failed] = counts.get([operation, place, version].join()) ?? [0, 0];
+    return html("span", {
+      class: `cell ${failed ? "failed" : tested ? "passed" : ""}`,
+      style: failed ? `--share: ${Math.max(20, 100 * failed / tested)}%` : "",
+      title: `${operations[operation]}, ${places[place]}, MSL ${versions[version]}: ` +
+        (tested ? `${number(failed)} of ${number(tested)} modules failed` : "not tested"),
+    });
+  }
+  return [html("h2", {}, "What was tested"),
+    html("p", {class: "soft"}, `Each bar is an MSL version: ${versions.join(", ")}. `,
+      html("span", {class: "cell passed"}), " proved, ", html("span", {class: "cell failed"}),
+      " the share that failed, ", html("span", {class: "cell"}), " not tested. Point at a bar for its counts."),
+    table("grid", ["", ...places], operations.map((name, operation) => html("tr", {},
+      html("th", {scope: "row"}, name),
+      places.map((_, place) => html("td", {}, versions.map((_, version) => cell(operation, place, version)))))))];
+}
+
+function messagesSection(messages) {
+  return messages.length > 0 && html("details", {}, html("summary", {}, "Why modules went undecided"),
+    table("messages", ["Modules", "Verdict", "Message"], messages.map(([count, ...words]) =>
+      html("tr", {}, [number(count), ...words].map(text => html("td", {}, text))))));
+}
+
+function summary(campaign) {
+  return [html("p", {}, `${number(campaign.executions)} modules in ${number(Math.round(campaign.seconds))} s against `,
+    html("b", {}, campaign.translator), `, with ${campaign.engine}`),
+  html("p", {}, Object.entries(campaign.verdicts).filter(([, count]) => count)
+    .map(([verdict, count]) => tag(verdict, `${number(count)} ${verdict}`)))];
+}
+
+const {campaign, findings} = data;
+document.body.append(html("main", {},
+  html("h1", {}, `mslfuzz: ${findings.length} finding${findings.length === 1 ? "" : "s"}`),
+  campaign && [summary(campaign), plotsSection(campaign.samples)],
+  findingsSection(findings),
+  campaign && [gridSection(campaign.grid), messagesSection(campaign.messages)],
+  html("p", {class: "soft"}, `Made by mslfuzz ${data.version}. Nothing here was run on Apple hardware.`)));

@@ -1,0 +1,10 @@
+// The inputs of a triage: loose modules, and what fuzzing engines leave behind.
+#pragma once
+
+#include "base/file.h"
+
+// Appends a file's own path, or for a folder the modules and the libFuzzer artifacts below it, damaged or not. Of an
+// AFL++ folder it takes the crashes and the hangs, and not the queue.
+bool pile_find(Arena *arena, const char *path, Strings *paths, Error *error);
+// Copies an input that is not a valid module to DIR/invalid, with the reason in a text file beside it.
+bool pile_set_aside(const char *out, Bytes input, const char *path, const char *reason, Error *error);

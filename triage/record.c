@@ -1,0 +1,262 @@
+#include "triage/record.h"
+
+#include "base/file.h"
+#include "base/process.h"
+#include "base/text.h"
+#include "base/unicode.h"
+#include "reduce/fault.h"
+#include "reduce/variants.h"
+#include "spirv/grammar.h"
+#include "spirv/tools.h"
+#include "triage/signature.h"
+
+#include <stdlib.h>
+
+void record_set(Arena *arena, json_t *record, const char *key, const char *value) {
+    if (value)
+        json_object_set_new(record, key, json_string(unicode_valid(arena, value)));
+}
+
+const char *record_text(const json_t *record, const char *key) {
+    const char *text = json_string_value(json_object_get(record, key));
+    return text ? text : "";
+}
+
+uint32_t record_number(const json_t *record, const char *key) {
+    return (uint32_t)json_integer_value(json_object_get(record, key));
+}
+
+Strings record_strings(Arena *arena, const json_t *record, const char *key) {
+    Strings strings = {0};
+    size_t index;
+    json_t *item;
+    json_array_foreach(json_object_get(record, key), index, item) {
+        if (json_is_string(item))
+            vector_push(arena, &strings, arena_format(arena, "%s", json_string_value(item)));
+    }
+    return strings;
+}
+
+json_t *record_array(Arena *arena, Strings strings) {
+    json_t *array = json_array();
+    for (uint32_t i = 0; i < strings.count; i++)
+        json_array_append_new(array, json_string(unicode_valid(arena, strings.items[i])));
+    return array;
+}
+
+Strings record_lines(Arena *arena, const char *text) {
+    Strings lines = {0};
+    while (*text) {
+        size_t length = strcspn(text, "\n");
+        vector_push(arena, &lines, arena_string(arena, text, length));
+        text += length + (text[length] == '\n');
+    }
+    return lines;
+}
+
+const char *record_dump(Arena *arena, const json_t *record) {
+    size_t size = json_dumpb(record, NULL, 0, JSON_INDENT(2));
+    char *text = arena_alloc(arena, size + 2);
+    json_dumpb(record, text, size, JSON_INDENT(2));
+    text[size] = '\n';
+    return text;
+}
+
+json_t *record_load(const char *path, uint32_t format, Error *error) {
+    Arena arena = {0};
+    Bytes bytes;
+    json_error_t problem;
+    json_t *record = NULL;
+    if (file_read(&arena, path, 256 << 20, &bytes, error)) {
+        if (!unicode_decode(&arena, &bytes, error))
+            error_prefix(error, path);
+        else if (!(record = json_loadb(bytes.data, bytes.size, 0, &problem)))
+            error_set(error, "%s is not JSON: line %d: %s", path, problem.line, problem.text);
+    }
+    arena_free(&arena);
+    uint32_t found = record_number(record, "format");
+    if (!record || (found >= 1 && found <= format))
+        return record;
+    if (found)
+        error_set(error, "%s has format %u, and this mslfuzz reads up to %u: use a newer one", path, found, format);
+    else
+        error_set(error, "%s has no \"format\": mslfuzz did not write it", path);
+    json_decref(record);
+    return NULL;
+}
+
+typedef struct {
+    Arena *arena;
+    const RecordSource *source;
+    const Ruling *fault;
+    json_t *record;
+} Writer;
+
+// "fails" for the same fault, and otherwise the verdict's word.
+static const char *outcome(const Writer *writer, Worker *worker, const SpirvModule *module) {
+    Ruling ruling = fault_judge(writer->arena, worker, module, writer->source->strict);
+    return fault_is_same(&ruling, writer->fault) ? "fails" : verdict_word(ruling.verdict);
+}
+
+typedef struct {
+    const char *name;
+    const SpirvModule *module; // NULL where the change cannot be made
+} Variant;
+
+// Adds one axis, and on it the nearest variant to the `own` one that is proved right.
+static void add_axis(const Writer *writer, const char *title, const Variant *variants, uint32_t count, uint32_t own) {
+    json_t *results = json_array();
+    Worker *worker = writer->source->builds.items[writer->source->build].worker;
+    const char *nearest = NULL;
+    for (uint32_t i = 0, least = UINT32_MAX; i < count; i++) {
+        if (!variants[i].module)
+            continue;
+        const char *word = outcome(writer, worker, variants[i].module);
+        json_array_append_new(results, json_pack("{ssss}", "name", variants[i].name, "outcome", word));
+        uint32_t distance = i > own ? i - own : own - i;
+        bool right = !strcmp(word, verdict_word(VERDICT_EQUIVALENT)) || !strcmp(word, verdict_word(VERDICT_BOUNDED));
+        if (right && distance <= least) {
+            least = distance;
+            nearest = variants[i].name;
+        }
+    }
+    json_t *axis = json_pack("{sssoss*}", "axis", title, "results", results, "nearest", nearest);
+    if (json_array_size(results))
+        json_array_append(json_object_get(writer->record, "variants"), axis);
+    json_decref(axis);
+}
+
+static void add_variants(const Writer *writer, const Options *options) {
+    Arena *arena = writer->arena;
+    const SpirvModule *repro = writer->source->repro;
+    json_object_set_new(writer->record, "variants", json_array());
+    Variant variants[VARIANT_ATOMICS];
+
+    const SpirvInstruction *atomic = signature_atomic(repro, writer->fault);
+    if (atomic) {
+        for (uint32_t i = 0; i < VARIANT_ATOMICS; i++)
+            variants[i] = (Variant){spirv_opcode_name(variant_atomics[i].opcode),
+                                    variant_with_atomic(arena, repro, atomic->opcode, i)};
+        add_axis(writer, "Opcode", variants, VARIANT_ATOMICS, variant_atomic_index(atomic->opcode));
+    }
+
+    uint32_t own = 0;
+    for (uint32_t position = 0; position < repro->instructions.count; position++)
+        if (repro->instructions.items[position]->opcode == SpvOpTypeImage)
+            own = variant_shape_index(repro->instructions.items[position]);
+    for (uint32_t i = 0; i < VARIANT_SHAPES; i++)
+        variants[i] = (Variant){variant_shapes[i].name, variant_with_shape(arena, repro, i)};
+    add_axis(writer, "Image", variants, VARIANT_SHAPES, own);
+
+    own = 0;
+    for (uint32_t i = 0; i < VARIANT_VERSIONS; i++) {
+        uint32_t version = variant_versions[i];
+        SpirvModule *module = spirv_clone(arena, repro);
+        Options changed = *options;
+        options_set(&changed, OPTION_VERSION, version);
+        options_to_module(module, &changed);
+        variants[i] = (Variant){arena_format(arena, "%u.%u", version / 10000, version / 100 % 100), module};
+        if (version <= options_get(options, OPTION_VERSION))
+            own = i;
+    }
+    add_axis(writer, "MSL version", variants, VARIANT_VERSIONS, own);
+}
+
+static void add_builds(const Writer *writer) {
+    json_t *builds = json_array();
+    for (uint32_t i = 0; i < writer->source->builds.count; i++) {
+        Worker *worker = writer->source->builds.items[i].worker;
+        json_t *build = json_object();
+        record_set(writer->arena, build, "name", worker_translator_name(worker));
+        record_set(writer->arena, build, "outcome",
+                   i == writer->source->build ? "fails" : outcome(writer, worker, writer->source->repro));
+        json_array_append_new(builds, build);
+    }
+    json_object_set_new(writer->record, "builds", builds);
+}
+
+static void add_reference(const Writer *writer) {
+    if (!writer->source->reference)
+        return;
+    Judgement judgement;
+    worker_judge(writer->source->reference, writer->arena, &(JudgeRequest){.module = writer->source->repro},
+                 &judgement);
+    record_set(writer->arena, writer->record, "reference_verdict", verdict_word(judgement.ruling.verdict));
+    if (verdict_exit_status(judgement.ruling.verdict) == 0)
+        record_set(writer->arena, writer->record, "reference_msl", judgement.msl);
+    else
+        record_set(writer->arena, writer->record, "reference_message", judgement.ruling.message);
+}
+
+// The listing has readable names where an assembler would give those the repro's own ids, which show in the MSL.
+static void add_module(const Writer *writer, const Options *options) {
+    Arena *arena = writer->arena;
+    const SpirvModule *repro = writer->source->repro;
+    bool readable = !reduce_number_ids(spirv_clone(arena, repro));
+    Strings listing = spirv_listing(arena, repro);
+    if (!readable) {
+        Strings lines = record_lines(arena, spirv_disassemble(arena, repro));
+        listing.count = 0;
+        for (uint32_t i = 0; i < lines.count; i++)
+            if (lines.items[i][0] != ';')
+                vector_push(arena, &listing, lines.items[i] + strspn(lines.items[i], " "));
+    }
+    json_object_set_new(writer->record, "listing", record_array(arena, listing));
+
+    const Build *build = &writer->source->builds.items[writer->source->build];
+    Strings commands = {0};
+    vector_push(arena, &commands,
+                arena_format(arena, "spirv-as --target-env spv1.%u%s repro.spvasm -o repro.spv",
+                             repro->version >> 8 & 0xff, readable ? "" : " --preserve-numeric-ids"));
+    vector_push(arena, &commands,
+                arena_format(arena, "spirv-val --target-env %s%s repro.spv", spirv_environment(repro),
+                             spirv_has_standard_layout(repro) ? "" : " --scalar-block-layout"));
+    bool is_spirv_cross = !strncmp(worker_translator_name(build->worker), "SPIRV-Cross", strlen("SPIRV-Cross"));
+    vector_push(arena, &commands,
+                is_spirv_cross ? arena_format(arena, "spirv-cross repro.spv %s", options_string(arena, options))
+                               : arena_format(arena, "mslfuzz translate repro.spv --translator %s",
+                                              process_quote(arena, build->spec)));
+    json_object_set_new(writer->record, "commands", record_array(arena, commands));
+}
+
+json_t *record_make(Arena *arena, const RecordSource *source, const Judgement *judgement) {
+    const Ruling *ruling = &judgement->ruling;
+    json_t *record = json_pack("{si}", "format", RECORD_FORMAT);
+    const char *const texts[][2] = {
+        {"signature", source->signature},
+        {"title", signature_title(arena, source->repro, ruling)},
+        {"status", source->known ? "known" : "new"},
+        {"verdict", verdict_word(ruling->verdict)},
+        {"kind", ruling->kind},
+        {"key", ruling->key},
+        {"message", ruling->message},
+        {"why", ruling->why},
+        {"expected", ruling->expected},
+        {"actual", ruling->actual},
+        {"translator", worker_translator_name(source->builds.items[source->build].worker)},
+        {"options", options_string(arena, &judgement->options)},
+        {"msl", judgement->msl},
+        {"log", judgement->log},
+        {"execution", "not-run"},
+    };
+    for (uint32_t i = 0; i < COUNT_OF(texts); i++)
+        record_set(arena, record, texts[i][0], texts[i][1]);
+    json_object_update_new(record, json_pack("{sbsbsisisisi}", "reduced", source->reduced, "strict", source->strict,
+                                             "instructions", reduce_size(source->repro), "original_instructions",
+                                             reduce_size(source->original), "instruction", ruling->instruction, "line",
+                                             ruling->line));
+    json_object_set_new(record, "needs", record_array(arena, source->needs));
+    json_object_set_new(record, "assumes", record_array(arena, ruling->assumes));
+    json_object_set_new(record, "witness",
+                        record_array(arena, ruling->witness ? ruling->witness->lines : (Strings){0}));
+
+    Writer writer = {arena, source, ruling, record};
+    add_module(&writer, &judgement->options);
+    add_builds(&writer);
+    // Each variant that hangs would cost the whole timeout.
+    if (source->reduced && strcmp(ruling->kind, "timeout") != 0)
+        add_variants(&writer, &judgement->options);
+    if (source->reduced)
+        add_reference(&writer);
+    return record;
+}

@@ -1,0 +1,47 @@
+// A finding's record, stored as finding.json. It holds all that a report shows, so reports need no translator.
+// docs/triage.md lists its members.
+#pragma once
+
+#include "judge/worker.h"
+
+#include <jansson.h>
+
+enum { RECORD_FORMAT = 1 };
+
+// A translator under test.
+typedef struct {
+    const char *spec;
+    Worker *worker;
+} Build;
+
+typedef Vector(Build) Builds;
+
+typedef struct {
+    const SpirvModule *repro;
+    const SpirvModule *original;
+    const char *signature;
+    Strings needs;
+    Builds builds;
+    uint32_t build;    // the one that has the fault
+    Worker *reference; // may be NULL
+    bool strict;
+    bool reduced;
+    bool known;
+} RecordSource;
+
+// The record of a repro with that full judgement. It judges the repro's variants too. The caller releases it.
+json_t *record_make(Arena *arena, const RecordSource *source, const Judgement *judgement);
+
+// Leaves the member out if `value` is NULL.
+void record_set(Arena *arena, json_t *record, const char *key, const char *value);
+// "" and 0 for a member that is missing or of another type, since anyone may have edited the file.
+const char *record_text(const json_t *record, const char *key);
+uint32_t record_number(const json_t *record, const char *key);
+Strings record_strings(Arena *arena, const json_t *record, const char *key);
+json_t *record_array(Arena *arena, Strings strings);
+// Without their line ends.
+Strings record_lines(Arena *arena, const char *text);
+// Indented JSON with a last line end.
+const char *record_dump(Arena *arena, const json_t *record);
+// Reads a JSON object whose `format` is at most `format`. NULL on failure. The caller releases it.
+json_t *record_load(const char *path, uint32_t format, Error *error);

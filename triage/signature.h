@@ -1,0 +1,14 @@
+// A fault's name: its key, and what a module cannot do without if it is to show the fault.
+#pragma once
+
+#include "oracles/verdict.h"
+#include "spirv/module.h"
+
+// What is out of the ordinary in a module that reduce_generalise() made, sorted: "image", "min-max", "call".
+Strings signature_needs(Arena *arena, const SpirvModule *general);
+// "wrong-value.atomic-sign.texture+image+min-max": safe as a folder's name, in a URL and in a shell.
+const char *signature_make(Arena *arena, const char *key, Strings needs);
+// One line for a repro and its ruling.
+const char *signature_title(Arena *arena, const SpirvModule *repro, const Ruling *ruling);
+// The atomic at fault, or else the module's least ordinary one; NULL if it has none.
+const SpirvInstruction *signature_atomic(const SpirvModule *module, const Ruling *ruling);

@@ -1,0 +1,26 @@
+// Findings on disk. A finding's folder appears whole or not at all, and no original module is ever deleted: one that
+// has to make way goes to DIR/originals. Whoever writes holds the folder's lock.
+#pragma once
+
+#include "triage/record.h"
+
+// Makes DIR and takes its lock, which lasts while the descriptor is open. -1 if another process keeps it.
+int store_lock(const char *out, Error *error);
+// DIR/findings/SIGNATURE
+const char *store_folder(Arena *arena, const char *out, const char *signature);
+
+typedef struct {
+    const json_t *record;
+    const SpirvModule *repro;
+    const SpirvModule *original;
+    const char *amber; // may be NULL
+} StoredFinding;
+
+// Makes or replaces the folder of the record's signature.
+bool store_write(const char *out, const StoredFinding *finding, Error *error);
+// Rewrites finding.json and report.md alone.
+bool store_update(const char *out, const json_t *record, Error *error);
+// `heir` is the signature of the finding that takes this one's place.
+bool store_remove(const char *out, const char *signature, const char *heir, Error *error);
+// An array of every record, in order of signature, which the caller releases. NULL on failure.
+json_t *store_load(const char *out, Error *error);
