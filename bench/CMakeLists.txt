@@ -1,0 +1,3 @@
+add_executable(generate-modules generate_modules.c)
+target_link_libraries(generate-modules PRIVATE mslfuzz_mutate)
+set_target_properties(generate-modules PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

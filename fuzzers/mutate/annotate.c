@@ -1,0 +1,151 @@
+// Moves that change what a module says about its variables: memory qualifiers and names.
+#include "fuzzers/mutate/moves.h"
+
+// Removes the id's decorations of a kind, its members' too; false if it had none.
+static bool undecorate(SpirvModule *module, uint32_t id, SpvDecoration decoration) {
+    bool found = false;
+    for (uint32_t i = module->instructions.count; i-- > 0;) {
+        const SpirvInstruction *other = module->instructions.items[i];
+        bool member = other->opcode == SpvOpMemberDecorate;
+        if ((member || other->opcode == SpvOpDecorate) && other->operands[0] == id &&
+            other->operands[1 + member] == decoration) {
+            spirv_remove(module, i, 1);
+            found = true;
+        }
+    }
+    return found;
+}
+
+// What one descriptor of the variable holds.
+static const SpirvInstruction *descriptor_type(const SpirvModule *module, uint32_t variable) {
+    const SpirvInstruction *type = spirv_definition(module, traits_pointer(module, variable)->operands[1]);
+    bool array = type->opcode == SpvOpTypeArray || type->opcode == SpvOpTypeRuntimeArray;
+    return array ? spirv_definition(module, type->operands[0]) : type;
+}
+
+static bool is_storage(Survey *survey, uint32_t variable) {
+    const SpirvInstruction *type = descriptor_type(survey->module, variable);
+    if (type->opcode == SpvOpTypeImage)
+        return type->operands[IMAGE_SAMPLED] == 2 && type->operands[IMAGE_DIM] != SpvDimSubpassData;
+    return spirv_definition(survey->module, variable)->operands[0] == SpvStorageClassStorageBuffer ||
+           survey_has(survey, type->id, FACT_BUFFER_BLOCK);
+}
+
+// Whether every use of the variable is a load from it.
+static bool is_only_read(Survey *survey, uint32_t variable) {
+    for (uint32_t position = survey->code_start; position < survey->spot_count; position++) {
+        const SpirvInstruction *user = survey_at(survey, position);
+        if (user->opcode == SpvOpLoad || user->opcode == SpvOpAccessChain)
+            continue;
+        for (uint32_t i = 0; i < user->count; i++)
+            if (user->operands[i] < survey->facts.count && survey->facts.items[user->operands[i]].root == variable)
+                return false;
+    }
+    return true;
+}
+
+// Descriptors overlap only if both say that they may, so Restrict and Aliased are true of any that lacks the other.
+bool move_qualify(Mutation *mutation) {
+    static const SpvDecoration qualifiers[] = {SpvDecorationRestrict, SpvDecorationRestrict, SpvDecorationAliased,
+                                               SpvDecorationVolatile, SpvDecorationCoherent, SpvDecorationNonWritable};
+    SpirvModule *module = mutation->module;
+    Survey *survey = &mutation->survey;
+    uint32_t atomic = mutation_percent(mutation, 60) ? mutation_pick(mutation, &survey->atomics) : 0;
+    uint32_t variable = atomic ? survey_facts(survey, survey_at(survey, atomic)->operands[0])->root
+                               : mutation_pick(mutation, &survey->globals);
+    if (!variable || spirv_definition(module, variable)->opcode != SpvOpVariable || !is_storage(survey, variable))
+        return false;
+    SpvDecoration qualifier = random_pick(mutation->random, qualifiers);
+    const SpirvInstruction *type = descriptor_type(module, variable);
+    bool block = type->opcode == SpvOpTypeStruct;
+    if (qualifier == SpvDecorationNonWritable) {
+        if (!block || survey_has(survey, variable, FACT_NON_WRITABLE) || !is_only_read(survey, variable))
+            return false;
+        mutation_decorate(mutation, SPIRV_WORDS(variable, qualifier));
+        return true;
+    }
+    bool overlap = qualifier == SpvDecorationRestrict || qualifier == SpvDecorationAliased;
+    if (!overlap && survey->vulkan_memory_model)
+        return false;
+    bool had = undecorate(module, variable, qualifier);
+    if (undecorate(module, type->id, qualifier) || had)
+        return true;
+    if (overlap) {
+        SpvDecoration opposite = qualifier == SpvDecorationRestrict ? SpvDecorationAliased : SpvDecorationRestrict;
+        undecorate(module, variable, opposite);
+        undecorate(module, type->id, opposite);
+    }
+    // glslang puts a block's qualifiers on each member; other front ends put them on the variable.
+    bool on_members = block && qualifier != SpvDecorationAliased && mutation_percent(mutation, 60);
+    for (uint32_t member = 0; on_members && member < type->count; member++)
+        mutation_declare(mutation, SpvOpMemberDecorate, 0, SPIRV_WORDS(type->id, member, qualifier));
+    if (!on_members || mutation_percent(mutation, 50))
+        mutation_decorate(mutation, SPIRV_WORDS(variable, qualifier));
+    return true;
+}
+
+// The name that another id has, or that a translator would give it, with something that a translator would append.
+static const char *colliding_name(Mutation *mutation) {
+    static const char *const suffixes[] = {"", "", "_atomic", "_atomic", "_1", "0", "Smplr", "BufferSize", "_tmp"};
+    const Survey *survey = &mutation->survey;
+    uint32_t atomic = mutation_pick(mutation, &survey->atomics);
+    uint32_t other = atomic && mutation_percent(mutation, 25) ? survey_at(survey, atomic)->id
+                                                              : mutation_pick(mutation, &survey->globals);
+    const char *name = spirv_name(mutation->module, other);
+    const char *suffix = random_pick(mutation->random, suffixes);
+    return name ? arena_format(mutation->module->arena, "%.40s%s", name, suffix)
+                : arena_format(mutation->module->arena, "_%u%s", other, suffix);
+}
+
+static const char *any_name(Mutation *mutation) {
+    static const char *const plain[] = {"a", "b", "data", "image", "counter", "value", "i", "x"};
+    static const char *const awkward[] = {
+        // Metal's and C++'s own words
+        "kernel", "device", "thread", "threadgroup", "constant", "fragment", "texture", "sampler", "class", "new",
+        "uint", "int2", "uint4", "half", "access", "metal", "as_type", "atomic", "atomic_uint", "atomic_int",
+        "memory_order_relaxed", "atomic_fetch_add_explicit", "atomic_load_explicit", "threadgroup_barrier", "mem_flags",
+        "texture2d", "min", "max", "select", "discard_fragment", "M_PI_F",
+        // words that translators make up
+        "main", "main0", "in", "out", "m_0", "_m0", "spvImage2DAtomicCoord", "spvTexelBufferCoord",
+        "spvLinearTextureAlignment", "spvDescriptorSet0", "spvImageFence", "gl_HelperInvocation", "gl_FragCoord",
+        // no identifiers as they stand
+        "", "_", "a__b", "1st", "f(u1;", "block.member", "two words", "caf\xc3\xa9"};
+    uint32_t choice = mutation_below(mutation, 100);
+    if (choice < 30)
+        return random_pick(mutation->random, plain);
+    return choice < 65 ? colliding_name(mutation) : random_pick(mutation->random, awkward);
+}
+
+static void name_member(Mutation *mutation, const SpirvInstruction *type, const char *name) {
+    SpirvModule *module = mutation->module;
+    uint32_t member = mutation_below(mutation, type->count);
+    for (uint32_t i = module->instructions.count; i-- > 0;) {
+        const SpirvInstruction *other = module->instructions.items[i];
+        if (other->opcode == SpvOpMemberName && other->operands[0] == type->id && other->operands[1] == member)
+            spirv_remove(module, i, 1);
+    }
+    SpirvInstruction *naming = spirv_make(module, SpvOpMemberName, 0, SPIRV_WORDS(type->id, member));
+    spirv_append_string(module, naming, name);
+    spirv_declare(module, naming);
+}
+
+bool move_rename(Mutation *mutation) {
+    const Survey *survey = &mutation->survey;
+    const char *name = any_name(mutation);
+    uint32_t id = mutation_pick(mutation, &survey->globals);
+    const SpirvInstruction *type = id ? descriptor_type(mutation->module, id) : NULL;
+    if (!id || mutation_percent(mutation, 30)) {
+        const SpirvInstruction *local =
+            survey_at(survey, survey->code_start + mutation_below(mutation, survey->spot_count - survey->code_start));
+        id = local->type ? local->id : 0;
+    } else if (type->opcode == SpvOpTypeStruct && type->count && mutation_percent(mutation, 35)) {
+        if (mutation_percent(mutation, 50)) {
+            name_member(mutation, type, name);
+            return true;
+        }
+        id = type->id;
+    }
+    if (id)
+        spirv_set_name(mutation->module, id, name);
+    return id != 0;
+}

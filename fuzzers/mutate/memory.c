@@ -1,0 +1,404 @@
+// Builders of pointers and plain accesses, and the rules for what new code may do through a pointer.
+#include "fuzzers/mutate/site.h"
+
+enum {
+    ACCESS_ALL = ACCESS_READ | ACCESS_WRITE | ACCESS_ATOMIC,
+    SEARCH_DEPTH = 6,  // through types, which device addresses can make cyclic, and through phis and calls
+    PATH_LIMIT = 8,    // operands of one access chain
+    ELEMENT_LIMIT = 8, // elements of a runtime array that new code uses
+};
+
+typedef struct {
+    Site *site;
+    uint32_t type;
+    Access access;
+} Wanted;
+
+static uint32_t restrict_access(uint32_t access, bool non_writable, bool non_readable) {
+    if (non_writable)
+        access &= ~(ACCESS_WRITE | ACCESS_ATOMIC);
+    if (non_readable)
+        access &= ~(ACCESS_READ | ACCESS_ATOMIC);
+    return access;
+}
+
+static uint32_t member_access(Survey *survey, uint32_t type, uint32_t member) {
+    const Facts *facts = survey_facts(survey, type);
+    return member < 32
+               ? restrict_access(ACCESS_ALL, facts->non_writable >> member & 1, facts->non_readable >> member & 1)
+               : 0;
+}
+
+static bool is_array(const SpirvInstruction *type) {
+    return type->opcode == SpvOpTypeArray || type->opcode == SpvOpTypeRuntimeArray;
+}
+
+static uint32_t scratch_access(Survey *survey, uint32_t position, const SpirvInstruction *variable) {
+    const Facts *facts = survey_facts(survey, variable->id);
+    bool shared = variable->operands[0] == SpvStorageClassWorkgroup;
+    bool ready = (facts->flags & FACT_READY) ||
+                 (facts->initializer && survey_precedes(survey, facts->initializer, position)) ||
+                 (shared && survey->barrier && survey_precedes(survey, survey->barrier, position));
+    if (!ready || (survey->stage == SpvExecutionModelMax && variable->operands[0] != SpvStorageClassFunction))
+        return 0;
+    if (facts->flags & FACT_PINNED)
+        return ACCESS_READ;
+    return shared ? ACCESS_ALL : ACCESS_READ | ACCESS_WRITE;
+}
+
+static uint32_t variable_access(Survey *survey, uint32_t position, const SpirvInstruction *variable) {
+    const SpirvInstruction *type =
+        spirv_definition(survey->module, traits_pointer(survey->module, variable->id)->operands[1]);
+    bool alone = survey->stage != SpvExecutionModelMax;
+    if (survey_is_scratch(survey, variable->id))
+        return scratch_access(survey, position, variable);
+    switch (variable->operands[0]) {
+    case SpvStorageClassUniform:
+        return survey_has(survey, is_array(type) ? type->operands[0] : type->id, FACT_BUFFER_BLOCK) ? ACCESS_ALL
+                                                                                                    : ACCESS_READ;
+    case SpvStorageClassStorageBuffer:
+    case SpvStorageClassUniformConstant: return ACCESS_ALL;
+    case SpvStorageClassPushConstant: return alone ? ACCESS_READ : 0;
+    case SpvStorageClassInput: return alone && !is_array(type) ? ACCESS_READ : 0;
+    default: return 0;
+    }
+}
+
+static uint32_t pointer_access(Survey *survey, uint32_t position, uint32_t pointer, uint32_t depth);
+
+// What all the callers' arguments allow.
+static uint32_t parameter_access(Survey *survey, uint32_t parameter, uint32_t depth) {
+    uint32_t position = survey_facts(survey, parameter)->position;
+    uint32_t number = 0;
+    uint32_t access = ACCESS_ALL;
+    bool called = false;
+    for (; survey_at(survey, position)->opcode != SpvOpFunction; position--)
+        number += survey_at(survey, position)->opcode == SpvOpFunctionParameter;
+    for (uint32_t i = 0; i < survey->calls.count; i++) {
+        const SpirvInstruction *call = survey_at(survey, survey->calls.items[i]);
+        if (call->operands[0] == survey_at(survey, position)->id) {
+            access &= pointer_access(survey, survey->calls.items[i], call->operands[number], depth + 1);
+            called = true;
+        }
+    }
+    return called ? access : 0;
+}
+
+static uint32_t chain_access(Survey *survey, const SpirvInstruction *chain) {
+    uint32_t access = ACCESS_ALL;
+    uint32_t type = traits_pointer(survey->module, chain->operands[0])->operands[1];
+    for (uint32_t i = 1; i < chain->count; i++) {
+        uint32_t index = 0;
+        SpvOp opcode = spirv_definition(survey->module, type)->opcode;
+        traits_literal(survey->module, chain->operands[i], &index);
+        if (opcode == SpvOpTypeStruct)
+            access &= member_access(survey, type, index);
+        else if (opcode == SpvOpTypeMatrix)
+            return 0;
+        type = traits_part_type(survey->module, type, index);
+    }
+    return access;
+}
+
+static uint32_t derived_access(Survey *survey, uint32_t position, const SpirvInstruction *pointer, uint32_t depth) {
+    const SpirvModule *module = survey->module;
+    const uint32_t *operands = pointer->operands;
+    uint32_t access = ACCESS_ALL;
+    switch (pointer->opcode) {
+    case SpvOpVariable: return variable_access(survey, position, pointer);
+    case SpvOpFunctionParameter: return parameter_access(survey, pointer->id, depth);
+    case SpvOpAccessChain:
+    case SpvOpInBoundsAccessChain:
+        return chain_access(survey, pointer) & pointer_access(survey, position, operands[0], depth);
+    case SpvOpImageTexelPointer:
+        if (!traits_is_atomic_image(module, spirv_definition(module, traits_pointer(module, operands[0])->operands[1])))
+            return 0;
+        return pointer_access(survey, position, operands[0], depth);
+    case SpvOpCopyObject: return pointer_access(survey, position, operands[0], depth);
+    case SpvOpSelect:
+        return pointer_access(survey, position, operands[1], depth + 1) &
+               pointer_access(survey, position, operands[2], depth + 1);
+    case SpvOpPhi:
+        for (uint32_t i = 0; i < pointer->count && access; i += 2)
+            access &= pointer_access(survey, position, operands[i], depth + 2);
+        return access;
+    default:
+        return traits_pointer(module, pointer->id)->operands[0] == SpvStorageClassPhysicalStorageBuffer ? access : 0;
+    }
+}
+
+static uint32_t pointer_access(Survey *survey, uint32_t position, uint32_t pointer, uint32_t depth) {
+    if (depth > SEARCH_DEPTH)
+        return 0;
+    uint32_t access = derived_access(survey, position, spirv_definition(survey->module, pointer), depth);
+    return restrict_access(access, survey_has(survey, pointer, FACT_NON_WRITABLE),
+                           survey_has(survey, pointer, FACT_NON_READABLE));
+}
+
+uint32_t site_access(Mutation *mutation, uint32_t position, uint32_t pointer) {
+    Survey *survey = &mutation->survey;
+    const Region *region = survey_region(survey, position);
+    uint32_t root = survey_facts(survey, pointer)->root;
+    // A callee may have the variable as a parameter too, and may assume that the two do not overlap.
+    if (survey_has(survey, root, FACT_PASSED) && survey_facts(survey, root)->position < survey->code_start &&
+        region->base != survey->entry_block)
+        return 0;
+    uint32_t access = pointer_access(survey, position, pointer, 0);
+    return region->fragile ? access & ACCESS_READ : access;
+}
+
+uint32_t site_pointee(const Site *site, uint32_t pointer) {
+    return traits_pointer(site->mutation->module, pointer)->operands[1];
+}
+
+// Whether a cell that is wanted lies within the type, given the access that the way to it allows.
+static bool holds(const Wanted *wanted, uint32_t type, uint32_t access, uint32_t depth) {
+    Mutation *mutation = wanted->site->mutation;
+    const SpirvInstruction *definition = spirv_definition(mutation->module, type);
+    bool allowed = access & wanted->access;
+    if (type == wanted->type)
+        return allowed;
+    if (depth > SEARCH_DEPTH)
+        return false;
+    switch (definition->opcode) {
+    case SpvOpTypeVector:
+        return allowed && definition->operands[0] == wanted->type &&
+               (wanted->access != ACCESS_ATOMIC || (mutation->allowed & FEATURE(LANE)));
+    case SpvOpTypeImage:
+        return allowed && definition->operands[IMAGE_TEXEL] == wanted->type &&
+               traits_is_atomic_image(mutation->module, definition);
+    case SpvOpTypeArray:
+    case SpvOpTypeRuntimeArray: return holds(wanted, definition->operands[0], access, depth + 1);
+    case SpvOpTypePointer:
+        return (access & ACCESS_READ) && definition->operands[0] == SpvStorageClassPhysicalStorageBuffer &&
+               holds(wanted, definition->operands[1], ACCESS_ALL, depth + 2);
+    case SpvOpTypeStruct:
+        for (uint32_t i = 0; i < definition->count; i++)
+            if (holds(wanted, definition->operands[i], access & member_access(&mutation->survey, type, i), depth + 1))
+                return true;
+        return false;
+    default: return false;
+    }
+}
+
+static bool reaches(const Wanted *wanted, uint32_t pointer) {
+    Site *site = wanted->site;
+    uint32_t type = site_pointee(site, pointer);
+    if (wanted->access != ACCESS_READ && site_region(site)->fragile)
+        return false;
+    return holds(wanted, type, ACCESS_ALL, 0) &&
+           holds(wanted, type, site_access(site->mutation, site->position, pointer), 0);
+}
+
+uint32_t site_index(Site *site, uint32_t type) {
+    Mutation *mutation = site->mutation;
+    bool open_ended = spirv_definition(mutation->module, type)->opcode == SpvOpTypeRuntimeArray;
+    uint32_t limit = open_ended ? ELEMENT_LIMIT : traits_part_count(mutation->module, type);
+    return site_bounded(site, mutation_any_integer(mutation, 1), limit);
+}
+
+static uint32_t pick_member(const Wanted *wanted, const SpirvInstruction *type, uint32_t access, uint32_t depth) {
+    Mutation *mutation = wanted->site->mutation;
+    uint32_t chosen = 0;
+    uint32_t seen = 0;
+    for (uint32_t i = 0; i < type->count; i++)
+        if (holds(wanted, type->operands[i], access & member_access(&mutation->survey, type->id, i), depth + 1) &&
+            !mutation_below(mutation, ++seen))
+            chosen = i;
+    return chosen;
+}
+
+static uint32_t texel_pointer(Site *site, uint32_t image_pointer) {
+    Mutation *mutation = site->mutation;
+    const SpirvInstruction *image = spirv_definition(mutation->module, site_pointee(site, image_pointer));
+    uint32_t coordinate = site_coordinate(site, image);
+    uint32_t type = mutation_pointer_type(mutation, SpvStorageClassImage, image->operands[IMAGE_TEXEL]);
+    return site_emit(site, SpvOpImageTexelPointer, type,
+                     SPIRV_WORDS(image_pointer, coordinate, mutation_word(mutation, 0)));
+}
+
+static bool is_descriptor_array(const SpirvModule *module, uint32_t pointer) {
+    const SpirvInstruction *type = traits_pointer(module, pointer);
+    SpvStorageClass storage = type->operands[0];
+    return is_array(spirv_definition(module, type->operands[1])) &&
+           (storage == SpvStorageClassUniformConstant ||
+            ((storage == SpvStorageClassUniform || storage == SpvStorageClassStorageBuffer) &&
+             traits_origin(module, pointer)->opcode == SpvOpVariable));
+}
+
+// Makes one access chain towards the cell, which must be within reach, and goes on from its end.
+static uint32_t descend(const Wanted *wanted, uint32_t pointer, uint32_t access, uint32_t depth) {
+    Site *site = wanted->site;
+    Mutation *mutation = site->mutation;
+    const SpirvInstruction *type = spirv_definition(mutation->module, site_pointee(site, pointer));
+    if (type->id == wanted->type)
+        return pointer;
+    if (type->opcode == SpvOpTypeImage)
+        return texel_pointer(site, pointer);
+    if (type->opcode == SpvOpTypePointer)
+        return descend(wanted, site_load(site, pointer), ACCESS_ALL, depth + 2);
+    uint32_t path[PATH_LIMIT] = {pointer};
+    uint32_t count = 1;
+    do {
+        uint32_t member = 0;
+        if (type->opcode == SpvOpTypeStruct) {
+            member = pick_member(wanted, type, access, depth);
+            access &= member_access(&mutation->survey, type->id, member);
+            path[count++] = mutation_word(mutation, member);
+        } else {
+            path[count++] = site_index(site, type->id);
+        }
+        type = spirv_definition(mutation->module, traits_part_type(mutation->module, type->id, member));
+        depth++;
+    } while (type->id != wanted->type && type->opcode != SpvOpTypeImage && type->opcode != SpvOpTypePointer &&
+             count < PATH_LIMIT && mutation_percent(mutation, 90));
+    SpvStorageClass storage = traits_pointer(mutation->module, pointer)->operands[0];
+    SpvOp opcode = mutation_uses(mutation, FEATURE(COPY), 15) ? SpvOpInBoundsAccessChain : SpvOpAccessChain;
+    uint32_t chain = site_emit(site, opcode, mutation_pointer_type(mutation, storage, type->id), path, count);
+    uint32_t cell = descend(wanted, chain, access, depth);
+    if (is_descriptor_array(mutation->module, pointer) && !traits_literal(mutation->module, path[1], NULL)) {
+        mutation_mark_non_uniform(mutation, chain);
+        mutation_mark_non_uniform(mutation, cell);
+    }
+    return cell;
+}
+
+uint32_t site_pointer_within(Site *site, uint32_t root, uint32_t type, Access access) {
+    Wanted wanted = {site, type, access};
+    if (!root || !reaches(&wanted, root))
+        return 0;
+    return descend(&wanted, root, site_access(site->mutation, site->position, root), 0);
+}
+
+// One of the pointers from which the cell can be reached, or 0.
+static uint32_t pick_root(const Wanted *wanted, const Words *pointers) {
+    uint32_t start = mutation_below(wanted->site->mutation, pointers->count);
+    for (uint32_t i = 0; i < pointers->count; i++) {
+        uint32_t pointer = pointers->items[(start + i) % pointers->count];
+        if (reaches(wanted, pointer))
+            return pointer;
+    }
+    return 0;
+}
+
+// A device address made from an integer in a uniform block.
+static uint32_t address_from_integer(Site *site, uint32_t held) {
+    Mutation *mutation = site->mutation;
+    Numeric integer = mutation_percent(mutation, 50) ? (Numeric){NUMERIC_UINT, 1, true} : (Numeric){NUMERIC_UINT, 2};
+    uint32_t type = mutation_type(mutation, integer);
+    uint32_t source = site_pointer_within(site, mutation_new_uniform(mutation, type), type, ACCESS_READ);
+    if (!source)
+        return 0;
+    uint32_t address = site_load(site, source);
+    if (integer.wide && mutation_percent(mutation, 30))
+        address = site_emit(site, SpvOpIAdd, type, SPIRV_WORDS(address, mutation_constant(mutation, integer, 32)));
+    uint32_t pointer = mutation_percent(mutation, 35)
+                           ? mutation_pointer_type(mutation, SpvStorageClassPhysicalStorageBuffer, held)
+                           : mutation_address_type(mutation, held);
+    return site_emit(site, integer.wide ? SpvOpConvertUToPtr : SpvOpBitcast, pointer, SPIRV_WORDS(address));
+}
+
+static uint32_t new_root(const Wanted *wanted) {
+    Site *site = wanted->site;
+    Mutation *mutation = site->mutation;
+    uint32_t type = wanted->type;
+    Numeric numeric = numeric_of_type(mutation->module, type);
+    bool atomic = wanted->access == ACCESS_ATOMIC;
+    uint32_t root = 0;
+    if (wanted->access == ACCESS_READ && mutation_uses(mutation, FEATURE(UNIFORM), 60))
+        return mutation_new_uniform(mutation, type);
+    if (numeric.lanes == 1 && (!numeric.wide || atomic) && mutation_percent(mutation, atomic ? 55 : 10))
+        root = mutation_new_image(mutation, type);
+    if (!root && mutation_uses(mutation, FEATURE(WORKGROUP), atomic ? 55 : 10))
+        root = mutation_new_scratch(mutation, SpvStorageClassWorkgroup, type);
+    if (!root && mutation_uses(mutation, FEATURE(DEVICE_ADDRESS), atomic ? 70 : 15))
+        root = mutation_percent(mutation, 65) ? mutation_new_address_holder(mutation, type)
+                                              : address_from_integer(site, type);
+    if (!root && wanted->access == ACCESS_WRITE && !numeric.wide && mutation_percent(mutation, 50))
+        root = mutation_new_output(mutation, type);
+    return root ? root : mutation_new_buffer(mutation, type);
+}
+
+uint32_t site_pointer(Site *site, uint32_t type, Access access) {
+    Mutation *mutation = site->mutation;
+    Wanted wanted = {site, type, access};
+    uint32_t root = 0;
+    if (access != ACCESS_READ && site_region(site)->fragile)
+        return 0;
+    if (site->focus && mutation_percent(mutation, 25) && reaches(&wanted, site->focus))
+        return site->focus;
+    if (mutation_percent(mutation, 25))
+        root = pick_root(&wanted, &site->pointers);
+    // A feature that is allowed but not yet present mostly needs a variable of its own.
+    Features missing = mutation->allowed & ~mutation->survey.features;
+    Features wanting = access == ACCESS_READ ? FEATURE(UNIFORM)
+                       : access == ACCESS_WRITE
+                           ? 0
+                           : FEATURES_IMAGE | FEATURE(WORKGROUP) | FEATURE(DEVICE_ADDRESS) | FEATURE(LANE);
+    uint32_t fresh = (missing & wanting) ? 60 : access == ACCESS_ATOMIC ? 12 : 3;
+    if (!root && !mutation_percent(mutation, fresh))
+        root = pick_root(&wanted, &mutation->survey.globals);
+    return site_pointer_within(site, root ? root : new_root(&wanted), type, access);
+}
+
+uint32_t site_input(Site *site, Numeric numeric) {
+    Mutation *mutation = site->mutation;
+    Wanted wanted = {site, mutation_type(mutation, numeric), ACCESS_READ};
+    if (site->nesting)
+        return 0;
+    uint32_t root = pick_root(&wanted, &mutation->survey.globals);
+    if (!root || survey_is_scratch(&mutation->survey, root))
+        root = mutation_uses(mutation, FEATURE(UNIFORM), 60) ? mutation_new_uniform(mutation, wanted.type)
+                                                             : mutation_new_buffer(mutation, wanted.type);
+    site->nesting++;
+    uint32_t pointer = site_pointer_within(site, root, wanted.type, ACCESS_READ);
+    site->nesting--;
+    return pointer ? site_load(site, pointer) : 0;
+}
+
+// Appends the memory operands that an access through the pointer needs, and returns the new count.
+static uint32_t add_alignment(Site *site, uint32_t pointer, uint32_t *operands, uint32_t count) {
+    const SpirvInstruction *type = traits_pointer(site->mutation->module, pointer);
+    Numeric numeric = numeric_of_type(site->mutation->module, type->operands[1]);
+    if (type->operands[0] != SpvStorageClassPhysicalStorageBuffer)
+        return count;
+    operands[count++] = SpvMemoryAccessAlignedMask;
+    operands[count++] = numeric.wide || numeric.kind == NUMERIC_NONE ? 8 : 4;
+    return count;
+}
+
+static uint32_t load_image(Site *site, const SpirvInstruction *texel) {
+    uint32_t image = site_load(site, texel->operands[0]);
+    if (spirv_decoration(site->mutation->module, texel->operands[0], SpvDecorationNonUniform, NULL))
+        mutation_mark_non_uniform(site->mutation, image);
+    site->mutation->untidy = true; // the texel pointer may have no other use
+    return image;
+}
+
+uint32_t site_load(Site *site, uint32_t pointer) {
+    Mutation *mutation = site->mutation;
+    const SpirvInstruction *texel = traits_origin(mutation->module, pointer);
+    uint32_t type = site_pointee(site, pointer);
+    uint32_t operands[3] = {pointer};
+    if (texel->opcode != SpvOpImageTexelPointer)
+        return site_emit(site, SpvOpLoad, type, operands, add_alignment(site, pointer, operands, 1));
+    Numeric colour = numeric_of_type(mutation->module, type);
+    colour.lanes = 4;
+    uint32_t image = load_image(site, texel);
+    uint32_t read =
+        site_emit(site, SpvOpImageRead, mutation_type(mutation, colour), SPIRV_WORDS(image, texel->operands[1]));
+    return site_emit(site, SpvOpCompositeExtract, type, SPIRV_WORDS(read, 0));
+}
+
+void site_store(Site *site, uint32_t pointer, uint32_t value) {
+    const SpirvInstruction *texel = traits_origin(site->mutation->module, pointer);
+    uint32_t operands[4] = {pointer, value};
+    if (texel->opcode != SpvOpImageTexelPointer) {
+        site_emit(site, SpvOpStore, 0, operands, add_alignment(site, pointer, operands, 2));
+        return;
+    }
+    Numeric colour = numeric_of_value(site->mutation->module, value);
+    colour.lanes = 4;
+    uint32_t image = load_image(site, texel);
+    site_emit(site, SpvOpImageWrite, 0, SPIRV_WORDS(image, texel->operands[1], site_convert(site, value, colour)));
+}

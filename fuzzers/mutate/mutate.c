@@ -1,0 +1,207 @@
+// The mutator's entry points: choosing features and moves, keeping to the size limit, generating and trimming.
+#include "fuzzers/mutate/moves.h"
+
+enum {
+    DEFAULT_TARGET = 170,
+    ATTEMPTS = 40,       // moves tried for one mutation
+    ADOPT_PERCENT = 22,  // mutations that may bring in a feature that the module lacks
+    RESTART_PERCENT = 2, // mutations that start a new lineage
+    HEADER_WORDS = 5,
+};
+
+typedef struct {
+    bool (*apply)(Mutation *mutation);
+    uint32_t weight;
+    Features needs; // any of these; 0 for none
+    bool grows;
+} Move;
+
+static const Move moves[] = {
+    {move_add_atomic, 110, 0, true},
+    {move_add_load, 70, 0, true},
+    {move_add_store, 50, 0, true},
+    {move_use_again, 25, 0, true},
+    {move_repeat, 55, 0, true},
+    {move_add_barrier, 30, FEATURE(BARRIER), true},
+    {move_change_opcode, 70},
+    {move_change_operand, 90},
+    {move_change_index, 50},
+    {move_change_pointer, 70},
+    {move_change_order, 30, FEATURE(ORDER)},
+    {move_copy_operand, 70, FEATURE(COPY) | FEATURE(LOCAL), true},
+    {move_choose_pointer, 70, FEATURE(VARIABLE_POINTER), true},
+    {move_hoist, 40},
+    {move_wrap_in_branch, 40, FEATURE(BRANCH), true},
+    {move_wrap_in_switch, 25, FEATURE(SWITCH), true},
+    {move_add_exit, 25, FEATURE(BRANCH), true},
+    {move_add_discard, 50, FEATURE(DISCARD) | FEATURE(DEMOTE), true},
+    {move_add_interlock, 30, FEATURE(INTERLOCK), true},
+    {move_wrap_in_loop, 40, FEATURE(LOOP), true},
+    {move_add_exchange_loop, 12, FEATURE(COMPARE_EXCHANGE), true},
+    {move_outline, 55, FEATURE(CALL) | FEATURE(POINTER_PARAMETER), true},
+    {move_qualify, 50, FEATURE(QUALIFIER)},
+    {move_rename, 25, FEATURE(NAME)},
+    {move_change_option, 70},
+    {move_remove, 70},
+};
+
+// How a module's size bears on the choice of moves.
+typedef enum { PRESSURE_GROW, PRESSURE_NONE, PRESSURE_SHRINK } Pressure;
+
+static uint32_t weight_of(const Mutation *mutation, const Move *move, Pressure pressure) {
+    Features usable = move->needs & mutation->allowed;
+    if (move->needs && !usable)
+        return 0;
+    if (move->apply == move_remove)
+        return pressure == PRESSURE_GROW ? 0 : pressure == PRESSURE_SHRINK ? 6 * move->weight : move->weight;
+    if (pressure == PRESSURE_SHRINK && move->grows)
+        return move->weight / 3;
+    return usable & ~mutation->survey.features ? 4 * move->weight : move->weight;
+}
+
+static const Move *pick_move(Mutation *mutation, Pressure pressure) {
+    uint32_t ends[COUNT_OF(moves)];
+    uint32_t total = 0;
+    for (uint32_t i = 0; i < COUNT_OF(moves); i++)
+        ends[i] = total += weight_of(mutation, &moves[i], pressure);
+    uint32_t drawn = mutation_below(mutation, total);
+    uint32_t chosen = 0;
+    while (drawn >= ends[chosen])
+        chosen++;
+    return &moves[chosen];
+}
+
+// False for a module in which no code can go.
+static bool begin(Mutation *mutation, SpirvModule *module, Random *random, const MutateSettings *settings) {
+    *mutation = (Mutation){module, random, settings};
+    survey_take(&mutation->survey, module);
+    mutation->allowed = mutation->survey.features;
+    return mutation->survey.open.count != 0;
+}
+
+static void apply_move(Mutation *mutation, Pressure pressure) {
+    for (uint32_t attempt = 0; attempt < ATTEMPTS; attempt++) {
+        uint32_t count = mutation->module->instructions.count;
+        const Move *move = pick_move(mutation, pressure);
+        if (mutation->survey.atomics.count ? move->apply(mutation) : move_add_atomic(mutation))
+            break;
+        // The survey does not know what a failed move left behind, so no other move may rely on it.
+        if (mutation->module->instructions.count != count) {
+            Features allowed = mutation->allowed;
+            mutation_sweep(mutation->module);
+            begin(mutation, mutation->module, mutation->random, mutation->settings);
+            mutation->allowed = allowed;
+        }
+    }
+}
+
+static void tidy(Mutation *mutation) {
+    mutation_settle_options(mutation);
+    if (mutation->untidy)
+        mutation_sweep(mutation->module);
+}
+
+static bool fits(const SpirvModule *module, const MutateSettings *settings) {
+    size_t words = HEADER_WORDS;
+    for (uint32_t i = 0; settings->max_words && i < module->instructions.count; i++) {
+        const SpirvInstruction *instruction = module->instructions.items[i];
+        words += 1 + (instruction->type != 0) + (instruction->id != 0) + instruction->count;
+    }
+    return !settings->max_words || words <= settings->max_words;
+}
+
+static bool finish(SpirvModule *module, Random *random, const MutateSettings *settings) {
+    while (!fits(module, settings))
+        if (!mutate_trim(module, random_below(random, mutate_trim_steps(module))))
+            return false;
+    spirv_compact_ids(module);
+    return true;
+}
+
+static SpirvModule *new_shader(Arena *arena, Random *random, bool fragment) {
+    static const uint32_t versions[] = {0x10000, 0x10300, 0x10300, 0x10300, 0x10300, 0x10500, 0x10500, 0x10600};
+    SpirvModule *module = spirv_new(arena, random_pick(random, versions));
+    spirv_require_capability(module, SpvCapabilityShader);
+    spirv_declare(
+        module, spirv_make(module, SpvOpMemoryModel, 0, SPIRV_WORDS(SpvAddressingModelLogical, SpvMemoryModelGLSL450)));
+    uint32_t nothing = spirv_intern(module, SpvOpTypeVoid, 0, NULL, 0);
+    uint32_t signature = spirv_intern(module, SpvOpTypeFunction, 0, SPIRV_WORDS(nothing));
+    SpirvInstruction *function =
+        spirv_make(module, SpvOpFunction, nothing, SPIRV_WORDS(SpvFunctionControlMaskNone, signature));
+    SpvExecutionModel stage = fragment ? SpvExecutionModelFragment : SpvExecutionModelGLCompute;
+    SpirvInstruction *entry = spirv_make(module, SpvOpEntryPoint, 0, SPIRV_WORDS(stage, function->id));
+    spirv_append_string(module, entry, "main");
+    spirv_declare(module, entry);
+    uint32_t width = random_percent(random, 50) ? 1 : 4;
+    spirv_declare(module, fragment ? spirv_make(module, SpvOpExecutionMode, 0,
+                                                SPIRV_WORDS(function->id, SpvExecutionModeOriginUpperLeft))
+                                   : spirv_make(module, SpvOpExecutionMode, 0,
+                                                SPIRV_WORDS(function->id, SpvExecutionModeLocalSize, width, 1, 1)));
+    static const SpvOp body[] = {SpvOpLabel, SpvOpReturn, SpvOpFunctionEnd};
+    spirv_insert(module, module->instructions.count, function);
+    for (uint32_t i = 0; i < COUNT_OF(body); i++)
+        spirv_insert(module, module->instructions.count, spirv_make(module, body[i], 0, NULL, 0));
+    return module;
+}
+
+SpirvModule *mutate_generate(Arena *arena, uint64_t seed, uint32_t instructions, const MutateSettings *settings) {
+    Random random = {random_mix(seed)};
+    SpirvModule *module = new_shader(arena, &random, !settings->compute_only && random_percent(&random, 18));
+    Features features = features_draw(&random);
+    Mutation mutation;
+    for (uint32_t step = 0; !step || (module->instructions.count < instructions && step < instructions); step++) {
+        begin(&mutation, module, &random, settings);
+        mutation.allowed = features;
+        apply_move(&mutation, PRESSURE_GROW);
+        for (uint32_t i = 0; !step && i < 3; i++)
+            move_change_option(&mutation);
+        tidy(&mutation);
+    }
+    finish(module, &random, settings);
+    return module;
+}
+
+bool mutate_module(SpirvModule *module, Random *random, const MutateSettings *settings) {
+    uint32_t target = settings->target_instructions ? settings->target_instructions : DEFAULT_TARGET;
+    Mutation mutation;
+    if (random_percent(random, RESTART_PERCENT) || !begin(&mutation, module, random, settings)) {
+        *module = *mutate_generate(module->arena, random_next(random), target / 4 + random_below(random, target / 3),
+                                   settings);
+        return fits(module, settings);
+    }
+    // Often a second feature comes with the first: faults sit where two meet.
+    for (uint32_t percent = ADOPT_PERCENT; random_percent(random, percent); percent = 50)
+        mutation.allowed |= features_draw_one(random);
+    apply_move(&mutation, module->instructions.count > target ? PRESSURE_SHRINK : PRESSURE_NONE);
+    tidy(&mutation);
+    return finish(module, random, settings);
+}
+
+bool mutate_crossover(SpirvModule *module, const SpirvModule *donor, Random *random, const MutateSettings *settings) {
+    uint32_t target = settings->target_instructions ? settings->target_instructions : DEFAULT_TARGET;
+    Mutation mutation;
+    if (module->instructions.count > target + target / 4 || !begin(&mutation, module, random, settings) ||
+        !mutation_graft(&mutation, donor))
+        return mutate_module(module, random, settings);
+    tidy(&mutation);
+    return finish(module, random, settings);
+}
+
+uint32_t mutate_trim_steps(const SpirvModule *module) {
+    // A survey changes no instruction.
+    SpirvModule view = *module;
+    Mutation mutation;
+    begin(&mutation, &view, NULL, NULL);
+    return mutation_removable(&mutation).count;
+}
+
+bool mutate_trim(SpirvModule *module, uint32_t step) {
+    Mutation mutation;
+    begin(&mutation, module, NULL, NULL);
+    Words positions = mutation_removable(&mutation);
+    if (step >= positions.count)
+        return false;
+    mutation_remove(&mutation, positions.items[step]);
+    mutation_sweep(module);
+    return true;
+}

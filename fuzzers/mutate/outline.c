@@ -1,0 +1,243 @@
+// The move that turns a stretch of code into a function of its own.
+//
+// What the stretch takes from outside becomes a parameter, or is made again in the callee. A callee may assume that its
+// parameters overlap neither each other nor the variables that it names, so each variable reaches it in one way only.
+#include "fuzzers/mutate/moves.h"
+
+#include "fuzzers/mutate/stretch.h"
+#include "spirv/grammar.h"
+
+typedef struct {
+    Mutation *mutation;
+    Stretch stretch;
+    bool passes_globals;
+    uint32_t lone_pointer; // the only pointer that the stretch takes from outside, or 0
+    uint32_t pointer_count;
+    bool failed;
+    Words outer; // ids of the caller
+    Words inner; // what stands for each in the callee
+    Words arguments;
+    SpirvInstructions parameters;
+    SpirvInstructions prelude; // the callee's first instructions
+} Outline;
+
+static bool is_inside(const Outline *outline, uint32_t id) {
+    uint32_t position = survey_facts(&outline->mutation->survey, id)->position;
+    return position >= outline->stretch.first && position < outline->stretch.end;
+}
+
+static void count_pointer(uint32_t *id, void *context) {
+    Outline *outline = context;
+    if (is_inside(outline, *id) || !traits_pointer(outline->mutation->module, *id) || *id == outline->lone_pointer)
+        return;
+    outline->lone_pointer = outline->pointer_count++ ? 0 : *id;
+}
+
+static uint32_t pass(Outline *outline, const SpirvInstruction *value) {
+    SpirvModule *module = outline->mutation->module;
+    SpirvInstruction *parameter = spirv_make(module, SpvOpFunctionParameter, value->type, NULL, 0);
+    vector_push(module->arena, &outline->parameters, parameter);
+    vector_push(module->arena, &outline->arguments, value->id);
+    return parameter->id;
+}
+
+static void bring(uint32_t *id, void *context);
+
+static uint32_t make_again(Outline *outline, const SpirvInstruction *value) {
+    SpirvModule *module = outline->mutation->module;
+    SpirvInstruction *copy = spirv_make(module, value->opcode, value->type, value->operands, value->count);
+    spirv_visit_ids(module, copy, bring, outline);
+    vector_push(module->arena, &outline->prelude, copy);
+    return copy->id;
+}
+
+// Whether a pointer to global memory of this kind may be an argument. Only variable pointers allow most of them.
+static bool may_pass(const Outline *outline, const SpirvInstruction *pointer) {
+    Mutation *mutation = outline->mutation;
+    bool variable_pointers = (mutation->allowed & FEATURE(VARIABLE_POINTER)) != 0;
+    bool whole = pointer->opcode == SpvOpVariable;
+    if (!outline->passes_globals || !survey_facts(&mutation->survey, pointer->id)->root ||
+        (!whole && pointer->id != outline->lone_pointer))
+        return false;
+    switch (traits_pointer(mutation->module, pointer->id)->operands[0]) {
+    case SpvStorageClassUniformConstant: return true;
+    case SpvStorageClassPrivate: return whole;
+    case SpvStorageClassWorkgroup: return whole || variable_pointers;
+    case SpvStorageClassStorageBuffer: return !whole && variable_pointers;
+    default: return false;
+    }
+}
+
+static uint32_t bring_pointer(Outline *outline, const SpirvInstruction *pointer) {
+    Mutation *mutation = outline->mutation;
+    SpvStorageClass storage = traits_pointer(mutation->module, pointer->id)->operands[0];
+    bool derived = family_of(pointer->opcode) == FAMILY_POINTER || pointer->opcode == SpvOpCopyObject;
+    if (may_pass(outline, pointer) && mutation_percent(mutation, 70))
+        return pass(outline, pointer);
+    if (pointer->opcode == SpvOpVariable && storage != SpvStorageClassFunction)
+        return pointer->id;
+    if (storage == SpvStorageClassPhysicalStorageBuffer && (!derived || mutation_percent(mutation, 30)))
+        return pass(outline, pointer);
+    if (derived)
+        return make_again(outline, pointer);
+    outline->failed |= pointer->opcode != SpvOpVariable && pointer->opcode != SpvOpFunctionParameter;
+    return pass(outline, pointer);
+}
+
+static uint32_t bring_value(Outline *outline, const SpirvInstruction *value) {
+    Mutation *mutation = outline->mutation;
+    if (traits_pointer(mutation->module, value->id))
+        return bring_pointer(outline, value);
+    if (value->opcode == SpvOpFunction ||
+        survey_facts(&mutation->survey, value->id)->position < mutation->survey.code_start)
+        return value->id;
+    if (numeric_of_value(mutation->module, value->id).kind != NUMERIC_NONE)
+        return pass(outline, value);
+    const SpirvInstruction *type = spirv_definition(mutation->module, value->type);
+    if (value->opcode == SpvOpLoad && type->opcode == SpvOpTypeImage)
+        return make_again(outline, value);
+    outline->failed = true;
+    return value->id;
+}
+
+static void bring(uint32_t *id, void *context) {
+    Outline *outline = context;
+    SpirvModule *module = outline->mutation->module;
+    if (is_inside(outline, *id))
+        return;
+    for (uint32_t i = 0; i < outline->outer.count; i++) {
+        if (outline->outer.items[i] == *id) {
+            *id = outline->inner.items[i];
+            return;
+        }
+    }
+    uint32_t inner = bring_value(outline, spirv_definition(module, *id));
+    vector_push(module->arena, &outline->outer, *id);
+    vector_push(module->arena, &outline->inner, inner);
+    *id = inner;
+}
+
+// Shortens the stretch until at most one value, and no pointer, leaves it. Returns that value, or 0.
+static uint32_t find_result(Mutation *mutation, Stretch *stretch) {
+    uint32_t result = 0;
+    for (uint32_t position = stretch->end; position-- > stretch->first;) {
+        uint32_t id = survey_at(&mutation->survey, position)->id;
+        if (!stretch_leaks(mutation, *stretch, position))
+            continue;
+        if (result || numeric_of_value(mutation->module, id).kind == NUMERIC_NONE) {
+            stretch->first = position + 1;
+            break;
+        }
+        result = id;
+    }
+    return result;
+}
+
+// As glslang does: the caller copies the value into a variable, and passes that.
+static void pass_by_variable(Outline *outline, Site *site, uint32_t number) {
+    Mutation *mutation = outline->mutation;
+    SpirvInstruction *load = outline->parameters.items[number];
+    uint32_t variable = mutation_new_local(mutation, site->position, load->type, 0);
+    SpirvInstruction *parameter = spirv_make(mutation->module, SpvOpFunctionParameter,
+                                             spirv_definition(mutation->module, variable)->type, NULL, 0);
+    site_store(site, variable, outline->arguments.items[number]);
+    outline->arguments.items[number] = variable;
+    outline->parameters.items[number] = parameter;
+    load->opcode = SpvOpLoad;
+    spirv_set_operands(mutation->module, load, SPIRV_WORDS(parameter->id));
+    vector_insert(mutation->module->arena, &outline->prelude, 0, load);
+}
+
+static void settle_parameter(Outline *outline, Site *site, uint32_t number) {
+    Mutation *mutation = outline->mutation;
+    uint32_t argument = outline->arguments.items[number];
+    const SpirvInstruction *pointer = traits_pointer(mutation->module, argument);
+    if (!pointer) {
+        if (mutation_uses(mutation, FEATURE(LOCAL), 50))
+            pass_by_variable(outline, site, number);
+        return;
+    }
+    SpvStorageClass storage = pointer->operands[0];
+    uint32_t parameter = outline->parameters.items[number]->id;
+    if (storage == SpvStorageClassPhysicalStorageBuffer)
+        mutation_decorate(mutation, SPIRV_WORDS(parameter, SpvDecorationAliased));
+    else if (spirv_definition(mutation->module, pointer->operands[1])->opcode == SpvOpTypePointer)
+        mutation_decorate(mutation, SPIRV_WORDS(parameter, SpvDecorationAliasedPointer));
+    if (storage == SpvStorageClassStorageBuffer ||
+        (storage == SpvStorageClassWorkgroup && spirv_definition(mutation->module, argument)->opcode != SpvOpVariable))
+        mutation_require_variable_pointers(mutation);
+}
+
+static void append(SpirvModule *module, SpirvInstruction *instruction) {
+    spirv_insert(module, module->instructions.count, instruction);
+}
+
+static uint32_t add_function(Outline *outline, const SpirvInstructions *body, uint32_t type, uint32_t result) {
+    SpirvModule *module = outline->mutation->module;
+    Words signature = {0};
+    vector_push(module->arena, &signature, type);
+    for (uint32_t i = 0; i < outline->parameters.count; i++)
+        vector_push(module->arena, &signature, outline->parameters.items[i]->type);
+    uint32_t function_type = spirv_intern(module, SpvOpTypeFunction, 0, signature.items, signature.count);
+    SpirvInstruction *function =
+        spirv_make(module, SpvOpFunction, type, SPIRV_WORDS(SpvFunctionControlMaskNone, function_type));
+    append(module, function);
+    for (uint32_t i = 0; i < outline->parameters.count; i++)
+        append(module, outline->parameters.items[i]);
+    append(module, stretch_new_label(outline->mutation));
+    for (uint32_t i = 0; i < outline->prelude.count; i++)
+        append(module, outline->prelude.items[i]);
+    for (uint32_t i = 0; i < body->count; i++)
+        append(module, body->items[i]);
+    append(module, spirv_make(module, result ? SpvOpReturnValue : SpvOpReturn, 0, &result, result != 0));
+    append(module, spirv_make(module, SpvOpFunctionEnd, 0, NULL, 0));
+    return function->id;
+}
+
+// Copies of the stretch's instructions, under the same ids, that use what the callee has.
+static SpirvInstructions copy_body(Outline *outline) {
+    Mutation *mutation = outline->mutation;
+    SpirvModule *module = mutation->module;
+    SpirvInstructions body = {0};
+    for (uint32_t position = outline->stretch.first; position < outline->stretch.end; position++) {
+        SpirvInstruction *original = survey_at(&mutation->survey, position);
+        outline->passes_globals &= original->opcode != SpvOpFunctionCall;
+        outline->failed |=
+            mutation->survey.spots[position].fixed && !survey_region(&mutation->survey, position)->fragile;
+        spirv_visit_ids(module, original, count_pointer, outline);
+    }
+    for (uint32_t position = outline->stretch.first; position < outline->stretch.end; position++) {
+        SpirvInstruction *copy = arena_copy(module->arena, survey_at(&mutation->survey, position), sizeof *copy);
+        spirv_set_operands(module, copy, copy->operands, copy->count);
+        spirv_visit_ids(module, copy, bring, outline);
+        vector_push(module->arena, &body, copy);
+    }
+    return body;
+}
+
+bool move_outline(Mutation *mutation) {
+    SpirvModule *module = mutation->module;
+    Outline outline = {mutation};
+    if (!stretch_pick(mutation, &outline.stretch))
+        return false;
+    uint32_t result = find_result(mutation, &outline.stretch);
+    if (outline.stretch.first == outline.stretch.end || !mutation->survey.spots[outline.stretch.first].open)
+        return false;
+    Site site = site_at(mutation, outline.stretch.end);
+    outline.passes_globals =
+        (mutation->allowed & FEATURE(POINTER_PARAMETER)) && site_region(&site)->base == mutation->survey.entry_block;
+    SpirvInstructions body = copy_body(&outline);
+    if (outline.failed)
+        return false;
+    for (uint32_t i = 0; i < outline.parameters.count; i++)
+        settle_parameter(&outline, &site, i);
+    uint32_t type = result ? spirv_definition(module, result)->type : spirv_intern(module, SpvOpTypeVoid, 0, NULL, 0);
+    spirv_remove(module, spirv_position(module, survey_at(&mutation->survey, outline.stretch.first)), body.count);
+    uint32_t function = add_function(&outline, &body, type, result);
+    vector_insert(module->arena, &outline.arguments, 0, function);
+    uint32_t call = site_emit(&site, SpvOpFunctionCall, type, outline.arguments.items, outline.arguments.count);
+    if (result)
+        stretch_replace_outside(mutation, outline.stretch, result, call);
+    mutation->untidy = true;
+    return true;
+}

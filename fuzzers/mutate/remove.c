@@ -1,0 +1,245 @@
+// Removes statements and whole constructs, and sweeps away what then has no use.
+#include "fuzzers/mutate/moves.h"
+
+#include "fuzzers/mutate/stretch.h"
+#include "spirv/grammar.h"
+
+typedef struct {
+    SpirvModule *module;
+    bool *live; // by id
+    bool changed;
+} Sweep;
+
+static void mark_live(uint32_t *id, void *context) {
+    Sweep *sweep = context;
+    sweep->changed |= !sweep->live[*id];
+    sweep->live[*id] = true;
+}
+
+// The variable that a store writes, if only the shader itself can read it; else 0.
+static uint32_t private_target(const SpirvModule *module, const SpirvInstruction *store) {
+    const SpirvInstruction *pointer = spirv_definition(module, store->operands[0]);
+    while (pointer->opcode == SpvOpAccessChain || pointer->opcode == SpvOpInBoundsAccessChain ||
+           pointer->opcode == SpvOpCopyObject)
+        pointer = spirv_definition(module, pointer->operands[0]);
+    bool own = pointer->opcode == SpvOpVariable &&
+               (pointer->operands[0] == SpvStorageClassFunction || pointer->operands[0] == SpvStorageClassPrivate ||
+                pointer->operands[0] == SpvStorageClassWorkgroup);
+    return own ? pointer->id : 0;
+}
+
+static bool is_needed(const Sweep *sweep, const SpirvInstruction *instruction) {
+    if (instruction->opcode == SpvOpStore) {
+        uint32_t target = private_target(sweep->module, instruction);
+        return !target || sweep->live[target];
+    }
+    bool pure = family_is_pure(family_of(instruction->opcode)) || instruction->opcode == SpvOpPhi ||
+                instruction->opcode == SpvOpIsHelperInvocationEXT || survey_extended(sweep->module, instruction);
+    return !pure || sweep->live[instruction->id];
+}
+
+static void drop_dead_code(SpirvModule *module) {
+    SpirvInstruction **items = module->instructions.items;
+    uint32_t count = module->instructions.count;
+    Sweep sweep = {module, arena_array(module->arena, bool, module->definitions.count), true};
+    bool *kept = arena_array(module->arena, bool, count);
+    uint32_t start = 0;
+    while (items[start]->opcode != SpvOpFunction)
+        start++;
+    while (sweep.changed) {
+        sweep.changed = false;
+        for (uint32_t i = count; i-- > start;) {
+            if (kept[i] || !is_needed(&sweep, items[i]))
+                continue;
+            kept[i] = true;
+            spirv_visit_ids(module, items[i], mark_live, &sweep);
+        }
+    }
+    for (uint32_t i = count; i-- > start;)
+        if (!kept[i])
+            spirv_remove(module, i, 1);
+}
+
+void mutation_sweep(SpirvModule *module) {
+    // A function that goes may hold the last use of a variable, and with that its stores go too.
+    spirv_drop_unused(module);
+    uint32_t count = module->instructions.count;
+    drop_dead_code(module);
+    if (module->instructions.count != count)
+        spirv_drop_unused(module);
+}
+
+// The positions from a header's merge instruction up to its merge block's label, if they hold just its construct.
+static bool find_construct(Mutation *mutation, uint32_t position, Stretch *stretch) {
+    const Survey *survey = &mutation->survey;
+    uint32_t header = survey->spots[position].block;
+    const Region *blocks = survey->blocks.items;
+    uint32_t merge = blocks[header].merge;
+    if (merge <= header || !blocks[merge].flow->reachable)
+        return false;
+    for (uint32_t block = blocks[header].base; block < blocks[header].base + blocks[header].function->blocks.count;
+         block++) {
+        bool inside = block >= header && block < merge;
+        for (uint32_t i = 0; i < blocks[block].flow->successors.count; i++) {
+            uint32_t next = blocks[block].base + blocks[block].flow->successors.items[i];
+            if (inside ? next < header || next > merge : next > header && next <= merge)
+                return false;
+        }
+        if (inside && !blocks[block].flow->reachable)
+            return false;
+    }
+    bool loop = blocks[header].continue_target != SPIRV_NO_BLOCK;
+    *stretch = (Stretch){loop ? blocks[header].flow->first + 1 : position, blocks[merge].flow->first};
+    return true;
+}
+
+// A fixed instruction can go with all that relies on it: a loop's exit, or the stores to a variable of its own.
+static bool is_dispensable(Mutation *mutation, Stretch stretch, uint32_t position) {
+    Survey *survey = &mutation->survey;
+    const SpirvInstruction *instruction = survey_at(survey, position);
+    if (!survey->spots[position].fixed || spirv_is_terminator(instruction->opcode))
+        return true;
+    if (instruction->opcode == SpvOpFunctionCall || survey_is_convergent(survey, instruction))
+        return false;
+    if (instruction->opcode != SpvOpStore && !spirv_is_atomic(instruction->opcode))
+        return true;
+    uint32_t root = survey_facts(survey, instruction->operands[0])->root;
+    const Facts *facts = survey_facts(survey, root);
+    if (!survey_is_scratch(survey, root) || (facts->flags & (FACT_READY | FACT_PINNED)) == FACT_READY)
+        return true;
+    return private_target(mutation->module, instruction) && facts->first_read >= stretch.first &&
+           facts->last_read < stretch.end;
+}
+
+typedef struct {
+    Mutation *mutation;
+    Stretch stretch;
+    bool replaceable;
+} Crossing;
+
+static void check_crossing(uint32_t *id, void *context) {
+    Crossing *crossing = context;
+    uint32_t position = survey_facts(&crossing->mutation->survey, *id)->position;
+    if (position >= crossing->stretch.first && position < crossing->stretch.end &&
+        survey_at(&crossing->mutation->survey, position)->opcode != SpvOpLabel)
+        crossing->replaceable &= stretch_can_carry(crossing->mutation, *id);
+}
+
+static bool can_remove_construct(Mutation *mutation, uint32_t position) {
+    Survey *survey = &mutation->survey;
+    Crossing crossing = {mutation, .replaceable = true};
+    if (!find_construct(mutation, position, &crossing.stretch))
+        return false;
+    const Region *region = survey_region(survey, position);
+    const Region *merge = &survey->blocks.items[region->merge];
+    if (merge->fragile)
+        return false;
+    for (uint32_t i = region->function->first; i < region->function->last && crossing.replaceable; i++) {
+        SpirvInstruction *instruction = survey_at(survey, i);
+        if (i >= crossing.stretch.first && i < crossing.stretch.end)
+            crossing.replaceable = is_dispensable(mutation, crossing.stretch, i);
+        else if (instruction->opcode == SpvOpPhi && survey->spots[i].block == region->merge)
+            crossing.replaceable = stretch_can_carry(mutation, instruction->id);
+        else
+            spirv_visit_ids(mutation->module, instruction, check_crossing, &crossing);
+    }
+    // An exit of a loop around it.
+    return crossing.replaceable && (region->continue_target != SPIRV_NO_BLOCK || !survey->spots[position + 1].fixed);
+}
+
+static bool can_remove(Mutation *mutation, uint32_t position) {
+    Survey *survey = &mutation->survey;
+    const SpirvInstruction *instruction = survey_at(survey, position);
+    if (instruction->opcode == SpvOpSelectionMerge || instruction->opcode == SpvOpLoopMerge)
+        return can_remove_construct(mutation, position);
+    return !survey->spots[position].fixed && (!instruction->id || !survey_facts(survey, instruction->id)->last_use ||
+                                              stretch_can_carry(mutation, instruction->id));
+}
+
+static void remove_instruction(Mutation *mutation, SpirvInstruction *instruction) {
+    SpirvModule *module = mutation->module;
+    Numeric numeric = numeric_of_value(module, instruction->id);
+    if (numeric.kind != NUMERIC_NONE && survey_facts(&mutation->survey, instruction->id)->last_use)
+        spirv_replace_uses(module, instruction->id,
+                           mutation_constant(mutation, numeric, numeric.kind != NUMERIC_FLOAT));
+    spirv_remove(module, spirv_position(module, instruction), 1);
+}
+
+// The header and the merge block become one, unless the merge block is a header that a back edge returns to.
+static void remove_construct(Mutation *mutation, uint32_t position) {
+    SpirvModule *module = mutation->module;
+    const Survey *survey = &mutation->survey;
+    Stretch stretch;
+    find_construct(mutation, position, &stretch);
+    SpirvInstruction *label = survey_at(survey, stretch.end);
+    for (uint32_t i = stretch.first; i < survey_region(survey, stretch.end)->flow->last; i++)
+        if (i < stretch.end || survey_at(survey, i)->opcode == SpvOpPhi)
+            remove_instruction(mutation, survey_at(survey, i));
+    uint32_t header = survey_region(survey, position)->flow->label;
+    spirv_remove(module, spirv_position(module, label), 1);
+    spirv_replace_uses(module, label->id, header);
+}
+
+void mutation_remove(Mutation *mutation, uint32_t position) {
+    SpirvInstruction *instruction = survey_at(&mutation->survey, position);
+    if (instruction->opcode == SpvOpSelectionMerge || instruction->opcode == SpvOpLoopMerge)
+        remove_construct(mutation, position);
+    else
+        remove_instruction(mutation, instruction);
+    mutation->untidy = true;
+}
+
+// Statements and constructs, the last first.
+static Words candidates(const Survey *survey) {
+    Words positions = {0};
+    uint32_t effect = survey->effects.count;
+    for (uint32_t i = survey->open.count; i-- > 0;) {
+        uint32_t position = survey->open.items[i];
+        SpvOp opcode = survey_at(survey, position)->opcode;
+        bool is_effect = effect && survey->effects.items[effect - 1] == position;
+        effect -= is_effect;
+        if (is_effect || opcode == SpvOpSelectionMerge || opcode == SpvOpLoopMerge)
+            vector_push(survey->module->arena, &positions, position);
+    }
+    return positions;
+}
+
+Words mutation_removable(Mutation *mutation) {
+    Words positions = candidates(&mutation->survey);
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < positions.count; i++)
+        if (can_remove(mutation, positions.items[i]))
+            positions.items[kept++] = positions.items[i];
+    positions.count = kept;
+    return positions;
+}
+
+// A value gives way to an operand of the same type, which unwinds expressions and copies.
+static bool bypass(Mutation *mutation, uint32_t position) {
+    Survey *survey = &mutation->survey;
+    const SpirvInstruction *instruction = survey_at(survey, position);
+    uint32_t operand = instruction->opcode == SpvOpSelect ? 1 : 0;
+    bool copy = instruction->opcode == SpvOpCopyObject;
+    if (!copy && (survey_has(survey, instruction->id, FACT_PINNED) || !family_is_pure(family_of(instruction->opcode)) ||
+                  (!operand && !site_free_operand(mutation, position, &operand))))
+        return false;
+    uint32_t value = instruction->operands[operand];
+    if (spirv_definition(mutation->module, value)->type != instruction->type)
+        return false;
+    spirv_replace_uses(mutation->module, instruction->id, value);
+    mutation->untidy = true;
+    return true;
+}
+
+bool move_remove(Mutation *mutation) {
+    const Survey *survey = &mutation->survey;
+    if (mutation_percent(mutation, 30))
+        return bypass(mutation, mutation_pick(mutation, &survey->open));
+    Words positions = candidates(survey);
+    uint32_t position = mutation_pick(mutation, &positions);
+    if (!position || !can_remove(mutation, position) ||
+        (survey->atomics.count == 1 && position == survey->atomics.items[0]))
+        return false;
+    mutation_remove(mutation, position);
+    return true;
+}

@@ -1,0 +1,291 @@
+// Moves that change an instruction that is there: its opcode, its operands, the way they reach it, or its place.
+#include "fuzzers/mutate/moves.h"
+
+// The operands from `*first` up to the returned number are plain data.
+static uint32_t data_operands(Survey *survey, const SpirvInstruction *instruction, uint32_t *first) {
+    *first = 0;
+    switch (instruction->opcode) {
+    case SpvOpAtomicCompareExchange: *first = 4; return 6;
+    case SpvOpStore: *first = 1; return 2;
+    case SpvOpImageWrite: *first = 2; return 3;
+    case SpvOpSelect: return 3;
+    case SpvOpCompositeConstruct: return instruction->count;
+    case SpvOpCompositeInsert:
+    case SpvOpVectorShuffle: return 2;
+    case SpvOpBranchConditional: return 1;
+    case SpvOpExtInst: *first = 2; return survey_extended(survey->module, instruction) ? instruction->count : 0;
+    default: break;
+    }
+    switch (family_of(instruction->opcode)) {
+    case FAMILY_EXCHANGE:
+    case FAMILY_ATOMIC: *first = 3; return instruction->count;
+    case FAMILY_BINARY:
+    case FAMILY_COMPARE:
+    case FAMILY_LOGIC:
+    case FAMILY_FLOAT_BINARY: return 2;
+    case FAMILY_UNARY:
+    case FAMILY_SHIFT:
+    case FAMILY_DIVIDE: return 1;
+    case FAMILY_TOTAL: return instruction->opcode != SpvOpBitcast || !traits_pointer(survey->module, instruction->id);
+    default: return 0;
+    }
+}
+
+static bool is_changeable(Survey *survey, uint32_t position) {
+    return !survey->spots[position].fixed && !survey_has(survey, survey_at(survey, position)->id, FACT_PINNED);
+}
+
+bool site_free_operand(Mutation *mutation, uint32_t position, uint32_t *operand) {
+    Survey *survey = &mutation->survey;
+    const SpirvInstruction *instruction = survey_at(survey, position);
+    uint32_t first = 0;
+    uint32_t end = data_operands(survey, instruction, &first);
+    if (!is_changeable(survey, position)) {
+        if (!survey_is_guard(survey, instruction) || survey_has(survey, instruction->id, FACT_PINNED_FULLY))
+            return false;
+        end = first + 1;
+    }
+    if (first >= end)
+        return false;
+    *operand = first + mutation_below(mutation, end - first);
+    return numeric_of_value(mutation->module, instruction->operands[*operand]).kind != NUMERIC_NONE;
+}
+
+// An open position, an atomic's with the given chance.
+static uint32_t pick_position(Mutation *mutation, uint32_t atomic_percent) {
+    const Survey *survey = &mutation->survey;
+    bool atomic = survey->atomics.count && mutation_percent(mutation, atomic_percent);
+    return mutation_pick(mutation, atomic ? &survey->atomics : &survey->open);
+}
+
+// A site before the instruction, which may come to have unused operands.
+static Site site_for_rewrite(Mutation *mutation, uint32_t position) {
+    mutation->untidy = true;
+    return site_at(mutation, position);
+}
+
+static bool replace_atomic(Mutation *mutation, uint32_t position) {
+    Site site = site_for_rewrite(mutation, position);
+    SpirvInstruction *old = site.before;
+    if (!(site_access(mutation, position, old->operands[0]) & ACCESS_ATOMIC))
+        return false;
+    uint32_t result = site_atomic(&site, old->operands[0]);
+    if (result && old->id)
+        spirv_replace_uses(mutation->module, old->id, result);
+    mutation_remove(mutation, position);
+    return true;
+}
+
+bool move_change_opcode(Mutation *mutation) {
+    uint32_t position = pick_position(mutation, 65);
+    SpirvInstruction *instruction = survey_at(&mutation->survey, position);
+    Family family = family_of(instruction->opcode);
+    if (!is_changeable(&mutation->survey, position))
+        return false;
+    if (spirv_is_atomic(instruction->opcode) &&
+        (family == FAMILY_ATOMIC || numeric_of_value(mutation->module, instruction->id).kind == NUMERIC_FLOAT ||
+         mutation_percent(mutation, 35)))
+        return replace_atomic(mutation, position);
+    if (family == FAMILY_UNKNOWN || family > FAMILY_EXCHANGE)
+        return false;
+    SpvOp old = instruction->opcode;
+    instruction->opcode = family_pick(mutation->random, family);
+    return instruction->opcode != old;
+}
+
+bool move_change_operand(Mutation *mutation) {
+    uint32_t position = pick_position(mutation, 35);
+    SpirvInstruction *user = survey_at(&mutation->survey, position);
+    uint32_t operand = 0;
+    if (user->opcode == SpvOpSelectionMerge || user->opcode == SpvOpLoopMerge)
+        user = survey_at(&mutation->survey, position + 1);
+    if (!site_free_operand(mutation, position + (user != survey_at(&mutation->survey, position)), &operand))
+        return false;
+    Site site = site_for_rewrite(mutation, position);
+    uint32_t old = user->operands[operand];
+    uint32_t value = site_value(&site, numeric_of_value(mutation->module, old), 1 + mutation_percent(mutation, 25));
+    user->operands[operand] = mutation_percent(mutation, 35) ? site_combine(&site, old, value) : value;
+    return user->operands[operand] != old;
+}
+
+bool move_change_index(Mutation *mutation) {
+    Survey *survey = &mutation->survey;
+    uint32_t position = pick_position(mutation, 60);
+    if (spirv_is_atomic(survey_at(survey, position)->opcode))
+        position = survey_facts(survey, survey_at(survey, position)->operands[0])->position;
+    SpirvInstruction *pointer = survey_at(survey, position);
+    if (family_of(pointer->opcode) != FAMILY_POINTER || !survey->spots[position].open || pointer->count < 2 ||
+        !is_changeable(survey, position) || !site_access(mutation, position, pointer->id))
+        return false;
+    Site site = site_for_rewrite(mutation, position);
+    if (pointer->opcode == SpvOpImageTexelPointer) {
+        const SpirvInstruction *image = spirv_definition(mutation->module, site_pointee(&site, pointer->operands[0]));
+        pointer->operands[1] = site_coordinate(&site, image);
+        return true;
+    }
+    uint32_t operand = 1 + mutation_below(mutation, pointer->count - 1);
+    uint32_t type = traits_indexed_type(mutation->module, pointer, operand);
+    // An index into an array of descriptors would have to be uniform.
+    if (spirv_definition(mutation->module, type)->opcode == SpvOpTypeStruct ||
+        (operand == 1 && !survey_is_scratch(survey, pointer->id) &&
+         traits_origin(mutation->module, pointer->operands[0])->opcode != SpvOpAccessChain))
+        return false;
+    pointer->operands[operand] = site_index(&site, type);
+    return true;
+}
+
+// The access that the instruction makes through its first operand; 0 if that is no pointer that may change.
+static Access changeable_access(Mutation *mutation, uint32_t position) {
+    const SpirvInstruction *user = survey_at(&mutation->survey, position);
+    bool atomic = spirv_is_atomic(user->opcode);
+    if ((!atomic && user->opcode != SpvOpLoad && user->opcode != SpvOpStore) ||
+        !is_changeable(&mutation->survey, position))
+        return 0;
+    uint32_t cell = traits_pointer(mutation->module, user->operands[0])->operands[1];
+    if (numeric_of_type(mutation->module, cell).kind == NUMERIC_NONE)
+        return 0;
+    return atomic ? ACCESS_ATOMIC : user->opcode == SpvOpLoad ? ACCESS_READ : ACCESS_WRITE;
+}
+
+bool move_change_pointer(Mutation *mutation) {
+    uint32_t position = pick_position(mutation, 60);
+    Access access = changeable_access(mutation, position);
+    if (!access)
+        return false;
+    Site site = site_for_rewrite(mutation, position);
+    SpirvInstruction *user = site.before;
+    uint32_t type = site_pointee(&site, user->operands[0]);
+    if (numeric_of_type(mutation->module, type).kind == NUMERIC_BOOL)
+        return false;
+    site.focus = access == ACCESS_ATOMIC ? 0 : site.focus;
+    uint32_t pointer = site_pointer(&site, type, access);
+    if (!pointer || pointer == user->operands[0])
+        return false;
+    if (access == ACCESS_ATOMIC) {
+        user->operands[0] = pointer;
+        mutation_use_global(mutation, pointer);
+        site_order(&site, user->opcode, pointer, user->operands);
+        return true;
+    }
+    if (access == ACCESS_READ)
+        spirv_replace_uses(mutation->module, user->id, site_load(&site, pointer));
+    else
+        site_store(&site, pointer, user->operands[1]);
+    mutation_remove(mutation, position);
+    return true;
+}
+
+bool move_change_order(Mutation *mutation) {
+    uint32_t position = mutation_pick(mutation, &mutation->survey.atomics);
+    if (!position)
+        return false;
+    Site site = site_for_rewrite(mutation, position);
+    uint32_t old = site.before->operands[2];
+    site_order(&site, site.before->opcode, site.before->operands[0], site.before->operands);
+    return site.before->operands[2] != old;
+}
+
+// Passes the value through a variable that is written when the value is made, as a front end leaves its locals.
+static uint32_t spill(Site *site, uint32_t value) {
+    Mutation *mutation = site->mutation;
+    Survey *survey = &mutation->survey;
+    uint32_t type = spirv_definition(mutation->module, value)->type;
+    uint32_t after = survey_facts(survey, value)->position + 1;
+    bool global = numeric_of_value(mutation->module, value).kind != NUMERIC_NONE && mutation_percent(mutation, 15);
+    uint32_t variable = global ? mutation_new_scratch(mutation, SpvStorageClassPrivate, type) : 0;
+    if (!variable || site_pointee(site, variable) != type)
+        variable = mutation_new_local(mutation, site->position, type, 0);
+    Site writer = survey->spots[after].open ? site_at(mutation, after) : *site;
+    site_store(&writer, variable, value);
+    return site_load(site, variable);
+}
+
+// Meaning stays the same, so pinned values take part too.
+bool move_copy_operand(Mutation *mutation) {
+    Survey *survey = &mutation->survey;
+    uint32_t position = pick_position(mutation, 50);
+    SpirvInstruction *user = survey_at(survey, position);
+    if (spirv_is_atomic(user->opcode) && mutation_percent(mutation, 40)) {
+        position = survey_facts(survey, user->operands[0])->position;
+        user = survey_at(survey, position);
+    }
+    if (!survey->spots[position].open || survey->spots[position].fixed)
+        return false;
+    uint32_t operand = 0;
+    bool pointing = family_of(user->opcode) == FAMILY_POINTER;
+    if (pointing && mutation_percent(mutation, 50))
+        operand = user->opcode == SpvOpImageTexelPointer ? 1 : user->count - 1;
+    else if (!pointing && !(changeable_access(mutation, position) && mutation_percent(mutation, 50)) &&
+             !site_free_operand(mutation, position, &operand))
+        return false;
+    uint32_t value = user->operands[operand];
+    const SpirvInstruction *pointer = traits_pointer(mutation->module, value);
+    if (pointing && traits_literal(mutation->module, value, NULL))
+        return false;
+    bool storable = pointer ? pointer->operands[0] == SpvStorageClassPhysicalStorageBuffer
+                            : numeric_of_value(mutation->module, value).kind != NUMERIC_NONE;
+    Site site = site_at(mutation, position);
+    if (storable && mutation_uses(mutation, FEATURE(LOCAL), 75))
+        user->operands[operand] = spill(&site, value);
+    else if (mutation->allowed & FEATURE(COPY))
+        user->operands[operand] =
+            site_emit(&site, SpvOpCopyObject, spirv_definition(mutation->module, value)->type, SPIRV_WORDS(value));
+    return user->operands[operand] != value;
+}
+
+// Lets a condition choose between the pointer of an access and another.
+bool move_choose_pointer(Mutation *mutation) {
+    uint32_t position = pick_position(mutation, 85);
+    Access access = changeable_access(mutation, position);
+    if (!access)
+        return false;
+    Site site = site_for_rewrite(mutation, position);
+    uint32_t old = site.before->operands[0];
+    const SpirvInstruction *type = traits_pointer(mutation->module, old);
+    bool physical = type->operands[0] == SpvStorageClassPhysicalStorageBuffer;
+    if (!physical && type->operands[0] != SpvStorageClassStorageBuffer && type->operands[0] != SpvStorageClassWorkgroup)
+        return false;
+    if (!(site_access(mutation, position, old) & access))
+        return false;
+    site.focus = 0;
+    uint32_t root = mutation_percent(mutation, 60) ? survey_facts(&mutation->survey, old)->root : 0;
+    uint32_t other = root ? site_pointer_within(&site, root, type->operands[1], access)
+                          : site_pointer(&site, type->operands[1], access);
+    if (!other || other == old || spirv_definition(mutation->module, other)->type != type->id)
+        return false;
+    if (!physical)
+        mutation_require_variable_pointers(mutation);
+    site.before->operands[0] = site_emit(&site, SpvOpSelect, type->id, SPIRV_WORDS(site_condition(&site), old, other));
+    return true;
+}
+
+// Moves a value, a pointer or a load up, past other statements and into blocks that dominate its own.
+bool move_hoist(Mutation *mutation) {
+    Survey *survey = &mutation->survey;
+    uint32_t position = pick_position(mutation, 40);
+    if (spirv_is_atomic(survey_at(survey, position)->opcode))
+        position = survey_facts(survey, survey_at(survey, position)->operands[0])->position;
+    SpirvInstruction *instruction = survey_at(survey, position);
+    Family family = family_of(instruction->opcode);
+    bool reads = family == FAMILY_READ;
+    if (!family_is_pure(family) || family == FAMILY_PARTIAL || family == FAMILY_DIVIDE ||
+        survey->spots[position].fixed || !survey->spots[position].open ||
+        (reads && (instruction->opcode != SpvOpLoad || !is_changeable(survey, position))))
+        return false;
+    uint32_t target = 0;
+    uint32_t seen = 0;
+    for (uint32_t earlier = position - 1; earlier > survey_region(survey, position)->function->first; earlier--) {
+        if (!survey->spots[earlier].open || !survey_precedes(survey, earlier, position))
+            continue;
+        if (!site_sees_operands(mutation, instruction, earlier) ||
+            (reads && !(site_access(mutation, earlier, instruction->operands[0]) & ACCESS_READ)))
+            break;
+        if (!mutation_below(mutation, ++seen))
+            target = earlier;
+    }
+    if (!target)
+        return false;
+    spirv_remove(mutation->module, spirv_position(mutation->module, instruction), 1);
+    spirv_insert(mutation->module, spirv_position(mutation->module, survey_at(survey, target)), instruction);
+    return true;
+}

@@ -1,0 +1,301 @@
+// The tables behind traits.h.
+#include "fuzzers/mutate/traits.h"
+
+static const uint8_t families[] = {
+    [SpvOpIAdd] = FAMILY_BINARY,
+    [SpvOpISub] = FAMILY_BINARY,
+    [SpvOpIMul] = FAMILY_BINARY,
+    [SpvOpBitwiseAnd] = FAMILY_BINARY,
+    [SpvOpBitwiseOr] = FAMILY_BINARY,
+    [SpvOpBitwiseXor] = FAMILY_BINARY,
+    [SpvOpSNegate] = FAMILY_UNARY,
+    [SpvOpNot] = FAMILY_UNARY,
+    [SpvOpShiftLeftLogical] = FAMILY_SHIFT,
+    [SpvOpShiftRightLogical] = FAMILY_SHIFT,
+    [SpvOpShiftRightArithmetic] = FAMILY_SHIFT,
+    [SpvOpIEqual] = FAMILY_COMPARE,
+    [SpvOpINotEqual] = FAMILY_COMPARE,
+    [SpvOpULessThan] = FAMILY_COMPARE,
+    [SpvOpSLessThan] = FAMILY_COMPARE,
+    [SpvOpULessThanEqual] = FAMILY_COMPARE,
+    [SpvOpSLessThanEqual] = FAMILY_COMPARE,
+    [SpvOpUGreaterThan] = FAMILY_COMPARE,
+    [SpvOpSGreaterThan] = FAMILY_COMPARE,
+    [SpvOpUGreaterThanEqual] = FAMILY_COMPARE,
+    [SpvOpSGreaterThanEqual] = FAMILY_COMPARE,
+    [SpvOpLogicalAnd] = FAMILY_LOGIC,
+    [SpvOpLogicalOr] = FAMILY_LOGIC,
+    [SpvOpLogicalNotEqual] = FAMILY_LOGIC,
+    [SpvOpFAdd] = FAMILY_FLOAT_BINARY,
+    [SpvOpFSub] = FAMILY_FLOAT_BINARY,
+    [SpvOpFMul] = FAMILY_FLOAT_BINARY,
+    [SpvOpAtomicIIncrement] = FAMILY_STEP,
+    [SpvOpAtomicIDecrement] = FAMILY_STEP,
+    [SpvOpAtomicExchange] = FAMILY_EXCHANGE,
+    [SpvOpAtomicIAdd] = FAMILY_EXCHANGE,
+    [SpvOpAtomicISub] = FAMILY_EXCHANGE,
+    [SpvOpAtomicSMin] = FAMILY_EXCHANGE,
+    [SpvOpAtomicUMin] = FAMILY_EXCHANGE,
+    [SpvOpAtomicSMax] = FAMILY_EXCHANGE,
+    [SpvOpAtomicUMax] = FAMILY_EXCHANGE,
+    [SpvOpAtomicAnd] = FAMILY_EXCHANGE,
+    [SpvOpAtomicOr] = FAMILY_EXCHANGE,
+    [SpvOpAtomicXor] = FAMILY_EXCHANGE,
+    [SpvOpAtomicLoad] = FAMILY_ATOMIC,
+    [SpvOpAtomicStore] = FAMILY_ATOMIC,
+    [SpvOpAtomicCompareExchange] = FAMILY_ATOMIC,
+    [SpvOpUDiv] = FAMILY_DIVIDE,
+    [SpvOpSDiv] = FAMILY_DIVIDE,
+    [SpvOpUMod] = FAMILY_DIVIDE,
+    [SpvOpSelect] = FAMILY_TOTAL,
+    [SpvOpBitcast] = FAMILY_TOTAL,
+    [SpvOpUConvert] = FAMILY_TOTAL,
+    [SpvOpSConvert] = FAMILY_TOTAL,
+    [SpvOpConvertUToF] = FAMILY_TOTAL,
+    [SpvOpConvertSToF] = FAMILY_TOTAL,
+    [SpvOpFNegate] = FAMILY_TOTAL,
+    [SpvOpFOrdLessThan] = FAMILY_TOTAL,
+    [SpvOpLogicalNot] = FAMILY_TOTAL,
+    [SpvOpBitCount] = FAMILY_TOTAL,
+    [SpvOpBitReverse] = FAMILY_TOTAL,
+    [SpvOpCopyObject] = FAMILY_TOTAL,
+    [SpvOpCompositeConstruct] = FAMILY_TOTAL,
+    [SpvOpCompositeExtract] = FAMILY_TOTAL,
+    [SpvOpCompositeInsert] = FAMILY_TOTAL,
+    [SpvOpVectorShuffle] = FAMILY_TOTAL,
+    [SpvOpSRem] = FAMILY_PARTIAL,
+    [SpvOpSMod] = FAMILY_PARTIAL,
+    [SpvOpConvertFToU] = FAMILY_PARTIAL,
+    [SpvOpConvertFToS] = FAMILY_PARTIAL,
+    [SpvOpConvertUToPtr] = FAMILY_PARTIAL,
+    [SpvOpBitFieldUExtract] = FAMILY_PARTIAL,
+    [SpvOpBitFieldSExtract] = FAMILY_PARTIAL,
+    [SpvOpVectorExtractDynamic] = FAMILY_PARTIAL,
+    [SpvOpAccessChain] = FAMILY_POINTER,
+    [SpvOpInBoundsAccessChain] = FAMILY_POINTER,
+    [SpvOpImageTexelPointer] = FAMILY_POINTER,
+    [SpvOpLoad] = FAMILY_READ,
+    [SpvOpImageRead] = FAMILY_READ,
+    [SpvOpImageQuerySize] = FAMILY_READ,
+    [SpvOpStore] = FAMILY_WRITE,
+    [SpvOpImageWrite] = FAMILY_WRITE,
+    [SpvOpControlBarrier] = FAMILY_BARRIER,
+    [SpvOpMemoryBarrier] = FAMILY_BARRIER,
+};
+
+static bool is_float_atomic(SpvOp opcode) {
+    return opcode == SpvOpAtomicFAddEXT || opcode == SpvOpAtomicFMinEXT || opcode == SpvOpAtomicFMaxEXT;
+}
+
+Family family_of(SpvOp opcode) {
+    if ((size_t)opcode < COUNT_OF(families))
+        return families[opcode];
+    return is_float_atomic(opcode) ? FAMILY_ATOMIC : FAMILY_UNKNOWN;
+}
+
+SpvOp family_pick(Random *random, Family family) {
+    SpvOp members[32];
+    uint32_t count = 0;
+    for (uint32_t opcode = 0; opcode < COUNT_OF(families) && count < COUNT_OF(members); opcode++)
+        if (families[opcode] == family)
+            members[count++] = opcode;
+    return members[random_below(random, count)];
+}
+
+bool family_is_pure(Family family) {
+    return (family >= FAMILY_BINARY && family <= FAMILY_FLOAT_BINARY) ||
+           (family >= FAMILY_DIVIDE && family <= FAMILY_READ);
+}
+
+Numeric numeric_of_type(const SpirvModule *module, uint32_t type) {
+    const SpirvInstruction *scalar = spirv_definition(module, type);
+    Numeric numeric = NUMERIC_SCALAR(NUMERIC_NONE);
+    if (scalar && scalar->opcode == SpvOpTypeVector) {
+        numeric.lanes = scalar->operands[1];
+        scalar = spirv_definition(module, scalar->operands[0]);
+    }
+    if (!scalar)
+        return numeric;
+    if (scalar->opcode == SpvOpTypeBool) {
+        numeric.kind = NUMERIC_BOOL;
+    } else if (scalar->opcode == SpvOpTypeFloat && scalar->operands[0] == 32) {
+        numeric.kind = NUMERIC_FLOAT;
+    } else if (scalar->opcode == SpvOpTypeInt && scalar->operands[0] >= 32) {
+        numeric.kind = scalar->operands[1] ? NUMERIC_INT : NUMERIC_UINT;
+        numeric.wide = scalar->operands[0] == 64;
+    }
+    return numeric;
+}
+
+Numeric numeric_of_value(const SpirvModule *module, uint32_t value) {
+    const SpirvInstruction *definition = spirv_definition(module, value);
+    return numeric_of_type(module, definition && definition->opcode != SpvOpFunction ? definition->type : 0);
+}
+
+const SpirvInstruction *traits_pointer(const SpirvModule *module, uint32_t value) {
+    const SpirvInstruction *definition = spirv_definition(module, value);
+    if (!definition || definition->opcode == SpvOpFunction)
+        return NULL;
+    const SpirvInstruction *type = spirv_definition(module, definition->type);
+    return type && type->opcode == SpvOpTypePointer ? type : NULL;
+}
+
+bool traits_literal(const SpirvModule *module, uint32_t value, uint32_t *low) {
+    const SpirvInstruction *definition = spirv_definition(module, value);
+    if (!definition || definition->opcode != SpvOpConstant)
+        return false;
+    if (low)
+        *low = definition->operands[0];
+    return true;
+}
+
+uint32_t traits_part_count(const SpirvModule *module, uint32_t type) {
+    const SpirvInstruction *definition = spirv_definition(module, type);
+    uint32_t length = 0;
+    switch (definition->opcode) {
+    case SpvOpTypeStruct: return definition->count;
+    case SpvOpTypeVector: return definition->operands[1];
+    case SpvOpTypeArray: traits_literal(module, definition->operands[1], &length); return length;
+    default: return 0;
+    }
+}
+
+uint32_t traits_part_type(const SpirvModule *module, uint32_t type, uint32_t index) {
+    const SpirvInstruction *definition = spirv_definition(module, type);
+    return definition->operands[definition->opcode == SpvOpTypeStruct ? index : 0];
+}
+
+uint32_t traits_indexed_type(const SpirvModule *module, const SpirvInstruction *chain, uint32_t operand) {
+    uint32_t type = traits_pointer(module, chain->operands[0])->operands[1];
+    for (uint32_t i = 1; i < operand; i++) {
+        uint32_t index = 0;
+        traits_literal(module, chain->operands[i], &index);
+        type = traits_part_type(module, type, index);
+    }
+    return type;
+}
+
+SpirvInstruction *traits_origin(const SpirvModule *module, uint32_t value) {
+    SpirvInstruction *definition = spirv_definition(module, value);
+    while (definition->opcode == SpvOpCopyObject)
+        definition = spirv_definition(module, definition->operands[0]);
+    return definition;
+}
+
+bool traits_is_atomic_image(const SpirvModule *module, const SpirvInstruction *image) {
+    SpvImageFormat format = image->operands[IMAGE_FORMAT];
+    SpvDim dim = image->operands[IMAGE_DIM];
+    return image->operands[IMAGE_SAMPLED] == 2 && !image->operands[IMAGE_MULTISAMPLED] && dim != SpvDimRect &&
+           numeric_of_type(module, image->operands[IMAGE_TEXEL]).kind != NUMERIC_NONE &&
+           (format == SpvImageFormatR32ui || format == SpvImageFormatR32i || format == SpvImageFormatR32f ||
+            format == SpvImageFormatR64ui || format == SpvImageFormatR64i);
+}
+
+static Features image_features(const SpirvInstruction *image) {
+    Features arrayed = image->operands[IMAGE_ARRAYED] ? FEATURE(IMAGE_ARRAYED) : 0;
+    switch (image->operands[IMAGE_DIM]) {
+    case SpvDimBuffer: return FEATURE(IMAGE_BUFFER);
+    case SpvDim1D: return FEATURE(IMAGE_1D) | arrayed;
+    case SpvDim2D: return FEATURE(IMAGE_2D) | arrayed;
+    case SpvDim3D: return FEATURE(IMAGE_3D);
+    case SpvDimCube: return FEATURE(IMAGE_CUBE) | arrayed;
+    default: return 0;
+    }
+}
+
+static Features variable_features(const SpirvModule *module, const SpirvInstruction *variable) {
+    SpvOp held = spirv_definition(module, spirv_definition(module, variable->type)->operands[1])->opcode;
+    Features array = held == SpvOpTypeArray || held == SpvOpTypeRuntimeArray ? FEATURE(DESCRIPTOR_ARRAY) : 0;
+    switch (variable->operands[0]) {
+    case SpvStorageClassWorkgroup: return FEATURE(WORKGROUP);
+    case SpvStorageClassFunction:
+    case SpvStorageClassPrivate: return FEATURE(LOCAL);
+    case SpvStorageClassUniform:
+    case SpvStorageClassPushConstant: return FEATURE(UNIFORM) | array;
+    case SpvStorageClassStorageBuffer:
+    case SpvStorageClassUniformConstant: return array;
+    default: return 0;
+    }
+}
+
+static Features atomic_features(const SpirvModule *module, const SpirvInstruction *atomic) {
+    Features features = 0;
+    Numeric cell = numeric_of_type(module, traits_pointer(module, atomic->operands[0])->operands[1]);
+    const SpirvInstruction *pointer = traits_origin(module, atomic->operands[0]);
+    uint32_t semantics = 0;
+    if (cell.kind == NUMERIC_FLOAT)
+        features |= FEATURE(FLOAT_ATOMIC);
+    if (cell.wide)
+        features |= FEATURE(WIDE_ATOMIC);
+    if (traits_literal(module, atomic->operands[2], &semantics) && semantics)
+        features |= FEATURE(ORDER);
+    if (pointer->opcode == SpvOpAccessChain && pointer->count > 1 &&
+        spirv_definition(module, traits_indexed_type(module, pointer, pointer->count - 1))->opcode == SpvOpTypeVector)
+        features |= FEATURE(LANE);
+    switch (atomic->opcode) {
+    case SpvOpAtomicLoad: return features | FEATURE(ATOMIC_LOAD);
+    case SpvOpAtomicStore: return features | FEATURE(ATOMIC_STORE);
+    case SpvOpAtomicCompareExchange: return features | FEATURE(COMPARE_EXCHANGE);
+    default: return features;
+    }
+}
+
+static bool is_qualifier(SpvDecoration decoration) {
+    return decoration == SpvDecorationRestrict || decoration == SpvDecorationAliased ||
+           decoration == SpvDecorationVolatile || decoration == SpvDecorationCoherent;
+}
+
+Features features_of(const SpirvModule *module, const SpirvInstruction *instruction) {
+    const uint32_t *operands = instruction->operands;
+    switch (instruction->opcode) {
+    case SpvOpName: return FEATURE(NAME);
+    case SpvOpDecorate: return is_qualifier(operands[1]) ? FEATURE(QUALIFIER) : 0;
+    case SpvOpTypeImage: return image_features(instruction);
+    case SpvOpTypeInt: return operands[0] == 64 ? FEATURE(WIDE) : 0;
+    case SpvOpTypePointer: return operands[0] == SpvStorageClassPhysicalStorageBuffer ? FEATURE(DEVICE_ADDRESS) : 0;
+    case SpvOpSpecConstant: return FEATURE(SPECIALIZATION);
+    case SpvOpVariable: return variable_features(module, instruction);
+    case SpvOpFAdd:
+    case SpvOpFSub:
+    case SpvOpFMul:
+    case SpvOpConvertUToF:
+    case SpvOpConvertSToF: return FEATURE(FLOAT);
+    case SpvOpSelect:
+    case SpvOpPhi: return traits_pointer(module, instruction->id) ? FEATURE(VARIABLE_POINTER) : 0;
+    case SpvOpFunctionParameter: return traits_pointer(module, instruction->id) ? FEATURE(POINTER_PARAMETER) : 0;
+    case SpvOpCopyObject: return FEATURE(COPY);
+    case SpvOpControlBarrier:
+    case SpvOpMemoryBarrier: return FEATURE(BARRIER);
+    case SpvOpSelectionMerge: return FEATURE(BRANCH);
+    case SpvOpSwitch: return FEATURE(SWITCH);
+    case SpvOpLoopMerge: return FEATURE(LOOP);
+    case SpvOpFunctionCall: return FEATURE(CALL);
+    case SpvOpKill:
+    case SpvOpTerminateInvocation: return FEATURE(DISCARD);
+    case SpvOpIsHelperInvocationEXT:
+    case SpvOpDemoteToHelperInvocation: return FEATURE(DEMOTE);
+    case SpvOpBeginInvocationInterlockEXT: return FEATURE(INTERLOCK);
+    default: return spirv_is_atomic(instruction->opcode) ? atomic_features(module, instruction) : 0;
+    }
+}
+
+static const uint8_t feature_percents[] = {
+#define X(name, percent) percent,
+    MUTATE_FEATURES(X)
+#undef X
+};
+
+Features features_draw(Random *random) {
+    Features features = 0;
+    for (uint32_t i = 0; i < FEATURE_COUNT; i++)
+        features |= (Features)random_percent(random, feature_percents[i]) << i;
+    return features;
+}
+
+Features features_draw_one(Random *random) {
+    for (;;) {
+        uint32_t feature = random_below(random, FEATURE_COUNT);
+        if (random_percent(random, feature_percents[feature]))
+            return (Features)1 << feature;
+    }
+}
