@@ -159,9 +159,10 @@ static void settle_parameter(Outline *outline, Site *site, uint32_t number) {
     }
     SpvStorageClass storage = pointer->operands[0];
     uint32_t parameter = outline->parameters.items[number]->id;
+    const SpirvInstruction *held = spirv_definition(mutation->module, pointer->operands[1]);
     if (storage == SpvStorageClassPhysicalStorageBuffer)
         mutation_decorate(mutation, SPIRV_WORDS(parameter, SpvDecorationAliased));
-    else if (spirv_definition(mutation->module, pointer->operands[1])->opcode == SpvOpTypePointer)
+    else if (held->opcode == SpvOpTypePointer && held->operands[0] == SpvStorageClassPhysicalStorageBuffer)
         mutation_decorate(mutation, SPIRV_WORDS(parameter, SpvDecorationAliasedPointer));
     if (storage == SpvStorageClassStorageBuffer ||
         (storage == SpvStorageClassWorkgroup && spirv_definition(mutation->module, argument)->opcode != SpvOpVariable))

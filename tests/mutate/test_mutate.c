@@ -1,0 +1,249 @@
+// Seeded properties of the mutator: validity, determinism, limits, options and breadth.
+#include "fuzzers/mutate/mutate.h"
+#include "fuzzers/mutate/traits.h"
+#include "spirv/load.h"
+#include "spirv/tools.h"
+#include "tests/unit.h"
+
+static const MutateSettings defaults = {0};
+
+static int set_up(void **state) {
+    static Arena arena;
+    *state = &arena;
+    return 0;
+}
+
+static int tear_down(void **state) {
+    arena_free(*state);
+    return 0;
+}
+
+static void assert_valid(const SpirvModule *module) {
+    Error error;
+    if (!spirv_validate(module, &error))
+        fail_msg("%s\n%s", error.message, spirv_disassemble(module->arena, module));
+}
+
+static bool same(const SpirvModule *a, const SpirvModule *b) {
+    Words first = spirv_write(a->arena, a);
+    Words second = spirv_write(b->arena, b);
+    return first.count == second.count && !memcmp(first.items, second.items, first.count * sizeof *first.items);
+}
+
+static uint32_t count_opcode(const SpirvModule *module, SpvOp opcode) {
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < module->instructions.count; i++)
+        count += module->instructions.items[i]->opcode == opcode;
+    return count;
+}
+
+static Features features_in(const SpirvModule *module) {
+    Features features = 0;
+    for (uint32_t i = 0; i < module->instructions.count; i++)
+        features |= features_of(module, module->instructions.items[i]);
+    return features;
+}
+
+static SpirvModule *load(Arena *arena, const char *path) {
+    Error error;
+    SpirvModule *module = spirv_load(arena, path, NULL, &error);
+    if (!module)
+        fail_msg("%s", error.message);
+    return module;
+}
+
+static Strings seed_paths(Arena *arena) {
+    Strings paths = {0};
+    assert_true(file_list(arena, SOURCE_DIR "/corpus/seeds", false, &paths, NULL));
+    assert_true(paths.count > 0);
+    return paths;
+}
+
+// Mutates and crosses the module step by step, validating each result. Returns how many steps changed it.
+static uint32_t walk(SpirvModule *module, const SpirvModule *donor, uint64_t seed, uint32_t steps) {
+    Random random = {seed};
+    uint32_t changes = 0;
+    for (uint32_t step = 0; step < steps; step++) {
+        SpirvModule *old = spirv_clone(module->arena, module);
+        assert_true(step % 6 == 5 ? mutate_crossover(module, donor, &random, &defaults)
+                                  : mutate_module(module, &random, &defaults));
+        assert_valid(module);
+        changes += !same(old, module);
+    }
+    return changes;
+}
+
+static void seeds_are_valid_and_hold_no_minimum_or_maximum(void **state) {
+    static const SpvOp banned[] = {SpvOpAtomicSMin, SpvOpAtomicUMin,    SpvOpAtomicSMax,
+                                   SpvOpAtomicUMax, SpvOpAtomicFMinEXT, SpvOpAtomicFMaxEXT};
+    Strings paths = seed_paths(*state);
+    for (uint32_t i = 0; i < paths.count; i++) {
+        SpirvModule *seed = load(*state, paths.items[i]);
+        assert_valid(seed);
+        for (uint32_t j = 0; j < COUNT_OF(banned); j++)
+            assert_int_equal(count_opcode(seed, banned[j]), 0);
+    }
+}
+
+static void mutants_of_seeds_are_valid(void **state) {
+    Strings paths = seed_paths(*state);
+    for (uint32_t i = 0; i < 4 * paths.count; i++)
+        walk(load(*state, paths.items[i % paths.count]), load(*state, paths.items[i / 4]), i, 30);
+}
+
+static void generated_modules_and_their_mutants_are_valid_and_differ(void **state) {
+    uint32_t changes = 0;
+    for (uint32_t seed = 0; seed < 100; seed++) {
+        SpirvModule *module = mutate_generate(*state, seed, 100, &defaults);
+        assert_valid(module);
+        assert_in_range(module->instructions.count, 100, 220);
+        changes += walk(module, mutate_generate(*state, 1000 + seed, 100, &defaults), seed, 30);
+        arena_reset(*state);
+    }
+    assert_in_range(changes, 2900, 3000);
+}
+
+static void the_same_seed_gives_the_same_module(void **state) {
+    SpirvModule *results[3];
+    for (uint32_t i = 0; i < COUNT_OF(results); i++) {
+        results[i] = mutate_generate(*state, 7, 80, &defaults);
+        walk(results[i], mutate_generate(*state, 8, 80, &defaults), i / 2, 20);
+    }
+    assert_true(same(results[0], results[1]));
+    assert_false(same(results[0], results[2]));
+}
+
+static void crossover_brings_an_atomic_and_leaves_the_donor_alone(void **state) {
+    const SpirvModule *donor = load(*state, SOURCE_DIR "/corpus/seeds/texel-buffer.spvasm");
+    const SpirvModule *untouched = spirv_clone(*state, donor);
+    uint32_t brought = 0;
+    Random random = {1};
+    for (uint32_t i = 0; i < 20; i++) {
+        SpirvModule *module = load(*state, SOURCE_DIR "/corpus/seeds/workgroup-sum.spvasm");
+        assert_true(mutate_crossover(module, donor, &random, &defaults));
+        brought += count_opcode(module, SpvOpAtomicOr) && (features_in(module) & FEATURE(IMAGE_BUFFER));
+    }
+    assert_in_range(brought, 10, 20);
+    assert_true(same(donor, untouched));
+}
+
+static void results_keep_to_the_size_limit(void **state) {
+    MutateSettings settings = {.max_words = 420, .target_instructions = 1000};
+    SpirvModule *module = mutate_generate(*state, 3, 50, &settings);
+    SpirvModule *donor = mutate_generate(*state, 4, 150, &defaults);
+    Random random = {5};
+    uint32_t largest = 0;
+    for (uint32_t step = 0; step < 300; step++) {
+        SpirvModule *mutant = spirv_clone(*state, module);
+        if (!(step % 4 ? mutate_module(mutant, &random, &settings)
+                       : mutate_crossover(mutant, donor, &random, &settings)))
+            continue;
+        uint32_t words = spirv_write(*state, mutant).count;
+        largest = words > largest ? words : largest;
+        assert_valid(module = mutant);
+    }
+    assert_in_range(largest, 400, 420);
+    settings.max_words = 20;
+    assert_false(mutate_module(module, &random, &settings));
+}
+
+static void a_long_lineage_stays_near_its_target_size(void **state) {
+    MutateSettings settings = {.target_instructions = 120};
+    SpirvModule *module = mutate_generate(*state, 9, 120, &settings);
+    Random random = {9};
+    for (uint32_t step = 0; step < 2000; step++) {
+        assert_true(mutate_module(module, &random, &settings));
+        assert_in_range(module->instructions.count, 12, 300);
+    }
+}
+
+static void fixed_options_stay_and_the_others_vary(void **state) {
+    MutateSettings settings = {0};
+    options_set(&settings.fixed, OPTION_VERSION, 20000);
+    options_set(&settings.fixed, OPTION_DECORATION_BINDING, 1);
+    SpirvModule *module = load(*state, SOURCE_DIR "/corpus/seeds/image-2d.spvasm");
+    Random random = {11};
+    uint64_t given = 0;
+    for (uint32_t step = 0; step < 1000; step++) {
+        Options options = {0};
+        assert_true(mutate_module(module, &random, &settings));
+        assert_true(options_from_module(module, &options, NULL));
+        assert_int_equal(options_get(&options, OPTION_VERSION), 20000);
+        assert_int_equal(options_get(&options, OPTION_DECORATION_BINDING), 1);
+        given |= options.given & ~settings.fixed.given;
+    }
+    assert_true(__builtin_popcountll(given) >= 5);
+}
+
+static void unknown_instructions_survive_and_mutants_stay_valid(void **state) {
+    uint32_t survived = 0;
+    for (uint32_t seed = 0; seed < 40; seed++) {
+        SpirvModule *module = load(*state, SOURCE_DIR "/tests/mutate/foreign.spvasm");
+        walk(module, spirv_clone(*state, module), seed, 12);
+        survived += count_opcode(module, SpvOpMatrixTimesVector) && count_opcode(module, SpvOpImageSampleImplicitLod) &&
+                    count_opcode(module, SpvOpGroupNonUniformIAdd);
+    }
+    assert_in_range(survived, 25, 40); // the others started a new lineage
+}
+
+static void every_feature_appears_and_none_in_every_module(void **state) {
+    uint32_t counts[FEATURE_COUNT] = {0};
+    for (uint32_t seed = 0; seed < 1500; seed++) {
+        Features features = features_in(mutate_generate(*state, seed, 120, &defaults));
+        for (uint32_t feature = 0; feature < FEATURE_COUNT; feature++)
+            counts[feature] += features >> feature & 1;
+        arena_reset(*state);
+    }
+    for (uint32_t feature = 0; feature < FEATURE_COUNT; feature++)
+        if (counts[feature] < 3 || counts[feature] > 1000)
+            fail_msg("feature %u is in %u modules of 1500", feature, counts[feature]);
+}
+
+static void generation_can_keep_to_compute_shaders(void **state) {
+    uint32_t fragments[2] = {0};
+    for (uint32_t i = 0; i < 100; i++) {
+        MutateSettings settings = {.compute_only = i % 2};
+        const SpirvInstruction *entry = spirv_entry_point(mutate_generate(*state, i, 30, &settings), NULL, NULL);
+        fragments[i % 2] += entry->operands[0] == SpvExecutionModelFragment;
+    }
+    assert_true(fragments[0] > 0);
+    assert_int_equal(fragments[1], 0);
+}
+
+static void each_trimming_step_shrinks_and_stays_valid(void **state) {
+    uint32_t before = 0;
+    uint32_t after = 0;
+    for (uint32_t seed = 0; seed < 40; seed++) {
+        SpirvModule *module = mutate_generate(*state, seed, 160, &defaults);
+        Random random = {seed};
+        before += module->instructions.count;
+        for (uint32_t steps; (steps = mutate_trim_steps(module));) {
+            uint32_t count = module->instructions.count;
+            assert_false(mutate_trim(module, steps));
+            assert_true(mutate_trim(module, random_below(&random, steps)));
+            assert_valid(module);
+            assert_true(module->instructions.count < count);
+        }
+        after += module->instructions.count;
+    }
+    assert_true(after < before / 4);
+}
+
+int main(void) {
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+    const struct CMUnitTest tests[] = {
+        TEST(seeds_are_valid_and_hold_no_minimum_or_maximum),
+        TEST(mutants_of_seeds_are_valid),
+        TEST(generated_modules_and_their_mutants_are_valid_and_differ),
+        TEST(the_same_seed_gives_the_same_module),
+        TEST(crossover_brings_an_atomic_and_leaves_the_donor_alone),
+        TEST(results_keep_to_the_size_limit),
+        TEST(a_long_lineage_stays_near_its_target_size),
+        TEST(fixed_options_stay_and_the_others_vary),
+        TEST(unknown_instructions_survive_and_mutants_stay_valid),
+        TEST(every_feature_appears_and_none_in_every_module),
+        TEST(generation_can_keep_to_compute_shaders),
+        TEST(each_trimming_step_shrinks_and_stays_valid),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
