@@ -1,9 +1,9 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(mslfuzz ${sources})
-target_link_libraries(mslfuzz PRIVATE mslfuzz_triage PkgConfig::JANSSON)
+target_link_libraries(mslfuzz PRIVATE mslfuzz_campaign PkgConfig::JANSSON)
 target_link_options(mslfuzz PRIVATE LINKER:--as-needed)
 set_target_properties(mslfuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-add_dependencies(mslfuzz workers)
+add_dependencies(mslfuzz workers fuzz-targets)
 
 set(flags_file ${PROJECT_SOURCE_DIR}/translator/instrumentation.txt)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${flags_file})

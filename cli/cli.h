@@ -15,6 +15,7 @@
     X(reduce, "make a failing module small")                        \
     X(triage, "turn a pile of failing modules into a few findings") \
     X(report, "write findings as HTML, Markdown or SARIF")          \
+    X(fuzz, "search for mistranslations, and reduce them")          \
     X(cflags, "print flags for instrumenting your own translator")
 
 enum { EXIT_FINDING = 1, EXIT_USAGE = 2, EXIT_UNDECIDED = 125, EXIT_INTERRUPTED = 130 };

@@ -1,0 +1,52 @@
+// Translates the modules below some folders and does nothing else: the baseline for a campaign's rate, and the way to
+// run modules through a coverage build. Usage: translate-modules SPEC SECONDS FOLDER...
+#include "base/clock.h"
+#include "spirv/load.h"
+#include "translator/translator.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct {
+    const SpirvModule *module;
+    Options options;
+} Job;
+
+static int fail(const Error *error) {
+    fprintf(stderr, "translate-modules: %s\n", error->message);
+    return 2;
+}
+
+int main(int count, char **arguments) {
+    Error error = {"usage: translate-modules SPEC SECONDS FOLDER..."};
+    Translator *translator = count > 3 ? translator_open(arguments[1], &error) : NULL;
+    Arena arena = {0}, scratch = {0};
+    Strings paths = {0};
+    if (!translator)
+        return fail(&error);
+    for (int i = 3; i < count; i++)
+        if (!spirv_find_modules(&arena, arguments[i], &paths, &error))
+            return fail(&error);
+    Job *jobs = arena_array(&arena, Job, paths.count);
+    printf("{\"instructions\": [");
+    for (uint32_t i = 0; i < paths.count; i++) {
+        jobs[i].module = spirv_load(&arena, paths.items[i], NULL, &error);
+        if (!jobs[i].module || !options_from_module(jobs[i].module, &jobs[i].options, &error))
+            return fail(&error);
+        printf("%s%u", i ? ", " : "", jobs[i].module->instructions.count);
+    }
+    double start = clock_read(CLOCK_PROCESS_CPUTIME_ID), seconds;
+    size_t translations = 0;
+    do { // whole rounds, so that every module weighs the same
+        for (uint32_t i = 0; i < paths.count; i++, translations++) {
+            Translation translation;
+            translator_translate(translator, &scratch, jobs[i].module, NULL, &jobs[i].options, &translation);
+            arena_reset(&scratch);
+        }
+        seconds = clock_read(CLOCK_PROCESS_CPUTIME_ID) - start;
+    } while (paths.count && seconds < strtod(arguments[2], NULL));
+    printf("], \"translations\": %zu, \"cpu_seconds\": %f}\n", translations, seconds);
+    arena_free(&scratch);
+    arena_free(&arena);
+    return 0;
+}

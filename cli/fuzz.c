@@ -1,0 +1,252 @@
+// mslfuzz fuzz: runs a campaign, shows its progress and sums it up.
+#include "cli/cli.h"
+
+#include "base/clock.h"
+#include "base/random.h"
+#include "fuzzers/campaign/campaign.h"
+
+#include <inttypes.h>
+#include <sched.h>
+#include <unistd.h>
+
+enum { JOB_LIMIT = 256, MESSAGES_SHOWN = 3 };
+#define LOG_PERIOD 30.0 // seconds between status lines where there is no terminal
+
+typedef struct {
+    const Cli *cli;
+    const CampaignSettings *settings;
+    double logged;
+} Display;
+
+static double rate(const CampaignProgress *progress) {
+    return progress->now.seconds > 0 ? (double)progress->now.executions / progress->now.seconds : 0;
+}
+
+static void show_progress(const CampaignProgress *progress, void *context) {
+    Display *display = context;
+    const Sample *now = &progress->now;
+    char line[160], edges[32] = "", waiting[32] = "";
+    if (now->edges)
+        snprintf(edges, sizeof edges, "  edges %u", now->edges);
+    if (progress->unreduced)
+        snprintf(waiting, sizeof waiting, " (+%u to reduce)", progress->unreduced);
+    snprintf(line, sizeof line, "%.0fs  %" PRIu64 " modules, %.0f/s  corpus %u%s  features %u  findings %u%s",
+             now->seconds, now->executions, rate(progress), now->corpus, edges, now->features, now->findings, waiting);
+    if (isatty(STDERR_FILENO)) {
+        cli_progress("%s", line);
+    } else if (now->seconds - display->logged >= LOG_PERIOD) {
+        display->logged = now->seconds;
+        cli_warn("%s", line);
+    }
+}
+
+static void show_finding(const Notice *finding, void *context) {
+    const Display *display = context;
+    if (display->cli->json)
+        return;
+    if (finding->fixed) {
+        cli_print(" fixed  %s\n", finding->signature);
+        return;
+    }
+    if (finding->old)
+        cli_print("   old  ");
+    else
+        cli_print("%5.0fs  ", finding->found);
+    cli_print_verdict(finding->verdict, 12);
+    cli_print("%s%s\n        %s/findings/%s (%u instructions)\n", finding->title, finding->known ? " (known)" : "",
+              display->settings->folder, finding->signature, finding->instructions);
+    fflush(stdout);
+}
+
+static void show_warning(const char *message, void *context) {
+    (void)context;
+    cli_warn("%s", message);
+}
+
+static uint32_t count_known(const CampaignProgress *progress) {
+    uint32_t known = 0;
+    for (uint32_t i = 0; i < progress->findings.count; i++)
+        known += progress->findings.items[i].known;
+    return known;
+}
+
+static void print_verdicts(const Statistics *statistics) {
+    const Tally *tally = &statistics->tally;
+    for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
+        if (!tally->verdicts[verdict] && verdict != VERDICT_INVALID)
+            continue;
+        cli_print("  ");
+        cli_print_verdict(verdict, 12);
+        cli_print("%10" PRIu64, tally->verdicts[verdict]);
+        if (verdict == VERDICT_INVALID)
+            cli_print("  of %" PRIu64 " validated", tally->validated);
+        cli_print("\n");
+        for (uint32_t i = 0, shown = 0; i < statistics->messages.count && shown < MESSAGES_SHOWN; i++) {
+            const MessageCount *message = &statistics->messages.items[i];
+            if (message->verdict != verdict)
+                continue;
+            cli_print("  %22" PRIu64 "  %.90s\n", message->count, message->message);
+            shown++;
+        }
+    }
+}
+
+static void print_summary(const CampaignSettings *settings, const CampaignProgress *progress) {
+    const Sample *now = &progress->now;
+    cli_print("\n%" PRIu64 " modules through %s in %.1f s (%.0f a second; %s, --jobs %u --seed %" PRIu64 ")\n",
+              now->executions, progress->statistics.translator, now->seconds, rate(progress),
+              progress->statistics.engine, settings->jobs, settings->seed);
+    print_verdicts(&progress->statistics);
+    cli_print("Corpus: %u modules, %u features", now->corpus, now->features);
+    if (now->edges)
+        cli_print(", %u edges", now->edges);
+    if (progress->runs > 1)
+        cli_print("; %u pruned; run %u on this folder, %" PRIu64 " modules in all", progress->pruned, progress->runs,
+                  progress->total_executions);
+    if (now->findings)
+        cli_print("\nFindings: %u, of which %u known; see `mslfuzz report %s`\n", now->findings, count_known(progress),
+                  settings->folder);
+    else
+        cli_print("\nFindings: none\n");
+}
+
+static json_t *finding_json(const Notice *finding) {
+    json_t *object =
+        json_pack("{ss si sb sb sf}", "verdict", verdict_word(finding->verdict), "instructions",
+                  (int)finding->instructions, "known", finding->known, "old", finding->old, "seconds", finding->found);
+    cli_json_string(object, "signature", finding->signature);
+    cli_json_string(object, "kind", finding->kind);
+    cli_json_string(object, "key", finding->key);
+    cli_json_string(object, "title", finding->title);
+    return object;
+}
+
+static void print_json(const CampaignSettings *settings, const CampaignProgress *progress) {
+    const Sample *now = &progress->now;
+    const struct {
+        const char *name;
+        uint64_t value;
+    } counts[] = {
+        {"findings", now->findings},
+        {"known", count_known(progress)},
+        {"fixed", progress->fixed},
+        {"keys", progress->keys},
+        {"unreduced", progress->unreduced},
+        {"unreproduced", progress->unreproduced},
+        {"corpus", now->corpus},
+        {"edges", now->edges},
+        {"features", now->features},
+        {"pruned", progress->pruned},
+        {"restarts", progress->restarts},
+        {"runs", progress->runs},
+        {"total_executions", progress->total_executions},
+        {"jobs", settings->jobs},
+        {"seed", settings->seed},
+    };
+    json_t *object = tally_to_json(&progress->statistics.tally), *findings = json_array();
+    json_object_set_new(object, "seconds", json_real(now->seconds));
+    json_object_set_new(object, "cpu_seconds", json_real(progress->cpu_seconds));
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
+        json_object_set_new(object, counts[i].name, json_integer((json_int_t)counts[i].value));
+    cli_json_string(object, "engine", progress->statistics.engine);
+    cli_json_string(object, "translator", progress->statistics.translator);
+    for (uint32_t i = 0; i < progress->findings.count; i++)
+        json_array_append_new(findings, finding_json(&progress->findings.items[i]));
+    json_object_set_new(object, "finding_list", findings);
+    cli_json_print(object);
+}
+
+static void warn_of_loose_ends(const CampaignSettings *settings, const CampaignProgress *progress) {
+    if (!progress->now.executions)
+        cli_warn("the run ended before the engine had started, so nothing was tested");
+    if (progress->unreduced)
+        cli_warn("%u failing modules with new fault keys wait in %s/" PENDING_FOLDER
+                 "; the next run on this folder reduces them",
+                 progress->unreduced, settings->folder);
+    if (progress->unreproduced)
+        cli_warn("%u modules failed while fuzzing but not when replayed, and were dropped", progress->unreproduced);
+    if (progress->statistics.tally.own_deaths)
+        cli_warn("mslfuzz itself crashed or hung %" PRIu64 " times, which says nothing of the translator; any inputs "
+                 "that caused it are in %s/" OWN_DEATHS_FOLDER,
+                 progress->statistics.tally.own_deaths, settings->folder);
+}
+
+static uint64_t usable_cores(void) {
+    cpu_set_t cores;
+    uint64_t count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+    return count < JOB_LIMIT ? count : JOB_LIMIT;
+}
+
+static void parse(Cli *cli, CampaignSettings *settings) {
+    const char *engine = "libfuzzer", *mutator = "typed";
+    uint64_t jobs = 0;
+    settings->seed = random_mix((uint64_t)(clock_seconds() * 1e9) ^ getpid()) % 1000000000;
+    const Flag flags[] = {
+        {"--out", "DIR", "the campaign's folder; a run on an existing one resumes it", .string = &settings->folder,
+         .alias = "-o"},
+        {"--time", "SECONDS", "how long to fuzz (default: until Ctrl-C)", .seconds = &settings->seconds},
+        {"--engine", "NAME", "libfuzzer (default) or afl", .string = &engine, .choices = "libfuzzer|afl"},
+        {"--jobs", "N", "workers (default, or 0: one for each core)", .number = &jobs, .alias = "-j"},
+        {"--seed", "N", "of the random choices (default: a fresh one)", .number = &settings->seed},
+        {"--corpus", "DIR", "your own seeds, in place of the built-in ones; only read",
+         .strings = &settings->seed_paths},
+        {"--stop-on-first", NULL, "stop at the first finding that is not known", .on = &settings->stop_on_first},
+        {"--known", "FILE", "findings listed there do not fail the run", .string = &settings->known},
+        {"--baseline", "SPEC", "nor do those that this translator has too", .string = &settings->baseline},
+        {"--sync", "DIR", "share inputs with other AFL++ instances through this folder",
+         .string = &settings->sync_folder},
+        {"--no-feedback", NULL, "no guidance from features of the MSL and the module",
+         .on = &settings->target.no_feedback},
+        {"--mutator", "NAME", "typed (default), or bytes: the engine's own, as a baseline", .string = &mutator,
+         .choices = "typed|bytes"},
+        {"--sample", "DIR", "keep some of the modules run, whatever their verdict", .string = &settings->sample_folder},
+        {0},
+    };
+    const Usage usage = {
+        .synopsis = "[FLAGS] --out DIR",
+        .description =
+            "Mutates shaders, translates and judges them, and reduces each distinct fault into DIR/findings.\n"
+            "Translation options that you do not fix are varied. Exits 1 if DIR holds a finding that is not known.\n",
+        .examples =
+            "  mslfuzz fuzz --time 60 --out campaign\n"
+            "  mslfuzz fuzz --translator lib:build/libspirv-cross-c-shared.so --msl-version 3.1 --out campaign\n"
+            "  mslfuzz fuzz --engine afl --corpus my-shaders --baseline spirv-cross --time 2h --out nightly\n",
+        .takes = TAKES_TRANSLATOR | TAKES_STRICT | TAKES_JSON,
+        .flags = flags,
+    };
+    cli_parse(cli, &usage);
+    if (!settings->folder || !*settings->folder)
+        cli_fail("fuzz needs --out DIR, the folder for its corpus and findings");
+    if (jobs > JOB_LIMIT)
+        cli_fail("--jobs can be at most %d", JOB_LIMIT);
+    if (settings->seed > INT64_MAX)
+        cli_fail("--seed can be at most %" PRId64, INT64_MAX);
+    settings->engine = !strcmp(engine, "afl") ? ENGINE_AFL : ENGINE_LIBFUZZER;
+    if (settings->sync_folder && settings->engine != ENGINE_AFL)
+        cli_fail("--sync needs --engine afl");
+    settings->jobs = jobs ? jobs : usable_cores();
+    settings->timeout = cli->timeout;
+    settings->target.translator = cli->translator;
+    settings->target.fixed = cli->options;
+    settings->target.strict = cli->strict;
+    settings->target.byte_mutations = !strcmp(mutator, "bytes");
+}
+
+int command_fuzz(Cli *cli) {
+    CampaignSettings settings = {.on_progress = show_progress, .on_finding = show_finding, .on_warning = show_warning};
+    parse(cli, &settings);
+    Display display = {cli, &settings};
+    settings.context = &display;
+    settings.interrupted = cli_catch_interrupts();
+    CampaignProgress *progress = arena_new(cli->arena, CampaignProgress);
+    Error error;
+    bool sound = campaign_run(cli->arena, &settings, progress, &error);
+    cli_progress_end();
+    if (sound || progress->now.executions) {
+        (cli->json ? print_json : print_summary)(&settings, progress);
+        warn_of_loose_ends(&settings, progress);
+    }
+    if (!sound)
+        cli_fail("%s", error.message);
+    return count_known(progress) < progress->findings.count ? EXIT_FINDING : 0;
+}

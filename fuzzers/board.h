@@ -1,0 +1,135 @@
+// The memory that a campaign's processes share: the supervisor, the filer, and a worker in each seat.
+// Any of them may die at any instruction, so there are no locks. A seat has one writer; the rest is atomic.
+#pragma once
+
+#include "fuzzers/features.h"
+#include "triage/statistics.h"
+
+#include <limits.h>
+#include <signal.h>
+#include <stdatomic.h>
+
+// Below a campaign's folder.
+#define CORPUS_FOLDER "corpus"
+#define PENDING_FOLDER "pending"
+#define OWN_DEATHS_FOLDER "internal-errors"
+// Below its sample folder.
+#define SAMPLE_NEW_EDGES "new-edges"
+#define SAMPLE_PERIODIC "periodic"
+
+enum {
+    INPUT_LIMIT = 1 << 20, // bytes; AFL++ takes no more
+    EDGE_LIMIT = 1 << 20,
+    FAULT_LIMIT = 1 << 12,
+    INHERITED_LIMIT = 1 << 17,
+    SEAT_MESSAGE_LIMIT = 256,
+};
+
+// Whose code a worker is running, and so who is to blame if it dies.
+typedef enum { PHASE_ENGINE, PHASE_MUTATOR, PHASE_VALIDATOR, PHASE_TRANSLATOR, PHASE_ORACLE } Phase;
+
+typedef struct {
+    uint64_t hash;
+    uint64_t count;
+    Verdict verdict;
+    char text[200];
+} SeatMessage;
+
+typedef struct {
+    _Atomic pid_t process;
+    _Atomic uint64_t turn; // advances with each change of phase
+    _Atomic Phase phase;
+    _Atomic uint64_t death; // tells apart the causes of the process's death; 0 while it lives, or if it left no word
+    uint64_t deaths;
+    Tally tally;
+    SeatMessage messages[SEAT_MESSAGE_LIMIT];
+    uint32_t input_size;
+    uint8_t input[INPUT_LIMIT];
+} Seat;
+
+// The modules that fail with one key. At most one at a time waits for the filer, as pending/HASH.spv.
+typedef enum { FAULT_VACANT, FAULT_WRITING, FAULT_WAITING } FaultState;
+
+typedef struct {
+    _Atomic uint64_t hash; // of the key; 0 in an unused entry
+    _Atomic FaultState state;
+    _Atomic uint64_t variants; // a bit for each rough shape of module that was offered
+    _Atomic uint32_t passed;   // modules that were not offered, since the last that was
+    _Atomic uint32_t filed;    // modules that the filer has taken
+    uint32_t repeats;          // how many of those in a row brought nothing new
+    double offered;            // when the waiting one was found, by clock_seconds()
+} Fault;
+
+// A corpus file from an earlier run.
+typedef struct {
+    uint64_t hash;
+    _Atomic bool useful;    // it was the first to reach something
+    _Atomic bool redundant; // it ran, and reached nothing new
+} Inherited;
+
+// What the supervisor tells of a finding.
+typedef struct {
+    char signature[128];
+    char title[256];
+    char key[256];
+    char kind[64];
+    Verdict verdict;
+    uint32_t instructions;
+    bool known;
+    bool fixed;   // it no longer fails; only the signature is set
+    bool old;     // it was in the folder already
+    double found; // by clock_seconds()
+} Notice;
+
+typedef struct {
+    size_t size;
+    char folder[PATH_MAX];
+    char sample_folder[PATH_MAX]; // "" for none
+
+    atomic_flag failing;
+    _Atomic bool failed; // a process cannot go on, and `failure` says why
+    Error failure;
+
+    _Atomic uint32_t edges;
+    _Atomic uint32_t features;
+    _Atomic uint32_t corpus;
+    _Atomic uint8_t edges_reached[EDGE_LIMIT]; // by any module
+    _Atomic uint8_t edges_kept[EDGE_LIMIT];    // by the corpus: a bit for each range of counts
+    _Atomic uint8_t features_kept[FEATURE_COUNT];
+    Inherited inherited[INHERITED_LIMIT];
+    Fault faults[FAULT_LIMIT];
+
+    volatile sig_atomic_t filer_interrupted;
+    _Atomic bool filer_ready;      // the old findings are replayed
+    _Atomic bool filer_draining;   // fuzzing has ended: the filer is to take the new keys and then exit
+    _Atomic bool filer_confirming; // it has drained, and is running the findings for real
+    _Atomic bool filer_done;       // it has ended of its own accord
+    _Atomic bool news;             // a module of this run led to a finding that is not known
+    _Atomic uint64_t filing;       // the hash of the fault in the filer's hands, or 0
+    _Atomic uint32_t unreproduced;
+    _Atomic uint32_t notice_count;
+    Notice notices[FAULT_LIMIT];
+
+    uint32_t seat_count;
+    Seat seats[];
+} Board;
+
+// `descriptor` is left open across exec, for workers. NULL on failure.
+Board *board_create(uint32_t seats, int *descriptor, Error *error);
+void board_destroy(Board *board, int descriptor);
+// The environment entry that gives a worker its seat.
+const char *board_invitation(Arena *arena, int descriptor, uint32_t seat);
+// Takes the seat that the environment names. Outside a campaign it succeeds and sets both to NULL.
+bool board_join(Board **board, Seat **seat, Error *error);
+// Ends the campaign. The first failure is the one reported.
+void board_fail(Board *board, const Error *error);
+
+// Never 0.
+uint64_t board_hash(const void *data, size_t size);
+// Each finds the entry, and board_fault() adds it if need be. NULL when there is none, or no room.
+Fault *board_fault(Board *board, uint64_t hash);
+Inherited *board_inherited(Board *board, uint64_t hash, bool add);
+// FOLDER/PART/HASH.spv
+const char *board_path(Arena *arena, const char *folder, const char *part, uint64_t hash);
+// The hash in such a path, or 0.
+uint64_t board_path_hash(const char *path);

@@ -1,0 +1,340 @@
+// The supervisor's loop. It does no fuzzing and no reducing itself, so it can always answer Ctrl-C and keep time.
+#include "fuzzers/campaign/campaign.h"
+
+#include "base/clock.h"
+#include "fuzzers/campaign/crew.h"
+#include "fuzzers/campaign/filer.h"
+#include "fuzzers/campaign/folder.h"
+#include "judge/worker.h"
+
+#include <errno.h>
+#include <math.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { TICK_MILLISECONDS = 50 };
+
+// In seconds.
+#define PROGRESS_PERIOD 0.5
+#define SAVE_PERIOD 1.0
+#define SHORTEST_GRACE 2.0 // for the filer to take the new keys once the time is up: a tenth of it, within these bounds
+#define LONGEST_GRACE 30.0
+#define DECISIVE_GRACE 30.0  // while the exit status still depends on them
+#define CONFIRMING_GRACE 5.0 // more, to run the findings for real
+#define PARTING_GRACE 1.0    // for an interrupted process to end
+
+typedef struct {
+    Arena *arena;
+    Arena scratch; // holds `progress->statistics`
+    const CampaignSettings *settings;
+    CampaignProgress *progress;
+    Statistics earlier; // of the runs before this one; its samples go on growing
+    const char *translator;
+    Board *board;
+    Crew crew;
+    Group filer;
+    uint32_t filer_deaths;
+    uint32_t notices_read;
+    double start;
+    double stop; // when the workers were stopped, or 0
+    double shown;
+    double saved;
+} Supervisor;
+
+static void add_messages(Arena *arena, Statistics *total, const Statistics *part) {
+    for (uint32_t i = 0; i < part->messages.count; i++) {
+        const MessageCount *item = &part->messages.items[i];
+        statistics_count(arena, total, item->verdict, item->message, item->count);
+    }
+}
+
+static void read_seats(Supervisor *supervisor, Arena *arena, Statistics *statistics) {
+    *statistics =
+        (Statistics){supervisor->translator, supervisor->settings->engine == ENGINE_AFL ? "afl" : "libfuzzer"};
+    for (uint32_t i = 0; i < supervisor->board->seat_count; i++) {
+        const Seat *seat = &supervisor->board->seats[i];
+        tally_add(&statistics->tally, &seat->tally);
+        for (const SeatMessage *message = seat->messages; message < seat->messages + SEAT_MESSAGE_LIMIT; message++)
+            if (message->count)
+                statistics_count(arena, statistics, message->verdict, message->text, message->count);
+    }
+    statistics->tally.own_deaths += supervisor->filer_deaths + supervisor->crew.engine_deaths;
+    // A worker may be killed between two of its counts.
+    statistics->tally.executions = 0;
+    for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
+        statistics->tally.executions += statistics->tally.verdicts[verdict];
+    statistics_sort(statistics);
+}
+
+static void read_board(Supervisor *supervisor, Arena *arena) {
+    const Board *board = supervisor->board;
+    CampaignProgress *progress = supervisor->progress;
+    read_seats(supervisor, arena, &progress->statistics);
+    uint64_t executions = progress->statistics.tally.executions;
+    progress->statistics.seconds = (supervisor->stop ? supervisor->stop : clock_seconds()) - supervisor->start;
+    progress->now = (Sample){progress->statistics.seconds, executions, board->edges, board->features, board->corpus,
+                             progress->findings.count};
+    progress->total_executions = supervisor->earlier.tally.executions + executions;
+    progress->keys = progress->unreduced = 0;
+    for (const Fault *fault = board->faults; fault < board->faults + FAULT_LIMIT; fault++) {
+        progress->keys += fault->filed || fault->state == FAULT_WAITING;
+        progress->unreduced += !fault->filed && fault->state == FAULT_WAITING;
+    }
+    progress->unreproduced = board->unreproduced;
+    progress->restarts = supervisor->crew.restarts;
+}
+
+static bool save(Supervisor *supervisor, Error *error) {
+    const CampaignProgress *progress = supervisor->progress;
+    Statistics *earlier = &supervisor->earlier;
+    Sample sample = progress->now;
+    sample.seconds += earlier->seconds;
+    sample.executions = progress->total_executions;
+    statistics_sample(supervisor->arena, earlier, sample);
+    Statistics *total = arena_new(&supervisor->scratch, Statistics);
+    *total = (Statistics){progress->statistics.translator,
+                          progress->statistics.engine,
+                          progress->runs,
+                          sample.seconds,
+                          earlier->tally,
+                          .samples = {earlier->samples.items, earlier->samples.count}};
+    tally_add(&total->tally, &progress->statistics.tally);
+    add_messages(&supervisor->scratch, total, earlier);
+    add_messages(&supervisor->scratch, total, &progress->statistics);
+    return statistics_save(total, supervisor->board->folder, error);
+}
+
+static void read_notices(Supervisor *supervisor) {
+    CampaignProgress *progress = supervisor->progress;
+    while (supervisor->notices_read < supervisor->board->notice_count) {
+        Notice notice = supervisor->board->notices[supervisor->notices_read++];
+        notice.found = notice.old ? 0 : fmax(0, notice.found - supervisor->start);
+        if (notice.fixed)
+            progress->fixed++;
+        else
+            vector_push(supervisor->arena, &progress->findings, notice);
+        supervisor->settings->on_finding(&notice, supervisor->settings->context);
+    }
+}
+
+static void run_filer(void *context) {
+    const Supervisor *supervisor = context;
+    // What a killed process leaves there goes with the engine's folder.
+    setenv("TMPDIR", arena_format(supervisor->arena, "%s/" ENGINE_FOLDER, supervisor->board->folder), true);
+    filer_run(supervisor->board, supervisor->settings);
+    supervisor->board->filer_done = true;
+}
+
+static bool has_enough(const Supervisor *supervisor) {
+    return *supervisor->settings->interrupted || (supervisor->settings->stop_on_first && supervisor->board->news);
+}
+
+// A filer that dies of a module is started again without it.
+static bool tend_filer(Supervisor *supervisor, Error *error) {
+    Board *board = supervisor->board;
+    Group *filer = &supervisor->filer;
+    if (!filer->leader || group_read(filer))
+        return true;
+    group_stop(filer);
+    if (board->filer_done)
+        return true;
+    if (!filer_set_aside(supervisor->arena, board))
+        return error_set(error, "mslfuzz crashed while it handled the findings in %s\n%s", board->folder, filer->tail);
+    supervisor->filer_deaths++;
+    return group_fork(filer, run_filer, supervisor, error);
+}
+
+// Waits a moment, or until a child prints, and then does what is due.
+static bool tick(Supervisor *supervisor, Error *error) {
+    const CampaignSettings *settings = supervisor->settings;
+    struct pollfd outputs[settings->jobs + 1];
+    for (uint32_t i = 0; i <= settings->jobs; i++) {
+        const Group *group = i < settings->jobs ? &supervisor->crew.hands[i].group : &supervisor->filer;
+        outputs[i] = (struct pollfd){group->leader ? group->output : -1, POLLIN};
+    }
+    poll(outputs, settings->jobs + 1, TICK_MILLISECONDS);
+    while (waitpid(-1, NULL, WNOHANG) > 0) // dead workers' standbys are handed to this process
+        continue;
+    read_notices(supervisor);
+    if (!tend_filer(supervisor, error))
+        return false;
+    if (supervisor->board->failed)
+        return error_set(error, "%s", supervisor->board->failure.message);
+    double now = clock_seconds();
+    if (now - supervisor->shown < PROGRESS_PERIOD)
+        return true;
+    supervisor->shown = now;
+    arena_reset(&supervisor->scratch);
+    read_board(supervisor, &supervisor->scratch);
+    settings->on_progress(supervisor->progress, settings->context);
+    if (supervisor->stop || now - supervisor->saved < SAVE_PERIOD)
+        return true;
+    supervisor->saved = now;
+    return save(supervisor, error);
+}
+
+static bool fuzz(Supervisor *supervisor, Error *error) {
+    double seconds = supervisor->settings->seconds;
+    while (!has_enough(supervisor) && (seconds == 0 || clock_seconds() - supervisor->start < seconds))
+        if (!crew_tend(&supervisor->crew, error) || !tick(supervisor, error))
+            return false;
+    return true;
+}
+
+static void reap_all(void) {
+    for (double deadline = clock_seconds() + PARTING_GRACE; clock_seconds() < deadline;) {
+        pid_t child = waitpid(-1, NULL, WNOHANG);
+        if (child < 0 && errno == ECHILD)
+            return;
+        if (child == 0)
+            usleep(1000);
+    }
+}
+
+static void stop_workers(Supervisor *supervisor) {
+    Board *board = supervisor->board;
+    crew_stop(&supervisor->crew);
+    supervisor->stop = clock_seconds();
+    Arena *arena = supervisor->arena;
+    for (Fault *fault = board->faults; fault < board->faults + FAULT_LIMIT; fault++)
+        if (fault->state == FAULT_WRITING && file_exists(board_path(arena, board->folder, PENDING_FOLDER, fault->hash)))
+            fault->state = FAULT_WAITING;
+    board->filer_draining = true;
+}
+
+static bool holds_unknown_finding(const CampaignProgress *progress) {
+    for (uint32_t i = 0; i < progress->findings.count; i++)
+        if (!progress->findings.items[i].known)
+            return true;
+    return false;
+}
+
+static bool drain(Supervisor *supervisor, Error *error) {
+    double grace = fmin(fmax(supervisor->settings->seconds / 10, SHORTEST_GRACE), LONGEST_GRACE);
+    while (supervisor->filer.leader && !has_enough(supervisor)) {
+        bool decided = supervisor->board->filer_ready && holds_unknown_finding(supervisor->progress);
+        double limit =
+            (decided ? grace : DECISIVE_GRACE) + (supervisor->board->filer_confirming ? CONFIRMING_GRACE : 0);
+        if (clock_seconds() - supervisor->stop > limit)
+            break;
+        if (!tick(supervisor, error))
+            return false;
+    }
+    return true;
+}
+
+// Killing the filer loses nothing: findings are written in one step, and its module stays in pending/. But if the exit
+// status depends on that module, it is better filed half reduced, for the next run to finish.
+static void stop_filer(Supervisor *supervisor) {
+    Group *filer = &supervisor->filer;
+    read_notices(supervisor);
+    if (filer->leader && !holds_unknown_finding(supervisor->progress)) {
+        supervisor->board->filer_interrupted = 1;
+        for (double deadline = clock_seconds() + SHORTEST_GRACE; group_read(filer) && clock_seconds() < deadline;)
+            usleep(1000);
+    }
+    group_stop(filer);
+    read_notices(supervisor);
+}
+
+static double seconds_of(struct timeval time) {
+    return (double)time.tv_sec + (double)time.tv_usec * 1e-6;
+}
+
+static double children_cpu_seconds(void) {
+    struct rusage usage;
+    getrusage(RUSAGE_CHILDREN, &usage);
+    return seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
+}
+
+// A run that sees less than the last one did must not throw away what that one needed.
+static bool may_prune(const Supervisor *supervisor) {
+    const Statistics *earlier = &supervisor->earlier;
+    bool had_edges = false;
+    for (uint32_t i = 0; i < earlier->samples.count; i++)
+        had_edges |= earlier->samples.items[i].edges != 0;
+    return !supervisor->settings->target.no_feedback && (supervisor->board->edges || !had_edges);
+}
+
+static bool supervise(Supervisor *supervisor, Error *error) {
+    CampaignProgress *progress = supervisor->progress;
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    double cpu_before = children_cpu_seconds();
+    bool sound = group_fork(&supervisor->filer, run_filer, supervisor, error) && fuzz(supervisor, error);
+    stop_workers(supervisor);
+    for (int i = 0; i < 20 && supervisor->settings->engine == ENGINE_AFL; i++) { // its targets are in other groups
+        usleep(1000);
+        while (waitpid(-1, NULL, WNOHANG) > 0)
+            continue;
+    }
+    progress->cpu_seconds = children_cpu_seconds() - cpu_before;
+    sound = sound && drain(supervisor, error);
+    stop_filer(supervisor);
+    reap_all();
+    if (may_prune(supervisor))
+        progress->pruned = folder_prune(supervisor->arena, supervisor->board);
+    // First, since on a full disk it makes room for the statistics.
+    file_remove(arena_format(supervisor->arena, "%s/" ENGINE_FOLDER, supervisor->board->folder), NULL);
+    read_board(supervisor, supervisor->arena);
+    return save(supervisor, sound ? error : NULL) && sound;
+}
+
+static bool store_path(char destination[PATH_MAX], const char *path, Error *error) {
+    return !path || (file_make_folder(path, error) &&
+                     (realpath(path, destination) || error_set(error, "cannot find %s: %s", path, strerror(errno))));
+}
+
+static bool run_locked(Supervisor *supervisor, Error *error) {
+    const CampaignSettings *settings = supervisor->settings;
+    Crew *crew = &supervisor->crew;
+    if (!statistics_load(supervisor->arena, settings->folder, &supervisor->earlier, error))
+        return false;
+    Board *board = board_create(settings->jobs, &crew->board_descriptor, error);
+    if (!board)
+        return false;
+    supervisor->board = crew->board = board;
+    crew->run = supervisor->earlier.runs + 1;
+    bool sound = store_path(board->folder, settings->folder, error) &&
+                 store_path(board->sample_folder, settings->sample_folder, error) &&
+                 folder_prepare(supervisor->arena, settings, board, &crew->largest, error);
+    if (sound) {
+        supervisor->progress->runs = crew->run;
+        sound = supervise(supervisor, error);
+    }
+    board_destroy(board, crew->board_descriptor);
+    return sound;
+}
+
+// Opening it here gives a clear message for a translator that will not load.
+static const char *translator_name(Arena *arena, const CampaignSettings *settings, Error *error) {
+    Worker *worker = worker_start(settings->target.translator, settings->timeout, error);
+    if (!worker)
+        return NULL;
+    const char *name = arena_format(arena, "%s", worker_translator_name(worker));
+    worker_stop(worker);
+    return name;
+}
+
+bool campaign_run(Arena *arena, const CampaignSettings *settings, CampaignProgress *progress, Error *error) {
+    *progress = (CampaignProgress){0};
+    Supervisor *supervisor = arena_new(arena, Supervisor);
+    supervisor->arena = arena;
+    supervisor->settings = settings;
+    supervisor->progress = progress;
+    supervisor->crew = (Crew){arena, settings};
+    supervisor->start = supervisor->shown = clock_seconds();
+    supervisor->translator = translator_name(arena, settings, error);
+    int lock =
+        supervisor->translator && crew_choose(&supervisor->crew, error) ? folder_lock(arena, settings, error) : -1;
+    if (lock < 0)
+        return false;
+    bool sound = run_locked(supervisor, error);
+    arena_free(&supervisor->scratch);
+    close(lock);
+    return sound;
+}

@@ -1,0 +1,17 @@
+// A campaign's folder: its lock, its corpus and what a killed run leaves in it.
+#pragma once
+
+#include "fuzzers/campaign/campaign.h"
+
+// The engines' own files. They last for one run.
+#define ENGINE_FOLDER ".mslfuzz-engine"
+#define ENGINE_SEEDS ENGINE_FOLDER "/seeds"
+#define ENGINE_OUTPUT ENGINE_FOLDER "/output"
+
+// Makes the folder and locks it. Returns the descriptor that holds the lock, or -1.
+int folder_lock(Arena *arena, const CampaignSettings *settings, Error *error);
+// Adds the seeds to the corpus, and puts the corpus and the waiting modules on the board and before the engines.
+// `largest` is the size of the largest corpus file.
+bool folder_prepare(Arena *arena, const CampaignSettings *settings, Board *board, size_t *largest, Error *error);
+// Removes the files of earlier runs that added nothing in this one, and returns how many.
+uint32_t folder_prune(Arena *arena, Board *board);

@@ -1,0 +1,26 @@
+// One execution of a fuzz target, whatever the engine: read, translate, judge, and tell the engine what was reached.
+#pragma once
+
+#include "fuzzers/recorder.h"
+#include "fuzzers/settings.h"
+
+typedef struct {
+    Translator *translator;
+    TargetSettings settings;
+    Recorder recorder;  // its board is NULL outside a campaign
+    Strings ignored;    // outside a campaign: fault keys that do not stop the target
+    uint32_t suspicion; // executions still to be validated because an invalid module was seen
+    Arena lasting;
+    Arena scratch;
+} Harness;
+
+typedef struct {
+    bool fit;              // the input is worth breeding from
+    const Ruling *finding; // outside a campaign, if the target should now abort; it lasts until the next execution
+} Execution;
+
+// Loads the translator, which is never unloaded. The settings come from the environment.
+bool harness_open(Harness *harness, Error *error);
+// A mutant that fails, or gets no verdict, loses its coverage, so that the engine does not keep it. With `seed` any
+// valid input keeps it.
+Execution harness_run(Harness *harness, const uint8_t *data, size_t size, const Coverage *coverage, bool seed);

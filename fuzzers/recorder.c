@@ -1,0 +1,214 @@
+// What a worker writes on the board and in the campaign's folder.
+#include "fuzzers/recorder.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/random.h"
+#include "spirv/tools.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+enum {
+    SAMPLE_PERIOD = 50,  // executions for each that goes to the sample folder
+    PATIENCE = 32,       // failing modules of familiar shapes, after which any will do
+    OWN_DEATH_LIMIT = 64 // inputs kept by a seat
+};
+
+void recorder_enter(const Recorder *recorder, Phase phase) {
+    atomic_store_explicit(&recorder->seat->phase, phase, memory_order_release);
+    atomic_store_explicit(&recorder->seat->turn, recorder->seat->turn + 1, memory_order_release);
+}
+
+void recorder_begin(const Recorder *recorder, Phase phase, const void *data, size_t size) {
+    Seat *seat = recorder->seat;
+    seat->input_size = size <= INPUT_LIMIT ? size : 0;
+    memcpy(seat->input, data, seat->input_size);
+    recorder_enter(recorder, phase);
+}
+
+static bool store(const Recorder *recorder, const char *path, const void *data, size_t size) {
+    Error error;
+    bool stored = file_write(path, data, size, &error);
+    if (!stored)
+        board_fail(recorder->board, &error);
+    return stored;
+}
+
+// False if the file was there already.
+static bool store_input(const Recorder *recorder, Arena *arena, const char *folder, const char *part) {
+    const Seat *seat = recorder->seat;
+    const char *path = board_path(arena, folder, part, board_hash(seat->input, seat->input_size));
+    return !file_exists(path) && store(recorder, path, seat->input, seat->input_size);
+}
+
+static void count_message(Seat *seat, Verdict verdict, const char *message) {
+    size_t length = strcspn(message, "\n");
+    uint64_t hash = board_hash(message, length) + verdict;
+    // The first entries take, for each verdict, the messages that find no room.
+    SeatMessage *entry = NULL;
+    for (uint64_t i = 0; i < 16 && !entry; i++) {
+        SeatMessage *candidate = &seat->messages[VERDICT_COUNT + (hash + i) % (SEAT_MESSAGE_LIMIT - VERDICT_COUNT)];
+        if (!candidate->count || candidate->hash == hash)
+            entry = candidate;
+    }
+    if (!entry) {
+        entry = &seat->messages[verdict];
+        message = OTHER_MESSAGES;
+        length = strlen(message);
+    }
+    if (!entry->count) {
+        entry->hash = hash;
+        entry->verdict = verdict;
+        snprintf(entry->text, sizeof entry->text, "%.*s", (int)length, message);
+        atomic_thread_fence(memory_order_release);
+    }
+    entry->count++;
+}
+
+void recorder_count(const Recorder *recorder, const SpirvModule *module, const Options *options, const Ruling *ruling) {
+    Tally *tally = &recorder->seat->tally;
+    if (module)
+        tally_grid(tally, module, options_get(options, OPTION_VERSION), ruling);
+    if (verdict_exit_status(ruling->verdict) > 1 && ruling->message)
+        count_message(recorder->seat, ruling->verdict, ruling->message);
+    tally->verdicts[ruling->verdict]++;
+    tally->solver_runs += ruling->step == STEP_SOLVER;
+    tally->executions++;
+}
+
+// Both engines tell hit counts apart by these ranges: 1, 2, 3, 4-7, 8-15, 16-31, 32-127 and more.
+static uint8_t count_range(uint8_t count) {
+    if (count < 4)
+        return 1U << (count - 1);
+    return count >= 128 ? 128 : count >= 32 ? 64 : 2U << (31 - __builtin_clz(count));
+}
+
+// Adds to `seen` what the counters show, and returns how many of them showed something new.
+static uint32_t merge(_Atomic uint8_t *seen, const uint8_t *counters, size_t count, bool by_range) {
+    uint32_t added = 0;
+    for (size_t base = 0; base < count; base += sizeof(uint64_t)) {
+        size_t length = count - base < sizeof(uint64_t) ? count - base : sizeof(uint64_t);
+        uint64_t word = 1;
+        if (length == sizeof word)
+            memcpy(&word, counters + base, sizeof word);
+        for (size_t i = base; word && i < base + length; i++) {
+            uint8_t bit = !counters[i] ? 0 : by_range ? count_range(counters[i]) : 1;
+            if (bit & ~atomic_load_explicit(&seen[i], memory_order_relaxed))
+                added += !(atomic_fetch_or(&seen[i], bit) & bit);
+        }
+    }
+    return added;
+}
+
+void recorder_cover(const Recorder *recorder, Arena *arena, const Coverage *coverage, bool fit) {
+    Board *board = recorder->board;
+    const Seat *seat = recorder->seat;
+    size_t edge_count = coverage->edge_count < EDGE_LIMIT ? coverage->edge_count : EDGE_LIMIT;
+    bool adds = fit && merge(board->edges_kept, coverage->edges, edge_count, true);
+    uint32_t edges = adds || !fit ? merge(board->edges_reached, coverage->edges, edge_count, false) : 0;
+    uint32_t features = fit ? merge(board->features_kept, coverage->features, FEATURE_COUNT, false) : 0;
+    if (edges)
+        board->edges += edges;
+    if (features)
+        board->features += features;
+    if (*board->sample_folder && edges)
+        store_input(recorder, arena, board->sample_folder, SAMPLE_NEW_EDGES);
+    if (*board->sample_folder && seat->tally.executions % SAMPLE_PERIOD == 0)
+        store_input(recorder, arena, board->sample_folder, SAMPLE_PERIODIC);
+    if (!fit)
+        return;
+    adds |= features != 0;
+    Inherited *inherited = board_inherited(board, board_hash(seat->input, seat->input_size), false);
+    if (inherited)
+        *(adds ? &inherited->useful : &inherited->redundant) = true;
+    else if (adds && store_input(recorder, arena, board->folder, CORPUS_FOLDER))
+        board->corpus++;
+}
+
+// Different faults can share a key, so the modules offered for it should differ in where their atomics are.
+static uint64_t variant_bit(const SpirvModule *module, const Options *options) {
+    uint64_t shape = options_get(options, OPTION_VERSION) >= 30100;
+    for (uint32_t i = 0; i < module->instructions.count; i++) {
+        const SpirvInstruction *instruction = module->instructions.items[i];
+        if (spirv_is_atomic(instruction->opcode))
+            shape |= 2ULL << grid_place(module, instruction->operands[0]);
+    }
+    return 1ULL << random_mix(shape) % 64;
+}
+
+Fault *recorder_claim(const Recorder *recorder, uint64_t key, const SpirvModule *module, const Options *options) {
+    Fault *fault = board_fault(recorder->board, key);
+    if (!fault || fault->state != FAULT_VACANT)
+        return NULL;
+    uint64_t bit = variant_bit(module, options);
+    if ((atomic_fetch_or(&fault->variants, bit) & bit) && fault->filed && ++fault->passed < PATIENCE)
+        return NULL;
+    FaultState vacant = FAULT_VACANT;
+    return atomic_compare_exchange_strong(&fault->state, &vacant, FAULT_WRITING) ? fault : NULL;
+}
+
+void recorder_offer(const Recorder *recorder, Fault *fault, SpirvModule *module, const Options *options) {
+    options_to_module(module, options);
+    Words words = spirv_write(module->arena, module);
+    const char *path = board_path(module->arena, recorder->board->folder, PENDING_FOLDER, fault->hash);
+    fault->passed = 0;
+    fault->offered = clock_seconds();
+    fault->state = store(recorder, path, words.items, words.count * sizeof *words.items) ? FAULT_WAITING : FAULT_VACANT;
+}
+
+void recorder_withdraw(Fault *fault) {
+    fault->state = FAULT_VACANT;
+}
+
+static void record_own_death(const Recorder *recorder, Arena *arena, Phase phase, uint64_t death) {
+    static const char *const names[] = {
+        [PHASE_MUTATOR] = "mutator", [PHASE_VALIDATOR] = "validator", [PHASE_ORACLE] = "oracle"};
+    Seat *seat = recorder->seat;
+    const char *message = arena_format(arena, "mslfuzz crashed or hung in its %s", names[phase]);
+    recorder_count(recorder, NULL, NULL, &(Ruling){VERDICT_UNKNOWN, .message = message});
+    const char *folder = arena_format(arena, "%s/" OWN_DEATHS_FOLDER "/%s", recorder->board->folder, names[phase]);
+    seat->tally.own_deaths++;
+    Strings kept = {0};
+    if (file_make_folder(folder, NULL) && file_list(arena, folder, false, &kept, NULL) && kept.count < OWN_DEATH_LIMIT)
+        store(recorder, board_path(arena, folder, ".", death), seat->input, seat->input_size);
+}
+
+static void record_death(const Recorder *recorder, Arena *arena, Phase phase, uint64_t death) {
+    Seat *seat = recorder->seat;
+    if (phase == PHASE_MUTATOR || phase == PHASE_VALIDATOR) {
+        record_own_death(recorder, arena, phase, death);
+        return;
+    }
+    // Neither the translator nor the oracle has to survive an invalid module.
+    recorder_enter(recorder, PHASE_VALIDATOR);
+    Error error;
+    Options options = {0};
+    SpirvModule *module = spirv_read(arena, seat->input, seat->input_size, &error);
+    seat->tally.validated++;
+    if (!module || !spirv_validate(module, &error) || !options_from_module(module, &options, &error)) {
+        recorder_count(recorder, NULL, NULL, &(Ruling){VERDICT_INVALID, .message = error.message});
+    } else if (phase == PHASE_ORACLE) {
+        record_own_death(recorder, arena, phase, death);
+    } else {
+        options_merge(&options, &recorder->fixed);
+        recorder_count(recorder, module, &options, &(Ruling){VERDICT_CRASH});
+        Fault *fault = recorder_claim(recorder, death, module, &options);
+        if (fault)
+            recorder_offer(recorder, fault, module, &options);
+    }
+}
+
+uint64_t recorder_take_over(const Recorder *recorder, Arena *arena) {
+    Seat *seat = recorder->seat;
+    Phase phase = seat->phase;
+    uint64_t death = atomic_exchange(&seat->death, 0);
+    recorder_enter(recorder, PHASE_ENGINE);
+    seat->process = getpid();
+    if (phase == PHASE_ENGINE)
+        return 0;
+    seat->deaths++;
+    record_death(recorder, arena, phase, death ? death : 1);
+    recorder_enter(recorder, PHASE_ENGINE);
+    return board_hash(seat->input, seat->input_size);
+}

@@ -1,0 +1,36 @@
+// A worker's side of a campaign: it counts executions, keeps the corpus, and offers failing modules to the filer.
+#pragma once
+
+#include "fuzzers/board.h"
+#include "judge/judge.h"
+
+// What one execution reached. The engine clears the counters before the next.
+typedef struct {
+    uint8_t *edges; // the translator's hit counts; none if it is not instrumented
+    size_t edge_count;
+    uint8_t *features; // FEATURE_COUNT of them
+} Coverage;
+
+typedef struct {
+    Board *board;
+    Seat *seat;
+    Options fixed;
+} Recorder;
+
+// Says what the worker does next, and on which input, in case it dies.
+void recorder_begin(const Recorder *recorder, Phase phase, const void *data, size_t size);
+void recorder_enter(const Recorder *recorder, Phase phase);
+
+// Counts a ruling on the current input. `module` is NULL if it was unreadable.
+void recorder_count(const Recorder *recorder, const SpirvModule *module, const Options *options, const Ruling *ruling);
+// Notes the coverage of the current input. One that is `fit` to breed from joins the corpus if it adds anything.
+void recorder_cover(const Recorder *recorder, Arena *arena, const Coverage *coverage, bool fit);
+// Whether the filer wants this failing module; if so, recorder_offer() or recorder_withdraw() must follow.
+Fault *recorder_claim(const Recorder *recorder, uint64_t key, const SpirvModule *module, const Options *options);
+// Stores the valid module with the options in force.
+void recorder_offer(const Recorder *recorder, Fault *fault, SpirvModule *module, const Options *options);
+void recorder_withdraw(Fault *fault);
+
+// To be called by a process that takes over a seat. If the last one died, this accounts for its death and returns the
+// hash of the input that it was running; else it returns 0.
+uint64_t recorder_take_over(const Recorder *recorder, Arena *arena);

@@ -1,0 +1,96 @@
+// A fuzz target's last words.
+#include "fuzzers/targets/death.h"
+
+#include "base/random.h"
+
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { STACK_DEPTH = 24, TELLING_FRAMES = 2, SIGNAL_STACK_SIZE = 256 << 10, KEY_FRAMES = 6 };
+
+void death_by_error(const Error *error) {
+    fprintf(stderr, "mslfuzz: %s\n", error->message);
+    _exit(2);
+}
+
+// Fuzzing services group crashes by their innermost frames. These functions spell a hash of the key on the stack, four
+// bits a frame.
+static void spell(uint64_t hash, uint32_t frames);
+
+#define DIGITS(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(a) X(b) X(c) X(d) X(e) X(f)
+#define X(digit)                                                                                            \
+    static __attribute__((noinline, optnone)) void mistranslation_##digit(uint64_t hash, uint32_t frames) { \
+        if (!frames)                                                                                        \
+            abort();                                                                                        \
+        spell(hash, frames);                                                                                \
+    }
+DIGITS(X)
+#undef X
+
+static __attribute__((nodebug, always_inline)) inline void spell(uint64_t hash, uint32_t frames) {
+    static void (*const digits[])(uint64_t, uint32_t) = {
+#define X(digit) mistranslation_##digit,
+        DIGITS(X)
+#undef X
+    };
+    digits[hash % COUNT_OF(digits)](hash / COUNT_OF(digits), frames - 1);
+}
+
+static void print_plain(const char *label, const char *text) {
+    fputs(label, stderr);
+    for (; *text; text++)
+        fputc(*text >= ' ' && *text <= '~' ? *text : '?', stderr);
+    fputc('\n', stderr);
+}
+
+void death_by_finding(const Ruling *ruling) {
+    fprintf(stderr, "==%d== ERROR: mslfuzz: the translation is %s\n", getpid(), verdict_word(ruling->verdict));
+    print_plain("  ", ruling->message ? ruling->message : "");
+    print_plain("DEDUP_TOKEN: ", ruling->key);
+    fputs("Run `mslfuzz triage` on the saved input for a small repro and a report.\n", stderr);
+    spell(board_hash(ruling->key, strlen(ruling->key)), KEY_FRAMES);
+    abort();
+}
+
+static Seat *watched_seat; // a signal handler has no other way to it
+
+// Hashes the innermost frames in this program, or in libraries other than the system's. 0 if there are none.
+static uint64_t hash_frames(void *const *frames, int count, bool in_program) {
+    Dl_info program, frame;
+    uint64_t hash = 0;
+    dladdr(&watched_seat, &program);
+    for (int i = 0, taken = 0; i < count && taken < TELLING_FRAMES; i++) {
+        if (!dladdr(frames[i], &frame) || (frame.dli_fbase == program.dli_fbase) != in_program ||
+            strstr(frame.dli_fname, "/libc.so") || strstr(frame.dli_fname, "/libstdc++.so"))
+            continue;
+        hash = random_mix(hash + ((char *)frames[i] - (char *)frame.dli_fbase));
+        taken++;
+    }
+    return hash;
+}
+
+// Not all of this is safe in a handler. At worst it hangs, and the supervisor then kills the process.
+static void on_fatal_signal(int number) {
+    watched_seat->death = random_mix(number);
+    void *frames[STACK_DEPTH];
+    int count = backtrace(frames, STACK_DEPTH);
+    // A sanitizer's own frames are in the program, so a library's tell more.
+    uint64_t hash = hash_frames(frames + 1, count - 1, false);
+    watched_seat->death = random_mix(number + (hash ? hash : hash_frames(frames + 1, count - 1, true)));
+    kill(getpid(), SIGKILL);
+}
+
+void death_watch(Seat *seat) {
+    static char stack[SIGNAL_STACK_SIZE];
+    void *frame;
+    backtrace(&frame, 1); // its first call loads a library
+    watched_seat = seat;
+    sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
+    struct sigaction action = {.sa_handler = on_fatal_signal, .sa_flags = SA_ONSTACK | SA_RESETHAND};
+    static const int fatal[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP};
+    for (size_t i = 0; i < COUNT_OF(fatal); i++)
+        sigaction(fatal[i], &action, NULL);
+}

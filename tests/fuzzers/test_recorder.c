@@ -1,0 +1,155 @@
+// What a worker records: whom a death is blamed on, which modules are offered, and which join the corpus.
+#include "fuzzers/recorder.h"
+#include "spirv/load.h"
+#include "tests/unit.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct {
+    Arena arena;
+    int descriptor;
+    Recorder recorder;
+    SpirvModule *module;
+    Words words;
+} Fixture;
+
+static int set_up(void **state) {
+    Fixture *fixture = *state = calloc(1, sizeof *fixture);
+    Arena *arena = &fixture->arena;
+    Board *board = board_create(1, &fixture->descriptor, NULL);
+    snprintf(board->folder, sizeof board->folder, "%s", file_temporary_folder(arena, NULL));
+    file_make_folder(arena_format(arena, "%s/" PENDING_FOLDER, board->folder), NULL);
+    file_make_folder(arena_format(arena, "%s/" CORPUS_FOLDER, board->folder), NULL);
+    fixture->recorder = (Recorder){board, board->seats};
+    fixture->module = spirv_load(arena, SOURCE_DIR "/examples/signed-max.spvasm", NULL, NULL);
+    fixture->words = spirv_write(arena, fixture->module);
+    return 0;
+}
+
+static int tear_down(void **state) {
+    Fixture *fixture = *state;
+    file_remove(fixture->recorder.board->folder, NULL);
+    board_destroy(fixture->recorder.board, fixture->descriptor);
+    arena_free(&fixture->arena);
+    free(fixture);
+    return 0;
+}
+
+static uint32_t files_in(Fixture *fixture, const char *part) {
+    Strings paths = {0};
+    file_list(&fixture->arena, arena_format(&fixture->arena, "%s/%s", fixture->recorder.board->folder, part), true,
+              &paths, NULL);
+    return paths.count;
+}
+
+static const Tally *die_in(Fixture *fixture, Phase phase) {
+    recorder_begin(&fixture->recorder, phase, fixture->words.items, fixture->words.count * sizeof(uint32_t));
+    recorder_take_over(&fixture->recorder, &fixture->arena);
+    return &fixture->recorder.seat->tally;
+}
+
+static void a_death_in_the_translator_is_a_crash_and_is_offered_once(void **state) {
+    die_in(*state, PHASE_TRANSLATOR);
+    const Tally *tally = die_in(*state, PHASE_TRANSLATOR);
+    assert_int_equal(tally->verdicts[VERDICT_CRASH], 2);
+    assert_int_equal(tally->own_deaths, 0);
+    assert_int_equal(tally->grid[GRID_OPERATION_SMax][GRID_PLACE_IMAGE_2D][0].failed +
+                         tally->grid[GRID_OPERATION_SMax][GRID_PLACE_IMAGE_2D][GRID_VERSION_30100].failed,
+                     2);
+    assert_int_equal(files_in(*state, PENDING_FOLDER), 1);
+}
+
+static void a_death_in_our_code_is_not_the_translators(void **state) {
+    die_in(*state, PHASE_ENGINE);
+    die_in(*state, PHASE_MUTATOR);
+    die_in(*state, PHASE_VALIDATOR);
+    const Tally *tally = die_in(*state, PHASE_ORACLE);
+    assert_int_equal(tally->verdicts[VERDICT_CRASH], 0);
+    assert_int_equal(tally->verdicts[VERDICT_UNKNOWN], 3);
+    assert_int_equal(tally->own_deaths, 3);
+    assert_int_equal(files_in(*state, PENDING_FOLDER), 0);
+    assert_int_equal(files_in(*state, OWN_DEATHS_FOLDER), 3);
+}
+
+static void a_death_of_an_invalid_module_is_nobodys(void **state) {
+    Fixture *fixture = *state;
+    fixture->words.count--; // its OpFunctionEnd
+    const Tally *tally = die_in(fixture, PHASE_TRANSLATOR);
+    assert_int_equal(tally->verdicts[VERDICT_INVALID], 1);
+    assert_int_equal(tally->executions, 1);
+    assert_int_equal(files_in(fixture, PENDING_FOLDER), 0);
+}
+
+static void only_fit_inputs_that_add_coverage_join_the_corpus(void **state) {
+    Fixture *fixture = *state;
+    static uint8_t features[FEATURE_COUNT];
+    uint8_t edges[11] = {0};
+    static const struct {
+        uint8_t count;
+        bool fit;
+        uint32_t corpus;
+    } steps[] = {{4, false, 0}, {4, true, 1}, {7, true, 1}, {8, true, 2}, {3, true, 3}, {200, false, 3}};
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        edges[10] = steps[i].count;
+        recorder_begin(&fixture->recorder, PHASE_ORACLE, &i, sizeof i);
+        recorder_cover(&fixture->recorder, &fixture->arena, &(Coverage){edges, sizeof edges, features}, steps[i].fit);
+        assert_int_equal(files_in(fixture, CORPUS_FOLDER), steps[i].corpus);
+        assert_int_equal(fixture->recorder.board->edges, 1);
+    }
+}
+
+static void statistics_survive_a_round_trip_and_refuse_other_formats(void **state) {
+    Fixture *fixture = *state;
+    Arena *arena = &fixture->arena;
+    const char *folder = fixture->recorder.board->folder;
+    Statistics saved = {"translator \xff", "afl", 2, 1.5, *die_in(fixture, PHASE_TRANSLATOR)}, loaded;
+    statistics_count(arena, &saved, VERDICT_DECLINED, "rare", 1);
+    statistics_count(arena, &saved, VERDICT_DECLINED, "common", 2);
+    statistics_count(arena, &saved, VERDICT_DECLINED, "common", 3);
+    for (uint32_t i = 0; i < 10000; i++)
+        statistics_sample(arena, &saved, (Sample){i, i});
+    Error error;
+    assert_true(statistics_save(&saved, folder, &error) && statistics_load(arena, folder, &loaded, &error));
+    assert_memory_equal(&loaded.tally, &saved.tally, sizeof saved.tally);
+    assert_string_equal(loaded.messages.items[0].message, "common");
+    assert_int_equal(loaded.messages.items[0].count, 5);
+    assert_in_range(loaded.samples.count, 100, 512);
+    assert_int_equal(loaded.samples.items[0].executions, 0);
+    assert_int_equal(vector_last(&loaded.samples).executions, 9999);
+
+    static const char *const bad[][2] = {{"{\"format\": 2}", "format 2"}, {"{\"format\": 1", "damaged"}};
+    for (size_t i = 0; i < COUNT_OF(bad); i++) {
+        file_write(arena_format(arena, "%s/" STATISTICS_FILE, folder), bad[i][0], strlen(bad[i][0]), NULL);
+        assert_false(statistics_load(arena, folder, &loaded, &error));
+        assert_non_null(strstr(error.message, bad[i][1]));
+    }
+}
+
+static bool same_features(const char *left, const char *right) {
+    static uint8_t counters[2][FEATURE_COUNT];
+    memset(counters, 0, sizeof counters);
+    features_of_msl(counters[0], left);
+    features_of_msl(counters[1], right);
+    return !memcmp(counters[0], counters[1], FEATURE_COUNT);
+}
+
+static void features_follow_shape_and_order_and_not_names(void **state) {
+    (void)state;
+    const char *base = "    uint _1 = a.read(c).x;\n    a.atomic_fetch_max(c, 1u);\n";
+    assert_true(same_features(base, "    uint old = image.read(at).x;\n    image.atomic_fetch_max(at, 77u);\n"));
+    assert_false(same_features(base, "    a.atomic_fetch_max(c, 1u);\n    uint _1 = a.read(c).x;\n"));
+    assert_false(same_features(base, "    uint _1 = a.read(c).x;\n    a.atomic_fetch_max(c, int(1u));\n"));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(a_death_in_the_translator_is_a_crash_and_is_offered_once, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_death_in_our_code_is_not_the_translators, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_death_of_an_invalid_module_is_nobodys, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(only_fit_inputs_that_add_coverage_join_the_corpus, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(statistics_survive_a_round_trip_and_refuse_other_formats, set_up, tear_down),
+        cmocka_unit_test(features_follow_shape_and_order_and_not_names),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
