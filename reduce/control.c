@@ -157,3 +157,20 @@ static void bypass_block(Cut *cut, const SpirvFunction *function, const SpirvBlo
 void pass_bypass_blocks(Cut *cut) {
     each_block(cut, bypass_block);
 }
+
+// One arm of a selection goes, and the selection stays.
+static void skip_arm(Cut *cut, const SpirvFunction *function, const SpirvBlock *block) {
+    (void)function;
+    if (!heads(cut, block, SpvOpSelectionMerge))
+        return;
+    uint32_t merge = cut->code[block->last - 1]->operands[0];
+    IdSlots slots = {0};
+    query_id_slots(cut->module, cut->code[block->last], &slots);
+    for (uint32_t i = 1; i < slots.count; i++)
+        if (*slots.items[i] != merge && cut_take(cut))
+            *slots.items[i] = merge;
+}
+
+void pass_skip_arms(Cut *cut) {
+    each_block(cut, skip_arm);
+}

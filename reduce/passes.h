@@ -23,6 +23,7 @@ Pass pass_run_loops_once;
 Pass pass_return_early;
 Pass pass_merge_blocks;
 Pass pass_bypass_blocks;
+Pass pass_skip_arms;
 
 // calls.c
 Pass pass_inline_calls;

@@ -1,0 +1,126 @@
+"""report.md and mslfuzz report: commands that work, a page that works, and text that stays text."""
+
+import html
+import json
+import os
+import re
+import shutil
+from pathlib import Path
+
+import test_triage
+from harness import SIGNED_MAX, CliTest, library
+
+FAULTY = ("--translator", "reference:texture-sign", "--msl-version", "3.1")
+HOSTILE = "</script><img src=x onerror=alert(1)> [link](http://x) ``` {0} | @someone \x1b[31m"
+
+# Runs after the page's own script, and leaves what it saw in the title.
+PROBE = """<script>
+setTimeout(() => {
+  const rows = () => [...document.querySelectorAll("#findings tbody tr")].filter(row => !row.hidden);
+  const marks = () => [...document.querySelectorAll("#detail mark")].map(mark => mark.textContent);
+  const seen = {rows: rows().length, images: document.images.length, text: document.querySelector("main").textContent};
+  rows().at(-1).click();
+  seen.clicked = document.querySelector("#detail h3").textContent;
+  const search = document.getElementById("search");
+  search.value = "OPATOMICSMAX";
+  search.dispatchEvent(new Event("input"));
+  Object.assign(seen, {filtered: rows().length, marks: marks(), plots: document.querySelectorAll("polyline").length,
+                       tested: document.querySelectorAll("#grid .passed, #grid .failed").length});
+  document.title = JSON.stringify(seen);
+});
+</script>"""
+
+
+def block(markdown: str, language: str) -> str:
+    return str(re.findall(rf"^```{language}\n(.*?)^```$", markdown, re.M | re.S)[0])
+
+
+class ReportTest(CliTest):
+    def folders(self) -> list[Path]:
+        return sorted((self.folder / "out" / "findings").iterdir())
+
+    def add_hostile_finding(self) -> None:
+        """A copy of the first finding, with markup in every string that a module or a translator can reach."""
+        copy = shutil.copytree(self.folders()[0], self.folder / "out" / "findings" / "zz-hostile")
+        record = json.loads((copy / "finding.json").read_text())
+        record |= dict.fromkeys(["title", "why", "message", "expected", "actual", "translator", "msl"], HOSTILE)
+        record |= dict.fromkeys(["witness", "listing", "assumes"], ["```", HOSTILE])
+        (copy / "finding.json").write_text(json.dumps(record))
+
+    def test_the_commands_print_the_msl_that_the_report_shows(self) -> None:
+        for build in ("system", "current"):
+            shutil.rmtree(self.folder / "out", ignore_errors=True)
+            self.mslfuzz("triage", self.write("two.comp", test_triage.TWO_FAULTS), SIGNED_MAX, "--msl-version", "3.0",
+                         "--translator", f"lib:{library(build)}", "--out", "out", "--no-confirm", status=1)
+            self.assertGreater(len(self.folders()), 1)
+            for folder in self.folders():
+                report = (folder / "report.md").read_text()
+                self.write("repro.spvasm", block(report, "spirv"))
+                done = self.program("sh", "-ec", block(report, "sh"),
+                                    environment={"PATH": f"{library(build).parent}:{os.environ['PATH']}"})
+                self.assertIn(" // <-- here\n", block(report, "metal"))
+                self.assertEqual(done.stdout, block(report, "metal").replace(" // <-- here\n", "\n"))
+                self.assertEqual(done.stdout, (folder / "output.metal").read_text())
+
+    def test_report_md_tells_the_whole_story(self) -> None:
+        self.mslfuzz("triage", SIGNED_MAX, *FAULTY, "--out", "out", status=1)
+        report = (self.folders()[0] / "report.md").read_text()
+        self.assertRegex(report, r"\A# MSL: OpAtomicSMax .*\n\n")
+        self.assertRegex(report, r"OpAtomicSMax .* ; <-- here\n")
+        self.assertRegex(report, r"atomic_fetch_max.* // <-- here\n")
+        self.assertIn("| Opcode | OpAtomicSMax, OpAtomicSMin | OpAtomicIAdd, ", report)
+        self.assertRegex(report, r"\| Image \| 1d, 2d, .*3d")
+        self.assertRegex(report, r"\| MSL version \| 3\.1, 3\.2, 4\.0 \| .* \| 3\.0 \|")
+        for part in ("With this input", "**Expected:**", "**Actual:**", "proved equivalent", "Real execution: "):
+            self.assertIn(part, report)
+
+    def test_markdown_keeps_text_as_text(self) -> None:
+        self.mslfuzz("triage", SIGNED_MAX, *FAULTY, "--out", "out", "--no-confirm", status=1)
+        self.add_hostile_finding()
+        markdown = self.mslfuzz("report", "out").stdout
+        self.assertNotIn("\x1b", markdown)
+        prose = re.sub(r"^(`{3,})\w+\n.*?^\1$", "", markdown, flags=re.M | re.S)
+        self.assertIn(r"\</script\>", prose)
+        self.assertNotRegex(prose, r"(?<!\\)(<|\[|@|``|://)")
+
+    def test_sarif(self) -> None:
+        self.mslfuzz("triage", SIGNED_MAX, *FAULTY, "--out", "out", "--no-confirm", status=1)
+        self.add_hostile_finding()
+        (self.folder / "out").rename(self.folder / "an out")
+        log = json.loads(self.mslfuzz("report", "an out/", "--format", "sarif").stdout)
+        self.assertEqual(log["version"], "2.1.0")
+        (run,) = log["runs"]
+        plain, hostile = run["results"]
+        rule = run["tool"]["driver"]["rules"][plain["ruleIndex"]]
+        self.assertEqual(rule["id"], plain["ruleId"])
+        self.assertTrue(all(rule[part]["text"] for part in ("shortDescription", "fullDescription", "help")))
+        place = plain["locations"][0]["physicalLocation"]
+        self.assertEqual(place["artifactLocation"]["uri"], f"an%20out/findings/{rule['id']}/output.metal")
+        lines = (self.folder / "an out" / "findings" / rule["id"] / "output.metal").read_text().splitlines()
+        self.assertIn("atomic_fetch_max", lines[place["region"]["startLine"] - 1])
+        self.assertNotEqual(plain["partialFingerprints"], hostile["partialFingerprints"])
+        self.assertIn(r"\[link\](http://x) ``` {{0}}", hostile["message"]["text"])
+
+    def test_the_page_in_a_browser(self) -> None:
+        browser = shutil.which("chromium")
+        if not browser:
+            self.skipTest("chromium is not installed")
+        self.mslfuzz("fuzz", *FAULTY, "--stop-on-first", "--seed", 1, "--time", 120, "--out", "out", status=1)
+        self.add_hostile_finding()
+        self.mslfuzz("report", "out", "-o", "report.html")
+        page = self.write("probed.html", (self.folder / "report.html").read_text().replace("</body>", PROBE))
+        flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+                 "--disable-component-update", "--disable-sync", f"--user-data-dir={self.folder / 'profile'}",
+                 "--virtual-time-budget=1000", "--dump-dom"] + ["--no-sandbox"] * (os.geteuid() == 0)
+        document = self.program(browser, *flags, page.as_uri()).stdout
+        seen = json.loads(html.unescape(re.findall("<title>(.*?)</title>", document)[0]))
+        self.assertEqual([seen[key] for key in ("rows", "filtered", "images", "plots")], [2, 1, 0, 3])
+        self.assertEqual(seen["clicked"], HOSTILE.replace("\x1b", "\\u001b"))
+        self.assertIn("OpAtomicSMax", seen["marks"][0])
+        self.assertIn("atomic_fetch_max", seen["marks"][1])
+        self.assertGreater(seen["tested"], 0)
+
+    def test_refusals(self) -> None:
+        self.assert_refused("no findings folder", "report", ".")
+        self.write("out/findings/new/finding.json", '{"format": 2}')
+        self.assert_refused("format 2", "report", "out")

@@ -1,0 +1,96 @@
+// Each hazard in a module that the validator accepts, beside a near miss.
+#include "reduce/hazards.h"
+#include "spirv/tools.h"
+#include "tests/unit.h"
+
+typedef struct {
+    const char *capabilities, *decorations, *declarations, *body;
+} Parts;
+
+static const char *or_empty(const char *text) {
+    return text ? text : "";
+}
+
+static uint32_t hazards_of(Parts parts) {
+    Arena arena = {0};
+    const char *text = arena_format(
+        &arena,
+        "; Version: 1.3\nOpCapability Shader\n%s\nOpMemoryModel Logical GLSL450\nOpEntryPoint GLCompute %%main \"main\"\n"
+        "OpExecutionMode %%main LocalSize 1 1 1\nOpDecorate %%block Block\nOpMemberDecorate %%block 0 Offset 0\n"
+        "OpDecorate %%array ArrayStride 4\nOpDecorate %%buffer DescriptorSet 0\nOpDecorate %%buffer Binding 0\n%s\n"
+        "%%void = OpTypeVoid\n%%function = OpTypeFunction %%void\n%%uint = OpTypeInt 32 0\n%%bool = OpTypeBool\n"
+        "%%zero = OpConstant %%uint 0\n%%one = OpConstant %%uint 1\n%%two = OpConstant %%uint 2\n"
+        "%%many = OpConstant %%uint 32\n%%yes = OpConstantTrue %%bool\n%%array = OpTypeArray %%uint %%two\n"
+        "%%block = OpTypeStruct %%array\n%%to_block = OpTypePointer StorageBuffer %%block\n"
+        "%%to_cell = OpTypePointer StorageBuffer %%uint\n%%to_local = OpTypePointer Function %%uint\n"
+        "%%buffer = OpVariable %%to_block StorageBuffer\n%s\n%%main = OpFunction %%void None %%function\n"
+        "%%entry = OpLabel\n%%local = OpVariable %%to_local Function\n"
+        "%%cell = OpAccessChain %%to_cell %%buffer %%zero %%one\n%s\nOpReturn\nOpFunctionEnd\n",
+        or_empty(parts.capabilities), or_empty(parts.decorations), or_empty(parts.declarations), or_empty(parts.body));
+    Error error;
+    SpirvModule *module = spirv_assemble(&arena, text, strlen(text), &error);
+    if (!module || !spirv_validate(module, &error))
+        fail_msg("%s", error.message);
+    uint32_t hazards = hazards_find(&arena, module);
+    arena_free(&arena);
+    return hazards;
+}
+
+#define LOOP(first, second)                                                                                   \
+    "OpBranch %head\n%head = OpLabel\nOpLoopMerge %exit %head None\nOpBranchConditional %yes " first " " second \
+    "\n%exit = OpLabel"
+#define ADD "%old = OpAtomicIAdd %uint %cell %one %semantics %one"
+#define READ_LOCAL "%read = OpLoad %uint %local\nOpStore %cell %read\n"
+#define LINE_IMAGE "%image = OpTypeImage %uint 1D 0 0 0 2 R32ui"
+
+static void each_hazard_fires_and_its_near_miss_does_not(void **state) {
+    (void)state;
+    static const struct {
+        Hazard hazard;
+        Parts bad, good;
+    } cases[] = {
+        {HAZARD_UNDEFINED_VALUE, {.body = "%x = OpUndef %uint"}, {.body = "%x = OpCopyObject %uint %one"}},
+        {HAZARD_UNINITIALISED, {.body = READ_LOCAL "OpStore %local %one"}, {.body = "OpStore %local %one\n" READ_LOCAL}},
+        {HAZARD_OUT_OF_RANGE,
+         {.body = "%x = OpAccessChain %to_cell %buffer %zero %two"},
+         {.body = "%x = OpAccessChain %to_cell %buffer %zero %one"}},
+        {HAZARD_ARITHMETIC, {.body = "%x = OpUMod %uint %one %zero"}, {.body = "%x = OpUMod %uint %zero %one"}},
+        {HAZARD_ARITHMETIC,
+         {.body = "%x = OpShiftLeftLogical %uint %one %many"},
+         {.body = "%x = OpShiftLeftLogical %uint %many %one"}},
+        {HAZARD_NO_END, {.body = LOOP("%head", "%exit")}, {.body = LOOP("%exit", "%head")}},
+        {HAZARD_CAPABILITY,
+         {"OpCapability Sampled1D", .declarations = LINE_IMAGE},
+         {"OpCapability Image1D", .declarations = LINE_IMAGE}},
+        {HAZARD_FORMAT,
+         {.declarations = "%image = OpTypeImage %uint 2D 0 0 0 2 R32i"},
+         {.declarations = "%image = OpTypeImage %uint 2D 0 0 0 2 Rgba8ui"}},
+        {HAZARD_READ_ONLY,
+         {NULL, "OpDecorate %buffer NonWritable", "%semantics = OpConstant %uint 0", ADD},
+         {NULL, "OpDecorate %buffer NonWritable", .body = "%x = OpLoad %uint %cell"}},
+        {HAZARD_BINDING,
+         {NULL, "OpDecorate %other DescriptorSet 0\nOpDecorate %other Binding 0",
+          "%other = OpVariable %to_block StorageBuffer"},
+         {NULL, "OpDecorate %other DescriptorSet 1\nOpDecorate %other Binding 0",
+          "%other = OpVariable %to_block StorageBuffer"}},
+    };
+    for (uint32_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_int_equal(hazards_of(cases[i].bad), cases[i].hazard);
+        assert_int_equal(hazards_of(cases[i].good), 0);
+    }
+}
+
+static void an_ordering_needs_a_storage_class(void **state) {
+    (void)state;
+    assert_int_equal(hazards_of((Parts){.declarations = "%semantics = OpConstant %uint 0x48", .body = ADD}), 0);
+    assert_int_equal(hazards_of((Parts){.declarations = "%semantics = OpConstant %uint 0x08", .body = ADD}),
+                     HAZARD_SEMANTICS);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_hazard_fires_and_its_near_miss_does_not),
+        cmocka_unit_test(an_ordering_needs_a_storage_class),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
