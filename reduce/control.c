@@ -83,8 +83,7 @@ static void return_early(Cut *cut, const SpirvFunction *function, const SpirvBlo
         return;
     if (heads(cut, block, SpvOpSelectionMerge) || heads(cut, block, SpvOpLoopMerge))
         cut_remove(cut, block->last - 1);
-    uint32_t result = cut_constant(cut, cut->code[function->first]->type, FILL_ZERO);
-    cut_rewrite(cut, terminator, result ? SpvOpReturnValue : SpvOpReturn, &result, result != 0);
+    cut_return(cut, terminator, cut->code[function->first]->type);
 }
 
 void pass_return_early(Cut *cut) {

@@ -64,6 +64,11 @@ void cut_rewrite(Cut *cut, SpirvInstruction *instruction, SpvOp opcode, const ui
     spirv_set_operands(cut->module, instruction, operands, count);
 }
 
+void cut_return(Cut *cut, SpirvInstruction *terminator, uint32_t type) {
+    uint32_t result = cut_constant(cut, type, FILL_ZERO);
+    cut_rewrite(cut, terminator, result ? SpvOpReturnValue : SpvOpReturn, &result, result != 0);
+}
+
 static uint32_t scalar_constant(Cut *cut, const SpirvInstruction *type, Filler filler) {
     uint64_t bits = filler != FILL_ZERO;
     if (type->opcode == SpvOpTypeFloat && bits)

@@ -38,7 +38,7 @@ typedef struct {
     SpirvInstructions *inserted; // by position: what goes before it
     Words replacements;          // by id
     Filler filler;
-    bool keep_unused;          // values in functions stay when their last use goes
+    bool keep_unused;          // values and declarations stay when their last use goes
     bool flow_changed;         // blocks may be unreachable, and phis out of date
     bool declarations_changed; // types and constants may be repeated or out of order
 } Cut;
@@ -62,6 +62,8 @@ void cut_replace(Cut *cut, uint32_t id, uint32_t other);
 uint32_t cut_insert(Cut *cut, uint32_t position, SpvOp opcode, uint32_t type, const uint32_t *operands, uint32_t count);
 // Changes what an instruction does; its result stays.
 void cut_rewrite(Cut *cut, SpirvInstruction *instruction, SpvOp opcode, const uint32_t *operands, uint32_t count);
+// Makes a terminator return from a function with that result type.
+void cut_return(Cut *cut, SpirvInstruction *terminator, uint32_t type);
 // 0 for a type that has no constants.
 uint32_t cut_constant(Cut *cut, uint32_t type, Filler filler);
 // A 32-bit unsigned integer type.

@@ -53,9 +53,11 @@ void pass_remove_unused(Cut *cut) {
     for (uint32_t position = 0; position < cut->count; position++) {
         const SpirvInstruction *instruction = cut->code[position];
         bool removable = query_is_pure(instruction) || instruction->opcode == SpvOpFunction;
-        // Counted as used before the cut, it is swept away with all that only it needed.
-        if (removable && !cut->uses[instruction->id] && cut_take(cut))
-            cut->uses[instruction->id] = 1;
+        if (!removable || cut->uses[instruction->id] || !cut_take(cut))
+            continue;
+        while (instruction->opcode == SpvOpFunction && cut->code[position]->opcode != SpvOpFunctionEnd)
+            cut_remove(cut, position++);
+        cut_remove(cut, position);
     }
     // Unreachable blocks are one more site.
     cut->flow_changed = cut_take(cut);

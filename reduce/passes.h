@@ -33,8 +33,7 @@ Pass pass_remove_results;
 // values.c
 Pass pass_remove_effects; // argument: the Filler
 Pass pass_remove_atomics;
-Pass pass_remove_values; // argument: the Filler
-Pass pass_remove_users;
+Pass pass_remove_values;    // argument: the Filler
 Pass pass_forward_operands; // argument: which operand
 Pass pass_forward_stores;
 Pass pass_reuse_values;

@@ -37,10 +37,9 @@ static const Step fine_steps[] = {
     {pass_forward_operands, HALVING, 3},
     {pass_remove_values, SINGLY, FILL_EDGE + 1},
     {pass_remove_effects, SINGLY, FILL_ONE + 1},
-    {pass_remove_users, SINGLY},
     {pass_return_early, SINGLY},
     {pass_skip_arms, SINGLY},
-{pass_bypass_blocks, SINGLY},
+    {pass_bypass_blocks, SINGLY},
     {pass_remove_parameters, HALVING},
     {pass_remove_results, SINGLY},
     {pass_join_chains, HALVING},
@@ -70,6 +69,7 @@ enum { REMEMBERED = 1 << 12 };
 typedef struct {
     const ReduceTest *test;
     bool ordinary;
+    bool keep_unused;    // as in Cut
     Arena kept, scratch; // the best module's, and the candidate's
     const SpirvModule *best;
     Measure measure;
@@ -140,6 +140,7 @@ static bool run_step(Reducer *reducer, const Step *step, uint32_t argument) {
         for (uint32_t end = sites; end && !is_interrupted(reducer);) {
             uint32_t first = end > chunk ? end - chunk : 0;
             Cut cut = cut_best(reducer, step->pass, argument, first, end);
+            cut.keep_unused = reducer->keep_unused;
             if (cut_finish(&cut) && offer(reducer, cut.module, true)) {
                 progress = true;
                 sites = cut_best(reducer, step->pass, argument, 0, 0).sites;
@@ -158,6 +159,14 @@ static bool run_steps(Reducer *reducer, const Step *steps, uint32_t count) {
     for (uint32_t i = 0; i < count; i++)
         for (uint32_t argument = 0; argument == 0 || argument < steps[i].arguments; argument++)
             progress |= run_step(reducer, &steps[i], argument);
+    return progress;
+}
+
+// For faults that need something to be computed or declared, and nothing to be done with it.
+static bool run_steps_keeping_values(Reducer *reducer) {
+    reducer->keep_unused = true;
+    bool progress = run_steps(reducer, coarse_steps, COUNT_OF(coarse_steps));
+    reducer->keep_unused = false;
     return progress;
 }
 
@@ -190,7 +199,7 @@ static SpirvModule *reduce(Arena *arena, const SpirvModule *module, const Reduce
     do {
         while (run_steps(&reducer, coarse_steps, COUNT_OF(coarse_steps)))
             continue;
-    } while (run_steps(&reducer, fine_steps, COUNT_OF(fine_steps)));
+    } while (run_steps(&reducer, fine_steps, COUNT_OF(fine_steps)) || run_steps_keeping_values(&reducer));
     make_canonical(&reducer);
     SpirvModule *result = spirv_clone(arena, reducer.best);
     arena_free(&reducer.kept);

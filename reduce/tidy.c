@@ -53,6 +53,8 @@ static void prune_function(Cut *cut, const SpirvFunction *function, SpirvInstruc
         for (uint32_t position = block->first; block->reachable && position <= block->last; position++) {
             if (code[position]->opcode == SpvOpPhi)
                 update_phi(cut, code[position], &parents[i]);
+            else if (code[position]->opcode == SpvOpUnreachable)
+                cut_return(cut, code[position], code[function->first]->type);
             vector_push(cut->arena, body, code[position]);
         }
     }
@@ -257,7 +259,7 @@ void tidy_unused(Cut *cut) {
         const SpirvInstruction *instruction = module->instructions.items[position];
         marking.positions[instruction->id] = position;
         bool global = position < body || instruction->opcode == SpvOpFunction;
-        if (global && (!instruction->id || was_unused(cut, instruction)))
+        if (global && (!instruction->id || was_unused(cut, instruction) || (cut->keep_unused && position < body)))
             mark(&marking, position);
     }
     while (marking.work.count) {

@@ -52,12 +52,6 @@ void pass_remove_values(Cut *cut) {
     }
 }
 
-// For faults that need a value to be computed, and nothing to be done with it.
-void pass_remove_users(Cut *cut) {
-    cut->keep_unused = true;
-    remove_statements(cut, is_statement);
-}
-
 void pass_forward_operands(Cut *cut) {
     IdSlots slots = {0};
     for (uint32_t position = cut->body; position < cut->count; position++) {

@@ -15,7 +15,8 @@ static uint32_t hazards_of(Parts parts) {
     Arena arena = {0};
     const char *text = arena_format(
         &arena,
-        "; Version: 1.3\nOpCapability Shader\n%s\nOpMemoryModel Logical GLSL450\nOpEntryPoint GLCompute %%main \"main\"\n"
+        "; Version: 1.3\nOpCapability Shader\n%s\nOpMemoryModel Logical GLSL450\nOpEntryPoint GLCompute %%main "
+        "\"main\"\n"
         "OpExecutionMode %%main LocalSize 1 1 1\nOpDecorate %%block Block\nOpMemberDecorate %%block 0 Offset 0\n"
         "OpDecorate %%array ArrayStride 4\nOpDecorate %%buffer DescriptorSet 0\nOpDecorate %%buffer Binding 0\n%s\n"
         "%%void = OpTypeVoid\n%%function = OpTypeFunction %%void\n%%uint = OpTypeInt 32 0\n%%bool = OpTypeBool\n"
@@ -36,7 +37,7 @@ static uint32_t hazards_of(Parts parts) {
     return hazards;
 }
 
-#define LOOP(first, second)                                                                                   \
+#define LOOP(first, second)                                                                                     \
     "OpBranch %head\n%head = OpLabel\nOpLoopMerge %exit %head None\nOpBranchConditional %yes " first " " second \
     "\n%exit = OpLabel"
 #define ADD "%old = OpAtomicIAdd %uint %cell %one %semantics %one"
@@ -50,7 +51,9 @@ static void each_hazard_fires_and_its_near_miss_does_not(void **state) {
         Parts bad, good;
     } cases[] = {
         {HAZARD_UNDEFINED_VALUE, {.body = "%x = OpUndef %uint"}, {.body = "%x = OpCopyObject %uint %one"}},
-        {HAZARD_UNINITIALISED, {.body = READ_LOCAL "OpStore %local %one"}, {.body = "OpStore %local %one\n" READ_LOCAL}},
+        {HAZARD_UNINITIALISED,
+         {.body = READ_LOCAL "OpStore %local %one"},
+         {.body = "OpStore %local %one\n" READ_LOCAL}},
         {HAZARD_OUT_OF_RANGE,
          {.body = "%x = OpAccessChain %to_cell %buffer %zero %two"},
          {.body = "%x = OpAccessChain %to_cell %buffer %zero %one"}},
