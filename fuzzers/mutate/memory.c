@@ -281,6 +281,19 @@ static uint32_t pick_root(const Wanted *wanted, const Words *pointers) {
     return 0;
 }
 
+// Takes the address of a scalar for that of an array's first element, and goes to another.
+static uint32_t step_address(Site *site, uint32_t address) {
+    Mutation *mutation = site->mutation;
+    uint32_t type = traits_pointer(mutation->module, address)->id;
+    Numeric element = numeric_of_type(mutation->module, site_pointee(site, address));
+    if (element.lanes > 1)
+        return address;
+    if (!spirv_decoration(mutation->module, type, SpvDecorationArrayStride, NULL))
+        mutation_decorate(mutation, SPIRV_WORDS(type, SpvDecorationArrayStride, element.wide ? 8 : 4));
+    uint32_t index = site_bounded(site, mutation_any_integer(mutation, 1), ELEMENT_LIMIT);
+    return site_emit(site, SpvOpPtrAccessChain, type, SPIRV_WORDS(address, index));
+}
+
 // A device address made from an integer in a uniform block.
 static uint32_t address_from_integer(Site *site, uint32_t held) {
     Mutation *mutation = site->mutation;
@@ -295,7 +308,9 @@ static uint32_t address_from_integer(Site *site, uint32_t held) {
     uint32_t pointer = mutation_percent(mutation, 35)
                            ? mutation_pointer_type(mutation, SpvStorageClassPhysicalStorageBuffer, held)
                            : mutation_address_type(mutation, held);
-    return site_emit(site, integer.wide ? SpvOpConvertUToPtr : SpvOpBitcast, pointer, SPIRV_WORDS(address));
+    address = site_emit(site, integer.wide ? SpvOpConvertUToPtr : SpvOpBitcast, pointer, SPIRV_WORDS(address));
+    return site_pointee(site, address) == held && mutation_percent(mutation, 50) ? step_address(site, address)
+                                                                                 : address;
 }
 
 static uint32_t new_root(const Wanted *wanted) {
@@ -307,7 +322,9 @@ static uint32_t new_root(const Wanted *wanted) {
     uint32_t root = 0;
     if (wanted->access == ACCESS_READ && mutation_uses(mutation, FEATURE(UNIFORM), 60))
         return mutation_new_uniform(mutation, type);
-    if (numeric.lanes == 1 && (!numeric.wide || atomic) && mutation_percent(mutation, atomic ? 55 : 10))
+    // Metal has no atomics on float textures, and few on wide ones.
+    bool ordinary = numeric_is_integer(numeric) && !numeric.wide;
+    if (numeric.lanes == 1 && mutation_percent(mutation, ordinary ? (atomic ? 55 : 10) : (atomic ? 15 : 0)))
         root = mutation_new_image(mutation, type);
     if (!root && mutation_uses(mutation, FEATURE(WORKGROUP), atomic ? 55 : 10))
         root = mutation_new_scratch(mutation, SpvStorageClassWorkgroup, type);

@@ -79,6 +79,8 @@ static bool has_image_array(const Survey *survey) {
 
 // The first version of Metal that has all that the module and its options use.
 static uint32_t needed_version(const Survey *survey, const Options *options) {
+    if (survey->stage == SpvExecutionModelFragment && (survey->features & FEATURE(BARRIER)))
+        return 30200;
     if ((survey->features & FEATURE(DESCRIPTOR_ARRAY)) && has_image_array(survey))
         return 30100;
     if (survey->features & FEATURE(FLOAT_ATOMIC))

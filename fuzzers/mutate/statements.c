@@ -91,7 +91,17 @@ uint32_t site_atomic_pointer(Site *site) {
     return site_pointer(site, mutation_type(site->mutation, any_cell(site->mutation)), ACCESS_ATOMIC);
 }
 
-// For a plain access: often a cell that the code nearby uses, or the vector or neighbour of one.
+// The access chain without its last index.
+static uint32_t enclosing_pointer(Site *site, const SpirvInstruction *chain) {
+    Mutation *mutation = site->mutation;
+    if (chain->count == 2)
+        return chain->operands[0];
+    uint32_t whole = traits_indexed_type(mutation->module, chain, chain->count - 1);
+    uint32_t type = mutation_pointer_type(mutation, traits_pointer(mutation->module, chain->id)->operands[0], whole);
+    return site_emit(site, chain->opcode, type, chain->operands, chain->count - 1);
+}
+
+// For a plain access: often a cell that the code nearby uses, by its own pointer or a new one, or the vector of one.
 static uint32_t plain_pointer(Site *site, Access access) {
     Mutation *mutation = site->mutation;
     uint32_t pointer = mutation_percent(mutation, 55) ? site->focus : 0;
@@ -107,10 +117,7 @@ static uint32_t plain_pointer(Site *site, Access access) {
     uint32_t whole = traits_indexed_type(mutation->module, chain, chain->count - 1);
     if (spirv_definition(mutation->module, whole)->opcode != SpvOpTypeVector || mutation_percent(mutation, 40))
         return site_emit(site, chain->opcode, chain->type, chain->operands, chain->count);
-    if (chain->count == 2)
-        return chain->operands[0];
-    uint32_t type = mutation_pointer_type(mutation, traits_pointer(mutation->module, pointer)->operands[0], whole);
-    return site_emit(site, chain->opcode, type, chain->operands, chain->count - 1);
+    return enclosing_pointer(site, chain);
 }
 
 static bool add_store(Site *site) {
@@ -191,8 +198,40 @@ bool move_add_atomic(Mutation *mutation) {
     return true;
 }
 
+// Whether the type is made of readable numbers alone, and of few enough to copy.
+static bool is_copyable(Survey *survey, uint32_t type) {
+    uint32_t parts = traits_part_count(survey->module, type);
+    if (numeric_of_type(survey->module, type).kind != NUMERIC_NONE)
+        return true;
+    for (uint32_t i = 0; i < parts && parts <= 4; i++)
+        if (!is_copyable(survey, traits_part_type(survey->module, type, i)))
+            return false;
+    return parts && parts <= 4 && !survey_facts(survey, type)->non_readable;
+}
+
+// Loads the whole struct, array or vector that holds the focus, and takes the cell out of it further on.
+static bool load_whole(Site *site) {
+    Mutation *mutation = site->mutation;
+    const SpirvInstruction *chain = spirv_definition(mutation->module, site->focus);
+    if (!allows(site, site->focus, ACCESS_READ) || chain->opcode != SpvOpAccessChain || chain->count < 2)
+        return false;
+    uint32_t last = chain->count - 1;
+    uint32_t whole = traits_indexed_type(mutation->module, chain, last);
+    uint32_t part = 0;
+    if (!is_copyable(&mutation->survey, whole))
+        return false;
+    traits_literal(mutation->module, chain->operands[last], &part);
+    uint32_t copy = site_load(site, enclosing_pointer(site, chain));
+    Site later = site_at(mutation, site_later_position(mutation, site->position));
+    site_observe(&later,
+                 site_emit(&later, SpvOpCompositeExtract, site_pointee(site, chain->id), SPIRV_WORDS(copy, part)));
+    return true;
+}
+
 bool move_add_load(Mutation *mutation) {
     Site site = site_anywhere(mutation);
+    if (mutation_uses(mutation, FEATURE(AGGREGATE), 40) && load_whole(&site))
+        return true;
     uint32_t pointer = site_region(&site)->fragile ? 0 : plain_pointer(&site, ACCESS_READ);
     if (pointer)
         site_observe(&site, site_load(&site, pointer));

@@ -71,12 +71,14 @@ static const uint8_t families[] = {
     [SpvOpBitFieldUExtract] = FAMILY_PARTIAL,
     [SpvOpBitFieldSExtract] = FAMILY_PARTIAL,
     [SpvOpVectorExtractDynamic] = FAMILY_PARTIAL,
+    [SpvOpPtrAccessChain] = FAMILY_PARTIAL,
     [SpvOpAccessChain] = FAMILY_POINTER,
     [SpvOpInBoundsAccessChain] = FAMILY_POINTER,
     [SpvOpImageTexelPointer] = FAMILY_POINTER,
     [SpvOpLoad] = FAMILY_READ,
     [SpvOpImageRead] = FAMILY_READ,
     [SpvOpImageQuerySize] = FAMILY_READ,
+    [SpvOpArrayLength] = FAMILY_READ,
     [SpvOpStore] = FAMILY_WRITE,
     [SpvOpImageWrite] = FAMILY_WRITE,
     [SpvOpControlBarrier] = FAMILY_BARRIER,
@@ -263,6 +265,12 @@ Features features_of(const SpirvModule *module, const SpirvInstruction *instruct
     case SpvOpSelect:
     case SpvOpPhi: return traits_pointer(module, instruction->id) ? FEATURE(VARIABLE_POINTER) : 0;
     case SpvOpFunctionParameter: return traits_pointer(module, instruction->id) ? FEATURE(POINTER_PARAMETER) : 0;
+    case SpvOpLoad: {
+        SpvOp type = spirv_definition(module, instruction->type)->opcode;
+        return type == SpvOpTypeStruct || type == SpvOpTypeArray ? FEATURE(AGGREGATE) : 0;
+    }
+    case SpvOpArrayLength:
+    case SpvOpImageQuerySize: return FEATURE(SIZE_QUERY);
     case SpvOpCopyObject: return FEATURE(COPY);
     case SpvOpControlBarrier:
     case SpvOpMemoryBarrier: return FEATURE(BARRIER);

@@ -79,6 +79,8 @@ bool traits_is_atomic_image(const SpirvModule *module, const SpirvInstruction *i
     X(VARIABLE_POINTER, 12)  \
     X(UNIFORM, 25)           \
     X(LANE, 25)              \
+    X(AGGREGATE, 12)         \
+    X(SIZE_QUERY, 8)         \
     X(FLOAT, 12)             \
     X(FLOAT_ATOMIC, 8)       \
     X(WIDE, 8)               \

@@ -112,9 +112,36 @@ static uint32_t load(Site *site, Numeric numeric) {
     return pointer ? site_load(site, pointer) : 0;
 }
 
+static uint32_t coordinate_lanes(const SpirvInstruction *image) {
+    switch (image->operands[IMAGE_DIM]) {
+    case SpvDim2D: return 2 + image->operands[IMAGE_ARRAYED];
+    case SpvDim3D:
+    case SpvDimCube: return 3;
+    default: return 1 + image->operands[IMAGE_ARRAYED];
+    }
+}
+
+// The size of an image or the length of a runtime array, if the variable has either; else 0.
+static uint32_t measure(Site *site, uint32_t variable) {
+    Mutation *mutation = site->mutation;
+    const SpirvInstruction *type = variable ? spirv_definition(mutation->module, site_pointee(site, variable)) : NULL;
+    if (!type || !site_access(mutation, site->position, variable))
+        return 0;
+    if (type->opcode == SpvOpTypeStruct && type->count &&
+        spirv_definition(mutation->module, type->operands[type->count - 1])->opcode == SpvOpTypeRuntimeArray)
+        return emit(site, SpvOpArrayLength, NUMERIC_SCALAR(NUMERIC_UINT), SPIRV_WORDS(variable, type->count - 1));
+    if (type->opcode != SpvOpTypeImage || !traits_is_atomic_image(mutation->module, type))
+        return 0;
+    bool cube = type->operands[IMAGE_DIM] == SpvDimCube;
+    Numeric size = mutation_any_integer(mutation, cube ? 2 + type->operands[IMAGE_ARRAYED] : coordinate_lanes(type));
+    return emit(site, SpvOpImageQuerySize, size, SPIRV_WORDS(site_load(site, variable)));
+}
+
 uint32_t site_varying(Site *site, Numeric numeric) {
     Mutation *mutation = site->mutation;
     uint32_t value = mutation_percent(mutation, 55) ? reuse(site, numeric) : 0;
+    if (!value && mutation_uses(mutation, FEATURE(SIZE_QUERY), 40))
+        value = measure(site, mutation_pick(mutation, &mutation->survey.globals));
     if (!value && mutation_percent(mutation, 80))
         value = load(site, numeric);
     if (!value)
@@ -328,15 +355,6 @@ uint32_t site_condition(Site *site) {
     if (mutation_percent(mutation, 10))
         return site_combine(site, condition, comparison(site, boolean, 1));
     return mutation_percent(mutation, 8) ? emit(site, SpvOpLogicalNot, boolean, SPIRV_WORDS(condition)) : condition;
-}
-
-static uint32_t coordinate_lanes(const SpirvInstruction *image) {
-    switch (image->operands[IMAGE_DIM]) {
-    case SpvDim2D: return 2 + image->operands[IMAGE_ARRAYED];
-    case SpvDim3D:
-    case SpvDimCube: return 3;
-    default: return 1 + image->operands[IMAGE_ARRAYED];
-    }
 }
 
 // The coordinate of a texel pointer at hand, if it has that many lanes; else 0.

@@ -1,0 +1,100 @@
+#!/usr/bin/env python3
+"""Which known faults a campaign found again, and when.
+
+CASES holds a folder for each fault, with module.spv and a case.json that gives the options under "args" (its own, or
+those of its first entry of "outputs"). Each is reduced and signed by `mslfuzz triage`, as the campaign's findings were.
+A finding is the same fault if it has the same key (the faulty construct and the rule that it breaks) and needs all that
+the case needs. One that needs more is listed as "wider": it may have the same cause, but it is not counted.
+"""
+
+import argparse
+import json
+import shlex
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+@dataclass(frozen=True)
+class Finding:
+    signature: str
+    key: str
+    needs: frozenset[str]
+    written: float  # when its first module was filed, in seconds since the epoch
+
+
+def read_findings(folder: Path) -> list[Finding]:
+    findings = []
+    for path in sorted(folder.glob("findings/*/finding.json")):
+        record = json.loads(path.read_text())
+        written = (path.parent / "original.spv").stat().st_mtime
+        findings.append(Finding(record["signature"], record["key"], frozenset(record["needs"]), written))
+    return findings
+
+
+def campaign_start(folder: Path) -> float:
+    """The statistics are saved last, and say how long the campaign ran."""
+    path = folder / "statistics.json"
+    statistics = json.loads(path.read_text())
+    if statistics["runs"] != 1:
+        sys.exit(f"{folder} holds {statistics['runs']} runs, and times can be told for one only")
+    return path.stat().st_mtime - float(statistics["seconds"])
+
+
+def sign_case(mslfuzz: Path, translator: str, case: Path) -> list[Finding] | None:
+    """The faults that the case shows with this translator; None for one that is only advisory."""
+    description = json.loads((case / "case.json").read_text())
+    source = (description.get("outputs") or [description])[0]
+    if source.get("advisory"):
+        return None
+    with tempfile.TemporaryDirectory() as out:
+        command = [str(mslfuzz), "triage", str(case / "module.spv"), "--translator", translator, "--out", out]
+        result = subprocess.run(command + shlex.split(source["args"]), capture_output=True, text=True, check=False)
+        if result.returncode not in (0, 1, 125):
+            sys.exit(f"{case}: {result.stderr.strip()}")
+        return read_findings(Path(out))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("cases", type=Path)
+    parser.add_argument("campaign", type=Path, help="the folder that `mslfuzz fuzz --out` wrote")
+    parser.add_argument("--translator", default="spirv-cross:current", help="the one that the campaign ran against")
+    parser.add_argument("--mslfuzz", type=Path, default=ROOT / "build" / "mslfuzz")
+    arguments = parser.parse_args()
+    cases = sorted(path.parent for path in arguments.cases.glob("*/case.json"))
+    if not cases:
+        parser.error(f"{arguments.cases} holds no folder with a case.json")
+    if not (arguments.campaign / "statistics.json").is_file():
+        parser.error(f"{arguments.campaign} holds no campaign")
+
+    start = campaign_start(arguments.campaign)
+    findings = read_findings(arguments.campaign)
+    listed: set[Finding] = set()
+    present = found = 0
+    for case in cases:
+        faults = sign_case(arguments.mslfuzz, arguments.translator, case)
+        if not faults:
+            print(f"{case.name:50} {'advisory' if faults is None else 'no finding with this translator'}")
+            continue
+        related = [(finding, fault) for finding in findings for fault in faults
+                   if finding.key == fault.key and finding.needs >= fault.needs]
+        same = [finding for finding, fault in related if finding.needs == fault.needs]
+        listed.update(finding for finding, _ in related)
+        present += 1
+        found += bool(same)
+        first = min(same or [finding for finding, _ in related], key=lambda finding: finding.written, default=None)
+        if first:
+            print(f"{case.name:50} {'found' if same else 'wider'} {first.written - start:5.0f} s  {first.signature}")
+        else:
+            print(f"{case.name:50} missed         {faults[0].signature}")
+    print(f"\n{found} of {present} faults found again; {len(findings) - len(listed)} other findings")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
