@@ -56,13 +56,14 @@ static void append(Arena *arena, Strings *strings, const char *const *items) {
 
 static void libfuzzer_command(const Crew *crew, Arena *arena, uint32_t seed, size_t length, Strings *arguments) {
     const char *folder = crew->board->folder;
-    // Time and memory are watched from outside: libFuzzer's timer and thread would not survive a fork.
+    // Time and memory are watched from outside: libFuzzer's timer and thread would not survive a fork. Its entropic
+    // schedule searches a list for each feature of each input, which costs many times the translation.
     append(arena, arguments,
            (const char *[]){crew->target, arena_format(arena, "-seed=%u", seed),
-                            arena_format(arena, "-max_len=%zu", length), "-len_control=0", "-verbosity=0", "-timeout=0",
-                            "-rss_limit_mb=0", "-malloc_limit_mb=0", "-detect_leaks=0", "-use_cmp=0", "-print_funcs=0",
-                            "-report_slow_units=1000000", "-exact_artifact_path=/dev/null",
-                            arena_format(arena, "%s/" ENGINE_OUTPUT, folder),
+                            arena_format(arena, "-max_len=%zu", length), "-len_control=0", "-entropic=0",
+                            "-verbosity=0", "-timeout=0", "-rss_limit_mb=0", "-malloc_limit_mb=0", "-detect_leaks=0",
+                            "-use_cmp=0", "-print_funcs=0", "-report_slow_units=1000000",
+                            "-exact_artifact_path=/dev/null", arena_format(arena, "%s/" ENGINE_OUTPUT, folder),
                             arena_format(arena, "%s/" ENGINE_SEEDS, folder), NULL});
 }
 
