@@ -3,9 +3,8 @@
 
 enum {
     DEFAULT_TARGET = 170,
-    ATTEMPTS = 40,       // moves tried for one mutation
-    ADOPT_PERCENT = 22,  // mutations that may bring in a feature that the module lacks
-    RESTART_PERCENT = 2, // mutations that start a new lineage
+    ATTEMPTS = 40,      // moves tried for one mutation
+    ADOPT_PERCENT = 22, // mutations that may bring in a feature that the module lacks
     HEADER_WORDS = 5,
 };
 
@@ -164,11 +163,8 @@ SpirvModule *mutate_generate(Arena *arena, uint64_t seed, uint32_t instructions,
 bool mutate_module(SpirvModule *module, Random *random, const MutateSettings *settings) {
     uint32_t target = settings->target_instructions ? settings->target_instructions : DEFAULT_TARGET;
     Mutation mutation;
-    if (random_percent(random, RESTART_PERCENT) || !begin(&mutation, module, random, settings)) {
-        *module = *mutate_generate(module->arena, random_next(random), target / 4 + random_below(random, target / 3),
-                                   settings);
-        return fits(module, settings);
-    }
+    if (!begin(&mutation, module, random, settings))
+        return false;
     // Often a second feature comes with the first: faults sit where two meet.
     for (uint32_t percent = ADOPT_PERCENT; random_percent(random, percent); percent = 50)
         mutation.allowed |= features_draw_one(random);

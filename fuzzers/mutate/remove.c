@@ -69,6 +69,10 @@ void mutation_sweep(SpirvModule *module) {
         spirv_drop_unused(module);
 }
 
+static bool is_merge(SpvOp opcode) {
+    return opcode == SpvOpSelectionMerge || opcode == SpvOpLoopMerge;
+}
+
 // The positions from a header's merge instruction up to its merge block's label, if they hold just its construct.
 static bool find_construct(Mutation *mutation, uint32_t position, Stretch *stretch) {
     const Survey *survey = &mutation->survey;
@@ -150,7 +154,7 @@ static bool can_remove_construct(Mutation *mutation, uint32_t position) {
 static bool can_remove(Mutation *mutation, uint32_t position) {
     Survey *survey = &mutation->survey;
     const SpirvInstruction *instruction = survey_at(survey, position);
-    if (instruction->opcode == SpvOpSelectionMerge || instruction->opcode == SpvOpLoopMerge)
+    if (is_merge(instruction->opcode))
         return can_remove_construct(mutation, position);
     return !survey->spots[position].fixed && (!instruction->id || !survey_facts(survey, instruction->id)->last_use ||
                                               stretch_can_carry(mutation, instruction->id));
@@ -182,7 +186,7 @@ static void remove_construct(Mutation *mutation, uint32_t position) {
 
 void mutation_remove(Mutation *mutation, uint32_t position) {
     SpirvInstruction *instruction = survey_at(&mutation->survey, position);
-    if (instruction->opcode == SpvOpSelectionMerge || instruction->opcode == SpvOpLoopMerge)
+    if (is_merge(instruction->opcode))
         remove_construct(mutation, position);
     else
         remove_instruction(mutation, instruction);
@@ -198,7 +202,7 @@ static Words candidates(const Survey *survey) {
         SpvOp opcode = survey_at(survey, position)->opcode;
         bool is_effect = effect && survey->effects.items[effect - 1] == position;
         effect -= is_effect;
-        if (is_effect || opcode == SpvOpSelectionMerge || opcode == SpvOpLoopMerge)
+        if (is_effect || is_merge(opcode))
             vector_push(survey->module->arena, &positions, position);
     }
     return positions;
@@ -231,14 +235,21 @@ static bool bypass(Mutation *mutation, uint32_t position) {
     return true;
 }
 
+static bool holds_every_atomic(Mutation *mutation, uint32_t position) {
+    const Words *atomics = &mutation->survey.atomics;
+    Stretch stretch = {position, position + 1};
+    if (is_merge(survey_at(&mutation->survey, position)->opcode))
+        find_construct(mutation, position, &stretch);
+    return atomics->count && atomics->items[0] >= stretch.first && vector_last(atomics) < stretch.end;
+}
+
 bool move_remove(Mutation *mutation) {
     const Survey *survey = &mutation->survey;
     if (mutation_percent(mutation, 30))
         return bypass(mutation, mutation_pick(mutation, &survey->open));
     Words positions = candidates(survey);
     uint32_t position = mutation_pick(mutation, &positions);
-    if (!position || !can_remove(mutation, position) ||
-        (survey->atomics.count == 1 && position == survey->atomics.items[0]))
+    if (!position || !can_remove(mutation, position) || holds_every_atomic(mutation, position))
         return false;
     mutation_remove(mutation, position);
     return true;

@@ -37,6 +37,13 @@ static uint32_t count_opcode(const SpirvModule *module, SpvOp opcode) {
     return count;
 }
 
+static uint32_t code_size(const SpirvModule *module) {
+    uint32_t start = 0;
+    while (module->instructions.items[start]->opcode != SpvOpFunction)
+        start++;
+    return module->instructions.count - start;
+}
+
 static Features features_in(const SpirvModule *module) {
     Features features = 0;
     for (uint32_t i = 0; i < module->instructions.count; i++)
@@ -183,7 +190,7 @@ static void unknown_instructions_survive_and_mutants_stay_valid(void **state) {
         survived += count_opcode(module, SpvOpMatrixTimesVector) && count_opcode(module, SpvOpImageSampleImplicitLod) &&
                     count_opcode(module, SpvOpGroupNonUniformIAdd);
     }
-    assert_in_range(survived, 25, 40); // the others started a new lineage
+    assert_in_range(survived, 30, 40); // a matrix product goes when nothing uses it
 }
 
 static void every_feature_appears_and_none_in_every_module(void **state) {
@@ -218,11 +225,11 @@ static void each_trimming_step_shrinks_and_stays_valid(void **state) {
         Random random = {seed};
         before += module->instructions.count;
         for (uint32_t steps; (steps = mutate_trim_steps(module));) {
-            uint32_t count = module->instructions.count;
+            uint32_t size = code_size(module);
             assert_false(mutate_trim(module, steps));
             assert_true(mutate_trim(module, random_below(&random, steps)));
             assert_valid(module);
-            assert_true(module->instructions.count < count);
+            assert_true(code_size(module) < size);
         }
         after += module->instructions.count;
     }
