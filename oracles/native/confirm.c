@@ -275,7 +275,7 @@ static void weigh_runs(const Session *session, Inquiry *inquiry) {
 
 // Rules that any C++ compiler enforces, so that clang's silence counts against the verdict.
 static bool is_rule_of_cpp(const char *rule) {
-    static const char *const rules[] = {"syntax", "undeclared-name"};
+    static const char *const rules[] = {"syntax", "undeclared", "redeclared"};
     for (uint32_t i = 0; rule && i < COUNT_OF(rules); i++)
         if (strcmp(rule, rules[i]) == 0)
             return true;

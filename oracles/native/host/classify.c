@@ -19,7 +19,7 @@ static const char *const language_errors[] = {
     "member reference type * is not a pointer*",
     "indirection requires pointer operand *",
     "subscripted value is not an array, pointer, or vector",
-    "no viable overloaded operator[[]] for type '*[*]'*",
+    "no viable overloaded operator[[]] for type *[*]*",
     "expression is not assignable",
     "cannot assign to variable * with const-qualified type *",
     "redefinition of parameter *",

@@ -59,6 +59,8 @@ static bool by_slot(const Matcher *matcher, const Descriptor *descriptor, uint32
 static const char *after_name(const Matcher *matcher, const char *text, uint32_t id) {
     const char *names[] = {spirv_name(matcher->setup->module, id), arena_format(matcher->arena, "_%u", id),
                            arena_format(matcher->arena, "m_%u", id)};
+    static const char escape[] = "_RESERVED_IDENTIFIER_FIXUP_";
+    text += strncmp(text, escape, strlen(escape)) == 0 ? strlen(escape) : 0;
     for (uint32_t i = 0; i < COUNT_OF(names); i++) {
         if (!names[i] || !names[i][0])
             continue;

@@ -11,14 +11,14 @@ namespace metal {
         LANEWISE(Vector, name(a.lanes_[i]));                               \
     }
 #define FUNCTION2(name, expression)                                                                \
-    template <class T> constexpr T name(T a, T b) {                                                \
+    template <class T> constexpr standin::IfScalar<T> name(T a, T b) {                             \
         return expression;                                                                         \
     }                                                                                              \
     template <class T, int N> constexpr vec<T, N> name(vec<T, N> a, standin::Given<vec<T, N>> b) { \
         LANEWISE(decltype(a), name(a.lanes_[i], b.lanes_[i]));                                     \
     }
 #define FUNCTION3(name, expression)                                                                   \
-    template <class T> constexpr T name(T a, T b, T c) {                                              \
+    template <class T> constexpr standin::IfScalar<T> name(T a, T b, T c) {                           \
         return expression;                                                                            \
     }                                                                                                 \
     template <class T, int N>                                                                         \

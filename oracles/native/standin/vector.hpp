@@ -84,6 +84,8 @@ template <class T> struct Shape<__private T> : Shape<T> {};
 template <class T> struct Shape<__generic T> : Shape<T> {};
 #endif
 
+template <class T> using IfScalar = enable_if_t<Shape<T>::lanes == 1, T>;
+
 template <class T> constexpr auto lane(const T &value, int index) {
     if constexpr (Shape<T>::lanes == 1)
         return value;
