@@ -1,0 +1,30 @@
+name: Fuzz nightly
+on:
+  schedule:
+    - cron: "17 2 * * *"
+  workflow_dispatch:
+permissions:
+  contents: read
+concurrency: nightly
+jobs:
+  fuzz:
+    uses: ./.github/workflows/fuzz.yml
+    with:
+      time: 1h
+      keep: true
+      fail-on-findings: false
+  upload:
+    needs: fuzz
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+      security-events: write
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/download-artifact@v4
+        with:
+          name: mslfuzz-findings
+      - uses: github/codeql-action/upload-sarif@v3
+        with:
+          sarif_file: report.sarif
+          category: mslfuzz
