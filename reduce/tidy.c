@@ -103,7 +103,8 @@ typedef struct {
 
 bool tidy_uses(Cut *cut) {
     SpirvModule *module = cut->module;
-    bool *present = arena_array(cut->arena, bool, module->definitions.count);
+    uint32_t bound = module->definitions.count;
+    bool *present = arena_array(cut->arena, bool, bound);
     bool *marks = arena_array(cut->arena, bool, module->instructions.count);
     for (uint32_t position = 0; position < module->instructions.count; position++)
         marks[position] = present[module->instructions.items[position]->id] = true;
@@ -119,6 +120,9 @@ bool tidy_uses(Cut *cut) {
                 continue;
             query_id_slots(module, user, &slots);
             for (uint32_t i = 0; i < slots.count && marks[position]; i++) {
+                // A change of type can make literals read as ids: those of a switch take their width from its selector.
+                if (*slots.items[i] >= bound)
+                    return false;
                 if (present[*slots.items[i]])
                     continue;
                 uint32_t type = query_type(module, *slots.items[i]);
