@@ -163,6 +163,7 @@ const IrProgram *ir_finish(IrBuilder *builder) {
     Graph graph = {builder, program, arena, .predecessors = arena_array(arena, Words, program->blocks.count)};
     order_blocks(&graph);
     find_loops(&graph);
+    program->first_value_slot = program->slots;
     find_uses(&graph);
     if (program->synchronizes)
         join_barriers(&graph);

@@ -60,14 +60,6 @@ static IrValue padded_width(IrBuilder *builder, IrValue image) {
     return ir_binary(builder, OP_AND, reach, ir_unary(builder, OP_NOT, slack));
 }
 
-static IrValue pitch(IrBuilder *builder, IrValue image) {
-    IrValue has_rows = ir_has(builder, image, PROPERTY_HAS_ROWS);
-    uint64_t known;
-    if (ir_is_constant(builder, has_rows, &known) && !known)
-        return word(builder, TEXEL_PITCH);
-    return ir_select(builder, has_rows, padded_width(builder, image), word(builder, TEXEL_PITCH));
-}
-
 static IrValue is_inside(IrBuilder *builder, IrValue image, IrTexel texel) {
     const IrValue coordinates[] = {texel.x, texel.y, texel.z, texel.sample};
     IrValue inside = ir_constant(builder, 1, 1);
@@ -89,12 +81,39 @@ static IrValue add_plane(IrBuilder *builder, IrValue index, IrValue coordinate, 
     return ir_binary(builder, OP_ADD, index, ir_binary(builder, OP_MUL, wide, ir_constant(builder, 64, 1ULL << shift)));
 }
 
+static bool is_false(const IrBuilder *builder, IrValue condition) {
+    uint64_t known;
+    return ir_is_constant(builder, condition, &known) && !known;
+}
+
+static IrValue in_rows(IrBuilder *builder, IrValue pitch, IrValue row, IrValue x) {
+    IrValue index = row ? ir_binary(builder, OP_ADD, ir_binary(builder, OP_MUL, pitch, row), x) : x;
+    return ir_convert(builder, OP_ZEXT, index, 64);
+}
+
+static bool any_backed(const World *world) {
+    for (uint32_t i = 0; i < world->objects.count; i++)
+        if (world->objects.items[i].image.backed)
+            return true;
+    return false;
+}
+
+static IrValue texel_index(IrBuilder *builder, IrValue image, IrTexel texel) {
+    IrValue x = or_zero(builder, texel.x), row = texel.y;
+    IrValue index = add_plane(builder, in_rows(builder, word(builder, TEXEL_PITCH), row, x), texel.z, TEXEL_Z_SHIFT);
+    IrValue has_rows = ir_has(builder, image, PROPERTY_HAS_ROWS);
+    if (any_backed(builder->world) && !is_false(builder, has_rows)) {
+        if (texel.z) {
+            IrValue above = ir_binary(builder, OP_MUL, texel.z, ir_image_extent(builder, image, EXTENT_HEIGHT));
+            row = ir_binary(builder, OP_ADD, above, or_zero(builder, row));
+        }
+        index = ir_select(builder, has_rows, in_rows(builder, padded_width(builder, image), row, x), index);
+    }
+    return add_plane(builder, index, texel.sample, TEXEL_SAMPLE_SHIFT);
+}
+
 static IrValue texel_address(IrBuilder *builder, IrValue image, IrTexel texel) {
-    IrValue in_plane = or_zero(builder, texel.x);
-    if (texel.y)
-        in_plane = ir_binary(builder, OP_ADD, ir_binary(builder, OP_MUL, pitch(builder, image), texel.y), in_plane);
-    IrValue index = ir_convert(builder, OP_ZEXT, in_plane, 64);
-    index = add_plane(builder, add_plane(builder, index, texel.z, TEXEL_Z_SHIFT), texel.sample, TEXEL_SAMPLE_SHIFT);
+    IrValue index = texel_index(builder, image, texel);
     IrValue channels = ir_property(builder, image, PROPERTY_CHANNELS);
     IrValue size = ir_binary(builder, OP_MUL, channels, ir_property(builder, image, PROPERTY_LANE_SIZE));
     return ir_displace(builder, image, ir_binary(builder, OP_MUL, index, ir_convert(builder, OP_ZEXT, size, 64)));
@@ -120,11 +139,6 @@ static void end_if(IrBuilder *builder, IrBlock after) {
 
 static IrValue has_channel(IrBuilder *builder, IrValue image, uint32_t lane) {
     return ir_binary(builder, OP_ULT, word(builder, lane), ir_property(builder, image, PROPERTY_CHANNELS));
-}
-
-static bool is_false(const IrBuilder *builder, IrValue condition) {
-    uint64_t known;
-    return ir_is_constant(builder, condition, &known) && !known;
 }
 
 // An image's lanes are kept at least 32 bits wide, whatever width an access has.

@@ -92,7 +92,8 @@ struct IrProgram {
     Vector(IrAtomic) atomics;
     Vector(IrOutput) outputs;
     uint32_t slots; // all the state that crosses blocks: the fields of locals, outputs, and values
-    Words body;     // the blocks outside loops and the outermost headers, by rank
+    uint32_t first_value_slot;
+    Words body; // the blocks outside loops and the outermost headers, by rank
     bool synchronizes;
 };
 

@@ -36,8 +36,8 @@ typedef struct {
 
 Storage property_storage(const World *world, uint32_t object);
 
-// A texel's index is x + y * pitch + (z << TEXEL_Z_SHIFT) + (sample << TEXEL_SAMPLE_SHIFT), where the pitch is
-// TEXEL_PITCH unless the image has rows.
+// A texel's index is x + y * TEXEL_PITCH + (z << TEXEL_Z_SHIFT) + (sample << TEXEL_SAMPLE_SHIFT). In an image that has
+// rows it is x + (z * height + y) * padded width, in 32 bits.
 enum { TEXEL_PITCH = 1 << 15, TEXEL_Z_SHIFT = 30, TEXEL_SAMPLE_SHIFT = 44 };
 // A given row alignment is `4 << (input & ROW_ALIGNMENT_MASK)` bytes.
 enum { ROW_ALIGNMENT_MASK = 7 };

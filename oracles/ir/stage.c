@@ -1,8 +1,6 @@
 // Stage inputs and outputs. Built-ins that follow from others are computed, so that every input is a possible one.
 #include "oracles/ir/building.h"
 
-static const uint32_t last_workgroup = INT32_MAX - 1;
-
 static IrValue input(IrBuilder *builder, InputKind kind, uint32_t index, uint32_t element, uint32_t width,
                      bool is_float) {
     return ir_emit(builder, (IrInstruction){IR_INPUT, kind, width, is_float, .index = index, .bits = element});
@@ -55,10 +53,17 @@ IrValue ir_built_in(IrBuilder *builder, SpvBuiltIn built_in, uint32_t lane) {
     switch (built_in) {
     case SpvBuiltInLocalInvocationId:
         return ir_binary(builder, OP_UMIN, raw, ir_binary(builder, OP_SUB, local_size(builder, lane % 3), one));
-    case SpvBuiltInWorkgroupId: return ir_binary(builder, OP_UMIN, raw, ir_constant(builder, 32, last_workgroup));
+    case SpvBuiltInWorkgroupId: return ir_binary(builder, OP_UMIN, raw, ir_constant(builder, 32, LAST_WORKGROUP));
     case SpvBuiltInNumWorkgroups:
         return ir_binary(builder, OP_UMAX, raw,
                          ir_binary(builder, OP_ADD, ir_built_in(builder, SpvBuiltInWorkgroupId, lane), one));
+    case SpvBuiltInSubgroupSize: // a power of two from 4 to 64
+        return ir_binary(builder, OP_SHL, ir_constant(builder, 32, 4),
+                         ir_binary(builder, OP_UMIN, raw, ir_constant(builder, 32, 4)));
+    case SpvBuiltInSubgroupLocalInvocationId:
+        return ir_binary(builder, OP_UMIN, raw,
+                         ir_binary(builder, OP_SUB, ir_built_in(builder, SpvBuiltInSubgroupSize, 0), one));
+    case SpvBuiltInSampleId: return ir_binary(builder, OP_UMIN, raw, ir_constant(builder, 32, LAST_SAMPLE));
     default: return raw;
     }
 }

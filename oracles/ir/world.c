@@ -86,7 +86,7 @@ static PropertyRange image_range(const ImageType *image, Property property) {
         return (PropertyRange){image->folded ? image->fold_width : 0};
     case PROPERTY_FACES: return (PropertyRange){image->dim == SpvDimCube ? 6 : 1};
     case PROPERTY_IS_IMAGE: return (PropertyRange){1};
-    case PROPERTY_HAS_ROWS: return (PropertyRange){image->backed && !is_line};
+    case PROPERTY_HAS_ROWS: return (PropertyRange){image->backed && (!is_line || image->arrayed)};
     case PROPERTY_CHANNELS: return (PropertyRange){format_channels(image->format)};
     case PROPERTY_IS_EXACT: return (PropertyRange){format_is_exact(image->format)};
     case PROPERTY_LANE_SIZE: return (PropertyRange){image->width == 64 ? 8 : 4};

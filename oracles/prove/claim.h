@@ -1,0 +1,18 @@
+// What remains to be shown once both programs have run symbolically, and what may be assumed in showing it.
+#pragma once
+
+#include "oracles/prove/execute.h"
+
+// Adds to the MSL's obligations: it ends where the SPIR-V does, with the same outcome, and is defined where the
+// SPIR-V is. What the terms alone settle is left out, so that no obligation means a proof.
+void claim_close(const Execution *spirv, Execution *msl);
+// That the SPIR-V ends within the bounds, and is defined.
+Words claim_defined(const Execution *spirv);
+// Adds that no other invocation races with the SPIR-V's plain accesses.
+void claim_race_free(const Execution *spirv, Words *facts);
+// Adds that no other invocation interferes and no exchange fails spuriously.
+void claim_quiet(Terms *terms, Words *facts);
+// Adds that no image is more than CLAIM_SMALL_SIDE texels along any axis, and says whether there are any.
+bool claim_small_images(Terms *terms, Words *facts);
+
+enum { CLAIM_SMALL_SIDE = 16 };

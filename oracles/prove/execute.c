@@ -1,0 +1,320 @@
+// Values, control flow and loops.
+#include "oracles/prove/execute.h"
+
+#include "base/random.h"
+
+enum { MOST_CONSTANT_ROUNDS = 1 << 12, MOST_TERMS = 1 << 21, MOST_BYTES = 600 << 20 };
+
+static Symbol under(Execution *execution, Symbol symbol, Term guard) {
+    Terms *terms = execution->terms;
+    if (guard == TERM_TRUE)
+        return symbol;
+    return (Symbol){term_restrict(terms, symbol.bits, guard), term_restrict(terms, symbol.poison, guard),
+                    term_restrict(terms, symbol.region, guard)};
+}
+
+static Symbol plain(const Execution *execution, Term bits) {
+    return (Symbol){bits, TERM_FALSE, execution->device};
+}
+
+Symbol execute_read(Execution *execution, const State *state, uint32_t slot, uint32_t width) {
+    Symbol symbol = state_get(state, slot);
+    if (!symbol.bits)
+        return (Symbol){term_constant(execution->terms, width, 0), TERM_TRUE, execution->device};
+    return under(execution, symbol, state->guard);
+}
+
+Term execute_get(Execution *execution, const State *state, uint32_t slot) {
+    return term_restrict(execution->terms, state_get(state, slot).bits, state->guard);
+}
+
+void execute_set(Execution *execution, State *state, uint32_t slot, Term term) {
+    state_set(execution->terms, state, slot, plain(execution, term));
+}
+
+void execute_fault(Execution *execution, const State *state, Term cause) {
+    if (cause == TERM_FALSE || state->discarded)
+        return;
+    Fault fault = {term_and(execution->terms, state->guard, cause), cause};
+    if (fault.condition != TERM_FALSE &&
+        (!execution->faults.count || vector_last(&execution->faults).condition != fault.condition))
+        vector_push(execution->terms->arena, &execution->faults, fault);
+}
+
+void execute_oblige(Execution *execution, Term violation) {
+    if (violation != TERM_FALSE)
+        vector_push(execution->terms->arena, &execution->obligations, violation);
+}
+
+void execute_oblige_equal(Execution *execution, Term paths, Term a, Term b) {
+    Terms *terms = execution->terms;
+    if (term_same(terms, a, b, paths))
+        return;
+    Term differ = term_node(terms, a)->width ? term_not(terms, term_binary(terms, OP_EQ, a, b))
+                                             : term_make(terms, (Node){TERM_DIFFER, 1, .parts = {a, b}});
+    execute_oblige(execution, term_and(terms, paths, differ));
+}
+
+static Term region(Execution *execution, uint32_t object, Term element) {
+    return term_make(execution->terms, (Node){TERM_REGION, .parts = {element}, .bits = object});
+}
+
+static Symbol operand(Execution *execution, const State *state, IrValue value) {
+    const IrInstruction *it = &execution->program->instructions.items[value];
+    Symbol *known = &execution->values[value];
+    Terms *terms = execution->terms;
+    if (it->slot != IR_NONE)
+        return execute_read(execution, state, execute_slot(execution, it->slot), it->width);
+    if (value && !known->bits) { // a constant or poison, at its first use
+        *known = plain(execution, term_constant(terms, it->width, it->bits));
+        known->poison = it->kind == IR_CONSTANT ? TERM_FALSE : TERM_TRUE;
+        if (it->object)
+            known->region = region(execution, it->object, term_constant(terms, 32, 0));
+    }
+    return value ? *known : plain(execution, 0);
+}
+
+static Symbol apply_opaque(Execution *execution, const State *state, const IrInstruction *it) {
+    Terms *terms = execution->terms;
+    const IrOpaque *opaque = &execution->program->opaques.items[it->index];
+    Term arguments = 0, poison = TERM_FALSE;
+    for (uint32_t i = opaque->count; i-- > 0;) {
+        Symbol argument = operand(execution, state, opaque->arguments[i]);
+        poison = term_or(terms, poison, argument.poison);
+        if (argument.region != execution->device)
+            arguments = term_make(terms, (Node){TERM_PAIR, .parts = {argument.region, arguments}});
+        arguments = term_make(terms, (Node){TERM_PAIR, .parts = {argument.bits, arguments}});
+    }
+    // Under another path condition other invocations may take part, which makes it another function.
+    uint64_t function = opaque->convergent ? random_mix(opaque->function + state->guard) : opaque->function;
+    return (Symbol){term_make(terms, (Node){TERM_APPLY, it->width, .parts = {arguments}, .bits = function}), poison,
+                    execution->device};
+}
+
+static Symbol evaluate(Execution *execution, State *state, const IrInstruction *it, const Symbol in[3]) {
+    Terms *terms = execution->terms;
+    Symbol result = plain(execution, 0);
+    switch (it->kind) {
+    case IR_INPUT:
+        return plain(execution,
+                     term_input(terms, it->detail, it->index, it->width, term_constant(terms, 32, it->bits), 0));
+    case IR_OPAQUE: return apply_opaque(execution, state, it);
+    case IR_GET: return execute_read(execution, state, execute_slot(execution, it->index), it->width);
+    case IR_LOAD: return pointer_load(execution, state, in[0], it->width);
+    case IR_ATOMIC: return plain(execution, steps_atomic(execution, state, it, in));
+    case IR_EXCHANGED: return plain(execution, execution->exchanged);
+    case IR_SELECT:
+        result = symbol_select(terms, in[0].bits, in[1], in[2]);
+        result.poison = term_or(terms, in[0].poison, result.poison);
+        return result;
+    case IR_POISON_IF:
+        result = in[1];
+        result.poison = term_or(terms, in[0].bits, result.poison);
+        break;
+    case IR_OBJECT:
+        result.bits = term_constant(terms, 64, 0);
+        result.region = region(execution, it->object, in[0].bits);
+        break;
+    case IR_OFFSET:
+        result = (Symbol){term_binary(terms, OP_ADD, in[0].bits, in[1].bits), in[1].poison, in[0].region};
+        break;
+    case IR_PROPERTY: result.bits = pointer_property(execution, in[0], it->detail); break;
+    default: // IR_PURE
+        result.bits = term_operation(terms, it->detail, it->width, in[0].bits, in[1].bits, in[2].bits);
+        result.poison = term_or(terms, in[1].poison, in[2].poison);
+        break;
+    }
+    result.poison = term_or(terms, in[0].poison, result.poison);
+    return result;
+}
+
+static void join(Execution *execution, State **meeting, State *state) {
+    execution->work += state->page_count / 4;
+    if (*meeting)
+        state_merge(execution->terms, *meeting, state, execute_slot(execution, execution->program->first_value_slot));
+    else
+        *meeting = state;
+}
+
+// False if the state's paths end here.
+static bool discard(Execution *execution, State *state, bool runs_on) {
+    if (state->discarded)
+        return runs_on;
+    execute_set(execution, state, SLOT_DISCARDED, TERM_TRUE);
+    join(execution, &execution->exit, state_fork(execution->terms, state, state->guard));
+    state->discarded = true;
+    return runs_on;
+}
+
+static bool execute(Execution *execution, State *state, IrValue index, const IrInstruction *it) {
+    Terms *terms = execution->terms;
+    Symbol in[3];
+    for (uint32_t i = 0; i < 3; i++)
+        in[i] = operand(execution, state, it->operands[i]);
+    switch (it->kind) {
+    case IR_SET: state_set(terms, state, execute_slot(execution, it->index), in[0]); break;
+    case IR_STORE: pointer_store(execution, state, in[0], in[1]); break;
+    case IR_BARRIER: steps_barrier(execution, state, it); break;
+    case IR_DISCARD: return discard(execution, state, it->detail);
+    case IR_REQUIRE: execute_fault(execution, state, term_or(terms, in[0].poison, term_not(terms, in[0].bits))); break;
+    case IR_CLEAR: {
+        const IrLocal *local = &execution->program->locals.items[it->index];
+        for (uint32_t i = 0; i < local->count; i++)
+            state_set(terms, state, execute_slot(execution, local->first_slot + i), symbol_unset);
+        execution->work += local->count / 4;
+        break;
+    }
+    default:
+        execution->values[index] = under(execution, evaluate(execution, state, it, in), state->guard);
+        if (it->slot != IR_NONE)
+            state_set(terms, state, execute_slot(execution, it->slot), execution->values[index]);
+        break;
+    }
+    return true;
+}
+
+static State **meeting_point(const Execution *execution, IrBlock block, bool discarded, bool next_round) {
+    return &execution->pending[block * 4 + next_round * 2 + discarded];
+}
+
+static void follow_edge(Execution *execution, State *state, const IrBasicBlock *from, IrBlock to) {
+    bool is_back_edge = execution->program->blocks.items[to].rank <= from->rank;
+    join(execution, meeting_point(execution, to, state->discarded, is_back_edge), state);
+}
+
+static void branch(Execution *execution, State *state, const IrBasicBlock *block) {
+    Terms *terms = execution->terms;
+    Symbol condition = operand(execution, state, block->condition);
+    execute_fault(execution, state, condition.poison);
+    Term yes = term_and(terms, state->guard, condition.bits);
+    Term no = term_and(terms, state->guard, term_not(terms, condition.bits));
+    if (yes != TERM_FALSE && no != TERM_FALSE) {
+        State *other = state_fork(terms, state, no);
+        state->guard = yes;
+        follow_edge(execution, state, block, block->targets[0]);
+        follow_edge(execution, other, block, block->targets[1]);
+        return;
+    }
+    bool taken = no == TERM_FALSE;
+    const IrInstruction *test = &execution->program->instructions.items[block->condition];
+    bool is_limit = test->kind == IR_PURE && term_is(terms, condition.bits, TERM_CONSTANT);
+    if (is_limit && block->loop != IR_NONE && !ir_in_loop(execution->program, block->targets[taken], block->loop))
+        execution->limit_seen[block->loop] = true;
+    follow_edge(execution, state, block, block->targets[!taken]);
+}
+
+static void run_block(Execution *execution, State *state, const IrBasicBlock *block) {
+    const IrInstruction *instructions = execution->program->instructions.items;
+    execution->work += block->end - block->first + 1;
+    for (IrValue i = block->first; i < block->end && !execution->stopped; i++) {
+        if (instructions[i].kind > IR_POISON && instructions[i].kind != IR_NOTHING &&
+            !execute(execution, state, i, &instructions[i]))
+            return;
+        if (execution->work > execution->bounds.work || execution->terms->nodes.count > MOST_TERMS ||
+            execution->terms->arena->reserved > MOST_BYTES)
+            execution->stopped = "the shader is too large to run symbolically";
+    }
+    if (execution->stopped)
+        return;
+    switch (block->ending) {
+    case END_UNREACHABLE: execute_fault(execution, state, TERM_TRUE); break;
+    case END_JUMP: follow_edge(execution, state, block, block->targets[0]); break;
+    case END_BRANCH: branch(execution, state, block); break;
+    case END_RETURN:
+        if (!state->discarded)
+            join(execution, &execution->exit, state);
+        break;
+    }
+}
+
+static void run_body(Execution *execution, const Words *body, IrBlock header);
+
+static void cut_loop(Execution *execution, IrBlock header, uint32_t rounds) {
+    const IrProgram *program = execution->program;
+    State **live = meeting_point(execution, header, false, true),
+          **discarded = meeting_point(execution, header, true, true);
+    execution->runs_on_in_loop |= *discarded != NULL;
+    if (*live) {
+        execution->cut = term_or(execution->terms, execution->cut, (*live)->guard);
+        if (rounds < execution->allowed_rounds[header])
+            execution->allowed_rounds[header] = rounds;
+        for (uint32_t i = 0; !execution->spirv && i < program->blocks.count; i++) {
+            const IrBasicBlock *block = &program->blocks.items[i];
+            for (IrValue k = block->first; k < block->end && ir_in_loop(program, i, header); k++)
+                if (program->instructions.items[k].kind == IR_ATOMIC)
+                    execution->before_any_cut[program->instructions.items[k].index] = false;
+        }
+        execution->work += program->blocks.count / 4;
+    }
+    *live = *discarded = NULL;
+}
+
+static Term guard_of(const State *state) {
+    return state ? state->guard : TERM_FALSE;
+}
+
+// A round is free if every path that began it goes on. Otherwise it counts against the bound, which is the larger one
+// if the loop also tested a constant limit.
+static void run_loop(Execution *execution, IrBlock header) {
+    const Words *body = &execution->program->blocks.items[header].body;
+    State **entry[2], **again[2];
+    for (int lane = 0; lane < 2; lane++) {
+        entry[lane] = meeting_point(execution, header, lane, false);
+        again[lane] = meeting_point(execution, header, lane, true);
+    }
+    for (uint32_t rounds = 0, open = 0, limited = 0; (*entry[0] || *entry[1]) && !execution->stopped; rounds++) {
+        Term before = guard_of(*entry[0]);
+        execution->limit_seen[header] = false;
+        run_body(execution, body, header);
+        if (guard_of(*again[0]) != before || before == TERM_FALSE)
+            *(execution->limit_seen[header] ? &limited : &open) += 1;
+        if (open > execution->bounds.rounds || limited > execution->bounds.known_rounds ||
+            rounds >= MOST_CONSTANT_ROUNDS)
+            cut_loop(execution, header, rounds);
+        for (int lane = 0; lane < 2; lane++) {
+            *entry[lane] = *again[lane];
+            *again[lane] = NULL;
+        }
+    }
+}
+
+static void run_body(Execution *execution, const Words *body, IrBlock header) {
+    for (uint32_t i = 0; i < body->count && !execution->stopped; i++) {
+        IrBlock index = body->items[i];
+        const IrBasicBlock *block = &execution->program->blocks.items[index];
+        if (block->loop == index && index != header) {
+            run_loop(execution, index);
+            continue;
+        }
+        for (int lane = 0; lane < 2; lane++) {
+            State **waiting = meeting_point(execution, index, lane, false), *state = *waiting;
+            *waiting = NULL;
+            if (state)
+                run_block(execution, state, block);
+        }
+    }
+}
+
+void execute_program(Execution *execution) {
+    const IrProgram *program = execution->program;
+    Terms *terms = execution->terms;
+    Arena *arena = terms->arena;
+    Term zero = term_constant(terms, 32, 0);
+    execution->cut = TERM_FALSE;
+    execution->device = region(execution, 0, zero);
+    execution->values = arena_array(arena, Symbol, program->instructions.count);
+    execution->pending = arena_array(arena, State *, program->blocks.count * 4);
+    execution->limit_seen = arena_array(arena, bool, program->blocks.count);
+    execution->allowed_rounds = arena_array(arena, uint32_t, program->blocks.count);
+    memset(execution->allowed_rounds, 0xff, program->blocks.count * sizeof(uint32_t));
+    execution->reached = arena_array(arena, Term, program->atomics.count);
+    execution->before_any_cut = arena_array(arena, bool, program->atomics.count);
+
+    State *state = state_new(terms, execute_slot(execution, program->slots));
+    for (uint32_t slot = 0; slot < SLOT_MEMORIES; slot++)
+        execute_set(execution, state, slot, slot == SLOT_DISCARDED ? TERM_FALSE : zero);
+    for (uint32_t object = 0; object < program->world->objects.count; object++)
+        execute_set(execution, state, SLOT_MEMORIES + object, term_make(terms, (Node){TERM_MEMORY, .bits = object}));
+    *meeting_point(execution, 0, false, false) = state;
+    run_body(execution, &program->body, IR_NONE);
+}

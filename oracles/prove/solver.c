@@ -1,0 +1,323 @@
+// A memory is an array from (element, word number) to 32-bit words; inputs are uninterpreted functions.
+#include "oracles/prove/solver.h"
+
+#include <stdio.h>
+#include <z3.h>
+
+enum { USES_OF_A_CONTEXT = 64, KEY_WIDTH = 32 + 62, MOST_MEGABYTES = 400 };
+
+// Making a context costs as much as ten queries, so a thread keeps one. Its terms are freed only with it, so it is
+// replaced after a while, at a moment when no solver is open.
+static _Thread_local struct {
+    Z3_context context;
+    uint32_t uses, open;
+} kept;
+
+struct Solver {
+    Terms *terms;
+    Z3_context z3;
+    bool abstract, abstracted, failed;
+    Vector(Z3_ast) translated; // by term; widths of 1 are Booleans
+    Z3_model model;
+};
+
+Solver *solver_open(Terms *terms, bool abstract) {
+    if (kept.context && !kept.open && kept.uses >= USES_OF_A_CONTEXT) {
+        Z3_del_context(kept.context);
+        kept.context = NULL;
+    }
+    if (!kept.context) {
+        Z3_config config = Z3_mk_config();
+        kept.context = Z3_mk_context(config);
+        kept.uses = 0;
+        Z3_del_config(config);
+        Z3_set_error_handler(kept.context, NULL); // errors are read back, and mean "gave up"
+    }
+    kept.uses += 1 + terms->nodes.count / 4096;
+    kept.open++;
+    Solver *solver = arena_new(terms->arena, Solver);
+    *solver = (Solver){terms, kept.context, abstract};
+    return solver;
+}
+
+static void drop_model(Solver *solver) {
+    if (solver->model)
+        Z3_model_dec_ref(solver->z3, solver->model);
+    solver->model = NULL;
+}
+
+void solver_close(Solver *solver) {
+    drop_model(solver);
+    kept.open--;
+}
+
+bool solver_has_abstracted(const Solver *solver) {
+    return solver->abstracted;
+}
+
+static Z3_sort sort(const Solver *solver, uint32_t width) {
+    return width == 1 ? Z3_mk_bool_sort(solver->z3) : Z3_mk_bv_sort(solver->z3, width);
+}
+
+static Z3_ast number(const Solver *solver, uint32_t width, uint64_t bits) {
+    return Z3_mk_unsigned_int64(solver->z3, bits, Z3_mk_bv_sort(solver->z3, width));
+}
+
+static Z3_ast apply(const Solver *solver, char family, uint64_t name, Z3_sort result, uint32_t count,
+                    const Z3_ast *arguments) {
+    char text[24];
+    snprintf(text, sizeof text, "%c%llx", family, (unsigned long long)name);
+    Z3_sort *sorts = arena_array(solver->terms->arena, Z3_sort, count);
+    for (uint32_t i = 0; i < count; i++)
+        sorts[i] = Z3_get_sort(solver->z3, arguments[i]);
+    Z3_func_decl function = Z3_mk_func_decl(solver->z3, Z3_mk_string_symbol(solver->z3, text), count, sorts, result);
+    return Z3_mk_app(solver->z3, function, count, arguments);
+}
+
+static Z3_ast input(const Solver *solver, uint64_t name, uint32_t width, Z3_ast element, Z3_ast detail) {
+    return apply(solver, 'i', name, sort(solver, width), 2, (Z3_ast[]){element, detail});
+}
+
+static Z3_ast unknown_memory(const Solver *solver, uint64_t object, Z3_ast step) {
+    Z3_sort words = Z3_mk_array_sort(solver->z3, sort(solver, KEY_WIDTH), sort(solver, 32));
+    return apply(solver, 'm', object, words, step != NULL, &step);
+}
+
+static Z3_ast word_key(const Solver *solver, Z3_ast element, Z3_ast offset, uint32_t word) {
+    Z3_ast index = Z3_mk_extract(solver->z3, 63, 2, offset);
+    return Z3_mk_concat(solver->z3, element, word ? Z3_mk_bvadd(solver->z3, index, number(solver, 62, word)) : index);
+}
+
+// Loads that many bits; or, given a value, stores it.
+static Z3_ast access(const Solver *solver, Z3_ast memory, Term address, uint32_t width, Z3_ast value) {
+    Z3_context z3 = solver->z3;
+    const Node *pair = term_node(solver->terms, address);
+    Z3_ast element = solver->translated.items[pair->parts[0]], offset = solver->translated.items[pair->parts[1]];
+    Z3_ast key = word_key(solver, element, offset, 0), word = Z3_mk_select(z3, memory, key);
+    if (width == 32)
+        return value ? Z3_mk_store(z3, memory, key, value) : word;
+    if (width == 64) {
+        Z3_ast next = word_key(solver, element, offset, 1);
+        if (!value)
+            return Z3_mk_concat(z3, Z3_mk_select(z3, memory, next), word);
+        return Z3_mk_store(z3, Z3_mk_store(z3, memory, key, Z3_mk_extract(z3, 31, 0, value)), next,
+                           Z3_mk_extract(z3, 63, 32, value));
+    }
+    Z3_ast shift = Z3_mk_zero_ext(z3, 27, Z3_mk_concat(z3, Z3_mk_extract(z3, 1, 0, offset), number(solver, 3, 0)));
+    if (!value)
+        return Z3_mk_extract(z3, width - 1, 0, Z3_mk_bvlshr(z3, word, shift));
+    Z3_ast kept_bits =
+        Z3_mk_bvand(z3, word, Z3_mk_bvnot(z3, Z3_mk_bvshl(z3, number(solver, 32, bits_mask(width)), shift)));
+    return Z3_mk_store(z3, memory, key,
+                       Z3_mk_bvor(z3, kept_bits, Z3_mk_bvshl(z3, Z3_mk_zero_ext(z3, 32 - width, value), shift)));
+}
+
+static Z3_ast resize(Z3_context z3, Z3_ast a, uint32_t from, uint32_t to, bool is_signed) {
+    if (to <= from)
+        return Z3_mk_extract(z3, to - 1, 0, a);
+    return is_signed ? Z3_mk_sign_ext(z3, to - from, a) : Z3_mk_zero_ext(z3, to - from, a);
+}
+
+static Z3_ast wide_product(Z3_context z3, Z3_ast a, Z3_ast b, uint32_t width, bool is_signed) {
+    return Z3_mk_bvmul(z3, resize(z3, a, width, width * 2, is_signed), resize(z3, b, width, width * 2, is_signed));
+}
+
+static Z3_ast scan_bits(const Solver *solver, Operation operation, Z3_ast a, uint32_t width) {
+    Z3_context z3 = solver->z3;
+    Z3_ast result = operation == OP_REVERSE ? NULL : number(solver, width, operation == OP_POPCOUNT ? 0 : width);
+    for (uint32_t i = 0; i < width; i++) {
+        uint32_t position = operation == OP_CTZ ? width - 1 - i : i;
+        Z3_ast bit = Z3_mk_extract(z3, position, position, a);
+        if (operation == OP_REVERSE)
+            result = result ? Z3_mk_concat(z3, result, bit) : bit;
+        else if (operation == OP_POPCOUNT)
+            result = Z3_mk_bvadd(z3, result, Z3_mk_zero_ext(z3, width - 1, bit));
+        else
+            result =
+                Z3_mk_ite(z3, Z3_mk_eq(z3, bit, number(solver, 1, 1)), number(solver, width, width - 1 - i), result);
+    }
+    return result;
+}
+
+static Z3_ast row_major(const Solver *solver, const Z3_ast in[3], uint32_t width) {
+    Z3_context z3 = solver->z3;
+    Z3_ast index = Z3_mk_bvadd(z3, wide_product(z3, in[1], in[2], width, false), Z3_mk_zero_ext(z3, width, in[0]));
+    Z3_ast fits[] = {Z3_mk_bvult(z3, in[0], in[2]),
+                     Z3_mk_eq(z3, Z3_mk_extract(z3, width * 2 - 1, width, index), number(solver, width, 0))};
+    return Z3_mk_ite(z3, Z3_mk_and(z3, 2, fits), Z3_mk_extract(z3, width - 1, 0, index),
+                     number(solver, width, bits_mask(width)));
+}
+
+// On bit vectors throughout, but for the results of comparisons.
+static Z3_ast integer_operation(const Solver *solver, Operation operation, uint32_t from, uint32_t to,
+                                const Z3_ast in[3]) {
+    static Z3_ast (*const direct[OPERATION_COUNT])(Z3_context, Z3_ast, Z3_ast) = {
+        [OP_ADD] = Z3_mk_bvadd,   [OP_SUB] = Z3_mk_bvsub,   [OP_MUL] = Z3_mk_bvmul,   [OP_UDIV] = Z3_mk_bvudiv,
+        [OP_SDIV] = Z3_mk_bvsdiv, [OP_UREM] = Z3_mk_bvurem, [OP_SREM] = Z3_mk_bvsrem, [OP_AND] = Z3_mk_bvand,
+        [OP_OR] = Z3_mk_bvor,     [OP_XOR] = Z3_mk_bvxor,   [OP_SHL] = Z3_mk_bvshl,   [OP_LSHR] = Z3_mk_bvlshr,
+        [OP_ASHR] = Z3_mk_bvashr, [OP_EQ] = Z3_mk_eq,       [OP_ULT] = Z3_mk_bvult,   [OP_SLT] = Z3_mk_bvslt};
+    Z3_context z3 = solver->z3;
+    Z3_ast a = in[0], b = in[1];
+    switch (operation) {
+    case OP_UMIN: return Z3_mk_ite(z3, Z3_mk_bvult(z3, a, b), a, b);
+    case OP_UMAX: return Z3_mk_ite(z3, Z3_mk_bvult(z3, a, b), b, a);
+    case OP_SMIN: return Z3_mk_ite(z3, Z3_mk_bvslt(z3, a, b), a, b);
+    case OP_SMAX: return Z3_mk_ite(z3, Z3_mk_bvslt(z3, a, b), b, a);
+    case OP_UMUL_HIGH:
+    case OP_SMUL_HIGH:
+        return Z3_mk_extract(z3, from * 2 - 1, from, wide_product(z3, a, b, from, operation == OP_SMUL_HIGH));
+    case OP_NOT: return Z3_mk_bvnot(z3, a);
+    case OP_NEG: return Z3_mk_bvneg(z3, a);
+    case OP_ZEXT:
+    case OP_SEXT: return resize(z3, a, from, to, operation == OP_SEXT);
+    case OP_ROW_MAJOR: return row_major(solver, in, from);
+    default: return direct[operation] ? direct[operation](z3, a, b) : scan_bits(solver, operation, a, from);
+    }
+}
+
+static bool is_hard(const Solver *solver, const Node *node) {
+    bool multiplies = node->kind >= OP_MUL && node->kind <= OP_SREM;
+    return multiplies && !term_is(solver->terms, node->parts[1], TERM_CONSTANT);
+}
+
+static Z3_ast operation(Solver *solver, const Node *node, Z3_ast in[3]) {
+    Z3_context z3 = solver->z3;
+    uint32_t from = term_node(solver->terms, node->parts[0])->width, count = operation_operands(node->kind);
+    for (uint32_t i = 0; from == 1 && i < count; i++)
+        in[i] = Z3_mk_ite(z3, in[i], number(solver, 1, 1), number(solver, 1, 0));
+    bool abstracted = solver->abstract && is_hard(solver, node);
+    solver->abstracted |= abstracted;
+    if (abstracted || operation_is(node->kind, FLOATS)) {
+        if (operation_is(node->kind, COMMUTES)) {
+            Z3_ast ordered = Z3_mk_bvule(z3, in[0], in[1]), low = Z3_mk_ite(z3, ordered, in[0], in[1]);
+            in[1] = Z3_mk_ite(z3, ordered, in[1], in[0]);
+            in[0] = low;
+        }
+        return apply(solver, 'o', node->kind, sort(solver, node->width), count, in);
+    }
+    Z3_ast result = integer_operation(solver, node->kind, from, node->width, in);
+    return node->width == 1 && !operation_is(node->kind, COMPARES) ? Z3_mk_eq(z3, result, number(solver, 1, 1))
+                                                                   : result;
+}
+
+static Z3_ast application(const Solver *solver, const Node *node) {
+    Vector(Z3_ast) arguments = {0};
+    for (Term list = node->parts[0]; list; list = term_node(solver->terms, list)->parts[1])
+        vector_push(solver->terms->arena, &arguments,
+                    solver->translated.items[term_node(solver->terms, list)->parts[0]]);
+    return apply(solver, 'f', node->bits, sort(solver, node->width), arguments.count, arguments.items);
+}
+
+static Z3_ast translate_node(Solver *solver, Term term) {
+    Z3_context z3 = solver->z3;
+    const Node *node = term_node(solver->terms, term);
+    Z3_ast in[3];
+    for (uint32_t i = 0; i < 3; i++)
+        in[i] = solver->translated.items[node->parts[i]];
+    switch (node->kind) {
+    case TERM_CONSTANT:
+        return node->width > 1 ? number(solver, node->width, node->bits)
+               : node->bits    ? Z3_mk_true(z3)
+                               : Z3_mk_false(z3);
+    case TERM_INPUT: return input(solver, node->bits, node->width, in[0], in[1]);
+    case TERM_DECISION:
+    case TERM_CHOICE: return Z3_mk_ite(z3, in[0], in[1], in[2]);
+    case TERM_APPLY: return application(solver, node);
+    case TERM_PAIR: return Z3_mk_true(z3); // only its parts are used
+    case TERM_REGION: return Z3_mk_concat(z3, number(solver, 32, node->bits), in[0]);
+    case TERM_MEMORY: return unknown_memory(solver, node->bits, in[0]);
+    case TERM_STORE:
+        return access(solver, in[0], node->parts[1], term_node(solver->terms, node->parts[2])->width, in[2]);
+    case TERM_LOAD: return access(solver, in[0], node->parts[1], node->width, NULL);
+    case TERM_DIFFER: {
+        Z3_ast probe = apply(solver, 'p', 0, sort(solver, KEY_WIDTH), 0, NULL); // one goal suffices, so one probe does
+        return Z3_mk_not(z3, Z3_mk_eq(z3, Z3_mk_select(z3, in[0], probe), Z3_mk_select(z3, in[1], probe)));
+    }
+    default: return operation(solver, node, in);
+    }
+}
+
+// With its own stack, since a term may be as deep as the program is long.
+static Z3_ast translate(Solver *solver, Term root) {
+    Arena *arena = solver->terms->arena;
+    vector_reserve(arena, &solver->translated, solver->terms->nodes.count);
+    solver->translated.count = solver->terms->nodes.count;
+    Words stack = {0};
+    vector_push(arena, &stack, root);
+    while (stack.count && !solver->failed) {
+        Term term = vector_last(&stack);
+        uint32_t depth = stack.count;
+        for (uint32_t i = 0; i < 3 && !solver->translated.items[term]; i++) {
+            Term part = term_node(solver->terms, term)->parts[i];
+            if (part && !solver->translated.items[part])
+                vector_push(arena, &stack, part);
+        }
+        if (stack.count > depth)
+            continue;
+        if (!solver->translated.items[term])
+            solver->translated.items[term] = translate_node(solver, term);
+        solver->failed |= !solver->translated.items[term];
+        stack.count--;
+    }
+    return solver->failed ? Z3_mk_true(solver->z3) : solver->translated.items[root];
+}
+
+static void set_limits(Z3_context z3, Z3_solver query, double seconds) {
+    Z3_params params = Z3_mk_params(z3);
+    Z3_params_inc_ref(z3, params);
+    // The count of steps is the limit that normally binds, so that a busy machine gives the same verdicts.
+    Z3_params_set_uint(z3, params, Z3_mk_string_symbol(z3, "rlimit"),
+                       (unsigned)(seconds < 1000 ? seconds * 2e6 : 2e9) + 1);
+    Z3_params_set_uint(z3, params, Z3_mk_string_symbol(z3, "timeout"),
+                       (unsigned)(seconds < 1000 ? seconds * 1500 : 15e5) + 200);
+    Z3_params_set_uint(z3, params, Z3_mk_string_symbol(z3, "max_memory"), MOST_MEGABYTES);
+    Z3_solver_set_params(z3, query, params);
+    Z3_params_dec_ref(z3, params);
+}
+
+Answer solver_ask(Solver *solver, const Words *facts, const Words *goals, double seconds) {
+    Z3_context z3 = solver->z3;
+    drop_model(solver);
+    Z3_solver query = Z3_mk_simple_solver(z3);
+    Z3_solver_inc_ref(z3, query);
+    set_limits(z3, query, seconds);
+    for (uint32_t i = 0; i < facts->count; i++)
+        Z3_solver_assert(z3, query, translate(solver, facts->items[i]));
+    Z3_ast *choices = arena_array(solver->terms->arena, Z3_ast, goals->count);
+    for (uint32_t i = 0; i < goals->count; i++)
+        choices[i] = translate(solver, goals->items[i]);
+    Z3_solver_assert(z3, query, goals->count ? Z3_mk_or(z3, goals->count, choices) : Z3_mk_false(z3));
+    Z3_lbool result = solver->failed ? Z3_L_UNDEF : Z3_solver_check(z3, query);
+    if (result == Z3_L_TRUE && (solver->model = Z3_solver_get_model(z3, query)))
+        Z3_model_inc_ref(z3, solver->model);
+    Z3_solver_dec_ref(z3, query);
+    if (result == Z3_L_UNDEF)
+        kept.uses += USES_OF_A_CONTEXT / 4; // it may have left much behind
+    return solver->model ? SOLVER_YES : result == Z3_L_FALSE ? SOLVER_NO : SOLVER_GAVE_UP;
+}
+
+static uint64_t model_value(const Solver *solver, Z3_ast expression, uint32_t width) {
+    Z3_ast value;
+    uint64_t bits = 0;
+    if (!Z3_model_eval(solver->z3, solver->model, expression, true, &value))
+        return 0;
+    if (width == 1)
+        return Z3_get_bool_value(solver->z3, value) == Z3_L_TRUE;
+    return Z3_is_numeral_ast(solver->z3, value) && Z3_get_numeral_uint64(solver->z3, value, &bits) ? bits : 0;
+}
+
+void solver_choose(void *context, Input *chosen, uint64_t current) {
+    const Solver *solver = context;
+    InputKey key = chosen->key;
+    Z3_ast element = number(solver, 32, key.element), detail = number(solver, 32, key.detail), expression;
+    if (key.kind == INPUT_MEMORY || key.kind == INPUT_CHANGE)
+        expression =
+            Z3_mk_select(solver->z3, unknown_memory(solver, key.index, key.kind == INPUT_CHANGE ? detail : NULL),
+                         word_key(solver, element, number(solver, 64, key.offset), 0));
+    else
+        expression = input(solver, (uint64_t)key.index << 8 | key.kind, key.width, element, detail);
+    chosen->value = model_value(solver, expression, key.width);
+    chosen->active = key.kind == INPUT_CHANGE || (key.kind == INPUT_INTERFERENCE && chosen->value);
+    if (key.kind == INPUT_INTERFERENCE)
+        chosen->value ^= current;
+}

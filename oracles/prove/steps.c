@@ -1,0 +1,256 @@
+// Atomics and barriers in a symbolic run: the SPIR-V records them, and the MSL's are held against the record.
+#include "oracles/prove/execute.h"
+
+// A recorded step that the MSL's current one may correspond to, and the condition under which it does.
+typedef struct {
+    const Event *event;
+    Term condition;
+} Candidate;
+
+typedef Vector(Candidate) Candidates;
+
+static Term equal(Terms *terms, Term a, Term b) {
+    return term_binary(terms, OP_EQ, a, b);
+}
+
+Term steps_same_location(Terms *terms, Location a, Location b) {
+    Term same = equal(terms, a.object, b.object);
+    if (same == TERM_FALSE)
+        return same;
+    return term_and(terms, term_and(terms, same, equal(terms, a.element, b.element)), equal(terms, a.offset, b.offset));
+}
+
+static Candidates find_candidates(Execution *execution, const State *state, Term count) {
+    Terms *terms = execution->terms;
+    const Event *events = execution->spirv->events.items;
+    uint32_t total = execution->spirv->events.count;
+    Candidates candidates = {0};
+    // Nearly always the same count was reached on the same paths, at or just after the last match.
+    for (uint32_t tried = 0; tried < total * 2; tried++) {
+        uint32_t i = (execution->cursor + tried) % total;
+        execution->work += tried % 16 == 15;
+        if ((tried < total && events[i].count != count) ||
+            term_select(terms, state->guard, events[i].guard, TERM_TRUE) != TERM_TRUE ||
+            !term_same(terms, count, events[i].count, state->guard))
+            continue;
+        execution->cursor = i;
+        vector_push(terms->arena, &candidates, (Candidate){&events[i], TERM_TRUE});
+        return candidates;
+    }
+    execution->work += total * 4;
+    for (uint32_t i = 0; i < total; i++) {
+        Term condition = term_and(terms, events[i].guard, equal(terms, count, events[i].count));
+        if (term_and(terms, state->guard, condition) != TERM_FALSE)
+            vector_push(terms->arena, &candidates,
+                        (Candidate){&events[i], term_restrict(terms, condition, state->guard)});
+    }
+    return candidates;
+}
+
+// Under the condition, the covered memory must agree with the recorded step's, and then takes fresh values.
+static void synchronize(Execution *execution, State *state, const Event *event, Term count, Term condition) {
+    Terms *terms = execution->terms;
+    const World *world = execution->program->world;
+    for (uint32_t object = 0; event->covers && object < world->objects.count; object++) {
+        if (!(world_memory_class(&world->objects.items[object]) & event->covers))
+            continue;
+        uint32_t slot = SLOT_MEMORIES + object;
+        Term memory = execute_get(execution, state, slot);
+        if (execution->spirv)
+            execute_oblige_equal(execution, term_and(terms, state->guard, condition),
+                                 state_get(event->after, slot).bits, memory);
+        Term fresh = term_make(terms, (Node){TERM_MEMORY, .parts = {count}, .bits = object});
+        execute_set(execution, state, slot, term_select(terms, condition, fresh, memory));
+    }
+}
+
+static void advance(Execution *execution, State *state, Term count, Term condition) {
+    Terms *terms = execution->terms;
+    Term next = term_binary(terms, OP_ADD, count, term_constant(terms, 32, 1));
+    execute_set(execution, state, SLOT_COUNT, term_select(terms, condition, next, count));
+}
+
+static void record(Execution *execution, State *state, Event *event) {
+    if (event->covers)
+        event->after = state_fork(execution->terms, state, state->guard);
+    vector_push(execution->terms->arena, &execution->events, *event);
+    synchronize(execution, state, event, event->count, TERM_TRUE);
+    advance(execution, state, event->count, TERM_TRUE);
+    for (uint32_t kind = 0; kind < SLOT_MEMORIES - SLOT_EPOCHS; kind++)
+        if (event->covers >> kind & 1)
+            execute_set(execution, state, SLOT_EPOCHS + kind, state_get(state, SLOT_COUNT).bits);
+}
+
+void steps_barrier(Execution *execution, State *state, const IrInstruction *it) {
+    Terms *terms = execution->terms;
+    Event ours = {state->guard, execute_get(execution, state, SLOT_COUNT), .wait = it->detail, .covers = it->index};
+    if (state->discarded)
+        return;
+    if (!execution->spirv) {
+        record(execution, state, &ours);
+        return;
+    }
+    // A barrier that covers no recorded one is an extra, which does no harm.
+    Candidates candidates = find_candidates(execution, state, ours.count);
+    Term counts = TERM_FALSE;
+    for (const Candidate *candidate = candidates.items; candidate < candidates.items + candidates.count; candidate++) {
+        const Event *event = candidate->event;
+        if (event->atomic || event->wait > ours.wait || (event->covers & ~ours.covers))
+            continue;
+        synchronize(execution, state, event, ours.count, candidate->condition);
+        counts = term_or(terms, counts, candidate->condition);
+    }
+    advance(execution, state, ours.count, counts);
+}
+
+static Term effect(Terms *terms, const Event *event, Term seen) {
+    switch (event->atomic->kind) {
+    case ATOMIC_LOAD: return seen;
+    case ATOMIC_COMPARE_EXCHANGE: return term_select(terms, equal(terms, seen, event->comparator), event->value, seen);
+    case ATOMIC_UPDATE: return term_binary(terms, event->atomic->operation, seen, event->value);
+    default: return event->value;
+    }
+}
+
+static bool is_comparable(const Event *recorded, const Event *ours) {
+    return recorded->atomic && recorded->atomic->width == ours->atomic->width;
+}
+
+// Whether, under the policy, a step that saw this value and wrote nothing stands for the SPIR-V's.
+static Term silence_counts(Execution *execution, const Candidates *candidates, const Event *ours, Term seen) {
+    Terms *terms = execution->terms;
+    Term counts = TERM_FALSE;
+    for (uint32_t i = 0; i < candidates->count; i++) {
+        const Event *event = candidates->items[i].event;
+        if (!is_comparable(event, ours) || (execution->policy == POLICY_LAZY && event->atomic->kind != ATOMIC_LOAD &&
+                                            event->atomic->kind != ATOMIC_COMPARE_EXCHANGE))
+            continue;
+        Term here = term_and(terms, candidates->items[i].condition,
+                             steps_same_location(terms, event->location, ours->location));
+        counts = term_or(terms, counts, term_and(terms, here, equal(terms, effect(terms, event, seen), seen)));
+    }
+    return counts;
+}
+
+static Term arbitrary(Execution *execution, uint32_t width) {
+    return term_input(execution->terms, INPUT_ARBITRARY, execution->arbitrary++, width, 0, 0);
+}
+
+// What an MSL attempt at an atomic comes to.
+typedef struct {
+    Term counts; // it stands for the SPIR-V's step
+    Term result, exchanged;
+} Attempt;
+
+static Attempt attempt(Execution *execution, State *state, const Candidates *candidates, const Event *ours) {
+    Terms *terms = execution->terms;
+    bool compares = ours->atomic->kind == ATOMIC_COMPARE_EXCHANGE;
+    Term matches = compares ? equal(terms, ours->seen, ours->comparator) : TERM_FALSE;
+    Term failures = execute_get(execution, state, SLOT_FAILURES), fails = TERM_FALSE;
+    Term may_fail = term_binary(terms, OP_ULT, failures, term_constant(terms, 32, MOST_SPURIOUS_FAILURES));
+    Attempt result = {TERM_TRUE, ours->seen, matches};
+    if (execution->policy != POLICY_LOCKSTEP && (compares || ours->atomic->kind == ATOMIC_LOAD)) {
+        // It may see any value that would not make it count: the cell changes again before the step that does.
+        Term other = arbitrary(execution, ours->atomic->width);
+        fails = term_and(terms, arbitrary(execution, 1),
+                         term_not(terms, silence_counts(execution, candidates, ours, other)));
+        if (compares)
+            fails = term_and(terms, fails,
+                             term_and(terms, may_fail, term_not(terms, equal(terms, other, ours->comparator))));
+        execution->limited |= compares;
+        result.result = term_select(terms, fails, other, ours->seen);
+        result.counts = term_or(terms, matches, silence_counts(execution, candidates, ours, ours->seen));
+    }
+    if (compares && ours->atomic->weak && may_fail != TERM_FALSE) {
+        Term spurious = term_and(terms, may_fail, term_input(terms, INPUT_SPURIOUS, 0, 1, ours->count, failures));
+        // That only a match can fail spuriously is left to the solver, which keeps path conditions simple.
+        Term impossible = term_and(terms, term_and(terms, state->guard, spurious), term_not(terms, matches));
+        if (execution->policy == POLICY_LOCKSTEP)
+            vector_push(terms->arena, &execution->assumptions, term_not(terms, impossible));
+        result.result = term_select(terms, spurious, ours->comparator, result.result);
+        fails = term_or(terms, fails, spurious);
+    }
+    result.counts = term_select(terms, fails, TERM_FALSE, result.counts);
+    result.exchanged = term_select(terms, fails, TERM_FALSE, matches);
+    if (compares && fails != TERM_FALSE)
+        failures =
+            term_select(terms, fails, term_binary(terms, OP_ADD, failures, term_constant(terms, 32, 1)), failures);
+    execute_set(execution, state, SLOT_FAILURES,
+                term_select(terms, result.counts, term_constant(terms, 32, 0), failures));
+    return result;
+}
+
+static void hold_against_record(Execution *execution, State *state, const Candidates *candidates, const Event *ours,
+                                Term counts) {
+    Terms *terms = execution->terms;
+    Term unmatched = term_and(terms, state->guard, counts);
+    for (uint32_t i = 0; i < candidates->count; i++) {
+        const Event *event = candidates->items[i].event;
+        if (!is_comparable(event, ours))
+            continue;
+        Term condition = term_and(terms, counts, candidates->items[i].condition),
+             paths = term_and(terms, state->guard, condition);
+        execute_oblige_equal(execution, paths, event->location.object, ours->location.object);
+        execute_oblige_equal(execution, paths, event->location.element, ours->location.element);
+        execute_oblige_equal(execution, paths, event->location.offset, ours->location.offset);
+        execute_oblige_equal(execution, paths, event->left, ours->left);
+        if (event->atomic->kind != ATOMIC_STORE && ours->atomic->kind == ATOMIC_STORE)
+            continue; // a store reads nothing, so it cannot stand for a step that does
+        if (event->atomic->kind != ATOMIC_STORE)
+            execute_oblige_equal(execution, paths, event->seen, ours->seen);
+        synchronize(execution, state, event, ours->count, condition);
+        unmatched = term_and(terms, unmatched, term_not(terms, condition));
+    }
+    execute_oblige(execution, unmatched);
+}
+
+static void note_reached(Execution *execution, const State *state, uint32_t atomic) {
+    Term *reached = &execution->reached[atomic];
+    execution->before_any_cut[atomic] |= !*reached && execution->cut == TERM_FALSE;
+    *reached = *reached ? term_or(execution->terms, *reached, state->guard) : state->guard;
+}
+
+Term steps_atomic(Execution *execution, State *state, const IrInstruction *it, const Symbol operands[3]) {
+    Terms *terms = execution->terms;
+    const IrAtomic *atomic = &execution->program->atomics.items[it->index];
+    Targets targets;
+    pointer_resolve(execution, state, operands[0], atomic->width, &targets);
+    execute_fault(execution, state, term_or(terms, operands[1].poison, operands[2].poison));
+    execution->exchanged = TERM_TRUE;
+    for (uint32_t i = 0; i < targets.count; i++)
+        if (targets.items[i].object >= FIRST_LOCAL)
+            execution->stopped = "an atomic on a variable of one invocation is not modelled";
+    if (state->discarded && atomic->kind != ATOMIC_LOAD)
+        execute_oblige(execution, state->guard);
+    if (execution->stopped || state->discarded)
+        return arbitrary(execution, atomic->width);
+
+    Event ours = {state->guard,
+                  execute_get(execution, state, SLOT_COUNT),
+                  atomic,
+                  pointer_location(execution, &targets),
+                  operands[1].bits,
+                  operands[2].bits,
+                  .covers = atomic->covers};
+    // Interference flips any bits. Unlike a fresh value, that keeps what the cell held before in the proof.
+    Term held = pointer_load_shared(execution, state, &targets, atomic->width);
+    ours.seen =
+        term_binary(terms, OP_XOR, held, term_input(terms, INPUT_INTERFERENCE, 0, atomic->width, ours.count, 0));
+    ours.left = effect(terms, &ours, ours.seen);
+    if (!execution->spirv) {
+        if (atomic->kind == ATOMIC_COMPARE_EXCHANGE)
+            execution->exchanged = equal(terms, ours.seen, ours.comparator);
+        ours.epoch = pointer_epoch(execution, state, &targets);
+        pointer_store_shared(execution, state, &targets, TERM_TRUE, ours.left);
+        note_reached(execution, state, it->index);
+        record(execution, state, &ours);
+        return ours.seen;
+    }
+    Candidates candidates = find_candidates(execution, state, ours.count);
+    Attempt result = attempt(execution, state, &candidates, &ours);
+    pointer_store_shared(execution, state, &targets, result.counts, ours.left);
+    hold_against_record(execution, state, &candidates, &ours, result.counts);
+    advance(execution, state, ours.count, result.counts);
+    execution->exchanged = result.exchanged;
+    return result.result;
+}

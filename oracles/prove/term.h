@@ -1,0 +1,104 @@
+// Terms: hash-consed, and normalised as they are built, so that two programs that compute the same thing in nearly
+// the same way end with the same index.
+//
+// Choices are kept as ordered decision diagrams: a TERM_DECISION tests an atom, and every decision directly below it
+// tests an older one. Each term of width 1 is such a diagram with the leaves TERM_FALSE and TERM_TRUE. That makes path
+// conditions, and the values merged under them, canonical whatever control flow produced them.
+#pragma once
+
+#include "base/vector.h"
+#include "oracles/ir/input.h"
+#include "oracles/ir/operation.h"
+
+typedef uint32_t Term; // 0 is no term; a term's parts come before it
+
+enum { TERM_FALSE = 1, TERM_TRUE = 2 };
+
+// Kinds below OPERATION_COUNT are Operations. Regions, pairs and memories have width 0.
+enum {
+    TERM_CONSTANT = OPERATION_COUNT,
+    TERM_INPUT,    // bits: index << 8 | InputKind; parts: element, detail
+    TERM_DECISION, // atom, then, else
+    TERM_CHOICE,   // the same with any condition, for a diagram that would grow too large
+    TERM_APPLY,    // bits: the function; part: a list of arguments
+    TERM_PAIR,     // a list cell, or an address: element, offset
+    TERM_REGION,   // a pointer's provenance. bits: the object; part: the element
+    TERM_MEMORY,   // unknown content. bits: the object; part: the step that it follows, if any
+    TERM_STORE,    // memory, address, value
+    TERM_LOAD,     // memory, address
+    TERM_DIFFER,   // two memories differ somewhere; sound only where it is not negated
+};
+
+typedef struct {
+    uint8_t kind, width;
+    uint8_t zeros;  // low bits that are known to be zero
+    uint8_t leaves; // of a constant, or a diagram of few constants; else 0
+    Term parts[3];
+    uint64_t bits;
+    uint64_t least, most; // unsigned bounds
+    uint64_t atoms;       // of a diagram: a Bloom filter of the atoms that it tests
+} Node;
+
+typedef struct {
+    uint32_t tag;
+    Term key[3], result;
+} Memo;
+
+typedef struct Terms Terms;
+
+struct Terms {
+    Arena *arena;
+    Vector(Node) nodes;
+    Words index;
+    Memo *memos;         // a lossy cache, as large as the index
+    int32_t budget;      // steps left for the diagram operation in hand
+    int32_t load_budget; // and for the load in hand
+    // For tests: told of each use of a rewrite rule.
+    void (*observer)(Terms *terms, uint32_t rule, Node before, Term after);
+};
+
+void terms_begin(Terms *terms, Arena *arena);
+
+// The pointer lasts until the next term is made.
+static inline const Node *term_node(const Terms *terms, Term term) {
+    return &terms->nodes.items[term];
+}
+
+static inline bool term_is(const Terms *terms, Term term, uint32_t kind) {
+    return terms->nodes.items[term].kind == kind;
+}
+
+// The node as it stands, with no rewriting. A node of width 1 becomes an atom, and its diagram is returned.
+Term term_make(Terms *terms, Node node);
+// The diagram node that tests an atom; the caller keeps the order.
+Term term_decision(Terms *terms, Term atom, Term then, Term otherwise);
+Term term_constant(Terms *terms, uint32_t width, uint64_t bits);
+Term term_input(Terms *terms, InputKind kind, uint32_t index, uint32_t width, Term element, Term detail);
+// The cache entry for a key; its `result` is 0 if it holds another. It lasts until the next term is made.
+Memo *term_memo(Terms *terms, uint32_t tag, Term a, Term b, Term c);
+void term_remember(Terms *terms, uint32_t tag, Term a, Term b, Term c, Term result);
+
+enum { MEMO_SELECT = 1, MEMO_RESTRICT, MEMO_SAME, MEMO_LOAD };
+
+// ---- rewrite.c
+
+Term term_operation(Terms *terms, Operation operation, uint32_t width, Term a, Term b, Term c);
+Term term_binary(Terms *terms, Operation operation, Term a, Term b);
+// NULL past the last rule.
+const char *term_rule_name(uint32_t rule);
+
+// ---- decision.c
+
+Term term_select(Terms *terms, Term condition, Term then, Term otherwise);
+Term term_not(Terms *terms, Term a);
+Term term_and(Terms *terms, Term a, Term b);
+Term term_or(Terms *terms, Term a, Term b);
+// A term that equals this one wherever `care` holds, with the decisions that `care` settles taken out.
+Term term_restrict(Terms *terms, Term term, Term care);
+// True only if the two are equal wherever `care` holds. It splits cases but does no arithmetic.
+bool term_same(Terms *terms, Term a, Term b, Term care);
+
+// ---- heap.c. Accesses are aligned to their size, or to 4 bytes.
+
+Term term_load(Terms *terms, Term memory, Term address, uint32_t width);
+Term term_store(Terms *terms, Term memory, Term address, Term value);

@@ -1,0 +1,335 @@
+#include "oracles/run/follow.h"
+
+enum { MOST_MATCHINGS = 128, CLASSES = 3, ALL_CLASSES = (1 << CLASSES) - 1 };
+
+// How far into each side's write log a class of memory has been found to agree.
+typedef struct {
+    uint32_t spirv[CLASSES], msl[CLASSES];
+} Marks;
+
+struct Follower {
+    const Machine *leader;
+    uint8_t *changes;  // NULL when this run is not to teach
+    uint32_t next;     // the leader's first step that is neither matched nor passed over
+    uint32_t matched;  // the leader's step that the current one stands for, or IR_NONE
+    uint32_t accesses; // how many this run had made at its last step
+    Marks agreed;
+    Words *choices;  // for each atomic with several candidates, which to take
+    uint32_t chosen; // how many of those this run has used
+    uint32_t open;   // the last of them that has a candidate left, plus 1
+    Difference difference;
+};
+
+static bool is_silent(const Step *step) {
+    return !step->atomic || step->atomic->kind == ATOMIC_LOAD ||
+           (step->left.bits == step->seen.bits && !step->left.inexact && !step->seen.poison);
+}
+
+static bool same_cell(const Step *a, const Step *b) {
+    return a->atomic && b->atomic && place_equal(a->access.stored, b->access.stored) &&
+           a->access.size == b->access.size;
+}
+
+static uint32_t first_blocker(const Follower *follower) {
+    uint32_t step = follower->next;
+    while (step < follower->leader->steps.count && is_silent(&follower->leader->steps.items[step]))
+        step++;
+    return step;
+}
+
+static bool is_following(const Follower *follower) {
+    return follower->difference.kind == DIFFERS_NOT;
+}
+
+static void differ(Machine *machine, DifferenceKind kind) {
+    Follower *follower = machine->follower;
+    Difference *difference = &follower->difference;
+    difference->kind = kind;
+    difference->event = machine->steps.count;
+    difference->next = follower->next;
+    difference->blocker = first_blocker(follower);
+}
+
+// The kind of difference where the leader has no step left that could be at fault.
+static DifferenceKind unless_cut_short(const Machine *leader, DifferenceKind kind) {
+    if (leader->ending == ENDED_WELL)
+        return kind;
+    return leader->ending >= ENDED_OUT_OF_FUEL ? DIFFERS_MAYBE : DIFFERS_IN_ENDING;
+}
+
+static void meet(Machine *machine, const Step *theirs, uint32_t tolerated) {
+    if (theirs->interfered)
+        memory_interfere(&machine->memory, &theirs->access, theirs->seen.bits, tolerated);
+}
+
+// Moves past the leader's steps before `end`, meeting what other invocations did there.
+static void pass_over(Machine *machine, uint32_t end, uint32_t tolerated) {
+    Follower *follower = machine->follower;
+    for (; follower->next < end; follower->next++) {
+        const Step *theirs = &follower->leader->steps.items[follower->next];
+        meet(machine, theirs, tolerated);
+        if (theirs->changes)
+            vector_push(machine->arena, &machine->memory.passages, (Passage){follower->next, theirs->changes});
+    }
+}
+
+static bool writes_differ(const Write *ours, const Write *theirs) {
+    if (ours && theirs)
+        return ours->after != theirs->after && !ours->inexact && !theirs->inexact;
+    const Write *only = ours ? ours : theirs;
+    if (!only->was_defined) // the MSL is free to give a value to what has none
+        return only == ours;
+    return only->after != only->before && !only->inexact && !only->was_inexact;
+}
+
+// The last write to a cell in a stretch of the log, with `before` as the stretch found it.
+static const Write *net_write(const Memory *memory, Place place, uint32_t begin, uint32_t end, Write *net) {
+    const Write *last = memory_last_write(memory, place, begin, end), *first = last;
+    if (!last)
+        return NULL;
+    while (first->previous > begin)
+        first = &memory->writes.items[first->previous - 1];
+    *net = *last;
+    net->before = first->before;
+    net->was_defined = first->was_defined;
+    net->was_inexact = first->was_inexact;
+    return net;
+}
+
+// Looks for a cell of those classes that the two sides have left differently since the marks.
+static bool find_disagreement(const Memory *spirv, const Memory *msl, uint32_t msl_end, uint32_t classes,
+                              const Marks *marks, Difference *difference) {
+    for (uint32_t k = 0; k < CLASSES * 2; k++) {
+        uint32_t kind = k / 2;
+        const Memory *side = k % 2 ? msl : spirv;
+        uint32_t begin = k % 2 ? marks->msl[kind] : marks->spirv[kind], end = k % 2 ? msl_end : spirv->writes.count;
+        for (uint32_t i = begin; (classes >> kind & 1) && i < end; i++) {
+            const Cell *cell = &side->cells.items[side->writes.items[i].cell];
+            if (memory_class(side, cell) != 1U << kind || side->writes.items[i].previous > begin)
+                continue;
+            Write ours = {0}, theirs = {0};
+            Place place = cell->access.stored;
+            if (writes_differ(net_write(spirv, place, marks->spirv[kind], spirv->writes.count, &ours),
+                              net_write(msl, place, marks->msl[kind], msl_end, &theirs))) {
+                difference->expected = ours;
+                difference->actual = theirs;
+                difference->cell = cell->access;
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static bool agrees(Machine *machine, uint32_t msl_end, uint32_t classes, Difference *difference) {
+    Follower *follower = machine->follower;
+    return !find_disagreement(&machine->memory, &follower->leader->memory, msl_end, classes, &follower->agreed,
+                              difference);
+}
+
+static bool can_stand_for(const Step *theirs, const Step *ours) {
+    if (!same_cell(theirs, ours))
+        return false;
+    Value left = step_effect(ours, theirs->seen);
+    return left.bits == theirs->left.bits || left.inexact || theirs->left.inexact;
+}
+
+// The leader's step to match with, or IR_NONE.
+static uint32_t choose_match(Machine *machine, const Step *step) {
+    Follower *follower = machine->follower;
+    const Step *steps = follower->leader->steps.items;
+    uint32_t blocker = first_blocker(follower), count = 0, candidates[MOST_MATCHINGS];
+    bool disturbed = true;
+    for (uint32_t i = follower->next; i <= blocker && i < follower->leader->steps.count && count < MOST_MATCHINGS;
+         i++) {
+        disturbed |= steps[i].interfered || steps[i].changes || i == blocker || step->atomic->covers;
+        // Of two silent steps with nothing between them, the earlier leaves every later choice open.
+        if (disturbed && can_stand_for(&steps[i], step)) {
+            candidates[count++] = i;
+            disturbed = false;
+        }
+    }
+    if (count < 2)
+        return count ? candidates[0] : IR_NONE;
+    if (follower->chosen == follower->choices->count)
+        vector_push(machine->arena, follower->choices, 0);
+    uint32_t choice = follower->choices->items[follower->chosen++];
+    if (choice + 1 < count)
+        follower->open = follower->chosen;
+    return candidates[choice < count ? choice : count - 1];
+}
+
+static void match(Machine *machine, uint32_t position, uint32_t tolerated) {
+    Follower *follower = machine->follower;
+    pass_over(machine, position, tolerated);
+    meet(machine, &follower->leader->steps.items[position], tolerated);
+    follower->matched = position;
+}
+
+void follower_match_atomic(Machine *machine, const Step *step) {
+    Follower *follower = machine->follower;
+    const Machine *leader = follower->leader;
+    follower->matched = IR_NONE;
+    if (!is_following(follower))
+        return;
+    // Shaders guess a cell's value with a plain load before they compare-exchange it, and expect the guess to fail.
+    uint32_t tolerated = step->atomic->kind == ATOMIC_COMPARE_EXCHANGE ? PLAIN_READ : 0;
+    uint32_t position = choose_match(machine, step);
+    if (position != IR_NONE) {
+        match(machine, position, tolerated);
+        Value ours = memory_load(&machine->memory, &step->access, false, 0),
+              theirs = leader->steps.items[position].seen;
+        if (ours.bits != theirs.bits && !ours.inexact && !theirs.inexact && step->atomic->kind != ATOMIC_STORE) {
+            uint32_t msl_end = leader->steps.items[position].writes;
+            differ(machine, DIFFERS_IN_CELL);
+            Write none = {0};
+            const Write *expected = memory_last_write(&machine->memory, step->access.stored, 0, UINT32_MAX);
+            uint32_t own = leader->steps.items[position].atomic->kind == ATOMIC_LOAD ? 0 : step->access.size / 4;
+            const Write *actual = memory_last_write(&leader->memory, step->access.stored, 0, msl_end - own);
+            follower->difference.expected = *(expected ? expected : &none);
+            follower->difference.actual = *(actual ? actual : &none);
+            follower->difference.cell = step->access;
+        }
+        return;
+    }
+    const IrInstruction *it = &machine->program->instructions.items[step->instruction];
+    if (step->atomic->kind == ATOMIC_LOAD && !it->is_used && !step->atomic->covers)
+        return; // nothing can tell whether it ran
+    uint32_t blocker = first_blocker(follower);
+    differ(machine, blocker < leader->steps.count ? DIFFERS_IN_ATOMIC : unless_cut_short(leader, DIFFERS_IN_ATOMIC));
+    pass_over(machine, blocker + (blocker < leader->steps.count), tolerated);
+}
+
+static bool covers_barrier(const Step *theirs, const Step *ours) {
+    return !theirs->atomic && theirs->wait >= ours->wait && (ours->covers & ~theirs->covers) == 0;
+}
+
+static uint32_t access_count(const Machine *machine) {
+    return machine->memory.reads.count + machine->memory.writes.count;
+}
+
+void follower_match_barrier(Machine *machine, const Step *step) {
+    Follower *follower = machine->follower;
+    const Machine *leader = follower->leader;
+    uint32_t previous = follower->matched;
+    follower->matched = IR_NONE;
+    if (!is_following(follower))
+        return;
+    uint32_t blocker = first_blocker(follower), first = IR_NONE;
+    Difference unused;
+    for (uint32_t i = follower->next; i < blocker; i++) {
+        if (!covers_barrier(&leader->steps.items[i], step))
+            continue;
+        first = first == IR_NONE ? i : first;
+        if (agrees(machine, leader->steps.items[i].writes, step->covers, &unused)) {
+            first = i;
+            break;
+        }
+    }
+    bool same_as_last = previous != IR_NONE && follower->accesses == access_count(machine) &&
+                        covers_barrier(&leader->steps.items[previous], step);
+    if (first != IR_NONE)
+        match(machine, first, 0);
+    else if (!same_as_last)
+        differ(machine,
+               blocker < leader->steps.count ? DIFFERS_IN_BARRIER : unless_cut_short(leader, DIFFERS_IN_BARRIER));
+}
+
+void follower_finish_step(Machine *machine, const Step *step) {
+    Follower *follower = machine->follower;
+    uint32_t covers = step->atomic ? step->atomic->covers : step->covers;
+    Passage passage = {follower->matched, 0, step->atomic && step->atomic->acquire_only ? 0 : covers,
+                       step->atomic && step->atomic->release_only ? 0 : covers};
+    if (follower->matched != IR_NONE) {
+        const Step *theirs = &follower->leader->steps.items[follower->matched];
+        if (is_following(follower) && !agrees(machine, theirs->writes, passage.releases, &follower->difference))
+            differ(machine, DIFFERS_IN_CELL);
+        for (uint32_t kind = 0; kind < CLASSES; kind++) {
+            if (passage.releases >> kind & 1) {
+                follower->agreed.spirv[kind] = step->writes;
+                follower->agreed.msl[kind] = theirs->writes;
+            }
+        }
+        passage.changes = theirs->changes;
+        follower->next = follower->matched + 1;
+        if (follower->changes && is_following(follower))
+            follower->changes[theirs->instruction] = covers;
+    }
+    if (passage.changes || covers)
+        vector_push(machine->arena, &machine->memory.passages, passage);
+    follower->accesses = access_count(machine);
+}
+
+static bool outputs_agree(const Machine *spirv, const Machine *msl, Difference *difference) {
+    for (uint32_t i = 0; i < spirv->program->outputs.count; i++) {
+        const IrOutput *ours = &spirv->program->outputs.items[i];
+        const IrOutput *theirs = ir_find_output(msl->program, ours->is_built_in, ours->index, ours->lane);
+        Value expected = spirv->slots[ours->slot];
+        if (expected.poison || !theirs || theirs->width != ours->width)
+            continue; // the prover speaks of outputs that the MSL lacks
+        Value actual = msl->slots[theirs->slot];
+        if (actual.poison || (actual.bits != expected.bits && !actual.inexact && !expected.inexact)) {
+            difference->output = ours;
+            return false;
+        }
+    }
+    return true;
+}
+
+static void compare_endings(Machine *machine) {
+    Follower *follower = machine->follower;
+    const Machine *leader = follower->leader;
+    uint32_t blocker = first_blocker(follower);
+    if (blocker < leader->steps.count) {
+        differ(machine, leader->steps.items[blocker].left.inexact ? DIFFERS_MAYBE : DIFFERS_BY_EXTRA_STEP);
+        pass_over(machine, blocker, 0);
+        return;
+    }
+    pass_over(machine, blocker, 0);
+    if (leader->ending != ENDED_WELL)
+        differ(machine, unless_cut_short(leader, DIFFERS_NOT));
+    else if (leader->discarded != machine->discarded)
+        differ(machine, DIFFERS_IN_DISCARD);
+    else if (!agrees(machine, leader->memory.writes.count, ALL_CLASSES & ~MEMORY_WORKGROUP, &follower->difference))
+        differ(machine, DIFFERS_IN_CELL);
+    else if (!machine->discarded && !outputs_agree(machine, leader, &follower->difference))
+        differ(machine, DIFFERS_IN_OUTPUT);
+}
+
+bool follow_ends_differently(const Comparison *comparison) {
+    const Memory *msl = &comparison->msl.memory;
+    Difference unused;
+    return find_disagreement(&comparison->spirv.memory, msl, msl->writes.count, ALL_CLASSES & ~MEMORY_WORKGROUP,
+                             &(Marks){0}, &unused);
+}
+
+void follow_compare(Arena *arena, const IrProgram *spirv, const IrProgram *msl, Inputs *inputs, uint64_t fuel,
+                    uint8_t *changes, Comparison *comparison) {
+    *comparison = (Comparison){.msl = {msl, arena, inputs, fuel * 4, .changes = changes}};
+    machine_run(&comparison->msl);
+    Words choices = {0};
+    for (uint32_t attempt = 0; attempt < MOST_MATCHINGS; attempt++) {
+        Follower follower = {&comparison->msl, attempt ? NULL : changes, .matched = IR_NONE, .choices = &choices};
+        Machine machine = {spirv, arena, inputs, fuel, &follower};
+        machine_run(&machine);
+        bool had_differed = follower.difference.kind > DIFFERS_MAYBE;
+        if (machine.ending == ENDED_WELL && !had_differed)
+            compare_endings(&machine);
+        memory_settle(&machine.memory);
+        machine.follower = NULL;
+        // A witness must be an input on which the SPIR-V is defined, ends and has no race.
+        if (machine.ending != ENDED_WELL || (machine.memory.racy && !is_following(&follower)))
+            follower.difference.kind = DIFFERS_MAYBE;
+        bool settles =
+            follower.difference.kind == DIFFERS_NOT || (follower.difference.kind == DIFFERS_MAYBE && !had_differed);
+        if (!attempt || settles || follower.difference.event > comparison->difference.event) {
+            comparison->spirv = machine;
+            comparison->difference = follower.difference;
+        }
+        if (settles || !follower.open)
+            return;
+        choices.count = follower.open;
+        vector_last(&choices)++;
+    }
+    comparison->difference.kind = DIFFERS_MAYBE;
+}

@@ -1,0 +1,48 @@
+// Refinement on one input: is there a run of the SPIR-V that does what this run of the MSL did?
+//
+// Each SPIR-V atomic must match an MSL step, in order, on the same cell and with the same effect. Steps that change
+// nothing may be passed over, as may extra barriers. Which of several such steps stands for an atomic is open, so a
+// difference is reported only when every choice ends in one.
+#pragma once
+
+#include "oracles/run/machine.h"
+
+typedef enum {
+    DIFFERS_NOT,
+    DIFFERS_MAYBE, // this input cannot tell
+    DIFFERS_IN_ATOMIC,
+    DIFFERS_IN_BARRIER,
+    DIFFERS_BY_EXTRA_STEP,
+    DIFFERS_IN_CELL,
+    DIFFERS_IN_OUTPUT,
+    DIFFERS_IN_DISCARD,
+    DIFFERS_IN_ENDING, // the MSL hung or did something undefined
+} DifferenceKind;
+
+typedef struct {
+    DifferenceKind kind;
+    uint32_t event;   // the SPIR-V's step at fault; its count of steps for a difference at the end
+    uint32_t next;    // the first MSL step that was not yet matched or passed over
+    uint32_t blocker; // the first from there that may not be passed over, or the MSL's count of steps
+    Write expected;   // in a cell: each side's last write; the instruction is 0 if it made none
+    Write actual;
+    Access cell;
+    const IrOutput *output;
+} Difference;
+
+typedef struct {
+    Machine msl, spirv;
+    Difference difference;
+} Comparison;
+
+// Runs the MSL, then looks for a matching run of the SPIR-V. `changes` is Machine.changes for the MSL; it learns which
+// steps synchronize from the SPIR-V steps that they match.
+void follow_compare(Arena *arena, const IrProgram *spirv, const IrProgram *msl, Inputs *inputs, uint64_t fuel,
+                    uint8_t *changes, Comparison *comparison);
+// Whether buffers and texels differ once both runs have ended.
+bool follow_ends_differently(const Comparison *comparison);
+
+// The follower's part in a step: before it runs, and after.
+void follower_match_atomic(Machine *machine, const Step *step);
+void follower_match_barrier(Machine *machine, const Step *step);
+void follower_finish_step(Machine *machine, const Step *step);
