@@ -30,7 +30,7 @@ def add_build_flag(parser: argparse.ArgumentParser) -> None:
 
 
 def processes_naming(folder: Path) -> list[int]:
-    """The live processes whose command line holds the folder: a supervisor, its filer, engines and libFuzzer targets."""
+    """The live processes whose command line holds the folder."""
     found = []
     for entry in Path("/proc").glob("[0-9]*"):
         try:

@@ -44,14 +44,16 @@ def measure_speed(settings: argparse.Namespace, work: Path) -> None:
     campaign = fuzz(settings.build, work / "speed", "--translator", settings.translator, "--jobs", 1, "--seed", 1,
                     "--time", settings.speed_time, "--sample", work / "speed-sample")
     sample = work / "speed-sample" / "periodic"
-    alone = json.loads(run(settings.build / "translate-modules", settings.translator, settings.speed_time / 20, sample))
+    alone = json.loads(run(settings.build / "translate-modules", settings.translator, settings.speed_time / 20, sample,
+                           environment={"GLIBC_TUNABLES": "glibc.malloc.tcache_count=1024"}))  # as workers have it
     baseline = alone["translations"] / alone["cpu_seconds"]
     summary, verdicts = campaign.summary, campaign.summary["verdicts"]
     translated = summary["executions"] - verdicts["declined"] - verdicts["invalid"] - verdicts["crash"]
     checked = sorted(sample.iterdir())[:settings.validate]  # names are hashes, so this is a random choice
     quarter = max(len(campaign.memory) // 4, 1)
 
-    start_table(f"Speed: {summary['translator']}, {settings.speed_time:g} s, one worker", "Figure", "Measured", "Target")
+    start_table(f"Speed: {summary['translator']}, {settings.speed_time:g} s, one worker",
+                "Figure", "Measured", "Target")
     show("mutate, translate and judge", f"{campaign.rate:.0f} modules a CPU second", "")
     show("translate alone", f"{baseline:.0f} modules a CPU second", "")
     show("ratio", f"{campaign.rate / baseline:.2f}", "at least 0.5")
@@ -62,7 +64,7 @@ def measure_speed(settings: argparse.Namespace, work: Path) -> None:
     show("valid, in the campaign", f"{1 - verdicts['invalid'] / summary['validated']:.2%} of {summary['validated']}",
          "at least 99%")
     show("valid, by spirv-val", f"{sum(map(is_valid, checked)) / len(checked):.2%} of {len(checked)}", "at least 99%")
-    peaks = (f"{max(campaign.memory[start:start + quarter], default=0):.0f}" for start in range(0, 4 * quarter, quarter))
+    peaks = (f"{max(campaign.memory[i * quarter:][:quarter], default=0):.0f}" for i in range(4))
     show("worker's memory by quarter", f"{', '.join(peaks)} MB; {summary['restarts']} restarts", "flat, under 500 MB")
 
 
@@ -72,7 +74,8 @@ def trace(settings: argparse.Namespace, library: Path, source: Path, sample: Pat
     run(settings.build / "translate-modules", f"lib:{library}", 0, sample / "new-edges",
         environment={"LLVM_PROFILE_FILE": str(raw)})
     run("llvm-profdata", "merge", raw, "-o", merged)
-    return run("llvm-cov", "export", "-format=lcov", f"-instr-profile={merged}", library, source / BACK_END).splitlines()
+    lcov = run("llvm-cov", "export", "-format=lcov", f"-instr-profile={merged}", library, source / BACK_END)
+    return lcov.splitlines()
 
 
 def branches_taken(lcov: list[str]) -> int:
@@ -86,9 +89,9 @@ def measure_mutators(settings: argparse.Namespace, work: Path) -> None:
         rates = []
         for mutator in ("bytes", "typed"):
             sample = work / f"{engine}-{mutator}-sample"
-            campaign = fuzz(settings.build, work / f"{engine}-{mutator}", "--translator", translator, "--engine", engine,
-                            "--mutator", mutator, "--jobs", 1, "--seed", 1, "--time", settings.mutator_time,
-                            "--sample", sample)
+            campaign = fuzz(settings.build, work / f"{engine}-{mutator}", "--translator", translator,
+                            "--engine", engine, "--mutator", mutator, "--jobs", 1, "--seed", 1,
+                            "--time", settings.mutator_time, "--sample", sample)
             summary = campaign.summary
             valid = 1 - summary["verdicts"]["invalid"] / summary["validated"]
             rates.append(valid * campaign.rate)
@@ -117,11 +120,12 @@ def atomic_lowering(source: list[str]) -> set[int]:
 
 def measure_lowering(settings: argparse.Namespace, work: Path) -> None:
     sample = work / "lowering-sample"
-    fuzz(settings.build, work / "lowering", "--translator", settings.coverage_translator or settings.libfuzzer_translator,
+    translator = settings.coverage_translator or settings.libfuzzer_translator
+    fuzz(settings.build, work / "lowering", "--translator", translator,
          "--jobs", settings.jobs, "--seed", 1, "--time", settings.coverage_time, "--sample", sample)
     source = (settings.coverage_source / BACK_END).read_text().splitlines()
     lcov = trace(settings, settings.coverage_library, settings.coverage_source, sample)
-    counts = dict(map(int, line[3:].split(",")[:2]) for line in lcov if line.startswith("DA:"))
+    counts = {int(row[0]): int(row[1]) for row in (line[3:].split(",") for line in lcov if line.startswith("DA:"))}
     lines = sorted(number for number in atomic_lowering(source) & counts.keys() if source[number - 1].strip("\t {}"))
     missed = [number for number in lines if not counts[number]]
     print(f"\nAtomic lowering: {len(lines) - len(missed)} of {len(lines)} lines of {BACK_END} "
@@ -141,8 +145,9 @@ def faults_wanted(settings: argparse.Namespace, work: Path) -> dict[str, str]:
 def measure_feedback(settings: argparse.Namespace, work: Path) -> None:
     runs: dict[str, list[Campaign]] = {"on": [], "off": []}
     for seed in range(1, settings.trials + 1):
-        for name, flags in (("on", []), ("off", ["--no-feedback"])):
-            runs[name].append(fuzz(settings.build, work / f"feedback-{name}-{seed}", "--translator", settings.translator,
+        for name, flags in zip(runs, ((), ("--no-feedback",))):
+            folder = work / f"feedback-{name}-{seed}"
+            runs[name].append(fuzz(settings.build, folder, "--translator", settings.translator,
                                    "--jobs", settings.jobs, "--seed", seed, "--time", settings.feedback_time, *flags))
 
     def row(label: str, figure: Callable[[dict[str, Any]], object]) -> None:
@@ -182,7 +187,8 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="a new folder in which to keep the campaigns")
     settings = parser.parse_args()
     chosen = settings.only or [part for part in parts if part != "lowering" or settings.coverage_library]
-    if (settings.coverage_library or "lowering" in chosen) and not (settings.coverage_library and settings.coverage_source):
+    covers = settings.coverage_library or "lowering" in chosen
+    if covers and not (settings.coverage_library and settings.coverage_source):
         parser.error("coverage needs both --coverage-library and --coverage-source")
     if settings.keep and settings.keep.exists():
         parser.error(f"{settings.keep} exists; campaigns that resume would not be comparable")

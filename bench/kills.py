@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Kills a campaign with SIGKILL at random moments, and checks each time that nothing is lost, broken or left running."""
+"""Kills a campaign with SIGKILL at random moments, and checks that nothing is lost, broken or left running."""
 
 import argparse
 import json
@@ -94,7 +94,7 @@ def main() -> None:
         last = fuzz(settings.build, folder, "--translator", settings.translator, "--time", 1).summary
         lost = promised - {finding["signature"] for finding in last["finding_list"]}
         if lost or not promised:
-            sys.exit(f"a last run does not list {sorted(lost)}" if lost else "no run lasted long enough to find anything")
+            sys.exit(f"a last run does not list {sorted(lost)}" if lost else "no run lasted until a finding")
         print(f"{settings.kills} kills: {len(promised)} findings kept whole and replayed, and no process left")
 
 

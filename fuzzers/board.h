@@ -93,9 +93,9 @@ typedef struct {
     _Atomic uint32_t edges;
     _Atomic uint32_t features;
     _Atomic uint32_t corpus;
-    _Atomic uint8_t edges_reached[EDGE_LIMIT]; // by any module
-    _Atomic uint8_t edges_kept[EDGE_LIMIT];    // by the corpus: a bit for each range of counts
-    _Atomic uint8_t features_kept[FEATURE_COUNT];
+    uint8_t edges_reached[EDGE_LIMIT]; // by any module
+    uint8_t edges_kept[EDGE_LIMIT];    // by the corpus
+    uint8_t features_kept[FEATURE_COUNT];
     Inherited inherited[INHERITED_LIMIT];
     Fault faults[FAULT_LIMIT];
 

@@ -49,15 +49,33 @@ static uint64_t next_token(const char **cursor) {
     return *at == '(' || *at == '<' || *at == '*' ? letters << 8 : 'n';
 }
 
-// What a line does, as far as the order of lines matters: the first of these that it holds.
-static uint32_t statement_kind(const char *line, size_t length) {
-    static const char *const marks[] = {"atomic_compare", ".atomic_", "atomic_load", "atomic_store", "atomic_",
-                                        "barrier(",       "fence(",   ".read(",      ".write(",      "discard",
-                                        "for (",          "while (",  "if ("};
-    for (uint32_t i = 0; i < COUNT_OF(marks); i++)
-        if (memmem(line, length, marks[i], strlen(marks[i])))
-            return i + 2;
-    return memchr(line, '=', length) ? 1 : 0;
+// What a line does, as far as the order of lines matters: the first of these words that it holds, from 2; else 1 for an
+// assignment and 0 for anything else.
+static uint32_t statement_kind(const char *line, const char *end) {
+    static const char *const beginnings[] = {"atomic_compare",
+                                             "atomic_load",
+                                             "atomic_store",
+                                             "atomic_exchange",
+                                             "atomic_fetch",
+                                             "threadgroup_barrier",
+                                             "fence(",
+                                             "read(",
+                                             "write(",
+                                             "discard",
+                                             "for (",
+                                             "while (",
+                                             "if ("};
+    uint32_t kind = 0;
+    for (const char *at = line; at < end; at++) {
+        kind |= *at == '=';
+        if (*at < 'a' || *at > 'w' || is_letter(at[-1]))
+            continue;
+        for (uint32_t i = 0; i < COUNT_OF(beginnings); i++)
+            if (at[0] == beginnings[i][0] && at[1] == beginnings[i][1] &&
+                !strncmp(at, beginnings[i], strlen(beginnings[i])))
+                return i + 2;
+    }
+    return kind;
 }
 
 void features_of_msl(uint8_t *counters, const char *msl) {
@@ -68,7 +86,7 @@ void features_of_msl(uint8_t *counters, const char *msl) {
         if (end - line < 8 || (*line != ' ' && *line != '\t')) // outside any body
             continue;
         line += strspn(line, " \t");
-        uint32_t kind = end - line > 1 ? statement_kind(line, end - line) : 0;
+        uint32_t kind = statement_kind(line, end);
         if (kind && kind != kinds[0]) {
             mark(counters, FAMILY_STATEMENTS, kinds[1], kinds[0], kind);
             kinds[1] = kinds[0];

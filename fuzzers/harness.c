@@ -122,7 +122,8 @@ static bool is_ignored(const Harness *harness, const char *key) {
     return false;
 }
 
-Execution harness_run(Harness *harness, const uint8_t *data, size_t size, const Coverage *coverage, bool seed) {
+Execution harness_run(Harness *harness, const uint8_t *data, size_t size, const Coverage *coverage, Showing showing) {
+    bool seed = showing == SHOW_ALL;
     const Recorder *recorder = &harness->recorder;
     coverage->features[0] = 1; // both engines give up on a target that shows no coverage at all
     if (size < HEADER_SIZE && !harness->settings.byte_mutations)
@@ -146,11 +147,13 @@ Execution harness_run(Harness *harness, const uint8_t *data, size_t size, const 
         recorder_count(recorder, module, &judgement->options, ruling);
         if (claimed)
             recorder_offer(recorder, claimed, module, &judgement->options);
-        recorder_cover(recorder, &harness->scratch, coverage, fit);
+        recorder_cover(recorder, &harness->scratch, coverage, fit, showing == SHOW_NEWS);
         recorder_enter(recorder, PHASE_ENGINE);
     }
-    if (!kept && coverage->edge_count)
-        memset(coverage->edges, 0, coverage->edge_count);
+    // How often an edge ran mostly tells the module's size, and would fill the corpus with ever larger ones.
+    uint8_t *edges = coverage->edges, most = kept;
+    for (size_t i = 0, count = coverage->edge_count; i < count; i++)
+        edges[i] = edges[i] < most ? edges[i] : most;
     if (kept && seed && harness->settings.no_feedback) // else an engine with no coverage keeps only one of the seeds
         coverage->features[board_hash(data, size) % FEATURE_COUNT] = 1;
     bool stops = !recorder->board && verdict_is_finding(ruling->verdict) && !is_ignored(harness, ruling->key);

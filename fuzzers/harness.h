@@ -14,6 +14,13 @@ typedef struct {
     Arena scratch;
 } Harness;
 
+// How much of an input's coverage the engine gets to see. It keeps the inputs in which it sees something new.
+typedef enum {
+    SHOW_ALL,  // of any valid input: for seeds
+    SHOW_FIT,  // none of a module that fails or gets no verdict, whose offspring would mostly do the same
+    SHOW_NEWS, // likewise, and in a campaign only what the corpus lacks, which saves the engine the search
+} Showing;
+
 typedef struct {
     bool fit;              // the input is worth breeding from
     const Ruling *finding; // outside a campaign, if the target should now abort; it lasts until the next execution
@@ -21,6 +28,4 @@ typedef struct {
 
 // Loads the translator, which is never unloaded. The settings come from the environment.
 bool harness_open(Harness *harness, Error *error);
-// A mutant that fails, or gets no verdict, loses its coverage, so that the engine does not keep it. With `seed` any
-// valid input keeps it.
-Execution harness_run(Harness *harness, const uint8_t *data, size_t size, const Coverage *coverage, bool seed);
+Execution harness_run(Harness *harness, const uint8_t *data, size_t size, const Coverage *coverage, Showing showing);

@@ -77,37 +77,46 @@ void recorder_count(const Recorder *recorder, const SpirvModule *module, const O
     tally->executions++;
 }
 
-// Both engines tell hit counts apart by these ranges: 1, 2, 3, 4-7, 8-15, 16-31, 32-127 and more.
-static uint8_t count_range(uint8_t count) {
-    if (count < 4)
-        return 1U << (count - 1);
-    return count >= 128 ? 128 : count >= 32 ? 64 : 2U << (31 - __builtin_clz(count));
+// Counters are many and most show nothing new, so they are compared sixteen at a time.
+typedef uint8_t Block __attribute__((vector_size(16)));
+
+static bool is_zero(Block block) {
+    uint64_t halves[2];
+    memcpy(halves, &block, sizeof halves);
+    return !(halves[0] | halves[1]);
 }
 
-// Adds to `seen` what the counters show, and returns how many of them showed something new.
-static uint32_t merge(_Atomic uint8_t *seen, const uint8_t *counters, size_t count, bool by_range) {
+// Adds to `seen`, whose size is a multiple of a block's, what the counters show, and returns how many showed something
+// new. With `sieve` the others are cleared.
+static uint32_t merge(uint8_t *seen, uint8_t *counters, size_t count, bool sieve) {
     uint32_t added = 0;
-    for (size_t base = 0; base < count; base += sizeof(uint64_t)) {
-        size_t length = count - base < sizeof(uint64_t) ? count - base : sizeof(uint64_t);
-        uint64_t word = 1;
-        if (length == sizeof word)
-            memcpy(&word, counters + base, sizeof word);
-        for (size_t i = base; word && i < base + length; i++) {
-            uint8_t bit = !counters[i] ? 0 : by_range ? count_range(counters[i]) : 1;
-            if (bit & ~atomic_load_explicit(&seen[i], memory_order_relaxed))
-                added += !(atomic_fetch_or(&seen[i], bit) & bit);
+    for (size_t base = 0; base < count; base += sizeof(Block)) {
+        size_t length = count - base < sizeof(Block) ? count - base : sizeof(Block);
+        Block block = {0}, known;
+        if (length == sizeof block)
+            memcpy(&block, counters + base, sizeof block);
+        memcpy(&known, seen + base, sizeof known);
+        if (length == sizeof block && is_zero(block & ~known)) {
+            if (sieve)
+                memset(counters + base, 0, sizeof block);
+            continue;
+        }
+        for (size_t i = base; i < base + length; i++) {
+            bool fresh = counters[i] && !__atomic_exchange_n(&seen[i], UINT8_MAX, __ATOMIC_RELAXED);
+            added += fresh;
+            counters[i] = sieve ? fresh : counters[i];
         }
     }
     return added;
 }
 
-void recorder_cover(const Recorder *recorder, Arena *arena, const Coverage *coverage, bool fit) {
+void recorder_cover(const Recorder *recorder, Arena *arena, const Coverage *coverage, bool fit, bool sieve) {
     Board *board = recorder->board;
     const Seat *seat = recorder->seat;
     size_t edge_count = coverage->edge_count < EDGE_LIMIT ? coverage->edge_count : EDGE_LIMIT;
-    bool adds = fit && merge(board->edges_kept, coverage->edges, edge_count, true);
-    uint32_t edges = adds || !fit ? merge(board->edges_reached, coverage->edges, edge_count, false) : 0;
-    uint32_t features = fit ? merge(board->features_kept, coverage->features, FEATURE_COUNT, false) : 0;
+    uint32_t edges = merge(board->edges_reached, coverage->edges, edge_count, false);
+    bool adds = fit && merge(board->edges_kept, coverage->edges, edge_count, sieve);
+    uint32_t features = fit ? merge(board->features_kept, coverage->features, FEATURE_COUNT, sieve) : 0;
     if (edges)
         board->edges += edges;
     if (features)

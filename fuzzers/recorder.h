@@ -24,7 +24,8 @@ void recorder_enter(const Recorder *recorder, Phase phase);
 // Counts a ruling on the current input. `module` is NULL if it was unreadable.
 void recorder_count(const Recorder *recorder, const SpirvModule *module, const Options *options, const Ruling *ruling);
 // Notes the coverage of the current input. One that is `fit` to breed from joins the corpus if it adds anything.
-void recorder_cover(const Recorder *recorder, Arena *arena, const Coverage *coverage, bool fit);
+// With `sieve`, its counters are cleared but for what it adds.
+void recorder_cover(const Recorder *recorder, Arena *arena, const Coverage *coverage, bool fit, bool sieve);
 // Whether the filer wants this failing module; if so, recorder_offer() or recorder_withdraw() must follow.
 Fault *recorder_claim(const Recorder *recorder, uint64_t key, const SpirvModule *module, const Options *options);
 // Stores the valid module with the options in force.

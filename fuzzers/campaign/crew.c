@@ -115,6 +115,8 @@ static bool start(Crew *crew, uint32_t seat, Error *error) {
                             "malloc_context_size=0:quarantine_size_mb=32",
                             arena_format(&arena, "TMPDIR=%s/" ENGINE_FOLDER, crew->board->folder),
                             "UBSAN_OPTIONS=abort_on_error=1:halt_on_error=1:symbolize=0", NULL});
+    // A translation frees thousands of small blocks at once, far more than the allocator's cache keeps by default.
+    vector_push(&arena, &environment, "GLIBC_TUNABLES=glibc.malloc.tcache_count=1024");
     if (crew->needs.preload)
         vector_push(
             &arena, &environment,

@@ -37,7 +37,7 @@ static __attribute__((constructor(101))) void defer_fork_server(void) {
 static void run(const void *data, size_t size) {
     Coverage coverage = {__afl_area_ptr, guards[0], __afl_area_ptr + guards[0]};
     __afl_area_ptr[0] = 0; // the runtime's sign of life is no edge
-    Execution execution = harness_run(&harness, data, size, &coverage, false);
+    Execution execution = harness_run(&harness, data, size, &coverage, SHOW_FIT);
     if (execution.finding)
         death_by_finding(execution.finding);
 }

@@ -65,7 +65,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     target.bred = target.fit = false;
     if (target.harness.recorder.board && !prepare(data, size, seed))
         return 0;
-    Execution execution = harness_run(&target.harness, data, size, &target.coverage, seed);
+    Execution execution = harness_run(&target.harness, data, size, &target.coverage, seed ? SHOW_ALL : SHOW_NEWS);
     if (execution.finding)
         death_by_finding(execution.finding);
     target.fit = execution.fit;

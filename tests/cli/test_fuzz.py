@@ -101,7 +101,7 @@ class FuzzTest(CliTest):
                                   "void main() { atomicAdd(n, 1u); }\n")
         self.write("mine/broken.spv", b"\x03\x02\x23\x07")
         before = contents(self.folder / "mine")
-        done = self.mslfuzz("fuzz", "--translator", "reference", "--corpus", "mine", "--out", "out", "--time", 1, "-j", 1)
+        done = self.mslfuzz("fuzz", "--translator", "reference", "--corpus", "mine", "--out", "out", "--time", 1)
         self.assertIn("broken.spv", done.stderr)
         self.assertIn("Findings: none", done.stdout)
         self.assertEqual(contents(self.folder / "mine"), before)

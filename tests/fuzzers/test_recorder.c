@@ -84,18 +84,26 @@ static void a_death_of_an_invalid_module_is_nobodys(void **state) {
 static void only_fit_inputs_that_add_coverage_join_the_corpus(void **state) {
     Fixture *fixture = *state;
     static uint8_t features[FEATURE_COUNT];
-    uint8_t edges[11] = {0};
     static const struct {
-        uint8_t count;
+        uint32_t edge;
         bool fit;
         uint32_t corpus;
-    } steps[] = {{4, false, 0}, {4, true, 1}, {7, true, 1}, {8, true, 2}, {3, true, 3}, {200, false, 3}};
+        uint32_t edges;
+        bool shown;
+    } steps[] = {{3, false, 0, 1, true},
+                 {3, true, 1, 1, true},
+                 {3, true, 1, 1, false},
+                 {18, true, 2, 2, true},
+                 {18, true, 2, 2, false}};
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
-        edges[10] = steps[i].count;
+        uint8_t edges[19] = {0};
+        edges[steps[i].edge] = 1 + 50 * i;
         recorder_begin(&fixture->recorder, PHASE_ORACLE, &i, sizeof i);
-        recorder_cover(&fixture->recorder, &fixture->arena, &(Coverage){edges, sizeof edges, features}, steps[i].fit);
+        recorder_cover(&fixture->recorder, &fixture->arena, &(Coverage){edges, sizeof edges, features}, steps[i].fit,
+                       true);
         assert_int_equal(files_in(fixture, CORPUS_FOLDER), steps[i].corpus);
-        assert_int_equal(fixture->recorder.board->edges, 1);
+        assert_int_equal(fixture->recorder.board->edges, steps[i].edges);
+        assert_int_equal(edges[steps[i].edge] != 0, steps[i].shown);
     }
 }
 
