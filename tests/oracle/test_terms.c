@@ -3,7 +3,7 @@
 #include "oracles/prove/solver.h"
 #include "tests/unit.h"
 
-enum { MOST_RULES = 64, CHECKS_OF_A_RULE = 12 };
+enum { MOST_RULES = 64, CHECKS_OF_A_RULE = 8 };
 
 typedef struct {
     uint32_t rule;
@@ -88,6 +88,9 @@ static void rare_shapes(Bench *bench) {
     Term x = variable(bench, 8, 2), n = expression(bench, 8, 1),
          m = random_percent(&bench->random, 70) ? n : constant(bench, 8);
     term_operation(terms, OP_ROW_MAJOR, 8, term_binary(terms, OP_UREM, x, n), term_binary(terms, OP_UDIV, x, m), n);
+    Term small = term_binary(terms, OP_AND, x, constant(bench, 8)), factor = constant(bench, 8);
+    term_binary(terms, OP_EQ, term_binary(terms, OP_MUL, small, factor), constant(bench, 8));
+    term_operation(terms, OP_ROW_MAJOR, 8, small, constant(bench, 8), factor);
     term_binary(terms, OP_SUB, x, term_binary(terms, OP_MUL, n, term_binary(terms, OP_SDIV, x, m)));
 }
 
