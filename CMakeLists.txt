@@ -3,6 +3,7 @@ project(mslfuzz VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Finds, proves and minimizes mistranslations of atomics from SPIR-V to Metal")
 
 option(MSLFUZZ_SANITIZE "Build mslfuzz itself with AddressSanitizer and UBSan" OFF)
+option(MSLFUZZ_COVERAGE "Instrument mslfuzz itself for libFuzzer, to fuzz its readers; needs MSLFUZZ_SANITIZE" OFF)
 
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_STANDARD_REQUIRED ON)
@@ -17,6 +18,9 @@ include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
 if(MSLFUZZ_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
+endif()
+if(MSLFUZZ_COVERAGE)
+  add_compile_options(-O1 -fsanitize=fuzzer-no-link)
 endif()
 
 find_package(PkgConfig REQUIRED)
@@ -37,7 +41,7 @@ endfunction()
 
 enable_testing()
 # A folder uses only the folders before it.
-foreach(folder base spirv translator oracles judge reduce triage fuzzers cli bench tests)
+foreach(folder base spirv translator oracles judge reduce triage fuzzers cli packaging bench tests)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

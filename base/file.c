@@ -183,15 +183,11 @@ const char *file_shipped(Arena *arena, const char *name) {
     if (!slash)
         return name;
     *slash = '\0';
-    const char *beside = arena_format(arena, "%s/%s", program, name);
-    // An installation keeps the build folder's layout under lib/mslfuzz. Tests and targets lie up to two folders down.
-    for (int level = 0; level < 3 && slash; level++) {
-        const char *path = arena_format(arena, "%s/%s", program, name);
-        if (file_exists(path))
-            return path;
-        slash = strrchr(program, '/');
-        if (slash)
-            *slash = '\0';
-    }
-    return beside;
+    // The programs of a build lie at its top, as do those of an installation. Tests and benchmarks lie further down.
+    const char *home = program;
+    for (int level = 0; level < 2 && file_is_folder(arena_format(arena, "%s/CMakeFiles", home)) &&
+                        !file_exists(arena_format(arena, "%s/CMakeCache.txt", home));
+         level++)
+        home = arena_string(arena, home, strrchr(home, '/') ? (size_t)(strrchr(home, '/') - home) : 0);
+    return arena_format(arena, "%s/%s", home, name);
 }

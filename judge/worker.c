@@ -138,6 +138,9 @@ static void plan(Worker *worker, const char *spec) {
 
     vector_push(arena, &worker->environment, CRASH_ASAN_OPTIONS);
     vector_push(arena, &worker->environment, CRASH_UBSAN_OPTIONS);
+    // SPIRV-Cross spends much of its time on small strings, which a larger thread cache serves faster.
+    if (!getenv("GLIBC_TUNABLES"))
+        vector_push(arena, &worker->environment, "GLIBC_TUNABLES=glibc.malloc.tcache_count=1024");
     if (needs.preload)
         vector_push(arena, &worker->environment, arena_format(arena, "LD_PRELOAD=%s", needs.preload));
     vector_push(arena, &worker->environment, NULL);

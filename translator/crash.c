@@ -171,10 +171,24 @@ static void set_crash(Arena *arena, Translation *translation, const char *kind, 
     translation->key = arena_format(arena, "crash/%s%s%s", kind, *detail ? "/" : "", detail);
 }
 
+// A sanitizer also reports plain signals, under names of its own. They get the key that they have without it.
+static int reported_signal(const char *finding) {
+    static const int signals[] = {SIGSEGV, SIGABRT, SIGILL, SIGFPE, SIGBUS, SIGTRAP};
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        if (strcmp(finding, sigabbrev_np(signals[i])) == 0)
+            return signals[i];
+    return strcmp(finding, "stack-overflow") == 0 ? SIGSEGV : 0;
+}
+
 void crash_explain(Arena *arena, const char *log, int signal, Translation *translation) {
     Stack stack = read_stack(arena, log);
     Strings frames = stack.library.count ? stack.library : stack.program, cycle = repeated_frames(arena, frames);
-    const char *finding = sanitizer_finding(arena, log), *abbreviation = signal ? sigabbrev_np(signal) : NULL;
+    const char *finding = sanitizer_finding(arena, log);
+    if (finding && reported_signal(finding)) {
+        signal = reported_signal(finding);
+        finding = NULL;
+    }
+    const char *abbreviation = signal ? sigabbrev_np(signal) : NULL;
     const char *what = finding ? finding : abbreviation ? arena_format(arena, "SIG%s", abbreviation) : "exit";
     if (cycle.count) {
         frames = cycle;

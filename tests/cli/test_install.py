@@ -1,0 +1,51 @@
+"""An installation works from any folder, for an ordinary user, and uses nothing in the checkout."""
+
+import json
+import os
+import shutil
+import unittest
+from pathlib import Path
+
+from harness import BUILD, SOURCE, CliTest, Word
+
+NOBODY = 65534
+
+
+class Install(CliTest):
+    def as_user(self, *words: Word, status: int = 0) -> str:
+        """As root, the program runs as nobody; where it is allowed, also with the checkout hidden."""
+        prefix: list[Word] = []
+        if os.geteuid() == 0:
+            prefix = ["setpriv", "--reuid", NOBODY, "--regid", NOBODY, "--clear-groups"]
+            hiding: list[Word] = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs none "$0" && exec "$@"', SOURCE]
+            if self.program(*hiding, "true", status=None).returncode == 0:
+                prefix = hiding + prefix
+        return self.program(*prefix, *words, status=status).stdout
+
+    def exercise(self, prefix: Path) -> None:
+        self.folder.chmod(0o777)
+        program, example = prefix / "bin" / "mslfuzz", prefix / "share/doc/mslfuzz/examples/signed-max.spvasm"
+        self.assertIn("equivalent", self.as_user(program, "check", example, "--msl-version", "3.0"))
+        summary = self.as_user(program, "fuzz", "--translator", "reference:texture-sign", "--stop-on-first", "--seed", 1,
+                               "--time", 120, "--jobs", 1, "--out", "campaign", "--json", status=1)
+        self.assertEqual(json.loads(summary)["findings"], 1)
+        self.assertIn("\\-\\-stop\\-on\\-first", (prefix / "share/man/man1/mslfuzz.1").read_text())
+
+    def test_installed_and_then_moved(self) -> None:
+        self.program("cmake", "--install", BUILD, "--prefix", self.folder / "first")
+        self.exercise((self.folder / "first").rename(self.folder / "moved here"))
+
+    @unittest.skipUnless(shutil.which("dpkg-deb"), "needs dpkg")
+    def test_debian_package(self) -> None:
+        self.program("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", self.folder,
+                     "-D", "CPACK_DEBIAN_COMPRESSION_TYPE=none")
+        (package,) = self.folder.glob("mslfuzz_*.deb")
+        depends = self.program("dpkg-deb", "--field", package, "Depends").stdout
+        for needed in ("libz3", "libjansson", "libspirv-cross-c-shared0"):
+            self.assertIn(needed, depends)
+        self.program("dpkg-deb", "--extract", package, "root")
+        self.exercise(self.folder / "root" / "usr")
+
+
+if __name__ == "__main__":
+    unittest.main()
