@@ -13,6 +13,8 @@ enum {
     MSL_MAX_STEPS = 2 << 20,   // expressions, statements and scalars copied, with calls inlined
     MSL_MAX_DEPTH = 512,       // of expressions, statements, types, macros, templates and calls together
     MSL_MAX_SCALARS = 1 << 16, // in one local variable
+    MSL_MAX_MEMBERS = 1 << 14, // of one struct
+    MSL_MAX_TYPE_DEPTH = 64,   // of arrays, pointers and structs within each other
     MSL_MAX_SIZE = 1 << 30,    // bytes in one type
     MSL_NAME_BUCKETS = 256,    // at first
 };
@@ -32,20 +34,22 @@ struct Msl {
 
     Name **buckets;
     uint32_t bucket_count, name_count;
-    const Token *token; // the next one to read
-    const Token *at;    // where a diagnostic points
+    const Token *token;  // the next one to read
+    const Token *at;     // where a diagnostic points
+    bool greater_closes; // in template arguments, outside any brackets
     uint32_t depth, steps;
-    jmp_buf *trial; // while substituting into a template: where a broken rule goes instead
+    jmp_buf *on_rejection;   // if not NULL, where a broken rule goes instead of to the court
+    jmp_buf *on_unsupported; // likewise
 
-    Frame *frame;
+    Frame *frame, *globals;
     Symbol *declared; // the newest symbol in scope
     Vector(Function *) functions;
-    bool uses_metal;    // `using namespace metal` was seen
     uint32_t unreached; // not 0 while reading code that never runs
+    IrBlock resumption; // where the code that does run goes on
 
     Binder *binder;
     IrValue discarded;    // a variable, in a fragment function whose discards run on
-    bool discard_is_read; // the text so far holds a discard
+    bool discard_is_read; // the text so far holds a discard that does not run on
 };
 
 // All three point at `msl->at`. `rule` and `construct` make the fault key, so they hold no user's name or number.
@@ -55,8 +59,13 @@ _Noreturn void msl_unsupported(Msl *msl, const char *format, ...) __attribute__(
 void msl_note(Msl *msl, const char *name, const char *message);
 // Ends with `unknown`.
 _Noreturn void msl_over_limit(Msl *msl, const char *what);
-// Ill-formed below that version of MSL.
+// Ill-formed below that version of MSL, if the options give a version.
 void msl_require_version(Msl *msl, uint32_t version, const char *feature);
+
+// A fact about Metal, not verified, on which the rejection that follows rests.
+void msl_assume(Msl *msl, const char *fact);
+// Call it before each write to shared memory.
+void msl_note_write(Msl *msl, uint32_t qualifiers);
 
 static inline void msl_step(Msl *msl) {
     if (++msl->steps > MSL_MAX_STEPS)

@@ -35,3 +35,14 @@ bool msl_library_atomic(Msl *msl, const LibraryCall *call, Value *result);
 Value msl_library_texture_member(Msl *msl, const Value *texture, const LibraryCall *call);
 // Any function: the parts above, barriers, fences and discards.
 bool msl_library_call(Msl *msl, const LibraryCall *call, Value *result);
+
+// Ill-formed with any other number of arguments.
+void msl_require_arguments(Msl *msl, const LibraryCall *call, uint32_t least, uint32_t most, const char *construct);
+// The value of a constant of the library's enum of that name.
+uint32_t msl_enum_argument(Msl *msl, const Value *argument, const char *type);
+
+// Describes the atomic operation that is spelled "fetch_add", "load" or so, of `length` characters, on cells of that
+// type; false if there is none. `yields` tells whether a call has a value.
+bool msl_atomic_operation(const char *name, size_t length, Scalar scalar, IrAtomic *atomic, bool *yields);
+// Completes and emits a compare-exchange whose comparator is the first lane at `expected`, a pointer to `type`.
+Value msl_compare_exchange(Msl *msl, IrAtomic *atomic, const Value *expected, const Type *type);

@@ -6,36 +6,40 @@
 #include <stdbool.h>
 
 // X(name, spelling)
-#define MSL_PUNCTUATORS(X)                                                                                             \
-    X(OPEN, "(")                                                                                                       \
-    X(CLOSE, ")") X(OPEN_BRACKET, "[") X(CLOSE_BRACKET, "]") X(OPEN_BRACE, "{") X(CLOSE_BRACE, "}") X(SEMICOLON, ";")  \
-        X(COMMA, ",") X(DOT, ".") X(ARROW, "->") X(ELLIPSIS, "...") X(SCOPE, "::") X(COLON, ":") X(QUESTION, "?")      \
-            X(HASH, "#") X(PASTE, "##") X(TILDE, "~") X(NOT, "!") X(INCREMENT, "++") X(DECREMENT, "--")                \
-                X(LOGICAL_OR, "||") X(LOGICAL_AND, "&&") X(EQUAL, "==") X(NOT_EQUAL, "!=") X(LESS, "<")                \
-                    X(GREATER, ">") X(LESS_EQUAL, "<=") X(GREATER_EQUAL, ">=") X(PLUS, "+") X(MINUS, "-") X(STAR, "*") \
-                        X(SLASH, "/") X(PERCENT, "%") X(AMPERSAND, "&") X(BAR, "|") X(CARET, "^") X(SHIFT_LEFT, "<<")  \
-                            X(SHIFT_RIGHT, ">>") X(PLUS_ASSIGN, "+=") X(MINUS_ASSIGN, "-=") X(STAR_ASSIGN, "*=")       \
-                                X(SLASH_ASSIGN, "/=") X(PERCENT_ASSIGN, "%=") X(AMPERSAND_ASSIGN, "&=")                \
-                                    X(BAR_ASSIGN, "|=") X(CARET_ASSIGN, "^=") X(SHIFT_LEFT_ASSIGN, "<<=")              \
+#define MSL_PUNCTUATORS(X)                                                                                            \
+    X(OPEN, "(")                                                                                                      \
+    X(CLOSE, ")")                                                                                                     \
+    X(OPEN_BRACKET, "[") X(CLOSE_BRACKET, "]") X(OPEN_BRACE, "{") X(CLOSE_BRACE, "}") X(SEMICOLON, ";") X(COMMA, ",") \
+        X(DOT, ".") X(ARROW, "->") X(ELLIPSIS, "...") X(SCOPE, "::") X(COLON, ":") X(QUESTION, "?") X(HASH, "#")      \
+            X(PASTE, "##") X(TILDE, "~") X(NOT, "!") X(INCREMENT, "++") X(DECREMENT, "--") X(LOGICAL_OR, "||")        \
+                X(LOGICAL_AND, "&&") X(EQUAL, "==") X(NOT_EQUAL, "!=") X(LESS, "<") X(GREATER, ">")                   \
+                    X(LESS_EQUAL, "<=") X(GREATER_EQUAL, ">=") X(PLUS, "+") X(MINUS, "-") X(STAR, "*") X(SLASH, "/")  \
+                        X(PERCENT, "%") X(AMPERSAND, "&") X(BAR, "|") X(CARET, "^") X(SHIFT_LEFT, "<<")               \
+                            X(SHIFT_RIGHT, ">>") X(PLUS_ASSIGN, "+=") X(MINUS_ASSIGN, "-=") X(STAR_ASSIGN, "*=")      \
+                                X(SLASH_ASSIGN, "/=") X(PERCENT_ASSIGN, "%=") X(AMPERSAND_ASSIGN, "&=")               \
+                                    X(BAR_ASSIGN, "|=") X(CARET_ASSIGN, "^=") X(SHIFT_LEFT_ASSIGN, "<<=")             \
                                         X(SHIFT_RIGHT_ASSIGN, ">>=") X(ASSIGN, "=")
 
-#define MSL_KEYWORDS(X)                                                                                               \
-    X(CONST, "const")                                                                                                 \
-    X(VOLATILE, "volatile") X(THREAD, "thread") X(DEVICE, "device") X(CONSTANT, "constant")                           \
-        X(THREADGROUP, "threadgroup") X(RESTRICT, "__restrict") X(STATIC, "static") X(INLINE, "inline")               \
-            X(CONSTEXPR, "constexpr") X(EXPLICIT, "explicit") X(TYPEDEF, "typedef") X(KERNEL, "kernel")               \
-                X(VERTEX, "vertex") X(FRAGMENT, "fragment") X(ATTRIBUTE, "__attribute__") X(ALIGNAS, "alignas")       \
-                    X(TYPENAME, "typename") X(STRUCT, "struct") X(CLASS, "class") X(ENUM, "enum")                     \
-                        X(UNSIGNED, "unsigned") X(SIGNED, "signed") X(AUTO, "auto") X(DECLTYPE, "decltype")           \
-                            X(TEMPLATE, "template") X(USING, "using") X(NAMESPACE, "namespace")                       \
-                                X(OPERATOR, "operator") X(STATIC_ASSERT, "static_assert") X(PUBLIC, "public")         \
-                                    X(PRIVATE, "private") X(IF, "if") X(ELSE, "else") X(FOR, "for") X(WHILE, "while") \
-                                        X(DO, "do") X(SWITCH, "switch") X(CASE, "case") X(DEFAULT, "default")         \
-                                            X(BREAK, "break") X(CONTINUE, "continue") X(RETURN, "return")             \
-                                                X(TRUE, "true") X(FALSE, "false") X(NULLPTR, "nullptr")               \
-                                                    X(THIS, "this") X(SIZEOF, "sizeof") X(STATIC_CAST, "static_cast") \
-                                                        X(REINTERPRET_CAST, "reinterpret_cast")                       \
-                                                            X(CONST_CAST, "const_cast")
+#define MSL_KEYWORDS(X)                                                                                           \
+    X(CONST, "const")                                                                                             \
+    X(VOLATILE, "volatile")                                                                                       \
+    X(THREAD, "thread") X(DEVICE, "device") X(CONSTANT, "constant") X(THREADGROUP, "threadgroup")                 \
+        X(IMAGEBLOCK, "threadgroup_imageblock") X(RAY_DATA, "ray_data") X(OBJECT_DATA, "object_data")             \
+            X(RESTRICT, "__restrict") X(STATIC, "static") X(INLINE, "inline") X(CONSTEXPR, "constexpr")           \
+                X(EXPLICIT, "explicit") X(TYPEDEF, "typedef") X(KERNEL, "kernel") X(VERTEX, "vertex")             \
+                    X(FRAGMENT, "fragment") X(ATTRIBUTE, "__attribute__") X(ALIGNAS, "alignas")                   \
+                        X(TYPENAME, "typename") X(STRUCT, "struct") X(CLASS, "class") X(ENUM, "enum")             \
+                            X(UNSIGNED, "unsigned") X(SIGNED, "signed") X(AUTO, "auto") X(DECLTYPE, "decltype")   \
+                                X(TEMPLATE, "template") X(USING, "using") X(NAMESPACE, "namespace")               \
+                                    X(OPERATOR, "operator") X(STATIC_ASSERT, "static_assert") X(PUBLIC, "public") \
+                                        X(PRIVATE, "private") X(IF, "if") X(ELSE, "else") X(FOR, "for")           \
+                                            X(WHILE, "while") X(DO, "do") X(SWITCH, "switch") X(CASE, "case")     \
+                                                X(DEFAULT, "default") X(BREAK, "break") X(CONTINUE, "continue")   \
+                                                    X(RETURN, "return") X(TRUE, "true") X(FALSE, "false")         \
+                                                        X(NULLPTR, "nullptr") X(THIS, "this") X(SIZEOF, "sizeof") \
+                                                            X(STATIC_CAST, "static_cast")                         \
+                                                                X(REINTERPRET_CAST, "reinterpret_cast")           \
+                                                                    X(CONST_CAST, "const_cast")
 
 typedef enum {
     TOKEN_END,
@@ -68,6 +72,7 @@ struct Name {
     const Type *library_type; // valid once `classified`
     uint8_t library_template; // likewise: a LibraryTemplate
     bool classified;
+    bool is_member; // of any struct
 };
 
 typedef struct {
@@ -90,7 +95,14 @@ Name *msl_intern(Msl *msl, const char *text, uint32_t length);
 void msl_intern_keywords(Msl *msl);
 // Ends with TOKEN_END.
 Tokens msl_lex(Msl *msl, const char *text);
-// Likewise. `>>` comes out as two `>`, the second with no space before it, since it may close two templates.
-Tokens msl_preprocess(Msl *msl, Tokens source);
+// Likewise, and one more comes before the first token. `>>` comes out as two `>`, the second with no space before it,
+// since it may close two templates.
+const Token *msl_preprocess(Msl *msl, Tokens source);
+// The value of an integer literal, and the suffix that follows it. False for any other number, or past 64 bits.
+bool msl_read_integer(const Token *token, uint64_t *value, const char **suffix);
+// The condition of an #if, with its macros expanded. It ends with TOKEN_END.
+bool msl_evaluate_condition(Msl *msl, const Token *tokens);
+// How tightly a binary operator binds, from 1 for `||`; 0 for any other token.
+uint32_t msl_precedence(TokenKind kind);
 const char *msl_token_text(Msl *msl, const Token *token);
 const char *msl_kind_spelling(TokenKind kind);

@@ -5,10 +5,11 @@
 #include "oracles/msl/token.h"
 
 // X(name, spelling, bits). Each signed integer comes just before its unsigned twin, in order of rank.
-#define MSL_SCALARS(X)                                                                                      \
-    X(BOOL, "bool", 1)                                                                                      \
-    X(CHAR, "char", 8) X(UCHAR, "uchar", 8) X(SHORT, "short", 16) X(USHORT, "ushort", 16) X(INT, "int", 32) \
-        X(UINT, "uint", 32) X(LONG, "long", 64) X(ULONG, "ulong", 64) X(HALF, "half", 16) X(FLOAT, "float", 32)
+#define MSL_SCALARS(X)                                                                                       \
+    X(BOOL, "bool", 1)                                                                                       \
+    X(CHAR, "char", 8)                                                                                       \
+    X(UCHAR, "uchar", 8) X(SHORT, "short", 16) X(USHORT, "ushort", 16) X(INT, "int", 32) X(UINT, "uint", 32) \
+        X(LONG, "long", 64) X(ULONG, "ulong", 64) X(HALF, "half", 16) X(FLOAT, "float", 32)
 
 typedef enum {
 #define X(name, spelling, bits) MSL_##name,
@@ -47,7 +48,8 @@ enum {
     SPACE_DEVICE = 16,
     SPACE_CONSTANT = 32,
     SPACE_THREADGROUP = 64,
-    SPACES = SPACE_THREAD | SPACE_DEVICE | SPACE_CONSTANT | SPACE_THREADGROUP,
+    SPACE_OTHER = 128, // of tiles, meshes and rays
+    SPACES = SPACE_THREAD | SPACE_DEVICE | SPACE_CONSTANT | SPACE_THREADGROUP | SPACE_OTHER,
 };
 
 // In the order of the enumerators of metal::access.
@@ -80,6 +82,7 @@ struct Type {
     // In a pattern: the number, plus 1, of the parameter that gives `count`, and `rows` or `access`.
     uint8_t count_parameter, rows_parameter;
     bool dependent;
+    uint32_t depth; // of types within types
 };
 
 typedef struct {

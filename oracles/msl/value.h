@@ -11,6 +11,7 @@ typedef enum {
     ORIGIN_OBJECT,
     ORIGIN_DESCRIPTORS,     // the descriptors of an object; an address in there is the number of an element
     ORIGIN_ARGUMENT_BUFFER, // a struct of descriptors
+    ORIGIN_BUFFER_SIZES,    // the size of each buffer, by its slot; `object` numbers an argument buffer, or is 0
     ORIGIN_UNBOUND,         // an argument that matches nothing in the module
 } OriginKind;
 
@@ -20,13 +21,14 @@ typedef struct Origin Origin;
 struct Origin {
     OriginKind kind;
     uint32_t object;
-    Origin *held;       // what the pointers and textures stored in it refer to
-    bool holds_several; // and so `held` is NULL
-    bool is_backing;    // an image, reached through its backing buffer
-    bool is_sizes;      // descriptors that read as the sizes of buffers
-    bool written;       // a texture that was written since its last fence
-    Origin **members;   // of an argument buffer
-    const char *name;   // of an unbound argument
+    Origin *held;          // what the pointers and textures stored in it refer to
+    bool holds_several;    // and so `held` is NULL
+    bool is_sizes;         // descriptors that read as the sizes of buffers
+    bool written;          // a texture that was written since its last fence
+    Origin **members;      // of an argument buffer
+    const Record *layout;  // likewise
+    const char *name;      // of an unbound argument
+    const char *attribute; // likewise, if it is an input of the stage
 };
 
 typedef struct Value Value;
@@ -38,10 +40,11 @@ struct Value {
     IrValue address;
     uint32_t qualifiers; // of the memory
     bool is_lvalue;
-    bool is_lane;          // a lane or a swizzle of a vector: it has no address that the program may take
-    bool is_open_ended;    // the last member of a struct in a buffer: an array of one element has any length
-    bool is_zero_literal;  // and so a null pointer
-    uint8_t swizzle_count; // not 0 if `address` is a vector's and these of its lanes are meant
+    bool is_lane;           // a lane or a swizzle of a vector: it has no address that the program may take
+    bool is_open_ended;     // the last member of a struct in a buffer: an array of one element has any length
+    bool stands_for_lvalue; // an rvalue here but not to C++: a constant, or a choice between two lvalues
+    bool is_zero_literal;   // and so a null pointer
+    uint8_t swizzle_count;  // not 0 if `address` is a vector's and these of its lanes are meant
     uint8_t swizzle[4];
     union {
         // A matrix's go column by column. A bool is 1 bit wide. A pointer, a texture or a sampler has one.
@@ -65,6 +68,8 @@ Value msl_placeholder(Msl *msl, QualifiedType type);
 
 // The rvalue, with packed vectors unpacked. Rvalues, arrays and structs come back as they are.
 Value msl_load(Msl *msl, const Value *value);
+// An array becomes a pointer to its first element; anything else is loaded.
+Value msl_decay(Msl *msl, const Value *value);
 // Writes a value of the place's own type, with no checks.
 void msl_store(Msl *msl, const Value *place, const Value *value);
 // `place = value`, with its checks and its implicit conversion.
@@ -79,6 +84,10 @@ Value msl_element(Msl *msl, const Value *whole, const Value *index);
 Value msl_element_at(Msl *msl, const Value *whole, uint32_t index);
 Value msl_swizzle(Msl *msl, const Value *vector, const Name *letters);
 Value msl_advance(Msl *msl, const Value *pointer, const Value *index, bool backwards);
+// Ends the judgement if the value is an argument that matches nothing in the module.
+void msl_require_bound(Msl *msl, const Value *value);
+// Whether the place may be written; ill-formed if not.
+void msl_require_writable(Msl *msl, const Value *place);
 // Records that pointers with that origin are stored in the memory of `holder`.
 void msl_hold(Msl *msl, Origin *holder, Origin *origin);
 

@@ -1,0 +1,212 @@
+// Giving up, and the border between `ill-formed` and `unsupported`: a name or a form is rejected only when no Metal
+// library and no C++ could make it right.
+#include "oracles/msl/bind.h"
+
+#include <ctype.h>
+
+void msl_reject(Msl *msl, const char *rule, const char *construct, const char *format, ...) {
+    if (msl->on_rejection)
+        longjmp(*msl->on_rejection, 1);
+    va_list arguments;
+    va_start(arguments, format);
+    const char *message = arena_vformat(msl->arena, format, arguments);
+    va_end(arguments);
+    court_reject(msl->court, rule, construct, msl->at->line, msl->at->column, "%s", message);
+}
+
+void msl_unsupported(Msl *msl, const char *format, ...) {
+    if (msl->on_unsupported)
+        longjmp(*msl->on_unsupported, 1);
+    va_list arguments;
+    va_start(arguments, format);
+    const char *message = arena_vformat(msl->arena, format, arguments);
+    va_end(arguments);
+    msl->court->ruling->line = msl->at->line;
+    msl->court->ruling->column = msl->at->column;
+    court_stop(msl->court, VERDICT_UNSUPPORTED, "MSL: %s", message);
+}
+
+void msl_over_limit(Msl *msl, const char *what) {
+    court_stop(msl->court, VERDICT_UNKNOWN, "the MSL is past the limit on %s", what);
+}
+
+void msl_note(Msl *msl, const char *name, const char *message) {
+    if (!msl->unreached)
+        court_note(msl->court, name, msl->at->line, message);
+}
+
+void msl_assume(Msl *msl, const char *fact) {
+    if (!msl->on_rejection)
+        court_assume(msl->court, fact);
+}
+
+void msl_note_write(Msl *msl, uint32_t qualifiers) {
+    if (msl->discard_is_read && (qualifiers & SPACE_DEVICE))
+        msl_note(msl, "unguarded-write-after-discard",
+                 "a write follows discard_fragment(), and some GPUs run on and carry it out");
+}
+
+void msl_require_version(Msl *msl, uint32_t version, const char *feature) {
+    if (msl->version < version && options_given(msl->request->options, OPTION_VERSION))
+        msl_reject(msl, "version", feature, "%s: MSL %u.%u is needed, and this is MSL %u.%u", feature, version / 10000,
+                   version / 100 % 100, msl->version / 10000, msl->version / 100 % 100);
+}
+
+void msl_unreadable(Msl *msl, const char *what) {
+    msl->at = msl->token;
+    if (msl_at(msl, TOKEN_END))
+        msl_reject(msl, "syntax", "early end", "the text ends in the middle of %s", what);
+    if (msl_at(msl, TOKEN_RESERVED))
+        msl_unsupported(msl, "the keyword `%s`", msl->token->name->text);
+    msl_unsupported(msl, "this form of %s", what);
+}
+
+static bool ends_with(const char *text, const char *end) {
+    size_t length = strlen(text), end_length = strlen(end);
+    return length >= end_length && strcmp(text + length - end_length, end) == 0;
+}
+
+static bool starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+static bool is_among(const char *text, const char *const *words, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(text, words[i]) == 0)
+            return true;
+    return false;
+}
+
+// Such a word may be an operator, a qualifier or a macro of the compiler's.
+static bool may_be_syntax(const char *word) {
+    static const char *const words[] = {"and",    "or",     "not",   "xor",    "bitand",   "bitor",   "compl",
+                                        "not_eq", "and_eq", "or_eq", "xor_eq", "noexcept", "register"};
+    return starts_with(word, "__") || starts_with(word, "METAL_") || is_among(word, words, COUNT_OF(words));
+}
+
+void msl_unexpected(Msl *msl, const char *wanted) {
+    const Token *token = msl->at = msl->token;
+    const char *construct;
+    switch (token->kind) {
+    case TOKEN_END: construct = "early end"; break;
+    case TOKEN_CLOSE:
+    case TOKEN_CLOSE_BRACKET:
+    case TOKEN_CLOSE_BRACE:
+    case TOKEN_SEMICOLON:
+    case TOKEN_COMMA:
+    case TOKEN_DOT: construct = "missing operand or bracket"; break;
+    case TOKEN_NUMBER: construct = "stray number"; break;
+    case TOKEN_STRAY: construct = "stray character"; break;
+    case TOKEN_IDENTIFIER:
+        if (may_be_syntax(token->name->text))
+            msl_unsupported(msl, "the word `%s`", token->name->text);
+        construct = ends_with(token->name->text, "_atomic") ? "stray suffix of a backing buffer" : "stray name";
+        break;
+    default:
+        if (token->kind >= TOKEN_IF && token->kind <= TOKEN_RETURN)
+            construct = "stray keyword";
+        else if (token->kind >= TOKEN_LOGICAL_OR && token->kind <= TOKEN_ASSIGN && !strcmp(wanted, "an expression"))
+            construct = "missing operand or bracket";
+        else
+            msl_unreadable(msl, "an expression or a statement");
+    }
+    msl_reject(msl, "syntax", construct, "expected %s before %s%s%s", wanted, token->kind ? "`" : "",
+               msl_token_text(msl, token), token->kind ? "`" : "");
+}
+
+void msl_expect(Msl *msl, TokenKind kind) {
+    if (!msl_accept(msl, kind))
+        msl_unexpected(msl, arena_format(msl->arena, "`%s`", msl_kind_spelling(kind)));
+}
+
+static bool is_generated(const char *text) {
+    return (text[0] == '_' && isdigit((unsigned char)text[1])) || starts_with(text, "m_");
+}
+
+// Metal's functions and types are all in lower case, and its macros all in upper case.
+static bool has_mixed_case(const char *text) {
+    bool lower = false, upper = false;
+    for (; *text; text++) {
+        lower |= *text >= 'a' && *text <= 'z';
+        upper |= *text >= 'A' && *text <= 'Z';
+    }
+    return lower && upper;
+}
+
+static bool is_glsl_word(const char *text) {
+    static const char *const words[] = {"mod", "inversesqrt", "inverse", "radians", "degrees", "barrier", "equal"};
+    if (is_among(text, words, COUNT_OF(words)))
+        return true;
+    const char *stem = text + (strchr("iubd", text[0]) != NULL);
+    return (starts_with(stem, "vec") || starts_with(stem, "mat")) && isdigit((unsigned char)stem[3]);
+}
+
+static bool may_be_library_constant(const char *text) {
+    static const char *const prefixes[] = {"memory_", "thread_scope", "os_log", "simd", "max_", "dynamic_"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (starts_with(text, prefixes[i]))
+            return true;
+    return isupper((unsigned char)text[0]) && text[1] && !has_mixed_case(text);
+}
+
+static const char *describe_variable(const Value *value) {
+    if (value->qualifiers & SPACE_THREADGROUP)
+        return "workgroup variable";
+    if (value->origin && value->origin->kind != ORIGIN_LOCAL)
+        return "resource";
+    return "variable of the caller";
+}
+
+// What kind of thing the name was meant to be, or NULL if it may be the library's.
+static const char *describe_undeclared(Msl *msl, const Token *token) {
+    const Name *name = token->name;
+    const char *text = name->text;
+    bool is_call = token[1].kind == TOKEN_OPEN || token[1].kind == TOKEN_LESS;
+    bool is_type = token[1].kind == TOKEN_SCOPE || token[1].is_word || token[1].kind == TOKEN_OPEN_BRACE;
+    if (may_be_syntax(text))
+        return NULL;
+    if (starts_with(text, "gl_"))
+        return strcmp(text, "gl_HelperInvocation") == 0 ? "helper invocation flag" : "built-in";
+    if (starts_with(text, "spv"))
+        return is_call || is_type ? "helper" : "helper variable";
+    if (ends_with(text, "_atomic") && !is_call && !is_type)
+        return "backing buffer";
+    if (token[1].kind != TOKEN_OPEN && !is_type) {
+        const WorldObject *object = msl_object_named(msl, text);
+        if (object)
+            return object->kind == OBJECT_WORKGROUP ? "workgroup variable" : "resource";
+        if (name->symbol && name->symbol->kind == SYMBOL_VALUE)
+            return describe_variable(&name->symbol->value);
+        if (name->expired && name->expired->kind == SYMBOL_VALUE)
+            return "out-of-scope variable";
+    }
+    if (is_generated(text))
+        return token[1].kind == TOKEN_OPEN ? "function" : is_type ? "type" : "temporary";
+    if (is_glsl_word(text) || (has_mixed_case(text) && !starts_with(text, "MTL") && text[0] != '_'))
+        return is_call   ? (islower((unsigned char)text[0]) ? "GLSL function" : "function")
+               : is_type ? "type"
+                         : "variable";
+    bool may_be_type = is_type || token[1].kind == TOKEN_GREATER || token[1].kind == TOKEN_STAR ||
+                       token[1].kind == TOKEN_AMPERSAND || (token[1].kind == TOKEN_CLOSE && token[2].is_word);
+    return is_call || may_be_type || may_be_library_constant(text) ? NULL : "variable";
+}
+
+void msl_undeclared(Msl *msl, const Token *name) {
+    msl->at = name;
+    const char *construct = describe_undeclared(msl, name);
+    if (!construct)
+        msl_unsupported(msl, "the library name `%s`", name->name->text);
+    msl_reject(msl, "undeclared", construct, "`%s` is not declared in this scope", name->name->text);
+}
+
+void msl_undeclared_type(Msl *msl, const Token *name) {
+    const char *text = name->name->text;
+    msl->at = name;
+    if (msl_lookup(msl, name->name))
+        msl_reject(msl, "not-a-type", "hidden type", "`%s` does not name a type here", text);
+    if (is_generated(text) || is_glsl_word(text) ||
+        (has_mixed_case(text) && !starts_with(text, "MTL") && text[0] != '_'))
+        msl_reject(msl, "undeclared", starts_with(text, "spv") ? "helper" : "type", "the type `%s` is not declared",
+                   text);
+    msl_unsupported(msl, "the library name `%s`", text);
+}
