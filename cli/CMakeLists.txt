@@ -10,8 +10,3 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${flags_file})
 file(STRINGS ${flags_file} flags REGEX "^[A-Z]+=")
 list(TRANSFORM flags REPLACE "^([A-Z]+)=(.*)$" "FLAGS_\\1=\"\\2\"")
 set_source_files_properties(cflags.c PROPERTIES COMPILE_DEFINITIONS "${flags}")
-
-execute_process(COMMAND grep -rq "^const IrProgram .msl_lower(.*{" ${PROJECT_SOURCE_DIR}/oracles RESULT_VARIABLE missing)
-if(missing) # until msl_lower() is defined
-  target_link_options(mslfuzz PRIVATE LINKER:--defsym=msl_lower=0)
-endif()
