@@ -269,7 +269,7 @@ static void set_limits(Z3_context z3, Z3_solver query, double seconds) {
     Z3_params_set_uint(z3, params, Z3_mk_string_symbol(z3, "rlimit"),
                        (unsigned)(seconds < 1000 ? seconds * 2e6 : 2e9) + 1);
     Z3_params_set_uint(z3, params, Z3_mk_string_symbol(z3, "timeout"),
-                       (unsigned)(seconds < 1000 ? seconds * 1500 : 15e5) + 200);
+                       (unsigned)(seconds < 1000 ? seconds * 5000 : 5e6) + 1000);
     Z3_params_set_uint(z3, params, Z3_mk_string_symbol(z3, "max_memory"), MOST_MEGABYTES);
     Z3_solver_set_params(z3, query, params);
     Z3_params_dec_ref(z3, params);

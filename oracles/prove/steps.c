@@ -172,9 +172,11 @@ static Attempt attempt(Execution *execution, State *state, const Candidates *can
     }
     result.counts = term_select(terms, fails, TERM_FALSE, result.counts);
     result.exchanged = term_select(terms, fails, TERM_FALSE, matches);
-    if (compares && fails != TERM_FALSE)
-        failures =
-            term_select(terms, fails, term_binary(terms, OP_ADD, failures, term_constant(terms, 32, 1)), failures);
+    // Once an exchange has failed on the value that counts, the cell is left alone: any longer story is a prefix of
+    // arbitrary values with this ending.
+    if (compares)
+        failures = term_select(terms, fails, term_binary(terms, OP_ADD, failures, term_constant(terms, 32, 1)),
+                               term_constant(terms, 32, MOST_SPURIOUS_FAILURES));
     execute_set(execution, state, SLOT_FAILURES,
                 term_select(terms, result.counts, term_constant(terms, 32, 0), failures));
     return result;

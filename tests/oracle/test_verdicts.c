@@ -1,0 +1,279 @@
+// Each rule of what must agree, on small pairs of programs: a right translation, and wrong ones beside it.
+#include "oracles/oracle.h"
+#include "spirv/tools.h"
+#include "tests/unit.h"
+
+// Buffers `a` and `b` of four words, a workgroup word `w` and a 2D image. The body sees %a0 to %a2, %b0 and %x =
+// b.v[1].
+static const char module_text[] =
+    "; Version: 1.3\n"
+    "OpCapability Shader\nOpMemoryModel Logical GLSL450\nOpEntryPoint GLCompute %%main \"main\"\n"
+    "OpExecutionMode %%main LocalSize 8 1 1\n"
+    "OpName %%a \"a\"\nOpName %%b \"b\"\nOpName %%w \"w\"\nOpName %%image \"image\"\nOpMemberName %%Block 0 \"v\"\n"
+    "OpDecorate %%words ArrayStride 4\nOpMemberDecorate %%Block 0 Offset 0\nOpDecorate %%Block Block\n"
+    "OpDecorate %%a DescriptorSet 0\nOpDecorate %%a Binding 0\nOpDecorate %%b DescriptorSet 0\nOpDecorate %%b Binding "
+    "1\n"
+    "OpDecorate %%image DescriptorSet 0\nOpDecorate %%image Binding 2\n%s\n"
+    "%%void = OpTypeVoid\n%%function = OpTypeFunction %%void\n%%bool = OpTypeBool\n%%uint = OpTypeInt 32 0\n"
+    "%%float = OpTypeFloat 32\n%%uint2 = OpTypeVector %%uint 2\n"
+    "%%u0 = OpConstant %%uint 0\n%%u1 = OpConstant %%uint 1\n%%u2 = OpConstant %%uint 2\n%%u4 = OpConstant %%uint 4\n"
+    "%%u9 = OpConstant %%uint 9\n%%f3 = OpConstant %%float 3\n"
+    "%%acquire = OpConstant %%uint 0x42\n%%release = OpConstant %%uint 0x44\n%%shared = OpConstant %%uint 0x108\n"
+    "%%words = OpTypeArray %%uint %%u4\n%%Block = OpTypeStruct %%words\n%%block = OpTypePointer StorageBuffer %%Block\n"
+    "%%cell = OpTypePointer StorageBuffer %%uint\n%%local = OpTypePointer Workgroup %%uint\n"
+    "%%Image = OpTypeImage %%uint 2D 0 0 0 2 R32ui\n%%handle = OpTypePointer UniformConstant %%Image\n"
+    "%%texel = OpTypePointer Image %%uint\n"
+    "%%a = OpVariable %%block StorageBuffer\n%%b = OpVariable %%block StorageBuffer\n"
+    "%%w = OpVariable %%local Workgroup\n%%image = OpVariable %%handle UniformConstant\n"
+    "%%main = OpFunction %%void None %%function\n%%entry = OpLabel\n"
+    "%%a0 = OpAccessChain %%cell %%a %%u0 %%u0\n%%a1 = OpAccessChain %%cell %%a %%u0 %%u1\n"
+    "%%a2 = OpAccessChain %%cell %%a %%u0 %%u2\n%%b0 = OpAccessChain %%cell %%b %%u0 %%u0\n"
+    "%%b1 = OpAccessChain %%cell %%b %%u0 %%u1\n%%x = OpLoad %%uint %%b1\n"
+    "%s\nOpReturn\nOpFunctionEnd\n";
+
+static const char msl_text[] = "#include <metal_stdlib>\nusing namespace metal;\n"
+                               "struct Block { uint v[4]; };\n"
+                               "#define R memory_order_relaxed\n#define A0 (device atomic_uint*)&a.v[0]\n"
+                               "#define CAS(e, v) atomic_compare_exchange_weak_explicit(A0, &e, v, R, R)\n"
+                               "kernel void main0(device Block& a [[buffer(0)]], device Block& b [[buffer(1)]],\n"
+                               "                  texture2d<uint, access::read_write> image [[texture(0)]]%s) {\n"
+                               "    threadgroup uint w;\n    uint x = b.v[1];\n    %s\n}\n";
+
+typedef struct {
+    const char *spirv, *msl;
+    const char *expected; // a finding's key, or a verdict
+    const char *decorations;
+} Pair;
+
+static Ruling judge(Arena *arena, const Pair *pair, bool strict) {
+    Error error;
+    const char *text = arena_format(arena, module_text, pair->decorations ? pair->decorations : "", pair->spirv);
+    SpirvModule *module = spirv_assemble(arena, text, strlen(text), &error);
+    if (!module || !spirv_validate(module, &error))
+        fail_msg("%s", error.message);
+    Options options = {0};
+    options_set(&options, OPTION_VERSION, 30200);
+    const char *backing = strstr(pair->msl, "image_atomic") ? ", device atomic_uint* image_atomic [[buffer(2)]]" : "";
+    Ruling ruling;
+    oracle_judge(
+        arena,
+        &(OracleRequest){module, NULL, &options, arena_format(arena, msl_text, backing, pair->msl), .strict = strict},
+        &ruling);
+    return ruling;
+}
+
+static void expect(const Pair *pairs, size_t count) {
+    for (const Pair *pair = pairs; pair < pairs + count; pair++) {
+        Arena arena = {0};
+        Ruling ruling = judge(&arena, pair, false);
+        const char *got = ruling.key ? ruling.key : verdict_word(ruling.verdict);
+        if (strcmp(got, pair->expected) != 0)
+            fail_msg("%s\nis %s (%s), not %s", pair->msl, got, ruling.message, pair->expected);
+        assert_true((ruling.verdict == VERDICT_DIVERGENT) == (ruling.witness != NULL));
+        arena_free(&arena);
+    }
+}
+
+#define EXPECT(...) expect((const Pair[]){__VA_ARGS__}, COUNT_OF(((const Pair[]){__VA_ARGS__})))
+
+static const char signed_max[] = "%old = OpAtomicSMax %uint %a0 %u1 %u0 %x\nOpStore %b0 %old";
+
+static void outcomes_must_agree(void **state) {
+    (void)state;
+    const char *sum = "%s = OpIAdd %uint %x %x\nOpStore %a1 %s";
+    EXPECT({sum, "a.v[1] = x + x;", "equivalent"}, {sum, "a.v[1] = x << 1;", "equivalent"},
+           {sum, "a.v[1] = x * x;", "wrong-value/store/buffer"},
+           {sum, "a.v[1] = x == 0x12345u ? 0u : x + x;", "wrong-value/store/buffer"},
+           {sum, "a.v[2] = x + x;", "wrong-address/store/buffer"}, {sum, "", "lost-write/store/buffer"},
+           {sum, "a.v[1] = x + x; b.v[3] = 1u;", "extra-write/store/buffer"},
+           {sum, "a.v[1] = x + x + 0u * a.v[x];", "out-of-range/access/index"},
+           {sum, "uint y; if (x != 77u) y = x; a.v[1] = x + y;", "uninitialised/use/value"});
+}
+
+static void only_defined_inputs_count(void **state) {
+    (void)state;
+    const char *indexed = "%p = OpAccessChain %cell %a %u0 %x\nOpStore %p %u1";
+    EXPECT({indexed, "a.v[x & 3u] = 1u;", "equivalent"}, {indexed, "a.v[x & 1u] = 1u;", "wrong-address/store/buffer"},
+           {"%q = OpUDiv %uint %u9 %x\nOpStore %a0 %q", "a.v[0] = x == 0u ? 5u : 9u / x;", "equivalent"},
+           {"%q = OpUDiv %uint %x %u0\nOpStore %a0 %q", "a.v[0] = 1u;", "unknown"},
+           {"%v = OpLoad %uint %w\nOpStore %a0 %v", "a.v[0] = w;", "unknown"});
+}
+
+static void an_atomic_is_one_step_with_the_same_effect(void **state) {
+    (void)state;
+    const char *add = "%old = OpAtomicIAdd %uint %a0 %u1 %u0 %x";
+    const char *twice = "%v = OpAtomicLoad %uint %a0 %u1 %u0\nOpStore %a1 %v\nOpStore %a2 %v";
+    EXPECT(
+        {signed_max, "b.v[0] = uint(atomic_fetch_max_explicit((device atomic_int*)&a.v[0], int(x), R));", "equivalent"},
+        {signed_max, "b.v[0] = atomic_fetch_max_explicit(A0, int(x), R);", "wrong-value/atomic-sign/pointer"},
+        {add, "atomic_fetch_sub_explicit(A0, 0u - x, R);", "equivalent"},
+        {add, "atomic_load_explicit(A0, R); atomic_fetch_add_explicit(A0, x, R);", "equivalent"},
+        {add, "atomic_store_explicit(A0, atomic_load_explicit(A0, R) + x, R);",
+         "lost-atomicity/load-then-store/pointer"},
+        {add, "a.v[0] += x;", "lost-atomicity/plain-access/buffer"}, {add, "", "lost-write/atomic-missing/pointer"},
+        {add, "atomic_fetch_add_explicit(A0, x, R); atomic_fetch_add_explicit(A0, x, R);",
+         "extra-write/atomic-surplus/pointer"},
+        {add, "atomic_fetch_add_explicit((device atomic_uint*)&a.v[1], x, R);", "wrong-address/atomic-offset/pointer"},
+        {twice, "a.v[1] = atomic_load_explicit(A0, R); a.v[2] = atomic_load_explicit(A0, R);",
+         "wrong-value/store/buffer"},
+        {twice, "atomic_load_explicit(A0, R); a.v[1] = a.v[2] = atomic_load_explicit(A0, R);", "unknown"});
+}
+
+static void a_compare_exchange_loop_may_stand_for_any_atomic(void **state) {
+    (void)state;
+    EXPECT({signed_max,
+            "uint e = atomic_load_explicit(A0, R); while (!CAS(e, uint(max(int(e), int(x))))) {} b.v[0] = e;",
+            "bounded"},
+           {signed_max, "uint e = atomic_load_explicit(A0, R); while (int(e) < int(x) && !CAS(e, x)) {} b.v[0] = e;",
+            "bounded"},
+           {signed_max,
+            "uint e = atomic_load_explicit(A0, R), v = uint(max(int(e), int(x))); while (!CAS(e, v)) {} b.v[0] = e;",
+            "wrong-value/atomic-operation/pointer"});
+}
+
+static void a_weak_exchange_needs_its_retry_loop(void **state) {
+    (void)state;
+    const char *exchange = "%old = OpAtomicCompareExchange %uint %a0 %u1 %u0 %u0 %u9 %x\nOpStore %b0 %old";
+    EXPECT({exchange, "uint e; do { e = x; } while (!CAS(e, 9u) && e == x); b.v[0] = e;", "equivalent"},
+           {exchange, "uint e = x; CAS(e, 9u); b.v[0] = e;", "lost-write/spurious-failure/pointer"},
+           {exchange, "uint e = x; if (!CAS(e, 9u) && e == x) CAS(e, 9u); b.v[0] = e;",
+            "lost-write/spurious-failure/pointer"},
+           {exchange, "uint e; do { e = x; } while (!CAS(e, 9u)); b.v[0] = e;", "hang/cycle/compare-exchange"},
+           {exchange, "uint e; do { e = 9u; } while (!CAS(e, x) && e == 9u); b.v[0] = e;",
+            "wrong-value/atomic-operand-order/pointer"});
+}
+
+static void a_witness_may_not_race(void **state) {
+    (void)state;
+    const char *then_load =
+        "%v = OpLoad %uint %a0\n%w0 = OpAtomicLoad %uint %a0 %u1 %u0\nOpStore %b0 %v\nOpStore %b1 %w0";
+    const char *then_add = "%v = OpLoad %uint %a0\n%w0 = OpAtomicIAdd %uint %a0 %u1 %u0 %u1\nOpStore %b0 %v";
+    const char *guess =
+        "%v = OpLoad %uint %a0\n%old = OpAtomicCompareExchange %uint %a0 %u1 %u0 %u0 %u9 %v\nOpStore %b0 %old";
+    EXPECT({then_load, "b.v[1] = atomic_load_explicit(A0, R); b.v[0] = a.v[0];", "equivalent"},
+           {then_add, "atomic_fetch_add_explicit(A0, 1u, R); b.v[0] = a.v[0];", "moved-load/past-atomic/buffer"},
+           {guess, "uint v = a.v[0], e; do { e = v; } while (!CAS(e, 9u) && e == v); b.v[0] = v;",
+            "wrong-value/store/buffer"});
+}
+
+static void synchronization_is_matched(void **state) {
+    (void)state;
+    const char *handoff = "OpStore %w %x\nOpControlBarrier %u2 %u2 %shared\n%v = OpLoad %uint %w\nOpStore %a0 %v";
+    const char *joined = "OpStore %w %x\nOpMemoryBarrier %u2 %shared\nOpControlBarrier %u2 %u2 %shared\n%v = OpLoad "
+                         "%uint %w\nOpStore %a0 %v";
+    const char *early = "OpStore %w %x\n%v = OpLoad %uint %w\nOpControlBarrier %u2 %u2 %shared\nOpStore %a0 %v";
+    const char *right = "w = x; threadgroup_barrier(mem_flags::mem_threadgroup); a.v[0] = w;";
+    EXPECT(
+        {handoff, right, "equivalent"}, {joined, right, "equivalent"},
+        {handoff, "w = x; threadgroup_barrier(mem_flags::mem_threadgroup | mem_flags::mem_device); a.v[0] = w;",
+         "equivalent"},
+        {handoff, "w = x; a.v[0] = w;", "synchronization/barrier-missing/barrier"},
+        {handoff, "w = x; threadgroup_barrier(mem_flags::mem_device); a.v[0] = w;",
+         "synchronization/barrier-narrowed/memory"},
+        {handoff, "w = x; simdgroup_barrier(mem_flags::mem_threadgroup); a.v[0] = w;",
+         "synchronization/barrier-narrowed/scope"},
+        {handoff, "threadgroup_barrier(mem_flags::mem_threadgroup); w = x; a.v[0] = w;", "lost-write/store/workgroup"},
+        {early, right, "moved-load/past-barrier/workgroup"},
+        {"%v = OpLoad %uint %a1\nOpAtomicStore %a0 %u1 %release %u1\nOpStore %b0 %v",
+         "atomic_store_explicit(A0, 1u, R); b.v[0] = a.v[1];", "moved-load/past-release/buffer"},
+        // The memory model lets an access move down past an acquire.
+        {"%v = OpLoad %uint %a1\n%f = OpAtomicLoad %uint %a0 %u1 %acquire\nOpStore %b0 %v\nOpStore %b1 %f",
+         "uint f = atomic_load_explicit(A0, R); b.v[0] = a.v[1]; b.v[1] = f;", "unknown"});
+}
+
+#define LOOP(limit, body)                                                                 \
+    "OpBranch %head\n%head = OpLabel\n%i = OpPhi %uint %u0 %entry %next %latch\n"         \
+    "%more = OpULessThan %bool %i " limit "\nOpLoopMerge %done %latch None\n"             \
+    "OpBranchConditional %more %body %done\n%body = OpLabel\n" body "\nOpBranch %latch\n" \
+    "%latch = OpLabel\n%next = OpIAdd %uint %i %u1\nOpBranch %head\n%done = OpLabel"
+#define ADD_I "%old = OpAtomicIAdd %uint %a0 %u1 %u0 %i"
+#define ADD_AT_9                                                                                            \
+    "%hit = OpIEqual %bool %i %u9\nOpSelectionMerge %on None\nOpBranchConditional %hit %then %on\n%then = " \
+    "OpLabel\n" ADD_I "\nOpBranch %on\n%on = OpLabel"
+
+static void loops_are_unrolled_or_bounded(void **state) {
+    (void)state;
+    EXPECT({LOOP("%u9", ADD_I), "for (uint i = 0; i < 9; i++) atomic_fetch_add_explicit(A0, i, R);", "equivalent"},
+           {LOOP("%u9", ADD_I), "for (uint i = 0; i < 8; i++) atomic_fetch_add_explicit(A0, i, R);",
+            "lost-write/atomic-missing/pointer"},
+           {LOOP("%x", ADD_I), "for (uint i = 0; i < x; i++) atomic_fetch_add_explicit(A0, i, R);", "bounded"},
+           {LOOP("%x", ADD_I), "for (uint i = 0; i < x; i++) atomic_fetch_add_explicit(A0, i & 3u, R);",
+            "wrong-value/atomic-operand/pointer"},
+           {LOOP("%x", ADD_I), "for (uint i = 0; i < x || i > 0; i++) atomic_fetch_add_explicit(A0, i, R);",
+            "hang/endless-atomics/pointer"},
+           {LOOP("%x", ADD_AT_9), "for (uint i = 0; i < x; i++) if (i == 9) atomic_fetch_add_explicit(A0, i, R);",
+            "bounded"},
+           {LOOP("%x", ADD_AT_9), "for (uint i = 0; i < x; i++) if (i == 9) atomic_fetch_sub_explicit(A0, i, R);",
+            "wrong-value/atomic-operation/pointer"});
+}
+
+static void descriptors_overlap_only_if_aliased(void **state) {
+    (void)state;
+    const char *spirv = "%v = OpLoad %uint %b0\nOpStore %a1 %u9\nOpStore %a2 %v",
+               *msl = "a.v[1] = 9u; a.v[2] = b.v[0];";
+    EXPECT({spirv, msl, "equivalent"}, {spirv, msl, "equivalent", "OpDecorate %a Aliased"},
+           {spirv, msl, "moved-load/past-store/buffer", "OpDecorate %a Aliased\nOpDecorate %b Aliased"});
+}
+
+static void rounding_is_no_finding(void **state) {
+    (void)state;
+    const char *thrice = "%f = OpBitcast %float %x\n%g = OpFMul %float %f %f3\n%h = OpBitcast %uint %g\nOpStore %a0 %h";
+    EXPECT({thrice, "a.v[0] = as_type<uint>(3.0f * as_type<float>(x));", "equivalent"},
+           {thrice, "float f = as_type<float>(x); a.v[0] = as_type<uint>(f + f + f);", "unknown"},
+           {thrice, "a.v[0] = as_type<uint>(3.0f + as_type<float>(x));", "wrong-value/store/buffer"});
+}
+
+static const char texel_max[] =
+    "%y = OpLoad %uint %b0\n%at = OpCompositeConstruct %uint2 %x %y\n"
+    "%p = OpImageTexelPointer %texel %image %at %u0\n%old = OpAtomicSMax %uint %p %u1 %u0 %u1";
+
+static void an_image_and_its_backing_are_one(void **state) {
+    (void)state;
+    EXPECT({texel_max,
+            "atomic_fetch_max_explicit((device atomic_int*)&image_atomic[x + b.v[0] * image.get_width()], 1, R);",
+            "equivalent"},
+           {texel_max,
+            "atomic_fetch_max_explicit((device atomic_int*)&image_atomic[x + b.v[0] * image.get_height()], 1, R);",
+            "wrong-address/atomic-texel/backing-buffer"},
+           {texel_max, "image.atomic_fetch_max(uint2(x, b.v[0]), int(1));", "wrong-value/atomic-sign/texture"});
+}
+
+static void a_finding_explains_itself_with_a_small_witness(void **state) {
+    (void)state;
+    Arena arena = {0};
+    Ruling ruling = judge(&arena, &(Pair){texel_max, "image.atomic_fetch_max(uint2(x, b.v[0]), int(1));"}, false);
+    assert_string_equal(ruling.expected, "texel (0, 0) of image becomes 1");
+    assert_string_equal(ruling.actual, "texel (0, 0) of image stays 0xffffffff (-1 as signed)");
+    assert_non_null(strstr(ruling.why, "the texture's element type"));
+    assert_int_equal(ruling.line, 11);
+    assert_false(ruling.witness->needs_others);
+    arena_free(&arena);
+}
+
+static void notes_are_findings_only_when_strict(void **state) {
+    (void)state;
+    Arena arena = {0};
+    Pair pair = {"OpAtomicStore %a0 %u1 %u0 %x", "atomic_store_explicit(A0, x, R);"};
+    assert_int_equal(judge(&arena, &pair, false).verdict, VERDICT_EQUIVALENT);
+    assert_string_equal(judge(&arena, &pair, true).key, "strict/atomic-pointer-cast");
+    arena_free(&arena);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(outcomes_must_agree),
+        cmocka_unit_test(only_defined_inputs_count),
+        cmocka_unit_test(an_atomic_is_one_step_with_the_same_effect),
+        cmocka_unit_test(a_compare_exchange_loop_may_stand_for_any_atomic),
+        cmocka_unit_test(a_weak_exchange_needs_its_retry_loop),
+        cmocka_unit_test(a_witness_may_not_race),
+        cmocka_unit_test(synchronization_is_matched),
+        cmocka_unit_test(loops_are_unrolled_or_bounded),
+        cmocka_unit_test(descriptors_overlap_only_if_aliased),
+        cmocka_unit_test(rounding_is_no_finding),
+        cmocka_unit_test(an_image_and_its_backing_are_one),
+        cmocka_unit_test(a_finding_explains_itself_with_a_small_witness),
+        cmocka_unit_test(notes_are_findings_only_when_strict),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
