@@ -212,9 +212,9 @@ static uint32_t pointer_stride(SpirvShader *shader, const SpirvValue *pointer) {
     if (is_local(pointer->type->storage) || pointer->type->storage == SpvStorageClassWorkgroup)
         return pointer->shape->size;
     uint32_t stride = shader_marks(shader, pointer->type->id)->literal[MARK_ARRAY_STRIDE];
-    if (!stride)
-        shader_forbidden(shader, "arithmetic on a pointer with no ArrayStride");
-    return stride;
+    if (!stride && !pointer->stride)
+        shader_unsupported(shader, "arithmetic on a variable pointer with no ArrayStride");
+    return stride ? stride : pointer->stride;
 }
 
 static void lower_access_chain(SpirvShader *shader, const SpirvInstruction *chain, bool steps_first) {
@@ -231,6 +231,7 @@ static void lower_access_chain(SpirvShader *shader, const SpirvInstruction *chai
     const SpirvType *type = pointee_of(shader, base);
     for (uint32_t i = 1 + steps_first; i < chain->count; i++) {
         const Shape *shape = result->shape;
+        result->stride = 0;
         if (result->target == TARGET_DESCRIPTORS) {
             address = descriptor_at(shader, result->object, type->count, chain_index(shader, chain, i));
             result->target = descriptor_target(shader, result->object);
@@ -247,6 +248,7 @@ static void lower_access_chain(SpirvShader *shader, const SpirvInstruction *chai
             shader_expect(shader, chain, type->element && !is_handle(type));
             address = ir_element(builder, address, chain_index(shader, chain, i), shape->stride, type->count);
             result->shape = shape->element;
+            result->stride = shape->stride;
             type = type->element;
         }
     }

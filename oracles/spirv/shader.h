@@ -83,6 +83,7 @@ typedef struct {
     Target target;
     uint32_t access;
     uint32_t object; // of TARGET_DESCRIPTORS
+    uint32_t stride; // of the array that it points into, or 0
     const Shape *shape;
     IrValue at[]; // its scalars, in order
 } SpirvValue;

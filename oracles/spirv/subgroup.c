@@ -17,6 +17,13 @@ static const SpirvValue *any_lanes(SpirvShader *shader, const SpirvInstruction *
     return value;
 }
 
+// The validator lets the result's signedness differ from the operand's.
+static SpirvValue *result_like(SpirvShader *shader, const SpirvInstruction *instruction, const SpirvType *type) {
+    SpirvValue *result = shader_result_lanes(shader, instruction, type->scalar, type->scalars);
+    shader_expect(shader, instruction, result->type->width == type->width);
+    return result;
+}
+
 static void give_bool(SpirvShader *shader, const SpirvInstruction *instruction, IrValue value) {
     shader_result_lanes(shader, instruction, SpvOpTypeBool, 1)->at[0] = value;
 }
@@ -32,8 +39,7 @@ static void lower_exchange(SpirvShader *shader, const SpirvInstruction *instruct
         selector = ir_constant(shader->builder, 32, shader_literal(shader, instruction, first + 1) % 3 + 1);
     else if (exchange != EXCHANGE_FIRST)
         selector = shader_lanes(shader, instruction, first + 1, SpvOpTypeInt, 1, 0)->at[0];
-    SpirvValue *result = shader_result(shader, instruction);
-    shader_expect(shader, instruction, result->type == value->type);
+    SpirvValue *result = result_like(shader, instruction, value->type);
     for (uint32_t i = 0; i < value->type->scalars; i++)
         result->at[i] = ir_subgroup_exchange(shader->builder, exchange, in_quad, value->at[i], selector);
 }
@@ -123,8 +129,7 @@ static void lower_combination(SpirvShader *shader, const SpirvInstruction *instr
     if (scan > SpvGroupOperationExclusiveScan && !in_quad)
         shader_unsupported(shader, "subgroup clusters other than quads");
     const SpirvValue *value = any_lanes(shader, instruction, 2);
-    SpirvValue *result = shader_result(shader, instruction);
-    shader_expect(shader, instruction, result->type == value->type);
+    SpirvValue *result = result_like(shader, instruction, value->type);
     for (uint32_t i = 0; i < value->type->scalars; i++)
         result->at[i] = ir_subgroup_combine(shader->builder, operation, in_quad ? SpvGroupOperationReduce : scan,
                                             in_quad, value->at[i]);

@@ -249,7 +249,7 @@ Shape *shader_natural_shape(SpirvShader *shader, SpirvType *type) {
     if (type->natural)
         return type->natural;
     Shape *shape;
-    if (type->kind == SpvOpTypeStruct) {
+    if (type->kind == SpvOpTypeStruct || type->kind == SpvOpTypeVoid) {
         shape = struct_shape(shader, type);
         type->alignment = 1;
         for (uint32_t i = 0; i < type->count; i++) {
