@@ -74,7 +74,9 @@ def named_flags(source: Path) -> tuple[str, ...]:
     words: list[str] = []
     for part in source.name.split(".")[1:-1]:
         version = re.fullmatch(r"msl(\d)(\d?)", part)
-        words += ["--msl-version", f"{version[1]}.{version[2] or 0}"] if version else FLAGS_BY_PART.get(part, "").split()
+        if version:
+            words += ["--msl-version", f"{version[1]}.{version[2] or 0}"]
+        words += FLAGS_BY_PART.get(part, "").split()
     return tuple(words)
 
 

@@ -137,6 +137,11 @@ static IrValue read_lane(SpirvShader *shader, const StageLane *lane) {
     if (lane->width == (is_bool ? 1 : 32)) {
         if (lane->index >= SpvBuiltInSubgroupEqMask && lane->index <= SpvBuiltInSubgroupLtMask)
             return subgroup_mask(shader, lane->index, lane->lane);
+        if (lane->index == SpvBuiltInViewIndex || lane->index == SpvBuiltInDeviceIndex) {
+            court_assume(shader->court, "the pipeline has one view and one device");
+            shader_doubt(shader, "ViewIndex and DeviceIndex are taken to be 0");
+            return ir_constant(shader->builder, 32, 0);
+        }
         if (lane->lane < built_in_lanes(lane->index))
             return ir_built_in(shader->builder, lane->index, lane->lane);
     }
