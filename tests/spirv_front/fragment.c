@@ -9,7 +9,7 @@
 static const char capabilities[] =
     "; Version: 1.3\n"
     "OpCapability Shader\nOpCapability Int8\nOpCapability Int16\nOpCapability Int64\nOpCapability Float16\n"
-    "OpCapability VariablePointers\nOpCapability ImageQuery\nOpCapability ImageCubeArray\n"
+    "OpCapability VariablePointers\nOpCapability ImageQuery\nOpCapability ImageCubeArray\nOpCapability Sampled1D\n"
     "OpCapability GroupNonUniformArithmetic\nOpCapability GroupNonUniformBallot\nOpCapability GroupNonUniformShuffle\n"
     "%glsl = OpExtInstImport \"GLSL.std.450\"\nOpMemoryModel Logical GLSL450\n";
 
@@ -77,7 +77,8 @@ SpirvModule *fragment_module(Arena *arena, Fragment fragment) {
 static OracleRequest request_for(Arena *arena, Fragment fragment, const char *msl) {
     Options *options = arena_new(arena, Options);
     options_set(options, OPTION_VERSION, 30100);
-    return (OracleRequest){.module = fragment_module(arena, fragment), .options = options, .msl = msl};
+    return (OracleRequest){
+        .module = fragment_module(arena, fragment), .options = options, .msl = msl, .solver_seconds = 30};
 }
 
 Ruling fragment_judge_text(Arena *arena, Fragment fragment, const char *msl) {
