@@ -14,7 +14,7 @@ MSLFUZZ = BUILD / "mslfuzz"
 # OpAtomicSMax of 0xFFFFFFFF on an R32ui image.
 SIGNED_MAX = SOURCE / "examples" / "signed-max.spvasm"
 
-Word = str | Path | int
+Word = str | Path | float
 
 
 def library(build: str) -> Path:

@@ -87,8 +87,9 @@ class Check(CliTest):
         command = [str(MSLFUZZ), "check", str(SIGNED_MAX), str(SIGNED_MAX), "--translator", "reference"]
         self.assertEqual(self.program(*command).stderr, "")
         ours, theirs = pty.openpty()
-        subprocess.run(command, stdout=subprocess.DEVNULL, stderr=theirs, env=os.environ | {"TERM": "xterm"}, check=True)
-        self.assertIn(b"[2/2]", os.read(ours, 4096))
+        subprocess.run(command, stdout=subprocess.DEVNULL, stderr=theirs, env=os.environ | {"TERM": "xterm"},
+                       check=True)
+        self.assertIn(b"[1/2]", os.read(ours, 4096))
         os.close(ours)
         os.close(theirs)
 

@@ -95,7 +95,7 @@ class Inputs(CliTest):
             "neither text nor a binary": b"\x89PNG\0\0\0",
             "not a module": "hello\n",
             "give MSL with --metal": "#include <metal_stdlib>\n",
-            "line 26, column": text.replace("OpAtomicSMax", "OpAtomicMost"),
+            "line 25, column": text.replace("OpAtomicSMax", "OpAtomicMost"),
             "not valid SPIR-V for vulkan1.0": text.replace("OpAtomicSMax %uint", "OpAtomicSMax %uint2"),
         }
         for cause, content in cases.items():

@@ -26,8 +26,8 @@ class Install(CliTest):
         self.folder.chmod(0o777)
         program, example = prefix / "bin" / "mslfuzz", prefix / "share/doc/mslfuzz/examples/signed-max.spvasm"
         self.assertIn("equivalent", self.as_user(program, "check", example, "--msl-version", "3.0"))
-        summary = self.as_user(program, "fuzz", "--translator", "reference:texture-sign", "--stop-on-first", "--seed", 1,
-                               "--time", 120, "--jobs", 1, "--out", "campaign", "--json", status=1)
+        summary = self.as_user(program, "fuzz", "--translator", "reference:texture-sign", "--stop-on-first",
+                               "--seed", 1, "--time", 120, "--jobs", 1, "--out", "campaign", "--json", status=1)
         self.assertEqual(json.loads(summary)["findings"], 1)
         self.assertIn("\\-\\-stop\\-on\\-first", (prefix / "share/man/man1/mslfuzz.1").read_text())
 

@@ -1,0 +1,15 @@
+# libFuzzer targets for mslfuzz's own readers. Only the `readers` preset instruments the libraries behind them.
+if(NOT MSLFUZZ_LIBFUZZER)
+  return()
+endif()
+add_custom_target(readers)
+foreach(reader module msl stored)
+  add_executable(read-${reader} read_${reader}.c)
+  target_compile_definitions(read-${reader} PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_compile_options(read-${reader} PRIVATE -fsanitize=fuzzer-no-link)
+  target_link_libraries(read-${reader} PRIVATE mslfuzz_triage ${MSLFUZZ_LIBFUZZER} pthread)
+  set_target_properties(read-${reader} PROPERTIES LINKER_LANGUAGE CXX)
+  add_dependencies(readers read-${reader})
+  add_test(NAME readers/${reader} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/run.py
+                                          $<TARGET_FILE:mslfuzz> $<TARGET_FILE:read-${reader}> -seed=1 -runs=2000)
+endforeach()
