@@ -9,13 +9,14 @@
 #include <stdio.h>
 
 // X(name, summary): `int command_NAME(Cli *cli)` returns the exit status.
-#define COMMANDS(X)                                                 \
-    X(check, "judge translations of modules")                       \
-    X(translate, "print the MSL for a module")                      \
-    X(reduce, "make a failing module small")                        \
-    X(triage, "turn a pile of failing modules into a few findings") \
-    X(report, "write findings as HTML, Markdown or SARIF")          \
-    X(fuzz, "search for mistranslations, and reduce them")          \
+#define COMMANDS(X)                                                      \
+    X(check, "judge translations of modules")                            \
+    X(translate, "print the MSL for a module")                           \
+    X(reduce, "make a failing module small")                             \
+    X(triage, "turn a pile of failing modules into a few findings")      \
+    X(report, "write findings as HTML, Markdown or SARIF")               \
+    X(fuzz, "search for mistranslations, and reduce them")               \
+    X(confirm, "run a module and its MSL for real, to test the verdict") \
     X(cflags, "print flags for instrumenting your own translator")
 
 enum { EXIT_FINDING = 1, EXIT_USAGE = 2, EXIT_UNDECIDED = 125, EXIT_INTERRUPTED = 130 };

@@ -45,6 +45,11 @@ static bool passes(const Ruling *ruling) {
     return ruling->verdict == VERDICT_EQUIVALENT || ruling->verdict == VERDICT_BOUNDED;
 }
 
+// An undecided case is run all the same, since a difference is worth knowing of.
+static bool is_undecided(const Ruling *ruling) {
+    return ruling->verdict == VERDICT_UNKNOWN || ruling->verdict == VERDICT_UNSUPPORTED;
+}
+
 static void note_trouble(const Session *session, Inquiry *inquiry, const char *message) {
     if (!inquiry->trouble)
         inquiry->trouble = arena_format(session->arena, "%s", message);
@@ -123,11 +128,8 @@ static bool witness_decides(const Session *session, const Inquiry *inquiry) {
 static void plan(Session *session, Inquiry *inquiry) {
     const ConfirmCase *subject = inquiry->subject;
     Verdict verdict = subject->ruling->verdict;
-    if (!subject->request.msl || !subject->request.module ||
-        (verdict != VERDICT_DIVERGENT && verdict != VERDICT_ILL_FORMED && !passes(subject->ruling))) {
-        note_trouble(session, inquiry,
-                     arena_format(session->arena, "the verdict '%s' claims nothing that a run could test",
-                                  verdict_word(verdict)));
+    if (!subject->request.msl || verdict == VERDICT_INVALID || verdict == VERDICT_CRASH) {
+        note_trouble(session, inquiry, "there is no translation to run");
         return;
     }
     if (verdict == VERDICT_DIVERGENT && subject->ruling->witness)
@@ -263,6 +265,9 @@ static void weigh_runs(const Session *session, Inquiry *inquiry) {
                      confirmation->inputs, confirmation->inputs == 1 ? "" : "s");
     if (confirmation->inputs == 0)
         conclude(inquiry, EXECUTION_NOT_RUN, inquiry->trouble);
+    else if (is_undecided(ruling))
+        conclude(inquiry, EXECUTION_NOT_RUN,
+                 arena_format(session->arena, "the verdict claims nothing to test; %s", seen ? seen : agreement));
     else if (seen)
         conclude(inquiry, passes(ruling) ? EXECUTION_CONTRADICTED : EXECUTION_CONFIRMED, seen);
     else if (passes(ruling))

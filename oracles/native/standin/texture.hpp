@@ -10,8 +10,7 @@ struct sampler {
 
 namespace standin {
 
-// Each member has a twin that takes ushort coordinates. A scalar would suit both, so Metal may find such a call
-// ambiguous; here it runs, as the same number in every lane.
+// Each member has a twin that takes ushort coordinates, and a scalar converts to either kind equally well.
 template <int N> struct Position {
     vec<uint, N> at;
 
@@ -21,7 +20,8 @@ template <int N> struct Position {
     }
     Position(packed_vec<uint, N> given) : at(given) {
     }
-    Position(uint given) : at(given) {
+    Position(uint given) RULE(true, "a scalar coordinate is ambiguous between the uint and ushort overloads")
+        : at(given) {
     }
 };
 
