@@ -15,7 +15,6 @@ function(mslfuzz_target name)
     target_link_libraries(${target} PRIVATE ${name}-objects ${ARG_ENGINE})
     target_link_options(${target} PRIVATE "LINKER:--dynamic-list=${PROJECT_SOURCE_DIR}/judge/program/exports.txt")
     set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} LINKER_LANGUAGE CXX)
-    target_link_options(${target} PRIVATE LINKER:--unresolved-symbols=ignore-in-object-files) # until oracle_judge() is defined
     add_dependencies(fuzz-targets ${target})
   endforeach()
   target_link_options(${name}-sanitize PRIVATE -fsanitize=address,undefined)

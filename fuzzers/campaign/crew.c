@@ -109,10 +109,10 @@ static bool start(Crew *crew, uint32_t seat, Error *error) {
         libfuzzer_command(crew, &arena, seed, length, &arguments);
     target_settings_export(&arena, &settings->target, &environment);
     // A sanitizer's report only has to end the process: the filer gets the full one when it replays the module.
+    const char *address_options = "ASAN_OPTIONS=abort_on_error=1:symbolize=0:detect_leaks=0:allocator_may_return_null="
+                                  "1:malloc_context_size=0:quarantine_size_mb=32";
     append(&arena, &environment,
-           (const char *[]){board_invitation(&arena, crew->board_descriptor, seat),
-                            "ASAN_OPTIONS=abort_on_error=1:symbolize=0:detect_leaks=0:allocator_may_return_null=1:"
-                            "malloc_context_size=0:quarantine_size_mb=32",
+           (const char *[]){board_invitation(&arena, crew->board_descriptor, seat), address_options,
                             arena_format(&arena, "TMPDIR=%s/" ENGINE_FOLDER, crew->board->folder),
                             "UBSAN_OPTIONS=abort_on_error=1:halt_on_error=1:symbolize=0", NULL});
     // A translation frees thousands of small blocks at once, far more than the allocator's cache keeps by default.
