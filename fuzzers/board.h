@@ -41,6 +41,7 @@ typedef struct {
     _Atomic Phase phase;
     _Atomic uint64_t death; // tells apart the causes of the process's death; 0 while it lives, or if it left no word
     uint64_t deaths;
+    uint64_t claim; // the hash of the fault that it is writing a module for, or 0
     Tally tally;
     SeatMessage messages[SEAT_MESSAGE_LIMIT];
     uint32_t input_size;

@@ -109,7 +109,7 @@ static SpirvModule *judge_input(Harness *harness, const uint8_t *data, size_t si
     uint64_t key = board_hash(ruling->key, strlen(ruling->key));
     Fault *fault = recorder_claim(&harness->recorder, key, module, &judgement->options);
     if (fault && !validated && !validate(harness, module, ruling))
-        recorder_withdraw(fault);
+        recorder_withdraw(&harness->recorder);
     else
         *claimed = fault;
     return module;

@@ -154,7 +154,10 @@ Fault *recorder_claim(const Recorder *recorder, uint64_t key, const SpirvModule 
     if ((atomic_fetch_or(&fault->variants, bit) & bit) && fault->filed && ++fault->passed < PATIENCE)
         return NULL;
     FaultState vacant = FAULT_VACANT;
-    return atomic_compare_exchange_strong(&fault->state, &vacant, FAULT_WRITING) ? fault : NULL;
+    if (!atomic_compare_exchange_strong(&fault->state, &vacant, FAULT_WRITING))
+        return NULL;
+    recorder->seat->claim = key;
+    return fault;
 }
 
 void recorder_offer(const Recorder *recorder, Fault *fault, SpirvModule *module, const Options *options) {
@@ -163,11 +166,16 @@ void recorder_offer(const Recorder *recorder, Fault *fault, SpirvModule *module,
     const char *path = board_path(module->arena, recorder->board->folder, PENDING_FOLDER, fault->hash);
     fault->passed = 0;
     fault->offered = clock_seconds();
-    fault->state = store(recorder, path, words.items, words.count * sizeof *words.items) ? FAULT_WAITING : FAULT_VACANT;
+    bool stored = store(recorder, path, words.items, words.count * sizeof *words.items);
+    recorder->seat->claim = 0;
+    fault->state = stored ? FAULT_WAITING : FAULT_VACANT;
 }
 
-void recorder_withdraw(Fault *fault) {
-    fault->state = FAULT_VACANT;
+void recorder_withdraw(const Recorder *recorder) {
+    uint64_t claim = recorder->seat->claim;
+    recorder->seat->claim = 0;
+    if (claim)
+        board_fault(recorder->board, claim)->state = FAULT_VACANT;
 }
 
 static void record_own_death(const Recorder *recorder, Arena *arena, Phase phase, uint64_t death) {
@@ -214,6 +222,7 @@ uint64_t recorder_take_over(const Recorder *recorder, Arena *arena) {
     uint64_t death = atomic_exchange(&seat->death, 0);
     recorder_enter(recorder, PHASE_ENGINE);
     seat->process = getpid();
+    recorder_withdraw(recorder);
     if (phase == PHASE_ENGINE)
         return 0;
     seat->deaths++;

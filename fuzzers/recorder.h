@@ -30,7 +30,7 @@ void recorder_cover(const Recorder *recorder, Arena *arena, const Coverage *cove
 Fault *recorder_claim(const Recorder *recorder, uint64_t key, const SpirvModule *module, const Options *options);
 // Stores the valid module with the options in force.
 void recorder_offer(const Recorder *recorder, Fault *fault, SpirvModule *module, const Options *options);
-void recorder_withdraw(Fault *fault);
+void recorder_withdraw(const Recorder *recorder);
 
 // To be called by a process that takes over a seat. If the last one died, this accounts for its death and returns the
 // hash of the input that it was running; else it returns 0.

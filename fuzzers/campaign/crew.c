@@ -171,7 +171,7 @@ static void watch(Crew *crew, uint32_t index) {
         return;
     size_t megabytes = resident_megabytes(process);
     double now = clock_seconds(), cpu = cpu_seconds(process);
-    if (turn != hand->turn || phase == PHASE_ENGINE) {
+    if (turn != hand->turn) {
         bool heavy =
             megabytes > (crew->needs.sanitizers || crew->needs.preload ? FATAL_MEGABYTES / 2 : HEAVY_MEGABYTES);
         if (heavy && hand->was_heavy) {
@@ -185,6 +185,14 @@ static void watch(Crew *crew, uint32_t index) {
         return;
     }
     hand->was_heavy = false;
+    if (phase == PHASE_ENGINE) { // AFL++'s mutator runs there
+        if (now - hand->since > BLOCKED_PATIENCE) {
+            dismiss(crew, index);
+            crew->restarts++;
+            crew->engine_deaths++;
+        }
+        return;
+    }
     bool hangs =
         cpu - hand->cpu_since > patience(crew, phase) || now - hand->since > crew->settings->timeout + BLOCKED_PATIENCE;
     if ((!hangs && megabytes <= FATAL_MEGABYTES) || seat->turn != turn)

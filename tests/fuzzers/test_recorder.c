@@ -60,6 +60,15 @@ static void a_death_in_the_translator_is_a_crash_and_is_offered_once(void **stat
     assert_int_equal(files_in(*state, PENDING_FOLDER), 1);
 }
 
+static void a_claim_does_not_outlive_its_worker(void **state) {
+    Fixture *fixture = *state;
+    const Options options = {0};
+    assert_non_null(recorder_claim(&fixture->recorder, 7, fixture->module, &options));
+    assert_null(recorder_claim(&fixture->recorder, 7, fixture->module, &options));
+    die_in(fixture, PHASE_VALIDATOR);
+    assert_non_null(recorder_claim(&fixture->recorder, 7, fixture->module, &options));
+}
+
 static void a_death_in_our_code_is_not_the_translators(void **state) {
     die_in(*state, PHASE_ENGINE);
     die_in(*state, PHASE_MUTATOR);
@@ -157,6 +166,7 @@ int main(void) {
         cmocka_unit_test_setup_teardown(a_death_of_an_invalid_module_is_nobodys, set_up, tear_down),
         cmocka_unit_test_setup_teardown(only_fit_inputs_that_add_coverage_join_the_corpus, set_up, tear_down),
         cmocka_unit_test_setup_teardown(statistics_survive_a_round_trip_and_refuse_other_formats, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_claim_does_not_outlive_its_worker, set_up, tear_down),
         cmocka_unit_test(features_follow_shape_and_order_and_not_names),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
