@@ -164,6 +164,27 @@ IrValue ir_saturating(IrBuilder *builder, Operation operation, IrValue a, IrValu
     return ir_select(builder, overflows, limit, wrapped);
 }
 
+IrValue ir_absolute_difference(IrBuilder *builder, IrValue a, IrValue b, bool is_signed) {
+    IrValue greater = ir_binary(builder, is_signed ? OP_SMAX : OP_UMAX, a, b);
+    return ir_binary(builder, OP_SUB, greater, ir_binary(builder, is_signed ? OP_SMIN : OP_UMIN, a, b));
+}
+
+// a + b is both 2 (a & b) + (a ^ b) and 2 (a | b) - (a ^ b).
+IrValue ir_average(IrBuilder *builder, IrValue a, IrValue b, bool is_signed, bool rounds_up) {
+    IrValue differing = ir_binary(builder, OP_XOR, a, b);
+    IrValue half = ir_binary(builder, is_signed ? OP_ASHR : OP_LSHR, differing, integer_like(builder, a, 1));
+    return ir_binary(builder, rounds_up ? OP_SUB : OP_ADD, ir_binary(builder, rounds_up ? OP_OR : OP_AND, a, b), half);
+}
+
+IrValue ir_pick_of_three(IrBuilder *builder, Pick pick, ShapeKind scalar, const IrValue x[3]) {
+    Operation least = scalar == SHAPE_FLOAT ? OP_FMIN : scalar == SHAPE_INT ? OP_SMIN : OP_UMIN;
+    Operation greatest = scalar == SHAPE_FLOAT ? OP_FMAX : scalar == SHAPE_INT ? OP_SMAX : OP_UMAX;
+    if (pick != PICK_MIDDLE)
+        return ir_fold(builder, pick == PICK_LEAST ? least : greatest, x, 3);
+    IrValue capped = ir_binary(builder, least, ir_fold(builder, greatest, x, 2), x[2]);
+    return ir_binary(builder, greatest, ir_fold(builder, least, x, 2), capped);
+}
+
 static IrValue field_overflows(IrBuilder *builder, uint32_t width, IrValue offset, IrValue count) {
     IrValue limit = ir_constant(builder, 32, width);
     IrValue room = ir_binary(builder, OP_SUB, limit, offset);

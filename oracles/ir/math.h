@@ -46,6 +46,15 @@ IrValue ir_float_remainder(IrBuilder *builder, IrValue dividend, IrValue divisor
 // OP_ADD or OP_SUB, held to the range of the type.
 IrValue ir_saturating(IrBuilder *builder, Operation operation, IrValue a, IrValue b, bool is_signed);
 
+// |a - b|, and (a + b) / 2 rounded down or up, both without overflow.
+IrValue ir_absolute_difference(IrBuilder *builder, IrValue a, IrValue b, bool is_signed);
+IrValue ir_average(IrBuilder *builder, IrValue a, IrValue b, bool is_signed, bool rounds_up);
+
+typedef enum { PICK_LEAST, PICK_GREATEST, PICK_MIDDLE } Pick;
+
+// One of three values. `scalar` is SHAPE_INT, SHAPE_UINT or SHAPE_FLOAT.
+IrValue ir_pick_of_three(IrBuilder *builder, Pick pick, ShapeKind scalar, const IrValue x[3]);
+
 // Bit fields. `offset` and `count` are 32 bits wide; the result is poison if the field leaves the value.
 IrValue ir_extract_bits(IrBuilder *builder, IrValue value, IrValue offset, IrValue count, bool is_signed);
 IrValue ir_insert_bits(IrBuilder *builder, IrValue base, IrValue field, IrValue offset, IrValue count);

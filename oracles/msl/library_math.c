@@ -42,12 +42,19 @@ enum {
     METAL_HIGH_PRODUCT,
     METAL_SATURATED_SUM,
     METAL_SATURATED_DIFFERENCE,
+    METAL_ABSOLUTE_DIFFERENCE,
+    METAL_AVERAGE,
+    METAL_ROUNDED_AVERAGE,
+    METAL_LEAST, // these three in the order of Pick
+    METAL_GREATEST,
+    METAL_MIDDLE,
 };
 
 typedef struct {
     const char *name;
-    // The result, then each parameter. T is the type that the overloads differ in, and S its scalar. B and I are bool
-    // and int with T's lanes; U is uint; 2 and 4 are float2 and float4. Lower case is a reference, for an output.
+    // The result, then each parameter. T is the type that the overloads differ in, S its scalar and A its unsigned
+    // twin. B and I are bool and int with T's lanes; U is uint; 2 and 4 are float2 and float4. Lower case is a
+    // reference, for an output.
     const char *signature;
     uint16_t scalars;               // that T may have
     uint8_t meaning;                // for floats, and for every T unless the next two are given
@@ -57,6 +64,7 @@ typedef struct {
 
 static const MetalFunction functions[] = {
     {"abs", "TT", OF_NUMBERS, GLSLstd450FAbs, GLSLstd450SAbs, METAL_IDENTITY},
+    {"absdiff", "ATT", OF_INTEGERS, METAL_ABSOLUTE_DIFFERENCE},
     {"acos", "TT", OF_FLOATS, GLSLstd450Acos},
     {"acosh", "TT", OF_FLOATS, GLSLstd450Acosh},
     {"addsat", "TTT", OF_INTEGERS, METAL_SATURATED_SUM},
@@ -89,6 +97,7 @@ static const MetalFunction functions[] = {
     {"fmod", "TTT", OF_FLOATS, METAL_REMAINDER},
     {"fract", "TT", OF_FLOATS, GLSLstd450Fract},
     {"frexp", "TTi", OF_FLOATS, GLSLstd450Frexp},
+    {"hadd", "TTT", OF_INTEGERS, METAL_AVERAGE},
     {"insert_bits", "TTTUU", OF_INTEGERS, METAL_INSERT},
     {"isfinite", "BT", OF_FLOATS, METAL_IS_FINITE},
     {"isinf", "BT", OF_FLOATS, METAL_IS_INFINITE},
@@ -101,7 +110,10 @@ static const MetalFunction functions[] = {
     {"log", "TT", OF_FLOATS, GLSLstd450Log},
     {"log2", "TT", OF_FLOATS, GLSLstd450Log2},
     {"max", "TTT", OF_NUMBERS, GLSLstd450FMax, GLSLstd450SMax, GLSLstd450UMax},
+    {"max3", "TTTT", OF_NUMBERS, METAL_GREATEST},
+    {"median3", "TTTT", OF_NUMBERS, METAL_MIDDLE},
     {"min", "TTT", OF_NUMBERS, GLSLstd450FMin, GLSLstd450SMin, GLSLstd450UMin},
+    {"min3", "TTTT", OF_NUMBERS, METAL_LEAST},
     {"mix", "TTTT", OF_FLOATS, GLSLstd450FMix},
     {"modf", "TTt", OF_FLOATS, GLSLstd450Modf},
     {"mulhi", "TTT", OF_INTEGERS, METAL_HIGH_PRODUCT},
@@ -116,6 +128,7 @@ static const MetalFunction functions[] = {
     {"reflect", "TTT", OF_FLOATS, GLSLstd450Reflect, .fewest = 2},
     {"refract", "TTTS", OF_FLOATS, GLSLstd450Refract, .fewest = 2},
     {"reverse_bits", "TT", OF_INTEGERS, METAL_REVERSE},
+    {"rhadd", "TTT", OF_INTEGERS, METAL_ROUNDED_AVERAGE},
     {"rint", "TT", OF_FLOATS, GLSLstd450RoundEven},
     {"round", "TT", OF_FLOATS, GLSLstd450Round},
     {"rsqrt", "TT", OF_FLOATS, GLSLstd450InverseSqrt},
@@ -145,6 +158,7 @@ enum { MOST_PARAMETERS = 4 };
 static const Type *type_for(char letter, const Type *generic) {
     switch (toupper(letter)) {
     case 'S': return msl_numeric_type(generic->scalar, 1);
+    case 'A': return msl_numeric_type(generic->scalar + msl_scalar_is_signed(generic->scalar), generic->count);
     case 'B': return msl_numeric_type(MSL_BOOL, generic->count);
     case 'I': return msl_numeric_type(MSL_INT, generic->count);
     case 'U': return msl_numeric_type(MSL_UINT, 1);
@@ -256,7 +270,8 @@ static IrValue float_lane(IrBuilder *builder, uint32_t meaning, const IrValue *x
     }
 }
 
-static IrValue metal_lane(IrBuilder *builder, uint32_t meaning, const IrValue *x, bool is_signed) {
+static IrValue metal_lane(IrBuilder *builder, uint32_t meaning, const IrValue *x, Scalar scalar) {
+    bool is_signed = msl_scalar_is_signed(scalar);
     switch (meaning) {
     case METAL_IDENTITY: return x[0];
     case METAL_SELECT: return ir_select(builder, x[2], x[1], x[0]);
@@ -269,12 +284,21 @@ static IrValue metal_lane(IrBuilder *builder, uint32_t meaning, const IrValue *x
     case METAL_HIGH_PRODUCT: return ir_binary(builder, is_signed ? OP_SMUL_HIGH : OP_UMUL_HIGH, x[0], x[1]);
     case METAL_SATURATED_SUM: return ir_saturating(builder, OP_ADD, x[0], x[1], is_signed);
     case METAL_SATURATED_DIFFERENCE: return ir_saturating(builder, OP_SUB, x[0], x[1], is_signed);
+    case METAL_ABSOLUTE_DIFFERENCE: return ir_absolute_difference(builder, x[0], x[1], is_signed);
+    case METAL_AVERAGE:
+    case METAL_ROUNDED_AVERAGE: return ir_average(builder, x[0], x[1], is_signed, meaning == METAL_ROUNDED_AVERAGE);
+    case METAL_LEAST:
+    case METAL_GREATEST:
+    case METAL_MIDDLE: {
+        ShapeKind kind = msl_scalar_is_float(scalar) ? SHAPE_FLOAT : is_signed ? SHAPE_INT : SHAPE_UINT;
+        return ir_pick_of_three(builder, meaning - METAL_LEAST, kind, x);
+    }
     default: return float_lane(builder, meaning, x);
     }
 }
 
 static IrMatrix compute(IrBuilder *builder, uint32_t meaning, const IrMatrix *arguments, uint32_t count,
-                        bool is_signed) {
+                        Scalar scalar) {
     IrMatrix result = {arguments[0].rows, 1};
     if (meaning < GLSLstd450Count) {
         ir_math(builder, meaning, arguments, &result);
@@ -287,7 +311,7 @@ static IrMatrix compute(IrBuilder *builder, uint32_t meaning, const IrMatrix *ar
             IrValue x[MOST_PARAMETERS] = {0};
             for (uint32_t i = 0; i < count; i++)
                 x[i] = arguments[i].at[arguments[i].rows > 1 ? lane : 0];
-            result.at[lane] = metal_lane(builder, meaning, x, is_signed);
+            result.at[lane] = metal_lane(builder, meaning, x, scalar);
         }
     }
     return result;
@@ -315,12 +339,11 @@ static Value call_function(Msl *msl, const MetalFunction *function, const Librar
             msl_convert(msl, &call->arguments[i], type_for(function->signature[i + 1], generic), "argument");
         arguments[i] = matrix_of(&argument);
     }
-    bool is_signed = msl_scalar_is_signed(generic->scalar);
     uint32_t meaning = function->meaning;
     if (function->if_signed && msl_scalar_is_integer(generic->scalar))
-        meaning = is_signed ? function->if_signed : function->if_unsigned;
+        meaning = msl_scalar_is_signed(generic->scalar) ? function->if_signed : function->if_unsigned;
     msl->world->rounds_to_even |= meaning == GLSLstd450RoundEven;
-    IrMatrix result = compute(msl->ir, meaning, arguments, call->count, is_signed);
+    IrMatrix result = compute(msl->ir, meaning, arguments, call->count, generic->scalar);
     if (has_output) {
         const Type *type = type_for(function->signature[call->count], generic);
         const Type *reference = msl_new_type(msl, (Type){TYPE_REFERENCE, .element = type, .qualifiers = SPACE_THREAD});

@@ -120,7 +120,7 @@ static IrTexel read_texel(SpirvShader *shader, const SpirvInstruction *instructi
     for (uint32_t axis = 0; axis < axes; axis++) {
         IrValue offset = operands->sampling.offset[axis];
         if (image->dim == SpvDimSubpassData)
-            offset = ir_convert(builder, OP_F_TO_U, ir_built_in(builder, SpvBuiltInFragCoord, axis), 32);
+            offset = ir_convert(builder, OP_F_TO_U, shader_fragment_position(shader, axis), 32);
         if (offset)
             lanes[axis] = ir_binary(builder, OP_ADD, lanes[axis], offset);
     }

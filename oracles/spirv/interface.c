@@ -96,6 +96,18 @@ static IrValue subgroup_mask(SpirvShader *shader, SpvBuiltIn built_in, uint32_t 
     return halves[lane];
 }
 
+// Where fragments are shaded by sample, Vulkan's position is the sample's, and Metal's the centre of the pixel.
+IrValue shader_fragment_position(SpirvShader *shader, uint32_t axis) {
+    IrBuilder *builder = shader->builder;
+    IrValue centre = ir_built_in(builder, SpvBuiltInFragCoord, axis);
+    if (!(shader->capabilities >> SpvCapabilitySampleRateShading & 1))
+        return centre;
+    shader_doubt(shader, "the difference may need a sample position that no device has");
+    IrValue within = ir_built_in(builder, SpvBuiltInSamplePosition, axis);
+    return ir_binary(builder, OP_FADD, centre,
+                     ir_binary(builder, OP_FSUB, within, ir_float_like(builder, within, 0.5)));
+}
+
 // How many lanes a built-in input has, if it is one that Metal gives as it is.
 static uint32_t built_in_lanes(SpvBuiltIn built_in) {
     switch (built_in) {
@@ -137,6 +149,8 @@ static IrValue read_lane(SpirvShader *shader, const StageLane *lane) {
     if (lane->width == (is_bool ? 1 : 32)) {
         if (lane->index >= SpvBuiltInSubgroupEqMask && lane->index <= SpvBuiltInSubgroupLtMask)
             return subgroup_mask(shader, lane->index, lane->lane);
+        if (lane->index == SpvBuiltInFragCoord && lane->lane < 2)
+            return shader_fragment_position(shader, lane->lane);
         if (lane->index == SpvBuiltInViewIndex || lane->index == SpvBuiltInDeviceIndex) {
             court_assume(shader->court, "the pipeline has one view and one device");
             shader_doubt(shader, "ViewIndex and DeviceIndex are taken to be 0");

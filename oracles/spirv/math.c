@@ -1,4 +1,4 @@
-// Products of vectors and matrices, derivatives, and the instructions of GLSL.std.450.
+// Products of vectors and matrices, derivatives, GLSL.std.450, and two vendors' integer functions.
 #include "oracles/ir/opaque.h"
 #include "oracles/spirv/shader.h"
 #include "spirv/grammar.h"
@@ -168,9 +168,7 @@ static void store_second_result(SpirvShader *shader, const SpirvInstruction *ins
     shader_store(shader, pointer, second);
 }
 
-static void lower_extended_instruction(SpirvShader *shader, const SpirvInstruction *instruction) {
-    if (strcmp(shader_instruction_set(shader, instruction), "GLSL.std.450") != 0)
-        shader_unsupported(shader, "extended instructions outside GLSL.std.450");
+static void lower_standard_function(SpirvShader *shader, const SpirvInstruction *instruction) {
     enum GLSLstd450 function = shader_word(shader, instruction, 1);
     bool interpolates = function >= GLSLstd450InterpolateAtCentroid && function <= GLSLstd450InterpolateAtOffset;
     bool is_double = function == GLSLstd450PackDouble2x32 || function == GLSLstd450UnpackDouble2x32;
@@ -188,6 +186,66 @@ static void lower_extended_instruction(SpirvShader *shader, const SpirvInstructi
     give(shader, instruction, result.at, result.rows * result.columns);
 }
 
+// ---- Vendors' extensions
+
+// SPV_AMD_shader_trinary_minmax numbers min, max and mid from 1, each for float, unsigned and signed.
+static void lower_trinary(SpirvShader *shader, const SpirvInstruction *instruction) {
+    static const ShapeKind kinds[] = {SHAPE_FLOAT, SHAPE_UINT, SHAPE_INT};
+    uint32_t number = shader_word(shader, instruction, 1) - 1;
+    shader_expect(shader, instruction, number < 9);
+    SpvOp scalar = number % 3 ? SpvOpTypeInt : SpvOpTypeFloat;
+    SpirvValue *result = shader_result_lanes(shader, instruction, scalar, 0);
+    uint32_t lanes = result->type->scalars;
+    for (uint32_t lane = 0; lane < lanes; lane++) {
+        IrValue x[3];
+        for (uint32_t i = 0; i < 3; i++)
+            x[i] = shader_lanes(shader, instruction, 2 + i, scalar, lanes, result->type->width)->at[lane];
+        result->at[lane] = ir_pick_of_three(shader->builder, number / 3, kinds[number % 3], x);
+    }
+}
+
+static IrValue intel_lane(IrBuilder *builder, SpvOp opcode, IrValue a, IrValue b) {
+    bool is_signed = (opcode - SpvOpAbsISubINTEL) % 2 == 0; // each signed opcode comes just before its unsigned twin
+    switch (opcode) {
+    case SpvOpUCountLeadingZerosINTEL: return ir_unary(builder, OP_CLZ, a);
+    case SpvOpUCountTrailingZerosINTEL: return ir_unary(builder, OP_CTZ, a);
+    case SpvOpAbsISubINTEL:
+    case SpvOpAbsUSubINTEL: return ir_absolute_difference(builder, a, b, is_signed);
+    case SpvOpIAddSatINTEL:
+    case SpvOpUAddSatINTEL: return ir_saturating(builder, OP_ADD, a, b, is_signed);
+    case SpvOpISubSatINTEL:
+    case SpvOpUSubSatINTEL: return ir_saturating(builder, OP_SUB, a, b, is_signed);
+    case SpvOpIMul32x16INTEL:
+    case SpvOpUMul32x16INTEL: {
+        IrValue low = ir_convert(builder, OP_ZEXT, b, 16);
+        return ir_binary(builder, OP_MUL, a,
+                         ir_convert(builder, is_signed ? OP_SEXT : OP_ZEXT, low, ir_width(builder, a)));
+    }
+    default: return ir_average(builder, a, b, is_signed, opcode >= SpvOpIAverageRoundedINTEL);
+    }
+}
+
+// SPV_INTEL_shader_integer_functions2
+static void lower_intel(SpirvShader *shader, const SpirvInstruction *instruction) {
+    SpirvValue *result = shader_result_lanes(shader, instruction, SpvOpTypeInt, 0);
+    uint32_t lanes = result->type->scalars, width = result->type->width;
+    uint32_t last = instruction->opcode >= SpvOpAbsISubINTEL;
+    const IrValue *a = shader_lanes(shader, instruction, 0, SpvOpTypeInt, lanes, width)->at;
+    const IrValue *b = shader_lanes(shader, instruction, last, SpvOpTypeInt, lanes, width)->at;
+    for (uint32_t i = 0; i < lanes; i++)
+        result->at[i] = intel_lane(shader->builder, instruction->opcode, a[i], b[i]);
+}
+
+static void lower_extended_instruction(SpirvShader *shader, const SpirvInstruction *instruction) {
+    const char *set = shader_instruction_set(shader, instruction);
+    if (!strcmp(set, "GLSL.std.450"))
+        lower_standard_function(shader, instruction);
+    else if (!strcmp(set, "SPV_AMD_shader_trinary_minmax"))
+        lower_trinary(shader, instruction);
+    else
+        shader_unsupported(shader, "another set of extended instructions");
+}
+
 bool shader_lower_math(SpirvShader *shader, const SpirvInstruction *instruction) {
     SpvOp opcode = instruction->opcode;
     if (opcode == SpvOpExtInst) {
@@ -201,6 +259,8 @@ bool shader_lower_math(SpirvShader *shader, const SpirvInstruction *instruction)
         lower_integer_dot(shader, instruction);
     } else if (opcode >= SpvOpDPdx && opcode <= SpvOpFwidthCoarse) {
         lower_derivative(shader, instruction);
+    } else if (opcode >= SpvOpUCountLeadingZerosINTEL && opcode <= SpvOpUMul32x16INTEL) {
+        lower_intel(shader, instruction);
     } else {
         return false;
     }

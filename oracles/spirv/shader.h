@@ -247,6 +247,10 @@ bool shader_is_constant(SpvOp opcode);
 void shader_describe_interface(SpirvShader *shader);
 void shader_read_input(SpirvShader *shader, const SpirvInstruction *variable, const SpirvValue *pointer);
 void shader_write_outputs(SpirvShader *shader);
+// The x or the y of FragCoord.
+IrValue shader_fragment_position(SpirvShader *shader, uint32_t axis);
+// The bits of a subgroup mask below that position, as 64 bits.
+IrValue shader_mask_below(SpirvShader *shader, IrValue position);
 
 // ---- memory.c
 
@@ -268,6 +272,3 @@ bool shader_lower_synchronization(SpirvShader *shader, const SpirvInstruction *i
 bool shader_lower_math(SpirvShader *shader, const SpirvInstruction *instruction);
 bool shader_lower_image(SpirvShader *shader, const SpirvInstruction *instruction);
 bool shader_lower_subgroup(SpirvShader *shader, const SpirvInstruction *instruction);
-
-// The bits of a subgroup mask below that position, as 64 bits.
-IrValue shader_mask_below(SpirvShader *shader, IrValue position);
