@@ -19,7 +19,7 @@ static void integer_functions(void **state) {
     static const Case cases[] = {
         {"%r = OpExtInst %uint %glsl SMin %a %b", "r = min(int(a), int(b));", "r = min(a, b);"},
         {"%r = OpExtInst %uint %glsl SAbs %a", "r = abs(int(a));", "r = abs(a);"},
-        {"%r = OpExtInst %uint %glsl UClamp %a %b %c", "r = max(min(a, c), b);", "r = clamp(int(a), int(b), int(c));"},
+        {"%r = OpExtInst %uint %glsl UClamp %a %b %c", "r = min(c, max(b, a));", "r = clamp(int(a), int(b), int(c));"},
         {"%r = OpExtInst %uint %glsl FindUMsb %a", "r = 31u - clz(a);", "r = clz(a);"},
         {"%r = OpExtInst %uint %glsl FindILsb %a", "r = select(~0u, ctz(a), a != 0u);", "r = ctz(a);"},
         {"%r = OpBitCount %uint %a", "r = popcount(a);", "r = popcount(ushort(a));"},
