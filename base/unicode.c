@@ -28,6 +28,12 @@ static bool narrow(Arena *arena, const char *encoding, Bytes *text, Error *error
     return converted || error_set(error, "it starts as %s but is not valid %s", encoding, encoding);
 }
 
+// The length of the terminal colour code at `text`, or 0.
+static size_t colour_code(const char *text) {
+    size_t length = text[0] == '\x1b' && text[1] == '[' ? 2 + strspn(text + 2, "0123456789;") : 0;
+    return length && text[length] == 'm' ? length + 1 : 0;
+}
+
 bool unicode_decode(Arena *arena, Bytes *text, Error *error) {
     const char *encoding = wide_encoding(text);
     if (encoding && !narrow(arena, encoding, text, error))
@@ -36,12 +42,21 @@ bool unicode_decode(Arena *arena, Bytes *text, Error *error) {
     size_t length = 0, at = 0;
     while (text->size - at >= 3 && memcmp(text->data + at, "\xef\xbb\xbf", 3) == 0)
         at += 3;
-    for (; at < text->size; at++) {
+    for (bool quoted = false; at < text->size; at++) {
         char character = text->data[at];
         if (character == '\0')
             return error_set(error, "it is not text: byte %zu is zero", at);
         if (character == '\r' && at + 1 < text->size && text->data[at + 1] == '\n')
             continue;
+        quoted = character == '"' ? !quoted : quoted && character != '\n';
+        if (!quoted && colour_code(text->data + at)) {
+            at += colour_code(text->data + at) - 1;
+            continue;
+        }
+        if (!quoted && strncmp(text->data + at, "\xc2\xa0", 2) == 0) {
+            character = ' ';
+            at++;
+        }
         clean[length++] = character == '\r' ? '\n' : character;
     }
     // DOS programs end a file with Ctrl-Z.

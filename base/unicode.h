@@ -4,6 +4,7 @@
 #include "base/file.h"
 
 // Turns UTF-8 or UTF-16, with or without a byte-order mark and with any line ends, into UTF-8 with line feeds.
+// Outside quotes it also undoes what a terminal or a web page adds: colour codes and no-break spaces.
 // Fails on data that is not text.
 bool unicode_decode(Arena *arena, Bytes *text, Error *error);
 // The text as valid UTF-8 that a terminal only displays: control characters but line feed and tab, direction

@@ -24,6 +24,8 @@ def saved_forms(text: str, comment: str) -> dict[str, bytes]:
         "utf-16": text.encode("utf-16"),
         "utf-16-be": text.encode("utf-16-be"),
         "tabs": text.replace("    ", "\t").encode(),
+        "no-break-spaces": text.replace(" ", "\u00a0").encode(),
+        "coloured": text.replace("uint", "\x1b[1;33muint\x1b[0m").encode(),
         "no-last-newline": text.rstrip().encode(),
         "non-ascii": f"{text}{comment} größer 最大\n".encode(),
         "latin-1": f"{text}{comment} größer\n".encode("latin-1"),

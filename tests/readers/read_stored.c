@@ -1,6 +1,7 @@
 // Any bytes as each of the stored files: a finding's record, a campaign's statistics and a known-findings file.
 // Whatever loads is then put through every report.
 #include "base/file.h"
+#include "base/random.h"
 #include "tests/readers/target.h"
 #include "triage/known.h"
 #include "triage/report.h"
@@ -42,4 +43,44 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     json_decref(records);
     arena_free(&arena);
     return 0;
+}
+
+static json_t *odd_value(Random *random) {
+    static const char *const values[] = {
+        "null", "true",   "0",     "-1",     "1",          "4294967295", "9223372036854775807",
+        "0.5",  "-1e300", "1e300", "\"\"",   "\"\\n\\n\"", "\"%s<`\"",   "\"divergent\"",
+        "[]",   "[null]", "[[1]]", "[\"\"]", "{}",         "[{}]",
+    };
+    return json_loads(random_pick(random, values), JSON_DECODE_ANY, NULL);
+}
+
+// Replaces or removes one value somewhere inside a container.
+static void damage(json_t *container, Random *random) {
+    uint32_t count = json_array_size(container) + json_object_size(container), index = random_below(random, count);
+    if (count == 0)
+        return;
+    void *member = json_object_iter(container);
+    for (uint32_t i = 0; member && i < index; i++)
+        member = json_object_iter_next(container, member);
+    json_t *child = member ? json_object_iter_value(member) : json_array_get(container, index);
+    if (json_array_size(child) + json_object_size(child) && random_percent(random, 80))
+        damage(child, random);
+    else if (random_percent(random, 20))
+        member ? json_object_del(container, json_object_iter_key(member)) : json_array_remove(container, index);
+    else if (member)
+        json_object_iter_set_new(container, member, odd_value(random));
+    else
+        json_array_set_new(container, index, odd_value(random));
+}
+
+// Most changes of bytes only break the JSON, which tests the parser and not what reads its values.
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed) {
+    Random random = {seed};
+    json_t *root = random_percent(&random, 85) ? json_loadb((const char *)data, size, 0, NULL) : NULL;
+    if (!root)
+        return LLVMFuzzerMutate(data, size, room);
+    damage(root, &random);
+    size = json_dumpb(root, (char *)data, room, JSON_COMPACT);
+    json_decref(root);
+    return size < room ? size : room;
 }
