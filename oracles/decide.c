@@ -95,45 +95,60 @@ static Result solve(Case *it) {
     return result;
 }
 
-static bool reads_atomically(const IrProgram *program) {
-    for (uint32_t i = 0; i < program->atomics.count; i++)
-        if (program->atomics.items[i].kind == ATOMIC_LOAD || program->atomics.items[i].kind == ATOMIC_COMPARE_EXCHANGE)
-            return true;
-    return false;
+// Terms grow fast once the programs part ways, so a witness is sought before going on.
+static bool has_witness(void *context) {
+    return try_concretely(context);
 }
 
-static Result run_msl(Case *it, Bounds bounds, Policy policy) {
-    it->msl = (Execution){&it->terms, it->msl_program, bounds, &it->spirv, policy};
+static bool gives_up_at_once(void *context) {
+    try_concretely(context);
+    return true;
+}
+
+// With `terms_only`, it stops at anything that the terms do not settle.
+static Result run_msl(Case *it, Bounds bounds, Policy policy, bool terms_only) {
+    it->msl = (Execution){
+        &it->terms, it->msl_program, bounds, &it->spirv, policy, terms_only ? gives_up_at_once : has_witness, it};
     execute_program(&it->msl);
+    if (it->search.found)
+        return FOUND_WITNESS;
     if (it->msl.stopped) {
         it->doubt = it->msl.stopped;
-        return FOUND_BOUND_TOO_HIGH;
+        return terms_only ? FOUND_NOTHING : FOUND_BOUND_TOO_HIGH;
     }
     claim_close(&it->spirv, &it->msl);
     if (!it->msl.obligations.count)
         return FOUND_PROOF;
-    return try_concretely(it) ? FOUND_WITNESS : solve(it);
+    return try_concretely(it) ? FOUND_WITNESS : terms_only ? FOUND_NOTHING : solve(it);
+}
+
+static uint32_t count_reads(const IrProgram *program) {
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < program->atomics.count; i++)
+        count +=
+            program->atomics.items[i].kind == ATOMIC_LOAD || program->atomics.items[i].kind == ATOMIC_COMPARE_EXCHANGE;
+    return count;
 }
 
 static Result compare(Case *it) {
     Bounds bounds = it->bounds;
     bounds.rounds = bounds.rounds < RETRY_ROUNDS ? RETRY_ROUNDS : bounds.rounds;
     bounds.work *= 4;
-    Result result = run_msl(it, bounds, POLICY_LOCKSTEP);
-    const char *doubt = it->doubt;
+    Result result = FOUND_NOTHING;
+    // Other policies can help only where the MSL has reads to spare.
+    if (count_reads(it->msl_program) > count_reads(it->spirv_program)) {
+        result = run_msl(it, bounds, POLICY_LOCKSTEP, true);
+        for (Policy policy = POLICY_LAZY; policy <= POLICY_EAGER && result == FOUND_NOTHING; policy++)
+            result = run_msl(it, bounds, policy, false);
+    }
+    if (result == FOUND_NOTHING)
+        result = run_msl(it, bounds, POLICY_LOCKSTEP, false);
+    if (result != FOUND_NOTHING || it->msl.cut == TERM_FALSE || it->msl.cut == it->spirv.cut)
+        return result;
     // The MSL's loops may be shaped so that they need a round more.
-    bounds.rounds += 2;
-    bounds.known_rounds += 2;
-    if (result == FOUND_NOTHING && it->msl.cut != TERM_FALSE && it->msl.cut != it->spirv.cut &&
-        it->msl_program->atomics.count == it->spirv_program->atomics.count)
-        result = run_msl(it, bounds, POLICY_LOCKSTEP);
-    // Other policies can help only where the MSL has atomics to spare, or loops of its own around them.
-    bool differs = it->msl_program->atomics.count != it->spirv_program->atomics.count || it->msl.cut != it->spirv.cut;
-    for (Policy policy = POLICY_LAZY; policy <= POLICY_EAGER && result == FOUND_NOTHING; policy++)
-        if (differs && reads_atomically(it->msl_program))
-            result = run_msl(it, bounds, policy);
-    it->doubt = doubt;
-    return result;
+    bounds.rounds++;
+    bounds.known_rounds++;
+    return run_msl(it, bounds, POLICY_LOCKSTEP, false);
 }
 
 static bool is_within_bounds(const Case *it, const Machine *machine) {

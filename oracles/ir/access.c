@@ -137,6 +137,12 @@ IrValue ir_atomic(IrBuilder *builder, const IrAtomic *atomic, IrValue *exchanged
 }
 
 void ir_barrier(IrBuilder *builder, BarrierWait wait, uint32_t covers) {
+    // The SPIR-V asks nothing of a translator for a class of memory that it does not use.
+    uint32_t used = 0;
+    for (uint32_t i = 0; covers && i < builder->world->objects.count; i++)
+        if (!i || builder->world->objects.items[i].used)
+            used |= world_memory_class(&builder->world->objects.items[i]);
+    covers &= used;
     if (wait != WAIT_NONE || covers) {
         builder->program->synchronizes = true;
         ir_emit(builder, (IrInstruction){IR_BARRIER, wait, .index = covers});

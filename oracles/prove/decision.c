@@ -102,6 +102,13 @@ static bool same_parts(Terms *terms, Term a, Term b, Term care, int *splits) {
            same_within(terms, x.parts[1], y.parts[0], care, splits);
 }
 
+// Whether the paths have tested that very equality.
+static bool is_given_equal(Terms *terms, Term a, Term b, Term care) {
+    uint32_t width = term_node(terms, a)->width;
+    return care != TERM_TRUE && width > 1 && width == term_node(terms, b)->width &&
+           term_select(terms, care, term_binary(terms, OP_EQ, a, b), TERM_TRUE) == TERM_TRUE;
+}
+
 static bool same_within(Terms *terms, Term a, Term b, Term care, int *splits) {
     if (a == b || care == TERM_FALSE)
         return true;
@@ -112,7 +119,7 @@ static bool same_within(Terms *terms, Term a, Term b, Term care, int *splits) {
     if (a == b || term_memo(terms, MEMO_SAME, a, b, care)->result)
         return true;
     Term atom = newest(top(terms, a), top(terms, b));
-    bool same = atom || same_parts(terms, a, b, care, splits);
+    bool same = atom || same_parts(terms, a, b, care, splits) || is_given_equal(terms, a, b, care);
     for (int holds = 0; atom && same && holds < 2; holds++) {
         Term literal = term_decision(terms, atom, holds ? TERM_TRUE : TERM_FALSE, holds ? TERM_FALSE : TERM_TRUE);
         same = same_within(terms, cofactor(terms, a, atom, holds), cofactor(terms, b, atom, holds),

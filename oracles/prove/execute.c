@@ -3,7 +3,7 @@
 
 #include "base/random.h"
 
-enum { MOST_CONSTANT_ROUNDS = 1 << 12, MOST_TERMS = 1 << 21, MOST_BYTES = 600 << 20 };
+enum { MOST_LISTED_DESCRIPTORS = 16, MOST_CONSTANT_ROUNDS = 1 << 12, MOST_TERMS = 1 << 21, MOST_BYTES = 600 << 20 };
 
 static Symbol under(Execution *execution, Symbol symbol, Term guard) {
     Terms *terms = execution->terms;
@@ -57,6 +57,21 @@ void execute_oblige_equal(Execution *execution, Term paths, Term a, Term b) {
 
 static Term region(Execution *execution, uint32_t object, Term element) {
     return term_make(execution->terms, (Node){TERM_REGION, .parts = {element}, .bits = object});
+}
+
+// Translators gather a short array of descriptors into a local array. Choosing as a load from one does gives both
+// sides the same term.
+static Term element_region(Execution *execution, uint32_t object, Term element) {
+    Terms *terms = execution->terms;
+    uint32_t elements = execution->program->world->objects.items[object].elements;
+    Term result = 0;
+    for (uint32_t i = 0; elements <= MOST_LISTED_DESCRIPTORS && i < elements; i++) {
+        Term index = term_constant(terms, 32, i), here = term_binary(terms, OP_EQ, element, index);
+        if (here != TERM_FALSE)
+            result = result ? term_select(terms, here, region(execution, object, index), result)
+                            : region(execution, object, index);
+    }
+    return result ? result : region(execution, object, element);
 }
 
 static Symbol operand(Execution *execution, const State *state, IrValue value) {
@@ -113,7 +128,7 @@ static Symbol evaluate(Execution *execution, State *state, const IrInstruction *
         break;
     case IR_OBJECT:
         result.bits = term_constant(terms, 64, 0);
-        result.region = region(execution, it->object, in[0].bits);
+        result.region = element_region(execution, it->object, in[0].bits);
         break;
     case IR_OFFSET:
         result = (Symbol){term_binary(terms, OP_ADD, in[0].bits, in[1].bits), in[1].poison, in[0].region};
@@ -213,6 +228,13 @@ static void run_block(Execution *execution, State *state, const IrBasicBlock *bl
         if (execution->work > execution->bounds.work || execution->terms->nodes.count > MOST_TERMS ||
             execution->terms->arena->reserved > MOST_BYTES)
             execution->stopped = "the shader is too large to run symbolically";
+    }
+    bool looks_different =
+        execution->give_up && (execution->obligations.count || execution->work > execution->spirv->work * 8 + 4000);
+    if (looks_different) {
+        if (execution->give_up(execution->context))
+            execution->stopped = "the programs take different steps";
+        execution->give_up = NULL;
     }
     if (execution->stopped)
         return;

@@ -56,6 +56,9 @@ struct Execution {
     Bounds bounds;
     const Execution *spirv; // NULL for the SPIR-V's own
     Policy policy;
+    // Of the MSL; may be NULL. Asked once, at the first sign that the programs differ, whether to stop there.
+    bool (*give_up)(void *context);
+    void *context;
 
     const char *stopped; // why it could not finish, or NULL
     uint64_t work;

@@ -181,7 +181,9 @@ static Symbol access_local(Execution *execution, State *state, const Target *tar
     }
     Symbol result = {term_constant(terms, width, 0), TERM_TRUE, execution->device};
     execution->work += end - first;
+    bool is_dense = end - first > 1 && term_node(terms, offset)->zeros >= __builtin_ctz((width + 7) / 8);
     for (uint32_t field = first; field < end; field++) {
+        is_dense &= local->fields[field].width == width && local->fields[field].offset == field * ((width + 7) / 8);
         Term here = local->fields[field].width == width
                         ? with_constant(terms, OP_EQ, offset, local->fields[field].offset)
                         : TERM_FALSE;
@@ -197,6 +199,8 @@ static Symbol access_local(Execution *execution, State *state, const Target *tar
     }
     if (hit == TERM_FALSE && pointer.poison == TERM_FALSE && !state->discarded)
         execution->stopped = "a variable is accessed as a type of another size";
+    if (is_dense) // the same condition, as an index check has it
+        hit = with_constant(terms, OP_ULT, offset, local->count * ((width + 7) / 8));
     execute_fault(execution, state, term_and(terms, target->condition, term_not(terms, hit)));
     return result;
 }

@@ -241,12 +241,15 @@ static Term solve_sum(Terms *terms, const Site *site) {
     return term_binary(terms, OP_EQ, site->x.parts[0], constant(terms, site, site->y.bits - j));
 }
 
-// x * j == k is x == k / j, where the product cannot overflow
+// x * j == k is x == k / j, and likewise for <, where the product cannot overflow
 static Term solve_product(Terms *terms, const Site *site) {
     uint64_t j;
     if (!is_constant(&site->y) || !has_constant(terms, &site->x, OP_MUL, &j) ||
         term_node(terms, site->x.parts[0])->most > bits_mask(site->x.width) / j)
         return 0;
+    if (site->operation == OP_ULT)
+        return term_binary(terms, OP_ULT, site->x.parts[0],
+                           constant(terms, site, site->y.bits / j + (site->y.bits % j != 0)));
     return site->y.bits % j ? TERM_FALSE
                             : term_binary(terms, OP_EQ, site->x.parts[0], constant(terms, site, site->y.bits / j));
 }
@@ -348,7 +351,7 @@ static const struct {
     {"no sign", ON(SLT) | ON(SMIN) | ON(SMAX) | ON(SREM) | ON(SEXT), forget_sign},
     {"compare with zero", ON(ULT), compare_with_zero},
     {"solved sum", ON(EQ), solve_sum},
-    {"solved product", ON(EQ), solve_product},
+    {"solved product", ON(EQ) | ON(ULT), solve_product},
     {"narrow comparison", ON(EQ) | ON(ULT), narrow_comparison},
     {"joined conversions", ON(ZEXT) | ON(SEXT), join_conversions},
     {"extended sum", ON(ZEXT), extend_sum},

@@ -18,6 +18,7 @@ struct Solver {
     Z3_context z3;
     bool abstract, abstracted, failed;
     Vector(Z3_ast) translated; // by term; widths of 1 are Booleans
+    Vector(Z3_ast) definitions;
     Z3_model model;
 };
 
@@ -208,6 +209,18 @@ static Z3_ast application(const Solver *solver, const Node *node) {
     return apply(solver, 'f', node->bits, sort(solver, node->width), arguments.count, arguments.items);
 }
 
+// Z3's rewriter walks nested choices as a tree, heedless of any limit. A name for each nested one stops it.
+static Z3_ast choice(Solver *solver, const Node *node, const Z3_ast in[3]) {
+    Z3_context z3 = solver->z3;
+    Z3_ast value = Z3_mk_ite(z3, in[0], in[1], in[2]);
+    if (node->width == 1 ||
+        (!term_is(solver->terms, node->parts[1], node->kind) && !term_is(solver->terms, node->parts[2], node->kind)))
+        return value;
+    Z3_ast name = apply(solver, 'c', solver->definitions.count, Z3_get_sort(z3, value), 0, NULL);
+    vector_push(solver->terms->arena, &solver->definitions, Z3_mk_eq(z3, name, value));
+    return name;
+}
+
 static Z3_ast translate_node(Solver *solver, Term term) {
     Z3_context z3 = solver->z3;
     const Node *node = term_node(solver->terms, term);
@@ -221,7 +234,7 @@ static Z3_ast translate_node(Solver *solver, Term term) {
                                : Z3_mk_false(z3);
     case TERM_INPUT: return input(solver, node->bits, node->width, in[0], in[1]);
     case TERM_DECISION:
-    case TERM_CHOICE: return Z3_mk_ite(z3, in[0], in[1], in[2]);
+    case TERM_CHOICE: return choice(solver, node, in);
     case TERM_APPLY: return application(solver, node);
     case TERM_PAIR: return Z3_mk_true(z3); // only its parts are used
     case TERM_REGION: return Z3_mk_concat(z3, number(solver, 32, node->bits), in[0]);
@@ -287,6 +300,8 @@ Answer solver_ask(Solver *solver, const Words *facts, const Words *goals, double
     for (uint32_t i = 0; i < goals->count; i++)
         choices[i] = translate(solver, goals->items[i]);
     Z3_solver_assert(z3, query, goals->count ? Z3_mk_or(z3, goals->count, choices) : Z3_mk_false(z3));
+    for (uint32_t i = 0; i < solver->definitions.count; i++)
+        Z3_solver_assert(z3, query, solver->definitions.items[i]);
     Z3_lbool result = solver->failed ? Z3_L_UNDEF : Z3_solver_check(z3, query);
     if (result == Z3_L_TRUE && (solver->model = Z3_solver_get_model(z3, query)))
         Z3_model_inc_ref(z3, solver->model);

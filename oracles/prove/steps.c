@@ -142,41 +142,62 @@ typedef struct {
     Term result, exchanged;
 } Attempt;
 
+// The condition as one atom, which keeps it from multiplying through the diagrams that it guards.
+static Term sealed(Terms *terms, Term condition) {
+    if (term_is(terms, condition, TERM_CONSTANT))
+        return condition;
+    return term_make(terms, (Node){TERM_CHOICE, 1, .parts = {condition, TERM_TRUE, TERM_FALSE}});
+}
+
+// The recorded step, if there is just one that it can be, and that is an atomic of the same width.
+static const Event *certain_event(const Candidates *candidates, const Event *ours) {
+    bool is_certain = candidates->count == 1 && candidates->items[0].condition == TERM_TRUE;
+    return is_certain && is_comparable(candidates->items[0].event, ours) ? candidates->items[0].event : NULL;
+}
+
+static bool is_twin(Terms *terms, const Event *recorded, const Event *ours) {
+    return recorded && recorded->atomic->kind == ours->atomic->kind &&
+           term_same(terms, recorded->location.object, ours->location.object, ours->guard) &&
+           term_same(terms, recorded->location.offset, ours->location.offset, ours->guard) &&
+           term_same(terms, recorded->comparator, ours->comparator, ours->guard);
+}
+
+// An attempt may miss: it then writes nothing and does not count. Whether it does is a bare input, and what must hold
+// if it does is left to the solver, so that path conditions stay simple.
 static Attempt attempt(Execution *execution, State *state, const Candidates *candidates, const Event *ours) {
     Terms *terms = execution->terms;
     bool compares = ours->atomic->kind == ATOMIC_COMPARE_EXCHANGE;
+    bool stutters = execution->policy != POLICY_LOCKSTEP && (compares || ours->atomic->kind == ATOMIC_LOAD) &&
+                    !is_twin(terms, certain_event(candidates, ours), ours);
     Term matches = compares ? equal(terms, ours->seen, ours->comparator) : TERM_FALSE;
-    Term failures = execute_get(execution, state, SLOT_FAILURES), fails = TERM_FALSE;
-    Term may_fail = term_binary(terms, OP_ULT, failures, term_constant(terms, 32, MOST_SPURIOUS_FAILURES));
-    Attempt result = {TERM_TRUE, ours->seen, matches};
-    if (execution->policy != POLICY_LOCKSTEP && (compares || ours->atomic->kind == ATOMIC_LOAD)) {
+    Term failures = execute_get(execution, state, SLOT_FAILURES),
+         most = term_constant(terms, 32, MOST_SPURIOUS_FAILURES);
+    Term misses = TERM_FALSE, other = ours->comparator, possible = matches, counts = TERM_TRUE;
+    if (stutters) {
         // It may see any value that would not make it count: the cell changes again before the step that does.
-        Term other = arbitrary(execution, ours->atomic->width);
-        fails = term_and(terms, arbitrary(execution, 1),
-                         term_not(terms, silence_counts(execution, candidates, ours, other)));
+        other = arbitrary(execution, ours->atomic->width);
+        misses = term_input(terms, INPUT_SPURIOUS, execution->arbitrary, 1, 0, 0);
+        possible = term_not(terms, silence_counts(execution, candidates, ours, other));
         if (compares)
-            fails = term_and(terms, fails,
-                             term_and(terms, may_fail, term_not(terms, equal(terms, other, ours->comparator))));
+            possible = term_select(terms, equal(terms, other, ours->comparator),
+                                   ours->atomic->weak ? TERM_TRUE : TERM_FALSE, possible);
+        counts = term_or(terms, matches, sealed(terms, silence_counts(execution, candidates, ours, ours->seen)));
         execution->limited |= compares;
-        result.result = term_select(terms, fails, other, ours->seen);
-        result.counts = term_or(terms, matches, silence_counts(execution, candidates, ours, ours->seen));
+    } else if (compares && ours->atomic->weak) {
+        misses = term_input(terms, INPUT_SPURIOUS, 0, 1, ours->count, failures);
     }
-    if (compares && ours->atomic->weak && may_fail != TERM_FALSE) {
-        Term spurious = term_and(terms, may_fail, term_input(terms, INPUT_SPURIOUS, 0, 1, ours->count, failures));
-        // That only a match can fail spuriously is left to the solver, which keeps path conditions simple.
-        Term impossible = term_and(terms, term_and(terms, state->guard, spurious), term_not(terms, matches));
-        if (execution->policy == POLICY_LOCKSTEP)
-            vector_push(terms->arena, &execution->assumptions, term_not(terms, impossible));
-        result.result = term_select(terms, spurious, ours->comparator, result.result);
-        fails = term_or(terms, fails, spurious);
-    }
-    result.counts = term_select(terms, fails, TERM_FALSE, result.counts);
-    result.exchanged = term_select(terms, fails, TERM_FALSE, matches);
+    if (compares)
+        misses = term_and(terms, misses, term_binary(terms, OP_ULT, failures, most));
+    if (misses != TERM_FALSE)
+        vector_push(terms->arena, &execution->assumptions,
+                    term_select(terms, term_and(terms, state->guard, misses), sealed(terms, possible), TERM_TRUE));
+    Attempt result = {term_select(terms, misses, TERM_FALSE, counts),
+                      misses == TERM_FALSE ? ours->seen : term_select(terms, misses, other, ours->seen),
+                      term_select(terms, misses, TERM_FALSE, matches)};
     // Once an exchange has failed on the value that counts, the cell is left alone: any longer story is a prefix of
     // arbitrary values with this ending.
     if (compares)
-        failures = term_select(terms, fails, term_binary(terms, OP_ADD, failures, term_constant(terms, 32, 1)),
-                               term_constant(terms, 32, MOST_SPURIOUS_FAILURES));
+        failures = term_select(terms, misses, term_binary(terms, OP_ADD, failures, term_constant(terms, 32, 1)), most);
     execute_set(execution, state, SLOT_FAILURES,
                 term_select(terms, result.counts, term_constant(terms, 32, 0), failures));
     return result;
@@ -243,14 +264,23 @@ Term steps_atomic(Execution *execution, State *state, const IrInstruction *it, c
         if (atomic->kind == ATOMIC_COMPARE_EXCHANGE)
             execution->exchanged = equal(terms, ours.seen, ours.comparator);
         ours.epoch = pointer_epoch(execution, state, &targets);
-        pointer_store_shared(execution, state, &targets, TERM_TRUE, ours.left);
+        // What a load saw need not be kept: only a plain access that races with it could tell.
+        if (atomic->kind != ATOMIC_LOAD)
+            pointer_store_shared(execution, state, &targets, TERM_TRUE, ours.left);
         note_reached(execution, state, it->index);
         record(execution, state, &ours);
         return ours.seen;
     }
     Candidates candidates = find_candidates(execution, state, ours.count);
     Attempt result = attempt(execution, state, &candidates, &ours);
-    pointer_store_shared(execution, state, &targets, result.counts, ours.left);
+    Term writes = result.counts;
+    for (uint32_t i = 0; i < candidates.count; i++)
+        if (candidates.items[i].event->atomic && candidates.items[i].event->atomic->kind == ATOMIC_LOAD)
+            writes = term_select(terms, candidates.items[i].condition, TERM_FALSE, writes);
+    // The value is obliged to be the recorded one, so that may as well be stored: later terms are then identical.
+    const Event *certain = certain_event(&candidates, &ours);
+    if (writes != TERM_FALSE)
+        pointer_store_shared(execution, state, &targets, writes, certain ? certain->left : ours.left);
     hold_against_record(execution, state, &candidates, &ours, result.counts);
     advance(execution, state, ours.count, result.counts);
     execution->exchanged = result.exchanged;

@@ -221,7 +221,32 @@ static const char *barrier_words(Arena *arena, const Step *step) {
                         step->covers & MEMORY_IMAGE ? " images" : "");
 }
 
-static void blame_barrier(const Inquiry *inquiry) {
+// The classes of writable memory that the run accesses before that step, and after it.
+static void accessed_classes(const Machine *machine, uint32_t step, uint32_t classes[2]) {
+    const Memory *memory = &machine->memory;
+    const WorldObject *objects = memory->world->objects.items;
+    for (const Read *read = memory->reads.items; read < memory->reads.items + memory->reads.count; read++)
+        classes[read->steps > step] |= world_memory_class(&objects[read->access.named.object]);
+    for (uint32_t i = 0; i < memory->writes.count; i++)
+        classes[i >= machine->steps.items[step].writes] |=
+            memory_class(memory, &memory->cells.items[memory->writes.items[i].cell]);
+    for (uint32_t i = 0; i < machine->steps.count; i++)
+        if (machine->steps.items[i].atomic)
+            classes[i > step] |= world_memory_class(&objects[machine->steps.items[i].access.named.object]);
+}
+
+// A barrier that has nothing to order may go. Any other needs accesses on both sides of it, though those on one side
+// may be another invocation's.
+static bool orders_something(const Inquiry *inquiry, const Step *ours, const Step *theirs) {
+    uint32_t classes[2] = {0};
+    accessed_classes(inquiry->spirv, inquiry->difference->event, classes);
+    if (ours->wait && (!theirs || theirs->wait < ours->wait))
+        return classes[0] || classes[1];
+    uint32_t lost = ours->covers & ~(theirs ? theirs->covers : 0);
+    return ((classes[0] | classes[1]) & lost) && (ours->wait || (classes[0] && classes[1]));
+}
+
+static bool blame_barrier(const Inquiry *inquiry) {
     const Difference *difference = inquiry->difference;
     const Step *ours = &inquiry->spirv->steps.items[difference->event], *theirs = NULL;
     for (uint32_t i = difference->blocker; i-- > difference->next;)
@@ -238,6 +263,7 @@ static void blame_barrier(const Inquiry *inquiry) {
     else
         classify(inquiry, "synchronization", "barrier-missing", ours->wait ? "barrier" : "fence",
                  "a barrier is left out");
+    return orders_something(inquiry, ours, theirs);
 }
 
 static const char *cell_outcome(const Inquiry *inquiry, const Write *write) {
@@ -395,7 +421,10 @@ bool blame_difference(Arena *arena, const Comparison *comparison, Blame *blame) 
         if (!blame_atomic(&inquiry))
             return false;
         break;
-    case DIFFERS_IN_BARRIER: blame_barrier(&inquiry); break;
+    case DIFFERS_IN_BARRIER:
+        if (!blame_barrier(&inquiry))
+            return false;
+        break;
     case DIFFERS_BY_EXTRA_STEP: blame_extra(&inquiry, &comparison->msl.steps.items[difference->blocker]); break;
     case DIFFERS_IN_CELL: blame_cell(&inquiry); break;
     case DIFFERS_IN_OUTPUT: blame_output(&inquiry); break;

@@ -20,9 +20,10 @@ struct Follower {
     Difference difference;
 };
 
+// Whether it may have changed nothing.
 static bool is_silent(const Step *step) {
     return !step->atomic || step->atomic->kind == ATOMIC_LOAD ||
-           (step->left.bits == step->seen.bits && !step->left.inexact && !step->seen.poison);
+           ((step->left.bits == step->seen.bits || step->left.inexact || step->seen.inexact) && !step->seen.poison);
 }
 
 static bool same_cell(const Step *a, const Step *b) {
@@ -142,7 +143,8 @@ static uint32_t choose_match(Machine *machine, const Step *step) {
     bool disturbed = true;
     for (uint32_t i = follower->next; i <= blocker && i < follower->leader->steps.count && count < MOST_MATCHINGS;
          i++) {
-        disturbed |= steps[i].interfered || steps[i].changes || i == blocker || step->atomic->covers;
+        disturbed |=
+            steps[i].interfered || steps[i].left.inexact || steps[i].changes || i == blocker || step->atomic->covers;
         // Of two silent steps with nothing between them, the earlier leaves every later choice open.
         if (disturbed && can_stand_for(&steps[i], step)) {
             candidates[count++] = i;
@@ -281,7 +283,7 @@ static void compare_endings(Machine *machine) {
     const Machine *leader = follower->leader;
     uint32_t blocker = first_blocker(follower);
     if (blocker < leader->steps.count) {
-        differ(machine, leader->steps.items[blocker].left.inexact ? DIFFERS_MAYBE : DIFFERS_BY_EXTRA_STEP);
+        differ(machine, DIFFERS_BY_EXTRA_STEP);
         pass_over(machine, blocker, 0);
         return;
     }

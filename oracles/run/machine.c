@@ -160,7 +160,8 @@ static void store(Machine *machine, IrValue index, const IrInstruction *it) {
 }
 
 Value step_effect(const Step *step, Value seen) {
-    Value left = step->atomic->kind == ATOMIC_LOAD ? seen : step->value;
+    bool fails = step->atomic->kind == ATOMIC_COMPARE_EXCHANGE && seen.bits != step->comparator.bits;
+    Value left = step->atomic->kind == ATOMIC_LOAD || fails ? seen : step->value;
     if (step->atomic->kind >= ATOMIC_COMPARE_EXCHANGE)
         left.inexact |= seen.inexact | step->comparator.inexact;
     left.inexact |= !ir_atomic_effect(step->atomic, seen.bits, step->value.bits, step->comparator.bits, &left.bits);

@@ -89,7 +89,8 @@ static void rare_shapes(Bench *bench) {
          m = random_percent(&bench->random, 70) ? n : constant(bench, 8);
     term_operation(terms, OP_ROW_MAJOR, 8, term_binary(terms, OP_UREM, x, n), term_binary(terms, OP_UDIV, x, m), n);
     Term small = term_binary(terms, OP_AND, x, constant(bench, 8)), factor = constant(bench, 8);
-    term_binary(terms, OP_EQ, term_binary(terms, OP_MUL, small, factor), constant(bench, 8));
+    term_binary(terms, OP_EQ + random_below(&bench->random, 2), term_binary(terms, OP_MUL, small, factor),
+                constant(bench, 8));
     term_operation(terms, OP_ROW_MAJOR, 8, small, constant(bench, 8), factor);
     term_binary(terms, OP_SUB, x, term_binary(terms, OP_MUL, n, term_binary(terms, OP_SDIV, x, m)));
 }

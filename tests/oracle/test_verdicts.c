@@ -131,6 +131,15 @@ static void a_compare_exchange_loop_may_stand_for_any_atomic(void **state) {
             "wrong-value/atomic-operation/pointer"});
 }
 
+// Which read stands for the atomic is open when floats leave the effect in doubt.
+static void an_inexact_step_may_be_silent(void **state) {
+    (void)state;
+    EXPECT({"%old = OpAtomicLoad %uint %a0 %u1 %u0\n%next = OpAtomicIAdd %uint %a1 %u1 %u0 %u1",
+            "uint e = atomic_load_explicit(A0, R); CAS(e, as_type<uint>(as_type<float>(e) / 3.0f * 3.0f));"
+            "atomic_fetch_add_explicit((device atomic_uint*)&a.v[1], 1u, R);",
+            "unknown"});
+}
+
 static void a_weak_exchange_needs_its_retry_loop(void **state) {
     (void)state;
     const char *exchange = "%old = OpAtomicCompareExchange %uint %a0 %u1 %u0 %u0 %u9 %x\nOpStore %b0 %old";
@@ -173,6 +182,10 @@ static void synchronization_is_matched(void **state) {
         {handoff, "w = x; simdgroup_barrier(mem_flags::mem_threadgroup); a.v[0] = w;",
          "synchronization/barrier-narrowed/scope"},
         {handoff, "threadgroup_barrier(mem_flags::mem_threadgroup); w = x; a.v[0] = w;", "lost-write/store/workgroup"},
+        {"OpStore %a0 %x\nOpMemoryBarrier %u1 %release\nOpAtomicStore %a1 %u1 %u0 %u1",
+         "a.v[0] = x; atomic_store_explicit((device atomic_uint*)&a.v[1], 1u, R);",
+         "synchronization/barrier-missing/fence"},
+        {"OpStore %a0 %x\nOpMemoryBarrier %u1 %release", "a.v[0] = x;", "unknown"},
         {early, right, "moved-load/past-barrier/workgroup"},
         {"%v = OpLoad %uint %a1\nOpAtomicStore %a0 %u1 %release %u1\nOpStore %b0 %v",
          "atomic_store_explicit(A0, 1u, R); b.v[0] = a.v[1];", "moved-load/past-release/buffer"},
@@ -265,6 +278,7 @@ int main(void) {
         cmocka_unit_test(only_defined_inputs_count),
         cmocka_unit_test(an_atomic_is_one_step_with_the_same_effect),
         cmocka_unit_test(a_compare_exchange_loop_may_stand_for_any_atomic),
+        cmocka_unit_test(an_inexact_step_may_be_silent),
         cmocka_unit_test(a_weak_exchange_needs_its_retry_loop),
         cmocka_unit_test(a_witness_may_not_race),
         cmocka_unit_test(synchronization_is_matched),
