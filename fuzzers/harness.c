@@ -1,6 +1,7 @@
 // The body of every fuzz target.
 #include "fuzzers/harness.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "judge/steps.h"
 #include "spirv/tools.h"
@@ -11,8 +12,14 @@
 // has held an invalid module.
 enum { VALIDATION_PERIOD = 64, SUSPICION = 128, HEADER_SIZE = 20, IGNORED_SIZE_LIMIT = 1 << 20 };
 
-// A query that Z3 does not answer at once is worth less than the executions that it would displace.
-#define SOLVER_SECONDS 0.1
+// Seconds for the solver. A query that it does not answer at once is worth less than the hundreds of executions that it
+// would displace, so it gets the longer time only while slow modules have taken less than their share.
+#define SOLVER_SECONDS 0.02
+#define HASTY_SOLVER_SECONDS 0.001
+#define SLOW_SHARE 0.05
+// A module is slow if judging it takes this many times as long as translating it, and this many seconds more.
+#define SLOW_FACTOR 3
+#define SLOW_MARGIN 0.001
 
 static void enter(const Harness *harness, Phase phase) {
     if (harness->recorder.board)
@@ -77,6 +84,33 @@ static bool due_for_validation(Harness *harness) {
     return harness->recorder.seat->tally.executions % VALIDATION_PERIOD == 0;
 }
 
+static double cpu_seconds(void) {
+    return clock_read(CLOCK_THREAD_CPUTIME_ID);
+}
+
+static void translate_and_judge(Harness *harness, const SpirvModule *module, Judgement *judgement) {
+    bool hasty = harness->slow_seconds > SLOW_SHARE * harness->seconds;
+    JudgeRequest request = {.module = module,
+                            .options = harness->settings.fixed,
+                            .strict = harness->settings.strict,
+                            .quick = true,
+                            .solver_seconds = hasty ? HASTY_SOLVER_SECONDS : SOLVER_SECONDS};
+    if (!judge_admit(&harness->scratch, harness->translator, &request, judgement))
+        return;
+    double start = cpu_seconds();
+    enter(harness, PHASE_TRANSLATOR);
+    bool translated = judge_translate(&harness->scratch, harness->translator, &request, judgement);
+    enter(harness, PHASE_ORACLE);
+    if (!translated)
+        return;
+    double translating = cpu_seconds() - start;
+    judge_rule(&harness->scratch, &request, judgement);
+    double judging = cpu_seconds() - start - translating;
+    harness->was_slow = judgement->ruling.step == STEP_SOLVER || judging > SLOW_FACTOR * translating + SLOW_MARGIN;
+    harness->seconds += translating + judging;
+    harness->slow_seconds += harness->was_slow ? judging : 0;
+}
+
 // Returns the module, or NULL if it is unreadable. `claimed` is set if the filer wants it.
 static SpirvModule *judge_input(Harness *harness, const uint8_t *data, size_t size, Judgement *judgement,
                                 Fault **claimed) {
@@ -92,18 +126,7 @@ static SpirvModule *judge_input(Harness *harness, const uint8_t *data, size_t si
     bool validated = due_for_validation(harness);
     if (validated && !validate(harness, module, ruling))
         return module;
-    JudgeRequest request = {.module = module,
-                            .options = harness->settings.fixed,
-                            .strict = harness->settings.strict,
-                            .quick = true,
-                            .solver_seconds = SOLVER_SECONDS};
-    if (!judge_admit(&harness->scratch, harness->translator, &request, judgement))
-        return module;
-    enter(harness, PHASE_TRANSLATOR);
-    bool translated = judge_translate(&harness->scratch, harness->translator, &request, judgement);
-    enter(harness, PHASE_ORACLE);
-    if (translated)
-        judge_rule(&harness->scratch, &request, judgement);
+    translate_and_judge(harness, module, judgement);
     if (!harness->recorder.board || !verdict_is_finding(ruling->verdict))
         return module;
     uint64_t key = board_hash(ruling->key, strlen(ruling->key));
@@ -136,7 +159,7 @@ Execution harness_run(Harness *harness, const uint8_t *data, size_t size, const 
     const Ruling *ruling = &judgement->ruling;
     Fault *claimed = NULL;
     SpirvModule *module = judge_input(harness, data, size, judgement, &claimed);
-    bool fit = verdict_exit_status(ruling->verdict) == 0;
+    bool fit = verdict_exit_status(ruling->verdict) == 0 && !harness->was_slow;
     bool kept = fit || (seed && ruling->verdict != VERDICT_INVALID);
     if (kept && !harness->settings.no_feedback) {
         features_of_module(coverage->features, module, &judgement->options);
