@@ -100,13 +100,14 @@ typedef struct {
     Inherited inherited[INHERITED_LIMIT];
     Fault faults[FAULT_LIMIT];
 
-    volatile sig_atomic_t filer_interrupted;
-    _Atomic bool filer_ready;      // the old findings are replayed
-    _Atomic bool filer_draining;   // fuzzing has ended: the filer is to take the new keys and then exit
-    _Atomic bool filer_confirming; // it has drained, and is running the findings for real
-    _Atomic bool filer_done;       // it has ended of its own accord
-    _Atomic bool news;             // a module of this run led to a finding that is not known
-    _Atomic uint64_t filing;       // the hash of the fault in the filer's hands, or 0
+    volatile sig_atomic_t filer_hurried; // to cut the present reduction short
+    _Atomic bool filer_interrupted;      // and to exit then
+    _Atomic bool filer_ready;            // the old findings are replayed
+    _Atomic bool filer_draining;         // fuzzing has ended: the filer is to take the new keys and then exit
+    _Atomic bool filer_confirming;       // it has drained, and is running the findings for real
+    _Atomic bool filer_done;             // it has ended of its own accord
+    _Atomic bool news;                   // a module of this run led to a finding that is not known
+    _Atomic uint64_t filing;             // the hash of the fault in the filer's hands, or 0
     _Atomic uint32_t unreproduced;
     _Atomic uint32_t notice_count;
     Notice notices[FAULT_LIMIT];

@@ -22,6 +22,7 @@ enum { TICK_MILLISECONDS = 50 };
 // In seconds.
 #define PROGRESS_PERIOD 0.5
 #define SAVE_PERIOD 1.0
+#define REDUCTION_PATIENCE 30.0 // while other new keys wait
 #define SHORTEST_GRACE 2.0 // for the filer to take the new keys once the time is up: a tenth of it, within these bounds
 #define LONGEST_GRACE 30.0
 #define DECISIVE_GRACE 30.0  // while the exit status still depends on them
@@ -38,6 +39,8 @@ typedef struct {
     Board *board;
     Crew crew;
     Group filer;
+    uint64_t filing; // as last seen, and since when
+    double filing_since;
     uint32_t filer_deaths;
     uint32_t notices_read;
     double start;
@@ -149,6 +152,19 @@ static bool tend_filer(Supervisor *supervisor, Error *error) {
     return group_fork(filer, run_filer, supervisor, error);
 }
 
+// One slow reduction, of a hang for instance, must not hold up all the rest. The next run finishes it.
+static void hurry_filer(Supervisor *supervisor, double now) {
+    Board *board = supervisor->board;
+    uint64_t filing = board->filing;
+    if (!filing || filing != supervisor->filing) {
+        supervisor->filing = filing;
+        supervisor->filing_since = now;
+    } else if (now - supervisor->filing_since > REDUCTION_PATIENCE &&
+               supervisor->progress->unreduced > !board_fault(board, filing)->filed) {
+        board->filer_hurried = 1;
+    }
+}
+
 // Waits a moment, or until a child prints, and then does what is due.
 static bool tick(Supervisor *supervisor, Error *error) {
     const CampaignSettings *settings = supervisor->settings;
@@ -166,6 +182,7 @@ static bool tick(Supervisor *supervisor, Error *error) {
     if (supervisor->board->failed)
         return error_set(error, "%s", supervisor->board->failure.message);
     double now = clock_seconds();
+    hurry_filer(supervisor, now);
     if (now - supervisor->shown < PROGRESS_PERIOD)
         return true;
     supervisor->shown = now;
@@ -234,7 +251,8 @@ static void stop_filer(Supervisor *supervisor) {
     Group *filer = &supervisor->filer;
     read_notices(supervisor);
     if (filer->leader && !holds_unknown_finding(supervisor->progress)) {
-        supervisor->board->filer_interrupted = 1;
+        supervisor->board->filer_interrupted = true;
+        supervisor->board->filer_hurried = 1;
         for (double deadline = clock_seconds() + SHORTEST_GRACE; group_read(filer) && clock_seconds() < deadline;)
             usleep(1000);
     }

@@ -26,7 +26,7 @@ enum {
 // with the full timeout.
 #define TRANSLATOR_PATIENCE 1.0
 #define HASTY_TRANSLATOR_PATIENCE 0.2
-#define OWN_PATIENCE 10.0
+#define OWN_PATIENCE 2.0
 #define BLOCKED_PATIENCE 30.0 // by the clock, on top of the timeout
 
 bool crew_choose(Crew *crew, Error *error) {

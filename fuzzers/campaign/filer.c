@@ -64,6 +64,7 @@ static bool file_fault(Board *board, Findings *findings, Fault *fault, Error *er
     board->filing = fault->hash;
     Filed filed = module ? findings_add(findings, module, &finding, error) : FILED_INVALID;
     board->filing = 0;
+    board->filer_hurried = 0;
     if (filed == FILED_NEW || filed == FILED_REPEAT) {
         announce(board, finding, false, fault->offered);
         if (!finding->known)
@@ -106,7 +107,7 @@ void filer_run(Board *board, const CampaignSettings *settings) {
                                           .baseline = settings->baseline,
                                           .strict = settings->target.strict,
                                           .timeout = settings->timeout,
-                                          .interrupted = &board->filer_interrupted};
+                                          .interrupted = &board->filer_hurried};
     Findings *findings = findings_open(&findings_settings, &error);
     if (!findings) {
         board_fail(board, &error);
