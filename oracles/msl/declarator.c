@@ -300,7 +300,9 @@ static void pointer_operators(Msl *msl, Declaration *declaration) {
             continue;
         }
         if (!(type.qualifiers & SPACES) && type.element->kind != TYPE_AUTO) {
-            if (!is_in_template(msl->frame) && msl->version < 40100)
+            // Apple's compiler takes a reference to an array of pointers without one.
+            bool is_needed = type.element->kind != TYPE_ARRAY && type.element->kind != TYPE_POINTER;
+            if (is_needed && !is_in_template(msl->frame) && msl->version < 40100)
                 msl_reject(msl, "address-space", "missing", "a pointer or a reference must name its address space");
             type.qualifiers |= SPACE_THREAD;
         }

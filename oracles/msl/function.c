@@ -128,8 +128,8 @@ static void skip_signature(Msl *msl, Function *function) {
     }
     function->is_constructor = names_constructor(function->record, function->at);
     msl->token = msl_skip_brackets(msl, msl->token);
-    while (msl->token->is_word)
-        msl->token++;
+    while (msl->token->is_word || msl_at(msl, TOKEN_OPEN))
+        msl->token = msl->token->is_word ? msl->token + 1 : msl_skip_brackets(msl, msl->token);
 }
 
 static void skip_body(Msl *msl, Function *function) {

@@ -56,6 +56,7 @@ typedef struct {
     Attributes attributes;
     const Token *fallback; // a parameter's default argument
     uint32_t offset;       // of a member
+    bool is_padding;       // likewise: bytes that a translator put between the real members
 } Declaration;
 
 typedef Vector(Declaration) Declarations;

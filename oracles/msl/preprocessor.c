@@ -163,8 +163,12 @@ static void define(Msl *msl, Span line) {
 
 // Metal's compiler and headers define names of their own, which the front end cannot list.
 static bool is_defined(Msl *msl, const Name *name) {
-    bool is_known =
-        name->macro || strcmp(name->text, "__METAL_IOS__") == 0 || strcmp(name->text, "__METAL_MACOS__") == 0;
+    // The other platform, and the features whose address spaces are not modelled.
+    static const char *const absent[] = {"__METAL_IOS__", "__METAL_MACOS__", "__HAVE_IMAGEBLOCKS__",
+                                         "__HAVE_RAYTRACING__", "__HAVE_MESH__"};
+    bool is_known = name->macro != NULL;
+    for (size_t i = 0; i < COUNT_OF(absent); i++)
+        is_known |= strcmp(name->text, absent[i]) == 0;
     if (!is_known && (strncmp(name->text, "__", 2) == 0 || strncmp(name->text, "METAL_", 6) == 0))
         msl_unsupported(msl, "a test of the macro %s", name->text);
     return name->macro != NULL;

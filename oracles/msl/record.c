@@ -38,6 +38,8 @@ void msl_add_field(Msl *msl, Declaration field, uint32_t alignment) {
     if (record->type->depth > MSL_MAX_TYPE_DEPTH)
         msl_over_limit(msl, "depth of a type");
     field.offset = offset;
+    field.is_padding = field.type->kind == TYPE_ARRAY && field.type->element == msl_numeric_type(MSL_CHAR, 1) &&
+                       field.name->text[0] == '_' && strstr(field.name->text, "pad");
     record->size = end;
     if (alignment > record->alignment)
         record->alignment = alignment;

@@ -309,16 +309,21 @@ static bool deduce(Deduction *deduction, const Type *pattern, QualifiedType actu
     return deduce(deduction, pattern->element, element);
 }
 
-static bool matches_specialization(Msl *msl, const Template *specialization, const Record *record,
-                                   Deduction *deduction) {
+static TemplateArguments specialization_pattern(Msl *msl, const Template *specialization) {
     Frame frame;
     TemplateArguments pattern;
     enter_pattern(msl, &frame, specialization, NULL);
     msl->token = specialization->pattern;
     msl_template_arguments(msl, &pattern);
     msl_leave_frame(msl);
+    return pattern;
+}
+
+static bool matches_specialization(Msl *msl, const Template *specialization, const TemplateArguments *arguments,
+                                   Deduction *deduction) {
+    TemplateArguments pattern = specialization_pattern(msl, specialization);
     *deduction = (Deduction){.arguments.count = specialization->count};
-    if (pattern.count > record->arguments->count || !deduce_arguments(deduction, &pattern, record->arguments))
+    if (pattern.count > arguments->count || !deduce_arguments(deduction, &pattern, arguments))
         return false;
     for (uint32_t i = 0; i < specialization->count; i++)
         if (!deduction->arguments.items[i].known)
@@ -326,14 +331,22 @@ static bool matches_specialization(Msl *msl, const Template *specialization, con
     return true;
 }
 
+static bool is_special_case(Msl *msl, const Template *special, const Template *general) {
+    TemplateArguments pattern = specialization_pattern(msl, special);
+    Deduction deduction;
+    return matches_specialization(msl, general, &pattern, &deduction);
+}
+
 void msl_instantiate_record(Msl *msl, Record *record) {
     const Template *chosen = record->template;
     TemplateArguments arguments = *record->arguments;
     for (const Template *candidate = chosen->next; candidate; candidate = candidate->next) {
         Deduction deduction;
-        if (!matches_specialization(msl, candidate, record, &deduction))
+        bool is_first = chosen == record->template;
+        if (!matches_specialization(msl, candidate, record->arguments, &deduction) ||
+            (!is_first && is_special_case(msl, chosen, candidate)))
             continue;
-        if (chosen != record->template)
+        if (!is_first && !is_special_case(msl, candidate, chosen))
             msl_unsupported(msl, "a choice between two specializations of a struct");
         chosen = candidate;
         arguments = deduction.arguments;

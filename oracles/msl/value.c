@@ -164,6 +164,11 @@ static void copy_aggregate(Msl *msl, const Value *place, const Value *value) {
     bool is_struct = place->type->kind == TYPE_STRUCT;
     uint32_t count = is_struct ? msl_complete(msl, place->type)->fields.count : place->type->count;
     for (uint32_t i = 0; i < count && !msl->unreached; i++) {
+        if (is_struct && place->type->record->fields.items[i].is_padding) {
+            if (place->qualifiers & SPACE_DEVICE)
+                msl_note(msl, "padding-written", "a struct is copied with its padding, which the SPIR-V leaves alone");
+            continue;
+        }
         Value to = (is_struct ? msl_field : msl_element_at)(msl, place, i);
         Value from = (is_struct ? msl_field : msl_element_at)(msl, value, i);
         msl_store(msl, &to, &from);
@@ -273,6 +278,10 @@ Value msl_field(Msl *msl, const Value *record, uint32_t index) {
     part.qualifiers |= field->qualifiers & ~SPACES;
     part.is_open_ended = index + 1 == fields->count && (record->qualifiers & (SPACE_DEVICE | SPACE_CONSTANT)) &&
                          !has_kind(record->origin, ORIGIN_LOCAL);
+    part.runs_into_padding = field->type->kind == TYPE_ARRAY && index + 1 < fields->count && field[1].is_padding &&
+                             (record->qualifiers & (SPACE_DEVICE | SPACE_CONSTANT)) &&
+                             has_kind(record->origin, ORIGIN_OBJECT) &&
+                             field[1].type->count < msl_size_of(msl, field->type->element);
     if (has_kind(record->origin, ORIGIN_ARGUMENT_BUFFER)) {
         if (record->origin->layout != record->type->record)
             msl_unsupported(msl, "an argument buffer that is read as another type");
@@ -371,7 +380,7 @@ Value msl_element(Msl *msl, const Value *whole, const Value *index) {
     Value part = part_of(&stored, type->element);
     part.stands_for_lvalue = whole->stands_for_lvalue;
     part.is_lane = type->kind == TYPE_VECTOR && !type->packed;
-    uint32_t count = whole->is_open_ended && type->count == 1 ? 0 : type->count;
+    uint32_t count = whole->is_open_ended && type->count == 1 ? 0 : type->count + whole->runs_into_padding;
     part.address = is_table(whole->origin) && whole->address
                        ? advance_in_table(msl, stored.address, type->element, &position)
                        : ir_element(msl->ir, stored.address, position.lanes[0], msl_size_of(msl, type->element), count);

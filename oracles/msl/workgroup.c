@@ -14,7 +14,7 @@ static bool reshape_scalar(Msl *msl, Shape *shape, const Type *type) {
     return shape->size == msl_size_of(msl, type) && msl_scalar_is_float(type->scalar) == (shape->kind == SHAPE_FLOAT);
 }
 
-static bool is_padding(const Declaration *field) {
+static bool is_bytes(const Declaration *field) {
     return field->type->kind == TYPE_ARRAY && field->type->element == msl_numeric_type(MSL_CHAR, 1);
 }
 
@@ -25,7 +25,7 @@ static bool reshape_struct(Msl *msl, Shape *shape, const Type *type) {
     shape->members = arena_copy(msl->arena, shape->members, shape->count * sizeof *shape->members);
     uint32_t next = 0;
     for (uint32_t i = 0; i < shape->count; i++, next++) {
-        while (next + shape->count - i < fields->count && is_padding(&fields->items[next]))
+        while (next + shape->count - i < fields->count && is_bytes(&fields->items[next]))
             next++;
         ShapeMember *member = &shape->members[i];
         if (next >= fields->count || !(member->shape = reshape(msl, member->shape, fields->items[next].type)))
