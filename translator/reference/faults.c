@@ -37,7 +37,7 @@ static const Fault faults[] = {
      .edit_module = fault_load_past_atomic},
     {{"read-past-atomic", "wrong-value", "an image read moves below the atomics before its first use"},
      .edit_module = fault_read_past_atomic},
-    {{"store-past-atomic", "wrong-value", "a buffer store moves below the atomics after it"},
+    {{"store-past-atomic", "lost-write", "a buffer store moves below the atomics after it"},
      .edit_module = fault_store_past_atomic},
     {{"load-past-barrier", "wrong-value", "a load of shared memory moves below a barrier"},
      .edit_module = fault_load_past_barrier},
@@ -45,7 +45,7 @@ static const Fault faults[] = {
     {{"narrowed-barrier", "synchronization", "a control barrier does not cover device memory"},
      .edit_line = fault_narrowed_barrier},
     // Atomicity
-    {{"split-atomic", "lost-atomicity", "an exchange becomes an atomic load and an atomic store"},
+    {{"split-atomic", "lost-atomicity", "an atomic add becomes an atomic load and an atomic store"},
      .edit_module = fault_split_atomic},
     {{"missing-retry", "lost-write", "a weak compare-exchange is tried only once"}, .edit_line = fault_missing_retry},
     {{"endless-retry", "hang", "a compare-exchange is retried until it succeeds"}, .edit_line = fault_endless_retry},

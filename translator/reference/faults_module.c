@@ -162,9 +162,13 @@ void fault_stale_coordinate(SpirvModule *module, uint32_t position) {
 
 void fault_split_atomic(SpirvModule *module, uint32_t position) {
     SpirvInstruction *atomic = module->instructions.items[position];
-    if (atomic->opcode != SpvOpAtomicExchange)
+    if (atomic->opcode != SpvOpAtomicIAdd)
         return;
-    spirv_insert(module, position + 1, spirv_make(module, SpvOpAtomicStore, 0, atomic->operands, atomic->count));
+    const uint32_t *operands = atomic->operands;
+    SpirvInstruction *sum = spirv_make(module, SpvOpIAdd, atomic->type, SPIRV_WORDS(atomic->id, operands[3]));
+    spirv_insert(module, position + 1, sum);
+    spirv_insert(module, position + 2,
+                 spirv_make(module, SpvOpAtomicStore, 0, SPIRV_WORDS(operands[0], operands[1], operands[2], sum->id)));
     atomic->opcode = SpvOpAtomicLoad;
     atomic->count--;
 }

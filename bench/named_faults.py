@@ -1,0 +1,99 @@
+#!/usr/bin/env python3
+"""Measures how soon `mslfuzz fuzz` finds each named fault of the reference translator, with the right kind.
+
+Each campaign stops at its first finding. If that has another kind than the fault promises (a wrong address may first
+show as one out of range), another starts with the next seed, until the fault's time is used up. Times are wall-clock
+and include start-up and reduction. Exits 1 if a fault was missed.
+"""
+
+import argparse
+import json
+import math
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass
+class Hunt:
+    name: str
+    kind: str
+    found: bool = False
+    seconds: float = 0.0
+    executions: int = 0
+    other_kinds: list[str] = field(default_factory=list)
+
+
+def list_faults(program: Path) -> dict[str, str]:
+    """The kind of each fault, by name."""
+    listing = subprocess.run([program, "--list-faults"], capture_output=True, text=True, check=True).stdout
+    return {words[0]: words[1] for words in map(str.split, listing.splitlines()) if len(words) > 2}
+
+
+def needs_fault(program: Path, repro: Path) -> bool:
+    """Whether the faultless translator is clear of a finding, so that a false alarm never counts as a catch."""
+    return subprocess.run([program, "check", "--translator", "reference", repro], capture_output=True).returncode != 1
+
+
+def campaign(program: Path, fault: str, seed: int, seconds: float) -> tuple[int, list[str]]:
+    """How many modules one campaign ran, and the kinds of its findings."""
+    with tempfile.TemporaryDirectory() as out:
+        command = [str(program), "fuzz", "--translator", f"reference:{fault}", "--stop-on-first", "--jobs", "1",
+                   "--time", str(math.ceil(seconds)), "--seed", str(seed), "--json", "--out", out]
+        result = subprocess.run(command, capture_output=True, text=True)
+        if result.returncode not in (0, 1):
+            sys.exit(f"fuzzing reference:{fault} failed with status {result.returncode}:\n{result.stderr}")
+        findings = [json.loads((folder / "finding.json").read_text()) for folder in Path(out).glob("findings/*")
+                    if needs_fault(program, folder / "repro.spv")]
+    kinds = ["ill-formed" if finding["verdict"] == "ill-formed" else finding["kind"] for finding in findings]
+    return json.loads(result.stdout.splitlines()[-1])["executions"], kinds
+
+
+def hunt(program: Path, name: str, kind: str, seed: int, limit: float) -> Hunt:
+    outcome = Hunt(name, kind)
+    start = time.monotonic()
+    while not outcome.found and outcome.seconds < limit:
+        executions, kinds = campaign(program, name, seed, limit - outcome.seconds)
+        outcome.seconds = time.monotonic() - start
+        outcome.executions += executions
+        outcome.found = kind in kinds and outcome.seconds <= limit
+        outcome.other_kinds += [other for other in kinds if other != kind]
+        seed += 1
+    return outcome
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("faults", nargs="*", help="names of faults (default: all)")
+    parser.add_argument("--mslfuzz", type=Path, default=Path(__file__).resolve().parent.parent / "build" / "mslfuzz")
+    parser.add_argument("--time", type=float, default=60, help="seconds for each fault (default: 60)")
+    parser.add_argument("--seed", type=int, default=1)
+    arguments = parser.parse_args()
+    if not arguments.mslfuzz.is_file():
+        parser.error(f"{arguments.mslfuzz} does not exist: build it, or pass --mslfuzz")
+    kinds = list_faults(arguments.mslfuzz)
+    for name in arguments.faults:
+        if name not in kinds:
+            parser.error(f"no fault is named '{name}'")
+
+    print("| Fault | Kind | Seconds | Modules | Kinds seen first |\n|---|---|---|---|---|")
+    hunts = []
+    for name in arguments.faults or kinds:
+        outcome = hunt(arguments.mslfuzz, name, kinds[name], arguments.seed, arguments.time)
+        hunts.append(outcome)
+        seconds = f"{outcome.seconds:.1f}" if outcome.found else "missed"
+        others = ", ".join(sorted(set(outcome.other_kinds)))
+        print(f"| {name} | {outcome.kind} | {seconds} | {outcome.executions} | {others} |", flush=True)
+    times = [outcome.seconds for outcome in hunts if outcome.found]
+    print(f"\n{len(times)} of {len(hunts)} found within {arguments.time:g} s with the right kind")
+    if times:
+        print(f"median {statistics.median(times):.1f} s, slowest {max(times):.1f} s")
+    return 0 if len(times) == len(hunts) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

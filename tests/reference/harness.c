@@ -1,0 +1,171 @@
+#include "tests/reference/harness.h"
+
+#include "base/process.h"
+#include "base/text.h"
+#include "spirv/tools.h"
+#include "tests/unit.h"
+#include "translator/reference/reference.h"
+
+static const char capabilities[] = "; Version: 1.3\n"
+                                   "OpCapability Shader\n"
+                                   "OpCapability Int64\n"
+                                   "OpCapability Int64Atomics\n"
+                                   "OpCapability ImageBuffer\n"
+                                   "OpCapability ImageCubeArray\n"
+                                   "OpCapability StorageImageArrayDynamicIndexing\n"
+                                   "OpCapability DemoteToHelperInvocation\n"
+                                   "OpExtension \"SPV_EXT_demote_to_helper_invocation\"\n"
+                                   "OpMemoryModel Logical GLSL450\n";
+
+static const char decorations[] = "OpDecorate %Buffer Block\n"
+                                  "OpMemberDecorate %Buffer 0 Offset 0\n"
+                                  "OpMemberDecorate %Buffer 1 Offset 4\n"
+                                  "OpMemberDecorate %Buffer 2 Offset 8\n"
+                                  "OpMemberDecorate %Buffer 3 Offset 16\n"
+                                  "OpMemberDecorate %Buffer 4 Offset 32\n"
+                                  "OpMemberDecorate %Buffer 5 Offset 64\n"
+                                  "OpDecorate %spaced ArrayStride 16\n";
+
+static const char declarations[] = "%void = OpTypeVoid\n"
+                                   "%bool = OpTypeBool\n"
+                                   "%uint = OpTypeInt 32 0\n"
+                                   "%int = OpTypeInt 32 1\n"
+                                   "%ulong = OpTypeInt 64 0\n"
+                                   "%int2 = OpTypeVector %int 2\n"
+                                   "%int3 = OpTypeVector %int 3\n"
+                                   "%uint4 = OpTypeVector %uint 4\n"
+                                   "%procedure = OpTypeFunction %void\n"
+                                   "%function = OpTypeFunction %uint\n"
+                                   "%u0 = OpConstant %uint 0\n"
+                                   "%u1 = OpConstant %uint 1\n"
+                                   "%u2 = OpConstant %uint 2\n"
+                                   "%u3 = OpConstant %uint 3\n"
+                                   "%u4 = OpConstant %uint 4\n"
+                                   "%u5 = OpConstant %uint 5\n"
+                                   "%l1 = OpConstant %ulong 1\n"
+                                   "%i1 = OpConstant %int 1\n"
+                                   "%i2 = OpConstant %int 2\n"
+                                   "%i8 = OpConstant %int 8\n"
+                                   "%far = OpConstant %int 4100\n"
+                                   "%xy = OpConstantComposite %int2 %i1 %i2\n"
+                                   "%xyz = OpConstantComposite %int3 %i1 %i2 %i8\n"
+                                   "%orders_buffers = OpConstant %uint 72\n"
+                                   "%orders_workgroup = OpConstant %uint 264\n"
+                                   "%spaced = OpTypeArray %uint %u2\n"
+                                   "%Buffer = OpTypeStruct %uint %uint %uint %uint4 %spaced %ulong\n"
+                                   "%BufferPointer = OpTypePointer StorageBuffer %Buffer\n"
+                                   "%cell = OpTypePointer StorageBuffer %uint\n"
+                                   "%long_cell = OpTypePointer StorageBuffer %ulong\n"
+                                   "%buffer = OpVariable %BufferPointer StorageBuffer\n"
+                                   "%shared_cell = OpTypePointer Workgroup %uint\n"
+                                   "%shared_vector = OpTypePointer Workgroup %uint4\n"
+                                   "%shared = OpVariable %shared_cell Workgroup\n"
+                                   "%lanes = OpVariable %shared_vector Workgroup\n"
+                                   "%private_vector = OpTypePointer Private %int2\n"
+                                   "%position = OpVariable %private_vector Private %xy\n"
+                                   "%texel = OpTypePointer Image %uint\n";
+
+// Each is the variable %NAME, of the type %NAME_type.
+static const struct {
+    const char *name;
+    const char *shape;
+} images[] = {
+    {"plane", "2D 0 0"}, {"layers", "2D 0 1"}, {"volume", "3D 0 0"}, {"cubes", "Cube 0 1"}, {"row", "Buffer 0 0"},
+};
+
+static const char image_array[] = "%planes_type = OpTypeArray %plane_type %u2\n"
+                                  "%planes_pointer = OpTypePointer UniformConstant %planes_type\n"
+                                  "%planes = OpVariable %planes_pointer UniformConstant\n";
+
+// Every body starts with pointers to the buffer's first three members, and with the last one's value.
+static const char preamble[] = "%main = OpFunction %void None %procedure\n"
+                               "%start = OpLabel\n"
+                               "%a = OpAccessChain %cell %buffer %u0\n"
+                               "%b = OpAccessChain %cell %buffer %u1\n"
+                               "%c = OpAccessChain %cell %buffer %u2\n"
+                               "%input = OpLoad %uint %c\n";
+
+static void bind(Text *text, const char *variable, size_t binding) {
+    text_format(text, "OpDecorate %%%1$s DescriptorSet 0\nOpDecorate %%%1$s Binding %2$zu\n", variable, binding);
+}
+
+static const char *assembly(Arena *arena, const Sketch *sketch) {
+    Text text = {arena};
+    text_append(&text, capabilities);
+    text_append(&text, sketch->fragment
+                           ? "OpEntryPoint Fragment %main \"main\"\nOpExecutionMode %main OriginUpperLeft\n"
+                           : "OpEntryPoint GLCompute %main \"main\"\nOpExecutionMode %main LocalSize 4 1 1\n");
+    text_format(&text, "%s\n%s", sketch->names ? sketch->names : "", decorations);
+    bind(&text, "buffer", 0);
+    bind(&text, "planes", 1);
+    for (size_t i = 0; i < COUNT_OF(images); i++)
+        bind(&text, images[i].name, i + 2);
+    text_append(&text, declarations);
+    for (size_t i = 0; i < COUNT_OF(images); i++)
+        text_format(&text,
+                    "%%%1$s_type = OpTypeImage %%uint %2$s 0 2 R32ui\n"
+                    "%%%1$s_pointer = OpTypePointer UniformConstant %%%1$s_type\n"
+                    "%%%1$s = OpVariable %%%1$s_pointer UniformConstant\n",
+                    images[i].name, images[i].shape);
+    text_format(&text, "%s%s%s\nOpReturn\nOpFunctionEnd\n%s", image_array, preamble, sketch->body,
+                sketch->functions ? sketch->functions : "");
+    return text_string(&text);
+}
+
+const SpirvModule *harness_module(Arena *arena, const Sketch *sketch) {
+    Error error;
+    const char *text = assembly(arena, sketch);
+    SpirvModule *module = spirv_assemble(arena, text, strlen(text), &error);
+    if (!module || !spirv_validate(module, &error))
+        fail_msg("%s", error.message);
+    Strings words = {0};
+    Options options = {0};
+    assert_true(process_split(arena, sketch->options ? sketch->options : "--msl-version 3.1", &words, &error));
+    for (uint32_t i = 0; i < words.count;) {
+        int taken = options_parse(&options, words.items + i, words.count - i, &error);
+        assert_true(taken > 0);
+        i += (uint32_t)taken;
+    }
+    options_to_module(module, &options);
+    return module;
+}
+
+static Options options_of(const SpirvModule *module) {
+    Options options = {0};
+    assert_true(options_from_module(module, &options, NULL));
+    return options;
+}
+
+Translation harness_translate(Arena *arena, const SpirvModule *module, const char *fault) {
+    Options options = options_of(module);
+    Translator *translator = reference_open(fault, NULL);
+    assert_non_null(translator);
+    Translation translation;
+    translator->translate(translator, arena, module, NULL, &options, &translation);
+    translator->close(translator);
+    return translation;
+}
+
+Ruling harness_judge(Arena *arena, const SpirvModule *module, const Translation *translation) {
+    Options options = options_of(module);
+    OracleRequest request = {.module = module,
+                             .options = &options,
+                             .msl = translation->msl,
+                             .slots = translation->slots,
+                             .quick = true,
+                             .solver_seconds = 1};
+    Ruling ruling;
+    oracle_judge(arena, &request, &ruling);
+    return ruling;
+}
+
+const char *harness_prove(Arena *arena, const Sketch *sketch) {
+    const SpirvModule *module = harness_module(arena, sketch);
+    Translation translation = harness_translate(arena, module, NULL);
+    if (translation.status != TRANSLATION_DONE)
+        fail_msg("%s", translation.message);
+    Ruling ruling = harness_judge(arena, module, &translation);
+    if (ruling.verdict != VERDICT_EQUIVALENT && ruling.verdict != VERDICT_BOUNDED)
+        fail_msg("%s: %s\n%s", verdict_word(ruling.verdict), ruling.message, translation.msl);
+    return translation.msl;
+}

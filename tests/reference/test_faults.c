@@ -1,0 +1,114 @@
+// Each named fault is caught, with the kind that it promises, on a module that the correct translator gets right.
+#include "tests/reference/harness.h"
+#include "tests/unit.h"
+#include "translator/reference/reference.h"
+
+#define EMULATED "--msl-version 3.0"
+#define TEXEL(image, coordinate) "%p = OpImageTexelPointer %texel %" image " %" coordinate " %u0\n"
+#define ATOMIC(operation, pointer) "%old = OpAtomic" operation " %uint %" pointer " %u1 %u0 %input\n"
+#define EXCHANGE "%old = OpAtomicCompareExchange %uint %a %u1 %u0 %u0 %u5 %input\n"
+#define KEEP "OpStore %b %old\n"
+#define CALL "%result = OpFunctionCall %uint %callee\n"
+#define CALLEE(body) \
+    "%callee = OpFunction %uint None %function\n%inside = OpLabel\n" body "OpReturnValue %old\nOpFunctionEnd"
+#define INCREMENT(pointer) "%old = OpAtomicIIncrement %uint %" pointer " %u1 %u0\n"
+#define WORKGROUP_BARRIER "OpControlBarrier %u2 %u2 %orders_workgroup\n"
+#define BUFFER_BARRIER "OpControlBarrier %u2 %u2 %orders_buffers\n"
+
+typedef struct {
+    const char *fault;
+    Sketch sketch;
+} Example;
+
+static const Example examples[] = {
+    {"texture-sign", {NULL, TEXEL("plane", "xy") ATOMIC("SMax", "p")}},
+    {"pointer-sign", {NULL, ATOMIC("SMin", "a")}},
+    {"backing-sign", {EMULATED, TEXEL("plane", "xy") ATOMIC("SMax", "p")}},
+    {"result-sign", {NULL, ATOMIC("Or", "a") "%half = OpShiftRightArithmetic %uint %old %u1\nOpStore %b %half"}},
+    {"exchange-operands", {NULL, EXCHANGE}},
+    {"exchange-result", {NULL, EXCHANGE KEEP}},
+    {"decrement-adds", {NULL, "%old = OpAtomicIDecrement %uint %a %u1 %u0"}},
+    {"dropped-layer", {NULL, TEXEL("layers", "xyz") INCREMENT("p")}},
+    {"unpadded-pitch", {EMULATED, TEXEL("plane", "xy") INCREMENT("p")}},
+    {"transposed-address", {EMULATED, TEXEL("plane", "xy") INCREMENT("p")}},
+    {"cube-face", {"--msl-version 4.0", TEXEL("cubes", "xyz") INCREMENT("p")}},
+    {"unfolded-texel-buffer", {NULL, TEXEL("row", "far") INCREMENT("p")}},
+    {"stale-coordinate",
+     {NULL, "%at = OpLoad %int2 %position\n" TEXEL("plane", "at") "%next = OpIAdd %int2 %at %xy\n"
+                                                                  "OpStore %position %next\n" INCREMENT("p")}},
+    {"first-lane", {NULL, "%p = OpAccessChain %cell %buffer %u3 %u2\n" INCREMENT("p")}},
+    {"first-descriptor",
+     {NULL, "%second = OpAccessChain %plane_pointer %planes %u1\n" TEXEL("second", "xy") INCREMENT("p")}},
+    {"array-stride", {NULL, "%p = OpAccessChain %cell %buffer %u4 %u1\n" INCREMENT("p")}},
+    {"load-past-atomic", {NULL, "%before = OpLoad %uint %a\n" INCREMENT("a") "OpStore %b %before"}},
+    {"read-past-atomic",
+     {NULL, "%image = OpLoad %plane_type %plane\n%before = OpImageRead %uint4 %image %xy\n" TEXEL("plane", "xy")
+                INCREMENT("p") "%first = OpCompositeExtract %uint %before 0\nOpStore %b %first"}},
+    {"store-past-atomic", {NULL, "OpStore %a %u5\n" INCREMENT("a")}},
+    {"load-past-barrier", {NULL, "%old = OpLoad %uint %a\n" BUFFER_BARRIER KEEP}},
+    {"dropped-barrier", {NULL, "OpStore %shared %input\n" WORKGROUP_BARRIER INCREMENT("shared") KEEP}},
+    {"narrowed-barrier", {NULL, "OpStore %a %input\n" BUFFER_BARRIER INCREMENT("a") KEEP}},
+    {"split-atomic", {NULL, ATOMIC("IAdd", "a")}},
+    {"missing-retry", {NULL, EXCHANGE}},
+    {"endless-retry", {NULL, EXCHANGE}},
+    {"dropped-guard",
+     {"--msl-version 3.1 --msl-check-discarded-frag-stores", "OpDemoteToHelperInvocation\n" INCREMENT("a"),
+      .fragment = true}},
+    {"dropped-call", {NULL, CALL, CALLEE("%p = OpAccessChain %cell %buffer %u0\n" INCREMENT("p"))}},
+    {"dropped-atomic", {NULL, ATOMIC("Xor", "a")}},
+    {"repeated-atomic", {NULL, ATOMIC("IAdd", "a") KEEP "OpStore %c %old"}},
+    {"store-result", {NULL, "OpAtomicStore %a %u1 %u0 %input"}},
+    {"workgroup-as-device", {NULL, WORKGROUP_BARRIER INCREMENT("shared")}},
+    {"lane-address", {NULL, WORKGROUP_BARRIER "%p = OpAccessChain %shared_cell %lanes %u1\n" INCREMENT("p")}},
+    {"vector-subscript", {EMULATED, TEXEL("volume", "xyz") INCREMENT("p")}},
+    {"signed-coordinate", {NULL, TEXEL("plane", "xy") INCREMENT("p")}},
+    {"not-hoisted",
+     {NULL,
+      "OpSelectionMerge %end None\nOpSwitch %u0 %only\n%only = OpLabel\n" INCREMENT("a") "OpBranch %end\n"
+                                                                                         "%end = OpLabel\n" KEEP}},
+    {"variable-not-passed", {NULL, WORKGROUP_BARRIER CALL, CALLEE(INCREMENT("shared"))}},
+    {"glsl-function", {NULL, ATOMIC("And", "a")}},
+    {"nested-texel-pointer", {NULL, CALL, CALLEE(TEXEL("plane", "xy") INCREMENT("p"))}},
+};
+
+static const char *kind_found(Arena *arena, const Example *example) {
+    const SpirvModule *module = harness_module(arena, &example->sketch);
+    Translation translation = harness_translate(arena, module, example->fault);
+    if (translation.status != TRANSLATION_DONE)
+        return translation.status == TRANSLATION_CRASHED ? "internal-error" : translation.message;
+    Ruling ruling = harness_judge(arena, module, &translation);
+    return ruling.verdict == VERDICT_DIVERGENT ? ruling.kind : verdict_word(ruling.verdict);
+}
+
+static void test_fault_is_caught(void **state) {
+    const Example *example = *state;
+    const ReferenceFault *fault = reference_fault((uint32_t)(example - examples));
+    Arena arena = {0};
+    assert_string_equal(fault->name, example->fault);
+    harness_prove(&arena, &example->sketch);
+    assert_string_equal(kind_found(&arena, example), fault->kind);
+    arena_free(&arena);
+}
+
+static void test_every_fault_has_an_example(void **state) {
+    (void)state;
+    assert_null(reference_fault(COUNT_OF(examples)));
+}
+
+static void test_an_unknown_fault_is_refused(void **state) {
+    (void)state;
+    Error error;
+    assert_null(reference_open("no-such-fault", &error));
+    assert_non_null(strstr(error.message, "no-such-fault"));
+}
+
+int main(void) {
+    struct CMUnitTest tests[COUNT_OF(examples) + 2] = {
+        cmocka_unit_test(test_every_fault_has_an_example),
+        cmocka_unit_test(test_an_unknown_fault_is_refused),
+    };
+    for (size_t i = 0; i < COUNT_OF(examples); i++)
+        tests[i + 2] =
+            (struct CMUnitTest){examples[i].fault, test_fault_is_caught, .initial_state = (void *)&examples[i]};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
