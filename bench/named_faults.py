@@ -2,13 +2,14 @@
 """Measures how soon `mslfuzz fuzz` finds each named fault of the reference translator, with the right kind.
 
 Each campaign stops at its first finding. If that has another kind than the fault promises (a wrong address may first
-show as one out of range), another starts with the next seed, until the fault's time is used up. Times are wall-clock
-and include start-up and reduction. Exits 1 if a fault was missed.
+show as one out of range), another starts with the next seed, until the fault's time is used up. The limit is on
+wall-clock time, with start-up and reduction; CPU time is shown beside it. Exits 1 if a fault was missed.
 """
 
 import argparse
 import json
 import math
+import resource
 import statistics
 import subprocess
 import sys
@@ -24,6 +25,7 @@ class Hunt:
     kind: str
     found: bool = False
     seconds: float = 0.0
+    cpu_seconds: float = 0.0
     executions: int = 0
     other_kinds: list[str] = field(default_factory=list)
 
@@ -53,12 +55,18 @@ def campaign(program: Path, fault: str, seed: int, seconds: float) -> tuple[int,
     return json.loads(result.stdout.splitlines()[-1])["executions"], kinds
 
 
+def cpu_time() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def hunt(program: Path, name: str, kind: str, seed: int, limit: float) -> Hunt:
     outcome = Hunt(name, kind)
-    start = time.monotonic()
+    start, cpu_start = time.monotonic(), cpu_time()
     while not outcome.found and outcome.seconds < limit:
         executions, kinds = campaign(program, name, seed, limit - outcome.seconds)
         outcome.seconds = time.monotonic() - start
+        outcome.cpu_seconds = cpu_time() - cpu_start
         outcome.executions += executions
         outcome.found = kind in kinds and outcome.seconds <= limit
         outcome.other_kinds += [other for other in kinds if other != kind]
@@ -80,14 +88,15 @@ def main() -> int:
         if name not in kinds:
             parser.error(f"no fault is named '{name}'")
 
-    print("| Fault | Kind | Seconds | Modules | Kinds seen first |\n|---|---|---|---|---|")
+    print("| Fault | Kind | Seconds | CPU seconds | Modules | Kinds seen first |\n|---|---|---|---|---|---|")
     hunts = []
     for name in arguments.faults or kinds:
         outcome = hunt(arguments.mslfuzz, name, kinds[name], arguments.seed, arguments.time)
         hunts.append(outcome)
         seconds = f"{outcome.seconds:.1f}" if outcome.found else "missed"
         others = ", ".join(sorted(set(outcome.other_kinds)))
-        print(f"| {name} | {outcome.kind} | {seconds} | {outcome.executions} | {others} |", flush=True)
+        print(f"| {name} | {outcome.kind} | {seconds} | {outcome.cpu_seconds:.1f} | {outcome.executions} | {others} |",
+              flush=True)
     times = [outcome.seconds for outcome in hunts if outcome.found]
     print(f"\n{len(times)} of {len(hunts)} found within {arguments.time:g} s with the right kind")
     if times:
