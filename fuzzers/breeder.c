@@ -5,7 +5,13 @@
 #include "fuzzers/board.h"
 #include "spirv/tools.h"
 
-enum { GENERATE_PERCENT = 3, CROSSOVER_PERCENT = 15, FEWEST_GENERATED = 40, MOST_GENERATED = 160 };
+enum { CROSSOVER_PERCENT = 15, FEWEST_GENERATED = 40, MOST_GENERATED = 160 };
+
+// While the corpus is young a generated module is far likelier to be new than a mutant, so their share starts high.
+static uint32_t generate_percent(uint64_t bred) {
+    enum { LASTING = 8, EARLY = 60, HALVED_AFTER = 3000 };
+    return LASTING + EARLY * HALVED_AFTER / (HALVED_AFTER + bred);
+}
 
 static SpirvModule *read_valid(Breeder *breeder, Bytes input) {
     SpirvModule *module = input.size ? spirv_read(&breeder->arena, input.data, input.size, NULL) : NULL;
@@ -34,7 +40,8 @@ Bytes breeder_breed(Breeder *breeder, Bytes parent, Bytes donor, uint32_t mutati
     arena_reset(&breeder->arena);
     Random random = {seed};
     MutateSettings settings = {.max_words = max_size / sizeof(uint32_t), .fixed = breeder->fixed};
-    SpirvModule *module = random_percent(&random, GENERATE_PERCENT) ? NULL : read_valid(breeder, parent);
+    SpirvModule *module =
+        random_percent(&random, generate_percent(breeder->bred++)) ? NULL : read_valid(breeder, parent);
     if (!module) {
         uint32_t instructions = FEWEST_GENERATED + random_below(&random, MOST_GENERATED - FEWEST_GENERATED);
         module = mutate_generate(&breeder->arena, random_next(&random), instructions, &settings);

@@ -10,6 +10,7 @@ enum { BREEDER_MEMORY = 1 << 16 };
 typedef struct {
     Options fixed;
     Arena arena;
+    uint64_t bred;
     uint64_t latest;                // the hash of the latest result, which is trusted to be valid
     uint64_t parent;                // likewise, of its parent
     uint64_t valid[BREEDER_MEMORY]; // hashes of inputs that passed the validator

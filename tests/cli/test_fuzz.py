@@ -28,7 +28,7 @@ class FuzzTest(CliTest):
                                    stdout=subprocess.PIPE)
         self.addCleanup(process.__exit__, None, None, None)
         self.addCleanup(process.kill)
-        self.wait_until(lambda: self.stored().get("totals", {}).get("executions", 0) > 0)
+        self.wait_until(lambda: bool(self.stored().get("totals", {}).get("executions")))
         return process
 
     def stored(self) -> Any:
