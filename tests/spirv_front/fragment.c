@@ -7,11 +7,11 @@
 #include <ctype.h>
 
 static const char capabilities[] =
-    "; Version: 1.3\n"
     "OpCapability Shader\nOpCapability Int8\nOpCapability Int16\nOpCapability Int64\nOpCapability Float16\n"
     "OpCapability VariablePointers\nOpCapability ImageQuery\nOpCapability ImageCubeArray\nOpCapability Sampled1D\n"
-    "OpCapability GroupNonUniformArithmetic\nOpCapability GroupNonUniformBallot\nOpCapability GroupNonUniformShuffle\n"
-    "%glsl = OpExtInstImport \"GLSL.std.450\"\nOpMemoryModel Logical GLSL450\n";
+    "OpCapability GroupNonUniformArithmetic\nOpCapability GroupNonUniformBallot\nOpCapability GroupNonUniformShuffle\n";
+
+static const char model[] = "%glsl = OpExtInstImport \"GLSL.std.450\"\nOpMemoryModel Logical GLSL450\n";
 
 static const char decorations[] = "OpDecorate %Words ArrayStride 4\nOpDecorate %Cells Block\n"
                                   "OpMemberDecorate %Cells 0 Offset 0\n"
@@ -63,10 +63,10 @@ SpirvModule *fragment_module(Arena *arena, Fragment fragment) {
     const char *code = arena_format(
         arena, "%s%s\n%%main = OpFunction %%void None %%Main\n%%entry = OpLabel\n%s%s\n%s\nOpReturn\nOpFunctionEnd\n%s",
         buffer, or_empty(fragment.globals), prologue, fragment.body, "OpStore %pr %r", or_empty(fragment.functions));
-    const char *text =
-        arena_format(arena, "%sOpEntryPoint %s %%main \"main\" %s\n%s\nOpName %%cells \"cells\"\n%s\n%s%s%s%s",
-                     capabilities, stage, or_empty(fragment.interface), mode, or_empty(fragment.decorations),
-                     decorations, types, constants_of(arena, code), code);
+    const char *text = arena_format(
+        arena, "; Version: 1.3\n%s%s\n%sOpEntryPoint %s %%main \"main\" %s\n%s\nOpName %%cells \"cells\"\n%s\n%s%s%s%s",
+        capabilities, or_empty(fragment.capabilities), model, stage, or_empty(fragment.interface), mode,
+        or_empty(fragment.decorations), decorations, types, constants_of(arena, code), code);
     Error error;
     SpirvModule *module = spirv_assemble(arena, text, strlen(text), &error);
     if (!module || !spirv_validate(module, &error))

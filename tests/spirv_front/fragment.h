@@ -12,8 +12,9 @@
 typedef struct {
     const char *body;
     const char *decorations, *globals, *functions;
-    const char *stage;     // "Fragment" or "Vertex"; compute if NULL
-    const char *interface; // its inputs and outputs
+    const char *stage;        // "Fragment" or "Vertex"; compute if NULL
+    const char *interface;    // its inputs and outputs
+    const char *capabilities; // more of them, then any extensions and imports
 } Fragment;
 
 // MSL around the same buffer: `a`, `b`, `c` and `r` are uints.

@@ -147,6 +147,43 @@ static void outputs_and_discards(void **state) {
     arena_free(&arena);
 }
 
+static void sample_rate_positions_are_the_samples(void **state) {
+    (void)state;
+    Fragment fragment = {"%v = OpLoad %vec4 %position\n%x = OpCompositeExtract %float %v 0\n%r = OpBitcast %uint %x",
+                         "OpDecorate %position BuiltIn FragCoord",
+                         "%In = OpTypePointer Input %vec4\n%position = OpVariable %In Input", .stage = "Fragment",
+                         .interface = "%position"};
+    MetalFragment centre = {"r = as_type<uint>(position.x);", ", float4 position [[position]]"};
+    MetalFragment moved = {"r = as_type<uint>(position.x + (get_sample_position(number).x - 0.5));",
+                           ", float4 position [[position]], uint number [[sample_id]]"};
+    expect_verdict(fragment, centre, VERDICT_EQUIVALENT);
+    fragment.capabilities = "OpCapability SampleRateShading";
+    expect_verdict(fragment, moved, VERDICT_EQUIVALENT);
+    expect_verdict(fragment, centre, VERDICT_UNKNOWN);
+}
+
+static void function_constants_free_their_specialization(void **state) {
+    (void)state;
+    Fragment fragment = {"%r = OpIAdd %uint %a %twice", "OpDecorate %count SpecId 7",
+                         "%count = OpSpecConstant %uint 3\n%twice = OpSpecConstantOp %uint IMul %count %u2"};
+    static const char constant[] = "constant uint given [[function_constant(7)]];\n"
+                                   "constant uint count = is_function_constant_defined(given) ? given : 3u;";
+    expect_verdict(fragment, (MetalFragment){"r = a + 6;"}, VERDICT_EQUIVALENT);
+    expect_verdict(fragment, (MetalFragment){"r = a + count * 2;", .globals = constant}, VERDICT_EQUIVALENT);
+    expect_verdict(fragment, (MetalFragment){"r = a + count + 3;", .globals = constant}, VERDICT_DIVERGENT);
+}
+
+static void unmodelled_constructs_are_named(void **state) {
+    (void)state;
+    Arena arena = {0};
+    Fragment fragment = {"%r = OpGroupNonUniformIAdd %uint %u3 ClusteredReduce %a %u8",
+                         .capabilities = "OpCapability GroupNonUniformClustered"};
+    Ruling ruling = fragment_judge(&arena, fragment, (MetalFragment){"r = a;"});
+    expect_ruling(&ruling, VERDICT_UNSUPPORTED, fragment.body);
+    assert_string_equal(ruling.message, "SPIR-V: subgroup clusters other than quads");
+    arena_free(&arena);
+}
+
 // What the front end makes of a module: `equivalent` stands for a program.
 static Verdict lower_alone(Arena *arena, const SpirvModule *module) {
     Court *court = arena_new(arena, Court);
@@ -198,6 +235,9 @@ int main(void) {
         cmocka_unit_test(workgroup_bools_take_the_size_of_the_msl),
         cmocka_unit_test(cube_arrays_count_faces),
         cmocka_unit_test(outputs_and_discards),
+        cmocka_unit_test(sample_rate_positions_are_the_samples),
+        cmocka_unit_test(function_constants_free_their_specialization),
+        cmocka_unit_test(unmodelled_constructs_are_named),
         cmocka_unit_test(damaged_modules_end_in_a_verdict),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

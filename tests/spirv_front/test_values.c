@@ -142,6 +142,25 @@ static void undefined_results(void **state) {
                   5);
 }
 
+static void vendor_functions(void **state) {
+    (void)state;
+    static const Case cases[] = {
+        {"%r = OpUMul32x16INTEL %uint %u0x10001 %u0x30002", 0x20002},
+        {"%r = OpIMul32x16INTEL %uint %u0x10000 %u0xffff", 0xffff0000},
+        {"%r = OpAbsISubINTEL %uint %i_3 %i4", 7},
+        {"%r = OpUAverageRoundedINTEL %uint %u0xffffffff %u0", 0x80000000},
+        {"%r = OpISubSatINTEL %uint %u0x80000000 %u1", 0x80000000},
+        {"%r = OpExtInst %uint %amd SMid3AMD %u0xffffffff %u5 %u2", 2},
+        {"%r = OpExtInst %uint %amd UMax3AMD %u0xffffffff %u5 %u2", 0xffffffff},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        expect_result((Fragment){cases[i].body, .capabilities =
+                                                    "OpCapability IntegerFunctions2INTEL\n"
+                                                    "OpExtension \"SPV_INTEL_shader_integer_functions2\"\n"
+                                                    "%amd = OpExtInstImport \"SPV_AMD_shader_trinary_minmax\""},
+                      cases[i].result);
+}
+
 static void phis_change_together(void **state) {
     (void)state;
     // Ten rounds of (x, y) = (y, x + y) from (0, 1) reach the tenth Fibonacci number.
@@ -261,6 +280,7 @@ int main(void) {
         cmocka_unit_test(floats),
         cmocka_unit_test(composites),
         cmocka_unit_test(undefined_results),
+        cmocka_unit_test(vendor_functions),
         cmocka_unit_test(phis_change_together),
         cmocka_unit_test(calls_and_switches),
         cmocka_unit_test(specialization_constants_size_arrays),
