@@ -23,6 +23,7 @@ static struct {
     Standby standby;
     bool started;
     bool bred;      // the next input comes from the mutator
+    bool was_seed;  // the last input did not come from the mutator
     bool fit;       // the last input was worth breeding from
     uint64_t fatal; // the hash of the input that killed the last process
     size_t parent_size;
@@ -40,6 +41,10 @@ int LLVMFuzzerInitialize(int *count, char ***arguments) {
     return 0;
 }
 
+static bool is_fatal(const uint8_t *data, size_t size) {
+    return target.fatal && target.fatal == board_hash(data, size);
+}
+
 // In a campaign, keeps a standby ready. False if the input is not to be run.
 static bool prepare(const uint8_t *data, size_t size, bool seed) {
     const Recorder *recorder = &target.harness.recorder;
@@ -47,17 +52,18 @@ static bool prepare(const uint8_t *data, size_t size, bool seed) {
     if (!target.started)
         death_watch(recorder->seat); // not sooner, or libFuzzer's handlers would replace these
     target.started = true;
-    // A standby that wakes while the corpus is being read comes to the same file again. It must get past it for good.
-    bool fatal = seed && target.fatal && target.fatal == board_hash(data, size);
-    for (;; takes_over = true) {
+    // A standby that wakes while the corpus is being read comes to the fatal file again, and must get past it for good.
+    // Nor should it have to read the corpus a second time.
+    bool skips = seed && is_fatal(data, size), woken = false;
+    bool refreshes = skips || (target.was_seed && !seed);
+    target.was_seed = seed;
+    for (;; takes_over = woken = true) {
         if (takes_over)
             target.fatal = recorder_take_over(recorder, &target.harness.scratch);
-        if (!standby_refresh(&target.standby, fatal))
+        if (!standby_refresh(&target.standby, refreshes))
             break;
-        if (!seed)
-            fatal = true; // this mutant was run before the death
     }
-    return !fatal && !(seed && target.fatal && target.fatal == board_hash(data, size));
+    return !skips && !(woken && (!seed || is_fatal(data, size))); // after waking, a mutant has been run already
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

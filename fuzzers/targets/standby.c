@@ -9,34 +9,26 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-// A death loses what the engine has learnt since the copy was made, until it reads those corpus files back. So copies
-// are made often while deaths are frequent, and seldom otherwise.
-enum { FEWEST_CALLS = 16, COST_FACTOR = 20 };
-#define CALM_PERIOD 1.0
-#define CALM_AFTER 3.0
-
-static bool is_due(const Standby *standby) {
-    if (standby->calls < FEWEST_CALLS)
-        return false;
-    double now = clock_seconds(), age = now - standby->made;
-    return age > CALM_PERIOD || (now - standby->woken < CALM_AFTER && age > COST_FACTOR * standby->cost);
-}
+// Seconds. A death loses what the engine has learnt since the copy was made, but only until it reads those corpus files
+// back, so copies can be rare.
+#define PERIOD 3.0
 
 bool standby_refresh(Standby *standby, bool now) {
-    standby->calls++;
-    if (standby->process && !now && !is_due(standby))
+    double time = clock_seconds();
+    if (standby->process && !now && time - standby->made < PERIOD)
         return false;
+    // A copy of a copy that has just woken is no fresher than that one was.
     if (standby->process) {
+        standby->made = time;
         kill(standby->process, SIGKILL);
         close(standby->wake);
     }
     while (waitpid(-1, NULL, WNOHANG) > 0) // earlier standbys
         continue;
-    *standby = (Standby){.woken = standby->woken};
+    *standby = (Standby){.made = standby->made};
     int wake[2];
     if (pipe2(wake, O_CLOEXEC) != 0)
         return false;
-    double start = clock_read(CLOCK_THREAD_CPUTIME_ID);
     pid_t child = fork();
     if (child == 0) {
         char nothing;
@@ -44,14 +36,12 @@ bool standby_refresh(Standby *standby, bool now) {
         while (read(wake[0], &nothing, 1) < 0 && errno == EINTR)
             continue;
         close(wake[0]);
-        standby->woken = clock_seconds();
         return true;
     }
     close(wake[0]);
     if (child < 0) // without a standby, the supervisor starts the engine again
         close(wake[1]);
     else
-        *standby =
-            (Standby){child, wake[1], 0, clock_seconds(), clock_read(CLOCK_THREAD_CPUTIME_ID) - start, standby->woken};
+        *standby = (Standby){child, wake[1], standby->made};
     return false;
 }

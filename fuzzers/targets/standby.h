@@ -3,17 +3,13 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stdint.h>
 #include <sys/types.h>
 
 // Ready for use when zeroed.
 typedef struct {
     pid_t process;
-    int wake;       // the standby sleeps until this pipe closes
-    uint32_t calls; // since the copy was made
-    double made;
-    double cost;  // seconds that making it took
-    double woken; // when this process took over
+    int wake;    // the standby sleeps until this pipe closes
+    double made; // when the state that it holds was current
 } Standby;
 
 // Makes a fresh copy if one is due, or if `now`. It returns false to the caller; if the caller later dies, it returns a
