@@ -6,7 +6,7 @@
 #include "oracles/run/search.h"
 
 enum { TRIALS = 40, TRIALS_PAST_BOUND = 4, REACHING_RUNS = 24, RETRY_ROUNDS = MOST_SPURIOUS_FAILURES + 1 };
-static const double default_solver_seconds = 2;
+static const double default_solver_seconds = 2, least_solver_seconds = 0.002;
 
 typedef enum {
     FOUND_NOTHING,
@@ -19,8 +19,9 @@ typedef enum {
 typedef struct {
     Court *court;
     const IrProgram *spirv_program, *msl_program;
-    double seconds; // for one query
-    Arena *scratch;
+    double seconds;    // for the solver, in all
+    Arena *scratch;    // for terms
+    double share_left; // of those seconds; only queries that give up are charged
     Search search;
     bool tried; // the concrete trials
     Terms terms;
@@ -50,9 +51,23 @@ static Words extended(Case *it, const Words *facts) {
     return (Words){arena_copy(it->scratch, facts->items, facts->count * sizeof(Term)), facts->count, facts->count};
 }
 
+static Answer ask(Case *it, Solver *solver, const Words *facts, const Words *goals, double share) {
+    Answer answer = it->share_left > 0.01 ? solver_ask(solver, facts, goals, it->seconds * share) : SOLVER_GAVE_UP;
+    it->share_left -= answer == SOLVER_GAVE_UP ? share : 0;
+    return answer;
+}
+
+static bool can_use_solver(Case *it) {
+    it->doubt = "the solver ran out of time";
+    if (it->seconds < least_solver_seconds || it->share_left <= 0.01)
+        return false;
+    reach_step(it, STEP_SOLVER);
+    return true;
+}
+
 // Asks for a counterexample, and replays the model if there is one.
 static Result refute(Case *it, Solver *solver, const Words *facts, double share) {
-    switch (solver_ask(solver, facts, &it->msl.obligations, it->seconds * share)) {
+    switch (ask(it, solver, facts, &it->msl.obligations, share)) {
     case SOLVER_NO: return FOUND_PROOF;
     case SOLVER_GAVE_UP: it->doubt = "the solver ran out of time"; return FOUND_NOTHING;
     default:
@@ -63,7 +78,8 @@ static Result refute(Case *it, Solver *solver, const Words *facts, double share)
 }
 
 static Result solve(Case *it) {
-    reach_step(it, STEP_SOLVER);
+    if (!can_use_solver(it))
+        return FOUND_NOTHING;
     Words facts = claim_defined(&it->spirv);
     claim_race_free(&it->spirv, &facts);
     for (uint32_t i = 0; i < it->msl.assumptions.count; i++)
@@ -133,7 +149,7 @@ static uint32_t count_reads(const IrProgram *program) {
 static Result compare(Case *it) {
     Bounds bounds = it->bounds;
     bounds.rounds = bounds.rounds < RETRY_ROUNDS ? RETRY_ROUNDS : bounds.rounds;
-    bounds.work *= 4;
+    bounds.work *= 3;
     Result result = FOUND_NOTHING;
     // Other policies can help only where the MSL has reads to spare.
     if (count_reads(it->msl_program) > count_reads(it->spirv_program)) {
@@ -183,12 +199,13 @@ static uint32_t find_suspects(Case *it, bool *suspect) {
 static Answer can_hold(Case *it, Term goal) {
     if (!goal)
         return SOLVER_NO;
-    reach_step(it, STEP_SOLVER);
+    if (!can_use_solver(it))
+        return SOLVER_GAVE_UP;
     Words facts = claim_defined(&it->spirv);
     if (it->small_images)
         claim_small_images(&it->terms, &facts);
     Solver *solver = solver_open(&it->terms, false);
-    Answer answer = solver_ask(solver, &facts, &(Words){&goal, 1}, it->seconds * 0.4);
+    Answer answer = ask(it, solver, &facts, &(Words){&goal, 1}, 0.4);
     // Terms do not know that workgroup memory starts undefined; a concrete run does.
     if (answer == SOLVER_YES && goal == TERM_TRUE) {
         Inputs inputs = {it->scratch, solver_choose, solver};
@@ -234,6 +251,7 @@ static Result check_reach(Case *it) {
 static Result try_bounds(Case *it, Bounds bounds) {
     it->bounds = bounds;
     it->small_images = false;
+    arena_reset(it->scratch);
     terms_begin(&it->terms, it->scratch);
     it->spirv = (Execution){&it->terms, it->spirv_program, bounds};
     execute_program(&it->spirv);
@@ -298,11 +316,11 @@ static void report_proof(const Case *it) {
 }
 
 void decide_verdict(Court *court, const OracleRequest *request, const IrProgram *spirv, const IrProgram *msl) {
-    Case it = {court, spirv, msl, request->solver_seconds > 0 ? request->solver_seconds : default_solver_seconds,
-               court->arena};
-    search_begin(&it.search, it.scratch, spirv, msl, decide_fuel(spirv), 1);
+    Case it = {court,       spirv, msl, request->solver_seconds > 0 ? request->solver_seconds : default_solver_seconds,
+               &(Arena){0}, 1};
+    search_begin(&it.search, court->arena, spirv, msl, decide_fuel(spirv), 1);
     reach_step(&it, STEP_TERMS);
-    uint64_t work = (uint64_t)(it.seconds * 2e5) + (uint64_t)spirv->instructions.count * 32;
+    uint64_t work = (uint64_t)(it.seconds * 5e5) + (uint64_t)spirv->instructions.count * 48 + 4000;
     Result result = try_bounds(&it, (Bounds){3, 64, work});
     if (result == FOUND_BOUND_TOO_HIGH) {
         result = try_bounds(&it, (Bounds){1, 2, work});
@@ -321,4 +339,5 @@ void decide_verdict(Court *court, const OracleRequest *request, const IrProgram 
         court->ruling->message = it.doubt;
     }
     search_end(&it.search);
+    arena_free(it.scratch);
 }

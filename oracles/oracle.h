@@ -13,7 +13,7 @@ typedef struct {
     Strings bindings;      // the user's own matches, each "NAME=SET.BINDING"
     bool strict;           // notes are findings
     bool quick;            // only the verdict, kind, key and message are wanted: no shrinking of the witness, no prose
-    double solver_seconds; // 0 for the default
+    double solver_seconds; // 0 for the default; under 0.002 the solver is not used
 } OracleRequest;
 
 // Never fails: what it cannot tell, it says. The ruling lives in `arena`.

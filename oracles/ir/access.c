@@ -108,11 +108,35 @@ IrValue ir_load(IrBuilder *builder, IrValue pointer, uint32_t width, bool is_flo
     return ir_emit(builder, (IrInstruction){IR_LOAD, .width = width, .is_float = is_float, .operands = {pointer}});
 }
 
+// Whether the access meets only padding of a buffer. An array index that is checked moves from one element's padding
+// to another's, so it counts as 0.
+static bool meets_only_padding(const IrBuilder *builder, IrValue pointer, uint32_t size) {
+    const IrInstruction *it = ir_at(builder, pointer);
+    if (!it->object || it->object >= FIRST_LOCAL || builder->world->objects.items[it->object].kind != OBJECT_BUFFER)
+        return false;
+    const WorldObject *object = &builder->world->objects.items[it->object];
+    uint64_t offset = 0, bits;
+    for (bool checked = false; it->kind == IR_OFFSET || it->kind == IR_POISON_IF;) {
+        if (it->kind == IR_OFFSET && ir_is_constant(builder, it->operands[1], &bits))
+            offset += bits;
+        else if (it->kind == IR_OFFSET && !checked)
+            return false;
+        checked = it->kind == IR_POISON_IF;
+        it = ir_at(builder, it->operands[checked]);
+    }
+    for (uint32_t i = 0; i < object->variables.count * size; i++)
+        if (!shape_is_padding(object->variables.items[i / size].shape, offset + it->bits + i % size))
+            return false;
+    return size > 0;
+}
+
 void ir_store(IrBuilder *builder, IrValue pointer, IrValue value) {
     ir_expect(builder, ir_width(builder, value), "a store of no value");
     uint32_t slot = known_slot(builder, pointer, ir_width(builder, value));
     if (slot != IR_NONE)
         ir_emit(builder, (IrInstruction){IR_SET, .operands = {value}, .index = slot});
+    else if (builder->program->side == SIDE_MSL && meets_only_padding(builder, pointer, ir_width(builder, value) / 8))
+        court_note(builder->court, "writes-padding", builder->place, "a buffer's padding is written");
     else
         ir_emit(builder, (IrInstruction){IR_STORE, .operands = {pointer, value}});
 }

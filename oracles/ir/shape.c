@@ -31,3 +31,28 @@ const Shape *shape_path(const Shape *shape, uint64_t offset, Text *path) {
         text_format(path, "[%llu]", (unsigned long long)index);
     return shape_path(shape->element, offset - index * shape->stride, path);
 }
+
+static bool is_open_ended(const Shape *shape) {
+    if (shape->kind == SHAPE_STRUCT)
+        return shape->count && is_open_ended(shape->members[shape->count - 1].shape);
+    return shape->kind == SHAPE_ARRAY && !shape->count;
+}
+
+static bool holds_byte(const Shape *shape, uint64_t offset) {
+    if (shape->kind < SHAPE_VECTOR)
+        return offset < shape->size;
+    if (shape->kind == SHAPE_ARRAY)
+        return shape->stride && (!shape->count || offset / shape->stride < shape->count) &&
+               holds_byte(shape->element, offset % shape->stride);
+    for (uint32_t i = 0; i < shape->count; i++) {
+        uint64_t start = shape->kind == SHAPE_STRUCT ? shape->members[i].offset : (uint64_t)i * shape->stride;
+        if (start <= offset &&
+            holds_byte(shape->kind == SHAPE_STRUCT ? shape->members[i].shape : shape->element, offset - start))
+            return true;
+    }
+    return false;
+}
+
+bool shape_is_padding(const Shape *shape, uint64_t offset) {
+    return (offset < (shape->size + 15ULL) / 16 * 16 || is_open_ended(shape)) && !holds_byte(shape, offset);
+}

@@ -36,5 +36,7 @@ struct Shape {
     const char *name; // a struct's type name, or NULL
 };
 
+// Whether that byte lies within the shape and in none of its scalars.
+bool shape_is_padding(const Shape *shape, uint64_t offset);
 // Appends the path to the scalar at that offset, as in ".cells[3].y", and returns it; NULL if none starts there.
 const Shape *shape_path(const Shape *shape, uint64_t offset, Text *path);

@@ -103,9 +103,7 @@ static bool is_input(const Terms *terms, Term term, InputKind kind) {
 
 void claim_quiet(Terms *terms, Words *facts) {
     for (Term term = 1, end = terms->nodes.count; term < end; term++) {
-        if (is_input(terms, term, INPUT_SPURIOUS))
-            vector_push(terms->arena, facts, term_decision(terms, term, TERM_FALSE, TERM_TRUE));
-        else if (is_input(terms, term, INPUT_INTERFERENCE))
+        if (is_input(terms, term, INPUT_INTERFERENCE))
             vector_push(terms->arena, facts,
                         term_binary(terms, OP_EQ, term, term_constant(terms, term_node(terms, term)->width, 0)));
     }

@@ -10,7 +10,7 @@ void claim_close(const Execution *spirv, Execution *msl);
 Words claim_defined(const Execution *spirv);
 // Adds that no other invocation races with the SPIR-V's plain accesses.
 void claim_race_free(const Execution *spirv, Words *facts);
-// Adds that no other invocation interferes and no exchange fails spuriously.
+// Adds that no other invocation interferes with an atomic.
 void claim_quiet(Terms *terms, Words *facts);
 // Adds that no image is more than CLAIM_SMALL_SIDE texels along any axis, and says whether there are any.
 bool claim_small_images(Terms *terms, Words *facts);

@@ -1,7 +1,7 @@
 // Operations on decision diagrams. Each has a budget of steps, past which it settles for a less canonical answer.
 #include "oracles/prove/term.h"
 
-enum { MOST_STEPS = 2000, MOST_SPLITS = 400 };
+enum { MOST_STEPS = 600, MOST_SPLITS = 400 };
 
 static Term top(const Terms *terms, Term term) {
     const Node *node = term_node(terms, term);
@@ -16,6 +16,11 @@ static Term cofactor(const Terms *terms, Term term, Term atom, bool holds) {
     return top(terms, term) == atom ? term_node(terms, term)->parts[holds ? 1 : 2] : term;
 }
 
+static bool take_step(Terms *terms) {
+    terms->steps++;
+    return terms->budget-- > 0;
+}
+
 // 0 when the budget runs out.
 static Term select_within(Terms *terms, Term condition, Term then, Term otherwise) {
     if (condition == TERM_TRUE || then == otherwise)
@@ -25,7 +30,7 @@ static Term select_within(Terms *terms, Term condition, Term then, Term otherwis
     if (then == TERM_TRUE && otherwise == TERM_FALSE)
         return condition;
     Term result = term_memo(terms, MEMO_SELECT, condition, then, otherwise)->result;
-    if (result || terms->budget-- <= 0)
+    if (result || !take_step(terms))
         return result;
     Term atom = newest(top(terms, condition), newest(top(terms, then), top(terms, otherwise))), arms[2];
     for (int holds = 0; holds < 2; holds++) {
@@ -64,7 +69,7 @@ static Term restrict_within(Terms *terms, Term term, Term care) {
     if (!(term_node(terms, term)->atoms & term_node(terms, care)->atoms))
         return term;
     Term result = term_memo(terms, MEMO_RESTRICT, term, care, 0)->result;
-    if (result || terms->budget-- <= 0)
+    if (result || !take_step(terms))
         return result ? result : term;
     Term atom = newest(top(terms, term), top(terms, care));
     Term if_so = cofactor(terms, care, atom, true), if_not = cofactor(terms, care, atom, false);

@@ -3,7 +3,7 @@
 
 #include "base/random.h"
 
-enum { MOST_LISTED_DESCRIPTORS = 16, MOST_CONSTANT_ROUNDS = 1 << 12, MOST_TERMS = 1 << 21, MOST_BYTES = 600 << 20 };
+enum { MOST_LISTED_DESCRIPTORS = 16, MOST_CONSTANT_ROUNDS = 1 << 12, MOST_TERMS = 1 << 20, MOST_BYTES = 300 << 20 };
 
 static Symbol under(Execution *execution, Symbol symbol, Term guard) {
     Terms *terms = execution->terms;
@@ -225,8 +225,8 @@ static void run_block(Execution *execution, State *state, const IrBasicBlock *bl
         if (instructions[i].kind > IR_POISON && instructions[i].kind != IR_NOTHING &&
             !execute(execution, state, i, &instructions[i]))
             return;
-        if (execution->work > execution->bounds.work || execution->terms->nodes.count > MOST_TERMS ||
-            execution->terms->arena->reserved > MOST_BYTES)
+        if (execution->work + (execution->terms->steps - execution->steps_before) > execution->bounds.work ||
+            execution->terms->nodes.count > MOST_TERMS || execution->terms->arena->reserved > MOST_BYTES)
             execution->stopped = "the shader is too large to run symbolically";
     }
     bool looks_different =
@@ -323,6 +323,7 @@ void execute_program(Execution *execution) {
     Arena *arena = terms->arena;
     Term zero = term_constant(terms, 32, 0);
     execution->cut = TERM_FALSE;
+    execution->steps_before = terms->steps;
     execution->device = region(execution, 0, zero);
     execution->values = arena_array(arena, Symbol, program->instructions.count);
     execution->pending = arena_array(arena, State *, program->blocks.count * 4);

@@ -18,7 +18,7 @@ typedef enum {
 typedef struct {
     uint32_t rounds;       // of a loop whose exit depends on inputs
     uint32_t known_rounds; // of one that also has a constant limit
-    uint64_t work;         // instructions in all
+    uint64_t work;         // instructions and steps on diagrams, in all
 } Bounds;
 
 // Where an access lands, once aliasing is resolved.
@@ -83,6 +83,7 @@ struct Execution {
     Term device;     // the region of a value with no provenance
     Term exchanged;
     uint32_t arbitrary, cursor;
+    uint64_t steps_before;
     bool *limit_seen; // by loop header: an exit test was decided by constants in this round
 };
 

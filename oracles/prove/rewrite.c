@@ -233,6 +233,18 @@ static Term compare_with_zero(Terms *terms, const Site *site) {
                                                       : 0;
 }
 
+// max(x, y) == x is not (x < y), and likewise for min
+static Term compare_with_extreme(Terms *terms, const Site *site) {
+    const Node *extreme = &site->y; // it is newer than its operand
+    if (extreme->kind < OP_UMIN || extreme->kind > OP_SMAX ||
+        (extreme->parts[0] != site->a && extreme->parts[1] != site->a))
+        return 0;
+    Term other = extreme->parts[extreme->parts[0] == site->a];
+    bool is_max = extreme->kind == OP_UMAX || extreme->kind == OP_SMAX;
+    return term_not(terms, term_binary(terms, extreme->kind >= OP_SMIN ? OP_SLT : OP_ULT, is_max ? site->a : other,
+                                       is_max ? other : site->a));
+}
+
 // x + j == k is x == k - j
 static Term solve_sum(Terms *terms, const Site *site) {
     uint64_t j;
@@ -332,7 +344,7 @@ static const struct {
     {"equal operands",
      ON(AND) | ON(OR) | ON(XOR) | ON(SUB) | ON(UMIN) | ON(UMAX) | ON(SMIN) | ON(SMAX) | ON(EQ) | ON(ULT) | ON(SLT),
      equal_operands},
-    {"spurious failure", ON(EQ), enter_spurious_failure},
+    {"spurious failure", ON(EQ) | ON(ULT) | ON(SLT), enter_spurious_failure},
     {"identity",
      ON(ADD) | ON(SUB) | ON(MUL) | ON(UDIV) | ON(SDIV) | ON(AND) | ON(OR) | ON(XOR) | ON(SHL) | ON(LSHR) | ON(ASHR),
      drop_identity},
@@ -350,6 +362,7 @@ static const struct {
     {"compare by bounds", ON(EQ) | ON(ULT), compare_by_bounds},
     {"no sign", ON(SLT) | ON(SMIN) | ON(SMAX) | ON(SREM) | ON(SEXT), forget_sign},
     {"compare with zero", ON(ULT), compare_with_zero},
+    {"unmoved extreme", ON(EQ), compare_with_extreme},
     {"solved sum", ON(EQ), solve_sum},
     {"solved product", ON(EQ) | ON(ULT), solve_product},
     {"narrow comparison", ON(EQ) | ON(ULT), narrow_comparison},

@@ -1,10 +1,24 @@
-// A memory is an array from (element, word number) to 32-bit words; inputs are uninterpreted functions.
+// Inputs, and the words of unknown memories, are uninterpreted functions. A load becomes a choice among the stores
+// before it, so that Z3 needs no theory of arrays.
 #include "oracles/prove/solver.h"
 
 #include <stdio.h>
 #include <z3.h>
 
-enum { USES_OF_A_CONTEXT = 64, KEY_WIDTH = 32 + 62, MOST_MEGABYTES = 400 };
+enum {
+    USES_OF_A_CONTEXT = 64,
+    KEY_WIDTH = 32 + 62,
+    MOST_MEGABYTES = 400,
+    MOST_SECONDS = 1000,
+    MOST_CONGRUENCES = 20000
+};
+// What a second buys. Z3 cannot be interrupted while it takes a formula in, so the formula's size is limited too.
+enum { STEPS_A_SECOND = 2000000, NODES_A_SECOND = 20000, LEAST_NODES = 600, NODES_OF_A_PRODUCT = 100 };
+static const double first_try_seconds = 0.04;
+
+typedef struct {
+    Z3_ast key, word;
+} Read;
 
 // Making a context costs as much as ten queries, so a thread keeps one. Its terms are freed only with it, so it is
 // replaced after a while, at a moment when no solver is open.
@@ -19,6 +33,9 @@ struct Solver {
     bool abstract, abstracted, failed;
     Vector(Z3_ast) translated; // by term; widths of 1 are Booleans
     Vector(Z3_ast) definitions;
+    Vector(Read) reads; // by term: the latest from each memory
+    Words read_stack;
+    uint64_t size, most_size;
     Z3_model model;
 };
 
@@ -79,9 +96,8 @@ static Z3_ast input(const Solver *solver, uint64_t name, uint32_t width, Z3_ast 
     return apply(solver, 'i', name, sort(solver, width), 2, (Z3_ast[]){element, detail});
 }
 
-static Z3_ast unknown_memory(const Solver *solver, uint64_t object, Z3_ast step) {
-    Z3_sort words = Z3_mk_array_sort(solver->z3, sort(solver, KEY_WIDTH), sort(solver, 32));
-    return apply(solver, 'm', object, words, step != NULL, &step);
+static Z3_ast unknown_word(const Solver *solver, uint64_t object, Z3_ast key, Z3_ast step) {
+    return apply(solver, 'm', object, sort(solver, 32), step ? 2 : 1, (Z3_ast[]){key, step});
 }
 
 static Z3_ast word_key(const Solver *solver, Z3_ast element, Z3_ast offset, uint32_t word) {
@@ -89,28 +105,86 @@ static Z3_ast word_key(const Solver *solver, Z3_ast element, Z3_ast offset, uint
     return Z3_mk_concat(solver->z3, element, word ? Z3_mk_bvadd(solver->z3, index, number(solver, 62, word)) : index);
 }
 
-// Loads that many bits; or, given a value, stores it.
-static Z3_ast access(const Solver *solver, Z3_ast memory, Term address, uint32_t width, Z3_ast value) {
-    Z3_context z3 = solver->z3;
+static Z3_ast address_key(const Solver *solver, Term address, uint32_t word) {
     const Node *pair = term_node(solver->terms, address);
-    Z3_ast element = solver->translated.items[pair->parts[0]], offset = solver->translated.items[pair->parts[1]];
-    Z3_ast key = word_key(solver, element, offset, 0), word = Z3_mk_select(z3, memory, key);
-    if (width == 32)
-        return value ? Z3_mk_store(z3, memory, key, value) : word;
-    if (width == 64) {
-        Z3_ast next = word_key(solver, element, offset, 1);
-        if (!value)
-            return Z3_mk_concat(z3, Z3_mk_select(z3, memory, next), word);
-        return Z3_mk_store(z3, Z3_mk_store(z3, memory, key, Z3_mk_extract(z3, 31, 0, value)), next,
-                           Z3_mk_extract(z3, 63, 32, value));
+    return word_key(solver, solver->translated.items[pair->parts[0]], solver->translated.items[pair->parts[1]], word);
+}
+
+// How far into its word an address lies, in bits.
+static Z3_ast address_shift(const Solver *solver, Term address) {
+    Z3_ast offset = solver->translated.items[term_node(solver->terms, address)->parts[1]];
+    return Z3_mk_zero_ext(solver->z3, 27,
+                          Z3_mk_concat(solver->z3, Z3_mk_extract(solver->z3, 1, 0, offset), number(solver, 3, 0)));
+}
+
+// Z3's rewriter walks nested choices as a tree, heedless of any limit. A name for each nested one stops it.
+static Z3_ast choice(Solver *solver, Z3_ast condition, Z3_ast then, Z3_ast otherwise) {
+    Z3_context z3 = solver->z3;
+    bool nests = false;
+    for (int arm = 0; arm < 2; arm++) {
+        Z3_ast it = arm ? then : otherwise;
+        nests |= Z3_get_ast_kind(z3, it) == Z3_APP_AST &&
+                 Z3_get_decl_kind(z3, Z3_get_app_decl(z3, Z3_to_app(z3, it))) == Z3_OP_ITE;
     }
-    Z3_ast shift = Z3_mk_zero_ext(z3, 27, Z3_mk_concat(z3, Z3_mk_extract(z3, 1, 0, offset), number(solver, 3, 0)));
-    if (!value)
-        return Z3_mk_extract(z3, width - 1, 0, Z3_mk_bvlshr(z3, word, shift));
-    Z3_ast kept_bits =
-        Z3_mk_bvand(z3, word, Z3_mk_bvnot(z3, Z3_mk_bvshl(z3, number(solver, 32, bits_mask(width)), shift)));
-    return Z3_mk_store(z3, memory, key,
-                       Z3_mk_bvor(z3, kept_bits, Z3_mk_bvshl(z3, Z3_mk_zero_ext(z3, 32 - width, value), shift)));
+    Z3_ast value = then == otherwise ? then : Z3_mk_ite(z3, condition, then, otherwise);
+    if (!nests || then == otherwise || Z3_get_sort_kind(z3, Z3_get_sort(z3, value)) == Z3_BOOL_SORT)
+        return value;
+    Z3_ast name = apply(solver, 'c', solver->definitions.count, Z3_get_sort(z3, value), 0, NULL);
+    vector_push(solver->terms->arena, &solver->definitions, Z3_mk_eq(z3, name, value));
+    return name;
+}
+
+static Z3_ast after_store(Solver *solver, const Node *store, Z3_ast key, Z3_ast word) {
+    Z3_context z3 = solver->z3;
+    uint32_t width = term_node(solver->terms, store->parts[2])->width;
+    Z3_ast value = solver->translated.items[store->parts[2]];
+    if (width < 32) {
+        Z3_ast shift = address_shift(solver, store->parts[1]);
+        Z3_ast rest =
+            Z3_mk_bvand(z3, word, Z3_mk_bvnot(z3, Z3_mk_bvshl(z3, number(solver, 32, bits_mask(width)), shift)));
+        value = Z3_mk_bvor(z3, rest, Z3_mk_bvshl(z3, Z3_mk_zero_ext(z3, 32 - width, value), shift));
+    }
+    for (uint32_t half = 0; half < (width == 64 ? 2 : 1); half++)
+        word = choice(solver, Z3_mk_eq(z3, key, address_key(solver, store->parts[1], half)),
+                      width == 64 ? Z3_mk_extract(z3, half * 32 + 31, half * 32, value) : value, word);
+    return word;
+}
+
+// The word of a memory at that key. It keeps its own stack, as translate() does.
+static Z3_ast read_word(Solver *solver, Term root, Z3_ast key) {
+    Read *reads = solver->reads.items;
+    Words *stack = &solver->read_stack;
+    vector_push(solver->terms->arena, stack, root);
+    while (stack->count) {
+        Term memory = vector_last(stack);
+        const Node *node = term_node(solver->terms, memory);
+        Term first = node->parts[node->kind != TERM_STORE], second = node->kind == TERM_STORE ? first : node->parts[2];
+        if (reads[memory].key != key && node->kind != TERM_MEMORY &&
+            (reads[first].key != key || reads[second].key != key)) {
+            vector_push(solver->terms->arena, stack, reads[first].key != key ? first : second);
+            continue;
+        }
+        stack->count--;
+        if (reads[memory].key == key)
+            continue;
+        Z3_ast part = solver->translated.items[node->parts[0]];
+        reads[memory].word = node->kind == TERM_MEMORY  ? unknown_word(solver, node->bits, key, part)
+                             : node->kind == TERM_STORE ? after_store(solver, node, key, reads[first].word)
+                                                        : choice(solver, part, reads[first].word, reads[second].word);
+        reads[memory].key = key;
+        solver->size++;
+    }
+    return reads[root].word;
+}
+
+static Z3_ast load(Solver *solver, const Node *node) {
+    Z3_context z3 = solver->z3;
+    Z3_ast word = read_word(solver, node->parts[0], address_key(solver, node->parts[1], 0));
+    if (node->width == 64)
+        return Z3_mk_concat(z3, read_word(solver, node->parts[0], address_key(solver, node->parts[1], 1)), word);
+    return node->width == 32
+               ? word
+               : Z3_mk_extract(z3, node->width - 1, 0, Z3_mk_bvlshr(z3, word, address_shift(solver, node->parts[1])));
 }
 
 static Z3_ast resize(Z3_context z3, Z3_ast a, uint32_t from, uint32_t to, bool is_signed) {
@@ -188,6 +262,7 @@ static Z3_ast operation(Solver *solver, const Node *node, Z3_ast in[3]) {
         in[i] = Z3_mk_ite(z3, in[i], number(solver, 1, 1), number(solver, 1, 0));
     bool abstracted = solver->abstract && is_hard(solver, node);
     solver->abstracted |= abstracted;
+    solver->size += !abstracted && is_hard(solver, node) ? NODES_OF_A_PRODUCT : 0;
     if (abstracted || operation_is(node->kind, FLOATS)) {
         if (operation_is(node->kind, COMMUTES)) {
             Z3_ast ordered = Z3_mk_bvule(z3, in[0], in[1]), low = Z3_mk_ite(z3, ordered, in[0], in[1]);
@@ -209,18 +284,6 @@ static Z3_ast application(const Solver *solver, const Node *node) {
     return apply(solver, 'f', node->bits, sort(solver, node->width), arguments.count, arguments.items);
 }
 
-// Z3's rewriter walks nested choices as a tree, heedless of any limit. A name for each nested one stops it.
-static Z3_ast choice(Solver *solver, const Node *node, const Z3_ast in[3]) {
-    Z3_context z3 = solver->z3;
-    Z3_ast value = Z3_mk_ite(z3, in[0], in[1], in[2]);
-    if (node->width == 1 ||
-        (!term_is(solver->terms, node->parts[1], node->kind) && !term_is(solver->terms, node->parts[2], node->kind)))
-        return value;
-    Z3_ast name = apply(solver, 'c', solver->definitions.count, Z3_get_sort(z3, value), 0, NULL);
-    vector_push(solver->terms->arena, &solver->definitions, Z3_mk_eq(z3, name, value));
-    return name;
-}
-
 static Z3_ast translate_node(Solver *solver, Term term) {
     Z3_context z3 = solver->z3;
     const Node *node = term_node(solver->terms, term);
@@ -234,17 +297,17 @@ static Z3_ast translate_node(Solver *solver, Term term) {
                                : Z3_mk_false(z3);
     case TERM_INPUT: return input(solver, node->bits, node->width, in[0], in[1]);
     case TERM_DECISION:
-    case TERM_CHOICE: return choice(solver, node, in);
+    case TERM_CHOICE: return choice(solver, in[0], in[1], in[2]);
     case TERM_APPLY: return application(solver, node);
-    case TERM_PAIR: return Z3_mk_true(z3); // only its parts are used
+    case TERM_PAIR:
+    case TERM_MEMORY:
+    case TERM_STORE: return Z3_mk_true(z3); // only their parts are used
     case TERM_REGION: return Z3_mk_concat(z3, number(solver, 32, node->bits), in[0]);
-    case TERM_MEMORY: return unknown_memory(solver, node->bits, in[0]);
-    case TERM_STORE:
-        return access(solver, in[0], node->parts[1], term_node(solver->terms, node->parts[2])->width, in[2]);
-    case TERM_LOAD: return access(solver, in[0], node->parts[1], node->width, NULL);
+    case TERM_LOAD: return load(solver, node);
     case TERM_DIFFER: {
         Z3_ast probe = apply(solver, 'p', 0, sort(solver, KEY_WIDTH), 0, NULL); // one goal suffices, so one probe does
-        return Z3_mk_not(z3, Z3_mk_eq(z3, Z3_mk_select(z3, in[0], probe), Z3_mk_select(z3, in[1], probe)));
+        Z3_ast word = read_word(solver, node->parts[0], probe);
+        return Z3_mk_not(z3, Z3_mk_eq(z3, word, read_word(solver, node->parts[1], probe)));
     }
     default: return operation(solver, node, in);
     }
@@ -254,7 +317,8 @@ static Z3_ast translate_node(Solver *solver, Term term) {
 static Z3_ast translate(Solver *solver, Term root) {
     Arena *arena = solver->terms->arena;
     vector_reserve(arena, &solver->translated, solver->terms->nodes.count);
-    solver->translated.count = solver->terms->nodes.count;
+    vector_reserve(arena, &solver->reads, solver->terms->nodes.count);
+    solver->reads.count = solver->translated.count = solver->terms->nodes.count;
     Words stack = {0};
     vector_push(arena, &stack, root);
     while (stack.count && !solver->failed) {
@@ -267,48 +331,81 @@ static Z3_ast translate(Solver *solver, Term root) {
         }
         if (stack.count > depth)
             continue;
-        if (!solver->translated.items[term])
+        if (!solver->translated.items[term]) {
             solver->translated.items[term] = translate_node(solver, term);
-        solver->failed |= !solver->translated.items[term];
+            solver->size++;
+        }
+        solver->failed |= !solver->translated.items[term] || solver->size > solver->most_size;
         stack.count--;
     }
     return solver->failed ? Z3_mk_true(solver->z3) : solver->translated.items[root];
 }
 
-static void set_limits(Z3_context z3, Z3_solver query, double seconds) {
+// Z3's core solver starts in a millisecond. Blasting to a SAT problem starts slower and gets much further.
+static Z3_solver make_query(Z3_context z3, bool blasts, double seconds) {
+    static const char *const steps[] = {"simplify", "solve-eqs", "ackermannize_bv", "simplify", "bit-blast", "sat"};
+    Z3_tactic tactic = NULL;
+    for (uint32_t i = 0; blasts && i < COUNT_OF(steps); i++) {
+        Z3_tactic step = Z3_mk_tactic(z3, steps[i]), before = tactic;
+        Z3_tactic_inc_ref(z3, tactic = step);
+        if (before) {
+            Z3_tactic_inc_ref(z3, tactic = Z3_tactic_and_then(z3, before, step));
+            Z3_tactic_dec_ref(z3, before);
+            Z3_tactic_dec_ref(z3, step);
+        }
+    }
+    Z3_solver query = tactic ? Z3_mk_solver_from_tactic(z3, tactic) : Z3_mk_simple_solver(z3);
+    Z3_solver_inc_ref(z3, query);
+    if (tactic)
+        Z3_tactic_dec_ref(z3, tactic);
     Z3_params params = Z3_mk_params(z3);
     Z3_params_inc_ref(z3, params);
     // The count of steps is the limit that normally binds, so that a busy machine gives the same verdicts.
-    Z3_params_set_uint(z3, params, Z3_mk_string_symbol(z3, "rlimit"),
-                       (unsigned)(seconds < 1000 ? seconds * 2e6 : 2e9) + 1);
-    Z3_params_set_uint(z3, params, Z3_mk_string_symbol(z3, "timeout"),
-                       (unsigned)(seconds < 1000 ? seconds * 5000 : 5e6) + 1000);
+    Z3_params_set_uint(z3, params, Z3_mk_string_symbol(z3, "rlimit"), (unsigned)(seconds * STEPS_A_SECOND) + 1);
+    Z3_params_set_uint(z3, params, Z3_mk_string_symbol(z3, "timeout"), (unsigned)(seconds * 5000) + 1000);
     Z3_params_set_uint(z3, params, Z3_mk_string_symbol(z3, "max_memory"), MOST_MEGABYTES);
+    if (blasts)
+        Z3_params_set_uint(z3, params, Z3_mk_string_symbol(z3, "div0_ackermann_limit"), MOST_CONGRUENCES);
     Z3_solver_set_params(z3, query, params);
     Z3_params_dec_ref(z3, params);
+    return query;
+}
+
+static Answer check(Solver *solver, Z3_ast formula, bool blasts, double seconds) {
+    Z3_context z3 = solver->z3;
+    Z3_solver query = make_query(z3, blasts, seconds);
+    Z3_solver_assert(z3, query, formula);
+    Z3_lbool result = Z3_solver_check(z3, query);
+    if (result == Z3_L_TRUE && (solver->model = Z3_solver_get_model(z3, query)))
+        Z3_model_inc_ref(z3, solver->model);
+    Z3_solver_dec_ref(z3, query);
+    return solver->model ? SOLVER_YES : result == Z3_L_FALSE ? SOLVER_NO : SOLVER_GAVE_UP;
 }
 
 Answer solver_ask(Solver *solver, const Words *facts, const Words *goals, double seconds) {
     Z3_context z3 = solver->z3;
+    Arena *arena = solver->terms->arena;
     drop_model(solver);
-    Z3_solver query = Z3_mk_simple_solver(z3);
-    Z3_solver_inc_ref(z3, query);
-    set_limits(z3, query, seconds);
-    for (uint32_t i = 0; i < facts->count; i++)
-        Z3_solver_assert(z3, query, translate(solver, facts->items[i]));
-    Z3_ast *choices = arena_array(solver->terms->arena, Z3_ast, goals->count);
+    seconds = seconds < MOST_SECONDS ? seconds : MOST_SECONDS;
+    solver->most_size = (uint64_t)(seconds * NODES_A_SECOND) + LEAST_NODES;
+    Vector(Z3_ast) all = {0}, any = {0};
     for (uint32_t i = 0; i < goals->count; i++)
-        choices[i] = translate(solver, goals->items[i]);
-    Z3_solver_assert(z3, query, goals->count ? Z3_mk_or(z3, goals->count, choices) : Z3_mk_false(z3));
+        vector_push(arena, &any, translate(solver, goals->items[i]));
+    vector_push(arena, &all, any.count ? Z3_mk_or(z3, any.count, any.items) : Z3_mk_false(z3));
+    for (uint32_t i = 0; i < facts->count; i++)
+        vector_push(arena, &all, translate(solver, facts->items[i]));
     for (uint32_t i = 0; i < solver->definitions.count; i++)
-        Z3_solver_assert(z3, query, solver->definitions.items[i]);
-    Z3_lbool result = solver->failed ? Z3_L_UNDEF : Z3_solver_check(z3, query);
-    if (result == Z3_L_TRUE && (solver->model = Z3_solver_get_model(z3, query)))
-        Z3_model_inc_ref(z3, solver->model);
-    Z3_solver_dec_ref(z3, query);
-    if (result == Z3_L_UNDEF)
+        vector_push(arena, &all, solver->definitions.items[i]);
+    if (solver->failed)
+        return SOLVER_GAVE_UP;
+    Z3_ast formula = Z3_mk_and(z3, all.count, all.items);
+    double first = seconds < first_try_seconds * 2 ? seconds : first_try_seconds;
+    Answer answer = check(solver, formula, false, first);
+    if (answer == SOLVER_GAVE_UP && first < seconds)
+        answer = check(solver, formula, true, seconds - first);
+    if (answer == SOLVER_GAVE_UP)
         kept.uses += USES_OF_A_CONTEXT / 4; // it may have left much behind
-    return solver->model ? SOLVER_YES : result == Z3_L_FALSE ? SOLVER_NO : SOLVER_GAVE_UP;
+    return answer;
 }
 
 static uint64_t model_value(const Solver *solver, Z3_ast expression, uint32_t width) {
@@ -326,9 +423,8 @@ void solver_choose(void *context, Input *chosen, uint64_t current) {
     InputKey key = chosen->key;
     Z3_ast element = number(solver, 32, key.element), detail = number(solver, 32, key.detail), expression;
     if (key.kind == INPUT_MEMORY || key.kind == INPUT_CHANGE)
-        expression =
-            Z3_mk_select(solver->z3, unknown_memory(solver, key.index, key.kind == INPUT_CHANGE ? detail : NULL),
-                         word_key(solver, element, number(solver, 64, key.offset), 0));
+        expression = unknown_word(solver, key.index, word_key(solver, element, number(solver, 64, key.offset), 0),
+                                  key.kind == INPUT_CHANGE ? detail : NULL);
     else
         expression = input(solver, (uint64_t)key.index << 8 | key.kind, key.width, element, detail);
     chosen->value = model_value(solver, expression, key.width);

@@ -181,7 +181,7 @@ static Attempt attempt(Execution *execution, State *state, const Candidates *can
         if (compares)
             possible = term_select(terms, equal(terms, other, ours->comparator),
                                    ours->atomic->weak ? TERM_TRUE : TERM_FALSE, possible);
-        counts = term_or(terms, matches, sealed(terms, silence_counts(execution, candidates, ours, ours->seen)));
+        counts = term_or(terms, matches, silence_counts(execution, candidates, ours, ours->seen));
         execution->limited |= compares;
     } else if (compares && ours->atomic->weak) {
         misses = term_input(terms, INPUT_SPURIOUS, 0, 1, ours->count, failures);

@@ -52,6 +52,7 @@ struct Terms {
     Words index;
     Memo *memos;         // a lossy cache, as large as the index
     int32_t budget;      // steps left for the diagram operation in hand
+    uint64_t steps;      // taken by all diagram operations
     int32_t load_budget; // and for the load in hand
     // For tests: told of each use of a rewrite rule.
     void (*observer)(Terms *terms, uint32_t rule, Node before, Term after);

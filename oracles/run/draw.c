@@ -42,11 +42,11 @@ static uint64_t datum(Draw *draw, const Input *input) {
 // Sizes less one: no two alike, and no width a multiple of an alignment.
 static uint64_t size(const Draw *draw, Property property) {
     switch (property) {
-    case PROPERTY_WIDTH: return draw->large ? 260 : 10;
-    case PROPERTY_HEIGHT: return draw->large ? 69 : 8;
-    case PROPERTY_Z: return draw->large ? 33 : 7;
+    case PROPERTY_WIDTH: return draw->large ? 16380 : 10;
+    case PROPERTY_HEIGHT: return draw->large ? 2041 : 8;
+    case PROPERTY_Z: return draw->large ? 2030 : 7;
     case PROPERTY_SAMPLES: return 3;
-    case PROPERTY_BYTES: return draw->large ? 1 << 16 : 1024;
+    case PROPERTY_BYTES: return draw->large ? 1 << 24 : 1024;
     case PROPERTY_FOLD_WIDTH: return 3;
     default: return 0;
     }

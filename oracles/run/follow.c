@@ -128,8 +128,9 @@ static bool agrees(Machine *machine, uint32_t msl_end, uint32_t classes, Differe
                               difference);
 }
 
-static bool can_stand_for(const Step *theirs, const Step *ours) {
-    if (!same_cell(theirs, ours))
+static bool can_stand_for(const Step *theirs, const Step *ours, bool result_is_used) {
+    // A store cannot have returned what another invocation wrote just before it.
+    if (!same_cell(theirs, ours) || (theirs->atomic->kind == ATOMIC_STORE && theirs->interfered && result_is_used))
         return false;
     Value left = step_effect(ours, theirs->seen);
     return left.bits == theirs->left.bits || left.inexact || theirs->left.inexact;
@@ -146,7 +147,8 @@ static uint32_t choose_match(Machine *machine, const Step *step) {
         disturbed |=
             steps[i].interfered || steps[i].left.inexact || steps[i].changes || i == blocker || step->atomic->covers;
         // Of two silent steps with nothing between them, the earlier leaves every later choice open.
-        if (disturbed && can_stand_for(&steps[i], step)) {
+        if (disturbed &&
+            can_stand_for(&steps[i], step, !machine->program->instructions.items[step->instruction].is_dead)) {
             candidates[count++] = i;
             disturbed = false;
         }

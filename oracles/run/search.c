@@ -39,9 +39,9 @@ static Inputs *next_inputs(Search *search, bool alone) {
 }
 
 // Changes what the run blames for its ending; false if there is nothing left to try.
-static bool mend(Inputs *inputs, const Machine *machine) {
+static bool mend(Inputs *inputs, const Machine *machine, uint32_t attempt) {
     Draw *draw = inputs->context;
-    if (machine->culprit) {
+    if (machine->culprit && (draw->large || attempt != MOST_MENDINGS / 2)) {
         draw_again(draw, &inputs->entries.items[machine->culprit - 1]);
         return true;
     }
@@ -63,7 +63,7 @@ const Machine *search_defined_run(Search *search, bool lenient, bool alone) {
         machine_run(machine);
         if (machine->ending == ENDED_WELL)
             return machine;
-        if (!mend(inputs, machine))
+        if (!mend(inputs, machine, attempt))
             break;
     }
     return NULL;

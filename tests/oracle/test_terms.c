@@ -88,6 +88,7 @@ static void rare_shapes(Bench *bench) {
     Term x = variable(bench, 8, 2), n = expression(bench, 8, 1),
          m = random_percent(&bench->random, 70) ? n : constant(bench, 8);
     term_operation(terms, OP_ROW_MAJOR, 8, term_binary(terms, OP_UREM, x, n), term_binary(terms, OP_UDIV, x, m), n);
+    term_binary(terms, OP_EQ, x, term_binary(terms, OP_UMIN + random_below(&bench->random, 4), x, n));
     Term small = term_binary(terms, OP_AND, x, constant(bench, 8)), factor = constant(bench, 8);
     term_binary(terms, OP_EQ + random_below(&bench->random, 2), term_binary(terms, OP_MUL, small, factor),
                 constant(bench, 8));
