@@ -219,6 +219,19 @@ static void add_module(const Writer *writer, const Options *options) {
     json_object_set_new(writer->record, "commands", record_array(arena, commands));
 }
 
+// A stack names each library by its path, which is nobody else's business.
+static const char *without_folders(Arena *arena, const char *log) {
+    if (!log)
+        return NULL;
+    Text text = {arena};
+    for (const char *path; (path = strstr(log, "(/"));) {
+        text_append_span(&text, log, path + 1 - log);
+        log = (const char *)memrchr(path, '/', strcspn(path, ")\n")) + 1;
+    }
+    text_append(&text, log);
+    return text_string(&text);
+}
+
 json_t *record_make(Arena *arena, const RecordSource *source, const Judgement *judgement) {
     const Ruling *ruling = &judgement->ruling;
     json_t *record = json_pack("{si}", "format", RECORD_FORMAT);
@@ -236,7 +249,7 @@ json_t *record_make(Arena *arena, const RecordSource *source, const Judgement *j
         {"translator", worker_translator_name(source->builds.items[source->build].worker)},
         {"options", options_string(arena, &judgement->options)},
         {"msl", judgement->msl},
-        {"log", judgement->log},
+        {"log", without_folders(arena, judgement->log)},
         {"execution", "not-run"},
     };
     for (uint32_t i = 0; i < COUNT_OF(texts); i++)
