@@ -76,7 +76,7 @@ static SpirvModule *reduce_with_translator(Reduction *reduction, const SpirvModu
                                            const volatile sig_atomic_t *interrupted) {
     const Cli *cli = reduction->cli;
     Worker *worker = cli_worker(cli, cli->translator);
-    *fault = fault_judge(cli->arena, worker, module, cli->strict);
+    *fault = fault_judge(cli->arena, worker, module, cli->strict, EFFORT_FULL);
     FaultSettings settings = {worker, cli->translator, NULL, cli->strict, show_progress, reduction, interrupted};
     SpirvModule *reduced = NULL;
     if (verdict_is_finding(fault->verdict))

@@ -9,12 +9,16 @@ typedef struct {
     Worker *worker;
     Worker *baseline; // NULL unless it must keep passing
     bool defined;     // the best module so far runs to its end on some input
+    Effort effort;    // the least with which the best module so far fails
     Arena arena;
 } Pursuit;
 
-Ruling fault_judge(Arena *arena, Worker *worker, const SpirvModule *module, bool strict) {
+Ruling fault_judge(Arena *arena, Worker *worker, const SpirvModule *module, bool strict, Effort effort) {
+    static const double solver_seconds[] = {[EFFORT_NO_SOLVER] = 0.001, [EFFORT_BRIEF] = 0.1, [EFFORT_FULL] = 0};
+    JudgeRequest request = {
+        .module = module, .strict = strict, .quick = true, .solver_seconds = solver_seconds[effort]};
     Judgement judgement;
-    worker_judge(worker, arena, &(JudgeRequest){.module = module, .strict = strict, .quick = true}, &judgement);
+    worker_judge(worker, arena, &request, &judgement);
     return judgement.ruling;
 }
 
@@ -28,14 +32,29 @@ static bool has_defined_input(Arena *arena, const SpirvModule *module) {
     return oracle_sample(arena, &(OracleRequest){.module = module, .options = &options}, 1, NULL) != NULL;
 }
 
+static Ruling judge(Pursuit *pursuit, Worker *worker, const SpirvModule *module, Effort effort) {
+    return fault_judge(&pursuit->arena, worker, module, pursuit->settings->strict, effort);
+}
+
 static bool fails_on(Pursuit *pursuit, Worker *worker, const SpirvModule *module) {
-    return verdict_is_finding(fault_judge(&pursuit->arena, worker, module, pursuit->settings->strict).verdict);
+    return verdict_is_finding(judge(pursuit, worker, module, pursuit->effort).verdict);
+}
+
+static void lower_effort(Pursuit *pursuit, const SpirvModule *best) {
+    // Only a divergence can take the solver.
+    if (pursuit->fault->verdict != VERDICT_DIVERGENT)
+        pursuit->effort = EFFORT_NO_SOLVER;
+    for (Effort effort = EFFORT_NO_SOLVER; effort < pursuit->effort; effort++) {
+        Ruling ruling = judge(pursuit, pursuit->worker, best, effort);
+        if (fault_is_same(&ruling, pursuit->fault))
+            pursuit->effort = effort;
+    }
 }
 
 static bool has_fault(const SpirvModule *candidate, void *context) {
     Pursuit *pursuit = context;
     arena_reset(&pursuit->arena);
-    Ruling ruling = fault_judge(&pursuit->arena, pursuit->worker, candidate, pursuit->settings->strict);
+    Ruling ruling = judge(pursuit, pursuit->worker, candidate, pursuit->effort);
     if (!fault_is_same(&ruling, pursuit->fault) ||
         (pursuit->baseline && fails_on(pursuit, pursuit->baseline, candidate)))
         return false;
@@ -46,6 +65,7 @@ static bool has_fault(const SpirvModule *candidate, void *context) {
     if (pursuit->defined && !defined)
         return false;
     pursuit->defined = defined;
+    lower_effort(pursuit, candidate);
     return true;
 }
 
@@ -59,7 +79,8 @@ typedef SpirvModule *Reduction(Arena *arena, const SpirvModule *module, const Re
 
 static SpirvModule *pursue(Arena *arena, const SpirvModule *module, const Ruling *fault, const FaultSettings *settings,
                            Reduction *reduction) {
-    Pursuit pursuit = {settings, fault, settings->worker};
+    Pursuit pursuit = {settings, fault, settings->worker, .effort = EFFORT_FULL};
+    lower_effort(&pursuit, module);
     bool defined = pursuit.defined = has_defined_input(&pursuit.arena, module);
     if (settings->baseline && !fails_on(&pursuit, settings->baseline, module))
         pursuit.baseline = settings->baseline;

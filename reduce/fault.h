@@ -13,8 +13,12 @@ typedef struct {
     const volatile sig_atomic_t *interrupted; // may be NULL
 } FaultSettings;
 
+// How long the solver may look for a witness or a proof. Most faults show in concrete runs, and most modules that a
+// reduction tries have none, so proving those right would be nearly all of its cost.
+typedef enum { EFFORT_NO_SOLVER, EFFORT_BRIEF, EFFORT_FULL } Effort;
+
 // A quick ruling on a valid module that carries its options.
-Ruling fault_judge(Arena *arena, Worker *worker, const SpirvModule *module, bool strict);
+Ruling fault_judge(Arena *arena, Worker *worker, const SpirvModule *module, bool strict, Effort effort);
 // Whether both are findings, with one key.
 bool fault_is_same(const Ruling *a, const Ruling *b);
 

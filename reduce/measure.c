@@ -24,6 +24,8 @@ static uint64_t peculiarity_of(const SpirvModule *module, const SpirvInstruction
             return 0;
         return operands[0] == SpvStorageClassStorageBuffer ? PER_BUFFER : PER_FEATURE;
     case SpvOpEntryPoint: return operands[0] == SpvExecutionModelGLCompute ? 0 : PER_FEATURE;
+    case SpvOpKill:
+    case SpvOpTerminateInvocation:
     case SpvOpFunctionCall:
     case SpvOpLoopMerge: return PER_FEATURE;
     default: return 0;

@@ -50,7 +50,7 @@ Pass pass_unwrap_members;
 Pass pass_plain_scalars; // argument: whether min and max change their sign with their type
 
 // variants.c
-Pass pass_change_atomics; // argument: an index into the atomics of variants.h
+Pass pass_change_atomics; // argument: an index into the atomics of variants.h, times 2, plus 1 to keep an operand of 0
 Pass pass_change_shapes;  // argument: an index into its shapes, times 2, plus 1 to keep the last coordinate last
 Pass pass_move_to_buffers;
 Pass pass_make_compute;

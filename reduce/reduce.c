@@ -57,7 +57,7 @@ static const Step fine_steps[] = {
     {pass_shrink_literals, SINGLY},
     {pass_shrink_constants, SINGLY},
     {pass_change_shapes, HALVING, 2 * (VARIANT_SHAPES - 1)},
-    {pass_change_atomics, HALVING, VARIANT_INTEGER_ATOMICS - 1},
+    {pass_change_atomics, HALVING, 2 * (VARIANT_INTEGER_ATOMICS - 1)},
     {pass_move_to_buffers, SINGLY},
     {pass_shorten_names, SINGLY},
     {pass_change_spirv_version, SINGLY},

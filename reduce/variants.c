@@ -57,7 +57,7 @@ static uint32_t value_operand(SpvOp opcode) {
     return opcode == SpvOpAtomicCompareExchange ? 4 : 3;
 }
 
-static void change_atomic(Cut *cut, uint32_t position, SpvOp opcode) {
+static void change_atomic(Cut *cut, uint32_t position, SpvOp opcode, bool keep_zero) {
     SpirvInstruction *old = cut->code[position];
     uint32_t type = query_pointee(cut->module, old->operands[0]);
     uint32_t operands[6] = {old->operands[0], old->operands[1], old->operands[2]}, count = 3;
@@ -70,7 +70,7 @@ static void change_atomic(Cut *cut, uint32_t position, SpvOp opcode) {
         operands[count++] = cut_constant(cut, type, FILL_ZERO);
     // With a neutral operand most atomics would do nothing, and hide any fault of address or order.
     uint64_t bits;
-    if (count == 4 && query_constant(cut->module, operands[3], &bits) && !bits)
+    if (count == 4 && !keep_zero && query_constant(cut->module, operands[3], &bits) && !bits)
         operands[3] = cut_constant(cut, type, FILL_ONE);
     if (old->id && opcode != SpvOpAtomicStore) {
         cut_rewrite(cut, old, opcode, operands, count);
@@ -83,8 +83,8 @@ static void change_atomic(Cut *cut, uint32_t position, SpvOp opcode) {
 void pass_change_atomics(Cut *cut) {
     for (uint32_t position = cut->body; position < cut->count; position++) {
         uint32_t index = variant_atomic_index(cut->code[position]->opcode);
-        if (index < VARIANT_INTEGER_ATOMICS && index > cut->argument && cut_take(cut))
-            change_atomic(cut, position, variant_atomics[cut->argument].opcode);
+        if (index < VARIANT_INTEGER_ATOMICS && index > cut->argument / 2 && cut_take(cut))
+            change_atomic(cut, position, variant_atomics[cut->argument / 2].opcode, cut->argument % 2);
     }
 }
 
@@ -182,7 +182,7 @@ SpirvModule *variant_with_atomic(Arena *arena, const SpirvModule *module, SpvOp 
             continue;
         cut.sites++;
         if (from != variant_atomics[index].opcode)
-            change_atomic(&cut, position, variant_atomics[index].opcode);
+            change_atomic(&cut, position, variant_atomics[index].opcode, false);
     }
     return finish_variant(&cut, module);
 }

@@ -65,16 +65,16 @@ static void note_fixed(Findings *findings, const char *name) {
         vector_push(&findings->arena, &findings->fixed, keep(findings, name));
 }
 
-static bool judge(Findings *findings, Arena *arena, Failure *failure) {
+static bool judge(Findings *findings, Arena *arena, Failure *failure, Effort effort) {
     Worker *worker = findings->builds.items[failure->build].worker;
-    failure->fault = fault_judge(arena, worker, failure->module, findings->settings.strict);
+    failure->fault = fault_judge(arena, worker, failure->module, findings->settings.strict, effort);
     return verdict_is_finding(failure->fault.verdict);
 }
 
 // Finds the first translator that fails on the module.
 static bool judge_with_any(Findings *findings, Arena *arena, Failure *failure) {
     for (failure->build = 0; failure->build < findings->builds.count; failure->build++)
-        if (judge(findings, arena, failure))
+        if (judge(findings, arena, failure, EFFORT_FULL))
             return true;
     return false;
 }
@@ -109,7 +109,7 @@ static bool is_known(Findings *findings, Arena *arena, const Failure *failure) {
     }
     if (!findings->baseline)
         return false;
-    Ruling ruling = fault_judge(arena, findings->baseline, failure->repro, findings->settings.strict);
+    Ruling ruling = fault_judge(arena, findings->baseline, failure->repro, findings->settings.strict, EFFORT_FULL);
     return fault_is_same(&ruling, &failure->fault);
 }
 
@@ -226,7 +226,7 @@ static uint32_t find_culprit(Findings *findings, Arena *arena, Failure *failure)
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
         Failure part = {reduce_without_atomics(arena, whole, middle, UINT32_MAX), failure->original, failure->build};
-        if (part.module && judge(findings, arena, &part)) {
+        if (part.module && judge(findings, arena, &part, EFFORT_NO_SOLVER)) {
             *failure = part;
             high = middle;
         } else {
@@ -246,7 +246,7 @@ static Filed file_every_fault(Findings *findings, Failure whole, Error *error) {
     for (uint32_t round = 0; whole.module && filed != FILED_ERROR && !is_interrupted(findings); round++) {
         Arena *arena = &arenas[round % 2]; // the other holds the module
         arena_reset(arena);
-        if (!judge(findings, arena, &whole))
+        if (!judge(findings, arena, &whole, round ? EFFORT_BRIEF : EFFORT_FULL))
             break;
         Failure part = whole;
         uint32_t culprit = find_culprit(findings, arena, &part);
@@ -289,7 +289,7 @@ static bool sign_known(Findings *findings, Error *error) {
         bool fails = false;
         for (uint32_t build = 0; build < findings->builds.count; build++) {
             Failure failure = {faults.items[i].repro, NULL, build};
-            if (!judge(findings, &arena, &failure))
+            if (!judge(findings, &arena, &failure, EFFORT_FULL))
                 continue;
             fails = true;
             sign(findings, &arena, &failure);

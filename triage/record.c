@@ -93,8 +93,8 @@ typedef struct {
 } Writer;
 
 // "fails" for the same fault, and otherwise the verdict's word.
-static const char *outcome(const Writer *writer, Worker *worker, const SpirvModule *module) {
-    Ruling ruling = fault_judge(writer->arena, worker, module, writer->source->strict);
+static const char *outcome(const Writer *writer, Worker *worker, const SpirvModule *module, Effort effort) {
+    Ruling ruling = fault_judge(writer->arena, worker, module, writer->source->strict, effort);
     return fault_is_same(&ruling, writer->fault) ? "fails" : verdict_word(ruling.verdict);
 }
 
@@ -111,7 +111,7 @@ static void add_axis(const Writer *writer, const char *title, const Variant *var
     for (uint32_t i = 0, least = UINT32_MAX; i < count; i++) {
         if (!variants[i].module)
             continue;
-        const char *word = outcome(writer, worker, variants[i].module);
+        const char *word = outcome(writer, worker, variants[i].module, EFFORT_BRIEF);
         json_array_append_new(results, json_pack("{ssss}", "name", variants[i].name, "outcome", word));
         uint32_t distance = i > own ? i - own : own - i;
         bool right = !strcmp(word, verdict_word(VERDICT_EQUIVALENT)) || !strcmp(word, verdict_word(VERDICT_BOUNDED));
@@ -169,7 +169,7 @@ static void add_builds(const Writer *writer) {
         json_t *build = json_object();
         record_set(writer->arena, build, "name", worker_translator_name(worker));
         record_set(writer->arena, build, "outcome",
-                   i == writer->source->build ? "fails" : outcome(writer, worker, writer->source->repro));
+                   i == writer->source->build ? "fails" : outcome(writer, worker, writer->source->repro, EFFORT_FULL));
         json_array_append_new(builds, build);
     }
     json_object_set_new(writer->record, "builds", builds);

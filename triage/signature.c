@@ -121,7 +121,9 @@ const char *signature_make(Arena *arena, const char *key, Strings needs) {
     Text whole = {arena}, name = {arena};
     text_append(&whole, key);
     for (uint32_t i = 0; i < needs.count; i++)
-        text_format(&whole, "+%s", needs.items[i]);
+        if (!strrchr(key, '/') ||
+            strcmp(strrchr(key, '/') + 1, needs.items[i]) != 0) // it would only say the same twice
+            text_format(&whole, "+%s", needs.items[i]);
     // Where the name has to lose something, a hash keeps it apart from its neighbours.
     bool lossy = whole.length > LONGEST_SIGNATURE;
     for (uint32_t i = 0; i < whole.length && i < LONGEST_SIGNATURE; i++) {
