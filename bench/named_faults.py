@@ -1,14 +1,13 @@
 #!/usr/bin/env python3
 """Measures how soon `mslfuzz fuzz` finds each named fault of the reference translator, with the right kind.
 
-Each campaign stops at its first finding. If that has another kind than the fault promises (a wrong address may first
-show as one out of range), another starts with the next seed, until the fault's time is used up. The limit is on
-wall-clock time, with start-up and reduction; CPU time is shown beside it. Exits 1 if a fault was missed.
+Each fault gets one campaign, which is stopped once its findings folder holds a finding of that kind. Others may come
+first: a wrong address can show as one out of range. The limit is on wall-clock time, with start-up and reduction; CPU
+time is shown beside it. Exits 1 if a fault was missed.
 """
 
 import argparse
 import json
-import math
 import resource
 import statistics
 import subprocess
@@ -41,18 +40,9 @@ def needs_fault(program: Path, repro: Path) -> bool:
     return subprocess.run([program, "check", "--translator", "reference", repro], capture_output=True).returncode != 1
 
 
-def campaign(program: Path, fault: str, seed: int, seconds: float) -> tuple[int, list[str]]:
-    """How many modules one campaign ran, and the kinds of its findings."""
-    with tempfile.TemporaryDirectory() as out:
-        command = [str(program), "fuzz", "--translator", f"reference:{fault}", "--stop-on-first", "--jobs", "1",
-                   "--time", str(math.ceil(seconds)), "--seed", str(seed), "--json", "--out", out]
-        result = subprocess.run(command, capture_output=True, text=True)
-        if result.returncode not in (0, 1):
-            sys.exit(f"fuzzing reference:{fault} failed with status {result.returncode}:\n{result.stderr}")
-        findings = [json.loads((folder / "finding.json").read_text()) for folder in Path(out).glob("findings/*")
-                    if needs_fault(program, folder / "repro.spv")]
-    kinds = ["ill-formed" if finding["verdict"] == "ill-formed" else finding["kind"] for finding in findings]
-    return json.loads(result.stdout.splitlines()[-1])["executions"], kinds
+def kind_of(folder: Path) -> str:
+    finding = json.loads((folder / "finding.json").read_text())
+    return "ill-formed" if finding["verdict"] == "ill-formed" else str(finding["kind"])
 
 
 def cpu_time() -> float:
@@ -60,17 +50,32 @@ def cpu_time() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def hunt(program: Path, name: str, kind: str, seed: int, limit: float) -> Hunt:
+def hunt(program: Path, name: str, kind: str, seed: int, limit: int) -> Hunt:
     outcome = Hunt(name, kind)
     start, cpu_start = time.monotonic(), cpu_time()
-    while not outcome.found and outcome.seconds < limit:
-        executions, kinds = campaign(program, name, seed, limit - outcome.seconds)
-        outcome.seconds = time.monotonic() - start
-        outcome.cpu_seconds = cpu_time() - cpu_start
-        outcome.executions += executions
-        outcome.found = kind in kinds and outcome.seconds <= limit
-        outcome.other_kinds += [other for other in kinds if other != kind]
-        seed += 1
+    seen: set[Path] = set()
+    with tempfile.TemporaryDirectory() as out, tempfile.TemporaryFile("w+") as log:
+        command = [str(program), "fuzz", "--translator", f"reference:{name}", "--jobs", "1", "--time", str(limit),
+                   "--seed", str(seed), "--json", "--out", out]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True) as campaign:
+            running = True
+            while running and not outcome.found:
+                time.sleep(0.05)
+                running = campaign.poll() is None
+                outcome.seconds = time.monotonic() - start
+                for folder in {path.parent for path in Path(out).glob("findings/*/finding.json")} - seen:
+                    seen.add(folder)
+                    if kind_of(folder) != kind:
+                        outcome.other_kinds.append(kind_of(folder))
+                    elif outcome.seconds <= limit and needs_fault(program, folder / "repro.spv"):
+                        outcome.found = True
+            campaign.terminate()
+            closing = campaign.communicate()[0]
+        if not closing:
+            log.seek(0)
+            sys.exit(f"fuzzing reference:{name} failed with status {campaign.returncode}:\n{log.read()}")
+    outcome.cpu_seconds = cpu_time() - cpu_start
+    outcome.executions = json.loads(closing.splitlines()[-1])["executions"]
     return outcome
 
 
@@ -78,7 +83,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("faults", nargs="*", help="names of faults (default: all)")
     parser.add_argument("--mslfuzz", type=Path, default=Path(__file__).resolve().parent.parent / "build" / "mslfuzz")
-    parser.add_argument("--time", type=float, default=60, help="seconds for each fault (default: 60)")
+    parser.add_argument("--time", type=int, default=60, help="seconds for each fault (default: 60)")
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
     if not arguments.mslfuzz.is_file():
@@ -98,7 +103,7 @@ def main() -> int:
         print(f"| {name} | {outcome.kind} | {seconds} | {outcome.cpu_seconds:.1f} | {outcome.executions} | {others} |",
               flush=True)
     times = [outcome.seconds for outcome in hunts if outcome.found]
-    print(f"\n{len(times)} of {len(hunts)} found within {arguments.time:g} s with the right kind")
+    print(f"\n{len(times)} of {len(hunts)} found within {arguments.time} s with the right kind")
     if times:
         print(f"median {statistics.median(times):.1f} s, slowest {max(times):.1f} s")
     return 0 if len(times) == len(hunts) else 1

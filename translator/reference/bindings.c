@@ -77,7 +77,7 @@ static void bind_directly(Binder *binder, Need need) {
                           ? decoration_or_zero(lowering, need.variable, SpvDecorationBinding)
                           : 0;
     uint32_t index = take(binder, is_texture, wanted, count);
-    add_slot(lowering, need.variable, is_table && kind == SLOT_TEXTURE ? SLOT_BUFFER : kind, index);
+    add_slot(lowering, need.variable, kind, index);
     const char *group = is_table ? "" : order_group(binder, need);
     const char *parameter = interface_parameter(lowering, need);
     if (!array || is_table || is_texture) {

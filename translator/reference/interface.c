@@ -96,6 +96,14 @@ static const char *descriptor_struct(Lowering *lowering, const char *member) {
     return lowering_format(lowering, "_Descriptors%u", index);
 }
 
+// A runtime array of descriptors lies in a buffer of its own.
+static const char *descriptor_table(Lowering *lowering, const char *descriptor) {
+    if (!lowering->has_descriptor_table)
+        text_append(&lowering->declarations, "template <typename T>\nstruct _Descriptor {\n    T at;\n};\n\n");
+    lowering->has_descriptor_table = true;
+    return lowering_format(lowering, "const device _Descriptor<%s>*", descriptor);
+}
+
 const char *interface_type(Lowering *lowering, Need need) {
     const SpirvInstruction *definition = lowering_definition(lowering, need.variable);
     const SpirvInstruction *array = interface_descriptor_array(lowering, need.variable);
@@ -115,8 +123,7 @@ const char *interface_type(Lowering *lowering, Need need) {
         return descriptor;
     lowering_require(lowering, 20000, "descriptor arrays");
     if (array->opcode == SpvOpTypeRuntimeArray)
-        return lowering_format(lowering, "const device %s*",
-                               descriptor_struct(lowering, lowering_format(lowering, "%s at", descriptor)));
+        return descriptor_table(lowering, descriptor);
     uint32_t length = lowering_literal(lowering, array->operands[1]);
     if (is_image && !need.companion)
         return lowering_format(lowering, "array<%s, %u>", descriptor, length);

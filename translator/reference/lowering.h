@@ -122,6 +122,7 @@ typedef struct {
 
     Words pointees; // aggregates that a pointer type has named before their definition
     Strings descriptor_structs;
+    bool has_descriptor_table;
     bool has_row_pitch;
     bool has_texture_cast;
     Text declarations;
