@@ -238,6 +238,7 @@ static uint32_t descend(const Wanted *wanted, uint32_t pointer, uint32_t access,
     if (type->opcode == SpvOpTypePointer)
         return descend(wanted, site_load(site, pointer), ACCESS_ALL, depth + 2);
     uint32_t path[PATH_LIMIT] = {pointer};
+    uint32_t nesting = site->nesting;
     uint32_t count = 1;
     do {
         uint32_t member = 0;
@@ -246,7 +247,11 @@ static uint32_t descend(const Wanted *wanted, uint32_t pointer, uint32_t access,
             access &= member_access(&mutation->survey, type->id, member);
             path[count++] = mutation_word(mutation, member);
         } else {
+            // A choice among descriptors costs the oracle far more than one among elements.
+            bool choosing = count == 1 && is_descriptor_array(mutation->module, pointer);
+            site->nesting += choosing && mutation_percent(mutation, 60) ? SITE_NESTING_LIMIT : 0;
             path[count++] = site_index(site, type->id);
+            site->nesting = nesting;
         }
         type = spirv_definition(mutation->module, traits_part_type(mutation->module, type->id, member));
         depth++;

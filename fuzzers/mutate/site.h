@@ -4,6 +4,9 @@
 
 #include "fuzzers/mutate/mutation.h"
 
+// At this nesting an index is a constant, and a value is not loaded.
+#define SITE_NESTING_LIMIT 2
+
 typedef struct {
     Mutation *mutation;
     uint32_t position;        // in the survey

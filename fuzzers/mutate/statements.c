@@ -40,6 +40,7 @@ void site_order(Site *site, SpvOp opcode, uint32_t pointer, uint32_t operands[4]
 }
 
 static SpvOp pick_atomic(Mutation *mutation, Numeric cell) {
+    static const SpvOp ordered[] = {SpvOpAtomicSMin, SpvOpAtomicUMin, SpvOpAtomicSMax, SpvOpAtomicUMax};
     static const SpvOp floating[] = {SpvOpAtomicFAddEXT,  SpvOpAtomicFAddEXT, SpvOpAtomicFAddEXT, SpvOpAtomicExchange,
                                      SpvOpAtomicExchange, SpvOpAtomicFMinEXT, SpvOpAtomicFMaxEXT};
     if (mutation_uses(mutation, FEATURE(ATOMIC_LOAD), 18))
@@ -50,6 +51,9 @@ static SpvOp pick_atomic(Mutation *mutation, Numeric cell) {
         return random_pick(mutation->random, floating);
     if (mutation_uses(mutation, FEATURE(COMPARE_EXCHANGE), 25))
         return SpvOpAtomicCompareExchange;
+    // These four depend on a sign that Metal takes from the type, and so have the most ways to go wrong.
+    if (mutation_percent(mutation, 20))
+        return random_pick(mutation->random, ordered);
     return family_pick(mutation->random, mutation_percent(mutation, 10) ? FAMILY_STEP : FAMILY_EXCHANGE);
 }
 

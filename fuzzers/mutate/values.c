@@ -4,7 +4,6 @@
 #include <spirv/unified1/GLSL.std.450.h>
 
 enum {
-    NESTING_LIMIT = 2,    // loads whose indices are loaded
     COORDINATE_LIMIT = 4, // keeps the images that a witness needs small
 };
 
@@ -104,7 +103,7 @@ static uint32_t built_in(Site *site) {
 
 // 0 if nothing can be read here.
 static uint32_t load(Site *site, Numeric numeric) {
-    if (numeric.kind == NUMERIC_BOOL || site->nesting >= NESTING_LIMIT)
+    if (numeric.kind == NUMERIC_BOOL || site->nesting >= SITE_NESTING_LIMIT)
         return 0;
     site->nesting++;
     uint32_t pointer = site_pointer(site, mutation_type(site->mutation, numeric), ACCESS_READ);
@@ -131,6 +130,9 @@ static uint32_t measure(Site *site, uint32_t variable) {
         spirv_definition(mutation->module, type->operands[type->count - 1])->opcode == SpvOpTypeRuntimeArray)
         return emit(site, SpvOpArrayLength, NUMERIC_SCALAR(NUMERIC_UINT), SPIRV_WORDS(variable, type->count - 1));
     if (type->opcode != SpvOpTypeImage || !traits_is_atomic_image(mutation->module, type))
+        return 0;
+    // A 2D texture that stands in for a texel buffer does not know its length, and translators refuse.
+    if (type->operands[IMAGE_DIM] == SpvDimBuffer && mutation_percent(mutation, 80))
         return 0;
     bool cube = type->operands[IMAGE_DIM] == SpvDimCube;
     Numeric size = mutation_any_integer(mutation, cube ? 2 + type->operands[IMAGE_ARRAYED] : coordinate_lanes(type));
@@ -182,7 +184,7 @@ static uint32_t extended(Site *site, Numeric numeric, uint32_t number, uint32_t 
 
 uint32_t site_bounded(Site *site, Numeric numeric, uint32_t limit) {
     Mutation *mutation = site->mutation;
-    if (limit < 2 || site->nesting >= NESTING_LIMIT || mutation_percent(mutation, 45))
+    if (limit < 2 || site->nesting >= SITE_NESTING_LIMIT || mutation_percent(mutation, 45))
         return mutation_constant(mutation, numeric, mutation_below(mutation, limit));
     site->nesting++;
     Numeric source = loosely(site, numeric);
