@@ -24,25 +24,23 @@ class Finding:
     signature: str
     key: str
     needs: frozenset[str]
-    written: float  # when its first module was filed, in seconds since the epoch
 
 
 def read_findings(folder: Path) -> list[Finding]:
     findings = []
     for path in sorted(folder.glob("findings/*/finding.json")):
         record = json.loads(path.read_text())
-        written = (path.parent / "original.spv").stat().st_mtime
-        findings.append(Finding(record["signature"], record["key"], frozenset(record["needs"]), written))
+        findings.append(Finding(record["signature"], record["key"], frozenset(record["needs"])))
     return findings
 
 
-def campaign_start(folder: Path) -> float:
-    """The statistics are saved last, and say how long the campaign ran."""
-    path = folder / "statistics.json"
-    statistics = json.loads(path.read_text())
-    if statistics["runs"] != 1:
-        sys.exit(f"{folder} holds {statistics['runs']} runs, and times can be told for one only")
-    return path.stat().st_mtime - float(statistics["seconds"])
+def read_times(summary: Path) -> dict[str, float]:
+    """When the campaign first hit each finding, by signature."""
+    try:
+        entries = json.loads(summary.read_text())["finding_list"]
+        return {entry["signature"]: float(entry["seconds"]) for entry in entries}
+    except (OSError, ValueError, KeyError) as error:
+        sys.exit(f"{summary} is not what `mslfuzz fuzz --json` prints: {error}")
 
 
 def sign_case(mslfuzz: Path, translator: str, case: Path) -> list[Finding] | None:
@@ -63,17 +61,19 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("cases", type=Path)
     parser.add_argument("campaign", type=Path, help="the folder that `mslfuzz fuzz --out` wrote")
+    parser.add_argument("summary", type=Path, help="a file with what it printed under --json")
     parser.add_argument("--translator", default="spirv-cross:current", help="the one that the campaign ran against")
     parser.add_argument("--mslfuzz", type=Path, default=ROOT / "build" / "mslfuzz")
     arguments = parser.parse_args()
     cases = sorted(path.parent for path in arguments.cases.glob("*/case.json"))
     if not cases:
         parser.error(f"{arguments.cases} holds no folder with a case.json")
-    if not (arguments.campaign / "statistics.json").is_file():
-        parser.error(f"{arguments.campaign} holds no campaign")
+    if not (arguments.campaign / "findings").is_dir():
+        parser.error(f"{arguments.campaign} holds no findings folder")
 
-    start = campaign_start(arguments.campaign)
-    findings = read_findings(arguments.campaign)
+    times = read_times(arguments.summary)
+    findings = [finding for finding in read_findings(arguments.campaign) if finding.signature in times]
+    findings.sort(key=lambda finding: times[finding.signature])
     listed: set[Finding] = set()
     present = found = 0
     for case in cases:
@@ -87,9 +87,9 @@ def main() -> int:
         listed.update(finding for finding, _ in related)
         present += 1
         found += bool(same)
-        first = min(same or [finding for finding, _ in related], key=lambda finding: finding.written, default=None)
-        if first:
-            print(f"{case.name:50} {'found' if same else 'wider'} {first.written - start:5.0f} s  {first.signature}")
+        if related:
+            first = same[0] if same else related[0][0]
+            print(f"{case.name:50} {'found' if same else 'wider'} {times[first.signature]:5.0f} s  {first.signature}")
         else:
             print(f"{case.name:50} missed         {faults[0].signature}")
     print(f"\n{found} of {present} faults found again; {len(findings) - len(listed)} other findings")

@@ -157,7 +157,7 @@ bool move_wrap_in_loop(Mutation *mutation) {
     uint32_t rounds = 2 + mutation_percent(mutation, 15);
     if (mutation_percent(mutation, 12) && !stretch_is_convergent(mutation, loop.stretch))
         loop.bound = site_bounded(&site, loop.numeric, 3);
-    else
+    if (!loop.bound || traits_literal(mutation->module, loop.bound, NULL))
         loop.bound = mutation_constant(mutation, loop.numeric, rounds - (loop.tested == PART_BODY));
     loop.header = stretch_new_label(mutation);
     loop.continue_target = loop.single ? loop.header : stretch_new_label(mutation);

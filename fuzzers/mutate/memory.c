@@ -329,7 +329,8 @@ static uint32_t new_root(const Wanted *wanted) {
         return mutation_new_uniform(mutation, type);
     // Metal has no atomics on float textures, and few on wide ones.
     bool ordinary = numeric_is_integer(numeric) && !numeric.wide;
-    if (numeric.lanes == 1 && mutation_percent(mutation, ordinary ? (atomic ? 55 : 10) : (atomic ? 15 : 0)))
+    uint32_t for_atomic = mutation_lacks(mutation, FEATURES_IMAGE | FEATURE(IMAGE_ARRAYED)) ? 80 : 55;
+    if (numeric.lanes == 1 && mutation_percent(mutation, ordinary ? (atomic ? for_atomic : 10) : (atomic ? 15 : 0)))
         root = mutation_new_image(mutation, type);
     if (!root && mutation_uses(mutation, FEATURE(WORKGROUP), atomic ? 55 : 10))
         root = mutation_new_scratch(mutation, SpvStorageClassWorkgroup, type);
@@ -352,12 +353,8 @@ uint32_t site_pointer(Site *site, uint32_t type, Access access) {
     if (mutation_percent(mutation, 25))
         root = pick_root(&wanted, &site->pointers);
     // A feature that is allowed but not yet present mostly needs a variable of its own.
-    Features missing = mutation->allowed & ~mutation->survey.features;
-    Features wanting = access == ACCESS_READ ? FEATURE(UNIFORM)
-                       : access == ACCESS_WRITE
-                           ? 0
-                           : FEATURES_IMAGE | FEATURE(WORKGROUP) | FEATURE(DEVICE_ADDRESS) | FEATURE(LANE);
-    uint32_t fresh = (missing & wanting) ? 60 : access == ACCESS_ATOMIC ? 12 : 3;
+    Features wanting = access == ACCESS_READ ? FEATURE(UNIFORM) : access == ACCESS_WRITE ? 0 : FEATURES_CELL;
+    uint32_t fresh = mutation_lacks(mutation, wanting) ? 60 : access == ACCESS_ATOMIC ? 12 : 3;
     if (!root && !mutation_percent(mutation, fresh))
         root = pick_root(&wanted, &mutation->survey.globals);
     return site_pointer_within(site, root ? root : new_root(&wanted), type, access);

@@ -48,14 +48,16 @@ static const Move moves[] = {
 typedef enum { PRESSURE_GROW, PRESSURE_NONE, PRESSURE_SHRINK } Pressure;
 
 static uint32_t weight_of(const Mutation *mutation, const Move *move, Pressure pressure) {
-    Features usable = move->needs & mutation->allowed;
-    if (move->needs && !usable)
+    if (move->needs && !(move->needs & mutation->allowed))
         return 0;
     if (move->apply == move_remove)
-        return pressure == PRESSURE_GROW ? 0 : pressure == PRESSURE_SHRINK ? 6 * move->weight : move->weight;
+        return pressure == PRESSURE_GROW ? 0 : pressure == PRESSURE_SHRINK ? 10 * move->weight : move->weight;
     if (pressure == PRESSURE_SHRINK && move->grows)
         return move->weight / 3;
-    return usable & ~mutation->survey.features ? 4 * move->weight : move->weight;
+    bool finds_cells = move->apply == move_add_atomic || move->apply == move_change_pointer;
+    return mutation_lacks(mutation, finds_cells && pressure != PRESSURE_GROW ? FEATURES_CELL : move->needs)
+               ? 4 * move->weight
+               : move->weight;
 }
 
 static const Move *pick_move(Mutation *mutation, Pressure pressure) {
@@ -145,7 +147,7 @@ static SpirvModule *new_shader(Arena *arena, Random *random, bool fragment) {
 
 SpirvModule *mutate_generate(Arena *arena, uint64_t seed, uint32_t instructions, const MutateSettings *settings) {
     Random random = {random_mix(seed)};
-    SpirvModule *module = new_shader(arena, &random, !settings->compute_only && random_percent(&random, 18));
+    SpirvModule *module = new_shader(arena, &random, !settings->compute_only && random_percent(&random, 22));
     Features features = features_draw(&random);
     Mutation mutation;
     for (uint32_t step = 0; !step || (module->instructions.count < instructions && step < instructions); step++) {

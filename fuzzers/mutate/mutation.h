@@ -27,6 +27,11 @@ static inline bool mutation_uses(Mutation *mutation, Features features, uint32_t
     return (mutation->allowed & features) && mutation_percent(mutation, percent);
 }
 
+// Those of the features that are allowed, but not yet in the module.
+static inline Features mutation_lacks(const Mutation *mutation, Features features) {
+    return features & mutation->allowed & ~mutation->survey.features;
+}
+
 // One of the words, or 0 if there are none.
 static inline uint32_t mutation_pick(Mutation *mutation, const Words *words) {
     return words->count ? words->items[mutation_below(mutation, words->count)] : 0;

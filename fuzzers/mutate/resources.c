@@ -199,12 +199,14 @@ uint32_t mutation_new_image(Mutation *mutation, uint32_t texel) {
                  {FEATURE(IMAGE_2D), SpvDim2D},
                  {FEATURE(IMAGE_3D), SpvDim3D},
                  {FEATURE(IMAGE_CUBE), SpvDimCube}};
-    if (!(mutation->allowed & FEATURES_IMAGE))
+    Features lacking = mutation_lacks(mutation, FEATURES_IMAGE);
+    Features usable = lacking ? lacking : mutation->allowed & FEATURES_IMAGE;
+    if (!usable)
         return 0;
     uint32_t kind = 0;
     do
         kind = mutation_below(mutation, COUNT_OF(kinds));
-    while (!(mutation->allowed & kinds[kind].feature));
+    while (!(usable & kinds[kind].feature));
     SpvDim dim = kinds[kind].dim;
     bool arrayed = dim != SpvDimBuffer && dim != SpvDim3D && mutation_uses(mutation, FEATURE(IMAGE_ARRAYED), 70);
     SpvImageFormat format = format_of(numeric_of_type(mutation->module, texel));

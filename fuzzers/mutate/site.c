@@ -46,7 +46,8 @@ Site site_at(Mutation *mutation, uint32_t position) {
 
 Site site_anywhere(Mutation *mutation) {
     const Survey *survey = &mutation->survey;
-    uint32_t position = mutation_percent(mutation, 55) ? mutation_pick(mutation, &survey->atomics) : 0;
+    const Words *statements = mutation_percent(mutation, 80) ? &survey->atomics : &survey->effects;
+    uint32_t position = mutation_percent(mutation, 65) ? mutation_pick(mutation, statements) : 0;
     if (position && survey->spots[position + 1].open)
         position += mutation_below(mutation, 2);
     if (!position && mutation_percent(mutation, 40)) {

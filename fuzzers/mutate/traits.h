@@ -71,9 +71,9 @@ bool traits_is_atomic_image(const SpirvModule *module, const SpirvInstruction *i
     X(IMAGE_BUFFER, 20)      \
     X(IMAGE_1D, 12)          \
     X(IMAGE_2D, 35)          \
-    X(IMAGE_3D, 8)           \
-    X(IMAGE_CUBE, 5)         \
-    X(IMAGE_ARRAYED, 15)     \
+    X(IMAGE_3D, 12)          \
+    X(IMAGE_CUBE, 12)        \
+    X(IMAGE_ARRAYED, 30)     \
     X(DESCRIPTOR_ARRAY, 10)  \
     X(DEVICE_ADDRESS, 15)    \
     X(VARIABLE_POINTER, 12)  \
@@ -115,6 +115,10 @@ typedef uint64_t Features;
 #define FEATURE(name) ((Features)1 << FEATURE_##name)
 #define FEATURES_IMAGE \
     (FEATURE(IMAGE_BUFFER) | FEATURE(IMAGE_1D) | FEATURE(IMAGE_2D) | FEATURE(IMAGE_3D) | FEATURE(IMAGE_CUBE))
+
+// Those that come with a variable that an atomic acts on.
+#define FEATURES_CELL \
+    (FEATURES_IMAGE | FEATURE(IMAGE_ARRAYED) | FEATURE(WORKGROUP) | FEATURE(DEVICE_ADDRESS) | FEATURE(LANE))
 
 Features features_of(const SpirvModule *module, const SpirvInstruction *instruction);
 // A random subset, each feature by its own percentage.

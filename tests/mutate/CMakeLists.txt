@@ -1,1 +1,1 @@
-mslfuzz_tests(mslfuzz_mutate)
+mslfuzz_tests(mslfuzz_mutate mslfuzz_judge)
