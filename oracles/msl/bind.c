@@ -144,12 +144,24 @@ void msl_stop_unbound(Msl *msl, const Origin *origin) {
                origin->name, origin->name);
 }
 
+// MSL from elsewhere may have been made for another layout of its images than the default one, which the oracle
+// takes when no option says. The sign of that is that the default figure is missing from the text.
+static void doubt_layout(Msl *msl, Option option, const char *figure, const char *text) {
+    const OracleRequest *request = msl->request;
+    if (!options_given(request->options, option) && !request->slots.count && !strstr(request->msl, figure))
+        msl_doubt(msl, text);
+}
+
 void msl_see_texture(Msl *msl, uint32_t object, const Type *type) {
     ImageType *image = &msl->world->objects.items[object].image;
     if (msl->world->objects.items[object].kind != OBJECT_IMAGE)
         msl_unsupported(msl, "a descriptor that is read as a texture, and is not one");
-    if (image->dim != SpvDimBuffer || type->form->dim != SpvDim2D)
+    if (image->dim != SpvDimBuffer || type->form->dim != SpvDim2D || image->folded)
         return;
+    if (strstr(msl->request->msl, "spvTexelBufferCoord"))
+        doubt_layout(
+            msl, OPTION_TEXEL_BUFFER_WIDTH, "4096",
+            "the MSL seems made for another width of texel buffers; give it with --msl-texel-buffer-texture-width");
     image->folded = true;
     image->fold_width = options_get(msl->request->options, OPTION_TEXEL_BUFFER_WIDTH);
 }
@@ -189,12 +201,18 @@ static bool drops_order_group(const Msl *msl, const Resource *resource) {
     return !any;
 }
 
-static void note_dropped(Msl *msl, const Resource *resource, const WorldObject *object) {
+static ShapeKind scalar_shape(Scalar scalar) {
+    return msl_scalar_is_float(scalar) ? SHAPE_FLOAT : msl_scalar_is_signed(scalar) ? SHAPE_INT : SHAPE_UINT;
+}
+
+static void note_declaration(Msl *msl, const Resource *resource, const WorldObject *object) {
     uint32_t qualifiers = resource->leaf->qualifiers;
     bool is_memory = (resource->kind == SLOT_BUFFER || resource->kind == SLOT_BACKING) && (qualifiers & SPACE_DEVICE) &&
                      resource->leaf->element->kind != TYPE_VOID;
     bool has_coherence = msl->version >= 30200;
     msl->at = resource->declaration->at;
+    if (resource->leaf->kind == TYPE_TEXTURE && object->image.scalar != scalar_shape(resource->leaf->scalar))
+        msl_note(msl, "texture-cast", "a texture is declared with another type of element than its image has");
     if (object->is_volatile && is_memory && !(qualifiers & QUALIFIER_VOLATILE))
         msl_note(msl, "dropped-volatile", "a Volatile resource is not volatile in the MSL");
     if (object->coherent &&
@@ -218,10 +236,13 @@ static Origin *bind(Msl *msl, const Resource *resource) {
     }
     WorldObject *object = &msl->world->objects.items[resource->object];
     object->image.backed |= resource->kind == SLOT_BACKING;
+    if (resource->kind == SLOT_BACKING && strstr(msl->request->msl, "spvLinearTextureAlignment "))
+        doubt_layout(msl, OPTION_R32UI_ALIGNMENT, " 4;",
+                     "the MSL seems made for another row alignment; give it with --msl-r32ui-linear-texture-align");
     if (resource->leaf->kind == TYPE_TEXTURE)
         msl_see_texture(msl, resource->object, resource->leaf);
     if (object->used)
-        note_dropped(msl, resource, object);
+        note_declaration(msl, resource, object);
     return new_origin(msl, ORIGIN_DESCRIPTORS, resource->object,
                       new_origin(msl, ORIGIN_OBJECT, resource->object, NULL));
 }

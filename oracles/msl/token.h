@@ -6,26 +6,27 @@
 #include <stdbool.h>
 
 // X(name, spelling)
-#define MSL_PUNCTUATORS(X)                                                                                           \
-    X(OPEN, "(")                                                                                                     \
-    X(CLOSE, ")")                                                                                                    \
-    X(OPEN_BRACKET, "[")                                                                                             \
-    X(CLOSE_BRACKET, "]") X(OPEN_BRACE, "{") X(CLOSE_BRACE, "}") X(SEMICOLON, ";") X(COMMA, ",") X(DOT, ".")         \
-        X(ARROW, "->") X(ELLIPSIS, "...") X(SCOPE, "::") X(COLON, ":") X(QUESTION, "?") X(HASH, "#") X(PASTE, "##")  \
-            X(TILDE, "~") X(NOT, "!") X(INCREMENT, "++") X(DECREMENT, "--") X(LOGICAL_OR, "||") X(LOGICAL_AND, "&&") \
-                X(EQUAL, "==") X(NOT_EQUAL, "!=") X(LESS, "<") X(GREATER, ">") X(LESS_EQUAL, "<=")                   \
-                    X(GREATER_EQUAL, ">=") X(PLUS, "+") X(MINUS, "-") X(STAR, "*") X(SLASH, "/") X(PERCENT, "%")     \
-                        X(AMPERSAND, "&") X(BAR, "|") X(CARET, "^") X(SHIFT_LEFT, "<<") X(SHIFT_RIGHT, ">>")         \
-                            X(PLUS_ASSIGN, "+=") X(MINUS_ASSIGN, "-=") X(STAR_ASSIGN, "*=") X(SLASH_ASSIGN, "/=")    \
-                                X(PERCENT_ASSIGN, "%=") X(AMPERSAND_ASSIGN, "&=") X(BAR_ASSIGN, "|=")                \
-                                    X(CARET_ASSIGN, "^=") X(SHIFT_LEFT_ASSIGN, "<<=") X(SHIFT_RIGHT_ASSIGN, ">>=")   \
-                                        X(ASSIGN, "=")
+#define MSL_PUNCTUATORS(X)                                                                                            \
+    X(OPEN, "(")                                                                                                      \
+    X(CLOSE, ")")                                                                                                     \
+    X(OPEN_BRACKET, "[")                                                                                              \
+    X(CLOSE_BRACKET, "]")                                                                                             \
+    X(OPEN_BRACE, "{") X(CLOSE_BRACE, "}") X(SEMICOLON, ";") X(COMMA, ",") X(DOT, ".") X(ARROW, "->")                 \
+        X(ELLIPSIS, "...") X(SCOPE, "::") X(COLON, ":") X(QUESTION, "?") X(HASH, "#") X(PASTE, "##") X(TILDE, "~")    \
+            X(NOT, "!") X(INCREMENT, "++") X(DECREMENT, "--") X(LOGICAL_OR, "||") X(LOGICAL_AND, "&&") X(EQUAL, "==") \
+                X(NOT_EQUAL, "!=") X(LESS, "<") X(GREATER, ">") X(LESS_EQUAL, "<=") X(GREATER_EQUAL, ">=")            \
+                    X(PLUS, "+") X(MINUS, "-") X(STAR, "*") X(SLASH, "/") X(PERCENT, "%") X(AMPERSAND, "&")           \
+                        X(BAR, "|") X(CARET, "^") X(SHIFT_LEFT, "<<") X(SHIFT_RIGHT, ">>") X(PLUS_ASSIGN, "+=")       \
+                            X(MINUS_ASSIGN, "-=") X(STAR_ASSIGN, "*=") X(SLASH_ASSIGN, "/=") X(PERCENT_ASSIGN, "%=")  \
+                                X(AMPERSAND_ASSIGN, "&=") X(BAR_ASSIGN, "|=") X(CARET_ASSIGN, "^=")                   \
+                                    X(SHIFT_LEFT_ASSIGN, "<<=") X(SHIFT_RIGHT_ASSIGN, ">>=") X(ASSIGN, "=")
 
 #define MSL_KEYWORDS(X)                                                                                               \
     X(CONST, "const")                                                                                                 \
     X(VOLATILE, "volatile")                                                                                           \
     X(THREAD, "thread")                                                                                               \
-    X(DEVICE, "device") X(CONSTANT, "constant") X(THREADGROUP, "threadgroup") X(IMAGEBLOCK, "threadgroup_imageblock") \
+    X(DEVICE, "device")                                                                                               \
+    X(CONSTANT, "constant") X(THREADGROUP, "threadgroup") X(IMAGEBLOCK, "threadgroup_imageblock")                     \
         X(RAY_DATA, "ray_data") X(OBJECT_DATA, "object_data") X(RESTRICT, "__restrict") X(STATIC, "static")           \
             X(INLINE, "inline") X(CONSTEXPR, "constexpr") X(EXPLICIT, "explicit") X(TYPEDEF, "typedef")               \
                 X(KERNEL, "kernel") X(VERTEX, "vertex") X(FRAGMENT, "fragment") X(ATTRIBUTE, "__attribute__") X(      \

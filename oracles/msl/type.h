@@ -9,8 +9,9 @@
     X(BOOL, "bool", 1)                                                                                      \
     X(CHAR, "char", 8)                                                                                      \
     X(UCHAR, "uchar", 8)                                                                                    \
-    X(SHORT, "short", 16) X(USHORT, "ushort", 16) X(INT, "int", 32) X(UINT, "uint", 32) X(LONG, "long", 64) \
-        X(ULONG, "ulong", 64) X(HALF, "half", 16) X(FLOAT, "float", 32)
+    X(SHORT, "short", 16)                                                                                   \
+    X(USHORT, "ushort", 16) X(INT, "int", 32) X(UINT, "uint", 32) X(LONG, "long", 64) X(ULONG, "ulong", 64) \
+        X(HALF, "half", 16) X(FLOAT, "float", 32)
 
 typedef enum {
 #define X(name, spelling, bits) MSL_##name,

@@ -1,0 +1,1 @@
+mslfuzz_tests(mslfuzz_oracle)

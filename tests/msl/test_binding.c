@@ -1,0 +1,119 @@
+// Arguments find their descriptors, and a guess never becomes a finding.
+#include "tests/msl/trial.h"
+
+enum { SOURCE_ID = 7, TARGET_ID = 8 };
+
+// The module copies one buffer (set 0, binding 3) to another of the same type (set 0, binding 5).
+static Trial copy(Arena *arena, const char *source, const char *target, const char *parameters, const char *body) {
+    // The assembler numbers ids as it first meets them.
+    const char *module = arena_format(
+        arena,
+        "OpCapability Shader\nOpMemoryModel Logical GLSL450\nOpEntryPoint GLCompute %%1 \"main\"\n"
+        "OpExecutionMode %%1 LocalSize 1 1 1\nOpName %%2 \"Block\"\nOpName %%3 \"\"\nOpName %%4 \"\"\nOpName %%5 \"\"\n"
+        "OpName %%6 \"\"\nOpName %%7 \"%s\"\nOpName %%8 \"%s\"\nOpDecorate %%2 BufferBlock\nOpMemberDecorate %%2 0 "
+        "Offset 0\n"
+        "OpDecorate %%7 DescriptorSet 0\nOpDecorate %%7 Binding 3\nOpDecorate %%8 DescriptorSet 0\nOpDecorate %%8 "
+        "Binding 5\n"
+        "OpDecorate %%8 Volatile\n%%3 = OpTypeVoid\n%%4 = OpTypeFunction %%3\n%%5 = OpTypeInt 32 0\n%%2 = OpTypeStruct "
+        "%%5\n"
+        "%%6 = OpTypePointer Uniform %%2\n%%7 = OpVariable %%6 Uniform\n%%8 = OpVariable %%6 Uniform\n"
+        "%%1 = OpFunction %%3 None %%4\n%%9 = OpLabel\n%%10 = OpLoad %%2 %%7\nOpStore %%8 "
+        "%%10\nOpReturn\nOpFunctionEnd\n",
+        source, target);
+    return (Trial){module, arena_format(arena,
+                                        "struct Block { uint x; };\n"
+                                        "struct Set { device Block* to [[id(0)]]; device Block* from [[id(1)]]; };\n"
+                                        "kernel void main0(%s) { %s }",
+                                        parameters, body)};
+}
+
+// The MSL copies `from` to `to`.
+static Trial named(Arena *arena, const char *source, const char *target, const char *from, const char *to) {
+    return copy(arena, source, target,
+                arena_format(arena, "device Block& %s [[buffer(5)]], device Block& %s [[buffer(3)]]", to, from),
+                arena_format(arena, "%s.x = %s.x;", to, from));
+}
+
+static void names_match_as_translators_spell_them(void **state) {
+    (void)state;
+    static const char *const names[][4] = {
+        {"from", "to", "from", "to"},      {"kernel", "vertex", "kernel0", "vertex0"}, {"", "", "_7", "m_8"},
+        {"a.b", "c__d", "a_b", "c_d"},     {"buf", "buf_1", "buf", "buf_1"},           {"buf", "buf0", "buf", "buf0"},
+        {"from", "", "from", "unrelated"},
+    };
+    Arena arena = {0};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        trial_expect(&arena, named(&arena, names[i][0], names[i][1], names[i][2], names[i][3]), VERDICT_EQUIVALENT);
+        trial_expect(&arena, named(&arena, names[i][0], names[i][1], names[i][3], names[i][2]), VERDICT_DIVERGENT);
+    }
+    arena_free(&arena);
+}
+
+static void a_guess_is_never_a_finding(void **state) {
+    (void)state;
+    Arena arena = {0};
+    Trial trial = copy(&arena, "same", "same", "device Block& same [[buffer(5)]], device Block& same_1 [[buffer(3)]]",
+                       "same_1.x = same.x;");
+    trial_expect(&arena, trial, VERDICT_UNKNOWN);
+    trial = copy(&arena, "", "", "device Block& p [[buffer(5)]], device Block& q [[buffer(3)]]", "q.x = p.x;");
+    assert_non_null(strstr(trial_expect(&arena, trial, VERDICT_UNKNOWN).message, "--bind p=SET.BINDING"));
+    trial.binding = "p=0.3";
+    trial_expect(&arena, trial, VERDICT_EQUIVALENT);
+    trial.binding = "p=0.5";
+    trial_expect(&arena, trial, VERDICT_DIVERGENT);
+    trial.binding = NULL;
+    options_set(&trial.options, OPTION_DECORATION_BINDING, 1);
+    trial_expect(&arena, trial, VERDICT_DIVERGENT);
+    arena_free(&arena);
+}
+
+static void slots_count_before_names(void **state) {
+    (void)state;
+    Arena arena = {0};
+    Trial trial = named(&arena, "from", "to", "from", "to");
+    vector_push(&arena, &trial.slots, (Slot){SOURCE_ID, SLOT_BUFFER, 5});
+    vector_push(&arena, &trial.slots, (Slot){TARGET_ID, SLOT_BUFFER, 3});
+    trial_expect(&arena, trial, VERDICT_DIVERGENT);
+    arena_free(&arena);
+}
+
+static void argument_buffers_hold_descriptors(void **state) {
+    (void)state;
+    Arena arena = {0};
+    const char *parameter = "constant Set& set [[buffer(0)]]";
+    trial_expect(&arena, copy(&arena, "from", "to", parameter, "set.to->x = (*set.from).x;"), VERDICT_EQUIVALENT);
+    trial_expect(&arena, copy(&arena, "to", "from", parameter, "set.to->x = (*set.from).x;"), VERDICT_DIVERGENT);
+    arena_free(&arena);
+}
+
+static void declarations_are_checked_and_noted(void **state) {
+    (void)state;
+    Arena arena = {0};
+    const char *body = "to.x = from.x;";
+    Ruling ruling = trial_expect(
+        &arena, copy(&arena, "from", "to", "device Block& from [[buffer(1)]], device Block& to [[buffer(1)]]", body),
+        VERDICT_ILL_FORMED);
+    assert_string_equal(ruling.key, "ill-formed/duplicate-binding/buffer");
+    ruling = trial_expect(&arena, copy(&arena, "from", "to", "device Block& from, device Block& to", body),
+                          VERDICT_EQUIVALENT);
+    assert_true(trial_has_note(&ruling, "dropped-volatile"));
+    ruling = trial_expect(&arena, copy(&arena, "from", "to", "device Block& from, volatile device Block& to", body),
+                          VERDICT_EQUIVALENT);
+    assert_false(trial_has_note(&ruling, "dropped-volatile"));
+    trial_expect(
+        &arena,
+        copy(&arena, "from", "to", "device Block& from, device Block& to, device Block& third", "to.x = third.x;"),
+        VERDICT_UNKNOWN);
+    arena_free(&arena);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(names_match_as_translators_spell_them),
+        cmocka_unit_test(a_guess_is_never_a_finding),
+        cmocka_unit_test(slots_count_before_names),
+        cmocka_unit_test(argument_buffers_hold_descriptors),
+        cmocka_unit_test(declarations_are_checked_and_noted),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

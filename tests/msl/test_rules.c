@@ -1,0 +1,165 @@
+// Each rule of the language fires, with its key, and a near miss does not.
+#include "tests/msl/trial.h"
+
+#define RELAXED ", memory_order_relaxed)"
+#define CELL "(device atomic_uint*)&data.b"
+
+// The `@` in the declarations or in the body becomes `wrong`, and then `right`.
+typedef struct {
+    const char *key, *declarations, *body, *wrong, *right;
+    uint32_t version;
+} Rule;
+
+static const Rule rules[] = {
+    {"syntax/stray suffix of a backing buffer", "", "uint x = data.cells[1]@;", "_atomic", ""},
+    {"syntax/missing operand or bracket", "", "uint x = (1 + @);", "", "2"},
+    {"syntax/keyword as a name", "", "uint @ = 1;", "kernel", "kernel0"},
+    {"syntax/swizzle of a literal", "", "uint x = @.x;", "1u", "uint2(1u)"},
+    {"syntax/unterminated comment", "", "/* a @", "", "*/"},
+    {"syntax/directive", "#if 1\n@", "", "", "#endif"},
+    {"error-directive/directive", "#if __METAL_VERSION__ @ 310\n#error old\n#endif", "", "<=", "<"},
+    {"argument-count/macro", "#define SUM(a, b) a + b", "uint x = SUM(@);", "(1, 2)", "1, 2"},
+    {"undeclared/out-of-scope variable", "", "{ uint x = 1; @", "} data.b = x;", "data.b = x; }"},
+    {"undeclared/temporary", "", "uint _12 = 1; data.b = @;", "_13", "_12"},
+    {"undeclared/workgroup variable", "void f(@) { shared = 1; }", "", "", "threadgroup uint& shared"},
+    {"undeclared/resource", "void f(@) { data.b = 1; }", "", "", "device Data& data"},
+    {"undeclared/backing buffer", "void f(@) { image_atomic[0]; }", "", "", "device atomic_uint* image_atomic"},
+    {"undeclared/variable of the caller", "uint f() { return @; }", "uint mine = 1; f();", "mine", "1"},
+    {"undeclared/GLSL function", "", "data.b = @(data.b);", "bitCount", "popcount"},
+    {"undeclared/helper", "@ uint g() { return spvLater(); } uint spvLater() { return 1; }", "g();", "",
+     "uint spvLater();"},
+    {"redeclared/variable", "", "uint x; @", "uint x;", "{ uint x; }"},
+    {"redeclared/variable", "void f(uint x) { uint @; }", "", "x", "y"},
+    {"redeclared/function", "void f(uint) {} void f(@) {}", "", "uint", "int"},
+    {"function-as-value/function", "uint f() { return 1; }", "data.b = @;", "f", "f()"},
+    {"no-member/struct", "", "data.@ = 1;", "c", "b"},
+    {"swizzle/missing lane", "", "data.b = id.@;", "w", "z"},
+    {"not-an-lvalue/swizzle", "", "data.quad.@ = uint2(1);", "xx", "xy"},
+    {"not-an-lvalue/assignment", "", "@ = 1;", "uint(data.b)", "(data.b)"},
+    {"not-assignable/array", "", "@ x, y; x = y;", "typedef uint A[2]; A", "array<uint, 2>"},
+    {"read-only/device", "void f(@ device Data& d) { d.b = 1; }", "", "const", ""},
+    {"read-only/constant address space", "void f(@ uint& x) { x++; }", "", "constant", "device"},
+    {"address-of/vector element", "", "device uint* p = &@;", "data.quad.y", "((device uint*)&data.quad)[1]"},
+    {"address-of/pointer value", "", "device uint* p = (device uint*)@(id.x ? &data.a : &data.b);", "&", ""},
+    {"reference/vector element", "void f(@ thread uint& x) {}", "f(id.x);", "", "const"},
+    {"reference/rvalue", "void f(@ thread uint& x) {}", "f(1u);", "", "const"},
+    {"reference/drops volatile", "void f(@ device uint& x) {}", "f(*(volatile device uint*)&data.b);", "", "volatile"},
+    {"address-space/device to thread reference", "void f(const @ uint& x) {}", "f(data.b);", "thread", "device"},
+    {"address-space/device to threadgroup in cast", "", "(@ int*)&data.b;", "threadgroup", "device"},
+    {"address-space/missing", "void f(@) {}", "", "uint* p", "device uint* (&p)[2]"},
+    {"address-space/variable of the program", "@ uint x = 1;", "", "", "constant"},
+    {"conversion/vector to vector in initializer", "", "int3 x = @;", "id", "int3(id)"},
+    {"conversion/vector to scalar in assignment", "", "data.b = @;", "id", "id.x"},
+    {"conversion/vector to scalar in condition", "", "if (@) {}", "id == id", "all(id == id)"},
+    {"operands/vector and vector", "", "id + @3(1);", "int", "uint"},
+    {"operands/float for an integer", "", "data.b % @;", "2.0", "2"},
+    {"common-type/void and scalar", "", "id.x ? (void)0 : @;", "0", "(void)1"},
+    {"constructor/too few lanes", "", "uint4 x = uint4(id.@, 1);", "xy", "xyz"},
+    {"constructor/too many elements", "", "uint x[@] = {1, 2, 3};", "2", "3"},
+    {"cast/vector to vector", "", "int@(id);", "2", "3"},
+    {"as-type/different sizes", "", "as_type<@>(data.b);", "ulong", "half2"},
+    {"subscript/vector", "", "data.cells[@] = 1;", "id", "id.x"},
+    {"argument-count/backing buffer", "void f(uint, device atomic_uint*) {}", "f(1@);", "", ", " CELL},
+    {"no-matching-function/template", "template <typename T> T f(T a, T b) { return a; }", "f(1, @);", "1u", "1"},
+    {"return/missing value", "uint f() { return @; }", "", "", "1"},
+    {"jump/break", "", "@ { break; }", "if (true)", "for (;;)"},
+    {"switch/duplicate case", "", "switch (id.x) { case 1: case @: break; }", "1", "2"},
+    {"switch/narrowing", "", "switch (@(id.x)) { case -1: break; }", "uint", "int"},
+    {"switch/skipped initializer", "", "switch (id.x) { case 1: @ case 2: break; }", "uint x = 1;", "{ uint x = 1; }"},
+    {"array-size/zero", "", "uint x[@];", "0", "1"},
+    {"incomplete-type/struct", "struct S; struct T { @ s; };", "", "S", "device S*"},
+    {"static-assert/failed", "static_assert(sizeof(@) == 12, \"\");", "", "float3", "packed_float3"},
+    {"void-value/initializer", "", "uint x = atomic_@_explicit(" CELL ", 1u" RELAXED ";", "store", "exchange"},
+    {"atomic-object/pointer to a plain type", "", "atomic_load_explicit(@" RELAXED ";", "&data.b", CELL},
+    {"atomic-address-space/constant", "void f(@ atomic_uint* p) { atomic_load_explicit(p" RELAXED "; }", "", "constant",
+     "const device"},
+    {"read-only/atomic", "", "atomic_store_explicit((@ device atomic_uint*)&data.b, 1" RELAXED ";", "const",
+     "volatile"},
+    {"atomic-type/64-bit integer", "", "atomic_@_explicit((device atomic_ulong*)&data.a, 1" RELAXED ";", "fetch_max",
+     "max"},
+    {"atomic-type/float", "", "atomic_fetch_@_explicit((device atomic_float*)&data.b, 1.0" RELAXED ";", "min", "add"},
+    {"conversion/pointer to pointer in expected value", "",
+     "@ e = 0; atomic_compare_exchange_weak_explicit(" CELL ", &e, 1, memory_order_relaxed" RELAXED ";", "int", "uint"},
+    {"version/an atomic whose order is not relaxed", "", "atomic_load_explicit(" CELL ", memory_order_@);", "seq_cst",
+     "relaxed", 30200},
+    {"version/texture atomics", "", "image.@(id.xy);", "atomic_load", "read", 30000},
+    {"version/atomics on cube textures", "", "cube.@(id.xy, 0u);", "atomic_load", "read"},
+    {"version/coherent", "void f(@ device uint& x) {}", "", "coherent", "volatile"},
+    {"atomic-type/float texture", "", "@.atomic_load(id.xy);", "colors", "image"},
+    {"argument-count/atomic of an array texture", "", "layers.atomic_load(@);", "id", "id.xy, id.z"},
+    {"texture-position/read of another coordinate", "", "image.read(@2(id.xy));", "int", "ushort"},
+    {"ambiguous-call/atomic with a scalar coordinate", "", "image.atomic_load(@);", "id.x", "uint2(id.x)"},
+    {"conversion/vector to vector in atomic store", "", "image.atomic_store(@);", "id.xy, 7u", "7u, id.xy"},
+    {"texture-access/write", "", "@.write(1, id.xy);", "colors", "image"},
+    {"no-member/size of a texture", "", "@.get_array_size();", "image", "layers"},
+    {"stage/discard", "", "@;", "discard_fragment()", "simd_is_helper_thread()"},
+};
+
+static const char *fill(Arena *arena, const char *text, const char *filling) {
+    const char *hole = strchr(text, '@');
+    return hole ? arena_format(arena, "%.*s%s%s", (int)(hole - text), text, filling, hole + 1) : text;
+}
+
+static Trial trial_of(Arena *arena, const Rule *rule, const char *filling) {
+    const char *body = arena_format(arena, "data.a = 42; if (false) { %s\n}", fill(arena, rule->body, filling));
+    Trial trial = trial_kernel(arena, fill(arena, rule->declarations, filling), body);
+    if (rule->version)
+        options_set(&trial.options, OPTION_VERSION, rule->version);
+    return trial;
+}
+
+static void each_rule_fires_and_its_near_miss_does_not(void **state) {
+    (void)state;
+    Arena arena = {0};
+    for (size_t i = 0; i < COUNT_OF(rules); i++) {
+        Ruling ruling = trial_expect(&arena, trial_of(&arena, &rules[i], rules[i].wrong), VERDICT_ILL_FORMED);
+        assert_string_equal(ruling.key + strlen("ill-formed/"), rules[i].key);
+        trial_expect(&arena, trial_of(&arena, &rules[i], rules[i].right), VERDICT_EQUIVALENT);
+        arena_reset(&arena);
+    }
+    arena_free(&arena);
+}
+
+static void what_may_be_metal_is_unsupported(void **state) {
+    (void)state;
+    static const char *const bodies[] = {
+        "data.b = some_new_function(1);",
+        "bfloat x;",
+        "data.b = SOME_LIMIT;",
+        "image.some_member();",
+        "raytracing::ray r;",
+        "data.b = id.x and id.y;",
+        "auto f = [] {};",
+        "goto end; end:;",
+        "data.b = id.lo.x;",
+    };
+    Arena arena = {0};
+    for (size_t i = 0; i < COUNT_OF(bodies); i++)
+        trial_expect(&arena, trial_kernel(&arena, "", bodies[i]), VERDICT_UNSUPPORTED);
+    arena_free(&arena);
+}
+
+static void a_rejection_has_its_place_and_its_assumption(void **state) {
+    (void)state;
+    Arena arena = {0};
+    Trial trial = trial_kernel(&arena, "", "");
+    trial.msl =
+        "\xef\xbb\xbf// caf\xc3\xa9\r\n#define USE(x) \\\r\n x\r\nkernel void main0() {\r\n    int i = USE(_7);\r\n}";
+    Ruling ruling = trial_expect(&arena, trial, VERDICT_ILL_FORMED);
+    assert_int_equal(ruling.line, 5);
+    assert_int_equal(ruling.column, 13);
+    assert_int_equal(ruling.assumes.count, 0);
+    ruling = trial_expect(&arena, trial_kernel(&arena, "void f(texture2d<uint> t) { t.atomic_load(uint2(0)); }", ""),
+                          VERDICT_ILL_FORMED);
+    assert_int_equal(ruling.assumes.count, 1);
+    arena_free(&arena);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_rule_fires_and_its_near_miss_does_not),
+        cmocka_unit_test(what_may_be_metal_is_unsupported),
+        cmocka_unit_test(a_rejection_has_its_place_and_its_assumption),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
