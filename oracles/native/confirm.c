@@ -6,7 +6,7 @@
 #include "oracles/native/device.h"
 #include "oracles/native/host/program.h"
 
-enum { DEFAULT_INPUTS = 4 };
+enum { DEFAULT_INPUTS = 4, DRAWS_PER_INPUT = 6, MODEST_ELEMENT = 8, MODEST_SIZE = 1 << 16 };
 
 // The patterns of spurious failure that are tried, as in StandinContext: none, every first attempt, and then each of
 // the first few exchanges alone or in a row.
@@ -93,18 +93,42 @@ static void add_trial(Session *session, Inquiry *inquiry, const Witness *witness
     vector_push(session->arena, &inquiry->trials, trial);
 }
 
+// Huge resources and long descriptor arrays are slow to run, or beyond the device.
+static bool is_modest(const Witness *witness) {
+    for (uint32_t i = 0; i < witness->resources.count; i++) {
+        const WitnessResource *resource = &witness->resources.items[i];
+        double size = 1;
+        for (uint32_t axis = 0; axis < COUNT_OF(resource->size); axis++)
+            size *= resource->size[axis] ? resource->size[axis] : 1;
+        if (resource->element > MODEST_ELEMENT || size > MODEST_SIZE)
+            return false;
+    }
+    return true;
+}
+
+static const Witness *draw_input(const Session *session, const OracleRequest *request, uint32_t number, Error *error) {
+    const Witness *sample = NULL;
+    for (uint32_t draw = 0; draw < DRAWS_PER_INPUT && !(sample && is_modest(sample)); draw++) {
+        uint64_t seed = random_mix(session->settings.seed) + number * DRAWS_PER_INPUT + draw;
+        const Witness *next = oracle_sample(session->arena, request, seed, error);
+        if (!next)
+            break;
+        sample = next;
+    }
+    return sample;
+}
+
 static void add_generated_trials(Session *session, Inquiry *inquiry) {
     OracleRequest alone = inquiry->subject->request;
     alone.msl = NULL;
     for (uint32_t i = 0; i < session->settings.inputs; i++) {
-        uint64_t seed = random_mix(session->settings.seed) + i;
         Error error;
-        const Witness *both = oracle_sample(session->arena, &inquiry->subject->request, seed, &error);
-        const Witness *sample = both ? both : oracle_sample(session->arena, &alone, seed, &error);
+        const Witness *both = draw_input(session, &inquiry->subject->request, i, &error);
+        const Witness *sample = both ? both : draw_input(session, &alone, i, &error);
         if (sample)
             add_trial(session, inquiry, sample, both != NULL);
         else
-            note_trouble(session, inquiry, arena_format(session->arena, "no input was found: %s", error.message));
+            note_trouble(session, inquiry, error.message);
     }
 }
 
@@ -237,7 +261,8 @@ static const char *gather(const Session *session, Inquiry *inquiry) {
             continue;
         if (!confirmation->spirv_surprise)
             confirmation->spirv_surprise = surprise(session->arena, &trial->spirv, false);
-        bool ends = !trial->is_witness || strcmp(inquiry->subject->ruling->kind, "hang") != 0;
+        // A witness names the first fault. The MSL may go on to hang or to stray, and then has no final state.
+        bool ends = !trial->is_witness || plain->status == RUN_FINISHED;
         confirmation->predicted += trial->predicts_msl && ends;
         if (!confirmation->msl_surprise && trial->predicts_msl && ends)
             confirmation->msl_surprise = surprise(session->arena, plain, true);

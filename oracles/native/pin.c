@@ -236,3 +236,37 @@ SpirvModule *pin_module(Arena *arena, const Setup *setup, bool clear_workgroup, 
             return NULL;
     return module;
 }
+
+static uint32_t append(SpirvModule *module, SpirvInstruction *instruction) {
+    spirv_insert(module, module->instructions.count, instruction);
+    return instruction->id;
+}
+
+void pin_elect(SpirvModule *module) {
+    module->version = module->version < 0x10300 ? 0x10300 : module->version;
+    spirv_require_capability(module, SpvCapabilityGroupNonUniform);
+    const SpirvInstruction *inner = spirv_definition(module, spirv_entry_point(module, NULL, NULL)->operands[1]);
+    uint32_t boolean = spirv_intern(module, SpvOpTypeBool, 0, NULL, 0);
+    uint32_t scope =
+        spirv_constant(module, spirv_intern(module, SpvOpTypeInt, 0, SPIRV_WORDS(32, 0)), SpvScopeSubgroup);
+    SpirvInstruction *call = spirv_make(module, SpvOpLabel, 0, NULL, 0),
+                     *end = spirv_make(module, SpvOpLabel, 0, NULL, 0);
+    uint32_t outer = append(module, spirv_make(module, SpvOpFunction, inner->type, SPIRV_WORDS(0, inner->operands[1])));
+    append(module, spirv_make(module, SpvOpLabel, 0, NULL, 0));
+    uint32_t elected = append(module, spirv_make(module, SpvOpGroupNonUniformElect, boolean, SPIRV_WORDS(scope)));
+    append(module, spirv_make(module, SpvOpSelectionMerge, 0, SPIRV_WORDS(end->id, 0)));
+    append(module, spirv_make(module, SpvOpBranchConditional, 0, SPIRV_WORDS(elected, call->id, end->id)));
+    append(module, call);
+    append(module, spirv_make(module, SpvOpFunctionCall, inner->type, SPIRV_WORDS(inner->id)));
+    append(module, spirv_make(module, SpvOpBranch, 0, SPIRV_WORDS(end->id)));
+    append(module, end);
+    append(module, spirv_make(module, SpvOpReturn, 0, NULL, 0));
+    append(module, spirv_make(module, SpvOpFunctionEnd, 0, NULL, 0));
+    for (uint32_t i = 0; i < module->instructions.count; i++) {
+        SpirvInstruction *instruction = module->instructions.items[i];
+        if (instruction->opcode == SpvOpEntryPoint)
+            instruction->operands[1] = outer;
+        if (instruction->opcode == SpvOpExecutionMode || instruction->opcode == SpvOpExecutionModeId)
+            instruction->operands[0] = outer;
+    }
+}

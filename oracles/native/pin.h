@@ -7,3 +7,5 @@
 // the setup's formats, and runtime descriptor arrays its lengths. With `clear_workgroup`, Workgroup variables start
 // at zero, as they do in the stand-in. NULL, with the reason, if one invocation cannot stand for the module.
 SpirvModule *pin_module(Arena *arena, const Setup *setup, bool clear_workgroup, Error *error);
+// Wraps a pinned module's entry point in `if (subgroupElect())`, which is true for an invocation that runs alone.
+void pin_elect(SpirvModule *module);

@@ -9,9 +9,11 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/time.h>
+#include <unistd.h>
 
-enum { MARGIN = 1 << 16, MARGIN_BYTE = 0x5d, SIZE_COUNT = 1024, CLOCK_FACTOR = 60 };
+enum { MARGIN_BYTE = 0x5d, SIZE_COUNT = 1024, CLOCK_FACTOR = 60 };
 
+#define MARGIN ((size_t)getpagesize())
 // What a 32-bit index times a stride of 16 can reach.
 #define REACH ((size_t)1 << 36)
 

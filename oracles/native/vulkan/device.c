@@ -16,6 +16,17 @@ typedef struct {
     Arena arena;
 } Session;
 
+// Lavapipe 22.3 lets the idle lanes beside an invocation keep a loop going, and each further round wipes out what the
+// invocation last read in it. A branch that only the invocation takes keeps them out.
+static bool needs_election(const Vulkan *vulkan, const Setup *setup) {
+    if (!strstr(vulkan->properties.deviceName, "llvmpipe") || setup->stage == SpvExecutionModelVertex)
+        return false;
+    for (uint32_t i = 0; i < setup->module->instructions.count; i++)
+        if (setup->module->instructions.items[i]->opcode == SpvOpLoopMerge)
+            return true;
+    return false;
+}
+
 static void perform(void *context, const Run *run, Outcome *outcome) {
     Session *session = context;
     if (!session->tried) {
@@ -31,7 +42,9 @@ static void perform(void *context, const Run *run, Outcome *outcome) {
         return;
     }
     arena_reset(&session->arena);
-    const SpirvModule *module = pin_module(&session->arena, run->setup, true, &outcome->error);
+    SpirvModule *module = pin_module(&session->arena, run->setup, true, &outcome->error);
+    if (module && needs_election(&session->vulkan, run->setup))
+        pin_elect(module);
     if (!module || !vulkan_supports(&session->vulkan, run->setup, module, &outcome->error) ||
         !vulkan_launch(&session->arena, &session->vulkan, run->setup, module, outcome->memory, &outcome->error))
         return;
