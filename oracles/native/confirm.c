@@ -19,6 +19,7 @@ typedef struct {
     Program *program;
     Run spirv;
     Vector(Run) msl; // one for each pattern of spurious failure
+    Run moved;       // with device memory, the first again at other addresses
 } Trial;
 
 typedef struct {
@@ -89,6 +90,9 @@ static void add_trial(Session *session, Inquiry *inquiry, const Witness *witness
         *invocation = (Invocation){trial.program, spurious_patterns[i]};
         vector_push(session->arena, &trial.msl, (Run){setup, invocation});
     }
+    if (setup->regions.count && vector_last(&setup->regions).address)
+        trial.moved =
+            (Run){setup, arena_copy(session->arena, &(Invocation){trial.program, 0, true}, sizeof(Invocation))};
     inquiry->program = inquiry->program ? inquiry->program : trial.program;
     vector_push(session->arena, &inquiry->trials, trial);
 }
@@ -145,6 +149,8 @@ static bool witness_decides(const Session *session, const Inquiry *inquiry) {
         if (strcmp(ruling->kind, unseen[i]) == 0)
             return false;
     const Setup *setup = inquiry->trials.items[0].spirv.setup;
+    if (setup->overflows)
+        return false;
     return strcmp(ruling->kind, "hang") == 0 || memcmp(setup_predict(session->arena, setup, false),
                                                        setup_predict(session->arena, setup, true), setup->size) != 0;
 }
@@ -200,6 +206,8 @@ static void run_trials(const Session *session, const Inquiry *inquiries, uint32_
         Trial *trial = trials.items[index];
         for (uint32_t i = 0; trial->spirv.status == RUN_FINISHED && i < trial->msl.count; i++)
             vector_push(session->arena, &programs, &trial->msl.items[i]);
+        if (trial->spirv.status == RUN_FINISHED && trial->moved.setup)
+            vector_push(session->arena, &programs, &trial->moved);
     }
     programs_run(session->arena, session->settings.hang_seconds, programs);
 }
@@ -243,6 +251,12 @@ static const char *observe(const Session *session, const Trial *trial) {
     return NULL;
 }
 
+static bool depends_on_addresses(const Trial *trial) {
+    const Run *plain = &trial->msl.items[0], *moved = &trial->moved;
+    return moved->setup && (moved->status != plain->status ||
+                            (plain->memory && memcmp(plain->memory, moved->memory, plain->setup->size) != 0));
+}
+
 // Fills in all but the result and its message, and returns the first difference seen.
 static const char *gather(const Session *session, Inquiry *inquiry) {
     Confirmation *confirmation = &inquiry->subject->confirmation;
@@ -254,6 +268,11 @@ static const char *gather(const Session *session, Inquiry *inquiry) {
             note_trouble(session, inquiry, failed->message ? failed->message : trial->program->compilation.message);
             continue;
         }
+        if (depends_on_addresses(trial)) {
+            note_trouble(session, inquiry,
+                         "the outcome depends on the bits of a device address, which no run can choose");
+            continue;
+        }
         confirmation->inputs++;
         confirmation->device = trial->spirv.message;
         seen = seen ? seen : observe(session, trial);
@@ -262,7 +281,7 @@ static const char *gather(const Session *session, Inquiry *inquiry) {
         if (!confirmation->spirv_surprise)
             confirmation->spirv_surprise = surprise(session->arena, &trial->spirv, false);
         // A witness names the first fault. The MSL may go on to hang or to stray, and then has no final state.
-        bool ends = !trial->is_witness || plain->status == RUN_FINISHED;
+        bool ends = !plain->setup->overflows && (!trial->is_witness || plain->status == RUN_FINISHED);
         confirmation->predicted += trial->predicts_msl && ends;
         if (!confirmation->msl_surprise && trial->predicts_msl && ends)
             confirmation->msl_surprise = surprise(session->arena, plain, true);

@@ -362,11 +362,16 @@ bool setup_locate(const Setup *setup, const Region *region, const WitnessCell *c
     return within < region->size && cell->size <= sizeof cell->value && within + cell->size <= region->size;
 }
 
-static void write_cells(const Setup *setup, const Region *region, const WitnessCells *cells, uint8_t *memory) {
-    uint32_t offset;
-    for (uint32_t i = 0; i < cells->count; i++)
+// False if a cell lies outside the region. Device memory's may lie in another window.
+static bool write_cells(const Setup *setup, const Region *region, const WitnessCells *cells, uint8_t *memory) {
+    bool inside = true;
+    for (uint32_t i = 0, offset; i < cells->count; i++) {
         if (setup_locate(setup, region, &cells->items[i], &offset))
             memcpy(memory + offset, &cells->items[i].value, cells->items[i].size);
+        else
+            inside = false;
+    }
+    return inside || region->address;
 }
 
 uint8_t *setup_predict(Arena *arena, const Setup *setup, bool msl) {
@@ -414,7 +419,8 @@ const Setup *setup_build(Arena *arena, const SpirvModule *module, const char *en
     setup->memory = memset(arena_alloc(arena, setup->size), SETUP_FILLER, setup->size);
     for (uint32_t i = 0; i < setup->regions.count; i++)
         if (setup->regions.items[i].witness)
-            write_cells(setup, &setup->regions.items[i], &setup->regions.items[i].witness->initial, setup->memory);
+            setup->overflows |=
+                !write_cells(setup, &setup->regions.items[i], &setup->regions.items[i].witness->initial, setup->memory);
     return setup;
 }
 

@@ -51,6 +51,7 @@ typedef struct {
     Vector(Region) regions;
     uint8_t *memory;
     uint32_t size;
+    bool overflows; // the witness lists a cell outside its resource, whose value no run can arrange
 } Setup;
 
 // The byte in every cell that the witness leaves open.

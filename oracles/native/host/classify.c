@@ -78,7 +78,7 @@ static bool is_foreign_name(const char *name) {
         upper |= isupper((unsigned char)*next) != 0;
         lower |= islower((unsigned char)*next) != 0;
     }
-    return (upper && lower) || (name[0] == '_' && isdigit((unsigned char)name[1]));
+    return (upper && lower) || fnmatch("_[0-9]*", name, 0) == 0 || fnmatch("_m[0-9]*", name, 0) == 0;
 }
 
 static bool module_names(const SpirvModule *module, const char *name, SpvOp opcode) {

@@ -16,6 +16,7 @@ enum { MARGIN_BYTE = 0x5d, SIZE_COUNT = 1024, CLOCK_FACTOR = 60 };
 #define MARGIN ((size_t)getpagesize())
 // What a 32-bit index times a stride of 16 can reach.
 #define REACH ((size_t)1 << 36)
+#define ELSEWHERE ((size_t)0x155550000)
 
 // A region as the program sees it: rows of `row_size` bytes, `pitch` bytes apart.
 typedef struct {
@@ -31,6 +32,7 @@ typedef struct {
     const Setup *setup;
     Placed *placed;
     uint64_t *addresses;
+    size_t gap;
 } Host;
 
 // A signal handler has no other way to reach it. Only a child process, which runs one program, ever sets it.
@@ -70,9 +72,9 @@ static void shape_region(const Host *host, const Region *region, Placed *placed)
     placed->pitch = (size_t)image->pitch * image->lanes * sizeof(uint32_t);
 }
 
-static uint8_t *map_between_gaps(size_t span) {
+static uint8_t *map_between_gaps(size_t span, size_t gap) {
     // Where the address space is limited, make do with the margins.
-    for (size_t gap = REACH;; gap = MARGIN) {
+    for (;; gap = MARGIN) {
         uint8_t *start = mmap(NULL, span + 2 * gap, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (start != MAP_FAILED)
             return mprotect(start + gap, span, PROT_READ | PROT_WRITE) == 0 ? start + gap : NULL;
@@ -96,7 +98,7 @@ static bool place_regions(const Host *host, Error *error) {
         }
         if (!placed->shared) {
             placed->span = (placed->rows * placed->pitch / MARGIN + 3) * MARGIN;
-            uint8_t *start = map_between_gaps(placed->span);
+            uint8_t *start = map_between_gaps(placed->span, host->gap);
             if (!start)
                 return error_set(error, "there is not enough memory to run the MSL");
             placed->data = (uint8_t *)memset(start, MARGIN_BYTE, placed->span) + MARGIN;
@@ -212,8 +214,12 @@ static void perform(void *hang_seconds, const Run *run, Outcome *outcome) {
     const Invocation *invocation = run->subject;
     const Program *program = invocation->program;
     Arena arena = {0};
-    const Host host = {&arena, program, run->setup, arena_array(&arena, Placed, run->setup->regions.count),
-                       arena_array(&arena, uint64_t, run->setup->regions.count)};
+    const Host host = {&arena,
+                       program,
+                       run->setup,
+                       arena_array(&arena, Placed, run->setup->regions.count),
+                       arena_array(&arena, uint64_t, run->setup->regions.count),
+                       REACH + (invocation->elsewhere ? ELSEWHERE : 0)};
     if (!place_regions(&host, &outcome->error))
         return;
     setup_relocate(run->setup, outcome->memory, host.addresses, false);

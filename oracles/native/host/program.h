@@ -71,6 +71,7 @@ CompilationStatus program_classify(const Program *program, Pass pass, uint32_t l
 typedef struct {
     const Program *program;
     uint64_t spurious; // as in StandinContext
+    bool elsewhere;    // the resources lie at other addresses than usual
 } Invocation;
 
 // Runs each in a child process of its own that can neither write a file nor start a program.
