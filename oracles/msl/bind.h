@@ -22,8 +22,8 @@ typedef struct {
 struct Binder {
     Vector(Resource) resources;
     Words argument_sets;
-    bool takes_position; // the entry point has the input [[position]]
-    bool *is_declared;   // for each object, whether a threadgroup variable has been matched with it
+
+    bool *is_declared; // for each object, whether a threadgroup variable has been matched with it
 };
 
 // The descriptor that a struct such as `spvDescriptor<T>` starts with, or NULL if the type is not of that kind.

@@ -7,8 +7,11 @@ typedef struct {
 } Candidate;
 
 static Rank rank_self(Msl *msl, const Function *function, const Value *self) {
-    if (!function->record || function->is_static || function->is_constructor)
+    if (!function->record || function->is_static)
         return RANK_EXACT;
+    // An object is always constructed in a temporary.
+    if (function->is_constructor)
+        return function->self_qualifiers & SPACE_THREAD ? RANK_EXACT : RANK_NONE;
     if (!self)
         return RANK_NONE;
     Value object = msl_lvalue(self->type, self->qualifiers, self->address, self->origin);
@@ -210,12 +213,24 @@ Value msl_invoke(Msl *msl, Function *function, const Call *call) {
     return msl_run(msl, function, function->record && !function->is_static ? call->self : NULL, values);
 }
 
-// What a missing argument was for, as far as its type tells.
-static const char *describe_parameter(const Declaration *parameter) {
-    const Type *type = parameter->type;
-    if (type->kind == TYPE_POINTER && type->element->kind == TYPE_ATOMIC)
-        return "backing buffer";
-    return type->qualifiers & SPACE_THREADGROUP ? "workgroup variable" : msl_type_class(type);
+static bool is_backing(const Type *type) {
+    return type->kind == TYPE_POINTER && type->element->kind == TYPE_ATOMIC;
+}
+
+// What the missing or surplus arguments are for, as far as types tell.
+static const char *describe_miscount(const Declarations *parameters, const Call *call) {
+    int backing = 0, workgroup = 0;
+    for (uint32_t i = 0; i < parameters->count; i++) {
+        backing += is_backing(parameters->items[i].type);
+        workgroup += (parameters->items[i].type->qualifiers & SPACE_THREADGROUP) != 0;
+    }
+    for (uint32_t i = 0; i < call->count; i++) {
+        backing -= is_backing(call->arguments[i].type);
+        workgroup -= ((call->arguments[i].qualifiers | call->arguments[i].type->qualifiers) & SPACE_THREADGROUP) != 0;
+    }
+    if (backing)
+        return backing > 0 ? "backing buffer" : "surplus backing buffer";
+    return call->count > parameters->count ? "surplus" : workgroup > 0 ? "workgroup variable" : "function";
 }
 
 static _Noreturn void reject_call(Msl *msl, const Call *call) {
@@ -228,15 +243,9 @@ static _Noreturn void reject_call(Msl *msl, const Call *call) {
                                         : "overloads",
                    "no overload of `%s` takes these arguments", name);
     const Declarations *parameters = &function->parameters;
-    if (!takes_count(function, call->count)) {
-        uint32_t i = 0;
-        while (i < call->count && i < parameters->count &&
-               msl_rank(msl, &call->arguments[i], parameters->items[i].type) != RANK_NONE)
-            i++;
-        msl_reject(msl, "argument-count",
-                   call->count > parameters->count ? "surplus" : describe_parameter(&parameters->items[i]),
-                   "`%s` takes %u arguments, not %u", name, parameters->count, call->count);
-    }
+    if (!takes_count(function, call->count))
+        msl_reject(msl, "argument-count", describe_miscount(parameters, call), "`%s` takes %u arguments, not %u", name,
+                   parameters->count, call->count);
     for (uint32_t i = 0; i < call->count; i++)
         msl_variable(msl, &parameters->items[i], &call->arguments[i], "argument");
     msl_reject(msl, "no-matching-function", "member", "`%s` cannot be called on this object", name);

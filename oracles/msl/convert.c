@@ -109,11 +109,30 @@ static Value convert_lanes(Msl *msl, const Value *value, const Type *to) {
     return result;
 }
 
+// For the fault key: the way in which two pointers or two textures differ, or NULL.
+static const char *describe_difference(const Type *from, const Type *to) {
+    if (from->kind == TYPE_TEXTURE && to->kind == TYPE_TEXTURE)
+        return from->form != to->form       ? "texture of another form"
+               : from->scalar != to->scalar ? "texture of another element"
+               : from->access != to->access ? "texture of another access"
+                                            : NULL;
+    if (from->kind != TYPE_POINTER || to->kind != TYPE_POINTER)
+        return NULL;
+    if (msl_same_type(from->element, to->element))
+        return from->qualifiers & ~to->qualifiers & QUALIFIER_VOLATILE ? "pointer drops volatile"
+                                                                       : "pointer drops const";
+    if (from->element->kind == TYPE_ATOMIC && to->element->kind == TYPE_ATOMIC)
+        return "pointer to another atomic type";
+    return from->element->kind == TYPE_VECTOR && to->element->kind == TYPE_SCALAR
+               ? "pointer to a vector for one to its lane"
+               : NULL;
+}
+
 static _Noreturn void reject_conversion(Msl *msl, const Value *value, const Type *to, const char *construct) {
     const Type *from = value->type;
     if (from->kind == TYPE_OPTION || to->kind == TYPE_LIST || (to->kind == TYPE_MATRIX && from->kind == TYPE_SCALAR) ||
         (from->kind == TYPE_ENUM && from->scalar == MSL_ULONG) ||
-        (from->kind == TYPE_TEXTURE && to->kind == TYPE_TEXTURE && from->coherent != to->coherent))
+        (from->kind == TYPE_TEXTURE && to->kind == TYPE_TEXTURE && !describe_difference(from, to)))
         msl_unsupported(msl, "a conversion from %s to %s", msl_type_class(from), msl_type_class(to));
     const char *rule = "conversion";
     const char *kinds = arena_format(msl->arena, "%s to %s in %s", msl_type_class(from), msl_type_class(to), construct);
@@ -125,6 +144,8 @@ static _Noreturn void reject_conversion(Msl *msl, const Value *value, const Type
         rule = "address-space";
         kinds = arena_format(msl->arena, "%s to %s in %s", msl_space_text(from->qualifiers),
                              msl_space_text(to->qualifiers), construct);
+    } else if (describe_difference(from, to)) {
+        kinds = describe_difference(from, to);
     }
     msl_reject(msl, rule, kinds, "%s does not convert to %s in this %s", msl_type_text(msl, from),
                msl_type_text(msl, to), construct);

@@ -227,11 +227,10 @@ static bool at_parameters(Msl *msl) {
 static _Noreturn void reject_missing_name(Msl *msl) {
     const Token *last = msl->token - 1;
     bool is_keyword = last->kind >= TOKEN_CONST && last->kind <= TOKEN_FRAGMENT;
-    if (is_keyword || (msl->token->is_word && !msl_at(msl, TOKEN_ATTRIBUTE))) {
-        msl->at = is_keyword ? last : msl->token;
-        msl_reject(msl, "syntax", "keyword as a name", "the keyword `%s` stands where a name is declared",
-                   msl->at->name->text);
-    }
+    if (is_keyword)
+        msl_reject_keyword(msl, last);
+    if (msl->token->is_word && msl->token[1].kind == TOKEN_OPEN && !msl_at(msl, TOKEN_RESERVED))
+        msl_reject_keyword(msl, msl->token);
     if (msl_at(msl, TOKEN_ASSIGN) || msl_at(msl, TOKEN_NUMBER) || msl_at(msl, TOKEN_DOT)) {
         msl->at = msl->token;
         msl_reject(msl, "syntax", "missing name", "the declaration has no name");

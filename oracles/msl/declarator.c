@@ -354,6 +354,11 @@ Name *msl_operator_declarator(Msl *msl) {
     return msl_operator_name(msl, is_shift ? TOKEN_SHIFT_RIGHT : token->kind);
 }
 
+static bool ends_declarator(const Token *token) {
+    return token->kind == TOKEN_COMMA || token->kind == TOKEN_CLOSE || token->kind == TOKEN_SEMICOLON ||
+           token->kind == TOKEN_ASSIGN || token->kind == TOKEN_OPEN_BRACKET;
+}
+
 static void declarator(Msl *msl, Declaration *declaration) {
     pointer_operators(msl, declaration);
     if (msl_at(msl, TOKEN_OPEN) && is_pointer_operator(msl->token + 1)) {
@@ -376,6 +381,8 @@ static void declarator(Msl *msl, Declaration *declaration) {
         declaration->name = msl_operator_declarator(msl);
     else if (msl_at(msl, TOKEN_IDENTIFIER))
         declaration->name = msl->token++->name;
+    else if (msl->token->is_word && ends_declarator(msl->token + 1))
+        msl_reject_keyword(msl, msl->token);
     declaration->type = array_bounds(msl, declaration->type, &declaration->attributes);
     while (msl_at(msl, TOKEN_ATTRIBUTE))
         gnu_attribute(msl);

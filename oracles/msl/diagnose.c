@@ -79,9 +79,7 @@ static bool is_among(const char *text, const char *const *words, size_t count) {
 
 // Such a word may be an operator, a qualifier or a macro of the compiler's.
 static bool may_be_syntax(const char *word) {
-    static const char *const words[] = {"and",    "or",     "not",   "xor",    "bitand",   "bitor",   "compl",
-                                        "not_eq", "and_eq", "or_eq", "xor_eq", "noexcept", "register"};
-    return starts_with(word, "__") || starts_with(word, "METAL_") || is_among(word, words, COUNT_OF(words));
+    return starts_with(word, "__") || starts_with(word, "METAL_") || ends_with(word, "_eq");
 }
 
 void msl_unexpected(Msl *msl, const char *wanted) {
@@ -112,6 +110,12 @@ void msl_unexpected(Msl *msl, const char *wanted) {
     }
     msl_reject(msl, "syntax", construct, "expected %s before %s%s%s", wanted, token->kind ? "`" : "",
                msl_token_text(msl, token), token->kind ? "`" : "");
+}
+
+void msl_reject_keyword(Msl *msl, const Token *keyword) {
+    msl->at = keyword;
+    msl_reject(msl, "syntax", "keyword as a name", "`%s` is a keyword, and stands where a name is declared",
+               msl_token_text(msl, keyword));
 }
 
 void msl_expect(Msl *msl, TokenKind kind) {

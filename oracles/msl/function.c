@@ -22,10 +22,8 @@ bool msl_at_special_member(Msl *msl) {
 static Declaration parameter(Msl *msl) {
     Specifiers specifiers = msl_specifiers(msl);
     Declaration declaration = msl_declarator(msl, &specifiers);
-    if (specifiers.stage) {
-        msl->at = declaration.at - 1;
-        msl_reject(msl, "syntax", "keyword as a name", "a keyword stands where a parameter's name is declared");
-    }
+    if (specifiers.stage)
+        msl_reject_keyword(msl, declaration.at - 1);
     const Type *type = declaration.type;
     if (type->kind == TYPE_ARRAY && !type->is_class && !declaration.attributes.count) {
         uint32_t space = declaration.qualifiers & SPACES ? 0 : SPACE_THREAD;

@@ -7,8 +7,10 @@ static const char *const spellings[TOKEN_KIND_COUNT] = {
 #undef X
 };
 
-static const char *const reserved_words[] = {"goto", "union", "new",    "delete", "friend", "virtual", "protected",
-                                             "try",  "throw", "extern", "asm",    "double", "mutable", "alignof"};
+static const char *const reserved_words[] = {
+    "goto",     "union", "new",    "delete",  "friend",  "virtual", "protected", "try",    "throw",
+    "extern",   "asm",   "double", "mutable", "alignof", "catch",   "export",    "typeid", "noexcept",
+    "register", "and",   "or",     "not",     "xor",     "bitand",  "bitor",     "compl"};
 
 const char *msl_kind_spelling(TokenKind kind) {
     return spellings[kind];
@@ -69,6 +71,14 @@ void msl_intern_keywords(Msl *msl) {
         msl_intern(msl, spellings[kind], strlen(spellings[kind]))->kind = kind;
     for (size_t i = 0; i < COUNT_OF(reserved_words); i++)
         msl_intern(msl, reserved_words[i], strlen(reserved_words[i]))->kind = TOKEN_RESERVED;
+    // These came with their features, and were ordinary names before.
+    static const struct {
+        TokenKind kind;
+        uint32_t since;
+    } late[] = {{TOKEN_IMAGEBLOCK, 20000}, {TOKEN_RAY_DATA, 20300}, {TOKEN_OBJECT_DATA, 30000}};
+    for (size_t i = 0; i < COUNT_OF(late); i++)
+        if (msl->version < late[i].since)
+            msl_intern(msl, spellings[late[i].kind], strlen(spellings[late[i].kind]))->kind = TOKEN_IDENTIFIER;
 }
 
 static bool is_digit(char c) {

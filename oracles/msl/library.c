@@ -1,6 +1,5 @@
 // Finds the part of the Metal library that has a function, and holds barriers, fences and discards.
 #include "oracles/msl/library.h"
-#include "oracles/msl/bind.h"
 
 enum { ALL_MEMORY = MEMORY_BUFFER | MEMORY_WORKGROUP | MEMORY_IMAGE };
 
@@ -63,9 +62,7 @@ static bool stage_function(Msl *msl, const LibraryCall *call, Value *result) {
         *result = msl_value(msl_numeric_type(MSL_BOOL, 1), is_helper);
     } else if (strcmp(name, "get_sample_position") == 0) {
         msl_require_arguments(msl, call, 1, 1, "sample position");
-        if (msl->binder->takes_position && !msl->unreached)
-            msl_doubt(msl,
-                      "the MSL may move [[position]] to the sample, and the oracle takes it for FragCoord as it is");
+
         *result = (Value){msl_numeric_type(MSL_FLOAT, 2)};
         for (uint32_t i = 0; i < 2; i++)
             result->lanes[i] = ir_built_in(msl->ir, SpvBuiltInSamplePosition, i);

@@ -175,6 +175,7 @@ _Noreturn void msl_unexpected(Msl *msl, const char *wanted);
 _Noreturn void msl_unreadable(Msl *msl, const char *what);
 _Noreturn void msl_undeclared(Msl *msl, const Token *name);
 _Noreturn void msl_undeclared_type(Msl *msl, const Token *name);
+_Noreturn void msl_reject_keyword(Msl *msl, const Token *keyword);
 void msl_expect(Msl *msl, TokenKind kind);
 // The token after the bracket that matches the one at `open`.
 const Token *msl_skip_brackets(Msl *msl, const Token *open);

@@ -78,7 +78,7 @@ const Type *msl_struct_specifier(Msl *msl) {
     const Token *name = msl_at(msl, TOKEN_IDENTIFIER) ? msl->token++ : NULL;
     bool declares = msl_at(msl, TOKEN_OPEN_BRACE) || msl_at(msl, TOKEN_SEMICOLON);
     if (!name && (modifiers.stage || modifiers.type.qualifiers))
-        msl_reject(msl, "syntax", "keyword as a name", "a keyword stands where a struct's name is declared");
+        msl_reject_keyword(msl, msl->token - 1);
     if (msl_at(msl, TOKEN_COLON) || (!name && !msl_at(msl, TOKEN_OPEN_BRACE)))
         msl_unreadable(msl, "a struct");
     const Symbol *earlier = name ? (declares ? msl_lookup_here : msl_lookup)(msl, name->name) : NULL;

@@ -116,7 +116,7 @@ static Value built_in_input(Msl *msl, const BuiltIn *input, const Type *type) {
     if (!msl_is_numeric(type) || type->count > input->lanes || msl_scalar_is_float(type->scalar) != is_float)
         msl_reject(msl, "attribute", input->attribute, "[[%s]] does not go with %s", input->attribute,
                    msl_type_text(msl, type));
-    msl->binder->takes_position |= input->built_in == SpvBuiltInFragCoord;
+
     Value value = {msl_numeric_type(type->scalar, type->count)};
     for (uint32_t i = 0; i < type->count; i++)
         value.lanes[i] = msl_convert_lane(msl, ir_built_in(msl->ir, input->built_in, i), scalar, type->scalar);

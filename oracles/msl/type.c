@@ -161,6 +161,7 @@ const char *msl_type_text(Msl *msl, const Type *type) {
         return arena_format(arena, "%s%s%s %s%s", type->qualifiers & QUALIFIER_CONST ? "const " : "",
                             type->qualifiers & QUALIFIER_VOLATILE ? "volatile " : "", msl_space_text(type->qualifiers),
                             msl_type_text(msl, type->element), type->kind == TYPE_POINTER ? "*" : "&");
+    case TYPE_STRUCT: return type->record->template ? arena_format(arena, "%s<...>", type->name) : type->name;
     default: return type->name ? type->name : msl_type_class(type);
     }
 }

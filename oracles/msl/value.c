@@ -278,10 +278,10 @@ Value msl_field(Msl *msl, const Value *record, uint32_t index) {
     part.qualifiers |= field->qualifiers & ~SPACES;
     part.is_open_ended = index + 1 == fields->count && (record->qualifiers & (SPACE_DEVICE | SPACE_CONSTANT)) &&
                          !has_kind(record->origin, ORIGIN_LOCAL);
-    part.runs_into_padding = field->type->kind == TYPE_ARRAY && index + 1 < fields->count && field[1].is_padding &&
-                             (record->qualifiers & (SPACE_DEVICE | SPACE_CONSTANT)) &&
-                             has_kind(record->origin, ORIGIN_OBJECT) &&
-                             field[1].type->count < msl_size_of(msl, field->type->element);
+    part.runs_into_padding =
+        (field->type->kind == TYPE_ARRAY || field->type->kind == TYPE_MATRIX) && index + 1 < fields->count &&
+        field[1].is_padding && (record->qualifiers & (SPACE_DEVICE | SPACE_CONSTANT)) &&
+        has_kind(record->origin, ORIGIN_OBJECT) && field[1].type->count < msl_size_of(msl, field->type->element);
     if (has_kind(record->origin, ORIGIN_ARGUMENT_BUFFER)) {
         if (record->origin->layout != record->type->record)
             msl_unsupported(msl, "an argument buffer that is read as another type");

@@ -42,7 +42,7 @@ struct Value {
     bool is_lvalue;
     bool is_lane;           // a lane or a swizzle of a vector: it has no address that the program may take
     bool is_open_ended;     // the last member of a struct in a buffer: an array of one element has any length
-    bool runs_into_padding; // an array whose last, shorter, element is declared as the padding after it
+    bool runs_into_padding; // an array or a matrix whose last, shorter, element is declared as the padding after it
     bool stands_for_lvalue; // an rvalue here but not to C++: a constant, or a choice between two lvalues
     bool is_zero_literal;   // and so a null pointer
     uint8_t swizzle_count;  // not 0 if `address` is a vector's and these of its lanes are meant

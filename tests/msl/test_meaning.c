@@ -56,6 +56,7 @@ static const struct {
     {"struct W { W(uint a) : x(a + 1) {} W(uint a, uint b) : W(a * b) {} operator uint() const { return x + 1; } uint "
      "x; };",
      "W w{5, 8}; r = w;"},
+    {"struct W { W(uint a) thread : x(a) {} W(uint a) threadgroup : x(0) {} uint x; };", "r = W(42).x;"},
     {"enum class E : uint { a = 41, b }; typedef uint3 U; using V = U;", "r = V(uint(E::b)).z;"},
     {"uint spvTextureCast(uint x) { return x + 41; }", "r = spvTextureCast(1);"},
 };
