@@ -1,8 +1,10 @@
 #include "spirv/load.h"
 
 #include "base/process.h"
+#include "base/text.h"
 #include "base/unicode.h"
 #include "spirv/edit.h"
+#include "spirv/grammar.h"
 #include "spirv/tools.h"
 
 #include <stdio.h>
@@ -136,6 +138,38 @@ static SpirvModule *optimize(Arena *arena, const SpirvModule *module, Error *err
     return spirv_read(arena, result.output.data, result.output.size, error);
 }
 
+// SPIRV-Tools refuses a source language that is newer than itself, such as Slang. The language has no bearing on what
+// a module means, so in a binary and in assembly alike it becomes Unknown.
+static void forget_new_languages(SpirvModule *module) {
+    for (uint32_t i = 0; i < module->instructions.count; i++) {
+        SpirvInstruction *source = module->instructions.items[i];
+        if (source->opcode == SpvOpSource && source->count &&
+            strcmp(spirv_enumerant_name("SourceLanguage", source->operands[0]), "unknown") == 0)
+            source->operands[0] = SpvSourceLanguageUnknown;
+    }
+}
+
+static SpirvModule *assemble(Arena *arena, const char *source, Error *error) {
+    enum { LANGUAGES = 64 };
+    static const char opcode[] = "OpSource ";
+    Text text = {arena};
+    for (size_t length; *source; source += length) {
+        length = strcspn(source, "\n");
+        length += source[length] == '\n';
+        const char *word = source + strspn(source, " \t"), *rest = source;
+        if (strncmp(word, opcode, strlen(opcode)) == 0) {
+            const char *language = arena_string(arena, word + strlen(opcode), strcspn(word + strlen(opcode), " \t\n"));
+            bool known = !*language;
+            for (uint32_t value = 0; value < LANGUAGES; value++)
+                known |= strcmp(spirv_enumerant_name("SourceLanguage", value), language) == 0;
+            text_format(&text, "%s%s", opcode, known ? language : "Unknown");
+            rest = word + strlen(opcode) + strlen(language);
+        }
+        text_append_span(&text, rest, source + length - rest);
+    }
+    return spirv_assemble(arena, text_string(&text), text.length, error);
+}
+
 static SpirvModule *load_text(Arena *arena, Bytes text, const char *path, const char *stage, Error *error) {
     if (!unicode_decode(arena, &text, NULL)) {
         error_set(error, "not a module: it is neither text nor a binary that starts with SPIR-V's magic number");
@@ -147,7 +181,7 @@ static SpirvModule *load_text(Arena *arena, Bytes text, const char *path, const 
     if (!*skip_comments(text.data))
         error_set(error, "the module is empty");
     else if (form == FORM_ASSEMBLY || strstr(text.data, "OpMemoryModel"))
-        return spirv_assemble(arena, text.data, text.size, error);
+        return assemble(arena, text.data, error);
     else if (strstr(text.data, "metal_stdlib"))
         error_set(error, "this is MSL, not a module; give MSL with --metal");
     else
@@ -161,6 +195,8 @@ SpirvModule *spirv_load_bytes(Arena *arena, Bytes bytes, const char *path, const
     LoadSettings chosen = settings ? *settings : (LoadSettings){0};
     SpirvModule *module = spirv_is_binary(bytes.data, bytes.size) ? spirv_read(arena, bytes.data, bytes.size, error)
                                                                   : load_text(arena, bytes, path, chosen.stage, error);
+    if (module)
+        forget_new_languages(module);
     return module && chosen.optimize ? optimize(arena, module, error) : module;
 }
 

@@ -75,6 +75,17 @@ class Inputs(CliTest):
                 self.program("glslangValidator", "-V", flag, source, "-o", "debug.spv")
                 self.assertEqual(self.json("check", "debug.spv")["verdict"], "equivalent")
 
+    def test_a_source_language_newer_than_the_validator(self) -> None:
+        text = SIGNED_MAX.read_text().replace("OpName", "OpSource Slang 1\nOpName")
+        expected = self.key(SIGNED_MAX, *FAULTY)
+        self.assertEqual(self.key(self.write("slang.spvasm", text), *FAULTY), expected)
+        self.write("glsl.spvasm", text.replace("Slang", "GLSL"))
+        self.program("spirv-as", "--target-env", "vulkan1.0", "glsl.spvasm", "-o", "glsl.spv")
+        glsl, slang = (struct.pack("<3I", 3 << 16 | 3, language, 1) for language in (2, 11))
+        binary = (self.folder / "glsl.spv").read_bytes()
+        self.assertIn(glsl, binary)
+        self.assertEqual(self.key(self.write("slang.spv", binary.replace(glsl, slang)), *FAULTY), expected)
+
     def test_several_entry_points(self) -> None:
         self.write("image.spv", self.binary())
         self.program("glslangValidator", "-V", self.write("a.frag", "#version 450\nvoid main() {}\n"), "-o", "a.spv")
