@@ -1,5 +1,6 @@
 // Finds the part of the Metal library that has a function, and holds barriers, fences and discards.
 #include "oracles/msl/library.h"
+#include "oracles/msl/parser.h"
 
 enum { ALL_MEMORY = MEMORY_BUFFER | MEMORY_WORKGROUP | MEMORY_IMAGE };
 
@@ -35,7 +36,7 @@ static void thread_fence(Msl *msl, const LibraryCall *call) {
 static void discard(Msl *msl) {
     if (msl->unreached)
         return;
-    if (msl->world->stage != SpvExecutionModelFragment)
+    if (msl->world->stage != SpvExecutionModelFragment || !msl->frame->function)
         msl_reject(msl, "stage", "discard", "discard_fragment() is called outside a fragment function");
     ir_discard(msl->ir, msl->discarded != 0);
     if (msl->discarded)
