@@ -1,6 +1,6 @@
 #include "oracles/prove/claim.h"
 
-enum { MOST_RACE_PAIRS = 4096, MOST_RELATED_FAULTS = 64 };
+enum { MOST_RACE_PAIRS = 4096, MOST_FACTS_TRIED = 64 };
 
 // The condition, less some of the inputs on which the SPIR-V is undefined.
 static Term where_defined(const Execution *spirv, Term condition, Term cause, uint32_t *cursor) {
@@ -14,7 +14,7 @@ static Term where_defined(const Execution *spirv, Term condition, Term cause, ui
         }
     }
     Term rest = condition;
-    for (uint32_t i = 0; i < count && rest != TERM_FALSE && related < MOST_RELATED_FAULTS; i++) {
+    for (uint32_t i = 0; i < count && rest != TERM_FALSE && related < MOST_FACTS_TRIED; i++) {
         if (faults[i].cause == TERM_TRUE ||
             (term_node(terms, faults[i].cause)->atoms & term_node(terms, cause)->atoms)) {
             rest = term_select(terms, faults[i].condition, TERM_FALSE, rest);
@@ -43,6 +43,12 @@ static void oblige_slot(const Execution *spirv, Execution *msl, Term paths, uint
     execute_oblige_equal(msl, paths, state_get(spirv->exit, slot).bits, state_get(msl->exit, slot).bits);
 }
 
+static bool is_possible(const Execution *msl, Term condition) {
+    for (uint32_t i = 0; i < msl->assumptions.count && i < MOST_FACTS_TRIED && condition != TERM_FALSE; i++)
+        condition = term_and(msl->terms, condition, msl->assumptions.items[i]);
+    return condition != TERM_FALSE;
+}
+
 void claim_close(const Execution *spirv, Execution *msl) {
     Terms *terms = msl->terms;
     const World *world = msl->program->world;
@@ -61,7 +67,7 @@ void claim_close(const Execution *spirv, Execution *msl) {
     for (uint32_t i = 0; i < msl->faults.count; i++)
         execute_oblige(msl, where_defined(spirv, msl->faults.items[i].condition, msl->faults.items[i].cause, &cursor));
     for (uint32_t i = 0; i < msl->obligations.count; i++)
-        if (term_and(terms, ends, msl->obligations.items[i]) != TERM_FALSE)
+        if (is_possible(msl, term_and(terms, ends, msl->obligations.items[i])))
             msl->obligations.items[kept++] = msl->obligations.items[i];
     msl->obligations.count = kept;
 }

@@ -142,13 +142,6 @@ typedef struct {
     Term result, exchanged;
 } Attempt;
 
-// The condition as one atom, which keeps it from multiplying through the diagrams that it guards.
-static Term sealed(Terms *terms, Term condition) {
-    if (term_is(terms, condition, TERM_CONSTANT))
-        return condition;
-    return term_make(terms, (Node){TERM_CHOICE, 1, .parts = {condition, TERM_TRUE, TERM_FALSE}});
-}
-
 // The recorded step, if there is just one that it can be, and that is an atomic of the same width.
 static const Event *certain_event(const Candidates *candidates, const Event *ours) {
     bool is_certain = candidates->count == 1 && candidates->items[0].condition == TERM_TRUE;
@@ -190,7 +183,7 @@ static Attempt attempt(Execution *execution, State *state, const Candidates *can
         misses = term_and(terms, misses, term_binary(terms, OP_ULT, failures, most));
     if (misses != TERM_FALSE)
         vector_push(terms->arena, &execution->assumptions,
-                    term_select(terms, term_and(terms, state->guard, misses), sealed(terms, possible), TERM_TRUE));
+                    term_select(terms, term_and(terms, state->guard, misses), possible, TERM_TRUE));
     Attempt result = {term_select(terms, misses, TERM_FALSE, counts),
                       misses == TERM_FALSE ? ours->seen : term_select(terms, misses, other, ours->seen),
                       term_select(terms, misses, TERM_FALSE, matches)};

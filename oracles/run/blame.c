@@ -349,14 +349,23 @@ static void blame_ending(const Inquiry *inquiry) {
     }
 }
 
-// Whether the run read that cell and saw the value, or (with `same` false) saw another.
-static const Read *find_read(const Machine *machine, const Read *like, bool same) {
+// How often the run read that cell and saw that value.
+static uint32_t count_reads(const Machine *machine, const Read *like) {
+    uint32_t count = 0;
     for (const Read *read = machine->memory.reads.items;
          read < machine->memory.reads.items + machine->memory.reads.count; read++)
-        if (place_equal(read->access.stored, like->access.stored) && read->access.size == like->access.size &&
-            (read->value == like->value) == same)
-            return read;
-    return NULL;
+        count += place_equal(read->access.stored, like->access.stored) && read->access.size == like->access.size &&
+                 read->value == like->value;
+    return count;
+}
+
+// Whether the MSL's read looks like the SPIR-V's, made later. Where each side also saw the other's value, only a
+// surplus read on the line at fault is evidence.
+static bool looks_moved(const Inquiry *inquiry, const Read *ours, const Read *theirs) {
+    uint32_t expected = count_reads(inquiry->spirv, theirs);
+    return !expected || !count_reads(inquiry->msl, ours) ||
+           (machine_place(inquiry->msl, theirs->instruction) == inquiry->blame->line &&
+            count_reads(inquiry->msl, theirs) > expected);
 }
 
 // What changed the cell from the value that the SPIR-V read before the MSL read it; NULL if it never held that value.
@@ -372,23 +381,23 @@ static const char *intervening(const Machine *msl, const Read *ours, const Read 
             return msl->program->instructions.items[write->instruction].kind == IR_STORE ? "store" : "atomic";
     for (uint32_t i = ours->steps; i < theirs->steps && memory->uses_others; i++)
         if (msl->steps.items[i].changes)
-            return msl->steps.items[i].atomic ? "release" : "barrier";
+            return msl->steps.items[i].atomic ? "atomic" : "barrier";
     return NULL;
 }
 
 // A load that the MSL makes later than the SPIR-V shows as almost any difference. It is one fault, with one key.
-static void blame_moved_load(const Inquiry *inquiry) {
-    enum { MOST_READS = 512 };
+static bool blame_moved_load(const Inquiry *inquiry) {
+    enum { MOST_READS = 128 };
     const Machine *spirv = inquiry->spirv, *msl = inquiry->msl;
     for (uint32_t i = 0; i < msl->memory.reads.count && i < MOST_READS; i++) {
         const Read *theirs = &msl->memory.reads.items[i];
         if (theirs->steps > inquiry->difference->blocker)
-            return;
+            break;
         for (uint32_t k = 0; k < spirv->memory.reads.count && k < MOST_READS; k++) {
             const Read *ours = &spirv->memory.reads.items[k];
             if (!place_equal(ours->access.stored, theirs->access.stored) || ours->access.size != theirs->access.size ||
                 ours->value == theirs->value || ours->steps > inquiry->difference->event ||
-                (find_read(spirv, theirs, true) && find_read(msl, ours, true)))
+                !looks_moved(inquiry, ours, theirs))
                 continue;
             const char *cause = intervening(msl, ours, theirs);
             if (!cause)
@@ -405,9 +414,10 @@ static void blame_moved_load(const Inquiry *inquiry) {
                              number(inquiry, theirs->value, &ours->access));
             blame->instruction = machine_place(spirv, ours->instruction);
             blame->line = machine_place(msl, theirs->instruction);
-            return;
+            return true;
         }
     }
+    return false;
 }
 
 bool blame_difference(Arena *arena, const Comparison *comparison, Blame *blame) {
@@ -438,8 +448,10 @@ bool blame_difference(Arena *arena, const Comparison *comparison, Blame *blame) 
         break;
     }
     // A difference that explains itself needs no other cause.
-    if (!strstr(blame->key, "/atomic-sign/") && !strstr(blame->key, "/atomic-drops-layer/") && !blame->assumes)
-        blame_moved_load(&inquiry);
+    bool is_plain = strstr(blame->key, "/atomic-sign/") || strstr(blame->key, "/atomic-drops-layer/") || blame->assumes;
+    // The race of a guess is let pass to try the exchange's failing path, not to say when the guess was made.
+    if (!is_plain && blame_moved_load(&inquiry) && comparison->spirv.memory.guessed)
+        return false;
     if (comparison->msl.last_spurious)
         blame->assumes = "Metal's weak compare-exchange can fail spuriously";
     return true;

@@ -146,7 +146,8 @@ static uint32_t choose_match(Machine *machine, const Step *step) {
          i++) {
         disturbed |=
             steps[i].interfered || steps[i].left.inexact || steps[i].changes || i == blocker || step->atomic->covers;
-        // Of two silent steps with nothing between them, the earlier leaves every later choice open.
+        disturbed |= count && steps[i].seen.bits != steps[candidates[count - 1]].seen.bits;
+        // Of two silent steps that see the same with nothing between them, the earlier leaves every later choice open.
         if (disturbed &&
             can_stand_for(&steps[i], step, !machine->program->instructions.items[step->instruction].is_dead)) {
             candidates[count++] = i;

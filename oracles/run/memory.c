@@ -142,6 +142,7 @@ void memory_interfere(Memory *memory, const Access *access, uint64_t bits, uint3
     for (uint32_t word = 0; word < word_count(access); word++) {
         Cell *cell = touch(memory, access, word, USE_INTEGER);
         memory->racy |= (cell->plain & ~tolerated) != 0;
+        memory->guessed |= cell->plain != 0;
         cell->interfered = true;
     }
 }

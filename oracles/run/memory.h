@@ -69,6 +69,7 @@ typedef struct {
     Vector(Read) reads;
     Vector(Passage) passages;
     bool racy;        // another invocation's write races with a plain access
+    bool guessed;     // or would, were the access not tolerated
     bool uses_others; // the run saw something that another invocation wrote
 } Memory;
 

@@ -143,6 +143,16 @@ static void an_inexact_step_may_be_silent(void **state) {
             "unknown"});
 }
 
+// The first loop's exchange changes nothing, so it could pass for the second maximum but for the store between them.
+static void a_silent_step_is_not_taken_for_a_later_atomic(void **state) {
+    (void)state;
+    EXPECT({"%p = OpAtomicUMax %uint %a0 %u1 %u0 %u0\nOpStore %a0 %x\n%q = OpAtomicUMax %uint %a0 %u1 %u0 %u0\nOpStore "
+            "%b0 %q",
+            "uint e = atomic_load_explicit(A0, R); while (!CAS(e, e)) {} a.v[0] = x;"
+            "e = atomic_load_explicit(A0, R); while (!CAS(e, e)) {} b.v[0] = e;",
+            "bounded"});
+}
+
 static void a_weak_exchange_needs_its_retry_loop(void **state) {
     (void)state;
     const char *exchange = "%old = OpAtomicCompareExchange %uint %a0 %u1 %u0 %u0 %u9 %x\nOpStore %b0 %old";
@@ -164,6 +174,10 @@ static void a_witness_may_not_race(void **state) {
         "%v = OpLoad %uint %a0\n%old = OpAtomicCompareExchange %uint %a0 %u1 %u0 %u0 %u9 %v\nOpStore %b0 %old";
     EXPECT({then_load, "b.v[1] = atomic_load_explicit(A0, R); b.v[0] = a.v[0];", "equivalent"},
            {then_add, "atomic_fetch_add_explicit(A0, 1u, R); b.v[0] = a.v[0];", "moved-load/past-atomic/buffer"},
+           {"%v = OpLoad %uint %a0\nOpStore %a1 %v\n%o = OpAtomicIAdd %uint %a0 %u1 %u0 %u1\n%n = OpLoad %uint %a0\n%d "
+            "= OpISub %uint %n %v\nOpStore %b0 %d",
+            "a.v[1] = a.v[0]; atomic_fetch_add_explicit(A0, 1u, R);\nb.v[0] = a.v[0] - a.v[0];",
+            "moved-load/past-atomic/buffer"},
            {guess, "uint v = a.v[0], e; do { e = v; } while (!CAS(e, 9u) && e == v); b.v[0] = v;",
             "wrong-value/store/buffer"});
 }
@@ -191,7 +205,7 @@ static void synchronization_is_matched(void **state) {
         {"OpStore %a0 %x\nOpMemoryBarrier %u1 %release", "a.v[0] = x;", "unknown"},
         {early, right, "moved-load/past-barrier/workgroup"},
         {"%v = OpLoad %uint %a1\nOpAtomicStore %a0 %u1 %release %u1\nOpStore %b0 %v",
-         "atomic_store_explicit(A0, 1u, R); b.v[0] = a.v[1];", "moved-load/past-release/buffer"},
+         "atomic_store_explicit(A0, 1u, R); b.v[0] = a.v[1];", "moved-load/past-atomic/buffer"},
         // The memory model lets an access move down past an acquire.
         {"%v = OpLoad %uint %a1\n%f = OpAtomicLoad %uint %a0 %u1 %acquire\nOpStore %b0 %v\nOpStore %b1 %f",
          "uint f = atomic_load_explicit(A0, R); b.v[0] = a.v[1]; b.v[1] = f;", "unknown"});
@@ -282,6 +296,7 @@ int main(void) {
         cmocka_unit_test(an_atomic_is_one_step_with_the_same_effect),
         cmocka_unit_test(a_compare_exchange_loop_may_stand_for_any_atomic),
         cmocka_unit_test(an_inexact_step_may_be_silent),
+        cmocka_unit_test(a_silent_step_is_not_taken_for_a_later_atomic),
         cmocka_unit_test(a_weak_exchange_needs_its_retry_loop),
         cmocka_unit_test(a_witness_may_not_race),
         cmocka_unit_test(synchronization_is_matched),
