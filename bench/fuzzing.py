@@ -175,7 +175,7 @@ def main() -> None:
     parser.add_argument("--translator", default="spirv-cross", help="optimized and not instrumented")
     parser.add_argument("--libfuzzer-translator", default="spirv-cross:instrumented", help="for the mutators")
     parser.add_argument("--afl-translator", default="spirv-cross:instrumented-afl", help="for the mutators")
-    parser.add_argument("--coverage-library", type=Path, help="built with -fprofile-instr-generate -fcoverage-mapping")
+    parser.add_argument("--coverage-library", type=Path, help="a build for llvm-cov, with -DNDEBUG")
     parser.add_argument("--coverage-source", type=Path, help="the checkout that it was built from")
     parser.add_argument("--coverage-translator", help="that checkout built for libFuzzer, to guide the lowering part")
     parser.add_argument("--faults", type=Path, nargs="+", help="repros of known faults, to time the way to each")
