@@ -58,6 +58,14 @@ static void drop_members(const Reshaping *reshaping, SpirvInstruction *list, uin
     list->count = kept;
 }
 
+// The first part of a composite that is not a constant, or else its last.
+static uint32_t liveliest_part(const SpirvModule *module, const SpirvInstruction *composite) {
+    uint32_t index = 0;
+    while (index + 1 < composite->count && query_constant(module, composite->operands[index], &(uint64_t){0}))
+        index++;
+    return composite->operands[index];
+}
+
 // False if the instruction has to go.
 static bool reshape_instruction(const Reshaping *reshaping, SpirvInstruction *instruction) {
     Cut *cut = reshaping->cut;
@@ -81,7 +89,11 @@ static bool reshape_instruction(const Reshaping *reshaping, SpirvInstruction *in
         break;
     case SpvOpConstantComposite:
     case SpvOpSpecConstantComposite:
-    case SpvOpCompositeConstruct: drop_members(reshaping, instruction, instruction->type); // fall through
+    case SpvOpCompositeConstruct:
+        drop_members(reshaping, instruction, instruction->type);
+        if (reshaping->unwrapped[instruction->type])
+            cut_replace(cut, instruction->id, liveliest_part(cut->module, instruction));
+        return true;
     case SpvOpVectorShuffle:
         if (reshaping->unwrapped[instruction->type])
             cut_replace(cut, instruction->id, operands[0]);
