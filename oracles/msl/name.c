@@ -192,6 +192,11 @@ Value msl_member_expression(Msl *msl, const Value *object) {
     }
     if (type->kind == TYPE_VECTOR && !msl_at(msl, TOKEN_OPEN))
         return msl_swizzle(msl, object, name->name);
+    if (type->kind == TYPE_MATRIX && msl_spells(name, "columns")) {
+        Value columns = msl_materialize(msl, object);
+        columns.type = msl_array_type(msl, type->element, type->count);
+        return columns;
+    }
     if (type->kind == TYPE_TEXTURE && msl_at(msl, TOKEN_OPEN)) {
         Value texture = msl_load(msl, object);
         Values arguments = call_arguments(msl, name);

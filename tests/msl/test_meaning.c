@@ -25,7 +25,7 @@ static const struct {
     {"", "r = uint(42.9) + uint(char(256)) + uint(bool(2)) - 1;"},
     {"", "r = as_type<uchar4>(0x2a0100u).z + as_type<uint>(-0.0) - 0x80000000;"},
     {"", "uint4 v = 0; v.wx = uint2(40, 1); v.zy.y = 2; r = v.w + v[1] * v.x + v.b;"},
-    {"", "float2x3 m = float2x3(1, 2, 3, 4, 5, 6); r = uint(m[1].z * (m * float2(3, 1)).x);"},
+    {"", "float2x3 m = float2x3(1, 2, 3, 4, 5, 6); r = uint(m.columns[1].z * (m * float2(3, 1)).x);"},
     {"struct S { char c; packed_uint3 p; uint3 v; half3x3 m; };", "r = sizeof(S) - 22;"},
     {"", "uint n = 40; bool b = id.x == id.x || n++; b = id.x != id.x && n++; b = id.x == id.x && n++; r = ++n;"},
     {"", "uint n = 0; id.x == id.x ? (void)(n += 40) : (void)(n = 9); r = (n++, n + 1);"},
