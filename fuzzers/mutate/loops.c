@@ -20,8 +20,11 @@ typedef struct {
     SpirvInstruction *phi; // that holds it otherwise
 } Loop;
 
+// Often just before a statement, which parts it from its operands.
 static uint32_t pick_cut(Mutation *mutation, uint32_t first, uint32_t end) {
-    uint32_t cut = first + mutation_below(mutation, end - first + 1);
+    uint32_t cut = mutation_pick(mutation, &mutation->survey.effects);
+    if (cut < first || cut > end)
+        cut = first + mutation_below(mutation, end - first + 1);
     return mutation->survey.spots[cut].open ? cut : first;
 }
 

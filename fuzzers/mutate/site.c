@@ -44,17 +44,20 @@ Site site_at(Mutation *mutation, uint32_t position) {
     return site;
 }
 
+// Choosing by block gives small ones, such as continue blocks, their share.
+static uint32_t any_block_end(Mutation *mutation) {
+    const Region *region = &mutation->survey.blocks.items[mutation_below(mutation, mutation->survey.blocks.count)];
+    return region->flow->last - (region->merge != SPIRV_NO_BLOCK);
+}
+
 Site site_anywhere(Mutation *mutation) {
     const Survey *survey = &mutation->survey;
     const Words *statements = mutation_percent(mutation, 80) ? &survey->atomics : &survey->effects;
     uint32_t position = mutation_percent(mutation, 65) ? mutation_pick(mutation, statements) : 0;
     if (position && survey->spots[position + 1].open)
         position += mutation_below(mutation, 2);
-    if (!position && mutation_percent(mutation, 40)) {
-        // By block, so that small ones, such as continue blocks, get their share.
-        const Region *region = &survey->blocks.items[mutation_below(mutation, survey->blocks.count)];
-        position = region->flow->last - (region->merge != SPIRV_NO_BLOCK);
-    }
+    if (!position && mutation_percent(mutation, 40))
+        position = any_block_end(mutation);
     return site_at(mutation, survey->spots[position].open ? position : mutation_pick(mutation, &survey->open));
 }
 
@@ -66,6 +69,8 @@ uint32_t site_later_position(Mutation *mutation, uint32_t position) {
         if (reach > 4 && mutation_percent(mutation, 40))
             reach = 4;
         uint32_t later = position + 1 + mutation_below(mutation, reach);
+        if (mutation_percent(mutation, 25))
+            later = any_block_end(mutation);
         if (survey->spots[later].open && survey_precedes(survey, position, later))
             return later;
     }

@@ -17,6 +17,12 @@ bool stretch_pick(Mutation *mutation, Stretch *stretch) {
     if (!anchor || !survey->spots[anchor + 1].open)
         return false;
     stretch->first = extend(survey, anchor, -1, random_pick(mutation->random, reaches));
+    const SpirvInstruction *statement = survey_at(survey, anchor);
+    uint32_t made =
+        spirv_is_atomic(statement->opcode) ? survey_facts(&mutation->survey, statement->operands[0])->position : 0;
+    // Back to where an atomic's pointer is made, or further, to what the pointer is made of.
+    if (survey->spots[made].block == survey->spots[anchor].block && mutation_percent(mutation, 35))
+        stretch->first = extend(survey, anchor, -1, anchor - made + random_pick(mutation->random, reaches));
     stretch->end = extend(survey, anchor + 1, 1, random_pick(mutation->random, reaches));
     return true;
 }
