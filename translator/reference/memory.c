@@ -5,6 +5,11 @@ static bool is_shared(Place place) {
     return strcmp(place.space, "device") == 0 || strcmp(place.space, "threadgroup") == 0;
 }
 
+// A runtime array and a pointer to it are spelled alike, as an array and a pointer are in C.
+static bool is_runtime_array(Lowering *lowering, uint32_t type) {
+    return lowering_definition(lowering, type)->opcode == SpvOpTypeRuntimeArray;
+}
+
 // `p`, for a place of the form `(*p)`; else NULL.
 static const char *pointer_within(Lowering *lowering, Place place) {
     size_t length = strlen(place.text);
@@ -20,6 +25,8 @@ static const char *select_member(Lowering *lowering, Place whole, const char *me
 }
 
 const char *place_address(Lowering *lowering, Place place) {
+    if (is_runtime_array(lowering, place.type))
+        return place.text;
     const char *pointer = pointer_within(lowering, place);
     return pointer ? pointer : lowering_format(lowering, "&%s", place.text);
 }
@@ -62,7 +69,9 @@ Place place_part(Lowering *lowering, Place whole, uint32_t index) {
 static Place dereference(Lowering *lowering, const char *pointer, uint32_t pointer_type) {
     const SpirvInstruction *type = lowering_definition(lowering, pointer_type);
     const char *space = type_space(lowering, type->operands[0]);
-    return (Place){lowering_format(lowering, "(*%s)", pointer), type->operands[1], space, strcmp(space, "device") == 0};
+    const char *text =
+        is_runtime_array(lowering, type->operands[1]) ? pointer : lowering_format(lowering, "(*%s)", pointer);
+    return (Place){text, type->operands[1], space, strcmp(space, "device") == 0};
 }
 
 // Picks one buffer out of a descriptor array.

@@ -243,9 +243,13 @@ static const char *pointer_name(Lowering *lowering, const SpirvInstruction *poin
     if (is_address)
         lowering_require(lowering, 20200, "device addresses");
     lowering_descend(lowering);
-    const char *name = is_address && type_is_aggregate(lowering, pointee->id)
-                           ? announce(lowering, pointee)
-                           : type_stored_name(lowering, pointee->id, strcmp(space, "device") == 0);
+    const char *name;
+    if (pointee->opcode == SpvOpTypeRuntimeArray) // a pointer to its first element
+        name = array_element_name(lowering, pointee, 1);
+    else if (is_address && type_is_aggregate(lowering, pointee->id))
+        name = announce(lowering, pointee);
+    else
+        name = type_stored_name(lowering, pointee->id, strcmp(space, "device") == 0);
     lowering_ascend(lowering);
     return lowering_format(lowering, pointee->opcode == SpvOpTypePointer ? "%2$s %1$s*" : "%1$s %2$s*", space, name);
 }
