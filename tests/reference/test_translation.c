@@ -81,6 +81,15 @@ static void test_phis_that_swap(void **state) {
                                           "OpStore %b %x"});
 }
 
+static void test_a_pointer_to_a_runtime_array(void **state) {
+    harness_prove(
+        *state,
+        &(Sketch){NULL, "%array = OpAccessChain %tail_pointer %buffer %u6\n%call = OpFunctionCall %void %callee %array",
+                  "%callee = OpFunction %void None %tail_user\n%given = OpFunctionParameter %tail_pointer\n"
+                  "%inside = OpLabel\n%p = OpAccessChain %cell %given %u3\n"
+                  "%old = OpAtomicIIncrement %uint %p %u1 %u0\nOpReturn\nOpFunctionEnd"});
+}
+
 static void test_a_kill_in_a_callee_ends_the_caller(void **state) {
     assert_holds(harness_prove(*state, &(Sketch){"--msl-version 3.1 --msl-check-discarded-frag-stores",
                                                  "%call = OpFunctionCall %void %callee\nOpStore %a %u1",
@@ -164,6 +173,7 @@ int main(void) {
         cmocka_unit_test(test_three_lowerings_of_an_image_atomic),
         cmocka_unit_test(test_exits_from_a_switch_in_a_loop),
         cmocka_unit_test(test_phis_that_swap),
+        cmocka_unit_test(test_a_pointer_to_a_runtime_array),
         cmocka_unit_test(test_a_kill_in_a_callee_ends_the_caller),
         cmocka_unit_test(test_unsafe_names_are_not_used),
         cmocka_unit_test(test_it_says_what_it_declines),
