@@ -2,6 +2,7 @@
 //
 // On a translator's real output, each of the oracle's two interpreters must predict what the real run leaves. On
 // correct output with one token damaged, execution must contradict no verdict.
+#include "base/clock.h"
 #include "base/file.h"
 #include "bench/audit/damage.h"
 #include "fuzzers/mutate/mutate.h"
@@ -14,16 +15,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { ROUND = 250, FEWEST_INSTRUCTIONS = 20, DAMAGED_INPUTS = 3, BARREN_ROUNDS = 3, EXIT_CANNOT_RUN = 125 };
+enum { ROUND = 200, FEWEST_INSTRUCTIONS = 20, DAMAGED_INPUTS = 3, BARREN_ROUNDS = 3, EXIT_CANNOT_RUN = 125 };
 
 #define SOLVER_SECONDS 0.25
 #define HANG_SECONDS 0.1
 
 static const char usage[] =
-    "usage: self-audit [--modules N] [--damaged N] [--seed N] [--instructions N] [--translator SPEC] [--out DIR]\n"
+    "usage: self-audit [--seed N] [--translator SPEC] [FLAGS]\n"
     "  --modules N       how many modules both interpreters are compared on (5000)\n"
     "  --damaged N       how many damaged outputs get a verdict that execution can test (2000)\n"
     "  --instructions N  the size of the largest module (120)\n"
+    "  --time SECONDS    start no further round of modules after this long\n"
     "  --out DIR         where the module and the MSL of each disagreement are kept\n";
 
 typedef struct {
@@ -39,7 +41,7 @@ typedef struct {
 } Tally;
 
 typedef struct {
-    uint64_t modules, damaged, seed, instructions;
+    uint64_t modules, damaged, seed, instructions, seconds;
     const char *translator, *out;
     Arena lasting, round;
     Worker *worker;
@@ -174,13 +176,16 @@ static uint64_t missing(uint64_t wanted, uint64_t done) {
     return wanted > done ? wanted - done : 0;
 }
 
-// False if the rounds stop making progress, as they do without a device or a compiler.
+// False if time runs out, or the rounds stop making progress, as they do without a device or a compiler.
 static bool run_rounds(Audit *audit) {
+    double start = clock_seconds();
     for (uint32_t barren = 0; barren < BARREN_ROUNDS;) {
         uint64_t modules = missing(audit->modules, audit->real.msl_compared);
         uint64_t damaged = missing(audit->damaged, audit->broken.tested);
         if (!modules && !damaged)
             return true;
+        if (audit->seconds && clock_seconds() - start > (double)audit->seconds)
+            return false;
         // Some are declined or cannot be run, and every round pays for a compilation, so ask for more than is missing.
         uint64_t count = (modules > damaged ? modules : damaged) * 3 / 2 + 10;
         Subjects sound = examine(audit, &audit->real, generate(audit, count < ROUND ? count : ROUND), 1);
@@ -221,14 +226,12 @@ static bool read_number(const char *text, uint64_t *number) {
 }
 
 static bool read_flags(Audit *audit, int count, char **words) {
-    static const struct option flags[] = {{"modules", required_argument, NULL, 0},
-                                          {"damaged", required_argument, NULL, 1},
-                                          {"seed", required_argument, NULL, 2},
-                                          {"instructions", required_argument, NULL, 3},
-                                          {"translator", required_argument, NULL, 't'},
-                                          {"out", required_argument, NULL, 'o'},
-                                          {0}};
-    uint64_t *numbers[] = {&audit->modules, &audit->damaged, &audit->seed, &audit->instructions};
+    static const struct option flags[] = {
+        {"modules", required_argument, NULL, 0}, {"damaged", required_argument, NULL, 1},
+        {"seed", required_argument, NULL, 2},    {"instructions", required_argument, NULL, 3},
+        {"time", required_argument, NULL, 4},    {"translator", required_argument, NULL, 't'},
+        {"out", required_argument, NULL, 'o'},   {0}};
+    uint64_t *numbers[] = {&audit->modules, &audit->damaged, &audit->seed, &audit->instructions, &audit->seconds};
     for (int flag; (flag = getopt_long(count, words, "", flags, NULL)) != -1;) {
         if (flag == 't')
             audit->translator = optarg;
@@ -262,6 +265,6 @@ int main(int count, char **words) {
     if (audit.real.disagreements || audit.broken.disagreements)
         return 1;
     if (!complete)
-        fputs("self-audit: too little could be run; the reasons are above\n", stderr);
+        fputs("self-audit: fewer cases were run than were asked for\n", stderr);
     return complete ? 0 : EXIT_CANNOT_RUN;
 }

@@ -5,6 +5,8 @@
 #include "oracles/native/pin.h"
 #include "spirv/tools.h"
 
+#include <math.h>
+
 enum { WORD_LIMIT = 1 << 16, WORDS_PER_LINE = 8 };
 
 static const char *const binding_words[] = {
@@ -113,15 +115,27 @@ static bool write_shader(Text *text, SpirvModule *module, const char *entry, Err
     return true;
 }
 
-// Amber takes a hexadecimal number for the bits of a word, whatever the word's type.
-static void write_region(Text *text, const Setup *setup, uint32_t index) {
+// Amber reads a number as a value of the resource's type. False for a float that it has no way to spell.
+static bool write_word(Text *text, const Descriptor *descriptor, uint32_t word) {
+    float real;
+    memcpy(&real, &word, sizeof real);
+    if (descriptor->scalar == TEXEL_FLOAT)
+        text_format(text, "%.8e", real);
+    else if (descriptor->scalar == TEXEL_INT)
+        text_format(text, "%d", (int32_t)word);
+    else
+        text_format(text, "%u", word);
+    return descriptor->scalar != TEXEL_FLOAT || isfinite(real);
+}
+
+static bool write_region(Text *text, const Setup *setup, uint32_t index) {
     static const char *const channels[] = {"R32", "R32G32", "R32G32B32A32"};
     static const char *const scalars[] = {[TEXEL_UINT] = "UINT", [TEXEL_INT] = "SINT", [TEXEL_FLOAT] = "SFLOAT"};
     const Region *region = &setup->regions.items[index];
     const Descriptor *descriptor = &setup->descriptors.items[region->descriptor];
     if (descriptor->kind == DESCRIPTOR_SAMPLER) {
         text_format(text, "SAMPLER resource%u\n", index);
-        return;
+        return true;
     }
     bool has_texels = descriptor_has_texels(descriptor), is_image = has_texels && descriptor->dim != SpvDimBuffer;
     text_format(text, "%s resource%u DATA_TYPE ", is_image ? "IMAGE" : "BUFFER", index);
@@ -136,10 +150,13 @@ static void write_region(Text *text, const Setup *setup, uint32_t index) {
             text_format(text, " %s %u", axes[axis], region->extent[axis]);
     }
     text_append(text, " DATA");
-    for (uint32_t word = 0; word * sizeof word < region->size; word++)
-        text_format(text, "%s0x%08x", word % WORDS_PER_LINE ? " " : "\n  ",
-                    word_at(setup->memory, region->offset + word * sizeof word));
+    for (uint32_t word = 0; word * sizeof word < region->size; word++) {
+        text_append(text, word % WORDS_PER_LINE ? " " : "\n  ");
+        if (!write_word(text, descriptor, word_at(setup->memory, region->offset + word * sizeof word)))
+            return false;
+    }
     text_append(text, "\nEND\n");
+    return true;
 }
 
 static void write_binding(Text *text, const Descriptor *descriptor) {
@@ -168,16 +185,13 @@ static uint32_t write_expectations(Text *text, const Setup *setup) {
             uint32_t offset = region->offset + at, word = word_at(right, offset);
             if (word == word_at(wrong, offset) || open[offset / sizeof word])
                 continue;
-            text_format(text, "# %s: the mistranslation leaves 0x%08x\nEXPECT resource%u IDX %u EQ ",
-                        setup_describe(text->arena, setup, offset), word_at(wrong, offset), index, at);
-            float real;
-            memcpy(&real, &word, sizeof real);
-            if (descriptor->scalar == TEXEL_FLOAT)
-                text_format(text, "%#.9g\n", real);
-            else if (descriptor->scalar == TEXEL_INT)
-                text_format(text, "%d\n", (int32_t)word);
-            else
-                text_format(text, "%u\n", word);
+            Text value = {text->arena}, other = {text->arena};
+            write_word(&other, descriptor, word_at(wrong, offset));
+            if (!write_word(&value, descriptor, word))
+                continue;
+            text_format(text, "# %s: the mistranslation leaves %s\nEXPECT resource%u IDX %u EQ %s\n",
+                        setup_describe(text->arena, setup, offset), text_string(&other), index, at,
+                        text_string(&value));
             count++;
         }
     }
@@ -202,8 +216,12 @@ const char *amber_script(Arena *arena, const SpirvModule *module, const char *en
     const char *name = spirv_string(setup->entry, 2);
     if (!write_requirements(&text, pinned, error) || !write_shader(&text, pinned, name, error))
         return NULL;
-    for (uint32_t i = 0; i < setup->regions.count; i++)
-        write_region(&text, setup, i);
+    for (uint32_t i = 0; i < setup->regions.count; i++) {
+        if (!write_region(&text, setup, i)) {
+            error_set(error, "Amber cannot spell a texel that is infinite or not a number");
+            return NULL;
+        }
+    }
     for (uint32_t i = 0; i < setup->descriptors.count; i++) {
         if (setup->descriptors.items[i].kind == DESCRIPTOR_COMBINED_IMAGE) {
             text_append(&text, "SAMPLER nearest\n");

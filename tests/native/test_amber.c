@@ -22,7 +22,7 @@ static const char *script_of(Arena *arena, const ConfirmCase *subject, Error *er
 static void a_script_checks_the_cells_that_differ(void **state) {
     ConfirmCase subject = founding_case(*state);
     const char *script = script_of(*state, &subject, NULL);
-    expect_text(script, "BUFFER resource1 DATA_TYPE R32_UINT DATA\n  0x2b2b2b2b 0x00000000\nEND\n");
+    expect_text(script, "BUFFER resource1 DATA_TYPE R32_UINT DATA\n  724249387 0\nEND\n");
     expect_text(script, "BIND BUFFER resource1 AS storage_texel_buffer DESCRIPTOR_SET 0 BINDING 1\n");
     expect_text(script, "EXPECT resource1 IDX 4 EQ 0\n");
     assert_null(strstr(script, "EXPECT resource0"));
