@@ -3,18 +3,31 @@
 // NOLINTBEGIN(bugprone-reserved-identifier): the names are the compilers' choice
 #include <stdint.h>
 
-#define HOOKS(X)                                                                                                       \
-    X(8bit_counters_init)                                                                                              \
-    X(bool_flag_init) X(pcs_init) X(trace_pc) X(trace_pc_guard) X(trace_pc_guard_init) X(trace_pc_indir) X(trace_cmp1) \
-        X(trace_cmp2) X(trace_cmp4) X(trace_cmp8) X(trace_const_cmp1) X(trace_const_cmp2) X(trace_const_cmp4)          \
-            X(trace_const_cmp8) X(trace_cmpf) X(trace_cmpd) X(trace_switch) X(trace_div4) X(trace_div8) X(trace_gep)
-
-#define X(name)                                               \
+#define IDLE(name)                                            \
     void __sanitizer_cov_##name(void);                        \
     __attribute__((weak)) void __sanitizer_cov_##name(void) { \
     }
-HOOKS(X)
-#undef X
+IDLE(8bit_counters_init)
+IDLE(bool_flag_init)
+IDLE(pcs_init)
+IDLE(trace_pc)
+IDLE(trace_pc_guard)
+IDLE(trace_pc_guard_init)
+IDLE(trace_pc_indir)
+IDLE(trace_cmp1)
+IDLE(trace_cmp2)
+IDLE(trace_cmp4)
+IDLE(trace_cmp8)
+IDLE(trace_const_cmp1)
+IDLE(trace_const_cmp2)
+IDLE(trace_const_cmp4)
+IDLE(trace_const_cmp8)
+IDLE(trace_cmpf)
+IDLE(trace_cmpd)
+IDLE(trace_switch)
+IDLE(trace_div4)
+IDLE(trace_div8)
+IDLE(trace_gep)
 
 __attribute__((weak)) _Thread_local uintptr_t __sancov_lowest_stack;
 
