@@ -226,6 +226,11 @@ static _Noreturn void reject_cast(Msl *msl, const Type *from, const Type *to) {
 
 // Checks that memory of type `from` may be seen through the pointer or reference `to`.
 static void reinterpret(Msl *msl, const Type *from, uint32_t qualifiers, const Type *to, CastKind kind) {
+    if (from->kind == TYPE_POINTER && ((qualifiers ^ to->qualifiers) & SPACES) &&
+        (from->qualifiers & to->qualifiers & SPACES))
+        msl_reject(msl, "address-of", "pointer value",
+                   "the address of a %s is cast to %s, across address spaces, where the pointer itself would do",
+                   msl_type_text(msl, from), msl_type_text(msl, to));
     if ((qualifiers ^ to->qualifiers) & SPACES)
         msl_reject(
             msl, "address-space",
@@ -298,6 +303,8 @@ Value msl_cast(Msl *msl, const Value *value, const Type *to, CastKind kind) {
     const Type *from = loaded.type;
     if (from->kind == TYPE_POINTER || to->kind == TYPE_POINTER)
         return cast_pointer(msl, &loaded, to, kind);
+    if (kind == CAST_REINTERPRET && from == to && to->kind == TYPE_SCALAR && !msl_scalar_is_float(to->scalar))
+        return msl_value(to, loaded.lanes[0]);
     if (!converts && from->kind != TYPE_VOID)
         msl_unsupported(msl, "reinterpret_cast or const_cast from %s to %s", msl_type_class(from), msl_type_class(to));
     bool from_one = from->kind == TYPE_SCALAR || from->kind == TYPE_ENUM;

@@ -186,6 +186,10 @@ static Value postfix(Msl *msl) {
             if (value.type->kind == TYPE_STRUCT)
                 msl_unsupported(msl, "a call of an object");
             msl_reject(msl, "call", "not a function", "a value of type %s is called", msl_type_text(msl, value.type));
+        // No operand is followed by another, and that is the fault, whatever else it leads to.
+        case TOKEN_IDENTIFIER:
+        case TOKEN_NUMBER:
+        case TOKEN_STRAY: msl_unexpected(msl, "an operator");
         default: return value;
         }
     }
