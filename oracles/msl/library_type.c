@@ -23,18 +23,14 @@ static const TextureForm texture_forms[] = {
 };
 
 // X(name, spelling, the kinds of its arguments: a type or a number). Traits come after INITIALIZER_LIST.
-#define LIBRARY_TEMPLATES(X)                                                                              \
-    X(VEC, "vec", "tn")                                                                                   \
-    X(PACKED_VEC, "packed_vec", "tn")                                                                     \
-    X(MATRIX, "matrix", "tnn")                                                                            \
-    X(ARRAY, "array", "tn")                                                                               \
-    X(ATOMIC, "atomic", "t")                                                                              \
-    X(INITIALIZER_LIST, "initializer_list", "t")                                                          \
-    X(ENABLE_IF, "enable_if", "nt")                                                                       \
-    X(CONDITIONAL, "conditional", "ntt")                                                                  \
-    X(MAKE_SIGNED, "make_signed", "t") X(MAKE_UNSIGNED, "make_unsigned", "t") X(IS_SAME, "is_same", "tt") \
-        X(IS_INTEGRAL, "is_integral", "t") X(IS_FLOATING_POINT, "is_floating_point", "t")                 \
-            X(IS_SIGNED, "is_signed", "t") X(IS_UNSIGNED, "is_unsigned", "t")
+// clang-format off
+#define LIBRARY_TEMPLATES(X) \
+    X(VEC, "vec", "tn") X(PACKED_VEC, "packed_vec", "tn") X(MATRIX, "matrix", "tnn") X(ARRAY, "array", "tn") \
+    X(ATOMIC, "atomic", "t") X(INITIALIZER_LIST, "initializer_list", "t") X(ENABLE_IF, "enable_if", "nt") \
+    X(CONDITIONAL, "conditional", "ntt") X(MAKE_SIGNED, "make_signed", "t") X(MAKE_UNSIGNED, "make_unsigned", "t") \
+    X(IS_SAME, "is_same", "tt") X(IS_INTEGRAL, "is_integral", "t") X(IS_FLOATING_POINT, "is_floating_point", "t") \
+    X(IS_SIGNED, "is_signed", "t") X(IS_UNSIGNED, "is_unsigned", "t")
+// clang-format on
 
 typedef enum {
     TEMPLATE_NONE,

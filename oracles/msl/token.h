@@ -5,48 +5,35 @@
 
 #include <stdbool.h>
 
-// X(name, spelling)
-#define MSL_PUNCTUATORS(X)                                                                                            \
-    X(OPEN, "(")                                                                                                      \
-    X(CLOSE, ")")                                                                                                     \
-    X(OPEN_BRACKET, "[")                                                                                              \
-    X(CLOSE_BRACKET, "]")                                                                                             \
-    X(OPEN_BRACE, "{")                                                                                                \
-    X(CLOSE_BRACE, "}")                                                                                               \
-    X(SEMICOLON, ";")                                                                                                 \
-    X(COMMA, ",")                                                                                                     \
-    X(DOT, ".")                                                                                                       \
-    X(ARROW, "->") X(ELLIPSIS, "...") X(SCOPE, "::") X(COLON, ":") X(QUESTION, "?") X(HASH, "#") X(PASTE, "##")       \
-        X(TILDE, "~") X(NOT, "!") X(INCREMENT, "++") X(DECREMENT, "--") X(LOGICAL_OR, "||") X(LOGICAL_AND, "&&")      \
-            X(EQUAL, "==") X(NOT_EQUAL, "!=") X(LESS, "<") X(GREATER, ">") X(LESS_EQUAL, "<=") X(GREATER_EQUAL, ">=") \
-                X(PLUS, "+") X(MINUS, "-") X(STAR, "*") X(SLASH, "/") X(PERCENT, "%") X(AMPERSAND, "&") X(BAR, "|")   \
-                    X(CARET, "^") X(SHIFT_LEFT, "<<") X(SHIFT_RIGHT, ">>") X(PLUS_ASSIGN, "+=") X(MINUS_ASSIGN, "-=") \
-                        X(STAR_ASSIGN, "*=") X(SLASH_ASSIGN, "/=") X(PERCENT_ASSIGN, "%=") X(AMPERSAND_ASSIGN, "&=")  \
-                            X(BAR_ASSIGN, "|=") X(CARET_ASSIGN, "^=") X(SHIFT_LEFT_ASSIGN, "<<=")                     \
-                                X(SHIFT_RIGHT_ASSIGN, ">>=") X(ASSIGN, "=")
+// X(name, spelling). Kin stand together, since the parser tests ranges of them.
+// clang-format off
+#define MSL_PUNCTUATORS(X) \
+    X(OPEN, "(") X(CLOSE, ")") X(OPEN_BRACKET, "[") X(CLOSE_BRACKET, "]") X(OPEN_BRACE, "{") X(CLOSE_BRACE, "}") \
+    X(SEMICOLON, ";") X(COMMA, ",") X(DOT, ".") X(ARROW, "->") X(ELLIPSIS, "...") X(SCOPE, "::") X(COLON, ":") \
+    X(QUESTION, "?") X(HASH, "#") X(PASTE, "##") X(TILDE, "~") X(NOT, "!") X(INCREMENT, "++") X(DECREMENT, "--") \
+    X(LOGICAL_OR, "||") X(LOGICAL_AND, "&&") X(EQUAL, "==") X(NOT_EQUAL, "!=") X(LESS, "<") X(GREATER, ">") \
+    X(LESS_EQUAL, "<=") X(GREATER_EQUAL, ">=") X(PLUS, "+") X(MINUS, "-") X(STAR, "*") X(SLASH, "/") X(PERCENT, "%") \
+    X(AMPERSAND, "&") X(BAR, "|") X(CARET, "^") X(SHIFT_LEFT, "<<") X(SHIFT_RIGHT, ">>") X(PLUS_ASSIGN, "+=") \
+    X(MINUS_ASSIGN, "-=") X(STAR_ASSIGN, "*=") X(SLASH_ASSIGN, "/=") X(PERCENT_ASSIGN, "%=") \
+    X(AMPERSAND_ASSIGN, "&=") X(BAR_ASSIGN, "|=") X(CARET_ASSIGN, "^=") X(SHIFT_LEFT_ASSIGN, "<<=") \
+    X(SHIFT_RIGHT_ASSIGN, ">>=") X(ASSIGN, "=")
+// clang-format on
 
-#define MSL_KEYWORDS(X)                                                                                               \
-    X(CONST, "const")                                                                                                 \
-    X(VOLATILE, "volatile")                                                                                           \
-    X(THREAD, "thread")                                                                                               \
-    X(DEVICE, "device")                                                                                               \
-    X(CONSTANT, "constant")                                                                                           \
-    X(THREADGROUP, "threadgroup")                                                                                     \
-    X(IMAGEBLOCK, "threadgroup_imageblock")                                                                           \
-    X(RAY_DATA, "ray_data")                                                                                           \
-    X(OBJECT_DATA, "object_data")                                                                                     \
-    X(RESTRICT, "__restrict") X(STATIC, "static") X(INLINE, "inline") X(CONSTEXPR, "constexpr")                       \
-        X(EXPLICIT, "explicit") X(TYPEDEF, "typedef") X(KERNEL, "kernel") X(VERTEX, "vertex") X(FRAGMENT, "fragment") \
-            X(ATTRIBUTE, "__attribute__") X(ALIGNAS, "alignas") X(TYPENAME, "typename") X(STRUCT, "struct")           \
-                X(CLASS, "class") X(ENUM, "enum") X(UNSIGNED, "unsigned") X(SIGNED, "signed") X(AUTO, "auto")         \
-                    X(DECLTYPE, "decltype") X(TEMPLATE, "template") X(USING, "using") X(NAMESPACE, "namespace")       \
-                        X(OPERATOR, "operator") X(STATIC_ASSERT, "static_assert") X(PUBLIC, "public")                 \
-                            X(PRIVATE, "private") X(IF, "if") X(ELSE, "else") X(FOR, "for") X(WHILE, "while")         \
-                                X(DO, "do") X(SWITCH, "switch") X(CASE, "case") X(DEFAULT, "default")                 \
-                                    X(BREAK, "break") X(CONTINUE, "continue") X(RETURN, "return") X(TRUE, "true")     \
-                                        X(FALSE, "false") X(NULLPTR, "nullptr") X(THIS, "this") X(SIZEOF, "sizeof")   \
-                                            X(STATIC_CAST, "static_cast") X(REINTERPRET_CAST, "reinterpret_cast")     \
-                                                X(CONST_CAST, "const_cast")
+// clang-format off
+#define MSL_KEYWORDS(X) \
+    X(CONST, "const") X(VOLATILE, "volatile") X(THREAD, "thread") X(DEVICE, "device") X(CONSTANT, "constant") \
+    X(THREADGROUP, "threadgroup") X(IMAGEBLOCK, "threadgroup_imageblock") X(RAY_DATA, "ray_data") \
+    X(OBJECT_DATA, "object_data") X(RESTRICT, "__restrict") X(STATIC, "static") X(INLINE, "inline") \
+    X(CONSTEXPR, "constexpr") X(EXPLICIT, "explicit") X(TYPEDEF, "typedef") X(KERNEL, "kernel") X(VERTEX, "vertex") \
+    X(FRAGMENT, "fragment") X(ATTRIBUTE, "__attribute__") X(ALIGNAS, "alignas") X(TYPENAME, "typename") \
+    X(STRUCT, "struct") X(CLASS, "class") X(ENUM, "enum") X(UNSIGNED, "unsigned") X(SIGNED, "signed") \
+    X(AUTO, "auto") X(DECLTYPE, "decltype") X(TEMPLATE, "template") X(USING, "using") X(NAMESPACE, "namespace") \
+    X(OPERATOR, "operator") X(STATIC_ASSERT, "static_assert") X(PUBLIC, "public") X(PRIVATE, "private") X(IF, "if") \
+    X(ELSE, "else") X(FOR, "for") X(WHILE, "while") X(DO, "do") X(SWITCH, "switch") X(CASE, "case") \
+    X(DEFAULT, "default") X(BREAK, "break") X(CONTINUE, "continue") X(RETURN, "return") X(TRUE, "true") \
+    X(FALSE, "false") X(NULLPTR, "nullptr") X(THIS, "this") X(SIZEOF, "sizeof") X(STATIC_CAST, "static_cast") \
+    X(REINTERPRET_CAST, "reinterpret_cast") X(CONST_CAST, "const_cast")
+// clang-format on
 
 typedef enum {
     TOKEN_END,

@@ -5,14 +5,12 @@
 #include "oracles/msl/token.h"
 
 // X(name, spelling, bits). Each signed integer comes just before its unsigned twin, in order of rank.
-#define MSL_SCALARS(X)      \
-    X(BOOL, "bool", 1)      \
-    X(CHAR, "char", 8)      \
-    X(UCHAR, "uchar", 8)    \
-    X(SHORT, "short", 16)   \
-    X(USHORT, "ushort", 16) \
-    X(INT, "int", 32)       \
-    X(UINT, "uint", 32) X(LONG, "long", 64) X(ULONG, "ulong", 64) X(HALF, "half", 16) X(FLOAT, "float", 32)
+// clang-format off
+#define MSL_SCALARS(X) \
+    X(BOOL, "bool", 1) X(CHAR, "char", 8) X(UCHAR, "uchar", 8) X(SHORT, "short", 16) X(USHORT, "ushort", 16) \
+    X(INT, "int", 32) X(UINT, "uint", 32) X(LONG, "long", 64) X(ULONG, "ulong", 64) X(HALF, "half", 16) \
+    X(FLOAT, "float", 32)
+// clang-format on
 
 typedef enum {
 #define X(name, spelling, bits) MSL_##name,

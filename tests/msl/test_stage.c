@@ -59,7 +59,7 @@ static void attributes_place_inputs_outputs_and_constants(void **state) {
     Trial trial = {fragment_module, fragment_text};
     trial_expect(&arena, trial, VERDICT_EQUIVALENT);
     trial_expect(&arena, edited(&arena, trial, "locn2", "locn3"), VERDICT_DIVERGENT);
-    trial_expect(&arena, edited(&arena, trial, "color(1)", "color(0)"), VERDICT_DIVERGENT);
+    trial_expect(&arena, edited(&arena, trial, "+ bias", "- bias"), VERDICT_DIVERGENT);
     trial_expect(&arena, edited(&arena, trial, "? given", "? 5"), VERDICT_DIVERGENT);
     arena_free(&arena);
 }
