@@ -152,14 +152,15 @@ static Result compare(Case *it) {
     bounds.work *= 3;
     Result result = FOUND_NOTHING;
     // Other policies can help only where the MSL has reads to spare.
-    if (count_reads(it->msl_program) > count_reads(it->spirv_program)) {
+    bool has_spare_reads = count_reads(it->msl_program) > count_reads(it->spirv_program);
+    if (has_spare_reads) {
         result = run_msl(it, bounds, POLICY_LOCKSTEP, true);
         for (Policy policy = POLICY_LAZY; policy <= POLICY_EAGER && result == FOUND_NOTHING; policy++)
             result = run_msl(it, bounds, policy, false);
     }
     if (result == FOUND_NOTHING)
         result = run_msl(it, bounds, POLICY_LOCKSTEP, false);
-    if (result != FOUND_NOTHING || it->msl.cut == TERM_FALSE || it->msl.cut == it->spirv.cut)
+    if (result != FOUND_NOTHING || has_spare_reads || it->msl.cut == TERM_FALSE || it->msl.cut == it->spirv.cut)
         return result;
     // The MSL's loops may be shaped so that they need a round more.
     bounds.rounds++;

@@ -13,7 +13,13 @@ enum {
     MOST_CONGRUENCES = 20000
 };
 // What a second buys. Z3 cannot be interrupted while it takes a formula in, so the formula's size is limited too.
-enum { STEPS_A_SECOND = 2000000, NODES_A_SECOND = 20000, LEAST_NODES = 600, NODES_OF_A_PRODUCT = 100 };
+enum {
+    STEPS_A_SECOND = 2000000,
+    SAT_STEPS_A_SECOND = 4000000,
+    NODES_A_SECOND = 20000,
+    LEAST_NODES = 600,
+    NODES_OF_A_PRODUCT = 100
+};
 static const double first_try_seconds = 0.04;
 
 typedef struct {
@@ -361,7 +367,8 @@ static Z3_solver make_query(Z3_context z3, bool blasts, double seconds) {
     Z3_params params = Z3_mk_params(z3);
     Z3_params_inc_ref(z3, params);
     // The count of steps is the limit that normally binds, so that a busy machine gives the same verdicts.
-    Z3_params_set_uint(z3, params, Z3_mk_string_symbol(z3, "rlimit"), (unsigned)(seconds * STEPS_A_SECOND) + 1);
+    Z3_params_set_uint(z3, params, Z3_mk_string_symbol(z3, "rlimit"),
+                       (unsigned)(seconds * (blasts ? SAT_STEPS_A_SECOND : STEPS_A_SECOND)) + 1);
     Z3_params_set_uint(z3, params, Z3_mk_string_symbol(z3, "timeout"), (unsigned)(seconds * 5000) + 1000);
     Z3_params_set_uint(z3, params, Z3_mk_string_symbol(z3, "max_memory"), MOST_MEGABYTES);
     if (blasts)

@@ -55,10 +55,10 @@ static Ruling judge(Arena *arena, const Pair *pair, bool strict) {
     options_set(&options, OPTION_VERSION, 30200);
     const char *backing = strstr(pair->msl, "image_atomic") ? ", device atomic_uint* image_atomic [[buffer(2)]]" : "";
     Ruling ruling;
-    oracle_judge(
-        arena,
-        &(OracleRequest){module, NULL, &options, arena_format(arena, msl_text, backing, pair->msl), .strict = strict},
-        &ruling);
+    oracle_judge(arena,
+                 &(OracleRequest){module, NULL, &options, arena_format(arena, msl_text, backing, pair->msl),
+                                  .strict = strict, .solver_seconds = 20},
+                 &ruling);
     return ruling;
 }
 
