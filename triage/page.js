@@ -92,6 +92,8 @@ function findingsSection(findings) {
     panel.replaceChildren();
     if (index < 0) return;
     fill(panel, {}, detail(findings[index]));
+    const frame = rows[index].closest(".scroll"), offset = rows[index].offsetTop - frame.scrollTop;
+    if (offset < 0 || offset > frame.clientHeight) frame.scrollTop = rows[index].offsetTop - frame.clientHeight / 2;
     for (const mark of panel.querySelectorAll("mark"))
       mark.parentNode.scrollTop = mark.offsetTop - mark.parentNode.clientHeight / 2;
   }
