@@ -10,6 +10,7 @@ typedef struct {
     Worker *baseline; // NULL unless it must keep passing
     bool defined;     // the best module so far runs to its end on some input
     Effort effort;    // the least with which the best module so far fails
+    bool takes_kin;
     Arena arena;
 } Pursuit;
 
@@ -24,6 +25,16 @@ Ruling fault_judge(Arena *arena, Worker *worker, const SpirvModule *module, bool
 
 bool fault_is_same(const Ruling *a, const Ruling *b) {
     return verdict_is_finding(a->verdict) && a->verdict == b->verdict && !strcmp(a->key, b->key);
+}
+
+// Divergences whose keys differ only in the construct; for a moved load, also in what it is moved past.
+static bool is_kin(const Ruling *a, const Ruling *b) {
+    static const char moved[] = "moved-load/";
+    if (a->verdict != VERDICT_DIVERGENT || b->verdict != VERDICT_DIVERGENT)
+        return false;
+    const char *first = strchr(b->key, '/'), *last = strrchr(b->key, '/');
+    size_t shared = strncmp(b->key, moved, strlen(moved)) ? (size_t)(last + 1 - b->key) : strlen(moved);
+    return first != last && !strncmp(a->key, b->key, shared);
 }
 
 static bool has_defined_input(Arena *arena, const SpirvModule *module) {
@@ -55,7 +66,7 @@ static bool has_fault(const SpirvModule *candidate, void *context) {
     Pursuit *pursuit = context;
     arena_reset(&pursuit->arena);
     Ruling ruling = judge(pursuit, pursuit->worker, candidate, pursuit->effort);
-    if (!fault_is_same(&ruling, pursuit->fault) ||
+    if (!(fault_is_same(&ruling, pursuit->fault) || (pursuit->takes_kin && is_kin(&ruling, pursuit->fault))) ||
         (pursuit->baseline && fails_on(pursuit, pursuit->baseline, candidate)))
         return false;
     // A witness is an input on which the module is defined. Other findings say nothing of that, and the oracle may not
@@ -79,7 +90,8 @@ typedef SpirvModule *Reduction(Arena *arena, const SpirvModule *module, const Re
 
 static SpirvModule *pursue(Arena *arena, const SpirvModule *module, const Ruling *fault, const FaultSettings *settings,
                            Reduction *reduction) {
-    Pursuit pursuit = {settings, fault, settings->worker, .effort = EFFORT_FULL};
+    Pursuit pursuit = {settings, fault, settings->worker, .effort = EFFORT_FULL,
+                       .takes_kin = reduction == reduce_generalise};
     lower_effort(&pursuit, module);
     bool defined = pursuit.defined = has_defined_input(&pursuit.arena, module);
     if (settings->baseline && !fails_on(&pursuit, settings->baseline, module))

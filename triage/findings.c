@@ -87,13 +87,19 @@ static void sign(Findings *findings, Arena *arena, Failure *failure) {
     failure->repro = fault_reduce(arena, failure->module, &failure->fault, &pursuit);
     pursuit.progress = NULL;
     pursuit.baseline = NULL;
+    const char *key = failure->fault.key;
     // The frames of a crash name its cause better than any module does.
-    if (failure->fault.verdict != VERDICT_CRASH || !strcmp(failure->fault.kind, "internal-error"))
-        failure->needs = signature_needs(arena, fault_generalise(arena, failure->repro, &failure->fault, &pursuit));
+    if (failure->fault.verdict != VERDICT_CRASH || !strcmp(failure->fault.kind, "internal-error")) {
+        Failure general = {fault_generalise(arena, failure->repro, &failure->fault, &pursuit), NULL, failure->build};
+        failure->needs = signature_needs(arena, general.module);
+        if (failure->fault.verdict == VERDICT_DIVERGENT && !is_interrupted(findings) &&
+            judge(findings, arena, &general, EFFORT_FULL))
+            key = general.fault.key;
+    }
     failure->reduced = !is_interrupted(findings);
     if (!failure->reduced)
         failure->needs = (Strings){(const char *[]){"unreduced"}, 1};
-    failure->signature = signature_make(arena, failure->fault.key, failure->needs);
+    failure->signature = signature_make(arena, key, failure->needs);
     if (!failure->reduced)
         failure->needs = (Strings){0};
 }
@@ -322,7 +328,7 @@ static bool replay(Findings *findings, Arena *arena, json_t *record, Error *erro
         return false;
     if (finding && !strcmp(finding->signature, signature))
         return true;
-    if (finding && !strcmp(finding->key, record_text(record, "key")))
+    if (finding && !strcmp(failure.fault.key, record_text(record, "key")))
         return !failure.reduced || store_remove(out, signature, finding->signature, error);
     // A note is a finding only under --strict, so without it nothing has been learnt.
     if (!findings->settings.strict && !strcmp(record_text(record, "kind"), "strict"))
