@@ -136,7 +136,7 @@ void ir_store(IrBuilder *builder, IrValue pointer, IrValue value) {
     if (slot != IR_NONE)
         ir_emit(builder, (IrInstruction){IR_SET, .operands = {value}, .index = slot});
     else if (builder->program->side == SIDE_MSL && meets_only_padding(builder, pointer, ir_width(builder, value) / 8))
-        court_note(builder->court, "writes-padding", builder->place, "a buffer's padding is written");
+        court_note(builder->court, "padding-written", builder->place, "a buffer's padding is written");
     else
         ir_emit(builder, (IrInstruction){IR_STORE, .operands = {pointer, value}});
 }

@@ -16,4 +16,4 @@ bool solver_has_abstracted(const Solver *solver);
 // Can all of `facts` and one of `goals` hold together?
 Answer solver_ask(Solver *solver, const Words *facts, const Words *goals, double seconds);
 // An InputChooser that reads the model of the last "yes"; its context is the solver.
-void solver_choose(void *solver, Input *input, uint64_t current);
+void solver_choose(void *context, Input *chosen, uint64_t current);

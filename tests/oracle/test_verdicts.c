@@ -131,7 +131,7 @@ static void a_compare_exchange_loop_may_stand_for_any_atomic(void **state) {
             "bounded"},
            {signed_max,
             "uint e = atomic_load_explicit(A0, R), v = uint(max(int(e), int(x))); while (!CAS(e, v)) {} b.v[0] = e;",
-            "wrong-value/atomic-operation/pointer"});
+            "extra-write/atomic-surplus/pointer"});
 }
 
 // Which read stands for the atomic is open when floats leave the effect in doubt.
