@@ -10,11 +10,11 @@
 #define OTHER_MESSAGES "(other messages)" // stands for those that there was no room to count apart
 
 // The grid's axes. An operation's name is that of its opcode after "OpAtomic".
-#define ATOMIC_OPERATIONS(X)                                                                                          \
-    X(Load)                                                                                                           \
-    X(Store)                                                                                                          \
-    X(Exchange) X(CompareExchange) X(IIncrement) X(IDecrement) X(IAdd) X(ISub) X(SMin) X(UMin) X(SMax) X(UMax) X(And) \
-        X(Or) X(Xor) X(FAddEXT) X(FMinEXT) X(FMaxEXT)
+// clang-format off
+#define ATOMIC_OPERATIONS(X) \
+    X(Load) X(Store) X(Exchange) X(CompareExchange) X(IIncrement) X(IDecrement) X(IAdd) X(ISub) X(SMin) X(UMin) \
+    X(SMax) X(UMax) X(And) X(Or) X(Xor) X(FAddEXT) X(FMinEXT) X(FMaxEXT)
+// clang-format on
 
 #define ATOMIC_PLACES(X)                    \
     X(IMAGE_BUFFER, "texel buffer")         \
