@@ -129,7 +129,7 @@ static void undefined_results(void **state) {
         "%r = OpShiftLeftLogical %uint %a %u32",
         "%r = OpBitFieldUExtract %uint %a %u30 %u3",
         "%r = OpBitFieldInsert %uint %a %b %u0xffffffff %u2",
-        GLSL("UClamp %a %u5 %u2"),
+        "%r = OpExtInst %uint %glsl UClamp %a %u5 %u2",
         "%r = OpUndef %uint",
         "%v = OpCompositeConstruct %uvec2 %a %b\n%r = OpVectorExtractDynamic %uint %v %u2",
         "%p = OpAccessChain %Cell %cells %u0 %u16\n%r = OpLoad %uint %p",
