@@ -328,7 +328,9 @@ static IrValue clamp(IrBuilder *builder, Operation least, Operation greatest, co
 
 static IrValue sign(IrBuilder *builder, Operation less, IrValue x, IrValue one, IrValue minus_one) {
     IrValue zero = integer_like(builder, x, 0);
-    IrValue unless_negative = ir_select(builder, ir_binary(builder, less, zero, x), one, zero);
+    // An integer that is neither above nor below zero is itself, and translators write the function that way.
+    IrValue rest = less == OP_SLT ? ir_select(builder, is_zero(builder, x), zero, x) : zero;
+    IrValue unless_negative = ir_select(builder, ir_binary(builder, less, zero, x), one, rest);
     return ir_select(builder, ir_binary(builder, less, x, zero), minus_one, unless_negative);
 }
 
