@@ -23,11 +23,11 @@ static const char *const families[] = {
     "device threadgroup constant thread",
     "get_width get_height",
     "mem_device mem_threadgroup mem_texture mem_none",
-    "atomic_fetch_add atomic_fetch_sub atomic_fetch_and atomic_fetch_or atomic_fetch_xor atomic_fetch_min "
-    "atomic_fetch_max atomic_exchange",
-    "atomic_fetch_add_explicit atomic_fetch_sub_explicit atomic_fetch_and_explicit atomic_fetch_or_explicit "
-    "atomic_fetch_xor_explicit atomic_fetch_min_explicit atomic_fetch_max_explicit atomic_exchange_explicit "
-    "atomic_store_explicit",
+    ("atomic_fetch_add atomic_fetch_sub atomic_fetch_and atomic_fetch_or atomic_fetch_xor atomic_fetch_min "
+     "atomic_fetch_max atomic_exchange"),
+    ("atomic_fetch_add_explicit atomic_fetch_sub_explicit atomic_fetch_and_explicit atomic_fetch_or_explicit "
+     "atomic_fetch_xor_explicit atomic_fetch_min_explicit atomic_fetch_max_explicit atomic_exchange_explicit "
+     "atomic_store_explicit"),
 };
 
 static const char *pick_word(Arena *arena, const char *words, Random *random) {

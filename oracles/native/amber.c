@@ -176,7 +176,7 @@ static void write_binding(Text *text, const Descriptor *descriptor) {
 // Checks the words on which the two programs disagree, and returns how many there are.
 static uint32_t write_expectations(Text *text, const Setup *setup) {
     const uint8_t *right = setup_predict(text->arena, setup, false), *wrong = setup_predict(text->arena, setup, true);
-    const bool *open = setup_open_words(text->arena, setup);
+    const bool *open = setup_open_words(text->arena, setup, false);
     uint32_t count = 0;
     for (uint32_t index = 0; index < setup->regions.count; index++) {
         const Region *region = &setup->regions.items[index];

@@ -18,8 +18,9 @@ typedef struct {
     bool predicts_msl;
     Program *program;
     Run spirv;
-    Vector(Run) msl; // one for each pattern of spurious failure
-    Run moved;       // with device memory, the first again at other addresses
+    Vector(Run) msl;  // one for each pattern of spurious failure
+    const bool *open; // the words that are not compared
+    Run moved;        // with device memory, the first again at other addresses
 } Trial;
 
 typedef struct {
@@ -70,6 +71,14 @@ static Program *program_for(Session *session, Inquiry *inquiry, const Setup *set
     return program;
 }
 
+// The oracle only notes a write to a buffer's padding, and leaves it out of its predictions.
+static bool writes_padding(const Ruling *ruling) {
+    for (uint32_t i = 0; i < ruling->notes.count; i++)
+        if (strcmp(ruling->notes.items[i].name, "writes-padding") == 0)
+            return true;
+    return false;
+}
+
 static void add_trial(Session *session, Inquiry *inquiry, const Witness *witness, bool predicts_msl) {
     const OracleRequest *request = &inquiry->subject->request;
     Error error;
@@ -82,6 +91,7 @@ static void add_trial(Session *session, Inquiry *inquiry, const Witness *witness
         note_trouble(session, inquiry, error.message);
         return;
     }
+    trial.open = setup_open_words(session->arena, setup, writes_padding(inquiry->subject->ruling));
     uint32_t patterns = witness->needs_spurious                                ? COUNT_OF(spurious_patterns)
                         : strstr(request->msl, "atomic_compare_exchange_weak") ? 2
                                                                                : 1;
@@ -213,27 +223,28 @@ static void run_trials(const Session *session, const Inquiry *inquiries, uint32_
 }
 
 // The first word in which two memories differ, as "PLACE is A BETWEEN B AFTER"; NULL if there is none.
-static const char *first_difference(Arena *arena, const Setup *setup, const uint8_t *first, const char *between,
+static const char *first_difference(Arena *arena, const Trial *trial, const uint8_t *first, const char *between,
                                     const uint8_t *second, const char *after) {
-    const bool *open = setup_open_words(arena, setup);
+    const Setup *setup = trial->spirv.setup;
     for (uint32_t offset = 0; offset < setup->size; offset += sizeof(uint32_t)) {
         uint32_t a, b;
         memcpy(&a, first + offset, sizeof a);
         memcpy(&b, second + offset, sizeof b);
-        if (a != b && !open[offset / sizeof a])
+        if (a != b && !trial->open[offset / sizeof a])
             return arena_format(arena, "%s is 0x%08x %s 0x%08x%s", setup_describe(arena, setup, offset), a, between, b,
                                 after);
     }
     return NULL;
 }
 
-static const char *surprise(Arena *arena, const Run *run, bool msl) {
+static const char *surprise(Arena *arena, const Trial *trial, bool msl) {
+    const Run *run = msl ? &trial->msl.items[0] : &trial->spirv;
     if (run->status == RUN_FAILED)
         return NULL;
     if (run->status != RUN_FINISHED)
         return run->message;
-    return first_difference(arena, run->setup, run->memory, "where the oracle has",
-                            setup_predict(arena, run->setup, msl), "");
+    return first_difference(arena, trial, run->memory, "where the oracle has", setup_predict(arena, run->setup, msl),
+                            "");
 }
 
 // What tells the two programs apart in a trial whose module ran; NULL if nothing does.
@@ -242,8 +253,8 @@ static const char *observe(const Session *session, const Trial *trial) {
         const Run *run = &trial->msl.items[i];
         const char *seen = run->status == RUN_FAILED ? NULL : run->message;
         if (run->status == RUN_FINISHED)
-            seen = first_difference(session->arena, run->setup, trial->spirv.memory, "after the module and",
-                                    run->memory, " after the MSL");
+            seen = first_difference(session->arena, trial, trial->spirv.memory, "after the module and", run->memory,
+                                    " after the MSL");
         if (seen)
             return arena_format(session->arena, "on %s%s, %s", trial->is_witness ? "the witness" : "a generated input",
                                 i ? " with spurious failures" : "", seen);
@@ -279,12 +290,12 @@ static const char *gather(const Session *session, Inquiry *inquiry) {
         if (trial->is_witness && !witness_decides(session, inquiry))
             continue;
         if (!confirmation->spirv_surprise)
-            confirmation->spirv_surprise = surprise(session->arena, &trial->spirv, false);
+            confirmation->spirv_surprise = surprise(session->arena, trial, false);
         // A witness names the first fault. The MSL may go on to hang or to stray, and then has no final state.
         bool ends = !plain->setup->overflows && (!trial->is_witness || plain->status == RUN_FINISHED);
         confirmation->predicted += trial->predicts_msl && ends;
         if (!confirmation->msl_surprise && trial->predicts_msl && ends)
-            confirmation->msl_surprise = surprise(session->arena, plain, true);
+            confirmation->msl_surprise = surprise(session->arena, trial, true);
     }
     return seen;
 }
@@ -358,7 +369,8 @@ static void weigh(const Session *session, Inquiry *inquiry) {
     } else if (is_rule_of_cpp(ruling->kind)) {
         conclude(inquiry, EXECUTION_CONTRADICTED, "clang++ accepts the MSL");
     } else {
-        conclude(inquiry, EXECUTION_NOT_RUN, "clang++ accepts the MSL, but may not see this rule of Metal's");
+        conclude(inquiry, EXECUTION_NOT_RUN,
+                 arena_format(arena, "clang++ accepts the MSL, but may not see Metal's rule '%s'", ruling->kind));
     }
 }
 

@@ -384,18 +384,28 @@ uint8_t *setup_predict(Arena *arena, const Setup *setup, bool msl) {
     return memory;
 }
 
-bool *setup_open_words(Arena *arena, const Setup *setup) {
-    bool *open = arena_array(arena, bool, setup->size / sizeof(uint32_t));
+// Opens the words of the written cells whose value is left open, or closes those of the others.
+static void mark_written(const Setup *setup, bool *open, bool opens) {
     for (uint32_t index = 0; index < setup->regions.count; index++) {
         const Region *region = &setup->regions.items[index];
         for (uint32_t side = 0; region->witness && side < 2; side++) {
             const WitnessCells *cells = side ? &region->witness->actual : &region->witness->expected;
-            uint32_t offset;
-            for (uint32_t i = 0; i < cells->count; i++)
-                if (cells->items[i].size == 0 && setup_locate(setup, region, &cells->items[i], &offset))
-                    open[offset / sizeof(uint32_t)] = true;
+            for (uint32_t i = 0, offset; i < cells->count; i++) {
+                const WitnessCell *cell = &cells->items[i];
+                if ((cell->size == 0) != opens || !setup_locate(setup, region, cell, &offset))
+                    continue;
+                open[offset / sizeof(uint32_t)] = opens;
+                open[(offset + larger(cell->size, 1) - 1) / sizeof(uint32_t)] = opens;
+            }
         }
     }
+}
+
+bool *setup_open_words(Arena *arena, const Setup *setup, bool unlisted) {
+    size_t count = setup->size / sizeof(uint32_t);
+    bool *open = memset(arena_array(arena, bool, count), unlisted, count);
+    mark_written(setup, open, false);
+    mark_written(setup, open, true);
     return open;
 }
 

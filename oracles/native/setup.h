@@ -75,7 +75,8 @@ const char *setup_describe(Arena *arena, const Setup *setup, uint32_t offset);
 // The memory as the witness says that the SPIR-V, or the MSL, leaves it.
 uint8_t *setup_predict(Arena *arena, const Setup *setup, bool msl);
 // For each word of the memory, whether the witness leaves its final value open because it rests on rounding.
-bool *setup_open_words(Arena *arena, const Setup *setup);
+// With `unlisted`, so is every word that the witness has neither program write.
+bool *setup_open_words(Arena *arena, const Setup *setup, bool unlisted);
 // Device addresses are stored in buffers, and a run cannot choose where its memory lies. This rewrites each address
 // in a copy of the memory from the witness's window to the real one at `bases[region]`, or back.
 void setup_relocate(const Setup *setup, uint8_t *memory, const uint64_t *bases, bool back);

@@ -122,6 +122,31 @@ static void the_module_runs_as_the_invocation_of_the_witness(void **state) {
     expect_result(&subject, EXECUTION_CONFIRMED, "0x0000011a after the module and 0x000000e6 after the MSL");
 }
 
+static void a_value_read_in_a_loop_outlives_it(void **state) {
+    Shader shader = {"%at = OpCompositeConstruct %uint2 %u0 %u0\n"
+                     "%texel = OpImageTexelPointer %texel_pointer %image %at %u0\nOpBranch %head\n"
+                     "%head = OpLabel\n%seen = OpAtomicLoad %uint %texel %u1 %u0\n"
+                     "%old = OpAtomicCompareExchange %uint %texel %u1 %u0 %u0 %u3 %seen\n"
+                     "%again = OpINotEqual %bool %old %seen\nOpLoopMerge %after %head None\n"
+                     "OpBranchConditional %again %head %after\n%after = OpLabel\nOpStore %cell0 %old"};
+    ConfirmCase subject =
+        example_case(*state, shader, VERDICT_DIVERGENT,
+                     KERNEL TEXTURE_2D ") { data.v[0] = image.atomic_exchange(uint2(0), 3u).x + 1; }");
+    example_texel(*state, &subject, (uint32_t[]){1, 1, 1}, (uint32_t[]){0, 0, 0}, 5, 3, 3);
+    example_word(*state, &subject, 0, 0, 5, 6);
+    example_confirm(*state, &subject, 1);
+    expect_result(&subject, EXECUTION_CONFIRMED, "0x00000005 after the module and 0x00000006 after the MSL");
+}
+
+static void a_noted_write_to_padding_is_not_compared(void **state) {
+    const char *body = "data.v[1] = " ADD_ONE "; data.v[3] = 1;";
+    ConfirmCase cases[] = {increment_case(*state, body), increment_case(*state, body)};
+    vector_push(*state, &example_ruling(&cases[1])->notes, (Note){"writes-padding"});
+    example_confirm(*state, cases, COUNT_OF(cases));
+    expect_result(&cases[0], EXECUTION_CONFIRMED, "byte 12");
+    expect_result(&cases[1], EXECUTION_CONTRADICTED, "the same");
+}
+
 static void a_fragment_shader_runs_once(void **state) {
     Shader shader = increment;
     shader.header = "OpMemoryModel Logical GLSL450\nOpEntryPoint Fragment %main \"main\"\n"
@@ -186,6 +211,8 @@ int main(void) {
         cmocka_unit_test(what_needs_another_invocation_is_never_contradicted),
         cmocka_unit_test(a_proof_is_tested_on_generated_inputs),
         cmocka_unit_test(the_module_runs_as_the_invocation_of_the_witness),
+        cmocka_unit_test(a_value_read_in_a_loop_outlives_it),
+        cmocka_unit_test(a_noted_write_to_padding_is_not_compared),
         cmocka_unit_test(a_fragment_shader_runs_once),
         cmocka_unit_test(device_addresses_are_relocated),
         cmocka_unit_test(the_msl_cannot_write_a_file),

@@ -1,0 +1,68 @@
+"""mslfuzz confirm, and a slice of the self-audit."""
+
+import shutil
+import unittest
+from typing import Any
+
+from harness import BUILD, SIGNED_MAX, CliTest, Word
+
+FAULTY = ("--translator", "reference:texture-sign", "--msl-version", "3.1")
+RIGHT = ("--translator", "reference", "--msl-version", "3.1")
+
+
+class ConfirmTest(CliTest):
+    def confirm(self, *words: Word, status: int) -> dict[str, Any]:
+        result = self.json("confirm", SIGNED_MAX, *words, status=status)
+        if "package " in result["execution_message"]:
+            raise unittest.SkipTest(result["execution_message"])
+        return result
+
+    def test_the_founding_fault_is_confirmed(self) -> None:
+        result = self.confirm(*FAULTY, status=1)
+        self.assertEqual((result["verdict"], result["execution"]), ("divergent", "confirmed"))
+        self.assertIn("0xffffffff after the MSL", result["execution_message"])
+        self.assertIn("llvmpipe", result["device"])
+
+    def test_a_right_translation_is_confirmed(self) -> None:
+        result = self.confirm(*RIGHT, "--inputs", 3, status=0)
+        self.assertEqual((result["verdict"], result["execution"], result["inputs"]), ("equivalent", "confirmed", 3))
+        self.assertIn("not Apple's compiler", self.mslfuzz("confirm", SIGNED_MAX, *RIGHT).stdout)
+
+    def test_ill_formed_msl_is_confirmed_by_the_compiler(self) -> None:
+        msl = self.mslfuzz("translate", SIGNED_MAX, *RIGHT).stdout
+        end = msl.rindex("}")
+        metal = self.write("bad.metal", f"{msl[:end]}uint copy = _999;\n}}\n")
+        result = self.confirm("--metal", metal, "--msl-version", "3.1", status=1)
+        self.assertEqual((result["verdict"], result["execution"]), ("ill-formed", "confirmed"))
+        self.assertIn("'_999'", result["execution_message"])
+
+    def test_the_verdict_stands_without_a_driver_or_a_compiler(self) -> None:
+        self.confirm(*FAULTY, status=1)
+        nowhere = {"VK_ICD_FILENAMES": str(self.folder / "none.json")}
+        result = self.json("confirm", SIGNED_MAX, *FAULTY, status=1, environment=nowhere)
+        self.assertEqual((result["verdict"], result["execution"]), ("divergent", "not-run"))
+        self.assertIn("mesa-vulkan-drivers", result["execution_message"])
+        result = self.json("confirm", SIGNED_MAX, *FAULTY, "--compiler", self.folder / "none", status=1)
+        self.assertEqual((result["verdict"], result["execution"]), ("divergent", "not-run"))
+
+    def test_an_unreadable_module_is_invalid(self) -> None:
+        result = self.json("confirm", self.write("junk.spv", b"\x00\x01junk"), *RIGHT, status=2)
+        self.assertEqual((result["verdict"], result["execution"]), ("invalid", "not-run"))
+
+    def test_an_amber_script_is_written_for_a_divergence_only(self) -> None:
+        self.mslfuzz("confirm", SIGNED_MAX, *FAULTY, "--amber", "fault.amber", status=1)
+        self.assertIn("\nEXPECT ", (self.folder / "fault.amber").read_text())
+        done = self.mslfuzz("confirm", SIGNED_MAX, *RIGHT, "--amber", "none.amber")
+        self.assertIn("no Amber script", done.stderr)
+        self.assertFalse((self.folder / "none.amber").exists())
+
+    @unittest.skipUnless(shutil.which("amber"), "Amber is not on PATH")
+    def test_amber_passes_the_script(self) -> None:
+        self.mslfuzz("confirm", SIGNED_MAX, *FAULTY, "--amber", "fault.amber", status=1)
+        self.program("amber", "-d", "-v", "1.1", "fault.amber")
+
+    def test_a_slice_of_the_self_audit(self) -> None:
+        self.confirm(*RIGHT, status=0)
+        report = self.program(BUILD / "self-audit", "--modules", 30, "--damaged", 30, "--instructions", 60).stdout
+        self.assertEqual(report.count(" 0 disagreements"), 2, report)
+        self.assertRegex(report.split("Damaged output")[1], r"divergent +[1-9]")
