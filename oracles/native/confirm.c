@@ -74,7 +74,7 @@ static Program *program_for(Session *session, Inquiry *inquiry, const Setup *set
 // The oracle only notes a write to a buffer's padding, and leaves it out of its predictions.
 static bool writes_padding(const Ruling *ruling) {
     for (uint32_t i = 0; i < ruling->notes.count; i++)
-        if (strcmp(ruling->notes.items[i].name, "writes-padding") == 0)
+        if (strcmp(ruling->notes.items[i].name, "padding-written") == 0)
             return true;
     return false;
 }

@@ -141,7 +141,7 @@ static void a_value_read_in_a_loop_outlives_it(void **state) {
 static void a_noted_write_to_padding_is_not_compared(void **state) {
     const char *body = "data.v[1] = " ADD_ONE "; data.v[3] = 1;";
     ConfirmCase cases[] = {increment_case(*state, body), increment_case(*state, body)};
-    vector_push(*state, &example_ruling(&cases[1])->notes, (Note){"writes-padding"});
+    vector_push(*state, &example_ruling(&cases[1])->notes, (Note){"padding-written"});
     example_confirm(*state, cases, COUNT_OF(cases));
     expect_result(&cases[0], EXECUTION_CONFIRMED, "byte 12");
     expect_result(&cases[1], EXECUTION_CONTRADICTED, "the same");
