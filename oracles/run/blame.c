@@ -196,8 +196,10 @@ static bool blame_atomic(const Inquiry *inquiry) {
         inquiry->blame->actual = "it is left as it was";
         return true;
     }
-    bool is_counterpart = theirs && theirs->atomic->kind == ours->atomic->kind &&
-                          (ours->atomic->kind != ATOMIC_UPDATE || theirs->value.bits == ours->value.bits);
+    bool is_counterpart =
+        theirs && theirs->atomic->kind == ours->atomic->kind &&
+        (ours->atomic->kind != ATOMIC_UPDATE ||
+         (theirs->value.bits == ours->value.bits && theirs->atomic->operation == ours->atomic->operation));
     if (theirs && (is_counterpart || theirs_left >= ours_left || msl->ending != ENDED_WELL)) {
         inquiry->blame->line = machine_place(msl, theirs->instruction);
         inquiry->blame->actual = outcome(inquiry, theirs);
@@ -235,15 +237,38 @@ static void accessed_classes(const Machine *machine, uint32_t step, uint32_t cla
             classes[i > step] |= world_memory_class(&objects[machine->steps.items[i].access.named.object]);
 }
 
+// The same for any invocation, going by the program's text.
+static void accessible_classes(const IrProgram *program, IrValue barrier, uint32_t classes[2]) {
+    const IrBasicBlock *blocks = program->blocks.items, *home = blocks;
+    while (barrier < home->first || barrier >= home->end)
+        home++;
+    for (const IrBasicBlock *block = blocks; block < blocks + program->blocks.count; block++) {
+        for (IrValue i = block->first; i < block->end && block->rank != IR_NONE; i++) {
+            const IrInstruction *it = &program->instructions.items[i];
+            uint32_t object = program->instructions.items[it->operands[0]].object;
+            if ((it->kind != IR_LOAD && it->kind != IR_STORE && it->kind != IR_ATOMIC) || object >= FIRST_LOCAL)
+                continue;
+            uint32_t kind = object ? world_memory_class(&program->world->objects.items[object]) : UINT32_MAX;
+            bool is_after = block == home ? i > barrier : block->rank > home->rank;
+            classes[is_after] |= kind;
+            classes[!is_after] |= block->loop != IR_NONE && home->loop != IR_NONE ? kind : 0;
+        }
+    }
+}
+
 // A barrier that has nothing to order may go. Any other needs accesses on both sides of it, though those on one side
 // may be another invocation's.
 static bool orders_something(const Inquiry *inquiry, const Step *ours, const Step *theirs) {
     uint32_t classes[2] = {0};
     accessed_classes(inquiry->spirv, inquiry->difference->event, classes);
-    if (ours->wait && (!theirs || theirs->wait < ours->wait))
-        return classes[0] || classes[1];
-    uint32_t lost = ours->covers & ~(theirs ? theirs->covers : 0);
-    return ((classes[0] | classes[1]) & lost) && (ours->wait || (classes[0] && classes[1]));
+    bool loses_wait = ours->wait && (!theirs || theirs->wait < ours->wait);
+    uint32_t lost = loses_wait ? UINT32_MAX : ours->covers & ~(theirs ? theirs->covers : 0), possible[2] = {0};
+    if (!((classes[0] | classes[1]) & lost))
+        return false;
+    if (!ours->wait)
+        return classes[0] && classes[1];
+    accessible_classes(inquiry->spirv->program, ours->instruction, possible);
+    return (possible[0] & lost) && (possible[1] & lost);
 }
 
 static bool blame_barrier(const Inquiry *inquiry) {
@@ -420,6 +445,14 @@ static bool blame_moved_load(const Inquiry *inquiry) {
     return false;
 }
 
+// A fence tells other invocations nothing until an atomic or a barrier follows it.
+static bool signals_others(const Machine *spirv) {
+    for (uint32_t i = 0; i < spirv->steps.count; i++)
+        if (spirv->steps.items[i].wait || (spirv->steps.items[i].atomic && (i || spirv->steps.items[i].atomic->covers)))
+            return true;
+    return false;
+}
+
 bool blame_difference(Arena *arena, const Comparison *comparison, Blame *blame) {
     const Difference *difference = &comparison->difference;
     Inquiry inquiry = {arena, &comparison->spirv, &comparison->msl, difference, blame};
@@ -451,6 +484,8 @@ bool blame_difference(Arena *arena, const Comparison *comparison, Blame *blame) 
     bool is_plain = strstr(blame->key, "/atomic-sign/") || strstr(blame->key, "/atomic-drops-layer/") || blame->assumes;
     // The race of a guess is let pass to try the exchange's failing path, not to say when the guess was made.
     if (!is_plain && blame_moved_load(&inquiry) && comparison->spirv.memory.guessed)
+        return false;
+    if (strstr(blame->key, "/past-barrier/") && !signals_others(&comparison->spirv))
         return false;
     if (comparison->msl.last_spurious)
         blame->assumes = "Metal's weak compare-exchange can fail spuriously";

@@ -171,6 +171,18 @@ static void match(Machine *machine, uint32_t position, uint32_t tolerated) {
     follower->matched = position;
 }
 
+// Whether an atomic that finds no match is the cause of the leader's bad ending, and not a casualty of it: the leader
+// spins on another cell, or uses the result of an atomic that it lacks.
+static bool explains_ending(const Machine *machine, const Step *ours) {
+    const Machine *leader = machine->follower->leader;
+    if (leader->ending == ENDED_UNINITIALISED)
+        return leader->program->atomics.count < machine->program->atomics.count;
+    const Step *theirs =
+        machine->follower->next < leader->steps.count ? &leader->steps.items[machine->follower->next] : NULL;
+    return leader->ending == ENDED_IN_A_CYCLE && theirs && theirs->atomic &&
+           theirs->atomic->kind == ours->atomic->kind && !same_cell(theirs, ours);
+}
+
 void follower_match_atomic(Machine *machine, const Step *step) {
     Follower *follower = machine->follower;
     const Machine *leader = follower->leader;
@@ -201,7 +213,8 @@ void follower_match_atomic(Machine *machine, const Step *step) {
     if (step->atomic->kind == ATOMIC_LOAD && !it->is_used && !step->atomic->covers)
         return; // nothing can tell whether it ran
     uint32_t blocker = first_blocker(follower);
-    differ(machine, blocker < leader->steps.count ? DIFFERS_IN_ATOMIC : unless_cut_short(leader, DIFFERS_IN_ATOMIC));
+    bool is_at_fault = blocker < leader->steps.count || explains_ending(machine, step);
+    differ(machine, is_at_fault ? DIFFERS_IN_ATOMIC : unless_cut_short(leader, DIFFERS_IN_ATOMIC));
     pass_over(machine, blocker + (blocker < leader->steps.count), tolerated);
 }
 

@@ -32,6 +32,9 @@ static void catch_up(Memory *memory, Cell *cell, InputUse use, bool ask) {
     uint32_t kind = world_memory_class(&memory->world->objects.items[cell->access.stored.object]);
     for (; cell->passages < memory->passages.count; cell->passages++) {
         Passage passage = memory->passages.items[cell->passages];
+        // After a plain access, a change is ordered only if it follows the release, and then this step cannot acquire
+        // it.
+        bool was_accessed = cell->plain != 0, comes_later = false;
         if (passage.releases & kind)
             cell->plain = 0;
         if (passage.changes & kind) {
@@ -41,6 +44,7 @@ static void catch_up(Memory *memory, Cell *cell, InputUse use, bool ask) {
             if (change && change->active) {
                 memory->racy |= cell->plain != 0;
                 memory->uses_others = cell->interfered = true;
+                comes_later = was_accessed;
                 cell->value = (uint32_t)change->value;
                 cell->origin = inputs_origin(memory->inputs, change);
                 cell->inexact = false;
@@ -48,7 +52,7 @@ static void catch_up(Memory *memory, Cell *cell, InputUse use, bool ask) {
             }
         }
         if (passage.acquires & kind) {
-            cell->interfered = false;
+            cell->interfered = comes_later;
             memory->uses_others |= ask && cell->defined != ALL_BYTES;
             cell->defined = ALL_BYTES;
         }

@@ -101,7 +101,7 @@ static void consider(Search *search, Inputs *inputs) {
                 calmed = true;
             }
         }
-        if (calmed && comparison.difference.kind == DIFFERS_MAYBE && inputs->choose == draw_input)
+        if (calmed && comparison.difference.kind == DIFFERS_MAYBE)
             consider(search, inputs);
         return;
     }

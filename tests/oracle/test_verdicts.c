@@ -203,6 +203,13 @@ static void synchronization_is_matched(void **state) {
          "a.v[0] = x; atomic_store_explicit((device atomic_uint*)&a.v[1], 1u, R);",
          "synchronization/barrier-missing/fence"},
         {"OpStore %a0 %x\nOpMemoryBarrier %u1 %release", "a.v[0] = x;", "unknown"},
+        // No other invocation can write between two accesses that one barrier parts, nor learn of a lone fence.
+        {"%v = OpLoad %uint %a0\nOpControlBarrier %u2 %u2 %release\nOpStore %a0 %v",
+         "threadgroup_barrier(mem_flags::mem_device); a.v[0] = a.v[0];", "unknown"},
+        {"%v = OpLoad %uint %a0\nOpMemoryBarrier %u1 %release\nOpStore %b0 %v",
+         "threadgroup_barrier(mem_flags::mem_device); b.v[0] = a.v[0];", "unknown"},
+        {"OpStore %w %x\nOpControlBarrier %u2 %u2 %shared", "w = x; threadgroup_barrier(mem_flags::mem_device);",
+         "unknown"},
         {early, right, "moved-load/past-barrier/workgroup"},
         {"%v = OpLoad %uint %a1\nOpAtomicStore %a0 %u1 %release %u1\nOpStore %b0 %v",
          "atomic_store_explicit(A0, 1u, R); b.v[0] = a.v[1];", "moved-load/past-atomic/buffer"},
