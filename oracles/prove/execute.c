@@ -212,7 +212,7 @@ static void branch(Execution *execution, State *state, const IrBasicBlock *block
     }
     bool taken = no == TERM_FALSE;
     const IrInstruction *test = &execution->program->instructions.items[block->condition];
-    bool is_limit = test->kind == IR_PURE && term_is(terms, condition.bits, TERM_CONSTANT);
+    bool is_limit = !state->discarded && test->kind == IR_PURE && term_is(terms, condition.bits, TERM_CONSTANT);
     if (is_limit && block->loop != IR_NONE && !ir_in_loop(execution->program, block->targets[taken], block->loop))
         execution->limit_seen[block->loop] = true;
     follow_edge(execution, state, block, block->targets[!taken]);
