@@ -46,5 +46,6 @@ typedef struct {
     bool needs_others;      // another invocation changes memory on the way, so one invocation alone will not show it
     bool needs_spurious;    // a weak compare-exchange fails spuriously
     bool needs_aliasing;    // Aliased descriptors overlap
+    bool is_cut_short;      // the MSL hung or did something undefined, so `actual` is not its final memory
     Strings lines;          // all of the above in words, an input a line
 } Witness;

@@ -280,6 +280,44 @@ void msl_check_function(Msl *msl, Function *function) {
     msl_attempt(msl, &msl->on_unsupported, check_body, function);
 }
 
+// Whether stand-in arguments could change how the body parses.
+static bool names_dependent_members(Msl *msl, const Function *function) {
+    const Token *end = msl_skip_brackets(msl, function->body);
+    for (const Token *token = function->body; token < end; token++) {
+        if (token->kind == TOKEN_TEMPLATE || token->kind == TOKEN_TYPENAME)
+            return true;
+        for (uint32_t i = 0; token[1].kind == TOKEN_SCOPE && i < function->template->count; i++)
+            if (token->kind == TOKEN_GREATER || token->name == function->template->parameters[i].name)
+                return true;
+    }
+    return false;
+}
+
+static void check_with_stand_ins(Msl *msl, void *data) {
+    Function *function = data;
+    if (function->template) {
+        TemplateArguments arguments = {.count = function->template->count};
+        for (uint32_t i = 0; i < arguments.count; i++)
+            arguments.items[i] = function->template->parameters[i].type
+                                     ? (TemplateArgument){.number = 1, .known = true}
+                                     : (TemplateArgument){{msl_numeric_type(MSL_UINT, 1)}, .known = true};
+        function = names_dependent_members(msl, function)
+                       ? NULL
+                       : msl_instantiate_function(msl, function, &arguments, NULL, 0);
+    }
+    if (function)
+        check_body(msl, function);
+}
+
+void msl_check_template(Msl *msl, Function *function) {
+    for (uint32_t i = 0; i < function->instances.count; i++)
+        if (function->instances.items[i]->was_read)
+            return;
+    msl->is_trial = true;
+    msl_attempt(msl, &msl->on_unsupported, check_with_stand_ins, function);
+    msl->is_trial = false;
+}
+
 bool msl_call_operator(Msl *msl, TokenKind operation, const Value *left, const Value *right, Value *result) {
     const Name *name = msl_operator_name(msl, operation);
     const Symbol *member =

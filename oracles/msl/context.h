@@ -44,8 +44,10 @@ struct Msl {
     Frame *frame, *globals;
     Symbol *declared; // the newest symbol in scope
     Vector(Function *) functions;
-    uint32_t unreached; // not 0 while reading code that never runs
-    IrBlock resumption; // where the code that does run goes on
+    Vector(Function *) templates; // function templates, and members of struct templates
+    bool is_trial;                // a template that nothing uses is being read
+    uint32_t unreached;           // not 0 while reading code that never runs
+    IrBlock resumption;           // where the code that does run goes on
 
     Binder *binder;
     IrValue discarded;    // a variable, in a fragment function whose discards run on

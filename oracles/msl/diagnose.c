@@ -4,9 +4,17 @@
 
 #include <ctype.h>
 
+// The rules that C++ checks in a template before it knows the arguments. A call's name may be found later.
+static bool holds_for_any_arguments(const Msl *msl, const char *rule) {
+    return !strcmp(rule, "syntax") || !strcmp(rule, "jump") ||
+           (!strcmp(rule, "undeclared") && msl->at->kind == TOKEN_IDENTIFIER && msl->at[1].kind != TOKEN_OPEN);
+}
+
 void msl_reject(Msl *msl, const char *rule, const char *construct, const char *format, ...) {
     if (msl->on_rejection)
         longjmp(*msl->on_rejection, 1);
+    if (msl->is_trial && !holds_for_any_arguments(msl, rule))
+        longjmp(*msl->on_unsupported, 1);
     va_list arguments;
     va_start(arguments, format);
     const char *message = arena_vformat(msl->arena, format, arguments);

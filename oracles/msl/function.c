@@ -231,4 +231,6 @@ void msl_function_declaration(Msl *msl, Template *template) {
     *link = function;
     if (!template && !(function->record && function->record->template))
         vector_push(msl->arena, &msl->functions, function);
+    else
+        vector_push(msl->arena, &msl->templates, function);
 }

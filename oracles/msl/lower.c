@@ -77,5 +77,9 @@ const IrProgram *msl_lower(Court *court, const OracleRequest *request, World *wo
         if (function->body && !function->was_read)
             msl_check_function(msl, function);
     }
+    // Reading a template may instantiate more; those copies of the same text need no check.
+    for (uint32_t i = 0, count = msl->templates.count; i < count; i++)
+        if (msl->templates.items[i]->body && !msl->templates.items[i]->was_read)
+            msl_check_template(msl, msl->templates.items[i]);
     return ir_finish(msl->ir);
 }

@@ -313,6 +313,8 @@ Value msl_call(Msl *msl, const Call *call);
 Value msl_run(Msl *msl, Function *function, const Value *self, const Value *parameters);
 // Checks a function that nobody calls.
 void msl_check_function(Msl *msl, Function *function);
+// Checks a template that nobody has used, as far as its arguments do not matter.
+void msl_check_template(Msl *msl, Function *function);
 // A struct's overloaded operator; false if there is none that fits.
 bool msl_call_operator(Msl *msl, TokenKind operation, const Value *left, const Value *right, Value *result);
 

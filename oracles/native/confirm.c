@@ -292,7 +292,9 @@ static const char *gather(const Session *session, Inquiry *inquiry) {
         if (!confirmation->spirv_surprise)
             confirmation->spirv_surprise = surprise(session->arena, trial, false);
         // A witness names the first fault. The MSL may go on to hang or to stray, and then has no final state.
-        bool ends = !plain->setup->overflows && (!trial->is_witness || plain->status == RUN_FINISHED);
+        bool ends =
+            !plain->setup->overflows &&
+            (!trial->is_witness || (plain->status == RUN_FINISHED && !inquiry->subject->ruling->witness->is_cut_short));
         confirmation->predicted += trial->predicts_msl && ends;
         if (!confirmation->msl_surprise && trial->predicts_msl && ends)
             confirmation->msl_surprise = surprise(session->arena, trial, true);

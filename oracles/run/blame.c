@@ -215,6 +215,37 @@ static bool blame_atomic(const Inquiry *inquiry) {
     return !lacks_layout(object_of(inquiry, &ours->access)) || theirs_left < ours_left;
 }
 
+// Matching passes over steps that change nothing, so the difference may surface some steps after its cause. While the
+// two runs take the same kinds of step, the first pair that disagrees is the better suspect.
+static bool blame_earlier_pair(const Inquiry *inquiry) {
+    const Machine *spirv = inquiry->spirv, *msl = inquiry->msl;
+    bool same_sites = spirv->program->atomics.count == msl->program->atomics.count;
+    for (uint32_t i = 0;
+         same_sites && i <= inquiry->difference->event && i < spirv->steps.count && i < msl->steps.count; i++) {
+        const Step *ours = &spirv->steps.items[i], *theirs = &msl->steps.items[i];
+        if (!ours->atomic && !theirs->atomic)
+            continue;
+        if (!ours->atomic || !theirs->atomic || theirs->after_spurious || ours->atomic->kind != theirs->atomic->kind)
+            return false;
+        bool same_cell = place_equal(ours->access.stored, theirs->access.stored);
+        Step replayed = *ours;
+        replayed.seen = same_cell ? theirs->seen : ours->seen;
+        replayed.left = step_effect(ours, replayed.seen);
+        if (same_cell && (replayed.left.bits == theirs->left.bits || replayed.left.inexact || theirs->left.inexact))
+            continue;
+        if (!same_cell && ours->value.bits != theirs->value.bits)
+            return false;
+        inquiry->blame->instruction = machine_place(spirv, ours->instruction);
+        inquiry->blame->line = machine_place(msl, theirs->instruction);
+        inquiry->blame->expected = outcome(inquiry, &replayed);
+        inquiry->blame->actual = outcome(inquiry, theirs);
+        if (same_cell)
+            blame_effect(inquiry, &replayed, theirs);
+        return same_cell || blame_address(inquiry, ours, theirs);
+    }
+    return false;
+}
+
 static const char *barrier_words(Arena *arena, const Step *step) {
     static const char *const waits[] = {"a fence", "a subgroup barrier", "a workgroup barrier"};
     return arena_format(arena, "%s that orders%s%s%s%s", waits[step->wait], step->covers ? "" : " no memory",
@@ -480,6 +511,9 @@ bool blame_difference(Arena *arena, const Comparison *comparison, Blame *blame) 
         blame->why = "The MSL takes a different path.";
         break;
     }
+    Blame earlier = {0};
+    if (blame_earlier_pair(&(Inquiry){arena, inquiry.spirv, inquiry.msl, difference, &earlier}))
+        *blame = earlier;
     // A difference that explains itself needs no other cause.
     bool is_plain = strstr(blame->key, "/atomic-sign/") || strstr(blame->key, "/atomic-drops-layer/") || blame->assumes;
     // The race of a guess is let pass to try the exchange's failing path, not to say when the guess was made.

@@ -299,6 +299,7 @@ static void describe_steps(Writer *writer, const Machine *msl) {
     if (msl->last_spurious)
         add_line(writer, arena_format(arena, "the compare-exchange on line %u fails spuriously",
                                       machine_place(msl, msl->last_spurious)));
+    writer->witness->is_cut_short = msl->ending != ENDED_WELL;
     writer->witness->needs_spurious = msl->last_spurious;
     writer->witness->needs_others |= msl->memory.uses_others;
 }

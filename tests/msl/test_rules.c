@@ -13,6 +13,11 @@ typedef struct {
 static const Rule rules[] = {
     {"syntax/stray suffix of a backing buffer", "", "uint x = data.cells[1]@;", "_atomic", ""},
     {"syntax/missing operand or bracket", "", "uint x = (1 + @);", "", "2"},
+    {"jump/continue", "template <typename T> T f(T x) { @ x; }", "", "continue", "return"},
+    {"undeclared/temporary", "template <typename T> struct S { T m; T get() { return @; } };", "S<uint> s;", "_13",
+     "m"},
+    {"syntax/missing operand or bracket", "template <typename T> T f(T x) { T y = x @; return y.any_member; }", "", "+",
+     ""},
     {"syntax/keyword as a name", "", "uint @ = 1;", "kernel", "kernel0"},
     {"syntax/keyword as a name", "void f(device Data& @) {}", "", "new", "ray_data", 20200},
     {"conversion/texture of another access", "void f(texture2d<uint@> t) {}", "f(image);", "", ", access::read_write"},
