@@ -262,6 +262,8 @@ static QualifiedType base_type(Msl *msl) {
             msl_reject(msl, "no-member", "type", "%s has no type of that name", type.type->name);
         msl_unreadable(msl, "a qualified name");
     }
+    if (msl_spells(first, "long") && msl_spells(msl->token, "long"))
+        msl_reject(msl, "not-a-type", "long long", "MSL has no `long long`");
     if (type.type->kind == TYPE_SCALAR && (msl_spells(msl->token, "int") || msl_spells(msl->token, "long")) &&
         (msl_spells(first, "long") || msl_spells(first, "short")))
         msl_unreadable(msl, "an integer type");

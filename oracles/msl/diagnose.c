@@ -64,6 +64,8 @@ void msl_unreadable(Msl *msl, const char *what) {
     msl->at = msl->token;
     if (msl_at(msl, TOKEN_END))
         msl_reject(msl, "syntax", "early end", "the text ends in the middle of %s", what);
+    if (msl_spells(msl->token, "double"))
+        msl_reject(msl, "not-a-type", "double", "MSL has no `double`");
     if (msl_at(msl, TOKEN_RESERVED))
         msl_unsupported(msl, "the keyword `%s`", msl->token->name->text);
     msl_unsupported(msl, "this form of %s", what);

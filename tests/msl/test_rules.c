@@ -22,6 +22,8 @@ static const Rule rules[] = {
     {"syntax/keyword as a name", "void f(device Data& @) {}", "", "new", "ray_data", 20200},
     {"conversion/texture of another access", "void f(texture2d<uint@> t) {}", "f(image);", "", ", access::read_write"},
     {"conversion/pointer drops volatile", "", "@ device uint* p = (volatile device uint*)&data.b;", "", "volatile"},
+    {"not-a-type/double", "", "@ x = 1;", "double", "float"},
+    {"not-a-type/long long", "", "long @ x = 1;", "long", ""},
     {"syntax/stray character", "", "(thread int*)&id@;", "`0u", ""},
     {"address-of/pointer value", "", "device uint* p = &data.b; (device atomic_uint*)@p;", "&", ""},
     {"syntax/swizzle of a literal", "", "uint x = @.x;", "1u", "uint2(1u)"},
