@@ -6,6 +6,7 @@
 #include "oracles/run/search.h"
 
 enum { TRIALS = 40, TRIALS_PAST_BOUND = 4, REACHING_RUNS = 24, RETRY_ROUNDS = MOST_SPURIOUS_FAILURES + 1 };
+enum { FUEL_PAST_BOUND = 300000, FUEL_BEFORE_UNKNOWN = 3000000 };
 static const double default_solver_seconds = 2, least_solver_seconds = 0.002;
 
 typedef enum {
@@ -138,6 +139,13 @@ static Result run_msl(Case *it, Bounds bounds, Policy policy, bool terms_only) {
     return try_concretely(it) ? FOUND_WITNESS : terms_only ? FOUND_NOTHING : solve(it);
 }
 
+static uint32_t count_barriers(const IrProgram *program) {
+    uint32_t count = 0;
+    for (uint32_t i = 0; program->synchronizes && i < program->instructions.count; i++)
+        count += program->instructions.items[i].kind == IR_BARRIER;
+    return count;
+}
+
 static uint32_t count_reads(const IrProgram *program) {
     uint32_t count = 0;
     for (uint32_t i = 0; i < program->atomics.count; i++)
@@ -151,7 +159,7 @@ static Result compare(Case *it) {
     bounds.rounds = bounds.rounds < RETRY_ROUNDS ? RETRY_ROUNDS : bounds.rounds;
     bounds.work *= 3;
     Result result = FOUND_NOTHING;
-    // Other policies can help only where the MSL has reads to spare.
+    // Other policies can help only where the MSL has reads or barriers to spare.
     bool has_spare_reads = count_reads(it->msl_program) > count_reads(it->spirv_program);
     if (has_spare_reads) {
         result = run_msl(it, bounds, POLICY_LOCKSTEP, true);
@@ -160,6 +168,9 @@ static Result compare(Case *it) {
     }
     if (result == FOUND_NOTHING)
         result = run_msl(it, bounds, POLICY_LOCKSTEP, false);
+    if (result == FOUND_NOTHING && !has_spare_reads &&
+        count_barriers(it->msl_program) > count_barriers(it->spirv_program))
+        result = run_msl(it, bounds, POLICY_EAGER, false);
     if (result != FOUND_NOTHING || has_spare_reads || it->msl.cut == TERM_FALSE || it->msl.cut == it->spirv.cut)
         return result;
     // The MSL's loops may be shaped so that they need a round more.
@@ -330,9 +341,12 @@ void decide_verdict(Court *court, const OracleRequest *request, const IrProgram 
         result = try_bounds(&it, (Bounds){17, 300, work});
         it.doubt = result == FOUND_BOUND_TOO_HIGH ? doubt : it.doubt;
     }
+    if (result == FOUND_PROOF && is_bounded(&it) && !request->quick && search_widely(&it.search, FUEL_PAST_BOUND))
+        result = FOUND_WITNESS;
     if (result == FOUND_PROOF && check_outputs(&it)) {
         report_proof(&it);
-    } else if (result == FOUND_WITNESS || try_concretely(&it)) {
+    } else if (result == FOUND_WITNESS || try_concretely(&it) ||
+               (!request->quick && search_widely(&it.search, FUEL_BEFORE_UNKNOWN))) {
         reach_step(&it, STEP_CONCRETE);
         search_report(&it.search, court, request->quick);
     } else {

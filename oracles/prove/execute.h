@@ -12,7 +12,8 @@
 typedef enum {
     POLICY_LOCKSTEP, // each, but for spurious failures
     POLICY_LAZY,     // reads and failed exchanges count only for a SPIR-V load or compare-exchange
-    POLICY_EAGER,    // they count for any atomic that would leave the value seen as it is
+    POLICY_EAGER,    // they count for any atomic that would leave the value seen as it is; and a barrier
+    // counts only once memory is as the SPIR-V had it
 } Policy;
 
 typedef struct {

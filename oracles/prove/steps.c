@@ -81,6 +81,16 @@ static void record(Execution *execution, State *state, Event *event) {
             execute_set(execution, state, SLOT_EPOCHS + kind, state_get(state, SLOT_COUNT).bits);
 }
 
+static bool has_same_memory(Execution *execution, const State *state, const Event *event) {
+    const World *world = execution->program->world;
+    for (uint32_t object = 0; object < world->objects.count; object++)
+        if ((world_memory_class(&world->objects.items[object]) & event->covers) &&
+            !term_same(execution->terms, state_get(event->after, SLOT_MEMORIES + object).bits,
+                       execute_get(execution, state, SLOT_MEMORIES + object), state->guard))
+            return false;
+    return true;
+}
+
 void steps_barrier(Execution *execution, State *state, const IrInstruction *it) {
     Terms *terms = execution->terms;
     Event ours = {state->guard, execute_get(execution, state, SLOT_COUNT), .wait = it->detail, .covers = it->index};
@@ -95,7 +105,8 @@ void steps_barrier(Execution *execution, State *state, const IrInstruction *it) 
     Term counts = TERM_FALSE;
     for (const Candidate *candidate = candidates.items; candidate < candidates.items + candidates.count; candidate++) {
         const Event *event = candidate->event;
-        if (event->atomic || event->wait > ours.wait || (event->covers & ~ours.covers))
+        if (event->atomic || event->wait > ours.wait || (event->covers & ~ours.covers) ||
+            (execution->policy == POLICY_EAGER && !has_same_memory(execution, state, event)))
             continue;
         synchronize(execution, state, event, ours.count, candidate->condition);
         counts = term_or(terms, counts, candidate->condition);
@@ -175,11 +186,12 @@ static Attempt attempt(Execution *execution, State *state, const Candidates *can
             possible = term_select(terms, equal(terms, other, ours->comparator),
                                    ours->atomic->weak ? TERM_TRUE : TERM_FALSE, possible);
         counts = term_or(terms, matches, silence_counts(execution, candidates, ours, ours->seen));
-        execution->limited |= compares;
+        execution->limited |= compares || failures != term_constant(terms, 32, 0);
     } else if (compares && ours->atomic->weak) {
         misses = term_input(terms, INPUT_SPURIOUS, 0, 1, ours->count, failures);
     }
-    if (compares)
+    // A load that reads again after a failed exchange belongs to the same story, and shares its bound.
+    if (misses != TERM_FALSE)
         misses = term_and(terms, misses, term_binary(terms, OP_ULT, failures, most));
     if (misses != TERM_FALSE)
         vector_push(terms->arena, &execution->assumptions,
@@ -210,8 +222,9 @@ static void hold_against_record(Execution *execution, State *state, const Candid
         execute_oblige_equal(execution, paths, event->location.element, ours->location.element);
         execute_oblige_equal(execution, paths, event->location.offset, ours->location.offset);
         execute_oblige_equal(execution, paths, event->left, ours->left);
-        if (event->atomic->kind != ATOMIC_STORE && ours->atomic->kind == ATOMIC_STORE)
-            continue; // a store reads nothing, so it cannot stand for a step that does
+        if (event->atomic->kind != ATOMIC_STORE && event->atomic->kind != ATOMIC_EXCHANGE &&
+            ours->atomic->kind == ATOMIC_STORE)
+            continue; // a store reads nothing, so it cannot stand for a step whose effect rests on what it reads
         if (event->atomic->kind != ATOMIC_STORE)
             execute_oblige_equal(execution, paths, event->seen, ours->seen);
         synchronize(execution, state, event, ours->count, condition);

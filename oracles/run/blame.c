@@ -6,6 +6,7 @@ typedef struct {
     Arena *arena;
     const Machine *spirv, *msl;
     const Difference *difference;
+    Placings *placings;
     Blame *blame;
 } Inquiry;
 
@@ -105,6 +106,34 @@ static bool lacks_layout(const WorldObject *object) {
            (image->arrayed || image->multisampled || image->dim == SpvDim3D || image->dim == SpvDimCube);
 }
 
+// Any layout will do for such an image, as long as it keeps texels apart.
+static bool blame_shared_word(const Inquiry *inquiry, Place texel, uint64_t word) {
+    enum { MOST_PLACINGS = 1024 };
+    const Machine *spirv = inquiry->spirv;
+    const Input *given = inputs_find(spirv->inputs, (InputKey){INPUT_ALIGNMENT_GIVEN, 1}),
+                *alignment = inputs_find(spirv->inputs, (InputKey){INPUT_ALIGNMENT, 32});
+    Placing ours = {texel, word, .alignment = given && given->value && alignment ? alignment->value + 1 : 0};
+    for (Property side = PROPERTY_WIDTH; side <= PROPERTY_Z; side++)
+        ours.sizes[side] = machine_property(spirv->inputs, spirv->program->world, texel.object, texel.element, side);
+    Placings *placings = inquiry->placings;
+    for (const Placing *other = placings->items; other < placings->items + placings->count; other++) {
+        if (other->word != word || other->texel.object != texel.object || other->texel.element != texel.element ||
+            other->alignment != ours.alignment || memcmp(other->sizes, ours.sizes, sizeof ours.sizes) != 0)
+            continue;
+        if (other->texel.offset == texel.offset)
+            return false;
+        classify(inquiry, "wrong-address", "atomic-shares-word", "backing-buffer",
+                 "two texels share one word of the backing buffer");
+        inquiry->blame->why =
+            arena_format(inquiry->arena, "No layout is defined for this image, but the MSL takes the same word for %s.",
+                         describe_place(inquiry->arena, spirv, other->texel));
+        return true;
+    }
+    if (placings->count < MOST_PLACINGS)
+        vector_push(spirv->inputs->arena, placings, ours);
+    return false;
+}
+
 static bool blame_address(const Inquiry *inquiry, const Step *ours, const Step *theirs) {
     const WorldObject *object = object_of(inquiry, &ours->access);
     Place wanted = ours->access.named, got = theirs->access.named;
@@ -124,7 +153,9 @@ static bool blame_address(const Inquiry *inquiry, const Step *ours, const Step *
                                         : "atomic-texel";
     classify(inquiry, "wrong-address", event, construct, "an atomic acts on the wrong cell");
     inquiry->blame->why = "The MSL works out a different address from the same inputs.";
-    return !lacks_layout(object);
+    return !lacks_layout(object) || (same_image && inquiry->spirv->steps.count == inquiry->msl->steps.count &&
+                                     theirs == &inquiry->msl->steps.items[inquiry->difference->event] &&
+                                     blame_shared_word(inquiry, wanted, got.offset));
 }
 
 static void blame_spurious(const Inquiry *inquiry, const Step *ours) {
@@ -191,7 +222,8 @@ static bool blame_atomic(const Inquiry *inquiry) {
     uint32_t ours_left = inquiry->spirv->steps.count - difference->event,
              theirs_left = msl->steps.count - difference->next;
     const Step *theirs = alike && (!same_cell || alike < same_cell) ? alike : same_cell;
-    if (spurious_here && ours->atomic->kind == ATOMIC_COMPARE_EXCHANGE && (!theirs || theirs_left < ours_left)) {
+    if (spurious_here && ours->atomic->kind == ATOMIC_COMPARE_EXCHANGE &&
+        (!theirs || theirs->missed || theirs_left < ours_left)) {
         blame_spurious(inquiry, ours);
         inquiry->blame->actual = "it is left as it was";
         return true;
@@ -484,10 +516,28 @@ static bool signals_others(const Machine *spirv) {
     return false;
 }
 
-bool blame_difference(Arena *arena, const Comparison *comparison, Blame *blame) {
+// An atomic store may stand for a plain one, though steps are not matched that way.
+static bool replaces_plain_store(const Inquiry *inquiry) {
+    const Memory *memory = &inquiry->spirv->memory;
+    if (inquiry->difference->blocker >= inquiry->msl->steps.count)
+        return false;
+    const Step *step = &inquiry->msl->steps.items[inquiry->difference->blocker];
+    if (step->atomic->kind != ATOMIC_STORE)
+        return false;
+    const Write *write = memory_last_write(memory, step->access.stored, 0, UINT32_MAX);
+    for (; write; write = write->previous ? &memory->writes.items[write->previous - 1] : NULL)
+        if (write->after == (uint32_t)step->left.bits &&
+            inquiry->spirv->program->instructions.items[write->instruction].kind == IR_STORE)
+            return true;
+    return false;
+}
+
+bool blame_difference(Arena *arena, const Comparison *comparison, Placings *placings, Blame *blame) {
     const Difference *difference = &comparison->difference;
-    Inquiry inquiry = {arena, &comparison->spirv, &comparison->msl, difference, blame};
+    Inquiry inquiry = {arena, &comparison->spirv, &comparison->msl, difference, placings, blame};
     *blame = (Blame){0};
+    if (difference->kind > DIFFERS_MAYBE && replaces_plain_store(&inquiry))
+        return false;
     switch (difference->kind) {
     case DIFFERS_NOT:
     case DIFFERS_MAYBE: return false;

@@ -3,6 +3,16 @@
 
 #include "oracles/run/follow.h"
 
+// A texel of an image that has no defined layout, and the word that the MSL took for it.
+typedef struct {
+    Place texel;
+    uint64_t word;
+    uint32_t sizes[PROPERTY_Z + 1];
+    uint64_t alignment; // the input that gives it, plus 1; 0 for the default
+} Placing;
+
+typedef Vector(Placing) Placings;
+
 typedef struct {
     const char *kind, *key, *message, *why, *expected, *actual;
     const char *assumes; // an unverified fact that it rests on, or NULL
@@ -10,5 +20,5 @@ typedef struct {
     bool is_faint; // the atomic at fault changes nothing on this input, so another input would show it better
 } Blame;
 
-// False if the difference might be no fault.
-bool blame_difference(Arena *arena, const Comparison *comparison, Blame *blame);
+// False if the difference might be no fault. `placings` are those of earlier runs, and grow in the arena of the inputs.
+bool blame_difference(Arena *arena, const Comparison *comparison, Placings *placings, Blame *blame);

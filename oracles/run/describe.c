@@ -288,14 +288,26 @@ static void describe_change(Writer *writer, const Input *input) {
                                   describe_value(writer->arena, input->value, 32)));
 }
 
-static void describe_steps(Writer *writer, const Machine *msl) {
+static void describe_interference(Writer *writer, const Machine *machine) {
     Arena *arena = writer->arena;
-    for (const Step *step = msl->steps.items; step < msl->steps.items + msl->steps.count; step++)
-        if (step->interfered)
-            add_line(writer,
-                     arena_format(arena, "just before line %u, another invocation sets %s to %s",
-                                  machine_place(msl, step->instruction), describe_place(arena, msl, step->access.named),
-                                  describe_value(arena, step->seen.bits, step->access.size * 8)));
+    for (const Step *step = machine->steps.items; step < machine->steps.items + machine->steps.count; step++) {
+        if (!step->interfered || (step > machine->steps.items && step[-1].missed &&
+                                  place_equal(step[-1].access.stored, step->access.stored)))
+            continue;
+        const char *when = machine->program->side == SIDE_MSL
+                               ? arena_format(arena, "just before line %u", machine_place(machine, step->instruction))
+                               : "while the SPIR-V waits";
+        add_line(writer, arena_format(arena, "%s, another invocation sets %s to %s", when,
+                                      describe_place(arena, machine, step->access.named),
+                                      describe_value(arena, step->seen.bits, step->access.size * 8)));
+        writer->witness->needs_others = true;
+    }
+}
+
+static void describe_steps(Writer *writer, const Machine *spirv, const Machine *msl) {
+    Arena *arena = writer->arena;
+    describe_interference(writer, msl);
+    describe_interference(writer, spirv);
     if (msl->last_spurious)
         add_line(writer, arena_format(arena, "the compare-exchange on line %u fails spuriously",
                                       machine_place(msl, msl->last_spurious)));
@@ -320,7 +332,7 @@ Witness *describe_witness(Arena *arena, const Machine *spirv, const Machine *msl
     describe_cells(&writer, spirv);
     if (msl) {
         describe_cells(&writer, msl);
-        describe_steps(&writer, msl);
+        describe_steps(&writer, spirv, msl);
     }
     for (uint32_t i = 0; i < spirv->inputs->entries.count; i++) {
         Input input = spirv->inputs->entries.items[i];

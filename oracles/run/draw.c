@@ -3,11 +3,17 @@
 #include "oracles/ir/operation.h"
 #include "oracles/ir/property.h"
 
+static uint64_t real(Draw *draw, uint32_t width);
+
 static uint64_t integer(Draw *draw, uint32_t width) {
     Random *random = &draw->random;
+    // Counts that take a loop far past its bound, and floats that are kept as integers.
+    if (draw->style == STYLE_WIDE && random_percent(random, 70))
+        return width >= 16 && random_percent(random, 35) ? real(draw, width)
+                                                         : random_below(random, 2U << random_below(random, 9));
     uint64_t sign = 1ULL << (width - 1);
     const uint64_t boundaries[] = {0, 1, 2, sign - 1, sign, sign + 1, UINT64_MAX, UINT64_MAX - 1, UINT64_MAX - 6};
-    switch (draw->style == STYLE_MIXED ? random_below(random, STYLE_COUNT + 2) : draw->style) {
+    switch (draw->style >= STYLE_MIXED ? random_below(random, STYLE_COUNT + 2) : draw->style) {
     case STYLE_DISTINCT: return 1 + (draw->drawn++ * 5 + random_below(random, 2)) % 31;
     case STYLE_SIGNS: return random_pick(random, boundaries);
     case STYLE_TINY: return random_below(random, 3);

@@ -4,7 +4,7 @@
 #include "base/random.h"
 #include "oracles/run/inputs.h"
 
-typedef enum { STYLE_DISTINCT, STYLE_SIGNS, STYLE_TINY, STYLE_MIXED, STYLE_COUNT } Style;
+typedef enum { STYLE_DISTINCT, STYLE_SIGNS, STYLE_TINY, STYLE_MIXED, STYLE_COUNT, STYLE_WIDE } Style;
 
 typedef struct {
     Random random;

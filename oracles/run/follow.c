@@ -218,6 +218,15 @@ void follower_match_atomic(Machine *machine, const Step *step) {
     pass_over(machine, blocker + (blocker < leader->steps.count), tolerated);
 }
 
+bool follower_waits_alone(const Machine *machine, const Step *step) {
+    const Machine *leader = machine->follower->leader;
+    const Difference *difference = &machine->follower->difference;
+    bool is_left = difference->kind == DIFFERS_IN_ATOMIC ? leader->ending == ENDED_WELL
+                                                         : difference->kind == DIFFERS_IN_ENDING && leader->is_deaf;
+    return is_left && difference->event < machine->steps.count &&
+           machine->steps.items[difference->event].instruction == step->instruction;
+}
+
 static bool covers_barrier(const Step *theirs, const Step *ours) {
     return !theirs->atomic && theirs->wait >= ours->wait && (ours->covers & ~theirs->covers) == 0;
 }
@@ -325,11 +334,13 @@ void follow_compare(Arena *arena, const IrProgram *spirv, const IrProgram *msl, 
                     uint8_t *changes, Comparison *comparison) {
     *comparison = (Comparison){.msl = {msl, arena, inputs, fuel * 4, .changes = changes}};
     machine_run(&comparison->msl);
+    comparison->spent = comparison->msl.spent;
     Words choices = {0};
     for (uint32_t attempt = 0; attempt < MOST_MATCHINGS; attempt++) {
         Follower follower = {&comparison->msl, attempt ? NULL : changes, .matched = IR_NONE, .choices = &choices};
         Machine machine = {spirv, arena, inputs, fuel, &follower};
         machine_run(&machine);
+        comparison->spent += machine.spent;
         bool had_differed = follower.difference.kind > DIFFERS_MAYBE;
         if (machine.ending == ENDED_WELL && !had_differed)
             compare_endings(&machine);

@@ -33,6 +33,7 @@ typedef struct {
 typedef struct {
     Machine msl, spirv;
     Difference difference;
+    uint64_t spent; // fuel, by all its runs
 } Comparison;
 
 // Runs the MSL, then looks for a matching run of the SPIR-V. `changes` is Machine.changes for the MSL; it learns which
@@ -44,5 +45,7 @@ bool follow_ends_differently(const Comparison *comparison);
 
 // The follower's part in a step: before it runs, and after.
 void follower_match_atomic(Machine *machine, const Step *step);
+// Whether the step repeats one that the leader never takes. Others may then go on writing, so that a wait can end.
+bool follower_waits_alone(const Machine *machine, const Step *step);
 void follower_match_barrier(Machine *machine, const Step *step);
 void follower_finish_step(Machine *machine, const Step *step);

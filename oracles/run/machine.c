@@ -172,12 +172,17 @@ static bool is_alone(const World *world) {
     return world->local_size[0] * world->local_size[1] * world->local_size[2] <= 1;
 }
 
+// Inputs are indexed as the prover counts steps.
+static uint32_t counted_steps(const Machine *machine) {
+    return machine->steps.count - machine->missed_steps;
+}
+
 // Lets another invocation write the cell first, if the inputs say so.
 static void meet_interference(Machine *machine, Step *step) {
     Memory *memory = &machine->memory;
     bool is_float = step->atomic->is_float;
     Value current = memory_load(memory, &step->access, is_float, 0);
-    InputKey key = {INPUT_INTERFERENCE, step->atomic->width, .element = machine->steps.count};
+    InputKey key = {INPUT_INTERFERENCE, step->atomic->width, .element = counted_steps(machine)};
     const Input *other = inputs_get(machine->inputs, key, is_float ? USE_FLOAT : USE_INTEGER, current.bits);
     // A workgroup variable that this invocation has not set is defined only if another one has.
     bool needs_setting =
@@ -194,14 +199,15 @@ static bool fails_spuriously(Machine *machine, const Step *step) {
         machine->failures >= MOST_SPURIOUS_FAILURES ||
         memory_load(&machine->memory, &step->access, false, 0).bits != step->comparator.bits)
         return false;
-    InputKey key = {INPUT_SPURIOUS, 1, .element = machine->steps.count, .detail = machine->failures};
+    InputKey key = {INPUT_SPURIOUS, 1, .element = counted_steps(machine), .detail = machine->failures};
     return inputs_get(machine->inputs, key, USE_INTEGER, 0)->value;
 }
 
 static void finish_step(Machine *machine, Step *step, uint32_t covers) {
     step->writes = machine->memory.writes.count;
     step->after_spurious = machine->failures > 0;
-    machine->failures = 0;
+    machine->failures = step->missed ? machine->failures : 0;
+    machine->missed_steps += step->missed;
     if (machine->follower) {
         follower_finish_step(machine, step);
     } else {
@@ -215,6 +221,19 @@ static void finish_step(Machine *machine, Step *step, uint32_t covers) {
         machine_end(machine, ENDED_OUT_OF_FUEL, machine_place(machine, step->instruction), 0);
 }
 
+static Value fail_spuriously(Machine *machine, Step *step) {
+    machine->failures++;
+    machine->disturbances++;
+    machine->last_spurious = step->instruction;
+    machine->exchanged = false;
+    if (step->interfered) { // the follower must meet that write too
+        step->missed = true;
+        step->seen = step->left = step->comparator;
+        finish_step(machine, step, 0);
+    }
+    return step->comparator;
+}
+
 static Value atomic(Machine *machine, IrValue index, const IrInstruction *it) {
     Step step = {index, &machine->program->atomics.items[it->index], .value = operand(machine, it->operands[1]),
                  .comparator = operand(machine, it->operands[2])};
@@ -226,17 +245,12 @@ static Value atomic(Machine *machine, IrValue index, const IrInstruction *it) {
         return pointer;
     if (machine->discarded)
         return memory_load(&machine->memory, &step.access, it->is_float, 0);
-    if (machine->follower) {
+    if (machine->follower)
         follower_match_atomic(machine, &step);
-    } else if (fails_spuriously(machine, &step)) {
-        machine->failures++;
-        machine->disturbances++;
-        machine->last_spurious = index;
-        machine->exchanged = false;
-        return step.comparator;
-    } else {
+    if (!machine->follower || follower_waits_alone(machine, &step))
         meet_interference(machine, &step);
-    }
+    if (!machine->follower && fails_spuriously(machine, &step))
+        return fail_spuriously(machine, &step);
     step.seen = memory_load(&machine->memory, &step.access, it->is_float, 0);
     if (step.atomic->kind != ATOMIC_STORE && !is_defined(machine, step.seen, it->place))
         return step.seen;
@@ -343,6 +357,7 @@ typedef struct {
     uint32_t edges;
     IrBlock header;
     uint64_t disturbances;
+    uint32_t steps;
     Value *slots;
 } Landmark;
 
@@ -358,11 +373,13 @@ static bool repeats(Machine *machine, Landmark *landmark, IrBlock header) {
     enum { FIRST_LANDMARK = 8 };
     uint32_t count = machine->program->slots;
     if (landmark->slots && landmark->header == header && landmark->disturbances == machine->disturbances &&
-        same_slots(landmark->slots, machine->slots, count))
+        same_slots(landmark->slots, machine->slots, count)) {
+        machine->is_deaf = landmark->steps == machine->steps.count;
         return true;
+    }
     landmark->edges++;
     if (landmark->edges >= FIRST_LANDMARK && (landmark->edges & (landmark->edges - 1)) == 0)
-        *landmark = (Landmark){landmark->edges, header, machine->disturbances,
+        *landmark = (Landmark){landmark->edges, header, machine->disturbances, machine->steps.count,
                                arena_copy(machine->arena, machine->slots, count * sizeof(Value))};
     return false;
 }
@@ -377,10 +394,10 @@ void machine_run(Machine *machine) {
     uint32_t *rounds = arena_array(machine->arena, uint32_t, program->blocks.count), steering = 0;
     clear(machine->slots, program->slots);
     Landmark landmark = {0};
-    for (uint64_t spent = 0; machine->ending == ENDED_NOT_YET;) {
+    while (machine->ending == ENDED_NOT_YET) {
         for (IrValue i = block->first; i < block->end && machine->ending == ENDED_NOT_YET; i++)
             execute(machine, i, &program->instructions.items[i]);
-        spent += block->end - block->first + 1;
+        machine->spent += block->end - block->first + 1;
         if (!ir_successors(block)) {
             machine_end(machine, block->ending == END_RETURN ? ENDED_WELL : ENDED_UNDEFINED, block->place, steering);
             break;
@@ -395,7 +412,7 @@ void machine_run(Machine *machine) {
             machine->most_rounds[target] = rounds[target];
         if (rounds[target] && repeats(machine, &landmark, target))
             machine_end(machine, ENDED_IN_A_CYCLE, block->place, steering);
-        else if (spent > machine->fuel)
+        else if (machine->spent > machine->fuel)
             machine_end(machine, ENDED_OUT_OF_FUEL, block->place, steering);
         block = &blocks[target];
     }

@@ -26,6 +26,7 @@ typedef struct {
     Value value, comparator, seen, left;
     bool interfered;      // another invocation had just written what it saw
     bool after_spurious;  // a spurious failure came just before it
+    bool missed;          // it is itself a spurious failure, kept because it met interference
     uint8_t wait, covers; // of a barrier
     uint8_t changes;      // the classes of memory that others may change after it
     uint32_t writes;      // the length of the write log after it
@@ -49,9 +50,12 @@ typedef struct {
     Ending ending;
     uint32_t ending_place;
     uint32_t culprit; // the origin of the value that ended the run badly
+    uint64_t spent;   // of the fuel
+    bool is_deaf;     // it ended in a cycle that holds no step, so nothing that others do can free it
     bool discarded;
     bool exchanged;
-    uint32_t failures;     // spurious ones since the last step
+    uint32_t failures; // spurious ones since the last step
+    uint32_t missed_steps;
     IrValue last_spurious; // the instruction of the latest, or 0
     uint64_t disturbances; // counts whatever may make a repeated state go on differently
 } Machine;

@@ -5,14 +5,20 @@
 
 enum { MOST_MENDINGS = 12, MOST_NUMBERS = 64, POLISHING_TRIALS = 64, MOST_SHRINKING_RUNS = 2000, SAMPLE_TRIALS = 24 };
 
+static void gather_numbers(Search *search, const IrProgram *program) {
+    for (uint32_t i = 0, count = 0; i < program->instructions.count && count < MOST_NUMBERS; i++) {
+        const IrInstruction *it = &program->instructions.items[i];
+        if (it->kind == IR_CONSTANT && it->width == 32 && it->bits > 2) {
+            vector_push(search->arena, &search->numbers, (uint32_t)it->bits);
+            count++;
+        }
+    }
+}
+
 void search_begin(Search *search, Arena *arena, const IrProgram *spirv, const IrProgram *msl, uint64_t fuel,
                   uint64_t seed) {
     *search = (Search){arena, spirv, msl, fuel, {seed}};
-    for (uint32_t i = 0; i < spirv->instructions.count && search->numbers.count < MOST_NUMBERS; i++) {
-        const IrInstruction *it = &spirv->instructions.items[i];
-        if (it->kind == IR_CONSTANT && it->width == 32 && it->bits > 2)
-            vector_push(arena, &search->numbers, (uint32_t)it->bits);
-    }
+    gather_numbers(search, spirv);
     if (msl)
         search->changes = arena_array(arena, uint8_t, msl->instructions.count);
 }
@@ -33,6 +39,12 @@ static Inputs *next_inputs(Search *search, bool alone) {
                    .spurious = !alone && round >= 6 && (round % 6 == 0 || round % 8 == 2),
                    .aliased = !alone && round >= 5 && round % 2 == 1,
                    .addresses = round % 7 != 3};
+    if (search->is_wide) {
+        Random *random = &search->random;
+        draw->style = random_percent(random, 50) ? STYLE_WIDE : random_below(random, STYLE_COUNT);
+        draw->others = !alone && random_percent(random, 50);
+        draw->drawn = random_below(random, 31);
+    }
     Inputs *inputs = arena_new(search->arena, Inputs);
     *inputs = (Inputs){search->arena, draw_input, draw};
     return inputs;
@@ -61,6 +73,7 @@ const Machine *search_defined_run(Search *search, bool lenient, bool alone) {
         Machine *machine = arena_new(&search->runs, Machine);
         *machine = (Machine){search->spirv, &search->runs, inputs, search->fuel, .lenient = lenient};
         machine_run(machine);
+        search->spent += machine->spent;
         if (machine->ending == ENDED_WELL)
             return machine;
         if (!mend(inputs, machine, attempt))
@@ -72,7 +85,8 @@ const Machine *search_defined_run(Search *search, bool lenient, bool alone) {
 static bool compare(Search *search, Inputs *inputs, Comparison *comparison, Blame *blame) {
     arena_reset(&search->runs);
     follow_compare(&search->runs, search->spirv, search->msl, inputs, search->fuel, search->changes, comparison);
-    return blame_difference(&search->runs, comparison, blame);
+    search->spent += comparison->spent;
+    return blame_difference(&search->runs, comparison, &search->placings, blame);
 }
 
 static bool shows_alone(const Comparison *comparison) {
@@ -122,6 +136,15 @@ static void try_next(Search *search) {
 
 bool search_trials(Search *search, uint32_t count) {
     for (; count && (!search->found || search->flaws >= 8); count--)
+        try_next(search);
+    return search->found;
+}
+
+bool search_widely(Search *search, uint64_t fuel) {
+    enum { LEAST_TRIAL_FUEL = 1000 };
+    gather_numbers(search, search->msl);
+    search->is_wide = true;
+    for (search->spent = 0; !search->found && search->spent < fuel; search->spent += LEAST_TRIAL_FUEL)
         try_next(search);
     return search->found;
 }

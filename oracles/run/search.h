@@ -11,9 +11,12 @@ typedef struct {
     uint64_t fuel;
     Random random;
     uint8_t *changes; // see follow_compare()
-    Words numbers;    // the SPIR-V's constants, which make good inputs
+    Words numbers;    // the programs' constants, which make good inputs
     uint32_t drawn;   // how many sets of inputs
-    Arena runs;       // for the latest runs only
+    uint64_t spent;   // fuel, in all
+    bool is_wide;     // see search_widely()
+    Placings placings;
+    Arena runs; // for the latest runs only
     // The best witness so far, if `found`.
     bool found;
     Inputs inputs;
@@ -30,6 +33,8 @@ void search_end(Search *search);
 const Machine *search_defined_run(Search *search, bool lenient, bool alone);
 // Tries that many more inputs, and says whether there is a witness now.
 bool search_trials(Search *search, uint32_t count);
+// The same, with inputs of more kinds, until that much fuel is spent.
+bool search_widely(Search *search, uint64_t fuel);
 // Tries inputs that come from elsewhere.
 bool search_replay(Search *search, InputChooser *choose, void *context);
 // Makes the ruling `divergent`. Unless `quick`, it first looks for a plainer witness of the same fault and shrinks it.

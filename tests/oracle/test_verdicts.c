@@ -21,7 +21,8 @@ static const char module_text[] =
     "%%acquire = OpConstant %%uint 0x42\n%%release = OpConstant %%uint 0x44\n%%shared = OpConstant %%uint 0x108\n"
     "%%words = OpTypeArray %%uint %%u4\n%%Block = OpTypeStruct %%words\n%%block = OpTypePointer StorageBuffer %%Block\n"
     "%%cell = OpTypePointer StorageBuffer %%uint\n%%local = OpTypePointer Workgroup %%uint\n"
-    "%%Image = OpTypeImage %%uint 2D 0 0 0 2 R32ui\n%%handle = OpTypePointer UniformConstant %%Image\n"
+    "%%uint3 = OpTypeVector %%uint 3\n%%Image = OpTypeImage %%uint 2D 0 %d 0 2 R32ui\n%%handle = OpTypePointer "
+    "UniformConstant %%Image\n"
     "%%texel = OpTypePointer Image %%uint\n"
     "%%a = OpVariable %%block StorageBuffer\n%%b = OpVariable %%block StorageBuffer\n"
     "%%w = OpVariable %%local Workgroup\n%%image = OpVariable %%handle UniformConstant\n"
@@ -36,18 +37,20 @@ static const char msl_text[] = "#include <metal_stdlib>\nusing namespace metal;\
                                "#define R memory_order_relaxed\n#define A0 (device atomic_uint*)&a.v[0]\n"
                                "#define CAS(e, v) atomic_compare_exchange_weak_explicit(A0, &e, v, R, R)\n"
                                "kernel void main0(device Block& a [[buffer(0)]], device Block& b [[buffer(1)]],\n"
-                               "                  texture2d<uint, access::read_write> image [[texture(0)]]%s) {\n"
+                               "                  texture2d%s<uint, access::read_write> image [[texture(0)]]%s) {\n"
                                "    threadgroup uint w;\n    uint x = b.v[1];\n    %s\n}\n";
 
 typedef struct {
     const char *spirv, *msl;
     const char *expected; // a finding's key, or a verdict
     const char *decorations;
+    bool arrayed; // the image
 } Pair;
 
 static Ruling judge(Arena *arena, const Pair *pair, bool strict) {
     Error error;
-    const char *text = arena_format(arena, module_text, pair->decorations ? pair->decorations : "", pair->spirv);
+    const char *text =
+        arena_format(arena, module_text, pair->decorations ? pair->decorations : "", pair->arrayed, pair->spirv);
     SpirvModule *module = spirv_assemble(arena, text, strlen(text), &error);
     if (!module || !spirv_validate(module, &error))
         fail_msg("%s", error.message);
@@ -56,7 +59,8 @@ static Ruling judge(Arena *arena, const Pair *pair, bool strict) {
     const char *backing = strstr(pair->msl, "image_atomic") ? ", device atomic_uint* image_atomic [[buffer(2)]]" : "";
     Ruling ruling;
     oracle_judge(arena,
-                 &(OracleRequest){module, NULL, &options, arena_format(arena, msl_text, backing, pair->msl),
+                 &(OracleRequest){module, NULL, &options,
+                                  arena_format(arena, msl_text, pair->arrayed ? "_array" : "", backing, pair->msl),
                                   .strict = strict, .solver_seconds = 20},
                  &ruling);
     return ruling;
@@ -125,10 +129,33 @@ static void an_atomic_is_one_step_with_the_same_effect(void **state) {
         {twice, "atomic_load_explicit(A0, R); a.v[1] = a.v[2] = atomic_load_explicit(A0, R);", "unknown"});
 }
 
+static void a_store_may_stand_for_what_reads_nothing(void **state) {
+    (void)state;
+    EXPECT({"%old = OpAtomicExchange %uint %a0 %u1 %u0 %x", "atomic_store_explicit(A0, x, R);", "equivalent"},
+           {"OpStore %a0 %x", "atomic_store_explicit(A0, x, R);", "unknown"},
+           {"OpStore %a0 %x", "atomic_store_explicit(A0, x + 1, R);", "extra-write/atomic-surplus/pointer"},
+           {"%old = OpAtomicUMax %uint %a0 %u1 %u0 %x",
+            "if (atomic_load_explicit(A0, R) < x) atomic_store_explicit(A0, x, R);",
+            "lost-atomicity/load-then-store/pointer"});
+}
+
+static void a_wait_must_keep_looking(void **state) {
+    (void)state;
+    const char *wait =
+        "OpBranch %head\n%head = OpLabel\n%v = OpAtomicLoad %uint %a0 %u1 %u0\n%more = OpIEqual %bool %v %u0\n"
+        "OpLoopMerge %done %head None\nOpBranchConditional %more %head %done\n%done = OpLabel\nOpStore %b0 %u1";
+    EXPECT({wait, "while (atomic_load_explicit(A0, R) == 0) {} b.v[0] = 1;", "bounded"},
+           {wait, "atomic_load_explicit(A0, R); b.v[0] = 1;", "lost-write/atomic-missing/pointer"},
+           {wait, "uint v = atomic_load_explicit(A0, R); while (v == 0) {} b.v[0] = 1;", "hang/cycle/loop"});
+}
+
 static void a_compare_exchange_loop_may_stand_for_any_atomic(void **state) {
     (void)state;
     EXPECT({signed_max,
             "uint e = atomic_load_explicit(A0, R); while (!CAS(e, uint(max(int(e), int(x))))) {} b.v[0] = e;",
+            "bounded"},
+           {signed_max,
+            "uint e; do { e = atomic_load_explicit(A0, R); } while (!CAS(e, uint(max(int(e), int(x))))); b.v[0] = e;",
             "bounded"},
            {signed_max, "uint e = atomic_load_explicit(A0, R); while (int(e) < int(x) && !CAS(e, x)) {} b.v[0] = e;",
             "bounded"},
@@ -161,6 +188,9 @@ static void a_weak_exchange_needs_its_retry_loop(void **state) {
     const char *exchange = "%old = OpAtomicCompareExchange %uint %a0 %u1 %u0 %u0 %u9 %x\nOpStore %b0 %old";
     EXPECT({exchange, "uint e; do { e = x; } while (!CAS(e, 9u) && e == x); b.v[0] = e;", "equivalent"},
            {exchange, "uint e = x; CAS(e, 9u); b.v[0] = e;", "lost-write/spurious-failure/pointer"},
+           // Only another invocation can make this one match.
+           {"%p = OpAtomicExchange %uint %a0 %u1 %u0 %u1\n%q = OpAtomicCompareExchange %uint %a0 %u1 %u0 %u0 %u2 %u9",
+            "atomic_exchange_explicit(A0, 1u, R); uint e = 9u; CAS(e, 2u);", "lost-write/spurious-failure/pointer"},
            {exchange, "uint e = x; if (!CAS(e, 9u) && e == x) CAS(e, 9u); b.v[0] = e;",
             "lost-write/spurious-failure/pointer"},
            {exchange, "uint e; do { e = x; } while (!CAS(e, 9u)); b.v[0] = e;", "hang/cycle/compare-exchange"},
@@ -195,6 +225,10 @@ static void synchronization_is_matched(void **state) {
     EXPECT(
         {handoff, right, "equivalent"}, {joined, right, "equivalent"},
         {handoff, "w = x; threadgroup_barrier(mem_flags::mem_threadgroup | mem_flags::mem_device); a.v[0] = w;",
+         "equivalent"},
+        {handoff,
+         "threadgroup_barrier(mem_flags::mem_threadgroup); w = x; threadgroup_barrier(mem_flags::mem_threadgroup); "
+         "a.v[0] = w;",
          "equivalent"},
         {handoff, "w = x; a.v[0] = w;", "synchronization/barrier-missing/barrier"},
         {handoff, "w = x; threadgroup_barrier(mem_flags::mem_device); a.v[0] = w;",
@@ -239,6 +273,8 @@ static void loops_are_unrolled_or_bounded(void **state) {
            {LOOP("%x", ADD_I), "for (uint i = 0; i < x; i++) atomic_fetch_add_explicit(A0, i, R);", "bounded"},
            {LOOP("%x", ADD_I), "for (uint i = 0; i < x; i++) atomic_fetch_add_explicit(A0, i & 3u, R);",
             "wrong-value/atomic-operand/pointer"},
+           {LOOP("%x", ADD_I), "for (uint i = 0; i < x; i++) atomic_fetch_add_explicit(A0, i & 31u, R);",
+            "wrong-value/atomic-operand/pointer"},
            {LOOP("%x", ADD_I), "for (uint i = 0; i < x || i > 0; i++) atomic_fetch_add_explicit(A0, i, R);",
             "hang/endless-atomics/pointer"},
            {LOOP("%x", ADD_AT_9), "for (uint i = 0; i < x; i++) if (i == 9) atomic_fetch_add_explicit(A0, i, R);",
@@ -260,6 +296,7 @@ static void rounding_is_no_finding(void **state) {
     const char *thrice = "%f = OpBitcast %float %x\n%g = OpFMul %float %f %f3\n%h = OpBitcast %uint %g\nOpStore %a0 %h";
     EXPECT({thrice, "a.v[0] = as_type<uint>(3.0f * as_type<float>(x));", "equivalent"},
            {thrice, "float f = as_type<float>(x); a.v[0] = as_type<uint>(f + f + f);", "unknown"},
+           {thrice, "a.v[0] = as_type<uint>(-3.0f * as_type<float>(x));", "wrong-value/store/buffer"},
            {thrice, "a.v[0] = as_type<uint>(3.0f + as_type<float>(x));", "wrong-value/store/buffer"});
 }
 
@@ -276,6 +313,18 @@ static void an_image_and_its_backing_are_one(void **state) {
             "atomic_fetch_max_explicit((device atomic_int*)&image_atomic[x + b.v[0] * image.get_height()], 1, R);",
             "wrong-address/atomic-texel/backing-buffer"},
            {texel_max, "image.atomic_fetch_max(uint2(x, b.v[0]), int(1));", "wrong-value/atomic-sign/texture"});
+}
+
+#define ADD_AT(word) \
+    "uint y = b.v[0], z = b.v[2], w2 = image.get_width(); atomic_fetch_add_explicit(&image_atomic[" word "], 1, R);"
+
+static void any_layout_must_keep_texels_apart(void **state) {
+    (void)state;
+    const char *add = "%y = OpLoad %uint %b0\n%b2 = OpAccessChain %cell %b %u0 %u2\n%z = OpLoad %uint %b2\n%at = "
+                      "OpCompositeConstruct %uint3 %x %y %z\n"
+                      "%p = OpImageTexelPointer %texel %image %at %u0\n%old = OpAtomicIAdd %uint %p %u1 %u0 %u1";
+    EXPECT({add, ADD_AT("(z + y) * w2 + x"), "wrong-address/atomic-shares-word/backing-buffer", .arrayed = true},
+           {add, ADD_AT("(y * w2 + x) * image.get_array_size() + z"), "unknown", .arrayed = true});
 }
 
 static void a_finding_explains_itself_with_a_small_witness(void **state) {
@@ -304,6 +353,9 @@ int main(void) {
         cmocka_unit_test(outcomes_must_agree),
         cmocka_unit_test(only_defined_inputs_count),
         cmocka_unit_test(an_atomic_is_one_step_with_the_same_effect),
+        cmocka_unit_test(a_store_may_stand_for_what_reads_nothing),
+        cmocka_unit_test(a_wait_must_keep_looking),
+        cmocka_unit_test(any_layout_must_keep_texels_apart),
         cmocka_unit_test(a_compare_exchange_loop_may_stand_for_any_atomic),
         cmocka_unit_test(an_inexact_step_may_be_silent),
         cmocka_unit_test(a_silent_step_is_not_taken_for_a_later_atomic),
