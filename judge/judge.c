@@ -1,5 +1,6 @@
 #include "judge/steps.h"
 
+#include "oracles/spirv/lower.h"
 #include "spirv/tools.h"
 
 enum { NEWEST_MSL = 40000 };
@@ -32,7 +33,29 @@ bool judge_admit(Arena *arena, const Translator *translator, const JudgeRequest 
     return true;
 }
 
+static void lower_alone(Court *court, const JudgeRequest *request, const Options *options) {
+    if (setjmp(court->jump))
+        return;
+    World world = {.arena = court->arena};
+    SpirvShader *shader = spirv_describe(court, request->module, request->entry, &world);
+    world.row_alignment = options_get(options, OPTION_R32UI_ALIGNMENT);
+    spirv_lower(shader);
+}
+
+// No translator is at fault on a module that Vulkan forbids, though the validator let it through.
+static void vet(Arena *arena, const JudgeRequest *request, Judgement *judgement) {
+    Ruling ruling = {VERDICT_UNKNOWN};
+    lower_alone(&(Court){arena, &ruling}, request, &judgement->options);
+    if (ruling.verdict == VERDICT_INVALID)
+        conclude(arena, judgement, VERDICT_INVALID, ruling.message);
+}
+
 bool judge_translate(Arena *arena, Translator *translator, const JudgeRequest *request, Judgement *judgement) {
+    if (request->vet_only) {
+        conclude(arena, judgement, VERDICT_UNKNOWN, "vetted and not translated");
+        vet(arena, request, judgement);
+        return false;
+    }
     Translation translation = {.msl = request->msl};
     if (!request->msl && !translator)
         return conclude(arena, judgement, VERDICT_UNKNOWN, "there is neither MSL nor a translator");
@@ -40,6 +63,8 @@ bool judge_translate(Arena *arena, Translator *translator, const JudgeRequest *r
         translator_translate(translator, arena, request->module, request->entry, &judgement->options, &translation);
     if (translation.status != TRANSLATION_DONE) {
         judge_failure(arena, &translation, judgement);
+        if (judgement->ruling.verdict == VERDICT_CRASH)
+            vet(arena, request, judgement);
         return false;
     }
     if (strlen(translation.msl) > TRANSLATOR_MSL_LIMIT)

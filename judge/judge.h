@@ -13,6 +13,7 @@ typedef struct {
     // Nobody has said which MSL version `msl` is for: a finding must hold under the newest and under the default.
     bool any_version;
     bool translate_only;
+    bool vet_only; // translate nothing, and only rule `invalid` if the oracle knows that Vulkan forbids the module
     bool strict;
     bool quick;
     double solver_seconds;

@@ -102,6 +102,7 @@ void wire_request(Wire *wire, JudgeRequest *request, Error *error) {
     pass_plain(wire, request->validate);
     pass_plain(wire, request->any_version);
     pass_plain(wire, request->translate_only);
+    pass_plain(wire, request->vet_only);
     pass_plain(wire, request->strict);
     pass_plain(wire, request->quick);
     pass_plain(wire, request->solver_seconds);

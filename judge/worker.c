@@ -34,9 +34,10 @@ struct Worker {
     size_t memory_limit;
     pid_t child; // 0 when there is none
     int socket, log;
+    const volatile sig_atomic_t *interrupted; // may be NULL
 };
 
-typedef enum { WAIT_MESSAGE, WAIT_DIED, WAIT_TIMED_OUT, WAIT_OUT_OF_MEMORY } Wait;
+typedef enum { WAIT_MESSAGE, WAIT_DIED, WAIT_TIMED_OUT, WAIT_OUT_OF_MEMORY, WAIT_INTERRUPTED } Wait;
 
 static double processor_seconds(pid_t child) {
     clockid_t clock;
@@ -58,6 +59,8 @@ static size_t resident_bytes(pid_t child) {
 static Wait await(Worker *worker, Arena *arena, double seconds, Wire *wire) {
     double deadline = clock_seconds() + seconds * PATIENCE, start = -1;
     while (poll(&(struct pollfd){worker->socket, POLLIN}, 1, WATCH_MILLISECONDS) <= 0) {
+        if (worker->interrupted && *worker->interrupted)
+            return WAIT_INTERRUPTED;
         double used = processor_seconds(worker->child);
         start = start < 0 ? used : start;
         if (resident_bytes(worker->child) > worker->memory_limit)
@@ -169,6 +172,10 @@ const char *worker_translator_name(const Worker *worker) {
 static void explain_death(Worker *worker, Arena *arena, Wait cause, Progress progress, const JudgeRequest *request,
                           Judgement *judgement) {
     int signal = reap(worker, cause);
+    if (cause == WAIT_INTERRUPTED) {
+        judgement->ruling = (Ruling){VERDICT_UNKNOWN, .message = "interrupted"};
+        return;
+    }
     Translation death;
     if (cause == WAIT_TIMED_OUT)
         crash_timeout(arena, worker->timeout, &death);
@@ -198,7 +205,7 @@ static void explain_death(Worker *worker, Arena *arena, Wait cause, Progress pro
     judgement->log = death.log;
 }
 
-void worker_judge(Worker *worker, Arena *arena, const JudgeRequest *request, Judgement *judgement) {
+static void converse(Worker *worker, Arena *arena, const JudgeRequest *request, Judgement *judgement) {
     *judgement = (Judgement){.options = request->options};
     if (worker->child && process_has_ended(worker->child))
         reap(worker, WAIT_DIED);
@@ -233,6 +240,23 @@ void worker_judge(Worker *worker, Arena *arena, const JudgeRequest *request, Jud
     }
     if (wait != WAIT_MESSAGE)
         explain_death(worker, arena, wait, progress, request, judgement);
+}
+
+void worker_judge(Worker *worker, Arena *arena, const JudgeRequest *request, Judgement *judgement) {
+    converse(worker, arena, request, judgement);
+    if (judgement->ruling.verdict != VERDICT_CRASH || worker->child)
+        return;
+    // The child died before it could tell whether Vulkan allows the module, so the next one is asked.
+    JudgeRequest question = {request->module, request->entry, request->options, .vet_only = true};
+    Judgement answer;
+    converse(worker, arena, &question, &answer);
+    if (answer.ruling.verdict == VERDICT_INVALID)
+        judgement->ruling = answer.ruling;
+}
+
+void worker_watch(Worker *worker, const volatile sig_atomic_t *interrupted) {
+    if (worker)
+        worker->interrupted = interrupted;
 }
 
 void worker_stop(Worker *worker) {

@@ -4,6 +4,8 @@
 
 #include "judge/judge.h"
 
+#include <signal.h>
+
 #define WORKER_MEMORY_LIMIT ((size_t)1 << 30) // resident bytes; three times that with a sanitized translator
 #define WORKER_ORACLE_SECONDS 60.0            // for the validator, and for the oracle beyond its solver's time
 
@@ -16,4 +18,6 @@ Worker *worker_start(const char *spec, double timeout, Error *error);
 const char *worker_translator_name(const Worker *worker);
 // A death in the oracle, rather than in the translator, is `unknown`.
 void worker_judge(Worker *worker, Arena *arena, const JudgeRequest *request, Judgement *judgement);
+// While this flag is set, a judgement that takes time ends at once as `unknown`. Either may be NULL.
+void worker_watch(Worker *worker, const volatile sig_atomic_t *interrupted);
 void worker_stop(Worker *worker);

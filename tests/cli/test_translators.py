@@ -101,6 +101,15 @@ class Deaths(CliTest):
         self.assertEqual(self.fail_with("sleep", "--timeout", "0.1")["kind"], "timeout")
         self.assertEqual(self.fail_with("memory", "--timeout", "60")["kind"], "out-of-memory")
 
+    def test_a_crash_on_what_vulkan_forbids_and_the_validator_accepts_is_no_finding(self) -> None:
+        module = self.write("1d.spvasm", SIGNED_MAX.read_text().replace("%uint 2D 0 0", "%uint 1D 0 1").replace(
+            "OpCapability Shader", "OpCapability Shader\nOpCapability Sampled1D"))
+        for fault in ("null", "internal"):
+            result = self.json("check", module, "--msl-version", "3.1", "--translator", f"lib:{MOCKS}/mock.so",
+                               status=2, environment={"MOCK_FAULT": fault})
+            self.assertRegex(result["message"], "^Vulkan forbids .*Image1D")
+            self.assertNotIn("key", result)
+
     def test_leaving_the_process(self) -> None:
         self.assertEqual(self.fail_with("exit")["key"], "crash/signal/exit")
 
