@@ -114,9 +114,10 @@ static bool drain(int descriptor, Text *text) {
     return got > 0 || (got < 0 && errno == EINTR);
 }
 
-static void collect(pid_t child, double timeout, const int descriptors[2], Text texts[2], ProcessResult *result) {
+static void collect(pid_t child, const ProcessRequest *request, const int descriptors[2], Text texts[2],
+                    ProcessResult *result) {
     struct pollfd streams[2] = {{descriptors[0], POLLIN}, {descriptors[1], POLLIN}};
-    double deadline = clock_seconds() + timeout;
+    double deadline = clock_seconds() + request->timeout;
     for (;;) {
         // A grandchild may hold the pipes open, so their end alone does not tell that the child is done.
         bool ended = process_has_ended(child), open = streams[0].fd >= 0 || streams[1].fd >= 0;
@@ -127,7 +128,7 @@ static void collect(pid_t child, double timeout, const int descriptors[2], Text 
                 streams[i].fd = -1;
         if (ended && ready == 0)
             return;
-        if (timeout > 0 && clock_seconds() > deadline) {
+        if ((request->timeout > 0 && clock_seconds() > deadline) || (request->interrupted && *request->interrupted)) {
             result->timed_out = !ended;
             return;
         }
@@ -148,7 +149,7 @@ bool process_run(Arena *arena, const ProcessRequest *request, ProcessResult *res
     close(errors[1]);
     Text texts[2] = {{arena}, {arena}};
     if (child > 0) {
-        collect(child, request->timeout, (const int[]){output[0], errors[0]}, texts, result);
+        collect(child, request, (const int[]){output[0], errors[0]}, texts, result);
         process_end(child, result);
     }
     close(output[0]);

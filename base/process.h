@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 
+#include <signal.h>
 #include <sys/types.h>
 
 typedef struct {
@@ -10,6 +11,7 @@ typedef struct {
     const char *const *environment; // NULL, or NULL-terminated "NAME=value" entries to add
     Bytes input;
     double timeout; // seconds, after which the child and its own children are killed; 0 for none
+    const volatile sig_atomic_t *interrupted; // may be NULL; once it is set, the time is up
 } ProcessRequest;
 
 typedef struct {

@@ -95,6 +95,8 @@ void cli_print(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void cli_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 // The same, and exits with EXIT_USAGE.
 _Noreturn void cli_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+// As much of the text as fits on a line of standard output beside `taken` other columns.
+void cli_print_to_fit(const char *text, size_t taken);
 // A line on standard error that the next one, or any other output, replaces. Only on a terminal.
 void cli_progress(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void cli_progress_end(void);

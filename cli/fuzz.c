@@ -52,9 +52,11 @@ static void show_finding(const Notice *finding, void *context) {
         cli_print("   old  ");
     else
         cli_print("%5.0fs  ", finding->found);
-    cli_print_verdict(finding->verdict, 12);
-    cli_print("%s%s\n        %s/findings/%s (%u instructions)\n", finding->title, finding->known ? " (known)" : "",
-              display->settings->folder, finding->signature, finding->instructions);
+    enum { TIME_WIDTH = 8, VERDICT_WIDTH = 12 };
+    cli_print_verdict(finding->verdict, VERDICT_WIDTH);
+    cli_print_to_fit(finding->title, TIME_WIDTH + VERDICT_WIDTH);
+    cli_print("\n        %s/findings/%s (%u instructions)%s\n", display->settings->folder, finding->signature,
+              finding->instructions, finding->known ? " (known)" : "");
     fflush(stdout);
 }
 

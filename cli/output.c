@@ -53,21 +53,41 @@ void cli_fail(const char *format, ...) {
     exit(EXIT_USAGE);
 }
 
+static size_t terminal_width(int descriptor) {
+    struct winsize window = {0};
+    return ioctl(descriptor, TIOCGWINSZ, &window) == 0 && window.ws_col ? window.ws_col : 80;
+}
+
+// The length of the text's first line, cut between characters to at most `width` bytes.
+static size_t fitting_length(const char *text, size_t width) {
+    size_t length = strcspn(text, "\n");
+    length = length < width ? length : width;
+    while (length && (text[length] & 0xc0) == 0x80)
+        length--;
+    return length;
+}
+
+void cli_print_to_fit(const char *text, size_t taken) {
+    enum { LEAST = 40, IN_A_LOG = 160 };
+    size_t width = is_terminal(STDOUT_FILENO) ? terminal_width(STDOUT_FILENO) - 1 : IN_A_LOG;
+    width = width > taken + LEAST ? width - taken : LEAST;
+    Arena scratch = {0};
+    text = unicode_printable(&scratch, text);
+    bool whole = !text[fitting_length(text, width)];
+    cli_print("%.*s%s", (int)fitting_length(text, whole ? width : width - strlen("...")), text, whole ? "" : "...");
+    arena_free(&scratch);
+}
+
 void cli_progress(const char *format, ...) {
     if (!is_terminal(STDERR_FILENO))
         return;
-    struct winsize window = {0};
-    size_t width = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col ? window.ws_col : 80;
     Arena scratch = {0};
     va_list arguments;
     va_start(arguments, format);
     const char *text = unicode_printable(&scratch, arena_vformat(&scratch, format, arguments));
     va_end(arguments);
     // A line that wrapped could not be replaced.
-    size_t length = strcspn(text, "\n");
-    length = length < width ? length : width - 1;
-    while (length && (text[length] & 0xc0) == 0x80)
-        length--;
+    size_t length = fitting_length(text, terminal_width(STDERR_FILENO) - 1);
     fflush(stdout);
     fprintf(stderr, "\r%.*s\033[K", (int)length, text);
     progress_shown = true;

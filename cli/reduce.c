@@ -21,6 +21,7 @@ typedef struct {
     // For the user's own test.
     const char *candidate_path;
     double test_seconds;
+    const volatile sig_atomic_t *interrupted;
     ProcessResult result; // of its last run
     Arena scratch;
     Error error; // empty until something goes wrong
@@ -44,15 +45,15 @@ static bool run_test(const SpirvModule *candidate, void *context) {
         vector_push(arena, &arguments, reduction->cli->rest.items[i]);
     vector_push(arena, &arguments, reduction->candidate_path);
     vector_push(arena, &arguments, NULL);
-    ProcessRequest request = {.arguments = arguments.items, .timeout = reduction->test_seconds};
+    ProcessRequest request = {
+        .arguments = arguments.items, .timeout = reduction->test_seconds, .interrupted = reduction->interrupted};
     ProcessResult *result = &reduction->result;
     return !reduction->error.message[0] && spirv_save(candidate, reduction->candidate_path, &reduction->error) &&
            process_run(arena, &request, result, &reduction->error) && !result->timed_out && !result->signal &&
            !result->status;
 }
 
-static SpirvModule *reduce_with_test(Reduction *reduction, const SpirvModule *module,
-                                     const volatile sig_atomic_t *interrupted) {
+static SpirvModule *reduce_with_test(Reduction *reduction, const SpirvModule *module) {
     Arena *arena = reduction->cli->arena;
     const char *folder = file_temporary_folder(arena, &reduction->error);
     if (!folder)
@@ -60,7 +61,8 @@ static SpirvModule *reduce_with_test(Reduction *reduction, const SpirvModule *mo
     reduction->candidate_path = arena_format(arena, "%s/candidate.spv", folder);
     SpirvModule *reduced = NULL;
     if (run_test(module, reduction))
-        reduced = reduce_module(arena, module, &(ReduceTest){run_test, show_progress, reduction, interrupted});
+        reduced =
+            reduce_module(arena, module, &(ReduceTest){run_test, show_progress, reduction, reduction->interrupted});
     else if (reduction->result.timed_out)
         error_set(&reduction->error, "the test ran out of time on the module itself; raise --test-time");
     else if (!reduction->error.message[0])
@@ -72,12 +74,13 @@ static SpirvModule *reduce_with_test(Reduction *reduction, const SpirvModule *mo
     return reduced;
 }
 
-static SpirvModule *reduce_with_translator(Reduction *reduction, const SpirvModule *module, Ruling *fault,
-                                           const volatile sig_atomic_t *interrupted) {
+static SpirvModule *reduce_with_translator(Reduction *reduction, const SpirvModule *module, Ruling *fault) {
     const Cli *cli = reduction->cli;
     Worker *worker = cli_worker(cli, cli->translator);
+    worker_watch(worker, reduction->interrupted);
     *fault = fault_judge(cli->arena, worker, module, cli->strict, EFFORT_FULL);
-    FaultSettings settings = {worker, cli->translator, NULL, cli->strict, show_progress, reduction, interrupted};
+    FaultSettings settings = {worker,    cli->translator,       NULL, cli->strict, show_progress,
+                              reduction, reduction->interrupted};
     SpirvModule *reduced = NULL;
     if (verdict_is_finding(fault->verdict))
         reduced = fault_reduce(cli->arena, module, fault, &settings);
@@ -130,11 +133,15 @@ int command_reduce(Cli *cli) {
     reduction.original_size = reduce_size(module);
     double start = reduction.saved = clock_seconds();
 
-    const volatile sig_atomic_t *interrupted = cli_catch_interrupts();
+    const volatile sig_atomic_t *interrupted = reduction.interrupted = cli_catch_interrupts();
     Ruling fault = {0};
-    const SpirvModule *reduced = cli->rest.count ? reduce_with_test(&reduction, module, interrupted)
-                                                 : reduce_with_translator(&reduction, module, &fault, interrupted);
+    const SpirvModule *reduced =
+        cli->rest.count ? reduce_with_test(&reduction, module) : reduce_with_translator(&reduction, module, &fault);
     cli_progress_end();
+    if (!reduced && *interrupted) {
+        cli_warn("%s: interrupted before the module had been tested; nothing was written", path);
+        return EXIT_INTERRUPTED;
+    }
     if (!reduced)
         cli_fail("%s: %s", path, reduction.error.message);
     if (!spirv_save(reduced, reduction.output, &reduction.error) || reduction.error.message[0])

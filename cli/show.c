@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/unicode.h"
 #include "spirv/tools.h"
+#include "triage/record.h"
 
 enum { LABEL_WIDTH = 10, MARGIN = LABEL_WIDTH + 2, PROSE_WIDTH = 100, EXCERPT_WIDTH = 200 };
 
@@ -113,25 +114,10 @@ static void set_number(json_t *object, const char *key, uint32_t number) {
         json_object_set_new(object, key, json_integer(number));
 }
 
-static void set_strings(Arena *arena, json_t *object, const char *key, Strings strings) {
-    json_t *array = json_array();
-    for (uint32_t i = 0; i < strings.count; i++)
-        json_array_append_new(array, json_string(unicode_valid(arena, strings.items[i])));
-    json_object_set_new(object, key, array);
-}
-
 json_t *cli_checked_json(Arena *arena, const Checked *checked) {
     const Judgement *judgement = &checked->judgement;
     const Ruling *ruling = &judgement->ruling;
     const char *const strings[][2] = {
-        {"file", checked->file},
-        {"verdict", verdict_word(ruling->verdict)},
-        {"kind", ruling->kind},
-        {"key", ruling->key},
-        {"message", ruling->message},
-        {"why", ruling->why},
-        {"expected", ruling->expected},
-        {"actual", ruling->actual},
         {"instruction", instruction_text(arena, checked)},
         {"msl", msl_line(arena, judgement->msl, ruling->line)},
         {"log", judgement->log},
@@ -142,13 +128,14 @@ json_t *cli_checked_json(Arena *arena, const Checked *checked) {
         {"step", (size_t)ruling->step < COUNT_OF(step_words) && judgement->msl ? step_words[ruling->step] : NULL},
     };
     json_t *object = json_object(), *notes = json_array();
+    cli_json_string(object, "file", checked->file);
+    record_set_ruling(arena, object, ruling);
     for (size_t i = 0; i < COUNT_OF(strings); i++)
         cli_json_string(object, strings[i][0], strings[i][1]);
     set_number(object, "line", ruling->line);
     set_number(object, "column", ruling->column);
     if (ruling->witness)
-        set_strings(arena, object, "witness", ruling->witness->lines);
-    set_strings(arena, object, "assumes", ruling->assumes);
+        json_object_set_new(object, "witness", record_array(arena, ruling->witness->lines));
     for (uint32_t i = 0; i < ruling->notes.count; i++) {
         json_t *note = json_object();
         cli_json_string(note, "name", ruling->notes.items[i].name);

@@ -27,10 +27,18 @@ bool fault_is_same(const Ruling *a, const Ruling *b) {
     return verdict_is_finding(a->verdict) && a->verdict == b->verdict && !strcmp(a->key, b->key);
 }
 
-// Divergences whose keys differ only in the construct; for a moved load, also in what it is moved past.
+static bool ends_in_plain_type(const char *key) {
+    const char *last = strrchr(key, '/');
+    return last && (!strcmp(last, "/scalar") || !strcmp(last, "/vector") || !strcmp(last, "/struct"));
+}
+
+// Divergences whose keys differ only in the construct; for a moved load, also in what it is moved past. Breaches of
+// one rule that differ only in whether a value is a scalar, a vector or a struct.
 static bool is_kin(const Ruling *a, const Ruling *b) {
     static const char moved[] = "moved-load/";
-    if (a->verdict != VERDICT_DIVERGENT || b->verdict != VERDICT_DIVERGENT)
+    if (a->verdict != b->verdict ||
+        !(a->verdict == VERDICT_DIVERGENT ||
+          (a->verdict == VERDICT_ILL_FORMED && ends_in_plain_type(a->key) && ends_in_plain_type(b->key))))
         return false;
     const char *first = strchr(b->key, '/'), *last = strrchr(b->key, '/');
     size_t shared = strncmp(b->key, moved, strlen(moved)) ? (size_t)(last + 1 - b->key) : strlen(moved);
@@ -44,11 +52,19 @@ static bool has_defined_input(Arena *arena, const SpirvModule *module) {
 }
 
 static Ruling judge(Pursuit *pursuit, Worker *worker, const SpirvModule *module, Effort effort) {
-    return fault_judge(&pursuit->arena, worker, module, pursuit->settings->strict, effort);
+    worker_watch(worker, pursuit->settings->interrupted);
+    Ruling ruling = fault_judge(&pursuit->arena, worker, module, pursuit->settings->strict, effort);
+    worker_watch(worker, NULL);
+    return ruling;
 }
 
+static bool is_interrupted(const Pursuit *pursuit) {
+    return pursuit->settings->interrupted && *pursuit->settings->interrupted;
+}
+
+// A judgement that was cut short is no pass.
 static bool fails_on(Pursuit *pursuit, Worker *worker, const SpirvModule *module) {
-    return verdict_is_finding(judge(pursuit, worker, module, pursuit->effort).verdict);
+    return verdict_is_finding(judge(pursuit, worker, module, pursuit->effort).verdict) || is_interrupted(pursuit);
 }
 
 static void lower_effort(Pursuit *pursuit, const SpirvModule *best) {
@@ -96,7 +112,8 @@ static SpirvModule *pursue(Arena *arena, const SpirvModule *module, const Ruling
     bool defined = pursuit.defined = has_defined_input(&pursuit.arena, module);
     if (settings->baseline && !fails_on(&pursuit, settings->baseline, module))
         pursuit.baseline = settings->baseline;
-    ReduceTest test = {has_fault, tell_progress, &pursuit, settings->interrupted};
+    ReduceTest test = {has_fault, tell_progress, &pursuit, settings->interrupted,
+                       .keeps_buffers = fault->verdict == VERDICT_DIVERGENT};
 
     SpirvModule *result = NULL;
     bool is_timeout = fault->verdict == VERDICT_CRASH && !strcmp(fault->kind, "timeout");
@@ -107,7 +124,7 @@ static SpirvModule *pursue(Arena *arena, const SpirvModule *module, const Ruling
         worker_stop(impatient);
         pursuit.worker = settings->worker;
         // A translator that is slow, and not stuck, may finish the small module in its full time.
-        if (!has_fault(result, &pursuit))
+        if (!has_fault(result, &pursuit) && !is_interrupted(&pursuit))
             result = NULL;
         pursuit.defined = defined;
     }

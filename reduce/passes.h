@@ -53,6 +53,7 @@ Pass pass_plain_scalars; // argument: whether min and max change their sign with
 Pass pass_change_atomics; // argument: an index into the atomics of variants.h, times 2, plus 1 to keep an operand of 0
 Pass pass_change_shapes;  // argument: an index into its shapes, times 2, plus 1 to keep the last coordinate last
 Pass pass_move_to_buffers;
+Pass pass_move_to_workgroup; // from storage buffers alone, so that pass_move_to_buffers() can undo it
 Pass pass_make_compute;
 
 // canonical.c

@@ -170,6 +170,12 @@ static bool run_steps_keeping_values(Reducer *reducer) {
     return progress;
 }
 
+// Workgroup memory takes fewer declarations than a buffer. It comes last, because it hides what the module does.
+static bool run_last_step(Reducer *reducer) {
+    return !reducer->ordinary && !reducer->test->keeps_buffers &&
+           run_step(reducer, &(Step){pass_move_to_workgroup, SINGLY}, 0);
+}
+
 // Even these are tested: a fault may hang on an order, a binding or an id.
 static void make_canonical(Reducer *reducer) {
     static const struct {
@@ -199,7 +205,8 @@ static SpirvModule *reduce(Arena *arena, const SpirvModule *module, const Reduce
     do {
         while (run_steps(&reducer, coarse_steps, COUNT_OF(coarse_steps)))
             continue;
-    } while (run_steps(&reducer, fine_steps, COUNT_OF(fine_steps)) || run_steps_keeping_values(&reducer));
+    } while (run_steps(&reducer, fine_steps, COUNT_OF(fine_steps)) || run_steps_keeping_values(&reducer) ||
+             run_last_step(&reducer));
     make_canonical(&reducer);
     SpirvModule *result = spirv_clone(arena, reducer.best);
     arena_free(&reducer.kept);

@@ -13,6 +13,7 @@ typedef struct {
     void (*progress)(const SpirvModule *best, uint32_t tests, void *context);
     void *context;
     const volatile sig_atomic_t *interrupted; // may be NULL; once set, the best result so far is returned
+    bool keeps_buffers;                       // no buffer gives way to workgroup memory, which a run cannot read back
 } ReduceTest;
 
 // `module` must be valid and interesting. The result is in canonical form and lives in `arena`.

@@ -27,9 +27,14 @@ const AtomicVariant variant_atomics[VARIANT_ATOMICS] = {
 };
 
 const ShapeVariant variant_shapes[VARIANT_SHAPES] = {
-    {"1d", SpvDim1D, false, 1},      {"2d", SpvDim2D, false, 2},          {"texel-buffer", SpvDimBuffer, false, 1},
-    {"2d-array", SpvDim2D, true, 3}, {"1d-array", SpvDim1D, true, 2},     {"3d", SpvDim3D, false, 3},
-    {"cube", SpvDimCube, false, 3},  {"cube-array", SpvDimCube, true, 3},
+    {"1d", SpvDim1D, false, 1, "a 1D image"},
+    {"2d", SpvDim2D, false, 2, "a 2D image"},
+    {"texel-buffer", SpvDimBuffer, false, 1, "a texel buffer"},
+    {"2d-array", SpvDim2D, true, 3, "a 2D array image"},
+    {"1d-array", SpvDim1D, true, 2, "a 1D array image"},
+    {"3d", SpvDim3D, false, 3, "a 3D image"},
+    {"cube", SpvDimCube, false, 3, "a cube image"},
+    {"cube-array", SpvDimCube, true, 3, "a cube array image"},
 };
 
 const uint32_t variant_versions[VARIANT_VERSIONS] = {10100, 10200, 20000, 20100, 20200, 20300,
@@ -232,17 +237,23 @@ static bool is_access(const SpirvInstruction *instruction) {
            spirv_is_atomic(instruction->opcode);
 }
 
-// Sends the loads, stores and atomics of numbers that go through `root` to a new buffer.
+// The type of the number that the instruction loads, stores or updates through `root`; 0 if it does no such thing.
+static uint32_t accessed_number(const SpirvModule *module, const SpirvInstruction *access,
+                                const SpirvInstruction *root) {
+    if (!is_access(access) || query_root(module, access->operands[0]) != root)
+        return 0;
+    uint32_t type = query_pointee(module, access->operands[0]);
+    SpvOp kind = query_opcode(module, type);
+    return kind == SpvOpTypeInt || kind == SpvOpTypeFloat || kind == SpvOpTypeVector ? type : 0;
+}
+
 static void move_to_buffer(Cut *cut, const SpirvInstruction *root) {
     SpirvModule *module = cut->module;
     uint32_t buffer = 0, held = 0;
     for (uint32_t position = cut->body; position < cut->count; position++) {
         SpirvInstruction *access = cut->code[position];
-        if (!is_access(access) || query_root(module, access->operands[0]) != root)
-            continue;
-        uint32_t type = query_pointee(module, access->operands[0]);
-        SpvOp kind = query_opcode(module, type);
-        if (kind != SpvOpTypeInt && kind != SpvOpTypeFloat && kind != SpvOpTypeVector)
+        uint32_t type = accessed_number(module, access, root);
+        if (!type)
             continue;
         if (type != held)
             buffer = declare_buffer(cut, held = type);
@@ -259,6 +270,54 @@ void pass_move_to_buffers(Cut *cut) {
         if (storage != SpvStorageClassMax && storage != SpvStorageClassFunction &&
             query_root(cut->module, root->id) == root && cut_take(cut))
             move_to_buffer(cut, root);
+    }
+}
+
+// Each block stores to the variable before it uses it, so that nothing reads what was never written.
+static void move_to_workgroup(Cut *cut, const SpirvInstruction *root) {
+    uint32_t variable = 0, held = 0;
+    bool stored = false;
+    for (uint32_t position = cut->body; position < cut->count; position++) {
+        SpirvInstruction *access = cut->code[position];
+        uint32_t type = accessed_number(cut->module, access, root);
+        stored &= access->opcode != SpvOpLabel && (!type || type == held);
+        if (!type)
+            continue;
+        if (type != held) {
+            uint32_t pointer =
+                spirv_intern(cut->module, SpvOpTypePointer, 0, SPIRV_WORDS(SpvStorageClassWorkgroup, type));
+            variable = declare(cut, SpvOpVariable, pointer, SPIRV_WORDS(SpvStorageClassWorkgroup));
+            held = type;
+        }
+        if (!stored && access->opcode != SpvOpStore)
+            cut_insert(cut, position, SpvOpStore, 0, SPIRV_WORDS(variable, cut_constant(cut, type, FILL_ZERO)));
+        stored = true;
+        access->operands[0] = variable;
+    }
+    cut_list_interface(cut);
+}
+
+// With more invocations in a workgroup, plain stores to its memory would race.
+static bool has_one_invocation(const Cut *cut) {
+    bool one = false;
+    for (uint32_t position = 0; position < cut->body; position++) {
+        const SpirvInstruction *instruction = cut->code[position];
+        const uint32_t *operands = instruction->operands;
+        if (instruction->opcode == SpvOpExecutionMode && operands[1] == SpvExecutionModeLocalSize)
+            one = operands[2] == 1 && operands[3] == 1 && operands[4] == 1;
+        if (instruction->opcode == SpvOpDecorate && operands[1] == SpvDecorationBuiltIn &&
+            operands[2] == SpvBuiltInWorkgroupSize)
+            return false;
+    }
+    return one;
+}
+
+void pass_move_to_workgroup(Cut *cut) {
+    for (uint32_t position = 0; position < cut->body; position++) {
+        const SpirvInstruction *root = cut->code[position];
+        if (root->opcode == SpvOpVariable && root->operands[0] == SpvStorageClassStorageBuffer &&
+            has_one_invocation(cut) && cut_take(cut))
+            move_to_workgroup(cut, root);
     }
 }
 

@@ -14,6 +14,7 @@ typedef struct {
     SpvDim dimension;
     bool arrayed;
     uint32_t lanes; // of a coordinate
+    const char *phrase;
 } ShapeVariant;
 
 enum { VARIANT_INTEGER_ATOMICS = 15, VARIANT_ATOMICS = 18, VARIANT_SHAPES = 8, VARIANT_VERSIONS = 11 };

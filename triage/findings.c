@@ -92,9 +92,15 @@ static void sign(Findings *findings, Arena *arena, Failure *failure) {
     if (failure->fault.verdict != VERDICT_CRASH || !strcmp(failure->fault.kind, "internal-error")) {
         Failure general = {fault_generalise(arena, failure->repro, &failure->fault, &pursuit), NULL, failure->build};
         failure->needs = signature_needs(arena, general.module);
-        if (failure->fault.verdict == VERDICT_DIVERGENT && !is_interrupted(findings) &&
+        if (failure->fault.verdict != VERDICT_CRASH && !is_interrupted(findings) &&
             judge(findings, arena, &general, EFFORT_FULL))
             key = general.fault.key;
+        // How a clash shows depends on what the name hides and on where that is used, and neither is the cause.
+        if (!is_interrupted(findings) && failure->fault.verdict == VERDICT_ILL_FORMED &&
+            signature_needs_a_spelling(general.module)) {
+            key = "ill-formed/reserved name";
+            failure->needs = (Strings){0};
+        }
     }
     failure->reduced = !is_interrupted(findings);
     if (!failure->reduced)

@@ -44,6 +44,21 @@ json_t *record_array(Arena *arena, Strings strings) {
     return array;
 }
 
+void record_set_ruling(Arena *arena, json_t *record, const Ruling *ruling) {
+    const char *const texts[][2] = {
+        {"verdict", verdict_word(ruling->verdict)},
+        {"kind", ruling->kind},
+        {"key", ruling->key},
+        {"message", ruling->message},
+        {"why", ruling->why},
+        {"expected", ruling->expected},
+        {"actual", ruling->actual},
+    };
+    for (uint32_t i = 0; i < COUNT_OF(texts); i++)
+        record_set(arena, record, texts[i][0], texts[i][1]);
+    json_object_set_new(record, "assumes", record_array(arena, ruling->assumes));
+}
+
 Strings record_lines(Arena *arena, const char *text) {
     Strings lines = {0};
     while (*text) {
@@ -237,15 +252,8 @@ json_t *record_make(Arena *arena, const RecordSource *source, const Judgement *j
     json_t *record = json_pack("{si}", "format", RECORD_FORMAT);
     const char *const texts[][2] = {
         {"signature", source->signature},
-        {"title", signature_title(arena, source->repro, ruling)},
+        {"title", signature_title(arena, source->repro, ruling, source->needs)},
         {"status", source->known ? "known" : "new"},
-        {"verdict", verdict_word(ruling->verdict)},
-        {"kind", ruling->kind},
-        {"key", ruling->key},
-        {"message", ruling->message},
-        {"why", ruling->why},
-        {"expected", ruling->expected},
-        {"actual", ruling->actual},
         {"translator", worker_translator_name(source->builds.items[source->build].worker)},
         {"options", options_string(arena, &judgement->options)},
         {"msl", judgement->msl},
@@ -254,12 +262,12 @@ json_t *record_make(Arena *arena, const RecordSource *source, const Judgement *j
     };
     for (uint32_t i = 0; i < COUNT_OF(texts); i++)
         record_set(arena, record, texts[i][0], texts[i][1]);
+    record_set_ruling(arena, record, ruling);
     json_object_update_new(record, json_pack("{sbsbsisisisi}", "reduced", source->reduced, "strict", source->strict,
                                              "instructions", reduce_size(source->repro), "original_instructions",
                                              reduce_size(source->original), "instruction", ruling->instruction, "line",
                                              ruling->line));
     json_object_set_new(record, "needs", record_array(arena, source->needs));
-    json_object_set_new(record, "assumes", record_array(arena, ruling->assumes));
     json_object_set_new(record, "witness",
                         record_array(arena, ruling->witness ? ruling->witness->lines : (Strings){0}));
 

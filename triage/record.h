@@ -34,6 +34,8 @@ json_t *record_make(Arena *arena, const RecordSource *source, const Judgement *j
 
 // Leaves the member out if `value` is NULL.
 void record_set(Arena *arena, json_t *record, const char *key, const char *value);
+// The verdict and the oracle's account of it, under the names that `check --json` uses too.
+void record_set_ruling(Arena *arena, json_t *record, const Ruling *ruling);
 // "" and 0 for a member that is missing or of another type, since anyone may have edited the file.
 const char *record_text(const json_t *record, const char *key);
 uint32_t record_number(const json_t *record, const char *key);

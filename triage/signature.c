@@ -117,6 +117,21 @@ Strings signature_needs(Arena *arena, const SpirvModule *general) {
     return needs.needs;
 }
 
+bool signature_needs_a_spelling(const SpirvModule *general) {
+    uint32_t names = 0;
+    const char *name = "";
+    for (uint32_t position = 0; position < general->instructions.count; position++) {
+        const SpirvInstruction *instruction = general->instructions.items[position];
+        if (instruction->opcode == SpvOpName || instruction->opcode == SpvOpMemberName) {
+            names++;
+            name = spirv_string(instruction, instruction->opcode == SpvOpName ? 1 : 2);
+        }
+    }
+    // A name that is no identifier, or that looks like a generated one, has to be dealt with in another way.
+    static const char word[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+    return names == 1 && strlen(name) > 1 && isalpha((unsigned char)*name) && !name[strspn(name, word)];
+}
+
 const char *signature_make(Arena *arena, const char *key, Strings needs) {
     Text whole = {arena}, name = {arena};
     text_append(&whole, key);
@@ -155,10 +170,10 @@ const SpirvInstruction *signature_atomic(const SpirvModule *module, const Ruling
     return atomic;
 }
 
-static const char *place_of(Arena *arena, const SpirvModule *module, const SpirvInstruction *atomic) {
+static const char *place_of(const SpirvModule *module, const SpirvInstruction *atomic) {
     const SpirvInstruction *image = image_of(module, atomic);
     if (image && variant_shape_index(image) < VARIANT_SHAPES)
-        return arena_format(arena, "a %s image", variant_shapes[variant_shape_index(image)].name);
+        return variant_shapes[variant_shape_index(image)].phrase;
     switch (query_storage(module, atomic->operands[0])) {
     case SpvStorageClassImage: return "an image";
     case SpvStorageClassWorkgroup: return "workgroup memory";
@@ -167,14 +182,21 @@ static const char *place_of(Arena *arena, const SpirvModule *module, const Spirv
     }
 }
 
-const char *signature_title(Arena *arena, const SpirvModule *repro, const Ruling *ruling) {
+const char *signature_title(Arena *arena, const SpirvModule *repro, const Ruling *ruling, Strings needs) {
     Text title = {arena};
-    const SpirvInstruction *atomic = signature_atomic(repro, ruling);
-    text_append(&title, "MSL: ");
-    if (atomic)
-        text_format(&title, "%s on %s: ", spirv_opcode_name(atomic->opcode), place_of(arena, repro, atomic));
-    if (ruling->verdict == VERDICT_ILL_FORMED)
-        text_append(&title, "the output does not compile: ");
+    if (ruling->verdict != VERDICT_CRASH)
+        text_append(&title, ruling->verdict == VERDICT_ILL_FORMED ? "Invalid MSL: " : "Wrong MSL: ");
     text_append_span(&title, ruling->message, strcspn(ruling->message, "\r\n"));
+    if (title.length)
+        title.characters[0] = (char)toupper((unsigned char)title.characters[0]);
+    const SpirvInstruction *atomic = signature_atomic(repro, ruling);
+    if (!atomic)
+        return text_string(&title);
+    // A repro may be on workgroup memory only because that is shorter.
+    bool telling = query_storage(repro, atomic->operands[0]) != SpvStorageClassWorkgroup;
+    for (uint32_t i = 0; i < needs.count; i++)
+        telling |= !strcmp(needs.items[i], "workgroup");
+    text_format(&title, " (%s%s%s)", spirv_opcode_name(atomic->opcode), telling ? " on " : "",
+                telling ? place_of(repro, atomic) : "");
     return text_string(&title);
 }

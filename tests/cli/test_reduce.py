@@ -77,6 +77,31 @@ class ReduceTest(CliTest):
         self.assertIn("OpAtomicUMax", best)
         self.assertNotIn("OpName", best)
 
+    def test_an_interrupt_does_not_wait_for_a_test_or_a_translator(self) -> None:
+        # The first call fails at once, and the second would take a minute.
+        slow = self.script('[ -e first ] && { touch ready; exec sleep 60; }\ntouch first\n'
+                           '[ "$1" = crash ] && kill -SEGV $$\nexit 0')
+        for words in (["--", str(slow)], ["--translator", f"cmd:'{slow}' crash", "--timeout", "100"]):
+            with subprocess.Popen([MSLFUZZ, "reduce", SIGNED_MAX, "-o", "best.spv", *words], cwd=self.folder,
+                                  stdout=subprocess.DEVNULL) as process:
+                while not (self.folder / "ready").exists() and process.poll() is None:
+                    time.sleep(0.01)
+                process.terminate()
+                self.assertEqual(process.wait(30), 130)
+            for name in ("first", "ready", "best.spv"):
+                (self.folder / name).unlink()
+
+    def test_a_buffer_gives_way_to_initialised_workgroup_memory_unless_the_fault_is_a_divergence(self) -> None:
+        shader = self.write("and.comp", "#version 450\nlayout(binding = 0) buffer B { uint cell; };\n"
+                            "void main() { atomicAnd(cell, 5u); atomicXor(cell, 5u); }")
+        self.mslfuzz("reduce", shader, "--translator", "reference:glsl-function", "-o", "small.spvasm")
+        self.assertRegex((self.folder / "small.spvasm").read_text(), r"(?s)Workgroup.*OpStore.*OpAtomicAnd")
+        finding = self.json_lines("triage", shader, "--translator", "reference:glsl-function", "--out", "out",
+                                  "--no-confirm", status=1)[0]
+        self.assertNotIn("workgroup", finding["signature"] + finding["message"])
+        self.mslfuzz("reduce", shader, "--translator", "reference:dropped-atomic", "-o", "small.spvasm")
+        self.assertNotIn("Workgroup", (self.folder / "small.spvasm").read_text())
+
     def test_refusals(self) -> None:
         self.assert_refused("-o FILE", "reduce", SIGNED_MAX)
         self.assert_refused("no fault to keep", "reduce", SIGNED_MAX, "--translator", "reference", "-o", "out.spv")

@@ -65,7 +65,7 @@ class ReportTest(CliTest):
     def test_report_md_tells_the_whole_story(self) -> None:
         self.mslfuzz("triage", SIGNED_MAX, *FAULTY, "--out", "out", status=1)
         report = (self.folders()[0] / "report.md").read_text()
-        self.assertRegex(report, r"\A# MSL: OpAtomicSMax .*\n\n")
+        self.assertRegex(report, r"\A# Wrong MSL: an atomic max .*OpAtomicSMax on a 1D image\\?\)\n\n")
         self.assertRegex(report, r"OpAtomicSMax .* ; <-- here\n")
         self.assertRegex(report, r"atomic_fetch_max.* // <-- here\n")
         self.assertIn("| Opcode | OpAtomicSMax, OpAtomicSMin | OpAtomicIAdd, ", report)

@@ -60,6 +60,15 @@ class TriageTest(CliTest):
         findings, _ = self.triage(self.write("two.comp", TWO_FAULTS), "--translator", f"lib:{library('system')}")
         self.assertEqual(sorted(finding["verdict"] for finding in findings), ["divergent", "ill-formed"])
 
+    def test_names_that_should_be_reserved_are_one_finding(self) -> None:
+        for name in ("new", "memory_order_relaxed"):
+            self.write(f"pile/{name}.spvasm", SIGNED_MAX.read_text().replace(
+                "OpDecorate", f'OpName %image "{name}"\nOpDecorate', 1))
+        system = ("--translator", f"lib:{library('system')}")
+        self.assertEqual(len({result["key"] for result in self.json_lines("check", "pile", *system, status=1)}), 2)
+        (finding,), _ = self.triage("pile", *system)
+        self.assertEqual(finding["signature"], "ill-formed.reserved-name")
+
     def test_the_folders_of_fuzzing_engines(self) -> None:
         self.program("spirv-as", "--target-env", "vulkan1.0", SIGNED_MAX, "-o", "module.spv")
         module = (self.folder / "module.spv").read_bytes()
