@@ -562,7 +562,7 @@ bool blame_difference(Arena *arena, const Comparison *comparison, Placings *plac
         break;
     }
     Blame earlier = {0};
-    if (blame_earlier_pair(&(Inquiry){arena, inquiry.spirv, inquiry.msl, difference, &earlier}))
+    if (blame_earlier_pair(&(Inquiry){arena, inquiry.spirv, inquiry.msl, difference, placings, &earlier}))
         *blame = earlier;
     // A difference that explains itself needs no other cause.
     bool is_plain = strstr(blame->key, "/atomic-sign/") || strstr(blame->key, "/atomic-drops-layer/") || blame->assumes;
