@@ -247,11 +247,18 @@ static bool blame_atomic(const Inquiry *inquiry) {
     return !lacks_layout(object_of(inquiry, &ours->access)) || theirs_left < ours_left;
 }
 
+static uint32_t count_writers(const IrProgram *program) {
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < program->atomics.count; i++)
+        count += program->atomics.items[i].kind != ATOMIC_LOAD;
+    return count;
+}
+
 // Matching passes over steps that change nothing, so the difference may surface some steps after its cause. While the
 // two runs take the same kinds of step, the first pair that disagrees is the better suspect.
 static bool blame_earlier_pair(const Inquiry *inquiry) {
     const Machine *spirv = inquiry->spirv, *msl = inquiry->msl;
-    bool same_sites = spirv->program->atomics.count == msl->program->atomics.count;
+    bool same_sites = count_writers(spirv->program) == count_writers(msl->program);
     for (uint32_t i = 0;
          same_sites && i <= inquiry->difference->event && i < spirv->steps.count && i < msl->steps.count; i++) {
         const Step *ours = &spirv->steps.items[i], *theirs = &msl->steps.items[i];
