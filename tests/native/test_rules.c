@@ -72,6 +72,7 @@ static void gaps_in_the_stand_in_count_for_nothing(void **state) {
         {"colour.gather(sampler(), float2(0));", "may be lacking"},
         {"float2 a = float2x2(float2(0), float2(0)) * float2(0);", "may be lacking"},
         {"uint a = min(1u, 2);", "may be lacking"},
+        {"uint a [[unknown(0]];", "may not see"},
         {"bfloat a; _12 = a;", "may be lacking"},
         {"#include \"other.h\"", "not Metal's"},
     };
@@ -87,6 +88,11 @@ static void right_forms_are_accepted(void **state) {
         {"atomic_load_explicit((coherent(device) volatile device atomic_uint*)&data.v[0], memory_order_acquire);",
          "accepts", 40100},
         {"struct Pair { thread int& at() thread; device int& at() device; const constant int& at() const constant; };",
+         "accepts"},
+        {"struct S { uint e; const constant uint& at() const constant { return e; }"
+         " const device uint& at() const device { return e; } const threadgroup uint& at() const threadgroup { return "
+         "e; } };"
+         "const device S& s = *(const device S*)&data; (device atomic_uint*)&s.at();",
          "accepts"},
         {"takeDevice(data.v[1]); float a = min(1.5, colour.read(ushort2(0)).r);", "accepts"},
     };

@@ -53,6 +53,7 @@ static void adapt_number(const Adapter *adapter, Token *token) {
 static void adapt_member_qualifier(const Adapter *adapter, uint32_t index) {
     static const char *const spaces[] = {"thread",   "device",     "constant", "threadgroup", "threadgroup_imageblock",
                                          "ray_data", "object_data"};
+    enum { STANDIN_SPACES = 4 }; // the first so many exist in the pass that checks address spaces
     const Tokens *tokens = adapter->tokens;
     uint32_t before = index - 1;
     while (token_is_any(tokens, before, "const volatile coherent"))
@@ -65,7 +66,10 @@ static void adapt_member_qualifier(const Adapter *adapter, uint32_t index) {
         Text attributes = {adapter->arena};
         for (uint32_t i = 0; i < space; i++)
             text_append(&attributes, "__attribute__((enable_if(true, \"\")))");
-        tokens->items[index].replacement = text_string(&attributes);
+        tokens->items[index].replacement =
+            space < STANDIN_SPACES
+                ? arena_format(adapter->arena, "STANDIN_THIS(%s, %s)", spaces[space], text_string(&attributes))
+                : text_string(&attributes);
     }
 }
 

@@ -13,12 +13,14 @@
 #define constant __constant
 #define thread __private
 #define read_write read_and_write
+#define STANDIN_THIS(space, distinction) space
 #define STANDIN_WORKGROUP(name) threadgroup name##_workgroup_type &name = *(threadgroup name##_workgroup_type *)0
 #else
 #define device
 #define threadgroup
 #define constant const
 #define thread
+#define STANDIN_THIS(space, distinction) distinction
 #define STANDIN_WORKGROUP(name) static name##_workgroup_type name
 #endif
 #define kernel
