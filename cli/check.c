@@ -116,10 +116,7 @@ static Checked *judge_file(const Run *run, Arena *arena, const char *path) {
             results[i] = judge_entries(run, arena, column, results[i], entries);
             continue;
         }
-        const char *named = arena_format(arena, "%s: ", path);
-        size_t skip = strncmp(error.message, named, strlen(named)) == 0 ? strlen(named) : 0;
-        results[i].judgement.ruling =
-            (Ruling){VERDICT_INVALID, .message = arena_format(arena, "%s", error.message + skip)};
+        results[i].judgement.ruling = cli_unreadable(arena, path, &error);
     }
     return results;
 }
@@ -203,7 +200,7 @@ static void print_results(const Run *run, Arena *arena, const Checked *results) 
     if (run->cli->json) {
         print_json(run, arena, results);
     } else if (alone && results[0].judgement.ruling.verdict == VERDICT_INVALID) {
-        cli_warn("%s: invalid: %s", results[0].file, results[0].judgement.ruling.message);
+        cli_show_invalid(results);
     } else if (alone && run->columns.count == 1) {
         cli_show(arena, results);
     } else if (alone) {
@@ -261,11 +258,12 @@ static void check_all(Run *run) {
 
 int command_check(Cli *cli) {
     Run run = {cli};
-    const char *sweep = NULL;
+    const char *sweep = NULL, *output = NULL;
     const Flag flags[] = {
         {"--msl-versions", "LIST", "judge under each of these MSL versions (2.4,3.0,3.1, or all), in one table",
          .string = &sweep},
         {"--verbose", NULL, "with many modules, show each finding in full", .on = &run.verbose, .alias = "-v"},
+        {"--output", "FILE", "ignored, so that a spirv-cross command line can be pasted", .string = &output},
         {0},
     };
     cli_parse(

@@ -137,6 +137,10 @@ typedef struct {
     double seconds;
 } Checked;
 
+// The ruling on a file that could not be loaded.
+Ruling cli_unreadable(Arena *arena, const char *path, const Error *error);
+// One line on standard error, for a command whose only module is `invalid`.
+void cli_show_invalid(const Checked *checked);
 // The verdict, and for a finding the SPIR-V instruction, the MSL line, the witness, both outcomes and the cause.
 void cli_show(Arena *arena, const Checked *checked);
 // The object that --json prints; the caller may add to it.

@@ -8,6 +8,10 @@
 enum { MOST_INPUTS = 10000 };
 
 static void print_text(Arena *arena, const Checked *checked, const Confirmation *confirmation) {
+    if (checked->judgement.ruling.verdict == VERDICT_INVALID) {
+        cli_show_invalid(checked);
+        return;
+    }
     cli_show(arena, checked);
     cli_print("\nexecution: %s: %s\n", execution_word(confirmation->execution), confirmation->message);
     if (confirmation->spirv_surprise)
@@ -48,7 +52,7 @@ static Checked judge_input(Cli *cli) {
     SpirvModule *module = spirv_load(cli->arena, cli->inputs.items[0], &cli->load, &error);
     Checked checked = {cli->inputs.items[0], module, .metal = cli->metal};
     if (!module) {
-        checked.judgement.ruling = (Ruling){VERDICT_INVALID, .message = arena_format(cli->arena, "%s", error.message)};
+        checked.judgement.ruling = cli_unreadable(cli->arena, checked.file, &error);
         return checked;
     }
     SpirvInstructions entries = cli_entry_points(cli, cli->arena, module, &error);
@@ -101,7 +105,7 @@ int command_confirm(Cli *cli) {
     confirm_cases(cli->arena, &settings, &subject, 1);
     checked.seconds = clock_seconds() - start;
     (cli->json ? print_json : print_text)(cli->arena, &checked, &subject.confirmation);
-    if (amber)
+    if (amber && judgement->ruling.verdict != VERDICT_INVALID)
         write_amber(cli->arena, &checked, amber);
     return subject.confirmation.execution == EXECUTION_CONTRADICTED ? EXIT_UNDECIDED
                                                                     : verdict_exit_status(judgement->ruling.verdict);

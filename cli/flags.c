@@ -135,6 +135,8 @@ static double parse_seconds(const char *name, const char *value) {
                                                     : 0;
     if (unit == value || scale == 0 || !isfinite(number) || number < 0 || number * scale > 1e9)
         cli_fail("%s takes a time such as 30, 1.5, 5m or 2h, not '%s'", name, value);
+    if (number == 0)
+        cli_fail("%s takes a time of more than 0", name);
     return number * scale;
 }
 

@@ -125,7 +125,7 @@ int command_reduce(Cli *cli) {
                             "  mslfuzz reduce shader.spv -o small.spv -- ./still-fails.sh\n",
                             TAKES_TRANSLATOR | TAKES_MODULES | TAKES_STRICT | TAKES_JSON | TAKES_REST, 1, 1, flags});
     const char *path = cli->inputs.items[0];
-    if (!reduction.output)
+    if (!reduction.output || !strcmp(reduction.output, "-"))
         cli_fail("reduce needs -o FILE");
     if (is_same_file(path, reduction.output))
         cli_fail("-o names the module itself, which would be lost: choose another file");

@@ -31,6 +31,8 @@ int command_report(Cli *cli) {
                             "  mslfuzz report out --format sarif -o mslfuzz.sarif\n"
                             "  mslfuzz report out --format known -o known.json\n",
                             0, 1, 1, flags});
+    if (output && !strcmp(output, "-"))
+        output = NULL;
     Arena *arena = cli->arena;
     size_t length = strlen(cli->inputs.items[0]);
     while (length > 1 && cli->inputs.items[0][length - 1] == '/')

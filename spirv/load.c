@@ -89,7 +89,11 @@ static bool run_tool(Arena *arena, const char *const *arguments, Bytes input, Pr
     const char *said = strcasestr(result->errors.data, "error:");
     said = said ? said : strcasestr(result->output.data, "error:");
     said = said ? said + strlen("error:") : " it failed";
-    return !result->status || error_set(error, "%s:%.*s", arguments[0], (int)strcspn(said, "\n"), said);
+    // The tool read the user's file from its standard input.
+    bool has_line = !strncmp(said, " stdin:", strlen(" stdin:"));
+    said += has_line ? strlen(" stdin:") : 0;
+    return !result->status ||
+           error_set(error, "%s:%s%.*s", arguments[0], has_line ? " line " : "", (int)strcspn(said, "\n"), said);
 }
 
 static SpirvModule *compile_glsl(Arena *arena, Bytes text, const char *path, const char *stage, Error *error) {

@@ -226,7 +226,9 @@ Filed findings_add(Findings *findings, const SpirvModule *module, const Finding 
 
 // Of two results for one module, the one that counts.
 static Filed weightier(Filed a, Filed b) {
-    return a == FILED_ERROR || b == FILED_ERROR ? FILED_ERROR : a < b ? a : b;
+    if (a == FILED_ERROR || b == FILED_ERROR)
+        return FILED_ERROR;
+    return a == FILED_PASSES ? b : b == FILED_PASSES || a < b ? a : b;
 }
 
 // How many of the module's first atomics it takes to fail, given that it fails with all. `failure` gets that part.
@@ -258,8 +260,14 @@ static Filed file_every_fault(Findings *findings, Failure whole, Error *error) {
     for (uint32_t round = 0; whole.module && filed != FILED_ERROR && !is_interrupted(findings); round++) {
         Arena *arena = &arenas[round % 2]; // the other holds the module
         arena_reset(arena);
-        if (!judge(findings, arena, &whole, round ? EFFORT_BRIEF : EFFORT_FULL))
+        if (!judge(findings, arena, &whole, round ? EFFORT_BRIEF : EFFORT_FULL)) {
+            // The oracle knows of more that Vulkan forbids than the validator does.
+            if (round == 0 && whole.fault.verdict == VERDICT_INVALID) {
+                error_set(error, "%s", whole.fault.message);
+                filed = FILED_INVALID;
+            }
             break;
+        }
         Failure part = whole;
         uint32_t culprit = find_culprit(findings, arena, &part);
         // What the module as a whole shows is filed too, whatever its parts show.

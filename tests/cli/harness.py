@@ -13,6 +13,9 @@ BUILD = Path(os.environ.get("MSLFUZZ_BUILD", SOURCE / "build")).resolve()
 MSLFUZZ = BUILD / "mslfuzz"
 # OpAtomicSMax of 0xFFFFFFFF on an R32ui image.
 SIGNED_MAX = SOURCE / "examples" / "signed-max.spvasm"
+# A 1D storage image without the capability Image1D: the validator accepts it, and Vulkan does not.
+FORBIDDEN = SIGNED_MAX.read_text().replace("%uint 2D 0 0", "%uint 1D 0 1").replace(
+    "OpCapability Shader", "OpCapability Shader\nOpCapability Sampled1D")
 
 Word = str | Path | float
 

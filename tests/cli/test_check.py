@@ -93,6 +93,10 @@ class Check(CliTest):
         os.close(ours)
         os.close(theirs)
 
+    def test_a_pasted_output_flag_writes_nothing(self) -> None:
+        self.mslfuzz("check", "--msl", SIGNED_MAX, "--output", "mine.metal", "--translator", "reference")
+        self.assertFalse((self.folder / "mine.metal").exists())
+
     def test_the_real_translator(self) -> None:
         spec = f"lib:{library('current')}"
         for options in ("--msl-version 3.0", "--msl-version 3.1", "--preset moltenvk"):

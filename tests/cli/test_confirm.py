@@ -48,6 +48,8 @@ class ConfirmTest(CliTest):
     def test_an_unreadable_module_is_invalid(self) -> None:
         result = self.json("confirm", self.write("junk.spv", b"\x00\x01junk"), *RIGHT, status=2)
         self.assertEqual((result["verdict"], result["execution"]), ("invalid", "not-run"))
+        self.assert_refused("mslfuzz: empty.spv: invalid: the module is empty", "confirm",
+                            self.write("empty.spv", b"").name, *RIGHT, "--amber", "out.amber")
 
     def test_an_amber_script_is_written_for_a_divergence_only(self) -> None:
         self.mslfuzz("confirm", SIGNED_MAX, *FAULTY, "--amber", "fault.amber", status=1)

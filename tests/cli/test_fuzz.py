@@ -160,7 +160,15 @@ class FuzzTest(CliTest):
         self.wait_until(lambda: any((self.folder / "sync").glob("mslfuzz-*/.synced/other")))
         self.wait_until(lambda: any((self.folder / "sync").glob("mslfuzz-*/queue/id:*src:*")))
 
+    def test_a_long_title_is_cut_to_fit_and_kept_whole_in_the_report(self) -> None:
+        words = "Bad cast: " + "very long " * 30
+        done = self.mslfuzz("fuzz", "--out", "out", "--jobs", 1, "--stop-on-first", "--time", 30, "--translator",
+                            f"cmd:sh -c 'echo {words} >&2; exit 1'", status=1)
+        self.assertRegex(done.stdout, r"\A.{100,157}\.\.\.\n")
+        self.assertIn("very long " * 15, next(self.folder.glob("out/findings/*/report.md")).read_text())
+
     def test_mistakes_are_named(self) -> None:
+        self.assert_refused("more than 0", "fuzz", "--out", "out", "--time", 0)
         self.assert_refused("--out", "fuzz")
         self.assert_refused("--engine afl", "fuzz", "--out", "out", "--sync", "sync")
         self.assert_refused("absent", "fuzz", "--out", "out", "--translator", "lib:absent")

@@ -117,6 +117,7 @@ class Inputs(CliTest):
                 self.assert_refused(cause, "check", path)
                 self.assert_refused(cause, "translate", path)
                 self.assertEqual(self.json("check", path, status=2)["verdict"], "invalid")
+        self.assert_refused("line 2: 'x'", "check", self.write("bad.comp", "#version 450\nvoid main() { x; }\n"))
         self.assert_refused("No such file", "check", "missing.spv")
         (self.folder / "nothing").mkdir()
         self.assert_refused("there is no SPIR-V", "check", "nothing")

@@ -104,6 +104,7 @@ class ReduceTest(CliTest):
 
     def test_refusals(self) -> None:
         self.assert_refused("-o FILE", "reduce", SIGNED_MAX)
+        self.assert_refused("-o FILE", "reduce", SIGNED_MAX, *FAULTY, "-o", "-")
         self.assert_refused("no fault to keep", "reduce", SIGNED_MAX, "--translator", "reference", "-o", "out.spv")
         self.assert_refused("exited with 1", "reduce", SIGNED_MAX, "-o", "out.spv", "--", "false")
         self.assert_refused("no-such-test", "reduce", SIGNED_MAX, "-o", "out.spv", "--", "no-such-test")

@@ -120,6 +120,10 @@ class ReportTest(CliTest):
         self.assertIn("atomic_fetch_max", seen["marks"][1])
         self.assertGreater(seen["tested"], 0)
 
+    def test_a_dash_is_standard_output(self) -> None:
+        (self.folder / "out" / "findings").mkdir(parents=True)
+        self.assertEqual(self.mslfuzz("report", "out", "-o", "-").stdout, "# mslfuzz: 0 findings\n")
+
     def test_refusals(self) -> None:
         self.assert_refused("no findings folder", "report", ".")
         self.write("out/findings/new/finding.json", '{"format": 2}')

@@ -4,7 +4,7 @@ import shlex
 import unittest
 from typing import Any
 
-from harness import BUILD, SIGNED_MAX, CliTest, Word, library
+from harness import BUILD, FORBIDDEN, SIGNED_MAX, CliTest, Word, library
 
 MOCKS = BUILD / "tests" / "cli"
 FRAGMENT = """#version 450
@@ -102,8 +102,7 @@ class Deaths(CliTest):
         self.assertEqual(self.fail_with("memory", "--timeout", "60")["kind"], "out-of-memory")
 
     def test_a_crash_on_what_vulkan_forbids_and_the_validator_accepts_is_no_finding(self) -> None:
-        module = self.write("1d.spvasm", SIGNED_MAX.read_text().replace("%uint 2D 0 0", "%uint 1D 0 1").replace(
-            "OpCapability Shader", "OpCapability Shader\nOpCapability Sampled1D"))
+        module = self.write("1d.spvasm", FORBIDDEN)
         for fault in ("null", "internal"):
             result = self.json("check", module, "--msl-version", "3.1", "--translator", f"lib:{MOCKS}/mock.so",
                                status=2, environment={"MOCK_FAULT": fault})

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import test_reduce
-from harness import MSLFUZZ, SIGNED_MAX, CliTest, Word, library
+from harness import FORBIDDEN, MSLFUZZ, SIGNED_MAX, CliTest, Word, library
 
 FAULTY = test_reduce.FAULTY
 FILES = {"repro.spv", "repro.spvasm", "output.metal", "finding.json", "report.md", "original.spv"}
@@ -68,6 +68,11 @@ class TriageTest(CliTest):
         self.assertEqual(len({result["key"] for result in self.json_lines("check", "pile", *system, status=1)}), 2)
         (finding,), _ = self.triage("pile", *system)
         self.assertEqual(finding["signature"], "ill-formed.reserved-name")
+
+    def test_what_vulkan_forbids_and_the_validator_accepts_is_set_aside(self) -> None:
+        _, summary = self.triage(self.write("1d.spvasm", FORBIDDEN), *FAULTY, status=0)
+        self.assertEqual((summary["invalid"], summary["passing"]), (1, 0))
+        self.assertTrue(any("Vulkan forbids" in path.read_text() for path in (self.folder / "out/invalid").iterdir()))
 
     def test_the_folders_of_fuzzing_engines(self) -> None:
         self.program("spirv-as", "--target-env", "vulkan1.0", SIGNED_MAX, "-o", "module.spv")
