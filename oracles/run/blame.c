@@ -361,6 +361,20 @@ static bool blame_barrier(const Inquiry *inquiry) {
     return orders_something(inquiry, ours, theirs);
 }
 
+static uint32_t count_barriers(const Machine *machine, uint32_t from) {
+    uint32_t count = 0;
+    for (uint32_t i = from; i < machine->steps.count; i++)
+        count += !machine->steps.items[i].atomic;
+    return count;
+}
+
+// Whether the MSL has all the barriers that are still due, and only an atomic that it should not make stands before
+// them.
+static bool is_held_up(const Inquiry *inquiry) {
+    const Difference *difference = inquiry->difference;
+    return count_barriers(inquiry->msl, difference->blocker) >= count_barriers(inquiry->spirv, difference->event);
+}
+
 static const char *cell_outcome(const Inquiry *inquiry, const Write *write) {
     const Access *cell = &inquiry->difference->cell;
     if (!write->instruction)
@@ -464,13 +478,17 @@ static bool looks_moved(const Inquiry *inquiry, const Read *ours, const Read *th
 }
 
 // What changed the cell from the value that the SPIR-V read before the MSL read it; NULL if it never held that value.
-static const char *intervening(const Machine *msl, const Read *ours, const Read *theirs) {
+static const char *intervening(const Machine *spirv, const Machine *msl, const Read *ours, const Read *theirs) {
     const Memory *memory = &msl->memory;
     uint32_t shift = (ours->access.stored.offset & 3) * 8;
     uint64_t mask = bits_mask(ours->access.size < 4 ? ours->access.size * 8 : 32);
     Place word = ours->access.stored;
     word.offset &= ~3ULL;
-    const Write *write = memory_last_write(memory, word, 0, theirs->writes);
+    // A value that the SPIR-V never goes on to write comes from a wrong write, not from a late read.
+    const Write *later = memory_last_write(&spirv->memory, word, ours->writes, UINT32_MAX);
+    while (later && (later->after >> shift & mask) != (theirs->value & mask))
+        later = later->previous > ours->writes ? &spirv->memory.writes.items[later->previous - 1] : NULL;
+    const Write *write = later ? memory_last_write(memory, word, 0, theirs->writes) : NULL;
     for (; write; write = write->previous ? &memory->writes.items[write->previous - 1] : NULL)
         if ((write->before >> shift & mask) == (ours->value & mask) && write->before != write->after)
             return msl->program->instructions.items[write->instruction].kind == IR_STORE ? "store" : "atomic";
@@ -494,7 +512,7 @@ static bool blame_moved_load(const Inquiry *inquiry) {
                 ours->value == theirs->value || ours->steps > inquiry->difference->event ||
                 !looks_moved(inquiry, ours, theirs))
                 continue;
-            const char *cause = intervening(msl, ours, theirs);
+            const char *cause = intervening(spirv, msl, ours, theirs);
             if (!cause)
                 continue;
             Blame *blame = inquiry->blame;
@@ -553,7 +571,9 @@ bool blame_difference(Arena *arena, const Comparison *comparison, Placings *plac
             return false;
         break;
     case DIFFERS_IN_BARRIER:
-        if (!blame_barrier(&inquiry))
+        if (is_held_up(&inquiry))
+            blame_extra(&inquiry, &comparison->msl.steps.items[difference->blocker]);
+        else if (!blame_barrier(&inquiry))
             return false;
         break;
     case DIFFERS_BY_EXTRA_STEP: blame_extra(&inquiry, &comparison->msl.steps.items[difference->blocker]); break;

@@ -211,6 +211,10 @@ static void a_witness_may_not_race(void **state) {
             "= OpISub %uint %n %v\nOpStore %b0 %d",
             "a.v[1] = a.v[0]; atomic_fetch_add_explicit(A0, 1u, R);\nb.v[0] = a.v[0] - a.v[0];",
             "moved-load/past-atomic/buffer"},
+           {"%p = OpAtomicIAdd %uint %a0 %u1 %u0 %u1\nOpStore %a1 %u1\n%v = OpLoad %uint %a1\nOpStore %a1 %u9\nOpStore "
+            "%b0 %v",
+            "atomic_fetch_add_explicit(A0, 1u, R); a.v[1] = 1u; a.v[1] = 2u; uint v = a.v[1]; a.v[1] = 9u; b.v[0] = v;",
+            "wrong-value/store/buffer"},
            {guess, "uint v = a.v[0], e; do { e = v; } while (!CAS(e, 9u) && e == v); b.v[0] = v;",
             "wrong-value/store/buffer"});
 }
