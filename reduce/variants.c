@@ -62,6 +62,20 @@ static uint32_t value_operand(SpvOp opcode) {
     return opcode == SpvOpAtomicCompareExchange ? 4 : 3;
 }
 
+static bool is_access(const SpirvInstruction *instruction) {
+    return instruction->opcode == SpvOpLoad || instruction->opcode == SpvOpStore ||
+           spirv_is_atomic(instruction->opcode);
+}
+
+static bool is_first_access_to_workgroup(const Cut *cut, uint32_t position) {
+    uint32_t pointer = cut->code[position]->operands[0];
+    for (uint32_t i = cut->body; i < position; i++)
+        if (is_access(cut->code[i]) &&
+            query_root(cut->module, cut->code[i]->operands[0]) == query_root(cut->module, pointer))
+            return false;
+    return query_storage(cut->module, pointer) == SpvStorageClassWorkgroup;
+}
+
 static void change_atomic(Cut *cut, uint32_t position, SpvOp opcode, bool keep_zero) {
     SpirvInstruction *old = cut->code[position];
     uint32_t type = query_pointee(cut->module, old->operands[0]);
@@ -77,6 +91,9 @@ static void change_atomic(Cut *cut, uint32_t position, SpvOp opcode, bool keep_z
     uint64_t bits;
     if (count == 4 && !keep_zero && query_constant(cut->module, operands[3], &bits) && !bits)
         operands[3] = cut_constant(cut, type, FILL_ONE);
+    // What takes its place reads, so something has to write first.
+    if (old->opcode == SpvOpAtomicStore && is_first_access_to_workgroup(cut, position))
+        cut_insert(cut, position, SpvOpStore, 0, SPIRV_WORDS(operands[0], cut_constant(cut, type, FILL_ZERO)));
     if (old->id && opcode != SpvOpAtomicStore) {
         cut_rewrite(cut, old, opcode, operands, count);
     } else {
@@ -230,11 +247,6 @@ static uint32_t declare_buffer(Cut *cut, uint32_t type) {
         cut->module->version = 0x10300;
     cut_list_interface(cut);
     return variable;
-}
-
-static bool is_access(const SpirvInstruction *instruction) {
-    return instruction->opcode == SpvOpLoad || instruction->opcode == SpvOpStore ||
-           spirv_is_atomic(instruction->opcode);
 }
 
 // The type of the number that the instruction loads, stores or updates through `root`; 0 if it does no such thing.

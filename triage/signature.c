@@ -44,7 +44,6 @@ static void note_atomic(Needs *needs, const SpirvInstruction *atomic) {
         need(needs, variant_atomics[index].family);
     switch (query_storage(needs->module, atomic->operands[0])) {
     case SpvStorageClassImage: need(needs, "image"); break;
-    case SpvStorageClassWorkgroup: need(needs, "workgroup"); break;
     case SpvStorageClassPhysicalStorageBuffer: need(needs, "device-address"); break;
     default: break;
     }
@@ -66,6 +65,10 @@ static void note_instruction(Needs *needs, const SpirvInstruction *instruction) 
     case SpvOpEntryPoint:
         if (operands[0] != SpvExecutionModelGLCompute)
             need(needs, lower_case(needs->arena, spirv_enumerant_name("ExecutionModel", operands[0])));
+        break;
+    case SpvOpVariable:
+        if (operands[0] == SpvStorageClassWorkgroup)
+            need(needs, "workgroup");
         break;
     case SpvOpName:
     case SpvOpMemberName: need(needs, "name"); break;

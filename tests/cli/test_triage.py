@@ -74,6 +74,16 @@ class TriageTest(CliTest):
         self.assertEqual((summary["invalid"], summary["passing"]), (1, 0))
         self.assertTrue(any("Vulkan forbids" in path.read_text() for path in (self.folder / "out/invalid").iterdir()))
 
+    def test_how_workgroup_memory_is_used_does_not_split_a_fault(self) -> None:
+        head = "#version 450\n#extension GL_KHR_memory_scope_semantics : require\nshared uint cell;\n"
+        add = "cell = 0u; atomicAdd(cell, 1u);"
+        for fault, other in [("workgroup-as-device", "atomicStore(cell, 1u, gl_ScopeWorkgroup, 0, 0);"),
+                             ("variable-not-passed", "cell = 1u;")]:
+            for index, body in enumerate((add, other)):
+                self.write(f"{fault}/{index}.comp", f"{head}void f() {{ {body} }}\nvoid main() {{ f(); }}\n")
+            findings, summary = self.triage(fault, "--translator", f"reference:{fault}", out=f"out-{fault}")
+            self.assertEqual((summary["failing"], len(findings)), (2, 1), findings)
+
     def test_the_folders_of_fuzzing_engines(self) -> None:
         self.program("spirv-as", "--target-env", "vulkan1.0", SIGNED_MAX, "-o", "module.spv")
         module = (self.folder / "module.spv").read_bytes()
