@@ -72,10 +72,13 @@ void shader_describe_interface(SpirvShader *shader) {
     }
 }
 
-IrValue shader_mask_below(SpirvShader *shader, IrValue position) {
+// It is worked out a word at a time, as translators do, so that both sides get the same term.
+IrValue shader_mask_below(SpirvShader *shader, IrValue position, uint32_t word) {
     IrBuilder *builder = shader->builder;
-    IrValue ones = ir_constant(builder, 64, UINT64_MAX);
-    return ir_unary(builder, OP_NOT, ir_binary(builder, OP_SHL, ones, ir_convert(builder, OP_ZEXT, position, 64)));
+    IrValue zero = ir_constant(builder, 32, 0), size = ir_constant(builder, 32, 32);
+    IrValue count = word ? ir_binary(builder, OP_SMAX, ir_binary(builder, OP_SUB, position, size), zero)
+                         : ir_binary(builder, OP_UMIN, position, size);
+    return ir_extract_bits(builder, ir_constant(builder, 32, UINT32_MAX), zero, count, false);
 }
 
 // Metal has none of these masks, so they must follow from the built-ins that it has.
@@ -90,10 +93,7 @@ static IrValue subgroup_mask(SpirvShader *shader, SpvBuiltIn built_in, uint32_t 
     bool from_zero = built_in == SpvBuiltInSubgroupLeMask || built_in == SpvBuiltInSubgroupLtMask;
     IrValue start = from_zero ? ir_constant(builder, 32, 0) : built_in == SpvBuiltInSubgroupGtMask ? next : own;
     IrValue end = upwards ? size : built_in == SpvBuiltInSubgroupLtMask ? own : next;
-    IrValue mask = ir_binary(builder, OP_XOR, shader_mask_below(shader, start), shader_mask_below(shader, end));
-    IrValue halves[2];
-    ir_bitcast(builder, &mask, 32, 2, halves);
-    return halves[lane];
+    return ir_binary(builder, OP_XOR, shader_mask_below(shader, start, lane), shader_mask_below(shader, end, lane));
 }
 
 // Where fragments are shaded by sample, Vulkan's position is the sample's, and Metal's the centre of the pixel.
@@ -106,6 +106,17 @@ IrValue shader_fragment_position(SpirvShader *shader, uint32_t axis) {
     IrValue within = ir_built_in(builder, SpvBuiltInSamplePosition, axis);
     return ir_binary(builder, OP_FADD, centre,
                      ir_binary(builder, OP_FSUB, within, ir_float_like(builder, within, 0.5)));
+}
+
+// Likewise Vulkan's coverage is then that of the one sample, and Metal's that of the pixel.
+static IrValue sample_mask(SpirvShader *shader) {
+    IrBuilder *builder = shader->builder;
+    IrValue covered = ir_built_in(builder, SpvBuiltInSampleMask, 0);
+    if (!(shader->capabilities >> SpvCapabilitySampleRateShading & 1))
+        return covered;
+    shader_doubt(shader, "the difference may need a sample mask that no device gives");
+    IrValue own = ir_binary(builder, OP_SHL, ir_constant(builder, 32, 1), ir_built_in(builder, SpvBuiltInSampleId, 0));
+    return ir_binary(builder, OP_AND, covered, own);
 }
 
 // How many lanes a built-in input has, if it is one that Metal gives as it is.
@@ -151,6 +162,8 @@ static IrValue read_lane(SpirvShader *shader, const StageLane *lane) {
             return subgroup_mask(shader, lane->index, lane->lane);
         if (lane->index == SpvBuiltInFragCoord && lane->lane < 2)
             return shader_fragment_position(shader, lane->lane);
+        if (lane->index == SpvBuiltInSampleMask && !lane->lane)
+            return sample_mask(shader);
         if (lane->index == SpvBuiltInViewIndex || lane->index == SpvBuiltInDeviceIndex) {
             court_assume(shader->court, "the pipeline has one view and one device");
             shader_doubt(shader, "ViewIndex and DeviceIndex are taken to be 0");

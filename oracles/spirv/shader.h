@@ -249,8 +249,8 @@ void shader_read_input(SpirvShader *shader, const SpirvInstruction *variable, co
 void shader_write_outputs(SpirvShader *shader);
 // The x or the y of FragCoord.
 IrValue shader_fragment_position(SpirvShader *shader, uint32_t axis);
-// The bits of a subgroup mask below that position, as 64 bits.
-IrValue shader_mask_below(SpirvShader *shader, IrValue position);
+// The bits of a subgroup mask below that position, in its first or its second word.
+IrValue shader_mask_below(SpirvShader *shader, IrValue position, uint32_t word);
 
 // ---- memory.c
 

@@ -89,6 +89,19 @@ static void lower_ballot_bit(SpirvShader *shader, const SpirvInstruction *instru
     give_bool(shader, instruction, ir_binary(builder, OP_EQ, bit, ir_constant(builder, 64, 1)));
 }
 
+static IrValue find_ballot_bit(IrBuilder *builder, const IrValue halves[2], bool lowest) {
+    IrValue found = ir_constant(builder, 32, UINT32_MAX), none = ir_constant(builder, 1, 1);
+    for (uint32_t i = 0; i < 2; i++) {
+        uint32_t word = lowest ? 1 - i : i; // the last one tried wins
+        IrValue empty = ir_binary(builder, OP_EQ, halves[word], ir_constant(builder, 32, 0));
+        IrValue zeros = ir_unary(builder, lowest ? OP_CTZ : OP_CLZ, halves[word]);
+        IrValue edge = ir_constant(builder, 32, word * 32 + (lowest ? 0 : 31));
+        found = ir_select(builder, empty, found, ir_binary(builder, lowest ? OP_ADD : OP_SUB, edge, zeros));
+        none = ir_binary(builder, OP_AND, none, empty);
+    }
+    return ir_poison_if(builder, none, found);
+}
+
 // Counts the bits of a ballot, or finds its lowest or highest.
 static void lower_ballot_search(SpirvShader *shader, const SpirvInstruction *instruction) {
     IrBuilder *builder = shader->builder;
@@ -100,20 +113,14 @@ static void lower_ballot_search(SpirvShader *shader, const SpirvInstruction *ins
         builder, scan == SpvGroupOperationReduce ? SpvBuiltInSubgroupSize : SpvBuiltInSubgroupLocalInvocationId, 0);
     if (scan == SpvGroupOperationInclusiveScan)
         end = ir_binary(builder, OP_ADD, end, ir_constant(builder, 32, 1));
-    IrValue mask = shader_mask_below(shader, end), halves[2], answer;
-    ir_bitcast(builder, &mask, 32, 2, halves);
+    IrValue halves[2], answer;
     for (uint32_t i = 0; i < 2; i++)
-        halves[i] = ir_binary(builder, OP_AND, words[i], halves[i]);
+        halves[i] = ir_binary(builder, OP_AND, words[i], shader_mask_below(shader, end, i));
     if (counts) {
         IrValue low = ir_unary(builder, OP_POPCOUNT, halves[0]);
         answer = ir_binary(builder, OP_ADD, low, ir_unary(builder, OP_POPCOUNT, halves[1]));
     } else {
-        IrMatrix ballot = {1, 1}, found;
-        ir_bitcast(builder, halves, 64, 1, ballot.at);
-        bool lowest = instruction->opcode == SpvOpGroupNonUniformBallotFindLSB;
-        ir_math(builder, lowest ? GLSLstd450FindILsb : GLSLstd450FindUMsb, &ballot, &found);
-        answer =
-            ir_poison_if(builder, ir_binary(builder, OP_EQ, ballot.at[0], ir_constant(builder, 64, 0)), found.at[0]);
+        answer = find_ballot_bit(builder, halves, instruction->opcode == SpvOpGroupNonUniformBallotFindLSB);
     }
     SpirvValue *result = shader_result_lanes(shader, instruction, SpvOpTypeInt, 1);
     result->at[0] = ir_convert(builder, OP_ZEXT, answer, result->type->width);

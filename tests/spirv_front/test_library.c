@@ -126,6 +126,31 @@ static void subgroup_functions(void **state) {
     }
 }
 
+#define BALLOT "%t = OpULessThan %bool %a %b\n%v = OpGroupNonUniformBallot %uvec4 %u3 %t\n"
+
+static void ballots_are_searched_a_word_at_a_time(void **state) {
+    (void)state;
+    static const Case cases[] = {
+        {BALLOT "%r = OpGroupNonUniformBallotBitCount %uint %u3 Reduce %v", "r = popcount(low) + popcount(high);",
+         "r = popcount(low);"},
+        {BALLOT "%r = OpGroupNonUniformBallotFindLSB %uint %u3 %v", "r = low ? ctz(low) : 32 + ctz(high);",
+         "r = high ? 32 + ctz(high) : ctz(low);"},
+        {BALLOT "%r = OpGroupNonUniformBallotFindMSB %uint %u3 %v", "r = high ? 63 - clz(high) : 31 - clz(low);",
+         "r = high ? 64 - clz(high) : 31 - clz(low);"},
+    };
+    static const char words[] = "uint2 bits = as_type<uint2>(ulong(simd_ballot(a < b)));"
+                                "uint low = bits.x & extract_bits(~0u, 0, min(size, 32u));"
+                                "uint high = bits.y & extract_bits(~0u, 0, uint(max(int(size) - 32, 0))); %s";
+    const char *size = ", uint size [[threads_per_simdgroup]]";
+    Arena arena = {0};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        expect_verdict((Fragment){cases[i].spirv}, (MetalFragment){arena_format(&arena, words, cases[i].right), size},
+                       VERDICT_EQUIVALENT);
+        expect_unproved((Fragment){cases[i].spirv}, (MetalFragment){arena_format(&arena, words, cases[i].wrong), size});
+    }
+    arena_free(&arena);
+}
+
 static void sampling(void **state) {
     (void)state;
     static const Case cases[] = {
@@ -162,8 +187,10 @@ static void sampling(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(integer_functions), cmocka_unit_test(constant_values),    cmocka_unit_test(float_functions),
-        cmocka_unit_test(overloads),         cmocka_unit_test(subgroup_functions), cmocka_unit_test(sampling),
+        cmocka_unit_test(integer_functions),  cmocka_unit_test(constant_values),
+        cmocka_unit_test(float_functions),    cmocka_unit_test(overloads),
+        cmocka_unit_test(subgroup_functions), cmocka_unit_test(ballots_are_searched_a_word_at_a_time),
+        cmocka_unit_test(sampling),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

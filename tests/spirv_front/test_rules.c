@@ -162,6 +162,20 @@ static void sample_rate_positions_are_the_samples(void **state) {
     expect_verdict(fragment, centre, VERDICT_UNKNOWN);
 }
 
+static void sample_rate_coverage_is_the_samples(void **state) {
+    (void)state;
+    Fragment fragment = {"%p = OpAccessChain %Word %mask %u0\n%r = OpLoad %uint %p",
+                         "OpDecorate %mask BuiltIn SampleMask",
+                         "%One = OpTypeArray %uint %u1\n%In = OpTypePointer Input %One\n%Word = OpTypePointer Input "
+                         "%uint\n%mask = OpVariable %In Input",
+                         .stage = "Fragment", .interface = "%mask"};
+    const char *inputs = ", uint mask [[sample_mask]], uint number [[sample_id]]";
+    expect_verdict(fragment, (MetalFragment){"r = mask;", inputs}, VERDICT_EQUIVALENT);
+    fragment.capabilities = "OpCapability SampleRateShading";
+    expect_verdict(fragment, (MetalFragment){"r = mask & 1 << number;", inputs}, VERDICT_EQUIVALENT);
+    expect_verdict(fragment, (MetalFragment){"r = mask;", inputs}, VERDICT_UNKNOWN);
+}
+
 static void function_constants_free_their_specialization(void **state) {
     (void)state;
     Fragment fragment = {"%r = OpIAdd %uint %a %twice", "OpDecorate %count SpecId 7",
@@ -236,6 +250,7 @@ int main(void) {
         cmocka_unit_test(cube_arrays_count_faces),
         cmocka_unit_test(outputs_and_discards),
         cmocka_unit_test(sample_rate_positions_are_the_samples),
+        cmocka_unit_test(sample_rate_coverage_is_the_samples),
         cmocka_unit_test(function_constants_free_their_specialization),
         cmocka_unit_test(unmodelled_constructs_are_named),
         cmocka_unit_test(damaged_modules_end_in_a_verdict),
