@@ -82,7 +82,9 @@ static uint32_t add_qualifiers(Msl *msl, uint32_t qualifiers, uint32_t more) {
 uint32_t msl_qualifiers(Msl *msl, uint32_t qualifiers) {
     for (;;) {
         uint32_t qualifier = qualifier_at(msl->token);
-        if (!qualifier && !msl_at(msl, TOKEN_RESTRICT))
+        // Metal long took C's spelling too. Elsewhere it is a name.
+        bool restricts = msl_at(msl, TOKEN_RESTRICT) || (msl_spells(msl->token, "restrict") && msl->token[1].is_word);
+        if (!qualifier && !restricts)
             return qualifiers;
         msl->at = msl->token++;
         qualifiers = add_qualifiers(msl, qualifiers, qualifier);
@@ -320,7 +322,10 @@ static const Type *array_bounds(Msl *msl, const Type *element, Attributes *attri
     TemplateArgument bound = {0};
     if (!msl_at(msl, TOKEN_CLOSE_BRACKET)) {
         bound = msl_number_argument(msl, false);
-        if (!bound.parameter && !bound.dependent && bound.number <= 0)
+        bool is_known = !bound.parameter && !bound.dependent;
+        if (is_known && !bound.number && msl->frame->record && element == msl_numeric_type(MSL_CHAR, 1))
+            msl_note(msl, "empty-padding", "padding has no bytes, which C++ forbids and clang allows");
+        else if (is_known && bound.number <= 0)
             msl_reject(msl, "array-size", bound.number ? "negative" : "zero", "an array needs at least one element");
         if (bound.number > MSL_MAX_SIZE)
             msl_over_limit(msl, "size of a type");

@@ -16,6 +16,8 @@ static uint64_t round_up(uint64_t size, uint32_t alignment) {
 void msl_add_field(Msl *msl, Declaration field, uint32_t alignment) {
     Record *record = msl->frame->record;
     msl->at = field.at;
+    if (field.type->kind == TYPE_ARRAY && !field.type->count && field.type->element == msl_numeric_type(MSL_CHAR, 1))
+        return; // padding of no bytes
     if (field.type->kind == TYPE_REFERENCE || (field.type->kind == TYPE_ARRAY && !field.type->count))
         msl_unsupported(msl, "a member that is a reference, or an array without a size");
     if (field.qualifiers & SPACES)
