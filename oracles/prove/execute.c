@@ -221,6 +221,7 @@ static void branch(Execution *execution, State *state, const IrBasicBlock *block
 static void run_block(Execution *execution, State *state, const IrBasicBlock *block) {
     const IrInstruction *instructions = execution->program->instructions.items;
     execution->work += block->end - block->first + 1;
+    execution->in_loop = block->loop != IR_NONE;
     for (IrValue i = block->first; i < block->end && !execution->stopped; i++) {
         if (instructions[i].kind > IR_POISON && instructions[i].kind != IR_NOTHING &&
             !execute(execution, state, i, &instructions[i]))

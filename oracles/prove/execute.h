@@ -35,6 +35,7 @@ typedef struct {
     uint32_t wait, covers;
     const State *after; // if it covers any memory
     Term epoch;
+    bool guesses_in_loop; // a compare-exchange in a loop, whose comparator was read from its cell
 } Event;
 
 typedef struct {
@@ -83,6 +84,7 @@ struct Execution {
     State **pending; // by block, for live and for discarded fragments; then the same for back edges
     Term device;     // the region of a value with no provenance
     Term exchanged;
+    bool in_loop; // the current block is
     uint32_t arbitrary, cursor;
     uint64_t steps_before;
     bool *limit_seen; // by loop header: an exit test was decided by constants in this round

@@ -123,6 +123,14 @@ static Term effect(Terms *terms, const Event *event, Term seen) {
     }
 }
 
+// What a load or a failed exchange saw need not be kept: only a plain access that races with it could tell.
+// But a loop that guesses the cell's value may look again for its next guess, and must then see the change.
+static Term writes_cell(Terms *terms, const Event *event) {
+    if (event->atomic->kind == ATOMIC_COMPARE_EXCHANGE && !event->guesses_in_loop)
+        return equal(terms, event->seen, event->comparator);
+    return event->atomic->kind == ATOMIC_LOAD ? TERM_FALSE : TERM_TRUE;
+}
+
 static bool is_comparable(const Event *recorded, const Event *ours) {
     return recorded->atomic && recorded->atomic->width == ours->atomic->width;
 }
@@ -269,10 +277,11 @@ Term steps_atomic(Execution *execution, State *state, const IrInstruction *it, c
     if (!execution->spirv) {
         if (atomic->kind == ATOMIC_COMPARE_EXCHANGE)
             execution->exchanged = equal(terms, ours.seen, ours.comparator);
+        ours.guesses_in_loop =
+            execution->in_loop && ours.comparator && term_same(terms, ours.comparator, held, state->guard);
         ours.epoch = pointer_epoch(execution, state, &targets);
-        // What a load saw need not be kept: only a plain access that races with it could tell.
         if (atomic->kind != ATOMIC_LOAD)
-            pointer_store_shared(execution, state, &targets, TERM_TRUE, ours.left);
+            pointer_store_shared(execution, state, &targets, writes_cell(terms, &ours), ours.left);
         note_reached(execution, state, it->index);
         record(execution, state, &ours);
         return ours.seen;
@@ -281,8 +290,10 @@ Term steps_atomic(Execution *execution, State *state, const IrInstruction *it, c
     Attempt result = attempt(execution, state, &candidates, &ours);
     Term writes = result.counts;
     for (uint32_t i = 0; i < candidates.count; i++)
-        if (candidates.items[i].event->atomic && candidates.items[i].event->atomic->kind == ATOMIC_LOAD)
-            writes = term_select(terms, candidates.items[i].condition, TERM_FALSE, writes);
+        if (candidates.items[i].event->atomic)
+            writes = term_and(terms, writes,
+                              term_select(terms, candidates.items[i].condition,
+                                          writes_cell(terms, candidates.items[i].event), TERM_TRUE));
     // The value is obliged to be the recorded one, so that may as well be stored: later terms are then identical.
     const Event *certain = certain_event(&candidates, &ours);
     if (writes != TERM_FALSE)

@@ -215,8 +215,19 @@ static void a_witness_may_not_race(void **state) {
             "%b0 %v",
             "atomic_fetch_add_explicit(A0, 1u, R); a.v[1] = 1u; a.v[1] = 2u; uint v = a.v[1]; a.v[1] = 9u; b.v[0] = v;",
             "wrong-value/store/buffer"},
+           {guess, "uint e; do { e = a.v[0]; } while (!CAS(e, 9u) && e == a.v[0]); b.v[0] = e;", "equivalent"},
            {guess, "uint v = a.v[0], e; do { e = v; } while (!CAS(e, 9u) && e == v); b.v[0] = v;",
             "wrong-value/store/buffer"});
+}
+
+static void a_loop_must_guess_again(void **state) {
+    (void)state;
+    const char *loop = "OpBranch %head\n%head = OpLabel\n%v = OpLoad %uint %a0\n"
+                       "%old = OpAtomicCompareExchange %uint %a0 %u1 %u0 %u0 %x %v\n%more = OpINotEqual %bool %v %old\n"
+                       "OpLoopMerge %done %head None\nOpBranchConditional %more %head %done\n%done = OpLabel";
+    EXPECT(
+        {loop, "uint v, e; do { v = a.v[0]; do { e = v; } while (!CAS(e, x) && e == v); } while (e != v);", "bounded"},
+        {loop, "uint v = a.v[0], e; do { do { e = v; } while (!CAS(e, x) && e == v); } while (e != v);", "unknown"});
 }
 
 static void synchronization_is_matched(void **state) {
@@ -365,6 +376,7 @@ int main(void) {
         cmocka_unit_test(a_silent_step_is_not_taken_for_a_later_atomic),
         cmocka_unit_test(a_weak_exchange_needs_its_retry_loop),
         cmocka_unit_test(a_witness_may_not_race),
+        cmocka_unit_test(a_loop_must_guess_again),
         cmocka_unit_test(synchronization_is_matched),
         cmocka_unit_test(loops_are_unrolled_or_bounded),
         cmocka_unit_test(descriptors_overlap_only_if_aliased),
