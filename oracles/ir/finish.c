@@ -148,6 +148,7 @@ static void join_barriers(Graph *graph) {
                 it->kind = IR_NOTHING;
             } else if (it->kind == IR_BARRIER) {
                 last = it;
+                program->barriers++;
             } else if (separates_barriers(program, it)) {
                 last = NULL;
             }

@@ -93,7 +93,8 @@ struct IrProgram {
     Vector(IrOutput) outputs;
     uint32_t slots; // all the state that crosses blocks: the fields of locals, outputs, and values
     uint32_t first_value_slot;
-    Words body; // the blocks outside loops and the outermost headers, by rank
+    Words body;        // the blocks outside loops and the outermost headers, by rank
+    uint32_t barriers; // once those that act as one are joined
     bool synchronizes;
 };
 

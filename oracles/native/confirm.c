@@ -289,7 +289,8 @@ static const char *gather(const Session *session, Inquiry *inquiry) {
         seen = seen ? seen : observe(session, trial);
         if (trial->is_witness && !witness_decides(session, inquiry))
             continue;
-        if (!confirmation->spirv_surprise)
+        // Where the MSL never ends, moving the addresses has not shown whether they matter.
+        if (!confirmation->spirv_surprise && (!trial->moved.setup || plain->status == RUN_FINISHED))
             confirmation->spirv_surprise = surprise(session->arena, trial, false);
         // A witness names the first fault. The MSL may go on to hang or to stray, and then has no final state.
         bool ends =

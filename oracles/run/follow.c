@@ -136,6 +136,19 @@ static bool can_stand_for(const Step *theirs, const Step *ours, bool result_is_u
     return left.bits == theirs->left.bits || left.inexact || theirs->left.inexact;
 }
 
+// This run's pick among the candidates, or IR_NONE if there are none. Later runs take the others.
+static uint32_t pick(Machine *machine, const uint32_t *candidates, uint32_t count) {
+    Follower *follower = machine->follower;
+    if (count < 2)
+        return count ? candidates[0] : IR_NONE;
+    if (follower->chosen == follower->choices->count)
+        vector_push(machine->arena, follower->choices, 0);
+    uint32_t choice = follower->choices->items[follower->chosen++];
+    if (choice + 1 < count)
+        follower->open = follower->chosen;
+    return candidates[choice < count ? choice : count - 1];
+}
+
 // The leader's step to match with, or IR_NONE.
 static uint32_t choose_match(Machine *machine, const Step *step) {
     Follower *follower = machine->follower;
@@ -154,14 +167,7 @@ static uint32_t choose_match(Machine *machine, const Step *step) {
             disturbed = false;
         }
     }
-    if (count < 2)
-        return count ? candidates[0] : IR_NONE;
-    if (follower->chosen == follower->choices->count)
-        vector_push(machine->arena, follower->choices, 0);
-    uint32_t choice = follower->choices->items[follower->chosen++];
-    if (choice + 1 < count)
-        follower->open = follower->chosen;
-    return candidates[choice < count ? choice : count - 1];
+    return pick(machine, candidates, count);
 }
 
 static void match(Machine *machine, uint32_t position, uint32_t tolerated) {
@@ -227,8 +233,19 @@ bool follower_waits_alone(const Machine *machine, const Step *step) {
            machine->steps.items[difference->event].instruction == step->instruction;
 }
 
-static bool covers_barrier(const Step *theirs, const Step *ours) {
-    return !theirs->atomic && theirs->wait >= ours->wait && (ours->covers & ~theirs->covers) == 0;
+// Whether the leader's barrier at that position covers ours, together with any just before it that no write parts it
+// from. The two programs need not have joined the same barriers.
+static bool covers_barrier(const Machine *leader, uint32_t position, const Step *ours) {
+    const Step *last = &leader->steps.items[position];
+    uint32_t wait = 0, covers = 0;
+    for (uint32_t back = 0; back <= position && !(last - back)->atomic && (last - back)->writes == last->writes;
+         back++) {
+        wait = (last - back)->wait > wait ? (last - back)->wait : wait;
+        covers |= (last - back)->covers;
+        if (wait >= ours->wait && !(ours->covers & ~covers))
+            return true;
+    }
+    return false;
 }
 
 static uint32_t access_count(const Machine *machine) {
@@ -238,28 +255,31 @@ static uint32_t access_count(const Machine *machine) {
 void follower_match_barrier(Machine *machine, const Step *step) {
     Follower *follower = machine->follower;
     const Machine *leader = follower->leader;
-    uint32_t previous = follower->matched;
     follower->matched = IR_NONE;
     if (!is_following(follower))
         return;
-    uint32_t blocker = first_blocker(follower), first = IR_NONE;
+    uint32_t blocker = first_blocker(follower), candidates[MOST_MATCHINGS], count = 0, first = IR_NONE;
+    bool may_have_extras = leader->program->barriers > machine->program->barriers;
     Difference unused;
-    for (uint32_t i = follower->next; i < blocker; i++) {
-        if (!covers_barrier(&leader->steps.items[i], step))
+    for (uint32_t i = follower->next; i < blocker && count < (may_have_extras ? MOST_MATCHINGS - 1 : 1); i++) {
+        if (!covers_barrier(leader, i, step))
             continue;
         first = first == IR_NONE ? i : first;
-        if (agrees(machine, leader->steps.items[i].writes, step->covers, &unused)) {
-            first = i;
-            break;
-        }
+        if (agrees(machine, leader->steps.items[i].writes, step->covers, &unused))
+            candidates[count++] = i;
     }
-    bool same_as_last = previous != IR_NONE && follower->accesses == access_count(machine) &&
-                        covers_barrier(&leader->steps.items[previous], step);
-    if (first != IR_NONE)
-        match(machine, first, 0);
-    else if (!same_as_last)
+    if (!count && first != IR_NONE)
+        candidates[count++] = first;
+    // With no access since the last barrier, the step that stood for that one may stand for this one too.
+    if (follower->next && follower->accesses == access_count(machine) &&
+        covers_barrier(leader, follower->next - 1, step))
+        candidates[count++] = follower->next - 1;
+    uint32_t position = pick(machine, candidates, count);
+    if (position == IR_NONE)
         differ(machine,
                blocker < leader->steps.count ? DIFFERS_IN_BARRIER : unless_cut_short(leader, DIFFERS_IN_BARRIER));
+    else if (position >= follower->next)
+        match(machine, position, 0);
 }
 
 void follower_finish_step(Machine *machine, const Step *step) {

@@ -262,6 +262,12 @@ static void synchronization_is_matched(void **state) {
          "threadgroup_barrier(mem_flags::mem_device); b.v[0] = a.v[0];", "unknown"},
         {"OpStore %w %x\nOpControlBarrier %u2 %u2 %shared", "w = x; threadgroup_barrier(mem_flags::mem_device);",
          "unknown"},
+        // A load whose value is never used parts two barriers on one side only.
+        {"OpStore %w %x\nOpStore %a1 %x\nOpMemoryBarrier %u2 %shared\n%dead = OpLoad %uint %a2\nOpControlBarrier %u2 "
+         "%u2 %release\n%v = OpLoad %uint %w\nOpStore %a0 %v",
+         "w = x; a.v[1] = x; threadgroup_barrier(mem_flags::mem_threadgroup); uint dead = a.v[2]; "
+         "threadgroup_barrier(mem_flags::mem_device); a.v[0] = w;",
+         "unknown"},
         {early, right, "moved-load/past-barrier/workgroup"},
         {"%v = OpLoad %uint %a1\nOpAtomicStore %a0 %u1 %release %u1\nOpStore %b0 %v",
          "atomic_store_explicit(A0, 1u, R); b.v[0] = a.v[1];", "moved-load/past-atomic/buffer"},
