@@ -318,8 +318,7 @@ Value msl_cast(Msl *msl, const Value *value, const Type *to, CastKind kind) {
     // Clang's own vectors would take this as a change of type with the bits kept.
     if (msl_is_numeric(from) && to->kind == TYPE_SCALAR && msl_size_of(msl, from) == msl_size_of(msl, to))
         msl_unsupported(msl, "a cast from a vector to a scalar of its size");
-    if (from->kind == TYPE_OPTION || from->kind == TYPE_ENUM ||
-        (from->kind == TYPE_TEXTURE && to->kind == TYPE_TEXTURE))
+    if (from->kind == TYPE_OPTION || from->kind == TYPE_ENUM)
         msl_unsupported(msl, "a cast from %s to %s", msl_type_class(from), msl_type_class(to));
     reject_cast(msl, from, to);
 }

@@ -50,12 +50,17 @@ static IrValue compare(IrBuilder *ir, TokenKind operation, Scalar scalar, IrValu
     }
 }
 
-// A zero divisor, or MIN / -1, gives an unspecified value.
+// A zero divisor, or MIN / -1, gives an unspecified value. So does a remainder with a negative operand.
 static IrValue divide(IrBuilder *ir, bool is_remainder, Scalar scalar, IrValue a, IrValue b) {
     uint32_t width = msl_scalar_width(scalar);
     IrValue is_unspecified = ir_binary(ir, OP_EQ, b, ir_constant(ir, width, 0));
     if (!msl_scalar_is_signed(scalar))
         return ir_poison_if(ir, is_unspecified, ir_binary(ir, is_remainder ? OP_UREM : OP_UDIV, a, b));
+    if (is_remainder) {
+        IrValue zero = ir_constant(ir, width, 0);
+        IrValue is_negative = ir_binary(ir, OP_OR, ir_binary(ir, OP_SLT, a, zero), ir_binary(ir, OP_SLT, b, zero));
+        return ir_poison_if(ir, ir_binary(ir, OP_OR, is_unspecified, is_negative), ir_binary(ir, OP_SREM, a, b));
+    }
     IrValue is_minus_one = ir_binary(ir, OP_EQ, b, ir_constant(ir, width, bits_mask(width)));
     uint64_t may_overflow = true;
     ir_is_constant(ir, is_minus_one, &may_overflow);
@@ -63,7 +68,7 @@ static IrValue divide(IrBuilder *ir, bool is_remainder, Scalar scalar, IrValue a
         IrValue is_least = ir_binary(ir, OP_EQ, a, ir_constant(ir, width, (uint64_t)1 << (width - 1)));
         is_unspecified = ir_binary(ir, OP_OR, is_unspecified, ir_binary(ir, OP_AND, is_least, is_minus_one));
     }
-    return ir_poison_if(ir, is_unspecified, ir_binary(ir, is_remainder ? OP_SREM : OP_SDIV, a, b));
+    return ir_poison_if(ir, is_unspecified, ir_binary(ir, OP_SDIV, a, b));
 }
 
 static IrValue compute(IrBuilder *ir, TokenKind operation, Scalar scalar, IrValue a, IrValue b) {

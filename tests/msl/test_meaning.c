@@ -21,7 +21,7 @@ static const struct {
     {"", "r = (-1 < 2147483648) + (-84 >> 1) + 83;"},
     {"", "uchar c = 200; r = (c + c) / 10 + 2;"},
     {"", "uchar2 c = uchar2(149); r = (c + c).y;"},
-    {"", "r = -7 / 2 + 45 + (-7 % 2) + 1;"},
+    {"", "r = -7 / 2 + 45 - (7 % 2) + 1;"},
     {"", "r = uint(42.9) + uint(char(256)) + uint(bool(2)) - 1;"},
     {"", "r = as_type<uchar4>(0x2a0100u).z + as_type<uint>(-0.0) - 0x80000000;"},
     {"", "uint4 v = 0; v.wx = uint2(40, 1); v.zy.y = 2; r = v.w + v[1] * v.x + v.b;"},

@@ -25,6 +25,7 @@ static const Rule rules[] = {
     {"syntax/stray name", "void f(device Data& @ d) {}", "uint restrict = 1;", "restricted", "restrict"},
     {"array-size/negative", "struct S { uint x; char padding[@]; }; static_assert(sizeof(S) == 4, \"\");", "", "-1",
      "0"},
+    {"cast/texture to texture", "", "auto t = static_cast<texture2d<@, access::read_write>>(image);", "int", "uint"},
     {"not-a-type/double", "", "@ x = 1;", "double", "float"},
     {"not-a-type/long long", "", "long @ x = 1;", "long", ""},
     {"syntax/stray character", "", "(thread int*)&id@;", "`0u", ""},
