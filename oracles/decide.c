@@ -139,13 +139,6 @@ static Result run_msl(Case *it, Bounds bounds, Policy policy, bool terms_only) {
     return try_concretely(it) ? FOUND_WITNESS : terms_only ? FOUND_NOTHING : solve(it);
 }
 
-static uint32_t count_barriers(const IrProgram *program) {
-    uint32_t count = 0;
-    for (uint32_t i = 0; program->synchronizes && i < program->instructions.count; i++)
-        count += program->instructions.items[i].kind == IR_BARRIER;
-    return count;
-}
-
 static uint32_t count_reads(const IrProgram *program) {
     uint32_t count = 0;
     for (uint32_t i = 0; i < program->atomics.count; i++)
@@ -168,8 +161,7 @@ static Result compare(Case *it) {
     }
     if (result == FOUND_NOTHING)
         result = run_msl(it, bounds, POLICY_LOCKSTEP, false);
-    if (result == FOUND_NOTHING && !has_spare_reads &&
-        count_barriers(it->msl_program) > count_barriers(it->spirv_program))
+    if (result == FOUND_NOTHING && !has_spare_reads && it->msl_program->barriers > it->spirv_program->barriers)
         result = run_msl(it, bounds, POLICY_EAGER, false);
     if (result != FOUND_NOTHING || has_spare_reads || it->msl.cut == TERM_FALSE || it->msl.cut == it->spirv.cut)
         return result;

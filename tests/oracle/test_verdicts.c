@@ -94,6 +94,13 @@ static void outcomes_must_agree(void **state) {
            {sum, "uint y; if (x != 77u) y = x; a.v[1] = x + y;", "uninitialised/use/value"});
 }
 
+static void a_negative_remainder_is_undefined(void **state) {
+    (void)state;
+    const char *rest = "%q = OpSDiv %uint %x %u9\n%m = OpIMul %uint %q %u9\n%r = OpISub %uint %x %m\nOpStore %a0 %r";
+    EXPECT({rest, "a.v[0] = int(x) % 9;", "out-of-range/access/index"},
+           {"%r = OpSRem %uint %x %u9\nOpStore %a0 %r", "a.v[0] = int(x) % 9;", "equivalent"});
+}
+
 static void only_defined_inputs_count(void **state) {
     (void)state;
     const char *indexed = "%p = OpAccessChain %cell %a %u0 %x\nOpStore %p %u1";
@@ -304,6 +311,18 @@ static void loops_are_unrolled_or_bounded(void **state) {
             "wrong-value/atomic-operation/pointer"});
 }
 
+#define FENCE "OpMemoryBarrier %u1 %release\n"
+#define BARRIER "threadgroup_barrier(mem_flags::mem_device);"
+
+static void a_spare_barrier_is_not_taken_for_the_next(void **state) {
+    (void)state;
+    const char *spirv = LOOP("%u4", "%v = OpLoad %uint %a1\n" FENCE "%old = OpAtomicIAdd %uint %a0 %u1 %u0 %v\n" FENCE);
+    EXPECT({spirv,
+            "for (uint i = 0; i < 4; i++) { uint v = a.v[1];" BARRIER "atomic_fetch_add_explicit(A0, v, R);" BARRIER
+            "uint spare = b.v[2]; if (spare) spare = 1;" BARRIER "}",
+            "unknown"});
+}
+
 static void descriptors_overlap_only_if_aliased(void **state) {
     (void)state;
     const char *spirv = "%v = OpLoad %uint %b0\nOpStore %a1 %u9\nOpStore %a2 %v",
@@ -372,6 +391,7 @@ static void notes_are_findings_only_when_strict(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(outcomes_must_agree),
+        cmocka_unit_test(a_negative_remainder_is_undefined),
         cmocka_unit_test(only_defined_inputs_count),
         cmocka_unit_test(an_atomic_is_one_step_with_the_same_effect),
         cmocka_unit_test(a_store_may_stand_for_what_reads_nothing),
@@ -385,6 +405,7 @@ int main(void) {
         cmocka_unit_test(a_loop_must_guess_again),
         cmocka_unit_test(synchronization_is_matched),
         cmocka_unit_test(loops_are_unrolled_or_bounded),
+        cmocka_unit_test(a_spare_barrier_is_not_taken_for_the_next),
         cmocka_unit_test(descriptors_overlap_only_if_aliased),
         cmocka_unit_test(rounding_is_no_finding),
         cmocka_unit_test(an_image_and_its_backing_are_one),
