@@ -1,0 +1,251 @@
+// An atomic that is missing, surplus, misplaced or wrong.
+#include "oracles/run/inquiry.h"
+
+// The MSL form that an atomic on this cell takes.
+static const char *atomic_word(const Inquiry *inquiry, const Access *access) {
+    const WorldObject *object = inquiry_object(inquiry, access);
+    if (object->kind == OBJECT_IMAGE)
+        return object->image.backed ? "backing-buffer" : "texture";
+    return "pointer";
+}
+
+static const char *outcome(const Inquiry *inquiry, const Step *step) {
+    if (step->atomic->kind == ATOMIC_LOAD)
+        return arena_format(inquiry->arena, "%s is read atomically", inquiry_name(inquiry, &step->access));
+    return arena_format(inquiry->arena, "%s %s %s", inquiry_name(inquiry, &step->access),
+                        step->left.bits == step->seen.bits ? "stays" : "becomes",
+                        inquiry_number(inquiry, step->left.bits, &step->access));
+}
+
+static bool is_signed_twin(Operation a, Operation b) {
+    return (a == OP_SMIN && b == OP_UMIN) || (a == OP_SMAX && b == OP_UMAX);
+}
+
+static void blame_effect(const Inquiry *inquiry, const Step *ours, const Step *theirs) {
+    const IrAtomic *wanted = ours->atomic, *got = theirs->atomic;
+    const char *construct = atomic_word(inquiry, &ours->access);
+    Blame *blame = inquiry->blame;
+    bool updates = wanted->kind == ATOMIC_UPDATE && got->kind == ATOMIC_UPDATE;
+    if (updates &&
+        (is_signed_twin(wanted->operation, got->operation) || is_signed_twin(got->operation, wanted->operation))) {
+        bool wants_signed = is_signed_twin(wanted->operation, got->operation);
+        const char *right = wants_signed ? "signed" : "unsigned", *wrong = wants_signed ? "unsigned" : "signed";
+        inquiry_classify(inquiry, "wrong-value", "atomic-sign", construct,
+                         arena_format(inquiry->arena, "an atomic %s that must compare as %s compares as %s",
+                                      wanted->operation == OP_SMIN || wanted->operation == OP_UMIN ? "min" : "max",
+                                      right, wrong));
+        blame->why =
+            arena_format(inquiry->arena,
+                         "In SPIR-V the opcode alone makes the comparison %s. In MSL %s, makes it %s: the "
+                         "operand is converted to that type, whatever it was cast to.",
+                         right, got->sign_from ? got->sign_from : "the type of the atomic object, as declared", wrong);
+    } else if (got->kind == ATOMIC_STORE && wanted->kind > ATOMIC_STORE) {
+        inquiry_classify(inquiry, "lost-atomicity", "load-then-store", construct,
+                         "a read-modify-write became a separate load and store");
+        blame->why = "Another invocation can write the cell between the two steps, and its write is then lost.";
+    } else if (got->kind != wanted->kind || (updates && got->operation != wanted->operation)) {
+        inquiry_classify(inquiry, "wrong-value", "atomic-operation", construct,
+                         "an atomic performs a different operation");
+        blame->why = "The MSL reaches the right cell, but does something else to it.";
+    } else if (got->kind == ATOMIC_COMPARE_EXCHANGE && theirs->value.bits == ours->comparator.bits &&
+               theirs->comparator.bits == ours->value.bits) {
+        inquiry_classify(inquiry, "wrong-value", "atomic-operand-order", construct,
+                         "a compare-exchange has its value and comparator swapped");
+        blame->why =
+            "SPIR-V gives the new value first and the comparator second; the MSL takes them the other way round.";
+    } else {
+        bool in_value = theirs->value.bits != ours->value.bits;
+        inquiry_classify(inquiry, "wrong-value", "atomic-operand", construct, "an atomic gets a different operand");
+        blame->why = arena_format(
+            inquiry->arena, "Its %s is %s in the SPIR-V and %s in the MSL.", in_value ? "operand" : "comparator",
+            inquiry_number(inquiry, in_value ? ours->value.bits : ours->comparator.bits, &ours->access),
+            inquiry_number(inquiry, in_value ? theirs->value.bits : theirs->comparator.bits, &ours->access));
+    }
+}
+
+// Backing buffers have a layout only for lines and for plain 2D images.
+static bool lacks_layout(const WorldObject *object) {
+    const ImageType *image = &object->image;
+    return object->kind == OBJECT_IMAGE && image->backed &&
+           (image->arrayed || image->multisampled || image->dim == SpvDim3D || image->dim == SpvDimCube);
+}
+
+// Any layout will do for such an image, as long as it keeps texels apart.
+static bool blame_shared_word(const Inquiry *inquiry, Place texel, uint64_t word) {
+    enum { MOST_PLACINGS = 1024 };
+    const Machine *spirv = inquiry->spirv;
+    const Input *given = inputs_find(spirv->inputs, (InputKey){INPUT_ALIGNMENT_GIVEN, 1}),
+                *alignment = inputs_find(spirv->inputs, (InputKey){INPUT_ALIGNMENT, 32});
+    Placing ours = {texel, word, .alignment = given && given->value && alignment ? alignment->value + 1 : 0};
+    for (Property side = PROPERTY_WIDTH; side <= PROPERTY_Z; side++)
+        ours.sizes[side] = machine_property(spirv->inputs, spirv->program->world, texel.object, texel.element, side);
+    Placings *placings = inquiry->placings;
+    for (const Placing *other = placings->items; other < placings->items + placings->count; other++) {
+        if (other->word != word || other->texel.object != texel.object || other->texel.element != texel.element ||
+            other->alignment != ours.alignment || memcmp(other->sizes, ours.sizes, sizeof ours.sizes) != 0)
+            continue;
+        if (other->texel.offset == texel.offset)
+            return false;
+        inquiry_classify(inquiry, "wrong-address", "atomic-shares-word", "backing-buffer",
+                         "two texels share one word of the backing buffer");
+        inquiry->blame->why =
+            arena_format(inquiry->arena, "No layout is defined for this image, but the MSL takes the same word for %s.",
+                         describe_place(inquiry->arena, spirv, other->texel));
+        return true;
+    }
+    if (placings->count < MOST_PLACINGS)
+        vector_push(spirv->inputs->arena, placings, ours);
+    return false;
+}
+
+static bool blame_address(const Inquiry *inquiry, const Step *ours, const Step *theirs) {
+    const WorldObject *object = inquiry_object(inquiry, &ours->access);
+    Place wanted = ours->access.named, got = theirs->access.named;
+    WitnessCell right = describe_cell(inquiry->spirv, wanted), wrong = describe_cell(inquiry->spirv, got);
+    bool same_in_plane = right.texel[0] == wrong.texel[0] && right.texel[1] == wrong.texel[1];
+    bool same_object = wanted.object == got.object && wanted.element == got.element;
+    bool same_image = same_object && object->kind == OBJECT_IMAGE;
+    const char *construct = atomic_word(inquiry, &ours->access);
+    if (same_image && same_in_plane && !wrong.texel[2]) {
+        inquiry_classify(inquiry, "wrong-address", "atomic-drops-layer", construct,
+                         "an atomic ignores the layer of its texel");
+        inquiry->blame->why = "The MSL leaves the last coordinate out of the address, so all layers share one texel.";
+        return true;
+    }
+    const char *event = !same_object    ? "atomic-resource"
+                        : !same_image   ? "atomic-offset"
+                        : same_in_plane ? "atomic-layer"
+                                        : "atomic-texel";
+    inquiry_classify(inquiry, "wrong-address", event, construct, "an atomic acts on the wrong cell");
+    inquiry->blame->why = "The MSL works out a different address from the same inputs.";
+    return !lacks_layout(object) || (same_image && inquiry->spirv->steps.count == inquiry->msl->steps.count &&
+                                     theirs == &inquiry->msl->steps.items[inquiry->difference->event] &&
+                                     blame_shared_word(inquiry, wanted, got.offset));
+}
+
+static void blame_spurious(const Inquiry *inquiry, const Step *ours) {
+    inquiry_classify(inquiry, "lost-write", "spurious-failure", atomic_word(inquiry, &ours->access),
+                     "a weak compare-exchange that fails spuriously is not tried again");
+    inquiry->blame->line = machine_place(inquiry->msl, inquiry->msl->last_spurious);
+    inquiry->blame->why = "SPIR-V's compare-exchange is strong. Metal has only a weak one, which needs a retry loop.";
+}
+
+static void blame_missing(const Inquiry *inquiry, const Step *ours) {
+    const Cell *cell = memory_find(&inquiry->msl->memory, ours->access.stored);
+    Blame *blame = inquiry->blame;
+    blame->is_faint = ours->atomic->kind != ATOMIC_LOAD && ours->left.bits == ours->seen.bits;
+    uint32_t needed = ours->atomic->kind == ATOMIC_LOAD ? PLAIN_READ : PLAIN_WRITE;
+    if (cell && (cell->plain & needed & ~memory_find(&inquiry->spirv->memory, ours->access.stored)->plain)) {
+        inquiry_classify(inquiry, "lost-atomicity", "plain-access", inquiry_memory_word(inquiry, &ours->access),
+                         "an atomic became a plain access");
+        blame->actual = "it is accessed with no atomic";
+        blame->why = "A plain access races with the atomics of other invocations.";
+        if (cell->last_write)
+            blame->line =
+                machine_place(inquiry->msl, inquiry->msl->memory.writes.items[cell->last_write - 1].instruction);
+        return;
+    }
+    inquiry_classify(inquiry, "lost-write", "atomic-missing", atomic_word(inquiry, &ours->access),
+                     "an atomic is never performed");
+    blame->actual = "no atomic reaches it at that point";
+    blame->why = "The MSL leaves the atomic out, or takes a path that skips it.";
+}
+
+void blame_extra(const Inquiry *inquiry, const Step *theirs) {
+    Blame *blame = inquiry->blame;
+    blame->line = machine_place(inquiry->msl, theirs->instruction);
+    blame->expected = "no further atomic at that point";
+    blame->actual = outcome(inquiry, theirs);
+    if (inquiry->msl->ending == ENDED_OUT_OF_FUEL || inquiry->msl->ending == ENDED_IN_A_CYCLE) {
+        inquiry_classify(inquiry, "hang", "endless-atomics", atomic_word(inquiry, &theirs->access),
+                         "a loop goes on repeating an atomic");
+        blame->why = "The SPIR-V has ended, and the MSL keeps changing the cell.";
+    } else {
+        inquiry_classify(inquiry, "extra-write", "atomic-surplus", atomic_word(inquiry, &theirs->access),
+                         "the MSL performs an atomic that the SPIR-V does not");
+        blame->why = "The MSL repeats an atomic, or takes a path that the SPIR-V does not.";
+    }
+}
+
+bool blame_atomic(const Inquiry *inquiry) {
+    const Difference *difference = inquiry->difference;
+    const Machine *msl = inquiry->msl;
+    const Step *ours = &inquiry->spirv->steps.items[difference->event], *same_cell = NULL, *alike = NULL;
+    inquiry->blame->instruction = machine_place(inquiry->spirv, ours->instruction);
+    inquiry->blame->expected = outcome(inquiry, ours);
+    for (uint32_t i = difference->next; i <= difference->blocker && i < msl->steps.count; i++) {
+        const Step *step = &msl->steps.items[i];
+        bool is_alike = step->atomic && step->atomic->kind == ours->atomic->kind;
+        if (step->atomic && place_equal(step->access.stored, ours->access.stored) &&
+            (!same_cell || same_cell->atomic->kind != ours->atomic->kind))
+            same_cell = step;
+        if (is_alike && !alike)
+            alike = step;
+    }
+    bool spurious_here =
+        difference->next < msl->steps.count ? msl->steps.items[difference->next].after_spurious : msl->failures > 0;
+    uint32_t ours_left = inquiry->spirv->steps.count - difference->event,
+             theirs_left = msl->steps.count - difference->next;
+    const Step *theirs = alike && (!same_cell || alike < same_cell) ? alike : same_cell;
+    if (spurious_here && ours->atomic->kind == ATOMIC_COMPARE_EXCHANGE &&
+        (!theirs || theirs->missed || theirs_left < ours_left)) {
+        blame_spurious(inquiry, ours);
+        inquiry->blame->actual = "it is left as it was";
+        return true;
+    }
+    bool is_counterpart =
+        theirs && theirs->atomic->kind == ours->atomic->kind &&
+        (ours->atomic->kind != ATOMIC_UPDATE ||
+         (theirs->value.bits == ours->value.bits && theirs->atomic->operation == ours->atomic->operation));
+    if (theirs && (is_counterpart || theirs_left >= ours_left || msl->ending != ENDED_WELL)) {
+        inquiry->blame->line = machine_place(msl, theirs->instruction);
+        inquiry->blame->actual = outcome(inquiry, theirs);
+        if (theirs != same_cell)
+            return blame_address(inquiry, ours, theirs);
+        blame_effect(inquiry, ours, theirs);
+        return true;
+    }
+    if (theirs_left > ours_left && difference->blocker < msl->steps.count)
+        blame_extra(inquiry, &msl->steps.items[difference->blocker]);
+    else
+        blame_missing(inquiry, ours);
+    return !lacks_layout(inquiry_object(inquiry, &ours->access)) || theirs_left < ours_left;
+}
+
+static uint32_t count_writers(const IrProgram *program) {
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < program->atomics.count; i++)
+        count += program->atomics.items[i].kind != ATOMIC_LOAD;
+    return count;
+}
+
+// Matching passes over steps that change nothing, so the difference may surface some steps after its cause. While the
+// two runs take the same kinds of step, the first pair that disagrees is the better suspect.
+bool blame_earlier_pair(const Inquiry *inquiry) {
+    const Machine *spirv = inquiry->spirv, *msl = inquiry->msl;
+    bool same_sites = count_writers(spirv->program) == count_writers(msl->program);
+    for (uint32_t i = 0;
+         same_sites && i <= inquiry->difference->event && i < spirv->steps.count && i < msl->steps.count; i++) {
+        const Step *ours = &spirv->steps.items[i], *theirs = &msl->steps.items[i];
+        if (!ours->atomic && !theirs->atomic)
+            continue;
+        if (!ours->atomic || !theirs->atomic || theirs->after_spurious || ours->atomic->kind != theirs->atomic->kind)
+            return false;
+        bool same_cell = place_equal(ours->access.stored, theirs->access.stored);
+        Step replayed = *ours;
+        replayed.seen = same_cell ? theirs->seen : ours->seen;
+        replayed.left = step_effect(ours, replayed.seen);
+        if (same_cell && (replayed.left.bits == theirs->left.bits || replayed.left.inexact || theirs->left.inexact))
+            continue;
+        if (!same_cell && ours->value.bits != theirs->value.bits)
+            return false;
+        inquiry->blame->instruction = machine_place(spirv, ours->instruction);
+        inquiry->blame->line = machine_place(msl, theirs->instruction);
+        inquiry->blame->expected = outcome(inquiry, &replayed);
+        inquiry->blame->actual = outcome(inquiry, theirs);
+        if (same_cell)
+            blame_effect(inquiry, &replayed, theirs);
+        return same_cell || blame_address(inquiry, ours, theirs);
+    }
+    return false;
+}

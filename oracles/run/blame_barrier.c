@@ -1,0 +1,92 @@
+// A barrier that is missing or narrowed, and whether that matters.
+#include "oracles/run/inquiry.h"
+
+static const char *barrier_words(Arena *arena, const Step *step) {
+    static const char *const waits[] = {"a fence", "a subgroup barrier", "a workgroup barrier"};
+    return arena_format(arena, "%s that orders%s%s%s%s", waits[step->wait], step->covers ? "" : " no memory",
+                        step->covers & MEMORY_BUFFER ? " buffers" : "",
+                        step->covers & MEMORY_WORKGROUP ? " workgroup variables" : "",
+                        step->covers & MEMORY_IMAGE ? " images" : "");
+}
+
+// The classes of writable memory that the run accesses before that step, and after it.
+static void accessed_classes(const Machine *machine, uint32_t step, uint32_t classes[2]) {
+    const Memory *memory = &machine->memory;
+    const WorldObject *objects = memory->world->objects.items;
+    for (const Read *read = memory->reads.items; read < memory->reads.items + memory->reads.count; read++)
+        classes[read->steps > step] |= world_memory_class(&objects[read->access.named.object]);
+    for (uint32_t i = 0; i < memory->writes.count; i++)
+        classes[i >= machine->steps.items[step].writes] |=
+            memory_class(memory, &memory->cells.items[memory->writes.items[i].cell]);
+    for (uint32_t i = 0; i < machine->steps.count; i++)
+        if (machine->steps.items[i].atomic)
+            classes[i > step] |= world_memory_class(&objects[machine->steps.items[i].access.named.object]);
+}
+
+// The same for any invocation, going by the program's text.
+static void accessible_classes(const IrProgram *program, IrValue barrier, uint32_t classes[2]) {
+    const IrBasicBlock *blocks = program->blocks.items, *home = blocks;
+    while (barrier < home->first || barrier >= home->end)
+        home++;
+    for (const IrBasicBlock *block = blocks; block < blocks + program->blocks.count; block++) {
+        for (IrValue i = block->first; i < block->end && block->rank != IR_NONE; i++) {
+            const IrInstruction *it = &program->instructions.items[i];
+            uint32_t object = program->instructions.items[it->operands[0]].object;
+            if ((it->kind != IR_LOAD && it->kind != IR_STORE && it->kind != IR_ATOMIC) || object >= FIRST_LOCAL)
+                continue;
+            uint32_t kind = object ? world_memory_class(&program->world->objects.items[object]) : UINT32_MAX;
+            bool is_after = block == home ? i > barrier : block->rank > home->rank;
+            classes[is_after] |= kind;
+            classes[!is_after] |= block->loop != IR_NONE && home->loop != IR_NONE ? kind : 0;
+        }
+    }
+}
+
+// A barrier that has nothing to order may go. Any other needs accesses on both sides of it, though those on one side
+// may be another invocation's.
+static bool orders_something(const Inquiry *inquiry, const Step *ours, const Step *theirs) {
+    uint32_t classes[2] = {0};
+    accessed_classes(inquiry->spirv, inquiry->difference->event, classes);
+    bool loses_wait = ours->wait && (!theirs || theirs->wait < ours->wait);
+    uint32_t lost = loses_wait ? UINT32_MAX : ours->covers & ~(theirs ? theirs->covers : 0), possible[2] = {0};
+    if (!((classes[0] | classes[1]) & lost))
+        return false;
+    if (!ours->wait)
+        return classes[0] && classes[1];
+    accessible_classes(inquiry->spirv->program, ours->instruction, possible);
+    return (possible[0] & lost) && (possible[1] & lost);
+}
+
+bool blame_barrier(const Inquiry *inquiry) {
+    const Difference *difference = inquiry->difference;
+    const Step *ours = &inquiry->spirv->steps.items[difference->event], *theirs = NULL;
+    for (uint32_t i = difference->blocker; i-- > difference->next;)
+        theirs = inquiry->msl->steps.items[i].atomic ? theirs : &inquiry->msl->steps.items[i];
+    Blame *blame = inquiry->blame;
+    blame->instruction = machine_place(inquiry->spirv, ours->instruction);
+    blame->expected = barrier_words(inquiry->arena, ours);
+    blame->actual = theirs ? barrier_words(inquiry->arena, theirs) : "no barrier";
+    blame->line = theirs ? machine_place(inquiry->msl, theirs->instruction) : 0;
+    blame->why = "Other invocations may miss this one's writes, and it may miss theirs.";
+    if (theirs)
+        inquiry_classify(inquiry, "synchronization", "barrier-narrowed", theirs->wait < ours->wait ? "scope" : "memory",
+                         "a barrier covers less than it must");
+    else
+        inquiry_classify(inquiry, "synchronization", "barrier-missing", ours->wait ? "barrier" : "fence",
+                         "a barrier is left out");
+    return orders_something(inquiry, ours, theirs);
+}
+
+static uint32_t count_barriers(const Machine *machine, uint32_t from) {
+    uint32_t count = 0;
+    for (uint32_t i = from; i < machine->steps.count; i++)
+        count += !machine->steps.items[i].atomic;
+    return count;
+}
+
+// Whether the MSL has all the barriers that are still due, and only an atomic that it should not make stands before
+// them.
+bool blame_is_held_up(const Inquiry *inquiry) {
+    const Difference *difference = inquiry->difference;
+    return count_barriers(inquiry->msl, difference->blocker) >= count_barriers(inquiry->spirv, difference->event);
+}

@@ -1,0 +1,33 @@
+// What the files that assign blame share.
+#pragma once
+
+#include "oracles/run/blame.h"
+#include "oracles/run/describe.h"
+
+typedef struct {
+    Arena *arena;
+    const Machine *spirv, *msl;
+    const Difference *difference;
+    Placings *placings;
+    Blame *blame;
+} Inquiry;
+
+const WorldObject *inquiry_object(const Inquiry *inquiry, const Access *access);
+const char *inquiry_memory_word(const Inquiry *inquiry, const Access *access);
+const char *inquiry_name(const Inquiry *inquiry, const Access *access);
+const char *inquiry_number(const Inquiry *inquiry, uint64_t bits, const Access *access);
+void inquiry_classify(const Inquiry *inquiry, const char *kind, const char *event, const char *construct,
+                      const char *message);
+
+// blame_atomic.c
+void blame_extra(const Inquiry *inquiry, const Step *theirs);
+bool blame_atomic(const Inquiry *inquiry);
+bool blame_earlier_pair(const Inquiry *inquiry);
+
+// blame_barrier.c
+bool blame_barrier(const Inquiry *inquiry);
+bool blame_is_held_up(const Inquiry *inquiry);
+
+// blame_load.c
+bool blame_moved_load(const Inquiry *inquiry);
+bool blame_signals_others(const Machine *spirv);
