@@ -166,7 +166,8 @@ void ir_barrier(IrBuilder *builder, BarrierWait wait, uint32_t covers) {
     for (uint32_t i = 0; covers && i < builder->world->objects.count; i++)
         if (!i || builder->world->objects.items[i].used)
             used |= world_memory_class(&builder->world->objects.items[i]);
-    covers &= used;
+    uint32_t reach = covers & used & ~MEMORY_WORKGROUP ? REACHES_ALL : covers & used ? REACHES_WORKGROUP : 0;
+    covers &= used | reach;
     if (wait != WAIT_NONE || covers) {
         builder->program->synchronizes = true;
         ir_emit(builder, (IrInstruction){IR_BARRIER, wait, .index = covers});

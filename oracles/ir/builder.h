@@ -112,7 +112,7 @@ IrValue ir_atomic(IrBuilder *builder, const IrAtomic *atomic, IrValue *exchanged
 
 typedef enum { WAIT_NONE, WAIT_SUBGROUP, WAIT_WORKGROUP } BarrierWait;
 
-// A barrier or a fence: whom it waits for, and which MEMORY_ classes it orders.
+// A barrier or a fence: whom it waits for, and which MEMORY_ classes it orders, with the REACHES_ bits.
 void ir_barrier(IrBuilder *builder, BarrierWait wait, uint32_t covers);
 
 // ---- Control. A jump, a branch or an ending closes the current block; until the next ir_enter(), what is built

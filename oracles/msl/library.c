@@ -3,6 +3,7 @@
 #include "oracles/msl/parser.h"
 
 enum { ALL_MEMORY = MEMORY_BUFFER | MEMORY_WORKGROUP | MEMORY_IMAGE };
+enum { SCOPE_THREAD, SCOPE_SIMDGROUP, SCOPE_THREADGROUP, SCOPE_DEVICE }; // the values of thread_scope
 
 void msl_require_arguments(Msl *msl, const LibraryCall *call, uint32_t least, uint32_t most, const char *construct) {
     if (call->count < least || call->count > most)
@@ -20,7 +21,7 @@ uint32_t msl_enum_argument(Msl *msl, const Value *argument, const char *type) {
 static void barrier(Msl *msl, const LibraryCall *call, BarrierWait wait) {
     if (call->count != 1)
         msl_unsupported(msl, "%s with %u arguments", call->name, call->count);
-    ir_barrier(msl->ir, wait, msl_enum_argument(msl, &call->arguments[0], "mem_flags") & ALL_MEMORY);
+    ir_barrier(msl->ir, wait, (msl_enum_argument(msl, &call->arguments[0], "mem_flags") & ALL_MEMORY) | REACHES_ALL);
 }
 
 static void thread_fence(Msl *msl, const LibraryCall *call) {
@@ -28,9 +29,10 @@ static void thread_fence(Msl *msl, const LibraryCall *call) {
     msl_require_arguments(msl, call, 2, 3, "fence");
     uint32_t covers = msl_enum_argument(msl, &call->arguments[0], "mem_flags") & ALL_MEMORY;
     bool orders = msl_enum_argument(msl, &call->arguments[1], "memory_order") != 0;
-    bool reaches_others = call->count < 3 || msl_enum_argument(msl, &call->arguments[2], "thread_scope") != 0;
-    if (covers && orders && reaches_others)
-        ir_barrier(msl->ir, WAIT_NONE, covers);
+    uint32_t scope = call->count < 3 ? SCOPE_DEVICE : msl_enum_argument(msl, &call->arguments[2], "thread_scope");
+    uint32_t reach = scope == SCOPE_DEVICE ? REACHES_ALL : scope == SCOPE_THREADGROUP ? REACHES_WORKGROUP : 0;
+    if (covers && orders && scope != SCOPE_THREAD)
+        ir_barrier(msl->ir, WAIT_NONE, covers | reach);
 }
 
 static void discard(Msl *msl) {

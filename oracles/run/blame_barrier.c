@@ -3,10 +3,13 @@
 
 static const char *barrier_words(Arena *arena, const Step *step) {
     static const char *const waits[] = {"a fence", "a subgroup barrier", "a workgroup barrier"};
-    return arena_format(arena, "%s that orders%s%s%s%s", waits[step->wait], step->covers ? "" : " no memory",
+    const char *reach = step->covers & REACHES_DEVICE      ? " across the device"
+                        : step->covers & REACHES_WORKGROUP ? " within the workgroup"
+                                                           : " within the subgroup";
+    return arena_format(arena, "%s that orders%s%s%s%s%s", waits[step->wait], step->covers ? "" : " no memory",
                         step->covers & MEMORY_BUFFER ? " buffers" : "",
                         step->covers & MEMORY_WORKGROUP ? " workgroup variables" : "",
-                        step->covers & MEMORY_IMAGE ? " images" : "");
+                        step->covers & MEMORY_IMAGE ? " images" : "", step->wait ? "" : reach);
 }
 
 // The classes of writable memory that the run accesses before that step, and after it.
@@ -49,6 +52,7 @@ static bool orders_something(const Inquiry *inquiry, const Step *ours, const Ste
     accessed_classes(inquiry->spirv, inquiry->difference->event, classes);
     bool loses_wait = ours->wait && (!theirs || theirs->wait < ours->wait);
     uint32_t lost = loses_wait ? UINT32_MAX : ours->covers & ~(theirs ? theirs->covers : 0), possible[2] = {0};
+    lost |= theirs && lost & REACHES_ALL ? ours->covers : 0;
     if (!((classes[0] | classes[1]) & lost))
         return false;
     if (!ours->wait)
@@ -69,7 +73,10 @@ bool blame_barrier(const Inquiry *inquiry) {
     blame->line = theirs ? machine_place(inquiry->msl, theirs->instruction) : 0;
     blame->why = "Other invocations may miss this one's writes, and it may miss theirs.";
     if (theirs)
-        inquiry_classify(inquiry, "synchronization", "barrier-narrowed", theirs->wait < ours->wait ? "scope" : "memory",
+        inquiry_classify(inquiry, "synchronization", "barrier-narrowed",
+                         theirs->wait < ours->wait || (!theirs->wait && ours->covers & ~theirs->covers & REACHES_ALL)
+                             ? "scope"
+                             : "memory",
                          "a barrier covers less than it must");
     else
         inquiry_classify(inquiry, "synchronization", "barrier-missing", ours->wait ? "barrier" : "fence",

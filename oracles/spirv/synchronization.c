@@ -116,6 +116,9 @@ static void lower_barrier(SpirvShader *shader, const SpirvInstruction *instructi
     }
     SpvScope scope = shader_literal(shader, instruction, waits);
     uint32_t covers = covered_classes(shader, scope, shader_literal(shader, instruction, waits + 1));
+    // Only a fence has a scope in MSL.
+    if (!waits && covers && scope != SpvScopeSubgroup)
+        covers |= scope == SpvScopeWorkgroup ? REACHES_WORKGROUP : REACHES_ALL;
     if (waits || covers)
         ir_barrier(shader->builder, wait, covers);
 }

@@ -314,6 +314,20 @@ static void loops_are_unrolled_or_bounded(void **state) {
 #define FENCE "OpMemoryBarrier %u1 %release\n"
 #define BARRIER "threadgroup_barrier(mem_flags::mem_device);"
 
+#define FENCED(scope)                                                                                  \
+    "a.v[1] = x; atomic_thread_fence(mem_flags::mem_device, memory_order_seq_cst, thread_scope_" scope \
+    "); atomic_store_explicit(A0, 1u, R);"
+
+static void a_fence_must_reach_as_far(void **state) {
+    (void)state;
+    const char *device = "OpStore %a1 %x\n" FENCE "OpAtomicStore %a0 %u1 %u0 %u1";
+    const char *group = "OpStore %a1 %x\nOpMemoryBarrier %u2 %release\nOpAtomicStore %a0 %u1 %u0 %u1";
+    EXPECT({device, FENCED("device"), "equivalent"}, {group, FENCED("device"), "equivalent"},
+           {group, FENCED("threadgroup"), "equivalent"},
+           {device, FENCED("threadgroup"), "synchronization/barrier-narrowed/scope"},
+           {group, FENCED("simdgroup"), "synchronization/barrier-narrowed/scope"});
+}
+
 static void a_spare_barrier_is_not_taken_for_the_next(void **state) {
     (void)state;
     const char *spirv = LOOP("%u4", "%v = OpLoad %uint %a1\n" FENCE "%old = OpAtomicIAdd %uint %a0 %u1 %u0 %v\n" FENCE);
@@ -405,6 +419,7 @@ int main(void) {
         cmocka_unit_test(a_loop_must_guess_again),
         cmocka_unit_test(synchronization_is_matched),
         cmocka_unit_test(loops_are_unrolled_or_bounded),
+        cmocka_unit_test(a_fence_must_reach_as_far),
         cmocka_unit_test(a_spare_barrier_is_not_taken_for_the_next),
         cmocka_unit_test(descriptors_overlap_only_if_aliased),
         cmocka_unit_test(rounding_is_no_finding),
