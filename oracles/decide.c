@@ -179,7 +179,7 @@ static bool is_within_bounds(const Case *it, const Machine *machine) {
 }
 
 static bool is_bounded(const Case *it) {
-    return it->spirv.cut != TERM_FALSE || it->msl.limited || it->small_images;
+    return it->spirv.cut != TERM_FALSE || it->msl.limited || it->msl.cut_after_discard || it->small_images;
 }
 
 // The atomics that a bound may have hidden, as flags; returns how many.
@@ -300,8 +300,6 @@ static bool check_outputs(Case *it) {
 static void report_proof(const Case *it) {
     Ruling *ruling = it->court->ruling;
     ruling->verdict = is_bounded(it) ? VERDICT_BOUNDED : VERDICT_EQUIVALENT;
-    if (it->msl.runs_on_in_loop)
-        court_note(it->court, "loop-after-discard", 0, "a discarded fragment runs on into a loop that may not end");
     if (!is_bounded(it)) {
         ruling->message = "proved for all inputs";
         return;
@@ -312,6 +310,8 @@ static void report_proof(const Case *it) {
         rounds = it->spirv.allowed_rounds[block] < rounds ? it->spirv.allowed_rounds[block] : rounds;
     if (it->spirv.cut != TERM_FALSE)
         text_format(&text, ", loops that repeat up to %u times", rounds);
+    if (it->msl.cut_after_discard)
+        text_format(&text, ", loops that repeat up to %u times after a discard", it->msl.bounds.rounds);
     if (it->msl.limited)
         text_format(&text, ", up to %d failures of each compare-exchange", MOST_SPURIOUS_FAILURES);
     if (it->small_images)
@@ -335,6 +335,10 @@ void decide_verdict(Court *court, const OracleRequest *request, const IrProgram 
     }
     if (result == FOUND_PROOF && is_bounded(&it) && !request->quick && search_widely(&it.search, FUEL_PAST_BOUND))
         result = FOUND_WITNESS;
+    if (result == FOUND_PROOF && it.msl.spins_after_discard) {
+        result = FOUND_NOTHING;
+        it.doubt = "if a fragment runs on after discard_fragment(), it enters a loop that may never end";
+    }
     if (result == FOUND_PROOF && check_outputs(&it)) {
         report_proof(&it);
     } else if (result == FOUND_WITNESS || try_concretely(&it) ||

@@ -3,7 +3,13 @@
 
 #include "base/random.h"
 
-enum { MOST_LISTED_DESCRIPTORS = 16, MOST_CONSTANT_ROUNDS = 1 << 12, MOST_TERMS = 1 << 20, MOST_BYTES = 300 << 20 };
+enum {
+    MOST_LISTED_DESCRIPTORS = 16,
+    MOST_CONSTANT_ROUNDS = 1 << 12,
+    MOST_DISCARDED_ROUNDS = 64,
+    MOST_TERMS = 1 << 20,
+    MOST_BYTES = 300 << 20
+};
 
 static Symbol under(Execution *execution, Symbol symbol, Term guard) {
     Terms *terms = execution->terms;
@@ -254,9 +260,7 @@ static void run_body(Execution *execution, const Words *body, IrBlock header);
 
 static void cut_loop(Execution *execution, IrBlock header, uint32_t rounds) {
     const IrProgram *program = execution->program;
-    State **live = meeting_point(execution, header, false, true),
-          **discarded = meeting_point(execution, header, true, true);
-    execution->runs_on_in_loop |= *discarded != NULL;
+    State **live = meeting_point(execution, header, false, true);
     if (*live) {
         execution->cut = term_or(execution->terms, execution->cut, (*live)->guard);
         if (rounds < execution->allowed_rounds[header])
@@ -269,7 +273,7 @@ static void cut_loop(Execution *execution, IrBlock header, uint32_t rounds) {
         }
         execution->work += program->blocks.count / 4;
     }
-    *live = *discarded = NULL;
+    *live = NULL;
 }
 
 static Term guard_of(const State *state) {
@@ -285,15 +289,24 @@ static void run_loop(Execution *execution, IrBlock header) {
         entry[lane] = meeting_point(execution, header, lane, false);
         again[lane] = meeting_point(execution, header, lane, true);
     }
-    for (uint32_t rounds = 0, open = 0, limited = 0; (*entry[0] || *entry[1]) && !execution->stopped; rounds++) {
-        Term before = guard_of(*entry[0]);
+    uint32_t rounds = 0, open = 0, limited = 0, alone = 0,
+             open_alone = 0; // the last two: with only discarded paths left
+    for (; (*entry[0] || *entry[1]) && !execution->stopped; rounds++) {
+        Term before = guard_of(*entry[0]), discarded_before = guard_of(*entry[1]);
         execution->limit_seen[header] = false;
         run_body(execution, body, header);
-        if (guard_of(*again[0]) != before || before == TERM_FALSE)
+        if (guard_of(*again[0]) != before)
             *(execution->limit_seen[header] ? &limited : &open) += 1;
         if (open > execution->bounds.rounds || limited > execution->bounds.known_rounds ||
             rounds >= MOST_CONSTANT_ROUNDS)
             cut_loop(execution, header, rounds);
+        if (before == TERM_FALSE && *again[1]) {
+            open_alone += guard_of(*again[1]) != discarded_before;
+            bool is_cut = open_alone > execution->bounds.rounds, spins = ++alone > MOST_DISCARDED_ROUNDS;
+            execution->cut_after_discard |= is_cut;
+            execution->spins_after_discard |= spins;
+            *again[1] = is_cut || spins ? NULL : *again[1];
+        }
         for (int lane = 0; lane < 2; lane++) {
             *entry[lane] = *again[lane];
             *again[lane] = NULL;

@@ -64,11 +64,12 @@ struct Execution {
 
     const char *stopped; // why it could not finish, or NULL
     uint64_t work;
-    State *exit;          // NULL if no path ends
-    Vector(Fault) faults; // undefined behaviour
-    Term cut;             // the paths that went past a bound
-    bool limited;         // retries were bounded
-    bool runs_on_in_loop; // after a discard
+    State *exit;              // NULL if no path ends
+    Vector(Fault) faults;     // undefined behaviour
+    Term cut;                 // the paths that went past a bound
+    bool limited;             // retries were bounded
+    bool cut_after_discard;   // a discarded fragment ran on into a loop, past the bound
+    bool spins_after_discard; // or into one that showed no sign of ending
     // Of the SPIR-V.
     Vector(Event) events;
     Vector(PlainAccess) accesses;

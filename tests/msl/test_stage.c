@@ -76,6 +76,10 @@ static void a_write_after_a_discard_needs_the_guard_that_was_asked_for(void **st
     trial_expect(&arena, trial, VERDICT_DIVERGENT);
     trial_expect(&arena, edited(&arena, trial, "data.x =", "if (!simd_is_helper_thread()) data.x ="),
                  VERDICT_EQUIVALENT);
+    trial_expect(&arena, edited(&arena, trial, "data.x =", "for (int i = 0; i < 9; i++) {} data.x ="),
+                 VERDICT_DIVERGENT);
+    trial_expect(&arena, edited(&arena, trial, "data.x =", "while (simd_is_helper_thread()) {} data.x ="),
+                 VERDICT_UNKNOWN);
     arena_free(&arena);
 }
 
