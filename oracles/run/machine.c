@@ -371,15 +371,16 @@ static bool same_slots(const Value *a, const Value *b, uint32_t count) {
 
 static bool repeats(Machine *machine, Landmark *landmark, IrBlock header) {
     enum { FIRST_LANDMARK = 8 };
+    uint64_t disturbances = machine->disturbances + machine->memory.changes;
     uint32_t count = machine->program->slots;
-    if (landmark->slots && landmark->header == header && landmark->disturbances == machine->disturbances &&
+    if (landmark->slots && landmark->header == header && landmark->disturbances == disturbances &&
         same_slots(landmark->slots, machine->slots, count)) {
         machine->is_deaf = landmark->steps == machine->steps.count;
         return true;
     }
     landmark->edges++;
     if (landmark->edges >= FIRST_LANDMARK && (landmark->edges & (landmark->edges - 1)) == 0)
-        *landmark = (Landmark){landmark->edges, header, machine->disturbances, machine->steps.count,
+        *landmark = (Landmark){landmark->edges, header, disturbances, machine->steps.count,
                                arena_copy(machine->arena, machine->slots, count * sizeof(Value))};
     return false;
 }

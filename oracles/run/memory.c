@@ -45,6 +45,7 @@ static void catch_up(Memory *memory, Cell *cell, InputUse use, bool ask) {
                 memory->racy |= cell->plain != 0;
                 memory->uses_others = cell->interfered = true;
                 comes_later = was_accessed;
+                memory->changes++;
                 cell->value = (uint32_t)change->value;
                 cell->origin = inputs_origin(memory->inputs, change);
                 cell->inexact = false;

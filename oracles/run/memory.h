@@ -68,6 +68,7 @@ typedef struct {
     Vector(Write) writes;
     Vector(Read) reads;
     Vector(Passage) passages;
+    uint64_t changes; // how many of those that passages bring have been applied
     bool racy;        // another invocation's write races with a plain access
     bool guessed;     // or would, were the access not tolerated
     bool uses_others; // the run saw something that another invocation wrote

@@ -290,10 +290,43 @@ static void damage_that_a_run_shows_is_never_proved(void **state) {
     assert_true(caught > 50 && harmless > 10);
 }
 
+// The flag starts set, is set again after each step up to the one that the context gives, and is cleared after that
+// one.
+static void flicker(void *context, Input *input, uint64_t current) {
+    (void)current;
+    uint32_t last = *(uint32_t *)context;
+    input->active = input->key.kind == INPUT_CHANGE && input->key.detail <= last;
+    input->value = input->key.kind != INPUT_CHANGE || input->key.detail < last || !last;
+}
+
+static void a_wait_is_a_hang_only_once_nothing_changes(void **state) {
+    (void)state;
+    Arena arena = {0};
+    Court court = {&arena, &(Ruling){0}};
+    World world = make_world(&arena);
+    IrBuilder *builder = ir_begin(&court, &world, SIDE_MSL);
+    IrBlock wait = ir_block(builder), done = ir_block(builder);
+    ir_jump(builder, wait);
+    ir_enter(builder, wait);
+    ir_barrier(builder, WAIT_WORKGROUP, MEMORY_BUFFER);
+    IrValue flag = ir_load(builder, ir_object(builder, 1, 0), 32, false);
+    ir_branch(builder, ir_binary(builder, OP_EQ, flag, ir_constant(builder, 32, 0)), done, wait);
+    ir_enter(builder, done);
+    ir_return(builder);
+    const IrProgram *program = ir_finish(builder);
+    for (uint32_t last = 0; last <= 40; last += 40) {
+        Machine machine = {program, &arena, &(Inputs){&arena, flicker, &last}, 1 << 20};
+        machine_run(&machine);
+        assert_int_equal(machine.ending, last ? ENDED_WELL : ENDED_IN_A_CYCLE);
+    }
+    arena_free(&arena);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(symbolic_and_concrete_runs_agree),
         cmocka_unit_test(a_program_equals_itself_with_retry_loops),
+        cmocka_unit_test(a_wait_is_a_hang_only_once_nothing_changes),
         cmocka_unit_test(damage_that_a_run_shows_is_never_proved),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
