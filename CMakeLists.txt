@@ -44,7 +44,5 @@ endfunction()
 enable_testing()
 # A folder uses only the folders before it.
 foreach(folder base spirv translator oracles judge reduce triage fuzzers cli packaging bench tests)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()

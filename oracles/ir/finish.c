@@ -145,6 +145,7 @@ static void join_barriers(Graph *graph) {
             if (it->kind == IR_BARRIER && last) {
                 last->index |= it->index;
                 last->detail = it->detail > last->detail ? it->detail : last->detail;
+                last->is_joined = true;
                 it->kind = IR_NOTHING;
             } else if (it->kind == IR_BARRIER) {
                 last = it;

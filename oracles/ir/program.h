@@ -40,6 +40,7 @@ typedef struct {
     uint8_t detail;
     uint8_t width; // of the result; 0 if there is none
     bool is_float : 1;
+    bool is_joined : 1; // a barrier that stands for several
     bool is_used : 1;
     bool is_dead : 1; // no effect depends on the result
     uint32_t place;

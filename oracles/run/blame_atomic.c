@@ -167,6 +167,10 @@ void blame_extra(const Inquiry *inquiry, const Step *theirs) {
     }
 }
 
+static uint32_t count_atomics(const Machine *machine, uint32_t from) {
+    return machine->steps.count - from - inquiry_count_barriers(machine, from);
+}
+
 bool blame_atomic(const Inquiry *inquiry) {
     const Difference *difference = inquiry->difference;
     const Machine *msl = inquiry->msl;
@@ -184,8 +188,8 @@ bool blame_atomic(const Inquiry *inquiry) {
     }
     bool spurious_here =
         difference->next < msl->steps.count ? msl->steps.items[difference->next].after_spurious : msl->failures > 0;
-    uint32_t ours_left = inquiry->spirv->steps.count - difference->event,
-             theirs_left = msl->steps.count - difference->next;
+    uint32_t ours_left = count_atomics(inquiry->spirv, difference->event),
+             theirs_left = count_atomics(msl, difference->next);
     const Step *theirs = alike && (!same_cell || alike < same_cell) ? alike : same_cell;
     if (spurious_here && ours->atomic->kind == ATOMIC_COMPARE_EXCHANGE &&
         (!theirs || theirs->missed || theirs_left < ours_left)) {

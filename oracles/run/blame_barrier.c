@@ -84,7 +84,7 @@ bool blame_barrier(const Inquiry *inquiry) {
     return orders_something(inquiry, ours, theirs);
 }
 
-static uint32_t count_barriers(const Machine *machine, uint32_t from) {
+uint32_t inquiry_count_barriers(const Machine *machine, uint32_t from) {
     uint32_t count = 0;
     for (uint32_t i = from; i < machine->steps.count; i++)
         count += !machine->steps.items[i].atomic;
@@ -95,5 +95,6 @@ static uint32_t count_barriers(const Machine *machine, uint32_t from) {
 // them.
 bool blame_is_held_up(const Inquiry *inquiry) {
     const Difference *difference = inquiry->difference;
-    return count_barriers(inquiry->msl, difference->blocker) >= count_barriers(inquiry->spirv, difference->event);
+    return inquiry_count_barriers(inquiry->msl, difference->blocker) >=
+           inquiry_count_barriers(inquiry->spirv, difference->event);
 }

@@ -270,8 +270,11 @@ void follower_match_barrier(Machine *machine, const Step *step) {
     }
     if (!count && first != IR_NONE)
         candidates[count++] = first;
-    // With no access since the last barrier, the step that stood for that one may stand for this one too.
-    if (follower->next && follower->accesses == access_count(machine) &&
+    // The step that stood for the last barrier may stand for this one too, if it is several or no access came between.
+    const IrInstruction *instructions = leader->program->instructions.items;
+    if (follower->next &&
+        (follower->accesses == access_count(machine) ||
+         instructions[leader->steps.items[follower->next - 1].instruction].is_joined) &&
         covers_barrier(leader, follower->next - 1, step))
         candidates[count++] = follower->next - 1;
     uint32_t position = pick(machine, candidates, count);

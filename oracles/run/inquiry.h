@@ -25,6 +25,8 @@ bool blame_atomic(const Inquiry *inquiry);
 bool blame_earlier_pair(const Inquiry *inquiry);
 
 // blame_barrier.c
+// Among the steps from that one on.
+uint32_t inquiry_count_barriers(const Machine *machine, uint32_t from);
 bool blame_barrier(const Inquiry *inquiry);
 bool blame_is_held_up(const Inquiry *inquiry);
 

@@ -275,6 +275,16 @@ static void synchronization_is_matched(void **state) {
          "w = x; a.v[1] = x; threadgroup_barrier(mem_flags::mem_threadgroup); uint dead = a.v[2]; "
          "threadgroup_barrier(mem_flags::mem_device); a.v[0] = w;",
          "unknown"},
+        // Moving a load can leave two barriers side by side, and neither is then missing.
+        {"OpStore %a1 %x\nOpControlBarrier %u2 %u2 %release\n%v = OpLoad %uint %a0\nOpControlBarrier %u2 %u2 "
+         "%release\nOpStore %a0 %v",
+         "a.v[1] = x; threadgroup_barrier(mem_flags::mem_device); threadgroup_barrier(mem_flags::mem_device); a.v[0] = "
+         "a.v[0];",
+         "unknown"},
+        {"%p = OpAtomicIAdd %uint %a1 %u1 %u0 %u1\n%q = OpAtomicExchange %uint %a0 %u1 %u0 %x",
+         "threadgroup_barrier(mem_flags::mem_none); atomic_exchange_explicit(A0, x, R); "
+         "threadgroup_barrier(mem_flags::mem_none);",
+         "lost-write/atomic-missing/pointer"},
         {early, right, "moved-load/past-barrier/workgroup"},
         {"%v = OpLoad %uint %a1\nOpAtomicStore %a0 %u1 %release %u1\nOpStore %b0 %v",
          "atomic_store_explicit(A0, 1u, R); b.v[0] = a.v[1];", "moved-load/past-atomic/buffer"},
