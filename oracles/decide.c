@@ -140,11 +140,7 @@ static Result run_msl(Case *it, Bounds bounds, Policy policy, bool terms_only) {
 }
 
 static uint32_t count_reads(const IrProgram *program) {
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < program->atomics.count; i++)
-        count +=
-            program->atomics.items[i].kind == ATOMIC_LOAD || program->atomics.items[i].kind == ATOMIC_COMPARE_EXCHANGE;
-    return count;
+    return ir_count_atomics(program, ATOMIC_LOAD) + ir_count_atomics(program, ATOMIC_COMPARE_EXCHANGE);
 }
 
 static Result compare(Case *it) {

@@ -108,11 +108,17 @@ bool move_change_operand(Mutation *mutation) {
     return user->operands[operand] != old;
 }
 
+// As pick_position(), but an atomic stands for the instruction that makes its pointer.
+static uint32_t pick_position_or_pointer(Mutation *mutation, uint32_t atomic_percent) {
+    Survey *survey = &mutation->survey;
+    uint32_t position = pick_position(mutation, atomic_percent);
+    const SpirvInstruction *picked = survey_at(survey, position);
+    return spirv_is_atomic(picked->opcode) ? survey_facts(survey, picked->operands[0])->position : position;
+}
+
 bool move_change_index(Mutation *mutation) {
     Survey *survey = &mutation->survey;
-    uint32_t position = pick_position(mutation, 60);
-    if (spirv_is_atomic(survey_at(survey, position)->opcode))
-        position = survey_facts(survey, survey_at(survey, position)->operands[0])->position;
+    uint32_t position = pick_position_or_pointer(mutation, 60);
     SpirvInstruction *pointer = survey_at(survey, position);
     if (family_of(pointer->opcode) != FAMILY_POINTER || !survey->spots[position].open || pointer->count < 2 ||
         !is_changeable(survey, position) || !site_access(mutation, position, pointer->id))
@@ -262,9 +268,7 @@ bool move_choose_pointer(Mutation *mutation) {
 // Moves a value, a pointer or a load up, past other statements and into blocks that dominate its own.
 bool move_hoist(Mutation *mutation) {
     Survey *survey = &mutation->survey;
-    uint32_t position = pick_position(mutation, 40);
-    if (spirv_is_atomic(survey_at(survey, position)->opcode))
-        position = survey_facts(survey, survey_at(survey, position)->operands[0])->position;
+    uint32_t position = pick_position_or_pointer(mutation, 40);
     SpirvInstruction *instruction = survey_at(survey, position);
     Family family = family_of(instruction->opcode);
     bool reads = family == FAMILY_READ;

@@ -29,6 +29,13 @@ const IrOutput *ir_find_output(const IrProgram *program, bool is_built_in, uint3
     return NULL;
 }
 
+uint32_t ir_count_atomics(const IrProgram *program, AtomicKind kind) {
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < program->atomics.count; i++)
+        count += program->atomics.items[i].kind == kind;
+    return count;
+}
+
 bool ir_atomic_effect(const IrAtomic *atomic, uint64_t old, uint64_t value, uint64_t comparator, uint64_t *result) {
     switch (atomic->kind) {
     case ATOMIC_LOAD: *result = old; return true;

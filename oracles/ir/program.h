@@ -107,5 +107,6 @@ bool ir_in_loop(const IrProgram *program, IrBlock block, IrBlock header);
 // The slot of the local's field of that offset and width, or IR_NONE.
 uint32_t ir_field_slot(const IrLocal *local, uint64_t offset, uint32_t width);
 const IrOutput *ir_find_output(const IrProgram *program, bool is_built_in, uint32_t index, uint32_t lane);
+uint32_t ir_count_atomics(const IrProgram *program, AtomicKind kind);
 // What an atomic leaves in a cell that held `old`; false as for operation_evaluate().
 bool ir_atomic_effect(const IrAtomic *atomic, uint64_t old, uint64_t value, uint64_t comparator, uint64_t *result);

@@ -217,10 +217,7 @@ bool blame_atomic(const Inquiry *inquiry) {
 }
 
 static uint32_t count_writers(const IrProgram *program) {
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < program->atomics.count; i++)
-        count += program->atomics.items[i].kind != ATOMIC_LOAD;
-    return count;
+    return program->atomics.count - ir_count_atomics(program, ATOMIC_LOAD);
 }
 
 // Matching passes over steps that change nothing, so the difference may surface some steps after its cause. While the
