@@ -16,9 +16,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wno-missing-field-initial
 add_compile_definitions(_GNU_SOURCE MSLFUZZ_VERSION="${PROJECT_VERSION}")
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
 if(MSLFUZZ_SANITIZE)
-  # An empty vector's items are NULL, and adding 0 to NULL is sound in Clang and GCC (and in C2y). Only the whole
-  # pointer-overflow check can be turned off to allow it.
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize=pointer-overflow -fno-sanitize-recover=all)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
 endif()
 if(MSLFUZZ_COVERAGE)

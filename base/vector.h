@@ -50,3 +50,5 @@ void *vector_grow(Arena *arena, const void *items, uint32_t count, uint32_t *cap
     } while (0)
 
 #define vector_last(vector) ((vector)->items[(vector)->count - 1])
+// One past the last item. An empty vector's items may be NULL, to which C17 lets nothing be added, not even 0.
+#define vector_end(vector) ((vector)->count ? (vector)->items + (vector)->count : (vector)->items)

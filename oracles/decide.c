@@ -275,7 +275,7 @@ static Result try_bounds(Case *it, Bounds bounds) {
 // Proofs speak only of the outputs that both programs have. False if the MSL lacks one that it has no reason to.
 static bool check_outputs(Case *it) {
     const IrProgram *spirv = it->spirv_program, *msl = it->msl_program;
-    for (const IrOutput *ours = spirv->outputs.items; ours < spirv->outputs.items + spirv->outputs.count; ours++) {
+    for (const IrOutput *ours = spirv->outputs.items; ours < vector_end(&spirv->outputs); ours++) {
         const IrOutput *theirs = ir_find_output(msl, ours->is_built_in, ours->index, ours->lane);
         if ((theirs && theirs->width == ours->width) ||
             state_get(it->spirv.exit, execute_slot(&it->spirv, ours->slot)).poison == TERM_TRUE)

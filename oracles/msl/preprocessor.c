@@ -26,7 +26,7 @@ typedef struct {
 static void expand(Preprocessor *preprocessor, Span input, Tokens *output);
 
 static Span span_of(const Tokens *tokens) {
-    return tokens->count ? (Span){tokens->items, tokens->items + tokens->count} : (Span){0};
+    return tokens->count ? (Span){tokens->items, vector_end(tokens)} : (Span){0};
 }
 
 static void append(Preprocessor *preprocessor, Tokens *output, Span span) {

@@ -84,7 +84,7 @@ Words claim_defined(const Execution *spirv) {
 void claim_race_free(const Execution *spirv, Words *facts) {
     Terms *terms = spirv->terms;
     uint32_t pairs = 0;
-    for (const Event *event = spirv->events.items; event < spirv->events.items + spirv->events.count; event++) {
+    for (const Event *event = spirv->events.items; event < vector_end(&spirv->events); event++) {
         for (uint32_t i = 0; event->atomic && i < spirv->accesses.count && pairs++ < MOST_RACE_PAIRS; i++) {
             const PlainAccess *access = &spirv->accesses.items[i];
             // A load that guesses the value for a compare-exchange is expected to race with it.

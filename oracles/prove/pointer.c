@@ -16,9 +16,9 @@ static void collect(Execution *execution, Term region, Term condition, Targets *
     } else {
         // Elements of one array of descriptors are one target.
         Target *target = targets->items;
-        while (target < targets->items + targets->count && target->object != node.bits)
+        while (target < vector_end(targets) && target->object != node.bits)
             target++;
-        if (target == targets->items + targets->count)
+        if (target == vector_end(targets))
             targets->items[targets->count++] = (Target){TERM_FALSE, (uint32_t)node.bits, node.parts[0]};
         target->element = term_select(terms, condition, node.parts[0], target->element);
         target->condition = term_or(terms, target->condition, condition);
@@ -53,7 +53,7 @@ Term pointer_property(Execution *execution, Symbol pointer, Property property) {
     Targets targets;
     find_targets(execution, pointer, &targets);
     Term result = 0;
-    for (const Target *target = targets.items; target < targets.items + targets.count; target++)
+    for (const Target *target = targets.items; target < vector_end(&targets); target++)
         result = by_target(execution->terms, target, property_of(execution, target, property), result);
     return result;
 }
@@ -80,7 +80,7 @@ void pointer_resolve(Execution *execution, const State *state, Symbol pointer, u
     Terms *terms = execution->terms;
     execute_fault(execution, state, pointer.poison);
     find_targets(execution, pointer, targets);
-    for (Target *target = targets->items; target < targets->items + targets->count; target++) {
+    for (Target *target = targets->items; target < vector_end(targets); target++) {
         if (target->object >= FIRST_LOCAL)
             continue;
         if (width < 8 && pointer.poison != TERM_TRUE)
@@ -103,7 +103,7 @@ void pointer_resolve(Execution *execution, const State *state, Symbol pointer, u
 Location pointer_location(Execution *execution, const Targets *targets) {
     Terms *terms = execution->terms;
     Location location = {0};
-    for (const Target *target = targets->items; target < targets->items + targets->count; target++) {
+    for (const Target *target = targets->items; target < vector_end(targets); target++) {
         if (target->object >= FIRST_LOCAL)
             continue;
         Node address = *term_node(terms, target->address);
@@ -116,7 +116,7 @@ Location pointer_location(Execution *execution, const Targets *targets) {
 
 Term pointer_epoch(Execution *execution, const State *state, const Targets *targets) {
     Term epoch = 0;
-    for (const Target *target = targets->items; target < targets->items + targets->count; target++) {
+    for (const Target *target = targets->items; target < vector_end(targets); target++) {
         if (target->object >= FIRST_LOCAL)
             continue;
         uint32_t kind = world_memory_class(&execution->program->world->objects.items[target->storage]);
@@ -133,14 +133,14 @@ static Term load_target(Execution *execution, const State *state, const Target *
 
 Term pointer_load_shared(Execution *execution, const State *state, const Targets *targets, uint32_t width) {
     Term result = 0;
-    for (const Target *target = targets->items; target < targets->items + targets->count; target++)
+    for (const Target *target = targets->items; target < vector_end(targets); target++)
         result = by_target(execution->terms, target, load_target(execution, state, target, width), result);
     return result;
 }
 
 void pointer_store_shared(Execution *execution, State *state, const Targets *targets, Term condition, Term value) {
     Terms *terms = execution->terms;
-    for (const Target *target = targets->items; target < targets->items + targets->count; target++) {
+    for (const Target *target = targets->items; target < vector_end(targets); target++) {
         if (target->object >= FIRST_LOCAL)
             continue;
         uint32_t slot = SLOT_MEMORIES + target->storage;
@@ -156,7 +156,7 @@ static void note_plain(Execution *execution, const State *state, const Targets *
     if (execution->spirv || !execution->program->atomics.count)
         return;
     Term shared = TERM_FALSE;
-    for (const Target *target = targets->items; target < targets->items + targets->count; target++)
+    for (const Target *target = targets->items; target < vector_end(targets); target++)
         if (target->object < FIRST_LOCAL &&
             world_memory_class(&execution->program->world->objects.items[target->storage]))
             shared = term_or(execution->terms, shared, target->condition);
@@ -210,7 +210,7 @@ Symbol pointer_load(Execution *execution, State *state, Symbol pointer, uint32_t
     pointer_resolve(execution, state, pointer, width, &targets);
     note_plain(execution, state, &targets, false);
     Symbol result = {0};
-    for (const Target *target = targets.items; target < targets.items + targets.count; target++) {
+    for (const Target *target = targets.items; target < vector_end(&targets); target++) {
         Symbol its = {term_constant(execution->terms, width, 0), TERM_FALSE, execution->device};
         if (target->object >= FIRST_LOCAL)
             its = access_local(execution, state, target, pointer, width, NULL);
@@ -227,7 +227,7 @@ void pointer_store(Execution *execution, State *state, Symbol pointer, Symbol va
     Targets targets;
     pointer_resolve(execution, state, pointer, width, &targets);
     note_plain(execution, state, &targets, true);
-    for (const Target *target = targets.items; target < targets.items + targets.count; target++) {
+    for (const Target *target = targets.items; target < vector_end(&targets); target++) {
         if (target->object >= FIRST_LOCAL)
             access_local(execution, state, target, pointer, width, &value);
         else

@@ -103,7 +103,7 @@ void steps_barrier(Execution *execution, State *state, const IrInstruction *it) 
     // A barrier that covers no recorded one is an extra, which does no harm.
     Candidates candidates = find_candidates(execution, state, ours.count);
     Term counts = TERM_FALSE;
-    for (const Candidate *candidate = candidates.items; candidate < candidates.items + candidates.count; candidate++) {
+    for (const Candidate *candidate = candidates.items; candidate < vector_end(&candidates); candidate++) {
         const Event *event = candidate->event;
         if (event->atomic || event->wait > ours.wait || (event->covers & ~ours.covers) ||
             (execution->policy == POLICY_EAGER && !has_same_memory(execution, state, event)))

@@ -80,7 +80,7 @@ static bool blame_shared_word(const Inquiry *inquiry, Place texel, uint64_t word
     for (Property side = PROPERTY_WIDTH; side <= PROPERTY_Z; side++)
         ours.sizes[side] = machine_property(spirv->inputs, spirv->program->world, texel.object, texel.element, side);
     Placings *placings = inquiry->placings;
-    for (const Placing *other = placings->items; other < placings->items + placings->count; other++) {
+    for (const Placing *other = placings->items; other < vector_end(placings); other++) {
         if (other->word != word || other->texel.object != texel.object || other->texel.element != texel.element ||
             other->alignment != ours.alignment || memcmp(other->sizes, ours.sizes, sizeof ours.sizes) != 0)
             continue;

@@ -16,7 +16,7 @@ static const char *barrier_words(Arena *arena, const Step *step) {
 static void accessed_classes(const Machine *machine, uint32_t step, uint32_t classes[2]) {
     const Memory *memory = &machine->memory;
     const WorldObject *objects = memory->world->objects.items;
-    for (const Read *read = memory->reads.items; read < memory->reads.items + memory->reads.count; read++)
+    for (const Read *read = memory->reads.items; read < vector_end(&memory->reads); read++)
         classes[read->steps > step] |= world_memory_class(&objects[read->access.named.object]);
     for (uint32_t i = 0; i < memory->writes.count; i++)
         classes[i >= machine->steps.items[step].writes] |=

@@ -4,8 +4,7 @@
 // How often the run read that cell and saw that value.
 static uint32_t count_reads(const Machine *machine, const Read *like) {
     uint32_t count = 0;
-    for (const Read *read = machine->memory.reads.items;
-         read < machine->memory.reads.items + machine->memory.reads.count; read++)
+    for (const Read *read = machine->memory.reads.items; read < vector_end(&machine->memory.reads); read++)
         count += place_equal(read->access.stored, like->access.stored) && read->access.size == like->access.size &&
                  read->value == like->value;
     return count;

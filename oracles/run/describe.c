@@ -290,7 +290,7 @@ static void describe_change(Writer *writer, const Input *input) {
 
 static void describe_interference(Writer *writer, const Machine *machine) {
     Arena *arena = writer->arena;
-    for (const Step *step = machine->steps.items; step < machine->steps.items + machine->steps.count; step++) {
+    for (const Step *step = machine->steps.items; step < vector_end(&machine->steps); step++) {
         if (!step->interfered || (step > machine->steps.items && step[-1].missed &&
                                   place_equal(step[-1].access.stored, step->access.stored)))
             continue;

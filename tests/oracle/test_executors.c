@@ -181,7 +181,7 @@ static Term cell_is(Terms *terms, Term memory, uint64_t offset, uint64_t bits) {
 static Words pin_inputs(Terms *terms, const Inputs *inputs) {
     Words facts = {0};
     claim_quiet(terms, &facts);
-    for (const Input *input = inputs->entries.items; input < inputs->entries.items + inputs->entries.count; input++) {
+    for (const Input *input = inputs->entries.items; input < vector_end(&inputs->entries); input++) {
         InputKey key = input->key;
         Term fact = TERM_TRUE;
         if (key.kind == INPUT_MEMORY)
@@ -208,8 +208,7 @@ static Words contradictions(const Execution *execution, const Machine *machine) 
     Term count = term_constant(terms, 32, machine->steps.count);
     vector_push(terms->arena, &goals,
                 term_not(terms, term_binary(terms, OP_EQ, count, state_get(execution->exit, SLOT_COUNT).bits)));
-    for (const Cell *cell = machine->memory.cells.items;
-         cell < machine->memory.cells.items + machine->memory.cells.count; cell++) {
+    for (const Cell *cell = machine->memory.cells.items; cell < vector_end(&machine->memory.cells); cell++) {
         Term memory = state_get(execution->exit, SLOT_MEMORIES + cell->access.stored.object).bits;
         vector_push(terms->arena, &goals,
                     term_not(terms, cell_is(terms, memory, cell->access.stored.offset, cell->value)));

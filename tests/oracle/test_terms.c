@@ -113,7 +113,7 @@ static void each_rule_fires_and_keeps_the_value(void **state) {
     }
     terms->observer = NULL;
     uint32_t checks[MOST_RULES][OPERATION_COUNT] = {0}, totals[MOST_RULES] = {0};
-    for (const Use *use = bench.uses.items; use < bench.uses.items + bench.uses.count; use++) {
+    for (const Use *use = bench.uses.items; use < vector_end(&bench.uses); use++) {
         // A rule that covers many operations is checked on each.
         if (checks[use->rule][use->before.kind]++ >= (totals[use->rule] < CHECKS_OF_A_RULE * 2 ? CHECKS_OF_A_RULE : 3))
             continue;
