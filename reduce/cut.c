@@ -59,6 +59,12 @@ uint32_t cut_insert(Cut *cut, uint32_t position, SpvOp opcode, uint32_t type, co
     return instruction->id;
 }
 
+uint32_t cut_declare(Cut *cut, SpvOp opcode, uint32_t type, const uint32_t *operands, uint32_t count) {
+    SpirvInstruction *instruction = spirv_make(cut->module, opcode, type, operands, count);
+    spirv_declare(cut->module, instruction);
+    return instruction->id;
+}
+
 void cut_rewrite(Cut *cut, SpirvInstruction *instruction, SpvOp opcode, const uint32_t *operands, uint32_t count) {
     instruction->opcode = opcode;
     spirv_set_operands(cut->module, instruction, operands, count);

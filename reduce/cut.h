@@ -60,6 +60,8 @@ void cut_remove(Cut *cut, uint32_t position);
 void cut_replace(Cut *cut, uint32_t id, uint32_t other);
 // Inserts a new instruction before that position, and returns its id.
 uint32_t cut_insert(Cut *cut, uint32_t position, SpvOp opcode, uint32_t type, const uint32_t *operands, uint32_t count);
+// Adds an instruction outside the functions, and returns its id.
+uint32_t cut_declare(Cut *cut, SpvOp opcode, uint32_t type, const uint32_t *operands, uint32_t count);
 // Changes what an instruction does; its result stays.
 void cut_rewrite(Cut *cut, SpirvInstruction *instruction, SpvOp opcode, const uint32_t *operands, uint32_t count);
 // Makes a terminator return from a function with that result type.

@@ -10,7 +10,8 @@ typedef struct {
     Worker *baseline; // NULL unless it must keep passing
     bool defined;     // the best module so far runs to its end on some input
     Effort effort;    // the least with which the best module so far fails
-    bool takes_kin;
+    bool takes_any;   // the reducer decides which keys are kin
+    const char *key;  // of the latest module that failed
     Arena arena;
 } Pursuit;
 
@@ -25,24 +26,6 @@ Ruling fault_judge(Arena *arena, Worker *worker, const SpirvModule *module, bool
 
 bool fault_is_same(const Ruling *a, const Ruling *b) {
     return verdict_is_finding(a->verdict) && a->verdict == b->verdict && !strcmp(a->key, b->key);
-}
-
-static bool ends_in_plain_type(const char *key) {
-    const char *last = strrchr(key, '/');
-    return last && (!strcmp(last, "/scalar") || !strcmp(last, "/vector") || !strcmp(last, "/struct"));
-}
-
-// Divergences whose keys differ only in the construct; for a moved load, also in what it is moved past. Breaches of
-// one rule that differ only in whether a value is a scalar, a vector or a struct.
-static bool is_kin(const Ruling *a, const Ruling *b) {
-    static const char moved[] = "moved-load/";
-    if (a->verdict != b->verdict ||
-        !(a->verdict == VERDICT_DIVERGENT ||
-          (a->verdict == VERDICT_ILL_FORMED && ends_in_plain_type(a->key) && ends_in_plain_type(b->key))))
-        return false;
-    const char *first = strchr(b->key, '/'), *last = strrchr(b->key, '/');
-    size_t shared = strncmp(b->key, moved, strlen(moved)) ? (size_t)(last + 1 - b->key) : strlen(moved);
-    return first != last && !strncmp(a->key, b->key, shared);
 }
 
 static bool has_defined_input(Arena *arena, const SpirvModule *module) {
@@ -82,7 +65,7 @@ static bool has_fault(const SpirvModule *candidate, void *context) {
     Pursuit *pursuit = context;
     arena_reset(&pursuit->arena);
     Ruling ruling = judge(pursuit, pursuit->worker, candidate, pursuit->effort);
-    if (!(fault_is_same(&ruling, pursuit->fault) || (pursuit->takes_kin && is_kin(&ruling, pursuit->fault))) ||
+    if (!(pursuit->takes_any ? verdict_is_finding(ruling.verdict) : fault_is_same(&ruling, pursuit->fault)) ||
         (pursuit->baseline && fails_on(pursuit, pursuit->baseline, candidate)))
         return false;
     // A witness is an input on which the module is defined. Other findings say nothing of that, and the oracle may not
@@ -92,8 +75,14 @@ static bool has_fault(const SpirvModule *candidate, void *context) {
     if (pursuit->defined && !defined)
         return false;
     pursuit->defined = defined;
-    lower_effort(pursuit, candidate);
+    pursuit->key = ruling.key;
+    if (!pursuit->takes_any)
+        lower_effort(pursuit, candidate);
     return true;
+}
+
+static const char *latest_key(void *context) {
+    return ((Pursuit *)context)->key;
 }
 
 static void tell_progress(const SpirvModule *best, uint32_t tests, void *context) {
@@ -106,14 +95,19 @@ typedef SpirvModule *Reduction(Arena *arena, const SpirvModule *module, const Re
 
 static SpirvModule *pursue(Arena *arena, const SpirvModule *module, const Ruling *fault, const FaultSettings *settings,
                            Reduction *reduction) {
-    Pursuit pursuit = {settings, fault, settings->worker, .effort = EFFORT_FULL,
-                       .takes_kin = reduction == reduce_generalise};
+    Pursuit pursuit = {
+        settings,         fault, settings->worker, .effort = EFFORT_FULL, .takes_any = reduction == reduce_generalise,
+        .key = fault->key};
     lower_effort(&pursuit, module);
     bool defined = pursuit.defined = has_defined_input(&pursuit.arena, module);
     if (settings->baseline && !fails_on(&pursuit, settings->baseline, module))
         pursuit.baseline = settings->baseline;
-    ReduceTest test = {has_fault, tell_progress, &pursuit, settings->interrupted,
-                       .keeps_buffers = fault->verdict == VERDICT_DIVERGENT};
+    ReduceTest test = {has_fault,
+                       tell_progress,
+                       &pursuit,
+                       settings->interrupted,
+                       .keeps_buffers = fault->verdict == VERDICT_DIVERGENT,
+                       .key = latest_key};
 
     SpirvModule *result = NULL;
     bool is_timeout = fault->verdict == VERDICT_CRASH && !strcmp(fault->kind, "timeout");
@@ -127,6 +121,7 @@ static SpirvModule *pursue(Arena *arena, const SpirvModule *module, const Ruling
         if (!has_fault(result, &pursuit) && !is_interrupted(&pursuit))
             result = NULL;
         pursuit.defined = defined;
+        pursuit.key = fault->key;
     }
     if (!result)
         result = reduction(arena, module, &test);

@@ -22,8 +22,8 @@ Ruling fault_judge(Arena *arena, Worker *worker, const SpirvModule *module, bool
 // Whether both are findings, with one key.
 bool fault_is_same(const Ruling *a, const Ruling *b);
 
-// reduce_module() and reduce_generalise() for a module on which the translator has that fault. A divergence
-// may generalise to another construct, as from a texture to a pointer, and so end with another key.
+// reduce_module() and reduce_generalise() for a module on which the translator has that fault. The general
+// module may have another key, and even another verdict.
 SpirvModule *fault_reduce(Arena *arena, const SpirvModule *module, const Ruling *fault, const FaultSettings *settings);
 SpirvModule *fault_generalise(Arena *arena, const SpirvModule *module, const Ruling *fault,
                               const FaultSettings *settings);

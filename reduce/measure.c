@@ -6,7 +6,7 @@
 #include "spirv/grammar.h"
 
 // Each weight is above all that the variation which removes it can add.
-enum { PER_TYPE = 1 << 8, PER_SHAPE = 1 << 9, PER_BUFFER = 1 << 13, PER_FEATURE = 1 << 16 };
+enum { PER_TYPE = 1 << 8, PER_SHAPE = 1 << 9, PER_BUFFER = 1 << 13, PER_OPERATION = 1 << 14, PER_FEATURE = 1 << 18 };
 
 static uint64_t peculiarity_of(const SpirvModule *module, const SpirvInstruction *instruction) {
     const uint32_t *operands = instruction->operands;
@@ -21,7 +21,7 @@ static uint64_t peculiarity_of(const SpirvModule *module, const SpirvInstruction
     case SpvOpTypeImage: return variant_shape_index(instruction) * PER_SHAPE;
     case SpvOpVariable:
         if (operands[0] == SpvStorageClassFunction)
-            return 0;
+            return 2 * PER_BUFFER;
         return operands[0] == SpvStorageClassStorageBuffer ? PER_BUFFER : PER_FEATURE;
     case SpvOpEntryPoint: return operands[0] == SpvExecutionModelGLCompute ? 0 : PER_FEATURE;
     case SpvOpKill:
@@ -29,6 +29,22 @@ static uint64_t peculiarity_of(const SpirvModule *module, const SpirvInstruction
     case SpvOpFunctionCall:
     case SpvOpLoopMerge: return PER_FEATURE;
     default: return 0;
+    }
+}
+
+static uint64_t intricacy_of(const SpirvInstruction *instruction) {
+    switch (instruction->opcode) {
+    case SpvOpBranchConditional:
+    case SpvOpSwitch: return 4 * PER_OPERATION;
+    case SpvOpAccessChain:
+    case SpvOpInBoundsAccessChain:
+    case SpvOpFunction:
+    case SpvOpVariable: return 0;
+    case SpvOpImageWrite:
+    case SpvOpAtomicStore:
+    case SpvOpControlBarrier:
+    case SpvOpMemoryBarrier: return 2 * PER_OPERATION;
+    default: return spirv_is_atomic(instruction->opcode) ? 2 * PER_OPERATION : instruction->type ? PER_OPERATION : 0;
     }
 }
 
@@ -79,6 +95,8 @@ Measure measure_module(Arena *arena, const SpirvModule *module) {
     IdSlots slots = {0};
     for (uint32_t position = 0; position < module->instructions.count; position++) {
         measure.peculiarity += peculiarity_of(module, module->instructions.items[position]);
+        if (position + measure.body >= module->instructions.count)
+            measure.intricacy += intricacy_of(module->instructions.items[position]);
         measure.detail += detail_of(&borrowed, module->instructions.items[position], &slots);
     }
     Options options = {0};
@@ -90,7 +108,9 @@ Measure measure_module(Arena *arena, const SpirvModule *module) {
 }
 
 bool measure_is_less(const Measure *a, const Measure *b, bool ordinary) {
-    if (a->size != b->size && !(ordinary && a->peculiarity != b->peculiarity))
+    if (ordinary && a->peculiarity + a->intricacy != b->peculiarity + b->intricacy)
+        return a->peculiarity + a->intricacy < b->peculiarity + b->intricacy;
+    if (a->size != b->size)
         return a->size < b->size;
     if (a->peculiarity != b->peculiarity)
         return a->peculiarity < b->peculiarity;

@@ -1,4 +1,4 @@
-// Every way in which the reducer simplifies a module. cut.h says how a pass works; reduce.c orders them.
+// Every way in which the reducer simplifies a module. cut.h says how a pass works; driver.c orders them.
 #pragma once
 
 #include "reduce/cut.h"
@@ -52,9 +52,16 @@ Pass pass_plain_scalars; // argument: whether min and max change their sign with
 // variants.c
 Pass pass_change_atomics; // argument: an index into the atomics of variants.h, times 2, plus 1 to keep an operand of 0
 Pass pass_change_shapes;  // argument: an index into its shapes, times 2, plus 1 to keep the last coordinate last
-Pass pass_move_to_buffers;
-Pass pass_move_to_workgroup; // from storage buffers alone, so that pass_move_to_buffers() can undo it
 Pass pass_make_compute;
+
+// memory.c
+Pass pass_move_to_buffers;   // argument: whether a vector's lane stays one
+Pass pass_move_to_workgroup; // from storage buffers alone, so that pass_move_to_buffers() can undo it
+// Stores, in a new buffer, a value that an effect or a branch depends on, so that a wrong one shows where it arises.
+// Argument: whether that user stays.
+Pass pass_expose_values;
+// Puts, in the place of a store, a barrier or a call, an addition to the cell of a load before it.
+Pass pass_interpose_atomics;
 
 // canonical.c
 Pass pass_order_declarations;

@@ -79,6 +79,23 @@ const SpirvInstruction *query_root(const SpirvModule *module, uint32_t pointer) 
     return root;
 }
 
+uint32_t query_holder(const SpirvModule *module, const SpirvInstruction *chain) {
+    if (!query_is_access_chain(chain->opcode) || chain->count < 2)
+        return 0;
+    uint32_t type = query_pointee(module, chain->operands[0]);
+    for (uint32_t i = 1; i + 1 < chain->count; i++) {
+        uint64_t index = 0;
+        query_constant(module, chain->operands[i], &index);
+        type = query_element(module, type, index);
+    }
+    return type;
+}
+
+uint32_t query_lane_holder(const SpirvModule *module, const SpirvInstruction *chain) {
+    uint32_t holder = query_holder(module, chain);
+    return query_opcode(module, holder) == SpvOpTypeVector ? holder : 0;
+}
+
 uint32_t query_body(const SpirvModule *module) {
     uint32_t position = 0;
     while (position < module->instructions.count && module->instructions.items[position]->opcode != SpvOpFunction)
@@ -98,6 +115,10 @@ bool query_is_annotation(SpvOp opcode) {
     case SpvOpTypeForwardPointer: return true;
     default: return false;
     }
+}
+
+bool query_is_access(SpvOp opcode) {
+    return opcode == SpvOpLoad || opcode == SpvOpStore || spirv_is_atomic(opcode);
 }
 
 bool query_is_access_chain(SpvOp opcode) {

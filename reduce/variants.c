@@ -62,15 +62,10 @@ static uint32_t value_operand(SpvOp opcode) {
     return opcode == SpvOpAtomicCompareExchange ? 4 : 3;
 }
 
-static bool is_access(const SpirvInstruction *instruction) {
-    return instruction->opcode == SpvOpLoad || instruction->opcode == SpvOpStore ||
-           spirv_is_atomic(instruction->opcode);
-}
-
 static bool is_first_access_to_workgroup(const Cut *cut, uint32_t position) {
     uint32_t pointer = cut->code[position]->operands[0];
     for (uint32_t i = cut->body; i < position; i++)
-        if (is_access(cut->code[i]) &&
+        if (query_is_access(cut->code[i]->opcode) &&
             query_root(cut->module, cut->code[i]->operands[0]) == query_root(cut->module, pointer))
             return false;
     return query_storage(cut->module, pointer) == SpvStorageClassWorkgroup;
@@ -221,118 +216,6 @@ SpirvModule *variant_with_shape(Arena *arena, const SpirvModule *module, uint32_
     return finish_variant(&cut, module);
 }
 
-static uint32_t declare(Cut *cut, SpvOp opcode, uint32_t type, const uint32_t *operands, uint32_t count) {
-    SpirvInstruction *instruction = spirv_make(cut->module, opcode, type, operands, count);
-    spirv_declare(cut->module, instruction);
-    return instruction->id;
-}
-
-// A new storage buffer that holds one value of that type.
-static uint32_t declare_buffer(Cut *cut, uint32_t type) {
-    uint32_t block = declare(cut, SpvOpTypeStruct, 0, &type, 1);
-    uint32_t pointer = declare(cut, SpvOpTypePointer, 0, SPIRV_WORDS(SpvStorageClassStorageBuffer, block));
-    uint32_t variable = declare(cut, SpvOpVariable, pointer, SPIRV_WORDS(SpvStorageClassStorageBuffer));
-    uint32_t binding = 0;
-    for (uint32_t i = 0; i < cut->module->instructions.count; i++) {
-        const SpirvInstruction *decoration = cut->module->instructions.items[i];
-        if (decoration->opcode == SpvOpDecorate && decoration->operands[1] == SpvDecorationBinding &&
-            decoration->operands[2] >= binding)
-            binding = decoration->operands[2] + 1;
-    }
-    declare(cut, SpvOpDecorate, 0, SPIRV_WORDS(block, SpvDecorationBlock));
-    declare(cut, SpvOpMemberDecorate, 0, SPIRV_WORDS(block, 0, SpvDecorationOffset, 0));
-    declare(cut, SpvOpDecorate, 0, SPIRV_WORDS(variable, SpvDecorationDescriptorSet, 0));
-    declare(cut, SpvOpDecorate, 0, SPIRV_WORDS(variable, SpvDecorationBinding, binding));
-    if (cut->module->version < 0x10300)
-        cut->module->version = 0x10300;
-    cut_list_interface(cut);
-    return variable;
-}
-
-// The type of the number that the instruction loads, stores or updates through `root`; 0 if it does no such thing.
-static uint32_t accessed_number(const SpirvModule *module, const SpirvInstruction *access,
-                                const SpirvInstruction *root) {
-    if (!is_access(access) || query_root(module, access->operands[0]) != root)
-        return 0;
-    uint32_t type = query_pointee(module, access->operands[0]);
-    SpvOp kind = query_opcode(module, type);
-    return kind == SpvOpTypeInt || kind == SpvOpTypeFloat || kind == SpvOpTypeVector ? type : 0;
-}
-
-static void move_to_buffer(Cut *cut, const SpirvInstruction *root) {
-    SpirvModule *module = cut->module;
-    uint32_t buffer = 0, held = 0;
-    for (uint32_t position = cut->body; position < cut->count; position++) {
-        SpirvInstruction *access = cut->code[position];
-        uint32_t type = accessed_number(module, access, root);
-        if (!type)
-            continue;
-        if (type != held)
-            buffer = declare_buffer(cut, held = type);
-        uint32_t pointer = spirv_intern(module, SpvOpTypePointer, 0, SPIRV_WORDS(SpvStorageClassStorageBuffer, type));
-        uint32_t zero = cut_constant(cut, cut_unsigned(cut), FILL_ZERO);
-        access->operands[0] = cut_insert(cut, position, SpvOpAccessChain, pointer, SPIRV_WORDS(buffer, zero));
-    }
-}
-
-void pass_move_to_buffers(Cut *cut) {
-    for (uint32_t position = 0; position < cut->count; position++) {
-        const SpirvInstruction *root = cut->code[position];
-        SpvStorageClass storage = query_storage(cut->module, root->id);
-        if (storage != SpvStorageClassMax && storage != SpvStorageClassFunction &&
-            query_root(cut->module, root->id) == root && cut_take(cut))
-            move_to_buffer(cut, root);
-    }
-}
-
-// Each block stores to the variable before it uses it, so that nothing reads what was never written.
-static void move_to_workgroup(Cut *cut, const SpirvInstruction *root) {
-    uint32_t variable = 0, held = 0;
-    bool stored = false;
-    for (uint32_t position = cut->body; position < cut->count; position++) {
-        SpirvInstruction *access = cut->code[position];
-        uint32_t type = accessed_number(cut->module, access, root);
-        stored &= access->opcode != SpvOpLabel && (!type || type == held);
-        if (!type)
-            continue;
-        if (type != held) {
-            uint32_t pointer =
-                spirv_intern(cut->module, SpvOpTypePointer, 0, SPIRV_WORDS(SpvStorageClassWorkgroup, type));
-            variable = declare(cut, SpvOpVariable, pointer, SPIRV_WORDS(SpvStorageClassWorkgroup));
-            held = type;
-        }
-        if (!stored && access->opcode != SpvOpStore)
-            cut_insert(cut, position, SpvOpStore, 0, SPIRV_WORDS(variable, cut_constant(cut, type, FILL_ZERO)));
-        stored = true;
-        access->operands[0] = variable;
-    }
-    cut_list_interface(cut);
-}
-
-// With more invocations in a workgroup, plain stores to its memory would race.
-static bool has_one_invocation(const Cut *cut) {
-    bool one = false;
-    for (uint32_t position = 0; position < cut->body; position++) {
-        const SpirvInstruction *instruction = cut->code[position];
-        const uint32_t *operands = instruction->operands;
-        if (instruction->opcode == SpvOpExecutionMode && operands[1] == SpvExecutionModeLocalSize)
-            one = operands[2] == 1 && operands[3] == 1 && operands[4] == 1;
-        if (instruction->opcode == SpvOpDecorate && operands[1] == SpvDecorationBuiltIn &&
-            operands[2] == SpvBuiltInWorkgroupSize)
-            return false;
-    }
-    return one;
-}
-
-void pass_move_to_workgroup(Cut *cut) {
-    for (uint32_t position = 0; position < cut->body; position++) {
-        const SpirvInstruction *root = cut->code[position];
-        if (root->opcode == SpvOpVariable && root->operands[0] == SpvStorageClassStorageBuffer &&
-            has_one_invocation(cut) && cut_take(cut))
-            move_to_workgroup(cut, root);
-    }
-}
-
 void pass_make_compute(Cut *cut) {
     for (uint32_t position = 0; position < cut->body; position++) {
         SpirvInstruction *entry = cut->code[position];
@@ -342,6 +225,6 @@ void pass_make_compute(Cut *cut) {
         for (uint32_t i = position; i < cut->body; i++)
             if (cut->code[i]->opcode == SpvOpExecutionMode && cut->code[i]->operands[0] == entry->operands[1])
                 cut_remove(cut, i);
-        declare(cut, SpvOpExecutionMode, 0, SPIRV_WORDS(entry->operands[1], SpvExecutionModeLocalSize, 1, 1, 1));
+        cut_declare(cut, SpvOpExecutionMode, 0, SPIRV_WORDS(entry->operands[1], SpvExecutionModeLocalSize, 1, 1, 1));
     }
 }

@@ -5,9 +5,11 @@
 #include "reduce/fault.h"
 #include "spirv/load.h"
 #include "spirv/tools.h"
+#include "triage/cause.h"
 #include "triage/known.h"
 #include "triage/signature.h"
 #include "triage/store.h"
+#include "triage/symptoms.h"
 
 #include <stdlib.h>
 
@@ -19,6 +21,7 @@ typedef struct {
     json_t *record;
     const SpirvModule *repro;
     uint32_t build;
+    bool is_plain; // as in Failure
 } Entry;
 
 struct Findings {
@@ -43,6 +46,7 @@ typedef struct {
     Strings needs;
     const char *signature;
     bool reduced;
+    bool is_plain; // it shows its cause in the same way as the plainest module that has that cause
 } Failure;
 
 static bool is_interrupted(const Findings *findings) {
@@ -91,15 +95,11 @@ static void sign(Findings *findings, Arena *arena, Failure *failure) {
     // The frames of a crash name its cause better than any module does.
     if (failure->fault.verdict != VERDICT_CRASH || !strcmp(failure->fault.kind, "internal-error")) {
         Failure general = {fault_generalise(arena, failure->repro, &failure->fault, &pursuit), NULL, failure->build};
-        failure->needs = signature_needs(arena, general.module);
-        if (failure->fault.verdict != VERDICT_CRASH && !is_interrupted(findings) &&
-            judge(findings, arena, &general, EFFORT_FULL))
-            key = general.fault.key;
-        // How a clash shows depends on what the name hides and on where that is used, and neither is the cause.
-        if (!is_interrupted(findings) && failure->fault.verdict == VERDICT_ILL_FORMED &&
-            signature_needs_a_spelling(general.module)) {
-            key = "ill-formed/reserved name";
-            failure->needs = (Strings){0};
+        if (!is_interrupted(findings) && judge(findings, arena, &general, EFFORT_FULL)) {
+            Cause cause = cause_of(arena, general.module, &general.fault);
+            key = cause.key;
+            failure->needs = cause.needs;
+            failure->is_plain = fault_is_same(&general.fault, &failure->fault);
         }
     }
     failure->reduced = !is_interrupted(findings);
@@ -142,8 +142,9 @@ static void judge_fully(const Findings *findings, Arena *arena, uint32_t build, 
 }
 
 static void fill_entry(Findings *findings, Entry *entry, const Failure *failure, json_t *record) {
+    uint32_t repeats = entry->finding.repeats;
     json_decref(entry->record);
-    *entry = (Entry){.record = record, .repro = spirv_clone(&findings->arena, failure->repro), .build = failure->build};
+    *entry = (Entry){{0}, record, spirv_clone(&findings->arena, failure->repro), failure->build, failure->is_plain};
     entry->finding = (Finding){.signature = keep(findings, failure->signature),
                                .title = keep(findings, record_text(record, "title")),
                                .folder = store_folder(&findings->arena, findings->settings.folder, failure->signature),
@@ -152,11 +153,26 @@ static void fill_entry(Findings *findings, Entry *entry, const Failure *failure,
                                .kind = keep(findings, failure->fault.kind),
                                .instructions = reduce_size(failure->repro),
                                .known = !strcmp(record_text(record, "status"), "known"),
-                               .reduced = failure->reduced};
+                               .reduced = failure->reduced,
+                               .repeats = repeats};
     const json_t *builds = json_object_get(record, "builds");
     for (size_t i = 0; i < json_array_size(builds); i++)
         vector_push(&findings->arena, &entry->finding.builds,
                     keep(findings, record_text(json_array_get(builds, i), "outcome")));
+}
+
+// Whether the failure makes a better report than the entry's own repro.
+static bool is_plainer(const Failure *failure, const Entry *entry) {
+    return failure->is_plain != entry->is_plain ? failure->is_plain
+                                                : reduce_size(failure->repro) < entry->finding.instructions;
+}
+
+static bool keep_symptom(Findings *findings, Arena *arena, const Failure *failure, Entry *entry, Error *error) {
+    if (!failure->reduced || !symptoms_lack(entry->record, failure->fault.key))
+        return true;
+    symptoms_add(arena, entry->record, failure->repro, failure->fault.key,
+                 signature_title(arena, failure->repro, &failure->fault, failure->needs));
+    return store_update(findings->settings.folder, entry->record, error);
 }
 
 static Filed file(Findings *findings, Arena *arena, Failure *failure, const Finding **finding, Error *error) {
@@ -164,14 +180,18 @@ static Filed file(Findings *findings, Arena *arena, Failure *failure, const Find
     bool known = is_known(findings, arena, failure);
     Entry *entry = find_entry(findings, failure);
     // A module that the baseline gets right takes the place of one that it gets wrong in the same way.
-    if (entry && (known || !entry->finding.known || !failure->reduced)) {
+    bool repeats = entry && (known || !entry->finding.known || !failure->reduced);
+    if (repeats) {
         entry->finding.repeats++;
         *finding = &entry->finding;
-        return FILED_REPEAT;
+        if (!failure->reduced || known != entry->finding.known || !is_plainer(failure, entry))
+            return keep_symptom(findings, arena, failure, entry, error) ? FILED_REPEAT : FILED_ERROR;
     }
     Judgement judgement;
     judge_fully(findings, arena, failure->build, failure->repro, &judgement);
     if (!fault_is_same(&judgement.ruling, &failure->fault)) {
+        if (repeats)
+            return FILED_REPEAT;
         // The fault comes and goes. The module that showed it is the best evidence.
         failure->repro = failure->module;
         judge_fully(findings, arena, failure->build, failure->repro, &judgement);
@@ -182,6 +202,8 @@ static Filed file(Findings *findings, Arena *arena, Failure *failure, const Find
         failure->repro, failure->original,   failure->signature,        failure->needs,   findings->builds,
         failure->build, findings->reference, findings->settings.strict, failure->reduced, known};
     json_t *record = record_make(arena, &source, &judgement);
+    if (entry)
+        symptoms_inherit(arena, record, entry->record, entry->repro);
     Error reason;
     const char *amber = amber_script(arena, failure->repro, NULL, &judgement.ruling, &reason);
     if (judgement.ruling.verdict == VERDICT_DIVERGENT)
@@ -197,7 +219,7 @@ static Filed file(Findings *findings, Arena *arena, Failure *failure, const Find
     }
     fill_entry(findings, entry, failure, record);
     *finding = &entry->finding;
-    return FILED_NEW;
+    return repeats ? FILED_REPEAT : FILED_NEW;
 }
 
 static bool is_fit(const SpirvModule *module, Error *error) {
@@ -301,6 +323,11 @@ Filed findings_add_all(Findings *findings, const SpirvModule *module, SpirvInstr
     return filed;
 }
 
+// Neither a proof nor a refusal: the fault may still be there.
+static bool is_undecided(const Ruling *ruling) {
+    return ruling->verdict == VERDICT_UNKNOWN || ruling->verdict == VERDICT_UNSUPPORTED;
+}
+
 static bool sign_known(Findings *findings, Error *error) {
     Arena arena = {0};
     KnownFaults faults = {0};
@@ -309,9 +336,10 @@ static bool sign_known(Findings *findings, Error *error) {
         bool fails = false;
         for (uint32_t build = 0; build < findings->builds.count; build++) {
             Failure failure = {faults.items[i].repro, NULL, build};
-            if (!judge(findings, &arena, &failure, EFFORT_FULL))
+            bool found = judge(findings, &arena, &failure, EFFORT_FULL);
+            fails |= found || is_undecided(&failure.fault);
+            if (!found)
                 continue;
-            fails = true;
             sign(findings, &arena, &failure);
             vector_push(&findings->arena, &findings->known, keep(findings, failure.signature));
         }
@@ -328,28 +356,45 @@ static const SpirvModule *load_stored(Arena *arena, const char *folder, const ch
     return module && (is_fit(module, error) || error_prefix(error, path)) ? module : NULL;
 }
 
+static bool replay_symptoms(Findings *findings, Arena *arena, const json_t *record, Error *error) {
+    for (uint32_t i = 0; i < symptoms_count(record); i++) {
+        const char *assembly = symptoms_assembly(arena, record, i);
+        const SpirvModule *repro = spirv_assemble(arena, assembly, strlen(assembly), error);
+        if (!repro || !is_fit(repro, error) || !spirv_entry_point(repro, NULL, error))
+            return error_prefix(error, arena_format(arena, "a symptom of %s", record_text(record, "signature")));
+        if (file_entry_point(findings, arena, repro, repro, &(const Finding *){NULL}, error) == FILED_ERROR)
+            return false;
+    }
+    return true;
+}
+
 // Files a stored finding afresh, since the translator, the oracle or the reducer may have changed.
 static bool replay(Findings *findings, Arena *arena, json_t *record, Error *error) {
     const char *out = findings->settings.folder, *signature = record_text(record, "signature");
     const char *folder = store_folder(arena, out, signature);
-    Failure failure = {load_stored(arena, folder, "repro.spv", error), .signature = signature, .reduced = true};
-    if (find_entry(findings, &failure))
-        return true; // an earlier one has come to this signature
+    const char *translator = worker_translator_name(findings->builds.items[0].worker);
+    Failure stored = {.signature = signature, .reduced = true};
+    Failure failure = {load_stored(arena, folder, "repro.spv", error)};
     if (!failure.module || !(failure.original = load_stored(arena, folder, "original.spv", error)))
         return false;
     const Finding *finding = NULL;
-    if (judge_with_any(findings, arena, &failure) && file(findings, arena, &failure, &finding, error) == FILED_ERROR)
+    if ((judge_with_any(findings, arena, &failure) &&
+         file(findings, arena, &failure, &finding, error) == FILED_ERROR) ||
+        !replay_symptoms(findings, arena, record, error))
         return false;
-    if (finding && !strcmp(finding->signature, signature))
+    if (find_entry(findings, &stored))
         return true;
-    if (finding && !strcmp(failure.fault.key, record_text(record, "key")))
+    if (finding && (!strcmp(failure.fault.key, record_text(record, "key")) ||
+                    !strcmp(translator, record_text(record, "translator"))))
         return !failure.reduced || store_remove(out, signature, finding->signature, error);
     // A note is a finding only under --strict, so without it nothing has been learnt.
     if (!findings->settings.strict && !strcmp(record_text(record, "kind"), "strict"))
         return true;
-    note_fixed(findings, signature);
-    record_set(arena, record, "status", "fixed");
-    record_set(arena, record, "fixed_in", worker_translator_name(findings->builds.items[0].worker));
+    const char *status = is_undecided(&failure.fault) ? "undecided" : "fixed";
+    if (!is_undecided(&failure.fault))
+        note_fixed(findings, signature);
+    record_set(arena, record, "status", status);
+    record_set(arena, record, arena_format(arena, "%s_in", status), translator);
     return store_update(out, record, error);
 }
 

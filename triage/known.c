@@ -1,6 +1,5 @@
 #include "triage/known.h"
 
-#include "base/text.h"
 #include "spirv/load.h"
 #include "spirv/tools.h"
 #include "triage/store.h"
@@ -36,12 +35,9 @@ bool known_load(Arena *arena, const char *path, KnownFaults *faults, Error *erro
     bool done = json_is_array(list) || error_set(error, "it has no list of \"faults\"");
     for (size_t i = 0; done && i < json_array_size(list); i++) {
         const json_t *entry = json_array_get(list, i);
-        Strings lines = record_strings(arena, entry, "repro");
-        Text assembly = {arena};
-        for (uint32_t j = 0; j < lines.count; j++)
-            text_format(&assembly, "%s\n", lines.items[j]);
+        const char *assembly = record_joined(arena, entry, "repro");
         done = add_fault(arena, faults, record_text(entry, "signature"),
-                         spirv_assemble(arena, text_string(&assembly), assembly.length, error), error);
+                         spirv_assemble(arena, assembly, strlen(assembly), error), error);
     }
     json_decref(file);
     return done || error_prefix(error, path);

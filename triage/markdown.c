@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/unicode.h"
 #include "oracles/native/confirm.h"
+#include "triage/symptoms.h"
 
 #include <inttypes.h>
 
@@ -119,6 +120,18 @@ static void append_variants(Text *text, const json_t *record, const char *headin
     text_append(text, "\n");
 }
 
+static void append_symptoms(Text *text, const json_t *record, const char *heading) {
+    Strings items = {0};
+    for (uint32_t i = 0; i < symptoms_count(record); i++)
+        vector_push(text->arena, &items,
+                    arena_format(text->arena, "%s: %s", symptoms_path(text->arena, record, i),
+                                 record_text(symptoms_get(record, i), "title")));
+    if (items.count)
+        text_format(text, "%s Other symptoms\n\nThese repros fail in other ways, and come down to the same fault:\n\n",
+                    heading);
+    append_list(text, items);
+}
+
 static void append_builds(Text *text, const json_t *record, const char *heading) {
     const json_t *builds = json_object_get(record, "builds");
     if (json_array_size(builds) < 2)
@@ -170,6 +183,8 @@ static void append_finding(Text *text, const json_t *record, const char *heading
     append_paragraph(text, "**Translator:** ", record_text(record, "translator"));
     if (!strcmp(record_text(record, "status"), "fixed"))
         append_paragraph(text, "**No longer fails with:** ", record_text(record, "fixed_in"));
+    if (!strcmp(record_text(record, "status"), "undecided"))
+        append_paragraph(text, "**Neither found nor proved mended with:** ", record_text(record, "undecided_in"));
     if (!json_is_true(json_object_get(record, "reduced")))
         text_append(text, "**The reduction was cut short**, so the module may still hold names and code that the fault "
                           "does not need. The next run on this folder finishes it.\n\n");
@@ -177,6 +192,7 @@ static void append_finding(Text *text, const json_t *record, const char *heading
     append_reproduction(text, record, heading);
     append_outcomes(text, record, heading);
     append_variants(text, record, heading);
+    append_symptoms(text, record, heading);
     append_builds(text, record, heading);
     append_reference(text, record, heading);
     append_evidence(text, record, heading);

@@ -48,6 +48,7 @@ function detail(finding) {
     labelled("Input", list(finding.witness).join("; ")),
     labelled("Expected", finding.expected),
     labelled("Actual", finding.actual),
+    labelled("Other symptoms", list(finding.symptoms).map(symptom => symptom.title).join("; ")),
     labelled("Assumes", list(finding.assumes).join("; ")),
     labelled("Real execution", finding.execution, ": ",
       finding.execution_message || "run mslfuzz confirm on repro.spv.", ran && ` ${data.caveat}`),

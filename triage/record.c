@@ -37,6 +37,14 @@ Strings record_strings(Arena *arena, const json_t *record, const char *key) {
     return strings;
 }
 
+const char *record_joined(Arena *arena, const json_t *record, const char *key) {
+    Strings lines = record_strings(arena, record, key);
+    Text text = {arena};
+    for (uint32_t i = 0; i < lines.count; i++)
+        text_format(&text, "%s\n", lines.items[i]);
+    return text_string(&text);
+}
+
 json_t *record_array(Arena *arena, Strings strings) {
     json_t *array = json_array();
     for (uint32_t i = 0; i < strings.count; i++)

@@ -40,6 +40,8 @@ void record_set_ruling(Arena *arena, json_t *record, const Ruling *ruling);
 const char *record_text(const json_t *record, const char *key);
 uint32_t record_number(const json_t *record, const char *key);
 Strings record_strings(Arena *arena, const json_t *record, const char *key);
+// An array of lines as one text.
+const char *record_joined(Arena *arena, const json_t *record, const char *key);
 json_t *record_array(Arena *arena, Strings strings);
 // Without their line ends.
 Strings record_lines(Arena *arena, const char *text);

@@ -4,10 +4,6 @@
 #include "oracles/verdict.h"
 #include "spirv/module.h"
 
-// What is out of the ordinary in a module that reduce_generalise() made, sorted: "image", "min-max", "call".
-Strings signature_needs(Arena *arena, const SpirvModule *general);
-// Whether such a module has one name, which the reducer could not shorten: the fault lies in how that is spelled.
-bool signature_needs_a_spelling(const SpirvModule *general);
 // "wrong-value.atomic-sign.texture+image+min-max": safe as a folder's name, in a URL and in a shell.
 const char *signature_make(Arena *arena, const char *key, Strings needs);
 // One line: "Wrong MSL: an atomic ignores the layer of its texel (OpAtomicIAdd on a 2D array image)".

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "spirv/load.h"
 #include "triage/report.h"
+#include "triage/symptoms.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -50,6 +51,10 @@ static bool write_text(Arena *arena, const char *folder, const char *name, const
 }
 
 static bool write_record(Arena *arena, const char *folder, const json_t *record, Error *error) {
+    for (uint32_t i = 0; i < symptoms_count(record); i++)
+        if (!file_make_folder(join(arena, folder, "symptoms"), error) ||
+            !write_text(arena, folder, symptoms_path(arena, record, i), symptoms_assembly(arena, record, i), error))
+            return false;
     return write_text(arena, folder, "report.md", report_finding(arena, record), error) &&
            write_text(arena, folder, "finding.json", record_dump(arena, record), error);
 }

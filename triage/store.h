@@ -18,7 +18,7 @@ typedef struct {
 
 // Makes or replaces the folder of the record's signature.
 bool store_write(const char *out, const StoredFinding *finding, Error *error);
-// Rewrites finding.json and report.md alone.
+// Rewrites only what comes from the record.
 bool store_update(const char *out, const json_t *record, Error *error);
 // `heir` is the signature of the finding that takes this one's place.
 bool store_remove(const char *out, const char *signature, const char *heir, Error *error);

@@ -112,11 +112,26 @@ static bool save(Supervisor *supervisor, Error *error) {
     return statistics_save(total, supervisor->board->folder, error);
 }
 
+// A finding is announced again when a better repro takes the place of its first.
+static bool revise_finding(CampaignProgress *progress, Notice notice) {
+    for (Notice *finding = progress->findings.items; finding < vector_end(&progress->findings); finding++) {
+        if (!strcmp(finding->signature, notice.signature)) {
+            notice.found = finding->found;
+            notice.old = finding->old;
+            *finding = notice;
+            return true;
+        }
+    }
+    return false;
+}
+
 static void read_notices(Supervisor *supervisor) {
     CampaignProgress *progress = supervisor->progress;
     while (supervisor->notices_read < supervisor->board->notice_count) {
         Notice notice = supervisor->board->notices[supervisor->notices_read++];
         notice.found = notice.old ? 0 : fmax(0, notice.found - supervisor->start);
+        if (!notice.fixed && revise_finding(progress, notice))
+            continue;
         if (notice.fixed)
             progress->fixed++;
         else

@@ -14,9 +14,13 @@ enum { IDLE_MICROSECONDS = 10000 };
 
 static void post(Board *board, const char *signature, Notice notice) {
     snprintf(notice.signature, sizeof notice.signature, "%s", signature);
+    const Notice *last = NULL;
     for (uint32_t i = 0; i < board->notice_count; i++)
         if (!strcmp(board->notices[i].signature, notice.signature) && board->notices[i].fixed == notice.fixed)
-            return;
+            last = &board->notices[i];
+    if (last && last->instructions == notice.instructions && last->known == notice.known &&
+        !strcmp(last->key, notice.key))
+        return;
     if (board->notice_count == FAULT_LIMIT)
         return;
     board->notices[board->notice_count] = notice;

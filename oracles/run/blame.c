@@ -100,6 +100,7 @@ static void blame_ending(const Inquiry *inquiry) {
                          "a write after a discard is not guarded");
         blame->actual = "it goes on to write";
         blame->why = "Guards against writes from discarded fragments were asked for, and this write has none.";
+        blame->is_explained = true;
         blame->assumes = "a fragment runs on after discard_fragment(), and its writes take effect";
         break;
     case ENDED_OUT_OF_RANGE:
@@ -138,6 +139,9 @@ bool blame_difference(Arena *arena, const Comparison *comparison, Placings *plac
     *blame = (Blame){0};
     if (difference->kind > DIFFERS_MAYBE && replaces_plain_store(&inquiry))
         return false;
+    const Step *dropped = difference->kind > DIFFERS_MAYBE ? blame_find_dropped_barrier(&inquiry) : NULL;
+    if (dropped)
+        return blame_weaker_barrier(&inquiry, dropped, NULL);
     switch (difference->kind) {
     case DIFFERS_NOT:
     case DIFFERS_MAYBE: return false;
@@ -166,13 +170,11 @@ bool blame_difference(Arena *arena, const Comparison *comparison, Placings *plac
     Blame earlier = {0};
     if (blame_earlier_pair(&(Inquiry){arena, inquiry.spirv, inquiry.msl, difference, placings, &earlier}))
         *blame = earlier;
-    // A difference that explains itself needs no other cause.
-    bool is_plain = strstr(blame->key, "/atomic-sign/") || strstr(blame->key, "/atomic-drops-layer/") || blame->assumes;
-    // The race of a guess is let pass to try the exchange's failing path, not to say when the guess was made.
-    if (!is_plain && blame_moved_load(&inquiry) && comparison->spirv.memory.guessed)
-        return false;
-    if (strstr(blame->key, "/past-barrier/") && !blame_signals_others(&comparison->spirv))
-        return false;
+    if (!blame->is_explained && blame_moved_load(&inquiry)) {
+        // The race of a guess is let pass to try the exchange's failing path, not to say when the guess was made.
+        if (comparison->spirv.memory.guessed || (blame->needs_signal && !blame_signals_others(&comparison->spirv)))
+            return false;
+    }
     if (comparison->msl.last_spurious)
         blame->assumes = "Metal's weak compare-exchange can fail spuriously";
     return true;

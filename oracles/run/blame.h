@@ -17,7 +17,9 @@ typedef struct {
     const char *kind, *key, *message, *why, *expected, *actual;
     const char *assumes; // an unverified fact that it rests on, or NULL
     uint32_t instruction, line;
-    bool is_faint; // the atomic at fault changes nothing on this input, so another input would show it better
+    bool is_faint;     // another input would show it better, as when the atomic at fault changes nothing on this one
+    bool is_explained; // the difference names its own cause, and no other is looked for
+    bool needs_signal; // it is a fault only if other invocations can learn that this one has passed a fence
 } Blame;
 
 // False if the difference might be no fault. `placings` are those of earlier runs, and grow in the arena of the inputs.

@@ -21,6 +21,12 @@ static bool is_signed_twin(Operation a, Operation b) {
     return (a == OP_SMIN && b == OP_UMIN) || (a == OP_SMAX && b == OP_UMAX);
 }
 
+static void blame_split(const Inquiry *inquiry, const Step *ours) {
+    inquiry_classify(inquiry, "lost-atomicity", "load-then-store", atomic_word(inquiry, &ours->access),
+                     "a read-modify-write became a separate load and store");
+    inquiry->blame->why = "Another invocation can write the cell between the two steps, and its write is then lost.";
+}
+
 static void blame_effect(const Inquiry *inquiry, const Step *ours, const Step *theirs) {
     const IrAtomic *wanted = ours->atomic, *got = theirs->atomic;
     const char *construct = atomic_word(inquiry, &ours->access);
@@ -34,15 +40,14 @@ static void blame_effect(const Inquiry *inquiry, const Step *ours, const Step *t
                          arena_format(inquiry->arena, "an atomic %s that must compare as %s compares as %s",
                                       wanted->operation == OP_SMIN || wanted->operation == OP_UMIN ? "min" : "max",
                                       right, wrong));
+        blame->is_explained = true;
         blame->why =
             arena_format(inquiry->arena,
                          "In SPIR-V the opcode alone makes the comparison %s. In MSL %s, makes it %s: the "
                          "operand is converted to that type, whatever it was cast to.",
                          right, got->sign_from ? got->sign_from : "the type of the atomic object, as declared", wrong);
     } else if (got->kind == ATOMIC_STORE && wanted->kind > ATOMIC_STORE) {
-        inquiry_classify(inquiry, "lost-atomicity", "load-then-store", construct,
-                         "a read-modify-write became a separate load and store");
-        blame->why = "Another invocation can write the cell between the two steps, and its write is then lost.";
+        blame_split(inquiry, ours);
     } else if (got->kind != wanted->kind || (updates && got->operation != wanted->operation)) {
         inquiry_classify(inquiry, "wrong-value", "atomic-operation", construct,
                          "an atomic performs a different operation");
@@ -98,6 +103,28 @@ static bool blame_shared_word(const Inquiry *inquiry, Place texel, uint64_t word
     return false;
 }
 
+// The two usual slips in the address of a 2D image's texel.
+static void blame_row_formula(const Inquiry *inquiry, Place wanted, Place got) {
+    const Machine *spirv = inquiry->spirv;
+    WitnessCell cell = describe_cell(spirv, wanted);
+    uint64_t x = cell.texel[0], y = cell.texel[1], word = got.offset / cell.size;
+    bool swapped = word == x * describe_row_pitch(spirv, wanted) + y;
+    bool unpadded =
+        word ==
+        y * machine_property(spirv->inputs, spirv->program->world, wanted.object, wanted.element, PROPERTY_WIDTH) + x;
+    if (swapped && unpadded) {
+        inquiry->blame->is_faint = true;
+    } else if (swapped) {
+        inquiry_classify(inquiry, "wrong-address", "atomic-swaps-coordinates", "backing-buffer",
+                         "an atomic has x and y swapped");
+    } else if (unpadded) {
+        inquiry_classify(inquiry, "wrong-address", "atomic-ignores-padding", "backing-buffer",
+                         "an atomic ignores the padding of rows");
+        inquiry->blame->why =
+            "The MSL takes a row to be as long as the image is wide, but rows are padded to the alignment.";
+    }
+}
+
 static bool blame_address(const Inquiry *inquiry, const Step *ours, const Step *theirs) {
     const WorldObject *object = inquiry_object(inquiry, &ours->access);
     Place wanted = ours->access.named, got = theirs->access.named;
@@ -110,6 +137,7 @@ static bool blame_address(const Inquiry *inquiry, const Step *ours, const Step *
         inquiry_classify(inquiry, "wrong-address", "atomic-drops-layer", construct,
                          "an atomic ignores the layer of its texel");
         inquiry->blame->why = "The MSL leaves the last coordinate out of the address, so all layers share one texel.";
+        inquiry->blame->is_explained = true;
         return true;
     }
     const char *event = !same_object    ? "atomic-resource"
@@ -118,6 +146,8 @@ static bool blame_address(const Inquiry *inquiry, const Step *ours, const Step *
                                         : "atomic-texel";
     inquiry_classify(inquiry, "wrong-address", event, construct, "an atomic acts on the wrong cell");
     inquiry->blame->why = "The MSL works out a different address from the same inputs.";
+    if (same_image && object->image.backed && object->image.dim == SpvDim2D && !lacks_layout(object))
+        blame_row_formula(inquiry, wanted, got);
     return !lacks_layout(object) || (same_image && inquiry->spirv->steps.count == inquiry->msl->steps.count &&
                                      theirs == &inquiry->msl->steps.items[inquiry->difference->event] &&
                                      blame_shared_word(inquiry, wanted, got.offset));
@@ -151,12 +181,28 @@ static void blame_missing(const Inquiry *inquiry, const Step *ours) {
     blame->why = "The MSL leaves the atomic out, or takes a path that skips it.";
 }
 
+// The update that the MSL's store finishes, where the load before it has passed for the whole. Otherwise NULL.
+static const Step *split_update(const Inquiry *inquiry, const Step *theirs) {
+    uint32_t event = inquiry->difference->event;
+    if (!event || theirs == inquiry->msl->steps.items || theirs->atomic->kind != ATOMIC_STORE)
+        return NULL;
+    const Step *ours = &inquiry->spirv->steps.items[event - 1], *load = theirs - 1;
+    bool is_split = ours->atomic && ours->atomic->kind > ATOMIC_STORE && load->atomic &&
+                    load->atomic->kind == ATOMIC_LOAD && place_equal(ours->access.stored, theirs->access.stored) &&
+                    place_equal(load->access.stored, theirs->access.stored);
+    return is_split ? ours : NULL;
+}
+
 void blame_extra(const Inquiry *inquiry, const Step *theirs) {
+    const Step *split = split_update(inquiry, theirs);
     Blame *blame = inquiry->blame;
     blame->line = machine_place(inquiry->msl, theirs->instruction);
     blame->expected = "no further atomic at that point";
     blame->actual = outcome(inquiry, theirs);
-    if (inquiry->msl->ending == ENDED_OUT_OF_FUEL || inquiry->msl->ending == ENDED_IN_A_CYCLE) {
+    if (split) {
+        blame->instruction = machine_place(inquiry->spirv, split->instruction);
+        blame_split(inquiry, split);
+    } else if (inquiry->msl->ending == ENDED_OUT_OF_FUEL || inquiry->msl->ending == ENDED_IN_A_CYCLE) {
         inquiry_classify(inquiry, "hang", "endless-atomics", atomic_word(inquiry, &theirs->access),
                          "a loop goes on repeating an atomic");
         blame->why = "The SPIR-V has ended, and the MSL keeps changing the cell.";

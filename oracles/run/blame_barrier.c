@@ -49,7 +49,7 @@ static void accessible_classes(const IrProgram *program, IrValue barrier, uint32
 // may be another invocation's.
 static bool orders_something(const Inquiry *inquiry, const Step *ours, const Step *theirs) {
     uint32_t classes[2] = {0};
-    accessed_classes(inquiry->spirv, inquiry->difference->event, classes);
+    accessed_classes(inquiry->spirv, (uint32_t)(ours - inquiry->spirv->steps.items), classes);
     bool loses_wait = ours->wait && (!theirs || theirs->wait < ours->wait);
     uint32_t lost = loses_wait ? UINT32_MAX : ours->covers & ~(theirs ? theirs->covers : 0), possible[2] = {0};
     lost |= theirs && lost & REACHES_ALL ? ours->covers : 0;
@@ -61,11 +61,7 @@ static bool orders_something(const Inquiry *inquiry, const Step *ours, const Ste
     return (possible[0] & lost) && (possible[1] & lost);
 }
 
-bool blame_barrier(const Inquiry *inquiry) {
-    const Difference *difference = inquiry->difference;
-    const Step *ours = &inquiry->spirv->steps.items[difference->event], *theirs = NULL;
-    for (uint32_t i = difference->blocker; i-- > difference->next;)
-        theirs = inquiry->msl->steps.items[i].atomic ? theirs : &inquiry->msl->steps.items[i];
+bool blame_weaker_barrier(const Inquiry *inquiry, const Step *ours, const Step *theirs) {
     Blame *blame = inquiry->blame;
     blame->instruction = machine_place(inquiry->spirv, ours->instruction);
     blame->expected = barrier_words(inquiry->arena, ours);
@@ -82,6 +78,44 @@ bool blame_barrier(const Inquiry *inquiry) {
         inquiry_classify(inquiry, "synchronization", "barrier-missing", ours->wait ? "barrier" : "fence",
                          "a barrier is left out");
     return orders_something(inquiry, ours, theirs);
+}
+
+bool blame_barrier(const Inquiry *inquiry) {
+    const Difference *difference = inquiry->difference;
+    const Step *theirs = NULL;
+    for (uint32_t i = difference->blocker; i-- > difference->next;)
+        theirs = inquiry->msl->steps.items[i].atomic ? theirs : &inquiry->msl->steps.items[i];
+    return blame_weaker_barrier(inquiry, &inquiry->spirv->steps.items[difference->event], theirs);
+}
+
+// How much a run has done by that step, in terms that a right translation keeps: it may read more often, and retry.
+static uint32_t progress(const Machine *machine, uint32_t step) {
+    const Memory *memory = &machine->memory;
+    bool has_accessed = memory->reads.count && memory->reads.items[0].steps <= step;
+    uint32_t writes = 0;
+    for (uint32_t i = 0; i < machine->steps.items[step].writes; i++)
+        writes += memory->writes.items[i].instruction != 0;
+    for (uint32_t i = 0; i < step; i++)
+        has_accessed |= machine->steps.items[i].atomic != NULL;
+    return writes + (has_accessed || writes);
+}
+
+const Step *blame_find_dropped_barrier(const Inquiry *inquiry) {
+    const Machine *spirv = inquiry->spirv, *msl = inquiry->msl;
+    if (msl->program->barriers >= spirv->program->barriers ||
+        inquiry_count_barriers(msl, 0) >= inquiry_count_barriers(spirv, 0))
+        return NULL;
+    for (uint32_t ours = 0, theirs = 0; ours <= inquiry->difference->event && ours < spirv->steps.count; ours++) {
+        if (spirv->steps.items[ours].atomic)
+            continue;
+        while (theirs < msl->steps.count && msl->steps.items[theirs].atomic)
+            theirs++;
+        if (theirs == msl->steps.count)
+            break;
+        if (progress(msl, theirs++) > progress(spirv, ours))
+            return &spirv->steps.items[ours];
+    }
+    return NULL;
 }
 
 uint32_t inquiry_count_barriers(const Machine *machine, uint32_t from) {

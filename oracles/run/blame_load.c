@@ -67,6 +67,7 @@ bool blame_moved_load(const Inquiry *inquiry) {
                              "after the %s, when it holds %s.",
                              inquiry_name(inquiry, &ours->access), inquiry_number(inquiry, ours->value, &ours->access),
                              cause, inquiry_number(inquiry, theirs->value, &ours->access));
+            blame->needs_signal = !strcmp(cause, "barrier");
             blame->instruction = machine_place(spirv, ours->instruction);
             blame->line = machine_place(msl, theirs->instruction);
             return true;

@@ -20,6 +20,11 @@ static uint32_t row_alignment(const Machine *machine) {
     return machine->program->world->row_alignment;
 }
 
+uint32_t describe_row_pitch(const Machine *machine, Place place) {
+    uint32_t alignment = row_alignment(machine), slack = alignment < 4 ? 0 : alignment / 4 - 1;
+    return (property(machine, place, PROPERTY_WIDTH) + slack) & ~slack;
+}
+
 WitnessCell describe_cell(const Machine *machine, Place place) {
     const WorldObject *object = object_at(machine, place.object);
     if (object->kind != OBJECT_IMAGE)
@@ -30,8 +35,7 @@ WitnessCell describe_cell(const Machine *machine, Place place) {
     uint64_t index = place.offset / texel_size & bits_mask(TEXEL_SAMPLE_SHIFT);
     uint64_t plane = 1U << TEXEL_Z_SHIFT, pitch = object->image.dim == SpvDimBuffer ? plane : TEXEL_PITCH;
     if (property(machine, place, PROPERTY_HAS_ROWS)) {
-        uint32_t alignment = row_alignment(machine), slack = alignment < 4 ? 0 : alignment / 4 - 1;
-        pitch = (property(machine, place, PROPERTY_WIDTH) + slack) & ~slack;
+        pitch = describe_row_pitch(machine, place);
         if (object->image.dim != SpvDim2D || object->image.arrayed)
             plane = pitch * property(machine, place, PROPERTY_HEIGHT);
     }

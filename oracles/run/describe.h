@@ -5,6 +5,8 @@
 
 // Where a place lies in its object: the inverse of the layout in property.h.
 WitnessCell describe_cell(const Machine *machine, Place place);
+// In texels, for an image that has rows.
+uint32_t describe_row_pitch(const Machine *machine, Place place);
 // "counts.cells[3]", or "texel (1, 2) of image".
 const char *describe_place(Arena *arena, const Machine *machine, Place place);
 // In hexadecimal, with the signed reading where that differs; small numbers in decimal.

@@ -14,6 +14,7 @@
 #define INCREMENT(pointer) "%old = OpAtomicIIncrement %uint %" pointer " %u1 %u0\n"
 #define WORKGROUP_BARRIER "OpControlBarrier %u2 %u2 %orders_workgroup\n"
 #define BUFFER_BARRIER "OpControlBarrier %u2 %u2 %orders_buffers\n"
+#define BUFFER_FENCE "OpMemoryBarrier %u2 %orders_buffers\n"
 
 typedef struct {
     const char *fault;
@@ -90,6 +91,30 @@ static void test_fault_is_caught(void **state) {
     arena_free(&arena);
 }
 
+static void test_the_blame_is_on_the_cause(void **state) {
+    (void)state;
+    static const struct {
+        Example example;
+        const char *key;
+    } cases[] = {
+        {{"split-atomic", {NULL, "%old = OpAtomicIAdd %uint %a %u1 %u0 %u0"}},
+         "lost-atomicity/load-then-store/pointer"},
+        {{"unpadded-pitch", {EMULATED, TEXEL("plane", "xy") INCREMENT("p")}},
+         "wrong-address/atomic-ignores-padding/backing-buffer"},
+        {{"transposed-address", {EMULATED, TEXEL("plane", "xy") INCREMENT("p")}},
+         "wrong-address/atomic-swaps-coordinates/backing-buffer"},
+        {{"dropped-barrier", {NULL, INCREMENT("a") BUFFER_BARRIER "OpStore %b %u5\n" BUFFER_FENCE}},
+         "synchronization/barrier-missing/barrier"},
+    };
+    Arena arena = {0};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const SpirvModule *module = harness_module(&arena, &cases[i].example.sketch);
+        Translation translation = harness_translate(&arena, module, cases[i].example.fault);
+        assert_string_equal(harness_judge(&arena, module, &translation).key, cases[i].key);
+    }
+    arena_free(&arena);
+}
+
 static void test_every_fault_has_an_example(void **state) {
     (void)state;
     assert_null(reference_fault(COUNT_OF(examples)));
@@ -103,12 +128,13 @@ static void test_an_unknown_fault_is_refused(void **state) {
 }
 
 int main(void) {
-    struct CMUnitTest tests[COUNT_OF(examples) + 2] = {
+    struct CMUnitTest tests[COUNT_OF(examples) + 3] = {
         cmocka_unit_test(test_every_fault_has_an_example),
         cmocka_unit_test(test_an_unknown_fault_is_refused),
+        cmocka_unit_test(test_the_blame_is_on_the_cause),
     };
     for (size_t i = 0; i < COUNT_OF(examples); i++)
-        tests[i + 2] =
+        tests[i + 3] =
             (struct CMUnitTest){examples[i].fault, test_fault_is_caught, .initial_state = (void *)&examples[i]};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,87 @@
+// From a repro to the plainest module that has the same cause.
+//
+// A key says where a fault shows, and one cause can show in many places. So the key may change on the way, as far as
+// kinship.h allows: a repro that can be cut down to another fault has nothing new to tell until that one is mended.
+#include "reduce/driver.h"
+#include "reduce/passes.h"
+
+enum { MOST_DETOURS = 64 };
+
+static Best save(const Driver *driver, Arena *arena) {
+    Best saved = driver->best;
+    saved.module = spirv_clone(arena, saved.module);
+    return saved;
+}
+
+static void restore(Driver *driver, const Best *saved) {
+    driver->best = *saved;
+    driver->best.module = spirv_clone(&driver->kept, saved->module);
+}
+
+// Steps that may make the module less plain at first. Each is kept if the module is plainer once it is reduced again.
+static const Step detours[] = {
+    {pass_expose_values, SINGLY, CHANGE_ROUTE, 2},
+    {pass_change_shapes, SINGLY, CHANGE_FORM, 2},
+    {pass_move_to_buffers, SINGLY, CHANGE_ROUTE, 2},
+};
+
+static bool take_detour(Driver *driver, const Step *step, uint32_t argument, uint32_t site) {
+    Arena arena = {0};
+    Best before = save(driver, &arena);
+    Cut cut = driver_cut(driver, step->pass, argument, site, site + 1);
+    bool gains = driver_offer(driver, &cut, step->change, false);
+    if (gains) {
+        driver_descend(driver);
+        gains = measure_is_less(&driver->best.measure, &before.measure, true);
+        if (!gains)
+            restore(driver, &before);
+    }
+    arena_free(&arena);
+    return gains;
+}
+
+static bool take_any_detour(Driver *driver) {
+    for (const Step *step = detours; step < detours + COUNT_OF(detours); step++) {
+        for (uint32_t argument = 0; argument < step->arguments; argument++) {
+            uint32_t sites = driver_cut(driver, step->pass, argument, 0, 0).sites;
+            for (uint32_t site = 0; site < sites && site < MOST_DETOURS; site++)
+                if (take_detour(driver, step, argument, site))
+                    return true;
+        }
+    }
+    return false;
+}
+
+// A translator that loses track of a load moves it past stores, barriers and atomics alike. The atomic stands for all.
+static void move_load_past_atomic(Driver *driver) {
+    Arena arena = {0};
+    Best before = save(driver, &arena);
+    uint32_t sites = driver_cut(driver, pass_interpose_atomics, 0, 0, 0).sites;
+    for (uint32_t site = 0; site < sites && site < MOST_DETOURS; site++) {
+        Cut cut = driver_cut(driver, pass_interpose_atomics, 0, site, site + 1);
+        if (!driver_offer(driver, &cut, CHANGE_FORM, false))
+            continue;
+        if (kinship_is_load_past_atomic(driver->best.key)) {
+            driver->latitude = CHANGE_NONE;
+            driver_descend(driver);
+            break;
+        }
+        restore(driver, &before);
+    }
+    arena_free(&arena);
+}
+
+SpirvModule *reduce_generalise(Arena *arena, const SpirvModule *module, const ReduceTest *test) {
+    Driver driver;
+    driver_start(&driver, module, test, true);
+    // What is out of the ordinary goes first, so that the key cannot slide to a fault that hid in it.
+    driver.latitude = CHANGE_FORM;
+    driver_descend(&driver);
+    driver.latitude = CHANGE_CUT;
+    driver_descend(&driver);
+    while (kinship_is_divergence(driver.best.key) && take_any_detour(&driver))
+        continue;
+    if (kinship_is_moved_load(driver.best.key) && !kinship_is_load_past_atomic(driver.best.key))
+        move_load_past_atomic(&driver);
+    return driver_finish(&driver, arena);
+}

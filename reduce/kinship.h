@@ -1,0 +1,17 @@
+// Whether two fault keys can be one cause, given how the one module was made from the other.
+#pragma once
+
+#include <stdbool.h>
+
+// The further down, the less a change can bring in of its own, and the more the key may change with it.
+typedef enum {
+    CHANGE_NONE,  // the key has to stay
+    CHANGE_FORM,  // another opcode, image, type or option: the same event in another construct
+    CHANGE_ROUTE, // values go through other cells or to other uses: any divergence for a divergence
+    CHANGE_CUT,   // something is only taken out: any fault that the first may have hidden
+} Change;
+
+bool kinship_allows(const char *from, const char *to, Change change);
+bool kinship_is_divergence(const char *key);
+bool kinship_is_moved_load(const char *key);
+bool kinship_is_load_past_atomic(const char *key);

@@ -1,0 +1,87 @@
+"""One cause is one finding, however it shows, and no symptom of it is lost."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from harness import CliTest, library
+
+HEAD = """#version 450
+layout(binding = 0) buffer Cells { uint a, b, c[4]; uvec2 at; };
+layout(binding = 1, r32ui) uniform uimage2D image;
+layout(binding = 2, std140) buffer Padded { uint wide[4]; };
+"""
+# Places where a wrong value can land.
+USES = ["b = V;", "atomicAdd(b, V);", "c[V & 3u] = 1u;", "if (V == 2u) atomicOr(b, 1u);",
+        "imageStore(image, ivec2(V & 1u, 0), uvec4(1u));"]
+
+
+class CauseTest(CliTest):
+    def pile(self, folder: str, bodies: list[str]) -> str:
+        for index, body in enumerate(bodies):
+            self.write(f"{folder}/{index}.comp", f"{HEAD}void main() {{ {body} }}\n")
+        return folder
+
+    def triage(self, pile: str, translator: str, status: int = 1) -> list[dict[str, Any]]:
+        return self.json_lines("triage", pile, "--translator", translator, "--out", "out", "--no-confirm", status=status)
+
+    def assert_one_cause(self, fault: str, bodies: list[str], signature: str) -> Path:
+        pile, translator = self.pile("pile", bodies), f"reference:{fault}"
+        keys = {result["key"] for result in self.json_lines("check", pile, "--translator", translator, status=1)}
+        self.assertGreater(len(keys), 1)
+        *findings, summary = self.triage(pile, translator)
+        self.assertEqual(([finding["signature"] for finding in findings], summary["failing"]), ([signature], len(bodies)))
+        folder = self.folder / "out" / "findings" / signature
+        kept = self.json_lines("check", folder / "repro.spv", folder / "symptoms", "--translator", translator, status=1)
+        self.assertLessEqual(keys, {result["key"] for result in kept})
+        return folder
+
+    def test_a_wrong_result_is_signed_where_it_arises(self) -> None:
+        uses = [use.replace("V", "atomicCompSwap(a, 7u, 1u)") for use in reversed(USES)]
+        folder = self.assert_one_cause("exchange-result", uses, "wrong-value.result.atomic+compare-exchange")
+        self.assertEqual(json.loads((folder / "finding.json").read_text())["key"], "wrong-value/store/buffer")
+        self.assertIn("symptoms/", (folder / "report.md").read_text())
+
+    def test_a_wrong_stride_is_one_fault_for_loads_stores_and_atomics(self) -> None:
+        bodies = ["wide[1] = 1u;", "atomicAdd(wide[2], 1u);", *(use.replace("V", "wide[1]") for use in USES)]
+        self.assert_one_cause("array-stride", bodies, "divergent.padded-array")
+
+    def test_a_stale_coordinate_is_one_fault_whatever_overwrites_it(self) -> None:
+        bodies = [f"imageAtomicAdd(image, ivec2(at), {write});" for write in ("at.x = 1u", "atomicAdd(at.y, 1u)")]
+        pile = self.pile("pile", [body.replace("imageAtomicAdd(", "imageAtomicMax(") for body in bodies] + bodies)
+        *findings, summary = self.triage(pile, "reference:stale-coordinate")
+        self.assertEqual(([finding["signature"] for finding in findings], summary["failing"]),
+                         (["moved-load.past-atomic.buffer+image"], 4))
+
+    def test_symptoms_are_replayed_when_the_first_repro_is_mended(self) -> None:
+        bodies = ["uint old = atomicCompSwap(a, 7u, 1u); b = old;",
+                  "atomicAdd(b, atomicCompSwap(a, 7u, 1u));"]
+        folder = self.assert_one_cause("exchange-result", bodies, "wrong-value.result.atomic+compare-exchange")
+        (self.folder / "empty").mkdir()
+        self.triage("empty", "reference:exchange-result")
+        self.assertEqual(len(list((folder / "symptoms").iterdir())), 1)
+        # Only the symptom has an atomic addition.
+        (finding, summary) = self.triage("empty", "reference:split-atomic")
+        self.assertEqual((finding["kind"], summary["fixed"]), ("lost-atomicity", [folder.name]))
+
+    def test_a_finding_that_cannot_be_decided_is_not_fixed(self) -> None:
+        (finding, _) = self.triage(self.pile("pile", ["atomicXor(a, 1u);"]), "reference:dropped-atomic")
+        script = self.write("odd.sh", "#!/bin/sh\necho 'kernel void main0() { some_new_library_call(); }'\n")
+        script.chmod(0o755)
+        (self.folder / "empty").mkdir()
+        (summary,) = self.triage("empty", f"cmd:{script} {{in}}", status=0)
+        record = json.loads((self.folder / "out/findings" / finding["signature"] / "finding.json").read_text())
+        self.assertEqual((summary["fixed"], record["status"]), ([], "undecided"))
+
+    def test_a_padded_operand_is_one_fault_whichever_rule_it_breaks(self) -> None:
+        bodies = ["atomicAdd(a, wide[1]);", "atomicCompSwap(a, wide[1], 1u);"]
+        pile, system = self.pile("pile", bodies), f"lib:{library('system')}"
+        keys = {result["key"] for result in self.json_lines("check", pile, "--translator", system, status=1)}
+        *findings, _ = self.triage(pile, system)
+        self.assertEqual((len(keys), [finding["signature"] for finding in findings]), (2, ["ill-formed.padded-array"]))
+
+    def test_a_dropped_barrier_with_nothing_before_it_is_no_finding(self) -> None:
+        """The later fence must not be taken for it, which would put all between them on its wrong side."""
+        pile = self.pile("pile", [f"barrier(); {access} groupMemoryBarrier();" for access in ("b = 5u;", "atomicAdd(a, 1u);")])
+        results = self.json_lines("check", pile, "--translator", "reference:dropped-barrier", status=None)
+        self.assertEqual([result.get("key") for result in results], [None, None])

@@ -1,0 +1,244 @@
+// A need belongs in a signature only if the reducer can reliably take it out of a module that does not need it.
+// Anything else would split one fault into several.
+#include "triage/cause.h"
+
+#include "reduce/kinship.h"
+#include "reduce/query.h"
+#include "reduce/variants.h"
+#include "spirv/edit.h"
+#include "spirv/flow.h"
+#include "spirv/grammar.h"
+#include "translator/options.h"
+
+#include <ctype.h>
+
+typedef struct {
+    Arena *arena;
+    const SpirvModule *module;
+    bool diverges;
+    Strings needs;
+} Needs;
+
+static void need(Needs *needs, const char *name) {
+    uint32_t index = 0;
+    while (index < needs->needs.count && strcmp(needs->needs.items[index], name) < 0)
+        index++;
+    if (index == needs->needs.count || strcmp(needs->needs.items[index], name) != 0)
+        vector_insert(needs->arena, &needs->needs, index, name);
+}
+
+static void note_atomic(Needs *needs, const SpirvInstruction *atomic) {
+    uint32_t index = variant_atomic_index(atomic->opcode);
+    if (index > 0 && index < VARIANT_ATOMICS)
+        need(needs, variant_atomics[index].family);
+    switch (query_storage(needs->module, atomic->operands[0])) {
+    case SpvStorageClassImage: need(needs, "image"); break;
+    case SpvStorageClassPhysicalStorageBuffer: need(needs, "device-address"); break;
+    default: break;
+    }
+}
+
+static const char *lower_case(Arena *arena, const char *name) {
+    char *lowered = arena_string(arena, name, strlen(name));
+    for (char *character = lowered; *character; character++)
+        *character = (char)tolower((unsigned char)*character);
+    return lowered;
+}
+
+// An array of scalars or vectors whose stride is more than an element takes, as in std140.
+static bool is_padded(const SpirvModule *module, const SpirvInstruction *array) {
+    const SpirvInstruction *element = spirv_definition(module, array->operands[0]);
+    uint32_t lanes = 1, stride;
+    if (element->opcode == SpvOpTypeVector) {
+        lanes = element->operands[1] + element->operands[1] % 2;
+        element = spirv_definition(module, element->operands[0]);
+    }
+    return (element->opcode == SpvOpTypeInt || element->opcode == SpvOpTypeFloat) &&
+           spirv_decoration(module, array->id, SpvDecorationArrayStride, &stride) &&
+           stride > lanes * element->operands[0] / 8;
+}
+
+static void note_instruction(Needs *needs, const SpirvInstruction *instruction) {
+    const SpirvModule *module = needs->module;
+    const uint32_t *operands = instruction->operands;
+    if (spirv_is_atomic(instruction->opcode))
+        note_atomic(needs, instruction);
+    switch (instruction->opcode) {
+    case SpvOpEntryPoint:
+        if (operands[0] != SpvExecutionModelGLCompute)
+            need(needs, lower_case(needs->arena, spirv_enumerant_name("ExecutionModel", operands[0])));
+        break;
+    case SpvOpVariable:
+        if (operands[0] == SpvStorageClassWorkgroup)
+            need(needs, "workgroup");
+        break;
+    case SpvOpName:
+    case SpvOpMemberName: need(needs, "name"); break;
+    case SpvOpDecorate:
+    case SpvOpMemberDecorate: {
+        SpvDecoration decoration = operands[instruction->opcode == SpvOpDecorate ? 1 : 2];
+        if (decoration == SpvDecorationVolatile || decoration == SpvDecorationCoherent)
+            need(needs, "volatile"); // MSL has one qualifier for both
+        else if (decoration == SpvDecorationRestrict || decoration == SpvDecorationAliased)
+            need(needs, lower_case(needs->arena, spirv_enumerant_name("Decoration", decoration)));
+        break;
+    }
+    case SpvOpTypeImage: {
+        uint32_t shape = variant_shape_index(instruction);
+        if (shape > 0 && shape < VARIANT_SHAPES)
+            need(needs, variant_shapes[shape].name);
+        break;
+    }
+    case SpvOpCopyObject:
+        if (query_pointee(module, instruction->id))
+            need(needs, "copied-pointer");
+        break;
+    case SpvOpAccessChain:
+    case SpvOpInBoundsAccessChain:
+        if (query_lane_holder(module, instruction))
+            need(needs, "lane");
+        break;
+    case SpvOpTypeArray:
+    case SpvOpTypeRuntimeArray:
+        if (is_padded(module, instruction))
+            need(needs, "padded-array");
+        if (query_opcode(module, operands[0]) == SpvOpTypeImage ||
+            spirv_decoration(module, operands[0], SpvDecorationBlock, NULL) ||
+            spirv_decoration(module, operands[0], SpvDecorationBufferBlock, NULL))
+            need(needs, "descriptor-array");
+        break;
+    case SpvOpSelect:
+    case SpvOpPhi:
+        if (query_pointee(module, instruction->id))
+            need(needs, "variable-pointer");
+        break;
+    case SpvOpFunctionCall: need(needs, "call"); break;
+    case SpvOpKill:
+    case SpvOpTerminateInvocation:
+    case SpvOpDemoteToHelperInvocation: need(needs, "discard"); break;
+    default: break;
+    }
+}
+
+static void note_block(Needs *needs, const SpirvBlock *block) {
+    SpirvInstruction **code = needs->module->instructions.items;
+    IdSlots slots = {0};
+    for (uint32_t position = block->first; position < block->last; position++) {
+        query_id_slots(needs->module, code[position], &slots);
+        for (uint32_t i = 0; i < slots.count; i++) {
+            const SpirvInstruction *pointer = spirv_definition(needs->module, *slots.items[i]);
+            if (pointer && (query_is_access_chain(pointer->opcode) || pointer->opcode == SpvOpImageTexelPointer) &&
+                spirv_position(needs->module, pointer) - block->first > block->last - block->first && !needs->diverges)
+                need(needs, "pointer-from-another-block");
+        }
+    }
+}
+
+static Strings needs_of(Arena *arena, const SpirvModule *general, bool diverges) {
+    Needs needs = {arena, general, diverges};
+    SpirvFunctions functions = spirv_functions(arena, general);
+    for (uint32_t i = 0; i < functions.count; i++)
+        for (uint32_t j = 0; j < functions.items[i].blocks.count; j++)
+            note_block(&needs, &functions.items[i].blocks.items[j]);
+    for (uint32_t position = 0; position < general->instructions.count; position++)
+        note_instruction(&needs, general->instructions.items[position]);
+    Options options = {0};
+    options_from_module(general, &options, NULL);
+    for (Option option = 0; option < OPTION_COUNT; option++) {
+        const char *flag = options_flag(option) + strlen("--");
+        if (option != OPTION_VERSION && options_given(&options, option))
+            need(&needs, strncmp(flag, "msl-", strlen("msl-")) ? flag : flag + strlen("msl-"));
+    }
+    return needs.needs;
+}
+
+static const char *operation_word(const SpirvInstruction *instruction) {
+    switch (instruction->opcode) {
+    case SpvOpSDiv:
+    case SpvOpSRem:
+    case SpvOpSMod:
+    case SpvOpShiftRightArithmetic:
+    case SpvOpSConvert:
+    case SpvOpConvertSToF:
+    case SpvOpSLessThan:
+    case SpvOpSLessThanEqual:
+    case SpvOpSGreaterThan:
+    case SpvOpSGreaterThanEqual: return "signed-operation";
+    default: return spirv_is_atomic(instruction->opcode) ? "atomic" : spirv_opcode_name(instruction->opcode);
+    }
+}
+
+// Where all that is left is a store of a wrong value, the instruction that makes the value. Otherwise NULL.
+static const SpirvInstruction *wrong_source(const SpirvModule *module, const Ruling *ruling) {
+    if (strcmp(ruling->key, "wrong-value/store/buffer") != 0 || !ruling->instruction ||
+        module->instructions.items[ruling->instruction - 1]->opcode != SpvOpStore)
+        return NULL;
+    const SpirvInstruction *source =
+        spirv_definition(module, module->instructions.items[ruling->instruction - 1]->operands[1]);
+    // A condition has to be made a number to be stored.
+    uint64_t bits;
+    if (source->opcode == SpvOpSelect && query_constant(module, source->operands[1], &bits) &&
+        query_constant(module, source->operands[2], &bits))
+        source = spirv_definition(module, source->operands[0]);
+    return spirv_position(module, source) > query_body(module) ? source : NULL;
+}
+
+static bool is_among(const char *word, const char *const *words, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (!strcmp(word, words[i]))
+            return true;
+    return false;
+}
+
+// A translator that mishandles one of these prints nonsense, and which rule or cell that hits is a matter of what
+// stands around it. So they name the fault in the key's place, and few other needs count beside them. A declaration
+// that is missing comes from other code than a misprint does.
+static Cause by_trigger(Arena *arena, Cause cause, const Ruling *ruling) {
+    static const char *const triggers[] = {"copied-pointer", "padded-array", "pointer-from-another-block",
+                                           "variable-pointer"};
+    static const char *const telling[] = {"call", "image", "volatile"};
+    Cause named = {0};
+    for (uint32_t i = 0; i < cause.needs.count; i++) {
+        const char *word = cause.needs.items[i];
+        bool is_trigger = is_among(word, triggers, COUNT_OF(triggers));
+        if (is_trigger && !named.key)
+            named.key = arena_format(arena, "%s/%s%s", verdict_word(ruling->verdict),
+                                     strcmp(ruling->kind, "undeclared") ? "" : "undeclared/", word);
+        if (is_trigger || is_among(word, telling, COUNT_OF(telling)))
+            vector_push(arena, &named.needs, word);
+    }
+    return named.key ? named : cause;
+}
+
+// How a clash of names shows depends on what is hidden and on where that is used, and neither is the cause. NULL if the
+// spelling of no name matters.
+static const char *name_key(const SpirvModule *general) {
+    static const char word[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+    uint32_t names = 0;
+    const char *name = "";
+    for (uint32_t position = 0; position < general->instructions.count; position++) {
+        const SpirvInstruction *instruction = general->instructions.items[position];
+        if (instruction->opcode == SpvOpName || instruction->opcode == SpvOpMemberName) {
+            names++;
+            name = spirv_string(instruction, instruction->opcode == SpvOpName ? 1 : 2);
+        }
+    }
+    if (names > 1)
+        return "ill-formed/names that clash";
+    if (strlen(name) < 2)
+        return NULL;
+    return isalpha((unsigned char)*name) && !name[strspn(name, word)] ? "ill-formed/reserved name"
+                                                                      : "ill-formed/name that needs mending";
+}
+
+Cause cause_of(Arena *arena, const SpirvModule *general, const Ruling *ruling) {
+    if (ruling->verdict == VERDICT_ILL_FORMED && name_key(general))
+        return (Cause){name_key(general)};
+    Cause cause = {ruling->key, needs_of(arena, general, ruling->verdict == VERDICT_DIVERGENT)};
+    const SpirvInstruction *source = wrong_source(general, ruling);
+    if (source)
+        cause.key = arena_format(arena, "wrong-value/result/%s", operation_word(source));
+    bool is_named =
+        ruling->verdict == VERDICT_CRASH || kinship_is_moved_load(ruling->key) || !strcmp(ruling->kind, "strict");
+    return is_named ? cause : by_trigger(arena, cause, ruling);
+}
