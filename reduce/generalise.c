@@ -52,23 +52,28 @@ static bool take_any_detour(Driver *driver) {
     return false;
 }
 
+static void simplify(Driver *driver) {
+    driver_descend(driver);
+    while (kinship_is_divergence(driver->best.key) && take_any_detour(driver))
+        continue;
+}
+
 // A translator that loses track of a load moves it past stores, barriers and atomics alike. The atomic stands for all.
-static void move_load_past_atomic(Driver *driver) {
+static bool move_load_past_atomic(Driver *driver) {
+    if (!kinship_is_moved_load(driver->best.key) || kinship_is_load_past_atomic(driver->best.key))
+        return false;
     Arena arena = {0};
     Best before = save(driver, &arena);
+    bool moved = false;
     uint32_t sites = driver_cut(driver, pass_interpose_atomics, 0, 0, 0).sites;
-    for (uint32_t site = 0; site < sites && site < MOST_DETOURS; site++) {
+    for (uint32_t site = 0; !moved && site < sites && site < MOST_DETOURS; site++) {
         Cut cut = driver_cut(driver, pass_interpose_atomics, 0, site, site + 1);
-        if (!driver_offer(driver, &cut, CHANGE_FORM, false))
-            continue;
-        if (kinship_is_load_past_atomic(driver->best.key)) {
-            driver->latitude = CHANGE_NONE;
-            driver_descend(driver);
-            break;
-        }
-        restore(driver, &before);
+        moved = driver_offer(driver, &cut, CHANGE_FORM, false) && kinship_is_load_past_atomic(driver->best.key);
+        if (!moved)
+            restore(driver, &before);
     }
     arena_free(&arena);
+    return moved;
 }
 
 SpirvModule *reduce_generalise(Arena *arena, const SpirvModule *module, const ReduceTest *test) {
@@ -78,10 +83,13 @@ SpirvModule *reduce_generalise(Arena *arena, const SpirvModule *module, const Re
     driver.latitude = CHANGE_FORM;
     driver_descend(&driver);
     driver.latitude = CHANGE_CUT;
-    driver_descend(&driver);
-    while (kinship_is_divergence(driver.best.key) && take_any_detour(&driver))
-        continue;
-    if (kinship_is_moved_load(driver.best.key) && !kinship_is_load_past_atomic(driver.best.key))
-        move_load_past_atomic(&driver);
+    simplify(&driver);
+    // What the barrier or the store needed can go now, though that may bring a store back in the atomic's place.
+    if (move_load_past_atomic(&driver))
+        simplify(&driver);
+    if (move_load_past_atomic(&driver)) {
+        driver.latitude = CHANGE_NONE;
+        driver_descend(&driver);
+    }
     return driver_finish(&driver, arena);
 }

@@ -20,6 +20,7 @@ typedef struct {
     const SpirvModule *module;
     uint8_t *facts;
     Words capabilities;
+    Words written; // the pointers through which variables are WRITTEN
     bool has_barrier;
     uint32_t found;
 } Survey;
@@ -89,16 +90,38 @@ static void check_write(Survey *survey, uint32_t pointer) {
                (held->opcode == SpvOpTypeImage && held->operands[5] != 2));
 }
 
+// Whether the two pointers lead, by constant indices, to different parts of one variable.
+static bool are_apart(const SpirvModule *module, uint32_t first, uint32_t second) {
+    const SpirvInstruction *a = spirv_definition(module, first), *b = spirv_definition(module, second);
+    if (!query_is_access_chain(a->opcode) || !query_is_access_chain(b->opcode) || a->operands[0] != b->operands[0])
+        return false;
+    uint64_t ours, theirs;
+    for (uint32_t i = 1; i < a->count && i < b->count; i++)
+        if (query_constant(module, a->operands[i], &ours) && query_constant(module, b->operands[i], &theirs) &&
+            ours != theirs)
+            return true;
+    return false;
+}
+
+static bool is_written(const Survey *survey, const SpirvInstruction *root, uint32_t pointer) {
+    for (uint32_t i = survey->written.count; (survey->facts[root->id] & WRITTEN) && i--;)
+        if (query_root(survey->module, survey->written.items[i]) == root &&
+            !are_apart(survey->module, survey->written.items[i], pointer))
+            return true;
+    return false;
+}
+
 static void check_read(Survey *survey, const SpirvInstruction *read) {
     const SpirvInstruction *root = query_root(survey->module, read->operands[0]);
-    if (root->opcode != SpvOpVariable || root->count > 1 || !(survey->facts[read->id] & USED))
+    bool updates = read->opcode != SpvOpLoad && read->opcode != SpvOpAtomicLoad && read->opcode != SpvOpAtomicExchange;
+    if (root->opcode != SpvOpVariable || root->count > 1 || !(updates || (survey->facts[read->id] & USED)))
         return;
     SpvStorageClass storage = root->operands[0];
     // After a barrier, workgroup memory may hold what another invocation wrote.
     bool starts_undefined = storage == SpvStorageClassFunction || storage == SpvStorageClassPrivate ||
                             storage == SpvStorageClassOutput ||
                             (storage == SpvStorageClassWorkgroup && !survey->has_barrier);
-    report(survey, HAZARD_UNINITIALISED, starts_undefined && !(survey->facts[root->id] & WRITTEN));
+    report(survey, HAZARD_UNINITIALISED, starts_undefined && !is_written(survey, root, read->operands[0]));
 }
 
 static void check_atomic(Survey *survey, const SpirvInstruction *atomic) {
@@ -230,9 +253,12 @@ static void note_writes(Survey *survey, SpirvInstruction *instruction, IdSlots *
         (spirv_is_atomic(opcode) && opcode != SpvOpAtomicStore && opcode != SpvOpAtomicExchange))
         return;
     query_id_slots(survey->module, instruction, slots);
-    for (uint32_t i = 0; i < slots->count; i++)
-        if (query_pointee(survey->module, *slots->items[i]))
+    for (uint32_t i = 0; i < slots->count; i++) {
+        if (query_pointee(survey->module, *slots->items[i])) {
             survey->facts[query_root(survey->module, *slots->items[i])->id] |= WRITTEN;
+            vector_push(survey->arena, &survey->written, *slots->items[i]);
+        }
+    }
 }
 
 static void check_function(Survey *survey, const SpirvFunction *function) {

@@ -186,8 +186,9 @@ static uint32_t with_a_chain(Cut *cut, uint32_t pointer, uint32_t position) {
         query_root(cut->module, pointer)->id != pointer)
         return pointer;
     uint32_t type = query_type(cut->module, pointer);
+    uint32_t size = spirv_definition(cut->module, query_pointee(cut->module, pointer))->operands[0] / 8;
     if (!spirv_decoration(cut->module, type, SpvDecorationArrayStride, NULL))
-        cut_declare(cut, SpvOpDecorate, 0, SPIRV_WORDS(type, SpvDecorationArrayStride, 8));
+        cut_declare(cut, SpvOpDecorate, 0, SPIRV_WORDS(type, SpvDecorationArrayStride, size));
     return cut_insert(cut, position, SpvOpPtrAccessChain, type,
                       SPIRV_WORDS(pointer, cut_constant(cut, cut_unsigned(cut), FILL_ZERO)));
 }

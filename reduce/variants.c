@@ -100,7 +100,9 @@ static void change_atomic(Cut *cut, uint32_t position, SpvOp opcode, bool keep_z
 void pass_change_atomics(Cut *cut) {
     for (uint32_t position = cut->body; position < cut->count; position++) {
         uint32_t index = variant_atomic_index(cut->code[position]->opcode);
-        if (index < VARIANT_INTEGER_ATOMICS && index > cut->argument / 2 && cut_take(cut))
+        bool suits = index < VARIANT_INTEGER_ATOMICS ||
+                     (index < VARIANT_ATOMICS && variant_atomics[cut->argument / 2].opcode == SpvOpAtomicExchange);
+        if (suits && index > cut->argument / 2 && cut_take(cut))
             change_atomic(cut, position, variant_atomics[cut->argument / 2].opcode, cut->argument % 2);
     }
 }

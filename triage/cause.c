@@ -15,7 +15,7 @@
 typedef struct {
     Arena *arena;
     const SpirvModule *module;
-    bool diverges;
+    Verdict verdict;
     Strings needs;
 } Needs;
 
@@ -25,6 +25,17 @@ static void need(Needs *needs, const char *name) {
         index++;
     if (index == needs->needs.count || strcmp(needs->needs.items[index], name) != 0)
         vector_insert(needs->arena, &needs->needs, index, name);
+}
+
+static bool is_among(const char *word, const char *const *words, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (!strcmp(word, words[i]))
+            return true;
+    return false;
+}
+
+static bool has_need(const Needs *needs, const char *name) {
+    return is_among(name, needs->needs.items, needs->needs.count);
 }
 
 static void note_atomic(Needs *needs, const SpirvInstruction *atomic) {
@@ -89,6 +100,13 @@ static void note_instruction(Needs *needs, const SpirvInstruction *instruction) 
             need(needs, variant_shapes[shape].name);
         break;
     }
+    case SpvOpImageTexelPointer: {
+        SpvOp made_by = query_opcode(module, operands[1]);
+        if (needs->verdict == VERDICT_ILL_FORMED && made_by >= SpvOpSNegate && made_by <= SpvOpNot &&
+            !has_need(needs, "pointer-from-another-block"))
+            need(needs, "compound-coordinate");
+        break;
+    }
     case SpvOpCopyObject:
         if (query_pointee(module, instruction->id))
             need(needs, "copied-pointer");
@@ -120,6 +138,12 @@ static void note_instruction(Needs *needs, const SpirvInstruction *instruction) 
     }
 }
 
+// These only switch on what a module can bring about in other ways too: temporaries, and the helper invocation's flag.
+static bool is_scaffolding(Option option) {
+    return option == OPTION_VERSION || option == OPTION_FORCE_TEMPORARY || option == OPTION_CHECK_DISCARDED_STORES ||
+           option == OPTION_FORCE_FRAGMENT_EXECUTION;
+}
+
 static void note_block(Needs *needs, const SpirvBlock *block) {
     SpirvInstruction **code = needs->module->instructions.items;
     IdSlots slots = {0};
@@ -128,14 +152,15 @@ static void note_block(Needs *needs, const SpirvBlock *block) {
         for (uint32_t i = 0; i < slots.count; i++) {
             const SpirvInstruction *pointer = spirv_definition(needs->module, *slots.items[i]);
             if (pointer && (query_is_access_chain(pointer->opcode) || pointer->opcode == SpvOpImageTexelPointer) &&
-                spirv_position(needs->module, pointer) - block->first > block->last - block->first && !needs->diverges)
+                spirv_position(needs->module, pointer) - block->first > block->last - block->first &&
+                needs->verdict == VERDICT_ILL_FORMED)
                 need(needs, "pointer-from-another-block");
         }
     }
 }
 
-static Strings needs_of(Arena *arena, const SpirvModule *general, bool diverges) {
-    Needs needs = {arena, general, diverges};
+static Strings needs_of(Arena *arena, const SpirvModule *general, Verdict verdict) {
+    Needs needs = {arena, general, verdict};
     SpirvFunctions functions = spirv_functions(arena, general);
     for (uint32_t i = 0; i < functions.count; i++)
         for (uint32_t j = 0; j < functions.items[i].blocks.count; j++)
@@ -146,7 +171,7 @@ static Strings needs_of(Arena *arena, const SpirvModule *general, bool diverges)
     options_from_module(general, &options, NULL);
     for (Option option = 0; option < OPTION_COUNT; option++) {
         const char *flag = options_flag(option) + strlen("--");
-        if (option != OPTION_VERSION && options_given(&options, option))
+        if (!is_scaffolding(option) && options_given(&options, option))
             need(&needs, strncmp(flag, "msl-", strlen("msl-")) ? flag : flag + strlen("msl-"));
     }
     return needs.needs;
@@ -183,31 +208,28 @@ static const SpirvInstruction *wrong_source(const SpirvModule *module, const Rul
     return spirv_position(module, source) > query_body(module) ? source : NULL;
 }
 
-static bool is_among(const char *word, const char *const *words, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        if (!strcmp(word, words[i]))
-            return true;
-    return false;
+// A translator that mishandles one of these prints nonsense, and which rule or cell that hits is a matter of what
+// stands around it. So they name the fault in the key's place, and few other needs count beside them.
+static const char *const triggers[] = {"compound-coordinate", "copied-pointer", "padded-array",
+                                       "pointer-from-another-block", "variable-pointer"};
+
+static Strings telling_needs(Arena *arena, Strings needs, Verdict verdict) {
+    static const char *const telling[] = {"call", "volatile"};
+    Strings kept = {0};
+    for (uint32_t i = 0; i < needs.count; i++) {
+        const char *word = needs.items[i];
+        if (is_among(word, triggers, COUNT_OF(triggers)) || is_among(word, telling, COUNT_OF(telling)) ||
+            (verdict != VERDICT_CRASH && !strcmp(word, "image")))
+            vector_push(arena, &kept, word);
+    }
+    return kept;
 }
 
-// A translator that mishandles one of these prints nonsense, and which rule or cell that hits is a matter of what
-// stands around it. So they name the fault in the key's place, and few other needs count beside them. A declaration
-// that is missing comes from other code than a misprint does.
-static Cause by_trigger(Arena *arena, Cause cause, const Ruling *ruling) {
-    static const char *const triggers[] = {"copied-pointer", "padded-array", "pointer-from-another-block",
-                                           "variable-pointer"};
-    static const char *const telling[] = {"call", "image", "volatile"};
-    Cause named = {0};
-    for (uint32_t i = 0; i < cause.needs.count; i++) {
-        const char *word = cause.needs.items[i];
-        bool is_trigger = is_among(word, triggers, COUNT_OF(triggers));
-        if (is_trigger && !named.key)
-            named.key = arena_format(arena, "%s/%s%s", verdict_word(ruling->verdict),
-                                     strcmp(ruling->kind, "undeclared") ? "" : "undeclared/", word);
-        if (is_trigger || is_among(word, telling, COUNT_OF(telling)))
-            vector_push(arena, &named.needs, word);
-    }
-    return named.key ? named : cause;
+static const char *first_trigger(Strings needs) {
+    for (uint32_t i = 0; i < needs.count; i++)
+        if (is_among(needs.items[i], triggers, COUNT_OF(triggers)))
+            return needs.items[i];
+    return NULL;
 }
 
 // How a clash of names shows depends on what is hidden and on where that is used, and neither is the cause. NULL if the
@@ -234,11 +256,18 @@ static const char *name_key(const SpirvModule *general) {
 Cause cause_of(Arena *arena, const SpirvModule *general, const Ruling *ruling) {
     if (ruling->verdict == VERDICT_ILL_FORMED && name_key(general))
         return (Cause){name_key(general)};
-    Cause cause = {ruling->key, needs_of(arena, general, ruling->verdict == VERDICT_DIVERGENT)};
+    Cause cause = {ruling->key, needs_of(arena, general, ruling->verdict)};
     const SpirvInstruction *source = wrong_source(general, ruling);
     if (source)
         cause.key = arena_format(arena, "wrong-value/result/%s", operation_word(source));
-    bool is_named =
-        ruling->verdict == VERDICT_CRASH || kinship_is_moved_load(ruling->key) || !strcmp(ruling->kind, "strict");
-    return is_named ? cause : by_trigger(arena, cause, ruling);
+    const char *trigger = first_trigger(cause.needs);
+    if (ruling->verdict == VERDICT_CRASH) {
+        cause.needs = telling_needs(arena, cause.needs, ruling->verdict);
+    } else if (trigger && !kinship_is_moved_load(ruling->key) && strcmp(ruling->kind, "strict") != 0) {
+        // A declaration that is missing comes from other code than a misprint does.
+        const char *rule = strcmp(ruling->kind, "undeclared") ? "" : "undeclared/";
+        cause = (Cause){arena_format(arena, "%s/%s%s", verdict_word(ruling->verdict), rule, trigger),
+                        telling_needs(arena, cause.needs, ruling->verdict)};
+    }
+    return cause;
 }

@@ -139,9 +139,9 @@ bool blame_difference(Arena *arena, const Comparison *comparison, Placings *plac
     *blame = (Blame){0};
     if (difference->kind > DIFFERS_MAYBE && replaces_plain_store(&inquiry))
         return false;
-    const Step *dropped = difference->kind > DIFFERS_MAYBE ? blame_find_dropped_barrier(&inquiry) : NULL;
-    if (dropped)
-        return blame_weaker_barrier(&inquiry, dropped, NULL);
+    LateBarrier late = difference->kind > DIFFERS_MAYBE ? blame_late_barrier(&inquiry) : LATE_NOT;
+    if (late != LATE_NOT)
+        return late == LATE_AND_BLAMED;
     switch (difference->kind) {
     case DIFFERS_NOT:
     case DIFFERS_MAYBE: return false;

@@ -61,7 +61,8 @@ static bool orders_something(const Inquiry *inquiry, const Step *ours, const Ste
     return (possible[0] & lost) && (possible[1] & lost);
 }
 
-bool blame_weaker_barrier(const Inquiry *inquiry, const Step *ours, const Step *theirs) {
+// `theirs` is NULL if the barrier is left out.
+static bool blame_weaker_barrier(const Inquiry *inquiry, const Step *ours, const Step *theirs) {
     Blame *blame = inquiry->blame;
     blame->instruction = machine_place(inquiry->spirv, ours->instruction);
     blame->expected = barrier_words(inquiry->arena, ours);
@@ -100,22 +101,37 @@ static uint32_t progress(const Machine *machine, uint32_t step) {
     return writes + (has_accessed || writes);
 }
 
-const Step *blame_find_dropped_barrier(const Inquiry *inquiry) {
-    const Machine *spirv = inquiry->spirv, *msl = inquiry->msl;
-    if (msl->program->barriers >= spirv->program->barriers ||
-        inquiry_count_barriers(msl, 0) >= inquiry_count_barriers(spirv, 0))
-        return NULL;
-    for (uint32_t ours = 0, theirs = 0; ours <= inquiry->difference->event && ours < spirv->steps.count; ours++) {
-        if (spirv->steps.items[ours].atomic)
+// Whether the MSL's first barrier to cover that one comes only after more has been done. `peer` is then one that stands
+// in the right place, or NULL.
+static bool is_matched_late(const Inquiry *inquiry, uint32_t barrier, const Step **peer) {
+    const Machine *msl = inquiry->msl;
+    uint32_t due = progress(inquiry->spirv, barrier);
+    *peer = NULL;
+    for (uint32_t i = 0; i < msl->steps.count; i++) {
+        uint32_t reached = msl->steps.items[i].atomic ? 0 : progress(msl, i);
+        if (msl->steps.items[i].atomic || reached < due)
             continue;
-        while (theirs < msl->steps.count && msl->steps.items[theirs].atomic)
-            theirs++;
-        if (theirs == msl->steps.count)
-            break;
-        if (progress(msl, theirs++) > progress(spirv, ours))
-            return &spirv->steps.items[ours];
+        if (follow_covers_barrier(msl, i, &inquiry->spirv->steps.items[barrier]))
+            return reached > due;
+        *peer = reached == due ? &msl->steps.items[i] : *peer;
     }
-    return NULL;
+    return false;
+}
+
+LateBarrier blame_late_barrier(const Inquiry *inquiry) {
+    enum { MOST_STEPS = 256 };
+    const Machine *spirv = inquiry->spirv, *msl = inquiry->msl;
+    for (uint32_t i = 0; i <= inquiry->difference->event && i < spirv->steps.count && i < MOST_STEPS; i++) {
+        const Step *ours = &spirv->steps.items[i], *peer;
+        if (ours->atomic || !is_matched_late(inquiry, i, &peer))
+            continue;
+        if (!orders_something(inquiry, ours, peer))
+            return LATE_AND_NEEDLESS;
+        // With as many barriers on each side, it is rather an access that has crossed this one.
+        if (peer || msl->program->barriers < spirv->program->barriers)
+            return blame_weaker_barrier(inquiry, ours, peer) ? LATE_AND_BLAMED : LATE_AND_NEEDLESS;
+    }
+    return LATE_NOT;
 }
 
 uint32_t inquiry_count_barriers(const Machine *machine, uint32_t from) {
@@ -129,6 +145,9 @@ uint32_t inquiry_count_barriers(const Machine *machine, uint32_t from) {
 // them.
 bool blame_is_held_up(const Inquiry *inquiry) {
     const Difference *difference = inquiry->difference;
-    return inquiry_count_barriers(inquiry->msl, difference->blocker) >=
-           inquiry_count_barriers(inquiry->spirv, difference->event);
+    bool follows = false;
+    for (uint32_t i = difference->blocker; i < inquiry->msl->steps.count && !follows; i++)
+        follows = follow_covers_barrier(inquiry->msl, i, &inquiry->spirv->steps.items[difference->event]);
+    return follows && inquiry_count_barriers(inquiry->msl, difference->blocker) >=
+                          inquiry_count_barriers(inquiry->spirv, difference->event);
 }

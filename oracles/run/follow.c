@@ -233,9 +233,7 @@ bool follower_waits_alone(const Machine *machine, const Step *step) {
            machine->steps.items[difference->event].instruction == step->instruction;
 }
 
-// Whether the leader's barrier at that position covers ours, together with any just before it that no write parts it
-// from. The two programs need not have joined the same barriers.
-static bool covers_barrier(const Machine *leader, uint32_t position, const Step *ours) {
+bool follow_covers_barrier(const Machine *leader, uint32_t position, const Step *ours) {
     const Step *last = &leader->steps.items[position];
     uint32_t wait = 0, covers = 0;
     for (uint32_t back = 0; back <= position && !(last - back)->atomic && (last - back)->writes == last->writes;
@@ -262,7 +260,7 @@ void follower_match_barrier(Machine *machine, const Step *step) {
     bool may_have_extras = leader->program->barriers > machine->program->barriers;
     Difference unused;
     for (uint32_t i = follower->next; i < blocker && count < (may_have_extras ? MOST_MATCHINGS - 1 : 1); i++) {
-        if (!covers_barrier(leader, i, step))
+        if (!follow_covers_barrier(leader, i, step))
             continue;
         first = first == IR_NONE ? i : first;
         if (agrees(machine, leader->steps.items[i].writes, step->covers, &unused))
@@ -275,7 +273,7 @@ void follower_match_barrier(Machine *machine, const Step *step) {
     if (follower->next &&
         (follower->accesses == access_count(machine) ||
          instructions[leader->steps.items[follower->next - 1].instruction].is_joined) &&
-        covers_barrier(leader, follower->next - 1, step))
+        follow_covers_barrier(leader, follower->next - 1, step))
         candidates[count++] = follower->next - 1;
     uint32_t position = pick(machine, candidates, count);
     if (position == IR_NONE)

@@ -42,6 +42,9 @@ void follow_compare(Arena *arena, const IrProgram *spirv, const IrProgram *msl, 
                     uint8_t *changes, Comparison *comparison);
 // Whether buffers and texels differ once both runs have ended.
 bool follow_ends_differently(const Comparison *comparison);
+// Whether the leader's barrier at that position covers ours, together with any just before it that no write parts it
+// from. The two programs need not have joined the same barriers.
+bool follow_covers_barrier(const Machine *leader, uint32_t position, const Step *ours);
 
 // The follower's part in a step: before it runs, and after.
 void follower_match_atomic(Machine *machine, const Step *step);

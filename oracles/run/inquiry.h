@@ -28,11 +28,9 @@ bool blame_earlier_pair(const Inquiry *inquiry);
 // Among the steps from that one on.
 uint32_t inquiry_count_barriers(const Machine *machine, uint32_t from);
 bool blame_barrier(const Inquiry *inquiry);
-// `theirs` is NULL if the barrier is left out.
-bool blame_weaker_barrier(const Inquiry *inquiry, const Step *ours, const Step *theirs);
-// A barrier that the MSL lacks is matched with its next one, and then all between them seems to differ. NULL if none
-// is.
-const Step *blame_find_dropped_barrier(const Inquiry *inquiry);
+// A barrier that the MSL lacks or narrows is matched with a later one, and then all between them seems to differ.
+typedef enum { LATE_NOT, LATE_AND_BLAMED, LATE_AND_NEEDLESS } LateBarrier;
+LateBarrier blame_late_barrier(const Inquiry *inquiry);
 bool blame_is_held_up(const Inquiry *inquiry);
 
 // blame_load.c

@@ -7,6 +7,7 @@ from typing import Any
 from harness import CliTest, library
 
 HEAD = """#version 450
+#extension GL_KHR_memory_scope_semantics : require
 layout(binding = 0) buffer Cells { uint a, b, c[4]; uvec2 at; };
 layout(binding = 1, r32ui) uniform uimage2D image;
 layout(binding = 2, std140) buffer Padded { uint wide[4]; };
@@ -23,14 +24,16 @@ class CauseTest(CliTest):
         return folder
 
     def triage(self, pile: str, translator: str, status: int = 1) -> list[dict[str, Any]]:
-        return self.json_lines("triage", pile, "--translator", translator, "--out", "out", "--no-confirm", status=status)
+        return self.json_lines("triage", pile, "--translator", translator, "--out", "out", "--no-confirm",
+                               status=status)
 
     def assert_one_cause(self, fault: str, bodies: list[str], signature: str) -> Path:
         pile, translator = self.pile("pile", bodies), f"reference:{fault}"
         keys = {result["key"] for result in self.json_lines("check", pile, "--translator", translator, status=1)}
         self.assertGreater(len(keys), 1)
         *findings, summary = self.triage(pile, translator)
-        self.assertEqual(([finding["signature"] for finding in findings], summary["failing"]), ([signature], len(bodies)))
+        self.assertEqual([finding["signature"] for finding in findings], [signature])
+        self.assertEqual(summary["failing"], len(bodies))
         folder = self.folder / "out" / "findings" / signature
         kept = self.json_lines("check", folder / "repro.spv", folder / "symptoms", "--translator", translator, status=1)
         self.assertLessEqual(keys, {result["key"] for result in kept})
@@ -80,8 +83,12 @@ class CauseTest(CliTest):
         *findings, _ = self.triage(pile, system)
         self.assertEqual((len(keys), [finding["signature"] for finding in findings]), (2, ["ill-formed.padded-array"]))
 
-    def test_a_dropped_barrier_with_nothing_before_it_is_no_finding(self) -> None:
+    def test_a_weakened_barrier_with_nothing_before_it_is_no_finding(self) -> None:
         """The later fence must not be taken for it, which would put all between them on its wrong side."""
-        pile = self.pile("pile", [f"barrier(); {access} groupMemoryBarrier();" for access in ("b = 5u;", "atomicAdd(a, 1u);")])
-        results = self.json_lines("check", pile, "--translator", "reference:dropped-barrier", status=None)
-        self.assertEqual([result.get("key") for result in results], [None, None])
+        fences = ("groupMemoryBarrier();", "memoryBarrierShared();")
+        wait = "controlBarrier(2, 2, gl_StorageSemanticsBuffer, gl_SemanticsAcquireRelease);"
+        accesses = ("b = 5u;", "atomicAdd(a, 1u);")
+        pile = self.pile("pile", [f"{wait} {access} {fence}" for access in accesses for fence in fences])
+        for fault in ("dropped-barrier", "narrowed-barrier"):
+            results = self.json_lines("check", pile, "--translator", f"reference:{fault}", status=None)
+            self.assertEqual([result["verdict"] for result in results], ["unknown"] * 4)

@@ -42,6 +42,12 @@ static uint32_t hazards_of(Parts parts) {
     "\n%exit = OpLabel"
 #define ADD "%old = OpAtomicIAdd %uint %cell %one %semantics %one"
 #define READ_LOCAL "%read = OpLoad %uint %local\nOpStore %cell %read\n"
+#define SHARED_ARRAY                                                                                             \
+    "%row = OpTypeArray %uint %two\n%to_row = OpTypePointer Workgroup %row\n%to_word = OpTypePointer Workgroup " \
+    "%uint\n%shared = OpVariable %to_row Workgroup"
+#define SET_AND_ADD(index)                                                                                           \
+    "%set = OpAccessChain %to_word %shared %zero\nOpStore %set %one\n%other = OpAccessChain %to_word %shared " index \
+    "\n%old = OpAtomicIAdd %uint %other %two %zero %one"
 #define LINE_IMAGE "%image = OpTypeImage %uint 1D 0 0 0 2 R32ui"
 
 static void each_hazard_fires_and_its_near_miss_does_not(void **state) {
@@ -54,6 +60,9 @@ static void each_hazard_fires_and_its_near_miss_does_not(void **state) {
         {HAZARD_UNINITIALISED,
          {.body = READ_LOCAL "OpStore %local %one"},
          {.body = "OpStore %local %one\n" READ_LOCAL}},
+        {HAZARD_UNINITIALISED,
+         {.declarations = SHARED_ARRAY, .body = SET_AND_ADD("%one")},
+         {.declarations = SHARED_ARRAY, .body = SET_AND_ADD("%zero")}},
         {HAZARD_OUT_OF_RANGE,
          {.body = "%x = OpAccessChain %to_cell %buffer %zero %two"},
          {.body = "%x = OpAccessChain %to_cell %buffer %zero %one"}},

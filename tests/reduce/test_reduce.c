@@ -64,7 +64,7 @@ static void keeps_only_what_an_instruction_needs(void **state) {
     static const struct {
         SpvOp opcode;
         uint32_t most;
-    } cases[] = {{SpvOpAtomicIAdd, 16},   {SpvOpControlBarrier, 14}, {SpvOpUDiv, 13},  {SpvOpFunctionCall, 15},
+    } cases[] = {{SpvOpAtomicIAdd, 17},   {SpvOpControlBarrier, 14}, {SpvOpUDiv, 13},  {SpvOpFunctionCall, 15},
                  {SpvOpLoopMerge, 18},    {SpvOpSwitch, 15},         {SpvOpStore, 15}, {SpvOpShiftRightLogical, 13},
                  {SpvOpSpecConstant, 12}, {SpvOpTypeStruct, 12},     {SpvOpName, 11}};
     Trial trial = {0};
