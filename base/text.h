@@ -3,6 +3,9 @@
 
 #include "base/arena.h"
 
+#include <stdbool.h>
+#include <string.h>
+
 #include <stdint.h>
 
 // Start one as `Text text = {arena};`.
@@ -19,3 +22,14 @@ void text_format(Text *text, const char *format, ...) __attribute__((format(prin
 void text_vformat(Text *text, const char *format, va_list arguments) __attribute__((format(printf, 2, 0)));
 // Terminated and never NULL. Appending may move it.
 const char *text_string(const Text *text);
+
+static inline bool text_starts_with(const char *string, const char *start) {
+    return !strncmp(string, start, strlen(start));
+}
+
+static inline bool text_is_among(const char *word, const char *const *words, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (!strcmp(word, words[i]))
+            return true;
+    return false;
+}

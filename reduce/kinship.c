@@ -1,21 +1,18 @@
 #include "reduce/kinship.h"
 
-#include <string.h>
-
-static bool starts_with(const char *key, const char *start) {
-    return !strncmp(key, start, strlen(start));
-}
+#include "base/text.h"
 
 bool kinship_is_divergence(const char *key) {
-    return *key && !starts_with(key, "ill-formed/") && !starts_with(key, "crash/") && !starts_with(key, "strict/");
+    return *key && !text_starts_with(key, "ill-formed/") && !text_starts_with(key, "crash/") &&
+           !text_starts_with(key, "strict/");
 }
 
 bool kinship_is_moved_load(const char *key) {
-    return starts_with(key, "moved-load/");
+    return text_starts_with(key, "moved-load/");
 }
 
 bool kinship_is_load_past_atomic(const char *key) {
-    return starts_with(key, "moved-load/past-atomic/");
+    return text_starts_with(key, "moved-load/past-atomic/");
 }
 
 static bool ends_in_plain_type(const char *key) {
@@ -28,21 +25,22 @@ static bool ends_in_plain_type(const char *key) {
 static bool differ_in_construct(const char *a, const char *b) {
     if (kinship_is_moved_load(a) && kinship_is_moved_load(b))
         return true;
-    bool alike =
-        kinship_is_divergence(a) || (starts_with(a, "ill-formed/") && ends_in_plain_type(a) && ends_in_plain_type(b));
+    bool alike = kinship_is_divergence(a) ||
+                 (text_starts_with(a, "ill-formed/") && ends_in_plain_type(a) && ends_in_plain_type(b));
     const char *first = strchr(a, '/'), *last = strrchr(a, '/');
     return alike && first != last && !strncmp(a, b, (size_t)(last + 1 - a));
 }
 
 // The frames of a translator that died, and a note that is a finding only on request, tell of nothing else.
 static bool stands_alone(const char *key) {
-    return starts_with(key, "strict/") || (starts_with(key, "crash/") && !starts_with(key, "crash/internal-error/"));
+    return text_starts_with(key, "strict/") ||
+           (text_starts_with(key, "crash/") && !text_starts_with(key, "crash/internal-error/"));
 }
 
 // An internal error hides ill-formed output, and that hides a divergence. A cut may lay bare what was hidden, but a
 // fault that would have hidden the present one is of the cut's own making.
 static int depth(const char *key) {
-    return kinship_is_divergence(key) ? 2 : starts_with(key, "ill-formed/");
+    return kinship_is_divergence(key) ? 2 : text_starts_with(key, "ill-formed/");
 }
 
 bool kinship_allows(const char *from, const char *to, Change change) {

@@ -1,6 +1,8 @@
 // Reads symbol tables and dependencies from an ELF file of this machine's class. Every offset is checked.
 #include "translator/elf.h"
 
+#include "base/text.h"
+
 #include <fcntl.h>
 #include <link.h>
 #include <stdlib.h>
@@ -68,10 +70,6 @@ static const char *string_at(const Table *table, size_t offset) {
     return offset < table->strings_size ? table->strings + offset : "";
 }
 
-static bool starts_with(const char *string, const char *prefix) {
-    return strncmp(string, prefix, strlen(prefix)) == 0;
-}
-
 ElfNeeds elf_needs(Arena *arena, const char *path) {
     Image image = map_image(path);
     ElfNeeds needs = {0};
@@ -79,17 +77,17 @@ ElfNeeds elf_needs(Arena *arena, const char *path) {
     const ElfW(Sym) *symbols = table.entries;
     for (size_t i = 0; i < table.size / sizeof *symbols; i++) {
         const char *name = symbols[i].st_shndx == SHN_UNDEF ? string_at(&table, symbols[i].st_name) : "";
-        needs.coverage |= starts_with(name, "__sanitizer_cov_") && !strstr(name, "pc_guard");
-        needs.afl |= starts_with(name, "__afl_");
-        needs.sanitizers |= starts_with(name, "__asan_") || starts_with(name, "__ubsan_");
+        needs.coverage |= text_starts_with(name, "__sanitizer_cov_") && !strstr(name, "pc_guard");
+        needs.afl |= text_starts_with(name, "__afl_");
+        needs.sanitizers |= text_starts_with(name, "__asan_") || text_starts_with(name, "__ubsan_");
     }
     table = find_table(image, SHT_DYNAMIC);
     const ElfW(Dyn) *entries = table.entries;
     for (size_t i = 0; i < table.size / sizeof *entries; i++) {
         const char *name = entries[i].d_tag == DT_NEEDED ? string_at(&table, entries[i].d_un.d_val) : "";
-        if (starts_with(name, "libasan.") || starts_with(name, "libclang_rt.asan"))
+        if (text_starts_with(name, "libasan.") || text_starts_with(name, "libclang_rt.asan"))
             needs.preload = arena_string(arena, name, strlen(name));
-        if (needs.preload || starts_with(name, "libubsan."))
+        if (needs.preload || text_starts_with(name, "libubsan."))
             needs.sanitizers = false;
     }
     unmap_image(image);
@@ -99,7 +97,7 @@ ElfNeeds elf_needs(Arena *arena, const char *path) {
 // "T ns::Class::get<T>(int) const [clone .cold]" becomes "ns::Class::get".
 static const char *bare_name(Arena *arena, const char *symbol) {
     int status;
-    char *demangled = starts_with(symbol, "_Z") ? demangle(symbol, NULL, NULL, &status) : NULL;
+    char *demangled = text_starts_with(symbol, "_Z") ? demangle(symbol, NULL, NULL, &status) : NULL;
     const char *full = demangled ? demangled : symbol;
     char *name = arena_alloc(arena, strlen(full) + 1);
     size_t length = 0;

@@ -2,6 +2,7 @@
 // Anything else would split one fault into several.
 #include "triage/cause.h"
 
+#include "base/text.h"
 #include "reduce/kinship.h"
 #include "reduce/query.h"
 #include "reduce/variants.h"
@@ -27,15 +28,8 @@ static void need(Needs *needs, const char *name) {
         vector_insert(needs->arena, &needs->needs, index, name);
 }
 
-static bool is_among(const char *word, const char *const *words, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        if (!strcmp(word, words[i]))
-            return true;
-    return false;
-}
-
 static bool has_need(const Needs *needs, const char *name) {
-    return is_among(name, needs->needs.items, needs->needs.count);
+    return text_is_among(name, needs->needs.items, needs->needs.count);
 }
 
 static void note_atomic(Needs *needs, const SpirvInstruction *atomic) {
@@ -218,7 +212,7 @@ static Strings telling_needs(Arena *arena, Strings needs, Verdict verdict) {
     Strings kept = {0};
     for (uint32_t i = 0; i < needs.count; i++) {
         const char *word = needs.items[i];
-        if (is_among(word, triggers, COUNT_OF(triggers)) || is_among(word, telling, COUNT_OF(telling)) ||
+        if (text_is_among(word, triggers, COUNT_OF(triggers)) || text_is_among(word, telling, COUNT_OF(telling)) ||
             (verdict != VERDICT_CRASH && !strcmp(word, "image")))
             vector_push(arena, &kept, word);
     }
@@ -227,7 +221,7 @@ static Strings telling_needs(Arena *arena, Strings needs, Verdict verdict) {
 
 static const char *first_trigger(Strings needs) {
     for (uint32_t i = 0; i < needs.count; i++)
-        if (is_among(needs.items[i], triggers, COUNT_OF(triggers)))
+        if (text_is_among(needs.items[i], triggers, COUNT_OF(triggers)))
             return needs.items[i];
     return NULL;
 }

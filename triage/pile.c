@@ -1,19 +1,16 @@
 #include "triage/pile.h"
 
+#include "base/text.h"
 #include "base/unicode.h"
 #include "spirv/load.h"
 
 #include <inttypes.h>
 #include <xxhash.h>
 
-static bool starts_with(const char *text, const char *start) {
-    return !strncmp(text, start, strlen(start));
-}
-
 static bool is_artifact(const char *name) {
     static const char *const starts[] = {"crash-", "timeout-", "oom-", "leak-", "slow-unit-", "id:", "id_"};
     for (uint32_t i = 0; i < COUNT_OF(starts); i++)
-        if (starts_with(name, starts[i]))
+        if (text_starts_with(name, starts[i]))
             return true;
     return false;
 }

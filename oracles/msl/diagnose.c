@@ -2,6 +2,8 @@
 // library and no C++ could make it right.
 #include "oracles/msl/bind.h"
 
+#include "base/text.h"
+
 #include <ctype.h>
 
 // The rules that C++ checks in a template before it knows the arguments. A call's name may be found later.
@@ -76,20 +78,9 @@ static bool ends_with(const char *text, const char *end) {
     return length >= end_length && strcmp(text + length - end_length, end) == 0;
 }
 
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
-static bool is_among(const char *text, const char *const *words, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(text, words[i]) == 0)
-            return true;
-    return false;
-}
-
 // Such a word may be an operator, a qualifier or a macro of the compiler's.
 static bool may_be_syntax(const char *word) {
-    return starts_with(word, "__") || starts_with(word, "METAL_") || ends_with(word, "_eq");
+    return text_starts_with(word, "__") || text_starts_with(word, "METAL_") || ends_with(word, "_eq");
 }
 
 void msl_unexpected(Msl *msl, const char *wanted) {
@@ -134,7 +125,7 @@ void msl_expect(Msl *msl, TokenKind kind) {
 }
 
 static bool is_generated(const char *text) {
-    return (text[0] == '_' && isdigit((unsigned char)text[1])) || starts_with(text, "m_");
+    return (text[0] == '_' && isdigit((unsigned char)text[1])) || text_starts_with(text, "m_");
 }
 
 // Metal's functions and types are all in lower case, and its macros all in upper case.
@@ -149,16 +140,16 @@ static bool has_mixed_case(const char *text) {
 
 static bool is_glsl_word(const char *text) {
     static const char *const words[] = {"mod", "inversesqrt", "inverse", "radians", "degrees", "barrier", "equal"};
-    if (is_among(text, words, COUNT_OF(words)))
+    if (text_is_among(text, words, COUNT_OF(words)))
         return true;
     const char *stem = text + (strchr("iubd", text[0]) != NULL);
-    return (starts_with(stem, "vec") || starts_with(stem, "mat")) && isdigit((unsigned char)stem[3]);
+    return (text_starts_with(stem, "vec") || text_starts_with(stem, "mat")) && isdigit((unsigned char)stem[3]);
 }
 
 static bool may_be_library_constant(const char *text) {
     static const char *const prefixes[] = {"memory_", "thread_scope", "os_log", "simd", "max_", "dynamic_"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (starts_with(text, prefixes[i]))
+        if (text_starts_with(text, prefixes[i]))
             return true;
     return isupper((unsigned char)text[0]) && text[1] && !has_mixed_case(text);
 }
@@ -179,9 +170,9 @@ static const char *describe_undeclared(Msl *msl, const Token *token) {
     bool is_type = token[1].kind == TOKEN_SCOPE || token[1].is_word || token[1].kind == TOKEN_OPEN_BRACE;
     if (may_be_syntax(text))
         return NULL;
-    if (starts_with(text, "gl_"))
+    if (text_starts_with(text, "gl_"))
         return strcmp(text, "gl_HelperInvocation") == 0 ? "helper invocation flag" : "built-in";
-    if (starts_with(text, "spv"))
+    if (text_starts_with(text, "spv"))
         return is_call || is_type ? "helper" : "helper variable";
     if (ends_with(text, "_atomic") && !is_call && !is_type)
         return "backing buffer";
@@ -196,7 +187,7 @@ static const char *describe_undeclared(Msl *msl, const Token *token) {
     }
     if (is_generated(text))
         return token[1].kind == TOKEN_OPEN ? "function" : is_type ? "type" : "temporary";
-    if (is_glsl_word(text) || (has_mixed_case(text) && !starts_with(text, "MTL") && text[0] != '_'))
+    if (is_glsl_word(text) || (has_mixed_case(text) && !text_starts_with(text, "MTL") && text[0] != '_'))
         return is_call   ? (islower((unsigned char)text[0]) ? "GLSL function" : "function")
                : is_type ? "type"
                          : "variable";
@@ -219,8 +210,8 @@ void msl_undeclared_type(Msl *msl, const Token *name) {
     if (msl_lookup(msl, name->name))
         msl_reject(msl, "not-a-type", "hidden type", "`%s` does not name a type here", text);
     if (is_generated(text) || is_glsl_word(text) ||
-        (has_mixed_case(text) && !starts_with(text, "MTL") && text[0] != '_'))
-        msl_reject(msl, "undeclared", starts_with(text, "spv") ? "helper" : "type", "the type `%s` is not declared",
-                   text);
+        (has_mixed_case(text) && !text_starts_with(text, "MTL") && text[0] != '_'))
+        msl_reject(msl, "undeclared", text_starts_with(text, "spv") ? "helper" : "type",
+                   "the type `%s` is not declared", text);
     msl_unsupported(msl, "the library name `%s`", text);
 }

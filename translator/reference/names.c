@@ -2,6 +2,8 @@
 // start with an underscore, or are reserved here beside the keywords and the macros of Metal's headers.
 #include "translator/reference/lowering.h"
 
+#include "base/text.h"
+
 #include <ctype.h>
 
 enum { NAME_LIMIT = 64 };
@@ -28,14 +30,10 @@ static const char *const reserved_prefixes[] = {
 static const char *const scalar_names[] = {"bfloat", "bool",  "char",  "double", "float", "half",  "int",
                                            "long",   "short", "uchar", "uint",   "ulong", "ushort"};
 
-static bool starts_with(const char *string, const char *prefix) {
-    return string[0] == prefix[0] && strncmp(string, prefix, strlen(prefix)) == 0;
-}
-
 // `uint`, `uint4`, `float2x2`, `int32_t`.
 static bool is_type_name(const char *name) {
     for (size_t i = 0; i < COUNT_OF(scalar_names); i++) {
-        if (!starts_with(name, scalar_names[i]))
+        if (!text_starts_with(name, scalar_names[i]))
             continue;
         char next = name[strlen(scalar_names[i])];
         if (!next || isdigit((unsigned char)next))
@@ -65,7 +63,7 @@ static bool is_safe(const char *name) {
         is_listed(reserved_words, name, length) || arithmetic_calls(name))
         return false;
     for (size_t i = 0; i < COUNT_OF(reserved_prefixes); i++)
-        if (starts_with(name, reserved_prefixes[i]))
+        if (text_starts_with(name, reserved_prefixes[i]))
             return false;
     return true;
 }

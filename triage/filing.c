@@ -1,0 +1,180 @@
+// From one failing module to one finding.
+#include "triage/filing.h"
+
+#include "oracles/native/amber.h"
+#include "spirv/tools.h"
+#include "triage/cause.h"
+#include "triage/signature.h"
+#include "triage/store.h"
+#include "triage/symptoms.h"
+
+bool filing_is_interrupted(const Findings *findings) {
+    return findings->settings.interrupted && *findings->settings.interrupted;
+}
+
+const char *filing_keep(Findings *findings, const char *string) {
+    return string ? arena_string(&findings->arena, string, strlen(string)) : NULL;
+}
+
+bool filing_judge(Findings *findings, Arena *arena, Failure *failure, Effort effort) {
+    Worker *worker = findings->builds.items[failure->build].worker;
+    failure->fault = fault_judge(arena, worker, failure->module, findings->settings.strict, effort);
+    return verdict_is_finding(failure->fault.verdict);
+}
+
+bool filing_judge_with_any(Findings *findings, Arena *arena, Failure *failure) {
+    for (failure->build = 0; failure->build < findings->builds.count; failure->build++)
+        if (filing_judge(findings, arena, failure, EFFORT_FULL))
+            return true;
+    return false;
+}
+
+void filing_sign(Findings *findings, Arena *arena, Failure *failure) {
+    const FindingsSettings *settings = &findings->settings;
+    const Build *build = &findings->builds.items[failure->build];
+    FaultSettings pursuit = {build->worker,      build->spec,       findings->baseline,   settings->strict,
+                             settings->progress, settings->context, settings->interrupted};
+    failure->repro = fault_reduce(arena, failure->module, &failure->fault, &pursuit);
+    pursuit.progress = NULL;
+    pursuit.baseline = NULL;
+    const char *key = failure->fault.key;
+    // The frames of a crash name its cause better than any module does.
+    if (failure->fault.verdict != VERDICT_CRASH || !strcmp(failure->fault.kind, "internal-error")) {
+        Failure general = {fault_generalise(arena, failure->repro, &failure->fault, &pursuit), NULL, failure->build};
+        if (!filing_is_interrupted(findings) && filing_judge(findings, arena, &general, EFFORT_FULL)) {
+            Cause cause = cause_of(arena, general.module, &general.fault);
+            key = cause.key;
+            failure->needs = cause.needs;
+            failure->is_plain = fault_is_same(&general.fault, &failure->fault);
+        }
+    }
+    failure->reduced = !filing_is_interrupted(findings);
+    if (!failure->reduced)
+        failure->needs = (Strings){(const char *[]){"unreduced"}, 1};
+    failure->signature = signature_make(arena, key, failure->needs);
+    if (!failure->reduced)
+        failure->needs = (Strings){0};
+}
+
+static bool is_known(Findings *findings, Arena *arena, const Failure *failure) {
+    // Until it is reduced, a failure can only be told by its key.
+    const char *stem = signature_make(arena, failure->fault.key, (Strings){0});
+    for (uint32_t i = 0; i < findings->known.count; i++) {
+        const char *known = findings->known.items[i];
+        if (failure->reduced ? !strcmp(known, failure->signature)
+                             : !strncmp(known, stem, strlen(stem)) && strcspn(known, "+") == strlen(stem))
+            return true;
+    }
+    if (!findings->baseline)
+        return false;
+    Ruling ruling = fault_judge(arena, findings->baseline, failure->repro, findings->settings.strict, EFFORT_FULL);
+    return fault_is_same(&ruling, &failure->fault);
+}
+
+Entry *filing_find_entry(const Findings *findings, const Failure *failure) {
+    for (uint32_t i = 0; i < findings->entries.count; i++) {
+        Entry *entry = findings->entries.items[i];
+        if (failure->reduced ? !strcmp(entry->finding.signature, failure->signature)
+                             : !strcmp(entry->finding.key, failure->fault.key))
+            return entry;
+    }
+    return NULL;
+}
+
+void filing_judge_fully(const Findings *findings, Arena *arena, uint32_t build, const SpirvModule *repro,
+                        Judgement *judgement) {
+    JudgeRequest request = {.module = repro, .validate = true, .strict = findings->settings.strict};
+    worker_judge(findings->builds.items[build].worker, arena, &request, judgement);
+}
+
+static void fill_entry(Findings *findings, Entry *entry, const Failure *failure, json_t *record) {
+    uint32_t repeats = entry->finding.repeats;
+    json_decref(entry->record);
+    *entry = (Entry){{0}, record, spirv_clone(&findings->arena, failure->repro), failure->build, failure->is_plain};
+    entry->finding = (Finding){.signature = filing_keep(findings, failure->signature),
+                               .title = filing_keep(findings, record_text(record, "title")),
+                               .folder = store_folder(&findings->arena, findings->settings.folder, failure->signature),
+                               .key = filing_keep(findings, failure->fault.key),
+                               .verdict = failure->fault.verdict,
+                               .kind = filing_keep(findings, failure->fault.kind),
+                               .instructions = reduce_size(failure->repro),
+                               .known = !strcmp(record_text(record, "status"), "known"),
+                               .reduced = failure->reduced,
+                               .repeats = repeats};
+    const json_t *builds = json_object_get(record, "builds");
+    for (size_t i = 0; i < json_array_size(builds); i++)
+        vector_push(&findings->arena, &entry->finding.builds,
+                    filing_keep(findings, record_text(json_array_get(builds, i), "outcome")));
+}
+
+// Whether the failure makes a better report than the entry's own repro.
+static bool is_plainer(const Failure *failure, const Entry *entry) {
+    return failure->is_plain != entry->is_plain ? failure->is_plain
+                                                : reduce_size(failure->repro) < entry->finding.instructions;
+}
+
+static bool keep_symptom(Findings *findings, Arena *arena, const Failure *failure, Entry *entry, Error *error) {
+    if (!failure->reduced || !symptoms_lack(entry->record, failure->fault.key))
+        return true;
+    symptoms_add(arena, entry->record, failure->repro, failure->fault.key,
+                 signature_title(arena, failure->repro, &failure->fault, failure->needs));
+    return store_update(findings->settings.folder, entry->record, error);
+}
+
+Filed filing_file(Findings *findings, Arena *arena, Failure *failure, const Finding **finding, Error *error) {
+    filing_sign(findings, arena, failure);
+    bool known = is_known(findings, arena, failure);
+    Entry *entry = filing_find_entry(findings, failure);
+    // A module that the baseline gets right takes the place of one that it gets wrong in the same way.
+    bool repeats = entry && (known || !entry->finding.known || !failure->reduced);
+    if (repeats) {
+        entry->finding.repeats++;
+        *finding = &entry->finding;
+        if (!failure->reduced || known != entry->finding.known || !is_plainer(failure, entry))
+            return keep_symptom(findings, arena, failure, entry, error) ? FILED_REPEAT : FILED_ERROR;
+    }
+    Judgement judgement;
+    filing_judge_fully(findings, arena, failure->build, failure->repro, &judgement);
+    if (!fault_is_same(&judgement.ruling, &failure->fault)) {
+        if (repeats)
+            return FILED_REPEAT;
+        // The fault comes and goes. The module that showed it is the best evidence.
+        failure->repro = failure->module;
+        filing_judge_fully(findings, arena, failure->build, failure->repro, &judgement);
+        if (!fault_is_same(&judgement.ruling, &failure->fault))
+            return FILED_PASSES;
+    }
+    RecordSource source = {
+        failure->repro, failure->original,   failure->signature,        failure->needs,   findings->builds,
+        failure->build, findings->reference, findings->settings.strict, failure->reduced, known};
+    json_t *record = record_make(arena, &source, &judgement);
+    if (entry)
+        symptoms_inherit(arena, record, entry->record, entry->repro);
+    Error reason;
+    const char *amber = amber_script(arena, failure->repro, NULL, &judgement.ruling, &reason);
+    if (judgement.ruling.verdict == VERDICT_DIVERGENT)
+        record_set(arena, record, amber ? "amber" : "amber_message", amber ? "repro.amber" : reason.message);
+    if (!store_write(findings->settings.folder, &(StoredFinding){record, failure->repro, failure->original, amber},
+                     error)) {
+        json_decref(record);
+        return FILED_ERROR;
+    }
+    if (!entry) {
+        entry = arena_new(&findings->arena, Entry);
+        vector_push(&findings->arena, &findings->entries, entry);
+    }
+    fill_entry(findings, entry, failure, record);
+    *finding = &entry->finding;
+    return repeats ? FILED_REPEAT : FILED_NEW;
+}
+
+bool filing_is_fit(const SpirvModule *module, Error *error) {
+    return spirv_validate(module, error) && options_from_module(module, &(Options){0}, error);
+}
+
+Filed filing_file_entry_point(Findings *findings, Arena *arena, const SpirvModule *module, const SpirvModule *original,
+                              const Finding **finding, Error *error) {
+    Failure failure = {module, original};
+    return filing_judge_with_any(findings, arena, &failure) ? filing_file(findings, arena, &failure, finding, error)
+                                                            : FILED_PASSES;
+}

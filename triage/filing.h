@@ -1,0 +1,70 @@
+// What the files behind findings.h share: an open findings folder, and the steps from a failing module to a finding.
+#pragma once
+
+#include "reduce/fault.h"
+#include "triage/findings.h"
+#include "triage/record.h"
+
+typedef struct {
+    Finding finding;
+    json_t *record;
+    const SpirvModule *repro;
+    uint32_t build;
+    bool is_plain; // as in Failure
+} Entry;
+
+struct Findings {
+    Arena arena;
+    FindingsSettings settings;
+    Builds builds;
+    Worker *baseline;
+    Worker *reference;
+    Vector(Entry *) entries;
+    Strings known; // signatures
+    Strings fixed;
+};
+
+// A module that fails, on its way to being a finding.
+typedef struct {
+    const SpirvModule *module;
+    const SpirvModule *original;
+    uint32_t build;
+    Ruling fault;
+    // Filled in by filing_sign().
+    const SpirvModule *repro;
+    Strings needs;
+    const char *signature;
+    bool reduced;
+    bool is_plain; // it shows its cause in the same way as the plainest module that has that cause
+} Failure;
+
+static inline uint32_t strings_count(Strings strings, const char *string) {
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < strings.count; i++)
+        count += !strcmp(strings.items[i], string);
+    return count;
+}
+
+// filing.c
+bool filing_is_interrupted(const Findings *findings);
+// A copy that lasts as long as the findings; NULL for NULL.
+const char *filing_keep(Findings *findings, const char *string);
+// Valid, with options that can be read.
+bool filing_is_fit(const SpirvModule *module, Error *error);
+// Both set the failure's `fault`, and say whether that is a finding. The second finds the first translator that fails.
+bool filing_judge(Findings *findings, Arena *arena, Failure *failure, Effort effort);
+bool filing_judge_with_any(Findings *findings, Arena *arena, Failure *failure);
+void filing_judge_fully(const Findings *findings, Arena *arena, uint32_t build, const SpirvModule *repro,
+                        Judgement *judgement);
+void filing_sign(Findings *findings, Arena *arena, Failure *failure);
+// The entry of a signed failure, or NULL.
+Entry *filing_find_entry(const Findings *findings, const Failure *failure);
+// Signs a failure, and writes what is new about it.
+Filed filing_file(Findings *findings, Arena *arena, Failure *failure, const Finding **finding, Error *error);
+// Judges a module that has one entry point, and files it if it fails.
+Filed filing_file_entry_point(Findings *findings, Arena *arena, const SpirvModule *module, const SpirvModule *original,
+                              const Finding **finding, Error *error);
+
+// replay.c
+bool replay_known(Findings *findings, Error *error);
+bool replay_stored(Findings *findings, Error *error);

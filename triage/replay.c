@@ -1,0 +1,100 @@
+// Stored findings and known faults, judged and signed again.
+#include "spirv/load.h"
+#include "spirv/tools.h"
+#include "triage/filing.h"
+#include "triage/known.h"
+#include "triage/store.h"
+#include "triage/symptoms.h"
+
+static void note_fixed(Findings *findings, const char *name) {
+    if (!strings_count(findings->fixed, name))
+        vector_push(&findings->arena, &findings->fixed, filing_keep(findings, name));
+}
+
+// Neither a proof nor a refusal: the fault may still be there.
+static bool is_undecided(const Ruling *ruling) {
+    return ruling->verdict == VERDICT_UNKNOWN || ruling->verdict == VERDICT_UNSUPPORTED;
+}
+
+bool replay_known(Findings *findings, Error *error) {
+    Arena arena = {0};
+    KnownFaults faults = {0};
+    bool done = !findings->settings.known || known_load(&arena, findings->settings.known, &faults, error);
+    for (uint32_t i = 0; done && i < faults.count; i++) {
+        bool fails = false;
+        for (uint32_t build = 0; build < findings->builds.count; build++) {
+            Failure failure = {faults.items[i].repro, NULL, build};
+            bool found = filing_judge(findings, &arena, &failure, EFFORT_FULL);
+            fails |= found || is_undecided(&failure.fault);
+            if (!found)
+                continue;
+            filing_sign(findings, &arena, &failure);
+            vector_push(&findings->arena, &findings->known, filing_keep(findings, failure.signature));
+        }
+        if (!fails)
+            note_fixed(findings, faults.items[i].name);
+    }
+    arena_free(&arena);
+    return done;
+}
+
+static const SpirvModule *load_stored(Arena *arena, const char *folder, const char *name, Error *error) {
+    const char *path = arena_format(arena, "%s/%s", folder, name);
+    const SpirvModule *module = spirv_load(arena, path, NULL, error);
+    return module && (filing_is_fit(module, error) || error_prefix(error, path)) ? module : NULL;
+}
+
+static bool replay_symptoms(Findings *findings, Arena *arena, const json_t *record, Error *error) {
+    for (uint32_t i = 0; i < symptoms_count(record); i++) {
+        const char *assembly = symptoms_assembly(arena, record, i);
+        const SpirvModule *repro = spirv_assemble(arena, assembly, strlen(assembly), error);
+        if (!repro || !filing_is_fit(repro, error) || !spirv_entry_point(repro, NULL, error))
+            return error_prefix(error, arena_format(arena, "a symptom of %s", record_text(record, "signature")));
+        if (filing_file_entry_point(findings, arena, repro, repro, &(const Finding *){NULL}, error) == FILED_ERROR)
+            return false;
+    }
+    return true;
+}
+
+// Files a stored finding afresh, since the translator, the oracle or the reducer may have changed.
+static bool replay(Findings *findings, Arena *arena, json_t *record, Error *error) {
+    const char *out = findings->settings.folder, *signature = record_text(record, "signature");
+    const char *folder = store_folder(arena, out, signature);
+    const char *translator = worker_translator_name(findings->builds.items[0].worker);
+    Failure stored = {.signature = signature, .reduced = true};
+    Failure failure = {load_stored(arena, folder, "repro.spv", error)};
+    if (!failure.module || !(failure.original = load_stored(arena, folder, "original.spv", error)))
+        return false;
+    const Finding *finding = NULL;
+    if ((filing_judge_with_any(findings, arena, &failure) &&
+         filing_file(findings, arena, &failure, &finding, error) == FILED_ERROR) ||
+        !replay_symptoms(findings, arena, record, error))
+        return false;
+    if (filing_find_entry(findings, &stored))
+        return true;
+    if (finding && (!strcmp(failure.fault.key, record_text(record, "key")) ||
+                    !strcmp(translator, record_text(record, "translator"))))
+        return !failure.reduced || store_remove(out, signature, finding->signature, error);
+    // A note is a finding only under --strict, so without it nothing has been learnt.
+    if (!findings->settings.strict && !strcmp(record_text(record, "kind"), "strict"))
+        return true;
+    const char *status = is_undecided(&failure.fault) ? "undecided" : "fixed";
+    if (!is_undecided(&failure.fault))
+        note_fixed(findings, signature);
+    record_set(arena, record, "status", status);
+    record_set(arena, record, arena_format(arena, "%s_in", status), translator);
+    return store_update(out, record, error);
+}
+
+bool replay_stored(Findings *findings, Error *error) {
+    Arena arena = {0};
+    json_t *records = store_load(findings->settings.folder, error);
+    bool done = records != NULL;
+    for (size_t i = 0; done && i < json_array_size(records) && !filing_is_interrupted(findings); i++) {
+        arena_reset(&arena);
+        done = replay(findings, &arena, json_array_get(records, i), error);
+    }
+    json_decref(records);
+    arena_free(&arena);
+    return done;
+}
