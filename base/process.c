@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -66,6 +67,10 @@ static _Noreturn void become(const ProcessRequest *request, const char *const *e
     for (int i = 0; i < 3; i++)
         if (copies[i] >= 0)
             dup2(copies[i], i);
+    if (request->body) {
+        close(report);
+        _exit(request->body(request->context));
+    }
     execvpe(request->arguments[0], (char *const *)request->arguments, (char *const *)environment);
     int cause = errno;
     file_write_all(report, &cause, sizeof cause);
@@ -105,6 +110,20 @@ bool process_has_ended(pid_t child) {
     return waitid(P_PID, child, &information, WEXITED | WNOHANG | WNOWAIT) != 0 || information.si_pid != 0;
 }
 
+double process_processor_seconds(pid_t process) {
+    clockid_t clock;
+    return clock_getcpuclockid(process, &clock) == 0 ? clock_read(clock) : 0;
+}
+
+size_t process_resident_bytes(pid_t process) {
+    char path[64], figures[128] = "";
+    snprintf(path, sizeof path, "/proc/%d/statm", process);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    bool known = descriptor >= 0 && read(descriptor, figures, sizeof figures - 1) > 0;
+    close(descriptor);
+    return known ? strtoull(figures + strcspn(figures, " "), NULL, 10) * (size_t)getpagesize() : 0;
+}
+
 // Past the limit a stream is still drained, so that the child does not block. False at its end.
 static bool drain(int descriptor, Text *text) {
     char buffer[16384];
@@ -121,14 +140,19 @@ static void collect(pid_t child, const ProcessRequest *request, const int descri
     for (;;) {
         // A grandchild may hold the pipes open, so their end alone does not tell that the child is done.
         bool ended = process_has_ended(child), open = streams[0].fd >= 0 || streams[1].fd >= 0;
-        struct timespec wait = {.tv_nsec = ended ? 0 : open ? 50000000 : 200000};
+        struct timespec wait = {.tv_nsec = ended ? 0 : open ? 20000000 : 200000};
         int ready = ppoll(streams, 2, &wait, NULL);
         for (int i = 0; i < 2 && ready > 0; i++)
             if (streams[i].revents && !drain(streams[i].fd, &texts[i]))
                 streams[i].fd = -1;
         if (ended && ready == 0)
             return;
-        if ((request->timeout > 0 && clock_seconds() > deadline) || (request->interrupted && *request->interrupted)) {
+        result->out_of_memory = request->memory && process_resident_bytes(child) > request->memory;
+        if (result->out_of_memory)
+            return;
+        if ((request->timeout > 0 && clock_seconds() > deadline) || (request->interrupted && *request->interrupted) ||
+            (!ended && request->processor_seconds > 0 &&
+             process_processor_seconds(child) > request->processor_seconds)) {
             result->timed_out = !ended;
             return;
         }

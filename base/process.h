@@ -12,12 +12,18 @@ typedef struct {
     Bytes input;
     double timeout; // seconds, after which the child and its own children are killed; 0 for none
     const volatile sig_atomic_t *interrupted; // may be NULL; once it is set, the time is up
+    double processor_seconds;                 // these two limit the child itself, and not its children; 0 for none
+    size_t memory; // resident bytes, since a sanitized process cannot live under a limit on its address space
+    // If set, the child is a copy of this process that exits with what this returns. The first argument only names it.
+    int (*body)(const void *context);
+    const void *context;
 } ProcessRequest;
 
 typedef struct {
     int status; // the exit status, when `signal` is 0
     int signal;
     bool timed_out;
+    bool out_of_memory;
     Bytes output;
     Bytes errors;
 } ProcessResult;
@@ -28,9 +34,12 @@ const char *process_find(Arena *arena, const char *program);
 bool process_run(Arena *arena, const ProcessRequest *request, ProcessResult *result, Error *error);
 
 // Starts a program in a process group of its own, to die when this thread does. `streams` are the descriptors of its
-// standard input, output and error, or -1 to share ours; the request's input and timeout are not used. -1 on failure.
+// standard input, output and error, or -1 to share ours; the request's input and limits are not used. -1 on failure.
 pid_t process_start(Arena *arena, const ProcessRequest *request, const int streams[3], Error *error);
 bool process_has_ended(pid_t child);
+// Both are 0 for a process that has gone.
+double process_processor_seconds(pid_t process);
+size_t process_resident_bytes(pid_t process);
 // Kills what is left of the child's group, reaps the child and fills in `status` and `signal`.
 void process_end(pid_t child, ProcessResult *result);
 

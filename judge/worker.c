@@ -5,6 +5,7 @@
 #include "base/process.h"
 #include "judge/steps.h"
 #include "judge/wire.h"
+#include "spirv/tools.h"
 #include "translator/crash.h"
 #include "translator/elf.h"
 
@@ -18,13 +19,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum {
-    WATCH_MILLISECONDS = 20,
-    LOG_LIMIT = 64 << 10,
-    // Time limits count processor time, so that a busy machine makes no findings. A worker that only waits is given
-    // this many times as long by the clock.
-    PATIENCE = 5,
-};
+enum { WATCH_MILLISECONDS = 20, LOG_LIMIT = 64 << 10 };
 
 struct Worker {
     Arena arena;
@@ -39,31 +34,15 @@ struct Worker {
 
 typedef enum { WAIT_MESSAGE, WAIT_DIED, WAIT_TIMED_OUT, WAIT_OUT_OF_MEMORY, WAIT_INTERRUPTED } Wait;
 
-static double processor_seconds(pid_t child) {
-    clockid_t clock;
-    struct timespec used;
-    if (clock_getcpuclockid(child, &clock) != 0 || clock_gettime(clock, &used) != 0)
-        return 0;
-    return (double)used.tv_sec + (double)used.tv_nsec * 1e-9;
-}
-
-static size_t resident_bytes(pid_t child) {
-    char path[64], figures[128] = "";
-    snprintf(path, sizeof path, "/proc/%d/statm", child);
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    bool known = descriptor >= 0 && read(descriptor, figures, sizeof figures - 1) > 0;
-    close(descriptor);
-    return known ? strtoull(figures + strcspn(figures, " "), NULL, 10) * (size_t)getpagesize() : 0;
-}
-
+// Time limits count processor time, so that a busy machine makes no findings.
 static Wait await(Worker *worker, Arena *arena, double seconds, Wire *wire) {
-    double deadline = clock_seconds() + seconds * PATIENCE, start = -1;
+    double deadline = clock_seconds() + seconds * GUARD_PATIENCE, start = -1;
     while (poll(&(struct pollfd){worker->socket, POLLIN}, 1, WATCH_MILLISECONDS) <= 0) {
         if (worker->interrupted && *worker->interrupted)
             return WAIT_INTERRUPTED;
-        double used = processor_seconds(worker->child);
+        double used = process_processor_seconds(worker->child);
         start = start < 0 ? used : start;
-        if (resident_bytes(worker->child) > worker->memory_limit)
+        if (process_resident_bytes(worker->child) > worker->memory_limit)
             return WAIT_OUT_OF_MEMORY;
         if (used - start > seconds || clock_seconds() > deadline)
             return WAIT_TIMED_OUT;
@@ -126,11 +105,11 @@ static bool launch(Worker *worker, Arena *arena, Error *error) {
                               : "it gave no reason");
 }
 
-static void plan(Worker *worker, const char *spec) {
+static void plan(Worker *worker, const char *spec, size_t megabytes) {
     Arena *arena = &worker->arena;
     const char *library = spec ? translator_library(arena, spec) : NULL;
     ElfNeeds needs = library ? elf_needs(arena, library) : (ElfNeeds){0};
-    worker->memory_limit = WORKER_MEMORY_LIMIT * (needs.sanitizers || needs.preload ? 3 : 1);
+    worker->memory_limit = (megabytes << 20) * (needs.sanitizers || needs.preload ? TRANSLATOR_SANITIZER_ROOM : 1);
 
     vector_push(arena, &worker->arguments,
                 file_shipped(arena, needs.sanitizers ? "mslfuzz-worker-sanitize" : "mslfuzz-worker"));
@@ -150,13 +129,16 @@ static void plan(Worker *worker, const char *spec) {
 }
 
 Worker *worker_start(const char *spec, double timeout, Error *error) {
+    size_t megabytes = translator_megabytes(error);
+    if (!megabytes)
+        return NULL;
     Worker *worker = calloc(1, sizeof *worker);
     if (!worker) {
         error_set(error, "out of memory");
         return NULL;
     }
     worker->timeout = timeout > 0 ? timeout : TRANSLATOR_TIMEOUT;
-    plan(worker, spec);
+    plan(worker, spec, megabytes);
     worker->log = memfd_create("log", MFD_CLOEXEC);
     bool logged = worker->log >= 0 && fcntl(worker->log, F_SETFL, O_APPEND) == 0;
     if (logged ? launch(worker, &worker->arena, error) : error_set(error, "cannot start a worker: %s", strerror(errno)))
@@ -167,6 +149,13 @@ Worker *worker_start(const char *spec, double timeout, Error *error) {
 
 const char *worker_translator_name(const Worker *worker) {
     return worker->name;
+}
+
+// For the step after `progress`.
+static double time_limit(const Worker *worker, Progress progress, const JudgeRequest *request) {
+    if (progress == PROGRESS_NONE)
+        return spirv_validator_guard(request->module).seconds;
+    return progress == PROGRESS_ADMITTED ? worker->timeout : WORKER_ORACLE_SECONDS + 2 * request->solver_seconds;
 }
 
 static void explain_death(Worker *worker, Arena *arena, Wait cause, Progress progress, const JudgeRequest *request,
@@ -194,10 +183,16 @@ static void explain_death(Worker *worker, Arena *arena, Wait cause, Progress pro
     if (stopped)
         message = "the worker was killed from outside";
     else if (cause == WAIT_TIMED_OUT)
-        message = arena_format(arena, "%s ran out of time", part);
+        message =
+            arena_format(arena, "%s ran out of time: the limit is %.0f s", part, time_limit(worker, progress, request));
     else if (cause == WAIT_OUT_OF_MEMORY)
         message =
             arena_format(arena, "%s needed more than the limit of %zu MB of memory", part, worker->memory_limit >> 20);
+    else if (guard_tells_of_memory(read_log(worker, arena)))
+        message = arena_format(arena, "%s ran out of memory", part);
+    else if (progress == PROGRESS_NONE)
+        message = arena_format(arena, "the validator died of this module%s",
+                               strstr(death.key, "stack-overflow") ? ": it is nested too deeply" : "");
     else
         message =
             arena_format(arena, "%s died, which is a fault of mslfuzz and not of the translator (%s)", part, death.key);
@@ -209,6 +204,9 @@ static void converse(Worker *worker, Arena *arena, const JudgeRequest *request, 
     *judgement = (Judgement){.options = request->options};
     if (worker->child && process_has_ended(worker->child))
         reap(worker, WAIT_DIED);
+    // What a translator has leaked on earlier modules must not count against this one.
+    if (worker->child && process_resident_bytes(worker->child) > worker->memory_limit / 2)
+        reap(worker, WAIT_OUT_OF_MEMORY);
     Error error;
     bool ready =
         ftruncate(worker->log, 0) == 0 || error_set(&error, "cannot clear the worker's log: %s", strerror(errno));
@@ -223,9 +221,7 @@ static void converse(Worker *worker, Arena *arena, const JudgeRequest *request, 
     Wait wait = wire_send(&wire, worker->socket) ? WAIT_MESSAGE : WAIT_DIED;
     Progress progress = PROGRESS_NONE;
     while (wait == WAIT_MESSAGE && progress != PROGRESS_DONE) {
-        double seconds =
-            progress == PROGRESS_ADMITTED ? worker->timeout : WORKER_ORACLE_SECONDS + 2 * request->solver_seconds;
-        wait = await(worker, arena, seconds, &wire);
+        wait = await(worker, arena, time_limit(worker, progress, request), &wire);
         if (wait != WAIT_MESSAGE)
             break;
         Progress next = progress;

@@ -6,8 +6,7 @@
 
 #include <signal.h>
 
-#define WORKER_MEMORY_LIMIT ((size_t)1 << 30) // resident bytes; three times that with a sanitized translator
-#define WORKER_ORACLE_SECONDS 60.0            // for the validator, and for the oracle beyond its solver's time
+#define WORKER_ORACLE_SECONDS 60.0 // for the oracle, beyond its solver's time
 
 typedef struct Worker Worker;
 

@@ -1,6 +1,5 @@
 #include "spirv/load.h"
 
-#include "base/process.h"
 #include "base/text.h"
 #include "base/unicode.h"
 #include "spirv/edit.h"
@@ -8,8 +7,6 @@
 #include "spirv/tools.h"
 
 #include <stdio.h>
-
-#define TOOL_SECONDS 60
 
 typedef enum { FORM_UNKNOWN, FORM_ASSEMBLY, FORM_GLSL } TextForm;
 
@@ -80,12 +77,10 @@ static TextForm text_form(const char *text) {
 
 // Runs a tool to success; the message is the first line of its output that tells of an error.
 static bool run_tool(Arena *arena, const char *const *arguments, Bytes input, ProcessResult *result, Error *error) {
-    if (!process_run(arena, &(ProcessRequest){arguments, NULL, input, TOOL_SECONDS}, result, error))
+    // A few lines of GLSL can be a great deal of work, so its size says nothing.
+    if (!guard_run(arena, spirv_tool_guard(arguments[0], SPIRV_SIZE_LIMIT), (ProcessRequest){arguments, .input = input},
+                   result, error))
         return false;
-    if (result->timed_out)
-        return error_set(error, "%s did not finish in %d s", arguments[0], TOOL_SECONDS);
-    if (result->signal)
-        return error_set(error, "%s died: %s", arguments[0], strsignal(result->signal));
     const char *said = strcasestr(result->errors.data, "error:");
     said = said ? said : strcasestr(result->output.data, "error:");
     said = said ? said + strlen("error:") : " it failed";
@@ -109,8 +104,8 @@ static SpirvModule *compile_glsl(Arena *arena, Bytes text, const char *path, con
     const char *out = arena_format(arena, "%s/module.spv", folder);
     const char *include = slash ? arena_format(arena, "-I%.*s/", (int)(slash - path), path) : "-I.";
     static const char *const targets[] = {"vulkan1.1", "vulkan1.3"}; // a few extensions need the newer one
-    bool compiled = false;
-    for (size_t i = 0; !compiled && i < COUNT_OF(targets); i++) {
+    bool compiled = false, objected = true;
+    for (size_t i = 0; objected && i < COUNT_OF(targets); i++) {
         const char *arguments[] = {"glslangValidator",
                                    "--stdin",
                                    "-S",
@@ -123,7 +118,9 @@ static SpirvModule *compile_glsl(Arena *arena, Bytes text, const char *path, con
                                    "-o",
                                    out,
                                    NULL};
-        compiled = run_tool(arena, arguments, text, &(ProcessResult){0}, i ? NULL : error);
+        ProcessResult result = {0};
+        compiled = run_tool(arena, arguments, text, &result, i ? NULL : error);
+        objected = result.status != 0;
     }
     Bytes binary;
     compiled = compiled && file_read(arena, out, SPIRV_SIZE_LIMIT, &binary, error);
@@ -174,18 +171,40 @@ static SpirvModule *assemble(Arena *arena, const char *source, Error *error) {
     return spirv_assemble(arena, text_string(&text), text.length, error);
 }
 
-static SpirvModule *load_text(Arena *arena, Bytes text, const char *path, const char *stage, Error *error) {
+static bool assemble_to_bytes(Arena *arena, const void *source, Bytes *binary, Error *error) {
+    const SpirvModule *module = assemble(arena, source, error);
+    if (!module)
+        return false;
+    Words words = spirv_write(arena, module);
+    *binary = (Bytes){(const char *)words.items, words.count * sizeof *words.items};
+    return true;
+}
+
+static SpirvModule *assemble_apart(Arena *arena, Bytes text, Error *error) {
+    Bytes binary;
+    return guard_call(arena, spirv_tool_guard("SPIRV-Tools", text.size), assemble_to_bytes, text.data, &binary, error)
+               ? spirv_read(arena, binary.data, binary.size, error)
+               : NULL;
+}
+
+static bool try_validator(Arena *arena, const void *module, Bytes *output, Error *error) {
+    (void)arena, (void)output;
+    spirv_validate(module, error);
+    return true;
+}
+
+static SpirvModule *load_text(Arena *arena, Bytes text, const char *path, const LoadSettings *settings, Error *error) {
     if (!unicode_decode(arena, &text, NULL)) {
         error_set(error, "not a module: it is neither text nor a binary that starts with SPIR-V's magic number");
         return NULL;
     }
     TextForm form = text_form(text.data);
     if (form == FORM_GLSL)
-        return compile_glsl(arena, text, path, stage, error);
+        return compile_glsl(arena, text, path, settings->stage, error);
     if (!*skip_comments(text.data))
         error_set(error, "the module is empty");
     else if (form == FORM_ASSEMBLY || strstr(text.data, "OpMemoryModel"))
-        return assemble(arena, text.data, error);
+        return settings->unguarded ? assemble(arena, text.data, error) : assemble_apart(arena, text, error);
     else if (strstr(text.data, "metal_stdlib"))
         error_set(error, "this is MSL, not a module; give MSL with --metal");
     else
@@ -198,10 +217,15 @@ static SpirvModule *load_text(Arena *arena, Bytes text, const char *path, const 
 SpirvModule *spirv_load_bytes(Arena *arena, Bytes bytes, const char *path, const LoadSettings *settings, Error *error) {
     LoadSettings chosen = settings ? *settings : (LoadSettings){0};
     SpirvModule *module = spirv_is_binary(bytes.data, bytes.size) ? spirv_read(arena, bytes.data, bytes.size, error)
-                                                                  : load_text(arena, bytes, path, chosen.stage, error);
+                                                                  : load_text(arena, bytes, path, &chosen, error);
     if (module)
         forget_new_languages(module);
-    return module && chosen.optimize ? optimize(arena, module, error) : module;
+    if (module && chosen.optimize)
+        module = optimize(arena, module, error);
+    if (!module || chosen.worker_validates || chosen.unguarded)
+        return module;
+    Guard guard = spirv_validator_guard(module);
+    return guard_call(arena, guard, try_validator, module, &(Bytes){0}, error) ? module : NULL;
 }
 
 SpirvModule *spirv_load(Arena *arena, const char *path, const LoadSettings *settings, Error *error) {

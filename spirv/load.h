@@ -10,9 +10,13 @@
 typedef struct {
     const char *stage; // of GLSL, as glslang spells it ("comp"); NULL to tell it from the name and the text
     bool optimize;     // run spirv-opt -O on the module
+    // By default a child process assembles the module and tries the validator on it, and one that kills the child or
+    // takes it past spirv_tool_guard() is refused. The module is then safe to validate in this process.
+    bool worker_validates; // only a worker will validate it, so there is no need to try
+    bool unguarded;        // no child at all, for a process that may die
 } LoadSettings;
 
-// Reads a file, or standard input for "-". It does not validate. `settings` may be NULL. NULL on failure, with a
+// Reads a file, or standard input for "-". The module may be invalid. `settings` may be NULL. NULL on failure, with a
 // message that names the file.
 SpirvModule *spirv_load(Arena *arena, const char *path, const LoadSettings *settings, Error *error);
 // The same for data in memory, which has a terminator after its end. The message does not name `path`.

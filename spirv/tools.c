@@ -22,6 +22,22 @@ static const Environment environments[] = {
     {"vulkan1.3", SPV_ENV_VULKAN_1_3, 0x10600},
 };
 
+enum { TOOL_MEMORY = 768 << 20, LEAST_SECONDS = 10, SECONDS_A_MEGABYTE = 3, NAMING_SECONDS = 1 };
+
+Guard spirv_tool_guard(const char *name, size_t size) {
+    size_t megabytes = (size < SPIRV_SIZE_LIMIT ? size : SPIRV_SIZE_LIMIT) >> 20;
+    return (Guard){name, (double)(LEAST_SECONDS + SECONDS_A_MEGABYTE * megabytes), TOOL_MEMORY};
+}
+
+Guard spirv_validator_guard(const SpirvModule *module) {
+    size_t words = 0;
+    for (uint32_t i = 0; i < module->instructions.count; i++) {
+        const SpirvInstruction *instruction = module->instructions.items[i];
+        words += 1 + (instruction->type != 0) + (instruction->id != 0) + instruction->count;
+    }
+    return spirv_tool_guard("the validator", words * sizeof(uint32_t));
+}
+
 static const Environment *environment_of(const SpirvModule *module) {
     size_t i = 0;
     while (i + 1 < COUNT_OF(environments) && environments[i].version < module->version)
@@ -45,7 +61,20 @@ static void set_message(Error *error, Arena *scratch, const char *diagnostic) {
     error_set(error, "%s", text_string(&message));
 }
 
+// The validator's time is quadratic in them.
+static bool has_few_blocks(const SpirvModule *module, Error *error) {
+    for (uint32_t i = 0, blocks = 0; i < module->instructions.count; i++) {
+        SpvOp opcode = module->instructions.items[i]->opcode;
+        blocks = opcode == SpvOpFunction ? 0 : blocks + (opcode == SpvOpLabel);
+        if (blocks > SPIRV_BLOCK_LIMIT)
+            return error_set(error, "a function has more blocks than mslfuzz's limit of %u", SPIRV_BLOCK_LIMIT);
+    }
+    return true;
+}
+
 static bool run_validator(const SpirvModule *module, bool scalar_layout, bool friendly_names, Error *error) {
+    if (!has_few_blocks(module, error))
+        return false;
     Arena scratch = {0};
     Words words = spirv_write(&scratch, module);
     spv_context context = spvContextCreate(environment_of(module)->target);
@@ -185,9 +214,21 @@ const char *spirv_disassemble(Arena *arena, const SpirvModule *module) {
     return text_string(&text);
 }
 
-Strings spirv_listing(Arena *arena, const SpirvModule *module) {
+static bool disassemble_with_names(Arena *arena, const void *module, Bytes *output, Error *error) {
+    (void)error;
     Text text = {arena};
     append_disassembly(&text, module, SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES);
+    *output = (Bytes){text.characters, text.length};
+    return true;
+}
+
+Strings spirv_listing(Arena *arena, const SpirvModule *module) {
+    Text text = {arena};
+    Bytes named;
+    if (guard_call(arena, (Guard){"naming", NAMING_SECONDS, TOOL_MEMORY}, disassemble_with_names, module, &named, NULL))
+        text_append_span(&text, named.data, named.size);
+    else
+        append_disassembly(&text, module, 0);
     Strings lines = {0};
     bool quoted = false, escaped = false;
     for (uint32_t i = 0, start = 0; i < text.length; i++) {

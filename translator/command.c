@@ -67,7 +67,7 @@ static const char *complaint(Arena *arena, const ProcessResult *result) {
     return *line ? line : arena_format(arena, "the command exited with status %d and no message", result->status);
 }
 
-static void interpret(Arena *arena, const ProcessResult *result, double timeout, const char *out,
+static void interpret(Arena *arena, const ProcessResult *result, const ProcessRequest *request, const char *out,
                       Translation *translation) {
     // A shell in between reports a signal as a status.
     int relayed = result->status - 128;
@@ -75,7 +75,9 @@ static void interpret(Arena *arena, const ProcessResult *result, double timeout,
         relayed == SIGSEGV || relayed == SIGABRT || relayed == SIGILL || relayed == SIGFPE || relayed == SIGBUS;
     int signal = is_relayed ? relayed : result->signal;
     if (result->timed_out) {
-        crash_timeout(arena, timeout, translation);
+        crash_timeout(arena, request->timeout, translation);
+    } else if (result->out_of_memory) {
+        crash_out_of_memory(arena, request->memory, translation);
     } else if (signal || (result->status && crash_has_sanitizer_report(result->errors.data))) {
         crash_explain(arena, result->errors.data, signal, translation);
     } else if (result->status) {
@@ -112,10 +114,11 @@ static void translate(Translator *self, Arena *arena, const SpirvModule *module,
         .arguments = expand(command, arena, in, out, entry, options).items,
         .input = mentions(command, "{in}") ? (Bytes){0} : binary,
         .timeout = self->timeout > 0 ? self->timeout : TRANSLATOR_TIMEOUT,
+        .memory = (translator_megabytes(NULL) << 20) * TRANSLATOR_SANITIZER_ROOM,
     };
     ProcessResult result;
     if (file_write(in, binary.data, binary.size, &error) && process_run(arena, &request, &result, &error))
-        interpret(arena, &result, request.timeout, mentions(command, "{out}") ? out : NULL, translation);
+        interpret(arena, &result, &request, mentions(command, "{out}") ? out : NULL, translation);
     else
         translation_fail(arena, translation, error.message);
     file_remove(folder, NULL);

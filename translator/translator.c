@@ -4,6 +4,8 @@
 #include "base/file.h"
 #include "translator/reference/reference.h"
 
+#include <stdlib.h>
+
 #define LIBRARY_NAME "libspirv-cross-c-shared.so"
 
 // The rest of `spec` after "SCHEME:", or NULL.
@@ -94,4 +96,17 @@ void translation_fail(Arena *arena, Translation *translation, const char *messag
     for (size_t i = 0; i < COUNT_OF(internal_errors); i++)
         if (strstr(translation->message, internal_errors[i]))
             translation->status = TRANSLATION_CRASHED;
+}
+
+size_t translator_megabytes(Error *error) {
+    enum { USUAL = 1024, LEAST = 128, MOST = 1 << 20 };
+    const char *text = getenv("MSLFUZZ_MEMORY_MB");
+    if (!text || !*text)
+        return USUAL;
+    char *end;
+    unsigned long megabytes = strtoul(text, &end, 10);
+    if (!*end && megabytes >= LEAST && megabytes <= MOST)
+        return megabytes;
+    error_set(error, "MSLFUZZ_MEMORY_MB takes a number from %d to %d, not '%s'", LEAST, MOST, text);
+    return 0;
 }

@@ -51,6 +51,11 @@ struct Translator {
 
 #define TRANSLATOR_TIMEOUT 10.0          // seconds, by default
 #define TRANSLATOR_MSL_LIMIT (16U << 20) // bytes of MSL
+#define TRANSLATOR_SANITIZER_ROOM 3      // times the memory, for a translator that has or may have a sanitizer
+
+// The resident memory that a translator's process may have: 1024, unless $MSLFUZZ_MEMORY_MB says otherwise. 0 if that
+// is wrong.
+size_t translator_megabytes(Error *error);
 
 // Opens `spirv-cross`, `spirv-cross:BUILD`, `lib:PATH`, `cmd:PROGRAM ARGS`, `reference` or `reference:FAULT`. NULL on
 // failure.

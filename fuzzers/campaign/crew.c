@@ -17,9 +17,10 @@ enum {
     IDLE_START_LIMIT = 3,
     HANGS_BEFORE_HASTE = 3,
     SANITIZER_SLOWDOWN = 4,
-    // A worker that stays above the first has leaked, and is started again. A step that passes the second is killed.
-    HEAVY_MEGABYTES = 450,
-    FATAL_MEGABYTES = 2048,
+    // Of translator_megabytes(). A worker that stays above the first has leaked, and is started again. A step that
+    // passes the second is killed.
+    HEAVY_PERCENT = 44,
+    FATAL_PERCENT = 200,
 };
 
 // CPU seconds after which a step is killed. For the translator this only makes a suspect: the filer replays the module
@@ -129,22 +130,6 @@ static bool start(Crew *crew, uint32_t seat, Error *error) {
     return started;
 }
 
-static double cpu_seconds(pid_t process) {
-    clockid_t clock;
-    return clock_getcpuclockid(process, &clock) == 0 ? clock_read(clock) : 0;
-}
-
-static size_t resident_megabytes(pid_t process) {
-    char path[64], line[128] = "";
-    snprintf(path, sizeof path, "/proc/%d/statm", process);
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return 0;
-    const char *resident = fgets(line, sizeof line, file) ? strchr(line, ' ') : NULL;
-    fclose(file);
-    return resident ? strtoull(resident, NULL, 10) * sysconf(_SC_PAGESIZE) >> 20 : 0;
-}
-
 static double patience(const Crew *crew, Phase phase) {
     double slowdown = crew->needs.sanitizers || crew->needs.preload ? SANITIZER_SLOWDOWN : 1;
     if (phase != PHASE_TRANSLATOR)
@@ -169,11 +154,10 @@ static void watch(Crew *crew, uint32_t index) {
     pid_t process = seat->process;
     if (!process)
         return;
-    size_t megabytes = resident_megabytes(process);
-    double now = clock_seconds(), cpu = cpu_seconds(process);
+    size_t percent = 100 * (process_resident_bytes(process) >> 20) / translator_megabytes(NULL);
+    double now = clock_seconds(), cpu = process_processor_seconds(process);
     if (turn != hand->turn) {
-        bool heavy =
-            megabytes > (crew->needs.sanitizers || crew->needs.preload ? FATAL_MEGABYTES / 2 : HEAVY_MEGABYTES);
+        bool heavy = percent > (crew->needs.sanitizers || crew->needs.preload ? FATAL_PERCENT / 2 : HEAVY_PERCENT);
         if (heavy && hand->was_heavy) {
             dismiss(crew, index);
             crew->restarts++;
@@ -195,7 +179,7 @@ static void watch(Crew *crew, uint32_t index) {
     }
     bool hangs =
         cpu - hand->cpu_since > patience(crew, phase) || now - hand->since > crew->settings->timeout + BLOCKED_PATIENCE;
-    if ((!hangs && megabytes <= FATAL_MEGABYTES) || seat->turn != turn)
+    if ((!hangs && percent <= FATAL_PERCENT) || seat->turn != turn)
         return;
     crew->hangs += hangs && phase == PHASE_TRANSLATOR;
     seat->death = random_mix(hangs ? SIGXCPU : SIGKILL);

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { OPTION_VERSION = 0x8000011, FAILING_VERSION = 30100, MEGABYTE = 1 << 20 };
+enum { OPTION_VERSION = 0x8000011, FAILING_VERSION = 30100, MEGABYTE = 1 << 20, LEAK = 64 << 20 };
 
 static unsigned version;
 
@@ -54,6 +54,11 @@ static void misbehave(void) {
         continue;
     while (is_fault("sleep"))
         pause();
+    if (is_fault("leak")) {
+        static void *volatile lost;
+        lost = memset(malloc(LEAK), 1, LEAK);
+        (void)lost;
+    }
     while (is_fault("memory"))
         memset(malloc(MEGABYTE), 1, MEGABYTE);
 }

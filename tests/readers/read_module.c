@@ -34,7 +34,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     // GLSL is read by another program.
     bool is_glsl = unicode_decode(&arena, &text, NULL) && strchr(text.data, '#');
     Error error = {""};
-    SpirvModule *module = is_glsl ? NULL : spirv_load_bytes(&arena, bytes, "input", NULL, &error);
+    SpirvModule *module =
+        is_glsl ? NULL : spirv_load_bytes(&arena, bytes, "input", &(LoadSettings){.unguarded = true}, &error);
     assert(is_glsl || module || *unicode_printable(&arena, error.message));
     if (module)
         exercise(&arena, module);
