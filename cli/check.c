@@ -4,8 +4,6 @@
 #include "base/clock.h"
 #include "base/text.h"
 
-enum { VERDICT_WIDTH = 13 };
-
 // One way of translating.
 typedef struct {
     Worker *worker;
@@ -34,7 +32,7 @@ static Words parse_versions(Arena *arena, const char *list) {
         uint32_t version;
         const char *word = arena_string(arena, list, length);
         if (!options_parse_version(word, &version, NULL))
-            cli_fail("--msl-versions takes 'all' or a list such as 2.4,3.0,3.1; '%s' is not a version", word);
+            cli_fail("--msl-versions takes 'all' or a list such as 2.4,3.0,3.1; '%s' is not a version of MSL", word);
         vector_push(arena, &versions, version);
         list += length;
     } while (*list++);
@@ -60,63 +58,18 @@ static void plan_columns(Run *run, const char *sweep) {
     }
 }
 
-static int severity(Verdict verdict) {
-    int status = verdict_exit_status(verdict);
-    return status == EXIT_FINDING ? 4 : status == EXIT_USAGE ? 3 : status ? 2 : verdict == VERDICT_BOUNDED;
-}
-
-// A module with several entry points gets the verdict of its worst.
-static Checked judge_entries(const Run *run, Arena *arena, const Column *column, Checked checked,
-                             SpirvInstructions entries) {
-    const SpirvModule *module = checked.module;
-    bool has_several = !spirv_entry_point(module, NULL, NULL);
-    JudgeRequest request = run->request;
-    if (column->version)
-        options_set(&request.options, OPTION_VERSION, column->version);
-    double start = clock_seconds();
-    for (uint32_t i = 0; i < entries.count; i++) {
-        Arena scratch = {0};
-        request.entry = has_several ? spirv_string(entries.items[i], 2) : NULL;
-        request.module = spirv_entry_point(module, request.entry, NULL)
-                             ? module
-                             : spirv_isolate_entry_point(&scratch, module, entries.items[i]);
-        request.validate = i == 0;
-        Judgement judgement;
-        worker_judge(column->worker, arena, &request, &judgement);
-        arena_free(&scratch);
-        if (i == 0 || severity(judgement.ruling.verdict) > severity(checked.judgement.ruling.verdict)) {
-            checked.judgement = judgement;
-            checked.entry = request.entry;
-        }
-        if (judgement.ruling.verdict == VERDICT_INVALID)
-            break;
-    }
-    if (entries.count > 1 && checked.judgement.ruling.verdict == VERDICT_EQUIVALENT)
-        checked.entry = NULL;
-    checked.seconds = clock_seconds() - start;
-    return checked;
-}
-
 // One result for each column.
 static Checked *judge_file(const Run *run, Arena *arena, const char *path) {
-    const Cli *cli = run->cli;
-    Error error;
-    const SpirvModule *module = spirv_load(arena, path, &cli->load, &error);
-    SpirvInstructions entries = module ? cli_entry_points(cli, arena, module, &error) : (SpirvInstructions){0};
-    if (entries.count > 1 && cli->metal) {
-        spirv_entry_point(module, cli->entry, &error);
-        entries.count = 0;
-    }
+    Loaded loaded = cli_load(run->cli, arena, path);
     Checked *results = arena_array(arena, Checked, run->columns.count);
     for (uint32_t i = 0; i < run->columns.count; i++) {
         const Column *column = &run->columns.items[i];
-        results[i] = (Checked){path, module, .translator = cli->metal ? NULL : worker_translator_name(column->worker),
-                               .metal = cli->metal};
-        if (entries.count) {
-            results[i] = judge_entries(run, arena, column, results[i], entries);
-            continue;
-        }
-        results[i].judgement.ruling = cli_unreadable(arena, path, &error);
+        JudgeRequest request = run->request;
+        if (column->version)
+            options_set(&request.options, OPTION_VERSION, column->version);
+        results[i] = cli_judge(run->cli, arena, column->worker, request, &loaded);
+        if (loaded.entries.count > 1 && results[i].judgement.ruling.verdict == VERDICT_EQUIVALENT)
+            results[i].entry = NULL;
     }
     return results;
 }
@@ -124,7 +77,7 @@ static Checked *judge_file(const Run *run, Arena *arena, const char *path) {
 static void print_line(const Checked *checked) {
     const Ruling *ruling = &checked->judgement.ruling;
     bool explained = ruling->message && ruling->verdict != VERDICT_EQUIVALENT;
-    cli_print_verdict(ruling->verdict, VERDICT_WIDTH);
+    cli_print_verdict(ruling->verdict, VERDICT_COLUMN);
     cli_print("%s%s%s\n", checked->file, explained ? ": " : "", explained ? ruling->message : "");
 }
 
@@ -161,7 +114,7 @@ static void print_sweep(const Run *run, Arena *arena, const Checked *results) {
         const Ruling *ruling = &results[i].judgement.ruling;
         bool explained = ruling->message && ruling->verdict != VERDICT_EQUIVALENT;
         cli_print("%-*s  ", width, run->columns.items[i].title);
-        cli_print_verdict(ruling->verdict, explained ? VERDICT_WIDTH : 0);
+        cli_print_verdict(ruling->verdict, explained ? VERDICT_COLUMN : 0);
         cli_print("%s\n", explained ? ruling->message : "");
     }
     for (uint32_t i = 0; i < run->columns.count; i++) {
@@ -175,13 +128,13 @@ static void print_sweep(const Run *run, Arena *arena, const Checked *results) {
 static void print_table_head(Run *run) {
     print_legend(run);
     for (uint32_t i = 0; i < run->columns.count; i++)
-        cli_print("%-*s", VERDICT_WIDTH, run->columns.items[i].title);
+        cli_print("%-*s", VERDICT_COLUMN, run->columns.items[i].title);
     cli_print("module\n");
 }
 
 static void print_row(const Run *run, const Checked *results) {
     for (uint32_t i = 0; i < run->columns.count; i++)
-        cli_print_verdict(results[i].judgement.ruling.verdict, VERDICT_WIDTH);
+        cli_print_verdict(results[i].judgement.ruling.verdict, VERDICT_COLUMN);
     const Ruling *first = &results[0].judgement.ruling;
     bool is_invalid = first->verdict == VERDICT_INVALID;
     cli_print("%s%s%s\n", results[0].file, is_invalid ? ": " : "", is_invalid ? first->message : "");
@@ -220,20 +173,6 @@ static void print_results(const Run *run, Arena *arena, const Checked *results) 
     }
 }
 
-static void print_summary(const Run *run, double seconds) {
-    cli_print("\n%u modules in %.1f s", run->paths.count, seconds);
-    const char *separator = ": ";
-    for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
-        if (run->counts[verdict]) {
-            cli_print("%s%u %s", separator, run->counts[verdict], verdict_word(verdict));
-            separator = ", ";
-        }
-    }
-    cli_print("\n%s", run->status == EXIT_FINDING && !run->verbose
-                          ? "Add --verbose, or check one module, to see a finding in full.\n"
-                          : "");
-}
-
 static void check_all(Run *run) {
     bool summarized = run->paths.count > 1 && !run->cli->json;
     if (summarized && run->columns.count > 1)
@@ -253,7 +192,9 @@ static void check_all(Run *run) {
     }
     arena_free(&arena);
     if (summarized)
-        print_summary(run, clock_seconds() - start);
+        cli_print_counts(run->paths.count, clock_seconds() - start, run->counts);
+    if (summarized && run->status == EXIT_FINDING && !run->verbose)
+        cli_print("Add --verbose, or check one module, to see a finding in full.\n");
 }
 
 int command_check(Cli *cli) {
@@ -285,9 +226,7 @@ int command_check(Cli *cli) {
                  .least_inputs = 1,
                  .most_inputs = ANY_NUMBER,
                  .flags = flags});
-    run.paths = cli_module_paths(cli);
-    if (cli->metal && run.paths.count > 1)
-        cli_fail("--metal is the translation of one module, and %u were given", run.paths.count);
+    run.paths = cli_judged_paths(cli);
     run.request = cli_request(cli);
     plan_columns(&run, sweep);
     check_all(&run);

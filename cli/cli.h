@@ -137,8 +137,23 @@ typedef struct {
     double seconds;
 } Checked;
 
-// The ruling on a file that could not be loaded.
-Ruling cli_unreadable(Arena *arena, const char *path, const Error *error);
+typedef struct {
+    const char *file;
+    const SpirvModule *module; // NULL if it could not be read
+    SpirvInstructions entries; // those to judge
+    const char *refusal;       // why there are none, or NULL
+} Loaded;
+
+enum { VERDICT_COLUMN = 13 };
+
+// cli_module_paths(), and only one with --metal.
+Strings cli_judged_paths(const Cli *cli);
+Loaded cli_load(const Cli *cli, Arena *arena, const char *path);
+// A module with several entry points gets the verdict of its worst, and one that was refused is `invalid`.
+Checked cli_judge(const Cli *cli, Arena *arena, Worker *worker, JudgeRequest request, const Loaded *loaded);
+// The closing line of a run over many modules.
+void cli_print_counts(uint32_t modules, double seconds, const uint32_t counts[VERDICT_COUNT]);
+
 // One line on standard error, for a command whose only module is `invalid`.
 void cli_show_invalid(const Checked *checked);
 // The verdict, and for a finding the SPIR-V instruction, the MSL line, the witness, both outcomes and the cause.

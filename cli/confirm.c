@@ -1,11 +1,29 @@
-// mslfuzz confirm: judges one module, then runs it and its MSL for real to see whether the verdict holds.
+// mslfuzz confirm: judges modules, then runs each and its MSL for real to see whether the verdict holds.
 #include "cli/cli.h"
 
 #include "base/clock.h"
 #include "oracles/native/amber.h"
 #include "oracles/native/confirm.h"
 
-enum { MOST_INPUTS = 10000 };
+enum {
+    MOST_INPUTS = 10000,
+    // A batch shares one device and one compilation.
+    BATCH_MODULES = 64,
+    BATCH_BYTES = 256 << 20,
+    EXECUTION_COLUMN = 14,
+};
+
+typedef struct {
+    Cli *cli;
+    ConfirmSettings settings;
+    const char *amber;
+    JudgeRequest request;
+    Worker *worker;
+    Strings paths;
+    uint32_t verdicts[VERDICT_COUNT];
+    uint32_t executions[EXECUTION_CONTRADICTED + 1];
+    int status;
+} Run;
 
 static void print_text(Arena *arena, const Checked *checked, const Confirmation *confirmation) {
     if (checked->judgement.ruling.verdict == VERDICT_INVALID) {
@@ -22,6 +40,22 @@ static void print_text(Arena *arena, const Checked *checked, const Confirmation 
         cli_print("  The module ran on %s.\n", confirmation->device);
     if (confirmation->execution != EXECUTION_NOT_RUN)
         cli_print("  %s\n", CONFIRM_CAVEAT);
+}
+
+static void print_line(const Checked *checked, const Confirmation *confirmation) {
+    const Ruling *ruling = &checked->judgement.ruling;
+    cli_print_verdict(ruling->verdict, VERDICT_COLUMN);
+    cli_print("%-*s%s: %s\n", EXECUTION_COLUMN, execution_word(confirmation->execution), checked->file,
+              ruling->verdict == VERDICT_INVALID ? ruling->message : confirmation->message);
+    fflush(stdout);
+}
+
+static void print_summary(const Run *run, double seconds) {
+    cli_print_counts(run->paths.count, seconds, run->verdicts);
+    cli_print("Execution: %u confirmed, %u contradicted, %u not run\n", run->executions[EXECUTION_CONFIRMED],
+              run->executions[EXECUTION_CONTRADICTED], run->executions[EXECUTION_NOT_RUN]);
+    if (run->executions[EXECUTION_NOT_RUN] < run->paths.count)
+        cli_print("%s\n", CONFIRM_CAVEAT);
 }
 
 static void print_json(Arena *arena, const Checked *checked, const Confirmation *confirmation) {
@@ -45,68 +79,94 @@ static void write_amber(Arena *arena, const Checked *checked, const char *path) 
         cli_fail("%s", error.message);
 }
 
-// A file that is no module is `invalid`, as it is for `check`.
-static Checked judge_input(Cli *cli) {
-    Error error;
-    JudgeRequest request = cli_request(cli);
-    SpirvModule *module = spirv_load(cli->arena, cli->inputs.items[0], &cli->load, &error);
-    Checked checked = {cli->inputs.items[0], module, .metal = cli->metal};
-    if (!module) {
-        checked.judgement.ruling = cli_unreadable(cli->arena, checked.file, &error);
-        return checked;
+static void report(Run *run, Arena *arena, const Checked *checked, const Confirmation *confirmation) {
+    Verdict verdict = checked->judgement.ruling.verdict;
+    if (run->cli->json)
+        print_json(arena, checked, confirmation);
+    else if (run->paths.count == 1)
+        print_text(arena, checked, confirmation);
+    else
+        print_line(checked, confirmation);
+    if (run->amber && verdict != VERDICT_INVALID)
+        write_amber(arena, checked, run->amber);
+    run->verdicts[verdict]++;
+    run->executions[confirmation->execution]++;
+    bool contradicted = confirmation->execution == EXECUTION_CONTRADICTED;
+    run->status = cli_worse_status(run->status, contradicted ? EXIT_UNDECIDED : verdict_exit_status(verdict));
+}
+
+// Returns how many of the modules from `first` on it took.
+static uint32_t confirm_batch(Run *run, uint32_t first) {
+    const Cli *cli = run->cli;
+    Arena arena = {0};
+    Checked *results = arena_array(&arena, Checked, BATCH_MODULES);
+    ConfirmCase *cases = arena_array(&arena, ConfirmCase, BATCH_MODULES);
+    uint32_t count = 0;
+    for (; count < BATCH_MODULES && first + count < run->paths.count && arena.reserved < BATCH_BYTES; count++) {
+        const char *path = run->paths.items[first + count];
+        if (run->paths.count > 1)
+            cli_progress("[%u/%u] %s", first + count + 1, run->paths.count, path);
+        Loaded loaded = cli_load(cli, &arena, path);
+        Checked *checked = &results[count];
+        *checked = cli_judge(cli, &arena, run->worker, run->request, &loaded);
+        const Judgement *judgement = &checked->judgement;
+        cases[count] = (ConfirmCase){{checked->module, checked->entry, &judgement->options, judgement->msl,
+                                      judgement->slots, cli->bindings, cli->strict},
+                                     &judgement->ruling};
     }
-    SpirvInstructions entries = cli_entry_points(cli, cli->arena, module, &error);
-    if (entries.count == 1 && !spirv_entry_point(module, cli->entry, NULL))
-        checked.module = spirv_isolate_entry_point(cli->arena, module, entries.items[0]);
-    request.module = checked.module;
-    checked.entry = request.entry;
-    Worker *worker = cli_worker(cli, cli->translator);
-    checked.translator = cli->metal ? NULL : arena_format(cli->arena, "%s", worker_translator_name(worker));
-    worker_judge(worker, cli->arena, &request, &checked.judgement);
-    worker_stop(worker);
-    return checked;
+    if (run->paths.count > 1)
+        cli_progress("[%u/%u] running", first + count, run->paths.count);
+    double start = clock_seconds();
+    confirm_cases(&arena, &run->settings, cases, count);
+    double seconds = clock_seconds() - start;
+    for (uint32_t i = 0; i < count; i++) {
+        results[i].seconds += seconds / count;
+        report(run, &arena, &results[i], &cases[i].confirmation);
+    }
+    arena_free(&arena);
+    return count;
 }
 
 int command_confirm(Cli *cli) {
-    ConfirmSettings settings = {0};
+    Run run = {cli};
     uint64_t inputs = 0;
-    const char *amber = NULL;
     const Flag flags[] = {
-        {"--device", "NAME", "part of the name of the Vulkan device (default lavapipe)", .string = &settings.device},
-        {"--compiler", "PROGRAM", "the clang++ that compiles the MSL", .string = &settings.compiler},
+        {"--device", "NAME", "part of the name of the Vulkan device (default lavapipe)",
+         .string = &run.settings.device},
+        {"--compiler", "PROGRAM", "the clang++ that compiles the MSL", .string = &run.settings.compiler},
         {"--inputs", "N", "how many inputs to generate where no witness decides (default 4)", .number = &inputs},
-        {"--seed", "N", "the seed of those inputs", .number = &settings.seed},
+        {"--seed", "N", "the seed of those inputs", .number = &run.settings.seed},
         {"--hang-time", "SECONDS", "the CPU time after which the MSL counts as hung (default 1)",
-         .seconds = &settings.hang_seconds},
-        {"--amber", "FILE", "also write the witness as a self-checking Amber script", .string = &amber},
+         .seconds = &run.settings.hang_seconds},
+        {"--amber", "FILE", "also write the witness as a self-checking Amber script", .string = &run.amber},
         {0},
     };
     cli_parse(
         cli,
-        &(Usage){"MODULE [--metal FILE] [FLAGS]",
+        &(Usage){"MODULE|DIR... [--metal FILE] [FLAGS]",
                  "Judges the translation, then runs the module on a Vulkan device and the MSL through clang++ with a\n"
                  "stand-in for Metal's headers, and compares their buffers and texels. That is not Apple's compiler.\n"
                  "The result is confirmed, contradicted or not-run. The exit status is the verdict's, or 125 if it\n"
-                 "is contradicted.\n",
+                 "is contradicted. Many modules get a line each, and cost far less in one call than one by one.\n",
                  "  mslfuzz confirm out/findings/SIGNATURE/repro.spv\n"
+                 "  mslfuzz confirm shaders/ --preset moltenvk\n"
                  "  mslfuzz confirm shader.spv --metal shader.metal --msl-version 3.1 --amber shader.amber\n",
-                 TAKES_TRANSLATOR | TAKES_MODULES | TAKES_METAL | TAKES_STRICT | TAKES_SOLVER | TAKES_JSON, 1, 1,
-                 flags});
+                 TAKES_TRANSLATOR | TAKES_MODULES | TAKES_METAL | TAKES_STRICT | TAKES_SOLVER | TAKES_JSON, 1,
+                 ANY_NUMBER, flags});
     if (inputs > MOST_INPUTS)
         cli_fail("--inputs takes at most %d", MOST_INPUTS);
-    settings.inputs = (uint32_t)inputs;
+    run.settings.inputs = (uint32_t)inputs;
+    run.paths = cli_judged_paths(cli);
+    if (run.amber && run.paths.count > 1)
+        cli_fail("--amber writes the script of one module, and %u were given", run.paths.count);
+    run.request = cli_request(cli);
+    run.worker = cli_worker(cli, cli->translator);
 
     double start = clock_seconds();
-    Checked checked = judge_input(cli);
-    const Judgement *judgement = &checked.judgement;
-    ConfirmCase subject = {{checked.module, checked.entry, &judgement->options, judgement->msl, judgement->slots,
-                            cli->bindings, cli->strict},
-                           &judgement->ruling};
-    confirm_cases(cli->arena, &settings, &subject, 1);
-    checked.seconds = clock_seconds() - start;
-    (cli->json ? print_json : print_text)(cli->arena, &checked, &subject.confirmation);
-    if (amber && judgement->ruling.verdict != VERDICT_INVALID)
-        write_amber(cli->arena, &checked, amber);
-    return subject.confirmation.execution == EXECUTION_CONTRADICTED ? EXIT_UNDECIDED
-                                                                    : verdict_exit_status(judgement->ruling.verdict);
+    for (uint32_t done = 0; done < run.paths.count;)
+        done += confirm_batch(&run, done);
+    worker_stop(run.worker);
+    if (run.paths.count > 1 && !cli->json)
+        print_summary(&run, clock_seconds() - start);
+    return run.status;
 }

@@ -84,12 +84,6 @@ static void print_origin(Arena *arena, const Checked *checked) {
                     true);
 }
 
-Ruling cli_unreadable(Arena *arena, const char *path, const Error *error) {
-    const char *named = arena_format(arena, "%s: ", path);
-    size_t skip = strncmp(error->message, named, strlen(named)) == 0 ? strlen(named) : 0;
-    return (Ruling){VERDICT_INVALID, .message = arena_format(arena, "%s", error->message + skip)};
-}
-
 void cli_show_invalid(const Checked *checked) {
     cli_warn("%s: invalid: %s", checked->file, checked->judgement.ruling.message);
 }

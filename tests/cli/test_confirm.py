@@ -51,6 +51,30 @@ class ConfirmTest(CliTest):
         self.assert_refused("mslfuzz: empty.spv: invalid: the module is empty", "confirm",
                             self.write("empty.spv", b"").name, *RIGHT, "--amber", "out.amber")
 
+    def test_many_modules_share_a_compilation(self) -> None:
+        self.confirm(*RIGHT, status=0)
+        text = SIGNED_MAX.read_text()
+        self.write("many/a.spvasm", text)
+        self.write("many/b.spvasm", text.replace("OpAtomicSMax", "OpAtomicUMax"))
+        self.write("many/notes.txt", "not a module")
+        self.write("empty.spv", b"")
+        compiler = self.write("compiler", f'#!/bin/sh\necho >>"{self.folder}/calls"\nexec clang++ "$@"\n')
+        compiler.chmod(0o755)
+        self.json("confirm", "many/b.spvasm", *FAULTY, "--compiler", compiler)
+        calls_for_one = (self.folder / "calls").read_text()
+        results = self.json_lines("confirm", "many", "empty.spv", *FAULTY, "--compiler", compiler, status=1)
+        self.assertEqual([(each["file"], each["verdict"], each["execution"]) for each in results],
+                         [("many/a.spvasm", "divergent", "confirmed"), ("many/b.spvasm", "equivalent", "confirmed"),
+                          ("empty.spv", "invalid", "not-run")])
+        self.assertEqual((self.folder / "calls").read_text(), 2 * calls_for_one)
+        self.assertIn("Execution: 2 confirmed, 0 contradicted", self.mslfuzz("confirm", "many", *RIGHT).stdout)
+        self.assert_refused("one module, and 2 were given", "confirm", "many", "--amber", "out.amber")
+        self.assert_refused("one module, and 2 were given", "confirm", "many", "--metal", "out.metal")
+
+    def test_modules_beyond_one_batch_keep_their_order(self) -> None:
+        names = [self.write(f"many/{index:03}.spv", b"").relative_to(self.folder).as_posix() for index in range(130)]
+        self.assertEqual([each["file"] for each in self.json_lines("confirm", "many", *RIGHT, status=2)], names)
+
     def test_an_amber_script_is_written_for_a_divergence_only(self) -> None:
         self.mslfuzz("confirm", SIGNED_MAX, *FAULTY, "--amber", "fault.amber", status=1)
         self.assertIn("\nEXPECT ", (self.folder / "fault.amber").read_text())
