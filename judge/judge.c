@@ -3,8 +3,6 @@
 #include "oracles/spirv/lower.h"
 #include "spirv/tools.h"
 
-enum { NEWEST_MSL = 40000 };
-
 static bool conclude(Arena *arena, Judgement *judgement, Verdict verdict, const char *message) {
     judgement->ruling = (Ruling){verdict, .message = arena_format(arena, "%s", message)};
     return false;
@@ -103,7 +101,7 @@ void judge_rule(Arena *arena, const JudgeRequest *request, Judgement *judgement)
         return;
     }
     Options newest = judgement->options;
-    options_set(&newest, OPTION_VERSION, NEWEST_MSL);
+    options_set(&newest, OPTION_VERSION, OPTIONS_NEWEST_MSL);
     judgement->ruling = ask_oracle(arena, request, judgement, &newest);
     if (verdict_is_finding(judgement->ruling.verdict)) {
         Ruling older = ask_oracle(arena, request, judgement, &judgement->options);

@@ -128,13 +128,24 @@ static bool parse_number(const char *text, uint32_t *value) {
     return isdigit((unsigned char)*text) && !*end && !errno && number <= UINT32_MAX;
 }
 
+// Older series are closed. The newest may still grow, and the one after it may have come out since this was written.
+static bool may_exist(uint32_t version) {
+    static const uint32_t last_minors[] = {[1] = 2, [2] = 4, [3] = 2};
+    uint32_t major = version / 10000, minor = version / 100 % 100;
+    return major < COUNT_OF(last_minors) ? minor <= last_minors[major]
+                                         : major <= OPTIONS_NEWEST_MSL / 10000 + 1 && minor <= 9;
+}
+
 bool options_parse_version(const char *text, uint32_t *version, Error *error) {
     if (strlen(text) == 3 && isdigit((unsigned char)text[0]) && text[1] == '.' && isdigit((unsigned char)text[2]))
         *version = (text[0] - '0') * 10000 + (text[2] - '0') * 100;
     else if (!parse_number(text, version))
         *version = 0;
-    return (*version >= 10000 && *version < 100000) ||
-           error_set(error, "--msl-version takes a version such as 3.1 or 30100, not '%s'", text);
+    if (*version < 10000 || *version >= 100000)
+        return error_set(error, "--msl-version takes a version such as 3.1 or 30100, not '%s'", text);
+    return may_exist(*version) ||
+           error_set(error, "there is no MSL %u.%u; --msl-version takes 1.0 to 1.2, 2.0 to 2.4, 3.0 to 3.2, 4.x or 5.x",
+                     *version / 10000, *version / 100 % 100);
 }
 
 static bool parse_value(Option option, const char *text, uint32_t *value, Error *error) {

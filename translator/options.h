@@ -44,6 +44,8 @@ typedef enum {
         OPTION_COUNT
 } Option;
 
+enum { OPTIONS_NEWEST_MSL = 40000 }; // whose rules the oracle knows; they serve for later versions too
+
 // Zeroed, it holds the defaults.
 typedef struct {
     uint32_t values[OPTION_COUNT];
@@ -62,7 +64,7 @@ void options_merge(Options *options, const Options *overrides);
 // Reads the option, or `--preset NAME`, at the front of `words`. Returns how many words it took: 0 if it is not a
 // translation option, -1 on a bad value or on a spirv-cross flag that cannot be honoured.
 int options_parse(Options *options, const char *const *words, uint32_t count, Error *error);
-// Reads "3.1" or "30100" as 30100.
+// Reads "3.1" or "30100" as 30100, and refuses a version that cannot exist.
 bool options_parse_version(const char *text, uint32_t *version, Error *error);
 // "--msl" and the given options, as words for the spirv-cross program.
 Strings options_words(Arena *arena, const Options *options);

@@ -134,6 +134,9 @@ class Inputs(CliTest):
             "did you mean --msl-version?": "--msl-verison 3.1",
             "needs a value": "--metal",
             "3.1 or 30100, not '31'": "--msl-version 31",
+            "there is no MSL 9.9": "--msl-version 9.9",
+            "there is no MSL 2.5": "--msl-version 20500",
+            "'3.3' is not a version of MSL": "--msl-versions 3.2,3.3",
             "cannot be honoured": "--flip-vert-y",
             "unknown preset": "--preset dxvk",
             "NAME=SET.BINDING": "--bind image=0",
@@ -146,6 +149,10 @@ class Inputs(CliTest):
                 self.assert_refused(cause, "check", SIGNED_MAX, *words.split())
         self.assert_refused("did you mean check?", "chekc")
         self.assert_refused("needs an input", "check")
+
+    def test_versions_newer_than_the_oracle_are_judged_by_its_newest_rules(self) -> None:
+        for version in ("4.1", "5.0", "30201"):
+            self.assertEqual(self.key(SIGNED_MAX, *FAULTY, "--msl-version", version), self.key(SIGNED_MAX, *FAULTY))
 
     def test_names_stay_text(self) -> None:
         name = os.fsdecode(b"\x1b]0;title\x07\xff.spv")
