@@ -344,8 +344,8 @@ static bool run_locked(Supervisor *supervisor, Error *error) {
 }
 
 // Opening it here gives a clear message for a translator that will not load.
-static const char *translator_name(Arena *arena, const CampaignSettings *settings, Error *error) {
-    Worker *worker = worker_start(settings->target.translator, settings->timeout, error);
+static const char *translator_name(Arena *arena, const char *spec, Error *error) {
+    Worker *worker = worker_start(spec, 0, error);
     if (!worker)
         return NULL;
     const char *name = arena_format(arena, "%s", worker_translator_name(worker));
@@ -361,9 +361,10 @@ bool campaign_run(Arena *arena, const CampaignSettings *settings, CampaignProgre
     supervisor->progress = progress;
     supervisor->crew = (Crew){arena, settings};
     supervisor->start = supervisor->shown = clock_seconds();
-    supervisor->translator = translator_name(arena, settings, error);
-    int lock =
-        supervisor->translator && crew_choose(&supervisor->crew, error) ? folder_lock(arena, settings, error) : -1;
+    supervisor->translator = translator_name(arena, settings->target.translator, error);
+    bool ready = supervisor->translator && (!settings->baseline || translator_name(arena, settings->baseline, error)) &&
+                 crew_choose(&supervisor->crew, error);
+    int lock = ready ? folder_lock(arena, settings, error) : -1;
     if (lock < 0)
         return false;
     bool sound = run_locked(supervisor, error);

@@ -5,6 +5,7 @@
 #include "spirv/edit.h"
 #include "spirv/load.h"
 #include "spirv/tools.h"
+#include "triage/known.h"
 #include "triage/store.h"
 
 #include <dirent.h>
@@ -41,10 +42,6 @@ static bool spares_seeds(Arena *arena, const CampaignSettings *settings, Error *
         }
     }
     return true;
-}
-
-int folder_lock(Arena *arena, const CampaignSettings *settings, Error *error) {
-    return spares_seeds(arena, settings, error) ? store_lock(settings->folder, error) : -1;
 }
 
 // A write that a kill cut short leaves a hidden draft.
@@ -104,16 +101,51 @@ static bool read_seed(Arena *arena, const char *path, const Options *fixed, Bina
     return binaries->count || error_set(error, "%s: it has no entry point", path);
 }
 
-static bool add_seeds(Arena *arena, const CampaignSettings *settings, const Board *board, Error *error) {
-    Strings sources = settings->seed_paths, paths = {0};
+static bool find_seeds(Arena *arena, const CampaignSettings *settings, Strings *paths, Error *error) {
+    Strings sources = settings->seed_paths;
     if (!sources.count)
         vector_push(arena, &sources, file_shipped(arena, "seeds"));
     for (uint32_t i = 0; i < sources.count; i++) {
         if (!file_exists(sources.items[i]))
             return error_set(error, "cannot read the seeds in %s: %s", sources.items[i], strerror(errno));
-        if (!spirv_find_modules(arena, sources.items[i], &paths, error))
+        if (!spirv_find_modules(arena, sources.items[i], paths, error))
             return false;
     }
+    return true;
+}
+
+static bool has_valid_seed(Arena *arena, const CampaignSettings *settings, Error *error) {
+    Strings paths = {0};
+    if (!find_seeds(arena, settings, &paths, error))
+        return false;
+    Error first = {""};
+    for (uint32_t i = 0; i < paths.count; i++) {
+        Arena scratch = {0};
+        Error reason;
+        bool valid = read_seed(&scratch, paths.items[i], &settings->target.fixed, &(Binaries){0}, &reason);
+        arena_free(&scratch);
+        if (valid || *settings->interrupted)
+            return true;
+        first = i ? first : reason;
+    }
+    const Strings *sources = &settings->seed_paths;
+    return error_set(error, "%s holds no valid module%s%s",
+                     sources->count == 1 ? sources->items[0]
+                     : sources->count    ? "--corpus"
+                                         : file_shipped(arena, "seeds"),
+                     paths.count ? "; " : "", first.message);
+}
+
+int folder_lock(Arena *arena, const CampaignSettings *settings, Error *error) {
+    bool usable = spares_seeds(arena, settings, error) && has_valid_seed(arena, settings, error) &&
+                  (!settings->known || known_load(arena, settings->known, &(KnownFaults){0}, error));
+    return usable ? store_lock(settings->folder, error) : -1;
+}
+
+static bool add_seeds(Arena *arena, const CampaignSettings *settings, const Board *board, Error *error) {
+    Strings paths = {0};
+    if (!find_seeds(arena, settings, &paths, error))
+        return false;
     Arena scratch = {0};
     uint32_t skipped = 0;
     bool written = true;
@@ -134,7 +166,7 @@ static bool add_seeds(Arena *arena, const CampaignSettings *settings, const Boar
     arena_free(&scratch);
     if (skipped > WARNING_LIMIT)
         settings->on_warning(arena_format(arena, "skipped %u seeds in all", skipped), settings->context);
-    return written && (skipped < paths.count || error_set(error, "%s holds no valid module", sources.items[0]));
+    return written;
 }
 
 // The engines read a snapshot of the corpus, since workers write to the corpus itself while others start.

@@ -8,7 +8,8 @@
 #define ENGINE_SEEDS ENGINE_FOLDER "/seeds"
 #define ENGINE_OUTPUT ENGINE_FOLDER "/output"
 
-// Makes the folder and locks it. Returns the descriptor that holds the lock, or -1.
+// Makes the folder and locks it. Returns the descriptor that holds the lock, or -1. Seeds or known findings that
+// cannot be used are refused first, so that they leave no folder behind.
 int folder_lock(Arena *arena, const CampaignSettings *settings, Error *error);
 // Adds the seeds to the corpus, and puts the corpus and the waiting modules on the board and before the engines.
 // `largest` is the size of the largest corpus file.

@@ -174,6 +174,11 @@ class FuzzTest(CliTest):
         self.assert_refused("absent", "fuzz", "--out", "out", "--translator", "lib:absent")
         self.assert_refused("absent", "fuzz", "--out", "out", "--translator", "reference", "--corpus", "absent")
         self.assert_refused("absent", "fuzz", "--out", "out", "--translator", "reference", "--known", "absent")
+        self.assert_refused("absent", "fuzz", "--out", "out", "--translator", "reference", "--baseline", "lib:absent")
+        self.write("mine/broken.spv", b"\x03\x02\x23\x07")
+        self.assert_refused("mine holds no valid module; mine/broken.spv: the module is truncated", "fuzz", "--out",
+                            "out", "--translator", "reference", "--corpus", "mine")
+        self.assertFalse((self.folder / "out").exists())
         self.write("out/statistics.json", '{"format": 99}')
         self.assert_refused("format 99", "fuzz", "--out", "out", "--translator", "reference")
 
