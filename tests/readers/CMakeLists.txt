@@ -13,3 +13,5 @@ foreach(reader module msl stored)
   add_test(NAME readers/${reader} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/run.py
                                           $<TARGET_FILE:mslfuzz> $<TARGET_FILE:read-${reader}> -seed=1 -runs=2000)
 endforeach()
+target_sources(read-module PRIVATE tokens.c)
+target_sources(read-msl PRIVATE tokens.c)

@@ -1,4 +1,5 @@
 // Any text as the translation of a seed module, which the input names in its first line: "// NAME".
+// The modules in ./modules, if there is such a folder, count as seeds.
 #include "oracles/oracle.h"
 #include "spirv/load.h"
 #include "tests/readers/target.h"
@@ -12,6 +13,8 @@ static Vector(const SpirvModule *) modules;
 static const SpirvModule *named_module(const char *text) {
     if (paths.count == 0) {
         spirv_find_modules(&lasting, SOURCE_DIR "/corpus/seeds", &paths, NULL);
+        if (file_is_folder("modules"))
+            spirv_find_modules(&lasting, "modules", &paths, NULL);
         for (uint32_t i = 0; i < paths.count; i++)
             vector_push(&lasting, &modules, spirv_load(&lasting, paths.items[i], NULL, NULL));
     }
@@ -27,12 +30,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Arena arena = {0};
     const char *msl = arena_string(&arena, (const char *)data, size);
     Options options = {0};
+    const SpirvModule *module = named_module(msl);
     options_set(&options, OPTION_VERSION, 30200);
+    options_from_module(module, &options, NULL);
     Ruling ruling = {0};
-    oracle_judge(
-        &arena,
-        &(OracleRequest){named_module(msl), .options = &options, .msl = msl, .solver_seconds = READER_SOLVER_SECONDS},
-        &ruling);
+    oracle_judge(&arena,
+                 &(OracleRequest){module, .options = &options, .msl = msl, .solver_seconds = READER_SOLVER_SECONDS},
+                 &ruling);
     assert(!verdict_is_finding(ruling.verdict) || (ruling.kind && ruling.key && ruling.message));
     arena_free(&arena);
     return 0;
