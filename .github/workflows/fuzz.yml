@@ -20,7 +20,7 @@ on:
         type: string
         default: ""
       known:
-        description: A known-findings file, such as artifact/known.json
+        description: A known-findings file such as artifact/known.json, or a folder of repros such as corpus/regressions
         type: string
         default: ""
       time:
@@ -69,6 +69,10 @@ jobs:
       - name: Fuzz
         id: fuzz
         run: |
+          if [[ -n $KNOWN && ! -e $KNOWN ]]; then
+            echo "::warning::There is no $KNOWN, so every finding counts as new"
+            KNOWN=
+          fi
           status=0
           build/mslfuzz fuzz --translator "$TRANSLATOR" --time "$TIME" --out campaign \
             ${BASELINE:+--baseline "$BASELINE"} ${KNOWN:+--known "$KNOWN"} || status=$?

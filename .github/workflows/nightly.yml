@@ -11,10 +11,12 @@ jobs:
     uses: ./.github/workflows/fuzz.yml
     with:
       time: 1h
+      known: corpus/regressions
       keep: true
       fail-on-findings: false
   upload:
     needs: fuzz
+    if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     permissions:
       contents: read
