@@ -11,6 +11,7 @@ set(CMAKE_C_FLAGS_RELWITHDEBINFO "-O2 -gdwarf-4") # assertions stay on: they gua
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+add_compile_options(-fno-semantic-interposition -fno-plt)
 add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wno-missing-field-initializers -Werror
                     $<$<COMPILE_LANGUAGE:C>:-Wmissing-prototypes>)
 add_compile_definitions(_GNU_SOURCE MSLFUZZ_VERSION="${PROJECT_VERSION}")

@@ -1,21 +1,9 @@
 #include "base/arena.h"
 
-#include <stdalign.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-// Under AddressSanitizer each allocation is a chunk of its own, so that overruns between neighbours show.
-#if defined(__has_feature)
-#if __has_feature(address_sanitizer)
-#define SEPARATE_ALLOCATIONS 1
-#endif
-#endif
-#ifndef SEPARATE_ALLOCATIONS
-#define SEPARATE_ALLOCATIONS 0
-#endif
-
-enum { FIRST_CHUNK = 64 << 10, LARGEST_STEP = 8 << 20, ALIGNMENT = alignof(max_align_t) };
+enum { FIRST_CHUNK = 64 << 10, LARGEST_STEP = 8 << 20 };
 
 struct ArenaChunk {
     ArenaChunk *previous;
@@ -23,11 +11,11 @@ struct ArenaChunk {
     alignas(max_align_t) char data[];
 };
 
-static void add_chunk(Arena *arena, size_t needed) {
+void arena_add_chunk(Arena *arena, size_t needed) {
     size_t size = arena->reserved < FIRST_CHUNK ? FIRST_CHUNK : arena->reserved;
     if (size > LARGEST_STEP)
         size = LARGEST_STEP;
-    if (size < needed || SEPARATE_ALLOCATIONS)
+    if (size < needed || ARENA_SEPARATES)
         size = needed;
     ArenaChunk *chunk = malloc(sizeof *chunk + size);
     if (!chunk) {
@@ -38,27 +26,13 @@ static void add_chunk(Arena *arena, size_t needed) {
     *arena = (Arena){chunk, chunk->data, chunk->data + size, arena->reserved + size};
 }
 
-static void *take(Arena *arena, size_t size) {
-    if (!SEPARATE_ALLOCATIONS)
-        size = (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
-    if (!arena->chunk || size > (size_t)(arena->end - arena->next))
-        add_chunk(arena, size);
-    void *memory = arena->next;
-    arena->next += size;
-    return memory;
-}
-
-void *arena_alloc(Arena *arena, size_t size) {
-    return memset(take(arena, size), 0, size);
-}
-
 void *arena_copy(Arena *arena, const void *data, size_t size) {
-    void *copy = take(arena, size);
+    void *copy = arena_take(arena, size);
     return size ? memcpy(copy, data, size) : copy;
 }
 
 char *arena_string(Arena *arena, const char *characters, size_t length) {
-    char *copy = take(arena, length + 1);
+    char *copy = arena_take(arena, length + 1);
     if (length)
         memcpy(copy, characters, length);
     copy[length] = '\0';
@@ -75,7 +49,7 @@ char *arena_vformat(Arena *arena, const char *format, va_list arguments) {
     if (length < sizeof small) {
         result = arena_string(arena, small, length);
     } else {
-        result = take(arena, length + 1);
+        result = arena_take(arena, length + 1);
         vsnprintf(result, length + 1, format, again);
     }
     va_end(again);
@@ -92,7 +66,7 @@ char *arena_format(Arena *arena, const char *format, ...) {
 
 void arena_reset(Arena *arena) {
     ArenaChunk *kept = arena->chunk;
-    if (!kept || kept->size > LARGEST_STEP || SEPARATE_ALLOCATIONS) {
+    if (!kept || kept->size > LARGEST_STEP || ARENA_SEPARATES) {
         arena_free(arena);
         return;
     }

@@ -26,7 +26,7 @@ execute_process(COMMAND ${CMAKE_C_COMPILER} --print-runtime-dir OUTPUT_VARIABLE 
 find_library(MSLFUZZ_LIBFUZZER NAMES clang_rt.fuzzer-${CMAKE_SYSTEM_PROCESSOR} clang_rt.fuzzer HINTS ${runtimes}
              DOC "libFuzzer's archive, or the flag that links it")
 if(MSLFUZZ_LIBFUZZER)
-  mslfuzz_target(mslfuzz-libfuzzer SOURCES targets/libfuzzer.c targets/counters.c targets/standby.c
+  mslfuzz_target(mslfuzz-libfuzzer SOURCES targets/libfuzzer.c targets/counters.c targets/rescue.c targets/standby.c
                  ENGINE ${MSLFUZZ_LIBFUZZER} pthread)
 else()
   message(WARNING "This compiler has no libFuzzer, so `mslfuzz fuzz` will need --engine afl")

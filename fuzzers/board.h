@@ -2,6 +2,7 @@
 // Any of them may die at any instruction, so there are no locks. A seat has one writer; the rest is atomic.
 #pragma once
 
+#include "fuzzers/breeder.h"
 #include "fuzzers/features.h"
 #include "triage/statistics.h"
 
@@ -99,6 +100,7 @@ typedef struct {
     uint8_t features_kept[FEATURE_COUNT];
     Inherited inherited[INHERITED_LIMIT];
     Fault faults[FAULT_LIMIT];
+    Validated validated;
 
     volatile sig_atomic_t filer_hurried; // to cut the present reduction short
     _Atomic bool filer_interrupted;      // and to exit then

@@ -13,18 +13,35 @@ static uint32_t generate_percent(uint64_t bred) {
     return LASTING + EARLY * HALVED_AFTER / (HALVED_AFTER + bred);
 }
 
+// The entry that holds the hash, or else the one to put it in.
+static _Atomic uint64_t *find_validated(Validated *validated, uint64_t hash) {
+    enum { PROBES = 8 };
+    for (uint64_t i = 0; i < PROBES; i++) {
+        _Atomic uint64_t *entry = &validated->hashes[(hash + i) % COUNT_OF(validated->hashes)];
+        if (!*entry || *entry == hash)
+            return entry;
+    }
+    return &validated->hashes[hash % COUNT_OF(validated->hashes)];
+}
+
 static SpirvModule *read_valid(Breeder *breeder, Bytes input) {
     SpirvModule *module = input.size ? spirv_read(&breeder->arena, input.data, input.size, NULL) : NULL;
     if (!module)
         return NULL;
     uint64_t hash = board_hash(input.data, input.size);
-    uint64_t *remembered = &breeder->valid[hash % BREEDER_MEMORY];
-    if (hash == breeder->latest || hash == breeder->parent || hash == *remembered)
+    if (hash == breeder->latest || hash == breeder->parent)
+        return module;
+    _Atomic uint64_t *entry = find_validated(breeder->validated, hash);
+    if (*entry == hash)
         return module;
     if (!spirv_validate(module, NULL) || !spirv_entry_point(module, NULL, NULL))
         return NULL;
-    *remembered = hash;
+    *entry = hash;
     return module;
+}
+
+void breeder_trust(Breeder *breeder, Bytes mutant) {
+    breeder->latest = board_hash(mutant.data, mutant.size);
 }
 
 static Bytes write_result(Breeder *breeder, const SpirvModule *module, size_t max_size) {

@@ -20,11 +20,11 @@ enum {
 };
 
 static uint64_t combine(uint64_t hash, uint64_t value) {
-    return random_mix(hash * 0x9e3779b97f4a7c15U + value);
+    return (hash ^ hash >> 29) * 0x9e3779b97f4a7c15U + value;
 }
 
 static void mark(uint8_t *counters, uint64_t family, uint64_t a, uint64_t b, uint64_t c) {
-    counters[combine(combine(combine(family, a), b), c) % FEATURE_COUNT] = 1;
+    counters[random_mix(combine(combine(combine(family, a), b), c)) % FEATURE_COUNT] = 1;
 }
 
 static bool is_letter(char c) {
@@ -49,8 +49,8 @@ static uint64_t next_token(const char **cursor) {
     return *at == '(' || *at == '<' || *at == '*' ? letters << 8 : 'n';
 }
 
-// What a line does, as far as the order of lines matters: the first of these words that it holds, from 2; else 1 for an
-// assignment and 0 for anything else.
+// What a line does, as far as the order of lines matters: the first of these that it calls or opens, from 2; else 1 for
+// an assignment and 0 for anything else.
 static uint32_t statement_kind(const char *line, const char *end) {
     static const char *const beginnings[] = {"atomic_compare",
                                              "atomic_load",
@@ -65,17 +65,16 @@ static uint32_t statement_kind(const char *line, const char *end) {
                                              "for (",
                                              "while (",
                                              "if ("};
-    uint32_t kind = 0;
-    for (const char *at = line; at < end; at++) {
-        kind |= *at == '=';
-        if (*at < 'a' || *at > 'w' || is_letter(at[-1]))
-            continue;
+    for (const char *open = line; (open = memchr(open, '(', end - open)); open++) {
+        const char *word = open - (open[-1] == ' ');
+        while (word > line && is_letter(word[-1]))
+            word--;
         for (uint32_t i = 0; i < COUNT_OF(beginnings); i++)
-            if (at[0] == beginnings[i][0] && at[1] == beginnings[i][1] &&
-                !strncmp(at, beginnings[i], strlen(beginnings[i])))
+            if (word[0] == beginnings[i][0] && word[1] == beginnings[i][1] &&
+                !strncmp(word, beginnings[i], strlen(beginnings[i])))
                 return i + 2;
     }
-    return kind;
+    return memchr(line, '=', end - line) != NULL;
 }
 
 void features_of_msl(uint8_t *counters, const char *msl) {

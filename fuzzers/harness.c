@@ -2,7 +2,6 @@
 #include "fuzzers/harness.h"
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "judge/steps.h"
 #include "spirv/tools.h"
 
@@ -10,16 +9,15 @@
 
 // Validating costs as much as translating, so a campaign validates a sample, and everything for a while once the sample
 // has held an invalid module.
-enum { VALIDATION_PERIOD = 64, SUSPICION = 128, HEADER_SIZE = 20, IGNORED_SIZE_LIMIT = 1 << 20 };
+enum { VALIDATION_PERIOD = 256, SUSPICION = 128, HEADER_SIZE = 20, IGNORED_SIZE_LIMIT = 1 << 20 };
 
 // Seconds for the solver. A query that it does not answer at once is worth less than the hundreds of executions that it
 // would displace, so it gets the longer time only while slow modules have taken less than their share.
 #define SOLVER_SECONDS 0.02
 #define HASTY_SOLVER_SECONDS 0.001
 #define SLOW_SHARE 0.05
-// A module is slow if judging it takes this many times as long as translating it, and this many seconds more.
-#define SLOW_FACTOR 3
-#define SLOW_MARGIN 0.001
+// A module is slow if judging it takes more steps than this, and than this many for each of its instructions.
+enum { SLOW_EFFORT = 30000, SLOW_EFFORT_EACH = 100 };
 
 static void enter(const Harness *harness, Phase phase) {
     if (harness->recorder.board)
@@ -43,7 +41,7 @@ static bool read_ignored_keys(Harness *harness, Error *error) {
 }
 
 bool harness_open(Harness *harness, Error *error) {
-    *harness = (Harness){0};
+    *harness = (Harness){.opened = clock_seconds()};
     TargetSettings *settings = &harness->settings;
     if (!target_settings_read(&harness->lasting, settings, error) ||
         !board_join(&harness->recorder.board, &harness->recorder.seat, error) ||
@@ -60,82 +58,97 @@ bool harness_open(Harness *harness, Error *error) {
     return harness->translator;
 }
 
-static bool validate(Harness *harness, const SpirvModule *module, Ruling *ruling) {
+static void begin(const Harness *harness, const Trial *trial) {
+    if (harness->recorder.board)
+        recorder_begin(&harness->recorder, PHASE_ORACLE, trial->input.data, trial->input.size);
+}
+
+static bool validate(Harness *harness, Trial *trial) {
     Error error;
     enter(harness, PHASE_VALIDATOR);
-    bool valid = spirv_validate(module, &error);
+    bool valid = spirv_validate(trial->module, &error);
     enter(harness, PHASE_ORACLE);
-    if (harness->recorder.board)
-        harness->recorder.seat->tally.validated++;
+    trial->validated = true;
     if (!valid) {
-        *ruling = (Ruling){VERDICT_INVALID, .message = arena_format(&harness->scratch, "%s", error.message)};
+        trial->judgement.ruling =
+            (Ruling){VERDICT_INVALID, .message = arena_format(trial->module->arena, "%s", error.message)};
         harness->suspicion = SUSPICION;
     }
     return valid;
 }
 
-static bool due_for_validation(Harness *harness) {
+static bool due_for_validation(Harness *harness, Bytes input) {
     if (!harness->recorder.board || harness->settings.byte_mutations)
         return true;
     if (harness->suspicion) {
         harness->suspicion--;
         return true;
     }
-    return harness->recorder.seat->tally.executions % VALIDATION_PERIOD == 0;
+    return board_hash(input.data, input.size) % VALIDATION_PERIOD == 0;
 }
 
-static double cpu_seconds(void) {
-    return clock_read(CLOCK_THREAD_CPUTIME_ID);
+static JudgeRequest request_for(const Harness *harness, const Trial *trial) {
+    return (JudgeRequest){
+        .module = trial->module, .options = harness->settings.fixed, .strict = harness->settings.strict, .quick = true};
 }
 
-static void translate_and_judge(Harness *harness, const SpirvModule *module, Judgement *judgement) {
-    bool hasty = harness->slow_seconds > SLOW_SHARE * harness->seconds;
-    JudgeRequest request = {.module = module,
-                            .options = harness->settings.fixed,
-                            .strict = harness->settings.strict,
-                            .quick = true,
-                            .solver_seconds = hasty ? HASTY_SOLVER_SECONDS : SOLVER_SECONDS};
-    if (!judge_admit(&harness->scratch, harness->translator, &request, judgement))
+typedef struct {
+    Translator *translator;
+    JudgeRequest request;
+    Trial *trial;
+} Translating;
+
+static void translate(void *context) {
+    Translating *it = context;
+    Trial *trial = it->trial;
+    trial->translated = judge_translate(trial->module->arena, it->translator, &it->request, &trial->judgement);
+}
+
+void harness_translate(Harness *harness, Arena *arena, Trial *trial, bool is_seed) {
+    begin(harness, trial);
+    trial->module = spirv_read(arena, trial->input.data, trial->input.size, NULL);
+    if (!trial->module) {
+        trial->judgement.ruling = (Ruling){VERDICT_INVALID, .message = "not readable as SPIR-V"};
+        trial->validated = true;
         return;
-    double start = cpu_seconds();
-    enter(harness, PHASE_TRANSLATOR);
-    bool translated = judge_translate(&harness->scratch, harness->translator, &request, judgement);
-    enter(harness, PHASE_ORACLE);
-    if (!translated)
-        return;
-    double translating = cpu_seconds() - start;
-    judge_rule(&harness->scratch, &request, judgement);
-    double judging = cpu_seconds() - start - translating;
-    harness->was_slow = judgement->ruling.step == STEP_SOLVER || judging > SLOW_FACTOR * translating + SLOW_MARGIN;
-    harness->seconds += translating + judging;
-    harness->slow_seconds += harness->was_slow ? judging : 0;
-}
-
-// Returns the module, or NULL if it is unreadable. `claimed` is set if the filer wants it.
-static SpirvModule *judge_input(Harness *harness, const uint8_t *data, size_t size, Judgement *judgement,
-                                Fault **claimed) {
-    Error error;
-    Ruling *ruling = &judgement->ruling;
-    SpirvModule *module = spirv_read(&harness->scratch, data, size, &error);
-    if (!module) {
-        *ruling = (Ruling){VERDICT_INVALID, .message = "not readable as SPIR-V"};
-        if (harness->recorder.board)
-            harness->recorder.seat->tally.validated++;
-        return NULL;
     }
-    bool validated = due_for_validation(harness);
-    if (validated && !validate(harness, module, ruling))
-        return module;
-    translate_and_judge(harness, module, judgement);
-    if (!harness->recorder.board || !verdict_is_finding(ruling->verdict))
-        return module;
-    uint64_t key = board_hash(ruling->key, strlen(ruling->key));
-    Fault *fault = recorder_claim(&harness->recorder, key, module, &judgement->options);
-    if (fault && !validated && !validate(harness, module, ruling))
-        recorder_withdraw(&harness->recorder);
+    Translating translating = {harness->translator, request_for(harness, trial), trial};
+    if ((due_for_validation(harness, trial->input) && !validate(harness, trial)) ||
+        !judge_admit(arena, harness->translator, &translating.request, &trial->judgement))
+        return;
+    enter(harness, PHASE_TRANSLATOR);
+    if (harness->guard && !is_seed)
+        trial->death = harness->guard(translate, &translating);
     else
-        *claimed = fault;
-    return module;
+        translate(&translating);
+    enter(harness, PHASE_ORACLE);
+}
+
+// Returns whether the module was slow.
+static bool rule(Harness *harness, Trial *trial) {
+    const Ruling *ruling = &trial->judgement.ruling;
+    JudgeRequest request = request_for(harness, trial);
+    double start = clock_seconds();
+    bool hasty = harness->slow_seconds > SLOW_SHARE * (start - harness->opened);
+    request.solver_seconds = hasty ? HASTY_SOLVER_SECONDS : SOLVER_SECONDS;
+    judge_rule(&harness->scratch, &request, &trial->judgement);
+    bool slow = ruling->step == STEP_SOLVER ||
+                ruling->effort > SLOW_EFFORT + (uint64_t)SLOW_EFFORT_EACH * trial->module->instructions.count;
+    harness->slow_seconds += slow ? clock_seconds() - start : 0;
+    return slow;
+}
+
+// The fault, if the filer wants this module for it.
+static Fault *claim(Harness *harness, Trial *trial) {
+    const Ruling *ruling = &trial->judgement.ruling;
+    if (!harness->recorder.board || !verdict_is_finding(ruling->verdict))
+        return NULL;
+    uint64_t key = board_hash(ruling->key, strlen(ruling->key));
+    Fault *fault = recorder_claim(&harness->recorder, key, trial->module, &trial->judgement.options);
+    if (!fault || trial->validated || validate(harness, trial))
+        return fault;
+    recorder_withdraw(&harness->recorder);
+    return NULL;
 }
 
 static bool is_ignored(const Harness *harness, const char *key) {
@@ -145,40 +158,61 @@ static bool is_ignored(const Harness *harness, const char *key) {
     return false;
 }
 
-Execution harness_run(Harness *harness, const uint8_t *data, size_t size, const Coverage *coverage, Showing showing) {
-    bool seed = showing == SHOW_ALL;
+static void record(const Harness *harness, const Trial *trial, Fault *claimed) {
     const Recorder *recorder = &harness->recorder;
-    coverage->features[0] = 1; // both engines give up on a target that shows no coverage at all
-    if (size < HEADER_SIZE && !harness->settings.byte_mutations)
-        return (Execution){0}; // an engine's own first input
-    arena_reset(&harness->scratch);
-    if (recorder->board)
-        recorder_begin(recorder, PHASE_ORACLE, data, size);
+    recorder->seat->tally.validated += trial->validated;
+    recorder_count(recorder, trial->module, &trial->judgement.options, &trial->judgement.ruling);
+    if (claimed)
+        recorder_offer(recorder, claimed, trial->module, &trial->judgement.options);
+}
 
-    Judgement *judgement = arena_new(&harness->scratch, Judgement);
+// How often an edge ran mostly tells the module's size, and would fill the corpus with ever larger ones.
+static void cap_edges(const Coverage *coverage, uint8_t most) {
+    uint8_t *edges = coverage->edges;
+    for (size_t i = 0, count = coverage->edge_count; i < count; i++)
+        edges[i] = edges[i] < most ? edges[i] : most;
+}
+
+Execution harness_judge(Harness *harness, Trial *trial, const Coverage *coverage, Showing showing) {
+    const Recorder *recorder = &harness->recorder;
+    const Judgement *judgement = &trial->judgement;
     const Ruling *ruling = &judgement->ruling;
-    Fault *claimed = NULL;
-    SpirvModule *module = judge_input(harness, data, size, judgement, &claimed);
-    bool fit = verdict_exit_status(ruling->verdict) == 0 && !harness->was_slow;
+    bool seed = showing == SHOW_ALL;
+    arena_reset(&harness->scratch);
+    begin(harness, trial);
+    if (trial->death) {
+        recorder_count_crash(recorder, &harness->scratch, trial->death);
+        cap_edges(coverage, 0);
+        return (Execution){0};
+    }
+    bool slow = trial->translated && rule(harness, trial);
+    Fault *claimed = claim(harness, trial);
+    bool fit = verdict_exit_status(ruling->verdict) == 0 && !slow;
     bool kept = fit || (seed && ruling->verdict != VERDICT_INVALID);
     if (kept && !harness->settings.no_feedback) {
-        features_of_module(coverage->features, module, &judgement->options);
+        features_of_module(coverage->features, trial->module, &judgement->options);
         if (judgement->msl)
             features_of_msl(coverage->features, judgement->msl);
     }
     if (recorder->board) {
-        recorder_count(recorder, module, &judgement->options, ruling);
-        if (claimed)
-            recorder_offer(recorder, claimed, module, &judgement->options);
+        record(harness, trial, claimed);
         recorder_cover(recorder, &harness->scratch, coverage, fit, showing == SHOW_NEWS);
         recorder_enter(recorder, PHASE_ENGINE);
     }
-    // How often an edge ran mostly tells the module's size, and would fill the corpus with ever larger ones.
-    uint8_t *edges = coverage->edges, most = kept;
-    for (size_t i = 0, count = coverage->edge_count; i < count; i++)
-        edges[i] = edges[i] < most ? edges[i] : most;
+    cap_edges(coverage, kept);
     if (kept && seed && harness->settings.no_feedback) // else an engine with no coverage keeps only one of the seeds
-        coverage->features[board_hash(data, size) % FEATURE_COUNT] = 1;
+        coverage->features[board_hash(trial->input.data, trial->input.size) % FEATURE_COUNT] = 1;
     bool stops = !recorder->board && verdict_is_finding(ruling->verdict) && !is_ignored(harness, ruling->key);
-    return (Execution){fit, stops ? ruling : NULL};
+    return (Execution){fit, ruling->effort, stops ? ruling : NULL};
+}
+
+Execution harness_run(Harness *harness, const uint8_t *data, size_t size, const Coverage *coverage, Showing showing) {
+    coverage->features[0] = 1; // both engines give up on a target that shows no coverage at all
+    if (size < HEADER_SIZE && !harness->settings.byte_mutations)
+        return (Execution){0}; // an engine's own first input
+    arena_reset(&harness->single);
+    Trial *trial = arena_new(&harness->single, Trial);
+    trial->input = (Bytes){(const char *)data, size};
+    harness_translate(harness, &harness->single, trial, showing == SHOW_ALL);
+    return harness_judge(harness, trial, coverage, showing);
 }

@@ -1,6 +1,7 @@
 // One execution of a fuzz target, whatever the engine: read, translate, judge, and tell the engine what was reached.
 #pragma once
 
+#include "base/file.h"
 #include "fuzzers/recorder.h"
 #include "fuzzers/settings.h"
 
@@ -10,10 +11,12 @@ typedef struct {
     Recorder recorder;   // its board is NULL outside a campaign
     Strings ignored;     // outside a campaign: fault keys that do not stop the target
     uint32_t suspicion;  // executions still to be validated because an invalid module was seen
-    double seconds;      // of CPU, spent translating and judging
-    double slow_seconds; // of those, on judging slow modules
-    bool was_slow;       // the latest module that was judged
+    double opened;       // by clock_seconds()
+    double slow_seconds; // spent since then on judging slow modules
+    // If set, translations go through it. It returns 0, or the cause of a crash that the process has lived through.
+    uint64_t (*guard)(void (*action)(void *), void *context);
     Arena lasting;
+    Arena single; // for the trial of harness_run()
     Arena scratch;
 } Harness;
 
@@ -27,9 +30,22 @@ typedef enum {
 
 typedef struct {
     bool fit;              // the input is worth breeding from
+    uint64_t effort;       // of the oracle
     const Ruling *finding; // outside a campaign, if the target should now abort; it lasts until the next execution
 } Execution;
+
+// An input on its way through the harness. Set `input`, and zero the rest.
+typedef struct {
+    Bytes input;
+    SpirvModule *module; // NULL if it is unreadable
+    Judgement judgement;
+    bool validated, translated;
+    uint64_t death; // see Harness.guard
+} Trial;
 
 // Loads the translator, which is never unloaded. The settings come from the environment.
 bool harness_open(Harness *harness, Error *error);
 Execution harness_run(Harness *harness, const uint8_t *data, size_t size, const Coverage *coverage, Showing showing);
+// The two halves of harness_run(). The trial lives in `arena`, and others may be translated before it is judged.
+void harness_translate(Harness *harness, Arena *arena, Trial *trial, bool is_seed);
+Execution harness_judge(Harness *harness, Trial *trial, const Coverage *coverage, Showing showing);

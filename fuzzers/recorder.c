@@ -77,31 +77,29 @@ void recorder_count(const Recorder *recorder, const SpirvModule *module, const O
     tally->executions++;
 }
 
-// Counters are many and most show nothing new, so they are compared sixteen at a time.
-typedef uint8_t Block __attribute__((vector_size(16)));
+// Counters are many and most show nothing new, so they are compared a block at a time.
+typedef uint64_t Lane __attribute__((vector_size(16), aligned(1), may_alias));
+typedef Lane Block[4];
 
-static bool is_zero(Block block) {
-    uint64_t halves[2];
-    memcpy(halves, &block, sizeof halves);
-    return !(halves[0] | halves[1]);
+static bool shows_nothing_new(const uint8_t *seen, const uint8_t *counters) {
+    const Lane *known = (const Lane *)seen, *lanes = (const Lane *)counters;
+    Lane any = {0};
+    for (size_t i = 0; i < sizeof(Block) / sizeof(Lane); i++)
+        any |= lanes[i] & ~known[i];
+    return !(any[0] | any[1]);
 }
 
-// Adds to `seen`, whose size is a multiple of a block's, what the counters show, and returns how many showed something
-// new. With `sieve` the others are cleared.
+// Adds to `seen` what the counters show, and returns how many showed something new. With `sieve` the others are
+// cleared.
 static uint32_t merge(uint8_t *seen, uint8_t *counters, size_t count, bool sieve) {
     uint32_t added = 0;
     for (size_t base = 0; base < count; base += sizeof(Block)) {
-        size_t length = count - base < sizeof(Block) ? count - base : sizeof(Block);
-        Block block = {0}, known;
-        if (length == sizeof block)
-            memcpy(&block, counters + base, sizeof block);
-        memcpy(&known, seen + base, sizeof known);
-        if (length == sizeof block && is_zero(block & ~known)) {
+        if (count - base >= sizeof(Block) && shows_nothing_new(seen + base, counters + base)) {
             if (sieve)
-                memset(counters + base, 0, sizeof block);
+                memset(counters + base, 0, sizeof(Block));
             continue;
         }
-        for (size_t i = base; i < base + length; i++) {
+        for (size_t i = base; i < base + sizeof(Block) && i < count; i++) {
             bool fresh = counters[i] && !__atomic_exchange_n(&seen[i], UINT8_MAX, __ATOMIC_RELAXED);
             added += fresh;
             counters[i] = sieve ? fresh : counters[i];
@@ -133,6 +131,22 @@ void recorder_cover(const Recorder *recorder, Arena *arena, const Coverage *cove
         *(adds ? &inherited->useful : &inherited->redundant) = true;
     else if (adds && store_input(recorder, arena, board->folder, CORPUS_FOLDER))
         board->corpus++;
+}
+
+Words recorder_take_edges(const Recorder *recorder, Arena *arena, const Coverage *coverage) {
+    const uint8_t *kept = recorder->board->edges_kept;
+    size_t count = coverage->edge_count < EDGE_LIMIT ? coverage->edge_count : EDGE_LIMIT;
+    Words lacking = {0};
+    for (size_t base = 0; base < count; base += sizeof(Block)) {
+        if (count - base >= sizeof(Block) && shows_nothing_new(kept + base, coverage->edges + base))
+            continue;
+        for (size_t i = base; i < base + sizeof(Block) && i < count; i++)
+            if (coverage->edges[i] && !kept[i])
+                vector_push(arena, &lacking, (uint32_t)i);
+    }
+    if (count)
+        memset(coverage->edges, 0, coverage->edge_count);
+    return lacking;
 }
 
 // Different faults can share a key, so the modules offered for it should differ in where their atomics are.
@@ -214,6 +228,11 @@ static void record_death(const Recorder *recorder, Arena *arena, Phase phase, ui
         if (fault)
             recorder_offer(recorder, fault, module, &options);
     }
+}
+
+void recorder_count_crash(const Recorder *recorder, Arena *arena, uint64_t death) {
+    record_death(recorder, arena, PHASE_TRANSLATOR, death);
+    recorder_enter(recorder, PHASE_ENGINE);
 }
 
 uint64_t recorder_take_over(const Recorder *recorder, Arena *arena) {

@@ -345,6 +345,7 @@ void decide_verdict(Court *court, const OracleRequest *request, const IrProgram 
         court->ruling->verdict = VERDICT_UNKNOWN;
         court->ruling->message = it.doubt;
     }
+    court->ruling->effort = it.spirv.work + it.msl.work + it.terms.steps + it.search.spent;
     search_end(&it.search);
     arena_free(it.scratch);
 }

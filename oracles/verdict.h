@@ -59,6 +59,7 @@ typedef struct {
     Strings assumes; // unverified facts that the verdict rests on
     Vector(Note) notes;
     OracleStep step;
+    uint64_t effort; // steps of symbolic and concrete execution; unlike time, it is the same on a busy machine
 } Ruling;
 
 // How a front end gives up from deep inside: it fills in the ruling and jumps back to the oracle. All memory is in

@@ -39,6 +39,12 @@ def layout(operands: list[Json], codes: dict[str, str]) -> str:
     return result.rstrip("ls")
 
 
+def plain_ids(parts: str) -> int:
+    """Up to how many operands an instruction of that layout has nothing but ids."""
+    leading = len(parts) - len(parts.lstrip("i"))
+    return 0xFFFF if parts[leading:] == "*" else leading
+
+
 def kind_table(index: int, rows: list[tuple[int, str, str]]) -> str:
     first: dict[int, tuple[str, str]] = {}
     for value, name, parameters in rows:
@@ -82,7 +88,8 @@ def generate(folder: Path) -> str:
         operands = item.get("operands", [])
         has = [str(any(operand["kind"] == kind for operand in operands)).lower()
                for kind in ("IdResultType", "IdResult")]
-        text += f'    {{"{item["opname"]}", "{layout(operands, codes)}", {has[0]}, {has[1]}}},\n'
+        parts = layout(operands, codes)
+        text += f'    {{"{item["opname"]}", "{parts}", {has[0]}, {has[1]}, {plain_ids(parts)}}},\n'
     text += "};\nstatic const uint16_t opcode_places[] = {\n"
     return text + "".join(f"    [{opcode}] = {place},\n" for opcode, place in places.items()) + "};\n"
 

@@ -25,6 +25,7 @@ typedef struct {
     const char *layout;
     bool has_type;
     bool has_id;
+    uint16_t plain_ids; // so many of its first operands are ids
 } Opcode;
 
 #include "spirv/grammar_tables.inc"
@@ -157,7 +158,11 @@ static uint32_t walk_layout(const Walk *walk, const char *layout, uint32_t at) {
 
 void spirv_visit_ids(const SpirvModule *module, SpirvInstruction *instruction,
                      void (*visit)(uint32_t *id, void *context), void *context) {
-    const char *layout = find_opcode(instruction->opcode)->layout;
-    if (*layout)
-        walk_layout(&(Walk){module, instruction, visit, context}, layout, 0);
+    const Opcode *opcode = find_opcode(instruction->opcode);
+    if (instruction->count > opcode->plain_ids && opcode->plain_ids < UINT16_MAX && opcode->layout[opcode->plain_ids]) {
+        walk_layout(&(Walk){module, instruction, visit, context}, opcode->layout, 0);
+        return;
+    }
+    for (uint32_t i = 0; i < instruction->count && i < opcode->plain_ids; i++)
+        visit(&instruction->operands[i], context);
 }

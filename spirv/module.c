@@ -83,7 +83,7 @@ SpirvModule *spirv_read(Arena *arena, const void *data, size_t size, Error *erro
     if (!count_instructions(words, length, &count, error))
         return NULL;
     SpirvModule *module = allocate(arena, words[1], words[2], count, words[3]);
-    SpirvInstruction *instructions = arena_array(arena, SpirvInstruction, count);
+    SpirvInstruction *instructions = arena_take(arena, count * sizeof *instructions);
     for (uint32_t i = 0, at = HEADER_WORDS; i < count; at += words[at] >> 16, i++) {
         module->instructions.items[i] = &instructions[i];
         if (!decode(module, words + at, &instructions[i], error))
@@ -97,8 +97,10 @@ static uint32_t instruction_words(const SpirvInstruction *instruction) {
 }
 
 static uint32_t *copy_operands(uint32_t *next, const SpirvInstruction *instruction) {
-    for (uint32_t i = 0; i < instruction->count; i++)
-        *next++ = instruction->operands[i];
+    const uint32_t *operands = instruction->operands;
+#pragma clang loop vectorize(disable) unroll(disable) // most instructions have two or three
+    for (uint32_t i = 0, count = instruction->count; i < count; i++)
+        *next++ = operands[i];
     return next;
 }
 
@@ -106,7 +108,7 @@ Words spirv_write(Arena *arena, const SpirvModule *module) {
     uint32_t length = HEADER_WORDS;
     for (uint32_t i = 0; i < module->instructions.count; i++)
         length += instruction_words(module->instructions.items[i]);
-    Words words = {arena_array(arena, uint32_t, length), length, length};
+    Words words = {arena_take(arena, length * sizeof(uint32_t)), length, length};
     const uint32_t header[HEADER_WORDS] = {SpvMagicNumber, module->version, module->generator,
                                            module->definitions.count};
     memcpy(words.items, header, sizeof header);
@@ -226,10 +228,4 @@ const SpirvInstruction *spirv_entry_point(const SpirvModule *module, const char 
         return found;
     explain_entry_points(module, name, matches, error);
     return NULL;
-}
-
-bool spirv_is_atomic(SpvOp opcode) {
-    return (opcode >= SpvOpAtomicLoad && opcode <= SpvOpAtomicXor) || opcode == SpvOpAtomicFlagTestAndSet ||
-           opcode == SpvOpAtomicFlagClear || opcode == SpvOpAtomicFMinEXT || opcode == SpvOpAtomicFMaxEXT ||
-           opcode == SpvOpAtomicFAddEXT;
 }

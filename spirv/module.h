@@ -55,5 +55,10 @@ bool spirv_member_decoration(const SpirvModule *module, uint32_t id, uint32_t me
 
 // The OpEntryPoint of that name; with NULL, the only one. The error lists the choices.
 const SpirvInstruction *spirv_entry_point(const SpirvModule *module, const char *name, Error *error);
+
 // Whether the opcode is one of the OpAtomic instructions.
-bool spirv_is_atomic(SpvOp opcode);
+static inline bool spirv_is_atomic(SpvOp opcode) {
+    return (opcode >= SpvOpAtomicLoad && opcode <= SpvOpAtomicXor) || opcode == SpvOpAtomicFlagTestAndSet ||
+           opcode == SpvOpAtomicFlagClear || opcode == SpvOpAtomicFMinEXT || opcode == SpvOpAtomicFMaxEXT ||
+           opcode == SpvOpAtomicFAddEXT;
+}

@@ -11,6 +11,7 @@ enum { MOST_MUTATIONS = 4, MUTANTS_A_VISIT = 48, TRIM_STEP_LIMIT = 8 };
 
 typedef struct {
     Breeder breeder;
+    Validated validated;
     Random random;
     bool at_seed;       // the current queue entry is one of the inputs given
     uint32_t step;      // of trimming
@@ -39,6 +40,7 @@ Mutator *afl_custom_init(void *afl, unsigned seed) {
     if (!mutator || !target_settings_read(&mutator->breeder.arena, &settings, &error))
         death_by_error(&error);
     mutator->breeder.fixed = settings.fixed;
+    mutator->breeder.validated = &mutator->validated;
     mutator->random = (Random){seed};
     return mutator;
 }

@@ -73,13 +73,18 @@ static uint64_t hash_frames(void *const *frames, int count, bool in_program) {
 }
 
 // Not all of this is safe in a handler. At worst it hangs, and the supervisor then kills the process.
+__attribute__((noinline)) uint64_t death_cause(int number) {
+    enum { OWN_FRAMES = 2 }; // this and the handler
+    void *frames[STACK_DEPTH];
+    int count = backtrace(frames, STACK_DEPTH) - OWN_FRAMES;
+    // A sanitizer's own frames are in the program, so a library's tell more.
+    uint64_t hash = hash_frames(frames + OWN_FRAMES, count, false);
+    return random_mix(number + (hash ? hash : hash_frames(frames + OWN_FRAMES, count, true)));
+}
+
 static void on_fatal_signal(int number) {
     watched_seat->death = random_mix(number);
-    void *frames[STACK_DEPTH];
-    int count = backtrace(frames, STACK_DEPTH);
-    // A sanitizer's own frames are in the program, so a library's tell more.
-    uint64_t hash = hash_frames(frames + 1, count - 1, false);
-    watched_seat->death = random_mix(number + (hash ? hash : hash_frames(frames + 1, count - 1, true)));
+    watched_seat->death = death_cause(number);
     kill(getpid(), SIGKILL);
 }
 

@@ -1,11 +1,12 @@
 // The libFuzzer target, with its custom mutator and crossover.
-#include "fuzzers/breeder.h"
-#include "fuzzers/harness.h"
+#include "fuzzers/brood.h"
 #include "fuzzers/targets/counters.h"
 #include "fuzzers/targets/death.h"
+#include "fuzzers/targets/rescue.h"
 #include "fuzzers/targets/standby.h"
 
 #include <stdalign.h>
+#include <unistd.h>
 
 int LLVMFuzzerInitialize(int *count, char ***arguments);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -14,18 +15,30 @@ size_t LLVMFuzzerCustomCrossOver(const uint8_t *data, size_t size, const uint8_t
                                  uint8_t *out, size_t max_size, unsigned seed);
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
 
+enum {
+    MOST_RESCUES = 100, // then the standby, which has leaked nothing, takes over
+    IDLE_CALLS = 8,     // libFuzzer looks for new corpus files within this many mutations
+};
+
 static alignas(64) uint8_t features[FEATURE_COUNT] __attribute__((section("__libfuzzer_extra_counters"), used));
+
+// Where the next input comes from.
+typedef enum { SOURCE_SEED, SOURCE_MUTATOR, SOURCE_BROOD, SOURCE_NOTHING } Source;
 
 static struct {
     Harness harness;
     Breeder breeder;
+    Validated validated; // outside a campaign
     Coverage coverage;
     Standby standby;
+    Brood brood;
+    Source source;
     bool started;
-    bool bred;      // the next input comes from the mutator
-    bool was_seed;  // the last input did not come from the mutator
-    bool fit;       // the last input was worth breeding from
-    uint64_t fatal; // the hash of the input that killed the last process
+    bool was_seed;   // the last input did not come from the mutator
+    bool fit;        // the last input was worth breeding from
+    uint32_t idle;   // calls of the mutator that are still to make nothing
+    uint64_t fatal;  // the hash of the input that killed the last process
+    uint64_t handed; // the hash of the brood's latest mutant
     size_t parent_size;
     uint8_t parent[INPUT_LIMIT]; // of the latest mutant
 } target;
@@ -35,9 +48,11 @@ int LLVMFuzzerInitialize(int *count, char ***arguments) {
     Error error;
     if (!harness_open(&target.harness, &error))
         death_by_error(&error);
-    target.breeder.fixed = target.harness.settings.fixed;
+    Board *board = target.harness.recorder.board;
+    target.breeder = (Breeder){target.harness.settings.fixed, board ? &board->validated : &target.validated};
     target.coverage.features = features;
     counters_find(&target.coverage);
+    target.brood = (Brood){&target.harness, &target.breeder, &target.coverage};
     return 0;
 }
 
@@ -49,8 +64,11 @@ static bool is_fatal(const uint8_t *data, size_t size) {
 static bool prepare(const uint8_t *data, size_t size, bool seed) {
     const Recorder *recorder = &target.harness.recorder;
     bool takes_over = !target.started;
-    if (!target.started)
-        death_watch(recorder->seat); // not sooner, or libFuzzer's handlers would replace these
+    if (!target.started) { // not sooner, or libFuzzer's handlers would replace these
+        death_watch(recorder->seat);
+        rescue_watch();
+        target.harness.guard = rescue_call;
+    }
     target.started = true;
     // A standby that wakes while the corpus is being read comes to the fatal file again, and must get past it for good.
     // Nor should it have to read the corpus a second time.
@@ -58,28 +76,34 @@ static bool prepare(const uint8_t *data, size_t size, bool seed) {
     bool refreshes = skips || (target.was_seed && !seed);
     target.was_seed = seed;
     for (;; takes_over = woken = true) {
-        if (takes_over)
+        if (takes_over) {
             target.fatal = recorder_take_over(recorder, &target.harness.scratch);
-        if (!standby_refresh(&target.standby, refreshes))
+            target.idle = IDLE_CALLS; // so that it reads what its forerunner found, and is copied, before any rescue
+        }
+        if (rescue_count() || !standby_refresh(&target.standby, refreshes))
             break;
     }
     return !skips && !(woken && (!seed || is_fatal(data, size))); // after waking, a mutant has been run already
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    bool seed = !target.bred;
-    target.bred = target.fit = false;
-    if (target.harness.recorder.board && !prepare(data, size, seed))
+    Source source = target.source;
+    bool seed = source == SOURCE_SEED;
+    target.source = SOURCE_SEED;
+    target.fit = false;
+    if ((target.harness.recorder.board && !prepare(data, size, seed)) || source == SOURCE_NOTHING)
         return 0;
-    Execution execution = harness_run(&target.harness, data, size, &target.coverage, seed ? SHOW_ALL : SHOW_NEWS);
+    Execution execution = source == SOURCE_BROOD
+                              ? brood_run(&target.brood)
+                              : harness_run(&target.harness, data, size, &target.coverage, seed ? SHOW_ALL : SHOW_NEWS);
     if (execution.finding)
         death_by_finding(execution.finding);
     target.fit = execution.fit;
     return 0;
 }
 
-static size_t breed(Bytes parent, Bytes donor, uint8_t *out, size_t max_size, unsigned seed) {
-    const Recorder *recorder = &target.harness.recorder;
+// Outside a campaign each mutant has to be translated while libFuzzer holds it, in case it is fatal.
+static Bytes breed_alone(Bytes parent, Bytes donor, size_t max_size, unsigned seed) {
     // libFuzzer stacks mutations. The offspring of a module that fails would mostly fail in the same way, so go back.
     if (!target.fit && target.parent_size && board_hash(parent.data, parent.size) == target.breeder.latest) {
         parent = (Bytes){(const char *)target.parent, target.parent_size};
@@ -87,21 +111,42 @@ static size_t breed(Bytes parent, Bytes donor, uint8_t *out, size_t max_size, un
         target.parent_size = parent.size <= INPUT_LIMIT ? parent.size : 0;
         memcpy(target.parent, parent.data, target.parent_size);
     }
-    uint64_t salt = 0;
-    if (recorder->board) {
-        recorder_begin(recorder, PHASE_MUTATOR, parent.data, parent.size);
-        salt = recorder->seat->deaths << 32; // a standby's libFuzzer draws the same seeds again
-    }
-    Bytes mutant = breeder_breed(&target.breeder, parent, donor, 1, max_size, salt + seed);
-    if (recorder->board)
-        recorder_enter(recorder, PHASE_ENGINE);
+    return breeder_breed(&target.breeder, parent, donor, 1, max_size, seed);
+}
+
+static Bytes breed_in_broods(Bytes parent, size_t max_size) {
+    if (board_hash(parent.data, parent.size) != target.handed) // else libFuzzer is stacking, which is the brood's job
+        brood_offer(&target.brood, parent);
+    Bytes mutant = brood_next(&target.brood, max_size);
+    target.handed = board_hash(mutant.data, mutant.size);
+    target.source = mutant.size ? SOURCE_BROOD : SOURCE_NOTHING;
+    return mutant;
+}
+
+// Whether this call of the mutator is to leave its input as it is, and have nothing run.
+static bool idles(unsigned seed) {
+    if (rescue_count() >= MOST_RESCUES && brood_is_spent(&target.brood))
+        kill(getpid(), SIGKILL);
+    if (!target.idle)
+        return false;
+    target.idle--;
+    target.source = SOURCE_NOTHING;
+    brood_abandon(&target.brood, random_mix(target.harness.recorder.seat->turn) + seed); // copies draw the same seeds
+    return true;
+}
+
+static size_t breed(Bytes parent, Bytes donor, uint8_t *out, size_t max_size, unsigned seed) {
+    Bytes mutant =
+        target.harness.recorder.board ? breed_in_broods(parent, max_size) : breed_alone(parent, donor, max_size, seed);
     if (mutant.size)
         memcpy(out, mutant.data, mutant.size);
     return mutant.size;
 }
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed) {
-    target.bred = true;
+    target.source = SOURCE_MUTATOR;
+    if (idles(seed))
+        return size;
     if (target.harness.settings.byte_mutations)
         return LLVMFuzzerMutate(data, size, max_size);
     return breed((Bytes){(const char *)data, size}, (Bytes){0}, data, max_size, seed);
@@ -109,8 +154,8 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
 
 size_t LLVMFuzzerCustomCrossOver(const uint8_t *data, size_t size, const uint8_t *other, size_t other_size,
                                  uint8_t *out, size_t max_size, unsigned seed) {
-    target.bred = true;
-    if (target.harness.settings.byte_mutations)
-        return 0; // LLVMFuzzerMutate() has a crossover of its own
+    target.source = SOURCE_MUTATOR;
+    if (target.idle || target.harness.settings.byte_mutations) // LLVMFuzzerMutate() has a crossover of its own
+        return 0;
     return breed((Bytes){(const char *)data, size}, (Bytes){(const char *)other, other_size}, out, max_size, seed);
 }

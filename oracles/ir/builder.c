@@ -50,7 +50,8 @@ static IrBasicBlock *open_block(IrBuilder *builder) {
     return &builder->program->blocks.items[builder->current];
 }
 
-IrValue ir_emit(IrBuilder *builder, IrInstruction instruction) {
+// Inlined here, the instruction is written straight to its place.
+__attribute__((always_inline)) IrValue ir_emit(IrBuilder *builder, IrInstruction instruction) {
     IrProgram *program = builder->program;
     check_limit(builder, program->instructions.count, MOST_INSTRUCTIONS, "scalar operations");
     instruction.place = builder->place;
@@ -62,7 +63,9 @@ IrValue ir_emit(IrBuilder *builder, IrInstruction instruction) {
 }
 
 static IrValue cached_constant(IrBuilder *builder, uint32_t width, uint64_t bits, uint32_t object) {
-    IrValue *cached = &builder->constants[random_mix(bits * 131 + width + ((uint64_t)object << 32)) % CONSTANT_CACHE];
+    IrValue *cached =
+        &builder->constants[((bits * 131 + width + ((uint64_t)object << 24)) * 0x9e3779b97f4a7c15U >> 48) %
+                            CONSTANT_CACHE];
     const IrInstruction *old = ir_at(builder, *cached);
     if (old->kind != IR_CONSTANT || old->width != width || old->bits != bits || old->object != object)
         *cached = ir_emit(builder, (IrInstruction){IR_CONSTANT, .width = width, .bits = bits, .object = object});

@@ -3,26 +3,11 @@
 #include <math.h>
 #include <string.h>
 
-static const struct {
-    const char *name;
-    uint32_t operands, properties;
-} operations[] = {
+const OperationFacts operation_facts[] = {
 #define X(name, operands, properties) {#name, operands, properties},
     OPERATIONS(X)
 #undef X
 };
-
-const char *operation_name(Operation operation) {
-    return operations[operation].name;
-}
-
-uint32_t operation_operands(Operation operation) {
-    return operations[operation].operands;
-}
-
-bool operation_is(Operation operation, uint32_t properties) {
-    return (operations[operation].properties & properties) != 0;
-}
 
 static double half_to_float(uint64_t bits) {
     int exponent = (int)(bits >> 10) & 31;
@@ -85,8 +70,8 @@ static bool float_to_integer(double value, bool is_signed, uint32_t width, uint6
     return fits;
 }
 
-static bool evaluate_float(Operation operation, uint32_t from, uint32_t to, const uint64_t operands[3],
-                           uint64_t *result) {
+static __attribute__((noinline)) bool evaluate_float(Operation operation, uint32_t from, uint32_t to,
+                                                     const uint64_t operands[3], uint64_t *result) {
     double x[3] = {0};
     bool exact = true;
     for (uint32_t i = 0; operation_is(operation, TAKES_FLOATS) && i < operation_operands(operation); i++) {

@@ -75,9 +75,24 @@ typedef enum {
         OPERATION_COUNT
 } Operation;
 
-const char *operation_name(Operation operation);
-uint32_t operation_operands(Operation operation);
-bool operation_is(Operation operation, uint32_t properties);
+typedef struct {
+    const char *name;
+    uint32_t operands, properties;
+} OperationFacts;
+
+extern const OperationFacts operation_facts[];
+
+static inline const char *operation_name(Operation operation) {
+    return operation_facts[operation].name;
+}
+
+static inline uint32_t operation_operands(Operation operation) {
+    return operation_facts[operation].operands;
+}
+
+static inline bool operation_is(Operation operation, uint32_t properties) {
+    return (operation_facts[operation].properties & properties) != 0;
+}
 
 // Computes an operation on operands `from` bits wide, for a result `to` bits wide. False if the result is only one
 // of several that a device may give: it was rounded, or involves a NaN, an infinity, a denormal or a negative zero.

@@ -16,7 +16,7 @@ enum {
     MSL_MAX_MEMBERS = 1 << 14, // of one struct
     MSL_MAX_TYPE_DEPTH = 64,   // of arrays, pointers and structs within each other
     MSL_MAX_SIZE = 1 << 30,    // bytes in one type
-    MSL_NAME_BUCKETS = 256,    // at first
+    MSL_NAME_BUCKETS = 512,    // at first
 };
 
 typedef struct Frame Frame;

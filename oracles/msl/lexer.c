@@ -29,10 +29,23 @@ const char *msl_token_text(Msl *msl, const Token *token) {
 }
 
 static uint32_t hash_text(const char *text, uint32_t length) {
-    uint32_t hash = length;
-    for (uint32_t i = 0; i < length; i++)
-        hash = hash * 33 + (unsigned char)text[i];
-    return (hash * 0x9e3779b1U) >> 8;
+    uint64_t hash = length, word = 0;
+    if (length >= sizeof word) {
+        for (uint32_t i = 0; i + sizeof word < length; i += sizeof word) {
+            memcpy(&word, text + i, sizeof word);
+            hash = (hash ^ word ^ hash >> 32) * 0x9e3779b97f4a7c15U;
+        }
+        memcpy(&word, text + length - sizeof word, sizeof word);
+    } else if (length >= sizeof(uint32_t)) {
+        uint32_t first, last;
+        memcpy(&first, text, sizeof first);
+        memcpy(&last, text + length - sizeof last, sizeof last);
+        word = (uint64_t)first << 32 | last;
+    } else if (length) {
+        word = (uint32_t)(uint8_t)text[0] << 24 | (uint8_t)text[length / 2] << 16 | (uint8_t)text[length - 1] << 8;
+    }
+    hash ^= word ^ hash >> 32;
+    return ((hash ^ hash >> 32) * 0xbf58476d1ce4e5b9U) >> 32;
 }
 
 static void grow_buckets(Msl *msl) {
@@ -40,7 +53,7 @@ static void grow_buckets(Msl *msl) {
     Name **buckets = arena_array(msl->arena, Name *, count);
     for (uint32_t i = 0; i < msl->bucket_count; i++) {
         for (Name *name = msl->buckets[i], *next; name; name = next) {
-            Name **bucket = &buckets[hash_text(name->text, name->length) & (count - 1)];
+            Name **bucket = &buckets[name->hash & (count - 1)];
             next = name->next;
             name->next = *bucket;
             *bucket = name;
@@ -53,12 +66,14 @@ static void grow_buckets(Msl *msl) {
 Name *msl_intern(Msl *msl, const char *text, uint32_t length) {
     if (msl->name_count >= msl->bucket_count)
         grow_buckets(msl);
-    Name **bucket = &msl->buckets[hash_text(text, length) & (msl->bucket_count - 1)];
+    uint32_t hash = hash_text(text, length);
+    Name **bucket = &msl->buckets[hash & (msl->bucket_count - 1)];
     for (Name *name = *bucket; name; name = name->next)
-        if (name->length == length && memcmp(name->text, text, length) == 0)
+        if (name->hash == hash && name->length == length && memcmp(name->text, text, length) == 0)
             return name;
-    Name *name = arena_alloc(msl->arena, sizeof(Name) + length + 1);
-    name->text = memcpy(name + 1, text, length);
+    Name *name = arena_new(msl->arena, Name);
+    name->text = arena_string(msl->arena, text, length);
+    name->hash = hash;
     name->length = length;
     name->kind = TOKEN_IDENTIFIER;
     name->next = *bucket;
@@ -88,6 +103,14 @@ static bool is_digit(char c) {
 // Bytes past ASCII count as letters, since clang takes most of Unicode in names.
 static bool is_letter(char c) {
     return (unsigned)((c | 32) - 'a') < 26 || c == '_' || c == '$' || (unsigned char)c >= 128;
+}
+
+static const char *skip_word(const char *p) {
+    static const bool is_in_word[256] = {['0' ... '9'] = true, ['A' ... 'Z'] = true, ['a' ... 'z'] = true,
+                                         ['_'] = true,         ['$'] = true,         [128 ... 255] = true};
+    while (is_in_word[(unsigned char)*p])
+        p++;
+    return p;
 }
 
 static const char *skip_number(const char *p) {
@@ -195,7 +218,13 @@ static const char *skip_comment(Msl *msl, Cursor *cursor, const char *p) {
 static bool skip_space(Msl *msl, Cursor *cursor) {
     bool line_ended = false;
     for (const char *p = cursor->next;;) {
-        if (*p == ' ' || *p == '\t' || *p == '\r' || *p == '\f' || *p == '\v') {
+        while (*p == ' ')
+            p++;
+        if (*p > '/' && *p != '\\') {
+            cursor->next = p;
+            return line_ended;
+        }
+        if (*p == '\t' || *p == '\r' || *p == '\f' || *p == '\v') {
             p++;
         } else if (*p == '\n') {
             end_line(cursor, p++);
@@ -220,8 +249,7 @@ static void read_token(Msl *msl, Cursor *cursor, Token *token) {
     const char *start = cursor->next, *end = start;
     token->text = start;
     if (is_letter(*start)) {
-        while (is_letter(*end) || is_digit(*end))
-            end++;
+        end = skip_word(start);
         token->name = msl_intern(msl, start, end - start);
         token->kind = token->name->kind;
         token->is_word = true;
@@ -242,30 +270,31 @@ static void read_token(Msl *msl, Cursor *cursor, Token *token) {
     cursor->next = end;
 }
 
+Tokens msl_room_for_tokens(Msl *msl, uint32_t count) {
+    return (Tokens){arena_take(msl->arena, count * sizeof(Token)), 0, count};
+}
+
 Tokens msl_lex(Msl *msl, const char *text) {
     size_t size = strlen(text);
     if (size > MSL_MAX_TEXT)
         msl_over_limit(msl, "size of the text");
     if (strncmp(text, "\xef\xbb\xbf", 3) == 0)
         text += 3;
-    Tokens tokens = {0};
-    vector_reserve(msl->arena, &tokens, (uint32_t)(size / 4 + 8));
+    Tokens tokens = msl_room_for_tokens(msl, size / 3 + 8);
     Cursor cursor = {text, text, 1};
     for (;;) {
         const char *before = cursor.next;
-        Token token = {.starts_line = skip_space(msl, &cursor) || tokens.count == 0};
-        token.follows_space = cursor.next != before;
-        token.line = cursor.line;
-        token.column = cursor.next - cursor.line_start + 1;
-        if (*cursor.next)
-            read_token(msl, &cursor, &token);
-        else
-            token.starts_line = true;
+        bool starts_line = skip_space(msl, &cursor) || tokens.count == 0 || !*cursor.next;
         if (tokens.count >= MSL_MAX_TOKENS)
             msl_over_limit(msl, "number of tokens");
-        vector_push(msl->arena, &tokens, token);
-        if (token.kind == TOKEN_END)
+        vector_push(msl->arena, &tokens,
+                    (Token){.line = cursor.line,
+                            .column = cursor.next - cursor.line_start + 1,
+                            .starts_line = starts_line,
+                            .follows_space = cursor.next != before});
+        if (!*cursor.next)
             return tokens;
+        read_token(msl, &cursor, &vector_last(&tokens));
     }
 }
 

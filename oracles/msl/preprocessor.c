@@ -124,8 +124,13 @@ static const Token *replace_last(Preprocessor *preprocessor, Span rest, Tokens *
 static void expand(Preprocessor *preprocessor, Span input, Tokens *output) {
     uint32_t first = output->count;
     while (input.begin != input.end) {
-        vector_push(preprocessor->msl->arena, output, *input.begin);
-        input.begin++;
+        const Token *plain = input.begin; // the tokens up to the next name of a macro go at once
+        while (++input.begin != input.end && !(input.begin[-1].is_word && input.begin[-1].name->macro))
+            continue;
+        uint32_t count = input.begin - plain;
+        vector_reserve(preprocessor->msl->arena, output, output->count + count);
+        memcpy(output->items + output->count, plain, count * sizeof *plain);
+        output->count += count;
         // A replacement may end with the name of a macro whose arguments come after it.
         while (output->count > first) {
             Token *last = &vector_last(output);
@@ -296,8 +301,7 @@ static void split_shifts(Msl *msl, Tokens *tokens) {
 const Token *msl_preprocess(Msl *msl, Tokens source) {
     enum { LOOKAHEAD = 5 }; // the parser may look this far past any token
     Preprocessor preprocessor = {msl};
-    Tokens output = {0};
-    vector_reserve(msl->arena, &output, source.count + LOOKAHEAD + 64);
+    Tokens output = msl_room_for_tokens(msl, source.count + LOOKAHEAD + 256);
     vector_push(msl->arena, &output, vector_last(&source));
     predefine_all(msl);
     for (const Token *token = source.items; token->kind != TOKEN_END;) {

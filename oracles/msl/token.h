@@ -58,7 +58,7 @@ typedef struct Name Name;
 struct Name {
     const char *text;
     Name *next; // in its hash bucket
-    uint32_t length;
+    uint32_t length, hash;
     TokenKind kind;
     Macro *macro;
     Symbol *symbol;           // the innermost declaration
@@ -87,6 +87,8 @@ typedef Vector(Token) Tokens;
 
 Name *msl_intern(Msl *msl, const char *text, uint32_t length);
 void msl_intern_keywords(Msl *msl);
+// An empty vector whose room, unlike that of others, is not zeroed.
+Tokens msl_room_for_tokens(Msl *msl, uint32_t count);
 // Ends with TOKEN_END.
 Tokens msl_lex(Msl *msl, const char *text);
 // Likewise, and one more comes before the first token. `>>` comes out as two `>`, the second with no space before it,

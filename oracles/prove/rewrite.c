@@ -377,9 +377,10 @@ const char *term_rule_name(uint32_t rule) {
     return rule < COUNT_OF(rules) ? rules[rule].name : NULL;
 }
 
-Term term_operation(Terms *terms, Operation operation, uint32_t width, Term a, Term b, Term c) {
+static Term rewrite(Terms *terms, Operation operation, uint32_t width, Term a, Term b, Term c) {
     Site site = {operation, width, a, b, c, *term_node(terms, a), *term_node(terms, b)};
     Node node = {operation, width, .parts = {a, b, c}};
+#pragma clang loop unroll(full) // which makes the calls direct
     for (uint32_t rule = 0; rule < COUNT_OF(rules); rule++) {
         Term result = rules[rule].operations >> operation & 1 ? rules[rule].apply(terms, &site) : 0;
         if (result && terms->observer)
@@ -388,6 +389,17 @@ Term term_operation(Terms *terms, Operation operation, uint32_t width, Term a, T
             return result;
     }
     return term_make(terms, node);
+}
+
+// The second program mostly repeats the operations of the first.
+Term term_operation(Terms *terms, Operation operation, uint32_t width, Term a, Term b, Term c) {
+    uint32_t tag = width << 8 | operation;
+    Term result = term_memo(terms, tag, a, b, c)->result;
+    if (!result) {
+        result = rewrite(terms, operation, width, a, b, c);
+        term_remember(terms, tag, a, b, c, result);
+    }
+    return result;
 }
 
 Term term_binary(Terms *terms, Operation operation, Term a, Term b) {

@@ -5,24 +5,24 @@
 
 enum { FIRST_INDEX = 1024, MOST_LEAVES = 32 };
 
-static uint32_t *bucket(const Terms *terms, const Node *node) {
-    uint64_t hash =
-        random_mix(node->bits + (node->parts[0] * 0x9e3779b97f4a7c15U) + (node->parts[1] * 0xc2b2ae3d27d4eb4fU) +
-                   ((uint64_t)node->parts[2] << 32) + ((uint32_t)node->kind << 24 | (uint32_t)node->width << 16));
-    for (;; hash++) {
-        uint32_t *slot = &terms->index.items[hash & (terms->index.count - 1)];
-        const Node *old = &terms->nodes.items[*slot];
-        if (!*slot || (old->bits == node->bits && old->kind == node->kind && old->width == node->width &&
-                       memcmp(old->parts, node->parts, sizeof old->parts) == 0))
-            return slot;
-    }
+// An entry of the index holds a term in its low half, and that term's hash in the high one.
+static uint64_t *next_entry(const Terms *terms, uint32_t *position) {
+    return &terms->index[(*position)++ & (terms->index_size - 1)];
 }
 
 static void resize(Terms *terms, uint32_t size) {
-    terms->index = (Words){arena_array(terms->arena, uint32_t, size), size, size};
+    const uint64_t *old = terms->index;
+    uint32_t old_size = terms->index_size;
+    terms->index = arena_array(terms->arena, uint64_t, size);
+    terms->index_size = size;
     terms->memos = arena_array(terms->arena, Memo, size / 2);
-    for (Term term = 1; term < terms->nodes.count; term++)
-        *bucket(terms, &terms->nodes.items[term]) = term;
+    for (uint32_t i = 0; i < old_size; i++) {
+        uint32_t position = old[i] >> 32;
+        uint64_t *entry = next_entry(terms, &position);
+        while (old[i] && *entry)
+            entry = next_entry(terms, &position);
+        *entry |= old[i];
+    }
 }
 
 static uint64_t smaller(uint64_t a, uint64_t b) {
@@ -95,16 +95,31 @@ static void study(const Terms *terms, Node *node) {
     }
 }
 
-static Term intern(Terms *terms, Node *node) {
-    uint32_t *slot = bucket(terms, node);
-    if (*slot)
-        return *slot;
-    study(terms, node);
-    Term term = *slot = terms->nodes.count;
-    vector_push(terms->arena, &terms->nodes, *node);
-    if (terms->nodes.count * 2 > terms->index.count)
-        resize(terms, terms->index.count * 4);
+static Term add(Terms *terms, uint64_t *entry, uint32_t hash, Node node) {
+    Term term = terms->nodes.count;
+    vector_push(terms->arena, &terms->nodes, node);
+    study(terms, &terms->nodes.items[term]);
+    *entry = (uint64_t)hash << 32 | term;
+    if (terms->nodes.count * 2 > terms->index_size)
+        resize(terms, terms->index_size * 4);
     return term;
+}
+
+// The members come apart because reading back a node that was just written in pieces stalls the processor.
+static inline __attribute__((always_inline)) Term intern(Terms *terms, uint8_t kind, uint8_t width, Term a, Term b,
+                                                         Term c, uint64_t bits) {
+    uint64_t sum = (bits ^ bits >> 32) * 0x9e3779b97f4a7c15U + a * 0xc2b2ae3d27d4eb4fU + b * 0x165667b19e3779f9U +
+                   c * 0x85ebca77c2b2ae63U + (uint32_t)(kind << 8 | width) * 0x27d4eb2f165667c5U;
+    uint32_t hash = ((sum ^ sum >> 32) * 0xbf58476d1ce4e5b9U) >> 32;
+    for (uint32_t position = hash;;) {
+        uint64_t *entry = next_entry(terms, &position);
+        if (!*entry)
+            return add(terms, entry, hash, (Node){kind, width, .parts = {a, b, c}, .bits = bits});
+        const Node *old = term_node(terms, (Term)*entry);
+        if (*entry >> 32 == hash && old->bits == bits && old->kind == kind && old->width == width &&
+            old->parts[0] == a && old->parts[1] == b && old->parts[2] == c)
+            return (Term)*entry;
+    }
 }
 
 void terms_begin(Terms *terms, Arena *arena) {
@@ -117,17 +132,17 @@ void terms_begin(Terms *terms, Arena *arena) {
 }
 
 Term term_constant(Terms *terms, uint32_t width, uint64_t bits) {
-    return intern(terms, &(Node){TERM_CONSTANT, width, .bits = bits & bits_mask(width)});
+    return intern(terms, TERM_CONSTANT, width, 0, 0, 0, bits & bits_mask(width));
 }
 
 Term term_decision(Terms *terms, Term atom, Term then, Term otherwise) {
     if (then == otherwise)
         return then;
-    return intern(terms, &(Node){TERM_DECISION, term_node(terms, then)->width, .parts = {atom, then, otherwise}});
+    return intern(terms, TERM_DECISION, term_node(terms, then)->width, atom, then, otherwise, 0);
 }
 
 Term term_make(Terms *terms, Node node) {
-    Term term = intern(terms, &node);
+    Term term = intern(terms, node.kind, node.width, node.parts[0], node.parts[1], node.parts[2], node.bits);
     return node.width == 1 ? term_decision(terms, term, TERM_TRUE, TERM_FALSE) : term;
 }
 
@@ -135,16 +150,4 @@ Term term_input(Terms *terms, InputKind kind, uint32_t index, uint32_t width, Te
     Term zero = element && detail ? 0 : term_constant(terms, 32, 0);
     return term_make(terms, (Node){TERM_INPUT, width, .parts = {element ? element : zero, detail ? detail : zero},
                                    .bits = (uint64_t)index << 8 | kind});
-}
-
-Memo *term_memo(Terms *terms, uint32_t tag, Term a, Term b, Term c) {
-    uint32_t hash = (a * 0x9e3779b1U + b * 0x85ebca6bU + c * 0xc2b2ae35U + tag) * 0x27d4eb2fU;
-    Memo *memo = &terms->memos[(hash >> 7) & (terms->index.count / 2 - 1)];
-    if (memo->tag != tag || memo->key[0] != a || memo->key[1] != b || memo->key[2] != c)
-        *memo = (Memo){tag, {a, b, c}};
-    return memo;
-}
-
-void term_remember(Terms *terms, uint32_t tag, Term a, Term b, Term c, Term result) {
-    term_memo(terms, tag, a, b, c)->result = result;
 }

@@ -49,8 +49,9 @@ typedef struct Terms Terms;
 struct Terms {
     Arena *arena;
     Vector(Node) nodes;
-    Words index;
-    Memo *memos;         // a lossy cache, as large as the index
+    uint64_t *index;
+    uint32_t index_size;
+    Memo *memos;         // a lossy cache, half as large as the index
     int32_t budget;      // steps left for the diagram operation in hand
     uint64_t steps;      // taken by all diagram operations
     int32_t load_budget; // and for the load in hand
@@ -75,10 +76,24 @@ Term term_make(Terms *terms, Node node);
 Term term_decision(Terms *terms, Term atom, Term then, Term otherwise);
 Term term_constant(Terms *terms, uint32_t width, uint64_t bits);
 Term term_input(Terms *terms, InputKind kind, uint32_t index, uint32_t width, Term element, Term detail);
-// The cache entry for a key; its `result` is 0 if it holds another. It lasts until the next term is made.
-Memo *term_memo(Terms *terms, uint32_t tag, Term a, Term b, Term c);
-void term_remember(Terms *terms, uint32_t tag, Term a, Term b, Term c, Term result);
 
+static inline Memo *term_memo_place(const Terms *terms, uint32_t tag, Term a, Term b, Term c) {
+    uint32_t hash = (a * 0x9e3779b1U + b * 0x85ebca6bU + c * 0xc2b2ae35U + tag * 0x165667b1U) * 0x27d4eb2fU;
+    return &terms->memos[(hash >> 7) & (terms->index_size / 2 - 1)];
+}
+
+// The cache entry for a key; its `result` is 0 if there is none. It lasts until the next term is made.
+static inline const Memo *term_memo(const Terms *terms, uint32_t tag, Term a, Term b, Term c) {
+    static const Memo none;
+    const Memo *memo = term_memo_place(terms, tag, a, b, c);
+    return (memo->tag ^ tag) | (memo->key[0] ^ a) | (memo->key[1] ^ b) | (memo->key[2] ^ c) ? &none : memo;
+}
+
+static inline void term_remember(Terms *terms, uint32_t tag, Term a, Term b, Term c, Term result) {
+    *term_memo_place(terms, tag, a, b, c) = (Memo){tag, {a, b, c}, result};
+}
+
+// Tags from 256 up are term_operation()'s.
 enum { MEMO_SELECT = 1, MEMO_RESTRICT, MEMO_SAME, MEMO_LOAD };
 
 // ---- rewrite.c

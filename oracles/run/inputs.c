@@ -8,7 +8,7 @@ static bool same_key(InputKey a, InputKey b) {
            a.detail == b.detail && a.offset == b.offset;
 }
 
-static uint32_t *bucket(const Inputs *inputs, InputKey key) {
+static inline __attribute__((always_inline)) uint32_t *bucket(const Inputs *inputs, InputKey key) {
     uint64_t hash = random_mix(key.offset * 31 + key.kind + ((uint64_t)key.index << 32)) + key.element * 0x9e3779b1U +
                     key.detail * 0x85ebca6bU;
     for (;; hash++) {
