@@ -63,7 +63,7 @@ static void libfuzzer_command(const Crew *crew, Arena *arena, uint32_t seed, siz
            (const char *[]){crew->target, arena_format(arena, "-seed=%u", seed),
                             arena_format(arena, "-max_len=%zu", length), "-len_control=0", "-entropic=0",
                             "-verbosity=0", "-timeout=0", "-rss_limit_mb=0", "-malloc_limit_mb=0", "-detect_leaks=0",
-                            "-use_cmp=0", "-print_funcs=0", "-report_slow_units=1000000",
+                            "-reload=5", "-use_cmp=0", "-print_funcs=0", "-report_slow_units=1000000",
                             "-exact_artifact_path=/dev/null", arena_format(arena, "%s/" ENGINE_OUTPUT, folder),
                             arena_format(arena, "%s/" ENGINE_SEEDS, folder), NULL});
 }

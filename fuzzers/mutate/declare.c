@@ -101,6 +101,11 @@ void mutation_require_variable_pointers(Mutation *mutation) {
     require(mutation, SpvCapabilityVariablePointers, "SPV_KHR_variable_pointers", 0x10300);
 }
 
+void mutation_require_descriptor_tables(Mutation *mutation) {
+    require(mutation, SpvCapabilityRuntimeDescriptorArray, "SPV_EXT_descriptor_indexing", 0x10500);
+    mutation->survey.features |= FEATURE(DESCRIPTOR_TABLE);
+}
+
 void mutation_mark_non_uniform(Mutation *mutation, uint32_t id) {
     require(mutation, SpvCapabilityShaderNonUniform, "SPV_EXT_descriptor_indexing", 0x10500);
     spirv_require_capability(mutation->module, SpvCapabilityStorageImageArrayNonUniformIndexing);
@@ -124,6 +129,12 @@ void mutation_require(Mutation *mutation, const SpirvInstruction *instruction) {
     SpirvModule *module = mutation->module;
     switch (instruction->opcode) {
     case SpvOpTypeImage: require_for_image(mutation, instruction->operands); break;
+    case SpvOpTypeInt:
+        if (instruction->operands[0] != 32)
+            spirv_require_capability(module, instruction->operands[0] == 8    ? SpvCapabilityInt8
+                                             : instruction->operands[0] == 16 ? SpvCapabilityInt16
+                                                                              : SpvCapabilityInt64);
+        break;
     case SpvOpImageQuerySize: spirv_require_capability(module, SpvCapabilityImageQuery); break;
     case SpvOpTerminateInvocation:
         if (module->version < 0x10600)

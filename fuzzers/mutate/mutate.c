@@ -119,35 +119,9 @@ static bool finish(SpirvModule *module, Random *random, const MutateSettings *se
     return true;
 }
 
-static SpirvModule *new_shader(Arena *arena, Random *random, bool fragment) {
-    static const uint32_t versions[] = {0x10000, 0x10300, 0x10300, 0x10300, 0x10300, 0x10500, 0x10500, 0x10600};
-    SpirvModule *module = spirv_new(arena, random_pick(random, versions));
-    spirv_require_capability(module, SpvCapabilityShader);
-    spirv_declare(
-        module, spirv_make(module, SpvOpMemoryModel, 0, SPIRV_WORDS(SpvAddressingModelLogical, SpvMemoryModelGLSL450)));
-    uint32_t nothing = spirv_intern(module, SpvOpTypeVoid, 0, NULL, 0);
-    uint32_t signature = spirv_intern(module, SpvOpTypeFunction, 0, SPIRV_WORDS(nothing));
-    SpirvInstruction *function =
-        spirv_make(module, SpvOpFunction, nothing, SPIRV_WORDS(SpvFunctionControlMaskNone, signature));
-    SpvExecutionModel stage = fragment ? SpvExecutionModelFragment : SpvExecutionModelGLCompute;
-    SpirvInstruction *entry = spirv_make(module, SpvOpEntryPoint, 0, SPIRV_WORDS(stage, function->id));
-    spirv_append_string(module, entry, "main");
-    spirv_declare(module, entry);
-    uint32_t width = random_percent(random, 50) ? 1 : 4;
-    spirv_declare(module, fragment ? spirv_make(module, SpvOpExecutionMode, 0,
-                                                SPIRV_WORDS(function->id, SpvExecutionModeOriginUpperLeft))
-                                   : spirv_make(module, SpvOpExecutionMode, 0,
-                                                SPIRV_WORDS(function->id, SpvExecutionModeLocalSize, width, 1, 1)));
-    static const SpvOp body[] = {SpvOpLabel, SpvOpReturn, SpvOpFunctionEnd};
-    spirv_insert(module, module->instructions.count, function);
-    for (uint32_t i = 0; i < COUNT_OF(body); i++)
-        spirv_insert(module, module->instructions.count, spirv_make(module, body[i], 0, NULL, 0));
-    return module;
-}
-
 SpirvModule *mutate_generate(Arena *arena, uint64_t seed, uint32_t instructions, const MutateSettings *settings) {
     Random random = {random_mix(seed)};
-    SpirvModule *module = new_shader(arena, &random, !settings->compute_only && random_percent(&random, 22));
+    SpirvModule *module = mutation_new_shader(arena, &random, settings->compute_only);
     Features features = features_draw(&random);
     Mutation mutation;
     for (uint32_t step = 0; !step || (module->instructions.count < instructions && step < instructions); step++) {

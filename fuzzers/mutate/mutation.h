@@ -37,6 +37,9 @@ static inline uint32_t mutation_pick(Mutation *mutation, const Words *words) {
     return words->count ? words->items[mutation_below(mutation, words->count)] : 0;
 }
 
+// shader.c
+SpirvModule *mutation_new_shader(Arena *arena, Random *random, bool compute_only);
+
 // declare.c: types, constants, decorations and capabilities.
 uint32_t mutation_type(Mutation *mutation, Numeric numeric);
 uint32_t mutation_pointer_type(Mutation *mutation, SpvStorageClass storage, uint32_t pointee);
@@ -52,6 +55,7 @@ void mutation_decorate(Mutation *mutation, const uint32_t *operands, uint32_t co
 // Declares the capabilities and extensions that the instruction needs.
 void mutation_require(Mutation *mutation, const SpirvInstruction *instruction);
 void mutation_require_variable_pointers(Mutation *mutation);
+void mutation_require_descriptor_tables(Mutation *mutation);
 void mutation_mark_non_uniform(Mutation *mutation, uint32_t id);
 uint32_t mutation_glsl(Mutation *mutation);
 // Lists a global variable in the entry points' interfaces, where the module's version asks for that.

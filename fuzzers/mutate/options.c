@@ -32,6 +32,10 @@ static const Choice choices[] = {
     {OPTION_FORCE_NATIVE_ARRAYS, 2},
     {OPTION_REPLACE_RECURSIVE_INPUTS, 2, FEATURE(DEVICE_ADDRESS)},
     {OPTION_FORCE_TEMPORARY, 2},
+    {OPTION_ZERO_INITIALIZE, 1},
+    {OPTION_NO_QUALIFIER_DEDUCTION, 1, FEATURES_IMAGE},
+    {OPTION_DISCRETE_SETS, 1, 0, 2, {1, 2}},
+    {OPTION_DEVICE_SETS, 1, 0, 3, {1, 2, 3}},
 };
 
 // A string that cannot be read counts as none, and is replaced.
@@ -71,7 +75,7 @@ static bool has_image_array(const Survey *survey) {
     for (uint32_t i = 0; i < survey->globals.count; i++) {
         const SpirvInstruction *pointer = traits_pointer(survey->module, survey->globals.items[i]);
         if (pointer && pointer->operands[0] == SpvStorageClassUniformConstant &&
-            spirv_definition(survey->module, pointer->operands[1])->opcode == SpvOpTypeArray)
+            spirv_definition(survey->module, pointer->operands[1])->opcode != SpvOpTypeImage)
             return true;
     }
     return false;
@@ -79,11 +83,11 @@ static bool has_image_array(const Survey *survey) {
 
 // The first version of Metal that has all that the module and its options use.
 static uint32_t needed_version(const Survey *survey, const Options *options) {
-    if (survey->stage == SpvExecutionModelFragment && (survey->features & FEATURE(BARRIER)))
+    if (survey->stage != SpvExecutionModelGLCompute && (survey->features & FEATURE(BARRIER)))
         return 30200;
-    if ((survey->features & FEATURE(DESCRIPTOR_ARRAY)) && has_image_array(survey))
+    if ((survey->features & (FEATURE(DESCRIPTOR_ARRAY) | FEATURE(DESCRIPTOR_TABLE))) && has_image_array(survey))
         return 30100;
-    if (survey->features & FEATURE(FLOAT_ATOMIC))
+    if (survey->features & (FEATURE(FLOAT_ATOMIC) | FEATURE(DESCRIPTOR_TABLE)))
         return 30000;
     if (survey->features & FEATURE(WIDE_ATOMIC))
         return 20400;
@@ -104,6 +108,12 @@ void mutation_settle_options(Mutation *mutation) {
     if (options_get(&options, OPTION_ARGUMENT_BUFFERS) && options_get(&options, OPTION_DECORATION_BINDING))
         options_clear(&options, options_given(fixed, OPTION_DECORATION_BINDING) ? OPTION_ARGUMENT_BUFFERS
                                                                                 : OPTION_DECORATION_BINDING);
+    // A runtime array of descriptors needs tier 2. Inside an argument buffer it needs its length too, from the
+    // pipeline.
+    if (mutation->survey.features & FEATURE(DESCRIPTOR_TABLE)) {
+        options_set(&options, OPTION_ARGUMENT_BUFFER_TIER, 1);
+        options_clear(&options, OPTION_ARGUMENT_BUFFERS);
+    }
     // Tier 1 on iOS has no writable textures.
     if (options_get(&options, OPTION_ARGUMENT_BUFFERS) && options_get(&options, OPTION_IOS))
         options_set(&options, OPTION_ARGUMENT_BUFFER_TIER, 1);

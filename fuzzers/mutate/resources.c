@@ -76,6 +76,8 @@ static Laid lay_member(Mutation *mutation, uint32_t held, bool std140) {
     }
     if (mutation_percent(mutation, std140 ? 45 : 20))
         laid = lay_array(mutation, laid, mutation_percent(mutation, 70) ? 4 : 3, std140);
+    if (mutation_percent(mutation, 4))
+        laid = lay_array(mutation, laid, 2, std140);
     return laid;
 }
 
@@ -129,6 +131,8 @@ uint32_t mutation_new_descriptor(Mutation *mutation, SpvStorageClass storage, ui
     uint32_t binding = free_binding(mutation->module, slots);
     if (binding > BINDING_LIMIT || slots > BINDING_LIMIT - binding)
         return 0;
+    if (spirv_definition(mutation->module, type)->opcode == SpvOpTypeRuntimeArray)
+        mutation_require_descriptor_tables(mutation);
     uint32_t variable = new_global(mutation, storage, type, 0);
     mutation_decorate(mutation, SPIRV_WORDS(variable, SpvDecorationDescriptorSet, mutation_percent(mutation, 15)));
     mutation_decorate(mutation, SPIRV_WORDS(variable, SpvDecorationBinding, binding));
@@ -138,6 +142,8 @@ uint32_t mutation_new_descriptor(Mutation *mutation, SpvStorageClass storage, ui
 static uint32_t new_descriptors(Mutation *mutation, SpvStorageClass storage, uint32_t type) {
     if (mutation_uses(mutation, FEATURE(DESCRIPTOR_ARRAY), 50))
         type = new_array(mutation, type, 2);
+    else if (mutation_uses(mutation, FEATURE(DESCRIPTOR_TABLE), 50))
+        type = new_array(mutation, type, 0);
     return mutation_new_descriptor(mutation, storage, type);
 }
 
@@ -172,7 +178,7 @@ uint32_t mutation_address_type(Mutation *mutation, uint32_t held) {
 
 uint32_t mutation_new_address_holder(Mutation *mutation, uint32_t held) {
     Laid address = lay_leaf(mutation, mutation_address_type(mutation, held));
-    Laid members[] = {address, address};
+    Laid members[] = {mutation_percent(mutation, 12) ? lay_array(mutation, address, 2, true) : address, address};
     bool old_style = mutation->module->version < 0x10300;
     uint32_t type = lay_struct(mutation, members, 1 + mutation_below(mutation, 2), false).type;
     mutation_decorate(mutation, SPIRV_WORDS(type, SpvDecorationBlock));

@@ -207,7 +207,9 @@ static Features image_features(const SpirvInstruction *image) {
 
 static Features variable_features(const SpirvModule *module, const SpirvInstruction *variable) {
     SpvOp held = spirv_definition(module, spirv_definition(module, variable->type)->operands[1])->opcode;
-    Features array = held == SpvOpTypeArray || held == SpvOpTypeRuntimeArray ? FEATURE(DESCRIPTOR_ARRAY) : 0;
+    Features array = held == SpvOpTypeArray          ? FEATURE(DESCRIPTOR_ARRAY)
+                     : held == SpvOpTypeRuntimeArray ? FEATURE(DESCRIPTOR_TABLE)
+                                                     : 0;
     switch (variable->operands[0]) {
     case SpvStorageClassWorkgroup: return FEATURE(WORKGROUP);
     case SpvStorageClassFunction:
@@ -253,7 +255,7 @@ Features features_of(const SpirvModule *module, const SpirvInstruction *instruct
     case SpvOpName: return FEATURE(NAME);
     case SpvOpDecorate: return is_qualifier(operands[1]) ? FEATURE(QUALIFIER) : 0;
     case SpvOpTypeImage: return image_features(instruction);
-    case SpvOpTypeInt: return operands[0] == 64 ? FEATURE(WIDE) : 0;
+    case SpvOpTypeInt: return operands[0] == 64 ? FEATURE(WIDE) : operands[0] < 32 ? FEATURE(NARROW) : 0;
     case SpvOpTypePointer: return operands[0] == SpvStorageClassPhysicalStorageBuffer ? FEATURE(DEVICE_ADDRESS) : 0;
     case SpvOpSpecConstant: return FEATURE(SPECIALIZATION);
     case SpvOpVariable: return variable_features(module, instruction);

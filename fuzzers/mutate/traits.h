@@ -75,6 +75,7 @@ bool traits_is_atomic_image(const SpirvModule *module, const SpirvInstruction *i
     X(IMAGE_CUBE, 12)        \
     X(IMAGE_ARRAYED, 30)     \
     X(DESCRIPTOR_ARRAY, 10)  \
+    X(DESCRIPTOR_TABLE, 4)   \
     X(DEVICE_ADDRESS, 15)    \
     X(VARIABLE_POINTER, 12)  \
     X(UNIFORM, 25)           \
@@ -83,6 +84,7 @@ bool traits_is_atomic_image(const SpirvModule *module, const SpirvInstruction *i
     X(SIZE_QUERY, 8)         \
     X(FLOAT, 12)             \
     X(FLOAT_ATOMIC, 8)       \
+    X(NARROW, 6)             \
     X(WIDE, 8)               \
     X(WIDE_ATOMIC, 2)        \
     X(ATOMIC_LOAD, 40)       \

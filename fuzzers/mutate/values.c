@@ -92,6 +92,10 @@ static uint32_t built_in(Site *site) {
                                          SpvBuiltInLocalInvocationId, SpvBuiltInWorkgroupId};
     Mutation *mutation = site->mutation;
     Numeric scalar = NUMERIC_SCALAR(NUMERIC_UINT);
+    if (mutation->survey.stage == SpvExecutionModelVertex) {
+        SpvBuiltIn index = mutation_percent(mutation, 60) ? SpvBuiltInVertexIndex : SpvBuiltInInstanceIndex;
+        return site_load(site, mutation_built_in(mutation, index, NUMERIC_SCALAR(NUMERIC_INT)));
+    }
     if (mutation->survey.stage != SpvExecutionModelGLCompute) {
         uint32_t coordinate = window_coordinate(site);
         return coordinate ? emit(site, SpvOpConvertFToU, scalar, SPIRV_WORDS(coordinate)) : 0;
@@ -303,6 +307,28 @@ static uint32_t detour(Site *site, Numeric numeric, uint32_t depth) {
     return site_convert(site, value, numeric);
 }
 
+static uint32_t narrow_type(Mutation *mutation, uint32_t width, bool is_signed) {
+    uint32_t type = spirv_intern(mutation->module, SpvOpTypeInt, 0, SPIRV_WORDS(width, is_signed));
+    mutation_require(mutation, spirv_definition(mutation->module, type));
+    return type;
+}
+
+// A scalar that is computed in 8 or 16 bits, which C++ would promote to int.
+static uint32_t narrow_detour(Site *site, Numeric numeric) {
+    Mutation *mutation = site->mutation;
+    uint32_t width = mutation_percent(mutation, 70) ? 16 : 8;
+    bool is_signed = mutation_percent(mutation, 50);
+    uint32_t type = narrow_type(mutation, width, is_signed);
+    SpvOp cut = is_signed ? SpvOpSConvert : SpvOpUConvert;
+    uint32_t value = site_emit(site, cut, type, SPIRV_WORDS(site_varying(site, numeric)));
+    if (mutation_percent(mutation, 70)) {
+        uint32_t other = site_emit(site, cut, type, SPIRV_WORDS(leaf(site, numeric)));
+        value = site_emit(site, family_pick(mutation->random, FAMILY_BINARY), type, SPIRV_WORDS(value, other));
+    }
+    bool extends_sign = numeric.kind == NUMERIC_INT || mutation_percent(mutation, 30);
+    return emit(site, extends_sign ? SpvOpSConvert : SpvOpUConvert, numeric, SPIRV_WORDS(value));
+}
+
 uint32_t site_value(Site *site, Numeric numeric, uint32_t depth) {
     Mutation *mutation = site->mutation;
     if (numeric.kind == NUMERIC_BOOL)
@@ -313,6 +339,8 @@ uint32_t site_value(Site *site, Numeric numeric, uint32_t depth) {
         return construct(site, numeric, depth);
     if (numeric.kind == NUMERIC_FLOAT)
         return float_expression(site, numeric, depth);
+    if (numeric.lanes == 1 && mutation_uses(mutation, FEATURE(NARROW), 30))
+        return narrow_detour(site, numeric);
     if (mutation_percent(mutation, mutation->allowed & (FEATURE(WIDE) | FEATURE(FLOAT)) ? 25 : 10))
         return detour(site, numeric, depth);
     return integer_expression(site, numeric, depth);

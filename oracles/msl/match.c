@@ -164,6 +164,10 @@ static uint32_t by_user(const Msl *msl, const Resource *resource, Match *match) 
 
 static uint32_t by_number(const Msl *msl, const Resource *resource, Match *match, uint32_t first) {
     const WorldObject *object = object_of(msl, match);
+    // A table of descriptors has a buffer's index, which says nothing of the texture or sampler with that number.
+    bool is_table = object->is_array && !object->elements;
+    if (!resource->holder && object->kind != OBJECT_BUFFER && is_untyped(resource) != is_table)
+        return 0;
     uint32_t span = is_single_element(resource, object) && object->elements ? object->elements : 1;
     if (!resource->has_index || !is_in_place(msl, resource, object) || resource->index - first >= span)
         return 0;

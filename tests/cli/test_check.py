@@ -104,6 +104,22 @@ class Check(CliTest):
                              "equivalent")
 
 
+class Resources(CliTest):
+    def test_a_table_of_images_is_not_taken_for_the_texture_with_its_index(self) -> None:
+        shader = self.write("table.comp", """#version 450
+            #extension GL_EXT_nonuniform_qualifier : require
+            layout(binding = 0, r32ui) uniform uimage2D table[];
+            layout(binding = 1, r32ui) uniform uimage2D single;
+            void main() {
+                imageAtomicAdd(table[gl_WorkGroupID.x], ivec2(0), 1u);
+                imageAtomicOr(single, ivec2(0), 2u);
+            }""")
+        for translator in ("reference", f"lib:{library('current')}"):
+            result = self.json("check", shader, "--translator", translator, "--msl-version", "3.1",
+                               "--msl-argument-buffer-tier", 1)
+            self.assertEqual(result["verdict"], "equivalent")
+
+
 class SmallCommands(CliTest):
     def test_every_command_has_help_with_examples(self) -> None:
         commands = re.findall(r"(?m)^  ([a-z]+)  +[a-z]", self.mslfuzz("--help").stdout)

@@ -279,11 +279,11 @@ static void lower_control_barrier(Lowering *lowering, const uint32_t *operands) 
 // Before MSL 3.2 the only way to order memory is a barrier, which only a kernel has.
 static void lower_memory_barrier(Lowering *lowering, const uint32_t *operands) {
     const char *flags = memory_flags(lowering, lowering_literal(lowering, operands[1]));
-    if (lowering->version < 30200 && !lowering->fragment) {
+    if (lowering->version < 30200 && lowering->stage == SpvExecutionModelGLCompute) {
         line_add(lowering, "threadgroup_barrier(%s);", flags);
         return;
     }
-    lowering_require(lowering, 30200, "memory barriers in fragment shaders");
+    lowering_require(lowering, 30200, "memory barriers outside kernels");
     uint32_t scope = lowering_literal(lowering, operands[0]);
     line_add(lowering, "atomic_thread_fence(%s, memory_order_seq_cst, thread_scope_%s);", flags,
              scope == SpvScopeWorkgroup  ? "threadgroup"

@@ -13,6 +13,10 @@ static SpvStorageClass storage_of(Lowering *lowering, uint32_t variable) {
     return lowering_definition(lowering, variable)->operands[0];
 }
 
+static bool is_vertex(const Lowering *lowering) {
+    return lowering->stage == SpvExecutionModelVertex;
+}
+
 static bool is_buffer(Lowering *lowering, uint32_t variable) {
     SpvStorageClass storage = storage_of(lowering, variable);
     return storage == SpvStorageClassStorageBuffer || storage == SpvStorageClassUniform ||
@@ -146,6 +150,8 @@ static void pass_builtin(Lowering *lowering, Entry *entry, uint32_t variable, Sp
         {SpvBuiltInLocalInvocationIndex, "uint", "thread_index_in_threadgroup"},
         {SpvBuiltInWorkgroupId, "uint3", "threadgroup_position_in_grid"},
         {SpvBuiltInNumWorkgroups, "uint3", "threadgroups_per_grid"},
+        {SpvBuiltInVertexIndex, "uint", "vertex_id"},
+        {SpvBuiltInInstanceIndex, "uint", "instance_id"},
         {SpvBuiltInFragCoord, "float4", "position"},
         {SpvBuiltInFrontFacing, "bool", "front_facing"},
         {SpvBuiltInSampleId, "uint", "sample_id"},
@@ -169,6 +175,8 @@ static void pass_builtin(Lowering *lowering, Entry *entry, uint32_t variable, Sp
 }
 
 static uint32_t location_of(Lowering *lowering, uint32_t variable) {
+    if (is_vertex(lowering))
+        lowering_decline(lowering, "the reference translator lacks vertex attributes, and outputs but the position");
     const uint32_t *location = lowering_decoration(lowering, variable, NO_MEMBER, SpvDecorationLocation);
     if (!location || !type_is_numeric(lowering, type_pointee(lowering, variable)) ||
         lowering_decoration(lowering, variable, NO_MEMBER, SpvDecorationComponent) ||
@@ -240,10 +248,12 @@ static const char *declare_outputs(Lowering *lowering) {
     text_append(&lowering->declarations, "struct main0_out {\n");
     for (uint32_t i = 0; i < variables.count; i++) {
         uint32_t variable = variables.items[i];
-        uint32_t location = location_of(lowering, variable);
-        text_format(&lowering->declarations, "    %s %s [[color(%u)]];\n",
+        const char *attribute = is_builtin(lowering, variable, SpvBuiltInPosition)
+                                    ? "position"
+                                    : lowering_format(lowering, "color(%u)", location_of(lowering, variable));
+        text_format(&lowering->declarations, "    %s %s [[%s]];\n",
                     numeric_name(lowering, colour_type(lowering, variable)), name_variable(lowering, variable),
-                    location);
+                    attribute);
     }
     text_append(&lowering->declarations, "};\n\n");
     line_add(lowering, "main0_out out = {};");
@@ -316,6 +326,8 @@ void interface_entry(Lowering *lowering, Text *signature) {
     }
     if (interface_has_mode(lowering, SpvExecutionModeEarlyFragmentTests, SpvExecutionModeEarlyFragmentTests))
         text_append(signature, "[[early_fragment_tests]] ");
-    text_format(signature, "%s %s main0(%s)", lowering->fragment ? "fragment" : "kernel", result,
-                text_string(&entry.parameters));
+    const char *qualifier = lowering->stage == SpvExecutionModelGLCompute ? "kernel"
+                            : is_vertex(lowering)                         ? "vertex"
+                                                                          : "fragment";
+    text_format(signature, "%s %s main0(%s)", qualifier, result, text_string(&entry.parameters));
 }

@@ -180,7 +180,7 @@ const char *line_temporary(Lowering *lowering, uint32_t id) {
 
 // OpKill returns from the shader, so only a demoted invocation runs on after discard_fragment().
 bool lowering_guards_writes(const Lowering *lowering) {
-    return lowering->fragment && lowering->demotes && options_get(lowering->options, OPTION_CHECK_DISCARDED_STORES);
+    return lowering->demotes && options_get(lowering->options, OPTION_CHECK_DISCARDED_STORES);
 }
 
 bool line_open_guard(Lowering *lowering) {

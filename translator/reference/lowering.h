@@ -111,7 +111,7 @@ typedef struct {
     jmp_buf escape;
 
     uint32_t version; // of MSL
-    bool fragment;
+    SpvExecutionModel stage;
     bool demotes;
     bool writes_images;
     SpirvFunctions flow;

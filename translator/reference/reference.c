@@ -20,10 +20,10 @@ static void lower_module(Lowering *lowering, const char *entry) {
     if (!lowering->entry)
         lowering_decline(lowering, "%s", error.message);
     SpvExecutionModel model = lowering->entry->operands[0];
-    if (model != SpvExecutionModelGLCompute && model != SpvExecutionModelFragment)
+    if (model != SpvExecutionModelGLCompute && model != SpvExecutionModelFragment && model != SpvExecutionModelVertex)
         lowering_decline(lowering, "the reference translator lacks the %s stage",
                          spirv_enumerant_name("ExecutionModel", model));
-    lowering->fragment = model == SpvExecutionModelFragment;
+    lowering->stage = model;
     lowering_index(lowering);
     flow_function(lowering, lowering->entry->operands[1]);
     type_finish(lowering);
