@@ -165,10 +165,6 @@ static void skip_arm(Cut *cut, const SpirvFunction *function, const SpirvBlock *
     uint32_t merge = cut->code[block->last - 1]->operands[0];
     IdSlots slots = {0};
     query_id_slots(cut->module, cut->code[block->last], &slots);
-    // A branch with one target twice is a construct of its own, on which a translator may have a fault of its own.
-    const SpirvInstruction *branch = cut->code[block->last];
-    if (branch->opcode == SpvOpBranchConditional && (branch->operands[1] == merge || branch->operands[2] == merge))
-        return;
     for (uint32_t i = 1; i < slots.count; i++)
         if (*slots.items[i] != merge && cut_take(cut))
             *slots.items[i] = merge;

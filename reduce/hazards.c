@@ -232,6 +232,7 @@ static void check_instruction(Survey *survey, const SpirvInstruction *instructio
         report(survey, HAZARD_ARITHMETIC, offset > width || count > width - offset);
         break;
     }
+    case SpvOpBranchConditional: report(survey, HAZARD_IDLE_BRANCH, operands[1] == operands[2]); break;
     case SpvOpControlBarrier: check_semantics(survey, operands[1], operands[2], 0); break;
     case SpvOpMemoryBarrier: check_semantics(survey, operands[0], operands[1], 0); break;
     case SpvOpLoad:

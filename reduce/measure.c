@@ -86,6 +86,10 @@ static uint64_t detail_of(const SpirvModule *module, SpirvInstruction *instructi
     return weight;
 }
 
+static bool is_vertex_entry(const SpirvInstruction *instruction) {
+    return instruction->opcode == SpvOpEntryPoint && instruction->operands[0] == SpvExecutionModelVertex;
+}
+
 Measure measure_module(Arena *arena, const SpirvModule *module) {
     SpirvModule borrowed = *module; // so that scratch memory comes from `arena`
     borrowed.arena = arena;
@@ -95,6 +99,8 @@ Measure measure_module(Arena *arena, const SpirvModule *module) {
     IdSlots slots = {0};
     for (uint32_t position = 0; position < module->instructions.count; position++) {
         measure.peculiarity += peculiarity_of(module, module->instructions.items[position]);
+        // A vertex shader needs no execution mode, which is no reason to stay one.
+        measure.size += is_vertex_entry(module->instructions.items[position]);
         if (position + measure.body >= module->instructions.count)
             measure.intricacy += intricacy_of(module->instructions.items[position]);
         measure.detail += detail_of(&borrowed, module->instructions.items[position], &slots);

@@ -198,6 +198,10 @@ static void replace_in_names(Cut *cut, const char *old, const char *new) {
     }
 }
 
+static bool starts_character(const char *text) {
+    return (*text & 0xc0) != 0x80;
+}
+
 void pass_shorten_names(Cut *cut) {
     char letter[] = "a";
     for (uint32_t position = 0; position < cut->body; position++) {
@@ -213,9 +217,9 @@ void pass_shorten_names(Cut *cut) {
             continue;
         }
         for (size_t drop = 1; drop < length; drop *= 2) {
-            if (cut_take(cut))
+            if (starts_character(name + drop) && cut_take(cut))
                 replace_in_names(cut, name, name + drop);
-            if (cut_take(cut))
+            if (starts_character(name + length - drop) && cut_take(cut))
                 replace_in_names(cut, name, arena_string(cut->arena, name, length - drop));
         }
         if (length && cut_take(cut))

@@ -124,6 +124,10 @@ static void note_instruction(Needs *needs, const SpirvInstruction *instruction) 
         if (query_pointee(module, instruction->id))
             need(needs, "variable-pointer");
         break;
+    case SpvOpBranchConditional:
+        if (operands[1] == operands[2])
+            need(needs, "idle-branch");
+        break;
     case SpvOpFunctionCall: need(needs, "call"); break;
     case SpvOpKill:
     case SpvOpTerminateInvocation:
@@ -204,7 +208,7 @@ static const SpirvInstruction *wrong_source(const SpirvModule *module, const Rul
 
 // A translator that mishandles one of these prints nonsense, and which rule or cell that hits is a matter of what
 // stands around it. So they name the fault in the key's place, and few other needs count beside them.
-static const char *const triggers[] = {"compound-coordinate", "copied-pointer", "padded-array",
+static const char *const triggers[] = {"compound-coordinate",        "copied-pointer",  "idle-branch", "padded-array",
                                        "pointer-from-another-block", "variable-pointer"};
 
 static Strings telling_needs(Arena *arena, Strings needs, Verdict verdict) {
@@ -241,7 +245,7 @@ static const char *name_key(const SpirvModule *general) {
     }
     if (names > 1)
         return "ill-formed/names that clash";
-    if (strlen(name) < 2)
+    if (!*name || (isalpha((unsigned char)*name) && !name[1]))
         return NULL;
     return isalpha((unsigned char)*name) && !name[strspn(name, word)] ? "ill-formed/reserved name"
                                                                       : "ill-formed/name that needs mending";

@@ -9,11 +9,16 @@ Filed findings_add(Findings *findings, const SpirvModule *module, const Finding 
         return FILED_INVALID;
     Arena arena = {0};
     Filed filed = FILED_PASSES;
-    for (uint32_t i = 0; filed == FILED_PASSES && i < module->instructions.count; i++)
-        if (module->instructions.items[i]->opcode == SpvOpEntryPoint)
-            filed = filing_file_entry_point(findings, &arena,
-                                            reduce_to_entry_point(&arena, module, module->instructions.items[i]),
-                                            module, finding, error);
+    for (uint32_t i = 0; filed == FILED_PASSES && i < module->instructions.count; i++) {
+        if (module->instructions.items[i]->opcode != SpvOpEntryPoint)
+            continue;
+        Failure failure = {reduce_to_entry_point(&arena, module, module->instructions.items[i]), module};
+        if (!filing_judge_with_any(findings, &arena, &failure))
+            continue;
+        filed = filing_file(findings, &arena, &failure, finding, error);
+        if (filed <= FILED_REPEAT && !filing_file_cause(findings, &arena, &failure, error))
+            filed = FILED_ERROR;
+    }
     arena_free(&arena);
     return filed;
 }

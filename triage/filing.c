@@ -29,11 +29,15 @@ bool filing_judge_with_any(Findings *findings, Arena *arena, Failure *failure) {
     return false;
 }
 
-void filing_sign(Findings *findings, Arena *arena, Failure *failure) {
+static FaultSettings pursuit_of(const Findings *findings, const Failure *failure) {
     const FindingsSettings *settings = &findings->settings;
     const Build *build = &findings->builds.items[failure->build];
-    FaultSettings pursuit = {build->worker,      build->spec,       findings->baseline,   settings->strict,
-                             settings->progress, settings->context, settings->interrupted};
+    return (FaultSettings){build->worker,      build->spec,       findings->baseline,   settings->strict,
+                           settings->progress, settings->context, settings->interrupted};
+}
+
+void filing_sign(Findings *findings, Arena *arena, Failure *failure) {
+    FaultSettings pursuit = pursuit_of(findings, failure);
     failure->repro = fault_reduce(arena, failure->module, &failure->fault, &pursuit);
     pursuit.progress = NULL;
     pursuit.baseline = NULL;
@@ -44,6 +48,7 @@ void filing_sign(Findings *findings, Arena *arena, Failure *failure) {
         if (!filing_is_interrupted(findings) && filing_judge(findings, arena, &general, EFFORT_FULL)) {
             Cause cause = cause_of(arena, general.module, &general.fault);
             key = cause.key;
+            failure->general = general.module;
             failure->needs = cause.needs;
             failure->is_plain = fault_is_same(&general.fault, &failure->fault);
         }
@@ -121,8 +126,7 @@ static bool keep_symptom(Findings *findings, Arena *arena, const Failure *failur
     return store_update(findings->settings.folder, entry->record, error);
 }
 
-Filed filing_file(Findings *findings, Arena *arena, Failure *failure, const Finding **finding, Error *error) {
-    filing_sign(findings, arena, failure);
+static Filed file_signed(Findings *findings, Arena *arena, Failure *failure, const Finding **finding, Error *error) {
     bool known = is_known(findings, arena, failure);
     Entry *entry = filing_find_entry(findings, failure);
     // A module that the baseline gets right takes the place of one that it gets wrong in the same way.
@@ -168,13 +172,26 @@ Filed filing_file(Findings *findings, Arena *arena, Failure *failure, const Find
     return repeats ? FILED_REPEAT : FILED_NEW;
 }
 
-bool filing_is_fit(const SpirvModule *module, Error *error) {
-    return spirv_validate(module, error) && options_from_module(module, &(Options){0}, error);
+Filed filing_file(Findings *findings, Arena *arena, Failure *failure, const Finding **finding, Error *error) {
+    filing_sign(findings, arena, failure);
+    return file_signed(findings, arena, failure, finding, error);
 }
 
-Filed filing_file_entry_point(Findings *findings, Arena *arena, const SpirvModule *module, const SpirvModule *original,
-                              const Finding **finding, Error *error) {
-    Failure failure = {module, original};
-    return filing_judge_with_any(findings, arena, &failure) ? filing_file(findings, arena, &failure, finding, error)
-                                                            : FILED_PASSES;
+bool filing_file_cause(Findings *findings, Arena *arena, const Failure *failure, Error *error) {
+    const Entry *entry = filing_find_entry(findings, failure);
+    Failure cause = *failure;
+    cause.module = failure->general;
+    // The baseline may have the plainer fault, and not this one.
+    if (!entry || entry->is_plain || !cause.module || findings->baseline ||
+        !filing_judge(findings, arena, &cause, EFFORT_FULL))
+        return true;
+    FaultSettings pursuit = pursuit_of(findings, failure);
+    cause.repro = fault_reduce(arena, cause.module, &cause.fault, &pursuit);
+    cause.is_plain = true;
+    const Finding *finding;
+    return filing_is_interrupted(findings) || file_signed(findings, arena, &cause, &finding, error) != FILED_ERROR;
+}
+
+bool filing_is_fit(const SpirvModule *module, Error *error) {
+    return spirv_validate(module, error) && options_from_module(module, &(Options){0}, error);
 }

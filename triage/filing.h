@@ -32,6 +32,7 @@ typedef struct {
     Ruling fault;
     // Filled in by filing_sign().
     const SpirvModule *repro;
+    const SpirvModule *general; // the plainest module that has the same cause, or NULL
     Strings needs;
     const char *signature;
     bool reduced;
@@ -61,9 +62,8 @@ void filing_sign(Findings *findings, Arena *arena, Failure *failure);
 Entry *filing_find_entry(const Findings *findings, const Failure *failure);
 // Signs a failure, and writes what is new about it.
 Filed filing_file(Findings *findings, Arena *arena, Failure *failure, const Finding **finding, Error *error);
-// Judges a module that has one entry point, and files it if it fails.
-Filed filing_file_entry_point(Findings *findings, Arena *arena, const SpirvModule *module, const SpirvModule *original,
-                              const Finding **finding, Error *error);
+// After that, gives the finding a repro that shows the cause itself, if it has only one that shows a consequence.
+bool filing_file_cause(Findings *findings, Arena *arena, const Failure *failure, Error *error);
 
 // replay.c
 bool replay_known(Findings *findings, Error *error);

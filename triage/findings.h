@@ -41,7 +41,7 @@ void findings_close(Findings *findings);
 typedef enum { FILED_NEW, FILED_REPEAT, FILED_PASSES, FILED_INVALID, FILED_ERROR } Filed;
 
 // Validates, replays, reduces and signs a module that carries its options, and writes a finding if its signature is
-// new. `finding` is set for a new one and for a repeat.
+// new. `finding` is set for a new one and for a repeat. Its repro may have another key, if that shows the cause better.
 Filed findings_add(Findings *findings, const SpirvModule *module, const Finding **finding, Error *error);
 // The same for every fault that the module shows: in each of those entry points, with each translator, and behind
 // other faults. Returns FILED_NEW if any was new.

@@ -50,7 +50,9 @@ static bool replay_symptoms(Findings *findings, Arena *arena, const json_t *reco
         const SpirvModule *repro = spirv_assemble(arena, assembly, strlen(assembly), error);
         if (!repro || !filing_is_fit(repro, error) || !spirv_entry_point(repro, NULL, error))
             return error_prefix(error, arena_format(arena, "a symptom of %s", record_text(record, "signature")));
-        if (filing_file_entry_point(findings, arena, repro, repro, &(const Finding *){NULL}, error) == FILED_ERROR)
+        Failure failure = {repro, repro};
+        if (filing_judge_with_any(findings, arena, &failure) &&
+            filing_file(findings, arena, &failure, &(const Finding *){NULL}, error) == FILED_ERROR)
             return false;
     }
     return true;

@@ -67,6 +67,11 @@ class CauseTest(CliTest):
         (finding, summary) = self.triage("empty", "reference:split-atomic")
         self.assertEqual((finding["kind"], summary["fixed"]), ("lost-atomicity", [folder.name]))
 
+    def test_a_campaign_gives_a_repro_of_the_cause_itself(self) -> None:
+        summary = self.json("fuzz", "--translator", "reference:exchange-result", "--stop-on-first", "--seed", 2,
+                            "--jobs", 1, "--time", 60, "--out", "out", status=1)
+        self.assertEqual([finding["key"] for finding in summary["finding_list"]], ["wrong-value/store/buffer"])
+
     def test_a_finding_that_cannot_be_decided_is_not_fixed(self) -> None:
         (finding, _) = self.triage(self.pile("pile", ["atomicXor(a, 1u);"]), "reference:dropped-atomic")
         script = self.write("odd.sh", "#!/bin/sh\necho 'kernel void main0() { some_new_library_call(); }'\n")

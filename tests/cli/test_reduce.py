@@ -63,6 +63,18 @@ class ReduceTest(CliTest):
         self.assertNotIn("OpAtomic", reduced)
         self.assertNotRegex(reduced, r"OpConstant %\d+ 0\n", "the divisor must not become zero")
 
+    def test_a_name_is_shortened_by_whole_characters(self) -> None:
+        named = SIGNED_MAX.read_text().replace('OpName %image "image"', 'OpName %image "größe"')
+        test = self.script("spirv-dis \"$1\" | LC_ALL=C grep -aq 'OpName.*[^ -~]'")
+        self.mslfuzz("reduce", self.write("named.spvasm", named), "-o", "small.spvasm", "--", test)
+        self.assertRegex((self.folder / "small.spvasm").read_bytes().decode(), 'OpName %[0-9]+ "[öß]"')
+
+    def test_a_vertex_shader_becomes_a_kernel_if_the_fault_allows(self) -> None:
+        shader = self.write("count.vert", "#version 450\nlayout(binding = 0) buffer B { uint cell; };\n"
+                            "void main() { atomicXor(cell, 5u); }")
+        self.mslfuzz("reduce", shader, "--translator", "reference:dropped-atomic", "-o", "small.spvasm")
+        self.assertIn("GLCompute", (self.folder / "small.spvasm").read_text())
+
     def test_an_interrupt_leaves_the_best_so_far(self) -> None:
         test = self.script('echo >> calls\n[ "$(wc -l < calls)" -eq 4 ] && { touch ready; sleep 1; }\n'
                            'spirv-dis "$1" | grep -q OpAtomicUMax')

@@ -80,6 +80,11 @@ static void each_hazard_fires_and_its_near_miss_does_not(void **state) {
         {HAZARD_READ_ONLY,
          {NULL, "OpDecorate %buffer NonWritable", "%semantics = OpConstant %uint 0", ADD},
          {NULL, "OpDecorate %buffer NonWritable", .body = "%x = OpLoad %uint %cell"}},
+        {HAZARD_IDLE_BRANCH,
+         {.body =
+              "%c = OpIEqual %bool %one %one\nOpSelectionMerge %m None\nOpBranchConditional %c %m %m\n%m = OpLabel"},
+         {.body = "%c = OpIEqual %bool %one %one\nOpSelectionMerge %m None\nOpBranchConditional %c %t %m\n"
+                  "%t = OpLabel\nOpBranch %m\n%m = OpLabel"}},
         {HAZARD_BINDING,
          {NULL, "OpDecorate %other DescriptorSet 0\nOpDecorate %other Binding 0",
           "%other = OpVariable %to_block StorageBuffer"},
