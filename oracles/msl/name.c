@@ -21,6 +21,21 @@ static Values call_arguments(Msl *msl, const Token *name) {
     return arguments;
 }
 
+// Templates and member functions are read when they are called, by which time the file has declared more.
+static bool is_declared_later(const Msl *msl, const Token *at) {
+    const Function *caller = msl->frame->function;
+    return caller && caller->body && at > caller->body;
+}
+
+// Only an argument of one of the program's own types lets C++ find a function that is declared later.
+static bool is_out_of_sight(const Msl *msl, const Function *function, const Call *call) {
+    for (uint32_t i = 0; i < call->count; i++)
+        for (const Type *type = call->arguments[i].type; type; type = type->element)
+            if (type->kind == TYPE_STRUCT)
+                return false;
+    return is_declared_later(msl, function->at);
+}
+
 // After the function's name.
 static Value own_call(Msl *msl, const Token *name, const Symbol *symbol, const Value *self) {
     TemplateArguments given;
@@ -42,7 +57,8 @@ static Value own_call(Msl *msl, const Token *name, const Symbol *symbol, const V
     Rank worst = RANK_EXACT;
     Function *function = msl_resolve(msl, &call, &worst);
     // The library's overloads of the name compete too, and win unless one of the program's fits as it is.
-    if (!symbol->functions->record && !call.given && (!function || worst > RANK_QUALIFIED)) {
+    if (!symbol->functions->record && !call.given &&
+        (!function || worst > RANK_QUALIFIED || is_out_of_sight(msl, function, &call))) {
         LibraryAttempt attempt = {{name->name->text, NAMESPACE_METAL, call.arguments, call.count}};
         if (msl_attempt(msl, &msl->on_rejection, call_library, &attempt) && attempt.is_known)
             return attempt.result;
@@ -152,6 +168,8 @@ Value msl_name_expression(Msl *msl) {
     msl_accept(msl, TOKEN_TYPENAME);
     const Token *start = msl->token, *name = msl_skip_namespace(start);
     const Symbol *symbol = name == start && name->is_word ? msl_lookup(msl, name->name) : NULL;
+    if (symbol && symbol->kind == SYMBOL_VALUE && symbol->frame == msl->globals && is_declared_later(msl, symbol->at))
+        symbol = NULL;
     if (symbol && symbol->kind < SYMBOL_TYPE && name[1].kind != TOKEN_SCOPE) {
         msl->token++;
         return use_symbol(msl, name, symbol, msl->frame->self.type ? &msl->frame->self : NULL);

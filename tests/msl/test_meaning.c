@@ -58,6 +58,15 @@ static const struct {
      "W w{5, 8}; r = w;"},
     {"struct W { W(uint a) thread : x(a) {} W(uint a) threadgroup : x(0) {} uint x; };", "r = W(42).x;"},
     {"enum class E : uint { a = 41, b }; typedef uint3 U; using V = U;", "r = V(uint(E::b)).z;"},
+    // A template sees only what was declared before it, unless an argument's type leads to more.
+    {"template <typename T> T f(T x) { return max(x, T(42)); } uint max(uint a, uint b) { return 0; }", "r = f(1u);"},
+    {"template <typename T> T f(T x) { return min(x, T(42)); } constant uint min = 7;", "r = f(50u);"},
+    {"struct S { uint m; }; template <typename T> uint f(T x) { return abs(x); } uint abs(S s) { return s.m; }",
+     "r = f(S{42});"},
+    {"struct S { uint get() { return k; } static constant constexpr uint k = 42; };", "S s; r = s.get();"},
+    {"uint g(uint x); template <typename T> T f(T x) { return g(x); } uint g(uint x) { return x + 1; }", "r = f(41u);"},
+    {"uint abs(uint x); template <typename T> T f(T x) { return abs(x); } uint abs(uint x) { return x + 1; }",
+     "r = f(41u);"},
     {"uint spvTextureCast(uint x) { return x + 41; }", "r = spvTextureCast(1);"},
 };
 
