@@ -3,6 +3,7 @@
 
 #include "base/random.h"
 
+#include <stdlib.h>
 #include <xxhash.h>
 
 enum { MOST_INSTRUCTIONS = 1 << 21, MOST_BLOCKS = 1 << 17, MOST_SLOTS = 1 << 18 };
@@ -247,6 +248,28 @@ void ir_branch(IrBuilder *builder, IrValue condition, IrBlock yes, IrBlock no) {
         ir_jump(builder, bits ? yes : no);
     else
         close_block(builder, END_BRANCH, condition, yes, no);
+}
+
+static int by_value(const void *first, const void *second) {
+    const IrCase *a = first, *b = second;
+    return (a->value > b->value) - (a->value < b->value);
+}
+
+void ir_switch(IrBuilder *builder, IrValue selector, IrCase *cases, uint32_t count, IrBlock otherwise) {
+    uint32_t width = ir_width(builder, selector);
+    for (uint32_t i = 0; i < count; i++)
+        cases[i].value &= bits_mask(width);
+    if (count)
+        qsort(cases, count, sizeof *cases, by_value);
+    for (uint32_t i = 0; i < count; i++) {
+        if (cases[i].block == otherwise)
+            continue;
+        IrBlock next = ir_block(builder);
+        ir_branch(builder, ir_binary(builder, OP_EQ, selector, ir_constant(builder, width, cases[i].value)),
+                  cases[i].block, next);
+        ir_enter(builder, next);
+    }
+    ir_jump(builder, otherwise);
 }
 
 void ir_return(IrBuilder *builder) {

@@ -123,6 +123,14 @@ IrBlock ir_block(IrBuilder *builder);
 void ir_enter(IrBuilder *builder, IrBlock block);
 void ir_jump(IrBuilder *builder, IrBlock target);
 void ir_branch(IrBuilder *builder, IrValue condition, IrBlock yes, IrBlock no);
+
+typedef struct {
+    uint64_t value;
+    IrBlock block;
+} IrCase;
+
+// Sorts the cases, so that the order in which a program lists them leaves no trace.
+void ir_switch(IrBuilder *builder, IrValue selector, IrCase *cases, uint32_t count, IrBlock otherwise);
 void ir_return(IrBuilder *builder);
 // Undefined behaviour if control gets here.
 void ir_unreachable(IrBuilder *builder);

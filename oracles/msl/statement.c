@@ -1,13 +1,8 @@
 // Reads statements, and lowers them to blocks.
 #include "oracles/msl/parser.h"
 
-typedef struct {
-    uint64_t value;
-    IrBlock block;
-} Case;
-
 struct Switch {
-    Vector(Case) cases;
+    Vector(IrCase) cases;
     IrBlock fallback;
     Scalar scalar;       // of the selector
     uint32_t scope;      // of its body
@@ -169,13 +164,7 @@ static void switch_statement(Msl *msl) {
     frame->break_target = outer_exit;
     ir_jump(msl->ir, exit);
     ir_enter(msl->ir, dispatch);
-    for (uint32_t i = 0; i < labels.cases.count; i++) {
-        IrBlock next = ir_block(msl->ir);
-        IrValue label = msl_constant(msl, labels.scalar, labels.cases.items[i].value).lanes[0];
-        ir_branch(msl->ir, ir_binary(msl->ir, OP_EQ, value, label), labels.cases.items[i].block, next);
-        ir_enter(msl->ir, next);
-    }
-    ir_jump(msl->ir, labels.fallback ? labels.fallback : exit);
+    ir_switch(msl->ir, value, labels.cases.items, labels.cases.count, labels.fallback ? labels.fallback : exit);
     ir_enter(msl->ir, exit);
 }
 
@@ -191,7 +180,7 @@ static void add_case(Msl *msl, Switch *labels, IrBlock block) {
             msl_reject(msl, "switch", "duplicate case", "the switch has this case already");
     if (labels->cases.count >= MSL_MAX_MEMBERS)
         msl_over_limit(msl, "cases of a switch");
-    vector_push(msl->arena, &labels->cases, (Case){value, block});
+    vector_push(msl->arena, &labels->cases, (IrCase){value, block});
 }
 
 // case VALUE: or default:

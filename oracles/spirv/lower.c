@@ -73,20 +73,16 @@ static IrBlock target_block(SpirvShader *shader, Call *call, const SpirvInstruct
 }
 
 static void lower_switch(SpirvShader *shader, Call *call, const SpirvInstruction *instruction) {
-    IrBuilder *builder = shader->builder;
     const SpirvValue *selector = shader_lanes(shader, instruction, 0, SpvOpTypeInt, 1, 0);
-    uint32_t width = selector->type->width, words = width == 64 ? 2 : 1;
+    uint32_t words = selector->type->width == 64 ? 2 : 1;
     shader_spend(shader, instruction->count);
+    Vector(IrCase) cases = {0};
     for (uint32_t i = 2; i < instruction->count; i += words + 1) {
         IrBlock target = target_block(shader, call, instruction, i + words);
         uint64_t literal = instruction->operands[i] | (words == 2 ? (uint64_t)instruction->operands[i + 1] << 32 : 0);
-        IrValue matches =
-            ir_binary(builder, OP_EQ, selector->at[0], ir_constant(builder, width, literal & bits_mask(width)));
-        IrBlock next = ir_block(builder);
-        ir_branch(builder, matches, target, next);
-        ir_enter(builder, next);
+        vector_push(shader->arena, &cases, (IrCase){literal, target});
     }
-    ir_jump(builder, target_block(shader, call, instruction, 1));
+    ir_switch(shader->builder, selector->at[0], cases.items, cases.count, target_block(shader, call, instruction, 1));
 }
 
 static void lower_return(SpirvShader *shader, Call *call, const SpirvInstruction *instruction) {
