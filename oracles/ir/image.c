@@ -16,15 +16,8 @@ IrValue ir_image_extent(IrBuilder *builder, IrValue image, ImageExtent extent) {
     return ir_property(builder, image, (Property)extent);
 }
 
-static bool any_folded(const World *world) {
-    for (uint32_t i = 0; i < world->objects.count; i++)
-        if (world->objects.items[i].image.folded)
-            return true;
-    return false;
-}
-
 IrTexel ir_texture2d_texel(IrBuilder *builder, IrValue image, IrValue x, IrValue y) {
-    if (!any_folded(builder->world))
+    if (!builder->world->any_folded)
         return (IrTexel){x, y};
     IrValue folded = ir_has(builder, image, PROPERTY_FOLD_WIDTH);
     IrValue index = ir_ternary(builder, OP_ROW_MAJOR, x, y, ir_property(builder, image, PROPERTY_FOLD_WIDTH));
@@ -33,7 +26,7 @@ IrTexel ir_texture2d_texel(IrBuilder *builder, IrValue image, IrValue x, IrValue
 
 IrValue ir_texture2d_extent(IrBuilder *builder, IrValue image, ImageExtent extent) {
     IrValue plain = ir_image_extent(builder, image, extent);
-    if (extent > EXTENT_HEIGHT || !any_folded(builder->world))
+    if (extent > EXTENT_HEIGHT || !builder->world->any_folded)
         return plain;
     // MoltenVK makes the texture as wide as the buffer when one row holds it, and rounds the rows up otherwise.
     IrValue row = ir_property(builder, image, PROPERTY_FOLD_WIDTH);
@@ -91,18 +84,11 @@ static IrValue in_rows(IrBuilder *builder, IrValue pitch, IrValue row, IrValue x
     return ir_convert(builder, OP_ZEXT, index, 64);
 }
 
-static bool any_backed(const World *world) {
-    for (uint32_t i = 0; i < world->objects.count; i++)
-        if (world->objects.items[i].image.backed)
-            return true;
-    return false;
-}
-
 static IrValue texel_index(IrBuilder *builder, IrValue image, IrTexel texel) {
     IrValue x = or_zero(builder, texel.x), row = texel.y;
     IrValue index = add_plane(builder, in_rows(builder, word(builder, TEXEL_PITCH), row, x), texel.z, TEXEL_Z_SHIFT);
     IrValue has_rows = ir_has(builder, image, PROPERTY_HAS_ROWS);
-    if (any_backed(builder->world) && !is_false(builder, has_rows)) {
+    if (builder->world->any_backed && !is_false(builder, has_rows)) {
         if (texel.z) {
             IrValue above = ir_binary(builder, OP_MUL, texel.z, ir_image_extent(builder, image, EXTENT_HEIGHT));
             row = ir_binary(builder, OP_ADD, above, or_zero(builder, row));

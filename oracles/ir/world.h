@@ -86,6 +86,7 @@ typedef struct {
     // constant carries the figure: then any power of two from 4 may replace it.
     uint32_t row_alignment;
     bool row_alignment_free;
+    bool any_backed, any_folded; // of its images; set with theirs
     bool rounds_to_even; // set by the MSL front end if it calls rint(): that is then how array layers are rounded
     // Not NULL if a divergence might come from our own guess, such as an ambiguous match of arguments. It is then
     // reported as `unknown`, with this text.

@@ -162,7 +162,7 @@ void msl_see_texture(Msl *msl, uint32_t object, const Type *type) {
         doubt_layout(
             msl, OPTION_TEXEL_BUFFER_WIDTH, "4096",
             "the MSL seems made for another width of texel buffers; give it with --msl-texel-buffer-texture-width");
-    image->folded = true;
+    image->folded = msl->world->any_folded = true;
     image->fold_width = options_get(msl->request->options, OPTION_TEXEL_BUFFER_WIDTH);
 }
 
@@ -235,7 +235,8 @@ static Origin *bind(Msl *msl, const Resource *resource) {
                         : unbound_origin(msl, declaration);
     }
     WorldObject *object = &msl->world->objects.items[resource->object];
-    object->image.backed |= resource->kind == SLOT_BACKING;
+    if (resource->kind == SLOT_BACKING)
+        object->image.backed = msl->world->any_backed = true;
     if (resource->kind == SLOT_BACKING && strstr(msl->request->msl, "spvLinearTextureAlignment "))
         doubt_layout(msl, OPTION_R32UI_ALIGNMENT, " 4;",
                      "the MSL seems made for another row alignment; give it with --msl-r32ui-linear-texture-align");
