@@ -1,2 +1,2 @@
-mslfuzz_library(mslfuzz_oracle FOLDERS . ir spirv msl run prove LINK mslfuzz_translator PkgConfig::Z3 PkgConfig::XXHASH)
+mslfuzz_library(mslfuzz_oracle FOLDERS . ir spirv msl run prove attempt LINK mslfuzz_translator PkgConfig::Z3 PkgConfig::XXHASH)
 add_subdirectory(native)

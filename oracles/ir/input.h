@@ -18,6 +18,7 @@ typedef enum {
     INPUT_INTERFERENCE, // what another invocation does to a cell just before an atomic. element: the step
     INPUT_SPURIOUS,     // element: the step; detail: how many attempts at it have failed so
     INPUT_ARBITRARY,    // in proofs only. index: tells them apart
+    INPUT_CARRIED,      // in proofs only: a value at the start of an arbitrary round of a loop
 } InputKind;
 
 // A step is an atomic or a barrier, counted from 0 along a run; spurious failures are not counted.

@@ -1,27 +1,56 @@
 #include "oracles/prove/claim.h"
 
-enum { MOST_RACE_PAIRS = 4096, MOST_FACTS_TRIED = 64 };
+enum { MOST_RACE_PAIRS = 4096, MOST_FACTS_TRIED = 64, MOST_FAULTS_SEEN = 4096 };
+
+static Term real_condition(Terms *terms, const Fault *fault) {
+    return term_select(terms, fault->unreal, TERM_FALSE, fault->condition);
+}
 
 // The condition, less some of the inputs on which the SPIR-V is undefined.
 static Term where_defined(const Execution *spirv, Term condition, Term cause, uint32_t *cursor) {
     Terms *terms = spirv->terms;
     const Fault *faults = spirv->faults.items;
     uint32_t count = spirv->faults.count, related = 0;
-    for (uint32_t tried = 0; tried < count; tried++) {
-        if (faults[(*cursor + tried) % count].condition == condition) {
-            *cursor = (*cursor + tried) % count;
-            return TERM_FALSE;
-        }
-    }
     Term rest = condition;
-    for (uint32_t i = 0; i < count && rest != TERM_FALSE && related < MOST_FACTS_TRIED; i++) {
+    // Outward from the last fault that the programs shared, since they meet theirs in much the same order.
+    for (uint32_t tried = 0;
+         rest != TERM_FALSE && tried < count && tried < MOST_FAULTS_SEEN && related < MOST_FACTS_TRIED; tried++) {
+        uint32_t i = (*cursor + (tried % 2 ? (tried + 1) / 2 : count - tried / 2)) % count;
         if (faults[i].cause == TERM_TRUE ||
             (term_node(terms, faults[i].cause)->atoms & term_node(terms, cause)->atoms)) {
-            rest = term_select(terms, faults[i].condition, TERM_FALSE, rest);
+            rest = term_select(terms, real_condition(terms, &faults[i]), TERM_FALSE, rest);
             related++;
         }
+        *cursor = rest == TERM_FALSE ? i : *cursor;
     }
     return rest == TERM_FALSE ? rest : condition;
+}
+
+bool claim_is_excused(Execution *msl, Term paths, Term cause) {
+    Fault fault = {paths, cause, execute_unreal(msl)};
+    uint32_t cursor = msl->faults.count;
+    return where_defined(msl->spirv, real_condition(msl->terms, &fault), cause, &cursor) == TERM_FALSE;
+}
+
+static void oblige_defined(const Execution *spirv, Execution *msl) {
+    Terms *terms = msl->terms;
+    // By condition: the position of the SPIR-V's first fault with it, plus 1.
+    uint32_t *positions = arena_array(terms->arena, uint32_t, msl->faults.count ? terms->nodes.count : 0), cursor = 0;
+    for (uint32_t i = spirv->faults.count; msl->faults.count && i-- > 0;)
+        positions[spirv->faults.items[i].condition] = i + 1;
+    for (const Fault *ours = msl->faults.items; ours < vector_end(&msl->faults); ours++) {
+        uint32_t position = positions[ours->condition];
+        Term unreal = position ? spirv->faults.items[position - 1].unreal : TERM_TRUE;
+        if (position && (unreal == ours->unreal || term_and(terms, unreal, real_condition(terms, ours)) == TERM_FALSE))
+            cursor = position - 1;
+        else
+            execute_oblige(msl, where_defined(spirv, real_condition(terms, ours), ours->cause, &cursor));
+    }
+}
+
+// The paths that count. One that goes round a summarized loop is the start of some that end.
+static Term counted_paths(const Execution *spirv) {
+    return spirv->induction ? TERM_TRUE : spirv->exit->guard;
 }
 
 static void oblige_outputs(const Execution *spirv, Execution *msl, Term paths) {
@@ -63,11 +92,10 @@ void claim_close(const Execution *spirv, Execution *msl) {
                 oblige_slot(spirv, msl, paths, SLOT_MEMORIES + object);
         oblige_outputs(spirv, msl, term_select(terms, state_get(spirv->exit, SLOT_DISCARDED).bits, TERM_FALSE, paths));
     }
-    uint32_t cursor = 0, kept = 0;
-    for (uint32_t i = 0; i < msl->faults.count; i++)
-        execute_oblige(msl, where_defined(spirv, msl->faults.items[i].condition, msl->faults.items[i].cause, &cursor));
+    oblige_defined(spirv, msl);
+    uint32_t kept = 0;
     for (uint32_t i = 0; i < msl->obligations.count; i++)
-        if (is_possible(msl, term_and(terms, ends, msl->obligations.items[i])))
+        if (is_possible(msl, term_and(terms, counted_paths(spirv), msl->obligations.items[i])))
             msl->obligations.items[kept++] = msl->obligations.items[i];
     msl->obligations.count = kept;
 }
@@ -75,9 +103,9 @@ void claim_close(const Execution *spirv, Execution *msl) {
 Words claim_defined(const Execution *spirv) {
     Terms *terms = spirv->terms;
     Words facts = {0};
-    vector_push(terms->arena, &facts, spirv->exit->guard);
+    vector_push(terms->arena, &facts, counted_paths(spirv));
     for (uint32_t i = 0; i < spirv->faults.count; i++)
-        vector_push(terms->arena, &facts, term_not(terms, spirv->faults.items[i].condition));
+        vector_push(terms->arena, &facts, term_not(terms, real_condition(terms, &spirv->faults.items[i])));
     return facts;
 }
 

@@ -6,6 +6,8 @@
 // Adds to the MSL's obligations: it ends where the SPIR-V does, with the same outcome, and is defined where the
 // SPIR-V is. What the terms alone settle is left out, so that no obligation means a proof.
 void claim_close(const Execution *spirv, Execution *msl);
+// True only if the SPIR-V is undefined on all those paths of the MSL's run, on which `cause` holds.
+bool claim_is_excused(Execution *msl, Term paths, Term cause);
 // That the SPIR-V ends within the bounds, and is defined.
 Words claim_defined(const Execution *spirv);
 // Adds that no other invocation races with the SPIR-V's plain accesses.

@@ -1,7 +1,7 @@
 // Operations on decision diagrams. Each has a budget of steps, past which it settles for a less canonical answer.
 #include "oracles/prove/term.h"
 
-enum { MOST_STEPS = 600, MOST_SPLITS = 400 };
+enum { MOST_STEPS = 600, MOST_FRUGAL_STEPS = 200, MOST_SPLITS = 400 };
 
 static Term top(const Terms *terms, Term term) {
     const Node *node = term_node(terms, term);
@@ -44,12 +44,39 @@ static Term select_within(Terms *terms, Term condition, Term then, Term otherwis
     return result;
 }
 
-Term term_select(Terms *terms, Term condition, Term then, Term otherwise) {
-    terms->budget = MOST_STEPS;
+static Term select_with(Terms *terms, int32_t budget, Term condition, Term then, Term otherwise) {
+    terms->budget = budget;
     Term result = select_within(terms, condition, then, otherwise);
     if (result)
         return result;
     return term_make(terms, (Node){TERM_CHOICE, term_node(terms, then)->width, .parts = {condition, then, otherwise}});
+}
+
+// Whether the condition is true where all its atoms are false. Of a condition and its negation, just one is.
+static bool is_negative(const Terms *terms, Term condition) {
+    while (top(terms, condition))
+        condition = term_node(terms, condition)->parts[2];
+    return condition == TERM_TRUE;
+}
+
+static Term select_once(Terms *terms, int32_t budget, Term condition, Term then, Term otherwise) {
+    Term result = term_answer(terms, MEMO_SELECT, condition, then, otherwise);
+    if (result)
+        return result;
+    result = select_with(terms, budget, condition, then, otherwise);
+    return term_keep_answer(terms, MEMO_SELECT, condition, then, otherwise, result);
+}
+
+static Term select_frugally(Terms *terms, Term condition, Term then, Term otherwise) {
+    bool is_condition = term_node(terms, then)->width == 1;
+    if (!is_condition && is_negative(terms, condition))
+        return select_once(terms, MOST_FRUGAL_STEPS, term_not(terms, condition), otherwise, then);
+    return select_once(terms, is_condition ? MOST_STEPS : MOST_FRUGAL_STEPS, condition, then, otherwise);
+}
+
+Term term_select_among(Terms *terms, Term condition, Term then, Term otherwise) {
+    return terms->is_frugal ? select_frugally(terms, condition, then, otherwise)
+                            : select_with(terms, MOST_STEPS, condition, then, otherwise);
 }
 
 Term term_not(Terms *terms, Term a) {
@@ -62,6 +89,14 @@ Term term_and(Terms *terms, Term a, Term b) {
 
 Term term_or(Terms *terms, Term a, Term b) {
     return a == b ? a : term_select(terms, a, TERM_TRUE, b);
+}
+
+// The arm of a decision that is also right wherever the other one matters, or 0. The arguments say where each does.
+static Term arm_for_both(Terms *terms, Term term, Term if_so, Term if_not) {
+    Term then = term_node(terms, term)->parts[1], otherwise = term_node(terms, term)->parts[2];
+    if (select_within(terms, if_so, then, otherwise) == otherwise)
+        return otherwise;
+    return select_within(terms, if_not, otherwise, then) == then ? then : 0;
 }
 
 // Coudert and Madre's restrict.
@@ -79,6 +114,8 @@ static Term restrict_within(Terms *terms, Term term, Term care) {
     } else if (top(terms, term) != atom) {
         Term either = select_within(terms, if_so, TERM_TRUE, if_not);
         result = either ? restrict_within(terms, term, either) : term;
+    } else if (terms->is_frugal && (result = arm_for_both(terms, term, if_so, if_not))) {
+        result = restrict_within(terms, result, care);
     } else {
         Term then = restrict_within(terms, cofactor(terms, term, atom, true), if_so);
         result = term_decision(terms, atom, then, restrict_within(terms, cofactor(terms, term, atom, false), if_not));
@@ -87,16 +124,19 @@ static Term restrict_within(Terms *terms, Term term, Term care) {
     return result;
 }
 
-Term term_restrict(Terms *terms, Term term, Term care) {
+Term term_restrict_shared(Terms *terms, Term term, Term care) {
     terms->budget = MOST_STEPS;
-    return restrict_within(terms, term, care);
+    if (!terms->is_frugal)
+        return restrict_within(terms, term, care);
+    Term result = term_answer(terms, MEMO_RESTRICT, term, care, 0);
+    return result ? result : term_keep_answer(terms, MEMO_RESTRICT, term, care, 0, restrict_within(terms, term, care));
 }
 
 static bool same_within(Terms *terms, Term a, Term b, Term care, int *splits);
 
 static bool same_parts(Terms *terms, Term a, Term b, Term care, int *splits) {
     Node x = *term_node(terms, a), y = *term_node(terms, b);
-    if (x.kind != y.kind || x.width != y.width || x.bits != y.bits || x.kind == TERM_DIFFER)
+    if (x.kind != y.kind || x.width != y.width || x.bits != y.bits || x.kind >= TERM_DIFFER)
         return false;
     bool same = true;
     for (uint32_t i = 0; i < 3 && same; i++)

@@ -1,22 +1,19 @@
-// Values, control flow and loops.
+// Values and branches.
 #include "oracles/prove/execute.h"
 
 #include "base/random.h"
+#include "oracles/prove/induction.h"
 
-enum {
-    MOST_LISTED_DESCRIPTORS = 16,
-    MOST_CONSTANT_ROUNDS = 1 << 12,
-    MOST_DISCARDED_ROUNDS = 64,
-    MOST_TERMS = 1 << 20,
-    MOST_BYTES = 300 << 20
-};
+enum { MOST_LISTED_DESCRIPTORS = 16, MOST_TERMS = 1 << 20, MOST_BYTES = 300 << 20 };
+
+static Symbol restricted(Execution *execution, Symbol symbol, Term guard) {
+    Terms *terms = execution->terms;
+    return (Symbol){execution->ignores_guards ? symbol.bits : term_restrict(terms, symbol.bits, guard),
+                    term_restrict(terms, symbol.poison, guard), term_restrict(terms, symbol.region, guard)};
+}
 
 static Symbol under(Execution *execution, Symbol symbol, Term guard) {
-    Terms *terms = execution->terms;
-    if (guard == TERM_TRUE)
-        return symbol;
-    return (Symbol){term_restrict(terms, symbol.bits, guard), term_restrict(terms, symbol.poison, guard),
-                    term_restrict(terms, symbol.region, guard)};
+    return guard == TERM_TRUE ? symbol : restricted(execution, symbol, guard);
 }
 
 static Symbol plain(const Execution *execution, Term bits) {
@@ -41,7 +38,7 @@ void execute_set(Execution *execution, State *state, uint32_t slot, Term term) {
 void execute_fault(Execution *execution, const State *state, Term cause) {
     if (cause == TERM_FALSE || state->discarded)
         return;
-    Fault fault = {term_and(execution->terms, state->guard, cause), cause};
+    Fault fault = {term_and(execution->terms, state->guard, cause), cause, execute_unreal(execution)};
     if (fault.condition != TERM_FALSE &&
         (!execution->faults.count || vector_last(&execution->faults).condition != fault.condition))
         vector_push(execution->terms->arena, &execution->faults, fault);
@@ -52,13 +49,18 @@ void execute_oblige(Execution *execution, Term violation) {
         vector_push(execution->terms->arena, &execution->obligations, violation);
 }
 
-void execute_oblige_equal(Execution *execution, Term paths, Term a, Term b) {
+void execute_oblige_equal(Execution *execution, Term paths, Term expected, Term actual) {
     Terms *terms = execution->terms;
-    if (term_same(terms, a, b, paths))
+    if (term_same(terms, expected, actual, paths))
         return;
-    Term differ = term_node(terms, a)->width ? term_not(terms, term_binary(terms, OP_EQ, a, b))
-                                             : term_make(terms, (Node){TERM_DIFFER, 1, .parts = {a, b}});
+    if (term_node(terms, expected)->width) {
+        execute_oblige(execution, term_and(terms, paths, term_not(terms, term_binary(terms, OP_EQ, expected, actual))));
+        return;
+    }
+    Term differ = term_make(terms, (Node){TERM_DIFFER, 1, .parts = {expected, actual}});
+    Term writes_more = term_make(terms, (Node){TERM_WRITES_MORE, 1, .parts = {expected, actual}});
     execute_oblige(execution, term_and(terms, paths, differ));
+    vector_push(terms->arena, &execution->stray_stores, term_and(terms, paths, writes_more));
 }
 
 static Term region(Execution *execution, uint32_t object, Term element) {
@@ -106,8 +108,12 @@ static Symbol apply_opaque(Execution *execution, const State *state, const IrIns
             arguments = term_make(terms, (Node){TERM_PAIR, .parts = {argument.region, arguments}});
         arguments = term_make(terms, (Node){TERM_PAIR, .parts = {argument.bits, arguments}});
     }
-    // Under another path condition other invocations may take part, which makes it another function.
-    uint64_t function = opaque->convergent ? random_mix(opaque->function + state->guard) : opaque->function;
+    // Under another path condition, or in another loop, other invocations may take part, which makes it another
+    // function.
+    uint64_t loop = induction_around(execution, execution->loop);
+    uint64_t function = opaque->convergent
+                            ? random_mix(opaque->function + (loop << 32 | state->guard)) | CONVERGENT_FUNCTION
+                            : opaque->function & ~(uint64_t)CONVERGENT_FUNCTION;
     return (Symbol){term_make(terms, (Node){TERM_APPLY, it->width, .parts = {arguments}, .bits = function}), poison,
                     execution->device};
 }
@@ -149,12 +155,30 @@ static Symbol evaluate(Execution *execution, State *state, const IrInstruction *
     return result;
 }
 
-static void join(Execution *execution, State **meeting, State *state) {
-    execution->work += state->page_count / 4;
+void execute_join(Execution *execution, State **meeting, State *state) {
     if (*meeting)
         state_merge(execution->terms, *meeting, state, execute_slot(execution, execution->program->first_value_slot));
     else
         *meeting = state;
+}
+
+// Only the outcome is merged with that of the paths that ended earlier.
+static void leave(Execution *execution, State *state) {
+    const IrProgram *program = execution->program;
+    if (!execution->exit) {
+        execution->exit = state_fork(execution->terms, state, state->guard);
+        return;
+    }
+    State *outcome = state_fork(execution->terms, execution->exit, state->guard);
+    uint32_t end = execute_slot(execution, 0);
+    for (uint32_t slot = 0; (slot = state_next_difference(state, outcome, slot, end)) < end; slot++)
+        state_set(execution->terms, outcome, slot, state_get(state, slot));
+    for (const IrOutput *output = program->outputs.items; output < vector_end(&program->outputs); output++) {
+        uint32_t slot = execute_slot(execution, output->slot);
+        state_set(execution->terms, outcome, slot, state_get(state, slot));
+    }
+    execution->work += program->outputs.count;
+    execute_join(execution, &execution->exit, outcome);
 }
 
 // False if the state's paths end here.
@@ -162,7 +186,7 @@ static bool discard(Execution *execution, State *state, bool runs_on) {
     if (state->discarded)
         return runs_on;
     execute_set(execution, state, SLOT_DISCARDED, TERM_TRUE);
-    join(execution, &execution->exit, state_fork(execution->terms, state, state->guard));
+    leave(execution, state);
     state->discarded = true;
     return runs_on;
 }
@@ -194,13 +218,12 @@ static bool execute(Execution *execution, State *state, IrValue index, const IrI
     return true;
 }
 
-static State **meeting_point(const Execution *execution, IrBlock block, bool discarded, bool next_round) {
-    return &execution->pending[block * 4 + next_round * 2 + discarded];
-}
-
 static void follow_edge(Execution *execution, State *state, const IrBasicBlock *from, IrBlock to) {
     bool is_back_edge = execution->program->blocks.items[to].rank <= from->rank;
-    join(execution, meeting_point(execution, to, state->discarded, is_back_edge), state);
+    State **meeting = execute_meeting_point(execution, to, state->discarded, is_back_edge);
+    if (execution->induction && !state->discarded)
+        induction_leave(execution, from->loop, to, state, meeting);
+    execute_join(execution, meeting, state);
 }
 
 static void branch(Execution *execution, State *state, const IrBasicBlock *block) {
@@ -224,10 +247,10 @@ static void branch(Execution *execution, State *state, const IrBasicBlock *block
     follow_edge(execution, state, block, block->targets[!taken]);
 }
 
-static void run_block(Execution *execution, State *state, const IrBasicBlock *block) {
+void execute_block(Execution *execution, State *state, const IrBasicBlock *block) {
     const IrInstruction *instructions = execution->program->instructions.items;
     execution->work += block->end - block->first + 1;
-    execution->in_loop = block->loop != IR_NONE;
+    execution->loop = block->loop;
     for (IrValue i = block->first; i < block->end && !execution->stopped; i++) {
         if (instructions[i].kind > IR_POISON && instructions[i].kind != IR_NOTHING &&
             !execute(execution, state, i, &instructions[i]))
@@ -251,83 +274,8 @@ static void run_block(Execution *execution, State *state, const IrBasicBlock *bl
     case END_BRANCH: branch(execution, state, block); break;
     case END_RETURN:
         if (!state->discarded)
-            join(execution, &execution->exit, state);
+            leave(execution, state);
         break;
-    }
-}
-
-static void run_body(Execution *execution, const Words *body, IrBlock header);
-
-static void cut_loop(Execution *execution, IrBlock header, uint32_t rounds) {
-    const IrProgram *program = execution->program;
-    State **live = meeting_point(execution, header, false, true);
-    if (*live) {
-        execution->cut = term_or(execution->terms, execution->cut, (*live)->guard);
-        if (rounds < execution->allowed_rounds[header])
-            execution->allowed_rounds[header] = rounds;
-        for (uint32_t i = 0; !execution->spirv && i < program->blocks.count; i++) {
-            const IrBasicBlock *block = &program->blocks.items[i];
-            for (IrValue k = block->first; k < block->end && ir_in_loop(program, i, header); k++)
-                if (program->instructions.items[k].kind == IR_ATOMIC)
-                    execution->before_any_cut[program->instructions.items[k].index] = false;
-        }
-        execution->work += program->blocks.count / 4;
-    }
-    *live = NULL;
-}
-
-static Term guard_of(const State *state) {
-    return state ? state->guard : TERM_FALSE;
-}
-
-// A round is free if every path that began it goes on. Otherwise it counts against the bound, which is the larger one
-// if the loop also tested a constant limit.
-static void run_loop(Execution *execution, IrBlock header) {
-    const Words *body = &execution->program->blocks.items[header].body;
-    State **entry[2], **again[2];
-    for (int lane = 0; lane < 2; lane++) {
-        entry[lane] = meeting_point(execution, header, lane, false);
-        again[lane] = meeting_point(execution, header, lane, true);
-    }
-    uint32_t rounds = 0, open = 0, limited = 0, alone = 0,
-             open_alone = 0; // the last two: with only discarded paths left
-    for (; (*entry[0] || *entry[1]) && !execution->stopped; rounds++) {
-        Term before = guard_of(*entry[0]), discarded_before = guard_of(*entry[1]);
-        execution->limit_seen[header] = false;
-        run_body(execution, body, header);
-        if (guard_of(*again[0]) != before)
-            *(execution->limit_seen[header] ? &limited : &open) += 1;
-        if (open > execution->bounds.rounds || limited > execution->bounds.known_rounds ||
-            rounds >= MOST_CONSTANT_ROUNDS)
-            cut_loop(execution, header, rounds);
-        if (before == TERM_FALSE && *again[1]) {
-            open_alone += guard_of(*again[1]) != discarded_before;
-            bool is_cut = open_alone > execution->bounds.rounds, spins = ++alone > MOST_DISCARDED_ROUNDS;
-            execution->cut_after_discard |= is_cut;
-            execution->spins_after_discard |= spins;
-            *again[1] = is_cut || spins ? NULL : *again[1];
-        }
-        for (int lane = 0; lane < 2; lane++) {
-            *entry[lane] = *again[lane];
-            *again[lane] = NULL;
-        }
-    }
-}
-
-static void run_body(Execution *execution, const Words *body, IrBlock header) {
-    for (uint32_t i = 0; i < body->count && !execution->stopped; i++) {
-        IrBlock index = body->items[i];
-        const IrBasicBlock *block = &execution->program->blocks.items[index];
-        if (block->loop == index && index != header) {
-            run_loop(execution, index);
-            continue;
-        }
-        for (int lane = 0; lane < 2; lane++) {
-            State **waiting = meeting_point(execution, index, lane, false), *state = *waiting;
-            *waiting = NULL;
-            if (state)
-                run_block(execution, state, block);
-        }
     }
 }
 
@@ -352,6 +300,8 @@ void execute_program(Execution *execution) {
         execute_set(execution, state, slot, slot == SLOT_DISCARDED ? TERM_FALSE : zero);
     for (uint32_t object = 0; object < program->world->objects.count; object++)
         execute_set(execution, state, SLOT_MEMORIES + object, term_make(terms, (Node){TERM_MEMORY, .bits = object}));
-    *meeting_point(execution, 0, false, false) = state;
-    run_body(execution, &program->body, IR_NONE);
+    *execute_meeting_point(execution, 0, false, false) = state;
+    if (execution->induction)
+        induction_begin_pass(execution);
+    loops_run_body(execution, IR_NONE);
 }

@@ -29,6 +29,8 @@ typedef struct {
 
 typedef struct {
     Term guard, count;
+    Term unreal;            // paths of the guard that only a loop's summary has added; see induction.h
+    Term loop;              // as from induction_around()
     const IrAtomic *atomic; // NULL for a barrier
     Location location;
     Term value, comparator, seen, left;
@@ -48,9 +50,21 @@ typedef struct {
 // `condition` is `cause` on the paths where it was met.
 typedef struct {
     Term condition, cause;
+    Term unreal; // as for an Event
 } Fault;
 
+// A barrier at which the MSL waits for more invocations than the SPIR-V does.
+typedef struct {
+    Term guard;
+    Term condition; // the guard, given that the loops before it have ended
+    IrBlock loop;   // the innermost around it, or IR_NONE
+    uint32_t place;
+    BarrierWait scope;
+    bool is_extra; // it stands for no barrier or fence at all
+} Wait;
+
 typedef struct Execution Execution;
+typedef struct Induction Induction;
 
 struct Execution {
     Terms *terms;
@@ -61,12 +75,16 @@ struct Execution {
     // Of the MSL; may be NULL. Asked once, at the first sign that the programs differ, whether to stop there.
     bool (*give_up)(void *context);
     void *context;
+    Induction *induction; // NULL if every loop is to be unrolled
+    // Values are not simplified by what the paths have tested. That misses some equalities, but a term is then the same
+    // whether it is computed before a branch or after.
+    bool ignores_guards;
 
     const char *stopped; // why it could not finish, or NULL
     uint64_t work;
     State *exit;              // NULL if no path ends
     Vector(Fault) faults;     // undefined behaviour
-    Term cut;                 // the paths that went past a bound
+    Term cut;                 // the paths that went past a bound, or round a summarized loop
     bool limited;             // retries were bounded
     bool cut_after_discard;   // a discarded fragment ran on into a loop, past the bound
     bool spins_after_discard; // or into one that showed no sign of ending
@@ -78,14 +96,17 @@ struct Execution {
     uint32_t *allowed_rounds; // by loop header: the fewest back edges that any visit was allowed
     // Of the MSL.
     Words obligations;
-    Words assumptions; // hold on every real run
+    Words stray_stores; // obligations that no run of one invocation can refute: it stores only where the SPIR-V does
+    Words assumptions;  // hold on every real run
+    Vector(Wait) waits;
+    bool may_give_up; // what follows the last spurious failure allowed may not be what follows a longer run of them
 
     // The executor's own.
     Symbol *values;
     State **pending; // by block, for live and for discarded fragments; then the same for back edges
     Term device;     // the region of a value with no provenance
     Term exchanged;
-    bool in_loop; // the current block is
+    IrBlock loop; // the innermost around the current block, or IR_NONE
     uint32_t arbitrary, cursor;
     uint64_t steps_before;
     bool *limit_seen; // by loop header: an exit test was decided by constants in this round
@@ -93,6 +114,13 @@ struct Execution {
 
 // The executor keeps these in the first slots of a state, then a memory for each object, then the program's slots.
 enum { SLOT_COUNT, SLOT_FAILURES, SLOT_DISCARDED, SLOT_EPOCHS, SLOT_MEMORIES = SLOT_EPOCHS + 3 };
+
+// In SLOT_FAILURES: one more failure would lead back to the same state, so none need be tried.
+enum { FAILURES_SETTLED = MOST_SPURIOUS_FAILURES + 1 };
+// The object of a pointer that a summarized loop may move from one object to another.
+enum { CARRIED_OBJECT = FIRST_LOCAL - 1 };
+// Set in the function of a TERM_APPLY that other invocations take part in.
+enum { CONVERGENT_FUNCTION = 1 };
 
 // Set the fields above `stopped` first.
 void execute_program(Execution *execution);
@@ -110,7 +138,23 @@ void execute_set(Execution *execution, State *state, uint32_t slot, Term term);
 void execute_fault(Execution *execution, const State *state, Term cause);
 void execute_oblige(Execution *execution, Term violation);
 // Obliges two terms, which may be memories, to be equal on those paths.
-void execute_oblige_equal(Execution *execution, Term paths, Term a, Term b);
+void execute_oblige_equal(Execution *execution, Term paths, Term expected, Term actual);
+void execute_join(Execution *execution, State **meeting, State *state);
+void execute_block(Execution *execution, State *state, const IrBasicBlock *block);
+
+// The paths that wait at a block; or, with `next_round`, at the back edges to it.
+static inline State **execute_meeting_point(const Execution *execution, IrBlock block, bool discarded,
+                                            bool next_round) {
+    return &execution->pending[block * 4 + next_round * 2 + discarded];
+}
+
+static inline Term execute_unreal(const Execution *execution) {
+    return execution->induction ? execution->cut : TERM_FALSE;
+}
+
+// loops.c
+// Runs the blocks of a loop's body in order, and the loops among them to their ends. IR_NONE stands for the program.
+void loops_run_body(Execution *execution, IrBlock header);
 
 // pointer.c
 typedef struct {

@@ -2,7 +2,7 @@
 // other are kept in order of address, so that the order in which a program makes them leaves no trace.
 #include "oracles/prove/term.h"
 
-enum { MOST_SKIPS = 256, MOST_SPLITS = 24, MOST_SWAPS = 24 };
+enum { MOST_SKIPS = 256, MOST_SPLITS = 24, MOST_FRUGAL_SPLITS = 3, MOST_SWAPS = 24 };
 
 typedef enum { BELOW, ABOVE, SAME, UNSURE } Relation;
 
@@ -63,7 +63,13 @@ static Term load_within(Terms *terms, Term memory, Term address, uint32_t width,
 
 Term term_load(Terms *terms, Term memory, Term address, uint32_t width) {
     terms->load_budget = MOST_SKIPS * 4;
-    return load_within(terms, memory, address, width, MOST_SPLITS);
+    if (!terms->is_frugal)
+        return load_within(terms, memory, address, width, MOST_SPLITS);
+    Term result = term_answer(terms, MEMO_LOAD, memory, address, width);
+    if (result)
+        return result;
+    result = load_within(terms, memory, address, width, MOST_FRUGAL_SPLITS);
+    return term_keep_answer(terms, MEMO_LOAD, memory, address, width, result);
 }
 
 static Term store_within(Terms *terms, Term memory, Term address, Term value, uint32_t swaps) {

@@ -13,6 +13,8 @@ static void collect(Execution *execution, Term region, Term condition, Targets *
             node.kind == TERM_DECISION ? term_decision(terms, node.parts[0], TERM_TRUE, TERM_FALSE) : node.parts[0];
         collect(execution, node.parts[1], term_and(terms, condition, test), targets, visits);
         collect(execution, node.parts[2], term_and(terms, condition, term_not(terms, test)), targets, visits);
+    } else if (node.bits == CARRIED_OBJECT) {
+        execution->stopped = "a loop moves a pointer from one object to another";
     } else {
         // Elements of one array of descriptors are one target.
         Target *target = targets->items;
@@ -127,7 +129,7 @@ Term pointer_epoch(Execution *execution, const State *state, const Targets *targ
 }
 
 static Term load_target(Execution *execution, const State *state, const Target *target, uint32_t width) {
-    Term memory = execute_get(execution, state, SLOT_MEMORIES + target->storage);
+    Term memory = execute_read(execution, state, SLOT_MEMORIES + target->storage, 0).bits;
     return term_load(execution->terms, memory, target->address, width);
 }
 

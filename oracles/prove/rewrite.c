@@ -276,6 +276,20 @@ static Term narrow_comparison(Terms *terms, const Site *site) {
     return term_binary(terms, site->operation, site->x.parts[0], term_constant(terms, narrow, site->y.bits));
 }
 
+// extend(x) + j < k is x + j < k, where the narrow sum cannot wrap. It undoes "extended sum".
+static Term narrow_sum(Terms *terms, const Site *site) {
+    uint64_t j;
+    if (!is_constant(&site->y) || !has_constant(terms, &site->x, OP_ADD, &j) ||
+        !extends(terms, term_node(terms, site->x.parts[0]), OP_ZEXT))
+        return 0;
+    Term x = term_node(terms, site->x.parts[0])->parts[0];
+    uint32_t narrow = term_node(terms, x)->width;
+    if (j > bits_mask(narrow) - term_node(terms, x)->most || site->y.bits > bits_mask(narrow))
+        return 0;
+    Term sum = term_binary(terms, OP_ADD, x, term_constant(terms, narrow, j));
+    return term_binary(terms, OP_ULT, sum, term_constant(terms, narrow, site->y.bits));
+}
+
 // Two conversions in a row are one, unless the first loses bits or the signs disagree.
 static Term join_conversions(Terms *terms, const Site *site) {
     if (site->x.kind != OP_ZEXT && site->x.kind != OP_SEXT)
@@ -366,6 +380,7 @@ static const struct {
     {"solved sum", ON(EQ), solve_sum},
     {"solved product", ON(EQ) | ON(ULT), solve_product},
     {"narrow comparison", ON(EQ) | ON(ULT), narrow_comparison},
+    {"narrow sum", ON(ULT), narrow_sum},
     {"joined conversions", ON(ZEXT) | ON(SEXT), join_conversions},
     {"extended sum", ON(ZEXT), extend_sum},
     {"promotion", ON(ZEXT), undo_promotion},

@@ -41,6 +41,7 @@ struct Solver {
     Vector(Z3_ast) definitions;
     Vector(Read) reads; // by term: the latest from each memory
     Words read_stack;
+    Z3_ast footprint; // a read at this key gives a mask of the bits that were stored to, not their value
     uint64_t size, most_size;
     Z3_model model;
 };
@@ -143,7 +144,8 @@ static Z3_ast choice(Solver *solver, Z3_ast condition, Z3_ast then, Z3_ast other
 static Z3_ast after_store(Solver *solver, const Node *store, Z3_ast key, Z3_ast word) {
     Z3_context z3 = solver->z3;
     uint32_t width = term_node(solver->terms, store->parts[2])->width;
-    Z3_ast value = solver->translated.items[store->parts[2]];
+    Z3_ast value =
+        key == solver->footprint ? number(solver, width, bits_mask(width)) : solver->translated.items[store->parts[2]];
     if (width < 32) {
         Z3_ast shift = address_shift(solver, store->parts[1]);
         Z3_ast rest =
@@ -174,9 +176,12 @@ static Z3_ast read_word(Solver *solver, Term root, Z3_ast key) {
         if (reads[memory].key == key)
             continue;
         Z3_ast part = solver->translated.items[node->parts[0]];
-        reads[memory].word = node->kind == TERM_MEMORY  ? unknown_word(solver, node->bits, key, part)
-                             : node->kind == TERM_STORE ? after_store(solver, node, key, reads[first].word)
-                                                        : choice(solver, part, reads[first].word, reads[second].word);
+        if (node->kind == TERM_MEMORY)
+            reads[memory].word =
+                key == solver->footprint ? number(solver, 32, 0) : unknown_word(solver, node->bits, key, part);
+        else
+            reads[memory].word = node->kind == TERM_STORE ? after_store(solver, node, key, reads[first].word)
+                                                          : choice(solver, part, reads[first].word, reads[second].word);
         reads[memory].key = key;
         solver->size++;
     }
@@ -314,6 +319,12 @@ static Z3_ast translate_node(Solver *solver, Term term) {
         Z3_ast probe = apply(solver, 'p', 0, sort(solver, KEY_WIDTH), 0, NULL); // one goal suffices, so one probe does
         Z3_ast word = read_word(solver, node->parts[0], probe);
         return Z3_mk_not(z3, Z3_mk_eq(z3, word, read_word(solver, node->parts[1], probe)));
+    }
+    case TERM_WRITES_MORE: {
+        solver->footprint = apply(solver, 'p', 1, sort(solver, KEY_WIDTH), 0, NULL);
+        Z3_ast allowed = read_word(solver, node->parts[0], solver->footprint);
+        Z3_ast written = read_word(solver, node->parts[1], solver->footprint);
+        return Z3_mk_not(z3, Z3_mk_eq(z3, allowed, Z3_mk_bvor(z3, allowed, written)));
     }
     default: return operation(solver, node, in);
     }

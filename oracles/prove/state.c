@@ -1,51 +1,81 @@
 #include "oracles/prove/state.h"
 
-enum { PAGE_SLOTS = 16 };
+enum { PAGE_BITS = 4, PAGE_SLOTS = 1 << PAGE_BITS };
 
 struct Page {
-    Page **owner; // the page table of the one state that may write it
-    Symbol slots[PAGE_SLOTS];
+    const void *owner;
+    union {
+        Symbol slots[PAGE_SLOTS]; // at shift 0
+        Page *pages[PAGE_SLOTS];
+    };
 };
 
+static uint32_t place(uint32_t slot, uint32_t shift) {
+    return (slot >> shift) % PAGE_SLOTS;
+}
+
 State *state_new(Terms *terms, uint32_t slots) {
-    Page *blank = arena_new(terms->arena, Page);
-    for (uint32_t i = 0; i < PAGE_SLOTS; i++)
-        blank->slots[i] = symbol_unset;
     State *state = arena_new(terms->arena, State);
-    uint32_t count = slots / PAGE_SLOTS + 1;
-    *state = (State){TERM_TRUE, arena_array(terms->arena, Page *, count), count};
-    for (uint32_t i = 0; i < count; i++)
-        state->pages[i] = blank;
+    *state = (State){TERM_TRUE, arena_new(terms->arena, Page), .owner = state};
+    for (uint32_t i = 0; i < PAGE_SLOTS; i++)
+        state->root->slots[i] = symbol_unset;
+    for (; slots >> state->shift >= PAGE_SLOTS; state->shift += PAGE_BITS) {
+        Page *above = arena_new(terms->arena, Page);
+        for (uint32_t i = 0; i < PAGE_SLOTS; i++)
+            above->pages[i] = state->root;
+        state->root = above;
+    }
     return state;
 }
 
 State *state_fork(Terms *terms, State *state, Term guard) {
-    for (uint32_t i = 0; i < state->page_count; i++)
-        if (state->pages[i]->owner == state->pages)
-            state->pages[i]->owner = NULL;
     State *copy = arena_copy(terms->arena, state, sizeof *state);
     copy->guard = guard;
-    copy->pages = arena_copy(terms->arena, state->pages, state->page_count * sizeof *state->pages);
+    // Any two addresses that have marked no page yet will do.
+    copy->owner = copy;
+    state->owner = &copy->owner;
     return copy;
 }
 
+static Page *page_of(const State *state, uint32_t slot) {
+    Page *page = state->root;
+    for (uint32_t shift = state->shift; shift; shift -= PAGE_BITS)
+        page = page->pages[place(slot, shift)];
+    return page;
+}
+
 Symbol state_get(const State *state, uint32_t slot) {
-    return state->pages[slot / PAGE_SLOTS]->slots[slot % PAGE_SLOTS];
+    return page_of(state, slot)->slots[place(slot, 0)];
 }
 
 static bool symbol_equal(Symbol a, Symbol b) {
     return a.bits == b.bits && a.poison == b.poison && a.region == b.region;
 }
 
-void state_set(Terms *terms, State *state, uint32_t slot, Symbol symbol) {
-    Page **page = &state->pages[slot / PAGE_SLOTS];
-    if (symbol_equal((*page)->slots[slot % PAGE_SLOTS], symbol))
-        return;
-    if ((*page)->owner != state->pages) {
-        *page = arena_copy(terms->arena, *page, sizeof **page);
-        (*page)->owner = state->pages;
+static Page *writable(Terms *terms, const State *state, Page *page) {
+    if (page->owner != state->owner) {
+        page = arena_copy(terms->arena, page, sizeof *page);
+        page->owner = state->owner;
     }
-    (*page)->slots[slot % PAGE_SLOTS] = symbol;
+    return page;
+}
+
+// Out of line, so that the common case of state_set() saves no registers.
+static __attribute__((noinline)) void set_in_copy(Terms *terms, State *state, uint32_t slot, Symbol symbol) {
+    Page *page = state->root = writable(terms, state, state->root);
+    for (uint32_t shift = state->shift; shift; shift -= PAGE_BITS) {
+        Page **below = &page->pages[place(slot, shift)];
+        page = *below = writable(terms, state, *below);
+    }
+    page->slots[place(slot, 0)] = symbol;
+}
+
+void state_set(Terms *terms, State *state, uint32_t slot, Symbol symbol) {
+    Page *page = page_of(state, slot);
+    if (page->owner == state->owner)
+        page->slots[place(slot, 0)] = symbol;
+    else if (!symbol_equal(page->slots[place(slot, 0)], symbol))
+        set_in_copy(terms, state, slot, symbol);
 }
 
 Symbol symbol_select(Terms *terms, Term condition, Symbol then, Symbol otherwise) {
@@ -59,17 +89,64 @@ Symbol symbol_select(Terms *terms, Term condition, Symbol then, Symbol otherwise
                     term_select(terms, condition, then.region, otherwise.region)};
 }
 
-void state_merge(Terms *terms, State *into, const State *from, uint32_t first_value) {
-    Term either = term_or(terms, into->guard, from->guard), condition = term_restrict(terms, from->guard, either);
-    for (uint32_t page = 0; page < into->page_count; page++) {
-        for (uint32_t i = 0; into->pages[page] != from->pages[page] && i < PAGE_SLOTS; i++) {
-            uint32_t slot = page * PAGE_SLOTS + i;
-            Symbol ours = state_get(into, slot), theirs = state_get(from, slot);
-            if (symbol_equal(ours, theirs) || (slot >= first_value && !theirs.bits))
-                continue;
-            state_set(terms, into, slot,
-                      slot >= first_value && !ours.bits ? theirs : symbol_select(terms, condition, theirs, ours));
+typedef struct {
+    Terms *terms;
+    const State *into;
+    Term condition; // under which the other state's values apply
+    uint32_t first_value;
+} Merge;
+
+static Symbol merge_slot(const Merge *merge, uint32_t slot, Symbol ours, Symbol theirs) {
+    if (symbol_equal(ours, theirs) || (slot >= merge->first_value && !theirs.bits))
+        return ours;
+    if (slot >= merge->first_value && !ours.bits)
+        return theirs;
+    return symbol_select(merge->terms, merge->condition, theirs, ours);
+}
+
+// A page that comes out like theirs is replaced by it, so that the next merge with their kin passes over it.
+static Page *merge_page(const Merge *merge, Page *ours, Page *theirs, uint32_t first, uint32_t shift) {
+    if (ours == theirs)
+        return ours;
+    merge->terms->steps++;
+    bool like_theirs = true;
+    for (uint32_t i = 0; i < PAGE_SLOTS; i++) {
+        if (shift) {
+            Page *page = merge_page(merge, ours->pages[i], theirs->pages[i], first + (i << shift), shift - PAGE_BITS);
+            if (page != ours->pages[i])
+                (ours = writable(merge->terms, merge->into, ours))->pages[i] = page;
+            like_theirs &= page == theirs->pages[i];
+        } else {
+            Symbol symbol = merge_slot(merge, first + i, ours->slots[i], theirs->slots[i]);
+            if (!symbol_equal(symbol, ours->slots[i]))
+                (ours = writable(merge->terms, merge->into, ours))->slots[i] = symbol;
+            like_theirs &= symbol_equal(symbol, theirs->slots[i]);
         }
     }
+    return like_theirs ? theirs : ours;
+}
+
+void state_merge(Terms *terms, State *into, const State *from, uint32_t first_value) {
+    Term either = term_or(terms, into->guard, from->guard);
+    Merge merge = {terms, into, term_restrict(terms, from->guard, either), first_value};
+    into->root = merge_page(&merge, into->root, from->root, 0, into->shift);
     into->guard = either;
+}
+
+uint32_t state_next_difference(const State *a, const State *b, uint32_t slot, uint32_t end) {
+    while (slot < end) {
+        const Page *ours = a->root, *theirs = b->root;
+        uint32_t shift = a->shift;
+        for (; shift && ours != theirs; shift -= PAGE_BITS) {
+            ours = ours->pages[place(slot, shift)];
+            theirs = theirs->pages[place(slot, shift)];
+        }
+        if (ours == theirs)
+            slot = (slot | ((PAGE_SLOTS << shift) - 1)) + 1;
+        else if (symbol_equal(ours->slots[place(slot, 0)], theirs->slots[place(slot, 0)]))
+            slot++;
+        else
+            return slot;
+    }
+    return end;
 }

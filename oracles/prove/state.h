@@ -1,4 +1,5 @@
-// The state of a symbolic run on a set of paths. Forking is cheap: states share pages of slots until they write.
+// The state of a symbolic run on a set of paths. Slots are the leaves of a tree of pages, which states share until they
+// write. So a fork costs nothing, and a merge costs as much as the two states differ.
 #pragma once
 
 #include "oracles/prove/term.h"
@@ -13,8 +14,9 @@ typedef struct Page Page;
 
 typedef struct {
     Term guard; // the paths that it stands for
-    Page **pages;
-    uint32_t page_count;
+    Page *root;
+    uint32_t shift;    // of a slot, to its place in the root
+    const void *owner; // marks the pages that it alone may write
     bool discarded;
 } State;
 
@@ -24,9 +26,11 @@ State *state_new(Terms *terms, uint32_t slots);
 State *state_fork(Terms *terms, State *state, Term guard);
 Symbol state_get(const State *state, uint32_t slot);
 void state_set(Terms *terms, State *state, uint32_t slot, Symbol symbol);
-// Folds `from`, whose paths are disjoint, into `into`. Slots from `first_value` up are read only on paths that set
-// them.
+// Folds `from`, whose paths are disjoint and which is not used again, into `into`. Slots from `first_value` up are read
+// only on paths that set them.
 void state_merge(Terms *terms, State *into, const State *from, uint32_t first_value);
+// The first slot in that range that the two hold differently, or `end`.
+uint32_t state_next_difference(const State *a, const State *b, uint32_t slot, uint32_t end);
 
 Symbol symbol_select(Terms *terms, Term condition, Symbol then, Symbol otherwise);
 

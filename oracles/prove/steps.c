@@ -1,5 +1,5 @@
 // Atomics and barriers in a symbolic run: the SPIR-V records them, and the MSL's are held against the record.
-#include "oracles/prove/execute.h"
+#include "oracles/prove/induction.h"
 
 // A recorded step that the MSL's current one may correspond to, and the condition under which it does.
 typedef struct {
@@ -20,6 +20,15 @@ Term steps_same_location(Terms *terms, Location a, Location b) {
     return term_and(terms, term_and(terms, same, equal(terms, a.element, b.element)), equal(terms, a.offset, b.offset));
 }
 
+// The recorded step takes place on all the paths on which the current one does.
+static bool is_on_paths(Execution *execution, const State *state, const Event *event) {
+    Terms *terms = execution->terms;
+    Term unreal = execute_unreal(execution);
+    return term_select(terms, state->guard, event->guard, TERM_TRUE) == TERM_TRUE &&
+           (event->unreal == unreal ||
+            term_select(terms, term_and(terms, state->guard, event->unreal), unreal, TERM_TRUE) == TERM_TRUE);
+}
+
 static Candidates find_candidates(Execution *execution, const State *state, Term count) {
     Terms *terms = execution->terms;
     const Event *events = execution->spirv->events.items;
@@ -29,8 +38,7 @@ static Candidates find_candidates(Execution *execution, const State *state, Term
     for (uint32_t tried = 0; tried < total * 2; tried++) {
         uint32_t i = (execution->cursor + tried) % total;
         execution->work += tried % 16 == 15;
-        if ((tried < total && events[i].count != count) ||
-            term_select(terms, state->guard, events[i].guard, TERM_TRUE) != TERM_TRUE ||
+        if ((tried < total && events[i].count != count) || !is_on_paths(execution, state, &events[i]) ||
             !term_same(terms, count, events[i].count, state->guard))
             continue;
         execution->cursor = i;
@@ -40,6 +48,7 @@ static Candidates find_candidates(Execution *execution, const State *state, Term
     execution->work += total * 4;
     for (uint32_t i = 0; i < total; i++) {
         Term condition = term_and(terms, events[i].guard, equal(terms, count, events[i].count));
+        condition = term_select(terms, events[i].unreal, TERM_FALSE, condition);
         if (term_and(terms, state->guard, condition) != TERM_FALSE)
             vector_push(terms->arena, &candidates,
                         (Candidate){&events[i], term_restrict(terms, condition, state->guard)});
@@ -71,6 +80,8 @@ static void advance(Execution *execution, State *state, Term count, Term conditi
 }
 
 static void record(Execution *execution, State *state, Event *event) {
+    event->unreal = execute_unreal(execution);
+    event->loop = induction_around(execution, execution->loop);
     if (event->covers)
         event->after = state_fork(execution->terms, state, state->guard);
     vector_push(execution->terms->arena, &execution->events, *event);
@@ -102,7 +113,7 @@ void steps_barrier(Execution *execution, State *state, const IrInstruction *it) 
     }
     // A barrier that covers no recorded one is an extra, which does no harm.
     Candidates candidates = find_candidates(execution, state, ours.count);
-    Term counts = TERM_FALSE;
+    Term counts = TERM_FALSE, waits_alike = ours.wait == WAIT_NONE ? TERM_TRUE : TERM_FALSE;
     for (const Candidate *candidate = candidates.items; candidate < vector_end(&candidates); candidate++) {
         const Event *event = candidate->event;
         if (event->atomic || event->wait > ours.wait || (event->covers & ~ours.covers) ||
@@ -110,6 +121,15 @@ void steps_barrier(Execution *execution, State *state, const IrInstruction *it) 
             continue;
         synchronize(execution, state, event, ours.count, candidate->condition);
         counts = term_or(terms, counts, candidate->condition);
+        if (event->wait == ours.wait)
+            waits_alike = term_or(terms, waits_alike, candidate->condition);
+    }
+    if (!term_same(terms, waits_alike, TERM_TRUE, state->guard)) {
+        Wait wait = {state->guard,    term_restrict(terms, state->guard, term_not(terms, execution->cut)),
+                     execution->loop, it->place,
+                     ours.wait,       !term_same(terms, counts, TERM_TRUE, state->guard)};
+        if (wait.condition != TERM_TRUE || wait.loop != IR_NONE)
+            vector_push(terms->arena, &execution->waits, wait);
     }
     advance(execution, state, ours.count, counts);
 }
@@ -197,13 +217,17 @@ static Attempt attempt(Execution *execution, State *state, const Candidates *can
         execution->limited |= compares || failures != term_constant(terms, 32, 0);
     } else if (compares && ours->atomic->weak) {
         misses = term_input(terms, INPUT_SPURIOUS, 0, 1, ours->count, failures);
+        execution->may_give_up |= term_and(terms, state->guard, equal(terms, failures, most)) != TERM_FALSE;
     }
     // A load that reads again after a failed exchange belongs to the same story, and shares its bound.
     if (misses != TERM_FALSE)
         misses = term_and(terms, misses, term_binary(terms, OP_ULT, failures, most));
-    if (misses != TERM_FALSE)
+    if (misses != TERM_FALSE) {
+        // On paths that are not real, the count may be that of another step, of which nothing may be assumed.
+        Term real = term_select(terms, execute_unreal(execution), TERM_FALSE, state->guard);
         vector_push(terms->arena, &execution->assumptions,
-                    term_select(terms, term_and(terms, state->guard, misses), possible, TERM_TRUE));
+                    term_select(terms, term_and(terms, real, misses), possible, TERM_TRUE));
+    }
     Attempt result = {term_select(terms, misses, TERM_FALSE, counts),
                       misses == TERM_FALSE ? ours->seen : term_select(terms, misses, other, ours->seen),
                       term_select(terms, misses, TERM_FALSE, matches)};
@@ -264,10 +288,10 @@ Term steps_atomic(Execution *execution, State *state, const IrInstruction *it, c
 
     Event ours = {state->guard,
                   execute_get(execution, state, SLOT_COUNT),
-                  atomic,
-                  pointer_location(execution, &targets),
-                  operands[1].bits,
-                  operands[2].bits,
+                  .atomic = atomic,
+                  .location = pointer_location(execution, &targets),
+                  .value = operands[1].bits,
+                  .comparator = operands[2].bits,
                   .covers = atomic->covers};
     // Interference flips any bits. Unlike a fresh value, that keeps what the cell held before in the proof.
     Term held = pointer_load_shared(execution, state, &targets, atomic->width);
@@ -277,8 +301,9 @@ Term steps_atomic(Execution *execution, State *state, const IrInstruction *it, c
     if (!execution->spirv) {
         if (atomic->kind == ATOMIC_COMPARE_EXCHANGE)
             execution->exchanged = equal(terms, ours.seen, ours.comparator);
-        ours.guesses_in_loop =
-            execution->in_loop && ours.comparator && term_same(terms, ours.comparator, held, state->guard);
+        // A summary hides where the comparator came from.
+        ours.guesses_in_loop = execution->loop != IR_NONE && ours.comparator &&
+                               (execution->induction || term_same(terms, ours.comparator, held, state->guard));
         ours.epoch = pointer_epoch(execution, state, &targets);
         if (atomic->kind != ATOMIC_LOAD)
             pointer_store_shared(execution, state, &targets, writes_cell(terms, &ours), ours.left);

@@ -68,6 +68,10 @@ static void study(const Terms *terms, Node *node) {
         set_bounds(node, (unsigned __int128)a->least + b->least, (unsigned __int128)a->most + b->most);
         node->zeros = smaller(a->zeros, b->zeros);
         break;
+    case OP_SUB:
+        if (a->least >= b->most)
+            set_bounds(node, a->least - b->most, a->most - b->least);
+        break;
     case OP_MUL:
         set_bounds(node, (unsigned __int128)a->least * b->least, (unsigned __int128)a->most * b->most);
         node->zeros = smaller(a->zeros + b->zeros, width);

@@ -26,7 +26,9 @@ enum {
     TERM_MEMORY,   // unknown content. bits: the object; part: the step that it follows, if any
     TERM_STORE,    // memory, address, value
     TERM_LOAD,     // memory, address
-    TERM_DIFFER,   // two memories differ somewhere; sound only where it is not negated
+    // These two are sound only where they are not negated.
+    TERM_DIFFER,      // two memories differ somewhere
+    TERM_WRITES_MORE, // the second has a store to some byte that the first has none to
 };
 
 typedef struct {
@@ -51,10 +53,12 @@ struct Terms {
     Vector(Node) nodes;
     uint64_t *index;
     uint32_t index_size;
-    Memo *memos;         // a lossy cache, half as large as the index
-    int32_t budget;      // steps left for the diagram operation in hand
-    uint64_t steps;      // taken by all diagram operations
-    int32_t load_budget; // and for the load in hand
+    Memo *memos;          // a lossy cache, half as large as the index
+    int32_t budget;       // steps left for the diagram operation in hand
+    uint64_t steps;       // taken by all diagram operations
+    int32_t load_budget;  // and for the load in hand
+    bool is_frugal;       // set it at the start: diagrams of values are then kept small, and no answer is forgotten
+    Vector(Memo) answers; // a hash table
     // For tests: told of each use of a rewrite rule.
     void (*observer)(Terms *terms, uint32_t rule, Node before, Term after);
 };
@@ -103,14 +107,34 @@ Term term_binary(Terms *terms, Operation operation, Term a, Term b);
 // NULL past the last rule.
 const char *term_rule_name(uint32_t rule);
 
+// ---- answers.c. What an operation makes of its budget depends on what the cache happens to hold. Frugal terms keep
+// its first answer, so that the second program gets the same.
+
+// 0 if there is none.
+Term term_answer(const Terms *terms, uint32_t tag, Term a, Term b, Term c);
+Term term_keep_answer(Terms *terms, uint32_t tag, Term a, Term b, Term c, Term result);
+
 // ---- decision.c
 
-Term term_select(Terms *terms, Term condition, Term then, Term otherwise);
+// The next two, less the cases that need no work.
+Term term_select_among(Terms *terms, Term condition, Term then, Term otherwise);
+Term term_restrict_shared(Terms *terms, Term term, Term care);
+
+static inline Term term_select(Terms *terms, Term condition, Term then, Term otherwise) {
+    if (condition == TERM_TRUE || then == otherwise)
+        return then;
+    return condition == TERM_FALSE ? otherwise : term_select_among(terms, condition, then, otherwise);
+}
+
+// A term that equals this one wherever `care` holds, with the decisions that `care` settles taken out.
+static inline Term term_restrict(Terms *terms, Term term, Term care) {
+    bool shares_atoms = term_node(terms, term)->atoms & term_node(terms, care)->atoms;
+    return shares_atoms ? term_restrict_shared(terms, term, care) : term;
+}
+
 Term term_not(Terms *terms, Term a);
 Term term_and(Terms *terms, Term a, Term b);
 Term term_or(Terms *terms, Term a, Term b);
-// A term that equals this one wherever `care` holds, with the decisions that `care` settles taken out.
-Term term_restrict(Terms *terms, Term term, Term care);
 // True only if the two are equal wherever `care` holds. It splits cases but does no arithmetic.
 bool term_same(Terms *terms, Term a, Term b, Term care);
 

@@ -1,176 +1,12 @@
-// Random programs, built straight in the IR: the symbolic and the concrete executor must give the same results, and
+// On random programs, the symbolic and the concrete executor must give the same results, and
 // no verdict may contradict a concrete run.
 #include "oracles/decide.h"
 #include "oracles/prove/claim.h"
 #include "oracles/prove/solver.h"
 #include "oracles/run/draw.h"
 #include "oracles/run/search.h"
+#include "tests/oracle/maker.h"
 #include "tests/unit.h"
-
-enum { VARIABLES = 3, CELLS = 4 };
-
-typedef struct {
-    IrBuilder *builder;
-    Side side;
-    Random random;
-    uint32_t damage; // the choice, counted from 1, that is made differently
-    IrValue variables[VARIABLES], array;
-    IrBlock loop_exit;
-} Maker;
-
-static uint32_t choose(Maker *maker, uint32_t count) {
-    return random_below(&maker->random, count);
-}
-
-// A choice that may be damaged without changing those after it.
-static uint32_t choose_detail(Maker *maker, uint32_t count) {
-    return (choose(maker, count) + (maker->damage && --maker->damage == 0)) % count;
-}
-
-static IrValue word(Maker *maker, uint32_t bits) {
-    return ir_constant(maker->builder, 32, bits);
-}
-
-static IrValue value(Maker *maker, uint32_t depth);
-
-static IrValue condition(Maker *maker, uint32_t depth) {
-    IrValue a = value(maker, depth), b = value(maker, 0);
-    return ir_binary(maker->builder, OP_EQ + choose_detail(maker, 3), a, b);
-}
-
-static IrValue pointer(Maker *maker, uint32_t depth, bool shared) {
-    IrBuilder *builder = maker->builder;
-    IrValue base = !shared && !choose(maker, 4) ? maker->array : ir_object(builder, 1 + choose_detail(maker, 2), 0);
-    if (depth && !choose(maker, 6))
-        base = ir_select(builder, condition(maker, 0), base, ir_object(builder, 1, 0));
-    IrValue index = word(maker, choose_detail(maker, CELLS));
-    if (depth && choose(maker, 2)) // now and then out of range
-        index =
-            ir_binary(builder, OP_AND, value(maker, depth - 1), word(maker, choose(maker, 8) ? CELLS - 1 : CELLS + 1));
-    return ir_element(builder, base, index, 4, CELLS);
-}
-
-static IrValue value(Maker *maker, uint32_t depth) {
-    static const Operation operations[] = {OP_ADD, OP_SUB, OP_AND, OP_XOR, OP_LSHR, OP_SMAX, OP_UMAX, OP_UMIN};
-    IrBuilder *builder = maker->builder;
-    switch (choose(maker, depth ? 7 : 3)) {
-    case 0: return word(maker, choose_detail(maker, 5) - 1);
-    case 1: return ir_load(builder, maker->variables[choose_detail(maker, VARIABLES)], 32, false);
-    case 2:
-    case 3: return ir_load(builder, pointer(maker, depth ? depth - 1 : 0, false), 32, false);
-    case 4: {
-        IrValue test = condition(maker, depth - 1), yes = value(maker, depth - 1);
-        return ir_select(builder, test, yes, value(maker, 0));
-    }
-    default: {
-        IrValue a = value(maker, depth - 1), b = value(maker, depth - 1);
-        return ir_binary(builder, operations[choose_detail(maker, COUNT_OF(operations))], a, b);
-    }
-    }
-}
-
-// The MSL's compare-exchange is weak, so it gets a retry loop.
-static void atomic(Maker *maker) {
-    static const Operation operations[] = {OP_ADD, OP_SMAX, OP_UMAX, OP_OR};
-    IrBuilder *builder = maker->builder;
-    IrAtomic step = {choose(maker, ATOMIC_UPDATE + 1), .width = 32, .weak = maker->side == SIDE_MSL};
-    step.operation = operations[choose_detail(maker, COUNT_OF(operations))];
-    step.pointer = pointer(maker, 1, true);
-    step.value = value(maker, 1);
-    step.comparator = value(maker, 0);
-    IrValue result = maker->variables[choose(maker, VARIABLES)], exchanged;
-    IrBlock retry = ir_block(builder), done = ir_block(builder);
-    ir_jump(builder, retry);
-    ir_enter(builder, retry);
-    IrValue old = ir_atomic(builder, &step, &exchanged);
-    if (step.kind != ATOMIC_STORE)
-        ir_store(builder, result, old);
-    IrValue again = ir_binary(builder, OP_AND, ir_unary(builder, OP_NOT, exchanged),
-                              ir_binary(builder, OP_EQ, old, step.comparator));
-    ir_branch(builder, step.weak && step.kind == ATOMIC_COMPARE_EXCHANGE ? again : ir_constant(builder, 1, 0), retry,
-              done);
-    ir_enter(builder, done);
-}
-
-static void statements(Maker *maker, uint32_t depth);
-
-static void selection(Maker *maker, uint32_t depth) {
-    IrBuilder *builder = maker->builder;
-    IrBlock arms[] = {ir_block(builder), ir_block(builder)}, after = ir_block(builder);
-    ir_branch(builder, condition(maker, 1), arms[0], arms[1]);
-    for (int arm = 0; arm < 2; arm++) {
-        ir_enter(builder, arms[arm]);
-        statements(maker, depth - 1);
-        uint32_t ending = arm ? 2 : choose(maker, 6);
-        if (ending == 0)
-            ir_return(builder);
-        else
-            ir_jump(builder, ending == 1 && maker->loop_exit ? maker->loop_exit : after);
-    }
-    ir_enter(builder, after);
-}
-
-static void loop(Maker *maker, uint32_t depth) {
-    IrBuilder *builder = maker->builder;
-    IrBlock header = ir_block(builder), body = ir_block(builder), outer_exit = maker->loop_exit;
-    IrValue counter = ir_variable(builder, 32);
-    IrValue limit = choose(maker, 2) ? word(maker, choose_detail(maker, 3))
-                                     : ir_binary(builder, OP_AND, value(maker, 0), word(maker, 1));
-    maker->loop_exit = ir_block(builder);
-    ir_store(builder, counter, word(maker, 0));
-    ir_jump(builder, header);
-    ir_enter(builder, header);
-    IrValue round = ir_load(builder, counter, 32, false);
-    ir_branch(builder, ir_binary(builder, OP_ULT, round, limit), body, maker->loop_exit);
-    ir_enter(builder, body);
-    statements(maker, depth - 1);
-    ir_store(builder, counter, ir_binary(builder, OP_ADD, round, word(maker, 1)));
-    ir_jump(builder, header);
-    ir_enter(builder, maker->loop_exit);
-    maker->loop_exit = outer_exit;
-}
-
-static void statements(Maker *maker, uint32_t depth) {
-    for (uint32_t count = 1 + choose(maker, 2) + (depth == 2); count; count--) {
-        uint32_t kind = choose(maker, depth ? 7 : 4);
-        if (kind < 3) {
-            IrValue target = kind ? pointer(maker, 1, false) : maker->variables[choose(maker, VARIABLES)];
-            ir_store(maker->builder, target, value(maker, 2));
-        } else if (kind == 3) {
-            atomic(maker);
-        } else {
-            (kind < 6 ? selection : loop)(maker, depth);
-        }
-    }
-}
-
-static const IrProgram *make_program(Court *court, World *world, Side side, uint64_t seed, uint32_t damage) {
-    static const IrField fields[CELLS] = {{0, 32}, {4, 32}, {8, 32}, {12, 32}};
-    if (setjmp(court->jump))
-        fail_msg("%s", court->ruling->message);
-    Maker maker = {ir_begin(court, world, side), side, {seed}, damage};
-    maker.array = ir_local(maker.builder, fields, CELLS);
-    for (uint32_t i = 0; i < VARIABLES; i++) { // the array's last cell stays undefined
-        maker.variables[i] = ir_variable(maker.builder, 32);
-        ir_store(maker.builder, maker.variables[i], ir_built_in(maker.builder, SpvBuiltInVertexIndex, i));
-        ir_store(maker.builder, ir_offset(maker.builder, maker.array, i * 4), word(&maker, i));
-    }
-    statements(&maker, 2);
-    ir_return(maker.builder);
-    return ir_finish(maker.builder);
-}
-
-static World make_world(Arena *arena) {
-    static Shape cell = {SHAPE_UINT, 4}, cells = {SHAPE_ARRAY, CELLS * 4, CELLS, 4, &cell};
-    World world = {arena, SpvExecutionModelGLCompute};
-    for (uint32_t i = 0; i < 3; i++) {
-        WorldObject object = {i ? OBJECT_BUFFER : OBJECT_DEVICE_MEMORY, .binding = i, .elements = 1};
-        if (i)
-            vector_push(arena, &object.variables, (WorldVariable){i, NULL, &cells});
-        vector_push(arena, &world.objects, object);
-    }
-    return world;
-}
 
 static Term cell_is(Terms *terms, Term memory, uint64_t offset, uint64_t bits) {
     Term address =
@@ -222,8 +58,8 @@ static void symbolic_and_concrete_runs_agree(void **state) {
     for (uint64_t seed = 1; seed <= 150; seed++) {
         Arena arena = {0};
         Court court = {&arena, &(Ruling){0}};
-        World world = make_world(&arena);
-        const IrProgram *program = make_program(&court, &world, SIDE_SPIRV, seed, 0);
+        World world = maker_world(&arena);
+        const IrProgram *program = maker_program(&court, &world, SIDE_SPIRV, (Recipe){seed});
         Terms terms;
         terms_begin(&terms, &arena);
         Execution execution = {&terms, program, {4, 64, 1 << 20}};
@@ -250,9 +86,9 @@ static Ruling judge_pair(uint64_t seed, uint32_t damage, bool *runs_differ) {
     Arena arena = {0};
     Ruling ruling = {0};
     Court court = {&arena, &ruling};
-    World world = make_world(&arena);
-    const IrProgram *spirv = make_program(&court, &world, SIDE_SPIRV, seed, 0);
-    const IrProgram *msl = make_program(&court, &world, SIDE_MSL, seed, damage);
+    World world = maker_world(&arena);
+    const IrProgram *spirv = maker_program(&court, &world, SIDE_SPIRV, (Recipe){seed});
+    const IrProgram *msl = maker_program(&court, &world, SIDE_MSL, (Recipe){seed, damage});
     decide_verdict(&court, &(OracleRequest){.solver_seconds = 0.2}, spirv, msl);
     Search search;
     search_begin(&search, &arena, spirv, msl, decide_fuel(spirv), seed + 77);
@@ -302,7 +138,7 @@ static void a_wait_is_a_hang_only_once_nothing_changes(void **state) {
     (void)state;
     Arena arena = {0};
     Court court = {&arena, &(Ruling){0}};
-    World world = make_world(&arena);
+    World world = maker_world(&arena);
     IrBuilder *builder = ir_begin(&court, &world, SIDE_MSL);
     IrBlock wait = ir_block(builder), done = ir_block(builder);
     ir_jump(builder, wait);

@@ -93,6 +93,8 @@ static void rare_shapes(Bench *bench) {
     term_binary(terms, OP_EQ + random_below(&bench->random, 2), term_binary(terms, OP_MUL, small, factor),
                 constant(bench, 8));
     term_operation(terms, OP_ROW_MAJOR, 8, small, constant(bench, 8), factor);
+    Term wide = term_binary(terms, OP_ADD, term_operation(terms, OP_ZEXT, 16, small, 0, 0), constant(bench, 16));
+    term_binary(terms, OP_ULT, wide, constant(bench, 16));
     term_binary(terms, OP_SUB, x, term_binary(terms, OP_MUL, n, term_binary(terms, OP_SDIV, x, m)));
 }
 

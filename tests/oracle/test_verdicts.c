@@ -1,84 +1,5 @@
 // Each rule of what must agree, on small pairs of programs: a right translation, and wrong ones beside it.
-#include "oracles/oracle.h"
-#include "spirv/tools.h"
-#include "tests/unit.h"
-
-// Buffers `a` and `b` of four words, a workgroup word `w` and a 2D image. The body sees %a0 to %a2, %b0 and %x =
-// b.v[1].
-static const char module_text[] =
-    "; Version: 1.3\n"
-    "OpCapability Shader\nOpMemoryModel Logical GLSL450\nOpEntryPoint GLCompute %%main \"main\"\n"
-    "OpExecutionMode %%main LocalSize 8 1 1\n"
-    "OpName %%a \"a\"\nOpName %%b \"b\"\nOpName %%w \"w\"\nOpName %%image \"image\"\nOpMemberName %%Block 0 \"v\"\n"
-    "OpDecorate %%words ArrayStride 4\nOpMemberDecorate %%Block 0 Offset 0\nOpDecorate %%Block Block\n"
-    "OpDecorate %%a DescriptorSet 0\nOpDecorate %%a Binding 0\nOpDecorate %%b DescriptorSet 0\nOpDecorate %%b Binding "
-    "1\n"
-    "OpDecorate %%image DescriptorSet 0\nOpDecorate %%image Binding 2\n%s\n"
-    "%%void = OpTypeVoid\n%%function = OpTypeFunction %%void\n%%bool = OpTypeBool\n%%uint = OpTypeInt 32 0\n"
-    "%%float = OpTypeFloat 32\n%%uint2 = OpTypeVector %%uint 2\n"
-    "%%u0 = OpConstant %%uint 0\n%%u1 = OpConstant %%uint 1\n%%u2 = OpConstant %%uint 2\n%%u4 = OpConstant %%uint 4\n"
-    "%%u9 = OpConstant %%uint 9\n%%f3 = OpConstant %%float 3\n"
-    "%%acquire = OpConstant %%uint 0x42\n%%release = OpConstant %%uint 0x44\n%%shared = OpConstant %%uint 0x108\n"
-    "%%words = OpTypeArray %%uint %%u4\n%%Block = OpTypeStruct %%words\n%%block = OpTypePointer StorageBuffer %%Block\n"
-    "%%cell = OpTypePointer StorageBuffer %%uint\n%%local = OpTypePointer Workgroup %%uint\n"
-    "%%uint3 = OpTypeVector %%uint 3\n%%Image = OpTypeImage %%uint 2D 0 %d 0 2 R32ui\n%%handle = OpTypePointer "
-    "UniformConstant %%Image\n"
-    "%%texel = OpTypePointer Image %%uint\n"
-    "%%a = OpVariable %%block StorageBuffer\n%%b = OpVariable %%block StorageBuffer\n"
-    "%%w = OpVariable %%local Workgroup\n%%image = OpVariable %%handle UniformConstant\n"
-    "%%main = OpFunction %%void None %%function\n%%entry = OpLabel\n"
-    "%%a0 = OpAccessChain %%cell %%a %%u0 %%u0\n%%a1 = OpAccessChain %%cell %%a %%u0 %%u1\n"
-    "%%a2 = OpAccessChain %%cell %%a %%u0 %%u2\n%%b0 = OpAccessChain %%cell %%b %%u0 %%u0\n"
-    "%%b1 = OpAccessChain %%cell %%b %%u0 %%u1\n%%x = OpLoad %%uint %%b1\n"
-    "%s\nOpReturn\nOpFunctionEnd\n";
-
-static const char msl_text[] = "#include <metal_stdlib>\nusing namespace metal;\n"
-                               "struct Block { uint v[4]; };\n"
-                               "#define R memory_order_relaxed\n#define A0 (device atomic_uint*)&a.v[0]\n"
-                               "#define CAS(e, v) atomic_compare_exchange_weak_explicit(A0, &e, v, R, R)\n"
-                               "kernel void main0(device Block& a [[buffer(0)]], device Block& b [[buffer(1)]],\n"
-                               "                  texture2d%s<uint, access::read_write> image [[texture(0)]]%s) {\n"
-                               "    threadgroup uint w;\n    uint x = b.v[1];\n    %s\n}\n";
-
-typedef struct {
-    const char *spirv, *msl;
-    const char *expected; // a finding's key, or a verdict
-    const char *decorations;
-    bool arrayed; // the image
-} Pair;
-
-static Ruling judge(Arena *arena, const Pair *pair, bool strict) {
-    Error error;
-    const char *text =
-        arena_format(arena, module_text, pair->decorations ? pair->decorations : "", pair->arrayed, pair->spirv);
-    SpirvModule *module = spirv_assemble(arena, text, strlen(text), &error);
-    if (!module || !spirv_validate(module, &error))
-        fail_msg("%s", error.message);
-    Options options = {0};
-    options_set(&options, OPTION_VERSION, 30200);
-    const char *backing = strstr(pair->msl, "image_atomic") ? ", device atomic_uint* image_atomic [[buffer(2)]]" : "";
-    Ruling ruling;
-    oracle_judge(arena,
-                 &(OracleRequest){module, NULL, &options,
-                                  arena_format(arena, msl_text, pair->arrayed ? "_array" : "", backing, pair->msl),
-                                  .strict = strict, .solver_seconds = 20},
-                 &ruling);
-    return ruling;
-}
-
-static void expect(const Pair *pairs, size_t count) {
-    for (const Pair *pair = pairs; pair < pairs + count; pair++) {
-        Arena arena = {0};
-        Ruling ruling = judge(&arena, pair, false);
-        const char *got = ruling.key ? ruling.key : verdict_word(ruling.verdict);
-        if (strcmp(got, pair->expected) != 0)
-            fail_msg("%s\nis %s (%s), not %s", pair->msl, got, ruling.message, pair->expected);
-        assert_true((ruling.verdict == VERDICT_DIVERGENT) == (ruling.witness != NULL));
-        arena_free(&arena);
-    }
-}
-
-#define EXPECT(...) expect((const Pair[]){__VA_ARGS__}, COUNT_OF(((const Pair[]){__VA_ARGS__})))
+#include "tests/oracle/pair.h"
 
 static const char signed_max[] = "%old = OpAtomicSMax %uint %a0 %u1 %u0 %x\nOpStore %b0 %old";
 
@@ -151,7 +72,7 @@ static void a_wait_must_keep_looking(void **state) {
     const char *wait =
         "OpBranch %head\n%head = OpLabel\n%v = OpAtomicLoad %uint %a0 %u1 %u0\n%more = OpIEqual %bool %v %u0\n"
         "OpLoopMerge %done %head None\nOpBranchConditional %more %head %done\n%done = OpLabel\nOpStore %b0 %u1";
-    EXPECT({wait, "while (atomic_load_explicit(A0, R) == 0) {} b.v[0] = 1;", "bounded"},
+    EXPECT({wait, "while (atomic_load_explicit(A0, R) == 0) {} b.v[0] = 1;", "equivalent"},
            {wait, "atomic_load_explicit(A0, R); b.v[0] = 1;", "lost-write/atomic-missing/pointer"},
            {wait, "uint v = atomic_load_explicit(A0, R); while (v == 0) {} b.v[0] = 1;", "hang/cycle/loop"});
 }
@@ -232,9 +153,9 @@ static void a_loop_must_guess_again(void **state) {
     const char *loop = "OpBranch %head\n%head = OpLabel\n%v = OpLoad %uint %a0\n"
                        "%old = OpAtomicCompareExchange %uint %a0 %u1 %u0 %u0 %x %v\n%more = OpINotEqual %bool %v %old\n"
                        "OpLoopMerge %done %head None\nOpBranchConditional %more %head %done\n%done = OpLabel";
-    EXPECT(
-        {loop, "uint v, e; do { v = a.v[0]; do { e = v; } while (!CAS(e, x) && e == v); } while (e != v);", "bounded"},
-        {loop, "uint v = a.v[0], e; do { do { e = v; } while (!CAS(e, x) && e == v); } while (e != v);", "unknown"});
+    EXPECT({loop, "uint v, e; do { v = a.v[0]; do { e = v; } while (!CAS(e, x) && e == v); } while (e != v);",
+            "equivalent"},
+           {loop, "uint v = a.v[0], e; do { do { e = v; } while (!CAS(e, x) && e == v); } while (e != v);", "unknown"});
 }
 
 static void synchronization_is_matched(void **state) {
@@ -293,34 +214,6 @@ static void synchronization_is_matched(void **state) {
          "uint f = atomic_load_explicit(A0, R); b.v[0] = a.v[1]; b.v[1] = f;", "unknown"});
 }
 
-#define LOOP(limit, body)                                                                 \
-    "OpBranch %head\n%head = OpLabel\n%i = OpPhi %uint %u0 %entry %next %latch\n"         \
-    "%more = OpULessThan %bool %i " limit "\nOpLoopMerge %done %latch None\n"             \
-    "OpBranchConditional %more %body %done\n%body = OpLabel\n" body "\nOpBranch %latch\n" \
-    "%latch = OpLabel\n%next = OpIAdd %uint %i %u1\nOpBranch %head\n%done = OpLabel"
-#define ADD_I "%old = OpAtomicIAdd %uint %a0 %u1 %u0 %i"
-#define ADD_AT_9                                                                                            \
-    "%hit = OpIEqual %bool %i %u9\nOpSelectionMerge %on None\nOpBranchConditional %hit %then %on\n%then = " \
-    "OpLabel\n" ADD_I "\nOpBranch %on\n%on = OpLabel"
-
-static void loops_are_unrolled_or_bounded(void **state) {
-    (void)state;
-    EXPECT({LOOP("%u9", ADD_I), "for (uint i = 0; i < 9; i++) atomic_fetch_add_explicit(A0, i, R);", "equivalent"},
-           {LOOP("%u9", ADD_I), "for (uint i = 0; i < 8; i++) atomic_fetch_add_explicit(A0, i, R);",
-            "lost-write/atomic-missing/pointer"},
-           {LOOP("%x", ADD_I), "for (uint i = 0; i < x; i++) atomic_fetch_add_explicit(A0, i, R);", "bounded"},
-           {LOOP("%x", ADD_I), "for (uint i = 0; i < x; i++) atomic_fetch_add_explicit(A0, i & 3u, R);",
-            "wrong-value/atomic-operand/pointer"},
-           {LOOP("%x", ADD_I), "for (uint i = 0; i < x; i++) atomic_fetch_add_explicit(A0, i & 31u, R);",
-            "wrong-value/atomic-operand/pointer"},
-           {LOOP("%x", ADD_I), "for (uint i = 0; i < x || i > 0; i++) atomic_fetch_add_explicit(A0, i, R);",
-            "hang/endless-atomics/pointer"},
-           {LOOP("%x", ADD_AT_9), "for (uint i = 0; i < x; i++) if (i == 9) atomic_fetch_add_explicit(A0, i, R);",
-            "bounded"},
-           {LOOP("%x", ADD_AT_9), "for (uint i = 0; i < x; i++) if (i == 9) atomic_fetch_sub_explicit(A0, i, R);",
-            "wrong-value/atomic-operation/pointer"});
-}
-
 #define FENCE "OpMemoryBarrier %u1 %release\n"
 #define BARRIER "threadgroup_barrier(mem_flags::mem_device);"
 
@@ -345,6 +238,54 @@ static void a_spare_barrier_is_not_taken_for_the_next(void **state) {
             "for (uint i = 0; i < 4; i++) { uint v = a.v[1];" BARRIER "atomic_fetch_add_explicit(A0, v, R);" BARRIER
             "uint spare = b.v[2]; if (spare) spare = 1;" BARRIER "}",
             "unknown"});
+}
+
+// It may undo another invocation's store, which no run of one invocation shows.
+static void a_store_of_the_same_value_is_not_proved_harmless(void **state) {
+    (void)state;
+    const char *maybe = "%c = OpIEqual %bool %x %u9\nOpSelectionMerge %on None\nOpBranchConditional %c %then %on\n"
+                        "%then = OpLabel\nOpStore %a1 %u1\nOpBranch %on\n%on = OpLabel";
+    EXPECT({"OpStore %a1 %x", "a.v[1] = x; a.v[2] = a.v[2];", "unknown"},
+           {"OpStore %a1 %x", "a.v[1] = a.v[1]; a.v[1] = x * 3u - x - x;", "equivalent"},
+           {maybe, "a.v[1] = x == 9u ? 1u : a.v[1];", "unknown"},
+           {maybe, "if (x * 3u == 27u) a.v[1] = 1u;", "equivalent"});
+}
+
+static void a_retry_loop_may_not_give_up(void **state) {
+    (void)state;
+    const char *exchange = "%old = OpAtomicCompareExchange %uint %a0 %u1 %u0 %u0 %u9 %x\nOpStore %b0 %old";
+    EXPECT(
+        {exchange, "uint e, n = 0; do { e = x; } while (!CAS(e, 9u) && e == x && ++n < 3); b.v[0] = e;", "unknown"},
+        {exchange, "uint e, n = 0; do { e = x; } while (!CAS(e, 9u) && e == x && ++n < 1000); b.v[0] = e;", "unknown"},
+        {exchange, "uint e = x; if (!CAS(e, 9u) && e == x && !CAS(e, 9u) && e == x) CAS(e, 9u); b.v[0] = e;",
+         "unknown"});
+}
+
+#define OLD "uint old = atomic_fetch_add_explicit(A0, 1u, R); "
+
+static void all_invocations_must_reach_an_extra_barrier(void **state) {
+    (void)state;
+    EXPECT({ADD_ONE, OLD BARRIER, "equivalent"}, {ADD_ONE, OLD "if (x) " BARRIER, "equivalent"},
+           {ADD_ONE, OLD "if (old) " BARRIER, "unknown"}, {ADD_ONE, OLD "if (old) return; " BARRIER, "unknown"},
+           {LOOP("%x", ADD_ONE), "for (uint i = 0; i < x; i++) { " OLD BARRIER "}", "equivalent"},
+           {ADD_ONE LOOP("%old", "OpStore %a1 %i"), OLD "for (uint i = 0; i < old; i++) { a.v[1] = i; " BARRIER "}",
+            "unknown"},
+           {ADD_ONE LOOP("%old", "OpStore %a1 %i"), OLD "for (uint i = 0; i < old; i++) a.v[1] = i; " BARRIER,
+            "equivalent"});
+}
+
+static void a_fence_that_becomes_a_barrier_is_noted_where_paths_diverge(void **state) {
+    (void)state;
+    Arena arena = {0};
+    // All invocations reach the first barrier, and the first round of the loop.
+    Pair pair = {"OpControlBarrier %u2 %u2 %release\nOpBranch %head\n%head = OpLabel\n" ADD_ONE FENCE
+                 "%more = OpULessThan %bool %old %u9\nOpLoopMerge %done %head None\n"
+                 "OpBranchConditional %more %head %done\n%done = OpLabel",
+                 BARRIER "while (true) { " OLD BARRIER "if (old >= 9) break; }"};
+    Ruling ruling = pair_judge(&arena, &pair, false);
+    assert_int_equal(ruling.verdict, VERDICT_EQUIVALENT);
+    assert_string_equal(vector_last(&ruling.notes).name, "divergent-barrier");
+    arena_free(&arena);
 }
 
 static void descriptors_overlap_only_if_aliased(void **state) {
@@ -394,7 +335,7 @@ static void any_layout_must_keep_texels_apart(void **state) {
 static void a_finding_explains_itself_with_a_small_witness(void **state) {
     (void)state;
     Arena arena = {0};
-    Ruling ruling = judge(&arena, &(Pair){texel_max, "image.atomic_fetch_max(uint2(x, b.v[0]), int(1));"}, false);
+    Ruling ruling = pair_judge(&arena, &(Pair){texel_max, "image.atomic_fetch_max(uint2(x, b.v[0]), int(1));"}, false);
     assert_string_equal(ruling.expected, "texel (0, 0) of image becomes 1");
     assert_string_equal(ruling.actual, "texel (0, 0) of image stays 0xffffffff (-1 as signed)");
     assert_non_null(strstr(ruling.why, "the texture's element type"));
@@ -407,8 +348,8 @@ static void notes_are_findings_only_when_strict(void **state) {
     (void)state;
     Arena arena = {0};
     Pair pair = {"OpAtomicStore %a0 %u1 %u0 %x", "atomic_store_explicit(A0, x, R);"};
-    assert_int_equal(judge(&arena, &pair, false).verdict, VERDICT_EQUIVALENT);
-    assert_string_equal(judge(&arena, &pair, true).key, "strict/atomic-pointer-cast");
+    assert_int_equal(pair_judge(&arena, &pair, false).verdict, VERDICT_EQUIVALENT);
+    assert_string_equal(pair_judge(&arena, &pair, true).key, "strict/atomic-pointer-cast");
     arena_free(&arena);
 }
 
@@ -428,9 +369,12 @@ int main(void) {
         cmocka_unit_test(a_witness_may_not_race),
         cmocka_unit_test(a_loop_must_guess_again),
         cmocka_unit_test(synchronization_is_matched),
-        cmocka_unit_test(loops_are_unrolled_or_bounded),
         cmocka_unit_test(a_fence_must_reach_as_far),
         cmocka_unit_test(a_spare_barrier_is_not_taken_for_the_next),
+        cmocka_unit_test(a_store_of_the_same_value_is_not_proved_harmless),
+        cmocka_unit_test(a_retry_loop_may_not_give_up),
+        cmocka_unit_test(all_invocations_must_reach_an_extra_barrier),
+        cmocka_unit_test(a_fence_that_becomes_a_barrier_is_noted_where_paths_diverge),
         cmocka_unit_test(descriptors_overlap_only_if_aliased),
         cmocka_unit_test(rounding_is_no_finding),
         cmocka_unit_test(an_image_and_its_backing_are_one),

@@ -1,0 +1,96 @@
+// On random programs with long loops, nothing that induction proves may have a witness. The witnesses are sought by
+// concrete runs, and by unrolling with the solver.
+#include "oracles/decide.h"
+#include "oracles/prove/claim.h"
+#include "oracles/prove/invariant.h"
+#include "oracles/prove/solver.h"
+#include "oracles/run/search.h"
+#include "tests/oracle/maker.h"
+#include "tests/unit.h"
+
+#include <stdlib.h>
+
+static const double solver_seconds = 0.02;
+
+// Unlike the oracle, it asks for no second opinion, and for no input that is defined.
+static bool is_proved(const IrProgram *spirv_program, const IrProgram *msl_program, Tactic tactic) {
+    Arena lasting = {0}, scratch = {0};
+    Terms terms = {&scratch};
+    Execution spirv = {&terms, spirv_program, {3, 0, 1 << 18}}, msl = {&terms, msl_program, {3, 0, 1 << 18}};
+    bool holds = invariant_find(&lasting, tactic, &spirv, &msl);
+    if (holds)
+        claim_close(&spirv, &msl);
+    if (holds && msl.obligations.count) {
+        Words facts = claim_defined(&spirv);
+        Solver *solver = solver_open(&terms, true);
+        holds = solver_ask(solver, &facts, &msl.obligations, solver_seconds) == SOLVER_NO;
+        solver_close(solver);
+    }
+    arena_free(&scratch);
+    arena_free(&lasting);
+    return holds;
+}
+
+typedef struct {
+    bool is_proved, has_witness;
+} Outcome;
+
+static Outcome try_pair(Recipe recipe) {
+    static const Tactic tactics[] = {{0, false}, {0, true}, {16, false}};
+    Arena arena = {0};
+    Ruling ruling = {0};
+    Court court = {&arena, &ruling};
+    World world = maker_world(&arena);
+    const IrProgram *spirv = maker_program(&court, &world, SIDE_SPIRV, (Recipe){recipe.seed, 0, true});
+    const IrProgram *msl = maker_program(&court, &world, SIDE_MSL, recipe);
+    Outcome outcome = {0};
+    for (uint32_t i = 0; i < COUNT_OF(tactics) && !outcome.is_proved; i++)
+        outcome.is_proved = is_proved(spirv, msl, tactics[i]);
+    Search search;
+    search_begin(&search, &arena, spirv, msl, decide_fuel(spirv) * 8, recipe.seed);
+    if (search_trials(&search, 60))
+        search_report(&search, &court, true);
+    else if (outcome.is_proved && recipe.damage)
+        decide_verdict(&court, &(OracleRequest){.solver_seconds = solver_seconds, .quick = true}, spirv, msl);
+    search_end(&search);
+    outcome.has_witness = ruling.verdict == VERDICT_DIVERGENT;
+    arena_free(&arena);
+    return outcome;
+}
+
+static void a_program_equals_itself(void **state) {
+    (void)state;
+    uint32_t proved = 0;
+    for (uint64_t seed = 1; seed <= 200; seed++) {
+        Outcome outcome = try_pair((Recipe){seed, 0, true});
+        if (outcome.has_witness)
+            fail_msg("a false alarm on seed %d", (int)seed);
+        proved += outcome.is_proved;
+    }
+    assert_in_range(proved, 190, 200);
+}
+
+static void damage_that_has_a_witness_is_never_proved(void **state) {
+    uint64_t pairs = *(uint64_t *)*state, caught = 0, harmless = 0, false_proofs = 0;
+    for (uint64_t seed = 1; seed <= pairs; seed++) {
+        Outcome outcome = try_pair((Recipe){seed, 1 + random_mix(seed) % 40, true});
+        if (outcome.is_proved && outcome.has_witness)
+            print_error("a false proof on seed %d\n", (int)seed);
+        false_proofs += outcome.is_proved && outcome.has_witness;
+        caught += outcome.has_witness;
+        harmless += outcome.is_proved;
+    }
+    print_message("%d pairs: %d have a witness, %d are proved\n", (int)pairs, (int)caught, (int)harmless);
+    assert_int_equal(false_proofs, 0);
+    assert_true(caught > pairs / 4 && harmless > pairs / 10);
+}
+
+// An argument asks for more damaged pairs.
+int main(int count, char **words) {
+    uint64_t pairs = count > 1 ? strtoull(words[1], NULL, 10) : 500;
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_program_equals_itself),
+        cmocka_unit_test_prestate(damage_that_has_a_witness_is_never_proved, &pairs),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
