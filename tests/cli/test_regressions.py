@@ -1,0 +1,65 @@
+"""The catalogue: each module in corpus/regressions is valid, is listed, and fails as its comments say."""
+
+import re
+from pathlib import Path
+
+from harness import SOURCE, CliTest, library
+
+FOLDER = SOURCE / "corpus" / "regressions"
+REGRESSIONS = sorted(FOLDER.glob("*.spvasm"))
+SEEDS = SOURCE / "corpus" / "seeds"
+# The versions for which the comments were written.
+VERSIONS = {"system": "1.3.239.0", "current": "1.4.304.1"}
+VULKAN_FOR_SPIRV = {"1.0": "vulkan1.0", "1.3": "vulkan1.1", "1.4": "vulkan1.1spv1.4", "1.5": "vulkan1.2",
+                    "1.6": "vulkan1.3"}
+PROVED = ("equivalent", "bounded")
+
+
+def comment(module: Path, label: str) -> str:
+    (value,) = re.findall(rf"^; {label}: (.+)$", module.read_text(), re.MULTILINE)
+    return value
+
+
+class Regressions(CliTest):
+    def outcomes(self, folder: Path, translator: str) -> dict[str, str]:
+        """The fault key or verdict of each module. A signal's key is cut before its frames, which differ by machine."""
+        results = self.json_lines("check", folder, "--translator", translator, status=None)
+        found = {Path(result["file"]).name: result.get("key", result["verdict"]) for result in results}
+        self.assertTrue(found)
+        return {name: re.sub(r"^(crash/signal/\w+)/.*", r"\1", outcome) for name, outcome in found.items()}
+
+    def recorded(self, build: str) -> str:
+        version = (library(build).parent / "version").read_text().strip()
+        if version != VERSIONS[build]:
+            self.skipTest(f"the {build} build is {version}, and the comments are for {VERSIONS[build]}")
+        return f"spirv-cross:{build}"
+
+    def test_each_build_does_what_the_comments_say(self) -> None:
+        self.maxDiff = None
+        for build in VERSIONS:
+            with self.subTest(build):
+                self.assertEqual(self.outcomes(FOLDER, self.recorded(build)),
+                                 {module.name: comment(module, build) for module in REGRESSIONS})
+
+    def test_no_seed_fails(self) -> None:
+        for build in VERSIONS:
+            with self.subTest(build):
+                outcomes = self.outcomes(SEEDS, self.recorded(build))
+                self.assertEqual({name: found for name, found in outcomes.items() if found not in PROVED}, {})
+
+    def test_the_reference_translator_has_no_finding(self) -> None:
+        outcomes = self.outcomes(FOLDER, "reference")
+        self.assertEqual(len(outcomes), len(REGRESSIONS))
+        self.assertEqual({name: found for name, found in outcomes.items() if found not in (*PROVED, "declined")}, {})
+
+    def test_each_is_valid_for_vulkan(self) -> None:
+        for module in REGRESSIONS:
+            with self.subTest(module.name):
+                environment = VULKAN_FOR_SPIRV[comment(module, "Version")]
+                self.program("spirv-as", "--target-env", environment, module, "-o", "module.spv")
+                self.program("spirv-val", "--target-env", environment, "module.spv")
+
+    def test_the_page_links_each_once(self) -> None:
+        page = (SOURCE / "docs" / "findings.md").read_text()
+        self.assertEqual(sorted(re.findall(r"\(\.\./corpus/regressions/([^)]+)\)", page)),
+                         [module.name for module in REGRESSIONS])
