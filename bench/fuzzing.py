@@ -9,12 +9,15 @@ import statistics
 import subprocess
 import tempfile
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 from campaigns import Campaign, Word, add_build_flag, fuzz
 
 BACK_END = "spirv_msl.cpp"
+REGRESSIONS = Path(__file__).resolve().parents[1] / "corpus" / "regressions"
+SEED_COUNT, SEED_SIZE = 32, 120
 
 
 def show(*cells: object) -> None:
@@ -82,8 +85,20 @@ def branches_taken(lcov: list[str]) -> int:
     return sum(line.startswith("BRDA:") and line.rsplit(",", 1)[1] not in ("0", "-") for line in lcov)
 
 
+def make_seeds(settings: argparse.Namespace, folder: Path) -> None:
+    """The built-in seeds are small, and byte mutations leave them so. These are as large as typed mutants."""
+    run(settings.build / "generate-modules", folder, SEED_COUNT, "--instructions", SEED_SIZE)
+    command = [settings.build / "mslfuzz", "check", "--json", "--translator", settings.libfuzzer_translator, folder]
+    for result in map(json.loads, subprocess.run(command, stdout=subprocess.PIPE).stdout.splitlines()):
+        if result["verdict"] not in ("equivalent", "bounded"):
+            Path(result["file"]).unlink()
+
+
 def measure_mutators(settings: argparse.Namespace, work: Path) -> None:
-    start_table(f"Mutators: {settings.mutator_time:g} s each, one worker", "Engine", "Mutator", "Valid",
+    seeds = work / "seeds"
+    make_seeds(settings, seeds)
+    start_table(f"Mutators: {settings.mutator_time:g} s each, one worker, {len(list(seeds.iterdir()))} seeds",
+                "Engine", "Mutator", "Valid",
                 "Valid modules a CPU second", "Edges", "Branches of the MSL back end")
     for engine, translator in (("libfuzzer", settings.libfuzzer_translator), ("afl", settings.afl_translator)):
         rates = []
@@ -91,7 +106,7 @@ def measure_mutators(settings: argparse.Namespace, work: Path) -> None:
             sample = work / f"{engine}-{mutator}-sample"
             campaign = fuzz(settings.build, work / f"{engine}-{mutator}", "--translator", translator,
                             "--engine", engine, "--mutator", mutator, "--jobs", 1, "--seed", 1,
-                            "--time", settings.mutator_time, "--sample", sample)
+                            "--time", settings.mutator_time, "--sample", sample, "--corpus", seeds)
             summary = campaign.summary
             valid = 1 - summary["verdicts"]["invalid"] / summary["validated"]
             rates.append(valid * campaign.rate)
@@ -134,36 +149,39 @@ def measure_lowering(settings: argparse.Namespace, work: Path) -> None:
         print(f"    {number}: {source[number - 1].strip()}")
 
 
-def faults_wanted(settings: argparse.Namespace, work: Path) -> dict[str, str]:
-    """The signature of each of the given repros that fails with this translator, with its title."""
-    command = [settings.build / "mslfuzz", "triage", "--translator", settings.translator, "--out", work / "wanted"]
+def faults_wanted(settings: argparse.Namespace, work: Path) -> set[str]:
+    """The signatures of the given repros that fail with this translator."""
+    command = [settings.build / "mslfuzz", "triage", "--translator", settings.translator, "--no-confirm",
+               "--out", work / "wanted"]
     subprocess.run(command + settings.faults, stdout=subprocess.DEVNULL)
-    records = (json.loads(path.read_text()) for path in (work / "wanted").glob("findings/*/finding.json"))
-    return {record["signature"]: record["title"] for record in records}
+    return {path.parent.name for path in (work / "wanted").glob("findings/*/finding.json")}
 
 
 def measure_feedback(settings: argparse.Namespace, work: Path) -> None:
-    runs: dict[str, list[Campaign]] = {"on": [], "off": []}
-    for seed in range(1, settings.trials + 1):
-        for name, flags in zip(runs, ((), ("--no-feedback",))):
-            folder = work / f"feedback-{name}-{seed}"
-            runs[name].append(fuzz(settings.build, folder, "--translator", settings.translator,
-                                   "--jobs", settings.jobs, "--seed", seed, "--time", settings.feedback_time, *flags))
+    def campaign(seed: int, *flags: str) -> dict[str, Any]:
+        return fuzz(settings.build, work / f"feedback-{seed}{''.join(flags)}", "--translator", settings.translator,
+                    "--jobs", 1, "--seed", seed, "--time", settings.feedback_time, *flags).summary
 
-    def row(label: str, figure: Callable[[dict[str, Any]], object]) -> None:
-        show(label, *(", ".join(str(figure(each.summary)) for each in campaigns) for campaigns in runs.values()))
+    with ThreadPoolExecutor() as pool:  # each pair side by side, so that both get the same share of the machine
+        pairs = [[run.result() for run in [pool.submit(campaign, seed), pool.submit(campaign, seed, "--no-feedback")]]
+                 for seed in range(1, settings.trials + 1)]
+    wanted = faults_wanted(settings, work)
 
-    def time_to(signature: str) -> Callable[[dict[str, Any]], str]:
-        return lambda summary: next((f"{finding['seconds']:.0f} s" for finding in summary["finding_list"]
-                                     if finding["signature"] == signature), "missed")
+    def row(label: str, figure: Callable[[dict[str, Any]], float]) -> None:
+        show(label, *(", ".join(f"{figure(summary):.0f}" for summary in side) for side in zip(*pairs)))
 
-    start_table(f"Feedback: {runs['on'][0].summary['translator']}, {settings.feedback_time:g} s with --jobs "
-                f"{settings.jobs}, a figure for each seed", "Figure", "With feedback", "Without")
+    def found_within(seconds: float) -> Callable[[dict[str, Any]], float]:
+        return lambda summary: sum(finding["signature"] in wanted and finding["seconds"] <= seconds
+                                   for finding in summary["finding_list"])
+
+    start_table(f"Feedback: {pairs[0][0]['translator']}, {settings.feedback_time:g} s, one worker, a figure for each "
+                "seed", "Figure", "With feedback", "Without")
+    row("CPU seconds", lambda summary: summary["cpu_seconds"])
     row("modules", lambda summary: summary["executions"])
     row("fault keys", lambda summary: summary["keys"])
     row("findings", lambda summary: summary["findings"])
-    for signature, title in sorted(faults_wanted(settings, work).items()) if settings.faults else ():
-        row(title, time_to(signature))
+    for seconds in (settings.feedback_time / 10, settings.feedback_time):
+        row(f"of {len(wanted)} known faults, found in {seconds:g} s", found_within(seconds))
 
 
 def main() -> None:
@@ -178,10 +196,11 @@ def main() -> None:
     parser.add_argument("--coverage-library", type=Path, help="a build for llvm-cov, with -DNDEBUG")
     parser.add_argument("--coverage-source", type=Path, help="the checkout that it was built from")
     parser.add_argument("--coverage-translator", help="that checkout built for libFuzzer, to guide the lowering part")
-    parser.add_argument("--faults", type=Path, nargs="+", help="repros of known faults, to time the way to each")
+    parser.add_argument("--faults", type=Path, nargs="+", default=[REGRESSIONS],
+                        help="repros of known faults, for the feedback part")
     for part, seconds in (("speed", 1200), ("mutator", 120), ("coverage", 300), ("feedback", 600)):
         parser.add_argument(f"--{part}-time", type=float, default=seconds, help="seconds for each campaign")
-    parser.add_argument("--jobs", type=int, default=2, help="for the lowering and feedback parts")
+    parser.add_argument("--jobs", type=int, default=2, help="for the lowering part")
     parser.add_argument("--trials", type=int, default=1, help="seeds for the feedback part")
     parser.add_argument("--validate", type=int, default=1000, help="modules to give to spirv-val")
     parser.add_argument("--keep", type=Path, help="a new folder in which to keep the campaigns")

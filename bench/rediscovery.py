@@ -3,8 +3,9 @@
 
 CASES holds a folder for each fault, with module.spv and a case.json that gives the options under "args" (its own, or
 those of its first entry of "outputs"). Each is reduced and signed by `mslfuzz triage`, as the campaign's findings were.
-A finding is the same fault if it has the same key (the faulty construct and the rule that it breaks) and needs all that
-the case needs. One that needs more is listed as "wider": it may have the same cause, but it is not counted.
+A case is found again if a finding has its signature (the cause) and a repro, be it a symptom, with its key (the faulty
+construct and the rule that it breaks). A finding with the signature alone is listed as "cause", and is not counted.
+The time is that of the finding's first module.
 """
 
 import argparse
@@ -22,15 +23,15 @@ ROOT = Path(__file__).resolve().parent.parent
 @dataclass(frozen=True)
 class Finding:
     signature: str
-    key: str
-    needs: frozenset[str]
+    keys: frozenset[str]
 
 
 def read_findings(folder: Path) -> list[Finding]:
     findings = []
     for path in sorted(folder.glob("findings/*/finding.json")):
         record = json.loads(path.read_text())
-        findings.append(Finding(record["signature"], record["key"], frozenset(record["needs"])))
+        keys = frozenset(repro["key"] for repro in (record, *record.get("symptoms", ())))
+        findings.append(Finding(record["signature"], keys))
     return findings
 
 
@@ -50,7 +51,8 @@ def sign_case(mslfuzz: Path, translator: str, case: Path) -> list[Finding] | Non
     if source.get("advisory"):
         return None
     with tempfile.TemporaryDirectory() as out:
-        command = [str(mslfuzz), "triage", str(case / "module.spv"), "--translator", translator, "--out", out]
+        command = [str(mslfuzz), "triage", str(case / "module.spv"), "--translator", translator, "--out", out,
+                   "--no-confirm"]
         result = subprocess.run(command + shlex.split(source["args"]), capture_output=True, text=True, check=False)
         if result.returncode not in (0, 1, 125):
             sys.exit(f"{case}: {result.stderr.strip()}")
@@ -81,15 +83,14 @@ def main() -> int:
         if not faults:
             print(f"{case.name:50} {'advisory' if faults is None else 'no finding with this translator'}")
             continue
-        related = [(finding, fault) for finding in findings for fault in faults
-                   if finding.key == fault.key and finding.needs >= fault.needs]
-        same = [finding for finding, fault in related if finding.needs == fault.needs]
+        related = [(finding, fault) for finding in findings for fault in faults if finding.signature == fault.signature]
+        same = [finding for finding, fault in related if finding.keys & fault.keys]
         listed.update(finding for finding, _ in related)
         present += 1
         found += bool(same)
         if related:
             first = same[0] if same else related[0][0]
-            print(f"{case.name:50} {'found' if same else 'wider'} {times[first.signature]:5.0f} s  {first.signature}")
+            print(f"{case.name:50} {'found' if same else 'cause'} {times[first.signature]:5.0f} s  {first.signature}")
         else:
             print(f"{case.name:50} missed         {faults[0].signature}")
     print(f"\n{found} of {present} faults found again; {len(findings) - len(listed)} other findings")
