@@ -18,6 +18,7 @@ def main() -> int:
     parser.add_argument("faults", nargs="*", help="all of them by default")
     parser.add_argument("--time", type=float, default=60, help="seconds for each fault")
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--keep", type=Path, help="a new folder in which to keep the campaigns")
     add_build_flag(parser)
     arguments = parser.parse_args()
 
@@ -25,10 +26,11 @@ def main() -> int:
     counts = []
     print("| Fault | Findings | Signatures |\n|---|--:|---|")
     for fault in arguments.faults or list_faults(arguments.build / "mslfuzz"):
-        with tempfile.TemporaryDirectory(prefix="mslfuzz-bench-") as folder:
-            fuzz(arguments.build, Path(folder), "--translator", f"reference:{fault}", "--time", arguments.time,
+        with tempfile.TemporaryDirectory(prefix="mslfuzz-bench-") as scratch:
+            folder = (arguments.keep or Path(scratch)) / fault
+            fuzz(arguments.build, folder, "--translator", f"reference:{fault}", "--time", arguments.time,
                  "--seed", arguments.seed, "--jobs", 1)
-            signatures = sorted(path.parent.name for path in Path(folder).glob("findings/*/finding.json"))
+            signatures = sorted(path.parent.name for path in folder.glob("findings/*/finding.json"))
         for signature in signatures:
             faults_of.setdefault(signature, []).append(fault)
         counts.append(len(signatures))

@@ -133,7 +133,9 @@ static bool blame_address(const Inquiry *inquiry, const Step *ours, const Step *
     bool same_object = wanted.object == got.object && wanted.element == got.element;
     bool same_image = same_object && object->kind == OBJECT_IMAGE;
     const char *construct = atomic_word(inquiry, &ours->access);
-    if (same_image && same_in_plane && !wrong.texel[2]) {
+    // A cube array's last coordinate holds the face too.
+    bool keeps_face = object->image.dim == SpvDimCube && !object->image.backed && wrong.texel[2] == right.texel[2] % 6;
+    if (same_image && same_in_plane && (!wrong.texel[2] || keeps_face)) {
         inquiry_classify(inquiry, "wrong-address", "atomic-drops-layer", construct,
                          "an atomic ignores the layer of its texel");
         inquiry->blame->why = "The MSL leaves the last coordinate out of the address, so all layers share one texel.";

@@ -72,6 +72,14 @@ class CauseTest(CliTest):
                             "--jobs", 1, "--time", 60, "--out", "out", status=1)
         self.assertEqual([finding["key"] for finding in summary["finding_list"]], ["wrong-value/store/buffer"])
 
+    def test_a_cube_that_loses_its_layer_is_told_from_one_with_the_wrong_face(self) -> None:
+        shader = self.write("cube.comp", f"{HEAD}layout(binding = 3, r32ui) uniform uimageCubeArray cubes;\n"
+                            "void main() { imageAtomicAdd(cubes, ivec3(0, 0, 8), 1u); }")
+        keys = [self.json("check", shader, "--msl-version", "4.0", "--translator", f"reference:{fault}", status=1)
+                for fault in ("dropped-layer", "cube-face")]
+        self.assertEqual([result["key"] for result in keys],
+                         ["wrong-address/atomic-drops-layer/texture", "wrong-address/atomic-layer/texture"])
+
     def test_a_finding_that_cannot_be_decided_is_not_fixed(self) -> None:
         (finding, _) = self.triage(self.pile("pile", ["atomicXor(a, 1u);"]), "reference:dropped-atomic")
         script = self.write("odd.sh", "#!/bin/sh\necho 'kernel void main0() { some_new_library_call(); }'\n")
