@@ -12,13 +12,13 @@
 
 // Large cuts, which repeat until none applies before any of the next kind is tried.
 static const Step coarse_steps[] = {
-    {pass_remove_debug, HALVING, CHANGE_CUT},   {pass_remove_entry_points, SINGLY, CHANGE_CUT},
-    {pass_remove_unused, HALVING, CHANGE_CUT},  {pass_remove_effects, HALVING, CHANGE_CUT},
-    {pass_skip_loops, HALVING, CHANGE_CUT},     {pass_fold_branches, HALVING, CHANGE_CUT, 2},
-    {pass_run_loops_once, HALVING, CHANGE_CUT}, {pass_merge_blocks, HALVING, CHANGE_CUT},
-    {pass_forward_stores, HALVING, CHANGE_CUT}, {pass_remove_values, HALVING, CHANGE_CUT},
-    {pass_inline_calls, SINGLY, CHANGE_CUT},    {pass_remove_options, HALVING, CHANGE_FORM},
-    {pass_remove_members, HALVING, CHANGE_CUT},
+    {pass_remove_debug, HALVING, CHANGE_CUT},      {pass_remove_entry_points, SINGLY, CHANGE_CUT},
+    {pass_remove_unused, HALVING, CHANGE_CUT},     {pass_remove_effects, HALVING, CHANGE_CUT},
+    {pass_skip_loops, HALVING, CHANGE_CUT},        {pass_fold_branches, HALVING, CHANGE_CUT, 2},
+    {pass_run_loops_once, HALVING, CHANGE_CUT},    {pass_merge_blocks, HALVING, CHANGE_CUT},
+    {pass_forward_stores, HALVING, CHANGE_CUT},    {pass_remove_values, HALVING, CHANGE_CUT},
+    {pass_inline_calls, SINGLY, CHANGE_CUT},       {pass_remove_options, HALVING, CHANGE_FORM},
+    {pass_lower_msl_version, SINGLY, CHANGE_FORM}, {pass_remove_members, HALVING, CHANGE_CUT},
 };
 
 static const Step fine_steps[] = {
@@ -52,7 +52,6 @@ static const Step fine_steps[] = {
     {pass_move_to_buffers, SINGLY, CHANGE_ROUTE, 2},
     {pass_shorten_names, SINGLY, CHANGE_FORM},
     {pass_change_spirv_version, SINGLY, CHANGE_FORM},
-    {pass_lower_msl_version, SINGLY, CHANGE_FORM},
 };
 
 enum { REMEMBERED = 1 << 12 };

@@ -60,6 +60,14 @@ static uint64_t operand_weight(const SpirvModule *module, uint32_t id) {
     return query_opcode(module, id) == SpvOpConstantComposite ? 16 : 128;
 }
 
+// An atomic that adds 0 leaves no trace of where or when it ran, so 1 makes the better repro.
+static bool has_zero_operand(const SpirvModule *module, const SpirvInstruction *instruction) {
+    uint32_t operand = instruction->opcode == SpvOpAtomicCompareExchange ? 4 : 3;
+    uint64_t bits;
+    return spirv_is_atomic(instruction->opcode) && operand < instruction->count &&
+           query_constant(module, instruction->operands[operand], &bits) && !bits;
+}
+
 static uint64_t name_weight(const char *name) {
     size_t length = strlen(name);
     return 2 * length - (length == 1 && name[0] >= 'a' && name[0] <= 'z');
@@ -77,6 +85,7 @@ static uint64_t detail_of(const SpirvModule *module, SpirvInstruction *instructi
     case SpvOpInBoundsAccessChain: weight++; break;
     default: break;
     }
+    weight += has_zero_operand(module, instruction) ? 2 : 0;
     query_id_slots(module, instruction, slots);
     for (uint32_t i = 0, next = 0; i < instruction->count; i++) {
         bool is_id = next < slots->count && slots->items[next] == &instruction->operands[i];

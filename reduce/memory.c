@@ -104,8 +104,17 @@ static bool has_one_invocation(const Cut *cut) {
     return one;
 }
 
+// The zero that the variable starts with could become an address.
+static bool has_addresses(const Cut *cut) {
+    for (uint32_t position = 0; position < cut->body; position++)
+        if (cut->code[position]->opcode == SpvOpTypePointer &&
+            cut->code[position]->operands[0] == SpvStorageClassPhysicalStorageBuffer)
+            return true;
+    return false;
+}
+
 void pass_move_to_workgroup(Cut *cut) {
-    for (uint32_t position = 0; position < cut->body; position++) {
+    for (uint32_t position = has_addresses(cut) ? cut->body : 0; position < cut->body; position++) {
         const SpirvInstruction *root = cut->code[position];
         if (root->opcode == SpvOpVariable && root->operands[0] == SpvStorageClassStorageBuffer &&
             has_one_invocation(cut) && cut_take(cut))

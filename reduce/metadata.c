@@ -114,8 +114,10 @@ void pass_remove_options(Cut *cut) {
     Options options = {0};
     if (!options_from_module(cut->module, &options, NULL))
         return;
+    // With no version the oracle allows the features of all, and the translator writes for the default one.
+    bool keeps_version = options_get(&options, OPTION_VERSION) > options_get(&(Options){0}, OPTION_VERSION);
     for (Option option = 0; option < OPTION_COUNT; option++)
-        if (options_given(&options, option) && cut_take(cut))
+        if (options_given(&options, option) && !(option == OPTION_VERSION && keeps_version) && cut_take(cut))
             options_clear(&options, option);
     set_options(cut, &options);
 }
@@ -129,6 +131,8 @@ void pass_lower_msl_version(Cut *cut) {
     for (uint32_t i = VARIANT_VERSIONS; i--;)
         if (cut_take(cut) && variant_versions[i] > standard && variant_versions[i] < current)
             options_set(&options, OPTION_VERSION, variant_versions[i]);
+    if (cut_take(cut) && standard < current)
+        options_set(&options, OPTION_VERSION, standard);
     set_options(cut, &options);
 }
 

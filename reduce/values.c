@@ -164,7 +164,9 @@ void pass_simplify_operands(Cut *cut) {
             SpvOp kind = query_opcode(cut->module, type);
             uint64_t bits;
             if (kind < SpvOpTypeBool || kind > SpvOpTypeVector ||
-                (query_constant(cut->module, *slots.items[i], &bits) && bits <= cut->argument) || !cut_take(cut))
+                (query_constant(cut->module, *slots.items[i], &bits) && bits <= cut->argument &&
+                 (bits == cut->argument || !spirv_is_atomic(instruction->opcode))) ||
+                !cut_take(cut))
                 continue;
             *slots.items[i] = cut_constant(cut, type, cut->argument);
         }

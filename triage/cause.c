@@ -17,6 +17,7 @@ typedef struct {
     Arena *arena;
     const SpirvModule *module;
     Verdict verdict;
+    bool is_moved_load;
     Strings needs;
 } Needs;
 
@@ -128,6 +129,10 @@ static void note_instruction(Needs *needs, const SpirvInstruction *instruction) 
         if (operands[1] == operands[2])
             need(needs, "idle-branch");
         break;
+    case SpvOpLoopMerge:
+        if (needs->is_moved_load)
+            need(needs, "loop");
+        break;
     case SpvOpFunctionCall: need(needs, "call"); break;
     case SpvOpKill:
     case SpvOpTerminateInvocation:
@@ -157,8 +162,8 @@ static void note_block(Needs *needs, const SpirvBlock *block) {
     }
 }
 
-static Strings needs_of(Arena *arena, const SpirvModule *general, Verdict verdict) {
-    Needs needs = {arena, general, verdict};
+static Strings needs_of(Arena *arena, const SpirvModule *general, const Ruling *ruling) {
+    Needs needs = {arena, general, ruling->verdict, kinship_is_moved_load(ruling->key)};
     SpirvFunctions functions = spirv_functions(arena, general);
     for (uint32_t i = 0; i < functions.count; i++)
         for (uint32_t j = 0; j < functions.items[i].blocks.count; j++)
@@ -223,6 +228,14 @@ static Strings telling_needs(Arena *arena, Strings needs, Verdict verdict) {
     return kept;
 }
 
+static Strings without(Arena *arena, Strings needs, const char *word) {
+    Strings kept = {0};
+    for (uint32_t i = 0; i < needs.count; i++)
+        if (strcmp(needs.items[i], word) != 0)
+            vector_push(arena, &kept, needs.items[i]);
+    return kept;
+}
+
 static const char *first_trigger(Strings needs) {
     for (uint32_t i = 0; i < needs.count; i++)
         if (text_is_among(needs.items[i], triggers, COUNT_OF(triggers)))
@@ -254,10 +267,17 @@ static const char *name_key(const SpirvModule *general) {
 Cause cause_of(Arena *arena, const SpirvModule *general, const Ruling *ruling) {
     if (ruling->verdict == VERDICT_ILL_FORMED && name_key(general))
         return (Cause){name_key(general)};
-    Cause cause = {ruling->key, needs_of(arena, general, ruling->verdict)};
+    Cause cause = {ruling->key, needs_of(arena, general, ruling)};
     const SpirvInstruction *source = wrong_source(general, ruling);
     if (source)
         cause.key = arena_format(arena, "wrong-value/result/%s", operation_word(source));
+    // An image matters to a load from other memory only through a texel pointer, which holds on to its coordinate.
+    if (kinship_is_moved_load(ruling->key) && strcmp(strrchr(ruling->key, '/'), "/image") != 0 &&
+        text_is_among("image", cause.needs.items, cause.needs.count))
+        return (Cause){"moved-load/texel coordinate"};
+    // The key of a barrier says what it lacks, whichever memory shows that.
+    if (text_starts_with(ruling->key, "synchronization/"))
+        cause.needs = without(arena, cause.needs, "workgroup");
     const char *trigger = first_trigger(cause.needs);
     if (ruling->verdict == VERDICT_CRASH) {
         cause.needs = telling_needs(arena, cause.needs, ruling->verdict);

@@ -81,6 +81,14 @@ static bool has_image_array(const Survey *survey) {
     return false;
 }
 
+static bool takes_unbound_index(const Survey *survey) {
+    const SpirvInstructions *code = &survey->module->instructions;
+    for (uint32_t i = 0; code->items[i]->opcode != SpvOpFunction; i++)
+        if (code->items[i]->opcode == SpvOpVariable && code->items[i]->operands[0] == SpvStorageClassPushConstant)
+            return true;
+    return false;
+}
+
 // The first version of Metal that has all that the module and its options use.
 static uint32_t needed_version(const Survey *survey, const Options *options) {
     if (survey->stage != SpvExecutionModelGLCompute && (survey->features & FEATURE(BARRIER)))
@@ -108,6 +116,9 @@ void mutation_settle_options(Mutation *mutation) {
     if (options_get(&options, OPTION_ARGUMENT_BUFFERS) && options_get(&options, OPTION_DECORATION_BINDING))
         options_clear(&options, options_given(fixed, OPTION_DECORATION_BINDING) ? OPTION_ARGUMENT_BUFFERS
                                                                                 : OPTION_DECORATION_BINDING);
+    // SPIRV-Cross leaves it to the author to keep clear of the indices that it picks itself.
+    if (options_get(&options, OPTION_DECORATION_BINDING) && takes_unbound_index(&mutation->survey))
+        options_clear(&options, OPTION_DECORATION_BINDING);
     // A runtime array of descriptors needs tier 2. Inside an argument buffer it needs its length too, from the
     // pipeline.
     if (mutation->survey.features & FEATURE(DESCRIPTOR_TABLE)) {

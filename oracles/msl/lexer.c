@@ -22,7 +22,8 @@ const char *msl_token_text(Msl *msl, const Token *token) {
     if (token->kind == TOKEN_END)
         return "the end of the text";
     if (token->kind == TOKEN_STRAY)
-        return arena_format(msl->arena, "byte 0x%02x", (unsigned char)token->text[0]);
+        return arena_format(msl->arena, token->text[0] > ' ' && token->text[0] <= '~' ? "%c" : "byte 0x%02x",
+                            (unsigned char)token->text[0]);
     if (token->kind == TOKEN_STRING)
         return "a string";
     return token->kind == TOKEN_NUMBER ? arena_string(msl->arena, token->text, token->length) : spellings[token->kind];

@@ -67,8 +67,13 @@ static void check_float(Msl *msl, const LibraryCall *call, const Type *pointer, 
             msl_reject(msl, "atomic-type", "float", "`%s` does not take atomic_float", call->name);
         atomic->operation = atomic->operation == OP_ADD ? OP_FADD : OP_FSUB;
     }
-    if (pointer->qualifiers & SPACE_THREADGROUP)
-        msl_require_version(msl, 40100, "atomic_float in threadgroup memory");
+    if (!(pointer->qualifiers & SPACE_THREADGROUP))
+        return;
+    // MoltenVK offers these atomics from 3.0 on.
+    if (msl->version < 40100 && options_given(msl->request->options, OPTION_VERSION))
+        msl_assume(msl,
+                   "Metal's compiler refuses atomic_float in threadgroup memory before 4.1, as its specification says");
+    msl_require_version(msl, 40100, "atomic_float in threadgroup memory");
 }
 
 static void check_type(Msl *msl, const LibraryCall *call, const Type *pointer, IrAtomic *atomic, bool yields) {

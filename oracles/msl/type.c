@@ -142,6 +142,19 @@ const char *msl_space_text(uint32_t qualifiers) {
     }
 }
 
+static const char *instance_text(Msl *msl, const Type *type) {
+    const TemplateArguments *arguments = type->record->arguments;
+    Text text = {msl->arena};
+    for (uint32_t i = 0; arguments && i < arguments->count; i++) {
+        const TemplateArgument *it = &arguments->items[i];
+        if (it->type.type)
+            text_format(&text, ", %s", msl_type_text(msl, it->type.type));
+        else
+            text_format(&text, ", %lld", (long long)it->number);
+    }
+    return arena_format(msl->arena, "%s<%s>", type->name, text.length ? text_string(&text) + 2 : "...");
+}
+
 const char *msl_type_text(Msl *msl, const Type *type) {
     static const char *const accesses[] = {"sample", "read", "write", "read_write"};
     const char *scalar = msl_scalar_name(type->scalar);
@@ -161,7 +174,7 @@ const char *msl_type_text(Msl *msl, const Type *type) {
         return arena_format(arena, "%s%s%s %s%s", type->qualifiers & QUALIFIER_CONST ? "const " : "",
                             type->qualifiers & QUALIFIER_VOLATILE ? "volatile " : "", msl_space_text(type->qualifiers),
                             msl_type_text(msl, type->element), type->kind == TYPE_POINTER ? "*" : "&");
-    case TYPE_STRUCT: return type->record->template ? arena_format(arena, "%s<...>", type->name) : type->name;
+    case TYPE_STRUCT: return type->record->template ? instance_text(msl, type) : type->name;
     default: return type->name ? type->name : msl_type_class(type);
     }
 }

@@ -133,6 +133,33 @@ static bool replaces_plain_store(const Inquiry *inquiry) {
     return false;
 }
 
+// The SPIR-V's step at which a cell differs, if the MSL has merely made one of the later stores already. Otherwise
+// NULL.
+static const Step *overtaken_step(const Inquiry *inquiry) {
+    const Difference *difference = inquiry->difference;
+    const Memory *memory = &inquiry->spirv->memory;
+    if (difference->event >= inquiry->spirv->steps.count || !difference->actual.instruction)
+        return NULL;
+    const Step *step = &inquiry->spirv->steps.items[difference->event];
+    if (step->atomic && place_equal(step->access.stored, difference->cell.stored))
+        return NULL;
+    const Write *later = memory_last_write(memory, difference->cell.stored, step->writes, UINT32_MAX);
+    while (later && (later->after != difference->actual.after || !later->instruction))
+        later = later->previous > step->writes ? &memory->writes.items[later->previous - 1] : NULL;
+    return later ? step : NULL;
+}
+
+// False if it is no fault: a release keeps earlier stores before it, and lets later ones pass.
+static bool blame_cell_or_order(const Inquiry *inquiry) {
+    const Step *overtaken = overtaken_step(inquiry);
+    blame_cell(inquiry);
+    if (overtaken && !inquiry->difference->expected.instruction) {
+        inquiry->blame->message = "a store comes before the atomic or barrier that it must follow";
+        inquiry->blame->expected = arena_format(inquiry->arena, "%s yet", inquiry->blame->expected);
+    }
+    return !overtaken || !overtaken->atomic || !overtaken->atomic->release_only;
+}
+
 bool blame_difference(Arena *arena, const Comparison *comparison, Placings *placings, Blame *blame) {
     const Difference *difference = &comparison->difference;
     Inquiry inquiry = {arena, &comparison->spirv, &comparison->msl, difference, placings, blame};
@@ -156,7 +183,10 @@ bool blame_difference(Arena *arena, const Comparison *comparison, Placings *plac
             return false;
         break;
     case DIFFERS_BY_EXTRA_STEP: blame_extra(&inquiry, &comparison->msl.steps.items[difference->blocker]); break;
-    case DIFFERS_IN_CELL: blame_cell(&inquiry); break;
+    case DIFFERS_IN_CELL:
+        if (!blame_cell_or_order(&inquiry))
+            return false;
+        break;
     case DIFFERS_IN_OUTPUT: blame_output(&inquiry); break;
     case DIFFERS_IN_ENDING: blame_ending(&inquiry); break;
     case DIFFERS_IN_DISCARD:

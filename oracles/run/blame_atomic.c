@@ -139,7 +139,6 @@ static bool blame_address(const Inquiry *inquiry, const Step *ours, const Step *
         inquiry_classify(inquiry, "wrong-address", "atomic-drops-layer", construct,
                          "an atomic ignores the layer of its texel");
         inquiry->blame->why = "The MSL leaves the last coordinate out of the address, so all layers share one texel.";
-        inquiry->blame->is_explained = true;
         return true;
     }
     const char *event = !same_object    ? "atomic-resource"
@@ -261,7 +260,9 @@ bool blame_atomic(const Inquiry *inquiry) {
         blame_extra(inquiry, &msl->steps.items[difference->blocker]);
     else
         blame_missing(inquiry, ours);
-    return !lacks_layout(inquiry_object(inquiry, &ours->access)) || theirs_left < ours_left;
+    // Where any layout will do, steps cannot be paired by their cells, and only their number tells.
+    return !lacks_layout(inquiry_object(inquiry, &ours->access)) ||
+           (msl->ending == ENDED_WELL && count_atomics(msl, 0) < count_atomics(inquiry->spirv, 0));
 }
 
 static uint32_t count_writers(const IrProgram *program) {

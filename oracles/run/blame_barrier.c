@@ -6,10 +6,17 @@ static const char *barrier_words(Arena *arena, const Step *step) {
     const char *reach = step->covers & REACHES_DEVICE      ? " across the device"
                         : step->covers & REACHES_WORKGROUP ? " within the workgroup"
                                                            : " within the subgroup";
-    return arena_format(arena, "%s that orders%s%s%s%s%s", waits[step->wait], step->covers ? "" : " no memory",
-                        step->covers & MEMORY_BUFFER ? " buffers" : "",
-                        step->covers & MEMORY_WORKGROUP ? " workgroup variables" : "",
-                        step->covers & MEMORY_IMAGE ? " images" : "", step->wait ? "" : reach);
+    static const char *const classes[] = {"none of the shader's memory",
+                                          "buffers",
+                                          "workgroup variables",
+                                          "buffers and workgroup variables",
+                                          "images",
+                                          "buffers and images",
+                                          "workgroup variables and images",
+                                          "buffers, workgroup variables and images"};
+    uint32_t covered = !!(step->covers & MEMORY_BUFFER) + 2 * !!(step->covers & MEMORY_WORKGROUP) +
+                       4 * !!(step->covers & MEMORY_IMAGE);
+    return arena_format(arena, "%s that orders %s%s", waits[step->wait], classes[covered], step->wait ? "" : reach);
 }
 
 // The classes of writable memory that the run accesses before that step, and after it.

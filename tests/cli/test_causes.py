@@ -54,7 +54,7 @@ class CauseTest(CliTest):
         pile = self.pile("pile", [body.replace("imageAtomicAdd(", "imageAtomicMax(") for body in bodies] + bodies)
         *findings, summary = self.triage(pile, "reference:stale-coordinate")
         self.assertEqual(([finding["signature"] for finding in findings], summary["failing"]),
-                         (["moved-load.past-atomic.buffer+image"], 4))
+                         (["moved-load.texel-coordinate"], 4))
 
     def test_symptoms_are_replayed_when_the_first_repro_is_mended(self) -> None:
         bodies = ["uint old = atomicCompSwap(a, 7u, 1u); b = old;",
@@ -79,6 +79,31 @@ class CauseTest(CliTest):
                 for fault in ("dropped-layer", "cube-face")]
         self.assertEqual([result["key"] for result in keys],
                          ["wrong-address/atomic-drops-layer/texture", "wrong-address/atomic-layer/texture"])
+
+    def test_a_repro_keeps_an_atomic_that_leaves_a_trace(self) -> None:
+        shader = self.write("layers.comp", f"{HEAD}layout(binding = 3, r32ui) uniform uimage2DArray layers;\n"
+                            "void main() { imageAtomicAdd(layers, ivec3(0, 0, 1), 9u); }")
+        self.mslfuzz("reduce", shader, "--translator", "reference:dropped-layer", "-o", "small.spv")
+        self.assertIn("becomes", self.json("check", "small.spv", "--translator", "reference:dropped-layer",
+                                           status=1)["expected"])
+
+    def test_any_layout_that_keeps_texels_apart_will_do_for_an_array(self) -> None:
+        """An atomic that changes nothing must not be paired with another one that happens to have its word."""
+        shader = self.write("square.comp", f"{HEAD}layout(binding = 3, r32ui) uniform uimage2DArray layers;\n"
+                            "void main() { if (imageSize(layers) != ivec3(2, 2, 1)) return;\n"
+                            "imageAtomicAnd(layers, ivec3(0, 1, 0), 1u); imageAtomicExchange(layers, ivec3(1, 0, 0), 1u); }")
+        result = self.json("check", shader, "--translator", "reference:transposed-address", status=None)
+        self.assertEqual(result["verdict"], "unknown")
+
+    def test_a_later_store_may_pass_a_release_but_not_an_acquire(self) -> None:
+        for order, verdict in (("Release", "unknown"), ("AcquireRelease", "divergent")):
+            atomic = f"atomicAdd(a, 1u, gl_ScopeDevice, gl_StorageSemanticsBuffer, gl_Semantics{order});"
+            early = self.write("early.comp", f"{HEAD}void main() {{ b = 5u; {atomic} }}")
+            late = self.write("late.comp", f"{HEAD}void main() {{ {atomic} b = 5u; }}")
+            self.mslfuzz("translate", early, "--translator", "reference", "-o", "early.metal")
+            result = self.json("check", late, "--metal", "early.metal", status=None)
+            self.assertEqual(result["verdict"], verdict)
+        self.assertIn("comes before", result["message"])
 
     def test_a_finding_that_cannot_be_decided_is_not_fixed(self) -> None:
         (finding, _) = self.triage(self.pile("pile", ["atomicXor(a, 1u);"]), "reference:dropped-atomic")
