@@ -20,7 +20,7 @@ static void restore(Driver *driver, const Best *saved) {
 
 // Steps that may make the module less plain at first. Each is kept if the module is plainer once it is reduced again.
 static const Step detours[] = {
-    {pass_expose_values, SINGLY, CHANGE_ROUTE, 2},
+    {pass_expose_values, SINGLY, CHANGE_ROUTE, EXPOSE_WAYS},
     {pass_change_shapes, SINGLY, CHANGE_FORM, 2},
     {pass_move_to_buffers, SINGLY, CHANGE_ROUTE, 2},
 };

@@ -1,6 +1,7 @@
 // The rules are those of the Vulkan specification's "Vulkan Environment for SPIR-V" appendix.
 #include "reduce/hazards.h"
 
+#include "reduce/layout.h"
 #include "reduce/query.h"
 #include "spirv/flow.h"
 #include "spirv/grammar.h"
@@ -13,7 +14,7 @@ enum {
 };
 
 // What is known of each id.
-enum { WRITTEN = 1, USED = 2, NO_WRITE = 4, BUFFER_BLOCK = 8, LAID_OUT = 16 };
+enum { WRITTEN = 1, USED = 2, NO_WRITE = 4, BUFFER_BLOCK = 8 };
 
 typedef struct {
     Arena *arena;
@@ -168,17 +169,6 @@ static void check_image(Survey *survey, const SpirvInstruction *image) {
                (texel->opcode == SpvOpTypeInt && is_signed != texel->operands[1]));
 }
 
-static bool is_laid_out(const Survey *survey, uint32_t type) {
-    const SpirvInstruction *composite = spirv_definition(survey->module, type);
-    if (composite->opcode == SpvOpTypeArray || composite->opcode == SpvOpTypeRuntimeArray)
-        return (survey->facts[type] & LAID_OUT) && is_laid_out(survey, composite->operands[0]);
-    for (uint32_t i = 0; composite->opcode == SpvOpTypeStruct && i < composite->count; i++)
-        if (!spirv_member_decoration(survey->module, type, i, SpvDecorationOffset, NULL) ||
-            !is_laid_out(survey, composite->operands[i]))
-            return false;
-    return true;
-}
-
 static void check_instruction(Survey *survey, const SpirvInstruction *instruction) {
     const SpirvModule *module = survey->module;
     const uint32_t *operands = instruction->operands;
@@ -194,7 +184,7 @@ static void check_instruction(Survey *survey, const SpirvInstruction *instructio
     case SpvOpTypeImage: check_image(survey, instruction); break;
     case SpvOpTypePointer:
         if (operands[0] == SpvStorageClassPhysicalStorageBuffer)
-            report(survey, HAZARD_LAYOUT, !is_laid_out(survey, operands[1]));
+            report(survey, HAZARD_LAYOUT, !layout_is_sound(module, operands[1]));
         break;
     case SpvOpVariable:
         if (query_opcode(module, query_pointee(module, instruction->id)) == SpvOpTypeRuntimeArray)
@@ -305,7 +295,6 @@ static void note_decoration(Survey *survey, const SpirvInstruction *decoration, 
     case SpvDecorationNonWritable: survey->facts[target] |= NO_WRITE; break;
     case SpvDecorationNonReadable: survey->facts[target] |= decoration->opcode == SpvOpDecorate ? NO_WRITE : 0; break;
     case SpvDecorationBufferBlock: survey->facts[target] |= BUFFER_BLOCK; break;
-    case SpvDecorationArrayStride: survey->facts[target] |= LAID_OUT; break;
     case SpvDecorationBinding: {
         uint32_t set = 0;
         spirv_decoration(survey->module, target, SpvDecorationDescriptorSet, &set);

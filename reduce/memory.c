@@ -56,12 +56,27 @@ static void move_to_buffer(Cut *cut, const SpirvInstruction *root) {
     }
 }
 
+// Makes each barrier order buffers, in place of the memory whose accesses have moved there.
+static void retarget_barriers(Cut *cut, SpvStorageClass storage) {
+    uint32_t old = storage == SpvStorageClassWorkgroup ? SpvMemorySemanticsWorkgroupMemoryMask : 0;
+    for (uint32_t position = cut->body; position < cut->count; position++) {
+        SpirvInstruction *barrier = cut->code[position];
+        uint64_t bits;
+        if ((barrier->opcode == SpvOpControlBarrier || barrier->opcode == SpvOpMemoryBarrier) &&
+            query_constant(cut->module, barrier->operands[barrier->count - 1], &bits) && bits & old)
+            barrier->operands[barrier->count - 1] =
+                spirv_constant(cut->module, cut_unsigned(cut), (bits & ~old) | SpvMemorySemanticsUniformMemoryMask);
+    }
+}
+
 void pass_move_to_buffers(Cut *cut) {
     for (uint32_t position = 0; position < cut->count; position++) {
         const SpirvInstruction *root = cut->code[position];
         if (query_storage(cut->module, root->id) != SpvStorageClassMax && query_root(cut->module, root->id) == root &&
-            cut_take(cut))
+            cut_take(cut)) {
             move_to_buffer(cut, root);
+            retarget_barriers(cut, query_storage(cut->module, root->id));
+        }
     }
 }
 
@@ -104,17 +119,9 @@ static bool has_one_invocation(const Cut *cut) {
     return one;
 }
 
-// The zero that the variable starts with could become an address.
-static bool has_addresses(const Cut *cut) {
-    for (uint32_t position = 0; position < cut->body; position++)
-        if (cut->code[position]->opcode == SpvOpTypePointer &&
-            cut->code[position]->operands[0] == SpvStorageClassPhysicalStorageBuffer)
-            return true;
-    return false;
-}
-
+// Not where the zero that the variable starts with could become an address.
 void pass_move_to_workgroup(Cut *cut) {
-    for (uint32_t position = has_addresses(cut) ? cut->body : 0; position < cut->body; position++) {
+    for (uint32_t position = query_has_addresses(cut->module) ? cut->body : 0; position < cut->body; position++) {
         const SpirvInstruction *root = cut->code[position];
         if (root->opcode == SpvOpVariable && root->operands[0] == SpvStorageClassStorageBuffer &&
             has_one_invocation(cut) && cut_take(cut))
@@ -147,6 +154,12 @@ static Words sources_of(Cut *cut, uint32_t position) {
     return sources;
 }
 
+static void add_atomically(Cut *cut, uint32_t position, uint32_t pointer, uint32_t type, uint32_t value) {
+    uint32_t scope = spirv_constant(cut->module, cut_unsigned(cut), SpvScopeDevice);
+    cut_insert(cut, position, SpvOpAtomicIAdd, type,
+               SPIRV_WORDS(pointer, scope, cut_constant(cut, cut_unsigned(cut), FILL_ZERO), value));
+}
+
 static void expose(Cut *cut, uint32_t position, uint32_t value) {
     SpirvInstruction *user = cut->code[position];
     SpvOp before = cut->code[position - 1]->opcode;
@@ -158,8 +171,11 @@ static void expose(Cut *cut, uint32_t position, uint32_t value) {
                            SPIRV_WORDS(value, cut_constant(cut, type, FILL_ONE), cut_constant(cut, type, FILL_ZERO)));
     }
     uint32_t pointer = point_into(cut, at, declare_buffer(cut, type), type, 0);
-    cut_insert(cut, at, SpvOpStore, 0, SPIRV_WORDS(pointer, value));
-    if (cut->argument)
+    if (cut->argument == EXPOSE_AS_OPERAND)
+        add_atomically(cut, at, pointer, type, value);
+    else
+        cut_insert(cut, at, SpvOpStore, 0, SPIRV_WORDS(pointer, value));
+    if (cut->argument == EXPOSE_BESIDE_USER)
         return;
     if (at < position || !spirv_is_terminator(user->opcode))
         cut_remove(cut, at);
@@ -180,7 +196,7 @@ static bool is_stored_plainly(const Cut *cut, const SpirvInstruction *user, uint
 void pass_expose_values(Cut *cut) {
     for (uint32_t position = cut->body; position < cut->count; position++) {
         const SpirvInstruction *user = cut->code[position];
-        if (query_is_pure(user))
+        if (query_is_pure(user) || (cut->argument == EXPOSE_AS_OPERAND && !spirv_is_atomic(user->opcode)))
             continue;
         Words sources = sources_of(cut, position);
         for (uint32_t i = 0; i < sources.count; i++)
@@ -221,10 +237,7 @@ static void interpose_atomic(Cut *cut, const SpirvInstruction *read, uint32_t po
     uint32_t pointer = pointer_behind(cut, read, position), type = query_pointee(cut->module, pointer);
     if (!pointer)
         return;
-    uint32_t scope = spirv_constant(cut->module, cut_unsigned(cut), SpvScopeDevice);
-    cut_insert(cut, position, SpvOpAtomicIAdd, type,
-               SPIRV_WORDS(pointer, scope, cut_constant(cut, cut_unsigned(cut), FILL_ZERO),
-                           cut_constant(cut, type, FILL_ONE)));
+    add_atomically(cut, position, pointer, type, cut_constant(cut, type, FILL_ONE));
     cut_remove(cut, position);
 }
 

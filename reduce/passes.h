@@ -58,7 +58,8 @@ Pass pass_make_compute;
 Pass pass_move_to_buffers;   // argument: whether a vector's lane stays one
 Pass pass_move_to_workgroup; // from storage buffers alone, so that pass_move_to_buffers() can undo it
 // Stores, in a new buffer, a value that an effect or a branch depends on, so that a wrong one shows where it arises.
-// Argument: whether that user stays.
+// As an operand, it still comes with an atomic, which a fault at a fence may need.
+enum { EXPOSE_FOR_USER, EXPOSE_BESIDE_USER, EXPOSE_AS_OPERAND, EXPOSE_WAYS }; // the argument
 Pass pass_expose_values;
 // Puts, in the place of a store, a barrier or a call, an addition to the cell of a load before it.
 Pass pass_interpose_atomics;

@@ -96,6 +96,15 @@ uint32_t query_lane_holder(const SpirvModule *module, const SpirvInstruction *ch
     return query_opcode(module, holder) == SpvOpTypeVector ? holder : 0;
 }
 
+bool query_has_addresses(const SpirvModule *module) {
+    for (uint32_t position = 0; position < module->instructions.count; position++) {
+        const SpirvInstruction *type = module->instructions.items[position];
+        if (type->opcode == SpvOpTypePointer && type->operands[0] == SpvStorageClassPhysicalStorageBuffer)
+            return true;
+    }
+    return false;
+}
+
 uint32_t query_body(const SpirvModule *module) {
     uint32_t position = 0;
     while (position < module->instructions.count && module->instructions.items[position]->opcode != SpvOpFunction)

@@ -25,6 +25,8 @@ const SpirvInstruction *query_root(const SpirvModule *module, uint32_t pointer);
 uint32_t query_holder(const SpirvModule *module, const SpirvInstruction *chain);
 // The same, if that is a vector.
 uint32_t query_lane_holder(const SpirvModule *module, const SpirvInstruction *chain);
+// Whether the module has a type for device addresses.
+bool query_has_addresses(const SpirvModule *module);
 // The position of the first function.
 uint32_t query_body(const SpirvModule *module);
 

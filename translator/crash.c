@@ -180,6 +180,21 @@ static int reported_signal(const char *finding) {
     return strcmp(finding, "stack-overflow") == 0 ? SIGSEGV : 0;
 }
 
+// The function and the condition of a failed assert(), which a stripped library still tells. Otherwise NULL.
+static const char *failed_assertion(Arena *arena, const char *log) {
+    static const char before[] = ": Assertion `", after[] = "' failed.";
+    const char *found = strstr(log, before), *end = found ? strstr(found, after) : NULL, *start = found;
+    if (!end)
+        return NULL;
+    while (start > log && start[-1] != '\n')
+        start--;
+    const char *open = memchr(start, '(', found - start), *name = open = open ? open : found;
+    while (name > start && (isalnum((unsigned char)name[-1]) || name[-1] == '_'))
+        name--;
+    const char *condition = found + strlen(before);
+    return arena_format(arena, "%.*s asserts %.*s", (int)(open - name), name, (int)(end - condition), condition);
+}
+
 void crash_explain(Arena *arena, const char *log, int signal, Translation *translation) {
     Stack stack = read_stack(arena, log);
     Strings frames = stack.library.count ? stack.library : stack.program, cycle = repeated_frames(arena, frames);
@@ -194,6 +209,9 @@ void crash_explain(Arena *arena, const char *log, int signal, Translation *trans
         frames = cycle;
         what = "stack-overflow";
     }
+    const char *assertion = signal == SIGABRT ? failed_assertion(arena, log) : NULL;
+    if (assertion)
+        frames = (Strings){&assertion, 1};
     Text detail = {arena}, message = {arena};
     text_append(&detail, what);
     for (uint32_t i = 0; i < frames.count && i < KEY_FRAMES; i++)
@@ -204,7 +222,9 @@ void crash_explain(Arena *arena, const char *log, int signal, Translation *trans
         text_format(&message, "the translator died: %s (%s)", strsignal(signal), what);
     else
         text_append(&message, "the translator ended its process");
-    if (frames.count)
+    if (assertion)
+        text_format(&message, ", because %s", assertion);
+    else if (frames.count)
         text_format(&message, " %s %s", isdigit((unsigned char)*frames.items[0]) ? "at offset" : "in", frames.items[0]);
     set_crash(arena, translation, finding ? "sanitizer" : "signal", text_string(&detail), text_string(&message));
     translation->log = stack.log.length ? text_string(&stack.log) : NULL;

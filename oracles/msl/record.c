@@ -90,6 +90,11 @@ const Type *msl_struct_specifier(Msl *msl) {
     if (!record) {
         if (earlier && earlier->kind < SYMBOL_TYPE)
             msl_unsupported(msl, "a struct with the name of a variable or a function");
+        const Type *taken = name && msl->frame == msl->globals ? msl_library_type_named(msl, name->name->text) : NULL;
+        if (taken && (taken->kind == TYPE_SCALAR || taken->kind == TYPE_VECTOR)) {
+            msl_assume(msl, "Metal declares its scalar and vector types at file scope");
+            msl_reject(msl, "redeclared", "library type", "`%s` is one of Metal's own types", name->name->text);
+        }
         record = msl_new_record(msl, name ? name->name->text : "(unnamed)");
         if (name)
             msl_declare(msl, SYMBOL_TYPE, name->name, name)->type.type = record->type;

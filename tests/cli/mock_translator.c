@@ -1,5 +1,6 @@
 // The oldest form of SPIRV-Cross's C API, with no translator behind it. It fails in the way that $MOCK_FAULT names,
 // but only at MSL 3.1, so that a test can see a worker recover.
+#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -46,6 +47,7 @@ static void misbehave(void) {
         fputs("mock: assertion failed \033[31m\n", stderr);
         abort();
     }
+    assert(!is_fault("assert"));
     if (is_fault("recursion"))
         descend(0);
     if (is_fault("exit"))

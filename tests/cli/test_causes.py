@@ -105,6 +105,17 @@ class CauseTest(CliTest):
             self.assertEqual(result["verdict"], verdict)
         self.assertIn("comes before", result["message"])
 
+    def test_a_load_past_a_barrier_is_one_fault_in_any_memory_and_for_any_use(self) -> None:
+        self.write("pile/shared.comp", f"{HEAD}shared uint s;\n"
+                   "void main() { s = 0u; uint v = s; barrier(); b = v; }")
+        self.pile("pile", [f"uint v = a; memoryBarrierBuffer(); {use}"
+                           for use in ("atomicAdd(b, v);", "imageAtomicAdd(image, ivec2(v, 0), 1u);")])
+        *findings, summary = self.json_lines("triage", "pile", "--translator", "reference:load-past-barrier",
+                                             "--msl-version", "3.2", "--optimize", "--out", "out", "--no-confirm",
+                                             status=1)
+        self.assertEqual(([finding["signature"] for finding in findings], summary["failing"]),
+                         (["moved-load.past-barrier.buffer"], 3))
+
     def test_a_finding_that_cannot_be_decided_is_not_fixed(self) -> None:
         (finding, _) = self.triage(self.pile("pile", ["atomicXor(a, 1u);"]), "reference:dropped-atomic")
         script = self.write("odd.sh", "#!/bin/sh\necho 'kernel void main0() { some_new_library_call(); }'\n")

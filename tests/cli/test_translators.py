@@ -90,6 +90,9 @@ class Deaths(CliTest):
     def test_runaway_recursion_is_keyed_by_its_cycle(self) -> None:
         self.assertEqual(self.fail_with("recursion")["key"], "crash/signal/stack-overflow/descend<descend_further")
 
+    def test_an_assertion_is_keyed_by_its_function_and_condition(self) -> None:
+        self.assertEqual(self.fail_with("assert")["key"], 'crash/signal/SIGABRT/misbehave asserts !is_fault("assert")')
+
     def test_the_last_words_are_kept_and_stay_text(self) -> None:
         done = self.mslfuzz("check", SIGNED_MAX, "--msl-version", "3.1", "--translator", f"lib:{MOCKS}/mock.so",
                             status=1, environment={"MOCK_FAULT": "abort"})

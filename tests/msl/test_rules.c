@@ -46,6 +46,7 @@ static const Rule rules[] = {
      "uint spvLater();"},
     {"redeclared/variable", "", "uint x; @", "uint x;", "{ uint x; }"},
     {"redeclared/variable", "void f(uint x) { uint @; }", "", "x", "y"},
+    {"redeclared/library type", "struct @ { uint x; };", "", "uint4", "uint5"},
     {"redeclared/function", "void f(uint) {} void f(@) {}", "", "uint", "int"},
     {"function-as-value/function", "uint f() { return 1; }", "data.b = @;", "f", "f()"},
     {"no-member/struct", "", "data.@ = 1;", "c", "b"},

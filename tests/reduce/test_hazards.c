@@ -3,6 +3,8 @@
 #include "spirv/tools.h"
 #include "tests/unit.h"
 
+#include <stdio.h>
+
 typedef struct {
     const char *capabilities, *decorations, *declarations, *body;
 } Parts;
@@ -104,9 +106,29 @@ static void an_ordering_needs_a_storage_class(void **state) {
                      HAZARD_SEMANTICS);
 }
 
+static uint32_t hazards_behind_an_address(uint32_t stride, uint32_t offset) {
+    char decorations[160];
+    snprintf(decorations, sizeof decorations,
+             "OpDecorate %%row ArrayStride %u\nOpMemberDecorate %%far 0 Offset 0\nOpMemberDecorate %%far 1 Offset %u",
+             stride, offset);
+    return hazards_of((Parts){
+        "OpCapability PhysicalStorageBufferAddresses\nOpExtension \"SPV_KHR_physical_storage_buffer\"", decorations,
+        "%row = OpTypeArray %uint %two\n%far = OpTypeStruct %row %uint\n"
+        "%to_far = OpTypePointer PhysicalStorageBuffer %far"});
+}
+
+static void parts_behind_an_address_must_not_overlap(void **state) {
+    (void)state;
+    assert_int_equal(hazards_behind_an_address(4, 8), 0);
+    assert_int_equal(hazards_behind_an_address(0, 8), HAZARD_LAYOUT);
+    assert_int_equal(hazards_behind_an_address(4, 4), HAZARD_LAYOUT);
+    assert_int_equal(hazards_behind_an_address(4, 10), HAZARD_LAYOUT);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_hazard_fires_and_its_near_miss_does_not),
+        cmocka_unit_test(parts_behind_an_address_must_not_overlap),
         cmocka_unit_test(an_ordering_needs_a_storage_class),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
