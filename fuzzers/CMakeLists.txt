@@ -35,10 +35,21 @@ endif()
 find_file(MSLFUZZ_AFL_RUNTIME afl-compiler-rt.o HINTS ENV AFL_PATH PATHS /usr/local /usr PATH_SUFFIXES lib/afl)
 if(MSLFUZZ_AFL_RUNTIME)
   mslfuzz_target(mslfuzz-afl SOURCES targets/afl.c ENGINE ${MSLFUZZ_AFL_RUNTIME})
-  add_library(mslfuzz-afl-mutator MODULE targets/afl_mutator.c targets/death.c)
-  target_link_libraries(mslfuzz-afl-mutator PRIVATE mslfuzz_fuzzers)
-  target_link_options(mslfuzz-afl-mutator PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed)
-  set_target_properties(mslfuzz-afl-mutator PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  if(MSLFUZZ_SANITIZE)
+    # afl-fuzz loads the mutator and has no sanitizer runtime, so this one file comes from a plain build.
+    include(ExternalProject)
+    ExternalProject_Add(
+      mslfuzz-afl-mutator SOURCE_DIR ${PROJECT_SOURCE_DIR} BINARY_DIR plain BUILD_ALWAYS ON
+      CMAKE_ARGS -DCMAKE_C_COMPILER=${CMAKE_C_COMPILER} -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}
+                 -DCMAKE_BUILD_TYPE=${CMAKE_BUILD_TYPE}
+      BUILD_COMMAND ${CMAKE_COMMAND} --build . --target mslfuzz-afl-mutator
+      INSTALL_COMMAND ${CMAKE_COMMAND} -E copy_if_different mslfuzz-afl-mutator.so ${PROJECT_BINARY_DIR})
+  else()
+    add_library(mslfuzz-afl-mutator MODULE targets/afl_mutator.c targets/death.c)
+    target_link_libraries(mslfuzz-afl-mutator PRIVATE mslfuzz_fuzzers)
+    target_link_options(mslfuzz-afl-mutator PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed)
+    set_target_properties(mslfuzz-afl-mutator PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  endif()
   add_dependencies(fuzz-targets mslfuzz-afl-mutator)
 else()
   message(WARNING "AFL++ is not installed, so `mslfuzz fuzz --engine afl` will not work")

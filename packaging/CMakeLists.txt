@@ -3,15 +3,19 @@ include(GNUInstallDirs)
 set(home lib/mslfuzz)
 
 foreach(target mslfuzz mslfuzz-worker mslfuzz-worker-sanitize mslfuzz-libfuzzer mslfuzz-libfuzzer-sanitize
-               mslfuzz-afl mslfuzz-afl-sanitize mslfuzz-afl-mutator)
+               mslfuzz-afl mslfuzz-afl-sanitize)
   if(TARGET ${target})
     install(TARGETS ${target} DESTINATION ${home})
   endif()
 endforeach()
+if(TARGET mslfuzz-afl-mutator)
+  install(FILES ${PROJECT_BINARY_DIR}/mslfuzz-afl-mutator.so DESTINATION ${home})
+endif()
 file(CREATE_LINK ../${home}/mslfuzz ${CMAKE_CURRENT_BINARY_DIR}/mslfuzz SYMBOLIC)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/mslfuzz DESTINATION bin)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/corpus/seeds DESTINATION ${home})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/corpus/regressions DESTINATION ${CMAKE_INSTALL_DATADIR}/mslfuzz OPTIONAL)
+install(FILES ${PROJECT_SOURCE_DIR}/corpus/known-findings.json DESTINATION ${CMAKE_INSTALL_DATADIR}/mslfuzz OPTIONAL)
 
 # The builds of SPIRV-Cross that ci/setup made, if any. Without them the system's own library serves.
 foreach(build current instrumented instrumented-afl instrumented-sanitize)

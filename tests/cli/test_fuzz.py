@@ -69,7 +69,10 @@ class FuzzTest(CliTest):
         self.assert_finds_the_sign_fault("--engine", "afl")
 
     def test_a_run_resumes_on_the_other_engine_and_keeps_counting(self) -> None:
-        first = self.fuzz("--translator", "reference", "--time", 1.5)
+        process = self.start("--translator", "reference")
+        self.wait_until(lambda: self.stored()["totals"]["validated"] > 0)
+        process.send_signal(signal.SIGINT)
+        first = json.loads(process.communicate()[0])
         self.assertEqual(sum(first["verdicts"].values()), first["executions"])
         self.assertGreater(first["verdicts"]["equivalent"], 0)
         self.assertGreater(first["validated"], 0)

@@ -40,6 +40,7 @@ bool sandbox_enter(Error *error) {
         PERMIT_CALL(mmap),
         PERMIT_CALL(mprotect),
         PERMIT_CALL(munmap),
+        PERMIT_CALL(sigaltstack), // AddressSanitizer asks before each call that does not return
         PERMIT_CALL(exit_group),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_openat, 0, 3),
         LOAD(args[2]),
