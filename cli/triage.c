@@ -142,7 +142,8 @@ int command_triage(Cli *cli) {
     cli_parse(cli, &(Usage){"MODULE|DIR... --out DIR",
                             "Validates, replays, reduces and groups modules, and writes a report for each fault. A\n"
                             "folder may hold loose files, libFuzzer's artifacts or AFL++'s output. Invalid modules\n"
-                            "are counted and set aside. Exits with 1 if there is a finding that is not known.\n",
+                            "are counted and set aside. Exits with 1 if there is a finding that is not known, and\n"
+                            "otherwise with 0, even if every input is invalid.\n",
                             "  mslfuzz triage crashes/ --msl-version 3.1 --out out\n"
                             "  mslfuzz triage afl-out/ --translator lib:old.so --translator lib:new.so --out out\n"
                             "  mslfuzz triage shaders/ --known known.json --out out\n",
@@ -177,6 +178,9 @@ int command_triage(Cli *cli) {
         news += !findings_get(triage.findings, i)->known;
     (cli->json ? print_json : print_text)(&triage, news);
     findings_close(triage.findings);
+    if (!triage.failing && !triage.passing && !*settings.interrupted)
+        cli_warn("no module was judged, because %s; the exit status tells only of findings",
+                 triage.invalid ? "every input is invalid" : "the inputs hold none");
     if (*settings.interrupted)
         cli_warn("interrupted after %u of %u modules; run it again to finish", triage.done, triage.paths.count);
     return *settings.interrupted ? EXIT_INTERRUPTED : news ? EXIT_FINDING : EXIT_SUCCESS;

@@ -74,6 +74,16 @@ class TriageTest(CliTest):
         self.assertEqual((summary["invalid"], summary["passing"]), (1, 0))
         self.assertTrue(any("Vulkan forbids" in path.read_text() for path in (self.folder / "out/invalid").iterdir()))
 
+    def test_a_pile_with_nothing_to_judge_says_so(self) -> None:
+        self.write("pile/crash-1", b"\x00junk")
+        self.write("empty/notes.txt", "not a module")
+        for pile, cause in (("pile", "every input is invalid"), ("empty", "the inputs hold none")):
+            for flags in ((), ("--json",)):
+                done = self.mslfuzz("triage", pile, *FAULTY, "--out", "out", *flags)
+                self.assertIn(f"no module was judged, because {cause}", done.stderr)
+        mixed = self.mslfuzz("triage", "pile", SIGNED_MAX, "--translator", "reference", "--out", "out")
+        self.assertEqual(mixed.stderr, "")
+
     def test_how_workgroup_memory_is_used_does_not_split_a_fault(self) -> None:
         head = "#version 450\n#extension GL_KHR_memory_scope_semantics : require\nshared uint cell;\n"
         add = "cell = 0u; atomicAdd(cell, 1u);"
