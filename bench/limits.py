@@ -5,6 +5,7 @@ Fails unless each gives its exit status and a message that names the limit.
 """
 
 import argparse
+import json
 import os
 import resource
 import subprocess
@@ -56,6 +57,9 @@ CASES = [
     Case("nested selections", lambda: make.nested_selections(1100), INVALID, "nesting depth exceeded"),
     Case("nested types", lambda: make.nested_arrays(200_000), UNKNOWN, "the validator died of this module"),
     Case("nested types, translate", lambda: make.nested_arrays(200_000), INVALID, "deep nesting", "translate input"),
+    Case("nested types, known file", lambda: json.dumps({"format": 1, "faults": [
+        {"signature": "deep", "repro": make.nested_arrays(200_000).splitlines()}]}), INVALID, "deep nesting",
+         "fuzz --known input --out out"),
     Case("inlining", lambda: make.doubling_calls(24), UNKNOWN, "with its calls inlined", WITH_METAL),
     Case("unrolling", lambda: make.glsl("for (uint i = 0; i < 100000u; i++) atomicAdd(n, i);"), UNKNOWN,
          "bound on loops"),

@@ -194,8 +194,8 @@ static bool try_validator(Arena *arena, const void *module, Bytes *output, Error
 }
 
 static SpirvModule *load_text(Arena *arena, Bytes text, const char *path, const LoadSettings *settings, Error *error) {
-    if (!unicode_decode(arena, &text, NULL)) {
-        error_set(error, "not a module: it is neither text nor a binary that starts with SPIR-V's magic number");
+    if (!unicode_decode(arena, &text, error)) {
+        error_prefix(error, "not a module: it does not start with SPIR-V's magic number");
         return NULL;
     }
     TextForm form = text_form(text.data);

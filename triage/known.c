@@ -1,6 +1,5 @@
 #include "triage/known.h"
 
-#include "spirv/load.h"
 #include "spirv/tools.h"
 #include "triage/store.h"
 
@@ -13,21 +12,22 @@ static bool add_fault(Arena *arena, KnownFaults *faults, const char *name, const
     return true;
 }
 
-static bool load_folder(Arena *arena, const char *folder, KnownFaults *faults, Error *error) {
+static bool load_folder(Arena *arena, const char *folder, const LoadSettings *settings, KnownFaults *faults,
+                        Error *error) {
     Strings paths = {0};
     if (!spirv_find_modules(arena, folder, &paths, error))
         return false;
     for (uint32_t i = 0; i < paths.count; i++) {
-        const SpirvModule *repro = spirv_load(arena, paths.items[i], NULL, error);
+        const SpirvModule *repro = spirv_load(arena, paths.items[i], settings, error);
         if (!repro || !add_fault(arena, faults, paths.items[i], repro, error))
             return false;
     }
     return true;
 }
 
-bool known_load(Arena *arena, const char *path, KnownFaults *faults, Error *error) {
+bool known_load(Arena *arena, const char *path, const LoadSettings *settings, KnownFaults *faults, Error *error) {
     if (file_is_folder(path))
-        return load_folder(arena, path, faults, error);
+        return load_folder(arena, path, settings, faults, error);
     json_t *file = record_load(path, KNOWN_FORMAT, error);
     if (!file)
         return false;
@@ -37,7 +37,7 @@ bool known_load(Arena *arena, const char *path, KnownFaults *faults, Error *erro
         const json_t *entry = json_array_get(list, i);
         const char *assembly = record_joined(arena, entry, "repro");
         done = add_fault(arena, faults, record_text(entry, "signature"),
-                         spirv_assemble(arena, assembly, strlen(assembly), error), error);
+                         spirv_load_bytes(arena, (Bytes){assembly, strlen(assembly)}, path, settings, error), error);
     }
     json_decref(file);
     return done || error_prefix(error, path);

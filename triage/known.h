@@ -2,7 +2,7 @@
 // reducer and to the signatures.
 #pragma once
 
-#include "spirv/module.h"
+#include "spirv/load.h"
 
 #include <jansson.h>
 
@@ -13,7 +13,7 @@ typedef struct {
 
 typedef Vector(KnownFault) KnownFaults;
 
-// Reads a known-findings file, or a folder of modules. Every repro is valid.
-bool known_load(Arena *arena, const char *path, KnownFaults *faults, Error *error);
+// Reads a known-findings file, or a folder of modules. Every repro is valid. `settings` may be NULL.
+bool known_load(Arena *arena, const char *path, const LoadSettings *settings, KnownFaults *faults, Error *error);
 // The text of a file that lists those of DIR's records that are not fixed. NULL on failure.
 const char *known_write(Arena *arena, const char *out, const json_t *records, Error *error);

@@ -93,6 +93,8 @@ json_t *record_load(const char *path, uint32_t format, Error *error) {
     if (file_read(&arena, path, 256 << 20, &bytes, error)) {
         if (!unicode_decode(&arena, &bytes, error))
             error_prefix(error, path);
+        else if (!bytes.data[strspn(bytes.data, " \t\n")])
+            error_set(error, "%s is empty", path);
         else if (!(record = json_loadb(bytes.data, bytes.size, 0, &problem)))
             error_set(error, "%s is not JSON: line %d: %s", path, problem.line, problem.text);
     }
@@ -102,6 +104,8 @@ json_t *record_load(const char *path, uint32_t format, Error *error) {
         return record;
     if (found)
         error_set(error, "%s has format %u, and this mslfuzz reads up to %u: use a newer one", path, found, format);
+    else if (json_object_get(record, "format"))
+        error_set(error, "%s: its \"format\" is not a version number such as %u", path, format);
     else
         error_set(error, "%s has no \"format\": mslfuzz did not write it", path);
     json_decref(record);

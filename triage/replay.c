@@ -1,6 +1,5 @@
 // Stored findings and known faults, judged and signed again.
 #include "spirv/load.h"
-#include "spirv/tools.h"
 #include "triage/filing.h"
 #include "triage/known.h"
 #include "triage/store.h"
@@ -19,7 +18,7 @@ static bool is_undecided(const Ruling *ruling) {
 bool replay_known(Findings *findings, Error *error) {
     Arena arena = {0};
     KnownFaults faults = {0};
-    bool done = !findings->settings.known || known_load(&arena, findings->settings.known, &faults, error);
+    bool done = !findings->settings.known || known_load(&arena, findings->settings.known, NULL, &faults, error);
     for (uint32_t i = 0; done && i < faults.count; i++) {
         bool fails = false;
         for (uint32_t build = 0; build < findings->builds.count; build++) {
@@ -47,7 +46,7 @@ static const SpirvModule *load_stored(Arena *arena, const char *folder, const ch
 static bool replay_symptoms(Findings *findings, Arena *arena, const json_t *record, Error *error) {
     for (uint32_t i = 0; i < symptoms_count(record); i++) {
         const char *assembly = symptoms_assembly(arena, record, i);
-        const SpirvModule *repro = spirv_assemble(arena, assembly, strlen(assembly), error);
+        const SpirvModule *repro = spirv_load_bytes(arena, (Bytes){assembly, strlen(assembly)}, "", NULL, error);
         if (!repro || !filing_is_fit(repro, error) || !spirv_entry_point(repro, NULL, error))
             return error_prefix(error, arena_format(arena, "a symptom of %s", record_text(record, "signature")));
         Failure failure = {repro, repro};

@@ -138,7 +138,7 @@ static bool has_valid_seed(Arena *arena, const CampaignSettings *settings, Error
 
 int folder_lock(Arena *arena, const CampaignSettings *settings, Error *error) {
     bool usable = spares_seeds(arena, settings, error) && has_valid_seed(arena, settings, error) &&
-                  (!settings->known || known_load(arena, settings->known, &(KnownFaults){0}, error));
+                  (!settings->known || known_load(arena, settings->known, NULL, &(KnownFaults){0}, error));
     return usable ? store_lock(settings->folder, error) : -1;
 }
 

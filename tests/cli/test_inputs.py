@@ -105,7 +105,8 @@ class Inputs(CliTest):
             "whole number of words": binary[:-1],
             "over the limit of 4194303": binary[:12] + struct.pack("<I", 1 << 30) + binary[16:],
             "over the limit of 16777216": binary + bytes(16 << 20),
-            "neither text nor a binary": b"\x89PNG\0\0\0",
+            "magic number: it is not text": b"\x89PNG\0\0\0",
+            "byte 9 is zero": text[:9] + "\0" + text[9:],
             "not a module": "hello\n",
             "give MSL with --metal": "#include <metal_stdlib>\n",
             "line 25, column": text.replace("OpAtomicSMax", "OpAtomicMost"),
@@ -127,6 +128,18 @@ class Inputs(CliTest):
         self.assert_refused("is empty", "check", SIGNED_MAX, "--metal", self.write("empty.metal", "\n"))
         self.assert_refused("is SPIR-V", "check", SIGNED_MAX, "--metal", self.write("mixed.metal", self.binary()))
         self.assert_refused("limit", "check", SIGNED_MAX, "--metal", self.write("huge.metal", " " * (17 << 20)))
+
+    def test_known_findings(self) -> None:
+        triage = ("triage", SIGNED_MAX, *FAULTY, "--no-confirm", "--out", "out", "--known")
+        self.mslfuzz(*triage[:-1], status=1)
+        text = self.mslfuzz("report", "out", "--format", "known").stdout
+        for name in ("crlf", "mark", "utf-16", "no-last-newline"):
+            with self.subTest(name):
+                self.mslfuzz(*triage, self.write(name, saved_forms(text, "")[name]))
+        for cause, content in {"is empty": "\n", "not JSON: line 1": f"// mine\n{text}", 'no "format"': "{}",
+                               "not a version number": '{"format": "1"}'}.items():
+            with self.subTest(cause):
+                self.assert_refused(cause, *triage, self.write("bad.json", content))
 
     def test_bad_flags(self) -> None:
         for cause, words in {

@@ -30,7 +30,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     assert(written);
 
     Error error;
-    known_load(&arena, record, &(KnownFaults){0}, &error);
+    known_load(&arena, record, &(LoadSettings){.unguarded = true}, &(KnownFaults){0}, &error);
     Statistics statistics = {0};
     if (!statistics_load(&arena, folder, &statistics, &error))
         statistics = (Statistics){0};
