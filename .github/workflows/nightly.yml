@@ -11,7 +11,7 @@ jobs:
     uses: ./.github/workflows/fuzz.yml
     with:
       time: 1h
-      known: corpus/regressions
+      known: corpus/known-findings.json
       keep: true
       fail-on-findings: false
   upload:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import unittest
 from pathlib import Path
@@ -29,7 +30,14 @@ class Install(CliTest):
         summary = self.as_user(program, "fuzz", "--translator", "reference:texture-sign", "--stop-on-first",
                                "--seed", 1, "--time", 120, "--jobs", 1, "--out", "campaign", "--json", status=1)
         self.assertEqual(json.loads(summary)["findings"], 1)
-        self.assertIn("\\-\\-stop\\-on\\-first", (prefix / "share/man/man1/mslfuzz.1").read_text())
+        self.assert_describes_every_command(prefix / "share/man/man1/mslfuzz.1")
+
+    def assert_describes_every_command(self, page: Path) -> None:
+        sections = dict(re.findall(r"(?ms)^\.SH (\w+)\n(.*?)(?=^\.SH)", page.read_text().replace("\\-", "-")))
+        for command in ("check", "translate", "reduce", "triage", "report", "fuzz", "confirm", "cflags"):
+            flags = set(re.findall(r"--[\w-]+", self.mslfuzz(command, "--help").stdout))
+            self.assertTrue(flags)
+            self.assertEqual(set(re.findall(r"--[\w-]+", sections[command.upper()])), flags)
 
     def test_installed_and_then_moved(self) -> None:
         self.program("cmake", "--install", BUILD, "--prefix", self.folder / "first")
