@@ -62,6 +62,7 @@ def main() -> None:
     add_build_flag(parser)
     parser.add_argument("--translator", default="spirv-cross", help="one that has faults")
     parser.add_argument("--kills", type=int, default=20, help="how many")
+    parser.add_argument("--jobs", type=int, default=2, help="workers of each run")
     parser.add_argument("--longest", type=float, default=6, help="seconds that a run may last")
     parser.add_argument("--seed", type=int, default=1, help="of the moments")
     settings = parser.parse_args()
@@ -73,7 +74,7 @@ def main() -> None:
         for kill in range(settings.kills):
             engine, moment = ("libfuzzer", "afl")[kill % 2], moments.uniform(0, settings.longest)
             command = [settings.build / "mslfuzz", "fuzz", "--translator", settings.translator, "--engine", engine,
-                       "--jobs", "2", "--out", folder]
+                       "--jobs", str(settings.jobs), "--out", folder]
             with log.open("w") as output, subprocess.Popen(command, stdout=output) as supervisor:
                 time.sleep(moment)
                 faults = [] if supervisor.poll() is None else ["the run ended by itself"]

@@ -14,7 +14,7 @@ endif()
 file(CREATE_LINK ../${home}/mslfuzz ${CMAKE_CURRENT_BINARY_DIR}/mslfuzz SYMBOLIC)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/mslfuzz DESTINATION bin)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/corpus/seeds DESTINATION ${home})
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/corpus/regressions DESTINATION ${CMAKE_INSTALL_DATADIR}/mslfuzz OPTIONAL)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/corpus/regressions DESTINATION ${CMAKE_INSTALL_DATADIR}/mslfuzz)
 install(FILES ${PROJECT_SOURCE_DIR}/corpus/known-findings.json DESTINATION ${CMAKE_INSTALL_DATADIR}/mslfuzz OPTIONAL)
 
 # The builds of SPIRV-Cross that ci/setup made, if any. Without them the system's own library serves.
@@ -26,7 +26,8 @@ install(FILES ${PROJECT_BINARY_DIR}/translators/source/debian/copyright DESTINAT
         RENAME copyright.spirv-cross OPTIONAL)
 
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
+file(CREATE_LINK ../../mslfuzz ${CMAKE_CURRENT_BINARY_DIR}/corpus SYMBOLIC) # where the pages' links lead
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${CMAKE_CURRENT_BINARY_DIR}/corpus DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
 
 add_custom_command(

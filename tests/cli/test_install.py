@@ -30,6 +30,8 @@ class Install(CliTest):
         summary = self.as_user(program, "fuzz", "--translator", "reference:texture-sign", "--stop-on-first",
                                "--seed", 1, "--time", 120, "--jobs", 1, "--out", "campaign", "--json", status=1)
         self.assertEqual(json.loads(summary)["findings"], 1)
+        self.assertEqual(sorted(os.listdir(prefix / "share/doc/mslfuzz/corpus/regressions")),
+                         sorted(os.listdir(SOURCE / "corpus/regressions")))
         self.assert_describes_every_command(prefix / "share/man/man1/mslfuzz.1")
 
     def assert_describes_every_command(self, page: Path) -> None:
