@@ -169,6 +169,14 @@ static void check_image(Survey *survey, const SpirvInstruction *image) {
                (texel->opcode == SpvOpTypeInt && is_signed != texel->operands[1]));
 }
 
+static bool holds_block(const SpirvModule *module, uint32_t type) {
+    while (query_opcode(module, type) == SpvOpTypeArray || query_opcode(module, type) == SpvOpTypeRuntimeArray)
+        type = query_element(module, type, 0);
+    return query_opcode(module, type) == SpvOpTypeStruct &&
+           (spirv_decoration(module, type, SpvDecorationBlock, NULL) ||
+            spirv_decoration(module, type, SpvDecorationBufferBlock, NULL));
+}
+
 static void check_instruction(Survey *survey, const SpirvInstruction *instruction) {
     const SpirvModule *module = survey->module;
     const uint32_t *operands = instruction->operands;
@@ -182,6 +190,10 @@ static void check_instruction(Survey *survey, const SpirvInstruction *instructio
     switch (instruction->opcode) {
     case SpvOpUndef: report(survey, HAZARD_UNDEFINED_VALUE, true); break;
     case SpvOpTypeImage: check_image(survey, instruction); break;
+    case SpvOpTypeStruct:
+        for (uint32_t i = 0; i < instruction->count; i++)
+            report(survey, HAZARD_NESTED_BLOCK, holds_block(module, operands[i]));
+        break;
     case SpvOpTypePointer:
         if (operands[0] == SpvStorageClassPhysicalStorageBuffer)
             report(survey, HAZARD_LAYOUT, !layout_is_sound(module, operands[1]));

@@ -33,7 +33,7 @@ static void accessed_classes(const Machine *machine, uint32_t step, uint32_t cla
             classes[i > step] |= world_memory_class(&objects[machine->steps.items[i].access.named.object]);
 }
 
-// The same for any invocation, going by the program's text.
+// The same for any invocation, going by the program's text. Other rounds of a loop do not count: there may be none.
 static void accessible_classes(const IrProgram *program, IrValue barrier, uint32_t classes[2]) {
     const IrBasicBlock *blocks = program->blocks.items, *home = blocks;
     while (barrier < home->first || barrier >= home->end)
@@ -45,11 +45,36 @@ static void accessible_classes(const IrProgram *program, IrValue barrier, uint32
             if ((it->kind != IR_LOAD && it->kind != IR_STORE && it->kind != IR_ATOMIC) || object >= FIRST_LOCAL)
                 continue;
             uint32_t kind = object ? world_memory_class(&program->world->objects.items[object]) : UINT32_MAX;
-            bool is_after = block == home ? i > barrier : block->rank > home->rank;
-            classes[is_after] |= kind;
-            classes[!is_after] |= block->loop != IR_NONE && home->loop != IR_NONE ? kind : 0;
+            classes[block == home ? i > barrier : block->rank > home->rank] |= kind;
         }
     }
+}
+
+// How much a run has done by that step, in terms that a right translation keeps: it may read more often, and retry.
+static uint32_t progress(const Machine *machine, uint32_t step) {
+    const Memory *memory = &machine->memory;
+    bool has_accessed = memory->reads.count && memory->reads.items[0].steps <= step;
+    uint32_t writes = 0;
+    for (uint32_t i = 0; i < machine->steps.items[step].writes; i++)
+        writes += memory->writes.items[i].instruction != 0;
+    for (uint32_t i = 0; i < step; i++)
+        has_accessed |= machine->steps.items[i].atomic != NULL;
+    return writes + (has_accessed || writes);
+}
+
+// Whether the barrier comes round again, and the MSL has none to cover it at that point either.
+static bool is_lacking_next_round(const Inquiry *inquiry, const Step *ours) {
+    const Machine *spirv = inquiry->spirv, *msl = inquiry->msl;
+    const Step *next = ours + 1;
+    while (next < vector_end(&spirv->steps) && next->instruction != ours->instruction)
+        next++;
+    if (next == vector_end(&spirv->steps) || msl->ending != ENDED_WELL)
+        return false;
+    uint32_t due = progress(spirv, (uint32_t)(next - spirv->steps.items));
+    for (uint32_t i = 0; i < msl->steps.count && progress(msl, i) <= due; i++)
+        if (!msl->steps.items[i].atomic && progress(msl, i) == due && follow_covers_barrier(msl, i, next))
+            return false;
+    return true;
 }
 
 // A barrier that has nothing to order may go. Any other needs accesses on both sides of it, though those on one side
@@ -58,14 +83,14 @@ static bool orders_something(const Inquiry *inquiry, const Step *ours, const Ste
     uint32_t classes[2] = {0};
     accessed_classes(inquiry->spirv, (uint32_t)(ours - inquiry->spirv->steps.items), classes);
     bool loses_wait = ours->wait && (!theirs || theirs->wait < ours->wait);
-    uint32_t lost = loses_wait ? UINT32_MAX : ours->covers & ~(theirs ? theirs->covers : 0), possible[2] = {0};
+    uint32_t lost = loses_wait ? UINT32_MAX : ours->covers & ~(theirs ? theirs->covers : 0);
     lost |= theirs && lost & REACHES_ALL ? ours->covers : 0;
     if (!((classes[0] | classes[1]) & lost))
         return false;
     if (!ours->wait)
         return classes[0] && classes[1];
-    accessible_classes(inquiry->spirv->program, ours->instruction, possible);
-    return (possible[0] & lost) && (possible[1] & lost);
+    accessible_classes(inquiry->spirv->program, ours->instruction, classes);
+    return (classes[1] & lost) && ((classes[0] & lost) || is_lacking_next_round(inquiry, ours));
 }
 
 // `theirs` is NULL if the barrier is left out.
@@ -94,18 +119,6 @@ bool blame_barrier(const Inquiry *inquiry) {
     for (uint32_t i = difference->blocker; i-- > difference->next;)
         theirs = inquiry->msl->steps.items[i].atomic ? theirs : &inquiry->msl->steps.items[i];
     return blame_weaker_barrier(inquiry, &inquiry->spirv->steps.items[difference->event], theirs);
-}
-
-// How much a run has done by that step, in terms that a right translation keeps: it may read more often, and retry.
-static uint32_t progress(const Machine *machine, uint32_t step) {
-    const Memory *memory = &machine->memory;
-    bool has_accessed = memory->reads.count && memory->reads.items[0].steps <= step;
-    uint32_t writes = 0;
-    for (uint32_t i = 0; i < machine->steps.items[step].writes; i++)
-        writes += memory->writes.items[i].instruction != 0;
-    for (uint32_t i = 0; i < step; i++)
-        has_accessed |= machine->steps.items[i].atomic != NULL;
-    return writes + (has_accessed || writes);
 }
 
 // Whether the MSL's first barrier to cover that one comes only after more has been done. `peer` is then one that stands

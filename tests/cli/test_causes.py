@@ -116,6 +116,16 @@ class CauseTest(CliTest):
         self.assertEqual(([finding["signature"] for finding in findings], summary["failing"]),
                          (["moved-load.past-barrier.buffer"], 3))
 
+    def test_a_barrier_at_the_top_of_a_loop_is_needless_in_the_first_round(self) -> None:
+        def shader(name: str, body: str) -> Path:
+            return self.write(name, f"{HEAD}void main() {{ for (int i = 0; i < 2; i++) {{ {body} }} }}")
+
+        wait = "controlBarrier(2, 2, gl_StorageSemanticsBuffer, gl_SemanticsAcquireRelease);"
+        module = shader("top.comp", f"{wait} atomicAdd(a, 1u);")
+        for body, verdict in ((f"atomicAdd(a, 1u); {wait}", "unknown"), ("atomicAdd(a, 1u);", "divergent")):
+            self.mslfuzz("translate", shader("other.comp", body), "--translator", "reference", "-o", "other.metal")
+            self.assertEqual(self.json("check", module, "--metal", "other.metal", status=None)["verdict"], verdict)
+
     def test_a_finding_that_cannot_be_decided_is_not_fixed(self) -> None:
         (finding, _) = self.triage(self.pile("pile", ["atomicXor(a, 1u);"]), "reference:dropped-atomic")
         script = self.write("odd.sh", "#!/bin/sh\necho 'kernel void main0() { some_new_library_call(); }'\n")

@@ -82,6 +82,9 @@ static void each_hazard_fires_and_its_near_miss_does_not(void **state) {
         {HAZARD_READ_ONLY,
          {NULL, "OpDecorate %buffer NonWritable", "%semantics = OpConstant %uint 0", ADD},
          {NULL, "OpDecorate %buffer NonWritable", .body = "%x = OpLoad %uint %cell"}},
+        {HAZARD_NESTED_BLOCK,
+         {.declarations = "%row = OpTypeArray %block %two\n%outer = OpTypeStruct %row"},
+         {.declarations = "%row = OpTypeArray %array %two\n%outer = OpTypeStruct %row"}},
         {HAZARD_IDLE_BRANCH,
          {.body =
               "%c = OpIEqual %bool %one %one\nOpSelectionMerge %m None\nOpBranchConditional %c %m %m\n%m = OpLabel"},
