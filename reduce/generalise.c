@@ -21,6 +21,7 @@ static void restore(Driver *driver, const Best *saved) {
 // Steps that may make the module less plain at first. Each is kept if the module is plainer once it is reduced again.
 static const Step detours[] = {
     {pass_expose_values, SINGLY, CHANGE_ROUTE, EXPOSE_WAYS},
+    {pass_store_instead, SINGLY, CHANGE_ROUTE, 1},
     {pass_change_shapes, SINGLY, CHANGE_FORM, 2},
     {pass_move_to_buffers, SINGLY, CHANGE_ROUTE, 2},
 };

@@ -205,6 +205,16 @@ void pass_expose_values(Cut *cut) {
     }
 }
 
+void pass_store_instead(Cut *cut) {
+    for (uint32_t position = cut->body; position < cut->count; position++) {
+        SpvOp opcode = cut->code[position]->opcode;
+        if ((spirv_is_atomic(opcode) || opcode == SpvOpKill || opcode == SpvOpTerminateInvocation ||
+             opcode == SpvOpDemoteToHelperInvocation) &&
+            cut_take(cut))
+            expose(cut, position, cut_constant(cut, cut_unsigned(cut), FILL_ONE));
+    }
+}
+
 // An atomic on a bare device address is a construct of its own, so that is indexed by 0 first.
 static uint32_t with_a_chain(Cut *cut, uint32_t pointer, uint32_t position) {
     if (query_storage(cut->module, pointer) != SpvStorageClassPhysicalStorageBuffer ||

@@ -61,6 +61,8 @@ Pass pass_move_to_workgroup; // from storage buffers alone, so that pass_move_to
 // As an operand, it still comes with an atomic, which a fault at a fence may need.
 enum { EXPOSE_FOR_USER, EXPOSE_BESIDE_USER, EXPOSE_AS_OPERAND, EXPOSE_WAYS }; // the argument
 Pass pass_expose_values;
+// Puts a store to a new buffer in the place of an atomic or a discard, for faults that lose any effect alike.
+Pass pass_store_instead;
 // Puts, in the place of a store, a barrier or a call, an addition to the cell of a load before it.
 Pass pass_interpose_atomics;
 

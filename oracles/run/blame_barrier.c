@@ -26,8 +26,9 @@ static void accessed_classes(const Machine *machine, uint32_t step, uint32_t cla
     for (const Read *read = memory->reads.items; read < vector_end(&memory->reads); read++)
         classes[read->steps > step] |= world_memory_class(&objects[read->access.named.object]);
     for (uint32_t i = 0; i < memory->writes.count; i++)
-        classes[i >= machine->steps.items[step].writes] |=
-            memory_class(memory, &memory->cells.items[memory->writes.items[i].cell]);
+        if (memory->writes.items[i].instruction)
+            classes[i >= machine->steps.items[step].writes] |=
+                memory_class(memory, &memory->cells.items[memory->writes.items[i].cell]);
     for (uint32_t i = 0; i < machine->steps.count; i++)
         if (machine->steps.items[i].atomic)
             classes[i > step] |= world_memory_class(&objects[machine->steps.items[i].access.named.object]);

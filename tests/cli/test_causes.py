@@ -126,6 +126,13 @@ class CauseTest(CliTest):
             self.mslfuzz("translate", shader("other.comp", body), "--translator", "reference", "-o", "other.metal")
             self.assertEqual(self.json("check", module, "--metal", "other.metal", status=None)["verdict"], verdict)
 
+    def test_a_dropped_call_is_one_fault_whatever_the_callee_does(self) -> None:
+        for index, effect in enumerate(("b = 1u;", "atomicAdd(a, 1u);", "if (gl_FragCoord.x < 4.0) discard;")):
+            self.write(f"pile/{index}.frag", f"{HEAD}uint f() {{ {effect} return 0u; }}\nvoid main() {{ f(); }}")
+        *findings, summary = self.triage("pile", "reference:dropped-call")
+        self.assertEqual(([finding["signature"] for finding in findings], summary["failing"]),
+                         (["lost-write.store.buffer+call"], 3))
+
     def test_a_finding_that_cannot_be_decided_is_not_fixed(self) -> None:
         (finding, _) = self.triage(self.pile("pile", ["atomicXor(a, 1u);"]), "reference:dropped-atomic")
         script = self.write("odd.sh", "#!/bin/sh\necho 'kernel void main0() { some_new_library_call(); }'\n")
