@@ -19,9 +19,10 @@ static void restore(Driver *driver, const Best *saved) {
 }
 
 // Steps that may make the module less plain at first. Each is kept if the module is plainer once it is reduced again.
+// Only the first can help with a fault that is no divergence: it may take an effect to keep a call alive.
 static const Step detours[] = {
-    {pass_expose_values, SINGLY, CHANGE_ROUTE, EXPOSE_WAYS},
     {pass_store_instead, SINGLY, CHANGE_ROUTE, 1},
+    {pass_expose_values, SINGLY, CHANGE_ROUTE, EXPOSE_WAYS},
     {pass_change_shapes, SINGLY, CHANGE_FORM, 2},
     {pass_move_to_buffers, SINGLY, CHANGE_ROUTE, 2},
 };
@@ -42,7 +43,8 @@ static bool take_detour(Driver *driver, const Step *step, uint32_t argument, uin
 }
 
 static bool take_any_detour(Driver *driver) {
-    for (const Step *step = detours; step < detours + COUNT_OF(detours); step++) {
+    uint32_t count = kinship_is_divergence(driver->best.key) ? COUNT_OF(detours) : 1;
+    for (const Step *step = detours; step < detours + count; step++) {
         for (uint32_t argument = 0; argument < step->arguments; argument++) {
             uint32_t sites = driver_cut(driver, step->pass, argument, 0, 0).sites;
             for (uint32_t site = 0; site < sites && site < MOST_DETOURS; site++)
@@ -55,7 +57,7 @@ static bool take_any_detour(Driver *driver) {
 
 static void simplify(Driver *driver) {
     driver_descend(driver);
-    while (kinship_is_divergence(driver->best.key) && take_any_detour(driver))
+    while (take_any_detour(driver))
         continue;
 }
 

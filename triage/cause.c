@@ -275,9 +275,11 @@ Cause cause_of(Arena *arena, const SpirvModule *general, const Ruling *ruling) {
     if (kinship_is_moved_load(ruling->key) && strcmp(strrchr(ruling->key, '/'), "/image") != 0 &&
         text_is_among("image", cause.needs.items, cause.needs.count))
         return (Cause){"moved-load/texel coordinate"};
+    if (kinship_is_moved_load(ruling->key) && text_is_among("loop", cause.needs.items, cause.needs.count))
+        return (Cause){"moved-load/into loop"};
     // The key of a barrier says what it lacks, whichever memory shows that.
     if (text_starts_with(ruling->key, "synchronization/"))
-        cause.needs = without(arena, cause.needs, "workgroup");
+        cause.needs = without(arena, without(arena, cause.needs, "workgroup"), "image");
     const char *trigger = first_trigger(cause.needs);
     if (ruling->verdict == VERDICT_CRASH) {
         cause.needs = telling_needs(arena, cause.needs, ruling->verdict);

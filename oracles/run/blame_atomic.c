@@ -12,9 +12,12 @@ static const char *atomic_word(const Inquiry *inquiry, const Access *access) {
 static const char *outcome(const Inquiry *inquiry, const Step *step) {
     if (step->atomic->kind == ATOMIC_LOAD)
         return arena_format(inquiry->arena, "%s is read atomically", inquiry_name(inquiry, &step->access));
+    const char *value = inquiry_number(inquiry, step->left.bits, &step->access);
+    if (step->atomic->is_float && step->left.bits)
+        value = arena_format(inquiry->arena, "%g (0x%llx)", bits_to_float(step->left.bits, step->atomic->width),
+                             (unsigned long long)step->left.bits);
     return arena_format(inquiry->arena, "%s %s %s", inquiry_name(inquiry, &step->access),
-                        step->left.bits == step->seen.bits ? "stays" : "becomes",
-                        inquiry_number(inquiry, step->left.bits, &step->access));
+                        step->left.bits == step->seen.bits ? "stays" : "becomes", value);
 }
 
 static bool is_signed_twin(Operation a, Operation b) {

@@ -6,7 +6,7 @@ import re
 import subprocess
 import unittest
 
-from harness import MSLFUZZ, SIGNED_MAX, CliTest, library
+from harness import MSLFUZZ, SIGNED_MAX, SOURCE, CliTest, library
 
 FAULT = ("--translator", "reference:texture-sign")
 
@@ -102,6 +102,15 @@ class Check(CliTest):
         for options in ("--msl-version 3.0", "--msl-version 3.1", "--preset moltenvk"):
             self.assertEqual(self.json("check", SIGNED_MAX, "--translator", spec, *options.split())["verdict"],
                              "equivalent")
+
+
+class Readme(CliTest):
+    def test_the_finding_on_its_first_screen_is_what_check_prints(self) -> None:
+        command, shown = re.findall(r"(?s)\$ build/mslfuzz (check .*?)\n(.*?)  from  ", (SOURCE / "README.md").read_text())[0]
+        (self.folder / "examples").symlink_to(SOURCE / "examples")
+        if not (library("current").parent / "version").read_text().startswith("1.4.304"):
+            self.skipTest("another release may not have the fault")
+        self.assertIn(shown, self.mslfuzz(*command.split(), status=1).stdout)
 
 
 class Resources(CliTest):
