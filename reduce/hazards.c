@@ -22,7 +22,6 @@ typedef struct {
     uint8_t *facts;
     Words capabilities;
     Words written; // the pointers through which variables are WRITTEN
-    bool has_barrier;
     uint32_t found;
 } Survey;
 
@@ -118,10 +117,8 @@ static void check_read(Survey *survey, const SpirvInstruction *read) {
     if (root->opcode != SpvOpVariable || root->count > 1 || !(updates || (survey->facts[read->id] & USED)))
         return;
     SpvStorageClass storage = root->operands[0];
-    // After a barrier, workgroup memory may hold what another invocation wrote.
     bool starts_undefined = storage == SpvStorageClassFunction || storage == SpvStorageClassPrivate ||
-                            storage == SpvStorageClassOutput ||
-                            (storage == SpvStorageClassWorkgroup && !survey->has_barrier);
+                            storage == SpvStorageClassOutput || storage == SpvStorageClassWorkgroup;
     report(survey, HAZARD_UNINITIALISED, starts_undefined && !is_written(survey, root, read->operands[0]));
 }
 
@@ -338,7 +335,6 @@ uint32_t hazards_find(Arena *arena, const SpirvModule *module) {
     }
     for (uint32_t position = body; position < module->instructions.count; position++) {
         spirv_visit_ids(module, code[position], note_use, &survey);
-        survey.has_barrier |= code[position]->opcode == SpvOpControlBarrier;
     }
     SpirvFunctions functions = spirv_functions(arena, module);
     // Functions are not in the order of their calls, so with several, any write to a global variable counts.

@@ -182,8 +182,8 @@ bool filing_file_cause(Findings *findings, Arena *arena, const Failure *failure,
     Failure cause = *failure;
     cause.module = failure->general;
     // The baseline may have the plainer fault, and not this one.
-    if (!entry || entry->is_plain || !cause.module || findings->baseline ||
-        !filing_judge(findings, arena, &cause, EFFORT_FULL))
+    if (!entry || !cause.module || (entry->is_plain && reduce_size(cause.module) >= entry->finding.instructions) ||
+        findings->baseline || !filing_judge(findings, arena, &cause, EFFORT_FULL))
         return true;
     FaultSettings pursuit = pursuit_of(findings, failure);
     cause.repro = fault_reduce(arena, cause.module, &cause.fault, &pursuit);

@@ -62,7 +62,7 @@ void filing_sign(Findings *findings, Arena *arena, Failure *failure);
 Entry *filing_find_entry(const Findings *findings, const Failure *failure);
 // Signs a failure, and writes what is new about it.
 Filed filing_file(Findings *findings, Arena *arena, Failure *failure, const Finding **finding, Error *error);
-// After that, gives the finding a repro that shows the cause itself, if it has only one that shows a consequence.
+// After that, gives the finding a repro that shows the cause itself, if its own shows a consequence, or is larger.
 bool filing_file_cause(Findings *findings, Arena *arena, const Failure *failure, Error *error);
 
 // replay.c

@@ -160,6 +160,22 @@ static bool blame_cell_or_order(const Inquiry *inquiry) {
     return !overtaken || !overtaken->atomic || !overtaken->atomic->release_only;
 }
 
+static uint32_t workgroup_barriers(const IrProgram *program) {
+    uint32_t count = 0;
+    for (const IrInstruction *it = program->instructions.items; it < vector_end(&program->instructions); it++)
+        count += it->kind == IR_BARRIER && it->index & MEMORY_WORKGROUP;
+    return count;
+}
+
+// Workgroup memory counts as defined after a barrier, so a lost barrier can pass for a use of what nothing has set.
+static bool lacks_defining_barrier(const Inquiry *inquiry) {
+    const Machine *spirv = inquiry->spirv;
+    const Step *step =
+        inquiry->difference->event < spirv->steps.count ? &spirv->steps.items[inquiry->difference->event] : NULL;
+    return inquiry->msl->ending == ENDED_UNINITIALISED && step && !step->atomic && step->covers & MEMORY_WORKGROUP &&
+           workgroup_barriers(inquiry->msl->program) < workgroup_barriers(spirv->program);
+}
+
 bool blame_difference(Arena *arena, const Comparison *comparison, Placings *placings, Blame *blame) {
     const Difference *difference = &comparison->difference;
     Inquiry inquiry = {arena, &comparison->spirv, &comparison->msl, difference, placings, blame};
@@ -188,7 +204,12 @@ bool blame_difference(Arena *arena, const Comparison *comparison, Placings *plac
             return false;
         break;
     case DIFFERS_IN_OUTPUT: blame_output(&inquiry); break;
-    case DIFFERS_IN_ENDING: blame_ending(&inquiry); break;
+    case DIFFERS_IN_ENDING:
+        if (!lacks_defining_barrier(&inquiry))
+            blame_ending(&inquiry);
+        else if (!blame_barrier(&inquiry))
+            return false;
+        break;
     case DIFFERS_IN_DISCARD:
         inquiry_classify(&inquiry, "wrong-value", "discard", "stage", "only one of the two discards the fragment");
         blame->line = comparison->msl.ending_place;

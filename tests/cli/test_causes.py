@@ -133,6 +133,14 @@ class CauseTest(CliTest):
         self.assertEqual(([finding["signature"] for finding in findings], summary["failing"]),
                          (["lost-write.store.buffer+call"], 3))
 
+    def test_a_lost_barrier_does_not_pass_for_uninitialised_memory(self) -> None:
+        use = "barrier(); b = s;"
+        pile = self.pile("pile", [use, f"if (gl_LocalInvocationIndex == 1u) s = 1u; {use}"])
+        for shader in (self.folder / pile).iterdir():
+            shader.write_text(shader.read_text().replace("void main", "layout(local_size_x = 2) in; shared uint s; void main"))
+        results = self.json_lines("check", pile, "--translator", "reference:dropped-barrier", status=1)
+        self.assertEqual([result.get("kind", result["verdict"]) for result in results], ["unknown", "synchronization"])
+
     def test_a_finding_that_cannot_be_decided_is_not_fixed(self) -> None:
         (finding, _) = self.triage(self.pile("pile", ["atomicXor(a, 1u);"]), "reference:dropped-atomic")
         script = self.write("odd.sh", "#!/bin/sh\necho 'kernel void main0() { some_new_library_call(); }'\n")
