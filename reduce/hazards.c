@@ -113,7 +113,7 @@ static bool is_written(const Survey *survey, const SpirvInstruction *root, uint3
 
 static void check_read(Survey *survey, const SpirvInstruction *read) {
     const SpirvInstruction *root = query_root(survey->module, read->operands[0]);
-    bool updates = read->opcode != SpvOpLoad && read->opcode != SpvOpAtomicLoad && read->opcode != SpvOpAtomicExchange;
+    bool updates = read->opcode != SpvOpLoad && read->opcode != SpvOpAtomicLoad;
     if (root->opcode != SpvOpVariable || root->count > 1 || !(updates || (survey->facts[read->id] & USED)))
         return;
     SpvStorageClass storage = root->operands[0];
@@ -250,7 +250,7 @@ static void check_instruction(Survey *survey, const SpirvInstruction *instructio
 static void note_writes(Survey *survey, SpirvInstruction *instruction, IdSlots *slots) {
     SpvOp opcode = instruction->opcode;
     if (opcode == SpvOpLoad || opcode == SpvOpCopyObject || query_is_access_chain(opcode) ||
-        (spirv_is_atomic(opcode) && opcode != SpvOpAtomicStore && opcode != SpvOpAtomicExchange))
+        (spirv_is_atomic(opcode) && opcode != SpvOpAtomicStore))
         return;
     query_id_slots(survey->module, instruction, slots);
     for (uint32_t i = 0; i < slots->count; i++) {

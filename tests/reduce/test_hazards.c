@@ -42,6 +42,8 @@ static uint32_t hazards_of(Parts parts) {
 #define LOOP(first, second)                                                                                     \
     "OpBranch %head\n%head = OpLabel\nOpLoopMerge %exit %head None\nOpBranchConditional %yes " first " " second \
     "\n%exit = OpLabel"
+#define SHARED "%to_shared = OpTypePointer Workgroup %uint\n%shared = OpVariable %to_shared Workgroup"
+#define EXCHANGE "%old = OpAtomicExchange %uint %shared %two %zero %one"
 #define ADD "%old = OpAtomicIAdd %uint %cell %one %semantics %one"
 #define READ_LOCAL "%read = OpLoad %uint %local\nOpStore %cell %read\n"
 #define SHARED_ARRAY                                                                                             \
@@ -82,6 +84,9 @@ static void each_hazard_fires_and_its_near_miss_does_not(void **state) {
         {HAZARD_READ_ONLY,
          {NULL, "OpDecorate %buffer NonWritable", "%semantics = OpConstant %uint 0", ADD},
          {NULL, "OpDecorate %buffer NonWritable", .body = "%x = OpLoad %uint %cell"}},
+        {HAZARD_UNINITIALISED,
+         {.declarations = SHARED, .body = "OpControlBarrier %two %two %zero\n" EXCHANGE},
+         {.declarations = SHARED, .body = "OpStore %shared %one\n" EXCHANGE}},
         {HAZARD_NESTED_BLOCK,
          {.declarations = "%row = OpTypeArray %block %two\n%outer = OpTypeStruct %row"},
          {.declarations = "%row = OpTypeArray %array %two\n%outer = OpTypeStruct %row"}},
