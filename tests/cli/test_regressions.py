@@ -7,6 +7,7 @@ from harness import SOURCE, CliTest, library
 
 FOLDER = SOURCE / "corpus" / "regressions"
 REGRESSIONS = sorted(FOLDER.glob("*.spvasm"))
+KNOWN = SOURCE / "corpus" / "known-findings.json"
 SEEDS = SOURCE / "corpus" / "seeds"
 # The versions for which the comments were written.
 VERSIONS = {"system": "1.3.239.0", "current": "1.4.304.1"}
@@ -40,6 +41,14 @@ class Regressions(CliTest):
             with self.subTest(build):
                 self.assertEqual(self.outcomes(FOLDER, self.recorded(build)),
                                  {module.name: comment(module, build) for module in REGRESSIONS})
+
+    def test_the_known_findings_file_lists_each(self) -> None:
+        for build in VERSIONS:
+            with self.subTest(build):
+                *findings, summary = self.json_lines("triage", FOLDER, "--translator", self.recorded(build), "--known",
+                                                     KNOWN, "--no-confirm", "--out", build, status=None)
+                self.assertEqual([finding["signature"] for finding in findings if not finding["known"]], [])
+                self.assertGreater(summary["findings"], len(REGRESSIONS) / 2)
 
     def test_no_seed_fails(self) -> None:
         for build in VERSIONS:
