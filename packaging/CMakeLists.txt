@@ -15,7 +15,7 @@ file(CREATE_LINK ../${home}/mslfuzz ${CMAKE_CURRENT_BINARY_DIR}/mslfuzz SYMBOLIC
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/mslfuzz DESTINATION bin)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/corpus/seeds DESTINATION ${home})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/corpus/regressions DESTINATION ${CMAKE_INSTALL_DATADIR}/mslfuzz)
-install(FILES ${PROJECT_SOURCE_DIR}/corpus/known-findings.json DESTINATION ${CMAKE_INSTALL_DATADIR}/mslfuzz OPTIONAL)
+install(FILES ${PROJECT_SOURCE_DIR}/corpus/known-findings.json DESTINATION ${CMAKE_INSTALL_DATADIR}/mslfuzz)
 
 # The builds of SPIRV-Cross that ci/setup made, if any. Without them the system's own library serves.
 foreach(build current instrumented instrumented-afl instrumented-sanitize)

@@ -69,10 +69,6 @@ jobs:
       - name: Fuzz
         id: fuzz
         run: |
-          if [[ -n $KNOWN && ! -e $KNOWN ]]; then
-            echo "::warning::There is no $KNOWN, so every finding counts as new"
-            KNOWN=
-          fi
           status=0
           build/mslfuzz fuzz --translator "$TRANSLATOR" --time "$TIME" --out campaign \
             ${BASELINE:+--baseline "$BASELINE"} ${KNOWN:+--known "$KNOWN"} || status=$?

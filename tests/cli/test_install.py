@@ -32,6 +32,8 @@ class Install(CliTest):
         self.assertEqual(json.loads(summary)["findings"], 1)
         self.assertEqual(sorted(os.listdir(prefix / "share/doc/mslfuzz/corpus/regressions")),
                          sorted(os.listdir(SOURCE / "corpus/regressions")))
+        self.assertEqual((prefix / "share/mslfuzz/known-findings.json").read_bytes(),
+                         (SOURCE / "corpus/known-findings.json").read_bytes())
         self.assert_describes_every_command(prefix / "share/man/man1/mslfuzz.1")
 
     def assert_describes_every_command(self, page: Path) -> None:
