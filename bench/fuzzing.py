@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from campaigns import Campaign, Word, add_build_flag, fuzz
+from campaigns import Word, add_build_flag, fuzz
 
 BACK_END = "spirv_msl.cpp"
 REGRESSIONS = Path(__file__).resolve().parents[1] / "corpus" / "regressions"

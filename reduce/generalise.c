@@ -19,7 +19,6 @@ static void restore(Driver *driver, const Best *saved) {
 }
 
 // Steps that may make the module less plain at first. Each is kept if the module is plainer once it is reduced again.
-// Only the first can help with a fault that is no divergence: it may take an effect to keep a call alive.
 static const Step detours[] = {
     {pass_store_instead, SINGLY, CHANGE_ROUTE, 1},
     {pass_expose_values, SINGLY, CHANGE_ROUTE, EXPOSE_WAYS},
@@ -43,8 +42,7 @@ static bool take_detour(Driver *driver, const Step *step, uint32_t argument, uin
 }
 
 static bool take_any_detour(Driver *driver) {
-    uint32_t count = kinship_is_divergence(driver->best.key) ? COUNT_OF(detours) : 1;
-    for (const Step *step = detours; step < detours + count; step++) {
+    for (const Step *step = detours; step < detours + COUNT_OF(detours); step++) {
         for (uint32_t argument = 0; argument < step->arguments; argument++) {
             uint32_t sites = driver_cut(driver, step->pass, argument, 0, 0).sites;
             for (uint32_t site = 0; site < sites && site < MOST_DETOURS; site++)
@@ -79,6 +77,14 @@ static bool move_load_past_atomic(Driver *driver) {
     return moved;
 }
 
+// Sharing a pointer between blocks makes a module smaller, but should stay only if the fault needs it.
+static void localise_pointers(Driver *driver) {
+    for (uint32_t site = driver_cut(driver, pass_copy_far_pointers, 0, 0, 0).sites; site-- > 0;) {
+        Cut cut = driver_cut(driver, pass_copy_far_pointers, 0, site, site + 1);
+        driver_offer(driver, &cut, CHANGE_NONE, false);
+    }
+}
+
 SpirvModule *reduce_generalise(Arena *arena, const SpirvModule *module, const ReduceTest *test) {
     Driver driver;
     driver_start(&driver, module, test, true);
@@ -94,5 +100,6 @@ SpirvModule *reduce_generalise(Arena *arena, const SpirvModule *module, const Re
         driver.latitude = CHANGE_NONE;
         driver_descend(&driver);
     }
+    localise_pointers(&driver);
     return driver_finish(&driver, arena);
 }

@@ -215,6 +215,26 @@ void pass_store_instead(Cut *cut) {
     }
 }
 
+void pass_copy_far_pointers(Cut *cut) {
+    IdSlots slots = {0};
+    for (uint32_t position = cut->body, block = 0; position < cut->count; position++) {
+        SpirvInstruction *user = cut->code[position];
+        block = user->opcode == SpvOpLabel ? position : block;
+        query_id_slots(cut->module, user, &slots);
+        for (uint32_t i = 0; i < slots.count && user->opcode != SpvOpPhi && !spirv_is_terminator(user->opcode); i++) {
+            const SpirvInstruction *pointer = spirv_definition(cut->module, *slots.items[i]);
+            if (!pointer || !(query_is_access_chain(pointer->opcode) || pointer->opcode == SpvOpImageTexelPointer))
+                continue;
+            bool is_near = false;
+            for (uint32_t earlier = block; earlier < position; earlier++)
+                is_near |= cut->code[earlier] == pointer;
+            if (!is_near && cut_take(cut))
+                *slots.items[i] =
+                    cut_insert(cut, position, pointer->opcode, pointer->type, pointer->operands, pointer->count);
+        }
+    }
+}
+
 // An atomic on a bare device address is a construct of its own, so that is indexed by 0 first.
 static uint32_t with_a_chain(Cut *cut, uint32_t pointer, uint32_t position) {
     if (query_storage(cut->module, pointer) != SpvStorageClassPhysicalStorageBuffer ||

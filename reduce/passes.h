@@ -63,6 +63,8 @@ enum { EXPOSE_FOR_USER, EXPOSE_BESIDE_USER, EXPOSE_AS_OPERAND, EXPOSE_WAYS }; //
 Pass pass_expose_values;
 // Puts a store to a new buffer in the place of an atomic or a discard, for faults that lose any effect alike.
 Pass pass_store_instead;
+// Makes an access chain or a texel pointer again, just before a user in another block.
+Pass pass_copy_far_pointers;
 // Puts, in the place of a store, a barrier or a call, an addition to the cell of a load before it.
 Pass pass_interpose_atomics;
 

@@ -228,10 +228,12 @@ static Strings telling_needs(Arena *arena, Strings needs, Verdict verdict) {
     return kept;
 }
 
-static Strings without(Arena *arena, Strings needs, const char *word) {
+// A barrier's key says what it lacks. Beside the stage, all else is there only to give it something to order.
+static Strings stage_needs(Arena *arena, Strings needs) {
+    static const char *const stages[] = {"fragment", "vertex"};
     Strings kept = {0};
     for (uint32_t i = 0; i < needs.count; i++)
-        if (strcmp(needs.items[i], word) != 0)
+        if (text_is_among(needs.items[i], stages, COUNT_OF(stages)))
             vector_push(arena, &kept, needs.items[i]);
     return kept;
 }
@@ -277,9 +279,8 @@ Cause cause_of(Arena *arena, const SpirvModule *general, const Ruling *ruling) {
         return (Cause){"moved-load/texel coordinate"};
     if (kinship_is_moved_load(ruling->key) && text_is_among("loop", cause.needs.items, cause.needs.count))
         return (Cause){"moved-load/into loop"};
-    // The key of a barrier says what it lacks, whichever memory shows that.
     if (text_starts_with(ruling->key, "synchronization/"))
-        cause.needs = without(arena, without(arena, cause.needs, "workgroup"), "image");
+        cause.needs = stage_needs(arena, cause.needs);
     const char *trigger = first_trigger(cause.needs);
     if (ruling->verdict == VERDICT_CRASH) {
         cause.needs = telling_needs(arena, cause.needs, ruling->verdict);

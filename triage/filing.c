@@ -54,9 +54,8 @@ void filing_sign(Findings *findings, Arena *arena, Failure *failure) {
         }
     }
     failure->reduced = !filing_is_interrupted(findings);
-    if (!failure->reduced)
-        failure->needs = (Strings){(const char *[]){"unreduced"}, 1};
-    failure->signature = signature_make(arena, key, failure->needs);
+    failure->signature =
+        signature_make(arena, key, failure->reduced ? failure->needs : (Strings){(const char *[]){"unreduced"}, 1});
     if (!failure->reduced)
         failure->needs = (Strings){0};
 }
@@ -154,6 +153,8 @@ static Filed file_signed(Findings *findings, Arena *arena, Failure *failure, con
     json_t *record = record_make(arena, &source, &judgement);
     if (entry)
         symptoms_inherit(arena, record, entry->record, entry->repro);
+    else
+        replay_inherit(findings, arena, record);
     Error reason;
     const char *amber = amber_script(arena, failure->repro, NULL, &judgement.ruling, &reason);
     if (judgement.ruling.verdict == VERDICT_DIVERGENT)

@@ -22,6 +22,7 @@ struct Findings {
     Vector(Entry *) entries;
     Strings known; // signatures
     Strings fixed;
+    const json_t *stored; // the folder's records, while they are replayed
 };
 
 // A module that fails, on its way to being a finding.
@@ -67,4 +68,6 @@ bool filing_file_cause(Findings *findings, Arena *arena, const Failure *failure,
 
 // replay.c
 bool replay_known(Findings *findings, Error *error);
+// Adds to a record the repros of the stored one that it is about to replace, if there is one.
+void replay_inherit(Findings *findings, Arena *arena, json_t *record);
 bool replay_stored(Findings *findings, Error *error);

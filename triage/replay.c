@@ -43,6 +43,28 @@ static const SpirvModule *load_stored(Arena *arena, const char *folder, const ch
     return module && (filing_is_fit(module, error) || error_prefix(error, path)) ? module : NULL;
 }
 
+void replay_inherit(Findings *findings, Arena *arena, json_t *record) {
+    const char *signature = record_text(record, "signature");
+    for (size_t i = 0; i < json_array_size(findings->stored); i++) {
+        const json_t *old = json_array_get(findings->stored, i);
+        if (strcmp(record_text(old, "signature"), signature) != 0)
+            continue;
+        Error unused; // replay() names a repro that cannot be read
+        const SpirvModule *repro =
+            load_stored(arena, store_folder(arena, findings->settings.folder, signature), "repro.spv", &unused);
+        if (repro)
+            symptoms_inherit(arena, record, old, repro);
+    }
+}
+
+// The finding that takes a stored one's place gets its symptoms first.
+static bool hand_over(Findings *findings, Arena *arena, const json_t *record, const Failure *failure, Error *error) {
+    Entry *heir = filing_find_entry(findings, failure);
+    symptoms_inherit(arena, heir->record, record, failure->module);
+    return store_update(findings->settings.folder, heir->record, error) &&
+           store_remove(findings->settings.folder, record_text(record, "signature"), heir->finding.signature, error);
+}
+
 static bool replay_symptoms(Findings *findings, Arena *arena, const json_t *record, Error *error) {
     for (uint32_t i = 0; i < symptoms_count(record); i++) {
         const char *assembly = symptoms_assembly(arena, record, i);
@@ -75,7 +97,7 @@ static bool replay(Findings *findings, Arena *arena, json_t *record, Error *erro
         return true;
     if (finding && (!strcmp(failure.fault.key, record_text(record, "key")) ||
                     !strcmp(translator, record_text(record, "translator"))))
-        return !failure.reduced || store_remove(out, signature, finding->signature, error);
+        return !failure.reduced || hand_over(findings, arena, record, &failure, error);
     // A note is a finding only under --strict, so without it nothing has been learnt.
     if (!findings->settings.strict && !strcmp(record_text(record, "kind"), "strict"))
         return true;
@@ -91,10 +113,12 @@ bool replay_stored(Findings *findings, Error *error) {
     Arena arena = {0};
     json_t *records = store_load(findings->settings.folder, error);
     bool done = records != NULL;
+    findings->stored = records;
     for (size_t i = 0; done && i < json_array_size(records) && !filing_is_interrupted(findings); i++) {
         arena_reset(&arena);
         done = replay(findings, &arena, json_array_get(records, i), error);
     }
+    findings->stored = NULL;
     json_decref(records);
     arena_free(&arena);
     return done;

@@ -218,7 +218,7 @@ void blame_extra(const Inquiry *inquiry, const Step *theirs) {
 }
 
 static uint32_t count_atomics(const Machine *machine, uint32_t from) {
-    return machine->steps.count - from - inquiry_count_barriers(machine, from);
+    return machine->steps.count - from - machine_count_barriers(machine, from);
 }
 
 bool blame_atomic(const Inquiry *inquiry) {

@@ -155,13 +155,6 @@ LateBarrier blame_late_barrier(const Inquiry *inquiry) {
     return LATE_NOT;
 }
 
-uint32_t inquiry_count_barriers(const Machine *machine, uint32_t from) {
-    uint32_t count = 0;
-    for (uint32_t i = from; i < machine->steps.count; i++)
-        count += !machine->steps.items[i].atomic;
-    return count;
-}
-
 // Whether the MSL has all the barriers that are still due, and only an atomic that it should not make stands before
 // them.
 bool blame_is_held_up(const Inquiry *inquiry) {
@@ -169,6 +162,6 @@ bool blame_is_held_up(const Inquiry *inquiry) {
     bool follows = false;
     for (uint32_t i = difference->blocker; i < inquiry->msl->steps.count && !follows; i++)
         follows = follow_covers_barrier(inquiry->msl, i, &inquiry->spirv->steps.items[difference->event]);
-    return follows && inquiry_count_barriers(inquiry->msl, difference->blocker) >=
-                          inquiry_count_barriers(inquiry->spirv, difference->event);
+    return follows && machine_count_barriers(inquiry->msl, difference->blocker) >=
+                          machine_count_barriers(inquiry->spirv, difference->event);
 }

@@ -351,6 +351,16 @@ bool follow_ends_differently(const Comparison *comparison) {
                              &(Marks){0}, &unused);
 }
 
+// The matching that gets furthest is blamed. But where the MSL is short of barriers, one that finds a barrier missing
+// goes first: that barrier may be needless, and the others then pair the rest one off.
+static bool is_better_suspect(const Comparison *best, const Machine *spirv, const Difference *difference) {
+    bool at_barrier = difference->kind == DIFFERS_IN_BARRIER;
+    if (at_barrier != (best->difference.kind == DIFFERS_IN_BARRIER) &&
+        machine_count_barriers(&best->msl, 0) < machine_count_barriers(spirv, 0))
+        return at_barrier;
+    return difference->event > best->difference.event;
+}
+
 void follow_compare(Arena *arena, const IrProgram *spirv, const IrProgram *msl, Inputs *inputs, uint64_t fuel,
                     uint8_t *changes, Comparison *comparison) {
     *comparison = (Comparison){.msl = {msl, arena, inputs, fuel * 4, .changes = changes}};
@@ -372,7 +382,7 @@ void follow_compare(Arena *arena, const IrProgram *spirv, const IrProgram *msl, 
             follower.difference.kind = DIFFERS_MAYBE;
         bool settles =
             follower.difference.kind == DIFFERS_NOT || (follower.difference.kind == DIFFERS_MAYBE && !had_differed);
-        if (!attempt || settles || follower.difference.event > comparison->difference.event) {
+        if (!attempt || settles || is_better_suspect(comparison, &machine, &follower.difference)) {
             comparison->spirv = machine;
             comparison->difference = follower.difference;
         }

@@ -25,8 +25,6 @@ bool blame_atomic(const Inquiry *inquiry);
 bool blame_earlier_pair(const Inquiry *inquiry);
 
 // blame_barrier.c
-// Among the steps from that one on.
-uint32_t inquiry_count_barriers(const Machine *machine, uint32_t from);
 bool blame_barrier(const Inquiry *inquiry);
 // A barrier that the MSL lacks or narrows is matched with a later one, and then all between them seems to differ.
 typedef enum { LATE_NOT, LATE_AND_BLAMED, LATE_AND_NEEDLESS } LateBarrier;

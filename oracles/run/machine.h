@@ -70,3 +70,11 @@ Value step_effect(const Step *step, Value seen);
 static inline uint32_t machine_place(const Machine *machine, IrValue instruction) {
     return machine->program->instructions.items[instruction].place;
 }
+
+// Among the steps from that one on.
+static inline uint32_t machine_count_barriers(const Machine *machine, uint32_t from) {
+    uint32_t count = 0;
+    for (uint32_t i = from; i < machine->steps.count; i++)
+        count += !machine->steps.items[i].atomic;
+    return count;
+}

@@ -4,25 +4,15 @@ import json
 from pathlib import Path
 from typing import Any
 
-from harness import CliTest, library
+from harness import SIGNED_MAX, library
+from shaders import HEAD, ShaderTest
 
-HEAD = """#version 450
-#extension GL_KHR_memory_scope_semantics : require
-layout(binding = 0) buffer Cells { uint a, b, c[4]; uvec2 at; };
-layout(binding = 1, r32ui) uniform uimage2D image;
-layout(binding = 2, std140) buffer Padded { uint wide[4]; };
-"""
 # Places where a wrong value can land.
 USES = ["b = V;", "atomicAdd(b, V);", "c[V & 3u] = 1u;", "if (V == 2u) atomicOr(b, 1u);",
         "imageStore(image, ivec2(V & 1u, 0), uvec4(1u));"]
 
 
-class CauseTest(CliTest):
-    def pile(self, folder: str, bodies: list[str]) -> str:
-        for index, body in enumerate(bodies):
-            self.write(f"{folder}/{index}.comp", f"{HEAD}void main() {{ {body} }}\n")
-        return folder
-
+class CauseTest(ShaderTest):
     def triage(self, pile: str, translator: str, status: int = 1) -> list[dict[str, Any]]:
         return self.json_lines("triage", pile, "--translator", translator, "--out", "out", "--no-confirm",
                                status=status)
@@ -72,38 +62,12 @@ class CauseTest(CliTest):
                             "--jobs", 1, "--time", 60, "--out", "out", status=1)
         self.assertEqual([finding["key"] for finding in summary["finding_list"]], ["wrong-value/store/buffer"])
 
-    def test_a_cube_that_loses_its_layer_is_told_from_one_with_the_wrong_face(self) -> None:
-        shader = self.write("cube.comp", f"{HEAD}layout(binding = 3, r32ui) uniform uimageCubeArray cubes;\n"
-                            "void main() { imageAtomicAdd(cubes, ivec3(0, 0, 8), 1u); }")
-        keys = [self.json("check", shader, "--msl-version", "4.0", "--translator", f"reference:{fault}", status=1)
-                for fault in ("dropped-layer", "cube-face")]
-        self.assertEqual([result["key"] for result in keys],
-                         ["wrong-address/atomic-drops-layer/texture", "wrong-address/atomic-layer/texture"])
-
     def test_a_repro_keeps_an_atomic_that_leaves_a_trace(self) -> None:
         shader = self.write("layers.comp", f"{HEAD}layout(binding = 3, r32ui) uniform uimage2DArray layers;\n"
                             "void main() { imageAtomicAdd(layers, ivec3(0, 0, 1), 9u); }")
         self.mslfuzz("reduce", shader, "--translator", "reference:dropped-layer", "-o", "small.spv")
         self.assertIn("becomes", self.json("check", "small.spv", "--translator", "reference:dropped-layer",
                                            status=1)["expected"])
-
-    def test_any_layout_that_keeps_texels_apart_will_do_for_an_array(self) -> None:
-        """An atomic that changes nothing must not be paired with another one that happens to have its word."""
-        shader = self.write("square.comp", f"{HEAD}layout(binding = 3, r32ui) uniform uimage2DArray layers;\n"
-                            "void main() { if (imageSize(layers) != ivec3(2, 2, 1)) return;\n"
-                            "imageAtomicAnd(layers, ivec3(0, 1, 0), 1u); imageAtomicExchange(layers, ivec3(1, 0, 0), 1u); }")
-        result = self.json("check", shader, "--translator", "reference:transposed-address", status=None)
-        self.assertEqual(result["verdict"], "unknown")
-
-    def test_a_later_store_may_pass_a_release_but_not_an_acquire(self) -> None:
-        for order, verdict in (("Release", "unknown"), ("AcquireRelease", "divergent")):
-            atomic = f"atomicAdd(a, 1u, gl_ScopeDevice, gl_StorageSemanticsBuffer, gl_Semantics{order});"
-            early = self.write("early.comp", f"{HEAD}void main() {{ b = 5u; {atomic} }}")
-            late = self.write("late.comp", f"{HEAD}void main() {{ {atomic} b = 5u; }}")
-            self.mslfuzz("translate", early, "--translator", "reference", "-o", "early.metal")
-            result = self.json("check", late, "--metal", "early.metal", status=None)
-            self.assertEqual(result["verdict"], verdict)
-        self.assertIn("comes before", result["message"])
 
     def test_a_load_past_a_barrier_is_one_fault_in_any_memory_and_for_any_use(self) -> None:
         self.write("pile/shared.comp", f"{HEAD}shared uint s;\n"
@@ -116,16 +80,6 @@ class CauseTest(CliTest):
         self.assertEqual(([finding["signature"] for finding in findings], summary["failing"]),
                          (["moved-load.past-barrier.buffer"], 3))
 
-    def test_a_barrier_at_the_top_of_a_loop_is_needless_in_the_first_round(self) -> None:
-        def shader(name: str, body: str) -> Path:
-            return self.write(name, f"{HEAD}void main() {{ for (int i = 0; i < 2; i++) {{ {body} }} }}")
-
-        wait = "controlBarrier(2, 2, gl_StorageSemanticsBuffer, gl_SemanticsAcquireRelease);"
-        module = shader("top.comp", f"{wait} atomicAdd(a, 1u);")
-        for body, verdict in ((f"atomicAdd(a, 1u); {wait}", "unknown"), ("atomicAdd(a, 1u);", "divergent")):
-            self.mslfuzz("translate", shader("other.comp", body), "--translator", "reference", "-o", "other.metal")
-            self.assertEqual(self.json("check", module, "--metal", "other.metal", status=None)["verdict"], verdict)
-
     def test_a_dropped_call_is_one_fault_whatever_the_callee_does(self) -> None:
         for index, effect in enumerate(("b = 1u;", "atomicAdd(a, 1u);", "if (gl_FragCoord.x < 4.0) discard;")):
             self.write(f"pile/{index}.frag", f"{HEAD}uint f() {{ {effect} return 0u; }}\nvoid main() {{ f(); }}")
@@ -133,13 +87,24 @@ class CauseTest(CliTest):
         self.assertEqual(([finding["signature"] for finding in findings], summary["failing"]),
                          (["lost-write.store.buffer+call"], 3))
 
-    def test_a_lost_barrier_does_not_pass_for_uninitialised_memory(self) -> None:
-        use = "barrier(); b = s;"
-        pile = self.pile("pile", [use, f"if (gl_LocalInvocationIndex == 1u) s = 1u; {use}"])
-        for shader in (self.folder / pile).iterdir():
-            shader.write_text(shader.read_text().replace("void main", "layout(local_size_x = 2) in; shared uint s; void main"))
-        results = self.json_lines("check", pile, "--translator", "reference:dropped-barrier", status=1)
-        self.assertEqual([result.get("kind", result["verdict"]) for result in results], ["unknown", "synchronization"])
+    def test_a_result_out_of_scope_is_one_fault_whatever_uses_it(self) -> None:
+        loop = "uint v; do { v = atomicAdd(a, 1u); } while (v < 3u);"
+        pile = self.pile("pile", [f"{loop} {use}" for use in ("a = v;", "imageAtomicOr(image, ivec2(0), v);")])
+        *findings, summary = self.json_lines("triage", pile, "--translator", "reference:not-hoisted", "--optimize",
+                                             "--out", "out", "--no-confirm", status=1)
+        self.assertEqual(([finding["signature"] for finding in findings], summary["failing"]),
+                         (["ill-formed.undeclared.out-of-scope-variable"], 2))
+
+    def test_a_replay_keeps_a_symptom_that_no_longer_fails(self) -> None:
+        """It is in the record from the first write, so a kill cannot lose it either."""
+        (finding, _) = self.triage(self.pile("pile", ["atomicXor(a, 1u);"]), "reference:dropped-atomic")
+        path = self.folder / "out/findings" / finding["signature"] / "finding.json"
+        record = json.loads(path.read_text())
+        symptom = {"key": "wrong-value/other", "title": "Another", "repro": SIGNED_MAX.read_text().splitlines()}
+        path.write_text(json.dumps(record | {"symptoms": [symptom]}))
+        (self.folder / "empty").mkdir()
+        self.triage("empty", "reference:dropped-atomic")
+        self.assertEqual(json.loads(path.read_text())["symptoms"], [symptom])
 
     def test_a_finding_that_cannot_be_decided_is_not_fixed(self) -> None:
         (finding, _) = self.triage(self.pile("pile", ["atomicXor(a, 1u);"]), "reference:dropped-atomic")
@@ -156,13 +121,3 @@ class CauseTest(CliTest):
         keys = {result["key"] for result in self.json_lines("check", pile, "--translator", system, status=1)}
         *findings, _ = self.triage(pile, system)
         self.assertEqual((len(keys), [finding["signature"] for finding in findings]), (2, ["ill-formed.padded-array"]))
-
-    def test_a_weakened_barrier_with_nothing_before_it_is_no_finding(self) -> None:
-        """The later fence must not be taken for it, which would put all between them on its wrong side."""
-        fences = ("groupMemoryBarrier();", "memoryBarrierShared();")
-        wait = "controlBarrier(2, 2, gl_StorageSemanticsBuffer, gl_SemanticsAcquireRelease);"
-        accesses = ("b = 5u;", "atomicAdd(a, 1u);")
-        pile = self.pile("pile", [f"{wait} {access} {fence}" for access in accesses for fence in fences])
-        for fault in ("dropped-barrier", "narrowed-barrier"):
-            results = self.json_lines("check", pile, "--translator", f"reference:{fault}", status=None)
-            self.assertEqual([result["verdict"] for result in results], ["unknown"] * 4)

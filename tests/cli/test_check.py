@@ -106,7 +106,8 @@ class Check(CliTest):
 
 class Readme(CliTest):
     def test_the_finding_on_its_first_screen_is_what_check_prints(self) -> None:
-        command, shown = re.findall(r"(?s)\$ build/mslfuzz (check .*?)\n(.*?)  from  ", (SOURCE / "README.md").read_text())[0]
+        readme = (SOURCE / "README.md").read_text()
+        command, shown = re.findall(r"(?s)\$ build/mslfuzz (check .*?)\n(.*?)  from  ", readme)[0]
         (self.folder / "examples").symlink_to(SOURCE / "examples")
         if not (library("current").parent / "version").read_text().startswith("1.4.304"):
             self.skipTest("another release may not have the fault")

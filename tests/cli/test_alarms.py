@@ -1,0 +1,73 @@
+"""Translations that differ from their modules in harmless ways, beside the faults that they are like."""
+
+from pathlib import Path
+
+from shaders import HEAD, ShaderTest
+
+
+class AlarmTest(ShaderTest):
+    def test_a_cube_that_loses_its_layer_is_told_from_one_with_the_wrong_face(self) -> None:
+        shader = self.write("cube.comp", f"{HEAD}layout(binding = 3, r32ui) uniform uimageCubeArray cubes;\n"
+                            "void main() { imageAtomicAdd(cubes, ivec3(0, 0, 8), 1u); }")
+        keys = [self.json("check", shader, "--msl-version", "4.0", "--translator", f"reference:{fault}", status=1)
+                for fault in ("dropped-layer", "cube-face")]
+        self.assertEqual([result["key"] for result in keys],
+                         ["wrong-address/atomic-drops-layer/texture", "wrong-address/atomic-layer/texture"])
+
+    def test_any_layout_that_keeps_texels_apart_will_do_for_an_array(self) -> None:
+        """An atomic that changes nothing must not be paired with another one that happens to have its word."""
+        shader = self.write("square.comp", f"{HEAD}layout(binding = 3, r32ui) uniform uimage2DArray layers;\n"
+                            "void main() { if (imageSize(layers) != ivec3(2, 2, 1)) return;\n"
+                            "imageAtomicAnd(layers, ivec3(0, 1, 0), 1u);\n"
+                            "imageAtomicExchange(layers, ivec3(1, 0, 0), 1u); }")
+        result = self.json("check", shader, "--translator", "reference:transposed-address", status=None)
+        self.assertEqual(result["verdict"], "unknown")
+
+    def test_a_later_store_may_pass_a_release_but_not_an_acquire(self) -> None:
+        for order, verdict in (("Release", "unknown"), ("AcquireRelease", "divergent")):
+            atomic = f"atomicAdd(a, 1u, gl_ScopeDevice, gl_StorageSemanticsBuffer, gl_Semantics{order});"
+            early = self.write("early.comp", f"{HEAD}void main() {{ b = 5u; {atomic} }}")
+            late = self.write("late.comp", f"{HEAD}void main() {{ {atomic} b = 5u; }}")
+            self.mslfuzz("translate", early, "--translator", "reference", "-o", "early.metal")
+            result = self.json("check", late, "--metal", "early.metal", status=None)
+            self.assertEqual(result["verdict"], verdict)
+        self.assertIn("comes before", result["message"])
+
+    def test_a_barrier_at_the_top_of_a_loop_is_needless_in_the_first_round(self) -> None:
+        def shader(name: str, body: str) -> Path:
+            return self.write(name, f"{HEAD}void main() {{ for (int i = 0; i < 2; i++) {{ {body} }} }}")
+
+        wait = "controlBarrier(2, 2, gl_StorageSemanticsBuffer, gl_SemanticsAcquireRelease);"
+        module = shader("top.comp", f"{wait} atomicAdd(a, 1u);")
+        for body, verdict in ((f"atomicAdd(a, 1u); {wait}", "unknown"), ("atomicAdd(a, 1u);", "divergent")):
+            self.mslfuzz("translate", shader("other.comp", body), "--translator", "reference", "-o", "other.metal")
+            self.assertEqual(self.json("check", module, "--metal", "other.metal", status=None)["verdict"], verdict)
+
+    def test_a_lost_barrier_does_not_pass_for_uninitialised_memory(self) -> None:
+        use = "barrier(); b = s;"
+        pile = self.pile("pile", [use, f"if (gl_LocalInvocationIndex == 1u) s = 1u; {use}"])
+        for shader in (self.folder / pile).iterdir():
+            shared = "layout(local_size_x = 2) in; shared uint s;"
+            shader.write_text(shader.read_text().replace("void main", f"{shared} void main"))
+        results = self.json_lines("check", pile, "--translator", "reference:dropped-barrier", status=1)
+        self.assertEqual([result.get("kind", result["verdict"]) for result in results], ["unknown", "synchronization"])
+
+    def test_a_needless_last_barrier_does_not_shift_the_others(self) -> None:
+        head = f"{HEAD}layout(local_size_x = 4) in; shared uint s;\nvoid main() {{ uint t = gl_LocalInvocationIndex;"
+        half = "if (t == 0u) s = N; barrier(); c[t] += s;"
+        body = f"{half.replace('N', '0u')} barrier(); {half.replace('N', '1u')}"
+        self.mslfuzz("translate", self.write("short.comp", f"{head} {body} }}"), "--translator", "reference",
+                     "-o", "short.metal")
+        result = self.json("check", self.write("full.comp", f"{head} {body} barrier(); }}"), "--metal", "short.metal",
+                           status=None)
+        self.assertEqual(result["verdict"], "unknown")
+
+    def test_a_weakened_barrier_with_nothing_before_it_is_no_finding(self) -> None:
+        """The later fence must not be taken for it, which would put all between them on its wrong side."""
+        fences = ("groupMemoryBarrier();", "memoryBarrierShared();")
+        wait = "controlBarrier(2, 2, gl_StorageSemanticsBuffer, gl_SemanticsAcquireRelease);"
+        accesses = ("b = 5u;", "atomicAdd(a, 1u);")
+        pile = self.pile("pile", [f"{wait} {access} {fence}" for access in accesses for fence in fences])
+        for fault in ("dropped-barrier", "narrowed-barrier"):
+            results = self.json_lines("check", pile, "--translator", f"reference:{fault}", status=None)
+            self.assertEqual([result["verdict"] for result in results], ["unknown"] * 4)
