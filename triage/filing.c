@@ -79,7 +79,7 @@ Entry *filing_find_entry(const Findings *findings, const Failure *failure) {
     for (uint32_t i = 0; i < findings->entries.count; i++) {
         Entry *entry = findings->entries.items[i];
         if (failure->reduced ? !strcmp(entry->finding.signature, failure->signature)
-                             : !strcmp(entry->finding.key, failure->fault.key))
+                             : symptoms_include(entry->record, failure->fault.key))
             return entry;
     }
     return NULL;

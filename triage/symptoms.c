@@ -13,11 +13,15 @@ const json_t *symptoms_get(const json_t *record, uint32_t index) {
     return json_array_get(json_object_get(record, "symptoms"), index);
 }
 
-bool symptoms_lack(const json_t *record, const char *key) {
+bool symptoms_include(const json_t *record, const char *key) {
     for (uint32_t i = 0; i < symptoms_count(record); i++)
         if (!strcmp(record_text(symptoms_get(record, i), "key"), key))
-            return false;
-    return symptoms_count(record) < MOST_SYMPTOMS && strcmp(record_text(record, "key"), key) != 0;
+            return true;
+    return !strcmp(record_text(record, "key"), key);
+}
+
+bool symptoms_lack(const json_t *record, const char *key) {
+    return symptoms_count(record) < MOST_SYMPTOMS && !symptoms_include(record, key);
 }
 
 static void append(json_t *record, json_t *symptom) {

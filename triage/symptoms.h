@@ -4,6 +4,8 @@
 
 #include "triage/record.h"
 
+// Whether the key is the record's own, or a symptom's.
+bool symptoms_include(const json_t *record, const char *key);
 // Whether the record has room for a repro with that key, and has none yet.
 bool symptoms_lack(const json_t *record, const char *key);
 void symptoms_add(Arena *arena, json_t *record, const SpirvModule *repro, const char *key, const char *title);

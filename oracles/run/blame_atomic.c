@@ -241,7 +241,8 @@ bool blame_atomic(const Inquiry *inquiry) {
     uint32_t ours_left = count_atomics(inquiry->spirv, difference->event),
              theirs_left = count_atomics(msl, difference->next);
     const Step *theirs = alike && (!same_cell || alike < same_cell) ? alike : same_cell;
-    if (spurious_here && ours->atomic->kind == ATOMIC_COMPARE_EXCHANGE &&
+    bool has_layout = !lacks_layout(inquiry_object(inquiry, &ours->access));
+    if (spurious_here && ours->atomic->kind == ATOMIC_COMPARE_EXCHANGE && (has_layout || same_cell) &&
         (!theirs || theirs->missed || theirs_left < ours_left)) {
         blame_spurious(inquiry, ours);
         inquiry->blame->actual = "it is left as it was";
@@ -264,8 +265,7 @@ bool blame_atomic(const Inquiry *inquiry) {
     else
         blame_missing(inquiry, ours);
     // Where any layout will do, steps cannot be paired by their cells, and only their number tells.
-    return !lacks_layout(inquiry_object(inquiry, &ours->access)) ||
-           (msl->ending == ENDED_WELL && count_atomics(msl, 0) < count_atomics(inquiry->spirv, 0));
+    return has_layout || (msl->ending == ENDED_WELL && count_atomics(msl, 0) < count_atomics(inquiry->spirv, 0));
 }
 
 static uint32_t count_writers(const IrProgram *program) {

@@ -189,6 +189,15 @@ static bool explains_ending(const Machine *machine, const Step *ours) {
            theirs->atomic->kind == ours->atomic->kind && !same_cell(theirs, ours);
 }
 
+// Whether the cell has been read at most once since the last step. A second read is no guess of what it holds.
+static bool reads_are_guesses(const Machine *machine, const Step *exchange) {
+    const Memory *memory = &machine->memory;
+    uint32_t count = 0;
+    for (uint32_t i = memory->reads.count; i-- > 0 && memory->reads.items[i].steps == machine->steps.count;)
+        count += place_equal(memory->reads.items[i].access.stored, exchange->access.stored);
+    return count <= 1;
+}
+
 void follower_match_atomic(Machine *machine, const Step *step) {
     Follower *follower = machine->follower;
     const Machine *leader = follower->leader;
@@ -196,7 +205,8 @@ void follower_match_atomic(Machine *machine, const Step *step) {
     if (!is_following(follower))
         return;
     // Shaders guess a cell's value with a plain load before they compare-exchange it, and expect the guess to fail.
-    uint32_t tolerated = step->atomic->kind == ATOMIC_COMPARE_EXCHANGE ? PLAIN_READ : 0;
+    uint32_t tolerated =
+        step->atomic->kind == ATOMIC_COMPARE_EXCHANGE && reads_are_guesses(machine, step) ? PLAIN_READ : 0;
     uint32_t position = choose_match(machine, step);
     if (position != IR_NONE) {
         match(machine, position, tolerated);

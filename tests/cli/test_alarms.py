@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from harness import library
 from shaders import HEAD, ShaderTest
 
 
@@ -71,3 +72,16 @@ class AlarmTest(ShaderTest):
         for fault in ("dropped-barrier", "narrowed-barrier"):
             results = self.json_lines("check", pile, "--translator", f"reference:{fault}", status=None)
             self.assertEqual([result["verdict"] for result in results], ["unknown"] * 4)
+
+    def test_another_word_of_an_array_is_not_taken_for_a_spurious_failure(self) -> None:
+        shader = self.write("rows.comp", f"{HEAD}layout(binding = 3, r32ui) uniform uimage2DArray layers;\n"
+                            "void main() { imageLoad(layers, ivec3(0));\n"
+                            "imageAtomicCompSwap(layers, ivec3(0, a, 0), 0u, 1u); }")
+        result = self.json("check", shader, "--translator", "reference:unpadded-pitch", status=None)
+        self.assertEqual(result["verdict"], "unknown")
+
+    def test_only_the_guess_of_an_exchange_may_race_with_it(self) -> None:
+        """SPIRV-Cross reads the guess again in its retry loop. Only a race with the other read could show that."""
+        result = self.json("check", Path(__file__).with_name("two-reads.spvasm"), "--translator",
+                           f"lib:{library('current')}", "--solver-time", 0.2, status=None)
+        self.assertNotEqual(result["verdict"], "divergent")
