@@ -18,6 +18,7 @@ typedef enum {
 
 // The classes of memory that synchronization covers.
 enum { MEMORY_BUFFER = 1, MEMORY_WORKGROUP = 2, MEMORY_IMAGE = 4 };
+enum { MEMORY_CLASSES = 3 };
 // A barrier's classes come with these, which say how far past the subgroup it orders them.
 enum { REACHES_WORKGROUP = 8, REACHES_DEVICE = 16, REACHES_ALL = REACHES_WORKGROUP | REACHES_DEVICE };
 

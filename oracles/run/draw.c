@@ -64,7 +64,6 @@ uint64_t draw_apart(InputKey key) {
 }
 
 void draw_input(void *context, Input *input, uint64_t current) {
-    enum { MOST_INTERFERED_STEPS = 24 }; // so that retry loops end
     Draw *draw = context;
     Random *random = &draw->random;
     InputKey key = input->key;

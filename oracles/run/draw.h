@@ -21,6 +21,9 @@ typedef struct {
 // The high word of every device address that is drawn.
 enum { ADDRESS_HIGH_WORD = 0x1000 };
 
+// Other invocations write only during so many steps, so that retry loops end.
+enum { MOST_INTERFERED_STEPS = 24 };
+
 // An InputChooser whose context is a Draw.
 void draw_input(void *context, Input *input, uint64_t current);
 // A small value for an input that made a run undefined.

@@ -1,10 +1,10 @@
 #include "oracles/run/follow.h"
 
-enum { MOST_MATCHINGS = 128, CLASSES = 3, ALL_CLASSES = (1 << CLASSES) - 1 };
+enum { MOST_MATCHINGS = 128, ALL_CLASSES = (1 << MEMORY_CLASSES) - 1 };
 
 // How far into each side's write log a class of memory has been found to agree.
 typedef struct {
-    uint32_t spirv[CLASSES], msl[CLASSES];
+    uint32_t spirv[MEMORY_CLASSES], msl[MEMORY_CLASSES];
 } Marks;
 
 struct Follower {
@@ -70,7 +70,7 @@ static void pass_over(Machine *machine, uint32_t end, uint32_t tolerated) {
         const Step *theirs = &follower->leader->steps.items[follower->next];
         meet(machine, theirs, tolerated);
         if (theirs->changes)
-            vector_push(machine->arena, &machine->memory.passages, (Passage){follower->next, theirs->changes});
+            memory_pass(&machine->memory, (Passage){follower->next, theirs->changes});
     }
 }
 
@@ -100,7 +100,7 @@ static const Write *net_write(const Memory *memory, Place place, uint32_t begin,
 // Looks for a cell of those classes that the two sides have left differently since the marks.
 static bool find_disagreement(const Memory *spirv, const Memory *msl, uint32_t msl_end, uint32_t classes,
                               const Marks *marks, Difference *difference) {
-    for (uint32_t k = 0; k < CLASSES * 2; k++) {
+    for (uint32_t k = 0; k < MEMORY_CLASSES * 2; k++) {
         uint32_t kind = k / 2;
         const Memory *side = k % 2 ? msl : spirv;
         uint32_t begin = k % 2 ? marks->msl[kind] : marks->spirv[kind], end = k % 2 ? msl_end : spirv->writes.count;
@@ -302,7 +302,7 @@ void follower_finish_step(Machine *machine, const Step *step) {
         const Step *theirs = &follower->leader->steps.items[follower->matched];
         if (is_following(follower) && !agrees(machine, theirs->writes, passage.releases, &follower->difference))
             differ(machine, DIFFERS_IN_CELL);
-        for (uint32_t kind = 0; kind < CLASSES; kind++) {
+        for (uint32_t kind = 0; kind < MEMORY_CLASSES; kind++) {
             if (passage.releases >> kind & 1) {
                 follower->agreed.spirv[kind] = step->writes;
                 follower->agreed.msl[kind] = theirs->writes;
@@ -314,7 +314,7 @@ void follower_finish_step(Machine *machine, const Step *step) {
             follower->changes[theirs->instruction] = covers;
     }
     if (passage.changes || covers)
-        vector_push(machine->arena, &machine->memory.passages, passage);
+        memory_pass(&machine->memory, passage);
     follower->accesses = access_count(machine);
 }
 

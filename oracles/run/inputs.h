@@ -32,6 +32,7 @@ typedef struct {
     Arena *arena;
     InputChooser *choose;
     void *context;
+    uint32_t first_calm_step; // from this step on no change happens, and none is asked for; 0 if there is no such step
     Vector(Input) entries;
     Words index; // open addressing; each is a position in `entries` plus 1
 } Inputs;

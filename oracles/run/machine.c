@@ -214,7 +214,7 @@ static void finish_step(Machine *machine, Step *step, uint32_t covers) {
         step->changes = machine->changes ? machine->changes[step->instruction] : covers;
         Passage passage = {machine->steps.count, step->changes, step->changes, step->changes | covers};
         if (passage.acquires)
-            vector_push(machine->arena, &machine->memory.passages, passage);
+            memory_pass(&machine->memory, passage);
     }
     vector_push(machine->arena, &machine->steps, *step);
     if (machine->steps.count >= MOST_STEPS)

@@ -27,10 +27,33 @@ static InputKey cell_key(InputKind kind, const Cell *cell, uint32_t step) {
     return (InputKey){kind, 32, place.object, place.element, step, place.offset};
 }
 
+static bool may_change(const Memory *memory, Passage passage) {
+    uint32_t calm = memory->inputs->first_calm_step;
+    return passage.changes && (!calm || passage.step < calm);
+}
+
+void memory_pass(Memory *memory, Passage passage) {
+    vector_push(memory->arena, &memory->passages, passage);
+    if (may_change(memory, passage))
+        memory->changing = memory->passages.count;
+    for (uint32_t i = 0; i < MEMORY_CLASSES; i++) {
+        if (passage.releases >> i & 1)
+            memory->releasing[i] = memory->passages.count;
+        if (passage.acquires >> i & 1)
+            memory->acquiring[i] = memory->passages.count;
+    }
+}
+
+static void acquire(Memory *memory, Cell *cell, bool stays_interfered, bool ask) {
+    cell->interfered = stays_interfered;
+    memory->uses_others |= ask && cell->defined != ALL_BYTES;
+    cell->defined = ALL_BYTES;
+}
+
 // Passages are applied to a cell only when it is next used, in order, so that both programs see the same changes.
 static void catch_up(Memory *memory, Cell *cell, InputUse use, bool ask) {
     uint32_t kind = world_memory_class(&memory->world->objects.items[cell->access.stored.object]);
-    for (; cell->passages < memory->passages.count; cell->passages++) {
+    for (; cell->passages < memory->changing; cell->passages++) {
         Passage passage = memory->passages.items[cell->passages];
         // After a plain access, a change is ordered only if it follows the release, and then this step cannot acquire
         // it.
@@ -52,12 +75,15 @@ static void catch_up(Memory *memory, Cell *cell, InputUse use, bool ask) {
                 cell->defined = ALL_BYTES;
             }
         }
-        if (passage.acquires & kind) {
-            cell->interfered = comes_later;
-            memory->uses_others |= ask && cell->defined != ALL_BYTES;
-            cell->defined = ALL_BYTES;
-        }
+        if (passage.acquires & kind)
+            acquire(memory, cell, comes_later, ask);
     }
+    // The rest change nothing, so their number and order do not matter.
+    if (kind && cell->passages < memory->releasing[__builtin_ctz(kind)])
+        cell->plain = 0;
+    if (kind && cell->passages < memory->acquiring[__builtin_ctz(kind)])
+        acquire(memory, cell, false, ask);
+    cell->passages = memory->passages.count;
 }
 
 static Cell *touch(Memory *memory, const Access *access, uint32_t word, InputUse use) {

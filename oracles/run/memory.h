@@ -68,6 +68,8 @@ typedef struct {
     Vector(Write) writes;
     Vector(Read) reads;
     Vector(Passage) passages;
+    // How many passages there were up to the last that may change memory; and that releases, or acquires, each class.
+    uint32_t changing, releasing[MEMORY_CLASSES], acquiring[MEMORY_CLASSES];
     uint64_t changes; // how many of those that passages bring have been applied
     bool racy;        // another invocation's write races with a plain access
     bool guessed;     // or would, were the access not tolerated
@@ -83,6 +85,7 @@ Value memory_load(Memory *memory, const Access *access, bool is_float, uint32_t 
 void memory_store(Memory *memory, const Access *access, Value value, IrValue instruction, uint32_t plain);
 // Another invocation's atomic write. `tolerated` are the PLAIN_ accesses before it that do not make it a race.
 void memory_interfere(Memory *memory, const Access *access, uint64_t bits, uint32_t tolerated);
+void memory_pass(Memory *memory, Passage passage);
 // Applies the passages that are still due, so that `racy` is complete.
 void memory_settle(Memory *memory);
 const Cell *memory_find(const Memory *memory, Place stored);

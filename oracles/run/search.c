@@ -46,7 +46,7 @@ static Inputs *next_inputs(Search *search, bool alone) {
         draw->drawn = random_below(random, 31);
     }
     Inputs *inputs = arena_new(search->arena, Inputs);
-    *inputs = (Inputs){search->arena, draw_input, draw};
+    *inputs = (Inputs){search->arena, draw_input, draw, MOST_INTERFERED_STEPS};
     return inputs;
 }
 
@@ -238,7 +238,7 @@ void search_report(Search *search, Court *court, bool quick) {
     if (!quick)
         shrink(search);
     // One last run, from only the inputs that it asks for: those are the witness.
-    Inputs used = {search->arena, copy_input, &search->inputs};
+    Inputs used = {search->arena, copy_input, &search->inputs, search->inputs.first_calm_step};
     Comparison comparison;
     Blame blame;
     Ruling *ruling = court->ruling;
