@@ -88,10 +88,22 @@ static void find_loops(Graph *graph) {
     }
 }
 
+static void note_pointer(IrProgram *program, uint32_t index) {
+    const IrLocal *local = &program->locals.items[index];
+    uint32_t *until = program->read_until + local->first_slot;
+    if (local->count && until[0] != IR_NONE)
+        memset(until, 0xff, local->count * sizeof *until);
+}
+
 static void note_use(Graph *graph, const IrBasicBlock *block, IrValue value, bool is_live) {
     IrInstruction *it = &graph->program->instructions.items[value];
-    if (!value || it->kind <= IR_POISON)
+    if (!value)
         return;
+    if (it->kind <= IR_POISON) {
+        if (it->object >= FIRST_LOCAL)
+            note_pointer(graph->program, it->object - FIRST_LOCAL);
+        return;
+    }
     it->is_used = true;
     it->is_dead &= !is_live;
     if (it->slot == IR_NONE && (value < block->first || value >= block->end))
@@ -104,6 +116,9 @@ static void find_uses(Graph *graph) {
     IrInstruction *instructions = program->instructions.items;
     for (uint32_t i = 0; i < program->instructions.count; i++)
         instructions[i].is_dead = true;
+    program->read_until = arena_array(graph->arena, uint32_t, program->first_value_slot);
+    for (const IrOutput *output = program->outputs.items; output < vector_end(&program->outputs); output++)
+        program->read_until[output->slot] = IR_NONE;
     for (uint32_t rank = graph->order.count; rank-- > 0;) {
         const IrBasicBlock *block = &program->blocks.items[graph->order.items[rank]];
         note_use(graph, block, block->condition, true);
@@ -115,6 +130,8 @@ static void find_uses(Graph *graph) {
                 it->kind = IR_NOTHING;
                 continue;
             }
+            if (it->kind == IR_GET && !program->read_until[it->index])
+                program->read_until[it->index] = rank + 1;
             const IrOpaque *opaque = it->kind == IR_OPAQUE ? &program->opaques.items[it->index] : NULL;
             for (uint32_t k = 0; k < (opaque ? opaque->count : 3); k++) {
                 note_use(graph, block, opaque ? opaque->arguments[k] : it->operands[k], is_needed);

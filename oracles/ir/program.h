@@ -94,6 +94,9 @@ struct IrProgram {
     Vector(IrOutput) outputs;
     uint32_t slots; // all the state that crosses blocks: the fields of locals, outputs, and values
     uint32_t first_value_slot;
+    // By slot below that one: the rank of the last block that reads it, plus 1. IR_NONE for outputs, and where a
+    // pointer may reach it.
+    uint32_t *read_until;
     Words body;        // the blocks outside loops and the outermost headers, by rank
     uint32_t barriers; // once those that act as one are joined
     bool synchronizes;

@@ -23,10 +23,12 @@ static bool take_step(Terms *terms) {
 
 // 0 when the budget runs out.
 static Term select_within(Terms *terms, Term condition, Term then, Term otherwise) {
-    if (condition == TERM_TRUE || then == otherwise)
+    if (condition <= TERM_TRUE)
+        return condition == TERM_TRUE ? then : otherwise;
+    then = then == condition ? TERM_TRUE : then;
+    otherwise = otherwise == condition ? TERM_FALSE : otherwise;
+    if (then == otherwise)
         return then;
-    if (condition == TERM_FALSE)
-        return otherwise;
     if (then == TERM_TRUE && otherwise == TERM_FALSE)
         return condition;
     Term result = term_memo(terms, MEMO_SELECT, condition, then, otherwise)->result;
@@ -52,9 +54,10 @@ static Term select_with(Terms *terms, int32_t budget, Term condition, Term then,
     return term_make(terms, (Node){TERM_CHOICE, term_node(terms, then)->width, .parts = {condition, then, otherwise}});
 }
 
-// Whether the condition is true where all its atoms are false. Of a condition and its negation, just one is.
+// Whether the condition is true where all its atoms are false. Of a condition and its negation, just one is, unless
+// they are too deep to negate.
 static bool is_negative(const Terms *terms, Term condition) {
-    while (top(terms, condition))
+    for (uint32_t depth = 0; depth < MOST_STEPS && top(terms, condition); depth++)
         condition = term_node(terms, condition)->parts[2];
     return condition == TERM_TRUE;
 }

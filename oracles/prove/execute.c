@@ -88,13 +88,13 @@ static Symbol operand(Execution *execution, const State *state, IrValue value) {
     Terms *terms = execution->terms;
     if (it->slot != IR_NONE)
         return execute_read(execution, state, execute_slot(execution, it->slot), it->width);
-    if (value && !known->bits) { // a constant or poison, at its first use
+    if (!known->bits) { // a constant or poison, at its first use
         *known = plain(execution, term_constant(terms, it->width, it->bits));
         known->poison = it->kind == IR_CONSTANT ? TERM_FALSE : TERM_TRUE;
         if (it->object)
             known->region = region(execution, it->object, term_constant(terms, 32, 0));
     }
-    return value ? *known : plain(execution, 0);
+    return *known;
 }
 
 static Symbol apply_opaque(Execution *execution, const State *state, const IrInstruction *it) {
@@ -155,11 +155,24 @@ static Symbol evaluate(Execution *execution, State *state, const IrInstruction *
     return result;
 }
 
-void execute_join(Execution *execution, State **meeting, State *state) {
-    if (*meeting)
-        state_merge(execution->terms, *meeting, state, execute_slot(execution, execution->program->first_value_slot));
-    else
+// Without a block, the paths have ended.
+static void join(Execution *execution, State **meeting, State *state, IrBlock block) {
+    const IrProgram *program = execution->program;
+    if (!*meeting) {
         *meeting = state;
+        return;
+    }
+    // Nothing before the outermost loop around the block can run again.
+    for (IrBlock loop = block == IR_NONE ? block : program->blocks.items[block].loop; loop != IR_NONE;
+         loop = program->blocks.items[loop].outer)
+        block = loop;
+    Future future = {execute_slot(execution, 0), execute_slot(execution, program->first_value_slot),
+                     program->read_until, block == IR_NONE ? 0 : program->blocks.items[block].rank};
+    state_merge(execution->terms, *meeting, state, future);
+}
+
+void execute_join(Execution *execution, Edge edge, State *state) {
+    join(execution, execute_meeting_point(execution, edge.to, state->discarded, edge.goes_back), state, edge.to);
 }
 
 // Only the outcome is merged with that of the paths that ended earlier.
@@ -178,7 +191,7 @@ static void leave(Execution *execution, State *state) {
         state_set(execution->terms, outcome, slot, state_get(state, slot));
     }
     execution->work += program->outputs.count;
-    execute_join(execution, &execution->exit, outcome);
+    join(execution, &execution->exit, outcome, IR_NONE);
 }
 
 // False if the state's paths end here.
@@ -195,7 +208,7 @@ static bool execute(Execution *execution, State *state, IrValue index, const IrI
     Terms *terms = execution->terms;
     Symbol in[3];
     for (uint32_t i = 0; i < 3; i++)
-        in[i] = operand(execution, state, it->operands[i]);
+        in[i] = it->operands[i] ? operand(execution, state, it->operands[i]) : plain(execution, 0);
     switch (it->kind) {
     case IR_SET: state_set(terms, state, execute_slot(execution, it->index), in[0]); break;
     case IR_STORE: pointer_store(execution, state, in[0], in[1]); break;
@@ -219,11 +232,10 @@ static bool execute(Execution *execution, State *state, IrValue index, const IrI
 }
 
 static void follow_edge(Execution *execution, State *state, const IrBasicBlock *from, IrBlock to) {
-    bool is_back_edge = execution->program->blocks.items[to].rank <= from->rank;
-    State **meeting = execute_meeting_point(execution, to, state->discarded, is_back_edge);
+    Edge edge = {to, execution->program->blocks.items[to].rank <= from->rank};
     if (execution->induction && !state->discarded)
-        induction_leave(execution, from->loop, to, state, meeting);
-    execute_join(execution, meeting, state);
+        induction_leave(execution, from->loop, edge, state);
+    execute_join(execution, edge, state);
 }
 
 static void branch(Execution *execution, State *state, const IrBasicBlock *block) {

@@ -63,6 +63,11 @@ typedef struct {
     bool is_extra; // it stands for no barrier or fence at all
 } Wait;
 
+typedef struct {
+    IrBlock to;
+    bool goes_back; // to the header of a loop that it is in
+} Edge;
+
 typedef struct Execution Execution;
 typedef struct Induction Induction;
 
@@ -113,7 +118,7 @@ struct Execution {
 };
 
 // The executor keeps these in the first slots of a state, then a memory for each object, then the program's slots.
-enum { SLOT_COUNT, SLOT_FAILURES, SLOT_DISCARDED, SLOT_EPOCHS, SLOT_MEMORIES = SLOT_EPOCHS + 3 };
+enum { SLOT_COUNT, SLOT_FAILURES, SLOT_DISCARDED, SLOT_EPOCHS, SLOT_MEMORIES = SLOT_EPOCHS + MEMORY_CLASSES };
 
 // In SLOT_FAILURES: one more failure would lead back to the same state, so none need be tried.
 enum { FAILURES_SETTLED = MOST_SPURIOUS_FAILURES + 1 };
@@ -139,7 +144,8 @@ void execute_fault(Execution *execution, const State *state, Term cause);
 void execute_oblige(Execution *execution, Term violation);
 // Obliges two terms, which may be memories, to be equal on those paths.
 void execute_oblige_equal(Execution *execution, Term paths, Term expected, Term actual);
-void execute_join(Execution *execution, State **meeting, State *state);
+// Adds the state to those that wait at the end of the edge.
+void execute_join(Execution *execution, Edge edge, State *state);
 void execute_block(Execution *execution, State *state, const IrBasicBlock *block);
 
 // The paths that wait at a block; or, with `next_round`, at the back edges to it.

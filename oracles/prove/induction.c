@@ -92,13 +92,13 @@ void induction_enter(Execution *execution, IrBlock header, State *state) {
     execution->work += loop->carried.count;
 }
 
-void induction_leave(Execution *execution, IrBlock loop, IrBlock to, State *state, State **meeting) {
-    for (; loop != IR_NONE && !ir_in_loop(execution->program, to, loop);
+void induction_leave(Execution *execution, IrBlock loop, Edge edge, State *state) {
+    for (; loop != IR_NONE && !ir_in_loop(execution->program, edge.to, loop);
          loop = execution->program->blocks.items[loop].outer) {
         Summary *summary = &execution->induction->loops[loop];
         if (summary->identity && !summary->exit) {
             summary->exit = state_fork(execution->terms, state, state->guard);
-            summary->exit_meeting = meeting;
+            summary->exit_edge = edge;
         }
     }
 }

@@ -30,7 +30,7 @@ typedef struct {
     Term entered;  // the paths that get to it
     Term repeats;  // the paths that go round again
     State *exit;   // the first that left the loop, or NULL
-    State **exit_meeting;
+    Edge exit_edge;
 } Summary;
 
 // What has been learned of one program's loops.
@@ -49,8 +49,8 @@ void induction_summarize(Execution *execution, IrBlock header);
 Term induction_around(const Execution *execution, IrBlock loop);
 // Makes the state that of an arbitrary round.
 void induction_enter(Execution *execution, IrBlock header, State *state);
-// Notes an edge out of a loop, before the state joins those at `meeting`.
-void induction_leave(Execution *execution, IrBlock loop, IrBlock to, State *state, State **meeting);
+// Notes an edge out of a loop, before the state follows it.
+void induction_leave(Execution *execution, IrBlock loop, Edge edge, State *state);
 // Compares the state at the back edge, which may be NULL, with that at the start of the round. True if more changes
 // than was thought.
 bool induction_repeat(Execution *execution, IrBlock header, const State *start, State *back);

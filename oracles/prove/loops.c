@@ -111,7 +111,7 @@ static void run_summarized_round(Execution *execution, const Loop *loop) {
         return;
     drop_repeating_paths(execution, loop);
     if (summary->exit)
-        execute_join(execution, summary->exit_meeting, state_fork(execution->terms, summary->exit, summary->repeats));
+        execute_join(execution, summary->exit_edge, state_fork(execution->terms, summary->exit, summary->repeats));
 }
 
 static void bound_discarded_paths(Execution *execution, Loop *loop, Term before) {

@@ -93,14 +93,19 @@ typedef struct {
     Terms *terms;
     const State *into;
     Term condition; // under which the other state's values apply
-    uint32_t first_value;
+    Future future;
 } Merge;
 
 static Symbol merge_slot(const Merge *merge, uint32_t slot, Symbol ours, Symbol theirs) {
-    if (symbol_equal(ours, theirs) || (slot >= merge->first_value && !theirs.bits))
+    const Future *future = &merge->future;
+    if (symbol_equal(ours, theirs))
         return ours;
-    if (slot >= merge->first_value && !ours.bits)
+    if (slot >= future->first_value) {
+        if (!ours.bits || !theirs.bits)
+            return ours.bits ? ours : theirs;
+    } else if (slot >= future->first_variable && future->read_until[slot - future->first_variable] <= future->rank) {
         return theirs;
+    }
     return symbol_select(merge->terms, merge->condition, theirs, ours);
 }
 
@@ -126,9 +131,9 @@ static Page *merge_page(const Merge *merge, Page *ours, Page *theirs, uint32_t f
     return like_theirs ? theirs : ours;
 }
 
-void state_merge(Terms *terms, State *into, const State *from, uint32_t first_value) {
+void state_merge(Terms *terms, State *into, const State *from, Future future) {
     Term either = term_or(terms, into->guard, from->guard);
-    Merge merge = {terms, into, term_restrict(terms, from->guard, either), first_value};
+    Merge merge = {terms, into, term_restrict(terms, from->guard, either), future};
     into->root = merge_page(&merge, into->root, from->root, 0, into->shift);
     into->guard = either;
 }

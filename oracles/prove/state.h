@@ -26,9 +26,17 @@ State *state_new(Terms *terms, uint32_t slots);
 State *state_fork(Terms *terms, State *state, Term guard);
 Symbol state_get(const State *state, uint32_t slot);
 void state_set(Terms *terms, State *state, uint32_t slot, Symbol symbol);
-// Folds `from`, whose paths are disjoint and which is not used again, into `into`. Slots from `first_value` up are read
-// only on paths that set them.
-void state_merge(Terms *terms, State *into, const State *from, uint32_t first_value);
+
+// What may yet be read, after a merge.
+typedef struct {
+    uint32_t first_variable; // from this slot up, only those whose `read_until` is above `rank`
+    uint32_t first_value;    // and from this one up, only on paths that set them
+    const uint32_t *read_until;
+    uint32_t rank;
+} Future;
+
+// Folds `from`, whose paths are disjoint and which is not used again, into `into`.
+void state_merge(Terms *terms, State *into, const State *from, Future future);
 // The first slot in that range that the two hold differently, or `end`.
 uint32_t state_next_difference(const State *a, const State *b, uint32_t slot, uint32_t end);
 

@@ -1,4 +1,5 @@
 // Each rule of what must agree, on small pairs of programs: a right translation, and wrong ones beside it.
+#include "base/text.h"
 #include "tests/oracle/pair.h"
 
 static const char signed_max[] = "%old = OpAtomicSMax %uint %a0 %u1 %u0 %x\nOpStore %b0 %old";
@@ -344,6 +345,29 @@ static void a_finding_explains_itself_with_a_small_witness(void **state) {
     arena_free(&arena);
 }
 
+static uint64_t effort_of_returns(uint32_t count) {
+    Arena arena = {0};
+    Text spirv = {&arena}, msl = {&arena};
+    for (uint32_t i = 0; i < count; i++) {
+        text_format(&spirv, "%%v%u = OpAtomicIAdd %%uint %%a0 %%u1 %%u0 %%x\n%%c%u = OpIEqual %%bool %%v%u %%u9\n", i,
+                    i, i);
+        text_format(&spirv, "OpSelectionMerge %%on%u None\nOpBranchConditional %%c%u %%off%u %%on%u\n", i, i, i, i);
+        text_format(&spirv, "%%off%u = OpLabel\nOpReturn\n%%on%u = OpLabel\n", i, i);
+        text_format(&msl, "uint v%u = atomic_fetch_add_explicit(A0, x, R); if (v%u == 9u) return;\n", i, i);
+    }
+    Ruling ruling = pair_judge(&arena, &(Pair){text_string(&spirv), text_string(&msl)}, false);
+    assert_int_equal(ruling.verdict, VERDICT_EQUIVALENT);
+    arena_free(&arena);
+    return ruling.effort;
+}
+
+// Each return meets the others, with every temporary so far. Up to a few hundred, each also costs more than the last,
+// until an operation on diagrams meets its budget.
+static void effort_grows_as_the_module_does(void **state) {
+    (void)state;
+    assert_in_range(effort_of_returns(2000), 1, effort_of_returns(500) * 6);
+}
+
 static void notes_are_findings_only_when_strict(void **state) {
     (void)state;
     Arena arena = {0};
@@ -379,6 +403,7 @@ int main(void) {
         cmocka_unit_test(rounding_is_no_finding),
         cmocka_unit_test(an_image_and_its_backing_are_one),
         cmocka_unit_test(a_finding_explains_itself_with_a_small_witness),
+        cmocka_unit_test(effort_grows_as_the_module_does),
         cmocka_unit_test(notes_are_findings_only_when_strict),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
