@@ -4,5 +4,8 @@ set_target_properties(generate-modules PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PRO
 add_executable(translate-modules translate_modules.c)
 target_link_libraries(translate-modules PRIVATE mslfuzz_translator)
 set_target_properties(translate-modules PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_executable(time-check time_check.c)
+target_link_libraries(time-check PRIVATE mslfuzz_oracle)
+set_target_properties(time-check PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 add_subdirectory(audit)
