@@ -15,7 +15,7 @@ enum { VALIDATION_PERIOD = 256, SUSPICION = 128, HEADER_SIZE = 20, IGNORED_SIZE_
 // would displace, so it gets the longer time only while slow modules have taken less than their share.
 #define SOLVER_SECONDS 0.02
 #define HASTY_SOLVER_SECONDS 0.001
-#define SLOW_SHARE 0.05
+#define SLOW_SHARE 0.03
 // A module is slow if judging it takes more steps than this, and than this many for each of its instructions.
 enum { SLOW_EFFORT = 30000, SLOW_EFFORT_EACH = 100 };
 

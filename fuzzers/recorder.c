@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 enum {
-    SAMPLE_PERIOD = 50,  // executions for each that goes to the sample folder
+    SAMPLE_PERIOD = 200, // executions for each that goes to the sample folder
     PATIENCE = 32,       // failing modules of familiar shapes, after which any will do
     OWN_DEATH_LIMIT = 64 // inputs kept by a seat
 };

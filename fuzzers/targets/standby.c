@@ -11,7 +11,7 @@
 
 // Seconds. A death loses what the engine has learnt since the copy was made, but only until it reads those corpus files
 // back, so copies can be rare.
-#define PERIOD 3.0
+#define PERIOD 10.0
 
 bool standby_refresh(Standby *standby, bool now) {
     double time = clock_seconds();
