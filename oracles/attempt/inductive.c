@@ -44,7 +44,7 @@ Result inductive_try(Case *it, uint64_t work) {
     bool holds = false;
     for (const Tactic *tactic = tactics; tactic < tactics + count && !holds; tactic++) {
         if (match_loops(it, *tactic, work)) {
-            holds = !it->msl.obligations.count;
+            holds = claim_is_settled(&it->msl);
             nearest = nearest ? nearest : tactic;
         }
         if (!holds && case_try_concretely(it))

@@ -73,7 +73,7 @@ static Result run_msl(Case *it, Bounds bounds, Policy policy, bool terms_only) {
         return terms_only ? FOUND_NOTHING : FOUND_BOUND_TOO_HIGH;
     }
     claim_close(&it->spirv, &it->msl);
-    if (!it->msl.obligations.count)
+    if (claim_is_settled(&it->msl))
         return FOUND_PROOF;
     return case_try_concretely(it) ? FOUND_WITNESS : terms_only ? FOUND_NOTHING : solve(it);
 }

@@ -214,8 +214,19 @@ IrBlock ir_block(IrBuilder *builder) {
     IrProgram *program = builder->program;
     check_limit(builder, program->blocks.count, MOST_BLOCKS, "blocks");
     vector_push(builder->court->arena, &program->blocks,
-                (IrBasicBlock){.rank = IR_NONE, .loop = IR_NONE, .outer = IR_NONE});
+                (IrBasicBlock){.rank = IR_NONE, .loop = IR_NONE, .outer = IR_NONE, .rejoins = IR_NONE});
     return program->blocks.count - 1;
+}
+
+void ir_loop_exit(IrBuilder *builder, IrBlock header, IrBlock exit) {
+    builder->program->blocks.items[exit].rejoins = header;
+    builder->program->blocks.items[exit].ends_loop = true;
+}
+
+IrBlock ir_call_exit(IrBuilder *builder) {
+    IrBlock exit = ir_block(builder);
+    builder->program->blocks.items[exit].rejoins = builder->current;
+    return exit;
 }
 
 void ir_enter(IrBuilder *builder, IrBlock block) {

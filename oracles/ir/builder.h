@@ -119,6 +119,10 @@ void ir_barrier(IrBuilder *builder, BarrierWait wait, uint32_t covers);
 // goes into an unreachable one.
 
 IrBlock ir_block(IrBuilder *builder);
+// Invocations that leave a loop in different rounds meet again only at its exit, or after the call that they return
+// from. The graph does not show where that is, so these two say it. The second makes the block that follows a call.
+void ir_loop_exit(IrBuilder *builder, IrBlock header, IrBlock exit);
+IrBlock ir_call_exit(IrBuilder *builder);
 // Each block is entered once.
 void ir_enter(IrBuilder *builder, IrBlock block);
 void ir_jump(IrBuilder *builder, IrBlock target);

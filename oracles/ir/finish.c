@@ -66,6 +66,30 @@ static void find_loop(Graph *graph, IrBlock header, Words *work) {
     }
 }
 
+static uint32_t loop_depth(const IrBasicBlock *blocks, IrBlock header) {
+    uint32_t depth = 0;
+    for (; header != IR_NONE; header = blocks[header].outer)
+        depth++;
+    return depth;
+}
+
+// A block is nested as the first that leads to it is, unless it is an exit.
+static void find_ways_out(Graph *graph) {
+    IrBasicBlock *blocks = graph->program->blocks.items;
+    uint32_t *nesting = arena_array(graph->arena, uint32_t, graph->program->blocks.count);
+    for (uint32_t rank = 0; rank < graph->order.count; rank++) {
+        IrBlock index = graph->order.items[rank];
+        IrBasicBlock *block = &blocks[index];
+        if (block->rejoins != IR_NONE)
+            nesting[index] =
+                nesting[block->rejoins] - (block->ends_loop && blocks[block->rejoins].loop == block->rejoins);
+        else if (rank)
+            nesting[index] = nesting[graph->predecessors[index].items[0]];
+        nesting[index] += block->loop == index;
+        block->leaving = nesting[index] - loop_depth(blocks, block->loop);
+    }
+}
+
 static void find_loops(Graph *graph) {
     IrProgram *program = graph->program;
     IrBasicBlock *blocks = program->blocks.items;
@@ -75,10 +99,7 @@ static void find_loops(Graph *graph) {
     for (uint32_t rank = 0; rank < graph->order.count; rank++) {
         IrBlock block = graph->order.items[rank], around = blocks[block].loop;
         if (around == block) {
-            uint32_t depth = 0;
-            for (IrBlock outer = block; outer != IR_NONE; outer = blocks[outer].outer)
-                depth++;
-            if (depth > MOST_LOOP_DEPTH)
+            if (loop_depth(blocks, block) > MOST_LOOP_DEPTH)
                 court_stop(graph->builder->court, VERDICT_UNKNOWN, "loops nest more than %d deep", MOST_LOOP_DEPTH);
             vector_push(graph->arena, &blocks[block].body, block);
             around = blocks[block].outer;
@@ -182,6 +203,7 @@ const IrProgram *ir_finish(IrBuilder *builder) {
     Graph graph = {builder, program, arena, .predecessors = arena_array(arena, Words, program->blocks.count)};
     order_blocks(&graph);
     find_loops(&graph);
+    find_ways_out(&graph);
     program->first_value_slot = program->slots;
     find_uses(&graph);
     if (program->synchronizes)

@@ -130,7 +130,7 @@ static void member_initializer(Msl *msl, const Value *self) {
 
 static void begin_result(Msl *msl, Frame *frame) {
     const Type *type = frame->function->result.type;
-    frame->exit = ir_block(msl->ir);
+    frame->exit = ir_call_exit(msl->ir);
     if (type->kind == TYPE_AUTO)
         msl_unsupported(msl, "a function that returns auto");
     if (type->kind == TYPE_REFERENCE)

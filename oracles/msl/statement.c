@@ -88,6 +88,7 @@ static void loop_body(Msl *msl, void (*rule)(Msl *), IrBlock exit, IrBlock next)
 
 static void while_statement(Msl *msl) {
     IrBlock head = ir_block(msl->ir), body = ir_block(msl->ir), next = ir_block(msl->ir), exit = ir_block(msl->ir);
+    ir_loop_exit(msl->ir, head, exit);
     continue_in(msl, head);
     msl_expect(msl, TOKEN_OPEN);
     ir_branch(msl->ir, condition(msl, TOKEN_CLOSE), body, exit);
@@ -100,6 +101,7 @@ static void while_statement(Msl *msl) {
 
 static void do_statement(Msl *msl) {
     IrBlock body = ir_block(msl->ir), next = ir_block(msl->ir), exit = ir_block(msl->ir);
+    ir_loop_exit(msl->ir, body, exit);
     continue_in(msl, body);
     loop_body(msl, scoped_statement, exit, next);
     ir_enter(msl->ir, next);
@@ -126,6 +128,7 @@ static void for_statement(Msl *msl) {
     const Symbol *outer = msl_enter_scope(msl);
     msl_expect(msl, TOKEN_OPEN);
     simple_statement(msl);
+    ir_loop_exit(msl->ir, head, exit);
     continue_in(msl, head);
     if (msl_accept(msl, TOKEN_SEMICOLON))
         ir_jump(msl->ir, body);

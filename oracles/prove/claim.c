@@ -72,10 +72,29 @@ static void oblige_slot(const Execution *spirv, Execution *msl, Term paths, uint
     execute_oblige_equal(msl, paths, state_get(spirv->exit, slot).bits, state_get(msl->exit, slot).bits);
 }
 
+// What is left in workgroup memory at the end is lost, but a store may still spoil another invocation's load. A loop's
+// summary does not say where its rounds stored.
+static void oblige_memory(const Execution *spirv, Execution *msl, Term paths, uint32_t object) {
+    uint32_t slot = SLOT_MEMORIES + object;
+    Term expected = state_get(spirv->exit, slot).bits, actual = state_get(msl->exit, slot).bits;
+    if (msl->program->world->objects.items[object].kind != OBJECT_WORKGROUP || msl->induction)
+        execute_oblige_equal(msl, paths, expected, actual);
+    else if (!term_same(msl->terms, expected, actual, paths))
+        execute_forbid_stray_stores(msl, paths, expected, actual);
+}
+
 static bool is_possible(const Execution *msl, Term condition) {
     for (uint32_t i = 0; i < msl->assumptions.count && i < MOST_FACTS_TRIED && condition != TERM_FALSE; i++)
         condition = term_and(msl->terms, condition, msl->assumptions.items[i]);
     return condition != TERM_FALSE;
+}
+
+static void keep_possible(const Execution *spirv, const Execution *msl, Words *conditions) {
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < conditions->count; i++)
+        if (is_possible(msl, term_and(msl->terms, counted_paths(spirv), conditions->items[i])))
+            conditions->items[kept++] = conditions->items[i];
+    conditions->count = kept;
 }
 
 void claim_close(const Execution *spirv, Execution *msl) {
@@ -88,16 +107,16 @@ void claim_close(const Execution *spirv, Execution *msl) {
         oblige_slot(spirv, msl, paths, SLOT_COUNT);
         oblige_slot(spirv, msl, paths, SLOT_DISCARDED);
         for (uint32_t object = 0; object < world->objects.count; object++)
-            if (world->objects.items[object].kind != OBJECT_WORKGROUP)
-                oblige_slot(spirv, msl, paths, SLOT_MEMORIES + object);
+            oblige_memory(spirv, msl, paths, object);
         oblige_outputs(spirv, msl, term_select(terms, state_get(spirv->exit, SLOT_DISCARDED).bits, TERM_FALSE, paths));
     }
     oblige_defined(spirv, msl);
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < msl->obligations.count; i++)
-        if (is_possible(msl, term_and(terms, counted_paths(spirv), msl->obligations.items[i])))
-            msl->obligations.items[kept++] = msl->obligations.items[i];
-    msl->obligations.count = kept;
+    keep_possible(spirv, msl, &msl->obligations);
+    keep_possible(spirv, msl, &msl->stray_stores);
+}
+
+bool claim_is_settled(const Execution *msl) {
+    return !msl->obligations.count && !msl->stray_stores.count;
 }
 
 Words claim_defined(const Execution *spirv) {

@@ -4,8 +4,10 @@
 #include "oracles/prove/execute.h"
 
 // Adds to the MSL's obligations: it ends where the SPIR-V does, with the same outcome, and is defined where the
-// SPIR-V is. What the terms alone settle is left out, so that no obligation means a proof.
+// SPIR-V is. What the terms alone settle is left out.
 void claim_close(const Execution *spirv, Execution *msl);
+// After that: whether nothing is left, which is a proof.
+bool claim_is_settled(const Execution *msl);
 // True only if the SPIR-V is undefined on all those paths of the MSL's run, on which `cause` holds.
 bool claim_is_excused(Execution *msl, Term paths, Term cause);
 // That the SPIR-V ends within the bounds, and is defined.

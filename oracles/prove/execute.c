@@ -49,6 +49,12 @@ void execute_oblige(Execution *execution, Term violation) {
         vector_push(execution->terms->arena, &execution->obligations, violation);
 }
 
+void execute_forbid_stray_stores(Execution *execution, Term paths, Term expected, Term actual) {
+    Terms *terms = execution->terms;
+    Term writes_more = term_make(terms, (Node){TERM_WRITES_MORE, 1, .parts = {expected, actual}});
+    vector_push(terms->arena, &execution->stray_stores, term_and(terms, paths, writes_more));
+}
+
 void execute_oblige_equal(Execution *execution, Term paths, Term expected, Term actual) {
     Terms *terms = execution->terms;
     if (term_same(terms, expected, actual, paths))
@@ -58,9 +64,8 @@ void execute_oblige_equal(Execution *execution, Term paths, Term expected, Term 
         return;
     }
     Term differ = term_make(terms, (Node){TERM_DIFFER, 1, .parts = {expected, actual}});
-    Term writes_more = term_make(terms, (Node){TERM_WRITES_MORE, 1, .parts = {expected, actual}});
     execute_oblige(execution, term_and(terms, paths, differ));
-    vector_push(terms->arena, &execution->stray_stores, term_and(terms, paths, writes_more));
+    execute_forbid_stray_stores(execution, paths, expected, actual);
 }
 
 static Term region(Execution *execution, uint32_t object, Term element) {
@@ -109,11 +114,11 @@ static Symbol apply_opaque(Execution *execution, const State *state, const IrIns
         arguments = term_make(terms, (Node){TERM_PAIR, .parts = {argument.bits, arguments}});
     }
     // Under another path condition, or in another loop, other invocations may take part, which makes it another
-    // function.
-    uint64_t loop = induction_around(execution, execution->loop);
-    uint64_t function = opaque->convergent
-                            ? random_mix(opaque->function + (loop << 32 | state->guard)) | CONVERGENT_FUNCTION
-                            : opaque->function & ~(uint64_t)CONVERGENT_FUNCTION;
+    // function. So does being on the way out of a loop, with only those that leave in the same round.
+    uint64_t loop = induction_around(execution, execution->block->loop), leaving = execution->block->leaving;
+    uint64_t company = (loop << 32 | state->guard) + (leaving ? random_mix(leaving << 32 | execution->cut) : 0);
+    uint64_t function = opaque->convergent ? random_mix(opaque->function + company) | CONVERGENT_FUNCTION
+                                           : opaque->function & ~(uint64_t)CONVERGENT_FUNCTION;
     return (Symbol){term_make(terms, (Node){TERM_APPLY, it->width, .parts = {arguments}, .bits = function}), poison,
                     execution->device};
 }
@@ -262,7 +267,7 @@ static void branch(Execution *execution, State *state, const IrBasicBlock *block
 void execute_block(Execution *execution, State *state, const IrBasicBlock *block) {
     const IrInstruction *instructions = execution->program->instructions.items;
     execution->work += block->end - block->first + 1;
-    execution->loop = block->loop;
+    execution->block = block;
     for (IrValue i = block->first; i < block->end && !execution->stopped; i++) {
         if (instructions[i].kind > IR_POISON && instructions[i].kind != IR_NOTHING &&
             !execute(execution, state, i, &instructions[i]))

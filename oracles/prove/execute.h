@@ -31,6 +31,7 @@ typedef struct {
     Term guard, count;
     Term unreal;            // paths of the guard that only a loop's summary has added; see induction.h
     Term loop;              // as from induction_around()
+    uint32_t leaving;       // as for its block
     const IrAtomic *atomic; // NULL for a barrier
     Location location;
     Term value, comparator, seen, left;
@@ -56,8 +57,9 @@ typedef struct {
 // A barrier at which the MSL waits for more invocations than the SPIR-V does.
 typedef struct {
     Term guard;
-    Term condition; // the guard, given that the loops before it have ended
-    IrBlock loop;   // the innermost around it, or IR_NONE
+    Term condition;   // the guard, given that the loops before it have ended
+    IrBlock loop;     // the innermost around it, or IR_NONE
+    uint32_t leaving; // as for its block
     uint32_t place;
     BarrierWait scope;
     bool is_extra; // it stands for no barrier or fence at all
@@ -111,7 +113,7 @@ struct Execution {
     State **pending; // by block, for live and for discarded fragments; then the same for back edges
     Term device;     // the region of a value with no provenance
     Term exchanged;
-    IrBlock loop; // the innermost around the current block, or IR_NONE
+    const IrBasicBlock *block; // the current one
     uint32_t arbitrary, cursor;
     uint64_t steps_before;
     bool *limit_seen; // by loop header: an exit test was decided by constants in this round
@@ -142,6 +144,8 @@ Term execute_get(Execution *execution, const State *state, uint32_t slot);
 void execute_set(Execution *execution, State *state, uint32_t slot, Term term);
 void execute_fault(Execution *execution, const State *state, Term cause);
 void execute_oblige(Execution *execution, Term violation);
+// Obliges the second memory to have been stored to only where the first was, on those paths.
+void execute_forbid_stray_stores(Execution *execution, Term paths, Term expected, Term actual);
 // Obliges two terms, which may be memories, to be equal on those paths.
 void execute_oblige_equal(Execution *execution, Term paths, Term expected, Term actual);
 // Adds the state to those that wait at the end of the edge.

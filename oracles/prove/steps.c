@@ -81,7 +81,8 @@ static void advance(Execution *execution, State *state, Term count, Term conditi
 
 static void record(Execution *execution, State *state, Event *event) {
     event->unreal = execute_unreal(execution);
-    event->loop = induction_around(execution, execution->loop);
+    event->loop = induction_around(execution, execution->block->loop);
+    event->leaving = execution->block->leaving;
     if (event->covers)
         event->after = state_fork(execution->terms, state, state->guard);
     vector_push(execution->terms->arena, &execution->events, *event);
@@ -114,9 +115,11 @@ void steps_barrier(Execution *execution, State *state, const IrInstruction *it) 
     // A barrier that covers no recorded one is an extra, which does no harm.
     Candidates candidates = find_candidates(execution, state, ours.count);
     Term counts = TERM_FALSE, waits_alike = ours.wait == WAIT_NONE ? TERM_TRUE : TERM_FALSE;
+    const IrBasicBlock *block = execution->block;
     for (const Candidate *candidate = candidates.items; candidate < vector_end(&candidates); candidate++) {
         const Event *event = candidate->event;
         if (event->atomic || event->wait > ours.wait || (event->covers & ~ours.covers) ||
+            (event->wait != WAIT_NONE && event->leaving != block->leaving) ||
             (execution->policy == POLICY_EAGER && !has_same_memory(execution, state, event)))
             continue;
         synchronize(execution, state, event, ours.count, candidate->condition);
@@ -125,10 +128,14 @@ void steps_barrier(Execution *execution, State *state, const IrInstruction *it) 
             waits_alike = term_or(terms, waits_alike, candidate->condition);
     }
     if (!term_same(terms, waits_alike, TERM_TRUE, state->guard)) {
-        Wait wait = {state->guard,    term_restrict(terms, state->guard, term_not(terms, execution->cut)),
-                     execution->loop, it->place,
-                     ours.wait,       !term_same(terms, counts, TERM_TRUE, state->guard)};
-        if (wait.condition != TERM_TRUE || wait.loop != IR_NONE)
+        Wait wait = {state->guard,
+                     term_restrict(terms, state->guard, term_not(terms, execution->cut)),
+                     block->loop,
+                     block->leaving,
+                     it->place,
+                     ours.wait,
+                     !term_same(terms, counts, TERM_TRUE, state->guard)};
+        if (wait.condition != TERM_TRUE || wait.loop != IR_NONE || wait.leaving)
             vector_push(terms->arena, &execution->waits, wait);
     }
     advance(execution, state, ours.count, counts);
@@ -302,7 +309,7 @@ Term steps_atomic(Execution *execution, State *state, const IrInstruction *it, c
         if (atomic->kind == ATOMIC_COMPARE_EXCHANGE)
             execution->exchanged = equal(terms, ours.seen, ours.comparator);
         // A summary hides where the comparator came from.
-        ours.guesses_in_loop = execution->loop != IR_NONE && ours.comparator &&
+        ours.guesses_in_loop = execution->block->loop != IR_NONE && ours.comparator &&
                                (execution->induction || term_same(terms, ours.comparator, held, state->guard));
         ours.epoch = pointer_epoch(execution, state, &targets);
         if (atomic->kind != ATOMIC_LOAD)

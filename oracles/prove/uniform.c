@@ -45,14 +45,15 @@ static bool may_diverge(const Execution *msl, const Wait *wait, const bool *vari
     for (IrBlock loop = wait->loop; msl->induction && loop != IR_NONE; loop = msl->program->blocks.items[loop].outer)
         if (msl->induction->loops[loop].identity && varies[msl->induction->loops[loop].repeats])
             return true;
-    return varies[wait->condition];
+    return wait->leaving || varies[wait->condition];
 }
 
 // The SPIR-V is undefined unless all invocations agree on the paths that lead to its own barriers.
 static bool is_beside_barrier(const Execution *spirv, const Execution *msl, const Wait *wait) {
     Term loop = induction_around(msl, wait->loop);
     for (const Event *event = spirv->events.items; event < vector_end(&spirv->events); event++)
-        if (!event->atomic && event->wait >= wait->scope && event->guard == wait->guard && event->loop == loop)
+        if (!event->atomic && event->wait >= wait->scope && event->guard == wait->guard && event->loop == loop &&
+            event->leaving == wait->leaving)
             return true;
     return false;
 }

@@ -5,6 +5,11 @@
 #include "oracles/spirv/shader.h"
 #include "spirv/grammar.h"
 
+typedef struct {
+    IrBlock header;
+    uint32_t merge; // a label
+} Loop;
+
 // One inlined call.
 typedef struct {
     uint32_t number;
@@ -15,6 +20,7 @@ typedef struct {
     bool is_entry;
     SpirvValue *returned; // where there is one OpReturnValue
     IrValue *locals;      // that hold the result, where there are more
+    Vector(Loop) loops;
 } Call;
 
 static SpirvValue *inline_function(SpirvShader *shader, uint32_t id, const SpirvInstruction *site);
@@ -177,6 +183,8 @@ static void lower_block(SpirvShader *shader, Call *call, const Entity *label) {
     for (uint32_t position = label->position + 1;; position++) {
         const SpirvInstruction *instruction = shader->module->instructions.items[position];
         shader_spend(shader, 1);
+        if (instruction->opcode == SpvOpLoopMerge && label->label.call == call->number)
+            vector_push(shader->arena, &call->loops, (Loop){label->label.block, shader_word(shader, instruction, 0)});
         if (shader_ignores(shader, instruction))
             continue;
         ir_locate(shader->builder, position + 1);
@@ -205,6 +213,17 @@ static uint32_t bind_parameters(SpirvShader *shader, const Entity *function, con
     }
 }
 
+// Only now is it known which merge blocks can be reached.
+static void mark_loop_exits(SpirvShader *shader, const Call *call) {
+    for (const Loop *loop = call->loops.items; loop < vector_end(&call->loops); loop++) {
+        if (shader_definition(shader, loop->merge)->opcode != SpvOpLabel)
+            shader_malformed(shader, SpvOpLoopMerge);
+        const Entity *merge = shader_entity(shader, loop->merge);
+        if (merge->label.call == call->number)
+            ir_loop_exit(shader->builder, loop->header, merge->label.block);
+    }
+}
+
 // `site` is the OpFunctionCall, or NULL for the entry point. The body starts in the block that is open.
 static SpirvValue *inline_function(SpirvShader *shader, uint32_t id, const SpirvInstruction *site) {
     const SpirvInstruction *definition = shader_definition(shader, id);
@@ -219,7 +238,7 @@ static SpirvValue *inline_function(SpirvShader *shader, uint32_t id, const Spirv
     Call call = {++shader->calls, function, shader_type(shader, definition->type), .is_entry = !site};
     vector_push(shader->arena, &call.labels, bind_parameters(shader, function, site));
     if (site)
-        call.exit = ir_block(shader->builder);
+        call.exit = ir_call_exit(shader->builder);
     if (function->function.returns > 1)
         call.locals = new_locals(shader, call.type);
     for (uint32_t i = 0; i < function->function.phis.count; i++) {
@@ -232,6 +251,7 @@ static SpirvValue *inline_function(SpirvShader *shader, uint32_t id, const Spirv
             ir_enter(shader->builder, label->label.block);
         lower_block(shader, &call, label);
     }
+    mark_loop_exits(shader, &call);
 
     shader->depth--;
     function->function.active = false;

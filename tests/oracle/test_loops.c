@@ -88,7 +88,8 @@ static void an_access_may_not_cross_the_back_edge(void **state) {
                                 "%t = OpIAdd %uint %s %v\nOpControlBarrier %u2 %u2 %shared",
                                 "OpStore %a1 %s");
 #define WAIT "threadgroup_barrier(mem_flags::mem_threadgroup); "
-    EXPECT({relay, FOR "{ a.v[2] = a.v[1]; a.v[1] = i; }", "equivalent"},
+    EXPECT({LOOP("%x", "OpStore %a1 %i"), FOR "{ a.v[1] = i; w = i; }", "unknown"},
+           {relay, FOR "{ a.v[2] = a.v[1]; a.v[1] = i; }", "equivalent"},
            {relay, "uint v = a.v[1]; " FOR "{ a.v[2] = v; a.v[1] = i; }", WRONG_VALUE},
            {relay, FOR "{ a.v[2] = a.v[1]; if (i) a.v[1] = i - 1; } if (x) a.v[1] = x - 1;", WRONG_VALUE},
            {handoff, "uint s = 0; " FOR "{ w = i; " WAIT "s += w; " WAIT "} a.v[1] = s;", "equivalent"},
@@ -150,6 +151,29 @@ static void a_subgroup_operation_may_not_leave_its_loop(void **state) {
            {spirv, "while (atomic_fetch_add_explicit(A0, 1u, R) < 9) {} a.v[1] = simd_sum(x);", "unknown"});
 }
 
+// Each invocation leaves in a round of its own, and runs `last` on the way out.
+#define UNTIL_X(last, after)                                                                                    \
+    "OpBranch %head\n%head = OpLabel\n%i = OpPhi %uint %u0 %entry %next %latch\n" ADD_ONE                       \
+    "%mine = OpIEqual %bool %old %x\nOpLoopMerge %done %latch None\nOpBranchConditional %mine %out %latch\n"    \
+    "%out = OpLabel\n" last "\nOpBranch %done\n%latch = OpLabel\n%next = OpIAdd %uint %i %u1\nOpBranch %head\n" \
+    "%done = OpLabel\n" after
+#define UNTIL "for (;;) if (atomic_fetch_add_explicit(A0, 1u, R) == x) "
+
+static void those_that_leave_in_one_round_are_not_yet_with_the_rest(void **state) {
+    (void)state;
+#define SUM "%v = OpGroupNonUniformIAdd %uint %subgroup Reduce %x\nOpStore %a1 %v"
+#define BARRIER "OpControlBarrier %u2 %u2 %shared"
+    const char *sum_inside = UNTIL "{ a.v[1] = simd_sum(x); break; }",
+               *sum_after = UNTIL "break; a.v[1] = simd_sum(x);";
+    const char *wait_inside = UNTIL "{ " WAIT "break; }", *wait_after = UNTIL "break; " WAIT;
+    EXPECT({UNTIL_X(SUM, ""), sum_inside, "equivalent"}, {UNTIL_X(SUM, ""), sum_after, "unknown"},
+           {UNTIL_X("", SUM), sum_after, "equivalent"}, {UNTIL_X("", SUM), sum_inside, "unknown"},
+           {UNTIL_X("", SUM), UNTIL "{ a.v[1] = simd_sum(x); return; }", "unknown"},
+           {UNTIL_X("", BARRIER), wait_after, "equivalent"}, {UNTIL_X("", BARRIER), wait_inside, "unknown"},
+           {UNTIL_X(BARRIER, ""), wait_inside, "equivalent"}, {UNTIL_X("", ""), wait_after, "equivalent"},
+           {UNTIL_X("", ""), wait_inside, "unknown"});
+}
+
 static void a_translator_may_add_a_loop_of_constant_length(void **state) {
     (void)state;
     EXPECT({sum, "uint s = 0, copy[4]; for (uint k = 0; k < 4; k++) copy[k] = 0; " FOR "s += i + copy[3]; a.v[1] = s;",
@@ -176,6 +200,7 @@ int main(void) {
         cmocka_unit_test(loops_that_start_alike_are_kept_apart),
         cmocka_unit_test(a_pointer_may_change_its_object),
         cmocka_unit_test(a_subgroup_operation_may_not_leave_its_loop),
+        cmocka_unit_test(those_that_leave_in_one_round_are_not_yet_with_the_rest),
         cmocka_unit_test(a_translator_may_add_a_loop_of_constant_length),
         cmocka_unit_test(loops_of_another_shape_are_bounded),
     };

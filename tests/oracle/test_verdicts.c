@@ -179,6 +179,8 @@ static void synchronization_is_matched(void **state) {
          "synchronization/barrier-narrowed/memory"},
         {handoff, "w = x; simdgroup_barrier(mem_flags::mem_threadgroup); a.v[0] = w;",
          "synchronization/barrier-narrowed/scope"},
+        {handoff, "w = x; threadgroup_barrier(mem_flags::mem_threadgroup); a.v[0] = w; w = 0;", "unknown"},
+        {"OpStore %w %x\nOpStore %a0 %x", "a.v[0] = x;", "equivalent"},
         {handoff, "threadgroup_barrier(mem_flags::mem_threadgroup); w = x; a.v[0] = w;", "lost-write/store/workgroup"},
         {"OpStore %a0 %x\nOpMemoryBarrier %u1 %release\nOpAtomicStore %a1 %u1 %u0 %u1",
          "a.v[0] = x; atomic_store_explicit((device atomic_uint*)&a.v[1], 1u, R);",
