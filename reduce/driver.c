@@ -56,7 +56,7 @@ static const Step fine_steps[] = {
 
 enum { REMEMBERED = 1 << 12 };
 
-bool driver_is_interrupted(const Driver *driver) {
+static bool driver_is_interrupted(const Driver *driver) {
     return driver->test->interrupted && *driver->test->interrupted;
 }
 
@@ -144,7 +144,7 @@ static bool run_step(Driver *driver, const Step *step, uint32_t argument) {
     return progress;
 }
 
-bool driver_run_steps(Driver *driver, const Step *steps, uint32_t count) {
+static bool driver_run_steps(Driver *driver, const Step *steps, uint32_t count) {
     bool progress = false;
     for (uint32_t i = 0; i < count; i++)
         for (uint32_t argument = 0; argument == 0 || argument < steps[i].arguments; argument++)

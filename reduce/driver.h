@@ -45,7 +45,6 @@ typedef struct {
 void driver_start(Driver *driver, const SpirvModule *module, const ReduceTest *test, bool ordinary);
 // Returns the best module in canonical form, in `arena`.
 SpirvModule *driver_finish(Driver *driver, Arena *arena);
-bool driver_is_interrupted(const Driver *driver);
 
 Cut driver_run_pass(Arena *arena, const SpirvModule *module, Pass *pass, uint32_t argument, uint32_t first,
                     uint32_t end);
@@ -53,7 +52,5 @@ Cut driver_run_pass(Arena *arena, const SpirvModule *module, Pass *pass, uint32_
 Cut driver_cut(Driver *driver, Pass *pass, uint32_t argument, uint32_t first, uint32_t end);
 // Makes the cut's module the best, if it passes every check.
 bool driver_offer(Driver *driver, Cut *cut, Change change, bool must_shrink);
-// Both say whether the best module changed.
-bool driver_run_steps(Driver *driver, const Step *steps, uint32_t count);
-// Runs every reducing pass until none applies.
+// Runs every reducing pass until none applies, and says whether the best module changed.
 bool driver_descend(Driver *driver);

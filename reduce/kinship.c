@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-bool kinship_is_divergence(const char *key) {
+static bool kinship_is_divergence(const char *key) {
     return *key && !text_starts_with(key, "ill-formed/") && !text_starts_with(key, "crash/") &&
            !text_starts_with(key, "strict/");
 }

@@ -12,6 +12,5 @@ typedef enum {
 } Change;
 
 bool kinship_allows(const char *from, const char *to, Change change);
-bool kinship_is_divergence(const char *key);
 bool kinship_is_moved_load(const char *key);
 bool kinship_is_load_past_atomic(const char *key);

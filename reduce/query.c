@@ -79,7 +79,8 @@ const SpirvInstruction *query_root(const SpirvModule *module, uint32_t pointer) 
     return root;
 }
 
-uint32_t query_holder(const SpirvModule *module, const SpirvInstruction *chain) {
+// The type that an access chain's last index leads into; 0 for any other instruction, or a chain with no index.
+static uint32_t query_holder(const SpirvModule *module, const SpirvInstruction *chain) {
     if (!query_is_access_chain(chain->opcode) || chain->count < 2)
         return 0;
     uint32_t type = query_pointee(module, chain->operands[0]);

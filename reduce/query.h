@@ -21,8 +21,6 @@ uint32_t query_element(const SpirvModule *module, uint32_t type, uint64_t index)
 bool query_constant(const SpirvModule *module, uint32_t id, uint64_t *bits);
 // What a pointer comes from, through access chains, texel pointers and copies.
 const SpirvInstruction *query_root(const SpirvModule *module, uint32_t pointer);
-// The type that an access chain's last index leads into; 0 for any other instruction, or a chain with no index.
-uint32_t query_holder(const SpirvModule *module, const SpirvInstruction *chain);
 // The same, if that is a vector.
 uint32_t query_lane_holder(const SpirvModule *module, const SpirvInstruction *chain);
 // Whether the module has a type for device addresses.

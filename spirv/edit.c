@@ -72,7 +72,7 @@ SpirvModule *spirv_new(Arena *arena, uint32_t version) {
     return module;
 }
 
-uint32_t spirv_fresh_id(SpirvModule *module) {
+static uint32_t spirv_fresh_id(SpirvModule *module) {
     vector_push(module->arena, &module->definitions, NULL);
     return module->definitions.count - 1;
 }

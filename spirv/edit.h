@@ -10,7 +10,6 @@
 
 // A module with a header and no instructions.
 SpirvModule *spirv_new(Arena *arena, uint32_t version);
-uint32_t spirv_fresh_id(SpirvModule *module);
 
 // A new instruction that is not yet in the module. It gets a fresh id if its opcode has a result.
 SpirvInstruction *spirv_make(SpirvModule *module, SpvOp opcode, uint32_t type, const uint32_t *operands,

@@ -17,7 +17,7 @@
 
 enum { FRAME_LIMIT = 128, KEY_FRAMES = 3, RECURSION_REPEATS = 8, LOG_LINES = 48 };
 
-void crash_print_backtrace(void) {
+static void crash_print_backtrace(void) {
     void *frames[FRAME_LIMIT];
     int count = backtrace(frames, FRAME_LIMIT);
     for (int i = 0; i < count; i++) {

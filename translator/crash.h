@@ -6,8 +6,6 @@
 // Makes this process print a backtrace on standard error when a fatal signal arrives, stack overflow included, and
 // then die of that signal. Signals that already have a handler, a sanitizer's for one, are left alone.
 void crash_install_handler(void);
-// Prints that backtrace, for a signal handler of the caller's own.
-void crash_print_backtrace(void);
 
 // The environment in which a sanitizer's report is quick and has a stack that crash_explain() reads.
 #define CRASH_ASAN_OPTIONS \

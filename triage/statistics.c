@@ -35,7 +35,8 @@ const char *grid_version_label(Arena *arena, GridVersion version) {
     return arena_format(arena, "%u.%u", versions[version] / 10000, versions[version] / 100 % 100);
 }
 
-GridOperation grid_operation(SpvOp opcode) {
+// GRID_OPERATION_COUNT for an opcode that is not in the grid.
+static GridOperation grid_operation(SpvOp opcode) {
     switch (opcode) {
 #define X(name) \
     case SpvOpAtomic##name: return GRID_OPERATION_##name;

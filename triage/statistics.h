@@ -59,8 +59,6 @@ const char *grid_operation_label(GridOperation operation);
 const char *grid_place_label(GridPlace place);
 const char *grid_version_label(Arena *arena, GridVersion version);
 
-// GRID_OPERATION_COUNT for an opcode that is not in the grid.
-GridOperation grid_operation(SpvOp opcode);
 // Where a pointer of a valid module points.
 GridPlace grid_place(const SpirvModule *module, uint32_t pointer);
 GridVersion grid_version(uint32_t msl_version);

@@ -79,7 +79,7 @@ static uint32_t add_qualifiers(Msl *msl, uint32_t qualifiers, uint32_t more) {
     return qualifiers | more;
 }
 
-uint32_t msl_qualifiers(Msl *msl, uint32_t qualifiers) {
+static uint32_t msl_qualifiers(Msl *msl, uint32_t qualifiers) {
     for (;;) {
         uint32_t qualifier = qualifier_at(msl->token);
         // Metal long took C's spelling too. Elsewhere it is a name.

@@ -24,7 +24,7 @@ static Value integer_literal(Msl *msl, const Token *token, uint64_t number, cons
     return value;
 }
 
-Value msl_number(Msl *msl, const Token *token) {
+static Value msl_number(Msl *msl, const Token *token) {
     uint64_t number;
     const char *suffix;
     if (msl_read_integer(token, &number, &suffix))

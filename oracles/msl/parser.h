@@ -209,7 +209,6 @@ const Token *msl_skip_namespace(const Token *token);
 bool msl_type_name(Msl *msl, QualifiedType *type);
 // Whether a declaration, or a type in a cast, starts here.
 bool msl_at_type(Msl *msl);
-uint32_t msl_qualifiers(Msl *msl, uint32_t qualifiers);
 void msl_attributes(Msl *msl, Attributes *attributes);
 const Attribute *msl_find_attribute(const Attributes *attributes, const char *name);
 uint32_t msl_attribute_number(Msl *msl, const Attribute *attribute);
@@ -282,7 +281,6 @@ Value msl_member_expression(Msl *msl, const Value *object);
 int64_t msl_constant_expression(Msl *msl);
 // From the opening parenthesis.
 Values msl_arguments(Msl *msl);
-Value msl_number(Msl *msl, const Token *token);
 
 Value msl_unary(Msl *msl, TokenKind operation, const Value *operand);
 Value msl_binary(Msl *msl, TokenKind operation, const Value *left, const Value *right);

@@ -346,7 +346,8 @@ static bool place_regions(const Builder *builder) {
     return true;
 }
 
-bool setup_locate(const Setup *setup, const Region *region, const WitnessCell *cell, uint32_t *offset) {
+// Where a cell lies in the setup's memory; false if it is outside the region.
+static bool setup_locate(const Setup *setup, const Region *region, const WitnessCell *cell, uint32_t *offset) {
     const Descriptor *descriptor = &setup->descriptors.items[region->descriptor];
     uint64_t within = cell->offset - region->address;
     if (descriptor_has_texels(descriptor)) {

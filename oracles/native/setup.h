@@ -68,8 +68,6 @@ static inline bool descriptor_has_texels(const Descriptor *descriptor) {
 // False if the witness does not list it.
 bool setup_scalar(const Setup *setup, ScalarKind kind, uint32_t index, uint32_t lane, uint64_t *value);
 uint64_t setup_built_in(const Setup *setup, SpvBuiltIn built_in, uint32_t lane);
-// Where a cell lies in the setup's memory; false if it is outside the region.
-bool setup_locate(const Setup *setup, const Region *region, const WitnessCell *cell, uint32_t *offset);
 // A place in the setup's memory, in words: "texel (1, 2) of set 0 binding 3".
 const char *setup_describe(Arena *arena, const Setup *setup, uint32_t offset);
 // The memory as the witness says that the SPIR-V, or the MSL, leaves it.

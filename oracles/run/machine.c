@@ -7,7 +7,7 @@
 enum { POISON_UNSET = 1, POISON_RANGE = 2 };
 enum { MOST_STEPS = 1 << 14 };
 
-void machine_end(Machine *machine, Ending ending, uint32_t place, uint32_t culprit) {
+static void machine_end(Machine *machine, Ending ending, uint32_t place, uint32_t culprit) {
     if (machine->ending != ENDED_NOT_YET)
         return;
     // Nothing but a write can show what a discarded fragment does.

@@ -62,7 +62,6 @@ typedef struct {
 
 // Runs to an ending. Set the fields above `memory` first.
 void machine_run(Machine *machine);
-void machine_end(Machine *machine, Ending ending, uint32_t place, uint32_t culprit);
 uint32_t machine_property(Inputs *inputs, const World *world, uint32_t object, uint32_t element, Property property);
 // What the step leaves in a cell that holds `seen`.
 Value step_effect(const Step *step, Value seen);

@@ -196,7 +196,6 @@ const char *numeric_convert(Lowering *lowering, const char *expression, Numeric 
 const char *numeric_reinterpret(Lowering *lowering, const char *expression, Numeric from, Numeric to);
 // Declares the type on first use.
 const char *type_name(Lowering *lowering, uint32_t type);
-const char *type_stored_name(Lowering *lowering, uint32_t type, bool packed);
 // Defines the aggregates that have only been pointed to.
 void type_finish(Lowering *lowering);
 const char *type_space(Lowering *lowering, SpvStorageClass storage);

@@ -99,7 +99,7 @@ uint32_t type_pointee(Lowering *lowering, uint32_t pointer) {
     return lowering_definition(lowering, lowering_definition(lowering, pointer)->type)->operands[1];
 }
 
-const char *type_stored_name(Lowering *lowering, uint32_t type, bool packed) {
+static const char *type_stored_name(Lowering *lowering, uint32_t type, bool packed) {
     const char *name = type_name(lowering, type);
     if (!packed || !type_is_numeric(lowering, type))
         return name;
