@@ -167,10 +167,10 @@ def measure_feedback(settings: argparse.Namespace, work: Path) -> None:
                  for seed in range(1, settings.trials + 1)]
     wanted = faults_wanted(settings, work)
 
-    def row(label: str, figure: Callable[[dict[str, Any]], float]) -> None:
+    def row(label: str, figure: Callable[[dict[str, Any]], Any]) -> None:
         show(label, *(", ".join(f"{figure(summary):.0f}" for summary in side) for side in zip(*pairs)))
 
-    def found_within(seconds: float) -> Callable[[dict[str, Any]], float]:
+    def found_within(seconds: float) -> Callable[[dict[str, Any]], Any]:
         return lambda summary: sum(finding["signature"] in wanted and finding["seconds"] <= seconds
                                    for finding in summary["finding_list"])
 
