@@ -188,6 +188,7 @@ static void check_instruction(Survey *survey, const SpirvInstruction *instructio
     case SpvOpUndef: report(survey, HAZARD_UNDEFINED_VALUE, true); break;
     case SpvOpTypeImage: check_image(survey, instruction); break;
     case SpvOpTypeStruct:
+        report(survey, HAZARD_LAYOUT, layout_overruns(module, instruction));
         for (uint32_t i = 0; i < instruction->count; i++)
             report(survey, HAZARD_NESTED_BLOCK, holds_block(module, operands[i]));
         break;

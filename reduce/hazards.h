@@ -15,8 +15,8 @@ typedef enum {
     HAZARD_READ_ONLY = 1 << 7,       // a write or an atomic on memory that does not allow it
     HAZARD_BINDING = 1 << 8,         // two variables share one
     HAZARD_SEMANTICS = 1 << 9,       // memory semantics or a scope that Vulkan forbids
-    HAZARD_LAYOUT = 1 << 10,       // memory behind a device address has no explicit layout, or one whose parts overlap
-    HAZARD_NESTED_BLOCK = 1 << 11, // a block is part of another struct
+    HAZARD_LAYOUT = 1 << 10,         // parts of a buffer overlap, or memory behind a device address has no layout
+    HAZARD_NESTED_BLOCK = 1 << 11,   // a block is part of another struct
     // Allowed, but a translator may fail on it in a way that passes for any other divergence.
     HAZARD_IDLE_BRANCH = 1 << 12, // a conditional branch with one target twice
 } Hazard;

@@ -59,3 +59,14 @@ static Extent extent_of(const SpirvModule *module, uint32_t type) {
 bool layout_is_sound(const SpirvModule *module, uint32_t type) {
     return extent_of(module, type).alignment != 0;
 }
+
+bool layout_overruns(const SpirvModule *module, const SpirvInstruction *type) {
+    uint32_t last = type->count - 1, start, offset;
+    if (!type->count || query_opcode(module, type->operands[last]) != SpvOpTypeRuntimeArray ||
+        !spirv_member_decoration(module, type->id, last, SpvDecorationOffset, &start))
+        return false;
+    for (uint32_t i = 0; i < last; i++)
+        if (spirv_member_decoration(module, type->id, i, SpvDecorationOffset, &offset) && offset >= start)
+            return true;
+    return false;
+}

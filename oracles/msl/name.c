@@ -77,8 +77,14 @@ static Value use_symbol(Msl *msl, const Token *name, const Symbol *symbol, const
         msl_unsupported(msl, "this use of a member or of a template's parameter");
     if (!symbol->is_pending)
         return symbol->value;
-    Value value = msl_placeholder(msl, (QualifiedType){symbol->value.type});
-    value.stands_for_lvalue = !value.is_lvalue;
+    // In its own initializer a variable is unset, which does no harm until the value is used.
+    const Type *type = symbol->value.type;
+    if (type->kind == TYPE_REFERENCE || type->kind == TYPE_VOID)
+        return msl_placeholder(msl, (QualifiedType){type});
+    Value unset = msl_local(msl, type);
+    unset.is_lvalue = false;
+    Value value = msl_load(msl, &unset);
+    value.stands_for_lvalue = true;
     return value;
 }
 

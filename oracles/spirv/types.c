@@ -226,13 +226,17 @@ Shape *shader_decorated_shape(SpirvShader *shader, SpirvType *type) {
     if (type->kind != SpvOpTypeStruct)
         return type->decorated = leaf_shape(shader, type);
     Shape *shape = struct_shape(shader, type);
-    for (uint32_t i = 0; i < type->count; i++) {
+    for (uint32_t i = 0, taken = 0; i < type->count; i++) {
         const Marks *marks = shader_member_marks(shader, type, i);
         if (!is_marked(marks, MARK_OFFSET))
             shader_forbidden(shader, "a member of a buffer with no Offset");
         ShapeMember *member = &shape->members[i];
         member->offset = marks->literal[MARK_OFFSET];
         member->shape = decorated_shape(shader, type->members[i], marks);
+        if (type->members[i]->kind == SpvOpTypeRuntimeArray && member->offset < taken)
+            shader_forbidden(shader, "a member that lies within a runtime array");
+        if (member->offset >= taken)
+            taken = member->offset + 1;
         uint32_t end = checked_size(shader, (uint64_t)member->offset + member->shape->size);
         if (end > shape->size)
             shape->size = end;

@@ -32,6 +32,7 @@ static const struct {
     {"", "r = 0; for (uint i = 0; i < 9; i++) { if (i == 2) continue; if (i == 8) break; r += 6; }"},
     {"", "r = 0; switch (int(r) - 1) { default: r = 1; case -1: r += 40; case 3: r += 2; break; case 4: r = 0; }"},
     {"", "r = 42; { uint r = 1; r++; }"},
+    {"struct P { uint x; };", "uint x = x; uint2 v = v + 1; P p = p; x = 40; v.y = 1; p.x = 1; r = x + v.y + p.x;"},
     {"", "uint a[2][2] = {1, 2, 39}; thread uint* p = &a[0][0]; r = *p + p[1] + a[1][0] + a[1][1];"},
     {"struct P { uint x; uint y[2]; };", "P a = {40, {2}}; P b = a; a.x = 0; r = b.x + b.y[0] + P{}.x;"},
     {"void f(uint a, thread uint& b, uint c = 2) { a++; b += a + c; }", "uint a = 19; r = 1; f(a, r); r += a;"},
@@ -90,6 +91,7 @@ static void undefined_values_diverge(void **state) {
     (void)state;
     static const char *const bodies[] = {
         "uint x = 42; { uint x = x; data.a = x; }",
+        "uint2 v = v; v.x = 42; data.a = v.y;",
         "data.a = 42 + 0 * (1 / data.b);",
         "uint x[2] = {42, 42}; data.a = x[data.b % 3];",
     };

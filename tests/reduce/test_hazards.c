@@ -52,6 +52,13 @@ static uint32_t hazards_of(Parts parts) {
 #define SET_AND_ADD(index)                                                                                           \
     "%set = OpAccessChain %to_word %shared %zero\nOpStore %set %one\n%other = OpAccessChain %to_word %shared " index \
     "\n%old = OpAtomicIAdd %uint %other %two %zero %one"
+#define OPEN_ENDED(first, rest)                                                                              \
+    {                                                                                                        \
+        .decorations =                                                                                       \
+            "OpDecorate %rest ArrayStride 4\nOpDecorate %open Block\nOpMemberDecorate %open 0 Offset " first \
+            "\nOpMemberDecorate %open 1 Offset " rest,                                                       \
+        .declarations = "%rest = OpTypeRuntimeArray %uint\n%open = OpTypeStruct %uint %rest"                 \
+    }
 #define LINE_IMAGE "%image = OpTypeImage %uint 1D 0 0 0 2 R32ui"
 
 static void each_hazard_fires_and_its_near_miss_does_not(void **state) {
@@ -90,6 +97,7 @@ static void each_hazard_fires_and_its_near_miss_does_not(void **state) {
         {HAZARD_NESTED_BLOCK,
          {.declarations = "%row = OpTypeArray %block %two\n%outer = OpTypeStruct %row"},
          {.declarations = "%row = OpTypeArray %array %two\n%outer = OpTypeStruct %row"}},
+        {HAZARD_LAYOUT, OPEN_ENDED("4", "0"), OPEN_ENDED("0", "4")},
         {HAZARD_IDLE_BRANCH,
          {.body =
               "%c = OpIEqual %bool %one %one\nOpSelectionMerge %m None\nOpBranchConditional %c %m %m\n%m = OpLabel"},
