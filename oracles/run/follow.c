@@ -260,6 +260,18 @@ static uint32_t access_count(const Machine *machine) {
     return machine->memory.reads.count + machine->memory.writes.count;
 }
 
+// The kind of difference where no step stands for a barrier. The SPIR-V then runs on without what other invocations do
+// at the leader's later steps, so that it ends well says nothing against a leader that met them and did not.
+static DifferenceKind lacking_barrier(const Follower *follower) {
+    const Machine *leader = follower->leader;
+    if (first_blocker(follower) < leader->steps.count)
+        return DIFFERS_IN_BARRIER;
+    for (uint32_t i = follower->next; i < leader->steps.count && leader->ending != ENDED_WELL; i++)
+        if (leader->steps.items[i].interfered || leader->steps.items[i].changes)
+            return DIFFERS_MAYBE;
+    return unless_cut_short(leader, DIFFERS_IN_BARRIER);
+}
+
 void follower_match_barrier(Machine *machine, const Step *step) {
     Follower *follower = machine->follower;
     const Machine *leader = follower->leader;
@@ -287,8 +299,7 @@ void follower_match_barrier(Machine *machine, const Step *step) {
         candidates[count++] = follower->next - 1;
     uint32_t position = pick(machine, candidates, count);
     if (position == IR_NONE)
-        differ(machine,
-               blocker < leader->steps.count ? DIFFERS_IN_BARRIER : unless_cut_short(leader, DIFFERS_IN_BARRIER));
+        differ(machine, lacking_barrier(follower));
     else if (position >= follower->next)
         match(machine, position, 0);
 }
@@ -383,7 +394,7 @@ void follow_compare(Arena *arena, const IrProgram *spirv, const IrProgram *msl, 
         machine_run(&machine);
         comparison->spent += machine.spent;
         bool had_differed = follower.difference.kind > DIFFERS_MAYBE;
-        if (machine.ending == ENDED_WELL && !had_differed)
+        if (machine.ending == ENDED_WELL && is_following(&follower))
             compare_endings(&machine);
         memory_settle(&machine.memory);
         machine.follower = NULL;

@@ -243,6 +243,15 @@ static void a_spare_barrier_is_not_taken_for_the_next(void **state) {
             "unknown"});
 }
 
+// The SPIR-V goes out of range as well, once another invocation has changed the cell.
+static void a_needless_fence_is_not_taken_for_an_index_out_of_range(void **state) {
+    (void)state;
+    const char *spirv = FENCE "%old = OpAtomicIAdd %uint %a0 %u1 %u0 %u0\n%p = OpAccessChain %cell %a %u0 %old\n"
+                              "%v = OpLoad %uint %p\nOpStore %b0 %v";
+    EXPECT({spirv, "b.v[0] = a.v[atomic_fetch_add_explicit(A0, 0u, R)];", "unknown"},
+           {spirv, "a.v[x | 4] = atomic_fetch_add_explicit(A0, 0u, R);", "out-of-range/access/index"});
+}
+
 // It may undo another invocation's store, which no run of one invocation shows.
 static void a_store_of_the_same_value_is_not_proved_harmless(void **state) {
     (void)state;
@@ -397,6 +406,7 @@ int main(void) {
         cmocka_unit_test(synchronization_is_matched),
         cmocka_unit_test(a_fence_must_reach_as_far),
         cmocka_unit_test(a_spare_barrier_is_not_taken_for_the_next),
+        cmocka_unit_test(a_needless_fence_is_not_taken_for_an_index_out_of_range),
         cmocka_unit_test(a_store_of_the_same_value_is_not_proved_harmless),
         cmocka_unit_test(a_retry_loop_may_not_give_up),
         cmocka_unit_test(all_invocations_must_reach_an_extra_barrier),
