@@ -23,6 +23,17 @@ static void rename_parent(Cut *cut, const SpirvFunction *function, uint32_t from
     }
 }
 
+// A variable that holds a device address is not valid without its decoration.
+static void copy_decorations(Cut *cut, uint32_t from, uint32_t to) {
+    for (uint32_t position = 0; position < cut->body; position++) {
+        const SpirvInstruction *decoration = cut->code[position];
+        if (decoration->opcode != SpvOpDecorate || decoration->operands[0] != from)
+            continue;
+        cut_insert(cut, position, SpvOpDecorate, 0, decoration->operands, decoration->count);
+        vector_last(&cut->inserted[position])->operands[0] = to;
+    }
+}
+
 // Copies the callee's blocks to the call, each return becoming a branch to what follows. That is structured only if
 // the callee returns from one place; other passes see to that.
 static void inline_call(Cut *cut, const SpirvFunction *caller, const SpirvBlock *block, uint32_t at) {
@@ -49,6 +60,8 @@ static void inline_call(Cut *cut, const SpirvFunction *caller, const SpirvBlock 
             uint32_t where = source->opcode == SpvOpVariable ? caller->blocks.items[0].first + 1 : at;
             ids[source->id] = cut_insert(cut, where, source->opcode, source->type, source->operands, source->count);
             vector_push(cut->arena, &copies, vector_last(&cut->inserted[where]));
+            if (source->opcode == SpvOpVariable)
+                copy_decorations(cut, source->id, ids[source->id]);
             one_block &= !spirv_is_terminator(source->opcode);
         }
     }

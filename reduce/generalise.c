@@ -20,10 +20,9 @@ static void restore(Driver *driver, const Best *saved) {
 
 // Steps that may make the module less plain at first. Each is kept if the module is plainer once it is reduced again.
 static const Step detours[] = {
-    {pass_store_instead, SINGLY, CHANGE_ROUTE, 1},
-    {pass_expose_values, SINGLY, CHANGE_ROUTE, EXPOSE_WAYS},
-    {pass_change_shapes, SINGLY, CHANGE_FORM, 2},
-    {pass_move_to_buffers, SINGLY, CHANGE_ROUTE, 2},
+    {pass_store_instead, SINGLY, CHANGE_ROUTE, 1},         {pass_expose_values, SINGLY, CHANGE_ROUTE, EXPOSE_WAYS},
+    {pass_change_shapes, SINGLY, CHANGE_FORM, 2},          {pass_move_to_buffers, SINGLY, CHANGE_ROUTE, 2},
+    {pass_size_descriptor_arrays, SINGLY, CHANGE_FORM, 1},
 };
 
 static bool take_detour(Driver *driver, const Step *step, uint32_t argument, uint32_t site) {

@@ -47,6 +47,7 @@ Pass pass_join_chains;
 Pass pass_remove_members;
 Pass pass_unwrap_types;
 Pass pass_unwrap_members;
+Pass pass_size_descriptor_arrays;
 Pass pass_plain_scalars; // argument: whether min and max change their sign with their type
 
 // variants.c

@@ -229,3 +229,16 @@ void pass_plain_scalars(Cut *cut) {
         }
     }
 }
+
+void pass_size_descriptor_arrays(Cut *cut) {
+    for (uint32_t position = 0; position < cut->body; position++) {
+        const SpirvInstruction *variable = cut->code[position];
+        uint32_t type = variable->opcode == SpvOpVariable ? query_pointee(cut->module, variable->id) : 0;
+        if (!type || query_opcode(cut->module, type) != SpvOpTypeRuntimeArray || !cut_take(cut))
+            continue;
+        SpirvInstruction *array = spirv_definition(cut->module, type);
+        uint32_t length = spirv_constant(cut->module, cut_unsigned(cut), 2);
+        cut_rewrite(cut, array, SpvOpTypeArray, SPIRV_WORDS(array->operands[0], length));
+        cut->declarations_changed = true;
+    }
+}

@@ -18,6 +18,7 @@ typedef struct {
     const SpirvModule *module;
     Verdict verdict;
     bool is_moved_load;
+    bool is_about_texture; // the key says so, whatever instruction uses it
     Strings needs;
 } Needs;
 
@@ -38,7 +39,10 @@ static void note_atomic(Needs *needs, const SpirvInstruction *atomic) {
     if (index > 0 && index < VARIANT_ATOMICS)
         need(needs, variant_atomics[index].family);
     switch (query_storage(needs->module, atomic->operands[0])) {
-    case SpvStorageClassImage: need(needs, "image"); break;
+    case SpvStorageClassImage:
+        if (!needs->is_about_texture)
+            need(needs, "image");
+        break;
     case SpvStorageClassPhysicalStorageBuffer: need(needs, "device-address"); break;
     default: break;
     }
@@ -64,6 +68,12 @@ static bool is_padded(const SpirvModule *module, const SpirvInstruction *array) 
            stride > lanes * element->operands[0] / 8;
 }
 
+// Such a parameter is Aliased unless it is Restrict.
+static bool is_address_parameter(const SpirvModule *module, uint32_t id) {
+    return query_opcode(module, id) == SpvOpFunctionParameter &&
+           query_storage(module, id) == SpvStorageClassPhysicalStorageBuffer;
+}
+
 static void note_instruction(Needs *needs, const SpirvInstruction *instruction) {
     const SpirvModule *module = needs->module;
     const uint32_t *operands = instruction->operands;
@@ -85,7 +95,8 @@ static void note_instruction(Needs *needs, const SpirvInstruction *instruction) 
         SpvDecoration decoration = operands[instruction->opcode == SpvOpDecorate ? 1 : 2];
         if (decoration == SpvDecorationVolatile || decoration == SpvDecorationCoherent)
             need(needs, "volatile"); // MSL has one qualifier for both
-        else if (decoration == SpvDecorationRestrict || decoration == SpvDecorationAliased)
+        else if (decoration == SpvDecorationRestrict ||
+                 (decoration == SpvDecorationAliased && !is_address_parameter(module, operands[0])))
             need(needs, lower_case(needs->arena, spirv_enumerant_name("Decoration", decoration)));
         break;
     }
@@ -108,7 +119,7 @@ static void note_instruction(Needs *needs, const SpirvInstruction *instruction) 
         break;
     case SpvOpAccessChain:
     case SpvOpInBoundsAccessChain:
-        if (query_lane_holder(module, instruction))
+        if (query_lane_holder(module, instruction) && !needs->is_moved_load) // there it only shows the stale value
             need(needs, "lane");
         break;
     case SpvOpTypeArray:
@@ -163,7 +174,8 @@ static void note_block(Needs *needs, const SpirvBlock *block) {
 }
 
 static Strings needs_of(Arena *arena, const SpirvModule *general, const Ruling *ruling) {
-    Needs needs = {arena, general, ruling->verdict, kinship_is_moved_load(ruling->key)};
+    Needs needs = {arena, general, ruling->verdict, kinship_is_moved_load(ruling->key),
+                   text_starts_with(ruling->key, "ill-formed/conversion/texture")};
     SpirvFunctions functions = spirv_functions(arena, general);
     for (uint32_t i = 0; i < functions.count; i++)
         for (uint32_t j = 0; j < functions.items[i].blocks.count; j++)

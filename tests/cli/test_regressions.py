@@ -50,6 +50,31 @@ class Regressions(CliTest):
                 self.assertEqual([finding["signature"] for finding in findings if not finding["known"]], [])
                 self.assertGreater(summary["findings"], len(REGRESSIONS) / 2)
 
+    def test_what_a_fault_does_not_need_leaves_its_signature_alone(self) -> None:
+        variants = {
+            "array-member-pointer-type": {
+                "%1 = OpFunction %7 None %8": "%1 = OpFunction %7 None %8\n%a = OpLabel\n%b = OpFunctionCall %7 %f\n"
+                                              "OpReturn\nOpFunctionEnd\n%f = OpFunction %7 None %8"},
+            "buffer-array-element-loaded-as-pointer": {
+                "OpTypeArray %2 %8": "OpTypeRuntimeArray %2",
+                "OpMemoryModel": 'OpCapability RuntimeDescriptorArray\nOpExtension "SPV_EXT_descriptor_indexing"\n'
+                                 "OpMemoryModel",
+                "OpDecorate %2": 'OpSourceExtension "mslfuzz: --msl --msl-argument-buffer-tier 1"\nOpDecorate %2'},
+            "image-argument-access-differs": {
+                "OpImageTexelPointer %9 %15 %10 %10": "OpLoad %6 %15",
+                "%18 = OpAtomicIAdd %5 %17 %11 %10 %10": "OpImageWrite %17 %10 %10"},
+        }
+        for name, edits in variants.items():
+            with self.subTest(name):
+                text = self.write(f"{name}/plain.spvasm", (FOLDER / f"{name}.spvasm").read_text()).read_text()
+                for old, new in edits.items():
+                    self.assertIn(old, text)
+                    text = text.replace(old, new, 1)
+                self.write(f"{name}/variant.spvasm", text)
+                *_, summary = self.json_lines("triage", name, "--translator", self.recorded("current"), "--no-confirm",
+                                              "--out", f"{name}-out", status=1)
+                self.assertEqual((summary["failing"], summary["findings"]), (2, 1))
+
     def test_no_seed_fails(self) -> None:
         for build in VERSIONS:
             with self.subTest(build):
