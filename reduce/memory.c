@@ -209,7 +209,8 @@ void pass_store_instead(Cut *cut) {
     for (uint32_t position = cut->body; position < cut->count; position++) {
         SpvOp opcode = cut->code[position]->opcode;
         if ((spirv_is_atomic(opcode) || opcode == SpvOpKill || opcode == SpvOpTerminateInvocation ||
-             opcode == SpvOpDemoteToHelperInvocation) &&
+             opcode == SpvOpDemoteToHelperInvocation || opcode == SpvOpImageWrite || opcode == SpvOpControlBarrier ||
+             opcode == SpvOpMemoryBarrier) &&
             cut_take(cut))
             expose(cut, position, cut_constant(cut, cut_unsigned(cut), FILL_ONE));
     }

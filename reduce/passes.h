@@ -62,7 +62,7 @@ Pass pass_move_to_workgroup; // from storage buffers alone, so that pass_move_to
 // As an operand, it still comes with an atomic, which a fault at a fence may need.
 enum { EXPOSE_FOR_USER, EXPOSE_BESIDE_USER, EXPOSE_AS_OPERAND, EXPOSE_WAYS }; // the argument
 Pass pass_expose_values;
-// Puts a store to a new buffer in the place of an atomic or a discard, for faults that lose any effect alike.
+// Puts a store to a new buffer in the place of any other effect, for faults that lose them all alike.
 Pass pass_store_instead;
 // Makes an access chain or a texel pointer again, just before a user in another block.
 Pass pass_copy_far_pointers;

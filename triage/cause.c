@@ -68,6 +68,16 @@ static bool is_padded(const SpirvModule *module, const SpirvInstruction *array) 
            stride > lanes * element->operands[0] / 8;
 }
 
+// Memory that nothing accesses is there only to be indexed.
+static bool is_accessed(const SpirvModule *module, SpvStorageClass storage) {
+    for (uint32_t position = query_body(module); position < module->instructions.count; position++) {
+        const SpirvInstruction *access = module->instructions.items[position];
+        if (query_is_access(access->opcode) && query_storage(module, access->operands[0]) == storage)
+            return true;
+    }
+    return false;
+}
+
 // Such a parameter is Aliased unless it is Restrict.
 static bool is_address_parameter(const SpirvModule *module, uint32_t id) {
     return query_opcode(module, id) == SpvOpFunctionParameter &&
@@ -85,7 +95,8 @@ static void note_instruction(Needs *needs, const SpirvInstruction *instruction) 
             need(needs, lower_case(needs->arena, spirv_enumerant_name("ExecutionModel", operands[0])));
         break;
     case SpvOpVariable:
-        if (operands[0] == SpvStorageClassWorkgroup)
+        if (operands[0] == SpvStorageClassWorkgroup &&
+            (needs->verdict != VERDICT_DIVERGENT || is_accessed(module, operands[0])))
             need(needs, "workgroup");
         break;
     case SpvOpName:

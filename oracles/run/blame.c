@@ -221,6 +221,8 @@ bool blame_difference(Arena *arena, const Comparison *comparison, Placings *plac
     Blame earlier = {0};
     if (blame_earlier_pair(&(Inquiry){arena, inquiry.spirv, inquiry.msl, difference, placings, &earlier}))
         *blame = earlier;
+    if (strcmp(blame->kind, "wrong-address") != 0 && blame_meets_another_layout(&inquiry))
+        return false;
     if (!blame->is_explained && blame_moved_load(&inquiry)) {
         // The race of a guess is let pass to try the exchange's failing path, not to say when the guess was made.
         if (comparison->spirv.memory.guessed || (blame->needs_signal && !blame_signals_others(&comparison->spirv)))

@@ -78,6 +78,24 @@ static bool lacks_layout(const WorldObject *object) {
            (image->arrayed || image->multisampled || image->dim == SpvDim3D || image->dim == SpvDimCube);
 }
 
+// The next step from there on an image with no layout, at another word than `last`.
+static const Step *next_unlaid_step(const Inquiry *inquiry, const Machine *machine, const Step *last) {
+    for (const Step *step = last ? last + 1 : machine->steps.items; step < vector_end(&machine->steps); step++)
+        if (step->atomic && lacks_layout(inquiry_object(inquiry, &step->access)) &&
+            !(last && place_equal(last->access.stored, step->access.stored)))
+            return step;
+    return NULL;
+}
+
+bool blame_meets_another_layout(const Inquiry *inquiry) {
+    const Step *ours = NULL, *theirs = NULL;
+    while ((ours = next_unlaid_step(inquiry, inquiry->spirv, ours)) &&
+           (theirs = next_unlaid_step(inquiry, inquiry->msl, theirs)))
+        if (!place_equal(ours->access.stored, theirs->access.stored))
+            return true;
+    return false;
+}
+
 // Any layout will do for such an image, as long as it keeps texels apart.
 static bool blame_shared_word(const Inquiry *inquiry, Place texel, uint64_t word) {
     enum { MOST_PLACINGS = 1024 };
@@ -221,6 +239,18 @@ static uint32_t count_atomics(const Machine *machine, uint32_t from) {
     return machine->steps.count - from - machine_count_barriers(machine, from);
 }
 
+static uint32_t count_writers(const IrProgram *program) {
+    return program->atomics.count - ir_count_atomics(program, ATOMIC_LOAD);
+}
+
+// Whether the MSL's step does again what the SPIR-V's last one did, in a program that has more atomics than it should.
+static bool is_repeat(const Inquiry *inquiry, const Step *theirs) {
+    const Step *last = inquiry->difference->event ? &inquiry->spirv->steps.items[inquiry->difference->event - 1] : NULL;
+    return last && last->atomic && last->atomic->kind == ATOMIC_UPDATE && theirs->atomic->kind == ATOMIC_UPDATE &&
+           place_equal(last->access.stored, theirs->access.stored) && theirs->left.bits != theirs->seen.bits &&
+           count_writers(inquiry->msl->program) > count_writers(inquiry->spirv->program);
+}
+
 bool blame_atomic(const Inquiry *inquiry) {
     const Difference *difference = inquiry->difference;
     const Machine *msl = inquiry->msl;
@@ -248,6 +278,10 @@ bool blame_atomic(const Inquiry *inquiry) {
         inquiry->blame->actual = "it is left as it was";
         return true;
     }
+    if (theirs && theirs != same_cell && has_layout && theirs_left > ours_left && is_repeat(inquiry, theirs)) {
+        blame_extra(inquiry, theirs);
+        return true;
+    }
     bool is_counterpart =
         theirs && theirs->atomic->kind == ours->atomic->kind &&
         (ours->atomic->kind != ATOMIC_UPDATE ||
@@ -266,10 +300,6 @@ bool blame_atomic(const Inquiry *inquiry) {
         blame_missing(inquiry, ours);
     // Where any layout will do, steps cannot be paired by their cells, and only their number tells.
     return has_layout || (msl->ending == ENDED_WELL && count_atomics(msl, 0) < count_atomics(inquiry->spirv, 0));
-}
-
-static uint32_t count_writers(const IrProgram *program) {
-    return program->atomics.count - ir_count_atomics(program, ATOMIC_LOAD);
 }
 
 // Matching passes over steps that change nothing, so the difference may surface some steps after its cause. While the

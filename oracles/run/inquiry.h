@@ -23,6 +23,9 @@ void inquiry_classify(const Inquiry *inquiry, const char *kind, const char *even
 void blame_extra(const Inquiry *inquiry, const Step *theirs);
 bool blame_atomic(const Inquiry *inquiry);
 bool blame_earlier_pair(const Inquiry *inquiry);
+// Whether the MSL puts a texel at another word than the usual, where any layout will do. It then reads other values
+// than the SPIR-V, and nothing that follows from them is a fault.
+bool blame_meets_another_layout(const Inquiry *inquiry);
 
 // blame_barrier.c
 bool blame_barrier(const Inquiry *inquiry);

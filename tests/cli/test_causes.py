@@ -81,11 +81,12 @@ class CauseTest(ShaderTest):
                          (["moved-load.past-barrier.buffer"], 3))
 
     def test_a_dropped_call_is_one_fault_whatever_the_callee_does(self) -> None:
-        for index, effect in enumerate(("b = 1u;", "atomicAdd(a, 1u);", "if (gl_FragCoord.x < 4.0) discard;")):
+        for index, effect in enumerate(("b = 1u;", "atomicAdd(a, 1u);", "if (gl_FragCoord.x < 4.0) discard;",
+                                        "imageStore(image, ivec2(0), uvec4(1u));")):
             self.write(f"pile/{index}.frag", f"{HEAD}uint f() {{ {effect} return 0u; }}\nvoid main() {{ f(); }}")
         *findings, summary = self.triage("pile", "reference:dropped-call")
         self.assertEqual(([finding["signature"] for finding in findings], summary["failing"]),
-                         (["lost-write.store.buffer+call"], 3))
+                         (["lost-write.store.buffer+call"], 4))
 
     def test_a_result_out_of_scope_is_one_fault_whatever_uses_it(self) -> None:
         loop = "uint v; do { v = atomicAdd(a, 1u); } while (v < 3u);"

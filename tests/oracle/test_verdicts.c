@@ -342,6 +342,19 @@ static void any_layout_must_keep_texels_apart(void **state) {
                       "%p = OpImageTexelPointer %texel %image %at %u0\n%old = OpAtomicIAdd %uint %p %u1 %u0 %u1";
     EXPECT({add, ADD_AT("(z + y) * w2 + x"), "wrong-address/atomic-shares-word/backing-buffer", .arrayed = true},
            {add, ADD_AT("(y * w2 + x) * image.get_array_size() + z"), "unknown", .arrayed = true});
+    // The value at the usual word keeps the index in range, and that at the MSL's word need not.
+    const char *index =
+        "%at = OpCompositeConstruct %uint3 %u0 %u0 %u1\n%p = OpImageTexelPointer %texel %image %at %u0\n"
+        "%old = OpAtomicIAdd %uint %p %u1 %u0 %u0\n%q = OpAccessChain %cell %a %u0 %old\nOpStore %q %u1";
+    EXPECT({index, "a.v[atomic_fetch_add_explicit(&image_atomic[1], 0, R)] = 1;", "unknown", .arrayed = true});
+}
+
+static void a_repeated_atomic_is_not_taken_for_the_next(void **state) {
+    (void)state;
+    EXPECT({ADD_ONE "%next = OpAtomicIAdd %uint %b0 %u1 %u0 %old",
+            "atomic_fetch_add_explicit(A0, 1, R); "
+            "atomic_fetch_add_explicit((device atomic_uint*)&b.v[0], atomic_fetch_add_explicit(A0, 1, R), R);",
+            "extra-write/atomic-surplus/pointer"});
 }
 
 static void a_finding_explains_itself_with_a_small_witness(void **state) {
@@ -397,6 +410,7 @@ int main(void) {
         cmocka_unit_test(a_store_may_stand_for_what_reads_nothing),
         cmocka_unit_test(a_wait_must_keep_looking),
         cmocka_unit_test(any_layout_must_keep_texels_apart),
+        cmocka_unit_test(a_repeated_atomic_is_not_taken_for_the_next),
         cmocka_unit_test(a_compare_exchange_loop_may_stand_for_any_atomic),
         cmocka_unit_test(an_inexact_step_may_be_silent),
         cmocka_unit_test(a_silent_step_is_not_taken_for_a_later_atomic),
