@@ -22,7 +22,7 @@ static void restore(Driver *driver, const Best *saved) {
 static const Step detours[] = {
     {pass_store_instead, SINGLY, CHANGE_ROUTE, 1},         {pass_expose_values, SINGLY, CHANGE_ROUTE, EXPOSE_WAYS},
     {pass_change_shapes, SINGLY, CHANGE_FORM, 2},          {pass_move_to_buffers, SINGLY, CHANGE_ROUTE, 2},
-    {pass_size_descriptor_arrays, SINGLY, CHANGE_FORM, 1},
+    {pass_size_descriptor_arrays, SINGLY, CHANGE_FORM, 1}, {pass_initialise_workgroup, SINGLY, CHANGE_NONE, 1},
 };
 
 static bool take_detour(Driver *driver, const Step *step, uint32_t argument, uint32_t site) {

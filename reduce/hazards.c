@@ -8,6 +8,7 @@
 
 enum {
     LARGEST_COORDINATE = 4095, // the least that a device's limit on an image's size may be, less one
+    MOST_CHOICES = 3,
     ORDERINGS = SpvMemorySemanticsAcquireMask | SpvMemorySemanticsReleaseMask | SpvMemorySemanticsAcquireReleaseMask,
     STORAGES = SpvMemorySemanticsUniformMemoryMask | SpvMemorySemanticsWorkgroupMemoryMask |
                SpvMemorySemanticsImageMemoryMask | SpvMemorySemanticsOutputMemoryMask,
@@ -111,15 +112,31 @@ static bool is_written(const Survey *survey, const SpirvInstruction *root, uint3
     return false;
 }
 
-static void check_read(Survey *survey, const SpirvInstruction *read) {
-    const SpirvInstruction *root = query_root(survey->module, read->operands[0]);
-    bool updates = read->opcode != SpvOpLoad && read->opcode != SpvOpAtomicLoad;
-    if (root->opcode != SpvOpVariable || root->count > 1 || !(updates || (survey->facts[read->id] & USED)))
+typedef void PointerVisitor(Survey *survey, const SpirvInstruction *root, uint32_t pointer);
+
+// Visits the pointer, or those that it is chosen from by up to `depth` selections and phis.
+static void visit_choices(Survey *survey, uint32_t pointer, uint32_t depth, PointerVisitor *visit) {
+    const SpirvInstruction *root = query_root(survey->module, pointer);
+    if (root->opcode != SpvOpSelect && root->opcode != SpvOpPhi)
+        visit(survey, root, pointer);
+    else if (depth)
+        for (uint32_t i = root->opcode == SpvOpSelect; i < root->count; i += root->opcode == SpvOpSelect ? 1 : 2)
+            visit_choices(survey, root->operands[i], depth - 1, visit);
+}
+
+static void check_written(Survey *survey, const SpirvInstruction *root, uint32_t pointer) {
+    if (root->opcode != SpvOpVariable || root->count > 1)
         return;
     SpvStorageClass storage = root->operands[0];
     bool starts_undefined = storage == SpvStorageClassFunction || storage == SpvStorageClassPrivate ||
                             storage == SpvStorageClassOutput || storage == SpvStorageClassWorkgroup;
-    report(survey, HAZARD_UNINITIALISED, starts_undefined && !is_written(survey, root, read->operands[0]));
+    report(survey, HAZARD_UNINITIALISED, starts_undefined && !is_written(survey, root, pointer));
+}
+
+static void check_read(Survey *survey, const SpirvInstruction *read) {
+    bool updates = read->opcode != SpvOpLoad && read->opcode != SpvOpAtomicLoad;
+    if (updates || (survey->facts[read->id] & USED))
+        visit_choices(survey, read->operands[0], MOST_CHOICES, check_written);
 }
 
 static void check_atomic(Survey *survey, const SpirvInstruction *atomic) {
@@ -247,19 +264,21 @@ static void check_instruction(Survey *survey, const SpirvInstruction *instructio
     }
 }
 
-// A pointer that goes anywhere but into a read or a longer pointer may be written through.
+static void note_written(Survey *survey, const SpirvInstruction *root, uint32_t pointer) {
+    survey->facts[root->id] |= WRITTEN;
+    vector_push(survey->arena, &survey->written, pointer);
+}
+
+// A pointer that goes anywhere but into a read or another pointer may be written through.
 static void note_writes(Survey *survey, SpirvInstruction *instruction, IdSlots *slots) {
     SpvOp opcode = instruction->opcode;
-    if (opcode == SpvOpLoad || opcode == SpvOpCopyObject || query_is_access_chain(opcode) ||
-        (spirv_is_atomic(opcode) && opcode != SpvOpAtomicStore))
+    if (opcode == SpvOpLoad || opcode == SpvOpCopyObject || opcode == SpvOpSelect || opcode == SpvOpPhi ||
+        query_is_access_chain(opcode) || (spirv_is_atomic(opcode) && opcode != SpvOpAtomicStore))
         return;
     query_id_slots(survey->module, instruction, slots);
-    for (uint32_t i = 0; i < slots->count; i++) {
-        if (query_pointee(survey->module, *slots->items[i])) {
-            survey->facts[query_root(survey->module, *slots->items[i])->id] |= WRITTEN;
-            vector_push(survey->arena, &survey->written, *slots->items[i]);
-        }
-    }
+    for (uint32_t i = 0; i < slots->count; i++)
+        if (query_pointee(survey->module, *slots->items[i]))
+            visit_choices(survey, *slots->items[i], MOST_CHOICES, note_written);
 }
 
 static void check_function(Survey *survey, const SpirvFunction *function) {

@@ -119,6 +119,24 @@ static bool has_one_invocation(const Cut *cut) {
     return one;
 }
 
+void pass_initialise_workgroup(Cut *cut) {
+    const SpirvInstruction *entry = spirv_entry_point(cut->module, NULL, NULL);
+    if (!entry || !has_one_invocation(cut))
+        return;
+    uint32_t start = cut->positions[entry->operands[1]] + 2; // past the function and its label
+    while (cut->code[start]->opcode == SpvOpVariable)
+        start++;
+    for (uint32_t position = 0; position < cut->body; position++) {
+        const SpirvInstruction *variable = cut->code[position];
+        if (variable->opcode != SpvOpVariable || variable->operands[0] != SpvStorageClassWorkgroup)
+            continue;
+        uint32_t type = query_pointee(cut->module, variable->id);
+        SpvOp kind = query_opcode(cut->module, type);
+        if ((kind == SpvOpTypeInt || kind == SpvOpTypeFloat || kind == SpvOpTypeVector) && cut_take(cut))
+            cut_insert(cut, start, SpvOpStore, 0, SPIRV_WORDS(variable->id, cut_constant(cut, type, FILL_ZERO)));
+    }
+}
+
 // Not where the zero that the variable starts with could become an address.
 void pass_move_to_workgroup(Cut *cut) {
     for (uint32_t position = query_has_addresses(cut->module) ? cut->body : 0; position < cut->body; position++) {

@@ -56,7 +56,9 @@ Pass pass_change_shapes;  // argument: an index into its shapes, times 2, plus 1
 Pass pass_make_compute;
 
 // memory.c
-Pass pass_move_to_buffers;   // argument: whether a vector's lane stays one
+Pass pass_move_to_buffers; // argument: whether a vector's lane stays one
+// Stores to a workgroup number as the shader starts, so that what hid its first read from the hazards may go.
+Pass pass_initialise_workgroup;
 Pass pass_move_to_workgroup; // from storage buffers alone, so that pass_move_to_buffers() can undo it
 // Stores, in a new buffer, a value that an effect or a branch depends on, so that a wrong one shows where it arises.
 // As an operand, it still comes with an atomic, which a fault at a fence may need.

@@ -17,6 +17,7 @@ typedef struct {
     Arena *arena;
     const SpirvModule *module;
     Verdict verdict;
+    uint32_t guilty; // the instruction at fault, from 1
     bool is_moved_load;
     bool is_about_texture; // the key says so, whatever instruction uses it
     Strings needs;
@@ -66,6 +67,13 @@ static bool is_padded(const SpirvModule *module, const SpirvInstruction *array) 
     return (element->opcode == SpvOpTypeInt || element->opcode == SpvOpTypeFloat) &&
            spirv_decoration(module, array->id, SpvDecorationArrayStride, &stride) &&
            stride > lanes * element->operands[0] / 8;
+}
+
+static uint32_t block_start(const SpirvModule *module, const SpirvInstruction *instruction) {
+    uint32_t position = spirv_position(module, instruction);
+    while (module->instructions.items[position]->opcode != SpvOpLabel)
+        position--;
+    return position;
 }
 
 // Memory that nothing accesses is there only to be indexed.
@@ -152,7 +160,7 @@ static void note_instruction(Needs *needs, const SpirvInstruction *instruction) 
             need(needs, "idle-branch");
         break;
     case SpvOpLoopMerge:
-        if (needs->is_moved_load)
+        if (needs->is_moved_load && needs->guilty < block_start(module, instruction))
             need(needs, "loop");
         break;
     case SpvOpFunctionCall: need(needs, "call"); break;
@@ -185,7 +193,11 @@ static void note_block(Needs *needs, const SpirvBlock *block) {
 }
 
 static Strings needs_of(Arena *arena, const SpirvModule *general, const Ruling *ruling) {
-    Needs needs = {arena, general, ruling->verdict, kinship_is_moved_load(ruling->key),
+    Needs needs = {arena,
+                   general,
+                   ruling->verdict,
+                   ruling->instruction,
+                   kinship_is_moved_load(ruling->key),
                    text_starts_with(ruling->key, "ill-formed/conversion/texture")};
     SpirvFunctions functions = spirv_functions(arena, general);
     for (uint32_t i = 0; i < functions.count; i++)

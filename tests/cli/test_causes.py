@@ -80,6 +80,12 @@ class CauseTest(ShaderTest):
         self.assertEqual(([finding["signature"] for finding in findings], summary["failing"]),
                          (["moved-load.past-barrier.buffer"], 3))
 
+    def test_a_loop_around_a_moved_load_does_not_sign_it(self) -> None:
+        body = "for (uint i = 0u; i < 1u;) { uint v = a; atomicAdd(a, 1u); i = v; }"
+        (finding, _) = self.json_lines("triage", self.pile("pile", [body]), "--optimize", "--translator",
+                                       "reference:load-past-atomic", "--out", "out", "--no-confirm", status=1)
+        self.assertEqual(finding["signature"], "moved-load.past-atomic.buffer")
+
     def test_a_dropped_call_is_one_fault_whatever_the_callee_does(self) -> None:
         for index, effect in enumerate(("b = 1u;", "atomicAdd(a, 1u);", "if (gl_FragCoord.x < 4.0) discard;",
                                         "imageStore(image, ivec2(0), uvec4(1u));")):

@@ -59,6 +59,8 @@ static uint32_t hazards_of(Parts parts) {
             "\nOpMemberDecorate %open 1 Offset " rest,                                                       \
         .declarations = "%rest = OpTypeRuntimeArray %uint\n%open = OpTypeStruct %uint %rest"                 \
     }
+#define CHOOSE "%chosen = OpSelect %to_shared %yes %shared %shared\n"
+#define ADD_TO_CHOSEN "%old = OpAtomicIAdd %uint %chosen %two %zero %one"
 #define LINE_IMAGE "%image = OpTypeImage %uint 1D 0 0 0 2 R32ui"
 
 static void each_hazard_fires_and_its_near_miss_does_not(void **state) {
@@ -94,6 +96,10 @@ static void each_hazard_fires_and_its_near_miss_does_not(void **state) {
         {HAZARD_UNINITIALISED,
          {.declarations = SHARED, .body = "OpControlBarrier %two %two %zero\n" EXCHANGE},
          {.declarations = SHARED, .body = "OpStore %shared %one\n" EXCHANGE}},
+        {HAZARD_UNINITIALISED,
+         {"OpCapability VariablePointers", .declarations = SHARED, .body = CHOOSE ADD_TO_CHOSEN},
+         {"OpCapability VariablePointers", .declarations = SHARED,
+          .body = CHOOSE "OpStore %chosen %one\n" ADD_TO_CHOSEN}},
         {HAZARD_NESTED_BLOCK,
          {.declarations = "%row = OpTypeArray %block %two\n%outer = OpTypeStruct %row"},
          {.declarations = "%row = OpTypeArray %array %two\n%outer = OpTypeStruct %row"}},
