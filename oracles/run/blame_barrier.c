@@ -162,6 +162,9 @@ bool blame_is_held_up(const Inquiry *inquiry) {
     bool follows = false;
     for (uint32_t i = difference->blocker; i < inquiry->msl->steps.count && !follows; i++)
         follows = follow_covers_barrier(inquiry->msl, i, &inquiry->spirv->steps.items[difference->event]);
-    return follows && machine_count_barriers(inquiry->msl, difference->blocker) >=
-                          machine_count_barriers(inquiry->spirv, difference->event);
+    uint32_t theirs = machine_count_barriers(inquiry->msl, difference->blocker),
+             ours = machine_count_barriers(inquiry->spirv, difference->event);
+    return follows && theirs >= ours &&
+           inquiry->msl->steps.count - difference->blocker - theirs >
+               inquiry->spirv->steps.count - difference->event - ours;
 }

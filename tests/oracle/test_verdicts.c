@@ -209,6 +209,9 @@ static void synchronization_is_matched(void **state) {
          "threadgroup_barrier(mem_flags::mem_none); atomic_exchange_explicit(A0, x, R); "
          "threadgroup_barrier(mem_flags::mem_none);",
          "lost-write/atomic-missing/pointer"},
+        {"OpStore %a1 %x\nOpControlBarrier %u2 %u2 %release\n" ADD_ONE,
+         "a.v[1] = x; atomic_fetch_add_explicit(A0, 1, R); threadgroup_barrier(mem_flags::mem_device);",
+         "synchronization/barrier-missing/barrier"},
         {early, right, "moved-load/past-barrier/workgroup"},
         {"%v = OpLoad %uint %a1\nOpAtomicStore %a0 %u1 %release %u1\nOpStore %b0 %v",
          "atomic_store_explicit(A0, 1u, R); b.v[0] = a.v[1];", "moved-load/past-atomic/buffer"},
