@@ -182,6 +182,15 @@ static void blame_spurious(const Inquiry *inquiry, const Step *ours) {
     inquiry->blame->why = "SPIR-V's compare-exchange is strong. Metal has only a weak one, which needs a retry loop.";
 }
 
+// Whether a weak compare-exchange has failed spuriously on that step's cell, where the step was due.
+static bool has_just_failed(const Inquiry *inquiry, const Step *ours) {
+    const Machine *msl = inquiry->msl;
+    const Step *next =
+        inquiry->difference->next < msl->steps.count ? &msl->steps.items[inquiry->difference->next] : NULL;
+    return (next ? next->after_spurious : msl->failures > 0) &&
+           place_equal(next ? next->failed_at : msl->failed_at, ours->access.stored);
+}
+
 static void blame_missing(const Inquiry *inquiry, const Step *ours) {
     const Cell *cell = memory_find(&inquiry->msl->memory, ours->access.stored);
     Blame *blame = inquiry->blame;
@@ -266,13 +275,11 @@ bool blame_atomic(const Inquiry *inquiry) {
         if (is_alike && !alike)
             alike = step;
     }
-    bool spurious_here =
-        difference->next < msl->steps.count ? msl->steps.items[difference->next].after_spurious : msl->failures > 0;
     uint32_t ours_left = count_atomics(inquiry->spirv, difference->event),
              theirs_left = count_atomics(msl, difference->next);
     const Step *theirs = alike && (!same_cell || alike < same_cell) ? alike : same_cell;
     bool has_layout = !lacks_layout(inquiry_object(inquiry, &ours->access));
-    if (spurious_here && ours->atomic->kind == ATOMIC_COMPARE_EXCHANGE && (has_layout || same_cell) &&
+    if (has_just_failed(inquiry, ours) && ours->atomic->kind == ATOMIC_COMPARE_EXCHANGE && (has_layout || same_cell) &&
         (!theirs || theirs->missed || theirs_left < ours_left)) {
         blame_spurious(inquiry, ours);
         inquiry->blame->actual = "it is left as it was";

@@ -206,6 +206,7 @@ static bool fails_spuriously(Machine *machine, const Step *step) {
 static void finish_step(Machine *machine, Step *step, uint32_t covers) {
     step->writes = machine->memory.writes.count;
     step->after_spurious = machine->failures > 0;
+    step->failed_at = machine->failed_at;
     machine->failures = step->missed ? machine->failures : 0;
     machine->missed_steps += step->missed;
     if (machine->follower) {
@@ -225,6 +226,7 @@ static Value fail_spuriously(Machine *machine, Step *step) {
     machine->failures++;
     machine->disturbances++;
     machine->last_spurious = step->instruction;
+    machine->failed_at = step->access.stored;
     machine->exchanged = false;
     if (step->interfered) { // the follower must meet that write too
         step->missed = true;

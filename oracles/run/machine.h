@@ -25,6 +25,7 @@ typedef struct {
     Access access;
     Value value, comparator, seen, left;
     bool interfered;      // another invocation had just written what it saw
+    Place failed_at;      // the cell of the latest spurious failure before it
     bool after_spurious;  // a spurious failure came just before it
     bool missed;          // it is itself a spurious failure, kept because it met interference
     uint8_t wait, covers; // of a barrier
@@ -57,6 +58,7 @@ typedef struct {
     uint32_t failures; // spurious ones since the last step
     uint32_t missed_steps;
     IrValue last_spurious; // the instruction of the latest, or 0
+    Place failed_at;       // and its cell
     uint64_t disturbances; // counts whatever may make a repeated state go on differently
 } Machine;
 

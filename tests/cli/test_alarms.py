@@ -85,3 +85,8 @@ class AlarmTest(ShaderTest):
         result = self.json("check", Path(__file__).with_name("two-reads.spvasm"), "--translator",
                            f"lib:{library('current')}", "--solver-time", 0.2, status=None)
         self.assertNotEqual(result["verdict"], "divergent")
+
+    def test_a_spurious_failure_on_one_cell_explains_nothing_on_another(self) -> None:
+        (finding, _) = self.json_lines("triage", Path(__file__).with_name("two-exchanges.spvasm"), "--translator",
+                                       f"lib:{library('system')}", "--out", "out", "--no-confirm", status=1)
+        self.assertEqual(finding["signature"], "moved-load.past-atomic.buffer+restrict")
