@@ -48,7 +48,6 @@ function detail(finding) {
     labelled("Input", list(finding.witness).join("; ")),
     labelled("Expected", finding.expected),
     labelled("Actual", finding.actual),
-    labelled("Other symptoms", list(finding.symptoms).map(symptom => symptom.title).join("; ")),
     labelled("Assumes", list(finding.assumes).join("; ")),
     labelled("Real execution", finding.execution, ": ",
       finding.execution_message || "run mslfuzz confirm on repro.spv.", ran && ` ${data.caveat}`),
@@ -63,6 +62,8 @@ function detail(finding) {
       html("h4", {}, "With one thing changed: ", tag("fails", "fails the same way"), tag("equivalent", "proved right")),
     list(finding.variants).map(axis => labelled(axis.axis, outcomes(axis.results))),
     list(finding.builds).length > 1 && labelled("Builds", outcomes(finding.builds)),
+    list(finding.symptoms).length > 0 && html("details", {}, html("summary", {}, "Other symptoms"),
+      html("ul", {}, list(finding.symptoms).map(symptom => html("li", {}, symptom.title)))),
     html("details", {}, html("summary", {}, "Commands"), code(list(finding.commands))),
     finding.reference_msl &&
       html("details", {}, html("summary", {}, "A proved translation"), code(lines(finding.reference_msl))),
