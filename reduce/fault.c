@@ -21,6 +21,11 @@ Ruling fault_judge(Arena *arena, Worker *worker, const SpirvModule *module, bool
         .module = module, .strict = strict, .quick = true, .solver_seconds = solver_seconds[effort]};
     Judgement judgement;
     worker_judge(worker, arena, &request, &judgement);
+    Verdict verdict = judgement.ruling.verdict;
+    if (effort == EFFORT_FULL && (verdict == VERDICT_UNKNOWN || verdict == VERDICT_BOUNDED)) {
+        request.quick = false;
+        worker_judge(worker, arena, &request, &judgement);
+    }
     return judgement.ruling;
 }
 

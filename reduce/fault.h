@@ -17,7 +17,7 @@ typedef struct {
 // reduction tries have none, so proving those right would be nearly all of its cost.
 typedef enum { EFFORT_NO_SOLVER, EFFORT_BRIEF, EFFORT_FULL } Effort;
 
-// A quick ruling on a valid module that carries its options.
+// A ruling on a valid module that carries its options. With EFFORT_FULL it finds whatever `check` does.
 Ruling fault_judge(Arena *arena, Worker *worker, const SpirvModule *module, bool strict, Effort effort);
 // Whether both are findings, with one key.
 bool fault_is_same(const Ruling *a, const Ruling *b);

@@ -86,6 +86,12 @@ class CauseTest(ShaderTest):
                                        "reference:load-past-atomic", "--out", "out", "--no-confirm", status=1)
         self.assertEqual(finding["signature"], "moved-load.past-atomic.buffer")
 
+    def test_triage_and_reduce_find_a_fault_that_only_a_long_search_shows(self) -> None:
+        pile = self.pile("pile", ["for (uint i = 0u; i < b; i++) if (i == 200u) atomicXor(a, 1u);"])
+        (finding, _) = self.triage(pile, "reference:dropped-atomic")
+        self.assertEqual(finding["signature"], "lost-write.atomic-missing.pointer+bitwise")
+        self.mslfuzz("reduce", f"{pile}/0.comp", "--translator", "reference:dropped-atomic", "-o", "small.spv")
+
     def test_a_dropped_call_is_one_fault_whatever_the_callee_does(self) -> None:
         for index, effect in enumerate(("b = 1u;", "atomicAdd(a, 1u);", "if (gl_FragCoord.x < 4.0) discard;",
                                         "imageStore(image, ivec2(0), uvec4(1u));")):
