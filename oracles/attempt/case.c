@@ -36,10 +36,9 @@ bool case_can_use_solver(Case *it) {
 
 Result case_check_stores(Case *it, Solver *solver, const Words *facts, double share) {
     Answer answer = it->msl.stray_stores.count ? case_ask(it, solver, facts, &it->msl.stray_stores, share) : SOLVER_NO;
-    it->doubt =
-        answer == SOLVER_YES
-            ? "the MSL may store to memory that the SPIR-V leaves alone, which only another invocation could tell"
-            : "the solver ran out of time";
+    it->doubt = answer == SOLVER_YES ? "the MSL may store to memory that the SPIR-V leaves alone or to its atomics, "
+                                       "which only another invocation could tell"
+                                     : "the solver ran out of time";
     return answer == SOLVER_NO ? FOUND_PROOF : FOUND_NOTHING;
 }
 

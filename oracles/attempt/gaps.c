@@ -14,8 +14,10 @@ static bool check_side_effects(Case *it) {
     }
     uniform_sift_waits(&it->spirv, &it->msl);
     for (const Wait *wait = it->msl.waits.items; wait < vector_end(&it->msl.waits); wait++) {
-        if (wait->is_extra) {
-            it->doubt = "the MSL has an extra barrier that some invocations may not reach";
+        if (wait->reason != WAITS_WIDER) {
+            it->doubt = wait->reason == WAITS_EXTRA
+                            ? "the MSL has an extra barrier that some invocations may not reach"
+                            : "invocations that meet at one barrier in the SPIR-V may wait apart in the MSL";
             return false;
         }
         court_note(it->court, "divergent-barrier", wait->place,

@@ -80,13 +80,14 @@ static void find_ways_out(Graph *graph) {
     for (uint32_t rank = 0; rank < graph->order.count; rank++) {
         IrBlock index = graph->order.items[rank];
         IrBasicBlock *block = &blocks[index];
-        if (block->rejoins != IR_NONE)
-            nesting[index] =
-                nesting[block->rejoins] - (block->ends_loop && blocks[block->rejoins].loop == block->rejoins);
-        else if (rank)
-            nesting[index] = nesting[graph->predecessors[index].items[0]];
-        nesting[index] += block->loop == index;
-        block->leaving = nesting[index] - loop_depth(blocks, block->loop);
+        block->inside = IR_NONE;
+        if (rank) {
+            IrBlock from = block->rejoins != IR_NONE ? block->rejoins : graph->predecessors[index].items[0];
+            bool enters = blocks[from].loop == from && !block->ends_loop;
+            block->inside = enters ? from : blocks[from].inside;
+            nesting[index] = nesting[from] + enters;
+        }
+        block->leaving = nesting[index] + (block->loop == index) - loop_depth(blocks, block->loop);
     }
 }
 

@@ -77,13 +77,15 @@ typedef struct {
     uint32_t place; // of the ending
     IrValue condition;
     IrBlock targets[2];
-    uint32_t rank;    // position in reverse postorder; IR_NONE if unreachable
-    IrBlock loop;     // the header of the innermost loop that holds it (a header's is itself), or IR_NONE
-    IrBlock outer;    // of a header: the header of the loop around its own, or IR_NONE
-    Words body;       // of a header: its loop's own blocks and inner headers, by rank
-    IrBlock rejoins;  // of an exit: its loop's header, or the block that made its call. Else IR_NONE
-    bool ends_loop;   // which of the two
-    uint32_t leaving; // how many loops it is on the way out of: it cannot repeat them, and lies before their exits
+    uint32_t rank;   // position in reverse postorder; IR_NONE if unreachable
+    IrBlock loop;    // the header of the innermost loop that holds it (a header's is itself), or IR_NONE
+    IrBlock outer;   // of a header: the header of the loop around its own, or IR_NONE
+    Words body;      // of a header: its loop's own blocks and inner headers, by rank
+    IrBlock rejoins; // of an exit: its loop's header, or the block that made its call. Else IR_NONE
+    bool ends_loop;  // which of the two
+    // As the source nests them. A block on the way out of a loop cannot repeat it, yet lies before its exit.
+    IrBlock inside;   // the innermost loop that it is in or on the way out of, but for a header's own; or IR_NONE
+    uint32_t leaving; // how many loops it is on the way out of
 } IrBasicBlock;
 
 struct IrProgram {

@@ -202,7 +202,7 @@ Value msl_bind_reference(Msl *msl, const Value *value, const Type *reference, co
     Value place = *value;
     if (!value->is_lvalue || !binds_directly(value, reference)) {
         if (value->stands_for_lvalue && !takes_temporaries(reference) && !(value->qualifiers & QUALIFIER_CONST))
-            msl_unsupported(msl, "a reference to `?:`");
+            msl_unsupported(msl, "a reference to `?:`, or to a variable in its own initializer");
         Value converted = msl_convert(msl, value, reference->element, construct);
         if (!converted.address)
             converted.type = reference->element;

@@ -77,7 +77,11 @@ static Value use_symbol(Msl *msl, const Token *name, const Symbol *symbol, const
         msl_unsupported(msl, "this use of a member or of a template's parameter");
     if (!symbol->is_pending)
         return symbol->value;
-    // In its own initializer a variable is unset, which does no harm until the value is used.
+    // In its own initializer a variable is unset, which does no harm until the value is used. But a list sets one
+    // element after another.
+    for (const Token *token = symbol->at; token < name; token++)
+        if (token->kind == TOKEN_OPEN_BRACE)
+            msl_unsupported(msl, "a variable in its own braced initializer");
     const Type *type = symbol->value.type;
     if (type->kind == TYPE_REFERENCE || type->kind == TYPE_VOID)
         return msl_placeholder(msl, (QualifiedType){type});

@@ -202,7 +202,7 @@ void msl_require_writable(Msl *msl, const Value *place) {
         msl_reject(msl, "read-only", msl_space_text(place->qualifiers), "a const %s is written",
                    msl_type_text(msl, place->type));
     if (place->stands_for_lvalue)
-        msl_unsupported(msl, "a write through `?:`");
+        msl_unsupported(msl, "a write through `?:`, or to a variable in its own initializer");
     if (!place->is_lvalue && (place->type->kind == TYPE_STRUCT || place->type->kind == TYPE_MATRIX))
         msl_unsupported(msl, "a write to a temporary");
     if (!place->is_lvalue)
@@ -243,7 +243,7 @@ Value msl_address_of(Msl *msl, const Value *place) {
     if (place->is_lane)
         msl_reject(msl, "address-of", "vector element", "the address of an element of a vector is taken");
     if (place->stands_for_lvalue && !(place->qualifiers & QUALIFIER_CONST))
-        msl_unsupported(msl, "the address of `?:`");
+        msl_unsupported(msl, "the address of `?:`, or of a variable in its own initializer");
     if (!place->is_lvalue && !place->stands_for_lvalue)
         msl_reject(msl, "address-of", place->type->kind == TYPE_POINTER ? "pointer value" : "rvalue",
                    "the address of an rvalue of type %s is taken", msl_type_text(msl, place->type));

@@ -115,8 +115,8 @@ static Symbol apply_opaque(Execution *execution, const State *state, const IrIns
     }
     // Under another path condition, or in another loop, other invocations may take part, which makes it another
     // function. So does being on the way out of a loop, with only those that leave in the same round.
-    uint64_t loop = induction_around(execution, execution->block->loop), leaving = execution->block->leaving;
-    uint64_t company = (loop << 32 | state->guard) + (leaving ? random_mix(leaving << 32 | execution->cut) : 0);
+    uint64_t loop = induction_around(execution, execution->block->loop), leaving = loops_way_out(execution);
+    uint64_t company = (loop << 32 | state->guard) + (leaving ? random_mix(leaving + execution->cut) : 0);
     uint64_t function = opaque->convergent ? random_mix(opaque->function + company) | CONVERGENT_FUNCTION
                                            : opaque->function & ~(uint64_t)CONVERGENT_FUNCTION;
     return (Symbol){term_make(terms, (Node){TERM_APPLY, it->width, .parts = {arguments}, .bits = function}), poison,
@@ -243,6 +243,20 @@ static void follow_edge(Execution *execution, State *state, const IrBasicBlock *
     execute_join(execution, edge, state);
 }
 
+// Whether it is outside the loop, or discards: that ends the paths that count, even where the fragment runs on.
+static bool leaves_loop(const IrProgram *program, IrBlock index, IrBlock loop) {
+    if (!ir_in_loop(program, index, loop))
+        return true;
+    const IrBasicBlock *blocks = program->blocks.items;
+    for (const IrBasicBlock *block = &blocks[index];; block = &blocks[block->targets[0]]) {
+        for (IrValue i = block->first; i < block->end; i++)
+            if (program->instructions.items[i].kind == IR_DISCARD)
+                return true;
+        if (block->ending != END_JUMP || blocks[block->targets[0]].rank <= block->rank)
+            return false;
+    }
+}
+
 static void branch(Execution *execution, State *state, const IrBasicBlock *block) {
     Terms *terms = execution->terms;
     Symbol condition = operand(execution, state, block->condition);
@@ -259,7 +273,7 @@ static void branch(Execution *execution, State *state, const IrBasicBlock *block
     bool taken = no == TERM_FALSE;
     const IrInstruction *test = &execution->program->instructions.items[block->condition];
     bool is_limit = !state->discarded && test->kind == IR_PURE && term_is(terms, condition.bits, TERM_CONSTANT);
-    if (is_limit && block->loop != IR_NONE && !ir_in_loop(execution->program, block->targets[taken], block->loop))
+    if (is_limit && block->loop != IR_NONE && leaves_loop(execution->program, block->targets[taken], block->loop))
         execution->limit_seen[block->loop] = true;
     follow_edge(execution, state, block, block->targets[!taken]);
 }
@@ -307,6 +321,7 @@ void execute_program(Execution *execution) {
     execution->values = arena_array(arena, Symbol, program->instructions.count);
     execution->pending = arena_array(arena, State *, program->blocks.count * 4);
     execution->limit_seen = arena_array(arena, bool, program->blocks.count);
+    execution->partings = arena_array(arena, uint64_t, program->blocks.count);
     execution->allowed_rounds = arena_array(arena, uint32_t, program->blocks.count);
     memset(execution->allowed_rounds, 0xff, program->blocks.count * sizeof(uint32_t));
     execution->reached = arena_array(arena, Term, program->atomics.count);

@@ -31,7 +31,7 @@ typedef struct {
     Term guard, count;
     Term unreal;            // paths of the guard that only a loop's summary has added; see induction.h
     Term loop;              // as from induction_around()
-    uint32_t leaving;       // as for its block
+    uint64_t leaving;       // as from loops_way_out()
     const IrAtomic *atomic; // NULL for a barrier
     Location location;
     Term value, comparator, seen, left;
@@ -54,15 +54,21 @@ typedef struct {
     Term unreal; // as for an Event
 } Fault;
 
-// A barrier at which the MSL waits for more invocations than the SPIR-V does.
+typedef enum {
+    WAITS_WIDER,    // it stands for a fence, or for a barrier of fewer invocations
+    WAITS_EXTRA,    // it stands for nothing
+    WAITS_FOR_PART, // it stands for a barrier, on only some of that one's paths
+} WaitReason;
+
+// A barrier of the MSL that all invocations must reach together, of which the SPIR-V's own give no assurance.
 typedef struct {
     Term guard;
     Term condition;   // the guard, given that the loops before it have ended
     IrBlock loop;     // the innermost around it, or IR_NONE
-    uint32_t leaving; // as for its block
+    uint64_t leaving; // as from loops_way_out()
     uint32_t place;
     BarrierWait scope;
-    bool is_extra; // it stands for no barrier or fence at all
+    WaitReason reason;
 } Wait;
 
 typedef struct {
@@ -116,7 +122,8 @@ struct Execution {
     const IrBasicBlock *block; // the current one
     uint32_t arbitrary, cursor;
     uint64_t steps_before;
-    bool *limit_seen; // by loop header: an exit test was decided by constants in this round
+    bool *limit_seen;   // by loop header: an exit test was decided by constants in this round
+    uint64_t *partings; // by loop header: a hash of who went on, in each unrolled round that some paths left
 };
 
 // The executor keeps these in the first slots of a state, then a memory for each object, then the program's slots.
@@ -144,7 +151,8 @@ Term execute_get(Execution *execution, const State *state, uint32_t slot);
 void execute_set(Execution *execution, State *state, uint32_t slot, Term term);
 void execute_fault(Execution *execution, const State *state, Term cause);
 void execute_oblige(Execution *execution, Term violation);
-// Obliges the second memory to have been stored to only where the first was, on those paths.
+// Obliges the second memory to have been stored to only where the first was, and plainly only where it was plainly, on
+// those paths.
 void execute_forbid_stray_stores(Execution *execution, Term paths, Term expected, Term actual);
 // Obliges two terms, which may be memories, to be equal on those paths.
 void execute_oblige_equal(Execution *execution, Term paths, Term expected, Term actual);
@@ -165,6 +173,9 @@ static inline Term execute_unreal(const Execution *execution) {
 // loops.c
 // Runs the blocks of a loop's body in order, and the loops among them to their ends. IR_NONE stands for the program.
 void loops_run_body(Execution *execution, IrBlock header);
+// Only those that leave a loop in one round are together on their way out. This tells apart the ways in which the
+// current block's paths may be so divided; it is 0 for a block on no way out.
+uint64_t loops_way_out(const Execution *execution);
 
 // pointer.c
 typedef struct {
@@ -188,7 +199,8 @@ void pointer_resolve(Execution *execution, const State *state, Symbol pointer, u
 Location pointer_location(Execution *execution, const Targets *targets);
 Term pointer_epoch(Execution *execution, const State *state, const Targets *targets);
 Term pointer_load_shared(Execution *execution, const State *state, const Targets *targets, uint32_t width);
-void pointer_store_shared(Execution *execution, State *state, const Targets *targets, Term condition, Term value);
+void pointer_store_shared(Execution *execution, State *state, const Targets *targets, Term condition, Term value,
+                          bool is_atomic);
 Symbol pointer_load(Execution *execution, State *state, Symbol pointer, uint32_t width);
 void pointer_store(Execution *execution, State *state, Symbol pointer, Symbol value);
 

@@ -72,18 +72,18 @@ Term term_load(Terms *terms, Term memory, Term address, uint32_t width) {
     return term_keep_answer(terms, MEMO_LOAD, memory, address, width, result);
 }
 
-static Term store_within(Terms *terms, Term memory, Term address, Term value, uint32_t swaps) {
+static Term store_within(Terms *terms, Term memory, Term address, Term value, bool is_atomic, uint32_t swaps) {
     Node last = *term_node(terms, memory);
     Relation relation =
         last.kind == TERM_STORE && swaps ? relate(terms, address, term_node(terms, value)->width, &last) : UNSURE;
     if (relation == SAME)
-        return store_within(terms, last.parts[0], address, value, swaps - 1);
+        return store_within(terms, last.parts[0], address, value, is_atomic && last.bits, swaps - 1);
     if (relation != BELOW)
-        return term_make(terms, (Node){TERM_STORE, .parts = {memory, address, value}});
-    last.parts[0] = store_within(terms, last.parts[0], address, value, swaps - 1);
+        return term_make(terms, (Node){TERM_STORE, .parts = {memory, address, value}, .bits = is_atomic});
+    last.parts[0] = store_within(terms, last.parts[0], address, value, is_atomic, swaps - 1);
     return term_make(terms, last);
 }
 
-Term term_store(Terms *terms, Term memory, Term address, Term value) {
-    return store_within(terms, memory, address, value, MOST_SWAPS);
+Term term_store(Terms *terms, Term memory, Term address, Term value, bool is_atomic) {
+    return store_within(terms, memory, address, value, is_atomic, MOST_SWAPS);
 }

@@ -1,4 +1,5 @@
 // Loops in a symbolic run: unrolled up to a bound, or summarized for a proof by induction.
+#include "base/random.h"
 #include "oracles/prove/induction.h"
 
 enum { MOST_CONSTANT_ROUNDS = 1 << 12, MOST_DISCARDED_ROUNDS = 64 };
@@ -81,8 +82,10 @@ static void run_unrolled_round(Execution *execution, Loop *loop) {
     bool retries = start && is_retry(execution, start, back);
     if (retries && is_unchanged(execution, start, back))
         execute_set(execution, back, SLOT_FAILURES, term_constant(execution->terms, 32, FAILURES_SETTLED));
-    if (back->guard != before)
+    if (back->guard != before) {
         *(execution->limit_seen[loop->header] ? &loop->limited : &loop->open) += 1;
+        execution->partings[loop->header] = random_mix(execution->partings[loop->header] + back->guard);
+    }
     if (!execution->induction) {
         if (loop->open > execution->bounds.rounds || loop->limited > execution->bounds.known_rounds ||
             loop->rounds >= MOST_CONSTANT_ROUNDS)
@@ -143,6 +146,16 @@ static void run_loop(Execution *execution, IrBlock header) {
             *loop.again[lane] = NULL;
         }
     }
+}
+
+uint64_t loops_way_out(const Execution *execution) {
+    const IrBasicBlock *block = execution->block;
+    if (!block->leaving)
+        return 0;
+    uint64_t hash = block->leaving;
+    for (IrBlock loop = block->inside; loop != IR_NONE; loop = execution->program->blocks.items[loop].inside)
+        hash = random_mix(hash + execution->partings[loop]);
+    return hash | 1;
 }
 
 void loops_run_body(Execution *execution, IrBlock header) {

@@ -140,7 +140,8 @@ Term pointer_load_shared(Execution *execution, const State *state, const Targets
     return result;
 }
 
-void pointer_store_shared(Execution *execution, State *state, const Targets *targets, Term condition, Term value) {
+void pointer_store_shared(Execution *execution, State *state, const Targets *targets, Term condition, Term value,
+                          bool is_atomic) {
     Terms *terms = execution->terms;
     for (const Target *target = targets->items; target < vector_end(targets); target++) {
         if (target->object >= FIRST_LOCAL)
@@ -150,7 +151,7 @@ void pointer_store_shared(Execution *execution, State *state, const Targets *tar
         if (state->discarded)
             execute_oblige(execution, term_and(terms, state->guard, happens));
         execute_set(execution, state, slot,
-                    term_select(terms, happens, term_store(terms, old, target->address, value), old));
+                    term_select(terms, happens, term_store(terms, old, target->address, value, is_atomic), old));
     }
 }
 
@@ -236,5 +237,5 @@ void pointer_store(Execution *execution, State *state, Symbol pointer, Symbol va
             execute_fault(execution, state, term_and(terms, target->condition, value.poison));
     }
     if (width >= 8)
-        pointer_store_shared(execution, state, &targets, TERM_TRUE, value.bits);
+        pointer_store_shared(execution, state, &targets, TERM_TRUE, value.bits, false);
 }

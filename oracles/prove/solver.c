@@ -144,17 +144,21 @@ static Z3_ast choice(Solver *solver, Z3_ast condition, Z3_ast then, Z3_ast other
 static Z3_ast after_store(Solver *solver, const Node *store, Z3_ast key, Z3_ast word) {
     Z3_context z3 = solver->z3;
     uint32_t width = term_node(solver->terms, store->parts[2])->width;
-    Z3_ast value =
-        key == solver->footprint ? number(solver, width, bits_mask(width)) : solver->translated.items[store->parts[2]];
+    // In a footprint a plain store sets all the bits of its bytes, and an atomic only some.
+    bool marks = key == solver->footprint;
+    uint64_t mark = bits_mask(width) & (store->bits ? 0x0101010101010101U : UINT64_MAX);
+    Z3_ast value = marks ? number(solver, width, mark) : solver->translated.items[store->parts[2]];
     if (width < 32) {
         Z3_ast shift = address_shift(solver, store->parts[1]);
         Z3_ast rest =
             Z3_mk_bvand(z3, word, Z3_mk_bvnot(z3, Z3_mk_bvshl(z3, number(solver, 32, bits_mask(width)), shift)));
         value = Z3_mk_bvor(z3, rest, Z3_mk_bvshl(z3, Z3_mk_zero_ext(z3, 32 - width, value), shift));
     }
-    for (uint32_t half = 0; half < (width == 64 ? 2 : 1); half++)
+    for (uint32_t half = 0; half < (width == 64 ? 2 : 1); half++) {
+        Z3_ast part = width == 64 ? Z3_mk_extract(z3, half * 32 + 31, half * 32, value) : value;
         word = choice(solver, Z3_mk_eq(z3, key, address_key(solver, store->parts[1], half)),
-                      width == 64 ? Z3_mk_extract(z3, half * 32 + 31, half * 32, value) : value, word);
+                      marks && store->bits ? Z3_mk_bvor(z3, word, part) : part, word);
+    }
     return word;
 }
 

@@ -82,7 +82,7 @@ static void advance(Execution *execution, State *state, Term count, Term conditi
 static void record(Execution *execution, State *state, Event *event) {
     event->unreal = execute_unreal(execution);
     event->loop = induction_around(execution, execution->block->loop);
-    event->leaving = execution->block->leaving;
+    event->leaving = loops_way_out(execution);
     if (event->covers)
         event->after = state_fork(execution->terms, state, state->guard);
     vector_push(execution->terms->arena, &execution->events, *event);
@@ -103,6 +103,22 @@ static bool has_same_memory(Execution *execution, const State *state, const Even
     return true;
 }
 
+// Whether some invocations that meet at the recorded barrier do not get to the current one, or not in the same round.
+static bool is_split(Execution *execution, const State *state, const Event *event) {
+    Terms *terms = execution->terms;
+    Term here = term_or(terms, state->guard, execution->cut);
+    return event->loop != induction_around(execution, execution->block->loop) ||
+           (event->guard != state->guard && term_select(terms, event->guard, here, TERM_TRUE) != TERM_TRUE);
+}
+
+static void note_wait(Execution *execution, Wait wait, WaitReason reason) {
+    Terms *terms = execution->terms;
+    wait.condition = term_restrict(terms, wait.guard, term_not(terms, execution->cut));
+    wait.reason = reason;
+    if (wait.condition != TERM_TRUE || wait.loop != IR_NONE || wait.leaving)
+        vector_push(terms->arena, &execution->waits, wait);
+}
+
 void steps_barrier(Execution *execution, State *state, const IrInstruction *it) {
     Terms *terms = execution->terms;
     Event ours = {state->guard, execute_get(execution, state, SLOT_COUNT), .wait = it->detail, .covers = it->index};
@@ -115,29 +131,22 @@ void steps_barrier(Execution *execution, State *state, const IrInstruction *it) 
     // A barrier that covers no recorded one is an extra, which does no harm.
     Candidates candidates = find_candidates(execution, state, ours.count);
     Term counts = TERM_FALSE, waits_alike = ours.wait == WAIT_NONE ? TERM_TRUE : TERM_FALSE;
-    const IrBasicBlock *block = execution->block;
+    Wait wait = {state->guard, .loop = execution->block->loop, loops_way_out(execution), it->place, ours.wait};
     for (const Candidate *candidate = candidates.items; candidate < vector_end(&candidates); candidate++) {
         const Event *event = candidate->event;
         if (event->atomic || event->wait > ours.wait || (event->covers & ~ours.covers) ||
-            (event->wait != WAIT_NONE && event->leaving != block->leaving) ||
+            (event->wait != WAIT_NONE && event->leaving != wait.leaving) ||
             (execution->policy == POLICY_EAGER && !has_same_memory(execution, state, event)))
             continue;
         synchronize(execution, state, event, ours.count, candidate->condition);
         counts = term_or(terms, counts, candidate->condition);
         if (event->wait == ours.wait)
             waits_alike = term_or(terms, waits_alike, candidate->condition);
+        if (event->wait != WAIT_NONE && is_split(execution, state, event))
+            note_wait(execution, wait, WAITS_FOR_PART);
     }
-    if (!term_same(terms, waits_alike, TERM_TRUE, state->guard)) {
-        Wait wait = {state->guard,
-                     term_restrict(terms, state->guard, term_not(terms, execution->cut)),
-                     block->loop,
-                     block->leaving,
-                     it->place,
-                     ours.wait,
-                     !term_same(terms, counts, TERM_TRUE, state->guard)};
-        if (wait.condition != TERM_TRUE || wait.loop != IR_NONE || wait.leaving)
-            vector_push(terms->arena, &execution->waits, wait);
-    }
+    if (!term_same(terms, waits_alike, TERM_TRUE, state->guard))
+        note_wait(execution, wait, term_same(terms, counts, TERM_TRUE, state->guard) ? WAITS_WIDER : WAITS_EXTRA);
     advance(execution, state, ours.count, counts);
 }
 
@@ -313,7 +322,7 @@ Term steps_atomic(Execution *execution, State *state, const IrInstruction *it, c
                                (execution->induction || term_same(terms, ours.comparator, held, state->guard));
         ours.epoch = pointer_epoch(execution, state, &targets);
         if (atomic->kind != ATOMIC_LOAD)
-            pointer_store_shared(execution, state, &targets, writes_cell(terms, &ours), ours.left);
+            pointer_store_shared(execution, state, &targets, writes_cell(terms, &ours), ours.left, true);
         note_reached(execution, state, it->index);
         record(execution, state, &ours);
         return ours.seen;
@@ -329,7 +338,7 @@ Term steps_atomic(Execution *execution, State *state, const IrInstruction *it, c
     // The value is obliged to be the recorded one, so that may as well be stored: later terms are then identical.
     const Event *certain = certain_event(&candidates, &ours);
     if (writes != TERM_FALSE)
-        pointer_store_shared(execution, state, &targets, writes, certain ? certain->left : ours.left);
+        pointer_store_shared(execution, state, &targets, writes, certain ? certain->left : ours.left, true);
     hold_against_record(execution, state, &candidates, &ours, result.counts);
     advance(execution, state, ours.count, result.counts);
     execution->exchanged = result.exchanged;

@@ -24,11 +24,11 @@ enum {
     TERM_PAIR,     // a list cell, or an address: element, offset
     TERM_REGION,   // a pointer's provenance. bits: the object; part: the element
     TERM_MEMORY,   // unknown content. bits: the object; part: the step that it follows, if any
-    TERM_STORE,    // memory, address, value
+    TERM_STORE,    // memory, address, value. bits: 1 if only atomics have made it
     TERM_LOAD,     // memory, address
     // These two are sound only where they are not negated.
     TERM_DIFFER,      // two memories differ somewhere
-    TERM_WRITES_MORE, // the second has a store to some byte that the first has none to
+    TERM_WRITES_MORE, // the second has a store, or a plain store, to some byte that the first has none to
 };
 
 typedef struct {
@@ -141,4 +141,4 @@ bool term_same(Terms *terms, Term a, Term b, Term care);
 // ---- heap.c. Accesses are aligned to their size, or to 4 bytes.
 
 Term term_load(Terms *terms, Term memory, Term address, uint32_t width);
-Term term_store(Terms *terms, Term memory, Term address, Term value);
+Term term_store(Terms *terms, Term memory, Term address, Term value, bool is_atomic);

@@ -87,8 +87,20 @@ static const Step *next_unlaid_step(const Inquiry *inquiry, const Machine *machi
     return NULL;
 }
 
+// Whether the programs part at an atomic before either has had a result from an image with no layout.
+static bool differs_before_layout(const Inquiry *inquiry) {
+    const Difference *difference = inquiry->difference;
+    const Step *ours = next_unlaid_step(inquiry, inquiry->spirv, NULL),
+               *theirs = next_unlaid_step(inquiry, inquiry->msl, NULL);
+    return difference->kind == DIFFERS_IN_ATOMIC && ours && theirs &&
+           ours - inquiry->spirv->steps.items > difference->event &&
+           theirs - inquiry->msl->steps.items >= difference->blocker;
+}
+
 bool blame_meets_another_layout(const Inquiry *inquiry) {
     const Step *ours = NULL, *theirs = NULL;
+    if (differs_before_layout(inquiry))
+        return false;
     while ((ours = next_unlaid_step(inquiry, inquiry->spirv, ours)) &&
            (theirs = next_unlaid_step(inquiry, inquiry->msl, theirs)))
         if (!place_equal(ours->access.stored, theirs->access.stored))

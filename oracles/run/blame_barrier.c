@@ -78,13 +78,30 @@ static bool is_lacking_next_round(const Inquiry *inquiry, const Step *ours) {
     return true;
 }
 
+// The classes in which waiting can order anything. Plain accesses to memory that nothing covers race, wait or no wait.
+static uint32_t orderable_classes(const IrProgram *program) {
+    uint32_t classes = 0;
+    for (const IrInstruction *it = program->instructions.items; it < vector_end(&program->instructions); it++) {
+        if (it->kind == IR_BARRIER)
+            classes |= it->index;
+        if (it->kind != IR_ATOMIC)
+            continue;
+        uint32_t object = program->instructions.items[it->operands[0]].object;
+        classes |= program->atomics.items[it->index].covers;
+        classes |=
+            object && object < FIRST_LOCAL ? world_memory_class(&program->world->objects.items[object]) : UINT32_MAX;
+    }
+    return classes;
+}
+
 // A barrier that has nothing to order may go. Any other needs accesses on both sides of it, though those on one side
 // may be another invocation's.
 static bool orders_something(const Inquiry *inquiry, const Step *ours, const Step *theirs) {
     uint32_t classes[2] = {0};
     accessed_classes(inquiry->spirv, (uint32_t)(ours - inquiry->spirv->steps.items), classes);
     bool loses_wait = ours->wait && (!theirs || theirs->wait < ours->wait);
-    uint32_t lost = loses_wait ? UINT32_MAX : ours->covers & ~(theirs ? theirs->covers : 0);
+    uint32_t lost =
+        loses_wait ? orderable_classes(inquiry->spirv->program) : ours->covers & ~(theirs ? theirs->covers : 0);
     lost |= theirs && lost & REACHES_ALL ? ours->covers : 0;
     if (!((classes[0] | classes[1]) & lost))
         return false;

@@ -10,6 +10,7 @@ typedef struct {
 struct Follower {
     const Machine *leader;
     uint8_t *changes;  // NULL when this run is not to teach
+    bool has_extras;   // the leader may have barriers that stand for none
     uint32_t next;     // the leader's first step that is neither matched nor passed over
     uint32_t matched;  // the leader's step that the current one stands for, or IR_NONE
     uint32_t accesses; // how many this run had made at its last step
@@ -279,9 +280,8 @@ void follower_match_barrier(Machine *machine, const Step *step) {
     if (!is_following(follower))
         return;
     uint32_t blocker = first_blocker(follower), candidates[MOST_MATCHINGS], count = 0, first = IR_NONE;
-    bool may_have_extras = leader->program->barriers > machine->program->barriers;
     Difference unused;
-    for (uint32_t i = follower->next; i < blocker && count < (may_have_extras ? MOST_MATCHINGS - 1 : 1); i++) {
+    for (uint32_t i = follower->next; i < blocker && count < (follower->has_extras ? MOST_MATCHINGS - 1 : 1); i++) {
         if (!follow_covers_barrier(leader, i, step))
             continue;
         first = first == IR_NONE ? i : first;
@@ -388,8 +388,10 @@ void follow_compare(Arena *arena, const IrProgram *spirv, const IrProgram *msl, 
     machine_run(&comparison->msl);
     comparison->spent = comparison->msl.spent;
     Words choices = {0};
+    bool has_extras = msl->barriers > spirv->barriers;
     for (uint32_t attempt = 0; attempt < MOST_MATCHINGS; attempt++) {
-        Follower follower = {&comparison->msl, attempt ? NULL : changes, .matched = IR_NONE, .choices = &choices};
+        Follower follower = {&comparison->msl, attempt ? NULL : changes, has_extras, .matched = IR_NONE,
+                             .choices = &choices};
         Machine machine = {spirv, arena, inputs, fuel, &follower};
         machine_run(&machine);
         comparison->spent += machine.spent;
@@ -406,6 +408,13 @@ void follow_compare(Arena *arena, const IrProgram *spirv, const IrProgram *msl, 
         if (!attempt || settles || is_better_suspect(comparison, &machine, &follower.difference)) {
             comparison->spirv = machine;
             comparison->difference = follower.difference;
+        }
+        // A loop can make more barriers of fewer in the text.
+        if (!settles && !has_extras && comparison->msl.ending == ENDED_WELL &&
+            machine_count_barriers(&comparison->msl, 0) > machine_count_barriers(&machine, 0)) {
+            has_extras = true;
+            choices.count = 0;
+            continue;
         }
         if (settles || !follower.open)
             return;

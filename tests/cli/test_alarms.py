@@ -24,6 +24,21 @@ class AlarmTest(ShaderTest):
         result = self.json("check", shader, "--translator", "reference:transposed-address", status=None)
         self.assertEqual(result["verdict"], "unknown")
 
+    def test_another_layout_hides_no_fault_that_comes_before_it(self) -> None:
+        shader = self.write("first.comp", f"{HEAD}layout(binding = 3, r32ui) uniform uimage2DArray layers;\n"
+                            "void main() { atomicAdd(a, 1u); imageAtomicOr(layers, ivec3(0, 0, 1), 1u); }")
+        alone = self.write("alone.comp", shader.read_text().replace("atomicAdd(a, 1u);", ""))
+        self.mslfuzz("translate", alone, "--translator", "spirv-cross:system", "-o", "alone.metal")
+        result = self.json("check", shader, "--metal", "alone.metal", status=1)
+        self.assertEqual(result["key"], "lost-write/atomic-missing/pointer")
+
+    def test_a_discard_limits_a_loop_even_if_the_fragment_runs_on(self) -> None:
+        shader = self.write("late.frag", f"{HEAD}void main() {{ for (uint i = 0u; i < b; i++) {{\n"
+                            "if (i == 5u) discard; atomicAdd(a, 1u); } }")
+        result = self.json("check", shader, "--msl-version", "3.1", "--msl-check-discarded-frag-stores",
+                           "--translator", f"lib:{library('current')}")
+        self.assertEqual(result["verdict"], "bounded")
+
     def test_a_later_store_may_pass_a_release_but_not_an_acquire(self) -> None:
         for order, verdict in (("Release", "unknown"), ("AcquireRelease", "divergent")):
             atomic = f"atomicAdd(a, 1u, gl_ScopeDevice, gl_StorageSemanticsBuffer, gl_Semantics{order});"

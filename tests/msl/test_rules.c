@@ -149,6 +149,7 @@ static void what_may_be_metal_is_unsupported(void **state) {
         "auto f = [] {};",
         "goto end; end:;",
         "data.b = id.lo.x;",
+        "uint x[2] = {0, x[0]}; data.b = x[1];",
     };
     Arena arena = {0};
     for (size_t i = 0; i < COUNT_OF(bodies); i++)

@@ -174,6 +174,26 @@ static void those_that_leave_in_one_round_are_not_yet_with_the_rest(void **state
            {UNTIL_X("", ""), wait_inside, "unknown"});
 }
 
+// It ends in the second round at the latest, and in the first where `early` holds.
+#define TWO_ROUNDS(early, last)                                                                               \
+    ADD_ONE "OpBranch %head\n%head = OpLabel\n%i = OpPhi %uint %u0 %entry %next %latch\n%early = " early "\n" \
+            "%last = OpIEqual %bool %i %u1\n%mine = OpLogicalOr %bool %last %early\n"                         \
+            "OpLoopMerge %done %latch None\nOpBranchConditional %mine %out %latch\n%out = OpLabel\n" last     \
+            "\nOpBranch %done\n%latch = OpLabel\n%next = OpIAdd %uint %i %u1\nOpBranch %head\n%done = OpLabel"
+#define ROUNDS(early, last)                                                                                    \
+    "uint old = atomic_fetch_add_explicit(A0, 1u, R); for (uint i = 0;; i++) if (i == 1 || " early ") { " last \
+    " break; }"
+
+static void the_same_invocations_must_leave_in_each_round(void **state) {
+    (void)state;
+    const char *summed = TWO_ROUNDS("OpIEqual %bool %old %u9", SUM),
+               *met = TWO_ROUNDS("OpINotEqual %bool %i %i", BARRIER);
+    EXPECT({summed, ROUNDS("old == 9", "a.v[1] = simd_sum(x);"), "equivalent"},
+           {summed, ROUNDS("old == 4", "a.v[1] = simd_sum(x);"), "unknown"},
+           {summed, ROUNDS("false", "a.v[1] = simd_sum(x);"), "unknown"}, {met, ROUNDS("false", WAIT), "equivalent"},
+           {met, ROUNDS("old == 9", WAIT), "unknown"});
+}
+
 static void a_translator_may_add_a_loop_of_constant_length(void **state) {
     (void)state;
     EXPECT({sum, "uint s = 0, copy[4]; for (uint k = 0; k < 4; k++) copy[k] = 0; " FOR "s += i + copy[3]; a.v[1] = s;",
@@ -201,6 +221,7 @@ int main(void) {
         cmocka_unit_test(a_pointer_may_change_its_object),
         cmocka_unit_test(a_subgroup_operation_may_not_leave_its_loop),
         cmocka_unit_test(those_that_leave_in_one_round_are_not_yet_with_the_rest),
+        cmocka_unit_test(the_same_invocations_must_leave_in_each_round),
         cmocka_unit_test(a_translator_may_add_a_loop_of_constant_length),
         cmocka_unit_test(loops_of_another_shape_are_bounded),
     };

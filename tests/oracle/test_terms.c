@@ -230,7 +230,7 @@ static void memory_terms_keep_their_meaning(void **state) {
             uint32_t width = random_pick(&bench.random, widths);
             Term at = address(&bench, width), value = variable(&bench, width, 8);
             Term happens = random_percent(&bench.random, 25) ? variable(&bench, 1, 2) : TERM_TRUE;
-            neat = term_select(terms, happens, term_store(terms, neat, at, value), neat);
+            neat = term_select(terms, happens, term_store(terms, neat, at, value, stores % 2), neat);
             plain = raw(terms, TERM_CHOICE, 0, happens, raw(terms, TERM_STORE, 0, plain, at, value), plain);
         }
         uint32_t width = random_pick(&bench.random, widths);

@@ -278,6 +278,47 @@ static void a_retry_loop_may_not_give_up(void **state) {
 
 #define OLD "uint old = atomic_fetch_add_explicit(A0, 1u, R); "
 
+#define MEET "OpControlBarrier %u2 %u2 %shared\n"
+#define WAIT "threadgroup_barrier(mem_flags::mem_threadgroup); "
+
+static void a_plain_store_may_not_join_the_atomics_on_a_cell(void **state) {
+    (void)state;
+    const char *ticket = MEET "%old = OpAtomicIAdd %uint %w %u2 %u0 %u1\nOpStore %a0 %old";
+#define TICKET WAIT "a.v[0] = atomic_fetch_add_explicit((threadgroup atomic_uint*)&w, 1u, R); "
+#define TAKE "uint old = atomic_fetch_add_explicit(A0, 1u, R); "
+    EXPECT({ticket, TICKET, "equivalent"}, {ticket, TICKET "w = a.v[0];", "unknown"},
+           {ticket, TICKET "w = a.v[0] + 1;", "unknown"}, {ADD_ONE, TAKE "a.v[0] = old + 1;", "unknown"},
+           {ADD_ONE, "a.v[0] = a.v[0]; " TAKE, "unknown"},
+           {"OpStore %a0 %x\n" ADD_ONE, "a.v[0] = 0; a.v[0] = x; " TAKE, "equivalent"});
+}
+
+static void one_barrier_may_not_become_two_places_to_wait(void **state) {
+    (void)state;
+    const char *spirv = ADD_ONE "OpStore %w %x\n" MEET "%v = OpLoad %uint %w\nOpStore %a1 %v";
+#define AROUND(barrier) TAKE "w = x; " barrier " a.v[1] = w;"
+    EXPECT({spirv, AROUND("if (x) " WAIT "else " WAIT), "equivalent"},
+           {spirv, AROUND("if (old) " WAIT "else " WAIT), "unknown"},
+           {spirv, AROUND("for (uint i = 0; i < 2; i++) if (i == (old & 1)) " WAIT), "unknown"},
+           {spirv, AROUND("for (uint i = 0; i < 2; i++) if (i == (x & 1)) " WAIT), "equivalent"});
+}
+
+static void a_loop_may_hide_spare_barriers(void **state) {
+    (void)state;
+    const char *spirv = MEET "OpStore %w %x\n" MEET "%p = OpLoad %uint %w\n" MEET "OpStore %w %p\n" MEET
+                             "%q = OpLoad %uint %w\nOpStore %a1 %q";
+    EXPECT({spirv, "for (uint i = 0; i < 2; i++) { " WAIT "w = x; " WAIT "x = w; " WAIT "} a.v[1] = x;", "unknown"},
+           {spirv, "for (uint i = 0; i < 2; i++) { " WAIT "w = x + 1; " WAIT "x = w; " WAIT "} a.v[1] = x;",
+            "wrong-value/store/workgroup"});
+}
+
+static void a_barrier_orders_no_plain_access_that_nothing_covers(void **state) {
+    (void)state;
+    EXPECT({"OpStore %w %x\nOpStore %a1 %x\n" MEET "%v = OpLoad %uint %a2\nOpStore %b0 %v",
+            "w = x; a.v[1] = x; b.v[0] = a.v[2];", "unknown"},
+           {ADD_ONE MEET "%v = OpAtomicLoad %uint %a0 %u1 %u0\nOpStore %b0 %v",
+            TAKE "b.v[0] = atomic_load_explicit(A0, R);", "synchronization/barrier-missing/barrier"});
+}
+
 static void all_invocations_must_reach_an_extra_barrier(void **state) {
     (void)state;
     EXPECT({ADD_ONE, OLD BARRIER, "equivalent"}, {ADD_ONE, OLD "if (x) " BARRIER, "equivalent"},
@@ -426,6 +467,10 @@ int main(void) {
         cmocka_unit_test(a_needless_fence_is_not_taken_for_an_index_out_of_range),
         cmocka_unit_test(a_store_of_the_same_value_is_not_proved_harmless),
         cmocka_unit_test(a_retry_loop_may_not_give_up),
+        cmocka_unit_test(a_plain_store_may_not_join_the_atomics_on_a_cell),
+        cmocka_unit_test(one_barrier_may_not_become_two_places_to_wait),
+        cmocka_unit_test(a_loop_may_hide_spare_barriers),
+        cmocka_unit_test(a_barrier_orders_no_plain_access_that_nothing_covers),
         cmocka_unit_test(all_invocations_must_reach_an_extra_barrier),
         cmocka_unit_test(a_fence_that_becomes_a_barrier_is_noted_where_paths_diverge),
         cmocka_unit_test(descriptors_overlap_only_if_aliased),
