@@ -375,6 +375,8 @@ bool follow_ends_differently(const Comparison *comparison) {
 // The matching that gets furthest is blamed. But where the MSL is short of barriers, one that finds a barrier missing
 // goes first: that barrier may be needless, and the others then pair the rest one off.
 static bool is_better_suspect(const Comparison *best, const Machine *spirv, const Difference *difference) {
+    if (best->spirv.memory.guessed != spirv->memory.guessed) // a race that is let pass must stay in view
+        return spirv->memory.guessed;
     bool at_barrier = difference->kind == DIFFERS_IN_BARRIER;
     if (at_barrier != (best->difference.kind == DIFFERS_IN_BARRIER) &&
         machine_count_barriers(&best->msl, 0) < machine_count_barriers(spirv, 0))
@@ -401,10 +403,12 @@ void follow_compare(Arena *arena, const IrProgram *spirv, const IrProgram *msl, 
         memory_settle(&machine.memory);
         machine.follower = NULL;
         // A witness must be an input on which the SPIR-V is defined, ends and has no race.
-        if (machine.ending != ENDED_WELL || (machine.memory.racy && !is_following(&follower)))
+        // Another matching may avoid the race, but only by pairing steps that merely look alike.
+        bool races = machine.memory.racy && !is_following(&follower);
+        if (machine.ending != ENDED_WELL || races)
             follower.difference.kind = DIFFERS_MAYBE;
-        bool settles =
-            follower.difference.kind == DIFFERS_NOT || (follower.difference.kind == DIFFERS_MAYBE && !had_differed);
+        bool settles = races || follower.difference.kind == DIFFERS_NOT ||
+                       (follower.difference.kind == DIFFERS_MAYBE && !had_differed);
         if (!attempt || settles || is_better_suspect(comparison, &machine, &follower.difference)) {
             comparison->spirv = machine;
             comparison->difference = follower.difference;

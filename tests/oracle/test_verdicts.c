@@ -393,6 +393,32 @@ static void any_layout_must_keep_texels_apart(void **state) {
     EXPECT({index, "a.v[atomic_fetch_add_explicit(&image_atomic[1], 0, R)] = 1;", "unknown", .arrayed = true});
 }
 
+// The second read differs only if it races with another invocation. The first atomic, which may change nothing, could
+// be paired with a later step, and the race would then be out of sight.
+#define LOOK_THEN_RETRY(first, update)                                                           \
+    "%first = " first " %uint %a0 %u1 %acquire %u1\nOpStore %b0 %first\n%v = OpLoad %uint %a0\n" \
+    "OpBranch %head\n%head = OpLabel\n%guess = OpPhi %uint %v %entry %got %head\n" update "\n"   \
+    "%again = OpINotEqual %bool %got %guess\nOpLoopMerge %done %head None\n"                     \
+    "OpBranchConditional %again %head %done\n%done = OpLabel\n%last = OpAtomicIAdd %uint %a2 %u1 %u0 %u1"
+#define LAST "atomic_fetch_add_explicit((device atomic_uint*)&a.v[2], 1u, R);"
+
+static void no_pairing_of_steps_hides_a_race(void **state) {
+    (void)state;
+    const Pair pairs[] = {
+        {LOOK_THEN_RETRY("OpAtomicUMax", "%more = OpIAdd %uint %u1 %v\n%got = OpAtomicAnd %uint %a0 %u1 %u0 %more"),
+         "b.v[0] = atomic_fetch_max_explicit(A0, 1u, R); for (uint guess = a.v[0], got;; guess = got) "
+         "if ((got = atomic_fetch_and_explicit(A0, 1u + a.v[0], R)) == guess) break; " LAST},
+        {LOOK_THEN_RETRY("OpAtomicOr", "%got = OpAtomicCompareExchange %uint %a0 %u1 %u0 %u0 %v %guess"),
+         "b.v[0] = atomic_fetch_or_explicit(A0, 1u, R); for (uint guess = a.v[0], got;; guess = got) { "
+         "do got = guess; while (!CAS(got, a.v[0]) && got == guess); if (got == guess) break; } " LAST}};
+    for (const Pair *pair = pairs; pair < pairs + COUNT_OF(pairs); pair++) {
+        Arena arena = {0};
+        Verdict verdict = pair_judge(&arena, pair, false).verdict;
+        assert_true(verdict == VERDICT_UNKNOWN || verdict == VERDICT_BOUNDED);
+        arena_free(&arena);
+    }
+}
+
 static void a_repeated_atomic_is_not_taken_for_the_next(void **state) {
     (void)state;
     EXPECT({ADD_ONE "%next = OpAtomicIAdd %uint %b0 %u1 %u0 %old",
@@ -454,6 +480,7 @@ int main(void) {
         cmocka_unit_test(a_store_may_stand_for_what_reads_nothing),
         cmocka_unit_test(a_wait_must_keep_looking),
         cmocka_unit_test(any_layout_must_keep_texels_apart),
+        cmocka_unit_test(no_pairing_of_steps_hides_a_race),
         cmocka_unit_test(a_repeated_atomic_is_not_taken_for_the_next),
         cmocka_unit_test(a_compare_exchange_loop_may_stand_for_any_atomic),
         cmocka_unit_test(an_inexact_step_may_be_silent),
