@@ -3,7 +3,7 @@
 #pragma once
 
 #include "fuzzers/breeder.h"
-#include "fuzzers/features.h"
+#include "fuzzers/leads.h"
 #include "triage/statistics.h"
 
 #include <limits.h>
@@ -42,7 +42,8 @@ typedef struct {
     _Atomic Phase phase;
     _Atomic uint64_t death; // tells apart the causes of the process's death; 0 while it lives, or if it left no word
     uint64_t deaths;
-    uint64_t claim; // the hash of the fault that it is writing a module for, or 0
+    uint64_t claim;  // the hash of the fault that it is writing a module for, or 0
+    bool from_fault; // as in a Trial, for the next input; AFL++'s mutator writes it while the worker waits
     Tally tally;
     SeatMessage messages[SEAT_MESSAGE_LIMIT];
     uint32_t input_size;
@@ -101,6 +102,7 @@ typedef struct {
     Inherited inherited[INHERITED_LIMIT];
     Fault faults[FAULT_LIMIT];
     Validated validated;
+    Leads leads;
 
     volatile sig_atomic_t filer_hurried; // to cut the present reduction short
     _Atomic bool filer_interrupted;      // and to exit then

@@ -9,7 +9,7 @@ enum { CROSSOVER_PERCENT = 15, FEWEST_GENERATED = 40, MOST_GENERATED = 160 };
 
 // While the corpus is young a generated module is far likelier to be new than a mutant, so their share starts high.
 static uint32_t generate_percent(uint64_t bred) {
-    enum { LASTING = 8, EARLY = 60, HALVED_AFTER = 3000 };
+    enum { LASTING = 12, EARLY = 60, HALVED_AFTER = 3000 };
     return LASTING + EARLY * HALVED_AFTER / (HALVED_AFTER + bred);
 }
 
@@ -59,6 +59,7 @@ Bytes breeder_breed(Breeder *breeder, Bytes parent, Bytes donor, uint32_t mutati
     MutateSettings settings = {.max_words = max_size / sizeof(uint32_t), .fixed = breeder->fixed};
     SpirvModule *module =
         random_percent(&random, generate_percent(breeder->bred++)) ? NULL : read_valid(breeder, parent);
+    breeder->generated = !module;
     if (!module) {
         uint32_t instructions = FEWEST_GENERATED + random_below(&random, MOST_GENERATED - FEWEST_GENERATED);
         module = mutate_generate(&breeder->arena, random_next(&random), instructions, &settings);

@@ -18,6 +18,7 @@ typedef struct {
     uint64_t bred;
     uint64_t latest; // the hash of the latest result, which is trusted to be valid
     uint64_t parent; // likewise, of its parent
+    bool generated;  // the latest result owes nothing to its parent
 } Breeder;
 
 // Applies `mutations` mutations, now and then a crossover with `donor` if it is not empty. A parent that is not valid

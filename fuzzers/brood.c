@@ -22,12 +22,18 @@ static Bytes any_parent(Brood *brood) {
 }
 
 static void start_line(Brood *brood, Line *line) {
+    PickedLead lead = leads_pick(&brood->harness->recorder.board->leads, &brood->arena, &brood->random);
+    line->is_mutant = false;
+    line->from_fault = lead.is_fault;
+    line->steps_left = LINE_STEPS;
+    if (lead.module.size) {
+        hold(&line->held, lead.module);
+        return;
+    }
     if (brood->offered - brood->taken > BROOD_LIMIT)
         brood->taken = brood->offered - BROOD_LIMIT;
     hold(&line->held,
          brood->taken < brood->offered ? brood->parents[brood->taken++ % BROOD_LIMIT].bytes : any_parent(brood));
-    line->is_mutant = false;
-    line->steps_left = LINE_STEPS;
 }
 
 static void breed(Brood *brood, Line *line, size_t max_size) {
@@ -40,9 +46,11 @@ static void breed(Brood *brood, Line *line, size_t max_size) {
     if (line->is_mutant)
         breeder_trust(brood->breeder, parent);
     Bytes mutant = breeder_breed(brood->breeder, parent, donor, 1, max_size, random_next(&brood->random));
-    if (mutant.size)
-        brood->chicks[brood->count++] =
-            (Chick){{{arena_copy(&brood->arena, mutant.data, mutant.size), mutant.size}}, line};
+    if (!mutant.size)
+        return;
+    Trial trial = {{arena_copy(&brood->arena, mutant.data, mutant.size), mutant.size},
+                   .from_fault = line->from_fault && !brood->breeder->generated};
+    brood->chicks[brood->count++] = (Chick){trial, line};
 }
 
 static void hatch(Brood *brood, size_t max_size) {
@@ -79,6 +87,7 @@ Execution brood_run(Brood *brood) {
     if (execution.fit) {
         hold(&chick->line->held, chick->trial.input);
         chick->line->is_mutant = true;
+        chick->line->from_fault = false;
     }
     return execution;
 }

@@ -15,7 +15,8 @@ typedef struct {
 // A module that is mutated again in each brood, for as long as it has steps left.
 typedef struct {
     Held held;
-    bool is_mutant; // else it is the engine's, and may be invalid
+    bool is_mutant;  // else it is the engine's or a lead, and may be invalid
+    bool from_fault; // as in a Trial
     uint32_t steps_left;
 } Line;
 

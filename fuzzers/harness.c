@@ -144,7 +144,10 @@ static Fault *claim(Harness *harness, Trial *trial) {
     if (!harness->recorder.board || !verdict_is_finding(ruling->verdict))
         return NULL;
     uint64_t key = board_hash(ruling->key, strlen(ruling->key));
-    Fault *fault = recorder_claim(&harness->recorder, key, trial->module, &trial->judgement.options);
+    Fault *fault = board_fault(harness->recorder.board, key);
+    if (fault && fault->filed && trial->from_fault)
+        return NULL;
+    fault = recorder_claim(&harness->recorder, key, trial->module, &trial->judgement.options);
     if (!fault || trial->validated || validate(harness, trial))
         return fault;
     recorder_withdraw(&harness->recorder);
@@ -173,10 +176,33 @@ static void cap_edges(const Coverage *coverage, uint8_t most) {
         edges[i] = edges[i] < most ? edges[i] : most;
 }
 
+// The offspring of a module that kills or stalls the translator would cost too much.
+static bool is_cheap_finding(const Ruling *ruling) {
+    return verdict_is_finding(ruling->verdict) &&
+           (ruling->verdict != VERDICT_CRASH || !strcmp(ruling->kind, "internal-error"));
+}
+
+// The engine sees the features only of a module that it may keep. The leads hear of one that fails too.
+static void give_feedback(const Harness *harness, const Trial *trial, uint8_t *features, bool kept, bool slow) {
+    const Judgement *judgement = &trial->judgement;
+    Board *board = slow ? NULL : harness->recorder.board;
+    bool fails = board && is_cheap_finding(&judgement->ruling);
+    if (!kept && !fails)
+        return;
+    features_of_module(features, trial->module, &judgement->options);
+    if (judgement->msl)
+        features_of_msl(features, judgement->msl);
+    if (fails)
+        leads_note_fault(&board->leads, board_hash(judgement->ruling.key, strlen(judgement->ruling.key)), trial->input);
+    if (fails || (board && !verdict_exit_status(judgement->ruling.verdict)))
+        leads_note_features(&board->leads, features, trial->input);
+    if (!kept)
+        memset(features + 1, 0, FEATURE_COUNT - 1);
+}
+
 Execution harness_judge(Harness *harness, Trial *trial, const Coverage *coverage, Showing showing) {
     const Recorder *recorder = &harness->recorder;
-    const Judgement *judgement = &trial->judgement;
-    const Ruling *ruling = &judgement->ruling;
+    const Ruling *ruling = &trial->judgement.ruling;
     bool seed = showing == SHOW_ALL;
     arena_reset(&harness->scratch);
     begin(harness, trial);
@@ -189,11 +215,8 @@ Execution harness_judge(Harness *harness, Trial *trial, const Coverage *coverage
     Fault *claimed = claim(harness, trial);
     bool fit = verdict_exit_status(ruling->verdict) == 0 && !slow;
     bool kept = fit || (seed && ruling->verdict != VERDICT_INVALID);
-    if (kept && !harness->settings.no_feedback) {
-        features_of_module(coverage->features, trial->module, &judgement->options);
-        if (judgement->msl)
-            features_of_msl(coverage->features, judgement->msl);
-    }
+    if (!harness->settings.no_feedback)
+        give_feedback(harness, trial, coverage->features, kept, slow);
     if (recorder->board) {
         record(harness, trial, claimed);
         recorder_cover(recorder, &harness->scratch, coverage, fit, showing == SHOW_NEWS);
@@ -213,6 +236,7 @@ Execution harness_run(Harness *harness, const uint8_t *data, size_t size, const 
     arena_reset(&harness->single);
     Trial *trial = arena_new(&harness->single, Trial);
     trial->input = (Bytes){(const char *)data, size};
+    trial->from_fault = harness->recorder.board && harness->recorder.seat->from_fault;
     harness_translate(harness, &harness->single, trial, showing == SHOW_ALL);
     return harness_judge(harness, trial, coverage, showing);
 }

@@ -34,11 +34,12 @@ typedef struct {
     const Ruling *finding; // outside a campaign, if the target should now abort; it lasts until the next execution
 } Execution;
 
-// An input on its way through the harness. Set `input`, and zero the rest.
+// An input on its way through the harness. Set `input` and `from_fault`, and zero the rest.
 typedef struct {
     Bytes input;
     SpirvModule *module; // NULL if it is unreadable
     Judgement judgement;
+    bool from_fault; // it was bred from a module that fails, so it is no fair sample of the modules with its key
     bool validated, translated;
     uint64_t death; // see Harness.guard
 } Trial;

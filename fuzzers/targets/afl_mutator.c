@@ -13,6 +13,9 @@ typedef struct {
     Breeder breeder;
     Validated validated;
     Random random;
+    Board *board; // NULL outside a campaign
+    Seat *seat;
+    Arena lead;
     bool at_seed;       // the current queue entry is one of the inputs given
     uint32_t step;      // of trimming
     int32_t steps_left; // a limit, since each step costs an execution and few leave the coverage as it was
@@ -37,7 +40,8 @@ Mutator *afl_custom_init(void *afl, unsigned seed) {
     Mutator *mutator = calloc(1, sizeof *mutator);
     TargetSettings settings;
     Error error = {"out of memory"};
-    if (!mutator || !target_settings_read(&mutator->breeder.arena, &settings, &error))
+    if (!mutator || !target_settings_read(&mutator->breeder.arena, &settings, &error) ||
+        !board_join(&mutator->board, &mutator->seat, &error))
         death_by_error(&error);
     mutator->breeder.fixed = settings.fixed;
     mutator->breeder.validated = &mutator->validated;
@@ -47,6 +51,7 @@ Mutator *afl_custom_init(void *afl, unsigned seed) {
 
 void afl_custom_deinit(Mutator *mutator) {
     arena_free(&mutator->breeder.arena);
+    arena_free(&mutator->lead);
     free(mutator);
 }
 
@@ -65,8 +70,14 @@ uint32_t afl_custom_fuzz_count(Mutator *mutator, const char *data, size_t size) 
 size_t afl_custom_fuzz(Mutator *mutator, const char *data, size_t size, const char **out, const char *other,
                        size_t other_size, size_t max_size) {
     uint32_t mutations = 1 + random_below(&mutator->random, MOST_MUTATIONS);
-    Bytes mutant = breeder_breed(&mutator->breeder, (Bytes){data, size}, (Bytes){other, other ? other_size : 0},
-                                 mutations, max_size, random_next(&mutator->random));
+    arena_reset(&mutator->lead);
+    PickedLead lead =
+        mutator->board ? leads_pick(&mutator->board->leads, &mutator->lead, &mutator->random) : (PickedLead){0};
+    Bytes mutant =
+        breeder_breed(&mutator->breeder, lead.module.size ? lead.module : (Bytes){data, size},
+                      (Bytes){other, other ? other_size : 0}, mutations, max_size, random_next(&mutator->random));
+    if (mutator->board)
+        mutator->seat->from_fault = lead.is_fault && !mutator->breeder.generated;
     *out = mutant.size ? mutant.data : data; // never NULL, even when there is nothing to run
     return mutant.size;
 }
