@@ -77,7 +77,8 @@ bool file_write(const char *path, const void *data, size_t size, Error *error) {
     char resolved[PATH_MAX], draft[PATH_MAX + 32];
     const char *target = exists && realpath(path, resolved) ? resolved : path;
     const char *slash = strrchr(target, '/');
-    snprintf(draft, sizeof draft, "%.*s.draft-%d", slash ? (int)(slash + 1 - target) : 0, target, gettid());
+    snprintf(draft, sizeof draft, "%.*s" FILE_DRAFT_PREFIX "%d", slash ? (int)(slash + 1 - target) : 0, target,
+             gettid());
     int descriptor =
         open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, exists ? status.st_mode & 0777 : 0666);
     if (write_and_close(descriptor, data, size) && rename(draft, target) == 0)

@@ -10,6 +10,9 @@ typedef struct {
     size_t size;
 } Bytes;
 
+// Starts the name of a file that file_write() has not finished.
+#define FILE_DRAFT_PREFIX ".draft-"
+
 // Reads a file, or standard input for "-". Refuses one of more than `limit` bytes.
 bool file_read(Arena *arena, const char *path, size_t limit, Bytes *bytes, Error *error);
 // Replaces the file in one step: a reader, or a kill at any moment, sees the old content or the new.

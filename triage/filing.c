@@ -155,6 +155,11 @@ static Filed file_signed(Findings *findings, Arena *arena, Failure *failure, con
         symptoms_inherit(arena, record, entry->record, entry->repro);
     else
         replay_inherit(findings, arena, record);
+    if (entry)
+        record_inherit_execution(arena, record, entry->record);
+    // Under any signature, since the finding may be on its way to another.
+    for (size_t i = 0; i < json_array_size(findings->stored); i++)
+        record_inherit_execution(arena, record, json_array_get(findings->stored, i));
     Error reason;
     const char *amber = amber_script(arena, failure->repro, NULL, &judgement.ruling, &reason);
     if (judgement.ruling.verdict == VERDICT_DIVERGENT)

@@ -78,6 +78,9 @@ bool findings_confirm(Findings *findings, Error *error) {
     bool done = true;
     for (uint32_t i = 0; done && i < count; i++) {
         json_t *record = findings->entries.items[i]->record;
+        // A machine that cannot run it takes nothing away from one that could.
+        if (cases[i].confirmation.execution == EXECUTION_NOT_RUN && record_has_run(record))
+            continue;
         record_set(&arena, record, "execution", execution_word(cases[i].confirmation.execution));
         record_set(&arena, record, "execution_message", cases[i].confirmation.message);
         done = store_update(findings->settings.folder, record, error);

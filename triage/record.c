@@ -293,3 +293,20 @@ json_t *record_make(Arena *arena, const RecordSource *source, const Judgement *j
         add_reference(&writer);
     return record;
 }
+
+bool record_has_run(const json_t *record) {
+    const char *execution = record_text(record, "execution");
+    return *execution && strcmp(execution, "not-run") != 0;
+}
+
+void record_inherit_execution(Arena *arena, json_t *record, const json_t *old) {
+    static const char *const subject[] = {"options", "msl", "key"};
+    if (record_has_run(record) || !*record_text(old, "execution_message") ||
+        !json_equal(json_object_get(record, "listing"), json_object_get(old, "listing")))
+        return;
+    for (size_t i = 0; i < COUNT_OF(subject); i++)
+        if (strcmp(record_text(record, subject[i]), record_text(old, subject[i])) != 0)
+            return;
+    record_set(arena, record, "execution", record_text(old, "execution"));
+    record_set(arena, record, "execution_message", record_text(old, "execution_message"));
+}

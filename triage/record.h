@@ -32,6 +32,11 @@ typedef struct {
 // The record of a repro with that full judgement. It judges the repro's variants too. The caller releases it.
 json_t *record_make(Arena *arena, const RecordSource *source, const Judgement *judgement);
 
+// Whether real execution has confirmed or contradicted it.
+bool record_has_run(const json_t *record);
+// Takes over the result of real execution from an older record, if both are of one repro, one MSL and one fault.
+void record_inherit_execution(Arena *arena, json_t *record, const json_t *old);
+
 // Leaves the member out if `value` is NULL.
 void record_set(Arena *arena, json_t *record, const char *key, const char *value);
 // The verdict and the oracle's account of it, under the names that `check --json` uses too.

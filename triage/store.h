@@ -1,5 +1,5 @@
 // Findings on disk. A finding's folder appears whole or not at all, and no original module is ever deleted: one that
-// has to make way goes to DIR/originals. Whoever writes holds the folder's lock.
+// has to make way goes to DIR/originals. Nor is a file of the user's. Whoever writes holds the folder's lock.
 #pragma once
 
 #include "triage/record.h"

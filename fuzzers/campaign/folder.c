@@ -50,7 +50,7 @@ static void remove_drafts(const char *folder) {
     if (!listing)
         return;
     for (const struct dirent *entry; (entry = readdir(listing));)
-        if (!strncmp(entry->d_name, ".draft-", strlen(".draft-")))
+        if (!strncmp(entry->d_name, FILE_DRAFT_PREFIX, strlen(FILE_DRAFT_PREFIX)))
             unlinkat(dirfd(listing), entry->d_name, 0);
     closedir(listing);
 }

@@ -1,0 +1,71 @@
+"""A findings folder from run to run: what is kept, what is counted, and what is said of a finding that stops failing."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+from typing import Any
+
+import test_reduce
+from harness import SIGNED_MAX, CliTest, Word
+
+FAULTY = test_reduce.FAULTY
+
+
+def load(folder: Path) -> dict[str, Any]:
+    return dict(json.loads((folder / "finding.json").read_text()))
+
+
+def amend(folder: Path, **members: str) -> None:
+    (folder / "finding.json").write_text(json.dumps(load(folder) | members))
+
+
+class RerunTest(CliTest):
+    def setUp(self) -> None:
+        super().setUp()
+        (self.folder / "empty").mkdir()
+
+    def triage(self, *words: Word, status: int = 1, out: str = "out") -> dict[str, Any]:
+        return self.json_lines("triage", *words, "--out", out, "--no-confirm", status=status)[-1]
+
+    def stored(self) -> list[Path]:
+        return sorted((self.folder / "out" / "findings").iterdir())
+
+    def first_finding(self, *words: Word) -> Path:
+        self.triage(SIGNED_MAX, *(words or FAULTY))
+        (folder,) = self.stored()
+        return folder
+
+    def test_the_users_files_follow_a_finding_that_is_rewritten_renamed_or_merged(self) -> None:
+        folder = self.first_finding()
+        mine = {"notes.txt": "first", ".hidden": "second", "logs/mac/run.log": "third", "symptoms/mine.txt": "fourth"}
+        for name, text in mine.items():
+            self.write(f"out/findings/{folder.name}/{name}", text)
+        (folder / "link").symlink_to("nowhere")
+        names = {path.relative_to(folder) for path in folder.rglob("*")}
+        for signature in (folder.name, "an-older-signature"):
+            folder.rename(folder.with_name(signature))
+            self.triage("empty", *FAULTY)
+            self.assertEqual({path.relative_to(folder) for path in folder.rglob("*")}, names)
+        twin = shutil.copytree(folder, folder.with_name("zzz"), symlinks=True)
+        (twin / "notes.txt").write_text("other")
+        self.triage("empty", *FAULTY)
+        self.assertEqual(self.stored(), [folder])
+        self.assertEqual({path.relative_to(folder) for path in folder.rglob("*")}, names | {Path("notes.txt.2")})
+        mine["notes.txt.2"] = "other"
+        self.assertEqual({name: (folder / name).read_text() for name in mine}, mine)
+        self.assertEqual(os.readlink(folder / "link"), "nowhere")
+
+    def test_a_result_of_execution_lasts_as_long_as_the_repro_and_its_msl(self) -> None:
+        folder = self.first_finding()
+        amend(folder, execution="confirmed", execution_message="seen before")
+        for signature in (folder.name, "an-older-signature"):
+            folder.rename(folder.with_name(signature))
+            self.triage("empty", *FAULTY)
+            self.assertIn("Real execution: confirmed: seen before", (folder / "report.md").read_text())
+        self.mslfuzz("triage", "empty", *FAULTY, "--out", "out", status=1,
+                     environment={"VK_ICD_FILENAMES": str(self.folder / "none.json")})
+        self.assertEqual(load(folder)["execution"], "confirmed")
+        amend(folder, msl="// what an older translator printed")
+        self.triage("empty", *FAULTY)
+        self.assertEqual(load(folder)["execution"], "not-run")
