@@ -147,9 +147,10 @@ static Filed file_signed(Findings *findings, Arena *arena, Failure *failure, con
         if (!fault_is_same(&judgement.ruling, &failure->fault))
             return FILED_PASSES;
     }
+    uint32_t original_instructions = failure->original ? reduce_size(failure->original) : failure->lost_instructions;
     RecordSource source = {
-        failure->repro, failure->original,   failure->signature,        failure->needs,   findings->builds,
-        failure->build, findings->reference, findings->settings.strict, failure->reduced, known};
+        failure->repro, original_instructions, failure->signature,        failure->needs,   findings->builds,
+        failure->build, findings->reference,   findings->settings.strict, failure->reduced, known};
     json_t *record = record_make(arena, &source, &judgement);
     if (entry)
         symptoms_inherit(arena, record, entry->record, entry->repro);

@@ -28,8 +28,9 @@ struct Findings {
 // A module that fails, on its way to being a finding.
 typedef struct {
     const SpirvModule *module;
-    const SpirvModule *original;
+    const SpirvModule *original; // NULL for a stored finding that has lost it
     uint32_t build;
+    uint32_t lost_instructions; // the size of that lost original
     Ruling fault;
     // Filled in by filing_sign().
     const SpirvModule *repro;

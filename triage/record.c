@@ -277,7 +277,7 @@ json_t *record_make(Arena *arena, const RecordSource *source, const Judgement *j
     record_set_ruling(arena, record, ruling);
     json_object_update_new(record, json_pack("{sbsbsisisisi}", "reduced", source->reduced, "strict", source->strict,
                                              "instructions", reduce_size(source->repro), "original_instructions",
-                                             reduce_size(source->original), "instruction", ruling->instruction, "line",
+                                             source->original_instructions, "instruction", ruling->instruction, "line",
                                              ruling->line));
     json_object_set_new(record, "needs", record_array(arena, source->needs));
     json_object_set_new(record, "witness",

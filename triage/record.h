@@ -18,7 +18,7 @@ typedef Vector(Build) Builds;
 
 typedef struct {
     const SpirvModule *repro;
-    const SpirvModule *original;
+    uint32_t original_instructions;
     const char *signature;
     Strings needs;
     Builds builds;

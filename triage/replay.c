@@ -86,8 +86,11 @@ static bool replay(Findings *findings, Arena *arena, json_t *record, Error *erro
     const char *translator = worker_translator_name(findings->builds.items[0].worker);
     Failure stored = {.signature = signature, .reduced = true};
     Failure failure = {load_stored(arena, folder, "repro.spv", error)};
-    if (!failure.module || !(failure.original = load_stored(arena, folder, "original.spv", error)))
+    if (!failure.module)
         return false;
+    // It holds private names, so users delete it. The repro is all that a replay needs.
+    failure.original = load_stored(arena, folder, "original.spv", &(Error){0});
+    failure.lost_instructions = record_number(record, "original_instructions");
     const Finding *finding = NULL;
     if ((filing_judge_with_any(findings, arena, &failure) &&
          filing_file(findings, arena, &failure, &finding, error) == FILED_ERROR) ||

@@ -62,7 +62,7 @@ static bool write_record(Arena *arena, const char *folder, const json_t *record,
 
 static bool write_files(Arena *arena, const char *folder, const StoredFinding *finding, Error *error) {
     return file_make_folder(folder, error) &&
-           spirv_save(finding->original, join(arena, folder, "original.spv"), error) &&
+           (!finding->original || spirv_save(finding->original, join(arena, folder, "original.spv"), error)) &&
            spirv_save(finding->repro, join(arena, folder, "repro.spv"), error) &&
            spirv_save(finding->repro, join(arena, folder, "repro.spvasm"), error) &&
            write_text(arena, folder, "output.metal", record_text(finding->record, "msl"), error) &&
@@ -134,9 +134,11 @@ json_t *store_load(const char *out, Error *error) {
     Strings folders = {0};
     json_t *records = file_list(&arena, join(&arena, out, "findings"), false, &folders, error) ? json_array() : NULL;
     for (uint32_t i = 0; records && i < folders.count; i++) {
-        if (!file_is_folder(folders.items[i]))
+        const char *path = join(&arena, folders.items[i], "finding.json");
+        // One that is there and cannot be read is an error, since it may be the finding that should fail the run.
+        if (!file_exists(path) && (errno == ENOENT || errno == ENOTDIR))
             continue;
-        json_t *record = record_load(join(&arena, folders.items[i], "finding.json"), RECORD_FORMAT, error);
+        json_t *record = record_load(path, RECORD_FORMAT, error);
         if (record) {
             // Paths are made from the signature, so it comes from the folder's name and never from the file.
             record_set(&arena, record, "signature", strrchr(folders.items[i], '/') + 1);

@@ -12,8 +12,8 @@ const char *store_folder(Arena *arena, const char *out, const char *signature);
 typedef struct {
     const json_t *record;
     const SpirvModule *repro;
-    const SpirvModule *original;
-    const char *amber; // may be NULL
+    const SpirvModule *original; // may be NULL
+    const char *amber;           // may be NULL
 } StoredFinding;
 
 // Makes or replaces the folder of the record's signature.
@@ -22,5 +22,6 @@ bool store_write(const char *out, const StoredFinding *finding, Error *error);
 bool store_update(const char *out, const json_t *record, Error *error);
 // `heir` is the signature of the finding that takes this one's place.
 bool store_remove(const char *out, const char *signature, const char *heir, Error *error);
-// An array of every record, in order of signature, which the caller releases. NULL on failure.
+// An array of every record, in order of signature, which the caller releases. A folder with no finding.json is not a
+// finding. NULL on failure.
 json_t *store_load(const char *out, Error *error);

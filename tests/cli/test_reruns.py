@@ -69,3 +69,20 @@ class RerunTest(CliTest):
         amend(folder, msl="// what an older translator printed")
         self.triage("empty", *FAULTY)
         self.assertEqual(load(folder)["execution"], "not-run")
+
+    def test_a_finding_does_without_its_original(self) -> None:
+        self.triage(test_reduce.write_hidden_fault(self), *FAULTY)
+        (folder,) = self.stored()
+        before = load(folder)
+        (folder / "original.spv").unlink()
+        self.assertEqual(self.triage("empty", *FAULTY)["findings"], 1)
+        self.assertEqual(load(folder), before)
+        self.assertFalse((folder / "original.spv").exists())
+
+    def test_a_folder_with_no_record_is_no_finding(self) -> None:
+        self.first_finding()
+        notes = self.write("out/findings/notes/todo.txt", "mine")
+        (self.folder / "out/findings/nothing").mkdir()
+        self.assertEqual(self.triage("empty", *FAULTY)["findings"], 1)
+        self.assertIn("# mslfuzz: 1 finding\n", self.mslfuzz("report", "out").stdout)
+        self.assertEqual(notes.read_text(), "mine")
