@@ -125,7 +125,7 @@ static bool keep_symptom(Findings *findings, Arena *arena, const Failure *failur
     return store_update(findings->settings.folder, entry->record, error);
 }
 
-static Filed file_signed(Findings *findings, Arena *arena, Failure *failure, const Finding **finding, Error *error) {
+Filed filing_file_signed(Findings *findings, Arena *arena, Failure *failure, const Finding **finding, Error *error) {
     bool known = is_known(findings, arena, failure);
     Entry *entry = filing_find_entry(findings, failure);
     // A module that the baseline gets right takes the place of one that it gets wrong in the same way.
@@ -181,7 +181,7 @@ static Filed file_signed(Findings *findings, Arena *arena, Failure *failure, con
 
 Filed filing_file(Findings *findings, Arena *arena, Failure *failure, const Finding **finding, Error *error) {
     filing_sign(findings, arena, failure);
-    return file_signed(findings, arena, failure, finding, error);
+    return filing_file_signed(findings, arena, failure, finding, error);
 }
 
 bool filing_file_cause(Findings *findings, Arena *arena, const Failure *failure, Error *error) {
@@ -196,7 +196,8 @@ bool filing_file_cause(Findings *findings, Arena *arena, const Failure *failure,
     cause.repro = fault_reduce(arena, cause.module, &cause.fault, &pursuit);
     cause.is_plain = true;
     const Finding *finding;
-    return filing_is_interrupted(findings) || file_signed(findings, arena, &cause, &finding, error) != FILED_ERROR;
+    return filing_is_interrupted(findings) ||
+           filing_file_signed(findings, arena, &cause, &finding, error) != FILED_ERROR;
 }
 
 bool filing_is_fit(const SpirvModule *module, Error *error) {

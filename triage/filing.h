@@ -20,7 +20,8 @@ struct Findings {
     Worker *baseline;
     Worker *reference;
     Vector(Entry *) entries;
-    Strings known; // signatures
+    FindingList unreplayed; // because of an interruption
+    Strings known;          // signatures
     Strings fixed;
     const json_t *stored; // the folder's records, while they are replayed
 };
@@ -62,7 +63,9 @@ void filing_judge_fully(const Findings *findings, Arena *arena, uint32_t build, 
 void filing_sign(Findings *findings, Arena *arena, Failure *failure);
 // The entry of a signed failure, or NULL.
 Entry *filing_find_entry(const Findings *findings, const Failure *failure);
-// Signs a failure, and writes what is new about it.
+// Writes what is new about a signed failure.
+Filed filing_file_signed(Findings *findings, Arena *arena, Failure *failure, const Finding **finding, Error *error);
+// Signs it first.
 Filed filing_file(Findings *findings, Arena *arena, Failure *failure, const Finding **finding, Error *error);
 // After that, gives the finding a repro that shows the cause itself, if its own shows a consequence, or is larger.
 bool filing_file_cause(Findings *findings, Arena *arena, const Failure *failure, Error *error);

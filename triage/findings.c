@@ -44,11 +44,12 @@ void findings_close(Findings *findings) {
 }
 
 uint32_t findings_count(const Findings *findings) {
-    return findings->entries.count;
+    return findings->entries.count + findings->unreplayed.count;
 }
 
 const Finding *findings_get(const Findings *findings, uint32_t index) {
-    return &findings->entries.items[index]->finding;
+    uint32_t replayed = findings->entries.count;
+    return index < replayed ? &findings->entries.items[index]->finding : &findings->unreplayed.items[index - replayed];
 }
 
 Strings findings_fixed(const Findings *findings) {

@@ -16,8 +16,10 @@ typedef struct {
     bool known;            // listed in the known-findings file, or shared with the baseline
     bool reduced;          // false if the reduction was cut short; the next findings_open() finishes it
     uint32_t repeats;      // modules, after the first, that came to this finding since the folder was opened
-    Strings builds;        // the repro's outcome with each translator: "fails", or a verdict's word
+    Strings builds;        // the repro's outcome with each translator: "fails", a verdict's word, or "not-run"
 } Finding;
+
+typedef Vector(Finding) FindingList;
 
 typedef struct {
     const char *folder;     // DIR
@@ -31,6 +33,14 @@ typedef struct {
     void (*progress)(const SpirvModule *best, uint32_t tests, void *context); // of a reduction; may be NULL
     void *context;
 } FindingsSettings;
+
+// What a folder holds, by its records alone.
+typedef struct {
+    FindingList failing; // when they were last replayed; they have no `builds`
+    Strings notes;       // the signatures of those that are left out because they are findings only under --strict
+} Holdings;
+
+bool findings_as_stored(Arena *arena, const char *folder, bool strict, Holdings *holdings, Error *error);
 
 typedef struct Findings Findings;
 
@@ -46,7 +56,7 @@ Filed findings_add(Findings *findings, const SpirvModule *module, const Finding 
 // The same for every fault that the module shows: in each of those entry points, with each translator, and behind
 // other faults. Returns FILED_NEW if any was new.
 Filed findings_add_all(Findings *findings, const SpirvModule *module, SpirvInstructions entries, Error *error);
-// Those that fail with this translator.
+// Those that fail with this translator, and as they are stored, any that an interruption kept from being replayed.
 uint32_t findings_count(const Findings *findings);
 const Finding *findings_get(const Findings *findings, uint32_t index);
 // The signatures of findings in the folder, and of known faults, that no longer fail.

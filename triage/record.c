@@ -294,6 +294,15 @@ json_t *record_make(Arena *arena, const RecordSource *source, const Judgement *j
     return record;
 }
 
+bool record_fails(const json_t *record) {
+    const char *status = record_text(record, "status");
+    return !strcmp(status, "new") || !strcmp(status, "known");
+}
+
+bool record_is_note(const json_t *record) {
+    return !strcmp(record_text(record, "kind"), "strict");
+}
+
 bool record_has_run(const json_t *record) {
     const char *execution = record_text(record, "execution");
     return *execution && strcmp(execution, "not-run") != 0;

@@ -32,6 +32,10 @@ typedef struct {
 // The record of a repro with that full judgement. It judges the repro's variants too. The caller releases it.
 json_t *record_make(Arena *arena, const RecordSource *source, const Judgement *judgement);
 
+// Whether it failed when it was last replayed.
+bool record_fails(const json_t *record);
+// Whether it is a finding only under --strict.
+bool record_is_note(const json_t *record);
 // Whether real execution has confirmed or contradicted it.
 bool record_has_run(const json_t *record);
 // Takes over the result of real execution from an older record, if both are of one repro, one MSL and one fault.

@@ -19,7 +19,7 @@ bool replay_known(Findings *findings, Error *error) {
     Arena arena = {0};
     KnownFaults faults = {0};
     bool done = !findings->settings.known || known_load(&arena, findings->settings.known, NULL, &faults, error);
-    for (uint32_t i = 0; done && i < faults.count; i++) {
+    for (uint32_t i = 0; done && i < faults.count && !filing_is_interrupted(findings); i++) {
         bool fails = false;
         for (uint32_t build = 0; build < findings->builds.count; build++) {
             Failure failure = {faults.items[i].repro, NULL, build};
@@ -65,15 +65,25 @@ static bool hand_over(Findings *findings, Arena *arena, const json_t *record, co
            store_remove(findings->settings.folder, record_text(record, "signature"), heir->finding.signature, error);
 }
 
+// A reduction that is cut short has no true signature, and would be filed beside the finding that it came from. Only
+// a record that was never reduced to the end gains by it.
+static bool file_again(Findings *findings, Arena *arena, const json_t *record, Failure *failure,
+                       const Finding **finding, Error *error) {
+    if (!filing_judge_with_any(findings, arena, failure))
+        return true;
+    filing_sign(findings, arena, failure);
+    if (!failure->reduced && json_is_true(json_object_get(record, "reduced")))
+        return true;
+    return filing_file_signed(findings, arena, failure, finding, error) != FILED_ERROR;
+}
+
 static bool replay_symptoms(Findings *findings, Arena *arena, const json_t *record, Error *error) {
-    for (uint32_t i = 0; i < symptoms_count(record); i++) {
+    for (uint32_t i = 0; i < symptoms_count(record) && !filing_is_interrupted(findings); i++) {
         const char *assembly = symptoms_assembly(arena, record, i);
         const SpirvModule *repro = spirv_load_bytes(arena, (Bytes){assembly, strlen(assembly)}, "", NULL, error);
         if (!repro || !filing_is_fit(repro, error) || !spirv_entry_point(repro, NULL, error))
             return error_prefix(error, arena_format(arena, "a symptom of %s", record_text(record, "signature")));
-        Failure failure = {repro, repro};
-        if (filing_judge_with_any(findings, arena, &failure) &&
-            filing_file(findings, arena, &failure, &(const Finding *){NULL}, error) == FILED_ERROR)
+        if (!file_again(findings, arena, record, &(Failure){repro, repro}, &(const Finding *){NULL}, error))
             return false;
     }
     return true;
@@ -92,8 +102,7 @@ static bool replay(Findings *findings, Arena *arena, json_t *record, Error *erro
     failure.original = load_stored(arena, folder, "original.spv", &(Error){0});
     failure.lost_instructions = record_number(record, "original_instructions");
     const Finding *finding = NULL;
-    if ((filing_judge_with_any(findings, arena, &failure) &&
-         filing_file(findings, arena, &failure, &finding, error) == FILED_ERROR) ||
+    if (!file_again(findings, arena, record, &failure, &finding, error) ||
         !replay_symptoms(findings, arena, record, error))
         return false;
     if (filing_find_entry(findings, &stored))
@@ -101,8 +110,8 @@ static bool replay(Findings *findings, Arena *arena, json_t *record, Error *erro
     if (finding && (!strcmp(failure.fault.key, record_text(record, "key")) ||
                     !strcmp(translator, record_text(record, "translator"))))
         return !failure.reduced || hand_over(findings, arena, record, &failure, error);
-    // A note is a finding only under --strict, so without it nothing has been learnt.
-    if (!findings->settings.strict && !strcmp(record_text(record, "kind"), "strict"))
+    // Nothing has been learnt from a replay that was cut short, or of a note, which is a finding only under --strict.
+    if (filing_is_interrupted(findings) || (!findings->settings.strict && record_is_note(record)))
         return true;
     const char *status = is_undecided(&failure.fault) ? "undecided" : "fixed";
     if (!is_undecided(&failure.fault))
@@ -110,6 +119,20 @@ static bool replay(Findings *findings, Arena *arena, json_t *record, Error *erro
     record_set(arena, record, "status", status);
     record_set(arena, record, arena_format(arena, "%s_in", status), translator);
     return store_update(out, record, error);
+}
+
+static bool count_the_rest(Findings *findings, Error *error) {
+    Holdings holdings;
+    if (!findings_as_stored(&findings->arena, findings->settings.folder, findings->settings.strict, &holdings, error))
+        return false;
+    for (Finding *finding = holdings.failing.items; finding < vector_end(&holdings.failing); finding++) {
+        if (filing_find_entry(findings, &(Failure){.signature = finding->signature, .reduced = true}))
+            continue;
+        while (finding->builds.count < findings->builds.count)
+            vector_push(&findings->arena, &finding->builds, "not-run");
+        vector_push(&findings->arena, &findings->unreplayed, *finding);
+    }
+    return true;
 }
 
 bool replay_stored(Findings *findings, Error *error) {
@@ -124,5 +147,5 @@ bool replay_stored(Findings *findings, Error *error) {
     findings->stored = NULL;
     json_decref(records);
     arena_free(&arena);
-    return done;
+    return done && (!filing_is_interrupted(findings) || count_the_rest(findings, error));
 }

@@ -5,7 +5,7 @@
 #include "fuzzers/campaign/crew.h"
 #include "fuzzers/campaign/filer.h"
 #include "fuzzers/campaign/folder.h"
-#include "judge/worker.h"
+#include "triage/findings.h"
 
 #include <errno.h>
 #include <math.h>
@@ -35,6 +35,9 @@ typedef struct {
     const CampaignSettings *settings;
     CampaignProgress *progress;
     Statistics earlier; // of the runs before this one; its samples go on growing
+    Sample last;        // the latest of those
+    uint32_t stored;    // findings in the folder at the start
+    uint64_t warm_up;   // the modules that it takes every worker to run the corpus
     const char *translator;
     Board *board;
     Crew crew;
@@ -43,6 +46,7 @@ typedef struct {
     double filing_since;
     uint32_t filer_deaths;
     uint32_t notices_read;
+    bool knows_old_findings; // `progress` has those that were in the folder
     double start;
     double stop; // when the workers were stopped, or 0
     double shown;
@@ -80,8 +84,12 @@ static void read_board(Supervisor *supervisor, Arena *arena) {
     read_seats(supervisor, arena, &progress->statistics);
     uint64_t executions = progress->statistics.tally.executions;
     progress->statistics.seconds = (supervisor->stop ? supervisor->stop : clock_seconds()) - supervisor->start;
-    progress->now = (Sample){progress->statistics.seconds, executions, board->edges, board->features, board->corpus,
-                             progress->findings.count};
+    progress->now = (Sample){progress->statistics.seconds,
+                             executions,
+                             board->edges,
+                             board->features,
+                             board->corpus,
+                             supervisor->knows_old_findings ? progress->findings.count : supervisor->stored};
     progress->total_executions = supervisor->earlier.tally.executions + executions;
     progress->keys = progress->unreduced = 0;
     for (const Fault *fault = board->faults; fault < board->faults + FAULT_LIMIT; fault++) {
@@ -98,6 +106,11 @@ static bool save(Supervisor *supervisor, Error *error) {
     Sample sample = progress->now;
     sample.seconds += earlier->seconds;
     sample.executions = progress->total_executions;
+    // Each run counts coverage afresh. Until it has been through the corpus, the last run's figures are the truer.
+    if (progress->now.executions < supervisor->warm_up) {
+        sample.edges = sample.edges > supervisor->last.edges ? sample.edges : supervisor->last.edges;
+        sample.features = sample.features > supervisor->last.features ? sample.features : supervisor->last.features;
+    }
     statistics_sample(supervisor->arena, earlier, sample);
     Statistics *total = arena_new(&supervisor->scratch, Statistics);
     *total = (Statistics){progress->statistics.translator,
@@ -127,6 +140,7 @@ static bool revise_finding(CampaignProgress *progress, Notice notice) {
 
 static void read_notices(Supervisor *supervisor) {
     CampaignProgress *progress = supervisor->progress;
+    supervisor->knows_old_findings = supervisor->board->filer_ready; // read first: it is set after their notices
     while (supervisor->notices_read < supervisor->board->notice_count) {
         Notice notice = supervisor->board->notices[supervisor->notices_read++];
         notice.found = notice.old ? 0 : fmax(0, notice.found - supervisor->start);
@@ -138,6 +152,35 @@ static void read_notices(Supervisor *supervisor) {
             vector_push(supervisor->arena, &progress->findings, notice);
         supervisor->settings->on_finding(&notice, supervisor->settings->context);
     }
+}
+
+static bool has_finding(const CampaignProgress *progress, const char *signature) {
+    for (uint32_t i = 0; i < progress->findings.count; i++)
+        if (!strcmp(progress->findings.items[i].signature, signature))
+            return true;
+    return false;
+}
+
+// For a filer that was stopped before it had replayed them: the old findings count as they are stored.
+static bool read_old_findings(Supervisor *supervisor, Error *error) {
+    const CampaignSettings *settings = supervisor->settings;
+    Holdings holdings;
+    if (!findings_as_stored(supervisor->arena, settings->folder, settings->target.strict, &holdings, error))
+        return false;
+    for (const Finding *finding = holdings.failing.items; finding < vector_end(&holdings.failing); finding++) {
+        Notice notice = {
+            .verdict = finding->verdict, .instructions = finding->instructions, .known = finding->known, .old = true};
+        snprintf(notice.signature, sizeof notice.signature, "%s", finding->signature);
+        snprintf(notice.title, sizeof notice.title, "%s", finding->title);
+        snprintf(notice.key, sizeof notice.key, "%s", finding->key);
+        snprintf(notice.kind, sizeof notice.kind, "%s", finding->kind);
+        if (has_finding(supervisor->progress, notice.signature))
+            continue;
+        vector_push(supervisor->arena, &supervisor->progress->findings, notice);
+        settings->on_finding(&notice, settings->context);
+    }
+    supervisor->knows_old_findings = true;
+    return true;
 }
 
 static void run_filer(void *context) {
@@ -309,6 +352,8 @@ static bool supervise(Supervisor *supervisor, Error *error) {
     sound = sound && drain(supervisor, error);
     stop_filer(supervisor);
     reap_all();
+    if (!supervisor->knows_old_findings)
+        sound = read_old_findings(supervisor, sound ? error : NULL) && sound;
     if (may_prune(supervisor))
         progress->pruned = folder_prune(supervisor->arena, supervisor->board);
     // First, since on a full disk it makes room for the statistics.
@@ -325,8 +370,13 @@ static bool store_path(char destination[PATH_MAX], const char *path, Error *erro
 static bool run_locked(Supervisor *supervisor, Error *error) {
     const CampaignSettings *settings = supervisor->settings;
     Crew *crew = &supervisor->crew;
-    if (!statistics_load(supervisor->arena, settings->folder, &supervisor->earlier, error))
+    Holdings holdings;
+    if (!statistics_load(supervisor->arena, settings->folder, &supervisor->earlier, error) ||
+        !findings_as_stored(supervisor->arena, settings->folder, settings->target.strict, &holdings, error))
         return false;
+    supervisor->stored = holdings.failing.count;
+    if (supervisor->earlier.samples.count)
+        supervisor->last = vector_last(&supervisor->earlier.samples);
     Board *board = board_create(settings->jobs, &crew->board_descriptor, error);
     if (!board)
         return false;
@@ -337,6 +387,7 @@ static bool run_locked(Supervisor *supervisor, Error *error) {
                  folder_prepare(supervisor->arena, settings, board, &crew->largest, error);
     if (sound) {
         supervisor->progress->runs = crew->run;
+        supervisor->warm_up = (uint64_t)board->corpus * settings->jobs;
         sound = supervise(supervisor, error);
     }
     board_destroy(board, crew->board_descriptor);

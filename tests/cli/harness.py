@@ -4,7 +4,9 @@ import json
 import os
 import subprocess
 import tempfile
+import time
 import unittest
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -61,6 +63,12 @@ class CliTest(unittest.TestCase):
     def json(self, *words: Word, **settings: Any) -> dict[str, Any]:
         (only,) = self.json_lines(*words, **settings)
         return only
+
+    def wait_until(self, condition: Callable[[], bool]) -> None:
+        deadline = time.monotonic() + 60
+        while not condition():
+            self.assertLess(time.monotonic(), deadline)
+            time.sleep(0.05)
 
     def assert_refused(self, cause: str, *words: Word, **settings: Any) -> None:
         """Exit status 2, and one line on standard error that names the cause."""

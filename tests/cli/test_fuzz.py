@@ -4,8 +4,6 @@ import json
 import shutil
 import signal
 import subprocess
-import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -34,12 +32,6 @@ class FuzzTest(CliTest):
     def stored(self) -> Any:
         path = self.folder / "out" / "statistics.json"
         return json.loads(path.read_text()) if path.exists() else {}
-
-    def wait_until(self, condition: Callable[[], bool]) -> None:
-        deadline = time.monotonic() + 60
-        while not condition():
-            self.assertLess(time.monotonic(), deadline)
-            time.sleep(0.05)
 
     def processes(self) -> list[str]:
         """Those that name this test's folder on their command line, and AFL++ targets that work in it."""

@@ -3,13 +3,26 @@
 import json
 import os
 import shutil
+import signal
+import subprocess
 from pathlib import Path
 from typing import Any
 
 import test_reduce
-from harness import SIGNED_MAX, CliTest, Word
+from harness import MSLFUZZ, SIGNED_MAX, CliTest, Word
 
 FAULTY = test_reduce.FAULTY
+
+# Fails on every module, with the internal error that the file `message` names. Once it has been called as often as
+# the file `hold` says, it makes the file `held` and stalls for as long as `hold` is there.
+STALLING = """cd "$(dirname "$0")"
+if [ -e hold ]; then
+    echo >>calls
+    while [ -e hold ] && [ "$(wc -l <calls)" -gt "$(cat hold)" ]; do touch held; sleep 0.1; done
+fi
+cat message >&2
+exit 1
+"""
 
 
 def load(folder: Path) -> dict[str, Any]:
@@ -35,6 +48,28 @@ class RerunTest(CliTest):
         self.triage(SIGNED_MAX, *(words or FAULTY))
         (folder,) = self.stored()
         return folder
+
+    def stalling_translator(self) -> tuple[Word, ...]:
+        self.write("message", "Bad cast")
+        return "--translator", f"cmd:sh {self.write('stall.sh', STALLING)} {{in}}", "--timeout", 1000
+
+    def interrupt(self, number: signal.Signals, after_calls: int, *words: Word,
+                  release: bool = False) -> tuple[int, dict[str, Any]]:
+        """Runs a command until the translator stalls. Returns the exit status and the closing object."""
+        for name in ("calls", "held"):
+            (self.folder / name).unlink(missing_ok=True)
+        self.write("hold", str(after_calls))
+        with subprocess.Popen([MSLFUZZ, *map(str, words), "--out", "out", "--json"], cwd=self.folder,
+                              stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+            try:
+                self.wait_until((self.folder / "held").exists)
+                process.send_signal(number)
+                if release:
+                    (self.folder / "hold").unlink()
+                output = process.communicate(timeout=60)[0]
+            finally:
+                process.kill()
+        return process.returncode, json.loads(output.splitlines()[-1])
 
     def test_the_users_files_follow_a_finding_that_is_rewritten_renamed_or_merged(self) -> None:
         folder = self.first_finding()
@@ -86,3 +121,28 @@ class RerunTest(CliTest):
         self.assertEqual(self.triage("empty", *FAULTY)["findings"], 1)
         self.assertIn("# mslfuzz: 1 finding\n", self.mslfuzz("report", "out").stdout)
         self.assertEqual(notes.read_text(), "mine")
+
+    def test_a_campaign_that_is_interrupted_in_its_replay_counts_what_is_stored(self) -> None:
+        def samples() -> Any:
+            return json.loads((self.folder / "out/statistics.json").read_text())["samples"]
+
+        self.json("fuzz", *FAULTY, "--stop-on-first", "--jobs", 1, "--seed", 1, "--out", "out", status=1)
+        before, (*_, features, _, findings) = self.stored(), samples()[-1]
+        self.assertGreater(features, 0)
+        first_run = len(samples())
+        for number in (signal.SIGINT, signal.SIGTERM):
+            status, summary = self.interrupt(number, 0, "fuzz", *self.stalling_translator(), "--jobs", 1)
+            self.assertEqual((status, summary["findings"], self.stored()), (1, findings, before))
+            self.assertEqual([each["signature"] for each in summary["finding_list"]], [each.name for each in before])
+            self.assertEqual({(sample[-3], sample[-1]) for sample in samples()[first_run:]}, {(features, findings)})
+
+    def test_a_triage_that_is_interrupted_in_its_replay_counts_what_is_stored(self) -> None:
+        translator = self.stalling_translator()
+        for message in ("nullptr", "Bad cast"):
+            self.write("message", message)
+            self.triage(SIGNED_MAX, *translator, out=message)
+            shutil.copytree(self.folder / message, self.folder / "out", dirs_exist_ok=True)
+        before = {folder: load(folder) for folder in self.stored()}
+        status, summary = self.interrupt(signal.SIGINT, 3, "triage", "empty", *translator, release=True)
+        self.assertEqual((status, summary["findings"], summary["new"]), (130, 2, 2))
+        self.assertEqual({folder: load(folder) for folder in self.stored()}, before)
