@@ -105,6 +105,8 @@ void cli_print_verdict(Verdict verdict, int width);
 
 // Sets a string member, unless `value` is NULL. Bytes that are not UTF-8 are spelled out.
 void cli_json_string(json_t *object, const char *key, const char *value);
+// An element of `now_declined`: a stored finding or known fault whose repro the translator now refuses.
+json_t *cli_declined_json(const char *signature, const char *message);
 // Prints the object on one line and releases it.
 void cli_json_print(json_t *object);
 

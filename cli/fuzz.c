@@ -16,6 +16,7 @@ typedef struct {
     const Cli *cli;
     const CampaignSettings *settings;
     double logged;
+    Vector(Notice) declined; // old findings and known faults that the translator now refuses
 } Display;
 
 static double rate(const CampaignProgress *progress) {
@@ -41,9 +42,16 @@ static void show_progress(const CampaignProgress *progress, void *context) {
 }
 
 static void show_finding(const Notice *finding, void *context) {
-    const Display *display = context;
+    Display *display = context;
+    bool declined = finding->fixed && finding->verdict == VERDICT_DECLINED;
+    if (declined)
+        vector_push(display->cli->arena, &display->declined, *finding);
     if (display->cli->json)
         return;
+    if (declined) {
+        cli_print("   old  now declined: %s: %s\n", finding->signature, finding->title);
+        return;
+    }
     if (finding->fixed) {
         cli_print(" fixed  %s\n", finding->signature);
         return;
@@ -123,7 +131,8 @@ static json_t *finding_json(const Notice *finding) {
     return object;
 }
 
-static void print_json(const CampaignSettings *settings, const CampaignProgress *progress) {
+static void print_json(const Display *display, const CampaignProgress *progress) {
+    const CampaignSettings *settings = display->settings;
     const Sample *now = &progress->now;
     const struct {
         const char *name;
@@ -145,7 +154,7 @@ static void print_json(const CampaignSettings *settings, const CampaignProgress 
         {"jobs", settings->jobs},
         {"seed", settings->seed},
     };
-    json_t *object = tally_to_json(&progress->statistics.tally), *findings = json_array();
+    json_t *object = tally_to_json(&progress->statistics.tally), *findings = json_array(), *declined = json_array();
     json_object_set_new(object, "seconds", json_real(now->seconds));
     json_object_set_new(object, "cpu_seconds", json_real(progress->cpu_seconds));
     for (size_t i = 0; i < COUNT_OF(counts); i++)
@@ -155,6 +164,9 @@ static void print_json(const CampaignSettings *settings, const CampaignProgress 
     for (uint32_t i = 0; i < progress->findings.count; i++)
         json_array_append_new(findings, finding_json(&progress->findings.items[i]));
     json_object_set_new(object, "finding_list", findings);
+    for (const Notice *notice = display->declined.items; notice < vector_end(&display->declined); notice++)
+        json_array_append_new(declined, cli_declined_json(notice->signature, notice->title));
+    json_object_set_new(object, "now_declined", declined);
     cli_json_print(object);
 }
 
@@ -171,6 +183,21 @@ static void warn_of_loose_ends(const CampaignSettings *settings, const CampaignP
         cli_warn("mslfuzz itself crashed or hung %" PRIu64 " times, which says nothing of the translator; any inputs "
                  "that caused it are in %s/" OWN_DEATHS_FOLDER,
                  progress->statistics.tally.own_deaths, settings->folder);
+}
+
+// A translator that refuses everything has no findings, and must not pass for a right one.
+static void require_a_verdict(const Statistics *statistics) {
+    for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
+        if (statistics->tally.verdicts[verdict] && verdict_exit_status(verdict) <= EXIT_FINDING)
+            return;
+    if (!statistics->tally.executions)
+        return;
+    const char *lead = "nothing was tested: no module was proved right or found wrong";
+    for (const MessageCount *item = statistics->messages.items; item < vector_end(&statistics->messages); item++)
+        if (strcmp(item->message, OTHER_MESSAGES) != 0)
+            cli_fail("%s; %" PRIu64 " of %" PRIu64 " were %s: %s", lead, item->count, statistics->tally.executions,
+                     verdict_word(item->verdict), item->message);
+    cli_fail("%s", lead);
 }
 
 static uint64_t usable_cores(void) {
@@ -208,7 +235,8 @@ static void parse(Cli *cli, CampaignSettings *settings) {
         .synopsis = "[FLAGS] --out DIR",
         .description =
             "Mutates shaders, translates and judges them, and reduces each distinct fault into DIR/findings.\n"
-            "Translation options that you do not fix are varied. Exits 1 if DIR holds a finding that is not known.\n",
+            "Translation options that you do not fix are varied. Exits 1 if DIR holds a finding that is not known,\n"
+            "and 2 if no module could be judged.\n",
         .examples =
             "  mslfuzz fuzz --time 60 --out campaign\n"
             "  mslfuzz fuzz --translator lib:build/libspirv-cross-c-shared.so --msl-version 3.1 --out campaign\n"
@@ -245,10 +273,14 @@ int command_fuzz(Cli *cli) {
     bool sound = campaign_run(cli->arena, &settings, progress, &error);
     cli_progress_end();
     if (sound || progress->now.executions) {
-        (cli->json ? print_json : print_summary)(&settings, progress);
+        if (cli->json)
+            print_json(&display, progress);
+        else
+            print_summary(&settings, progress);
         warn_of_loose_ends(&settings, progress);
     }
     if (!sound)
         cli_fail("%s", error.message);
+    require_a_verdict(&progress->statistics);
     return count_known(progress) < progress->findings.count ? EXIT_FINDING : 0;
 }

@@ -116,6 +116,13 @@ void cli_json_string(json_t *object, const char *key, const char *value) {
     arena_free(&scratch);
 }
 
+json_t *cli_declined_json(const char *signature, const char *message) {
+    json_t *object = json_object();
+    cli_json_string(object, "signature", signature);
+    cli_json_string(object, "message", message);
+    return object;
+}
+
 void cli_json_print(json_t *object) {
     cli_progress_end();
     json_dumpf(object, stdout, JSON_ENSURE_ASCII | JSON_REAL_PRECISION(6));

@@ -16,6 +16,7 @@ typedef struct {
     Strings paths;
     uint32_t done; // paths
     uint32_t failing, passing, invalid;
+    uint32_t declined, undecided; // among those that pass
 } Triage;
 
 static void show_progress(const SpirvModule *best, uint32_t tests, void *context) {
@@ -48,12 +49,14 @@ static void triage_file(Triage *triage, Arena *arena, const char *path) {
         (filed == FILED_INVALID && readable && !pile_set_aside(triage->out, bytes, path, reason.message, &error)))
         cli_fail("%s", error.message);
     triage->failing += filed == FILED_NEW || filed == FILED_REPEAT;
-    triage->passing += filed == FILED_PASSES;
+    triage->passing += filed == FILED_PASSES || filed == FILED_DECLINED || filed == FILED_UNDECIDED;
+    triage->declined += filed == FILED_DECLINED;
+    triage->undecided += filed == FILED_UNDECIDED;
     triage->invalid += filed == FILED_INVALID;
 }
 
 static void print_json(const Triage *triage, uint32_t news) {
-    Strings translators = findings_translators(triage->findings), fixed = findings_fixed(triage->findings);
+    Strings translators = findings_translators(triage->findings);
     for (uint32_t i = 0; i < findings_count(triage->findings); i++) {
         const Finding *finding = findings_get(triage->findings, i);
         json_t *object = json_object(), *builds = json_array();
@@ -72,9 +75,21 @@ static void print_json(const Triage *triage, uint32_t news) {
                                                  finding->repeats, "known", finding->known, "builds", builds));
         cli_json_print(object);
     }
-    cli_json_print(json_pack("{sisisisisisiso}", "modules", triage->done, "failing", triage->failing, "passing",
-                             triage->passing, "invalid", triage->invalid, "findings", findings_count(triage->findings),
-                             "new", news, "fixed", record_array(triage->cli->arena, fixed)));
+    FixedList fixed = findings_fixed(triage->findings);
+    Strings names = {0};
+    json_t *declined = json_array();
+    for (const Fixed *item = fixed.items; item < vector_end(&fixed); item++) {
+        vector_push(triage->cli->arena, &names, item->signature);
+        if (item->refusal)
+            json_array_append_new(declined, cli_declined_json(item->signature, item->refusal));
+    }
+    json_t *counts =
+        json_pack("{sisisisisisi}", "modules", triage->done, "failing", triage->failing, "passing", triage->passing,
+                  "declined", triage->declined, "undecided", triage->undecided, "invalid", triage->invalid);
+    json_object_update_new(counts,
+                           json_pack("{sisisoso}", "findings", findings_count(triage->findings), "new", news, "fixed",
+                                     record_array(triage->cli->arena, names), "now_declined", declined));
+    cli_json_print(counts);
 }
 
 static void print_builds(const Triage *triage) {
@@ -104,11 +119,18 @@ static void print_text(const Triage *triage, uint32_t news) {
                   finding->title, finding->folder, finding->instructions, finding->reduced ? "" : ", cut short");
     }
     print_builds(triage);
-    Strings fixed = findings_fixed(triage->findings);
-    for (uint32_t i = 0; i < fixed.count; i++)
-        cli_print("fixed: %s\n", fixed.items[i]);
-    cli_print("%u module%s: %u failing, %u with no finding, %u invalid", triage->done, triage->done == 1 ? "" : "s",
-              triage->failing, triage->passing, triage->invalid);
+    FixedList fixed = findings_fixed(triage->findings);
+    for (const Fixed *item = fixed.items; item < vector_end(&fixed); item++) {
+        if (item->refusal)
+            cli_print("now declined: %s: %s\n", item->signature, item->refusal);
+        else
+            cli_print("fixed: %s\n", item->signature);
+    }
+    cli_print("%u module%s: %u failing, %u with no finding", triage->done, triage->done == 1 ? "" : "s",
+              triage->failing, triage->passing);
+    if (triage->declined || triage->undecided)
+        cli_print(" (%u declined, %u undecided)", triage->declined, triage->undecided);
+    cli_print(", %u invalid", triage->invalid);
     if (triage->invalid)
         cli_print(" (see %s/invalid)", triage->out);
     cli_print("\n%u finding%s, %u known\n", count, count == 1 ? "" : "s", count - news);
@@ -178,9 +200,11 @@ int command_triage(Cli *cli) {
         news += !findings_get(triage.findings, i)->known;
     (cli->json ? print_json : print_text)(&triage, news);
     findings_close(triage.findings);
-    if (!triage.failing && !triage.passing && !*settings.interrupted)
+    if (!triage.failing && triage.passing == triage.declined + triage.undecided && !*settings.interrupted)
         cli_warn("no module was judged, because %s; the exit status tells only of findings",
-                 triage.invalid ? "every input is invalid" : "the inputs hold none");
+                 triage.passing   ? "every valid one was declined or undecided"
+                 : triage.invalid ? "every input is invalid"
+                                  : "the inputs hold none");
     if (*settings.interrupted)
         cli_warn("interrupted after %u of %u modules; run it again to finish", triage.done, triage.paths.count);
     return *settings.interrupted ? EXIT_INTERRUPTED : news ? EXIT_FINDING : EXIT_SUCCESS;

@@ -23,11 +23,10 @@ Filed findings_add(Findings *findings, const SpirvModule *module, const Finding 
     return filed;
 }
 
-// Of two results for one module, the one that counts.
 static Filed weightier(Filed a, Filed b) {
     if (a == FILED_ERROR || b == FILED_ERROR)
         return FILED_ERROR;
-    return a == FILED_PASSES ? b : b == FILED_PASSES || a < b ? a : b;
+    return a < b ? a : b;
 }
 
 // How many of the module's first atomics it takes to fail, given that it fails with all. `failure` gets that part.
@@ -64,6 +63,10 @@ static Filed file_every_fault(Findings *findings, Failure whole, Error *error) {
             if (round == 0 && whole.fault.verdict == VERDICT_INVALID) {
                 error_set(error, "%s", whole.fault.message);
                 filed = FILED_INVALID;
+            } else if (round == 0 && whole.fault.verdict == VERDICT_DECLINED) {
+                filed = FILED_DECLINED;
+            } else if (round == 0 && filing_is_undecided(&whole.fault)) {
+                filed = FILED_UNDECIDED;
             }
             break;
         }

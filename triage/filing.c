@@ -22,10 +22,24 @@ bool filing_judge(Findings *findings, Arena *arena, Failure *failure, Effort eff
     return verdict_is_finding(failure->fault.verdict);
 }
 
+bool filing_is_undecided(const Ruling *ruling) {
+    return ruling->verdict == VERDICT_UNKNOWN || ruling->verdict == VERDICT_UNSUPPORTED;
+}
+
+static uint32_t doubt(const Ruling *ruling) {
+    return filing_is_undecided(ruling) ? 2 : ruling->verdict == VERDICT_DECLINED;
+}
+
 bool filing_judge_with_any(Findings *findings, Arena *arena, Failure *failure) {
-    for (failure->build = 0; failure->build < findings->builds.count; failure->build++)
-        if (filing_judge(findings, arena, failure, EFFORT_FULL))
+    for (uint32_t build = 0; build < findings->builds.count; build++) {
+        Failure trial = *failure;
+        trial.build = build;
+        bool fails = filing_judge(findings, arena, &trial, EFFORT_FULL);
+        if (fails || build == 0 || doubt(&trial.fault) > doubt(&failure->fault))
+            *failure = trial;
+        if (fails)
             return true;
+    }
     return false;
 }
 

@@ -22,7 +22,7 @@ struct Findings {
     Vector(Entry *) entries;
     FindingList unreplayed; // because of an interruption
     Strings known;          // signatures
-    Strings fixed;
+    FixedList fixed;
     const json_t *stored; // the folder's records, while they are replayed
 };
 
@@ -55,7 +55,10 @@ bool filing_is_interrupted(const Findings *findings);
 const char *filing_keep(Findings *findings, const char *string);
 // Valid, with options that can be read.
 bool filing_is_fit(const SpirvModule *module, Error *error);
-// Both set the failure's `fault`, and say whether that is a finding. The second finds the first translator that fails.
+// Neither a proof nor a refusal: a fault may still be there.
+bool filing_is_undecided(const Ruling *ruling);
+// Both set the failure's `fault`, and say whether that is a finding. The second finds the first translator that fails,
+// or if none does, the one whose verdict is furthest from a proof.
 bool filing_judge(Findings *findings, Arena *arena, Failure *failure, Effort effort);
 bool filing_judge_with_any(Findings *findings, Arena *arena, Failure *failure);
 void filing_judge_fully(const Findings *findings, Arena *arena, uint32_t build, const SpirvModule *repro,

@@ -52,7 +52,7 @@ const Finding *findings_get(const Findings *findings, uint32_t index) {
     return index < replayed ? &findings->entries.items[index]->finding : &findings->unreplayed.items[index - replayed];
 }
 
-Strings findings_fixed(const Findings *findings) {
+FixedList findings_fixed(const Findings *findings) {
     return findings->fixed;
 }
 

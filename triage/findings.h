@@ -48,19 +48,37 @@ typedef struct Findings Findings;
 Findings *findings_open(const FindingsSettings *settings, Error *error);
 void findings_close(Findings *findings);
 
-typedef enum { FILED_NEW, FILED_REPEAT, FILED_PASSES, FILED_INVALID, FILED_ERROR } Filed;
+// Of two results for one module the earlier counts, but an error always does.
+typedef enum {
+    FILED_NEW,
+    FILED_REPEAT,
+    FILED_INVALID,
+    FILED_DECLINED,
+    FILED_UNDECIDED,
+    FILED_PASSES,
+    FILED_ERROR
+} Filed;
 
 // Validates, replays, reduces and signs a module that carries its options, and writes a finding if its signature is
 // new. `finding` is set for a new one and for a repeat. Its repro may have another key, if that shows the cause better.
 Filed findings_add(Findings *findings, const SpirvModule *module, const Finding **finding, Error *error);
 // The same for every fault that the module shows: in each of those entry points, with each translator, and behind
-// other faults. Returns FILED_NEW if any was new.
+// other faults. Returns FILED_NEW if any was new. Only this one tells FILED_DECLINED and FILED_UNDECIDED from
+// FILED_PASSES.
 Filed findings_add_all(Findings *findings, const SpirvModule *module, SpirvInstructions entries, Error *error);
 // Those that fail with this translator, and as they are stored, any that an interruption kept from being replayed.
 uint32_t findings_count(const Findings *findings);
 const Finding *findings_get(const Findings *findings, uint32_t index);
-// The signatures of findings in the folder, and of known faults, that no longer fail.
-Strings findings_fixed(const Findings *findings);
+
+typedef struct {
+    const char *signature;
+    const char *refusal; // the translator's message if it now declines the repro; NULL if it gets it right
+} Fixed;
+
+typedef Vector(Fixed) FixedList;
+
+// The findings in the folder, and the known faults, that no longer fail.
+FixedList findings_fixed(const Findings *findings);
 // The translators' names, in the order of a finding's `builds`.
 Strings findings_translators(Findings *findings);
 // Runs each finding for real, as `mslfuzz confirm` does, and adds the result to its report. Takes a second or so.

@@ -177,11 +177,21 @@ static void append_evidence(Text *text, const json_t *record, const char *headin
     append_paragraph(text, "There is no Amber script: ", record_text(record, "amber_message"));
 }
 
+// A record's "fixed" covers a refusal too, which a reader must not take for a mend.
+static const char *status_of(const json_t *record) {
+    const char *status = record_text(record, "status");
+    return !strcmp(status, "fixed") && json_object_get(record, "declined") ? "declined" : status;
+}
+
 // `heading` marks the sections; the title is one level above.
 static void append_finding(Text *text, const json_t *record, const char *heading) {
     append_paragraph(text, arena_format(text->arena, "%s ", heading + 1), record_text(record, "title"));
     append_paragraph(text, "**Translator:** ", record_text(record, "translator"));
-    if (!strcmp(record_text(record, "status"), "fixed"))
+    if (!strcmp(status_of(record), "declined"))
+        append_paragraph(
+            text, "**Now declined, and so not shown to be mended, by:** ",
+            arena_format(text->arena, "%s: %s", record_text(record, "fixed_in"), record_text(record, "declined")));
+    if (!strcmp(status_of(record), "fixed"))
         append_paragraph(text, "**No longer fails with:** ", record_text(record, "fixed_in"));
     if (!strcmp(record_text(record, "status"), "undecided"))
         append_paragraph(text, "**Neither found nor proved mended with:** ", record_text(record, "undecided_in"));
@@ -226,8 +236,8 @@ const char *report_markdown(Arena *arena, const Report *report) {
         text_append(&text, "| Signature | Status | Verdict | Title |\n|---|---|---|---|\n");
     for (size_t i = 0; i < count; i++) {
         const json_t *record = json_array_get(report->records, i);
-        const char *cells[] = {record_text(record, "signature"), record_text(record, "status"),
-                               record_text(record, "verdict"), record_text(record, "title")};
+        const char *cells[] = {record_text(record, "signature"), status_of(record), record_text(record, "verdict"),
+                               record_text(record, "title")};
         append_row(&text, cells, COUNT_OF(cells));
     }
     if (count)

@@ -22,6 +22,8 @@ const svg = (tag, attributes, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 const tag = (kind, text = kind) => html("span", {class: `tag ${kind}`, title: kind}, text);
 const labelled = (label, ...content) => content[0] ? html("p", {}, html("b", {}, `${label}: `), content) : null;
+// A record's "fixed" covers a refusal too, which a reader must not take for a mend.
+const statusOf = finding => (finding.status === "fixed" && "declined" in finding ? "declined" : finding.status);
 
 function table(id, headings, rows) {
   return html("div", {class: "scroll"}, html("table", {id},
@@ -43,7 +45,9 @@ function detail(finding) {
   return [
     html("h3", {}, finding.title),
     labelled("Translator", finding.translator, " ", html("code", {}, finding.options)),
-    finding.status === "fixed" && labelled("No longer fails with", finding.fixed_in),
+    statusOf(finding) === "fixed" && labelled("No longer fails with", finding.fixed_in),
+    statusOf(finding) === "declined" &&
+      labelled("Now declined, and so not shown to be mended, by", finding.fixed_in, ": ", finding.declined),
     labelled("Cause", finding.why || finding.message),
     labelled("Input", list(finding.witness).join("; ")),
     labelled("Expected", finding.expected),
@@ -79,13 +83,13 @@ function findingsSection(findings) {
   if (!findings.length) return [html("h2", {}, "Findings"), html("p", {}, "None.")];
   const search = html("input", {id: "search", type: "search", placeholder: "Filter", "aria-label": "Filter"});
   const verdict = choice("verdict", "Verdict", findings.map(finding => finding.verdict));
-  const status = choice("status", "Status", findings.map(finding => finding.status));
+  const status = choice("status", "Status", findings.map(statusOf));
   const shown = html("span", {id: "shown", class: "soft", role: "status"});
   const panel = html("section", {id: "detail"});
   const rows = findings.map(finding => html("tr", {},
     html("td", {}, html("a", {href: `#${encodeURIComponent(finding.signature)}`}, finding.title),
       html("code", {}, finding.signature)),
-    html("td", {}, finding.verdict), html("td", {}, tag(finding.status)), html("td", {}, finding.execution),
+    html("td", {}, finding.verdict), html("td", {}, tag(statusOf(finding))), html("td", {}, finding.execution),
     html("td", {}, finding.instructions)));
 
   function show(index) {
@@ -105,7 +109,7 @@ function findingsSection(findings) {
     findings.forEach((finding, index) => {
       const text = [finding.signature, finding.title, finding.why, finding.options].join(" ").toLowerCase();
       rows[index].hidden = !words.every(word => text.includes(word)) ||
-        !["", finding.verdict].includes(verdict.value) || !["", finding.status].includes(status.value);
+        !["", finding.verdict].includes(verdict.value) || !["", statusOf(finding)].includes(status.value);
     });
     shown.textContent = `${rows.filter(row => !row.hidden).length} of ${rows.length}`;
     if (!rows.some(row => !row.hidden && row.hasAttribute("aria-current"))) show(rows.findIndex(row => !row.hidden));

@@ -5,34 +5,41 @@
 #include "triage/store.h"
 #include "triage/symptoms.h"
 
-static void note_fixed(Findings *findings, const char *name) {
-    if (!strings_count(findings->fixed, name))
-        vector_push(&findings->arena, &findings->fixed, filing_keep(findings, name));
+static const char *refusal_of(const Ruling *ruling) {
+    return ruling->verdict == VERDICT_DECLINED ? ruling->message : NULL;
 }
 
-// Neither a proof nor a refusal: the fault may still be there.
-static bool is_undecided(const Ruling *ruling) {
-    return ruling->verdict == VERDICT_UNKNOWN || ruling->verdict == VERDICT_UNSUPPORTED;
+static void note_fixed(Findings *findings, const char *name, const char *refusal) {
+    for (uint32_t i = 0; i < findings->fixed.count; i++)
+        if (!strcmp(findings->fixed.items[i].signature, name))
+            return;
+    vector_push(&findings->arena, &findings->fixed,
+                (Fixed){filing_keep(findings, name), filing_keep(findings, refusal)});
+}
+
+static void replay_known_fault(Findings *findings, Arena *arena, const KnownFault *known) {
+    bool may_fail = false;
+    const char *refusal = NULL;
+    for (uint32_t build = 0; build < findings->builds.count; build++) {
+        Failure failure = {known->repro, NULL, build};
+        bool found = filing_judge(findings, arena, &failure, EFFORT_FULL);
+        may_fail |= found || filing_is_undecided(&failure.fault);
+        refusal = refusal ? refusal : refusal_of(&failure.fault);
+        if (!found)
+            continue;
+        filing_sign(findings, arena, &failure);
+        vector_push(&findings->arena, &findings->known, filing_keep(findings, failure.signature));
+    }
+    if (!may_fail)
+        note_fixed(findings, known->name, refusal);
 }
 
 bool replay_known(Findings *findings, Error *error) {
     Arena arena = {0};
     KnownFaults faults = {0};
     bool done = !findings->settings.known || known_load(&arena, findings->settings.known, NULL, &faults, error);
-    for (uint32_t i = 0; done && i < faults.count && !filing_is_interrupted(findings); i++) {
-        bool fails = false;
-        for (uint32_t build = 0; build < findings->builds.count; build++) {
-            Failure failure = {faults.items[i].repro, NULL, build};
-            bool found = filing_judge(findings, &arena, &failure, EFFORT_FULL);
-            fails |= found || is_undecided(&failure.fault);
-            if (!found)
-                continue;
-            filing_sign(findings, &arena, &failure);
-            vector_push(&findings->arena, &findings->known, filing_keep(findings, failure.signature));
-        }
-        if (!fails)
-            note_fixed(findings, faults.items[i].name);
-    }
+    for (uint32_t i = 0; done && i < faults.count && !filing_is_interrupted(findings); i++)
+        replay_known_fault(findings, &arena, &faults.items[i]);
     arena_free(&arena);
     return done;
 }
@@ -93,7 +100,6 @@ static bool replay_symptoms(Findings *findings, Arena *arena, const json_t *reco
 static bool replay(Findings *findings, Arena *arena, json_t *record, Error *error) {
     const char *out = findings->settings.folder, *signature = record_text(record, "signature");
     const char *folder = store_folder(arena, out, signature);
-    const char *translator = worker_translator_name(findings->builds.items[0].worker);
     Failure stored = {.signature = signature, .reduced = true};
     Failure failure = {load_stored(arena, folder, "repro.spv", error)};
     if (!failure.module)
@@ -107,15 +113,18 @@ static bool replay(Findings *findings, Arena *arena, json_t *record, Error *erro
         return false;
     if (filing_find_entry(findings, &stored))
         return true;
+    const char *translator = worker_translator_name(findings->builds.items[finding ? 0 : failure.build].worker);
     if (finding && (!strcmp(failure.fault.key, record_text(record, "key")) ||
                     !strcmp(translator, record_text(record, "translator"))))
         return !failure.reduced || hand_over(findings, arena, record, &failure, error);
     // Nothing has been learnt from a replay that was cut short, or of a note, which is a finding only under --strict.
     if (filing_is_interrupted(findings) || (!findings->settings.strict && record_is_note(record)))
         return true;
-    const char *status = is_undecided(&failure.fault) ? "undecided" : "fixed";
-    if (!is_undecided(&failure.fault))
-        note_fixed(findings, signature);
+    const char *status = filing_is_undecided(&failure.fault) ? "undecided" : "fixed";
+    if (!filing_is_undecided(&failure.fault))
+        note_fixed(findings, signature, refusal_of(&failure.fault));
+    json_object_del(record, "declined");
+    record_set(arena, record, "declined", refusal_of(&failure.fault));
     record_set(arena, record, "status", status);
     record_set(arena, record, arena_format(arena, "%s_in", status), translator);
     return store_update(out, record, error);

@@ -39,6 +39,13 @@ static void announce(Board *board, const Finding *finding, bool old, double foun
     post(board, finding->signature, notice);
 }
 
+// A refusal travels as the notice's verdict and title.
+static void announce_fixed(Board *board, const Fixed *fixed) {
+    Notice notice = {.verdict = fixed->refusal ? VERDICT_DECLINED : VERDICT_EQUIVALENT, .fixed = true};
+    snprintf(notice.title, sizeof notice.title, "%s", fixed->refusal ? fixed->refusal : "");
+    post(board, fixed->signature, notice);
+}
+
 static bool goes_before(const Fault *a, const Fault *b) {
     if (!a->filed != !b->filed)
         return !a->filed;
@@ -124,9 +131,9 @@ void filer_run(Board *board, const CampaignSettings *settings) {
         if (fault)
             fault->filed++;
     }
-    Strings fixed = findings_fixed(findings);
+    FixedList fixed = findings_fixed(findings);
     for (uint32_t i = 0; i < fixed.count; i++)
-        post(board, fixed.items[i], (Notice){.fixed = true});
+        announce_fixed(board, &fixed.items[i]);
     board->filer_ready = true;
     bool sound = file_faults(board, findings, settings, &error);
     board->filer_confirming = sound && !board->filer_interrupted && !settings->stop_on_first;

@@ -20,10 +20,10 @@ class FuzzTest(CliTest):
     def fuzz(self, *words: Word, **settings: Any) -> dict[str, Any]:
         return self.json("fuzz", "--out", self.folder / "out", "--jobs", 1, "--seed", 1, *words, **settings)
 
-    def start(self, *words: str) -> subprocess.Popen[bytes]:
+    def start(self, *words: str, errors: int | None = None) -> subprocess.Popen[bytes]:
         """An endless campaign, once it is under way."""
         process = subprocess.Popen([MSLFUZZ, "fuzz", "--out", self.folder / "out", "--jobs", "1", "--json", *words],
-                                   stdout=subprocess.PIPE)
+                                   stdout=subprocess.PIPE, stderr=errors)
         self.addCleanup(process.__exit__, None, None, None)
         self.addCleanup(process.kill)
         self.wait_until(lambda: bool(self.stored().get("totals", {}).get("executions")))
@@ -125,6 +125,15 @@ class FuzzTest(CliTest):
         self.assertEqual(process.returncode, 0)
         self.assertEqual(summary["executions"], self.stored()["totals"]["executions"])
         self.assertEqual(self.processes(), [])
+
+    def test_a_translator_that_declines_everything_is_an_error(self) -> None:
+        process = self.start("--translator", "cmd:sh -c 'echo Not today. >&2; exit 1'", "--baseline", "reference",
+                             errors=subprocess.PIPE)
+        self.wait_until(lambda: self.stored()["totals"]["verdicts"]["declined"] > 1)
+        process.send_signal(signal.SIGINT)
+        output, errors = process.communicate()
+        self.assertEqual((process.returncode, json.loads(output)["findings"]), (2, 0))
+        self.assertRegex(errors.decode(), r"nothing was tested: .* were declined: Not today\.\n")
 
     def test_kill_9_leaves_no_process_and_a_folder_that_resumes(self) -> None:
         process = self.start("--translator", "reference")

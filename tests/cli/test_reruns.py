@@ -146,3 +146,22 @@ class RerunTest(CliTest):
         status, summary = self.interrupt(signal.SIGINT, 3, "triage", "empty", *translator, release=True)
         self.assertEqual((status, summary["findings"], summary["new"]), (130, 2, 2))
         self.assertEqual({folder: load(folder) for folder in self.stored()}, before)
+
+    def test_a_finding_that_is_only_declined_is_not_shown_as_fixed(self) -> None:
+        folder = self.first_finding()
+        self.mslfuzz("report", "out", "--format", "known", "-o", "known.json")
+        refusing = ("--translator", "cmd:sh -c 'echo No atomics here. >&2; exit 1'")
+        for words in (("--out", "out"), ("--out", "other", "--known", "known.json"),
+                      ("--out", "out", "--translator", "reference")):
+            done = self.mslfuzz("triage", "empty", *refusing, *words)
+            self.assertIn(f"now declined: {folder.name}: No atomics here.\n", done.stdout)
+            self.assertNotIn("fixed", done.stdout)
+        declined = [{"signature": folder.name, "message": "No atomics here."}]
+        summary = self.triage("empty", *refusing, status=0)
+        self.assertEqual((summary["fixed"], summary["now_declined"]), ([folder.name], declined))
+        summary = self.json("fuzz", *refusing, "--out", "out", "--jobs", 1, "--time", 0.1, status=None)
+        self.assertEqual(summary["now_declined"], declined)
+        report = self.mslfuzz("report", "out").stdout
+        self.assertRegex(report, r"(?s)\| declined \| divergent \|.*Now declined.*No atomics here")
+        self.assertEqual(self.triage("empty", "--translator", "reference", status=0)["now_declined"], [])
+        self.assertIn("| fixed |", self.mslfuzz("report", "out").stdout)

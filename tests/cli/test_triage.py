@@ -84,6 +84,15 @@ class TriageTest(CliTest):
         mixed = self.mslfuzz("triage", "pile", SIGNED_MAX, "--translator", "reference", "--out", "out")
         self.assertEqual(mixed.stderr, "")
 
+    def test_modules_that_are_declined_or_undecided_are_counted(self) -> None:
+        odd = "cmd:echo 'kernel void main0() { some_new_library_call(); }'"
+        for translator, declined, undecided in (("cmd:false", 1, 0), (odd, 0, 1)):
+            _, summary = self.triage(SIGNED_MAX, "--translator", translator, status=0)
+            self.assertEqual([summary[key] for key in ("passing", "declined", "undecided")], [1, declined, undecided])
+            done = self.mslfuzz("triage", SIGNED_MAX, "--translator", translator, "--out", "out")
+            self.assertIn(f"1 with no finding ({declined} declined, {undecided} undecided)", done.stdout)
+            self.assertIn("no module was judged", done.stderr)
+
     def test_how_workgroup_memory_is_used_does_not_split_a_fault(self) -> None:
         head = "#version 450\n#extension GL_KHR_memory_scope_semantics : require\nshared uint cell;\n"
         add = "cell = 0u; atomicAdd(cell, 1u);"
