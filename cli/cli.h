@@ -123,6 +123,8 @@ JudgeRequest cli_request(const Cli *cli);
 SpirvInstructions cli_entry_points(const Cli *cli, Arena *arena, const SpirvModule *module, Error *error);
 // Makes the module carry the options in force: its own, and the flags over them.
 bool cli_carry_options(const Cli *cli, SpirvModule *module, Error *error);
+// The signatures of the folder's findings that this run leaves alone for lack of --strict.
+Strings cli_strict_only(const Cli *cli, const char *folder);
 // From now on Ctrl-C and SIGTERM set the flag that this returns; a second one ends the process.
 const volatile sig_atomic_t *cli_catch_interrupts(void);
 // Of two exit statuses, the one that wins: a finding, then 2, then 125.
@@ -153,6 +155,8 @@ Strings cli_judged_paths(const Cli *cli);
 Loaded cli_load(const Cli *cli, Arena *arena, const char *path);
 // A module with several entry points gets the verdict of its worst, and one that was refused is `invalid`.
 Checked cli_judge(const Cli *cli, Arena *arena, Worker *worker, JudgeRequest request, const Loaded *loaded);
+// A line for each of cli_strict_only().
+void cli_print_strict_only(const Cli *cli, const char *folder);
 // The closing line of a run over many modules.
 void cli_print_counts(uint32_t modules, double seconds, const uint32_t counts[VERDICT_COUNT]);
 

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/random.h"
 #include "fuzzers/campaign/campaign.h"
+#include "triage/record.h"
 
 #include <inttypes.h>
 #include <sched.h>
@@ -101,7 +102,8 @@ static void print_verdicts(const Statistics *statistics) {
     }
 }
 
-static void print_summary(const CampaignSettings *settings, const CampaignProgress *progress) {
+static void print_summary(const Display *display, const CampaignProgress *progress) {
+    const CampaignSettings *settings = display->settings;
     const Sample *now = &progress->now;
     cli_print("\n%" PRIu64 " modules through %s in %.1f s (%.0f a second; %s, --jobs %u --seed %" PRIu64 ")\n",
               now->executions, progress->statistics.translator, now->seconds, rate(progress),
@@ -118,6 +120,7 @@ static void print_summary(const CampaignSettings *settings, const CampaignProgre
                   settings->folder);
     else
         cli_print("\nFindings: none\n");
+    cli_print_strict_only(display->cli, settings->folder);
 }
 
 static json_t *finding_json(const Notice *finding) {
@@ -167,6 +170,8 @@ static void print_json(const Display *display, const CampaignProgress *progress)
     for (const Notice *notice = display->declined.items; notice < vector_end(&display->declined); notice++)
         json_array_append_new(declined, cli_declined_json(notice->signature, notice->title));
     json_object_set_new(object, "now_declined", declined);
+    json_object_set_new(object, "strict_only",
+                        record_array(display->cli->arena, cli_strict_only(display->cli, settings->folder)));
     cli_json_print(object);
 }
 
@@ -273,10 +278,7 @@ int command_fuzz(Cli *cli) {
     bool sound = campaign_run(cli->arena, &settings, progress, &error);
     cli_progress_end();
     if (sound || progress->now.executions) {
-        if (cli->json)
-            print_json(&display, progress);
-        else
-            print_summary(&settings, progress);
+        (cli->json ? print_json : print_summary)(&display, progress);
         warn_of_loose_ends(&settings, progress);
     }
     if (!sound)

@@ -3,6 +3,7 @@
 
 #include "base/unicode.h"
 #include "spirv/tools.h"
+#include "triage/findings.h"
 
 Worker *cli_worker(const Cli *cli, const char *spec) {
     Error error;
@@ -100,6 +101,12 @@ bool cli_carry_options(const Cli *cli, SpirvModule *module, Error *error) {
     if (cli->options.given)
         options_to_module(module, &options);
     return true;
+}
+
+Strings cli_strict_only(const Cli *cli, const char *folder) {
+    Holdings holdings;
+    findings_as_stored(cli->arena, folder, cli->strict, &holdings, NULL); // the run has named what cannot be read
+    return holdings.notes;
 }
 
 static volatile sig_atomic_t interrupted;

@@ -108,6 +108,12 @@ void cli_print_verdict(Verdict verdict, int width) {
         printf("%-*s", width, verdict_word(verdict));
 }
 
+void cli_print_strict_only(const Cli *cli, const char *folder) {
+    Strings signatures = cli_strict_only(cli, folder);
+    for (uint32_t i = 0; i < signatures.count; i++)
+        cli_print("stored, and a finding only under --strict: %s\n", signatures.items[i]);
+}
+
 void cli_json_string(json_t *object, const char *key, const char *value) {
     if (!value)
         return;

@@ -89,6 +89,8 @@ static void print_json(const Triage *triage, uint32_t news) {
     json_object_update_new(counts,
                            json_pack("{sisisoso}", "findings", findings_count(triage->findings), "new", news, "fixed",
                                      record_array(triage->cli->arena, names), "now_declined", declined));
+    json_object_set_new(counts, "strict_only",
+                        record_array(triage->cli->arena, cli_strict_only(triage->cli, triage->out)));
     cli_json_print(counts);
 }
 
@@ -134,6 +136,7 @@ static void print_text(const Triage *triage, uint32_t news) {
     if (triage->invalid)
         cli_print(" (see %s/invalid)", triage->out);
     cli_print("\n%u finding%s, %u known\n", count, count == 1 ? "" : "s", count - news);
+    cli_print_strict_only(triage->cli, triage->out);
 }
 
 static Strings find_inputs(const Cli *cli) {

@@ -1,5 +1,6 @@
 #include "triage/known.h"
 
+#include "base/text.h"
 #include "spirv/tools.h"
 #include "triage/store.h"
 
@@ -38,6 +39,9 @@ bool known_load(Arena *arena, const char *path, const LoadSettings *settings, Kn
         const char *assembly = record_joined(arena, entry, "repro");
         done = add_fault(arena, faults, record_text(entry, "signature"),
                          spirv_load_bytes(arena, (Bytes){assembly, strlen(assembly)}, path, settings, error), error);
+        // Its signature starts with its kind. A replay cannot tell, since nearly every right translation has notes.
+        if (done)
+            vector_last(faults).is_note = text_starts_with(record_text(entry, "signature"), "strict.");
     }
     json_decref(file);
     return done || error_prefix(error, path);

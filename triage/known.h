@@ -9,6 +9,7 @@
 typedef struct {
     const char *name; // its signature when it was listed, or its file
     const SpirvModule *repro;
+    bool is_note; // it was listed as a finding only under --strict
 } KnownFault;
 
 typedef Vector(KnownFault) KnownFaults;

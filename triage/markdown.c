@@ -195,6 +195,8 @@ static void append_finding(Text *text, const json_t *record, const char *heading
         append_paragraph(text, "**No longer fails with:** ", record_text(record, "fixed_in"));
     if (!strcmp(record_text(record, "status"), "undecided"))
         append_paragraph(text, "**Neither found nor proved mended with:** ", record_text(record, "undecided_in"));
+    if (record_is_note(record))
+        text_append(text, "**A finding only under `--strict`.** Runs without that flag do not replay or count it.\n\n");
     if (!json_is_true(json_object_get(record, "reduced")))
         text_append(text, "**The reduction was cut short**, so the module may still hold names and code that the fault "
                           "does not need. The next run on this folder finishes it.\n\n");

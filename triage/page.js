@@ -48,6 +48,8 @@ function detail(finding) {
     statusOf(finding) === "fixed" && labelled("No longer fails with", finding.fixed_in),
     statusOf(finding) === "declined" &&
       labelled("Now declined, and so not shown to be mended, by", finding.fixed_in, ": ", finding.declined),
+    finding.kind === "strict" &&
+      labelled("A finding only under --strict", "runs without that flag do not replay or count it."),
     labelled("Cause", finding.why || finding.message),
     labelled("Input", list(finding.witness).join("; ")),
     labelled("Expected", finding.expected),

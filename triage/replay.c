@@ -18,7 +18,7 @@ static void note_fixed(Findings *findings, const char *name, const char *refusal
 }
 
 static void replay_known_fault(Findings *findings, Arena *arena, const KnownFault *known) {
-    bool may_fail = false;
+    bool may_fail = known->is_note && !findings->settings.strict; // in a way that this run does not look for
     const char *refusal = NULL;
     for (uint32_t build = 0; build < findings->builds.count; build++) {
         Failure failure = {known->repro, NULL, build};

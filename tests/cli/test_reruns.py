@@ -165,3 +165,15 @@ class RerunTest(CliTest):
         self.assertRegex(report, r"(?s)\| declined \| divergent \|.*Now declined.*No atomics here")
         self.assertEqual(self.triage("empty", "--translator", "reference", status=0)["now_declined"], [])
         self.assertIn("| fixed |", self.mslfuzz("report", "out").stdout)
+
+    def test_without_strict_a_stored_or_known_note_is_named_and_not_fixed(self) -> None:
+        right = ("--translator", "reference", "--msl-version", "3.1")
+        folder = self.first_finding(*right, "--strict")
+        self.mslfuzz("report", "out", "--format", "known", "-o", "known.json")
+        summary = self.triage("empty", *right, "--known", "known.json", status=0)
+        self.assertEqual((summary["fixed"], summary["findings"], summary["strict_only"]), ([], 0, [folder.name]))
+        for words in (("triage", "empty"), ("fuzz", "--time", 0.001, "--jobs", 1)):
+            self.assertIn(f"only under --strict: {folder.name}\n", self.mslfuzz(*words, *right, "--out", "out").stdout)
+        self.assertIn("A finding only under `--strict`", self.mslfuzz("report", "out").stdout)
+        summary = self.triage("empty", *right, "--strict")
+        self.assertEqual((summary["findings"], summary["strict_only"]), (1, []))
