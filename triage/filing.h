@@ -77,4 +77,6 @@ bool filing_file_cause(Findings *findings, Arena *arena, const Failure *failure,
 bool replay_known(Findings *findings, Error *error);
 // Adds to a record the repros of the stored one that it is about to replace, if there is one.
 void replay_inherit(Findings *findings, Arena *arena, json_t *record);
+// Makes entries, with no more than a record and a repro, of the stored findings that wait to be run for real.
+bool replay_load_unconfirmed(Findings *findings, Error *error);
 bool replay_stored(Findings *findings, Error *error);

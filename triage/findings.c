@@ -18,11 +18,16 @@ static bool start_workers(Findings *findings, Error *error) {
     return true;
 }
 
-Findings *findings_open(const FindingsSettings *settings, Error *error) {
+static Findings *make_empty(const FindingsSettings *settings) {
     Arena arena = {0};
     Findings *findings = arena_new(&arena, Findings);
     *findings = (Findings){arena, *settings};
     findings->settings.folder = filing_keep(findings, settings->folder);
+    return findings;
+}
+
+Findings *findings_open(const FindingsSettings *settings, Error *error) {
+    Findings *findings = make_empty(settings);
     if (start_workers(findings, error) && replay_known(findings, error) &&
         file_make_folder(store_folder(&findings->arena, settings->folder, ""), error) && replay_stored(findings, error))
         return findings;
@@ -87,5 +92,13 @@ bool findings_confirm(Findings *findings, Error *error) {
         done = store_update(findings->settings.folder, record, error);
     }
     arena_free(&arena);
+    return done;
+}
+
+bool findings_confirm_stored(const FindingsSettings *settings, Error *error) {
+    Findings *findings = make_empty(settings);
+    bool done =
+        start_workers(findings, error) && replay_load_unconfirmed(findings, error) && findings_confirm(findings, error);
+    findings_close(findings);
     return done;
 }

@@ -83,3 +83,5 @@ FixedList findings_fixed(const Findings *findings);
 Strings findings_translators(Findings *findings);
 // Runs each finding for real, as `mslfuzz confirm` does, and adds the result to its report. Takes a second or so.
 bool findings_confirm(Findings *findings, Error *error);
+// The same with no replay first, for the folder's findings of this translator that have not yet been run.
+bool findings_confirm_stored(const FindingsSettings *settings, Error *error);

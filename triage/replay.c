@@ -1,4 +1,5 @@
 // Stored findings and known faults, judged and signed again.
+#include "base/unicode.h"
 #include "spirv/load.h"
 #include "triage/filing.h"
 #include "triage/known.h"
@@ -48,6 +49,27 @@ static const SpirvModule *load_stored(Arena *arena, const char *folder, const ch
     const char *path = arena_format(arena, "%s/%s", folder, name);
     const SpirvModule *module = spirv_load(arena, path, NULL, error);
     return module && (filing_is_fit(module, error) || error_prefix(error, path)) ? module : NULL;
+}
+
+bool replay_load_unconfirmed(Findings *findings, Error *error) {
+    const FindingsSettings *settings = &findings->settings;
+    const char *translator = worker_translator_name(findings->builds.items[0].worker);
+    json_t *records = store_load(settings->folder, error);
+    bool done = records != NULL;
+    for (size_t i = 0; done && i < json_array_size(records); i++) {
+        json_t *record = json_array_get(records, i);
+        if (!record_fails(record) || record_has_run(record) || (record_is_note(record) && !settings->strict) ||
+            strcmp(record_text(record, "translator"), unicode_valid(&findings->arena, translator)) != 0)
+            continue;
+        const char *folder = store_folder(&findings->arena, settings->folder, record_text(record, "signature"));
+        Entry *entry = arena_new(&findings->arena, Entry);
+        *entry =
+            (Entry){.record = json_incref(record), .repro = load_stored(&findings->arena, folder, "repro.spv", error)};
+        vector_push(&findings->arena, &findings->entries, entry);
+        done = entry->repro != NULL;
+    }
+    json_decref(records);
+    return done;
 }
 
 void replay_inherit(Findings *findings, Arena *arena, json_t *record) {

@@ -140,7 +140,7 @@ static bool revise_finding(CampaignProgress *progress, Notice notice) {
 
 static void read_notices(Supervisor *supervisor) {
     CampaignProgress *progress = supervisor->progress;
-    supervisor->knows_old_findings = supervisor->board->filer_ready; // read first: it is set after their notices
+    supervisor->knows_old_findings |= supervisor->board->filer_ready; // read first: it is set after their notices
     while (supervisor->notices_read < supervisor->board->notice_count) {
         Notice notice = supervisor->board->notices[supervisor->notices_read++];
         notice.found = notice.old ? 0 : fmax(0, notice.found - supervisor->start);
@@ -293,9 +293,7 @@ static bool drain(Supervisor *supervisor, Error *error) {
     double grace = fmin(fmax(supervisor->settings->seconds / 10, SHORTEST_GRACE), LONGEST_GRACE);
     while (supervisor->filer.leader && !has_enough(supervisor)) {
         bool decided = supervisor->board->filer_ready && holds_unknown_finding(supervisor->progress);
-        double limit =
-            (decided ? grace : DECISIVE_GRACE) + (supervisor->board->filer_confirming ? CONFIRMING_GRACE : 0);
-        if (clock_seconds() - supervisor->stop > limit)
+        if (clock_seconds() - supervisor->stop > (decided ? grace : DECISIVE_GRACE))
             break;
         if (!tick(supervisor, error))
             return false;
@@ -316,6 +314,27 @@ static void stop_filer(Supervisor *supervisor) {
     }
     group_stop(filer);
     read_notices(supervisor);
+}
+
+// A filer of its own does this, since the last may have been stopped in the middle of a reduction.
+static bool confirm(Supervisor *supervisor, Error *error) {
+    const CampaignSettings *settings = supervisor->settings;
+    Board *board = supervisor->board;
+    if (*settings->interrupted || settings->stop_on_first || !supervisor->progress->findings.count)
+        return true;
+    board->filing = 0;
+    board->filer_done = false;
+    board->filer_confirming = true;
+    bool sound = group_fork(&supervisor->filer, run_filer, supervisor, error);
+    double deadline = clock_seconds() + CONFIRMING_GRACE;
+    while (sound && supervisor->filer.leader && !*settings->interrupted && clock_seconds() < deadline)
+        sound = tick(supervisor, error);
+    group_stop(&supervisor->filer);
+    if (sound && !board->filer_done && !*settings->interrupted)
+        settings->on_warning("the time for running the findings for real ran out; `mslfuzz triage` on this folder "
+                             "takes as long as that needs",
+                             settings->context);
+    return sound;
 }
 
 static double seconds_of(struct timeval time) {
@@ -351,9 +370,10 @@ static bool supervise(Supervisor *supervisor, Error *error) {
     progress->cpu_seconds = children_cpu_seconds() - cpu_before;
     sound = sound && drain(supervisor, error);
     stop_filer(supervisor);
-    reap_all();
-    if (!supervisor->knows_old_findings)
+    if (!supervisor->board->filer_ready)
         sound = read_old_findings(supervisor, sound ? error : NULL) && sound;
+    sound = sound && confirm(supervisor, error);
+    reap_all();
     if (may_prune(supervisor))
         progress->pruned = folder_prune(supervisor->arena, supervisor->board);
     // First, since on a full disk it makes room for the statistics.

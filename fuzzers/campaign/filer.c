@@ -119,6 +119,11 @@ void filer_run(Board *board, const CampaignSettings *settings) {
                                           .strict = settings->target.strict,
                                           .timeout = settings->timeout,
                                           .interrupted = &board->filer_hurried};
+    if (board->filer_confirming) {
+        if (!findings_confirm_stored(&findings_settings, &error))
+            board_fail(board, &error);
+        return;
+    }
     Findings *findings = findings_open(&findings_settings, &error);
     if (!findings) {
         board_fail(board, &error);
@@ -135,9 +140,7 @@ void filer_run(Board *board, const CampaignSettings *settings) {
     for (uint32_t i = 0; i < fixed.count; i++)
         announce_fixed(board, &fixed.items[i]);
     board->filer_ready = true;
-    bool sound = file_faults(board, findings, settings, &error);
-    board->filer_confirming = sound && !board->filer_interrupted && !settings->stop_on_first;
-    if (!sound || (board->filer_confirming && !findings_confirm(findings, &error)))
+    if (!file_faults(board, findings, settings, &error))
         board_fail(board, &error);
     findings_close(findings);
 }

@@ -177,3 +177,15 @@ class RerunTest(CliTest):
         self.assertIn("A finding only under `--strict`", self.mslfuzz("report", "out").stdout)
         summary = self.triage("empty", *right, "--strict")
         self.assertEqual((summary["findings"], summary["strict_only"]), (1, []))
+
+    def test_a_campaign_confirms_its_findings_though_a_reduction_is_left_over(self) -> None:
+        script = self.write("slow.sh", 'grep -q StallsHere "$1" && exec sleep 1000\necho Bad cast >&2\nexit 1\n')
+        translator = ("--translator", f"cmd:sh {script} {{in}}", "--timeout", 1000)
+        folder = self.first_finding(*translator)
+        self.assertNotIn("execution_message", load(folder))
+        named = SIGNED_MAX.read_text().replace("OpDecorate", 'OpName %image "StallsHere"\nOpDecorate', 1)
+        waiting = self.write("out/pending/00000000000000ff.spv", "")
+        self.program("spirv-as", "--target-env", "vulkan1.1", self.write("named.spvasm", named), "-o", waiting)
+        self.mslfuzz("fuzz", *translator, "--out", "out", "--jobs", 1, "--time", 0.001, status=1)
+        self.assertTrue(waiting.exists())
+        self.assertEqual(load(folder)["execution_message"], "there is no translation to run")
