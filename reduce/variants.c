@@ -206,6 +206,60 @@ SpirvModule *variant_with_atomic(Arena *arena, const SpirvModule *module, SpvOp 
     return finish_variant(&cut, module);
 }
 
+SpirvModule *variant_with_one_atomic(Arena *arena, const SpirvModule *module, const SpirvInstruction *atomic,
+                                     uint32_t index) {
+    Cut cut = cut_start(arena, module);
+    cut.sites++;
+    change_atomic(&cut, spirv_position(module, atomic), variant_atomics[index].opcode, false);
+    return finish_variant(&cut, module);
+}
+
+static bool has_specialization_id(const SpirvModule *module, uint32_t number) {
+    for (uint32_t position = 0; position < module->instructions.count; position++) {
+        const SpirvInstruction *decoration = module->instructions.items[position];
+        if (decoration->opcode == SpvOpDecorate && decoration->operands[1] == SpvDecorationSpecId &&
+            decoration->operands[2] == number)
+            return true;
+    }
+    return false;
+}
+
+// A specialization constant is an input that needs no resource, so the rest of the module stays as it is.
+static void make_unknown(Cut *cut, uint32_t *operand) {
+    const SpirvInstruction *type = spirv_definition(cut->module, query_type(cut->module, *operand));
+    uint64_t bits;
+    if (!query_constant(cut->module, *operand, &bits) ||
+        (type->opcode != SpvOpTypeInt && type->opcode != SpvOpTypeFloat))
+        return;
+    uint32_t words[] = {(uint32_t)bits, (uint32_t)(bits >> 32)}, number = 0;
+    while (has_specialization_id(cut->module, number))
+        number++;
+    *operand = cut_declare(cut, SpvOpSpecConstant, type->id, words, type->operands[0] > 32 ? 2 : 1);
+    cut_declare(cut, SpvOpDecorate, 0, SPIRV_WORDS(*operand, SpvDecorationSpecId, number));
+    cut->sites++;
+}
+
+static bool has_atomic_on(const Cut *cut, uint32_t pointer) {
+    for (uint32_t position = cut->body; position < cut->count; position++)
+        if (spirv_is_atomic(cut->code[position]->opcode) &&
+            query_root(cut->module, cut->code[position]->operands[0]) == query_root(cut->module, pointer))
+            return true;
+    return false;
+}
+
+SpirvModule *variant_with_unknown_operands(Arena *arena, const SpirvModule *module) {
+    Cut cut = cut_start(arena, module);
+    for (uint32_t position = cut.body; position < cut.count; position++) {
+        SpirvInstruction *access = cut.code[position];
+        if (access->opcode == SpvOpStore && has_atomic_on(&cut, access->operands[0]))
+            make_unknown(&cut, &access->operands[1]);
+        if (variant_atomic_index(access->opcode) < VARIANT_ATOMICS && value_operand(access->opcode))
+            for (uint32_t i = value_operand(access->opcode); i < access->count; i++) // a comparator follows the value
+                make_unknown(&cut, &access->operands[i]);
+    }
+    return finish_variant(&cut, module);
+}
+
 SpirvModule *variant_with_shape(Arena *arena, const SpirvModule *module, uint32_t index) {
     Cut cut = cut_start(arena, module);
     for (uint32_t position = 0; position < cut.body; position++) {

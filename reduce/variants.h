@@ -27,8 +27,15 @@ extern const uint32_t variant_versions[VARIANT_VERSIONS];
 uint32_t variant_atomic_index(SpvOp opcode);
 uint32_t variant_shape_index(const SpirvInstruction *image);
 
-// Both are NULL if the change does not apply, or the result is not valid and defined.
+// Each is NULL if the change does not apply, or the result is not valid and defined.
 // Changes each atomic that has the opcode `from`.
 SpirvModule *variant_with_atomic(Arena *arena, const SpirvModule *module, SpvOp from, uint32_t index);
+// Changes that one atomic of the module. Two that change together may hide a fault, as a second OR of the same bits
+// does.
+SpirvModule *variant_with_one_atomic(Arena *arena, const SpirvModule *module, const SpirvInstruction *atomic,
+                                     uint32_t index);
+// Makes an input of each constant that an atomic takes, or that is stored where one acts. A repro's constants suit its
+// own opcode, and may have another leave the cell as it was.
+SpirvModule *variant_with_unknown_operands(Arena *arena, const SpirvModule *module);
 // Changes every storage image.
 SpirvModule *variant_with_shape(Arena *arena, const SpirvModule *module, uint32_t index);

@@ -99,8 +99,9 @@ static void append_variants(Text *text, const json_t *record, const char *headin
     if (!json_array_size(axes))
         return;
     text_format(text,
-                "%s What else fails\n\nThe same module, with one thing changed at a time:\n\n"
-                "| Change | Fails the same way | Proved right | Nearest right one | Otherwise |\n"
+                "%s What else fails\n\nVariants of this repro, with one thing changed at a time. A proof is of that "
+                "variant alone: another module may show the fault with the same opcode, image or version.\n\n"
+                "| Change | Variant fails the same way | Variant proved right | Nearest proved variant | Otherwise |\n"
                 "|---|---|---|---|---|\n",
                 heading);
     for (size_t i = 0; i < json_array_size(axes); i++) {

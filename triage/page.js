@@ -65,7 +65,8 @@ function detail(finding) {
         html("h4", {}, finding.msl ? "MSL" : "What the translator printed"),
         code(lines(finding.msl || finding.log || finding.message), finding.line))),
     list(finding.variants).length > 0 &&
-      html("h4", {}, "With one thing changed: ", tag("fails", "fails the same way"), tag("equivalent", "proved right")),
+      html("h4", {}, "Variants of this repro, with one thing changed: ", tag("fails", "fails the same way"),
+        tag("equivalent", "proved right, for that variant alone")),
     list(finding.variants).map(axis => labelled(axis.axis, outcomes(axis.results))),
     list(finding.builds).length > 1 && labelled("Builds", outcomes(finding.builds)),
     list(finding.symptoms).length > 0 && html("details", {}, html("summary", {}, "Other symptoms"),

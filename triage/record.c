@@ -127,8 +127,50 @@ static const char *outcome(const Writer *writer, Worker *worker, const SpirvModu
 
 typedef struct {
     const char *name;
-    const SpirvModule *module; // NULL where the change cannot be made
+    const SpirvModule *module;    // NULL where the change cannot be made
+    const SpirvModule *probes[2]; // other ways to make it, which may show a fault that `module` hides; each may be NULL
 } Variant;
+
+static bool is_proof(const char *outcome) {
+    return !strcmp(outcome, verdict_word(VERDICT_EQUIVALENT)) || !strcmp(outcome, verdict_word(VERDICT_BOUNDED));
+}
+
+static const char *variant_outcome(const Writer *writer, Worker *worker, const Variant *variant) {
+    const char *word = outcome(writer, worker, variant->module, EFFORT_BRIEF);
+    bool proved = is_proof(word);
+    for (size_t i = 0; proved && i < COUNT_OF(variant->probes); i++) {
+        if (!variant->probes[i])
+            continue;
+        Ruling ruling = fault_judge(writer->arena, worker, variant->probes[i], writer->source->strict, EFFORT_BRIEF);
+        if (fault_is_same(&ruling, writer->fault))
+            return "fails";
+        if (ruling.verdict == writer->fault->verdict)
+            word = verdict_word(ruling.verdict);
+    }
+    return word;
+}
+
+static const SpirvModule *with_unknown_operands(Arena *arena, const SpirvModule *module) {
+    const SpirvModule *opened = module ? variant_with_unknown_operands(arena, module) : NULL;
+    return opened ? opened : module;
+}
+
+static Variant opcode_variant(const Writer *writer, const SpirvInstruction *atomic, uint32_t index) {
+    Arena *arena = writer->arena;
+    const SpirvModule *repro = writer->source->repro;
+    Variant variant = {spirv_opcode_name(variant_atomics[index].opcode),
+                       variant_with_atomic(arena, repro, atomic->opcode, index)};
+    // Only a divergence depends on values.
+    if (!variant.module || writer->fault->verdict != VERDICT_DIVERGENT)
+        return variant;
+    variant.probes[0] = variant_with_unknown_operands(arena, variant.module);
+    uint32_t alike = 0;
+    for (uint32_t position = 0; position < repro->instructions.count; position++)
+        alike += repro->instructions.items[position]->opcode == atomic->opcode;
+    if (alike > 1)
+        variant.probes[1] = with_unknown_operands(arena, variant_with_one_atomic(arena, repro, atomic, index));
+    return variant;
+}
 
 // Adds one axis, and on it the nearest variant to the `own` one that is proved right.
 static void add_axis(const Writer *writer, const char *title, const Variant *variants, uint32_t count, uint32_t own) {
@@ -138,11 +180,10 @@ static void add_axis(const Writer *writer, const char *title, const Variant *var
     for (uint32_t i = 0, least = UINT32_MAX; i < count; i++) {
         if (!variants[i].module)
             continue;
-        const char *word = outcome(writer, worker, variants[i].module, EFFORT_BRIEF);
+        const char *word = variant_outcome(writer, worker, &variants[i]);
         json_array_append_new(results, json_pack("{ssss}", "name", variants[i].name, "outcome", word));
         uint32_t distance = i > own ? i - own : own - i;
-        bool right = !strcmp(word, verdict_word(VERDICT_EQUIVALENT)) || !strcmp(word, verdict_word(VERDICT_BOUNDED));
-        if (right && distance <= least) {
+        if (is_proof(word) && distance <= least) {
             least = distance;
             nearest = variants[i].name;
         }
@@ -162,8 +203,7 @@ static void add_variants(const Writer *writer, const Options *options) {
     const SpirvInstruction *atomic = signature_atomic(repro, writer->fault);
     if (atomic) {
         for (uint32_t i = 0; i < VARIANT_ATOMICS; i++)
-            variants[i] = (Variant){spirv_opcode_name(variant_atomics[i].opcode),
-                                    variant_with_atomic(arena, repro, atomic->opcode, i)};
+            variants[i] = opcode_variant(writer, atomic, i);
         add_axis(writer, "Opcode", variants, VARIANT_ATOMICS, variant_atomic_index(atomic->opcode));
     }
 

@@ -74,6 +74,17 @@ class ReportTest(CliTest):
         for part in ("With this input", "**Expected:**", "**Actual:**", "proved equivalent", "Real execution: "):
             self.assertIn(part, report)
 
+    def test_an_opcode_is_not_called_right_because_the_repros_constants_suit_it(self) -> None:
+        shader = self.write("moved.comp", "#version 450\nshared uint s;\n"
+                                          "void main() { s = 0u; uint v = s; atomicAdd(s, 1u); atomicAdd(s, v); }")
+        self.mslfuzz("triage", shader, "--optimize", "--translator", f"lib:{library('system')}", "--out", "out",
+                     "--no-confirm", status=1)
+        (folder,) = self.folders()
+        opcodes = json.loads((folder / "finding.json").read_text())["variants"][0]["results"]
+        # A load is the only one that cannot change the cell.
+        self.assertEqual([each["name"] for each in opcodes if each["outcome"] != "fails"], ["OpAtomicLoad"])
+        self.assertIn("A proof is of that variant alone", (folder / "report.md").read_text())
+
     def test_markdown_keeps_text_as_text(self) -> None:
         self.mslfuzz("triage", SIGNED_MAX, *FAULTY, "--out", "out", "--no-confirm", status=1)
         self.add_hostile_finding()
