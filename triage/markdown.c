@@ -128,7 +128,9 @@ static void append_symptoms(Text *text, const json_t *record, const char *headin
                     arena_format(text->arena, "%s: %s", symptoms_path(text->arena, record, i),
                                  record_text(symptoms_get(record, i), "title")));
     if (items.count)
-        text_format(text, "%s Other symptoms\n\nThese repros fail in other ways, and come down to the same fault:\n\n",
+        text_format(text,
+                    "%s Other symptoms\n\nThese repros fail in other ways. They are filed here because each, made "
+                    "plainer, gets the same signature. That does not show that one fix mends them all:\n\n",
                     heading);
     append_list(text, items);
 }
