@@ -20,7 +20,11 @@ install(FILES ${PROJECT_SOURCE_DIR}/corpus/known-findings.json DESTINATION ${CMA
 # The builds of SPIRV-Cross that ci/setup made, if any. Without them the system's own library serves.
 foreach(build current instrumented instrumented-afl instrumented-sanitize)
   set(folder ${PROJECT_BINARY_DIR}/translators/${build})
-  install(FILES ${folder}/libspirv-cross-c-shared.so ${folder}/version DESTINATION ${home}/translators/${build} OPTIONAL)
+  # OPTIONAL would still make the folder, and a build may be set up after this is configured.
+  install(CODE "if(EXISTS [[${folder}/version]])
+                  file(INSTALL [[${folder}/libspirv-cross-c-shared.so]] [[${folder}/version]]
+                       DESTINATION \"\${CMAKE_INSTALL_PREFIX}/${home}/translators/${build}\")
+                endif()")
 endforeach()
 install(FILES ${PROJECT_BINARY_DIR}/translators/source/debian/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR}
         RENAME copyright.spirv-cross OPTIONAL)

@@ -18,6 +18,24 @@ static const char *set_up_build(Arena *arena, const char *build) {
     return file_shipped(arena, arena_format(arena, "translators/%s/" LIBRARY_NAME, build));
 }
 
+// The system's build is only a link, which an installation does without: the loader finds the library by its name.
+static const char *build_library(Arena *arena, const char *build) {
+    const char *path = set_up_build(arena, build);
+    return strcmp(build, "system") != 0 || file_exists(path) ? path : LIBRARY_NAME ".0";
+}
+
+// An installation has no ci/setup, so the advice says where that is.
+static void advise(Arena *arena, const char *build, const char *path, Error *error) {
+    if (!strchr(path, '/'))
+        error_set(error, "%s (install SPIRV-Cross's C library, libspirv-cross-c-shared0 on Debian, or give lib:PATH)",
+                  error->message);
+    else if (build && !file_exists(path))
+        error_set(error,
+                  "there is no build '%s' of SPIRV-Cross in %s; use spirv-cross:system or lib:PATH, or make it with "
+                  "ci/setup in a checkout of mslfuzz, and install from there",
+                  build, file_shipped(arena, "translators"));
+}
+
 const char *translator_library(Arena *arena, const char *spec) {
     const char *path = after_scheme(spec, "lib"), *build = after_scheme(spec, "spirv-cross");
     if (path && file_is_folder(path))
@@ -25,16 +43,11 @@ const char *translator_library(Arena *arena, const char *spec) {
     if (path)
         return strchr(path, '/') ? path : arena_format(arena, "./%s", path);
     if (build)
-        return set_up_build(arena, build);
+        return build_library(arena, build);
     if (strcmp(spec, "spirv-cross") != 0)
         return NULL;
-    static const char *const newest_first[] = {"current", "system"};
-    for (size_t i = 0; i < COUNT_OF(newest_first); i++) {
-        path = set_up_build(arena, newest_first[i]);
-        if (file_exists(path))
-            return path;
-    }
-    return LIBRARY_NAME ".0";
+    path = set_up_build(arena, "current");
+    return file_exists(path) ? path : build_library(arena, "system");
 }
 
 Translator *translator_open(const char *spec, Error *error) {
@@ -51,7 +64,7 @@ Translator *translator_open(const char *spec, Error *error) {
                   "reference or reference:FAULT",
                   spec);
     else if (!translator && error && !after_scheme(spec, "lib"))
-        error_set(error, "%s (ci/setup provides the builds of SPIRV-Cross)", error->message);
+        advise(&scratch, after_scheme(spec, "spirv-cross"), path, error);
     arena_free(&scratch);
     return translator;
 }

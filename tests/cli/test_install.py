@@ -27,6 +27,8 @@ class Install(CliTest):
         self.folder.chmod(0o777)
         program, example = prefix / "bin" / "mslfuzz", prefix / "share/doc/mslfuzz/examples/signed-max.spvasm"
         self.assertIn("equivalent", self.as_user(program, "check", example, "--msl-version", "3.0"))
+        self.assertIn("equivalent", self.as_user(program, "check", example, "--translator", "spirv-cross:system"))
+        self.assert_lacks_only_what_was_not_set_up(prefix, example)
         summary = self.as_user(program, "fuzz", "--translator", "reference:texture-sign", "--stop-on-first",
                                "--seed", 1, "--time", 120, "--jobs", 1, "--out", "campaign", "--json", status=1)
         self.assertEqual(json.loads(summary)["findings"], 1)
@@ -35,6 +37,13 @@ class Install(CliTest):
         self.assertEqual((prefix / "share/mslfuzz/known-findings.json").read_bytes(),
                          (SOURCE / "corpus/known-findings.json").read_bytes())
         self.assert_describes_every_command(prefix / "share/man/man1/mslfuzz.1")
+
+    def assert_lacks_only_what_was_not_set_up(self, prefix: Path, example: Path) -> None:
+        installed = {folder.name: set(os.listdir(folder)) for folder in prefix.glob("lib/mslfuzz/translators/*")}
+        set_up = {path.parent.name for path in BUILD.glob("translators/*/libspirv-cross-c-shared.so")}
+        self.assertEqual(installed, dict.fromkeys(set_up - {"system"}, {"libspirv-cross-c-shared.so", "version"}))
+        done = self.program(prefix / "bin/mslfuzz", "check", example, "--translator", "spirv-cross:absent", status=2)
+        self.assertIn("no build 'absent'", done.stderr)
 
     def assert_describes_every_command(self, page: Path) -> None:
         sections = dict(re.findall(r"(?ms)^\.SH (\w+)\n(.*?)(?=^\.SH)", page.read_text().replace("\\-", "-")))
