@@ -205,6 +205,11 @@ const char *amber_script(Arena *arena, const SpirvModule *module, const char *en
         return NULL;
     }
     const Setup *setup = setup_build(arena, module, entry, ruling->witness, error);
+    if (setup && setup_hides_in_workgroup(arena, setup, ruling->kind)) {
+        error_set(error,
+                  "the witness leaves no trace in a buffer or an image, and a script cannot read workgroup memory");
+        return NULL;
+    }
     SpirvModule *pinned = setup && is_expressible(setup, error) ? pin_module(arena, setup, false, error) : NULL;
     if (!pinned)
         return NULL;

@@ -308,7 +308,11 @@ static void conclude(Inquiry *inquiry, Execution execution, const char *message)
     inquiry->subject->confirmation.message = message;
 }
 
-static const char *why_unseen(const Ruling *ruling) {
+static const char *why_unseen(const Session *session, const Inquiry *inquiry) {
+    const Ruling *ruling = inquiry->subject->ruling;
+    const Trial *first = &inquiry->trials.items[0];
+    if (first->is_witness && setup_hides_in_workgroup(session->arena, first->spirv.setup, ruling->kind))
+        return "the witness leaves no trace in a buffer or a texel, and workgroup memory is not compared";
     if (ruling->witness && ruling->witness->needs_others)
         return "the fault needs another invocation to act at the right moment";
     return "the fault need not show in the buffers and texels of one invocation";
@@ -333,7 +337,8 @@ static void weigh_runs(const Session *session, Inquiry *inquiry) {
     else if (witness_decides(session, inquiry))
         conclude(inquiry, EXECUTION_CONTRADICTED, "both programs leave the same buffers and texels on the witness");
     else
-        conclude(inquiry, EXECUTION_NOT_RUN, arena_format(session->arena, "%s; %s", why_unseen(ruling), agreement));
+        conclude(inquiry, EXECUTION_NOT_RUN,
+                 arena_format(session->arena, "%s; %s", why_unseen(session, inquiry), agreement));
 }
 
 // Rules that any C++ compiler enforces, so that clang's silence counts against the verdict.

@@ -402,6 +402,19 @@ static void mark_written(const Setup *setup, bool *open, bool opens) {
     }
 }
 
+bool setup_hides_in_workgroup(Arena *arena, const Setup *setup, const char *kind) {
+    // These would need another invocation in any memory.
+    if (!kind || !strcmp(kind, "lost-atomicity") || !strcmp(kind, "synchronization") || setup->witness->is_cut_short)
+        return false;
+    for (uint32_t i = 0; i < setup->module->instructions.count; i++) {
+        const SpirvInstruction *variable = setup->module->instructions.items[i];
+        if (variable->opcode == SpvOpVariable && variable->operands[0] == SpvStorageClassWorkgroup)
+            return !setup->size ||
+                   !memcmp(setup_predict(arena, setup, false), setup_predict(arena, setup, true), setup->size);
+    }
+    return false;
+}
+
 bool *setup_open_words(Arena *arena, const Setup *setup, bool unlisted) {
     size_t count = setup->size / sizeof(uint32_t);
     bool *open = memset(arena_array(arena, bool, count), unlisted, count);

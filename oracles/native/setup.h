@@ -72,6 +72,9 @@ uint64_t setup_built_in(const Setup *setup, SpvBuiltIn built_in, uint32_t lane);
 const char *setup_describe(Arena *arena, const Setup *setup, uint32_t offset);
 // The memory as the witness says that the SPIR-V, or the MSL, leaves it.
 uint8_t *setup_predict(Arena *arena, const Setup *setup, bool msl);
+// Whether the witness of a fault of that kind has both programs end with the same buffers and texels, while they have
+// workgroup memory in which to differ. The oracle marks it `needs_others`, as only another invocation could look there.
+bool setup_hides_in_workgroup(Arena *arena, const Setup *setup, const char *kind);
 // For each word of the memory, whether the witness leaves its final value open because it rests on rounding.
 // With `unlisted`, so is every word that the witness has neither program write.
 bool *setup_open_words(Arena *arena, const Setup *setup, bool unlisted);

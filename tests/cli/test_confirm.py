@@ -4,7 +4,7 @@ import shutil
 import unittest
 from typing import Any
 
-from harness import BUILD, SIGNED_MAX, CliTest, Word
+from harness import BUILD, SIGNED_MAX, CliTest, Word, library
 
 FAULTY = ("--translator", "reference:texture-sign", "--msl-version", "3.1")
 RIGHT = ("--translator", "reference", "--msl-version", "3.1")
@@ -44,6 +44,17 @@ class ConfirmTest(CliTest):
         self.assertIn("mesa-vulkan-drivers", result["execution_message"])
         result = self.json("confirm", SIGNED_MAX, *FAULTY, "--compiler", self.folder / "none", status=1)
         self.assertEqual((result["verdict"], result["execution"]), ("divergent", "not-run"))
+
+    def test_a_fault_in_workgroup_memory_is_not_put_down_to_another_invocation(self) -> None:
+        self.confirm(*RIGHT, status=0)
+        shader = self.write("shared.comp", "#version 450\nshared uint s;\n"
+                                           "void main() { s = 0u; uint v = s; atomicAdd(s, 1u); atomicAdd(s, v); }")
+        words = ("confirm", shader, "--optimize", "--amber", "out.amber", "--translator")
+        done = self.mslfuzz(*words, f"lib:{library('system')}", status=1)
+        self.assertIn("workgroup memory is not compared", done.stdout)
+        self.assertIn("cannot read workgroup memory", done.stderr)
+        self.assertNotIn("needs another invocation", done.stdout + done.stderr)
+        self.assertIn("needs another invocation", self.mslfuzz(*words, "reference:split-atomic", status=1).stdout)
 
     def test_an_unreadable_module_is_invalid(self) -> None:
         result = self.json("confirm", self.write("junk.spv", b"\x00\x01junk"), *RIGHT, status=2)
