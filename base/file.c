@@ -67,6 +67,29 @@ static bool write_and_close(int descriptor, const void *data, size_t size) {
     return close(descriptor) == 0 && written;
 }
 
+// Where a write to the path lands. realpath() would not do, since the last link may lead to a file yet to be made.
+static bool follow_links(const char *path, char target[PATH_MAX]) {
+    enum { MOST_LINKS = 40 }; // as in Linux
+    size_t kept = 0;
+    char link[PATH_MAX];
+    for (int links = 0; links <= MOST_LINKS; links++) {
+        if (kept + strlen(path) >= PATH_MAX) {
+            errno = ENAMETOOLONG;
+            return false;
+        }
+        memcpy(target + kept, path, strlen(path) + 1);
+        ssize_t length = readlink(target, link, sizeof link - 1);
+        if (length < 0)
+            return true;
+        link[length] = '\0';
+        const char *slash = strrchr(target, '/');
+        kept = slash && link[0] != '/' ? (size_t)(slash + 1 - target) : 0;
+        path = link;
+    }
+    errno = ELOOP;
+    return false;
+}
+
 bool file_write(const char *path, const void *data, size_t size, Error *error) {
     struct stat status;
     bool exists = stat(path, &status) == 0;
@@ -74,8 +97,9 @@ bool file_write(const char *path, const void *data, size_t size, Error *error) {
     if (exists && !S_ISREG(status.st_mode))
         return write_and_close(open(path, O_WRONLY | O_CLOEXEC), data, size) || fail(error, "write", path);
 
-    char resolved[PATH_MAX], draft[PATH_MAX + 32];
-    const char *target = exists && realpath(path, resolved) ? resolved : path;
+    char target[PATH_MAX], draft[PATH_MAX + 32];
+    if (!follow_links(path, target))
+        return fail(error, "write", path);
     const char *slash = strrchr(target, '/');
     snprintf(draft, sizeof draft, "%.*s" FILE_DRAFT_PREFIX "%d", slash ? (int)(slash + 1 - target) : 0, target,
              gettid());
@@ -95,6 +119,21 @@ bool file_exists(const char *path) {
 bool file_is_folder(const char *path) {
     struct stat status;
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+// The absolute path with a closing slash, whether or not its last parts exist.
+static const char *resolved(Arena *arena, const char *path) {
+    char real[PATH_MAX];
+    if (realpath(*path ? path : ".", real))
+        return arena_format(arena, "%s/", strcmp(real, "/") != 0 ? real : "");
+    const char *slash = strrchr(path, '/');
+    const char *parent = !slash ? "" : slash == path ? "/" : arena_string(arena, path, slash - path);
+    return *path ? arena_format(arena, "%s%s/", resolved(arena, parent), slash ? slash + 1 : path) : "";
+}
+
+bool file_is_within(Arena *arena, const char *inner, const char *outer) {
+    outer = resolved(arena, outer);
+    return !strncmp(resolved(arena, inner), outer, strlen(outer));
 }
 
 bool file_make_folder(const char *path, Error *error) {

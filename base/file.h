@@ -15,12 +15,15 @@ typedef struct {
 
 // Reads a file, or standard input for "-". Refuses one of more than `limit` bytes.
 bool file_read(Arena *arena, const char *path, size_t limit, Bytes *bytes, Error *error);
-// Replaces the file in one step: a reader, or a kill at any moment, sees the old content or the new.
+// Replaces the file in one step: a reader, or a kill at any moment, sees the old content or the new. A symbolic
+// link stays, and what it leads to is written.
 bool file_write(const char *path, const void *data, size_t size, Error *error);
 // Writes every byte to an open descriptor; on failure `errno` has the cause.
 bool file_write_all(int descriptor, const void *data, size_t size);
 bool file_exists(const char *path);
 bool file_is_folder(const char *path);
+// Whether `inner` is `outer` or lies below it, through any links. Neither need exist.
+bool file_is_within(Arena *arena, const char *inner, const char *outer);
 // Makes the folder and its missing parents.
 bool file_make_folder(const char *path, Error *error);
 // Appends the sorted paths of a folder's entries, hidden ones aside; with `recursive`, of the files below it.

@@ -175,13 +175,14 @@ static void print_json(const Display *display, const CampaignProgress *progress)
     cli_json_print(object);
 }
 
-static void warn_of_loose_ends(const CampaignSettings *settings, const CampaignProgress *progress) {
+static void warn_of_loose_ends(Arena *arena, const CampaignSettings *settings, const CampaignProgress *progress) {
     if (!progress->now.executions)
         cli_warn("the run ended before the engine had started, so nothing was tested");
-    if (progress->unreduced)
-        cli_warn("%u failing modules with new fault keys wait in %s/" PENDING_FOLDER
-                 "; the next run on this folder reduces them",
-                 progress->unreduced, settings->folder);
+    const char *pending = arena_format(arena, "%s/" PENDING_FOLDER, settings->folder);
+    Strings waiting = {0};
+    if (progress->unreduced && file_list(arena, pending, false, &waiting, NULL))
+        cli_warn("failing modules wait in %s for the next run on this folder: %u in all, %u with a new fault key",
+                 pending, waiting.count, progress->unreduced);
     if (progress->unreproduced)
         cli_warn("%u modules failed while fuzzing but not when replayed, and were dropped", progress->unreproduced);
     if (progress->statistics.tally.own_deaths)
@@ -279,7 +280,7 @@ int command_fuzz(Cli *cli) {
     cli_progress_end();
     if (sound || progress->now.executions) {
         (cli->json ? print_json : print_summary)(&display, progress);
-        warn_of_loose_ends(&settings, progress);
+        warn_of_loose_ends(cli->arena, &settings, progress);
     }
     if (!sound)
         cli_fail("%s", error.message);

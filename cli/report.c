@@ -9,10 +9,17 @@
 #include <strings.h>
 
 static const char *format_of(const char *output) {
-    const char *extension = output ? strrchr(output, '.') : NULL;
-    if (!output || (extension && !strcasecmp(extension, ".md")))
+    static const char *const formats[][2] = {
+        {".html", "html"}, {".htm", "html"}, {".md", "markdown"}, {".markdown", "markdown"}, {".sarif", "sarif"}};
+    if (!output)
         return "markdown";
-    return extension && !strcasecmp(extension, ".sarif") ? "sarif" : "html";
+    const char *extension = strrchr(output, '.');
+    if (!extension || strchr(extension, '/'))
+        return "html";
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (!strcasecmp(extension, formats[i][0]))
+            return formats[i][1];
+    cli_fail("the name %s does not tell the format; give --format html, markdown, sarif or known", output);
 }
 
 int command_report(Cli *cli) {
@@ -26,13 +33,14 @@ int command_report(Cli *cli) {
     cli_parse(cli, &(Usage){"DIR [--format FORMAT] [-o FILE]",
                             "Reports on the folder that `fuzz` or `triage` wrote. It runs no translator and sends\n"
                             "nothing anywhere. Without --format it prints Markdown, or goes by the name of FILE:\n"
-                            ".md, .sarif, and HTML for any other.\n",
+                            ".md, .sarif, or HTML for .html and for a name with no extension.\n",
                             "  mslfuzz report out -o report.html\n"
                             "  mslfuzz report out --format sarif -o mslfuzz.sarif\n"
                             "  mslfuzz report out --format known -o known.json\n",
                             0, 1, 1, flags});
     if (output && !strcmp(output, "-"))
         output = NULL;
+    format = format ? format : format_of(output);
     Arena *arena = cli->arena;
     size_t length = strlen(cli->inputs.items[0]);
     while (length > 1 && cli->inputs.items[0][length - 1] == '/')
@@ -47,7 +55,6 @@ int command_report(Cli *cli) {
     if (!records || !statistics_load(arena, folder, statistics, &error))
         cli_fail("%s", error.message);
     Report report = {folder, records, statistics};
-    format = format ? format : format_of(output);
     const char *text = !strcmp(format, "html")       ? report_html(arena, &report)
                        : !strcmp(format, "markdown") ? report_markdown(arena, &report)
                        : !strcmp(format, "sarif")    ? report_sarif(arena, &report)

@@ -139,14 +139,14 @@ static void print_text(const Triage *triage, uint32_t news) {
     cli_print_strict_only(triage->cli, triage->out);
 }
 
-static Strings find_inputs(const Cli *cli) {
+static Strings find_inputs(const Cli *cli, const char *out) {
     Strings paths = {0};
     for (uint32_t i = 0; i < cli->inputs.count; i++) {
         const char *input = cli->inputs.items[i];
         Error error;
         if (strcmp(input, "-") != 0 && !file_exists(input))
             cli_fail("%s: no such file or folder", input);
-        if (!pile_find(cli->arena, input, &paths, &error))
+        if (!pile_find(cli->arena, input, out, &paths, &error))
             cli_fail("%s", error.message);
     }
     return paths;
@@ -157,7 +157,8 @@ int command_triage(Cli *cli) {
     FindingsSettings settings = {.progress = show_progress, .context = &triage};
     bool no_confirm = false;
     const Flag flags[] = {
-        {"--out", "DIR", "where the findings go; those already there are replayed", .string = &triage.out},
+        {"--out", "DIR", "where the findings go; those already there are replayed", .string = &triage.out,
+         .alias = "-o"},
         {"--known", "FILE", "known faults, which do not fail the run: a file, or a folder of repros",
          .string = &settings.known},
         {"--baseline", "SPEC", "a translator whose faults count as known", .string = &settings.baseline},
@@ -175,7 +176,7 @@ int command_triage(Cli *cli) {
                             TAKES_TRANSLATORS | TAKES_MODULES | TAKES_STRICT | TAKES_JSON, 1, ANY_NUMBER, flags});
     if (!triage.out)
         cli_fail("triage needs --out DIR");
-    triage.paths = find_inputs(cli);
+    triage.paths = find_inputs(cli, triage.out);
 
     settings.folder = triage.out;
     settings.translator = cli->translator;

@@ -25,7 +25,17 @@ static bool is_afl_work(Arena *arena, const char *path, const char *name) {
            file_is_folder(arena_format(arena, "%s/crashes", instance));
 }
 
-bool pile_find(Arena *arena, const char *path, Strings *paths, Error *error) {
+static bool is_own_output(Arena *arena, const char *file, const char *pile, const char *out) {
+    static const char *const parts[] = {"findings", "invalid", "originals"};
+    for (uint32_t i = 0; i < COUNT_OF(parts); i++) {
+        const char *part = arena_format(arena, "%s/%s", out, parts[i]);
+        if (file_is_folder(part) && file_is_within(arena, file, part) && !file_is_within(arena, pile, part))
+            return true;
+    }
+    return false;
+}
+
+bool pile_find(Arena *arena, const char *path, const char *out, Strings *paths, Error *error) {
     Strings files = {0}, modules = {0};
     if (!file_is_folder(path)) {
         vector_push(arena, paths, path);
@@ -38,7 +48,8 @@ bool pile_find(Arena *arena, const char *path, Strings *paths, Error *error) {
         const char *file = files.items[i], *name = strrchr(file, '/') + 1;
         bool is_module = next < modules.count && !strcmp(modules.items[next], file);
         next += is_module;
-        if ((is_module || is_artifact(name)) && !is_afl_work(arena, file, name))
+        if ((is_module || is_artifact(name)) && !is_afl_work(arena, file, name) &&
+            !is_own_output(arena, file, path, out))
             vector_push(arena, paths, file);
     }
     return true;

@@ -10,26 +10,10 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum { WARNING_LIMIT = 10 };
-
-// The absolute path with a closing slash, whether or not its last parts exist.
-static const char *resolved(Arena *arena, const char *path) {
-    char real[PATH_MAX];
-    if (realpath(*path ? path : ".", real))
-        return arena_format(arena, "%s/", strcmp(real, "/") != 0 ? real : "");
-    const char *slash = strrchr(path, '/');
-    const char *parent = !slash ? "" : slash == path ? "/" : arena_string(arena, path, slash - path);
-    return *path ? arena_format(arena, "%s%s/", resolved(arena, parent), slash ? slash + 1 : path) : "";
-}
-
-static bool is_within(Arena *arena, const char *inner, const char *outer) {
-    outer = resolved(arena, outer);
-    return !strncmp(resolved(arena, inner), outer, strlen(outer));
-}
 
 static bool spares_seeds(Arena *arena, const CampaignSettings *settings, Error *error) {
     static const char *const written[] = {CORPUS_FOLDER, PENDING_FOLDER, ENGINE_FOLDER};
@@ -37,7 +21,7 @@ static bool spares_seeds(Arena *arena, const CampaignSettings *settings, Error *
         const char *seeds = settings->seed_paths.items[i];
         for (size_t j = 0; j < COUNT_OF(written); j++) {
             const char *part = arena_format(arena, "%s/%s", settings->folder, written[j]);
-            if (is_within(arena, part, seeds) || is_within(arena, seeds, part))
+            if (file_is_within(arena, part, seeds) || file_is_within(arena, seeds, part))
                 return error_set(error, "the campaign would write into --corpus %s; choose another --out", seeds);
         }
     }

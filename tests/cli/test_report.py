@@ -135,6 +135,24 @@ class ReportTest(CliTest):
         (self.folder / "out" / "findings").mkdir(parents=True)
         self.assertEqual(self.mslfuzz("report", "out", "-o", "-").stdout, "# mslfuzz: 0 findings\n")
 
+    def test_the_name_of_the_output_gives_the_format_or_is_refused(self) -> None:
+        (self.folder / "out" / "findings").mkdir(parents=True)
+        for name, start in (("r.HTML", "<!doctype"), ("./page", "<!doctype"), ("r.md", "# mslfuzz"), ("r.sarif", "{")):
+            self.mslfuzz("report", "out", "-o", name)
+            self.assertTrue((self.folder / name).read_text().startswith(start), name)
+        self.assert_refused("--format", "report", "out", "-o", "r.json")
+        self.assertFalse((self.folder / "r.json").exists())
+
+    def test_a_link_is_written_through_though_it_leads_to_no_file_yet(self) -> None:
+        (self.folder / "out" / "findings").mkdir(parents=True)
+        (self.folder / "link.md").symlink_to("out/next")
+        (self.folder / "out/next").symlink_to("last")
+        self.mslfuzz("report", "out", "-o", "link.md")
+        self.assertTrue((self.folder / "link.md").is_symlink())
+        self.assertEqual((self.folder / "out/last").read_text(), "# mslfuzz: 0 findings\n")
+        (self.folder / "loop.md").symlink_to("loop.md")
+        self.assert_refused("loop.md", "report", "out", "-o", "loop.md")
+
     def test_refusals(self) -> None:
         self.assert_refused("no findings folder", "report", ".")
         self.write("out/findings/new/finding.json", '{"format": 2}')

@@ -119,6 +119,13 @@ class TriageTest(CliTest):
         self.assertIn(module[:-4], aside)
         self.assertTrue(any(b"timeout-2c3d: " in note for note in aside))
 
+    def test_its_own_output_is_read_only_on_request(self) -> None:
+        self.write("module.spvasm", SIGNED_MAX.read_text())
+        for out in ("out", "out", "./out/"):
+            *_, summary = self.json_lines("triage", ".", *FAULTY, "-o", out, "--no-confirm", status=1)
+            self.assertEqual(summary["modules"], 1)
+        self.assertEqual(self.triage("out/findings", *FAULTY)[1]["modules"], 3)
+
     def test_known_faults_pass_and_fixed_ones_are_reported(self) -> None:
         (finding,), _ = self.triage(SIGNED_MAX, *FAULTY)
         self.mslfuzz("report", "out", "--format", "known", "-o", "known.json")
