@@ -13,9 +13,9 @@ jobs:
       time: 1h
       known: corpus/known-findings.json
       keep: true
-      fail-on-findings: false
   upload:
     needs: fuzz
+    # A new finding fails the job above, and that is when its report matters most.
     if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     permissions:
