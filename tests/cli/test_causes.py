@@ -33,7 +33,7 @@ class CauseTest(ShaderTest):
         uses = [use.replace("V", "atomicCompSwap(a, 7u, 1u)") for use in reversed(USES)]
         folder = self.assert_one_cause("exchange-result", uses, "wrong-value.result.atomic+compare-exchange")
         self.assertEqual(json.loads((folder / "finding.json").read_text())["key"], "wrong-value/store/buffer")
-        self.assertRegex((folder / "report.md").read_text(), r"does not show that one fix mends them all:\s+- symptoms/")
+        self.assertRegex((folder / "report.md").read_text(), r"not show that one fix mends them all:\s+- symptoms/")
 
     def test_a_wrong_stride_is_one_fault_for_loads_stores_and_atomics(self) -> None:
         bodies = ["wide[1] = 1u;", "atomicAdd(wide[2], 1u);", *(use.replace("V", "wide[1]") for use in USES)]

@@ -1,4 +1,4 @@
-"""A findings folder from run to run: what is kept, what is counted, and what is said of a finding that stops failing."""
+"""A findings folder from run to run: what is kept and counted, and what is said of a finding that stops failing."""
 
 import json
 import os
