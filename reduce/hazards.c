@@ -22,6 +22,7 @@ typedef struct {
     const SpirvModule *module;
     uint8_t *facts;
     Words capabilities;
+    SpvAddressingModel addressing;
     Words written; // the pointers through which variables are WRITTEN
     uint32_t found;
 } Survey;
@@ -210,9 +211,12 @@ static void check_instruction(Survey *survey, const SpirvInstruction *instructio
             report(survey, HAZARD_NESTED_BLOCK, holds_block(module, operands[i]));
         break;
     case SpvOpTypePointer:
-        if (operands[0] == SpvStorageClassPhysicalStorageBuffer)
-            report(survey, HAZARD_LAYOUT, !layout_is_sound(module, operands[1]));
+        if (operands[0] != SpvStorageClassPhysicalStorageBuffer)
+            break;
+        report(survey, HAZARD_LAYOUT, !layout_is_sound(module, operands[1]));
+        report(survey, HAZARD_ADDRESSING, survey->addressing != SpvAddressingModelPhysicalStorageBuffer64);
         break;
+    case SpvOpMemoryModel: survey->addressing = operands[0]; break;
     case SpvOpVariable:
         if (query_opcode(module, query_pointee(module, instruction->id)) == SpvOpTypeRuntimeArray)
             report(survey, HAZARD_CAPABILITY, !has_capability(survey, SpvCapabilityRuntimeDescriptorArray));

@@ -17,8 +17,9 @@ typedef enum {
     HAZARD_SEMANTICS = 1 << 9,       // memory semantics or a scope that Vulkan forbids
     HAZARD_LAYOUT = 1 << 10,         // parts of a buffer overlap, or memory behind a device address has no layout
     HAZARD_NESTED_BLOCK = 1 << 11,   // a block is part of another struct
+    HAZARD_ADDRESSING = 1 << 12,     // a device address under the logical addressing model
     // Allowed, but a translator may fail on it in a way that passes for any other divergence.
-    HAZARD_IDLE_BRANCH = 1 << 12, // a conditional branch with one target twice
+    HAZARD_IDLE_BRANCH = 1 << 13, // a conditional branch with one target twice
 } Hazard;
 
 // A mask of Hazard. The module must be valid.

@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 typedef struct {
-    const char *capabilities, *decorations, *declarations, *body;
+    const char *capabilities, *decorations, *declarations, *body, *addressing;
 } Parts;
 
 static const char *or_empty(const char *text) {
@@ -17,7 +17,7 @@ static uint32_t hazards_of(Parts parts) {
     Arena arena = {0};
     const char *text = arena_format(
         &arena,
-        "; Version: 1.3\nOpCapability Shader\n%s\nOpMemoryModel Logical GLSL450\nOpEntryPoint GLCompute %%main "
+        "; Version: 1.3\nOpCapability Shader\n%s\nOpMemoryModel %s GLSL450\nOpEntryPoint GLCompute %%main "
         "\"main\"\n"
         "OpExecutionMode %%main LocalSize 1 1 1\nOpDecorate %%block Block\nOpMemberDecorate %%block 0 Offset 0\n"
         "OpDecorate %%array ArrayStride 4\nOpDecorate %%buffer DescriptorSet 0\nOpDecorate %%buffer Binding 0\n%s\n"
@@ -29,7 +29,8 @@ static uint32_t hazards_of(Parts parts) {
         "%%buffer = OpVariable %%to_block StorageBuffer\n%s\n%%main = OpFunction %%void None %%function\n"
         "%%entry = OpLabel\n%%local = OpVariable %%to_local Function\n"
         "%%cell = OpAccessChain %%to_cell %%buffer %%zero %%one\n%s\nOpReturn\nOpFunctionEnd\n",
-        or_empty(parts.capabilities), or_empty(parts.decorations), or_empty(parts.declarations), or_empty(parts.body));
+        or_empty(parts.capabilities), parts.addressing ? parts.addressing : "Logical", or_empty(parts.decorations),
+        or_empty(parts.declarations), or_empty(parts.body));
     Error error;
     SpirvModule *module = spirv_assemble(&arena, text, strlen(text), &error);
     if (!module || !spirv_validate(module, &error))
@@ -61,6 +62,8 @@ static uint32_t hazards_of(Parts parts) {
     }
 #define CHOOSE "%chosen = OpSelect %to_shared %yes %shared %shared\n"
 #define ADD_TO_CHOSEN "%old = OpAtomicIAdd %uint %chosen %two %zero %one"
+#define ADDRESSES "OpCapability PhysicalStorageBufferAddresses\nOpExtension \"SPV_KHR_physical_storage_buffer\""
+#define ADDRESS "%far = OpTypePointer PhysicalStorageBuffer %uint"
 #define LINE_IMAGE "%image = OpTypeImage %uint 1D 0 0 0 2 R32ui"
 
 static void each_hazard_fires_and_its_near_miss_does_not(void **state) {
@@ -103,6 +106,9 @@ static void each_hazard_fires_and_its_near_miss_does_not(void **state) {
         {HAZARD_NESTED_BLOCK,
          {.declarations = "%row = OpTypeArray %block %two\n%outer = OpTypeStruct %row"},
          {.declarations = "%row = OpTypeArray %array %two\n%outer = OpTypeStruct %row"}},
+        {HAZARD_ADDRESSING,
+         {ADDRESSES, .declarations = ADDRESS},
+         {ADDRESSES, .declarations = ADDRESS, .addressing = "PhysicalStorageBuffer64"}},
         {HAZARD_LAYOUT, OPEN_ENDED("4", "0"), OPEN_ENDED("0", "4")},
         {HAZARD_IDLE_BRANCH,
          {.body =
@@ -133,10 +139,10 @@ static uint32_t hazards_behind_an_address(uint32_t stride, uint32_t offset) {
     snprintf(decorations, sizeof decorations,
              "OpDecorate %%row ArrayStride %u\nOpMemberDecorate %%far 0 Offset 0\nOpMemberDecorate %%far 1 Offset %u",
              stride, offset);
-    return hazards_of((Parts){
-        "OpCapability PhysicalStorageBufferAddresses\nOpExtension \"SPV_KHR_physical_storage_buffer\"", decorations,
-        "%row = OpTypeArray %uint %two\n%far = OpTypeStruct %row %uint\n"
-        "%to_far = OpTypePointer PhysicalStorageBuffer %far"});
+    return hazards_of((Parts){ADDRESSES, decorations,
+                              "%row = OpTypeArray %uint %two\n%far = OpTypeStruct %row %uint\n"
+                              "%to_far = OpTypePointer PhysicalStorageBuffer %far",
+                              .addressing = "PhysicalStorageBuffer64"});
 }
 
 static void parts_behind_an_address_must_not_overlap(void **state) {
