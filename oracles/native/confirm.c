@@ -374,9 +374,9 @@ static void weigh(const Session *session, Inquiry *inquiry) {
                      : compilation->message);
     } else if (!ill_formed) {
         weigh_runs(session, inquiry);
-    } else if (is_rule_of_cpp(ruling->kind) && inquiry->program->tokens.balanced) {
-        // Text with a bracket left open gets this far only inside an attribute, whose arguments clang skips.
-
+    } else if (is_rule_of_cpp(ruling->kind) && !ruling->assumes.count && inquiry->program->tokens.balanced) {
+        // The stand-in cannot test what is assumed of Metal's headers. And text with a bracket left open gets this far
+        // only inside an attribute, whose arguments clang skips.
         conclude(inquiry, EXECUTION_CONTRADICTED, "clang++ accepts the MSL");
     } else {
         conclude(inquiry, EXECUTION_NOT_RUN,

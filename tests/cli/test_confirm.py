@@ -23,6 +23,11 @@ class ConfirmTest(CliTest):
         self.assertIn("0xffffffff after the MSL", result["execution_message"])
         self.assertIn("llvmpipe", result["device"])
 
+    def test_the_stand_in_contradicts_nothing_that_is_assumed_of_the_real_header(self) -> None:
+        msl = self.mslfuzz("translate", SIGNED_MAX, *RIGHT).stdout
+        result = self.confirm("--metal", self.write("int3.metal", msl + "struct int3 { int x; };\n"), status=1)
+        self.assertEqual((result["kind"], result["execution"]), ("redeclared", "not-run"))
+
     def test_a_right_translation_is_confirmed(self) -> None:
         result = self.confirm(*RIGHT, "--inputs", 3, status=0)
         self.assertEqual((result["verdict"], result["execution"], result["inputs"]), ("equivalent", "confirmed", 3))
