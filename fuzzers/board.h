@@ -79,7 +79,7 @@ typedef struct {
     Verdict verdict;
     uint32_t instructions;
     bool known;
-    bool fixed;   // it no longer fails; only the signature is set
+    bool fixed;   // it no longer fails; only the signature is set, and the verdict and title of a refusal
     bool old;     // it was in the folder already
     double found; // by clock_seconds()
 } Notice;
@@ -108,7 +108,7 @@ typedef struct {
     _Atomic bool filer_interrupted;      // and to exit then
     _Atomic bool filer_ready;            // the old findings are replayed
     _Atomic bool filer_draining;         // fuzzing has ended: the filer is to take the new keys and then exit
-    _Atomic bool filer_confirming;       // it has drained, and is running the findings for real
+    _Atomic bool filer_confirming;       // the next filer is only to run the findings for real
     _Atomic bool filer_done;             // it has ended of its own accord
     _Atomic bool news;                   // a module of this run led to a finding that is not known
     _Atomic uint64_t filing;             // the hash of the fault in the filer's hands, or 0

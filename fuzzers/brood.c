@@ -22,9 +22,9 @@ static Bytes any_parent(Brood *brood) {
 }
 
 static void start_line(Brood *brood, Line *line) {
-    PickedLead lead = leads_pick(&brood->harness->recorder.board->leads, &brood->arena, &brood->random);
+    Parent lead = leads_pick(&brood->harness->recorder.board->leads, &brood->arena, &brood->random);
     line->is_mutant = false;
-    line->from_fault = lead.is_fault;
+    line->from_fault = lead.fails;
     line->steps_left = LINE_STEPS;
     if (lead.module.size) {
         hold(&line->held, lead.module);

@@ -195,7 +195,7 @@ static void give_feedback(const Harness *harness, const Trial *trial, uint8_t *f
     if (fails)
         leads_note_fault(&board->leads, board_hash(judgement->ruling.key, strlen(judgement->ruling.key)), trial->input);
     if (fails || (board && !verdict_exit_status(judgement->ruling.verdict)))
-        leads_note_features(&board->leads, features, trial->input);
+        leads_note_features(&board->leads, features, (Parent){trial->input, fails});
     if (!kept)
         memset(features + 1, 0, FEATURE_COUNT - 1);
 }

@@ -29,22 +29,24 @@ static bool displaces(const LeadPool *pool, const Lead *lead, uint32_t signal, s
            (pool->counts[signal] % DRIFT_PERIOD == 1 && size <= lead->size + lead->size / DRIFT_SHARE);
 }
 
-static void offer(LeadPool *pool, uint32_t signal, Bytes module) {
+static void offer(LeadPool *pool, uint32_t signal, Parent parent) {
+    Bytes module = parent.module;
     Lead *lead = &pool->leads[signal % LEAD_COUNT];
     if (module.size > LEAD_SIZE_LIMIT || !displaces(pool, lead, signal, module.size))
         return;
     memcpy(lead->bytes, module.data, module.size);
     lead->hash = XXH3_64bits(module.data, module.size);
+    lead->fails = parent.fails;
     lead->signal = signal;
     lead->size = module.size;
 }
 
 void leads_note_fault(Leads *leads, uint64_t key, Bytes module) {
     count(&leads->faults, key % FEATURE_COUNT);
-    offer(&leads->faults, key % FEATURE_COUNT, module);
+    offer(&leads->faults, key % FEATURE_COUNT, (Parent){module, true});
 }
 
-void leads_note_features(Leads *leads, const uint8_t *features, Bytes module) {
+void leads_note_features(Leads *leads, const uint8_t *features, Parent parent) {
     uint32_t rarest = 0, least = UINT32_MAX;
     const uint8_t *end = features + FEATURE_COUNT;
     for (const uint8_t *at = features; (at = memchr(at, 1, end - at)); at++) {
@@ -53,10 +55,10 @@ void leads_note_features(Leads *leads, const uint8_t *features, Bytes module) {
         least = seen < least ? seen : least;
     }
     if (least != UINT32_MAX)
-        offer(&leads->features, rarest, module);
+        offer(&leads->features, rarest, parent);
 }
 
-static Bytes pick_from(LeadPool *pool, Arena *arena, Random *random) {
+static Parent pick_from(LeadPool *pool, Arena *arena, Random *random) {
     const Lead *best = NULL;
     for (uint32_t draws = 0, met = 0; draws < MOST_DRAWS && met < CONTESTANTS; draws++) {
         const Lead *lead = &pool->leads[random_below(random, LEAD_COUNT)];
@@ -65,18 +67,16 @@ static Bytes pick_from(LeadPool *pool, Arena *arena, Random *random) {
             best = lead;
     }
     if (!best)
-        return (Bytes){0};
+        return (Parent){0};
     count(pool, best->signal); // or one whose offspring never show it again would be picked for ever
     size_t size = best->size;
     Bytes copy = {arena_copy(arena, best->bytes, size), size};
-    return XXH3_64bits(copy.data, size) == best->hash ? copy : (Bytes){0};
+    return XXH3_64bits(copy.data, size) == best->hash ? (Parent){copy, best->fails} : (Parent){0};
 }
 
-PickedLead leads_pick(Leads *leads, Arena *arena, Random *random) {
+Parent leads_pick(Leads *leads, Arena *arena, Random *random) {
     uint32_t drawn = random_below(random, 100);
     if (drawn >= FAULT_PERCENT + FEATURE_PERCENT)
-        return (PickedLead){0};
-    bool is_fault = drawn < FAULT_PERCENT;
-    Bytes module = pick_from(is_fault ? &leads->faults : &leads->features, arena, random);
-    return (PickedLead){module, is_fault && module.size};
+        return (Parent){0};
+    return pick_from(drawn < FAULT_PERCENT ? &leads->faults : &leads->features, arena, random);
 }

@@ -18,6 +18,7 @@ enum { LEAD_COUNT = 1024, LEAD_SIZE_LIMIT = 16 << 10 };
 typedef struct {
     _Atomic uint32_t signal; // what it shows, as an index of the counts
     _Atomic uint32_t size;   // 0 in an unused one
+    bool fails;
     uint64_t hash;
     char bytes[LEAD_SIZE_LIMIT];
 } Lead;
@@ -33,12 +34,12 @@ typedef struct {
 } Leads;
 
 typedef struct {
-    Bytes module;  // of size 0 if the engine's own choice is to stand
-    bool is_fault; // it was picked for its fault key, which most of its offspring will have too
-} PickedLead;
+    Bytes module; // of size 0 for none
+    bool fails;   // as most of its offspring then do, for the same reason
+} Parent;
 
 void leads_note_fault(Leads *leads, uint64_t key, Bytes module);
 // `features` has FEATURE_COUNT counters. The module may become the lead of the rarest.
-void leads_note_features(Leads *leads, const uint8_t *features, Bytes module);
-// A parent for the next few mutants, copied into the arena.
-PickedLead leads_pick(Leads *leads, Arena *arena, Random *random);
+void leads_note_features(Leads *leads, const uint8_t *features, Parent parent);
+// A parent for the next few mutants, copied into the arena; or none, if the engine's own choice is to stand.
+Parent leads_pick(Leads *leads, Arena *arena, Random *random);

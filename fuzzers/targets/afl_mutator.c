@@ -71,13 +71,12 @@ size_t afl_custom_fuzz(Mutator *mutator, const char *data, size_t size, const ch
                        size_t other_size, size_t max_size) {
     uint32_t mutations = 1 + random_below(&mutator->random, MOST_MUTATIONS);
     arena_reset(&mutator->lead);
-    PickedLead lead =
-        mutator->board ? leads_pick(&mutator->board->leads, &mutator->lead, &mutator->random) : (PickedLead){0};
+    Parent lead = mutator->board ? leads_pick(&mutator->board->leads, &mutator->lead, &mutator->random) : (Parent){0};
     Bytes mutant =
         breeder_breed(&mutator->breeder, lead.module.size ? lead.module : (Bytes){data, size},
                       (Bytes){other, other ? other_size : 0}, mutations, max_size, random_next(&mutator->random));
     if (mutator->board)
-        mutator->seat->from_fault = lead.is_fault && !mutator->breeder.generated;
+        mutator->seat->from_fault = lead.fails && !mutator->breeder.generated;
     *out = mutant.size ? mutant.data : data; // never NULL, even when there is nothing to run
     return mutant.size;
 }

@@ -28,11 +28,11 @@ static Bytes text(const char *words) {
 }
 
 // How many of PICKS picks give those words; with NULL, anything.
-static uint32_t times_picked(Fixture *it, const char *words, bool is_fault) {
+static uint32_t times_picked(Fixture *it, const char *words, bool fails) {
     uint32_t times = 0;
     for (uint32_t i = 0; i < PICKS; i++) {
-        PickedLead lead = leads_pick(&it->leads, &it->arena, &it->random);
-        times += lead.module.size && lead.is_fault == is_fault &&
+        Parent lead = leads_pick(&it->leads, &it->arena, &it->random);
+        times += lead.module.size && lead.fails == fails &&
                  (!words || (lead.module.size == strlen(words) && !memcmp(lead.module.data, words, lead.module.size)));
     }
     return times;
@@ -54,13 +54,13 @@ static void a_rare_fault_is_picked_more_often_than_a_common_one(void **state) {
 static void a_module_leads_for_its_rarest_feature_and_small_ones_stay(void **state) {
     Fixture *it = *state;
     static uint8_t features[FEATURE_COUNT] = {[5] = 1};
-    leads_note_features(&it->leads, features, text("a long module"));
+    leads_note_features(&it->leads, features, (Parent){text("a long module")});
     for (uint32_t i = 0; i < 20; i++)
-        leads_note_features(&it->leads, features, text(i == 3 ? "short" : "another long one"));
+        leads_note_features(&it->leads, features, (Parent){text(i == 3 ? "short" : "another long one")});
     features[FEATURE_COUNT - 1] = 1;
-    leads_note_features(&it->leads, features, text("new"));
+    leads_note_features(&it->leads, features, (Parent){text("new"), true});
     assert_true(times_picked(it, "short", false) > 0);
-    assert_true(times_picked(it, "new", false) > 0);
+    assert_true(times_picked(it, "new", true) > 0);
     assert_int_equal(times_picked(it, "a long module", false) + times_picked(it, "another long one", false), 0);
 }
 
