@@ -263,14 +263,28 @@ static Strings telling_needs(Arena *arena, Strings needs, Verdict verdict) {
     return kept;
 }
 
-// A barrier's key says what it lacks. Beside the stage, all else is there only to give it something to order.
+// A barrier's key says what it lacks. Beside a stage with no workgroup, all else only gives it something to order.
 static Strings stage_needs(Arena *arena, Strings needs) {
-    static const char *const stages[] = {"fragment", "vertex"};
+    Strings kept = {0};
+    if (text_is_among("fragment", needs.items, needs.count) || text_is_among("vertex", needs.items, needs.count))
+        vector_push(arena, &kept, "graphics");
+    return kept;
+}
+
+// These choose where a descriptor lives, and with that only which two address spaces clash.
+static Strings without_placement(Arena *arena, Strings needs) {
+    static const char *const placing[] = {"device-argument-buffer", "discrete-descriptor-set", "ios"};
     Strings kept = {0};
     for (uint32_t i = 0; i < needs.count; i++)
-        if (text_is_among(needs.items[i], stages, COUNT_OF(stages)))
+        if (!text_is_among(needs.items[i], placing, COUNT_OF(placing)))
             vector_push(arena, &kept, needs.items[i]);
     return kept;
+}
+
+// A temporary is assigned if it was hoisted, and initialized if not.
+static const char *as_initialized(Arena *arena, const char *key) {
+    const char *place = strstr(key, " in assignment");
+    return place ? arena_format(arena, "%.*s in initializer", (int)(place - key), key) : key;
 }
 
 static const char *first_trigger(Strings needs) {
@@ -304,7 +318,10 @@ static const char *name_key(const SpirvModule *general) {
 Cause cause_of(Arena *arena, const SpirvModule *general, const Ruling *ruling) {
     if (ruling->verdict == VERDICT_ILL_FORMED && name_key(general))
         return (Cause){name_key(general)};
-    Cause cause = {ruling->key, needs_of(arena, general, ruling)};
+    Cause cause = {as_initialized(arena, ruling->key), needs_of(arena, general, ruling)};
+    if (!strcmp(ruling->kind, "address-space") &&
+        text_is_among("argument-buffers", cause.needs.items, cause.needs.count))
+        cause = (Cause){"ill-formed/address-space", without_placement(arena, cause.needs)};
     const SpirvInstruction *source = wrong_source(general, ruling);
     if (source)
         cause.key = arena_format(arena, "wrong-value/result/%s", operation_word(source));

@@ -60,6 +60,9 @@ class Regressions(CliTest):
                 "OpMemoryModel": 'OpCapability RuntimeDescriptorArray\nOpExtension "SPV_EXT_descriptor_indexing"\n'
                                  "OpMemoryModel",
                 "OpDecorate %2": 'OpSourceExtension "mslfuzz: --msl --msl-argument-buffer-tier 1"\nOpDecorate %2'},
+            "fence-outside-kernel-dropped": {"OpEntryPoint Fragment": "OpEntryPoint Vertex",
+                                             "OpExecutionMode %main OriginUpperLeft": ""},
+            "image-array-parameter-space": {"descriptor-set 0": "descriptor-set 1 --msl-device-argument-buffer 0"},
             "image-argument-access-differs": {
                 "OpImageTexelPointer %9 %15 %10 %10": "OpLoad %6 %15",
                 "%18 = OpAtomicIAdd %5 %17 %11 %10 %10": "OpImageWrite %17 %10 %10"},
