@@ -44,7 +44,10 @@ static void note_atomic(Needs *needs, const SpirvInstruction *atomic) {
         if (!needs->is_about_texture)
             need(needs, "image");
         break;
-    case SpvStorageClassPhysicalStorageBuffer: need(needs, "device-address"); break;
+    case SpvStorageClassPhysicalStorageBuffer:
+        if (!needs->is_moved_load) // its key names the memory, and an address is just one use of the stale value
+            need(needs, "device-address");
+        break;
     default: break;
     }
 }

@@ -158,6 +158,21 @@ static void blame_row_formula(const Inquiry *inquiry, Place wanted, Place got) {
     }
 }
 
+// Where any layout will do, cells cannot show that two steps belong together. Only their places in the runs can.
+static bool is_in_step(const Inquiry *inquiry, const Step *ours, const Step *theirs) {
+    return inquiry->spirv->steps.count == inquiry->msl->steps.count &&
+           ours - inquiry->spirv->steps.items == theirs - inquiry->msl->steps.items;
+}
+
+// With padded rows, a layout that keeps layers apart may happen to use the word of that texel in the first layer.
+static bool rules_out_layers(const Inquiry *inquiry, Place wanted, Place got) {
+    const Machine *spirv = inquiry->spirv;
+    WitnessCell cell = describe_cell(spirv, wanted);
+    uint64_t width =
+        machine_property(spirv->inputs, spirv->program->world, wanted.object, wanted.element, PROPERTY_WIDTH);
+    return got.offset / cell.size == cell.texel[1] * width + cell.texel[0];
+}
+
 static bool blame_address(const Inquiry *inquiry, const Step *ours, const Step *theirs) {
     const WorldObject *object = inquiry_object(inquiry, &ours->access);
     Place wanted = ours->access.named, got = theirs->access.named;
@@ -168,7 +183,10 @@ static bool blame_address(const Inquiry *inquiry, const Step *ours, const Step *
     const char *construct = atomic_word(inquiry, &ours->access);
     // A cube array's last coordinate holds the face too.
     bool keeps_face = object->image.dim == SpvDimCube && !object->image.backed && wrong.texel[2] == right.texel[2] % 6;
-    if (same_image && same_in_plane && (!wrong.texel[2] || keeps_face)) {
+    if (lacks_layout(object) && !(same_image && is_in_step(inquiry, ours, theirs)))
+        return false;
+    if (same_image && same_in_plane && (!wrong.texel[2] || keeps_face) &&
+        (!lacks_layout(object) || rules_out_layers(inquiry, wanted, got))) {
         inquiry_classify(inquiry, "wrong-address", "atomic-drops-layer", construct,
                          "an atomic ignores the layer of its texel");
         inquiry->blame->why = "The MSL leaves the last coordinate out of the address, so all layers share one texel.";
@@ -182,8 +200,7 @@ static bool blame_address(const Inquiry *inquiry, const Step *ours, const Step *
     inquiry->blame->why = "The MSL works out a different address from the same inputs.";
     if (same_image && object->image.backed && object->image.dim == SpvDim2D && !lacks_layout(object))
         blame_row_formula(inquiry, wanted, got);
-    return !lacks_layout(object) || (same_image && inquiry->spirv->steps.count == inquiry->msl->steps.count &&
-                                     theirs == &inquiry->msl->steps.items[inquiry->difference->event] &&
+    return !lacks_layout(object) || (theirs == &inquiry->msl->steps.items[inquiry->difference->event] &&
                                      blame_shared_word(inquiry, wanted, got.offset));
 }
 

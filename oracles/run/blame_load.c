@@ -11,11 +11,13 @@ static uint32_t count_reads(const Machine *machine, const Read *like) {
 }
 
 // Whether the MSL's read looks like the SPIR-V's, made later. Where each side also saw the other's value, only a
-// surplus read on the line at fault is evidence.
+// surplus read is evidence: on the line at fault, or in place of one that is missing.
 static bool looks_moved(const Inquiry *inquiry, const Read *ours, const Read *theirs) {
     uint32_t expected = count_reads(inquiry->spirv, theirs);
-    return !expected || !count_reads(inquiry->msl, ours) ||
-           (machine_place(inquiry->msl, theirs->instruction) == inquiry->blame->line &&
+    uint32_t early = count_reads(inquiry->msl, ours);
+    return !expected || !early ||
+           ((machine_place(inquiry->msl, theirs->instruction) == inquiry->blame->line ||
+             early < count_reads(inquiry->spirv, ours)) &&
             count_reads(inquiry->msl, theirs) > expected);
 }
 
