@@ -119,7 +119,7 @@ static bool blame_weaker_barrier(const Inquiry *inquiry, const Step *ours, const
     blame->actual = theirs ? barrier_words(inquiry->arena, theirs) : "no barrier";
     blame->line = theirs ? machine_place(inquiry->msl, theirs->instruction) : 0;
     blame->why = "Other invocations may miss this one's writes, and it may miss theirs.";
-    if (theirs)
+    if (theirs && (theirs->wait || !ours->wait)) // else all that is left is a fence that stood beside it
         inquiry_classify(inquiry, "synchronization", "barrier-narrowed",
                          theirs->wait < ours->wait || (!theirs->wait && ours->covers & ~theirs->covers & REACHES_ALL)
                              ? "scope"
@@ -156,9 +156,30 @@ static bool is_matched_late(const Inquiry *inquiry, uint32_t barrier, const Step
     return false;
 }
 
+// Where both runs take the same kinds of step, the first barrier that its counterpart does not cover; or IR_NONE.
+static uint32_t first_weakened(const Inquiry *inquiry) {
+    const Machine *spirv = inquiry->spirv, *msl = inquiry->msl;
+    uint32_t first = IR_NONE;
+    if (spirv->steps.count != msl->steps.count)
+        return first;
+    for (uint32_t i = spirv->steps.count; i-- > 0;) {
+        const Step *ours = &spirv->steps.items[i];
+        if (!ours->atomic != !msl->steps.items[i].atomic)
+            return IR_NONE;
+        if (!ours->atomic && i <= inquiry->difference->event && !follow_covers_barrier(msl, i, ours))
+            first = i;
+    }
+    return first;
+}
+
 LateBarrier blame_late_barrier(const Inquiry *inquiry) {
     enum { MOST_STEPS = 256 };
     const Machine *spirv = inquiry->spirv, *msl = inquiry->msl;
+    // A later barrier was taken for it, and so all that lies between seemed to have crossed it.
+    uint32_t weak = first_weakened(inquiry);
+    if (weak != IR_NONE)
+        return blame_weaker_barrier(inquiry, &spirv->steps.items[weak], &msl->steps.items[weak]) ? LATE_AND_BLAMED
+                                                                                                 : LATE_AND_NEEDLESS;
     for (uint32_t i = 0; i <= inquiry->difference->event && i < spirv->steps.count && i < MOST_STEPS; i++) {
         const Step *ours = &spirv->steps.items[i], *peer;
         if (ours->atomic || !is_matched_late(inquiry, i, &peer))

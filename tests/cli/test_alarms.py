@@ -104,6 +104,11 @@ class AlarmTest(ShaderTest):
         wait = "controlBarrier(2, 2, gl_StorageSemanticsBuffer, gl_SemanticsAcquireRelease);"
         accesses = ("b = 5u;", "atomicAdd(a, 1u);")
         pile = self.pile("pile", [f"{wait} {access} {fence}" for access in accesses for fence in fences])
+        wide = wait.replace("Buffer,", "Buffer | gl_StorageSemanticsImage,")
+        unused = self.pile("unused", [f"imageLoad(image, ivec2(0)); {wide} {access} groupMemoryBarrier();"
+                                      for access in accesses])
+        results = self.json_lines("check", unused, "--translator", "reference:narrowed-barrier", status=None)
+        self.assertEqual([result["verdict"] for result in results], ["unknown"] * 2)
         for fault in ("dropped-barrier", "narrowed-barrier"):
             results = self.json_lines("check", pile, "--translator", f"reference:{fault}", status=None)
             self.assertEqual([result["verdict"] for result in results], ["unknown"] * 4)
