@@ -25,12 +25,25 @@ static const Step detours[] = {
     {pass_size_descriptor_arrays, SINGLY, CHANGE_FORM, 1}, {pass_initialise_workgroup, SINGLY, CHANGE_NONE, 1},
 };
 
+// Code that never runs may use memory that nothing sets. Once it is set the guard can go, but only if the store has not
+// gone first.
+static void remove_guards(Driver *driver) {
+    for (uint32_t target = 0; target < 2; target++) {
+        for (uint32_t site = driver_cut(driver, pass_fold_branches, target, 0, 0).sites; site-- > 0;) {
+            Cut cut = driver_cut(driver, pass_fold_branches, target, site, site + 1);
+            driver_offer(driver, &cut, CHANGE_CUT, true);
+        }
+    }
+}
+
 static bool take_detour(Driver *driver, const Step *step, uint32_t argument, uint32_t site) {
     Arena arena = {0};
     Best before = save(driver, &arena);
     Cut cut = driver_cut(driver, step->pass, argument, site, site + 1);
     bool gains = driver_offer(driver, &cut, step->change, false);
     if (gains) {
+        if (step->pass == pass_initialise_workgroup)
+            remove_guards(driver);
         driver_descend(driver);
         gains = measure_is_less(&driver->best.measure, &before.measure, true);
         if (!gains)

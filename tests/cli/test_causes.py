@@ -128,6 +128,13 @@ class CauseTest(ShaderTest):
         record = json.loads((self.folder / "out/findings" / finding["signature"] / "finding.json").read_text())
         self.assertEqual((summary["fixed"], record["status"]), ([], "undecided"))
 
+    def test_a_guard_that_keeps_unset_memory_unread_is_no_need(self) -> None:
+        load = "atomicLoad(s, gl_ScopeWorkgroup, 0, 0);"
+        for index, body in enumerate(("s = 0u; atomicAdd(s, 1u);", f"if (a == 1u) {{ {load} return; }}")):
+            self.write(f"pile/{index}.comp", f"{HEAD}shared uint s;\nvoid main() {{ {body} }}")
+        *findings, summary = self.triage("pile", "reference:workgroup-as-device")
+        self.assertEqual((len(findings), summary["failing"]), (1, 2))
+
     def test_a_padded_operand_is_one_fault_whichever_rule_it_breaks(self) -> None:
         bodies = ["atomicAdd(a, wide[1]);", "atomicCompSwap(a, wide[1], 1u);"]
         pile, system = self.pile("pile", bodies), f"lib:{library('system')}"
