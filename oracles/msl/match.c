@@ -94,8 +94,9 @@ static bool is_untyped(const Resource *resource) {
 // Whether the resource can be the object at all; if so it settles the kind of the match.
 static bool suits(const Resource *resource, const WorldObject *object, Match *match) {
     match->kind = resource->kind;
-    if (resource->is_holder)
-        return false;
+    if (resource->is_holder ||
+        (is_untyped(resource) && resource->leaf->element->kind != TYPE_VOID && !object->is_array))
+        return false; // a table of descriptors is no single one
     switch (object->kind) {
     case OBJECT_BUFFER:
     case OBJECT_PUSH_CONSTANTS: return resource->kind == SLOT_BUFFER;

@@ -129,6 +129,18 @@ class Resources(CliTest):
                                "--msl-argument-buffer-tier", 1)
             self.assertEqual(result["verdict"], "equivalent")
 
+    def test_a_table_is_not_taken_for_an_image_that_has_no_argument(self) -> None:
+        shader = self.write("table.comp", """#version 450
+            #extension GL_EXT_nonuniform_qualifier : require
+            layout(binding = 0, r32ui) uniform uimage1D table[];
+            layout(binding = 1, r32ui) uniform uimage1D single;
+            void main() { imageAtomicAdd(table[gl_WorkGroupID.x], 0, 1u); imageAtomicOr(single, 0, 2u); }""")
+        self.program("glslangValidator", "-V", shader, "-o", "table.spv")
+        lines = self.program("spirv-dis", "table.spv").stdout.splitlines()
+        module = self.write("table.spvasm", "\n".join(line for line in lines if "OpAtomicOr" not in line))
+        result = self.json("check", module, "--translator", "reference", "--msl-version", "2.0", status=None)
+        self.assertIn(result["verdict"], ("equivalent", "unknown", "unsupported"))
+
 
 class SmallCommands(CliTest):
     def test_every_command_has_help_with_examples(self) -> None:
