@@ -159,7 +159,7 @@ static bool witness_decides(const Session *session, const Inquiry *inquiry) {
         if (strcmp(ruling->kind, unseen[i]) == 0)
             return false;
     const Setup *setup = inquiry->trials.items[0].spirv.setup;
-    if (setup->overflows)
+    if (setup->overflows || writes_padding(ruling))
         return false;
     return strcmp(ruling->kind, "hang") == 0 || memcmp(setup_predict(session->arena, setup, false),
                                                        setup_predict(session->arena, setup, true), setup->size) != 0;
@@ -173,7 +173,7 @@ static void plan(Session *session, Inquiry *inquiry) {
         return;
     }
     if (verdict == VERDICT_DIVERGENT && subject->ruling->witness)
-        add_trial(session, inquiry, subject->ruling->witness, true);
+        add_trial(session, inquiry, subject->ruling->witness, !writes_padding(subject->ruling));
     if (verdict != VERDICT_ILL_FORMED && !witness_decides(session, inquiry))
         add_generated_trials(session, inquiry);
     if (inquiry->program)
@@ -341,6 +341,14 @@ static void weigh_runs(const Session *session, Inquiry *inquiry) {
                  arena_format(session->arena, "%s; %s", why_unseen(session, inquiry), agreement));
 }
 
+// clang skips the arguments of Metal's attributes, and with them a bracket that is left open.
+static bool may_hide_in_attribute(const Inquiry *inquiry) {
+    const char *line = inquiry->subject->request.msl;
+    for (uint32_t number = 1; line && number < inquiry->subject->ruling->line; number++)
+        line = strchr(line, '\n') ? strchr(line, '\n') + 1 : NULL;
+    return !inquiry->program->tokens.balanced || (line && memmem(line, strcspn(line, "\n"), "[[", 2));
+}
+
 // Rules that any C++ compiler enforces, so that clang's silence counts against the verdict.
 static bool is_rule_of_cpp(const char *rule) {
     static const char *const rules[] = {"syntax", "undeclared", "redeclared"};
@@ -374,9 +382,8 @@ static void weigh(const Session *session, Inquiry *inquiry) {
                      : compilation->message);
     } else if (!ill_formed) {
         weigh_runs(session, inquiry);
-    } else if (is_rule_of_cpp(ruling->kind) && !ruling->assumes.count && inquiry->program->tokens.balanced) {
-        // The stand-in cannot test what is assumed of Metal's headers. And text with a bracket left open gets this far
-        // only inside an attribute, whose arguments clang skips.
+    } else if (is_rule_of_cpp(ruling->kind) && !ruling->assumes.count && !may_hide_in_attribute(inquiry)) {
+        // The stand-in cannot test what is assumed of Metal's headers.
         conclude(inquiry, EXECUTION_CONTRADICTED, "clang++ accepts the MSL");
     } else {
         conclude(inquiry, EXECUTION_NOT_RUN,

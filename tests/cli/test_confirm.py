@@ -28,6 +28,33 @@ class ConfirmTest(CliTest):
         result = self.confirm("--metal", self.write("int3.metal", msl + "struct int3 { int x; };\n"), status=1)
         self.assertEqual((result["kind"], result["execution"]), ("redeclared", "not-run"))
 
+    def test_a_syntax_error_within_an_attribute_is_beyond_clang(self) -> None:
+        msl = self.mslfuzz("translate", SIGNED_MAX, *RIGHT).stdout.replace("[[texture(0)]]", "[[texture()]]")
+        result = self.confirm("--metal", self.write("empty.metal", msl), status=1)
+        self.assertEqual((result["kind"], result["execution"]), ("syntax", "not-run"))
+
+    def execution_of(self, declarations: str, body: str, *flags: Word) -> str:
+        extensions = ("nonuniform_qualifier", "buffer_reference", "shader_explicit_arithmetic_types_int64")
+        head = "".join(f"#extension GL_EXT_{name} : require\n" for name in extensions)
+        shader = self.write("one.comp", f"#version 450\n{head}{declarations}\nvoid main() {{ {body} }}\n")
+        result = self.json("confirm", shader, "--msl-version", "3.1", "--translator", f"lib:{library('current')}", *flags)
+        self.assertEqual(result["verdict"], "equivalent")
+        return result["execution"]
+
+    def test_a_buffer_is_not_taken_for_the_image_beside_it(self) -> None:
+        image = "layout(binding = 0, r32ui) uniform uimage2D image;"
+        add = "imageAtomicAdd(image, ivec2(0), 1u) + 1u"
+        table = f"{image} layout(binding = 1) buffer Cell {{ uint v; }} cells[];"
+        self.assertEqual(self.execution_of(table, f"cells[gl_WorkGroupID.x].v = {add};", "--msl-argument-buffer-tier", 1,
+                                           "--msl-decoration-binding"), "confirmed")
+        named = f"{image} layout(binding = 1) buffer atomic_sum {{ uint v; }} cell;"
+        self.assertEqual(self.execution_of(named, f"cell.v += {add};"), "confirmed")
+
+    def test_the_low_bits_of_an_address_contradict_nothing(self) -> None:
+        declarations = ("layout(buffer_reference) buffer Far { uint v; };"
+                        "layout(binding = 0) buffer Near { uint64_t address; };")
+        self.assertEqual(self.execution_of(declarations, "Far(address).v = uint(address) & 0xf00u;"), "not-run")
+
     def test_a_right_translation_is_confirmed(self) -> None:
         result = self.confirm(*RIGHT, "--inputs", 3, status=0)
         self.assertEqual((result["verdict"], result["execution"], result["inputs"]), ("equivalent", "confirmed", 3))

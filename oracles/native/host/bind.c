@@ -150,8 +150,9 @@ static bool match_declared_resource(const Binder *binder, const Declaration *dec
     else if (is_member && !is_pointer)
         return false;
     // A runtime array is a buffer of handles. Inside an argument buffer, or with sizes, it has another layout.
-    argument->is_table = strncmp(resource.name, "spvDescriptorSet", strlen("spvDescriptorSet")) == 0 ||
-                         type_mentions(binder, declaration, "spvDescriptor");
+    bool is_named_by_binding = strncmp(resource.name, "spvDescriptorSet", strlen("spvDescriptorSet")) == 0;
+    argument->is_table = is_named_by_binding || type_mentions(binder, declaration, "spvDescriptor");
+    resource.is_table = argument->is_table;
     if (argument->is_table && (is_member || tokens_count(binder->tokens, "spvBufferDescriptor")))
         return false;
     if (argument->is_table && type_mentions(binder, declaration, "texture"))
@@ -159,7 +160,7 @@ static bool match_declared_resource(const Binder *binder, const Declaration *dec
     if (match_resource(binder->arena, binder->program->request, binder->setup, &resource, argument))
         return true;
     resource.kind = SLOT_TEXTURE;
-    return argument->is_table &&
+    return is_named_by_binding && // its type is then `void*`, which tells nothing
            match_resource(binder->arena, binder->program->request, binder->setup, &resource, argument);
 }
 

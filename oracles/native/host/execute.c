@@ -17,10 +17,12 @@ enum { MARGIN_BYTE = 0x5d, SIZE_COUNT = 1024, CLOCK_FACTOR = 60 };
 // What a 32-bit index times a stride of 16 can reach.
 #define REACH ((size_t)1 << 36)
 #define ELSEWHERE ((size_t)0x155550000)
+// Within a page, so that the low bits of addresses change too. It keeps the alignment that Vulkan promises.
+#define ELSEWHERE_IN_PAGE ((size_t)0xf00)
 
 // A region as the program sees it: rows of `row_size` bytes, `pitch` bytes apart.
 typedef struct {
-    uint8_t *data;
+    uint8_t *start, *data; // of the margin before it, and of the rows
     size_t rows, row_size, pitch, span;
     bool shared; // with an earlier region, which owns the memory
     StandinImage image;
@@ -32,7 +34,7 @@ typedef struct {
     const Setup *setup;
     Placed *placed;
     uint64_t *addresses;
-    size_t gap;
+    size_t gap, shift;
 } Host;
 
 // A signal handler has no other way to reach it. Only a child process, which runs one program, ever sets it.
@@ -97,11 +99,12 @@ static bool place_regions(const Host *host, Error *error) {
                 placed->row_size = placed->pitch = regions[other].size;
         }
         if (!placed->shared) {
-            placed->span = (placed->rows * placed->pitch / MARGIN + 3) * MARGIN;
+            placed->span = (placed->rows * placed->pitch / MARGIN + 4) * MARGIN;
             uint8_t *start = map_between_gaps(placed->span, host->gap);
             if (!start)
                 return error_set(error, "there is not enough memory to run the MSL");
-            placed->data = (uint8_t *)memset(start, MARGIN_BYTE, placed->span) + MARGIN;
+            placed->start = memset(start, MARGIN_BYTE, placed->span);
+            placed->data = start + MARGIN + host->shift;
         }
         placed->image.words = (unsigned *)placed->data;
         host->addresses[i] = (uintptr_t)placed->data;
@@ -129,7 +132,7 @@ static bool copy_out(const Host *host, uint8_t *memory) {
                    placed->data + row * placed->pitch, placed->row_size);
             memset(placed->data + row * placed->pitch, MARGIN_BYTE, placed->row_size);
         }
-        const uint8_t *start = placed->data - MARGIN;
+        const uint8_t *start = placed->start;
         if (start[0] != MARGIN_BYTE || memcmp(start, start + 1, placed->span - 1) != 0)
             return false;
     }
@@ -219,7 +222,8 @@ static void perform(void *hang_seconds, const Run *run, Outcome *outcome) {
                        run->setup,
                        arena_array(&arena, Placed, run->setup->regions.count),
                        arena_array(&arena, uint64_t, run->setup->regions.count),
-                       REACH + (invocation->elsewhere ? ELSEWHERE : 0)};
+                       REACH + (invocation->elsewhere ? ELSEWHERE : 0),
+                       invocation->elsewhere ? ELSEWHERE_IN_PAGE : 0};
     if (!place_regions(&host, &outcome->error))
         return;
     setup_relocate(run->setup, outcome->memory, host.addresses, false);

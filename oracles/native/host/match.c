@@ -1,5 +1,7 @@
 #include "oracles/native/host/match.h"
 
+#include "base/text.h"
+
 #include <ctype.h>
 
 typedef struct {
@@ -16,8 +18,13 @@ static bool is_backing(const Resource *resource, const Descriptor *descriptor) {
     return resource->kind == SLOT_BUFFER && descriptor_has_texels(descriptor);
 }
 
+static bool is_atomic_type(const char *name) {
+    static const char *const types[] = {"atomic_int", "atomic_uint", "atomic_float", "atomic_long", "atomic_ulong"};
+    return text_is_among(name, types, COUNT_OF(types));
+}
+
 static bool is_candidate(const Resource *resource, const Descriptor *descriptor) {
-    if (descriptor->kind == DESCRIPTOR_DEVICE_MEMORY)
+    if (descriptor->kind == DESCRIPTOR_DEVICE_MEMORY || (resource->is_table && !descriptor->is_array))
         return false;
     if (descriptor->kind == DESCRIPTOR_PUSH_CONSTANTS)
         return resource->kind == SLOT_BUFFER && resource->set == ANY_SET;
@@ -26,7 +33,7 @@ static bool is_candidate(const Resource *resource, const Descriptor *descriptor)
         return false;
     if (resource->kind == SLOT_SAMPLER)
         return descriptor->kind == DESCRIPTOR_SAMPLER || descriptor->kind == DESCRIPTOR_COMBINED_IMAGE;
-    if (resource->kind == SLOT_TEXTURE || strncmp(resource->type_name, "atomic_", strlen("atomic_")) == 0)
+    if (resource->kind == SLOT_TEXTURE || is_atomic_type(resource->type_name))
         return descriptor_has_texels(descriptor);
     return descriptor->kind != DESCRIPTOR_SAMPLER && !descriptor_has_texels(descriptor);
 }
@@ -95,9 +102,9 @@ static bool by_name(const Matcher *matcher, const Descriptor *descriptor, uint32
     return has_name(matcher, descriptor, "", element);
 }
 
-// A name that is one of Metal's gains a 0.
+// A name that is one of Metal's gains a 0, and that of a table an underscore.
 static bool by_changed_name(const Matcher *matcher, const Descriptor *descriptor, uint32_t *element) {
-    return has_name(matcher, descriptor, "0", element);
+    return has_name(matcher, descriptor, matcher->resource->is_table ? "_" : "0", element);
 }
 
 static bool by_binding_in_name(const Matcher *matcher, const Descriptor *descriptor, uint32_t *element) {

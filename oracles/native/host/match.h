@@ -13,6 +13,7 @@ typedef struct {
     uint32_t index;        // in its attribute
     uint32_t set;          // of its argument buffer, or ANY_SET for a parameter
     uint64_t enclosed;     // a bit for each set that has an argument buffer
+    bool is_table;         // as in Argument
 } Resource;
 
 // Sets the argument's kind, subject and part. It goes by the user's word, then the translator's, then by names, and
