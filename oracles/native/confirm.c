@@ -83,15 +83,17 @@ static void add_trial(Session *session, Inquiry *inquiry, const Witness *witness
     const OracleRequest *request = &inquiry->subject->request;
     Error error;
     const Setup *setup = setup_build(session->arena, request->module, request->entry, witness, &error);
-    Trial trial = {witness == inquiry->subject->ruling->witness,
-                   predicts_msl,
+    const Ruling *ruling = inquiry->subject->ruling;
+    // An atomic that strays into padding meets the plain writes there, which the oracle leaves out.
+    Trial trial = {witness == ruling->witness,
+                   predicts_msl && !(ruling->verdict == VERDICT_DIVERGENT && writes_padding(ruling)),
                    setup ? program_for(session, inquiry, setup, &error) : NULL,
                    {setup}};
     if (!trial.program) {
         note_trouble(session, inquiry, error.message);
         return;
     }
-    trial.open = setup_open_words(session->arena, setup, writes_padding(inquiry->subject->ruling));
+    trial.open = setup_open_words(session->arena, setup, writes_padding(ruling));
     uint32_t patterns = witness->needs_spurious                                ? COUNT_OF(spurious_patterns)
                         : strstr(request->msl, "atomic_compare_exchange_weak") ? 2
                                                                                : 1;
@@ -173,7 +175,7 @@ static void plan(Session *session, Inquiry *inquiry) {
         return;
     }
     if (verdict == VERDICT_DIVERGENT && subject->ruling->witness)
-        add_trial(session, inquiry, subject->ruling->witness, !writes_padding(subject->ruling));
+        add_trial(session, inquiry, subject->ruling->witness, true);
     if (verdict != VERDICT_ILL_FORMED && !witness_decides(session, inquiry))
         add_generated_trials(session, inquiry);
     if (inquiry->program)

@@ -111,6 +111,12 @@ static bool orders_something(const Inquiry *inquiry, const Step *ours, const Ste
     return (classes[1] & lost) && ((classes[0] & lost) || is_lacking_next_round(inquiry, ours));
 }
 
+// Whether the MSL's step is only what stood beside a barrier that is left out.
+static bool is_remnant(const Inquiry *inquiry, const Step *ours, const Step *theirs) {
+    return (ours->wait && !theirs->wait) || (inquiry->spirv->program->instructions.items[ours->instruction].is_joined &&
+                                             !inquiry->msl->program->instructions.items[theirs->instruction].is_joined);
+}
+
 // `theirs` is NULL if the barrier is left out.
 static bool blame_weaker_barrier(const Inquiry *inquiry, const Step *ours, const Step *theirs) {
     Blame *blame = inquiry->blame;
@@ -119,7 +125,7 @@ static bool blame_weaker_barrier(const Inquiry *inquiry, const Step *ours, const
     blame->actual = theirs ? barrier_words(inquiry->arena, theirs) : "no barrier";
     blame->line = theirs ? machine_place(inquiry->msl, theirs->instruction) : 0;
     blame->why = "Other invocations may miss this one's writes, and it may miss theirs.";
-    if (theirs && (theirs->wait || !ours->wait)) // else all that is left is a fence that stood beside it
+    if (theirs && !is_remnant(inquiry, ours, theirs))
         inquiry_classify(inquiry, "synchronization", "barrier-narrowed",
                          theirs->wait < ours->wait || (!theirs->wait && ours->covers & ~theirs->covers & REACHES_ALL)
                              ? "scope"
@@ -175,11 +181,6 @@ static uint32_t first_weakened(const Inquiry *inquiry) {
 LateBarrier blame_late_barrier(const Inquiry *inquiry) {
     enum { MOST_STEPS = 256 };
     const Machine *spirv = inquiry->spirv, *msl = inquiry->msl;
-    // A later barrier was taken for it, and so all that lies between seemed to have crossed it.
-    uint32_t weak = first_weakened(inquiry);
-    if (weak != IR_NONE)
-        return blame_weaker_barrier(inquiry, &spirv->steps.items[weak], &msl->steps.items[weak]) ? LATE_AND_BLAMED
-                                                                                                 : LATE_AND_NEEDLESS;
     for (uint32_t i = 0; i <= inquiry->difference->event && i < spirv->steps.count && i < MOST_STEPS; i++) {
         const Step *ours = &spirv->steps.items[i], *peer;
         if (ours->atomic || !is_matched_late(inquiry, i, &peer))
@@ -190,7 +191,12 @@ LateBarrier blame_late_barrier(const Inquiry *inquiry) {
         if (peer || msl->program->barriers < spirv->program->barriers)
             return blame_weaker_barrier(inquiry, ours, peer) ? LATE_AND_BLAMED : LATE_AND_NEEDLESS;
     }
-    return LATE_NOT;
+    // A later barrier was taken for it, and so all that lies between seemed to have crossed it.
+    uint32_t weak = first_weakened(inquiry);
+    if (weak == IR_NONE)
+        return LATE_NOT;
+    return blame_weaker_barrier(inquiry, &spirv->steps.items[weak], &msl->steps.items[weak]) ? LATE_AND_BLAMED
+                                                                                             : LATE_AND_NEEDLESS;
 }
 
 // Whether the MSL has all the barriers that are still due, and only an atomic that it should not make stands before

@@ -113,6 +113,12 @@ class AlarmTest(ShaderTest):
             results = self.json_lines("check", pile, "--translator", f"reference:{fault}", status=None)
             self.assertEqual([result["verdict"] for result in results], ["unknown"] * 4)
 
+    def test_a_spare_last_barrier_does_not_make_up_for_a_needless_first(self) -> None:
+        body = "controlBarrier(2, 2, 0, 0); uint v = a; groupMemoryBarrier(); b = v; memoryBarrierShared();"
+        result = self.json("check", self.write("spare.comp", f"{HEAD}void main() {{ {body} }}"), "--translator",
+                           "reference:dropped-barrier", status=None)
+        self.assertEqual(result["verdict"], "unknown")
+
     def test_another_word_of_an_array_is_not_taken_for_a_spurious_failure(self) -> None:
         shader = self.write("rows.comp", f"{HEAD}layout(binding = 3, r32ui) uniform uimage2DArray layers;\n"
                             "void main() { imageLoad(layers, ivec3(0));\n"

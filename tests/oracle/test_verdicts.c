@@ -175,6 +175,8 @@ static void synchronization_is_matched(void **state) {
          "a.v[0] = w;",
          "equivalent"},
         {handoff, "w = x; a.v[0] = w;", "synchronization/barrier-missing/barrier"},
+        {joined, "w = x; threadgroup_barrier(mem_flags::mem_none); a.v[0] = w;",
+         "synchronization/barrier-missing/barrier"},
         {handoff, "w = x; threadgroup_barrier(mem_flags::mem_device); a.v[0] = w;",
          "synchronization/barrier-narrowed/memory"},
         {handoff, "w = x; simdgroup_barrier(mem_flags::mem_threadgroup); a.v[0] = w;",
