@@ -54,7 +54,10 @@ static void accessible_classes(const IrProgram *program, IrValue barrier, uint32
 // How much a run has done by that step, in terms that a right translation keeps: it may read more often, and retry.
 static uint32_t progress(const Machine *machine, uint32_t step) {
     const Memory *memory = &machine->memory;
-    bool has_accessed = memory->reads.count && memory->reads.items[0].steps <= step;
+    bool has_accessed = false;
+    for (const Read *read = memory->reads.items;
+         !has_accessed && read < vector_end(&memory->reads) && read->steps <= step; read++)
+        has_accessed = world_memory_class(&memory->world->objects.items[read->access.named.object]) != 0;
     uint32_t writes = 0;
     for (uint32_t i = 0; i < machine->steps.items[step].writes; i++)
         writes += memory->writes.items[i].instruction != 0;

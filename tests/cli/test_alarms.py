@@ -119,6 +119,14 @@ class AlarmTest(ShaderTest):
                            "reference:dropped-barrier", status=None)
         self.assertEqual(result["verdict"], "unknown")
 
+    def test_a_read_of_constant_memory_gives_a_barrier_nothing_to_order(self) -> None:
+        wait = "controlBarrier(2, 2, gl_StorageSemanticsBuffer, gl_SemanticsAcquireRelease);"
+        body = (f"uint i = k & 3u; {wait} uint v = c[i]; groupMemoryBarrier(); uint w = c[i]; memoryBarrierShared();"
+                "atomicAdd(c[w & 3u], v);")
+        shader = self.write("late.comp", f"{HEAD}layout(push_constant) uniform K {{ uint k; }};\nvoid main() {{ {body} }}")
+        result = self.json("check", shader, "--translator", "reference:narrowed-barrier", status=None)
+        self.assertEqual(result["verdict"], "unknown")
+
     def test_another_word_of_an_array_is_not_taken_for_a_spurious_failure(self) -> None:
         shader = self.write("rows.comp", f"{HEAD}layout(binding = 3, r32ui) uniform uimage2DArray layers;\n"
                             "void main() { imageLoad(layers, ivec3(0));\n"
