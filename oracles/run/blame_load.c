@@ -13,6 +13,8 @@ static uint32_t count_reads(const Machine *machine, const Read *like) {
 // Whether the MSL's read looks like the SPIR-V's, made later. Where each side also saw the other's value, only a
 // surplus read is evidence: on the line at fault, or in place of one that is missing.
 static bool looks_moved(const Inquiry *inquiry, const Read *ours, const Read *theirs) {
+    if (inquiry->spirv->memory.guessed) // any later read may be the guess again, and that shows no fault
+        return true;
     uint32_t expected = count_reads(inquiry->spirv, theirs);
     uint32_t early = count_reads(inquiry->msl, ours);
     return !expected || !early ||

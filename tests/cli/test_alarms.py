@@ -140,6 +140,12 @@ class AlarmTest(ShaderTest):
                            f"lib:{library('current')}", "--solver-time", 0.2, status=None)
         self.assertNotEqual(result["verdict"], "divergent")
 
+    def test_later_reads_do_not_hide_that_only_a_guess_was_made_again(self) -> None:
+        module = Path(__file__).with_name("guess-then-reads.spvasm")
+        result = self.json("check", module, "--translator", f"lib:{library('current')}", "--solver-time", 0.2,
+                           status=None)
+        self.assertEqual(result["verdict"], "unknown")
+
     def test_a_spurious_failure_on_one_cell_explains_nothing_on_another(self) -> None:
         (finding, _) = self.json_lines("triage", Path(__file__).with_name("two-exchanges.spvasm"), "--translator",
                                        f"lib:{library('system')}", "--out", "out", "--no-confirm", status=1)
