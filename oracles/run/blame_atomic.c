@@ -330,6 +330,10 @@ bool blame_atomic(const Inquiry *inquiry) {
         blame_effect(inquiry, ours, theirs);
         return true;
     }
+    // With every atomic there and a barrier gone, a later barrier was taken for that one, and this atomic passed over.
+    if (count_atomics(msl, 0) == count_atomics(inquiry->spirv, 0) &&
+        machine_count_barriers(msl, 0) < machine_count_barriers(inquiry->spirv, 0))
+        return false;
     if (theirs_left > ours_left && difference->blocker < msl->steps.count)
         blame_extra(inquiry, &msl->steps.items[difference->blocker]);
     else

@@ -127,6 +127,13 @@ class AlarmTest(ShaderTest):
         result = self.json("check", shader, "--translator", "reference:narrowed-barrier", status=None)
         self.assertEqual(result["verdict"], "unknown")
 
+    def test_an_atomic_load_is_not_missing_because_a_barrier_before_it_is(self) -> None:
+        body = ("uint v = imageLoad(image, ivec2(0)).x; controlBarrier(2, 2, 0, 0); v += atomicLoad(a, 2, 0, 0);"
+                "memoryBarrier(2, gl_StorageSemanticsBuffer, gl_SemanticsAcquireRelease); a = v;")
+        result = self.json("check", self.write("load.comp", f"{HEAD}void main() {{ {body} }}"), "--translator",
+                           "reference:dropped-barrier", status=None)
+        self.assertEqual(result["verdict"], "unknown")
+
     def test_another_word_of_an_array_is_not_taken_for_a_spurious_failure(self) -> None:
         shader = self.write("rows.comp", f"{HEAD}layout(binding = 3, r32ui) uniform uimage2DArray layers;\n"
                             "void main() { imageLoad(layers, ivec3(0));\n"
