@@ -28,7 +28,8 @@ class AlarmTest(ShaderTest):
         head = f"{HEAD}layout(binding = 3, r32ui) uniform uimage2DArray layers;\n"
         load = "imageAtomicLoad(layers, ivec3({}), gl_ScopeDevice, 0, 0);"
         cases = {"transposed-address": f"{load.format('1, 0, 0')} b = {load.format('0, 1, 1')}",
-                 "unpadded-pitch": "if (imageSize(layers).xy == ivec2(1, 3)) imageAtomicOr(layers, ivec3(0, 1, 1), 1u);"}
+                 "unpadded-pitch": "if (imageSize(layers).xy == ivec2(1, 3))"
+                                   "imageAtomicOr(layers, ivec3(0, 1, 1), 1u);"}
         for fault, body in cases.items():
             result = self.json("check", self.write("other.comp", f"{head}void main() {{ {body} }}"), "--translator",
                                f"reference:{fault}", status=None)
@@ -36,12 +37,13 @@ class AlarmTest(ShaderTest):
 
     def test_a_moved_load_is_told_among_others_that_see_both_values(self) -> None:
         fence = "memoryBarrierBuffer();"
-        body = f"uint v = a; c[0] = a; {fence} c[1] = 1u; {fence} uint w = v - c[2]; b = w; c[3] = a; atomicOr(at.x, 1u);"
+        body = (f"uint v = a; c[0] = a; {fence} c[1] = 1u; {fence} uint w = v - c[2]; b = w; c[3] = a;"
+                "atomicOr(at.x, 1u);")
         late = body.replace("uint v = a;", "").replace("uint w", "uint v = a; uint w")
         self.mslfuzz("translate", self.write("late.comp", f"{HEAD}void main() {{ {late} }}"), "--translator",
                      "reference", "-o", "late.metal")
-        result = self.json("check", self.write("early.comp", f"{HEAD}void main() {{ {body} }}"), "--metal", "late.metal",
-                           status=1)
+        early = self.write("early.comp", f"{HEAD}void main() {{ {body} }}")
+        result = self.json("check", early, "--metal", "late.metal", status=1)
         self.assertEqual(result["key"], "moved-load/past-barrier/buffer")
 
     def test_another_layout_hides_no_fault_that_comes_before_it(self) -> None:
@@ -123,7 +125,8 @@ class AlarmTest(ShaderTest):
         wait = "controlBarrier(2, 2, gl_StorageSemanticsBuffer, gl_SemanticsAcquireRelease);"
         body = (f"uint i = k & 3u; {wait} uint v = c[i]; groupMemoryBarrier(); uint w = c[i]; memoryBarrierShared();"
                 "atomicAdd(c[w & 3u], v);")
-        shader = self.write("late.comp", f"{HEAD}layout(push_constant) uniform K {{ uint k; }};\nvoid main() {{ {body} }}")
+        head = f"{HEAD}layout(push_constant) uniform K {{ uint k; }};\n"
+        shader = self.write("late.comp", f"{head}void main() {{ {body} }}")
         result = self.json("check", shader, "--translator", "reference:narrowed-barrier", status=None)
         self.assertEqual(result["verdict"], "unknown")
 

@@ -37,7 +37,8 @@ class ConfirmTest(CliTest):
         extensions = ("nonuniform_qualifier", "buffer_reference", "shader_explicit_arithmetic_types_int64")
         head = "".join(f"#extension GL_EXT_{name} : require\n" for name in extensions)
         shader = self.write("one.comp", f"#version 450\n{head}{declarations}\nvoid main() {{ {body} }}\n")
-        result = self.json("confirm", shader, "--msl-version", "3.1", "--translator", f"lib:{library('current')}", *flags)
+        translator = f"lib:{library('current')}"
+        result = self.json("confirm", shader, "--msl-version", "3.1", "--translator", translator, *flags)
         self.assertEqual(result["verdict"], "equivalent")
         return result["execution"]
 
@@ -45,8 +46,8 @@ class ConfirmTest(CliTest):
         image = "layout(binding = 0, r32ui) uniform uimage2D image;"
         add = "imageAtomicAdd(image, ivec2(0), 1u) + 1u"
         table = f"{image} layout(binding = 1) buffer Cell {{ uint v; }} cells[];"
-        self.assertEqual(self.execution_of(table, f"cells[gl_WorkGroupID.x].v = {add};", "--msl-argument-buffer-tier", 1,
-                                           "--msl-decoration-binding"), "confirmed")
+        flags = ("--msl-argument-buffer-tier", 1, "--msl-decoration-binding")
+        self.assertEqual(self.execution_of(table, f"cells[gl_WorkGroupID.x].v = {add};", *flags), "confirmed")
         named = f"{image} layout(binding = 1) buffer atomic_sum {{ uint v; }} cell;"
         self.assertEqual(self.execution_of(named, f"cell.v += {add};"), "confirmed")
 

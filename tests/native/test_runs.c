@@ -139,12 +139,25 @@ static void a_value_read_in_a_loop_outlives_it(void **state) {
 }
 
 static void a_noted_write_to_padding_is_not_compared(void **state) {
-    const char *body = "data.v[1] = " ADD_ONE "; data.v[3] = 1;";
-    ConfirmCase cases[] = {increment_case(*state, body), increment_case(*state, body)};
+    Shader shader = {"%last = OpAccessChain %word_pointer %gap %u1\nOpStore %last %u1",
+                     .header = "OpMemoryModel Logical GLSL450\nOpEntryPoint GLCompute %main \"main\"\n"
+                               "OpExecutionMode %main LocalSize 1 1 1\nOpName %gap \"gap\"",
+                     .decorations = "OpMemberDecorate %Gap 0 Offset 0\nOpMemberDecorate %Gap 1 Offset 8\n"
+                                    "OpDecorate %Gap Block\nOpDecorate %gap DescriptorSet 0\nOpDecorate %gap Binding 2",
+                     .globals = "%Gap = OpTypeStruct %uint %uint\n%gap_pointer = OpTypePointer StorageBuffer %Gap\n"
+                                "%gap = OpVariable %gap_pointer StorageBuffer"};
+    const char *msl = METAL_PRELUDE "struct Gap { uint first; uint between; uint last; };\n"
+                                    "kernel void main0(device Gap& gap [[buffer(0)]]) { gap.between = gap.last = 1; }";
+    ConfirmCase cases[2];
+    for (uint32_t i = 0; i < COUNT_OF(cases); i++) {
+        cases[i] = example_case(*state, shader, VERDICT_DIVERGENT, msl);
+        vector_push(*state, &example_witness(&cases[i])->resources,
+                    (WitnessResource){RESOURCE_BUFFER, .binding = 2, .size = {12}});
+    }
     vector_push(*state, &example_ruling(&cases[1])->notes, (Note){"padding-written"});
     example_confirm(*state, cases, COUNT_OF(cases));
-    expect_result(&cases[0], EXECUTION_CONFIRMED, "byte 12");
-    expect_result(&cases[1], EXECUTION_CONTRADICTED, "the same");
+    expect_result(&cases[0], EXECUTION_CONFIRMED, "byte 4");
+    expect_result(&cases[1], EXECUTION_NOT_RUN, "the same buffers");
 }
 
 static void a_fragment_shader_runs_once(void **state) {
