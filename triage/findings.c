@@ -68,22 +68,20 @@ Strings findings_translators(Findings *findings) {
     return names;
 }
 
-bool findings_confirm(Findings *findings, Error *error) {
+static bool confirm_batch(Findings *findings, Entry *const *entries, uint32_t count, Error *error) {
     Arena arena = {0};
-    uint32_t count = findings->entries.count;
     ConfirmCase *cases = arena_array(&arena, ConfirmCase, count);
     for (uint32_t i = 0; i < count; i++) {
-        const Entry *entry = findings->entries.items[i];
+        const Entry *entry = entries[i];
         Judgement *judgement = arena_new(&arena, Judgement);
         filing_judge_fully(findings, &arena, entry->build, entry->repro, judgement);
         cases[i] = (ConfirmCase){{entry->repro, NULL, &judgement->options, judgement->msl, judgement->slots},
                                  &judgement->ruling};
     }
-    if (count)
-        confirm_cases(&arena, &(ConfirmSettings){0}, cases, count);
+    confirm_cases(&arena, &(ConfirmSettings){0}, cases, count);
     bool done = true;
     for (uint32_t i = 0; done && i < count; i++) {
-        json_t *record = findings->entries.items[i]->record;
+        json_t *record = entries[i]->record;
         // A machine that cannot run it takes nothing away from one that could.
         if (cases[i].confirmation.execution == EXECUTION_NOT_RUN && record_has_run(record))
             continue;
@@ -93,6 +91,17 @@ bool findings_confirm(Findings *findings, Error *error) {
     }
     arena_free(&arena);
     return done;
+}
+
+// Each batch is stored before the next starts, so a run that is out of time keeps what it has.
+bool findings_confirm(Findings *findings, Error *error) {
+    enum { BATCH = 24 };
+    for (uint32_t first = 0; first < findings->entries.count; first += BATCH) {
+        uint32_t left = findings->entries.count - first;
+        if (!confirm_batch(findings, findings->entries.items + first, left < BATCH ? left : BATCH, error))
+            return false;
+    }
+    return true;
 }
 
 bool findings_confirm_stored(const FindingsSettings *settings, Error *error) {

@@ -26,7 +26,7 @@ enum { TICK_MILLISECONDS = 50 };
 #define SHORTEST_GRACE 2.0 // for the filer to take the new keys once the time is up: a tenth of it, within these bounds
 #define LONGEST_GRACE 30.0
 #define DECISIVE_GRACE 30.0  // while the exit status still depends on them
-#define CONFIRMING_GRACE 5.0 // more, to run the findings for real
+#define CONFIRMING_GRACE 5.0 // the least of a second such grace, to run the findings for real
 #define PARTING_GRACE 1.0    // for an interrupted process to end
 
 typedef struct {
@@ -289,8 +289,12 @@ static bool holds_unknown_finding(const CampaignProgress *progress) {
     return false;
 }
 
+static double grace_of(const CampaignSettings *settings, double least) {
+    return fmin(fmax(settings->seconds / 10, least), LONGEST_GRACE);
+}
+
 static bool drain(Supervisor *supervisor, Error *error) {
-    double grace = fmin(fmax(supervisor->settings->seconds / 10, SHORTEST_GRACE), LONGEST_GRACE);
+    double grace = grace_of(supervisor->settings, SHORTEST_GRACE);
     while (supervisor->filer.leader && !has_enough(supervisor)) {
         bool decided = supervisor->board->filer_ready && holds_unknown_finding(supervisor->progress);
         if (clock_seconds() - supervisor->stop > (decided ? grace : DECISIVE_GRACE))
@@ -326,7 +330,7 @@ static bool confirm(Supervisor *supervisor, Error *error) {
     board->filer_done = false;
     board->filer_confirming = true;
     bool sound = group_fork(&supervisor->filer, run_filer, supervisor, error);
-    double deadline = clock_seconds() + CONFIRMING_GRACE;
+    double deadline = clock_seconds() + grace_of(settings, CONFIRMING_GRACE);
     while (sound && supervisor->filer.leader && !*settings->interrupted && clock_seconds() < deadline)
         sound = tick(supervisor, error);
     group_stop(&supervisor->filer);
