@@ -20,6 +20,7 @@ typedef struct {
     uint32_t guilty; // the instruction at fault, from 1
     bool is_moved_load;
     bool is_about_texture; // the key says so, whatever instruction uses it
+    bool is_about_guard;   // which stores and atomics need alike
     Strings needs;
 } Needs;
 
@@ -135,6 +136,10 @@ static void note_instruction(Needs *needs, const SpirvInstruction *instruction) 
             need(needs, "compound-coordinate");
         break;
     }
+    case SpvOpStore:
+        if (needs->is_about_guard && query_storage(module, operands[0]) == SpvStorageClassPhysicalStorageBuffer)
+            need(needs, "device-address");
+        break;
     case SpvOpCopyObject:
         if (query_pointee(module, instruction->id))
             need(needs, "copied-pointer");
@@ -148,6 +153,8 @@ static void note_instruction(Needs *needs, const SpirvInstruction *instruction) 
     case SpvOpTypeRuntimeArray:
         if (is_padded(module, instruction))
             need(needs, "padded-array");
+        if (query_opcode(module, operands[0]) == SpvOpTypePointer)
+            need(needs, "address-array");
         if (query_opcode(module, operands[0]) == SpvOpTypeImage ||
             spirv_decoration(module, operands[0], SpvDecorationBlock, NULL) ||
             spirv_decoration(module, operands[0], SpvDecorationBufferBlock, NULL))
@@ -180,6 +187,13 @@ static bool is_scaffolding(Option option) {
            option == OPTION_FORCE_FRAGMENT_EXECUTION;
 }
 
+// A loaded image only names its descriptor, so it stands for the pointer that it was loaded through.
+static bool is_derived_pointer(const SpirvModule *module, const SpirvInstruction *value) {
+    if (value->opcode == SpvOpLoad && query_opcode(module, value->type) == SpvOpTypeImage)
+        value = spirv_definition(module, value->operands[0]);
+    return query_is_access_chain(value->opcode) || value->opcode == SpvOpImageTexelPointer;
+}
+
 static void note_block(Needs *needs, const SpirvBlock *block) {
     SpirvInstruction **code = needs->module->instructions.items;
     IdSlots slots = {0};
@@ -187,7 +201,7 @@ static void note_block(Needs *needs, const SpirvBlock *block) {
         query_id_slots(needs->module, code[position], &slots);
         for (uint32_t i = 0; i < slots.count; i++) {
             const SpirvInstruction *pointer = spirv_definition(needs->module, *slots.items[i]);
-            if (pointer && (query_is_access_chain(pointer->opcode) || pointer->opcode == SpvOpImageTexelPointer) &&
+            if (pointer && is_derived_pointer(needs->module, pointer) &&
                 spirv_position(needs->module, pointer) - block->first > block->last - block->first &&
                 needs->verdict == VERDICT_ILL_FORMED)
                 need(needs, "pointer-from-another-block");
@@ -201,7 +215,8 @@ static Strings needs_of(Arena *arena, const SpirvModule *general, const Ruling *
                    ruling->verdict,
                    ruling->instruction,
                    kinship_is_moved_load(ruling->key),
-                   text_starts_with(ruling->key, "ill-formed/conversion/texture")};
+                   text_starts_with(ruling->key, "ill-formed/conversion/texture"),
+                   text_starts_with(ruling->key, "extra-write/after-discard/")};
     SpirvFunctions functions = spirv_functions(arena, general);
     for (uint32_t i = 0; i < functions.count; i++)
         for (uint32_t j = 0; j < functions.items[i].blocks.count; j++)
@@ -251,8 +266,8 @@ static const SpirvInstruction *wrong_source(const SpirvModule *module, const Rul
 
 // A translator that mishandles one of these prints nonsense, and which rule or cell that hits is a matter of what
 // stands around it. So they name the fault in the key's place, and few other needs count beside them.
-static const char *const triggers[] = {"compound-coordinate",        "copied-pointer",  "idle-branch", "padded-array",
-                                       "pointer-from-another-block", "variable-pointer"};
+static const char *const triggers[] = {"address-array", "compound-coordinate",        "copied-pointer",  "idle-branch",
+                                       "padded-array",  "pointer-from-another-block", "variable-pointer"};
 
 static Strings telling_needs(Arena *arena, Strings needs, Verdict verdict) {
     static const char *const telling[] = {"call", "volatile"};
@@ -274,14 +289,32 @@ static Strings stage_needs(Arena *arena, Strings needs) {
     return kept;
 }
 
+static Strings without(Arena *arena, Strings needs, const char *const *words, uint32_t count) {
+    Strings kept = {0};
+    for (uint32_t i = 0; i < needs.count; i++)
+        if (!text_is_among(needs.items[i], words, count))
+            vector_push(arena, &kept, needs.items[i]);
+    return kept;
+}
+
 // These choose where a descriptor lives, and with that only which two address spaces clash.
 static Strings without_placement(Arena *arena, Strings needs) {
     static const char *const placing[] = {"device-argument-buffer", "discrete-descriptor-set", "ios"};
-    Strings kept = {0};
-    for (uint32_t i = 0; i < needs.count; i++)
-        if (!text_is_among(needs.items[i], placing, COUNT_OF(placing)))
-            vector_push(arena, &kept, needs.items[i]);
-    return kept;
+    return without(arena, needs, placing, COUNT_OF(placing));
+}
+
+// What a copied pointer points to decides whether its misprint compiles, and which name goes undeclared.
+static Strings without_pointee(Arena *arena, Strings needs, bool is_undeclared) {
+    return without(arena, needs, (const char *[]){"padded-array", "image"}, is_undeclared ? 2 : 1);
+}
+
+// Where the translator cannot tell what a pointer reaches, it is chance which kind of write the load gets past.
+static const char *untracked_load_key(Arena *arena, const char *key, Strings needs) {
+    const char *memory = strrchr(key, '/') + 1;
+    bool is_past_write = kinship_is_load_past_atomic(key) || text_starts_with(key, "moved-load/past-store/");
+    bool is_untracked =
+        !strcmp(memory, "device-address") || text_is_among("variable-pointer", needs.items, needs.count);
+    return is_past_write && is_untracked ? arena_format(arena, "moved-load/past-write/%s", memory) : key;
 }
 
 // A temporary is assigned if it was hoisted, and initialized if not.
@@ -334,6 +367,8 @@ Cause cause_of(Arena *arena, const SpirvModule *general, const Ruling *ruling) {
         return (Cause){"moved-load/texel coordinate"};
     if (kinship_is_moved_load(ruling->key) && text_is_among("loop", cause.needs.items, cause.needs.count))
         return (Cause){"moved-load/into loop"};
+    if (kinship_is_moved_load(ruling->key))
+        cause.key = untracked_load_key(arena, cause.key, cause.needs);
     if (text_starts_with(ruling->key, "synchronization/"))
         cause.needs = stage_needs(arena, cause.needs);
     const char *trigger = first_trigger(cause.needs);
@@ -342,6 +377,8 @@ Cause cause_of(Arena *arena, const SpirvModule *general, const Ruling *ruling) {
     } else if (trigger && !kinship_is_moved_load(ruling->key) && strcmp(ruling->kind, "strict") != 0) {
         // A declaration that is missing comes from other code than a misprint does.
         const char *rule = strcmp(ruling->kind, "undeclared") ? "" : "undeclared/";
+        if (!strcmp(trigger, "copied-pointer"))
+            cause.needs = without_pointee(arena, cause.needs, *rule);
         cause = (Cause){arena_format(arena, "%s/%s%s", verdict_word(ruling->verdict), rule, trigger),
                         telling_needs(arena, cause.needs, ruling->verdict)};
     }

@@ -60,6 +60,32 @@ class Regressions(CliTest):
                 "OpMemoryModel": 'OpCapability RuntimeDescriptorArray\nOpExtension "SPV_EXT_descriptor_indexing"\n'
                                  "OpMemoryModel",
                 "OpDecorate %2": 'OpSourceExtension "mslfuzz: --msl --msl-argument-buffer-tier 1"\nOpDecorate %2'},
+            "computed-pointer-load-moved": {
+                "%bool =": "%one = OpConstant %uint 1\n%bool =",
+                "OpStore %cell %zero": "%old = OpAtomicIAdd %uint %cell %one %zero %one",
+                "OpStore %cell %before": "OpStore %chosen %before"},
+            "copied-variable-not-passed": {
+                "OpMemoryModel": "OpCapability Image1D\nOpMemoryModel",
+                "%2 = OpTypeVoid": "OpDecorate %7 DescriptorSet 0\nOpDecorate %7 Binding 0\n%2 = OpTypeVoid",
+                "%5 = OpTypePointer Workgroup %4": "%image = OpTypeImage %4 1D 0 0 0 2 R32ui\n%one = OpConstant %4 1\n"
+                                                   "%5 = OpTypePointer UniformConstant %image\n"
+                                                   "%texel = OpTypePointer Image %4",
+                "%5 Workgroup": "%5 UniformConstant",
+                "LocalSize 1 1 1": 'LocalSize 1 1 1\nOpSourceExtension "mslfuzz: --msl --msl-version 30100"',
+                "OpStore %12 %6": "%13 = OpImageTexelPointer %texel %12 %6 %6\n%14 = OpAtomicIAdd %4 %13 %one %6 %one"},
+            "device-address-array-loses-size": {"OpStore %5 %17": "OpStore %17 %14 Aligned 4"},
+            "device-address-atomic-unguarded-after-discard": {
+                "%old = OpAtomicIAdd %uint %cell %one %zero %one": "OpStore %cell %one Aligned 4"},
+            "device-address-load-moved": {
+                "%push =": "%one = OpConstant %uint 1\n%push =",
+                "OpDecorate %Push": "OpDecorate %address ArrayStride 4\nOpDecorate %Push",
+                "OpStore %cell %zero Aligned 4": "%same = OpPtrAccessChain %address %cell %zero\n"
+                                                 "%old = OpAtomicIAdd %uint %same %one %zero %one"},
+            "image-pointer-hoisted": {
+                "OpLoopMerge %15 %16 None\nOpBranch %15": "%17 = OpLoad %6 %14\nOpLoopMerge %15 %16 None\n"
+                                                          "OpBranch %body\n%body = OpLabel\n"
+                                                          "OpImageWrite %17 %11 %11\nOpReturn",
+                "%17 = OpLoad %6 %14\nOpReturn": "OpUnreachable"},
             "fence-outside-kernel-dropped": {"OpEntryPoint Fragment": "OpEntryPoint Vertex",
                                              "OpExecutionMode %main OriginUpperLeft": ""},
             "image-array-parameter-space": {"descriptor-set 0": "descriptor-set 1 --msl-device-argument-buffer 0"},
@@ -69,7 +95,8 @@ class Regressions(CliTest):
         }
         for name, edits in variants.items():
             with self.subTest(name):
-                text = self.write(f"{name}/plain.spvasm", (FOLDER / f"{name}.spvasm").read_text()).read_text()
+                text = re.sub(r"(?m)^ +", "", (FOLDER / f"{name}.spvasm").read_text())
+                self.write(f"{name}/plain.spvasm", text)
                 for old, new in edits.items():
                     self.assertIn(old, text)
                     text = text.replace(old, new, 1)
