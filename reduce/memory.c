@@ -214,7 +214,9 @@ static bool is_stored_plainly(const Cut *cut, const SpirvInstruction *user, uint
 void pass_expose_values(Cut *cut) {
     for (uint32_t position = cut->body; position < cut->count; position++) {
         const SpirvInstruction *user = cut->code[position];
-        if (query_is_pure(user) || (cut->argument == EXPOSE_AS_OPERAND && !spirv_is_atomic(user->opcode)))
+        // A value that nothing uses is still there only if computing it is the fault, as with an index out of range.
+        bool only_passes_on = query_is_pure(user) && (cut->uses[user->id] || user->opcode == SpvOpVariable);
+        if (only_passes_on || (cut->argument == EXPOSE_AS_OPERAND && !spirv_is_atomic(user->opcode)))
             continue;
         Words sources = sources_of(cut, position);
         for (uint32_t i = 0; i < sources.count; i++)

@@ -35,6 +35,13 @@ class CauseTest(ShaderTest):
         self.assertEqual(json.loads((folder / "finding.json").read_text())["key"], "wrong-value/store/buffer")
         self.assertRegex((folder / "report.md").read_text(), r"not show that one fix mends them all:\s+- symptoms/")
 
+    def test_a_wrong_index_of_an_unused_load_is_signed_where_it_arises(self) -> None:
+        table = "layout(push_constant, std140) uniform Table { uint only[1]; };"
+        self.write("pile/0.comp", f"{HEAD}{table}\nvoid main() {{ uint unused = only[atomicCompSwap(a, 0u, 1u)]; }}")
+        finding, _ = self.triage("pile", "reference:exchange-result")
+        self.assertEqual((finding["kind"], finding["signature"]),
+                         ("out-of-range", "wrong-value.result.atomic+compare-exchange"))
+
     def test_a_wrong_stride_is_one_fault_for_loads_stores_and_atomics(self) -> None:
         bodies = ["wide[1] = 1u;", "atomicAdd(wide[2], 1u);", *(use.replace("V", "wide[1]") for use in USES)]
         self.assert_one_cause("array-stride", bodies, "divergent.padded-array")
