@@ -137,6 +137,16 @@ class AlarmTest(ShaderTest):
                            "reference:dropped-barrier", status=None)
         self.assertEqual(result["verdict"], "unknown")
 
+    def test_an_idle_atomic_is_not_missing_because_a_barrier_before_it_is_narrowed(self) -> None:
+        order = "gl_StorageSemanticsBuffer, gl_SemanticsAcquireRelease"
+        head = HEAD.replace("\n", "\n#extension GL_EXT_shader_atomic_float2 : require\n", 1)
+        body = (f"imageLoad(image, ivec2(0)); controlBarrier(2, 2, {order}); imageAtomicAdd(image, ivec2(0), 0u);"
+                f"memoryBarrier(2, {order}); atomicMax(top, 0.0);")
+        head += "layout(binding = 3) buffer Floats { float top; };\n"
+        shader = self.write("idle.comp", f"{head}void main() {{ {body} }}")
+        result = self.json("check", shader, "--translator", "reference:narrowed-barrier", status=None)
+        self.assertEqual(result["verdict"], "unknown")
+
     def test_another_word_of_an_array_is_not_taken_for_a_spurious_failure(self) -> None:
         shader = self.write("rows.comp", f"{HEAD}layout(binding = 3, r32ui) uniform uimage2DArray layers;\n"
                             "void main() { imageLoad(layers, ivec3(0));\n"
