@@ -176,7 +176,7 @@ static bool lacks_defining_barrier(const Inquiry *inquiry) {
            workgroup_barriers(inquiry->msl->program) < workgroup_barriers(spirv->program);
 }
 
-bool blame_difference(Arena *arena, const Comparison *comparison, Placings *placings, Blame *blame) {
+static bool blame_matching(Arena *arena, const Comparison *comparison, Placings *placings, Blame *blame) {
     const Difference *difference = &comparison->difference;
     Inquiry inquiry = {arena, &comparison->spirv, &comparison->msl, difference, placings, blame};
     *blame = (Blame){0};
@@ -231,4 +231,10 @@ bool blame_difference(Arena *arena, const Comparison *comparison, Placings *plac
     if (comparison->msl.last_spurious)
         blame->assumes = "Metal's weak compare-exchange can fail spuriously";
     return true;
+}
+
+bool blame_difference(Arena *arena, Comparison *comparison, Placings *placings, Blame *blame) {
+    Inquiry inquiry = {arena, &comparison->spirv, &comparison->msl, &comparison->difference, placings, blame};
+    return blame_matching(arena, comparison, placings, blame) &&
+           blame_outlasts(&inquiry, follow_conceding(arena, comparison));
 }

@@ -23,4 +23,4 @@ typedef struct {
 } Blame;
 
 // False if the difference might be no fault. `placings` are those of earlier runs, and grow in the arena of the inputs.
-bool blame_difference(Arena *arena, const Comparison *comparison, Placings *placings, Blame *blame);
+bool blame_difference(Arena *arena, Comparison *comparison, Placings *placings, Blame *blame);

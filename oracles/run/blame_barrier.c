@@ -215,3 +215,40 @@ bool blame_is_held_up(const Inquiry *inquiry) {
            inquiry->msl->steps.count - difference->blocker - theirs >
                inquiry->spirv->steps.count - difference->event - ours;
 }
+
+// The first barrier that the reading lets go and that orders something, or NULL.
+static const Concession *blame_concession(const Inquiry *inquiry, const Reading *reading, Blame *blame) {
+    Inquiry read = *inquiry;
+    read.spirv = &reading->spirv;
+    read.blame = blame;
+    for (const Concession *it = reading->concessions.items; it < vector_end(&reading->concessions); it++)
+        if (blame_weaker_barrier(&read, &reading->spirv.steps.items[it->ours],
+                                 it->theirs == IR_NONE ? NULL : &inquiry->msl->steps.items[it->theirs]))
+            return it;
+    return NULL;
+}
+
+// Whether the MSL has the barrier, but only in another place. It is then rather an access that has crossed it.
+static bool is_displaced(const Machine *msl, const Reading *reading, const Concession *concession) {
+    const Step *ours = &reading->spirv.steps.items[concession->ours];
+    for (uint32_t i = 0; i < msl->steps.count && concession->theirs == IR_NONE; i++)
+        if (!msl->steps.items[i].atomic && !reading->is_paired[i] && follow_covers_barrier(msl, i, ours))
+            return true;
+    return false;
+}
+
+bool blame_outlasts(const Inquiry *inquiry, Readings readings) {
+    uint32_t fewest = UINT32_MAX;
+    for (const Reading *reading = readings.items; reading < vector_end(&readings); reading++) {
+        Blame blame = {0};
+        const Concession *needed = blame_concession(inquiry, reading, &blame);
+        if (!needed)
+            return false;
+        if (reading->spirv.ending == ENDED_WELL && reading->concessions.count < fewest &&
+            !is_displaced(inquiry->msl, reading, needed)) {
+            fewest = reading->concessions.count;
+            *inquiry->blame = blame;
+        }
+    }
+    return true;
+}

@@ -19,6 +19,8 @@ struct Follower {
     uint32_t chosen; // how many of those this run has used
     uint32_t open;   // the last of them that has a candidate left, plus 1
     Difference difference;
+    Reading *reading; // NULL unless barriers may be conceded
+    uint32_t lacking; // how many more of them may go unpaired
 };
 
 // Whether it may have changed nothing.
@@ -273,13 +275,21 @@ static DifferenceKind lacking_barrier(const Follower *follower) {
     return unless_cut_short(leader, DIFFERS_IN_BARRIER);
 }
 
+// The leader's next barrier, if it falls short of ours; or IR_NONE.
+static uint32_t weaker_barrier(const Follower *follower, const Step *ours, uint32_t blocker) {
+    for (uint32_t i = follower->next; i < blocker; i++)
+        if (!follower->leader->steps.items[i].atomic)
+            return follow_covers_barrier(follower->leader, i, ours) ? IR_NONE : i;
+    return IR_NONE;
+}
+
 void follower_match_barrier(Machine *machine, const Step *step) {
     Follower *follower = machine->follower;
     const Machine *leader = follower->leader;
     follower->matched = IR_NONE;
     if (!is_following(follower))
         return;
-    uint32_t blocker = first_blocker(follower), candidates[MOST_MATCHINGS], count = 0, first = IR_NONE;
+    uint32_t blocker = first_blocker(follower), candidates[MOST_MATCHINGS + 2], count = 0, first = IR_NONE;
     Difference unused;
     for (uint32_t i = follower->next; i < blocker && count < (follower->has_extras ? MOST_MATCHINGS - 1 : 1); i++) {
         if (!follow_covers_barrier(leader, i, step))
@@ -297,11 +307,25 @@ void follower_match_barrier(Machine *machine, const Step *step) {
          instructions[leader->steps.items[follower->next - 1].instruction].is_joined) &&
         follow_covers_barrier(leader, follower->next - 1, step))
         candidates[count++] = follower->next - 1;
-    uint32_t position = pick(machine, candidates, count);
-    if (position == IR_NONE)
+    uint32_t weaker = follower->reading ? weaker_barrier(follower, step, blocker) : IR_NONE;
+    if (weaker != IR_NONE)
+        candidates[count++] = weaker;
+    if (follower->lacking)
+        candidates[count++] = IR_NONE;
+    if (!count) {
         differ(machine, lacking_barrier(follower));
-    else if (position >= follower->next)
+        return;
+    }
+    uint32_t position = pick(machine, candidates, count);
+    if (position == IR_NONE || position == weaker)
+        vector_push(machine->arena, &follower->reading->concessions, (Concession){machine->steps.count, position});
+    if (position == IR_NONE) {
+        follower->lacking--;
+    } else if (position >= follower->next) {
         match(machine, position, 0);
+        if (follower->reading)
+            follower->reading->is_paired[position] = true;
+    }
 }
 
 void follower_finish_step(Machine *machine, const Step *step) {
@@ -384,6 +408,25 @@ static bool is_better_suspect(const Comparison *best, const Machine *spirv, cons
     return difference->event > best->difference.event;
 }
 
+// Whether the run had met a difference before it ended.
+static bool run_follower(Machine *machine) {
+    machine_run(machine);
+    bool had_differed = machine->follower->difference.kind > DIFFERS_MAYBE;
+    if (machine->ending == ENDED_WELL && is_following(machine->follower))
+        compare_endings(machine);
+    memory_settle(&machine->memory);
+    machine->follower = NULL;
+    return had_differed;
+}
+
+// False if every matching has been tried.
+static bool choose_next_matching(const Follower *follower) {
+    follower->choices->count = follower->open;
+    if (follower->open)
+        vector_last(follower->choices)++;
+    return follower->open;
+}
+
 void follow_compare(Arena *arena, const IrProgram *spirv, const IrProgram *msl, Inputs *inputs, uint64_t fuel,
                     uint8_t *changes, Comparison *comparison) {
     *comparison = (Comparison){.msl = {msl, arena, inputs, fuel * 4, .changes = changes}};
@@ -395,13 +438,8 @@ void follow_compare(Arena *arena, const IrProgram *spirv, const IrProgram *msl, 
         Follower follower = {&comparison->msl, attempt ? NULL : changes, has_extras, .matched = IR_NONE,
                              .choices = &choices};
         Machine machine = {spirv, arena, inputs, fuel, &follower};
-        machine_run(&machine);
+        bool had_differed = run_follower(&machine);
         comparison->spent += machine.spent;
-        bool had_differed = follower.difference.kind > DIFFERS_MAYBE;
-        if (machine.ending == ENDED_WELL && is_following(&follower))
-            compare_endings(&machine);
-        memory_settle(&machine.memory);
-        machine.follower = NULL;
         // A witness must be an input on which the SPIR-V is defined, ends and has no race.
         // Another matching may avoid the race, but only by pairing steps that merely look alike.
         bool races = machine.memory.racy && !is_following(&follower);
@@ -420,10 +458,34 @@ void follow_compare(Arena *arena, const IrProgram *spirv, const IrProgram *msl, 
             choices.count = 0;
             continue;
         }
-        if (settles || !follower.open)
+        if (settles || !choose_next_matching(&follower))
             return;
-        choices.count = follower.open;
-        vector_last(&choices)++;
     }
     comparison->difference.kind = DIFFERS_MAYBE;
+}
+
+Readings follow_conceding(Arena *arena, Comparison *comparison) {
+    const Machine *spirv = &comparison->spirv, *msl = &comparison->msl;
+    uint32_t ours = machine_count_barriers(spirv, 0), theirs = machine_count_barriers(msl, 0);
+    // The two sides need not have joined the same barriers, so one may be missing though the counts agree.
+    uint32_t lacking = 1 + (ours > theirs ? ours - theirs : 0);
+    Readings readings = {0};
+    Words choices = {0};
+    for (uint32_t attempt = 0; ours && msl->ending == ENDED_WELL && attempt < MOST_MATCHINGS; attempt++) {
+        Reading reading = {.is_paired = arena_array(arena, bool, msl->steps.count)};
+        Follower follower = {msl,
+                             .has_extras = theirs > ours,
+                             .matched = IR_NONE,
+                             .choices = &choices,
+                             .reading = &reading,
+                             .lacking = lacking};
+        reading.spirv = (Machine){spirv->program, arena, spirv->inputs, spirv->fuel, &follower};
+        bool had_differed = run_follower(&reading.spirv);
+        comparison->spent += reading.spirv.spent;
+        if (!had_differed && (reading.spirv.ending != ENDED_WELL || is_following(&follower)))
+            vector_push(arena, &readings, reading);
+        if (!choose_next_matching(&follower))
+            break;
+    }
+    return readings;
 }

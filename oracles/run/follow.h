@@ -40,6 +40,24 @@ typedef struct {
 // steps synchronize from the SPIR-V steps that they match.
 void follow_compare(Arena *arena, const IrProgram *spirv, const IrProgram *msl, Inputs *inputs, uint64_t fuel,
                     uint8_t *changes, Comparison *comparison);
+
+// A barrier of the SPIR-V that is let go: it is paired with one that does not cover it, or with none (IR_NONE).
+typedef struct {
+    uint32_t ours, theirs; // steps
+} Concession;
+
+// A run of the SPIR-V that does what the MSL's did, but for some barriers. If it ends badly, it does so up to there.
+typedef struct {
+    Machine spirv;
+    Vector(Concession) concessions;
+    bool *is_paired; // by step of the MSL: it is a barrier that stands for one
+} Reading;
+
+typedef Vector(Reading) Readings;
+
+// Such runs, for a comparison that ended in a difference. There may be more than it finds.
+Readings follow_conceding(Arena *arena, Comparison *comparison);
+
 // Whether buffers and texels differ once both runs have ended.
 bool follow_ends_differently(const Comparison *comparison);
 // Whether the leader's barrier at that position covers ours, together with any just before it that no write parts it

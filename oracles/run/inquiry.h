@@ -33,6 +33,9 @@ bool blame_barrier(const Inquiry *inquiry);
 typedef enum { LATE_NOT, LATE_AND_BLAMED, LATE_AND_NEEDLESS } LateBarrier;
 LateBarrier blame_late_barrier(const Inquiry *inquiry);
 bool blame_is_held_up(const Inquiry *inquiry);
+// Holds a blame against the runs in which only barriers differ. False if those barriers may all be needless. If one is
+// needed it takes the blame, since all else came of pairing the wrong ones.
+bool blame_outlasts(const Inquiry *inquiry, Readings readings);
 
 // blame_load.c
 bool blame_moved_load(const Inquiry *inquiry);

@@ -85,8 +85,9 @@ const Machine *search_defined_run(Search *search, bool lenient, bool alone) {
 static bool compare(Search *search, Inputs *inputs, Comparison *comparison, Blame *blame) {
     arena_reset(&search->runs);
     follow_compare(&search->runs, search->spirv, search->msl, inputs, search->fuel, search->changes, comparison);
+    bool is_blamed = blame_difference(&search->runs, comparison, &search->placings, blame);
     search->spent += comparison->spent;
-    return blame_difference(&search->runs, comparison, &search->placings, blame);
+    return is_blamed;
 }
 
 static bool shows_alone(const Comparison *comparison) {
