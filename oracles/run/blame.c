@@ -182,9 +182,6 @@ static bool blame_matching(Arena *arena, const Comparison *comparison, Placings 
     *blame = (Blame){0};
     if (difference->kind > DIFFERS_MAYBE && replaces_plain_store(&inquiry))
         return false;
-    LateBarrier late = difference->kind > DIFFERS_MAYBE ? blame_late_barrier(&inquiry) : LATE_NOT;
-    if (late != LATE_NOT)
-        return late == LATE_AND_BLAMED;
     switch (difference->kind) {
     case DIFFERS_NOT:
     case DIFFERS_MAYBE: return false;
@@ -235,6 +232,7 @@ static bool blame_matching(Arena *arena, const Comparison *comparison, Placings 
 
 bool blame_difference(Arena *arena, Comparison *comparison, Placings *placings, Blame *blame) {
     Inquiry inquiry = {arena, &comparison->spirv, &comparison->msl, &comparison->difference, placings, blame};
-    return blame_matching(arena, comparison, placings, blame) &&
-           blame_outlasts(&inquiry, follow_conceding(arena, comparison));
+    Readings readings = {0};
+    return blame_matching(arena, comparison, placings, blame) && follow_conceding(arena, comparison, &readings) &&
+           blame_outlasts(&inquiry, readings);
 }

@@ -289,29 +289,10 @@ static bool is_repeat(const Inquiry *inquiry, const Step *theirs) {
            count_writers(inquiry->msl->program) > count_writers(inquiry->spirv->program);
 }
 
-static uint32_t count_alike(const Machine *machine, uint32_t end, const Step *ours) {
-    uint32_t count = 0;
-    for (const Step *step = machine->steps.items; step < machine->steps.items + end; step++)
-        count += step->atomic && !step->missed && step->atomic->kind == ours->atomic->kind &&
-                 place_equal(step->access.stored, ours->access.stored);
-    return count;
-}
-
-// The search for a barrier passes over atomics that change nothing. If it went past this one's counterpart, the barrier
-// is what differs.
-static bool was_passed_over(const Inquiry *inquiry, const Step *ours) {
-    const Machine *spirv = inquiry->spirv;
-    const Difference *difference = inquiry->difference;
-    return machine_count_barriers(spirv, 0) > machine_count_barriers(spirv, difference->event) &&
-           count_alike(inquiry->msl, difference->next, ours) > count_alike(spirv, difference->event, ours);
-}
-
 bool blame_atomic(const Inquiry *inquiry) {
     const Difference *difference = inquiry->difference;
     const Machine *msl = inquiry->msl;
     const Step *ours = &inquiry->spirv->steps.items[difference->event], *same_cell = NULL, *alike = NULL;
-    if (was_passed_over(inquiry, ours))
-        return false;
     inquiry->blame->instruction = machine_place(inquiry->spirv, ours->instruction);
     inquiry->blame->expected = outcome(inquiry, ours);
     for (uint32_t i = difference->next; i <= difference->blocker && i < msl->steps.count; i++) {

@@ -148,60 +148,6 @@ bool blame_barrier(const Inquiry *inquiry) {
     return blame_weaker_barrier(inquiry, &inquiry->spirv->steps.items[difference->event], theirs);
 }
 
-// Whether the MSL's first barrier to cover that one comes only after more has been done. `peer` is then one that stands
-// in the right place, or NULL.
-static bool is_matched_late(const Inquiry *inquiry, uint32_t barrier, const Step **peer) {
-    const Machine *msl = inquiry->msl;
-    uint32_t due = progress(inquiry->spirv, barrier);
-    *peer = NULL;
-    for (uint32_t i = 0; i < msl->steps.count; i++) {
-        uint32_t reached = msl->steps.items[i].atomic ? 0 : progress(msl, i);
-        if (msl->steps.items[i].atomic || reached < due)
-            continue;
-        if (follow_covers_barrier(msl, i, &inquiry->spirv->steps.items[barrier]))
-            return reached > due;
-        *peer = reached == due ? &msl->steps.items[i] : *peer;
-    }
-    return false;
-}
-
-// Where both runs take the same kinds of step, the first barrier that its counterpart does not cover; or IR_NONE.
-static uint32_t first_weakened(const Inquiry *inquiry) {
-    const Machine *spirv = inquiry->spirv, *msl = inquiry->msl;
-    uint32_t first = IR_NONE;
-    if (spirv->steps.count != msl->steps.count)
-        return first;
-    for (uint32_t i = spirv->steps.count; i-- > 0;) {
-        const Step *ours = &spirv->steps.items[i];
-        if (!ours->atomic != !msl->steps.items[i].atomic)
-            return IR_NONE;
-        if (!ours->atomic && i <= inquiry->difference->event && !follow_covers_barrier(msl, i, ours))
-            first = i;
-    }
-    return first;
-}
-
-LateBarrier blame_late_barrier(const Inquiry *inquiry) {
-    enum { MOST_STEPS = 256 };
-    const Machine *spirv = inquiry->spirv, *msl = inquiry->msl;
-    for (uint32_t i = 0; i <= inquiry->difference->event && i < spirv->steps.count && i < MOST_STEPS; i++) {
-        const Step *ours = &spirv->steps.items[i], *peer;
-        if (ours->atomic || !is_matched_late(inquiry, i, &peer))
-            continue;
-        if (!orders_something(inquiry, ours, peer))
-            return LATE_AND_NEEDLESS;
-        // With as many barriers on each side, it is rather an access that has crossed this one.
-        if (peer || msl->program->barriers < spirv->program->barriers)
-            return blame_weaker_barrier(inquiry, ours, peer) ? LATE_AND_BLAMED : LATE_AND_NEEDLESS;
-    }
-    // A later barrier was taken for it, and so all that lies between seemed to have crossed it.
-    uint32_t weak = first_weakened(inquiry);
-    if (weak == IR_NONE)
-        return LATE_NOT;
-    return blame_weaker_barrier(inquiry, &spirv->steps.items[weak], &msl->steps.items[weak]) ? LATE_AND_BLAMED
-                                                                                             : LATE_AND_NEEDLESS;
-}
-
 // Whether the MSL has all the barriers that are still due, and only an atomic that it should not make stands before
 // them.
 bool blame_is_held_up(const Inquiry *inquiry) {
@@ -244,8 +190,7 @@ bool blame_outlasts(const Inquiry *inquiry, Readings readings) {
         const Concession *needed = blame_concession(inquiry, reading, &blame);
         if (!needed)
             return false;
-        if (reading->spirv.ending == ENDED_WELL && reading->concessions.count < fewest &&
-            !is_displaced(inquiry->msl, reading, needed)) {
+        if (reading->is_whole && reading->concessions.count < fewest && !is_displaced(inquiry->msl, reading, needed)) {
             fewest = reading->concessions.count;
             *inquiry->blame = blame;
         }

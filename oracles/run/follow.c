@@ -464,14 +464,13 @@ void follow_compare(Arena *arena, const IrProgram *spirv, const IrProgram *msl, 
     comparison->difference.kind = DIFFERS_MAYBE;
 }
 
-Readings follow_conceding(Arena *arena, Comparison *comparison) {
+bool follow_conceding(Arena *arena, Comparison *comparison, Readings *readings) {
     const Machine *spirv = &comparison->spirv, *msl = &comparison->msl;
     uint32_t ours = machine_count_barriers(spirv, 0), theirs = machine_count_barriers(msl, 0);
     // The two sides need not have joined the same barriers, so one may be missing though the counts agree.
     uint32_t lacking = 1 + (ours > theirs ? ours - theirs : 0);
-    Readings readings = {0};
     Words choices = {0};
-    for (uint32_t attempt = 0; ours && msl->ending == ENDED_WELL && attempt < MOST_MATCHINGS; attempt++) {
+    for (uint32_t attempt = 0; ours && attempt < MOST_MATCHINGS; attempt++) {
         Reading reading = {.is_paired = arena_array(arena, bool, msl->steps.count)};
         Follower follower = {msl,
                              .has_extras = theirs > ours,
@@ -480,12 +479,13 @@ Readings follow_conceding(Arena *arena, Comparison *comparison) {
                              .reading = &reading,
                              .lacking = lacking};
         reading.spirv = (Machine){spirv->program, arena, spirv->inputs, spirv->fuel, &follower};
-        bool had_differed = run_follower(&reading.spirv);
+        run_follower(&reading.spirv);
         comparison->spent += reading.spirv.spent;
-        if (!had_differed && (reading.spirv.ending != ENDED_WELL || is_following(&follower)))
-            vector_push(arena, &readings, reading);
+        reading.is_whole = reading.spirv.ending == ENDED_WELL && is_following(&follower);
+        if (follower.difference.kind <= DIFFERS_MAYBE)
+            vector_push(arena, readings, reading);
         if (!choose_next_matching(&follower))
-            break;
+            return true;
     }
-    return readings;
+    return ours == theirs || !ours;
 }

@@ -46,17 +46,19 @@ typedef struct {
     uint32_t ours, theirs; // steps
 } Concession;
 
-// A run of the SPIR-V that does what the MSL's did, but for some barriers. If it ends badly, it does so up to there.
+// A run of the SPIR-V that does what the MSL's did, but for some barriers.
 typedef struct {
     Machine spirv;
     Vector(Concession) concessions;
+    bool is_whole;   // to the end, and not only until one of the runs was cut short
     bool *is_paired; // by step of the MSL: it is a barrier that stands for one
 } Reading;
 
 typedef Vector(Reading) Readings;
 
-// Such runs, for a comparison that ended in a difference. There may be more than it finds.
-Readings follow_conceding(Arena *arena, Comparison *comparison);
+// Such runs, for a comparison that ended in a difference. False if the counts of barriers differ, and there are too
+// many ways to pair them.
+bool follow_conceding(Arena *arena, Comparison *comparison, Readings *readings);
 
 // Whether buffers and texels differ once both runs have ended.
 bool follow_ends_differently(const Comparison *comparison);

@@ -29,9 +29,6 @@ bool blame_meets_another_layout(const Inquiry *inquiry);
 
 // blame_barrier.c
 bool blame_barrier(const Inquiry *inquiry);
-// A barrier that the MSL lacks or narrows is matched with a later one, and then all between them seems to differ.
-typedef enum { LATE_NOT, LATE_AND_BLAMED, LATE_AND_NEEDLESS } LateBarrier;
-LateBarrier blame_late_barrier(const Inquiry *inquiry);
 bool blame_is_held_up(const Inquiry *inquiry);
 // Holds a blame against the runs in which only barriers differ. False if those barriers may all be needless. If one is
 // needed it takes the blame, since all else came of pairing the wrong ones.
