@@ -140,7 +140,20 @@ static bool blame_weaker_barrier(const Inquiry *inquiry, const Step *ours, const
     return orders_something(inquiry, ours, theirs);
 }
 
+// Whether both runs take the same kinds of step, and each barrier is covered by its counterpart.
+static bool has_every_barrier(const Machine *spirv, const Machine *msl) {
+    bool has_all = spirv->steps.count == msl->steps.count;
+    for (uint32_t i = 0; has_all && i < spirv->steps.count; i++) {
+        const Step *ours = &spirv->steps.items[i];
+        has_all = ours->atomic ? msl->steps.items[i].atomic != NULL : follow_covers_barrier(msl, i, ours);
+    }
+    return has_all;
+}
+
 bool blame_barrier(const Inquiry *inquiry) {
+    // One was passed over because memory differed there. Another input may show why.
+    if (has_every_barrier(inquiry->spirv, inquiry->msl))
+        return false;
     const Difference *difference = inquiry->difference;
     const Step *theirs = NULL;
     for (uint32_t i = difference->blocker; i-- > difference->next;)
@@ -174,10 +187,14 @@ static const Concession *blame_concession(const Inquiry *inquiry, const Reading 
     return NULL;
 }
 
-// Whether the MSL has the barrier, but only in another place. It is then rather an access that has crossed it.
-static bool is_displaced(const Machine *msl, const Reading *reading, const Concession *concession) {
+// Whether the MSL has the barrier, but only in another place. It is then rather a plain access that crossed it.
+static bool is_displaced(const Inquiry *inquiry, const Reading *reading, const Concession *concession) {
+    const Machine *msl = inquiry->msl;
     const Step *ours = &reading->spirv.steps.items[concession->ours];
-    for (uint32_t i = 0; i < msl->steps.count && concession->theirs == IR_NONE; i++)
+    if (concession->theirs != IR_NONE || inquiry->difference->kind < DIFFERS_IN_CELL ||
+        machine_count_barriers(msl, 0) != machine_count_barriers(&reading->spirv, 0))
+        return false;
+    for (uint32_t i = 0; i < msl->steps.count; i++)
         if (!msl->steps.items[i].atomic && !reading->is_paired[i] && follow_covers_barrier(msl, i, ours))
             return true;
     return false;
@@ -190,7 +207,7 @@ bool blame_outlasts(const Inquiry *inquiry, Readings readings) {
         const Concession *needed = blame_concession(inquiry, reading, &blame);
         if (!needed)
             return false;
-        if (reading->is_whole && reading->concessions.count < fewest && !is_displaced(inquiry->msl, reading, needed)) {
+        if (reading->is_whole && reading->concessions.count < fewest && !is_displaced(inquiry, reading, needed)) {
             fewest = reading->concessions.count;
             *inquiry->blame = blame;
         }

@@ -1,27 +1,4 @@
-#include "oracles/run/follow.h"
-
-enum { MOST_MATCHINGS = 128, ALL_CLASSES = (1 << MEMORY_CLASSES) - 1 };
-
-// How far into each side's write log a class of memory has been found to agree.
-typedef struct {
-    uint32_t spirv[MEMORY_CLASSES], msl[MEMORY_CLASSES];
-} Marks;
-
-struct Follower {
-    const Machine *leader;
-    uint8_t *changes;  // NULL when this run is not to teach
-    bool has_extras;   // the leader may have barriers that stand for none
-    uint32_t next;     // the leader's first step that is neither matched nor passed over
-    uint32_t matched;  // the leader's step that the current one stands for, or IR_NONE
-    uint32_t accesses; // how many this run had made at its last step
-    Marks agreed;
-    Words *choices;  // for each atomic with several candidates, which to take
-    uint32_t chosen; // how many of those this run has used
-    uint32_t open;   // the last of them that has a candidate left, plus 1
-    Difference difference;
-    Reading *reading; // NULL unless barriers may be conceded
-    uint32_t lacking; // how many more of them may go unpaired
-};
+#include "oracles/run/follower.h"
 
 // Whether it may have changed nothing.
 static bool is_silent(const Step *step) {
@@ -39,10 +16,6 @@ static uint32_t first_blocker(const Follower *follower) {
     while (step < follower->leader->steps.count && is_silent(&follower->leader->steps.items[step]))
         step++;
     return step;
-}
-
-static bool is_following(const Follower *follower) {
-    return follower->difference.kind == DIFFERS_NOT;
 }
 
 static void differ(Machine *machine, DifferenceKind kind) {
@@ -276,11 +249,42 @@ static DifferenceKind lacking_barrier(const Follower *follower) {
 }
 
 // The leader's next barrier, if it falls short of ours; or IR_NONE.
-static uint32_t weaker_barrier(const Follower *follower, const Step *ours, uint32_t blocker) {
-    for (uint32_t i = follower->next; i < blocker; i++)
+static uint32_t weaker_barrier(const Follower *follower, const Step *ours) {
+    for (uint32_t i = follower->next, blocker = first_blocker(follower); i < blocker; i++)
         if (!follower->leader->steps.items[i].atomic)
             return follow_covers_barrier(follower->leader, i, ours) ? IR_NONE : i;
     return IR_NONE;
+}
+
+// The new count of candidates. A barrier is treated alike in each round of a loop, so only the first brings a choice.
+static uint32_t add_concessions(const Follower *follower, const Step *step, uint32_t *candidates, uint32_t count) {
+    Treatment treatment = follower->treatments[step->instruction];
+    uint32_t weaker = weaker_barrier(follower, step);
+    if (treatment == TREATED_AS_MISSING || (treatment == TREATED_AS_WEAKER && weaker != IR_NONE)) {
+        candidates[0] = treatment == TREATED_AS_MISSING ? IR_NONE : weaker;
+        return 1;
+    }
+    if (treatment == TREATED_NOT_YET && weaker != IR_NONE)
+        candidates[count++] = weaker;
+    if (treatment == TREATED_NOT_YET && follower->lacking)
+        candidates[count++] = IR_NONE;
+    return count;
+}
+
+static void note_treatment(Machine *machine, const Step *step, uint32_t position) {
+    Follower *follower = machine->follower;
+    if (position < follower->next)
+        return;
+    Treatment *treatment = &follower->treatments[step->instruction];
+    if (position == IR_NONE) {
+        follower->lacking -= *treatment == TREATED_NOT_YET;
+        *treatment = TREATED_AS_MISSING;
+    } else {
+        follower->reading->is_paired[position] = true;
+        *treatment = follow_covers_barrier(follower->leader, position, step) ? TREATED_AS_KEPT : TREATED_AS_WEAKER;
+    }
+    if (*treatment != TREATED_AS_KEPT)
+        vector_push(machine->arena, &follower->reading->concessions, (Concession){machine->steps.count, position});
 }
 
 void follower_match_barrier(Machine *machine, const Step *step) {
@@ -307,25 +311,17 @@ void follower_match_barrier(Machine *machine, const Step *step) {
          instructions[leader->steps.items[follower->next - 1].instruction].is_joined) &&
         follow_covers_barrier(leader, follower->next - 1, step))
         candidates[count++] = follower->next - 1;
-    uint32_t weaker = follower->reading ? weaker_barrier(follower, step, blocker) : IR_NONE;
-    if (weaker != IR_NONE)
-        candidates[count++] = weaker;
-    if (follower->lacking)
-        candidates[count++] = IR_NONE;
+    if (follower->reading)
+        count = add_concessions(follower, step, candidates, count);
     if (!count) {
         differ(machine, lacking_barrier(follower));
         return;
     }
     uint32_t position = pick(machine, candidates, count);
-    if (position == IR_NONE || position == weaker)
-        vector_push(machine->arena, &follower->reading->concessions, (Concession){machine->steps.count, position});
-    if (position == IR_NONE) {
-        follower->lacking--;
-    } else if (position >= follower->next) {
+    if (follower->reading)
+        note_treatment(machine, step, position);
+    if (position != IR_NONE && position >= follower->next)
         match(machine, position, 0);
-        if (follower->reading)
-            follower->reading->is_paired[position] = true;
-    }
 }
 
 void follower_finish_step(Machine *machine, const Step *step) {
@@ -345,8 +341,9 @@ void follower_finish_step(Machine *machine, const Step *step) {
         }
         passage.changes = theirs->changes;
         follower->next = follower->matched + 1;
+        // A barrier that covers a class only with the one before it does not do so in every round.
         if (follower->changes && is_following(follower))
-            follower->changes[theirs->instruction] = covers;
+            follower->changes[theirs->instruction] = theirs->atomic ? covers : covers & theirs->covers;
     }
     if (passage.changes || covers)
         memory_pass(&machine->memory, passage);
@@ -396,20 +393,7 @@ bool follow_ends_differently(const Comparison *comparison) {
                              &(Marks){0}, &unused);
 }
 
-// The matching that gets furthest is blamed. But where the MSL is short of barriers, one that finds a barrier missing
-// goes first: that barrier may be needless, and the others then pair the rest one off.
-static bool is_better_suspect(const Comparison *best, const Machine *spirv, const Difference *difference) {
-    if (best->spirv.memory.guessed != spirv->memory.guessed) // a race that is let pass must stay in view
-        return spirv->memory.guessed;
-    bool at_barrier = difference->kind == DIFFERS_IN_BARRIER;
-    if (at_barrier != (best->difference.kind == DIFFERS_IN_BARRIER) &&
-        machine_count_barriers(&best->msl, 0) < machine_count_barriers(spirv, 0))
-        return at_barrier;
-    return difference->event > best->difference.event;
-}
-
-// Whether the run had met a difference before it ended.
-static bool run_follower(Machine *machine) {
+bool follower_run(Machine *machine) {
     machine_run(machine);
     bool had_differed = machine->follower->difference.kind > DIFFERS_MAYBE;
     if (machine->ending == ENDED_WELL && is_following(machine->follower))
@@ -417,75 +401,4 @@ static bool run_follower(Machine *machine) {
     memory_settle(&machine->memory);
     machine->follower = NULL;
     return had_differed;
-}
-
-// False if every matching has been tried.
-static bool choose_next_matching(const Follower *follower) {
-    follower->choices->count = follower->open;
-    if (follower->open)
-        vector_last(follower->choices)++;
-    return follower->open;
-}
-
-void follow_compare(Arena *arena, const IrProgram *spirv, const IrProgram *msl, Inputs *inputs, uint64_t fuel,
-                    uint8_t *changes, Comparison *comparison) {
-    *comparison = (Comparison){.msl = {msl, arena, inputs, fuel * 4, .changes = changes}};
-    machine_run(&comparison->msl);
-    comparison->spent = comparison->msl.spent;
-    Words choices = {0};
-    bool has_extras = msl->barriers > spirv->barriers;
-    for (uint32_t attempt = 0; attempt < MOST_MATCHINGS; attempt++) {
-        Follower follower = {&comparison->msl, attempt ? NULL : changes, has_extras, .matched = IR_NONE,
-                             .choices = &choices};
-        Machine machine = {spirv, arena, inputs, fuel, &follower};
-        bool had_differed = run_follower(&machine);
-        comparison->spent += machine.spent;
-        // A witness must be an input on which the SPIR-V is defined, ends and has no race.
-        // Another matching may avoid the race, but only by pairing steps that merely look alike.
-        bool races = machine.memory.racy && !is_following(&follower);
-        if (machine.ending != ENDED_WELL || races)
-            follower.difference.kind = DIFFERS_MAYBE;
-        bool settles = races || follower.difference.kind == DIFFERS_NOT ||
-                       (follower.difference.kind == DIFFERS_MAYBE && !had_differed);
-        if (!attempt || settles || is_better_suspect(comparison, &machine, &follower.difference)) {
-            comparison->spirv = machine;
-            comparison->difference = follower.difference;
-        }
-        // A loop can make more barriers of fewer in the text.
-        if (!settles && !has_extras && comparison->msl.ending == ENDED_WELL &&
-            machine_count_barriers(&comparison->msl, 0) > machine_count_barriers(&machine, 0)) {
-            has_extras = true;
-            choices.count = 0;
-            continue;
-        }
-        if (settles || !choose_next_matching(&follower))
-            return;
-    }
-    comparison->difference.kind = DIFFERS_MAYBE;
-}
-
-bool follow_conceding(Arena *arena, Comparison *comparison, Readings *readings) {
-    const Machine *spirv = &comparison->spirv, *msl = &comparison->msl;
-    uint32_t ours = machine_count_barriers(spirv, 0), theirs = machine_count_barriers(msl, 0);
-    // The two sides need not have joined the same barriers, so one may be missing though the counts agree.
-    uint32_t lacking = 1 + (ours > theirs ? ours - theirs : 0);
-    Words choices = {0};
-    for (uint32_t attempt = 0; ours && attempt < MOST_MATCHINGS; attempt++) {
-        Reading reading = {.is_paired = arena_array(arena, bool, msl->steps.count)};
-        Follower follower = {msl,
-                             .has_extras = theirs > ours,
-                             .matched = IR_NONE,
-                             .choices = &choices,
-                             .reading = &reading,
-                             .lacking = lacking};
-        reading.spirv = (Machine){spirv->program, arena, spirv->inputs, spirv->fuel, &follower};
-        run_follower(&reading.spirv);
-        comparison->spent += reading.spirv.spent;
-        reading.is_whole = reading.spirv.ending == ENDED_WELL && is_following(&follower);
-        if (follower.difference.kind <= DIFFERS_MAYBE)
-            vector_push(arena, readings, reading);
-        if (!choose_next_matching(&follower))
-            return true;
-    }
-    return ours == theirs || !ours;
 }

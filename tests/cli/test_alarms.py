@@ -147,6 +147,32 @@ class AlarmTest(ShaderTest):
         result = self.json("check", shader, "--translator", "reference:narrowed-barrier", status=None)
         self.assertEqual(result["verdict"], "unknown")
 
+    def outcome_with_barriers(self, body: str, fault: str) -> str:
+        """WAIT orders buffers and IDLE nothing. FENCE is for buffers, and OTHER for memory that is not used."""
+        order = "gl_StorageSemantics{}, gl_SemanticsAcquireRelease);"
+        words = {"WAIT": "controlBarrier(2, 2, " + order.format("Buffer"), "IDLE": "controlBarrier(2, 2, 0, 0);",
+                 "FENCE": "memoryBarrier(2, " + order.format("Buffer"),
+                 "OTHER": "memoryBarrier(2, " + order.format("Shared")}
+        for word, text in words.items():
+            body = body.replace(word, text)
+        shader = self.write("barriers.comp", f"{HEAD}void main() {{ {body} }}")
+        result = self.json("check", shader, "--translator", f"reference:{fault}-barrier", status=None)
+        return result.get("key", result["verdict"])
+
+    def test_a_needless_barrier_that_is_lost_makes_nothing_else_a_fault(self) -> None:
+        for body in ("WAIT a = 0u; for (uint i = 0u; i < 2u; i++) { OTHER a = 0u; FENCE } IDLE",
+                     "WAIT a = 1u; OTHER b = 1u; FENCE c[0] = 1u; OTHER"):
+            self.assertEqual(self.outcome_with_barriers(body, "dropped"), "unknown", body)
+
+    def test_a_needed_barrier_that_is_lost_takes_the_blame_itself(self) -> None:
+        for body in ("atomicAdd(a, 2u); WAIT a = 0u; FENCE atomicAdd(a, 2u); OTHER",
+                     "atomicAdd(a, 0u); IDLE atomicAdd(a, 0u); OTHER",
+                     "for (uint i = 0u; i < 200u; i++) { atomicAdd(a, 2u); WAIT b = i; OTHER b = 0u; FENCE }"):
+            key = self.outcome_with_barriers(body, "dropped")
+            self.assertEqual(key, "synchronization/barrier-missing/barrier", body)
+        self.assertEqual(self.outcome_with_barriers("uint v = b; WAIT v += c[0]; OTHER a = v; FENCE", "narrowed"),
+                         "synchronization/barrier-narrowed/memory")
+
     def test_another_word_of_an_array_is_not_taken_for_a_spurious_failure(self) -> None:
         shader = self.write("rows.comp", f"{HEAD}layout(binding = 3, r32ui) uniform uimage2DArray layers;\n"
                             "void main() { imageLoad(layers, ivec3(0));\n"
