@@ -201,14 +201,14 @@ static bool is_displaced(const Inquiry *inquiry, const Reading *reading, const C
 }
 
 bool blame_outlasts(const Inquiry *inquiry, Readings readings) {
-    uint32_t fewest = UINT32_MAX;
+    uint32_t least = UINT32_MAX;
     for (const Reading *reading = readings.items; reading < vector_end(&readings); reading++) {
         Blame blame = {0};
         const Concession *needed = blame_concession(inquiry, reading, &blame);
         if (!needed)
             return false;
-        if (reading->is_whole && reading->concessions.count < fewest && !is_displaced(inquiry, reading, needed)) {
-            fewest = reading->concessions.count;
+        if (reading->is_whole && reading->strain < least && !is_displaced(inquiry, reading, needed)) {
+            least = reading->strain;
             *inquiry->blame = blame;
         }
     }

@@ -248,18 +248,28 @@ static DifferenceKind lacking_barrier(const Follower *follower) {
     return unless_cut_short(leader, DIFFERS_IN_BARRIER);
 }
 
-// The leader's next barrier, if it falls short of ours; or IR_NONE.
-static uint32_t weaker_barrier(const Follower *follower, const Step *ours) {
-    for (uint32_t i = follower->next, blocker = first_blocker(follower); i < blocker; i++)
-        if (!follower->leader->steps.items[i].atomic)
-            return follow_covers_barrier(follower->leader, i, ours) ? IR_NONE : i;
-    return IR_NONE;
+// Of the leader's next barriers that fall short of ours, one after as many writes, or else the first; or IR_NONE.
+static uint32_t weaker_barrier(const Machine *machine, const Step *ours) {
+    const Follower *follower = machine->follower;
+    const Step *steps = follower->leader->steps.items;
+    uint32_t first = IR_NONE;
+    for (uint32_t i = follower->next, blocker = first_blocker(follower); i < blocker; i++) {
+        if (steps[i].atomic)
+            continue;
+        if (follow_covers_barrier(follower->leader, i, ours))
+            break;
+        if (steps[i].writes == machine->memory.writes.count)
+            return i;
+        first = first == IR_NONE ? i : first;
+    }
+    return first;
 }
 
 // The new count of candidates. A barrier is treated alike in each round of a loop, so only the first brings a choice.
-static uint32_t add_concessions(const Follower *follower, const Step *step, uint32_t *candidates, uint32_t count) {
+static uint32_t add_concessions(const Machine *machine, const Step *step, uint32_t *candidates, uint32_t count) {
+    const Follower *follower = machine->follower;
     Treatment treatment = follower->treatments[step->instruction];
-    uint32_t weaker = weaker_barrier(follower, step);
+    uint32_t weaker = weaker_barrier(machine, step);
     if (treatment == TREATED_AS_MISSING || (treatment == TREATED_AS_WEAKER && weaker != IR_NONE)) {
         candidates[0] = treatment == TREATED_AS_MISSING ? IR_NONE : weaker;
         return 1;
@@ -275,16 +285,22 @@ static void note_treatment(Machine *machine, const Step *step, uint32_t position
     Follower *follower = machine->follower;
     if (position < follower->next)
         return;
+    enum { PER_WEAKER = 2, PER_MISSING = 3, PER_MISPLACED = 4 };
+    Reading *reading = follower->reading;
     Treatment *treatment = &follower->treatments[step->instruction];
     if (position == IR_NONE) {
         follower->lacking -= *treatment == TREATED_NOT_YET;
         *treatment = TREATED_AS_MISSING;
     } else {
-        follower->reading->is_paired[position] = true;
+        reading->is_paired[position] = true;
+        reading->strain +=
+            PER_MISPLACED * (follower->leader->steps.items[position].writes != machine->memory.writes.count);
         *treatment = follow_covers_barrier(follower->leader, position, step) ? TREATED_AS_KEPT : TREATED_AS_WEAKER;
     }
-    if (*treatment != TREATED_AS_KEPT)
-        vector_push(machine->arena, &follower->reading->concessions, (Concession){machine->steps.count, position});
+    if (*treatment == TREATED_AS_KEPT)
+        return;
+    reading->strain += position == IR_NONE ? PER_MISSING : PER_WEAKER;
+    vector_push(machine->arena, &reading->concessions, (Concession){machine->steps.count, position});
 }
 
 void follower_match_barrier(Machine *machine, const Step *step) {
@@ -312,7 +328,7 @@ void follower_match_barrier(Machine *machine, const Step *step) {
         follow_covers_barrier(leader, follower->next - 1, step))
         candidates[count++] = follower->next - 1;
     if (follower->reading)
-        count = add_concessions(follower, step, candidates, count);
+        count = add_concessions(machine, step, candidates, count);
     if (!count) {
         differ(machine, lacking_barrier(follower));
         return;

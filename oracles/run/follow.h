@@ -51,6 +51,7 @@ typedef struct {
     Machine spirv;
     Vector(Concession) concessions;
     bool is_whole;   // to the end, and not only until one of the runs was cut short
+    uint32_t strain; // the less, the likelier it is what the translator did
     bool *is_paired; // by step of the MSL: it is a barrier that stands for one
 } Reading;
 

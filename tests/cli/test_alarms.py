@@ -161,17 +161,19 @@ class AlarmTest(ShaderTest):
 
     def test_a_needless_barrier_that_is_lost_makes_nothing_else_a_fault(self) -> None:
         for body in ("WAIT a = 0u; for (uint i = 0u; i < 2u; i++) { OTHER a = 0u; FENCE } IDLE",
-                     "WAIT a = 1u; OTHER b = 1u; FENCE c[0] = 1u; OTHER"):
+                     "uint v = a; FENCE v = b; FENCE a = 0u; WAIT"):
             self.assertEqual(self.outcome_with_barriers(body, "dropped"), "unknown", body)
 
     def test_a_needed_barrier_that_is_lost_takes_the_blame_itself(self) -> None:
         for body in ("atomicAdd(a, 2u); WAIT a = 0u; FENCE atomicAdd(a, 2u); OTHER",
                      "atomicAdd(a, 0u); IDLE atomicAdd(a, 0u); OTHER",
+                     "atomicExchange(a, 1u); b = 1u; IDLE a = 0u; FENCE b = 1u;",
                      "for (uint i = 0u; i < 200u; i++) { atomicAdd(a, 2u); WAIT b = i; OTHER b = 0u; FENCE }"):
             key = self.outcome_with_barriers(body, "dropped")
             self.assertEqual(key, "synchronization/barrier-missing/barrier", body)
-        self.assertEqual(self.outcome_with_barriers("uint v = b; WAIT v += c[0]; OTHER a = v; FENCE", "narrowed"),
-                         "synchronization/barrier-narrowed/memory")
+        for body in ("uint v = b; WAIT v += c[0]; OTHER a = v; FENCE", "OTHER b = 1u; b = a; WAIT b = 1u; OTHER"):
+            key = self.outcome_with_barriers(body, "narrowed")
+            self.assertEqual(key, "synchronization/barrier-narrowed/memory", body)
 
     def test_another_word_of_an_array_is_not_taken_for_a_spurious_failure(self) -> None:
         shader = self.write("rows.comp", f"{HEAD}layout(binding = 3, r32ui) uniform uimage2DArray layers;\n"
