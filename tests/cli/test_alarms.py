@@ -5,6 +5,44 @@ from pathlib import Path
 from harness import library
 from shaders import HEAD, ShaderTest
 
+# The unused load of an address parts the fences in the MSL alone, which so has as many barriers without the last one.
+PARTED_FENCES = """; Version: 1.5
+OpCapability Shader
+OpCapability PhysicalStorageBufferAddresses
+OpMemoryModel PhysicalStorageBuffer64 GLSL450
+OpEntryPoint GLCompute %main "main" %near
+OpExecutionMode %main LocalSize 1 1 1
+OpDecorate %Near Block
+OpMemberDecorate %Near 0 Offset 0
+OpMemberDecorate %Near 1 Offset 8
+OpDecorate %near DescriptorSet 0
+OpDecorate %near Binding 0
+%void = OpTypeVoid
+%function = OpTypeFunction %void
+%uint = OpTypeInt 32 0
+%far = OpTypePointer PhysicalStorageBuffer %uint
+%Near = OpTypeStruct %far %uint
+%near_pointer = OpTypePointer StorageBuffer %Near
+%far_pointer = OpTypePointer StorageBuffer %far
+%cell_pointer = OpTypePointer StorageBuffer %uint
+%zero = OpConstant %uint 0
+%one = OpConstant %uint 1
+%workgroup = OpConstant %uint 2
+%buffers = OpConstant %uint 72
+%near = OpVariable %near_pointer StorageBuffer
+%main = OpFunction %void None %function
+%start = OpLabel
+OpMemoryBarrier %workgroup %buffers
+%member = OpAccessChain %far_pointer %near %zero
+%unused = OpLoad %far %member
+OpMemoryBarrier %workgroup %buffers
+%cell = OpAccessChain %cell_pointer %near %one
+OpStore %cell %zero
+OpControlBarrier %workgroup %workgroup %buffers
+OpReturn
+OpFunctionEnd
+"""
+
 
 class AlarmTest(ShaderTest):
     def test_a_cube_that_loses_its_layer_is_told_from_one_with_the_wrong_face(self) -> None:
@@ -160,9 +198,11 @@ class AlarmTest(ShaderTest):
         return result.get("key", result["verdict"])
 
     def test_a_needless_barrier_that_is_lost_makes_nothing_else_a_fault(self) -> None:
-        for body in ("WAIT a = 0u; for (uint i = 0u; i < 2u; i++) { OTHER a = 0u; FENCE } IDLE",
-                     "uint v = a; FENCE v = b; FENCE a = 0u; WAIT"):
-            self.assertEqual(self.outcome_with_barriers(body, "dropped"), "unknown", body)
+        body = "WAIT a = 0u; for (uint i = 0u; i < 2u; i++) { OTHER a = 0u; FENCE } IDLE"
+        self.assertEqual(self.outcome_with_barriers(body, "dropped"), "unknown")
+        result = self.json("check", self.write("parted.spvasm", PARTED_FENCES), "--msl-version", "2.3", "--translator",
+                           "reference:dropped-barrier", status=None)
+        self.assertEqual(result["verdict"], "unknown")
 
     def test_a_needed_barrier_that_is_lost_takes_the_blame_itself(self) -> None:
         for body in ("atomicAdd(a, 2u); WAIT a = 0u; FENCE atomicAdd(a, 2u); OTHER",
