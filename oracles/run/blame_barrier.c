@@ -175,15 +175,29 @@ bool blame_is_held_up(const Inquiry *inquiry) {
                inquiry->spirv->steps.count - difference->event - ours;
 }
 
+// The MSL's barrier at that step, together with those right after it that stand for no other.
+static Step with_spare_neighbours(const Machine *msl, const Reading *reading, uint32_t position) {
+    Step whole = msl->steps.items[position];
+    for (uint32_t i = position + 1; i < msl->steps.count; i++) {
+        const Step *next = &msl->steps.items[i];
+        if (next->atomic || next->writes != whole.writes || reading->is_paired[i])
+            break;
+        whole.wait = next->wait > whole.wait ? next->wait : whole.wait;
+        whole.covers |= next->covers;
+    }
+    return whole;
+}
+
 // The first barrier that the reading lets go and that orders something, or NULL.
 static const Concession *blame_concession(const Inquiry *inquiry, const Reading *reading, Blame *blame) {
     Inquiry read = *inquiry;
     read.spirv = &reading->spirv;
     read.blame = blame;
-    for (const Concession *it = reading->concessions.items; it < vector_end(&reading->concessions); it++)
-        if (blame_weaker_barrier(&read, &reading->spirv.steps.items[it->ours],
-                                 it->theirs == IR_NONE ? NULL : &inquiry->msl->steps.items[it->theirs]))
+    for (const Concession *it = reading->concessions.items; it < vector_end(&reading->concessions); it++) {
+        Step theirs = it->theirs == IR_NONE ? (Step){0} : with_spare_neighbours(inquiry->msl, reading, it->theirs);
+        if (blame_weaker_barrier(&read, &reading->spirv.steps.items[it->ours], it->theirs == IR_NONE ? NULL : &theirs))
             return it;
+    }
     return NULL;
 }
 

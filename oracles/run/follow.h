@@ -57,8 +57,8 @@ typedef struct {
 
 typedef Vector(Reading) Readings;
 
-// Such runs, for a comparison that ended in a difference. False if the counts of barriers differ, and there are too
-// many ways to pair them.
+// Such runs, for a comparison that ended in a difference. False if the barriers differ, and there are too many ways
+// to pair the steps.
 bool follow_conceding(Arena *arena, Comparison *comparison, Readings *readings);
 
 // Whether buffers and texels differ once both runs have ended.

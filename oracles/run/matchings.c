@@ -66,6 +66,20 @@ static uint32_t most_lacking(uint32_t ours, const Machine *msl) {
     return ours + 1;
 }
 
+// For runs with as many barriers each.
+static bool covers_each_barrier(const Machine *spirv, const Machine *msl) {
+    uint32_t theirs = 0;
+    for (const Step *ours = spirv->steps.items; ours < vector_end(&spirv->steps); ours++) {
+        if (ours->atomic)
+            continue;
+        while (msl->steps.items[theirs].atomic)
+            theirs++;
+        if (!follow_covers_barrier(msl, theirs++, ours))
+            return false;
+    }
+    return true;
+}
+
 bool follow_conceding(Arena *arena, Comparison *comparison, Readings *readings) {
     const Machine *spirv = &comparison->spirv, *msl = &comparison->msl;
     uint32_t ours = machine_count_barriers(spirv, 0), theirs = machine_count_barriers(msl, 0);
@@ -89,5 +103,5 @@ bool follow_conceding(Arena *arena, Comparison *comparison, Readings *readings) 
         if (!choose_next_matching(&follower))
             return true;
     }
-    return ours == theirs || !ours;
+    return !ours || (ours == theirs && covers_each_barrier(spirv, msl));
 }

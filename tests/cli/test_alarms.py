@@ -204,6 +204,11 @@ class AlarmTest(ShaderTest):
                            "reference:dropped-barrier", status=None)
         self.assertEqual(result["verdict"], "unknown")
 
+    def test_a_needless_barrier_that_is_narrowed_is_no_fault_among_many_idle_atomics(self) -> None:
+        body = ("WAIT for (int i = 0;; i++) { atomicMax(b, 1u); FENCE if (i >= 3) break;"
+                "atomicMax(b, 1u); a = 0u; atomicOr(b, 1u); }")
+        self.assertEqual(self.outcome_with_barriers(body, "narrowed"), "unknown")
+
     def test_a_needed_barrier_that_is_lost_takes_the_blame_itself(self) -> None:
         for body in ("atomicAdd(a, 2u); WAIT a = 0u; FENCE atomicAdd(a, 2u); OTHER",
                      "atomicAdd(a, 0u); IDLE atomicAdd(a, 0u); OTHER",
