@@ -44,8 +44,8 @@ static const char *intervening(const Machine *spirv, const Machine *msl, const R
     return NULL;
 }
 
-// A load that the MSL makes later than the SPIR-V shows as almost any difference. It is one fault, with one key.
-bool blame_moved_load(const Inquiry *inquiry) {
+// `only_unseen`: the MSL must never have read the value that the SPIR-V did.
+static bool blame_late_read(const Inquiry *inquiry, bool only_unseen) {
     enum { MOST_READS = 128 };
     const Machine *spirv = inquiry->spirv, *msl = inquiry->msl;
     for (uint32_t i = 0; i < msl->memory.reads.count && i < MOST_READS; i++) {
@@ -56,7 +56,7 @@ bool blame_moved_load(const Inquiry *inquiry) {
             const Read *ours = &spirv->memory.reads.items[k];
             if (!place_equal(ours->access.stored, theirs->access.stored) || ours->access.size != theirs->access.size ||
                 ours->value == theirs->value || ours->steps > inquiry->difference->event ||
-                !looks_moved(inquiry, ours, theirs))
+                !looks_moved(inquiry, ours, theirs) || (only_unseen && count_reads(msl, ours)))
                 continue;
             const char *cause = intervening(spirv, msl, ours, theirs);
             if (!cause)
@@ -78,6 +78,12 @@ bool blame_moved_load(const Inquiry *inquiry) {
         }
     }
     return false;
+}
+
+// A load that the MSL makes later than the SPIR-V shows as almost any difference. It is one fault, with one key. A
+// value that the MSL never saw is the better evidence, since a spare read of another cell can look moved too.
+bool blame_moved_load(const Inquiry *inquiry) {
+    return blame_late_read(inquiry, true) || blame_late_read(inquiry, false);
 }
 
 // A fence tells other invocations nothing until an atomic or a barrier follows it.

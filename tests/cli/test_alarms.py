@@ -185,6 +185,16 @@ class AlarmTest(ShaderTest):
         result = self.json("check", shader, "--translator", "reference:narrowed-barrier", status=None)
         self.assertEqual(result["verdict"], "unknown")
 
+    def test_a_spare_read_does_not_take_the_blame_for_a_moved_load(self) -> None:
+        body = ("uvec4 v = imageLoad(image, ivec2(0)); imageAtomicAdd(image, ivec2(0), 1u); imageLoad(image, ivec2(0));"
+                "uint x = a; memoryBarrierBuffer(); imageStore(image, ivec2(x, 0), v); atomicAdd(b, 1u);")
+        late = body.replace("uint x = a; memoryBarrierBuffer();", "memoryBarrierBuffer(); uint x = a;")
+        self.mslfuzz("translate", self.write("late.comp", f"{HEAD}void main() {{ {late} }}"), "--translator",
+                     "reference", "-o", "late.metal")
+        early = self.write("early.comp", f"{HEAD}void main() {{ {body} }}")
+        result = self.json("check", early, "--metal", "late.metal", status=1)
+        self.assertEqual(result["key"], "moved-load/past-barrier/buffer")
+
     def outcome_with_barriers(self, body: str, fault: str) -> str:
         """WAIT orders buffers and IDLE nothing. FENCE is for buffers, and OTHER for memory that is not used."""
         order = "gl_StorageSemantics{}, gl_SemanticsAcquireRelease);"
