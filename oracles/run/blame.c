@@ -176,56 +176,58 @@ static bool lacks_defining_barrier(const Inquiry *inquiry) {
            workgroup_barriers(inquiry->msl->program) < workgroup_barriers(spirv->program);
 }
 
-static bool blame_matching(Arena *arena, const Comparison *comparison, Placings *placings, Blame *blame) {
-    const Difference *difference = &comparison->difference;
-    Inquiry inquiry = {arena, &comparison->spirv, &comparison->msl, difference, placings, blame};
+static bool blame_matching(const Inquiry *inquiry) {
+    const Difference *difference = inquiry->difference;
+    Blame *blame = inquiry->blame;
     *blame = (Blame){0};
-    if (difference->kind > DIFFERS_MAYBE && replaces_plain_store(&inquiry))
+    if (difference->kind > DIFFERS_MAYBE && replaces_plain_store(inquiry))
         return false;
     switch (difference->kind) {
     case DIFFERS_NOT:
     case DIFFERS_MAYBE: return false;
     case DIFFERS_IN_ATOMIC:
-        if (!blame_atomic(&inquiry))
+        if (!blame_atomic(inquiry))
             return false;
         break;
     case DIFFERS_IN_BARRIER:
-        if (blame_is_held_up(&inquiry))
-            blame_extra(&inquiry, &comparison->msl.steps.items[difference->blocker]);
-        else if (!blame_barrier(&inquiry))
+        if (blame_is_held_up(inquiry))
+            blame_extra(inquiry, &inquiry->msl->steps.items[difference->blocker]);
+        else if (!blame_barrier(inquiry))
             return false;
         break;
-    case DIFFERS_BY_EXTRA_STEP: blame_extra(&inquiry, &comparison->msl.steps.items[difference->blocker]); break;
+    case DIFFERS_BY_EXTRA_STEP: blame_extra(inquiry, &inquiry->msl->steps.items[difference->blocker]); break;
     case DIFFERS_IN_CELL:
-        if (!blame_cell_or_order(&inquiry))
+        if (!blame_cell_or_order(inquiry))
             return false;
         break;
-    case DIFFERS_IN_OUTPUT: blame_output(&inquiry); break;
+    case DIFFERS_IN_OUTPUT: blame_output(inquiry); break;
     case DIFFERS_IN_ENDING:
-        if (!lacks_defining_barrier(&inquiry))
-            blame_ending(&inquiry);
-        else if (!blame_barrier(&inquiry))
+        if (!lacks_defining_barrier(inquiry))
+            blame_ending(inquiry);
+        else if (!blame_barrier(inquiry))
             return false;
         break;
     case DIFFERS_IN_DISCARD:
-        inquiry_classify(&inquiry, "wrong-value", "discard", "stage", "only one of the two discards the fragment");
-        blame->line = comparison->msl.ending_place;
-        blame->expected = comparison->spirv.discarded ? "the fragment is discarded" : "the fragment is kept";
-        blame->actual = comparison->msl.discarded ? "the fragment is discarded" : "the fragment is kept";
+        inquiry_classify(inquiry, "wrong-value", "discard", "stage", "only one of the two discards the fragment");
+        blame->line = inquiry->msl->ending_place;
+        blame->expected = inquiry->spirv->discarded ? "the fragment is discarded" : "the fragment is kept";
+        blame->actual = inquiry->msl->discarded ? "the fragment is discarded" : "the fragment is kept";
         blame->why = "The MSL takes a different path.";
         break;
     }
     Blame earlier = {0};
-    if (blame_earlier_pair(&(Inquiry){arena, inquiry.spirv, inquiry.msl, difference, placings, &earlier}))
+    Inquiry again = *inquiry;
+    again.blame = &earlier;
+    if (blame_earlier_pair(&again))
         *blame = earlier;
-    if (strcmp(blame->kind, "wrong-address") != 0 && blame_meets_another_layout(&inquiry))
+    if (strcmp(blame->kind, "wrong-address") != 0 && blame_meets_another_layout(inquiry))
         return false;
-    if (!blame->is_explained && blame_moved_load(&inquiry)) {
+    if (!blame->is_explained && blame_moved_load(inquiry)) {
         // The race of a guess is let pass to try the exchange's failing path, not to say when the guess was made.
-        if (comparison->spirv.memory.guessed || (blame->needs_signal && !blame_signals_others(&comparison->spirv)))
+        if (inquiry->spirv->memory.guessed || (blame->needs_signal && !blame_signals_others(inquiry->spirv)))
             return false;
     }
-    if (comparison->msl.last_spurious)
+    if (inquiry->msl->last_spurious)
         blame->assumes = "Metal's weak compare-exchange can fail spuriously";
     return true;
 }
@@ -233,6 +235,6 @@ static bool blame_matching(Arena *arena, const Comparison *comparison, Placings 
 bool blame_difference(Arena *arena, Comparison *comparison, Placings *placings, Blame *blame) {
     Inquiry inquiry = {arena, &comparison->spirv, &comparison->msl, &comparison->difference, placings, blame};
     Readings readings = {0};
-    return blame_matching(arena, comparison, placings, blame) && follow_conceding(arena, comparison, &readings) &&
+    return blame_matching(&inquiry) && follow_conceding(arena, comparison, &readings) &&
            blame_outlasts(&inquiry, readings);
 }

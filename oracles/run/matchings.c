@@ -83,9 +83,11 @@ static bool covers_each_barrier(const Machine *spirv, const Machine *msl) {
 bool follow_conceding(Arena *arena, Comparison *comparison, Readings *readings) {
     const Machine *spirv = &comparison->spirv, *msl = &comparison->msl;
     uint32_t ours = machine_count_barriers(spirv, 0), theirs = machine_count_barriers(msl, 0);
+    if (!ours)
+        return true;
     uint32_t lacking = most_lacking(ours, msl);
     Words choices = {0};
-    for (uint32_t attempt = 0; ours && attempt < MOST_MATCHINGS; attempt++) {
+    for (uint32_t attempt = 0; attempt < MOST_MATCHINGS; attempt++) {
         Reading reading = {.is_paired = arena_array(arena, bool, msl->steps.count)};
         Follower follower = {msl,
                              .has_extras = theirs > ours,
@@ -103,5 +105,5 @@ bool follow_conceding(Arena *arena, Comparison *comparison, Readings *readings) 
         if (!choose_next_matching(&follower))
             return true;
     }
-    return !ours || (ours == theirs && covers_each_barrier(spirv, msl));
+    return ours == theirs && covers_each_barrier(spirv, msl);
 }

@@ -73,16 +73,20 @@ class AlarmTest(ShaderTest):
                                f"reference:{fault}", status=None)
             self.assertEqual(result["verdict"], "unknown", fault)
 
+    def key_against_late(self, body: str, late: str) -> str:
+        """The fault of a right translation of `late`, taken as one of `body`."""
+        self.mslfuzz("translate", self.write("late.comp", f"{HEAD}void main() {{ {late} }}"), "--translator",
+                     "reference", "-o", "late.metal")
+        early = self.write("early.comp", f"{HEAD}void main() {{ {body} }}")
+        result = self.json("check", early, "--metal", "late.metal", status=1)
+        return result["key"]
+
     def test_a_moved_load_is_told_among_others_that_see_both_values(self) -> None:
         fence = "memoryBarrierBuffer();"
         body = (f"uint v = a; c[0] = a; {fence} c[1] = 1u; {fence} uint w = v - c[2]; b = w; c[3] = a;"
                 "atomicOr(at.x, 1u);")
         late = body.replace("uint v = a;", "").replace("uint w", "uint v = a; uint w")
-        self.mslfuzz("translate", self.write("late.comp", f"{HEAD}void main() {{ {late} }}"), "--translator",
-                     "reference", "-o", "late.metal")
-        early = self.write("early.comp", f"{HEAD}void main() {{ {body} }}")
-        result = self.json("check", early, "--metal", "late.metal", status=1)
-        self.assertEqual(result["key"], "moved-load/past-barrier/buffer")
+        self.assertEqual(self.key_against_late(body, late), "moved-load/past-barrier/buffer")
 
     def test_another_layout_hides_no_fault_that_comes_before_it(self) -> None:
         shader = self.write("first.comp", f"{HEAD}layout(binding = 3, r32ui) uniform uimage2DArray layers;\n"
@@ -169,33 +173,22 @@ class AlarmTest(ShaderTest):
         self.assertEqual(result["verdict"], "unknown")
 
     def test_an_atomic_load_is_not_missing_because_a_barrier_before_it_is(self) -> None:
-        body = ("uint v = imageLoad(image, ivec2(0)).x; controlBarrier(2, 2, 0, 0); v += atomicLoad(a, 2, 0, 0);"
-                "memoryBarrier(2, gl_StorageSemanticsBuffer, gl_SemanticsAcquireRelease); a = v;")
-        result = self.json("check", self.write("load.comp", f"{HEAD}void main() {{ {body} }}"), "--translator",
-                           "reference:dropped-barrier", status=None)
-        self.assertEqual(result["verdict"], "unknown")
+        body = "uint v = imageLoad(image, ivec2(0)).x; IDLE v += atomicLoad(a, 2, 0, 0); FENCE a = v;"
+        self.assertEqual(self.outcome_with_barriers(body, "dropped"), "unknown")
 
     def test_an_idle_atomic_is_not_missing_because_a_barrier_before_it_is_narrowed(self) -> None:
-        order = "gl_StorageSemanticsBuffer, gl_SemanticsAcquireRelease"
         head = HEAD.replace("\n", "\n#extension GL_EXT_shader_atomic_float2 : require\n", 1)
-        body = (f"imageLoad(image, ivec2(0)); controlBarrier(2, 2, {order}); imageAtomicAdd(image, ivec2(0), 0u);"
-                f"memoryBarrier(2, {order}); atomicMax(top, 0.0);")
         head += "layout(binding = 3) buffer Floats { float top; };\n"
-        shader = self.write("idle.comp", f"{head}void main() {{ {body} }}")
-        result = self.json("check", shader, "--translator", "reference:narrowed-barrier", status=None)
-        self.assertEqual(result["verdict"], "unknown")
+        body = "imageLoad(image, ivec2(0)); WAIT imageAtomicAdd(image, ivec2(0), 0u); FENCE atomicMax(top, 0.0);"
+        self.assertEqual(self.outcome_with_barriers(body, "narrowed", head), "unknown")
 
     def test_a_spare_read_does_not_take_the_blame_for_a_moved_load(self) -> None:
         body = ("uvec4 v = imageLoad(image, ivec2(0)); imageAtomicAdd(image, ivec2(0), 1u); imageLoad(image, ivec2(0));"
                 "uint x = a; memoryBarrierBuffer(); imageStore(image, ivec2(x, 0), v); atomicAdd(b, 1u);")
         late = body.replace("uint x = a; memoryBarrierBuffer();", "memoryBarrierBuffer(); uint x = a;")
-        self.mslfuzz("translate", self.write("late.comp", f"{HEAD}void main() {{ {late} }}"), "--translator",
-                     "reference", "-o", "late.metal")
-        early = self.write("early.comp", f"{HEAD}void main() {{ {body} }}")
-        result = self.json("check", early, "--metal", "late.metal", status=1)
-        self.assertEqual(result["key"], "moved-load/past-barrier/buffer")
+        self.assertEqual(self.key_against_late(body, late), "moved-load/past-barrier/buffer")
 
-    def outcome_with_barriers(self, body: str, fault: str) -> str:
+    def outcome_with_barriers(self, body: str, fault: str, head: str = HEAD) -> str:
         """WAIT orders buffers and IDLE nothing. FENCE is for buffers, and OTHER for memory that is not used."""
         order = "gl_StorageSemantics{}, gl_SemanticsAcquireRelease);"
         words = {"WAIT": "controlBarrier(2, 2, " + order.format("Buffer"), "IDLE": "controlBarrier(2, 2, 0, 0);",
@@ -203,7 +196,7 @@ class AlarmTest(ShaderTest):
                  "OTHER": "memoryBarrier(2, " + order.format("Shared")}
         for word, text in words.items():
             body = body.replace(word, text)
-        shader = self.write("barriers.comp", f"{HEAD}void main() {{ {body} }}")
+        shader = self.write("barriers.comp", f"{head}void main() {{ {body} }}")
         result = self.json("check", shader, "--translator", f"reference:{fault}-barrier", status=None)
         return result.get("key", result["verdict"])
 
