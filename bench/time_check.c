@@ -21,16 +21,16 @@ int main(int count, char **arguments) {
     if (!module || !file_read(&arena, arguments[2], SPIRV_TEXT_LIMIT, &msl, &error))
         return fail(&error);
     // The oracle goes first, so that the peak of memory is its own.
-    Ruling ruling;
+    OracleResult result;
     struct rusage usage;
     double start = clock_read(CLOCK_PROCESS_CPUTIME_ID);
-    oracle_judge(&arena, &(OracleRequest){module, NULL, &(Options){0}, (const char *)msl.data}, &ruling);
+    oracle_judge(&arena, &(OracleRequest){module, NULL, &(Options){0}, (const char *)msl.data}, &result);
     double judged = clock_read(CLOCK_PROCESS_CPUTIME_ID);
     getrusage(RUSAGE_SELF, &usage);
     if (!spirv_validate(module, &error))
         return fail(&error);
     printf("{\"verdict\": \"%s\", \"oracle_seconds\": %f, \"oracle_megabytes\": %f, \"validator_seconds\": %f}\n",
-           verdict_word(ruling.verdict), judged - start, (double)usage.ru_maxrss / 1024,
+           verdict_word(result.verdict), judged - start, (double)usage.ru_maxrss / 1024,
            clock_read(CLOCK_PROCESS_CPUTIME_ID) - judged);
     arena_free(&arena);
     return 0;

@@ -68,28 +68,28 @@ static Checked *judge_file(const Run *run, Arena *arena, const char *path) {
         if (column->version)
             options_set(&request.options, OPTION_VERSION, column->version);
         results[i] = cli_judge(run->cli, arena, column->worker, request, &loaded);
-        if (loaded.entries.count > 1 && results[i].judgement.ruling.verdict == VERDICT_EQUIVALENT)
+        if (loaded.entries.count > 1 && results[i].judgement.result.verdict == VERDICT_EQUIVALENT)
             results[i].entry = NULL;
     }
     return results;
 }
 
 static void print_line(const Checked *checked) {
-    const Ruling *ruling = &checked->judgement.ruling;
-    bool explained = ruling->message && ruling->verdict != VERDICT_EQUIVALENT;
-    cli_print_verdict(ruling->verdict, VERDICT_COLUMN);
-    cli_print("%s%s%s\n", checked->file, explained ? ": " : "", explained ? ruling->message : "");
+    const OracleResult *result = &checked->judgement.result;
+    bool explained = result->message && result->verdict != VERDICT_EQUIVALENT;
+    cli_print_verdict(result->verdict, VERDICT_COLUMN);
+    cli_print("%s%s%s\n", checked->file, explained ? ": " : "", explained ? result->message : "");
 }
 
-static bool same_fault(const Ruling *left, const Ruling *right) {
-    const char *left_text = left->key ? left->key : left->message,
-               *right_text = right->key ? right->key : right->message;
+static bool same_fault(const OracleResult *left, const OracleResult *right) {
+    const char *left_text = left->key.text ? left->key.text : left->message,
+               *right_text = right->key.text ? right->key.text : right->message;
     return left->verdict == right->verdict && left_text && right_text && strcmp(left_text, right_text) == 0;
 }
 
 static bool is_repeat(const Checked *results, uint32_t index) {
     for (uint32_t i = 0; i < index; i++)
-        if (same_fault(&results[i].judgement.ruling, &results[index].judgement.ruling))
+        if (same_fault(&results[i].judgement.result, &results[index].judgement.result))
             return true;
     return false;
 }
@@ -111,14 +111,14 @@ static void print_sweep(const Run *run, Arena *arena, const Checked *results) {
         if ((int)strlen(run->columns.items[i].title) > width)
             width = (int)strlen(run->columns.items[i].title);
     for (uint32_t i = 0; i < run->columns.count; i++) {
-        const Ruling *ruling = &results[i].judgement.ruling;
-        bool explained = ruling->message && ruling->verdict != VERDICT_EQUIVALENT;
+        const OracleResult *result = &results[i].judgement.result;
+        bool explained = result->message && result->verdict != VERDICT_EQUIVALENT;
         cli_print("%-*s  ", width, run->columns.items[i].title);
-        cli_print_verdict(ruling->verdict, explained ? VERDICT_COLUMN : 0);
-        cli_print("%s\n", explained ? ruling->message : "");
+        cli_print_verdict(result->verdict, explained ? VERDICT_COLUMN : 0);
+        cli_print("%s\n", explained ? result->message : "");
     }
     for (uint32_t i = 0; i < run->columns.count; i++) {
-        if (verdict_is_finding(results[i].judgement.ruling.verdict) && !is_repeat(results, i)) {
+        if (verdict_is_finding(results[i].judgement.result.verdict) && !is_repeat(results, i)) {
             cli_print("\n");
             cli_show(arena, &results[i]);
         }
@@ -134,8 +134,8 @@ static void print_table_head(Run *run) {
 
 static void print_row(const Run *run, const Checked *results) {
     for (uint32_t i = 0; i < run->columns.count; i++)
-        cli_print_verdict(results[i].judgement.ruling.verdict, VERDICT_COLUMN);
-    const Ruling *first = &results[0].judgement.ruling;
+        cli_print_verdict(results[i].judgement.result.verdict, VERDICT_COLUMN);
+    const OracleResult *first = &results[0].judgement.result;
     bool is_invalid = first->verdict == VERDICT_INVALID;
     cli_print("%s%s%s\n", results[0].file, is_invalid ? ": " : "", is_invalid ? first->message : "");
 }
@@ -152,7 +152,7 @@ static void print_results(const Run *run, Arena *arena, const Checked *results) 
     bool alone = run->paths.count == 1;
     if (run->cli->json) {
         print_json(run, arena, results);
-    } else if (alone && results[0].judgement.ruling.verdict == VERDICT_INVALID) {
+    } else if (alone && results[0].judgement.result.verdict == VERDICT_INVALID) {
         cli_show_invalid(results);
     } else if (alone && run->columns.count == 1) {
         cli_show(arena, results);
@@ -164,7 +164,7 @@ static void print_results(const Run *run, Arena *arena, const Checked *results) 
         else
             print_line(results);
         for (uint32_t i = 0; run->verbose && i < run->columns.count; i++) {
-            if (verdict_is_finding(results[i].judgement.ruling.verdict) && !is_repeat(results, i)) {
+            if (verdict_is_finding(results[i].judgement.result.verdict) && !is_repeat(results, i)) {
                 cli_show(arena, &results[i]);
                 cli_print("\n");
             }
@@ -184,7 +184,7 @@ static void check_all(Run *run) {
             cli_progress("[%u/%u] %s", i + 1, run->paths.count, run->paths.items[i]);
         const Checked *results = judge_file(run, &arena, run->paths.items[i]);
         for (uint32_t j = 0; j < run->columns.count; j++) {
-            Verdict verdict = results[j].judgement.ruling.verdict;
+            Verdict verdict = results[j].judgement.result.verdict;
             run->counts[verdict]++;
             run->status = cli_worse_status(run->status, verdict_exit_status(verdict));
         }

@@ -1,8 +1,8 @@
 // What the subcommands share: flags, help, messages and JSON. To add one, write cli/NAME.c and add a row to COMMANDS.
 #pragma once
 
-#include "judge/worker.h"
 #include "spirv/load.h"
+#include "worker/worker.h"
 
 #include <jansson.h>
 #include <signal.h>

@@ -26,7 +26,7 @@ typedef struct {
 } Run;
 
 static void print_text(Arena *arena, const Checked *checked, const Confirmation *confirmation) {
-    if (checked->judgement.ruling.verdict == VERDICT_INVALID) {
+    if (checked->judgement.result.verdict == VERDICT_INVALID) {
         cli_show_invalid(checked);
         return;
     }
@@ -43,10 +43,10 @@ static void print_text(Arena *arena, const Checked *checked, const Confirmation 
 }
 
 static void print_line(const Checked *checked, const Confirmation *confirmation) {
-    const Ruling *ruling = &checked->judgement.ruling;
-    cli_print_verdict(ruling->verdict, VERDICT_COLUMN);
+    const OracleResult *result = &checked->judgement.result;
+    cli_print_verdict(result->verdict, VERDICT_COLUMN);
     cli_print("%-*s%s: %s\n", EXECUTION_COLUMN, execution_word(confirmation->execution), checked->file,
-              ruling->verdict == VERDICT_INVALID ? ruling->message : confirmation->message);
+              result->verdict == VERDICT_INVALID ? result->message : confirmation->message);
     fflush(stdout);
 }
 
@@ -72,7 +72,7 @@ static void print_json(Arena *arena, const Checked *checked, const Confirmation 
 
 static void write_amber(Arena *arena, const Checked *checked, const char *path) {
     Error error;
-    const char *script = amber_script(arena, checked->module, checked->entry, &checked->judgement.ruling, &error);
+    const char *script = amber_script(arena, checked->module, checked->entry, &checked->judgement.result, &error);
     if (!script)
         cli_warn("no Amber script was written: %s", error.message);
     else if (!file_write(path, script, strlen(script), &error))
@@ -80,7 +80,7 @@ static void write_amber(Arena *arena, const Checked *checked, const char *path) 
 }
 
 static void report(Run *run, Arena *arena, const Checked *checked, const Confirmation *confirmation) {
-    Verdict verdict = checked->judgement.ruling.verdict;
+    Verdict verdict = checked->judgement.result.verdict;
     if (run->cli->json)
         print_json(arena, checked, confirmation);
     else if (run->paths.count == 1)
@@ -112,7 +112,7 @@ static uint32_t confirm_batch(Run *run, uint32_t first) {
         const Judgement *judgement = &checked->judgement;
         cases[count] = (ConfirmCase){{checked->module, checked->entry, &judgement->options, judgement->msl,
                                       judgement->slots, cli->bindings, cli->strict},
-                                     &judgement->ruling};
+                                     &judgement->result};
     }
     if (run->paths.count > 1)
         cli_progress("[%u/%u] running", first + count, run->paths.count);

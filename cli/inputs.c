@@ -104,9 +104,9 @@ bool cli_carry_options(const Cli *cli, SpirvModule *module, Error *error) {
 }
 
 Strings cli_strict_only(const Cli *cli, const char *folder) {
-    Holdings holdings;
-    findings_as_stored(cli->arena, folder, cli->strict, &holdings, NULL); // the run has named what cannot be read
-    return holdings.notes;
+    Inventory inventory;
+    findings_as_stored(cli->arena, folder, cli->strict, &inventory, NULL); // the run has named what cannot be read
+    return inventory.notes;
 }
 
 static volatile sig_atomic_t interrupted;

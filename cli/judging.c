@@ -44,7 +44,7 @@ Checked cli_judge(const Cli *cli, Arena *arena, Worker *worker, JudgeRequest req
     Checked checked = {loaded->file, loaded->module, .translator = cli->metal ? NULL : worker_translator_name(worker),
                        .metal = cli->metal};
     if (loaded->refusal) {
-        checked.judgement.ruling = (Ruling){VERDICT_INVALID, .message = loaded->refusal};
+        checked.judgement.result = (OracleResult){VERDICT_INVALID, .message = loaded->refusal};
         return checked;
     }
     bool has_several = !spirv_entry_point(loaded->module, NULL, NULL);
@@ -59,12 +59,12 @@ Checked cli_judge(const Cli *cli, Arena *arena, Worker *worker, JudgeRequest req
         Judgement judgement;
         worker_judge(worker, arena, &request, &judgement);
         arena_free(&scratch);
-        if (!worst || severity(judgement.ruling.verdict) > severity(checked.judgement.ruling.verdict)) {
+        if (!worst || severity(judgement.result.verdict) > severity(checked.judgement.result.verdict)) {
             checked.judgement = judgement;
             checked.entry = request.entry;
             worst = entry;
         }
-        if (judgement.ruling.verdict == VERDICT_INVALID)
+        if (judgement.result.verdict == VERDICT_INVALID)
             break;
     }
     checked.module = picking(arena, loaded->module, checked.entry, worst);

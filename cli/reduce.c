@@ -74,7 +74,7 @@ static SpirvModule *reduce_with_test(Reduction *reduction, const SpirvModule *mo
     return reduced;
 }
 
-static SpirvModule *reduce_with_translator(Reduction *reduction, const SpirvModule *module, Ruling *fault) {
+static SpirvModule *reduce_with_translator(Reduction *reduction, const SpirvModule *module, OracleResult *fault) {
     const Cli *cli = reduction->cli;
     Worker *worker = cli_worker(cli, cli->translator);
     worker_watch(worker, reduction->interrupted);
@@ -134,7 +134,7 @@ int command_reduce(Cli *cli) {
     double start = reduction.saved = clock_seconds();
 
     const volatile sig_atomic_t *interrupted = reduction.interrupted = cli_catch_interrupts();
-    Ruling fault = {0};
+    OracleResult fault = {0};
     const SpirvModule *reduced =
         cli->rest.count ? reduce_with_test(&reduction, module) : reduce_with_translator(&reduction, module, &fault);
     cli_progress_end();
@@ -153,14 +153,14 @@ int command_reduce(Cli *cli) {
                                    reduction.original_size, "seconds", seconds, "interrupted", *interrupted != 0);
         cli_json_string(object, "file", path);
         cli_json_string(object, "output", reduction.output);
-        cli_json_string(object, "verdict", fault.key ? verdict_word(fault.verdict) : NULL);
+        cli_json_string(object, "verdict", fault.key.text ? verdict_word(fault.verdict) : NULL);
         cli_json_string(object, "kind", fault.kind);
-        cli_json_string(object, "key", fault.key);
+        cli_json_string(object, "key", fault.key.text);
         cli_json_string(object, "message", fault.message);
         cli_json_print(object);
     } else {
         cli_print("%s: %u instructions, from %u, in %.1f s%s%s%s\n", reduction.output, reduce_size(reduced),
-                  reduction.original_size, seconds, fault.key ? ": " : "", fault.key ? fault.key : "",
+                  reduction.original_size, seconds, fault.key.text ? ": " : "", fault.key.text ? fault.key.text : "",
                   *interrupted ? " (interrupted: the best so far)" : "");
     }
     return *interrupted ? EXIT_INTERRUPTED : EXIT_SUCCESS;

@@ -24,7 +24,7 @@ static const char *msl_line(Arena *arena, const char *msl, uint32_t number) {
 }
 
 static const char *instruction_text(Arena *arena, const Checked *checked) {
-    uint32_t position = checked->judgement.ruling.instruction;
+    uint32_t position = checked->judgement.result.instruction;
     if (!checked->module || position == 0 || position > checked->module->instructions.count)
         return NULL;
     return spirv_listing(arena, checked->module).items[position - 1];
@@ -49,13 +49,13 @@ static void print_list(const char *label, Strings lines, bool is_prose) {
 }
 
 static void print_msl(Arena *arena, const Judgement *judgement) {
-    const Ruling *ruling = &judgement->ruling;
-    const char *line = msl_line(arena, judgement->msl, ruling->line);
+    const OracleResult *result = &judgement->result;
+    const char *line = msl_line(arena, judgement->msl, result->line);
     if (!line)
         return;
-    size_t length = strlen(line), start = strspn(line, " \t"), caret = ruling->column - 1;
-    bool has_caret = ruling->column && caret >= start && caret <= length;
-    const char *prefix = arena_format(arena, "%u | ", ruling->line);
+    size_t length = strlen(line), start = strspn(line, " \t"), caret = result->column - 1;
+    bool has_caret = result->column && caret >= start && caret <= length;
+    const char *prefix = arena_format(arena, "%u | ", result->line);
     if (has_caret && caret > start + EXCERPT_WIDTH * 3 / 4 && length > start + EXCERPT_WIDTH) {
         start = caret - EXCERPT_WIDTH / 2;
         prefix = arena_format(arena, "%s...", prefix);
@@ -78,35 +78,35 @@ static void print_msl(Arena *arena, const Judgement *judgement) {
 
 static void print_origin(Arena *arena, const Checked *checked) {
     const char *origin = checked->metal ? checked->metal : checked->translator;
-    if (origin && checked->judgement.ruling.verdict != VERDICT_INVALID)
+    if (origin && checked->judgement.result.verdict != VERDICT_INVALID)
         print_field(checked->metal ? "judged" : "from",
                     arena_format(arena, "%s, with %s", origin, options_string(arena, &checked->judgement.options)),
                     true);
 }
 
 void cli_show_invalid(const Checked *checked) {
-    cli_warn("%s: invalid: %s", checked->file, checked->judgement.ruling.message);
+    cli_warn("%s: invalid: %s", checked->file, checked->judgement.result.message);
 }
 
 void cli_show(Arena *arena, const Checked *checked) {
-    const Ruling *ruling = &checked->judgement.ruling;
+    const OracleResult *result = &checked->judgement.result;
     cli_print("%s%s%s: ", checked->file, checked->entry ? ", entry point " : "", checked->entry ? checked->entry : "");
-    cli_print_verdict(ruling->verdict, 0);
-    if (ruling->kind)
-        cli_print(" (%s)", ruling->kind);
-    cli_print("%s%s\n", ruling->message ? ": " : "", ruling->message ? ruling->message : "");
+    cli_print_verdict(result->verdict, 0);
+    if (result->kind)
+        cli_print(" (%s)", result->kind);
+    cli_print("%s%s\n", result->message ? ": " : "", result->message ? result->message : "");
 
     print_field("SPIR-V", instruction_text(arena, checked), false);
     print_msl(arena, &checked->judgement);
-    if (ruling->witness)
-        print_list("witness", ruling->witness->lines, false);
-    print_field("expected", ruling->expected, false);
-    print_field("actual", ruling->actual, false);
-    print_field("why", ruling->why, true);
+    if (result->witness)
+        print_list("witness", result->witness->lines, false);
+    print_field("expected", result->expected, false);
+    print_field("actual", result->actual, false);
+    print_field("why", result->why, true);
     print_field("log", checked->judgement.log, false);
-    print_list("assumes", ruling->assumes, true);
-    for (uint32_t i = 0; i < ruling->notes.count; i++) {
-        const Note *note = &ruling->notes.items[i];
+    print_list("assumes", result->assumes, true);
+    for (uint32_t i = 0; i < result->notes.count; i++) {
+        const Note *note = &result->notes.items[i];
         const char *place = note->line ? arena_format(arena, ", line %u", note->line) : "";
         print_field("note", arena_format(arena, "%s%s: %s", note->name, place, note->message), true);
     }
@@ -120,31 +120,31 @@ static void set_number(json_t *object, const char *key, uint32_t number) {
 
 json_t *cli_checked_json(Arena *arena, const Checked *checked) {
     const Judgement *judgement = &checked->judgement;
-    const Ruling *ruling = &judgement->ruling;
+    const OracleResult *result = &judgement->result;
     const char *const strings[][2] = {
         {"instruction", instruction_text(arena, checked)},
-        {"msl", msl_line(arena, judgement->msl, ruling->line)},
+        {"msl", msl_line(arena, judgement->msl, result->line)},
         {"log", judgement->log},
         {"entry", checked->entry},
         {"translator", checked->translator},
         {"metal", checked->metal},
         {"options", options_string(arena, &judgement->options)},
-        {"step", (size_t)ruling->step < COUNT_OF(step_words) && judgement->msl ? step_words[ruling->step] : NULL},
+        {"step", (size_t)result->step < COUNT_OF(step_words) && judgement->msl ? step_words[result->step] : NULL},
     };
     json_t *object = json_object(), *notes = json_array();
     cli_json_string(object, "file", checked->file);
-    record_set_ruling(arena, object, ruling);
+    record_set_result(arena, object, result);
     for (size_t i = 0; i < COUNT_OF(strings); i++)
         cli_json_string(object, strings[i][0], strings[i][1]);
-    set_number(object, "line", ruling->line);
-    set_number(object, "column", ruling->column);
-    if (ruling->witness)
-        json_object_set_new(object, "witness", record_array(arena, ruling->witness->lines));
-    for (uint32_t i = 0; i < ruling->notes.count; i++) {
+    set_number(object, "line", result->line);
+    set_number(object, "column", result->column);
+    if (result->witness)
+        json_object_set_new(object, "witness", record_array(arena, result->witness->lines));
+    for (uint32_t i = 0; i < result->notes.count; i++) {
         json_t *note = json_object();
-        cli_json_string(note, "name", ruling->notes.items[i].name);
-        cli_json_string(note, "message", ruling->notes.items[i].message);
-        set_number(note, "line", ruling->notes.items[i].line);
+        cli_json_string(note, "name", result->notes.items[i].name);
+        cli_json_string(note, "message", result->notes.items[i].message);
+        set_number(note, "line", result->notes.items[i].line);
         json_array_append_new(notes, note);
     }
     json_object_set_new(object, "notes", notes);

@@ -50,8 +50,8 @@ int command_translate(Cli *cli) {
     } else if (cli->json) {
         cli_json_print(cli_checked_json(cli->arena, &checked));
     } else if (!judgement->msl) {
-        cli_warn("%s: %s: %s%s%s", checked.file, verdict_word(judgement->ruling.verdict), judgement->ruling.message,
+        cli_warn("%s: %s: %s%s%s", checked.file, verdict_word(judgement->result.verdict), judgement->result.message,
                  judgement->log ? "\n" : "", judgement->log ? judgement->log : "");
     }
-    return judgement->msl ? 0 : verdict_exit_status(judgement->ruling.verdict);
+    return judgement->msl ? 0 : verdict_exit_status(judgement->result.verdict);
 }

@@ -3,8 +3,8 @@
 
 #include "reduce/reduce.h"
 #include "spirv/tools.h"
+#include "triage/artifacts.h"
 #include "triage/findings.h"
-#include "triage/pile.h"
 #include "triage/store.h"
 
 #include <stdlib.h>
@@ -46,7 +46,7 @@ static void triage_file(Triage *triage, Arena *arena, const char *path) {
         cli_warn("%s", error.message);
     Error reason = error;
     if (filed == FILED_ERROR ||
-        (filed == FILED_INVALID && readable && !pile_set_aside(triage->out, bytes, path, reason.message, &error)))
+        (filed == FILED_INVALID && readable && !artifacts_set_aside(triage->out, bytes, path, reason.message, &error)))
         cli_fail("%s", error.message);
     triage->failing += filed == FILED_NEW || filed == FILED_REPEAT;
     triage->passing += filed == FILED_PASSES || filed == FILED_DECLINED || filed == FILED_UNDECIDED;
@@ -146,7 +146,7 @@ static Strings find_inputs(const Cli *cli, const char *out) {
         Error error;
         if (strcmp(input, "-") != 0 && !file_exists(input))
             cli_fail("%s: no such file or folder", input);
-        if (!pile_find(cli->arena, input, out, &paths, &error))
+        if (!artifacts_find(cli->arena, input, out, &paths, &error))
             cli_fail("%s", error.message);
     }
     return paths;

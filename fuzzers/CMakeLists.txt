@@ -1,19 +1,19 @@
 add_subdirectory(mutate)
-mslfuzz_library(mslfuzz_fuzzers FOLDERS . LINK mslfuzz_mutate mslfuzz_triage PkgConfig::XXHASH)
+mslfuzz_library(mslfuzz_fuzzers FOLDERS engines LINK mslfuzz_mutate mslfuzz_triage PkgConfig::XXHASH)
 mslfuzz_library(mslfuzz_campaign FOLDERS campaign LINK mslfuzz_fuzzers m)
 
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/corpus/seeds ${PROJECT_BINARY_DIR}/seeds SYMBOLIC)
 add_custom_target(fuzz-targets)
 
-# mslfuzz_target(NAME SOURCES file... ENGINE runtime...): a fuzz target, and its twin for sanitized translators.
-function(mslfuzz_target name)
+# mslfuzz_fuzz_target(NAME SOURCES file... ENGINE runtime...): a fuzz target, and its twin for sanitized translators.
+function(mslfuzz_fuzz_target name)
   cmake_parse_arguments(ARG "" "" "SOURCES;ENGINE" ${ARGN})
-  add_library(${name}-objects OBJECT ${ARG_SOURCES} targets/death.c)
+  add_library(${name}-objects OBJECT ${ARG_SOURCES})
   target_link_libraries(${name}-objects PUBLIC mslfuzz_fuzzers)
   foreach(target ${name} ${name}-sanitize)
     add_executable(${target})
     target_link_libraries(${target} PRIVATE ${name}-objects ${ARG_ENGINE})
-    target_link_options(${target} PRIVATE "LINKER:--dynamic-list=${PROJECT_SOURCE_DIR}/judge/program/exports.txt")
+    target_link_options(${target} PRIVATE "LINKER:--dynamic-list=${PROJECT_SOURCE_DIR}/worker/program/exports.txt")
     set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} LINKER_LANGUAGE CXX)
     add_dependencies(fuzz-targets ${target})
   endforeach()
@@ -26,7 +26,7 @@ execute_process(COMMAND ${CMAKE_C_COMPILER} --print-runtime-dir OUTPUT_VARIABLE 
 find_library(MSLFUZZ_LIBFUZZER NAMES clang_rt.fuzzer-${CMAKE_SYSTEM_PROCESSOR} clang_rt.fuzzer HINTS ${runtimes}
              DOC "libFuzzer's archive, or the flag that links it")
 if(MSLFUZZ_LIBFUZZER)
-  mslfuzz_target(mslfuzz-libfuzzer SOURCES targets/libfuzzer.c targets/counters.c targets/rescue.c targets/standby.c
+  mslfuzz_fuzz_target(mslfuzz-libfuzzer SOURCES engines/libfuzzer/libfuzzer.c engines/libfuzzer/counters.c engines/libfuzzer/rescue.c engines/libfuzzer/standby.c
                  ENGINE ${MSLFUZZ_LIBFUZZER} pthread)
 else()
   message(WARNING "This compiler has no libFuzzer, so `mslfuzz fuzz` will need --engine afl")
@@ -34,7 +34,7 @@ endif()
 
 find_file(MSLFUZZ_AFL_RUNTIME afl-compiler-rt.o HINTS ENV AFL_PATH PATHS /usr/local /usr PATH_SUFFIXES lib/afl)
 if(MSLFUZZ_AFL_RUNTIME)
-  mslfuzz_target(mslfuzz-afl SOURCES targets/afl.c ENGINE ${MSLFUZZ_AFL_RUNTIME})
+  mslfuzz_fuzz_target(mslfuzz-afl SOURCES engines/afl/afl.c ENGINE ${MSLFUZZ_AFL_RUNTIME})
   if(MSLFUZZ_SANITIZE)
     # afl-fuzz loads the mutator and has no sanitizer runtime, so this one file comes from a plain build.
     include(ExternalProject)
@@ -45,7 +45,7 @@ if(MSLFUZZ_AFL_RUNTIME)
       BUILD_COMMAND ${CMAKE_COMMAND} --build . --target mslfuzz-afl-mutator
       INSTALL_COMMAND ${CMAKE_COMMAND} -E copy_if_different mslfuzz-afl-mutator.so ${PROJECT_BINARY_DIR})
   else()
-    add_library(mslfuzz-afl-mutator MODULE targets/afl_mutator.c targets/death.c)
+    add_library(mslfuzz-afl-mutator MODULE engines/afl/afl_mutator.c)
     target_link_libraries(mslfuzz-afl-mutator PRIVATE mslfuzz_fuzzers)
     target_link_options(mslfuzz-afl-mutator PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed)
     set_target_properties(mslfuzz-afl-mutator PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

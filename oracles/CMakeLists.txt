@@ -1,2 +1,3 @@
-mslfuzz_library(mslfuzz_oracle FOLDERS . ir spirv msl run prove attempt LINK mslfuzz_translator PkgConfig::Z3 PkgConfig::XXHASH)
+mslfuzz_library(mslfuzz_oracle FOLDERS . run prove attempt
+                LINK mslfuzz_frontend_spirv mslfuzz_frontend_msl mslfuzz_translator PkgConfig::Z3 PkgConfig::XXHASH)
 add_subdirectory(native)

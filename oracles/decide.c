@@ -10,13 +10,13 @@ uint64_t decide_fuel(const IrProgram *program) {
 }
 
 static void report_proof(const Case *it) {
-    Ruling *ruling = it->court->ruling;
-    ruling->verdict = case_is_bounded(it) ? VERDICT_BOUNDED : VERDICT_EQUIVALENT;
+    OracleResult *result = it->diagnostics->result;
+    result->verdict = case_is_bounded(it) ? VERDICT_BOUNDED : VERDICT_EQUIVALENT;
     if (!case_is_bounded(it)) {
-        ruling->message = "proved for all inputs";
+        result->message = "proved for all inputs";
         return;
     }
-    Text text = {it->court->arena};
+    Text text = {it->diagnostics->arena};
     uint32_t rounds = UINT32_MAX;
     for (uint32_t block = 0; block < it->spirv_program->blocks.count; block++)
         rounds = it->spirv.allowed_rounds[block] < rounds ? it->spirv.allowed_rounds[block] : rounds;
@@ -28,32 +28,33 @@ static void report_proof(const Case *it) {
         text_format(&text, ", up to %d failures of each compare-exchange", MOST_SPURIOUS_FAILURES);
     if (it->small_images)
         text_format(&text, ", images of up to %d texels a side", CLAIM_SMALL_SIDE);
-    ruling->message = arena_format(it->court->arena, "proved for%s", text_string(&text) + 1);
+    result->message = arena_format(it->diagnostics->arena, "proved for%s", text_string(&text) + 1);
 }
 
-void decide_verdict(Court *court, const OracleRequest *request, const IrProgram *spirv, const IrProgram *msl) {
-    Case it = {court,       spirv, msl, request->solver_seconds > 0 ? request->solver_seconds : default_solver_seconds,
+void decide_verdict(Diagnostics *diagnostics, const OracleRequest *request, const IrProgram *spirv,
+                    const IrProgram *msl) {
+    Case it = {diagnostics, spirv, msl, request->solver_seconds > 0 ? request->solver_seconds : default_solver_seconds,
                &(Arena){0}, 1};
-    search_begin(&it.search, court->arena, spirv, msl, decide_fuel(spirv), 1);
+    search_begin(&it.search, diagnostics->arena, spirv, msl, decide_fuel(spirv), 1);
     case_reach_step(&it, STEP_TERMS);
     uint64_t work = (uint64_t)(it.seconds * 5e5) + (uint64_t)spirv->instructions.count * 48 + 4000;
-    // Induction finds no fault that unrolling does not, and faults are all that a quick ruling is for.
-    Result result = request->quick ? FOUND_NOTHING : inductive_try(&it, work);
-    if (result == FOUND_NOTHING)
-        result = unrolled_try(&it, work);
-    if (result == FOUND_PROOF && case_is_bounded(&it) && !request->quick && search_widely(&it.search, FUEL_PAST_BOUND))
-        result = FOUND_WITNESS;
-    if (result == FOUND_PROOF && gaps_check(&it)) {
+    // Induction finds no fault that unrolling does not, and faults are all that a quick result is for.
+    Attempt attempt = request->quick ? FOUND_NOTHING : inductive_try(&it, work);
+    if (attempt == FOUND_NOTHING)
+        attempt = unrolled_try(&it, work);
+    if (attempt == FOUND_PROOF && case_is_bounded(&it) && !request->quick && search_widely(&it.search, FUEL_PAST_BOUND))
+        attempt = FOUND_WITNESS;
+    if (attempt == FOUND_PROOF && gaps_check(&it)) {
         report_proof(&it);
-    } else if (result == FOUND_WITNESS || case_try_concretely(&it) ||
+    } else if (attempt == FOUND_WITNESS || case_try_concretely(&it) ||
                (!request->quick && search_widely(&it.search, FUEL_BEFORE_UNKNOWN))) {
         case_reach_step(&it, STEP_CONCRETE);
-        search_report(&it.search, court, request->quick);
+        search_report(&it.search, diagnostics, request->quick);
     } else {
-        court->ruling->verdict = VERDICT_UNKNOWN;
-        court->ruling->message = it.doubt;
+        diagnostics->result->verdict = VERDICT_UNKNOWN;
+        diagnostics->result->message = it.doubt;
     }
-    court->ruling->effort = it.spirv.work + it.msl.work + it.terms.steps + it.search.spent;
+    diagnostics->result->effort = it.spirv.work + it.msl.work + it.terms.steps + it.search.spent;
     search_end(&it.search);
     arena_free(it.scratch);
 }

@@ -1,7 +1,7 @@
 // Decides whether MSL means what a SPIR-V module means. docs/oracle.md says what a verdict covers.
 #pragma once
 
-#include "oracles/verdict.h"
+#include "target/verdict.h"
 #include "translator/translator.h"
 
 typedef struct {
@@ -16,8 +16,8 @@ typedef struct {
     double solver_seconds; // 0 for the default; under 0.002 the solver is not used
 } OracleRequest;
 
-// Never fails: what it cannot tell, it says. The ruling lives in `arena`.
-void oracle_judge(Arena *arena, const OracleRequest *request, Ruling *ruling);
+// Never fails: what it cannot tell, it says. The result lives in `arena`.
+void oracle_judge(Arena *arena, const OracleRequest *request, OracleResult *result);
 
 // Runs both concrete interpreters on an input drawn from `seed` for which the SPIR-V is defined, with one invocation
 // alone and no spurious failure. With no MSL it runs only the SPIR-V. Cells whose value rests on rounding or on an

@@ -1,1 +1,1 @@
-mslfuzz_library(mslfuzz_reduce FOLDERS . LINK mslfuzz_judge PkgConfig::XXHASH)
+mslfuzz_library(mslfuzz_reduce FOLDERS . LINK mslfuzz_worker PkgConfig::XXHASH)

@@ -66,17 +66,19 @@ static uint64_t hash_module(Arena *arena, const SpirvModule *module) {
     return XXH3_64bits(words.items, words.count * sizeof *words.items);
 }
 
-// The key of the candidate's fault, or NULL if it is unfit or does not fail.
-static const char *examine(Driver *driver, const SpirvModule *candidate) {
+static FaultKey latest_key(Driver *driver) {
+    const ReduceTest *test = driver->test;
+    return test->key ? fault_key_copy(&driver->lasting, test->key(test->context)) : (FaultKey){0};
+}
+
+static bool is_fit_and_fails(Driver *driver, const SpirvModule *candidate) {
     const ReduceTest *test = driver->test;
     if (driver->best.standard ? !spirv_has_standard_layout(candidate) : !spirv_validate(candidate, NULL))
-        return NULL;
+        return false;
     if (hazards_find(&driver->scratch, candidate) & ~driver->best.hazards)
-        return NULL;
+        return false;
     driver->tests++;
-    if (!test->interesting(candidate, test->context))
-        return NULL;
-    return test->key ? arena_format(&driver->lasting, "%s", test->key(test->context)) : "";
+    return test->interesting(candidate, test->context);
 }
 
 static bool offer(Driver *driver, const SpirvModule *candidate, Change change, bool must_shrink) {
@@ -92,8 +94,9 @@ static bool offer(Driver *driver, const SpirvModule *candidate, Change change, b
         return false;
     Memo *memo = &driver->memos[hash % REMEMBERED];
     if (memo->hash != hash)
-        *memo = (Memo){hash, examine(driver, candidate)};
-    if (!memo->key || !kinship_allows(best->key, memo->key, change < driver->latitude ? change : driver->latitude))
+        *memo = is_fit_and_fails(driver, candidate) ? (Memo){hash, true, latest_key(driver)} : (Memo){hash};
+    if (!memo->fails ||
+        !key_change_allowed(best->key, memo->key, change < driver->latitude ? change : driver->latitude))
         return false;
     arena_reset(&driver->kept);
     *best = (Best){spirv_clone(&driver->kept, candidate), memo->key, measure, hazards_find(arena, candidate),
@@ -178,9 +181,8 @@ bool driver_descend(Driver *driver) {
 void driver_start(Driver *driver, const SpirvModule *module, const ReduceTest *test, bool ordinary) {
     *driver = (Driver){test, ordinary};
     driver->memos = arena_array(&driver->lasting, Memo, REMEMBERED);
-    driver->best = (Best){module, test->key ? arena_format(&driver->lasting, "%s", test->key(test->context)) : "",
-                          measure_module(&driver->scratch, module), hazards_find(&driver->scratch, module),
-                          spirv_has_standard_layout(module)};
+    driver->best = (Best){module, latest_key(driver), measure_module(&driver->scratch, module),
+                          hazards_find(&driver->scratch, module), spirv_has_standard_layout(module)};
 }
 
 // Even these steps are tested: a fault may hang on an order, a binding or an id.

@@ -20,7 +20,7 @@ typedef struct {
 // A module that has passed every check.
 typedef struct {
     const SpirvModule *module;
-    const char *key; // of its fault; "" if the test names none
+    FaultKey key; // of its fault, if the test names any
     Measure measure;
     uint32_t hazards;
     bool standard; // it does without the scalar block layout, so every later one must
@@ -28,7 +28,8 @@ typedef struct {
 
 typedef struct {
     uint64_t hash;
-    const char *key; // NULL for a candidate that is unfit, or does not fail
+    bool fails; // the candidate is fit, and interesting
+    FaultKey key;
 } Memo;
 
 typedef struct {

@@ -5,32 +5,32 @@ static const double SHORT_TIMEOUT = 0.25;
 
 typedef struct {
     const FaultSettings *settings;
-    const Ruling *fault;
+    const OracleResult *fault;
     Worker *worker;
     Worker *baseline; // NULL unless it must keep passing
     bool defined;     // the best module so far runs to its end on some input
     Effort effort;    // the least with which the best module so far fails
-    bool takes_any;   // the reducer decides which keys are kin
-    const char *key;  // of the latest module that failed
+    bool takes_any;   // the reducer decides which keys may follow
+    FaultKey key;     // of the latest module that failed
     Arena arena;
 } Pursuit;
 
-Ruling fault_judge(Arena *arena, Worker *worker, const SpirvModule *module, bool strict, Effort effort) {
+OracleResult fault_judge(Arena *arena, Worker *worker, const SpirvModule *module, bool strict, Effort effort) {
     static const double solver_seconds[] = {[EFFORT_NO_SOLVER] = 0.001, [EFFORT_BRIEF] = 0.1, [EFFORT_FULL] = 0};
     JudgeRequest request = {
         .module = module, .strict = strict, .quick = true, .solver_seconds = solver_seconds[effort]};
     Judgement judgement;
     worker_judge(worker, arena, &request, &judgement);
-    Verdict verdict = judgement.ruling.verdict;
+    Verdict verdict = judgement.result.verdict;
     if (effort == EFFORT_FULL && (verdict == VERDICT_UNKNOWN || verdict == VERDICT_BOUNDED)) {
         request.quick = false;
         worker_judge(worker, arena, &request, &judgement);
     }
-    return judgement.ruling;
+    return judgement.result;
 }
 
-bool fault_is_same(const Ruling *a, const Ruling *b) {
-    return verdict_is_finding(a->verdict) && a->verdict == b->verdict && !strcmp(a->key, b->key);
+bool fault_is_same(const OracleResult *a, const OracleResult *b) {
+    return verdict_is_finding(a->verdict) && a->verdict == b->verdict && fault_key_equal(a->key, b->key);
 }
 
 static bool has_defined_input(Arena *arena, const SpirvModule *module) {
@@ -39,11 +39,11 @@ static bool has_defined_input(Arena *arena, const SpirvModule *module) {
     return oracle_sample(arena, &(OracleRequest){.module = module, .options = &options}, 1, NULL) != NULL;
 }
 
-static Ruling judge(Pursuit *pursuit, Worker *worker, const SpirvModule *module, Effort effort) {
+static OracleResult judge(Pursuit *pursuit, Worker *worker, const SpirvModule *module, Effort effort) {
     worker_watch(worker, pursuit->settings->interrupted);
-    Ruling ruling = fault_judge(&pursuit->arena, worker, module, pursuit->settings->strict, effort);
+    OracleResult result = fault_judge(&pursuit->arena, worker, module, pursuit->settings->strict, effort);
     worker_watch(worker, NULL);
-    return ruling;
+    return result;
 }
 
 static bool is_interrupted(const Pursuit *pursuit) {
@@ -60,8 +60,8 @@ static void lower_effort(Pursuit *pursuit, const SpirvModule *best) {
     if (pursuit->fault->verdict != VERDICT_DIVERGENT)
         pursuit->effort = EFFORT_NO_SOLVER;
     for (Effort effort = EFFORT_NO_SOLVER; effort < pursuit->effort; effort++) {
-        Ruling ruling = judge(pursuit, pursuit->worker, best, effort);
-        if (fault_is_same(&ruling, pursuit->fault))
+        OracleResult result = judge(pursuit, pursuit->worker, best, effort);
+        if (fault_is_same(&result, pursuit->fault))
             pursuit->effort = effort;
     }
 }
@@ -69,24 +69,24 @@ static void lower_effort(Pursuit *pursuit, const SpirvModule *best) {
 static bool has_fault(const SpirvModule *candidate, void *context) {
     Pursuit *pursuit = context;
     arena_reset(&pursuit->arena);
-    Ruling ruling = judge(pursuit, pursuit->worker, candidate, pursuit->effort);
-    if (!(pursuit->takes_any ? verdict_is_finding(ruling.verdict) : fault_is_same(&ruling, pursuit->fault)) ||
+    OracleResult result = judge(pursuit, pursuit->worker, candidate, pursuit->effort);
+    if (!(pursuit->takes_any ? verdict_is_finding(result.verdict) : fault_is_same(&result, pursuit->fault)) ||
         (pursuit->baseline && fails_on(pursuit, pursuit->baseline, candidate)))
         return false;
     // A witness is an input on which the module is defined. Other findings say nothing of that, and the oracle may not
     // be able to run the original: from the first module that it can run, every later one has to run too.
-    bool defined = ruling.witness || (ruling.verdict == VERDICT_DIVERGENT && strcmp(ruling.kind, "strict") != 0) ||
+    bool defined = result.witness || (result.verdict == VERDICT_DIVERGENT && strcmp(result.kind, "strict") != 0) ||
                    has_defined_input(&pursuit->arena, candidate);
     if (pursuit->defined && !defined)
         return false;
     pursuit->defined = defined;
-    pursuit->key = ruling.key;
+    pursuit->key = result.key;
     if (!pursuit->takes_any)
         lower_effort(pursuit, candidate);
     return true;
 }
 
-static const char *latest_key(void *context) {
+static FaultKey latest_key(void *context) {
     return ((Pursuit *)context)->key;
 }
 
@@ -98,8 +98,8 @@ static void tell_progress(const SpirvModule *best, uint32_t tests, void *context
 
 typedef SpirvModule *Reduction(Arena *arena, const SpirvModule *module, const ReduceTest *test);
 
-static SpirvModule *pursue(Arena *arena, const SpirvModule *module, const Ruling *fault, const FaultSettings *settings,
-                           Reduction *reduction) {
+static SpirvModule *pursue(Arena *arena, const SpirvModule *module, const OracleResult *fault,
+                           const FaultSettings *settings, Reduction *reduction) {
     Pursuit pursuit = {
         settings,         fault, settings->worker, .effort = EFFORT_FULL, .takes_any = reduction == reduce_generalise,
         .key = fault->key};
@@ -134,11 +134,12 @@ static SpirvModule *pursue(Arena *arena, const SpirvModule *module, const Ruling
     return result;
 }
 
-SpirvModule *fault_reduce(Arena *arena, const SpirvModule *module, const Ruling *fault, const FaultSettings *settings) {
+SpirvModule *fault_reduce(Arena *arena, const SpirvModule *module, const OracleResult *fault,
+                          const FaultSettings *settings) {
     return pursue(arena, module, fault, settings, reduce_module);
 }
 
-SpirvModule *fault_generalise(Arena *arena, const SpirvModule *module, const Ruling *fault,
+SpirvModule *fault_generalise(Arena *arena, const SpirvModule *module, const OracleResult *fault,
                               const FaultSettings *settings) {
     return pursue(arena, module, fault, settings, reduce_generalise);
 }

@@ -17,13 +17,14 @@ typedef struct {
 // reduction tries have none, so proving those right would be nearly all of its cost.
 typedef enum { EFFORT_NO_SOLVER, EFFORT_BRIEF, EFFORT_FULL } Effort;
 
-// A ruling on a valid module that carries its options. With EFFORT_FULL it finds whatever `check` does.
-Ruling fault_judge(Arena *arena, Worker *worker, const SpirvModule *module, bool strict, Effort effort);
+// A result on a valid module that carries its options. With EFFORT_FULL it finds whatever `check` does.
+OracleResult fault_judge(Arena *arena, Worker *worker, const SpirvModule *module, bool strict, Effort effort);
 // Whether both are findings, with one key.
-bool fault_is_same(const Ruling *a, const Ruling *b);
+bool fault_is_same(const OracleResult *a, const OracleResult *b);
 
 // reduce_module() and reduce_generalise() for a module on which the translator has that fault. The general
 // module may have another key, and even another verdict.
-SpirvModule *fault_reduce(Arena *arena, const SpirvModule *module, const Ruling *fault, const FaultSettings *settings);
-SpirvModule *fault_generalise(Arena *arena, const SpirvModule *module, const Ruling *fault,
+SpirvModule *fault_reduce(Arena *arena, const SpirvModule *module, const OracleResult *fault,
+                          const FaultSettings *settings);
+SpirvModule *fault_generalise(Arena *arena, const SpirvModule *module, const OracleResult *fault,
                               const FaultSettings *settings);

@@ -73,7 +73,8 @@ static void simplify(Driver *driver) {
 
 // A translator that loses track of a load moves it past stores, barriers and atomics alike. The atomic stands for all.
 static bool move_load_past_atomic(Driver *driver) {
-    if (!kinship_is_moved_load(driver->best.key) || kinship_is_load_past_atomic(driver->best.key))
+    if (driver->best.key.category != FAULT_MOVED_LOAD ||
+        fault_key_is(driver->best.key, FAULT_MOVED_LOAD, "past-atomic", NULL))
         return false;
     Arena arena = {0};
     Best before = save(driver, &arena);
@@ -81,7 +82,8 @@ static bool move_load_past_atomic(Driver *driver) {
     uint32_t sites = driver_cut(driver, pass_interpose_atomics, 0, 0, 0).sites;
     for (uint32_t site = 0; !moved && site < sites && site < MOST_DETOURS; site++) {
         Cut cut = driver_cut(driver, pass_interpose_atomics, 0, site, site + 1);
-        moved = driver_offer(driver, &cut, CHANGE_FORM, false) && kinship_is_load_past_atomic(driver->best.key);
+        moved = driver_offer(driver, &cut, CHANGE_FORM, false) &&
+                fault_key_is(driver->best.key, FAULT_MOVED_LOAD, "past-atomic", NULL);
         if (!moved)
             restore(driver, &before);
     }

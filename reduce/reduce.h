@@ -1,8 +1,8 @@
 // Makes a failing module small while it stays valid and fails in the same way. Deterministic.
 #pragma once
 
-#include "judge/worker.h"
-#include "reduce/kinship.h"
+#include "reduce/key_change.h"
+#include "worker/worker.h"
 
 #include <signal.h>
 
@@ -15,7 +15,7 @@ typedef struct {
     const volatile sig_atomic_t *interrupted; // may be NULL; once set, the best result so far is returned
     bool keeps_buffers;                       // no buffer gives way to workgroup memory, which a run cannot read back
     // The key of the latest interesting module's fault, at first the original's. May be NULL if all have the same.
-    const char *(*key)(void *context);
+    FaultKey (*key)(void *context);
 } ReduceTest;
 
 // `module` must be valid and interesting. The result is in canonical form and lives in `arena`.

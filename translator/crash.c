@@ -168,7 +168,7 @@ bool crash_has_sanitizer_report(const char *log) {
 static void set_crash(Arena *arena, Translation *translation, const char *kind, const char *detail,
                       const char *message) {
     *translation = (Translation){TRANSLATION_CRASHED, .message = message, .kind = kind};
-    translation->key = arena_format(arena, "crash/%s%s%s", kind, *detail ? "/" : "", detail);
+    translation->key = fault_key_make(arena, FAULT_CRASH, kind, detail);
 }
 
 // A sanitizer also reports plain signals, under names of its own. They get the key that they have without it.

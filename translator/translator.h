@@ -1,6 +1,7 @@
 // One interface to every SPIR-V to MSL translator.
 #pragma once
 
+#include "target/fault_key.h"
 #include "translator/options.h"
 
 typedef enum {
@@ -30,9 +31,9 @@ typedef struct {
     const char *msl;     // when done
     Slots slots;         // as far as the translator tells
     const char *message; // when not done
-    // Of a crash; all three may be NULL, which stands for an internal error that `message` describes.
+    // Of a crash; all three may be zero, which stands for an internal error that `message` describes.
     const char *kind;
-    const char *key;
+    FaultKey key;
     const char *log;
 } Translation;
 

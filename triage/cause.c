@@ -3,7 +3,6 @@
 #include "triage/cause.h"
 
 #include "base/text.h"
-#include "reduce/kinship.h"
 #include "reduce/query.h"
 #include "reduce/variants.h"
 #include "spirv/edit.h"
@@ -209,14 +208,15 @@ static void note_block(Needs *needs, const SpirvBlock *block) {
     }
 }
 
-static Strings needs_of(Arena *arena, const SpirvModule *general, const Ruling *ruling) {
+static Strings needs_of(Arena *arena, const SpirvModule *general, const OracleResult *result) {
     Needs needs = {arena,
                    general,
-                   ruling->verdict,
-                   ruling->instruction,
-                   kinship_is_moved_load(ruling->key),
-                   text_starts_with(ruling->key, "ill-formed/conversion/texture"),
-                   text_starts_with(ruling->key, "extra-write/after-discard/")};
+                   result->verdict,
+                   result->instruction,
+                   result->key.category == FAULT_MOVED_LOAD,
+                   fault_key_is(result->key, FAULT_ILL_FORMED, "conversion", NULL) &&
+                       text_starts_with(result->key.construct, "texture"),
+                   fault_key_is(result->key, FAULT_EXTRA_WRITE, "after-discard", NULL)};
     SpirvFunctions functions = spirv_functions(arena, general);
     for (uint32_t i = 0; i < functions.count; i++)
         for (uint32_t j = 0; j < functions.items[i].blocks.count; j++)
@@ -250,12 +250,12 @@ static const char *operation_word(const SpirvInstruction *instruction) {
 }
 
 // Where all that is left is a store of a wrong value, the instruction that makes the value. Otherwise NULL.
-static const SpirvInstruction *wrong_source(const SpirvModule *module, const Ruling *ruling) {
-    if (strcmp(ruling->key, "wrong-value/store/buffer") != 0 || !ruling->instruction ||
-        module->instructions.items[ruling->instruction - 1]->opcode != SpvOpStore)
+static const SpirvInstruction *wrong_source(const SpirvModule *module, const OracleResult *result) {
+    if (!fault_key_is(result->key, FAULT_WRONG_VALUE, "store", "buffer") || !result->instruction ||
+        module->instructions.items[result->instruction - 1]->opcode != SpvOpStore)
         return NULL;
     const SpirvInstruction *source =
-        spirv_definition(module, module->instructions.items[ruling->instruction - 1]->operands[1]);
+        spirv_definition(module, module->instructions.items[result->instruction - 1]->operands[1]);
     // A condition has to be made a number to be stored.
     uint64_t bits;
     if (source->opcode == SpvOpSelect && query_constant(module, source->operands[1], &bits) &&
@@ -309,18 +309,21 @@ static Strings without_pointee(Arena *arena, Strings needs, bool is_undeclared) 
 }
 
 // Where the translator cannot tell what a pointer reaches, it is chance which kind of write the load gets past.
-static const char *untracked_load_key(Arena *arena, const char *key, Strings needs) {
-    const char *memory = strrchr(key, '/') + 1;
-    bool is_past_write = kinship_is_load_past_atomic(key) || text_starts_with(key, "moved-load/past-store/");
+static FaultKey untracked_load_key(Arena *arena, FaultKey key, Strings needs) {
+    const char *memory = key.construct;
+    bool is_past_write = !strcmp(key.event, "past-atomic") || !strcmp(key.event, "past-store");
     bool is_untracked =
         !strcmp(memory, "device-address") || text_is_among("variable-pointer", needs.items, needs.count);
-    return is_past_write && is_untracked ? arena_format(arena, "moved-load/past-write/%s", memory) : key;
+    return is_past_write && is_untracked ? fault_key_make(arena, FAULT_MOVED_LOAD, "past-write", memory) : key;
 }
 
 // A temporary is assigned if it was hoisted, and initialized if not.
-static const char *as_initialized(Arena *arena, const char *key) {
-    const char *place = strstr(key, " in assignment");
-    return place ? arena_format(arena, "%.*s in initializer", (int)(place - key), key) : key;
+static FaultKey as_initialized(Arena *arena, FaultKey key) {
+    const char *place = strstr(key.construct, " in assignment");
+    if (!place)
+        return key;
+    return fault_key_make(arena, key.category, key.event,
+                          arena_format(arena, "%.*s in initializer", (int)(place - key.construct), key.construct));
 }
 
 static const char *first_trigger(Strings needs) {
@@ -332,7 +335,7 @@ static const char *first_trigger(Strings needs) {
 
 // How a clash of names shows depends on what is hidden and on where that is used, and neither is the cause. NULL if the
 // spelling of no name matters.
-static const char *name_key(const SpirvModule *general) {
+static const char *name_rule(const SpirvModule *general) {
     static const char word[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
     uint32_t names = 0;
     const char *name = "";
@@ -344,43 +347,45 @@ static const char *name_key(const SpirvModule *general) {
         }
     }
     if (names > 1)
-        return "ill-formed/names that clash";
+        return "names that clash";
     if (!*name || (isalpha((unsigned char)*name) && !name[1]))
         return NULL;
-    return isalpha((unsigned char)*name) && !name[strspn(name, word)] ? "ill-formed/reserved name"
-                                                                      : "ill-formed/name that needs mending";
+    return isalpha((unsigned char)*name) && !name[strspn(name, word)] ? "reserved name" : "name that needs mending";
 }
 
-Cause cause_of(Arena *arena, const SpirvModule *general, const Ruling *ruling) {
-    if (ruling->verdict == VERDICT_ILL_FORMED && name_key(general))
-        return (Cause){name_key(general)};
-    Cause cause = {as_initialized(arena, ruling->key), needs_of(arena, general, ruling)};
-    if (!strcmp(ruling->kind, "address-space") &&
+Cause cause_of(Arena *arena, const SpirvModule *general, const OracleResult *result) {
+    if (result->verdict == VERDICT_ILL_FORMED && name_rule(general))
+        return (Cause){fault_key_make(arena, FAULT_ILL_FORMED, name_rule(general), "")};
+    Cause cause = {as_initialized(arena, result->key), needs_of(arena, general, result)};
+    if (!strcmp(result->kind, "address-space") &&
         text_is_among("argument-buffers", cause.needs.items, cause.needs.count))
-        cause = (Cause){"ill-formed/address-space", without_placement(arena, cause.needs)};
-    const SpirvInstruction *source = wrong_source(general, ruling);
+        cause = (Cause){fault_key_make(arena, FAULT_ILL_FORMED, "address-space", ""),
+                        without_placement(arena, cause.needs)};
+    const SpirvInstruction *source = wrong_source(general, result);
     if (source)
-        cause.key = arena_format(arena, "wrong-value/result/%s", operation_word(source));
+        cause.key = fault_key_make(arena, FAULT_WRONG_VALUE, "result", operation_word(source));
     // An image matters to a load from other memory only through a texel pointer, which holds on to its coordinate.
-    if (kinship_is_moved_load(ruling->key) && strcmp(strrchr(ruling->key, '/'), "/image") != 0 &&
+    if (result->key.category == FAULT_MOVED_LOAD && strcmp(result->key.construct, "image") != 0 &&
         text_is_among("image", cause.needs.items, cause.needs.count))
-        return (Cause){"moved-load/texel coordinate"};
-    if (kinship_is_moved_load(ruling->key) && text_is_among("loop", cause.needs.items, cause.needs.count))
-        return (Cause){"moved-load/into loop"};
-    if (kinship_is_moved_load(ruling->key))
+        return (Cause){fault_key_make(arena, FAULT_MOVED_LOAD, "texel coordinate", "")};
+    if (result->key.category == FAULT_MOVED_LOAD && text_is_among("loop", cause.needs.items, cause.needs.count))
+        return (Cause){fault_key_make(arena, FAULT_MOVED_LOAD, "into loop", "")};
+    if (result->key.category == FAULT_MOVED_LOAD)
         cause.key = untracked_load_key(arena, cause.key, cause.needs);
-    if (text_starts_with(ruling->key, "synchronization/"))
+    if (result->key.category == FAULT_SYNCHRONIZATION)
         cause.needs = stage_needs(arena, cause.needs);
     const char *trigger = first_trigger(cause.needs);
-    if (ruling->verdict == VERDICT_CRASH) {
-        cause.needs = telling_needs(arena, cause.needs, ruling->verdict);
-    } else if (trigger && !kinship_is_moved_load(ruling->key) && strcmp(ruling->kind, "strict") != 0) {
+    if (result->verdict == VERDICT_CRASH) {
+        cause.needs = telling_needs(arena, cause.needs, result->verdict);
+    } else if (trigger && result->key.category != FAULT_MOVED_LOAD && result->key.category != FAULT_STRICT) {
         // A declaration that is missing comes from other code than a misprint does.
-        const char *rule = strcmp(ruling->kind, "undeclared") ? "" : "undeclared/";
+        bool is_undeclared = fault_key_is(result->key, FAULT_ILL_FORMED, "undeclared", NULL);
         if (!strcmp(trigger, "copied-pointer"))
-            cause.needs = without_pointee(arena, cause.needs, *rule);
-        cause = (Cause){arena_format(arena, "%s/%s%s", verdict_word(ruling->verdict), rule, trigger),
-                        telling_needs(arena, cause.needs, ruling->verdict)};
+            cause.needs = without_pointee(arena, cause.needs, is_undeclared);
+        FaultClass category = result->verdict == VERDICT_ILL_FORMED ? FAULT_ILL_FORMED : FAULT_DIVERGENT;
+        cause = (Cause){is_undeclared ? fault_key_make(arena, category, "undeclared", trigger)
+                                      : fault_key_make(arena, category, trigger, ""),
+                        telling_needs(arena, cause.needs, result->verdict)};
     }
     return cause;
 }

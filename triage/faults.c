@@ -75,9 +75,9 @@ static Filed file_every_fault(Findings *findings, Failure whole, Error *error) {
         // What the module as a whole shows is filed too, whatever its parts show.
         Failure *failures[] = {&part, round == 0 && !fault_is_same(&part.fault, &whole.fault) ? &whole : NULL};
         for (uint32_t i = 0; i < COUNT_OF(failures) && failures[i] && filed != FILED_ERROR; i++) {
-            if (strings_count(keys, failures[i]->fault.key) == TRIES_FOR_A_KEY)
+            if (strings_count(keys, failures[i]->fault.key.text) == TRIES_FOR_A_KEY)
                 continue;
-            vector_push(&keys_arena, &keys, arena_format(&keys_arena, "%s", failures[i]->fault.key));
+            vector_push(&keys_arena, &keys, arena_format(&keys_arena, "%s", failures[i]->fault.key.text));
             filed = weightier(filed, filing_file(findings, arena, failures[i], &finding, error));
         }
         whole = (Failure){culprit ? reduce_without_atomics(arena, whole.module, culprit - 1, culprit) : NULL,

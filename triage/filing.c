@@ -22,12 +22,12 @@ bool filing_judge(Findings *findings, Arena *arena, Failure *failure, Effort eff
     return verdict_is_finding(failure->fault.verdict);
 }
 
-bool filing_is_undecided(const Ruling *ruling) {
-    return ruling->verdict == VERDICT_UNKNOWN || ruling->verdict == VERDICT_UNSUPPORTED;
+bool filing_is_undecided(const OracleResult *result) {
+    return result->verdict == VERDICT_UNKNOWN || result->verdict == VERDICT_UNSUPPORTED;
 }
 
-static uint32_t doubt(const Ruling *ruling) {
-    return filing_is_undecided(ruling) ? 2 : ruling->verdict == VERDICT_DECLINED;
+static uint32_t doubt(const OracleResult *result) {
+    return filing_is_undecided(result) ? 2 : result->verdict == VERDICT_DECLINED;
 }
 
 bool filing_judge_with_any(Findings *findings, Arena *arena, Failure *failure) {
@@ -55,13 +55,13 @@ void filing_sign(Findings *findings, Arena *arena, Failure *failure) {
     failure->repro = fault_reduce(arena, failure->module, &failure->fault, &pursuit);
     pursuit.progress = NULL;
     pursuit.baseline = NULL;
-    const char *key = failure->fault.key;
+    const char *key = failure->fault.key.text;
     // The frames of a crash name its cause better than any module does.
     if (failure->fault.verdict != VERDICT_CRASH || !strcmp(failure->fault.kind, "internal-error")) {
         Failure general = {fault_generalise(arena, failure->repro, &failure->fault, &pursuit), NULL, failure->build};
         if (!filing_is_interrupted(findings) && filing_judge(findings, arena, &general, EFFORT_FULL)) {
             Cause cause = cause_of(arena, general.module, &general.fault);
-            key = cause.key;
+            key = cause.key.text;
             failure->general = general.module;
             failure->needs = cause.needs;
             failure->is_plain = fault_is_same(&general.fault, &failure->fault);
@@ -76,7 +76,7 @@ void filing_sign(Findings *findings, Arena *arena, Failure *failure) {
 
 static bool is_known(Findings *findings, Arena *arena, const Failure *failure) {
     // Until it is reduced, a failure can only be told by its key.
-    const char *stem = signature_make(arena, failure->fault.key, (Strings){0});
+    const char *stem = signature_make(arena, failure->fault.key.text, (Strings){0});
     for (uint32_t i = 0; i < findings->known.count; i++) {
         const char *known = findings->known.items[i];
         if (failure->reduced ? !strcmp(known, failure->signature)
@@ -85,15 +85,16 @@ static bool is_known(Findings *findings, Arena *arena, const Failure *failure) {
     }
     if (!findings->baseline)
         return false;
-    Ruling ruling = fault_judge(arena, findings->baseline, failure->repro, findings->settings.strict, EFFORT_FULL);
-    return fault_is_same(&ruling, &failure->fault);
+    OracleResult result =
+        fault_judge(arena, findings->baseline, failure->repro, findings->settings.strict, EFFORT_FULL);
+    return fault_is_same(&result, &failure->fault);
 }
 
 Entry *filing_find_entry(const Findings *findings, const Failure *failure) {
     for (uint32_t i = 0; i < findings->entries.count; i++) {
         Entry *entry = findings->entries.items[i];
         if (failure->reduced ? !strcmp(entry->finding.signature, failure->signature)
-                             : symptoms_include(entry->record, failure->fault.key))
+                             : symptoms_include(entry->record, failure->fault.key.text))
             return entry;
     }
     return NULL;
@@ -112,7 +113,7 @@ static void fill_entry(Findings *findings, Entry *entry, const Failure *failure,
     entry->finding = (Finding){.signature = filing_keep(findings, failure->signature),
                                .title = filing_keep(findings, record_text(record, "title")),
                                .folder = store_folder(&findings->arena, findings->settings.folder, failure->signature),
-                               .key = filing_keep(findings, failure->fault.key),
+                               .key = filing_keep(findings, failure->fault.key.text),
                                .verdict = failure->fault.verdict,
                                .kind = filing_keep(findings, failure->fault.kind),
                                .instructions = reduce_size(failure->repro),
@@ -132,9 +133,9 @@ static bool is_plainer(const Failure *failure, const Entry *entry) {
 }
 
 static bool keep_symptom(Findings *findings, Arena *arena, const Failure *failure, Entry *entry, Error *error) {
-    if (!failure->reduced || !symptoms_lack(entry->record, failure->fault.key))
+    if (!failure->reduced || !symptoms_lack(entry->record, failure->fault.key.text))
         return true;
-    symptoms_add(arena, entry->record, failure->repro, failure->fault.key,
+    symptoms_add(arena, entry->record, failure->repro, failure->fault.key.text,
                  signature_title(arena, failure->repro, &failure->fault, failure->needs));
     return store_update(findings->settings.folder, entry->record, error);
 }
@@ -152,13 +153,13 @@ Filed filing_file_signed(Findings *findings, Arena *arena, Failure *failure, con
     }
     Judgement judgement;
     filing_judge_fully(findings, arena, failure->build, failure->repro, &judgement);
-    if (!fault_is_same(&judgement.ruling, &failure->fault)) {
+    if (!fault_is_same(&judgement.result, &failure->fault)) {
         if (repeats)
             return FILED_REPEAT;
         // The fault comes and goes. The module that showed it is the best evidence.
         failure->repro = failure->module;
         filing_judge_fully(findings, arena, failure->build, failure->repro, &judgement);
-        if (!fault_is_same(&judgement.ruling, &failure->fault))
+        if (!fault_is_same(&judgement.result, &failure->fault))
             return FILED_PASSES;
     }
     uint32_t original_instructions = failure->original ? reduce_size(failure->original) : failure->lost_instructions;
@@ -176,8 +177,8 @@ Filed filing_file_signed(Findings *findings, Arena *arena, Failure *failure, con
     for (size_t i = 0; i < json_array_size(findings->stored); i++)
         record_inherit_execution(arena, record, json_array_get(findings->stored, i));
     Error reason;
-    const char *amber = amber_script(arena, failure->repro, NULL, &judgement.ruling, &reason);
-    if (judgement.ruling.verdict == VERDICT_DIVERGENT)
+    const char *amber = amber_script(arena, failure->repro, NULL, &judgement.result, &reason);
+    if (judgement.result.verdict == VERDICT_DIVERGENT)
         record_set(arena, record, amber ? "amber" : "amber_message", amber ? "repro.amber" : reason.message);
     if (!store_write(findings->settings.folder, &(StoredFinding){record, failure->repro, failure->original, amber},
                      error)) {

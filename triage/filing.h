@@ -32,7 +32,7 @@ typedef struct {
     const SpirvModule *original; // NULL for a stored finding that has lost it
     uint32_t build;
     uint32_t lost_instructions; // the size of that lost original
-    Ruling fault;
+    OracleResult fault;
     // Filled in by filing_sign().
     const SpirvModule *repro;
     const SpirvModule *general; // the plainest module that has the same cause, or NULL
@@ -56,7 +56,7 @@ const char *filing_keep(Findings *findings, const char *string);
 // Valid, with options that can be read.
 bool filing_is_fit(const SpirvModule *module, Error *error);
 // Neither a proof nor a refusal: a fault may still be there.
-bool filing_is_undecided(const Ruling *ruling);
+bool filing_is_undecided(const OracleResult *result);
 // Both set the failure's `fault`, and say whether that is a finding. The second finds the first translator that fails,
 // or if none does, the one whose verdict is furthest from a proof.
 bool filing_judge(Findings *findings, Arena *arena, Failure *failure, Effort effort);

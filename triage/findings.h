@@ -1,7 +1,7 @@
 // The findings folder: DIR/findings/SIGNATURE/ holds one fault, reduced and written up.
 #pragma once
 
-#include "judge/worker.h"
+#include "worker/worker.h"
 
 #include <signal.h>
 
@@ -38,9 +38,9 @@ typedef struct {
 typedef struct {
     FindingList failing; // when they were last replayed; they have no `builds`
     Strings notes;       // the signatures of those that are left out because they are findings only under --strict
-} Holdings;
+} Inventory;
 
-bool findings_as_stored(Arena *arena, const char *folder, bool strict, Holdings *holdings, Error *error);
+bool findings_as_stored(Arena *arena, const char *folder, bool strict, Inventory *inventory, Error *error);
 
 typedef struct Findings Findings;
 

@@ -52,19 +52,19 @@ json_t *record_array(Arena *arena, Strings strings) {
     return array;
 }
 
-void record_set_ruling(Arena *arena, json_t *record, const Ruling *ruling) {
+void record_set_result(Arena *arena, json_t *record, const OracleResult *result) {
     const char *const texts[][2] = {
-        {"verdict", verdict_word(ruling->verdict)},
-        {"kind", ruling->kind},
-        {"key", ruling->key},
-        {"message", ruling->message},
-        {"why", ruling->why},
-        {"expected", ruling->expected},
-        {"actual", ruling->actual},
+        {"verdict", verdict_word(result->verdict)},
+        {"kind", result->kind},
+        {"key", result->key.text},
+        {"message", result->message},
+        {"why", result->why},
+        {"expected", result->expected},
+        {"actual", result->actual},
     };
     for (uint32_t i = 0; i < COUNT_OF(texts); i++)
         record_set(arena, record, texts[i][0], texts[i][1]);
-    json_object_set_new(record, "assumes", record_array(arena, ruling->assumes));
+    json_object_set_new(record, "assumes", record_array(arena, result->assumes));
 }
 
 Strings record_lines(Arena *arena, const char *text) {
@@ -115,14 +115,14 @@ json_t *record_load(const char *path, uint32_t format, Error *error) {
 typedef struct {
     Arena *arena;
     const RecordSource *source;
-    const Ruling *fault;
+    const OracleResult *fault;
     json_t *record;
 } Writer;
 
 // "fails" for the same fault, and otherwise the verdict's word.
 static const char *outcome(const Writer *writer, Worker *worker, const SpirvModule *module, Effort effort) {
-    Ruling ruling = fault_judge(writer->arena, worker, module, writer->source->strict, effort);
-    return fault_is_same(&ruling, writer->fault) ? "fails" : verdict_word(ruling.verdict);
+    OracleResult result = fault_judge(writer->arena, worker, module, writer->source->strict, effort);
+    return fault_is_same(&result, writer->fault) ? "fails" : verdict_word(result.verdict);
 }
 
 typedef struct {
@@ -141,11 +141,12 @@ static const char *variant_outcome(const Writer *writer, Worker *worker, const V
     for (size_t i = 0; proved && i < COUNT_OF(variant->probes); i++) {
         if (!variant->probes[i])
             continue;
-        Ruling ruling = fault_judge(writer->arena, worker, variant->probes[i], writer->source->strict, EFFORT_BRIEF);
-        if (fault_is_same(&ruling, writer->fault))
+        OracleResult result =
+            fault_judge(writer->arena, worker, variant->probes[i], writer->source->strict, EFFORT_BRIEF);
+        if (fault_is_same(&result, writer->fault))
             return "fails";
-        if (ruling.verdict == writer->fault->verdict)
-            word = verdict_word(ruling.verdict);
+        if (result.verdict == writer->fault->verdict)
+            word = verdict_word(result.verdict);
     }
     return word;
 }
@@ -248,11 +249,11 @@ static void add_reference(const Writer *writer) {
     Judgement judgement;
     worker_judge(writer->source->reference, writer->arena, &(JudgeRequest){.module = writer->source->repro},
                  &judgement);
-    record_set(writer->arena, writer->record, "reference_verdict", verdict_word(judgement.ruling.verdict));
-    if (verdict_exit_status(judgement.ruling.verdict) == 0)
+    record_set(writer->arena, writer->record, "reference_verdict", verdict_word(judgement.result.verdict));
+    if (verdict_exit_status(judgement.result.verdict) == 0)
         record_set(writer->arena, writer->record, "reference_msl", judgement.msl);
     else
-        record_set(writer->arena, writer->record, "reference_message", judgement.ruling.message);
+        record_set(writer->arena, writer->record, "reference_message", judgement.result.message);
 }
 
 // The listing has readable names where an assembler would give those the repro's own ids, which show in the MSL.
@@ -300,11 +301,11 @@ static const char *without_folders(Arena *arena, const char *log) {
 }
 
 json_t *record_make(Arena *arena, const RecordSource *source, const Judgement *judgement) {
-    const Ruling *ruling = &judgement->ruling;
+    const OracleResult *result = &judgement->result;
     json_t *record = json_pack("{si}", "format", RECORD_FORMAT);
     const char *const texts[][2] = {
         {"signature", source->signature},
-        {"title", signature_title(arena, source->repro, ruling, source->needs)},
+        {"title", signature_title(arena, source->repro, result, source->needs)},
         {"status", source->known ? "known" : "new"},
         {"translator", worker_translator_name(source->builds.items[source->build].worker)},
         {"options", options_string(arena, &judgement->options)},
@@ -314,20 +315,20 @@ json_t *record_make(Arena *arena, const RecordSource *source, const Judgement *j
     };
     for (uint32_t i = 0; i < COUNT_OF(texts); i++)
         record_set(arena, record, texts[i][0], texts[i][1]);
-    record_set_ruling(arena, record, ruling);
+    record_set_result(arena, record, result);
     json_object_update_new(record, json_pack("{sbsbsisisisi}", "reduced", source->reduced, "strict", source->strict,
                                              "instructions", reduce_size(source->repro), "original_instructions",
-                                             source->original_instructions, "instruction", ruling->instruction, "line",
-                                             ruling->line));
+                                             source->original_instructions, "instruction", result->instruction, "line",
+                                             result->line));
     json_object_set_new(record, "needs", record_array(arena, source->needs));
     json_object_set_new(record, "witness",
-                        record_array(arena, ruling->witness ? ruling->witness->lines : (Strings){0}));
+                        record_array(arena, result->witness ? result->witness->lines : (Strings){0}));
 
-    Writer writer = {arena, source, ruling, record};
+    Writer writer = {arena, source, result, record};
     add_module(&writer, &judgement->options);
     add_builds(&writer);
     // Each variant that hangs would cost the whole timeout.
-    if (source->reduced && strcmp(ruling->kind, "timeout") != 0)
+    if (source->reduced && strcmp(result->kind, "timeout") != 0)
         add_variants(&writer, &judgement->options);
     if (source->reduced)
         add_reference(&writer);

@@ -2,7 +2,7 @@
 // docs/triage.md lists its members.
 #pragma once
 
-#include "judge/worker.h"
+#include "worker/worker.h"
 
 #include <jansson.h>
 
@@ -44,7 +44,7 @@ void record_inherit_execution(Arena *arena, json_t *record, const json_t *old);
 // Leaves the member out if `value` is NULL.
 void record_set(Arena *arena, json_t *record, const char *key, const char *value);
 // The verdict and the oracle's account of it, under the names that `check --json` uses too.
-void record_set_ruling(Arena *arena, json_t *record, const Ruling *ruling);
+void record_set_result(Arena *arena, json_t *record, const OracleResult *result);
 // "" and 0 for a member that is missing or of another type, since anyone may have edited the file.
 const char *record_text(const json_t *record, const char *key);
 uint32_t record_number(const json_t *record, const char *key);

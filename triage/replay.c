@@ -6,8 +6,8 @@
 #include "triage/store.h"
 #include "triage/symptoms.h"
 
-static const char *refusal_of(const Ruling *ruling) {
-    return ruling->verdict == VERDICT_DECLINED ? ruling->message : NULL;
+static const char *refusal_of(const OracleResult *result) {
+    return result->verdict == VERDICT_DECLINED ? result->message : NULL;
 }
 
 static void note_fixed(Findings *findings, const char *name, const char *refusal) {
@@ -136,7 +136,7 @@ static bool replay(Findings *findings, Arena *arena, json_t *record, Error *erro
     if (filing_find_entry(findings, &stored))
         return true;
     const char *translator = worker_translator_name(findings->builds.items[finding ? 0 : failure.build].worker);
-    if (finding && (!strcmp(failure.fault.key, record_text(record, "key")) ||
+    if (finding && (!strcmp(failure.fault.key.text, record_text(record, "key")) ||
                     !strcmp(translator, record_text(record, "translator"))))
         return !failure.reduced || hand_over(findings, arena, record, &failure, error);
     // Nothing has been learnt from a replay that was cut short, or of a note, which is a finding only under --strict.
@@ -153,10 +153,10 @@ static bool replay(Findings *findings, Arena *arena, json_t *record, Error *erro
 }
 
 static bool count_the_rest(Findings *findings, Error *error) {
-    Holdings holdings;
-    if (!findings_as_stored(&findings->arena, findings->settings.folder, findings->settings.strict, &holdings, error))
+    Inventory inventory;
+    if (!findings_as_stored(&findings->arena, findings->settings.folder, findings->settings.strict, &inventory, error))
         return false;
-    for (Finding *finding = holdings.failing.items; finding < vector_end(&holdings.failing); finding++) {
+    for (Finding *finding = inventory.failing.items; finding < vector_end(&inventory.failing); finding++) {
         if (filing_find_entry(findings, &(Failure){.signature = finding->signature, .reduced = true}))
             continue;
         while (finding->builds.count < findings->builds.count)

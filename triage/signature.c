@@ -45,13 +45,13 @@ const char *signature_make(Arena *arena, const char *key, Strings needs) {
     return text_string(&name);
 }
 
-const SpirvInstruction *signature_atomic(const SpirvModule *module, const Ruling *ruling) {
+const SpirvInstruction *signature_atomic(const SpirvModule *module, const OracleResult *result) {
     const SpirvInstruction *atomic = NULL;
     for (uint32_t position = 0; position < module->instructions.count; position++) {
         const SpirvInstruction *instruction = module->instructions.items[position];
         if (!spirv_is_atomic(instruction->opcode))
             continue;
-        if (position + 1 == ruling->instruction)
+        if (position + 1 == result->instruction)
             return instruction;
         if (!atomic || variant_atomic_index(instruction->opcode) > variant_atomic_index(atomic->opcode))
             atomic = instruction;
@@ -71,14 +71,14 @@ static const char *place_of(const SpirvModule *module, const SpirvInstruction *a
     }
 }
 
-const char *signature_title(Arena *arena, const SpirvModule *repro, const Ruling *ruling, Strings needs) {
+const char *signature_title(Arena *arena, const SpirvModule *repro, const OracleResult *result, Strings needs) {
     Text title = {arena};
-    if (ruling->verdict != VERDICT_CRASH)
-        text_append(&title, ruling->verdict == VERDICT_ILL_FORMED ? "Invalid MSL: " : "Wrong MSL: ");
-    text_append_span(&title, ruling->message, strcspn(ruling->message, "\r\n"));
+    if (result->verdict != VERDICT_CRASH)
+        text_append(&title, result->verdict == VERDICT_ILL_FORMED ? "Invalid MSL: " : "Wrong MSL: ");
+    text_append_span(&title, result->message, strcspn(result->message, "\r\n"));
     if (title.length)
         title.characters[0] = (char)toupper((unsigned char)title.characters[0]);
-    const SpirvInstruction *atomic = signature_atomic(repro, ruling);
+    const SpirvInstruction *atomic = signature_atomic(repro, result);
     if (!atomic)
         return text_string(&title);
     // A repro may be on workgroup memory only because that is shorter.

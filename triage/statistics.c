@@ -86,13 +86,13 @@ GridPlace grid_place(const SpirvModule *module, uint32_t pointer) {
     }
 }
 
-void tally_grid(Tally *tally, const SpirvModule *module, uint32_t msl_version, const Ruling *ruling) {
-    bool failed = verdict_is_finding(ruling->verdict);
-    if (!failed && verdict_exit_status(ruling->verdict) != 0)
+void tally_grid(Tally *tally, const SpirvModule *module, uint32_t msl_version, const OracleResult *result) {
+    bool failed = verdict_is_finding(result->verdict);
+    if (!failed && verdict_exit_status(result->verdict) != 0)
         return;
     const SpirvInstructions *instructions = &module->instructions;
-    const SpirvInstruction *culprit = ruling->instruction && ruling->instruction <= instructions->count
-                                          ? instructions->items[ruling->instruction - 1]
+    const SpirvInstruction *culprit = result->instruction && result->instruction <= instructions->count
+                                          ? instructions->items[result->instruction - 1]
                                           : NULL;
     if (culprit && grid_operation(culprit->opcode) == GRID_OPERATION_COUNT)
         culprit = NULL;

@@ -1,8 +1,8 @@
 // What a campaign has done so far, summed over every run on its folder, and stored as DIR/statistics.json.
 #pragma once
 
-#include "oracles/verdict.h"
 #include "spirv/module.h"
+#include "target/verdict.h"
 
 #include <jansson.h>
 
@@ -114,7 +114,7 @@ bool statistics_save(const Statistics *statistics, const char *folder, Error *er
 json_t *tally_to_json(const Tally *tally);
 void tally_add(Tally *total, const Tally *part);
 // Counts the module's atomics in the grid. Other verdicts than proofs and findings count nothing.
-void tally_grid(Tally *tally, const SpirvModule *module, uint32_t msl_version, const Ruling *ruling);
+void tally_grid(Tally *tally, const SpirvModule *module, uint32_t msl_version, const OracleResult *result);
 // Adds to the count of that message, which is copied.
 void statistics_count(Arena *arena, Statistics *statistics, Verdict verdict, const char *message, uint64_t count);
 // Puts the most frequent messages first.

@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "spirv/load.h"
-#include "triage/belongings.h"
 #include "triage/report.h"
 #include "triage/symptoms.h"
+#include "triage/user_files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -104,7 +104,7 @@ bool store_write(const char *out, const StoredFinding *finding, Error *error) {
     if (done && !file_exists(folder))
         done = move(side, folder, error);
     else if (done) // Where the file system cannot swap folders, each file is replaced in a step of its own.
-        done = rescue_original(&arena, out, folder, side, error) && belongings_carry(folder, side, error) &&
+        done = rescue_original(&arena, out, folder, side, error) && user_files_carry(folder, side, error) &&
                (!renameat2(AT_FDCWD, side, AT_FDCWD, folder, RENAME_EXCHANGE) ||
                 write_files(&arena, folder, finding, error));
     file_remove(side, NULL);
@@ -123,7 +123,7 @@ bool store_remove(const char *out, const char *signature, const char *heir, Erro
     Arena arena = {0};
     const char *folder = store_folder(&arena, out, signature), *side = side_folder(&arena, out);
     const char *successor = store_folder(&arena, out, heir);
-    bool done = rescue_original(&arena, out, folder, successor, error) && belongings_carry(folder, successor, error) &&
+    bool done = rescue_original(&arena, out, folder, successor, error) && user_files_carry(folder, successor, error) &&
                 move(folder, side, error) && file_remove(side, error);
     arena_free(&arena);
     return done;

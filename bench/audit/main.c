@@ -6,8 +6,8 @@
 #include "base/file.h"
 #include "bench/audit/damage.h"
 #include "fuzzers/mutate/mutate.h"
-#include "judge/worker.h"
 #include "oracles/native/confirm.h"
+#include "worker/worker.h"
 
 #include <ctype.h>
 #include <getopt.h>
@@ -92,20 +92,20 @@ static void keep(Audit *audit, const Subject *subject, const char *name) {
 }
 
 static void record(Audit *audit, Tally *tally, const Subject *subject, const Confirmation *confirmation) {
-    const Ruling *ruling = &subject->judgement.ruling;
+    const OracleResult *result = &subject->judgement.result;
     Execution execution = confirmation->execution;
-    tally->counts[ruling->verdict][execution]++;
+    tally->counts[result->verdict][execution]++;
     tally->tested += execution != EXECUTION_NOT_RUN;
     tally->spirv_compared += confirmation->inputs > 0;
     tally->msl_compared += confirmation->predicted > 0;
-    if (execution == EXECUTION_NOT_RUN && verdict_exit_status(ruling->verdict) < 2)
+    if (execution == EXECUTION_NOT_RUN && verdict_exit_status(result->verdict) < 2)
         count_reason(audit, tally, confirmation->message);
     if (execution != EXECUTION_CONTRADICTED && !confirmation->spirv_surprise && !confirmation->msl_surprise)
         return;
     tally->disagreements++;
     const char *name = arena_format(&audit->round, "%s-%" PRIu64, subject->change ? "damaged" : "real", subject->seed);
-    printf("%s (%s): %s %s\n", name, subject->change ? subject->change : "as translated", verdict_word(ruling->verdict),
-           ruling->key ? ruling->key : "");
+    printf("%s (%s): %s %s\n", name, subject->change ? subject->change : "as translated", verdict_word(result->verdict),
+           result->key.text ? result->key.text : "");
     if (execution == EXECUTION_CONTRADICTED)
         printf("  contradicted: %s\n", confirmation->message);
     if (confirmation->spirv_surprise)
@@ -124,7 +124,7 @@ static Subjects examine(Audit *audit, Tally *tally, Subjects subjects, uint32_t 
         const Judgement *judgement = &subjects.items[i]->judgement;
         cases[i] =
             (ConfirmCase){{subjects.items[i]->module, NULL, &judgement->options, judgement->msl, judgement->slots},
-                          &judgement->ruling};
+                          &judgement->result};
     }
     confirm_cases(&audit->round,
                   &(ConfirmSettings){.hang_seconds = HANG_SECONDS, .inputs = inputs, .seed = audit->seed}, cases,
@@ -133,7 +133,7 @@ static Subjects examine(Audit *audit, Tally *tally, Subjects subjects, uint32_t 
     for (uint32_t i = 0; i < subjects.count; i++) {
         uint32_t before = tally->disagreements;
         record(audit, tally, subjects.items[i], &cases[i].confirmation);
-        if (passes(subjects.items[i]->judgement.ruling.verdict) &&
+        if (passes(subjects.items[i]->judgement.result.verdict) &&
             cases[i].confirmation.execution == EXECUTION_CONFIRMED && tally->disagreements == before)
             vector_push(&audit->round, &sound, subjects.items[i]);
     }

@@ -2,9 +2,9 @@
 #include "fuzzers/campaign/campaign.h"
 
 #include "base/clock.h"
-#include "fuzzers/campaign/crew.h"
-#include "fuzzers/campaign/filer.h"
 #include "fuzzers/campaign/folder.h"
+#include "fuzzers/campaign/pool.h"
+#include "fuzzers/campaign/triager.h"
 #include "triage/findings.h"
 
 #include <errno.h>
@@ -23,7 +23,8 @@ enum { TICK_MILLISECONDS = 50 };
 #define PROGRESS_PERIOD 0.5
 #define SAVE_PERIOD 1.0
 #define REDUCTION_PATIENCE 30.0 // while other new keys wait
-#define SHORTEST_GRACE 2.0 // for the filer to take the new keys once the time is up: a tenth of it, within these bounds
+#define SHORTEST_GRACE \
+    2.0 // for the triager to take the new keys once the time is up: a tenth of it, within these bounds
 #define LONGEST_GRACE 30.0
 #define DECISIVE_GRACE 30.0  // while the exit status still depends on them
 #define CONFIRMING_GRACE 5.0 // the least of a second such grace, to run the findings for real
@@ -39,12 +40,12 @@ typedef struct {
     uint32_t stored;    // findings in the folder at the start
     uint64_t warm_up;   // the modules that it takes every worker to run the corpus
     const char *translator;
-    Board *board;
-    Crew crew;
-    Group filer;
+    SharedState *shared;
+    Pool pool;
+    Group triager;
     uint64_t filing; // as last seen, and since when
     double filing_since;
-    uint32_t filer_deaths;
+    uint32_t triager_deaths;
     uint32_t notices_read;
     bool knows_old_findings; // `progress` has those that were in the folder
     double start;
@@ -60,17 +61,18 @@ static void add_messages(Arena *arena, Statistics *total, const Statistics *part
     }
 }
 
-static void read_seats(Supervisor *supervisor, Arena *arena, Statistics *statistics) {
+static void read_workers(Supervisor *supervisor, Arena *arena, Statistics *statistics) {
     *statistics =
         (Statistics){supervisor->translator, supervisor->settings->engine == ENGINE_AFL ? "afl" : "libfuzzer"};
-    for (uint32_t i = 0; i < supervisor->board->seat_count; i++) {
-        const Seat *seat = &supervisor->board->seats[i];
-        tally_add(&statistics->tally, &seat->tally);
-        for (const SeatMessage *message = seat->messages; message < seat->messages + SEAT_MESSAGE_LIMIT; message++)
+    for (uint32_t i = 0; i < supervisor->shared->worker_count; i++) {
+        const WorkerState *worker = &supervisor->shared->workers[i];
+        tally_add(&statistics->tally, &worker->tally);
+        for (const WorkerMessage *message = worker->messages; message < worker->messages + WORKER_MESSAGE_LIMIT;
+             message++)
             if (message->count)
                 statistics_count(arena, statistics, message->verdict, message->text, message->count);
     }
-    statistics->tally.own_deaths += supervisor->filer_deaths + supervisor->crew.engine_deaths;
+    statistics->tally.own_deaths += supervisor->triager_deaths + supervisor->pool.engine_deaths;
     // A worker may be killed between two of its counts.
     statistics->tally.executions = 0;
     for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
@@ -78,26 +80,26 @@ static void read_seats(Supervisor *supervisor, Arena *arena, Statistics *statist
     statistics_sort(statistics);
 }
 
-static void read_board(Supervisor *supervisor, Arena *arena) {
-    const Board *board = supervisor->board;
+static void read_shared(Supervisor *supervisor, Arena *arena) {
+    const SharedState *shared = supervisor->shared;
     CampaignProgress *progress = supervisor->progress;
-    read_seats(supervisor, arena, &progress->statistics);
+    read_workers(supervisor, arena, &progress->statistics);
     uint64_t executions = progress->statistics.tally.executions;
     progress->statistics.seconds = (supervisor->stop ? supervisor->stop : clock_seconds()) - supervisor->start;
     progress->now = (Sample){progress->statistics.seconds,
                              executions,
-                             board->edges,
-                             board->features,
-                             board->corpus,
+                             shared->edges,
+                             shared->features,
+                             shared->corpus,
                              supervisor->knows_old_findings ? progress->findings.count : supervisor->stored};
     progress->total_executions = supervisor->earlier.tally.executions + executions;
     progress->keys = progress->unreduced = 0;
-    for (const Fault *fault = board->faults; fault < board->faults + FAULT_LIMIT; fault++) {
+    for (const Fault *fault = shared->faults; fault < shared->faults + FAULT_LIMIT; fault++) {
         progress->keys += fault->filed || fault->state == FAULT_WAITING;
         progress->unreduced += !fault->filed && fault->state == FAULT_WAITING;
     }
-    progress->unreproduced = board->unreproduced;
-    progress->restarts = supervisor->crew.restarts;
+    progress->unreproduced = shared->unreproduced;
+    progress->restarts = supervisor->pool.restarts;
 }
 
 static bool save(Supervisor *supervisor, Error *error) {
@@ -122,7 +124,7 @@ static bool save(Supervisor *supervisor, Error *error) {
     tally_add(&total->tally, &progress->statistics.tally);
     add_messages(&supervisor->scratch, total, earlier);
     add_messages(&supervisor->scratch, total, &progress->statistics);
-    return statistics_save(total, supervisor->board->folder, error);
+    return statistics_save(total, supervisor->shared->folder, error);
 }
 
 // A finding is announced again when a better repro takes the place of its first.
@@ -140,9 +142,9 @@ static bool revise_finding(CampaignProgress *progress, Notice notice) {
 
 static void read_notices(Supervisor *supervisor) {
     CampaignProgress *progress = supervisor->progress;
-    supervisor->knows_old_findings |= supervisor->board->filer_ready; // read first: it is set after their notices
-    while (supervisor->notices_read < supervisor->board->notice_count) {
-        Notice notice = supervisor->board->notices[supervisor->notices_read++];
+    supervisor->knows_old_findings |= supervisor->shared->triager_ready; // read first: it is set after their notices
+    while (supervisor->notices_read < supervisor->shared->notice_count) {
+        Notice notice = supervisor->shared->notices[supervisor->notices_read++];
         notice.found = notice.old ? 0 : fmax(0, notice.found - supervisor->start);
         if (!notice.fixed && revise_finding(progress, notice))
             continue;
@@ -161,13 +163,13 @@ static bool has_finding(const CampaignProgress *progress, const char *signature)
     return false;
 }
 
-// For a filer that was stopped before it had replayed them: the old findings count as they are stored.
+// For a triager that was stopped before it had replayed them: the old findings count as they are stored.
 static bool read_old_findings(Supervisor *supervisor, Error *error) {
     const CampaignSettings *settings = supervisor->settings;
-    Holdings holdings;
-    if (!findings_as_stored(supervisor->arena, settings->folder, settings->target.strict, &holdings, error))
+    Inventory inventory;
+    if (!findings_as_stored(supervisor->arena, settings->folder, settings->target.strict, &inventory, error))
         return false;
-    for (const Finding *finding = holdings.failing.items; finding < vector_end(&holdings.failing); finding++) {
+    for (const Finding *finding = inventory.failing.items; finding < vector_end(&inventory.failing); finding++) {
         Notice notice = {
             .verdict = finding->verdict, .instructions = finding->instructions, .known = finding->known, .old = true};
         snprintf(notice.signature, sizeof notice.signature, "%s", finding->signature);
@@ -183,43 +185,44 @@ static bool read_old_findings(Supervisor *supervisor, Error *error) {
     return true;
 }
 
-static void run_filer(void *context) {
+static void run_triager(void *context) {
     const Supervisor *supervisor = context;
     // What a killed process leaves there goes with the engine's folder.
-    setenv("TMPDIR", arena_format(supervisor->arena, "%s/" ENGINE_FOLDER, supervisor->board->folder), true);
-    filer_run(supervisor->board, supervisor->settings);
-    supervisor->board->filer_done = true;
+    setenv("TMPDIR", arena_format(supervisor->arena, "%s/" ENGINE_FOLDER, supervisor->shared->folder), true);
+    triager_run(supervisor->shared, supervisor->settings);
+    supervisor->shared->triager_done = true;
 }
 
 static bool has_enough(const Supervisor *supervisor) {
-    return *supervisor->settings->interrupted || (supervisor->settings->stop_on_first && supervisor->board->news);
+    return *supervisor->settings->interrupted || (supervisor->settings->stop_on_first && supervisor->shared->news);
 }
 
-// A filer that dies of a module is started again without it.
-static bool tend_filer(Supervisor *supervisor, Error *error) {
-    Board *board = supervisor->board;
-    Group *filer = &supervisor->filer;
-    if (!filer->leader || group_read(filer))
+// A triager that dies of a module is started again without it.
+static bool tend_triager(Supervisor *supervisor, Error *error) {
+    SharedState *shared = supervisor->shared;
+    Group *triager = &supervisor->triager;
+    if (!triager->leader || group_read(triager))
         return true;
-    group_stop(filer);
-    if (board->filer_done)
+    group_stop(triager);
+    if (shared->triager_done)
         return true;
-    if (!filer_set_aside(supervisor->arena, board))
-        return error_set(error, "mslfuzz crashed while it handled the findings in %s\n%s", board->folder, filer->tail);
-    supervisor->filer_deaths++;
-    return group_fork(filer, run_filer, supervisor, error);
+    if (!triager_set_aside(supervisor->arena, shared))
+        return error_set(error, "mslfuzz crashed while it handled the findings in %s\n%s", shared->folder,
+                         triager->tail);
+    supervisor->triager_deaths++;
+    return group_fork(triager, run_triager, supervisor, error);
 }
 
 // One slow reduction, of a hang for instance, must not hold up all the rest. The next run finishes it.
-static void hurry_filer(Supervisor *supervisor, double now) {
-    Board *board = supervisor->board;
-    uint64_t filing = board->filing;
+static void hurry_triager(Supervisor *supervisor, double now) {
+    SharedState *shared = supervisor->shared;
+    uint64_t filing = shared->filing;
     if (!filing || filing != supervisor->filing) {
         supervisor->filing = filing;
         supervisor->filing_since = now;
     } else if (now - supervisor->filing_since > REDUCTION_PATIENCE &&
-               supervisor->progress->unreduced > !board_fault(board, filing)->filed) {
-        board->filer_hurried = 1;
+               supervisor->progress->unreduced > !shared_fault(shared, filing)->filed) {
+        shared->triager_hurried = 1;
     }
 }
 
@@ -228,24 +231,24 @@ static bool tick(Supervisor *supervisor, Error *error) {
     const CampaignSettings *settings = supervisor->settings;
     struct pollfd outputs[settings->jobs + 1];
     for (uint32_t i = 0; i <= settings->jobs; i++) {
-        const Group *group = i < settings->jobs ? &supervisor->crew.hands[i].group : &supervisor->filer;
+        const Group *group = i < settings->jobs ? &supervisor->pool.members[i].group : &supervisor->triager;
         outputs[i] = (struct pollfd){group->leader ? group->output : -1, POLLIN};
     }
     poll(outputs, settings->jobs + 1, TICK_MILLISECONDS);
     while (waitpid(-1, NULL, WNOHANG) > 0) // dead workers' standbys are handed to this process
         continue;
     read_notices(supervisor);
-    if (!tend_filer(supervisor, error))
+    if (!tend_triager(supervisor, error))
         return false;
-    if (supervisor->board->failed)
-        return error_set(error, "%s", supervisor->board->failure.message);
+    if (supervisor->shared->failed)
+        return error_set(error, "%s", supervisor->shared->failure.message);
     double now = clock_seconds();
-    hurry_filer(supervisor, now);
+    hurry_triager(supervisor, now);
     if (now - supervisor->shown < PROGRESS_PERIOD)
         return true;
     supervisor->shown = now;
     arena_reset(&supervisor->scratch);
-    read_board(supervisor, &supervisor->scratch);
+    read_shared(supervisor, &supervisor->scratch);
     settings->on_progress(supervisor->progress, settings->context);
     if (supervisor->stop || now - supervisor->saved < SAVE_PERIOD)
         return true;
@@ -256,7 +259,7 @@ static bool tick(Supervisor *supervisor, Error *error) {
 static bool fuzz(Supervisor *supervisor, Error *error) {
     double seconds = supervisor->settings->seconds;
     while (!has_enough(supervisor) && (seconds == 0 || clock_seconds() - supervisor->start < seconds))
-        if (!crew_tend(&supervisor->crew, error) || !tick(supervisor, error))
+        if (!pool_tend(&supervisor->pool, error) || !tick(supervisor, error))
             return false;
     return true;
 }
@@ -272,14 +275,15 @@ static void reap_all(void) {
 }
 
 static void stop_workers(Supervisor *supervisor) {
-    Board *board = supervisor->board;
-    crew_stop(&supervisor->crew);
+    SharedState *shared = supervisor->shared;
+    pool_stop(&supervisor->pool);
     supervisor->stop = clock_seconds();
     Arena *arena = supervisor->arena;
-    for (Fault *fault = board->faults; fault < board->faults + FAULT_LIMIT; fault++)
-        if (fault->state == FAULT_WRITING && file_exists(board_path(arena, board->folder, PENDING_FOLDER, fault->hash)))
+    for (Fault *fault = shared->faults; fault < shared->faults + FAULT_LIMIT; fault++)
+        if (fault->state == FAULT_WRITING &&
+            file_exists(shared_path(arena, shared->folder, PENDING_FOLDER, fault->hash)))
             fault->state = FAULT_WAITING;
-    board->filer_draining = true;
+    shared->triager_draining = true;
 }
 
 static bool holds_unknown_finding(const CampaignProgress *progress) {
@@ -295,8 +299,8 @@ static double grace_of(const CampaignSettings *settings, double least) {
 
 static bool drain(Supervisor *supervisor, Error *error) {
     double grace = grace_of(supervisor->settings, SHORTEST_GRACE);
-    while (supervisor->filer.leader && !has_enough(supervisor)) {
-        bool decided = supervisor->board->filer_ready && holds_unknown_finding(supervisor->progress);
+    while (supervisor->triager.leader && !has_enough(supervisor)) {
+        bool decided = supervisor->shared->triager_ready && holds_unknown_finding(supervisor->progress);
         if (clock_seconds() - supervisor->stop > (decided ? grace : DECISIVE_GRACE))
             break;
         if (!tick(supervisor, error))
@@ -305,36 +309,36 @@ static bool drain(Supervisor *supervisor, Error *error) {
     return true;
 }
 
-// Killing the filer loses nothing: findings are written in one step, and its module stays in pending/. But if the exit
-// status depends on that module, it is better filed half reduced, for the next run to finish.
-static void stop_filer(Supervisor *supervisor) {
-    Group *filer = &supervisor->filer;
+// Killing the triager loses nothing: findings are written in one step, and its module stays in pending/. But if the
+// exit status depends on that module, it is better filed half reduced, for the next run to finish.
+static void stop_triager(Supervisor *supervisor) {
+    Group *triager = &supervisor->triager;
     read_notices(supervisor);
-    if (filer->leader && !holds_unknown_finding(supervisor->progress)) {
-        supervisor->board->filer_interrupted = true;
-        supervisor->board->filer_hurried = 1;
-        for (double deadline = clock_seconds() + SHORTEST_GRACE; group_read(filer) && clock_seconds() < deadline;)
+    if (triager->leader && !holds_unknown_finding(supervisor->progress)) {
+        supervisor->shared->triager_interrupted = true;
+        supervisor->shared->triager_hurried = 1;
+        for (double deadline = clock_seconds() + SHORTEST_GRACE; group_read(triager) && clock_seconds() < deadline;)
             usleep(1000);
     }
-    group_stop(filer);
+    group_stop(triager);
     read_notices(supervisor);
 }
 
-// A filer of its own does this, since the last may have been stopped in the middle of a reduction.
+// A triager of its own does this, since the last may have been stopped in the middle of a reduction.
 static bool confirm(Supervisor *supervisor, Error *error) {
     const CampaignSettings *settings = supervisor->settings;
-    Board *board = supervisor->board;
+    SharedState *shared = supervisor->shared;
     if (*settings->interrupted || settings->stop_on_first || !supervisor->progress->findings.count)
         return true;
-    board->filing = 0;
-    board->filer_done = false;
-    board->filer_confirming = true;
-    bool sound = group_fork(&supervisor->filer, run_filer, supervisor, error);
+    shared->filing = 0;
+    shared->triager_done = false;
+    shared->triager_confirming = true;
+    bool sound = group_fork(&supervisor->triager, run_triager, supervisor, error);
     double deadline = clock_seconds() + grace_of(settings, CONFIRMING_GRACE);
-    while (sound && supervisor->filer.leader && !*settings->interrupted && clock_seconds() < deadline)
+    while (sound && supervisor->triager.leader && !*settings->interrupted && clock_seconds() < deadline)
         sound = tick(supervisor, error);
-    group_stop(&supervisor->filer);
-    if (sound && !board->filer_done && !*settings->interrupted)
+    group_stop(&supervisor->triager);
+    if (sound && !shared->triager_done && !*settings->interrupted)
         settings->on_warning("the time for running the findings for real ran out; `mslfuzz triage` on this folder "
                              "takes as long as that needs",
                              settings->context);
@@ -357,14 +361,14 @@ static bool may_prune(const Supervisor *supervisor) {
     bool had_edges = false;
     for (uint32_t i = 0; i < earlier->samples.count; i++)
         had_edges |= earlier->samples.items[i].edges != 0;
-    return !supervisor->settings->target.no_feedback && (supervisor->board->edges || !had_edges);
+    return !supervisor->settings->target.no_feedback && (supervisor->shared->edges || !had_edges);
 }
 
 static bool supervise(Supervisor *supervisor, Error *error) {
     CampaignProgress *progress = supervisor->progress;
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     double cpu_before = children_cpu_seconds();
-    bool sound = group_fork(&supervisor->filer, run_filer, supervisor, error) && fuzz(supervisor, error);
+    bool sound = group_fork(&supervisor->triager, run_triager, supervisor, error) && fuzz(supervisor, error);
     stop_workers(supervisor);
     for (int i = 0; i < 20 && supervisor->settings->engine == ENGINE_AFL; i++) { // its targets are in other groups
         usleep(1000);
@@ -373,16 +377,16 @@ static bool supervise(Supervisor *supervisor, Error *error) {
     }
     progress->cpu_seconds = children_cpu_seconds() - cpu_before;
     sound = sound && drain(supervisor, error);
-    stop_filer(supervisor);
-    if (!supervisor->board->filer_ready)
+    stop_triager(supervisor);
+    if (!supervisor->shared->triager_ready)
         sound = read_old_findings(supervisor, sound ? error : NULL) && sound;
     sound = sound && confirm(supervisor, error);
     reap_all();
     if (may_prune(supervisor))
-        progress->pruned = folder_prune(supervisor->arena, supervisor->board);
+        progress->pruned = folder_prune(supervisor->arena, supervisor->shared);
     // First, since on a full disk it makes room for the statistics.
-    file_remove(arena_format(supervisor->arena, "%s/" ENGINE_FOLDER, supervisor->board->folder), NULL);
-    read_board(supervisor, supervisor->arena);
+    file_remove(arena_format(supervisor->arena, "%s/" ENGINE_FOLDER, supervisor->shared->folder), NULL);
+    read_shared(supervisor, supervisor->arena);
     return save(supervisor, sound ? error : NULL) && sound;
 }
 
@@ -393,28 +397,28 @@ static bool store_path(char destination[PATH_MAX], const char *path, Error *erro
 
 static bool run_locked(Supervisor *supervisor, Error *error) {
     const CampaignSettings *settings = supervisor->settings;
-    Crew *crew = &supervisor->crew;
-    Holdings holdings;
+    Pool *pool = &supervisor->pool;
+    Inventory inventory;
     if (!statistics_load(supervisor->arena, settings->folder, &supervisor->earlier, error) ||
-        !findings_as_stored(supervisor->arena, settings->folder, settings->target.strict, &holdings, error))
+        !findings_as_stored(supervisor->arena, settings->folder, settings->target.strict, &inventory, error))
         return false;
-    supervisor->stored = holdings.failing.count;
+    supervisor->stored = inventory.failing.count;
     if (supervisor->earlier.samples.count)
         supervisor->last = vector_last(&supervisor->earlier.samples);
-    Board *board = board_create(settings->jobs, &crew->board_descriptor, error);
-    if (!board)
+    SharedState *shared = shared_create(settings->jobs, &pool->shared_descriptor, error);
+    if (!shared)
         return false;
-    supervisor->board = crew->board = board;
-    crew->run = supervisor->earlier.runs + 1;
-    bool sound = store_path(board->folder, settings->folder, error) &&
-                 store_path(board->sample_folder, settings->sample_folder, error) &&
-                 folder_prepare(supervisor->arena, settings, board, &crew->largest, error);
+    supervisor->shared = pool->shared = shared;
+    pool->run = supervisor->earlier.runs + 1;
+    bool sound = store_path(shared->folder, settings->folder, error) &&
+                 store_path(shared->sample_folder, settings->sample_folder, error) &&
+                 folder_prepare(supervisor->arena, settings, shared, &pool->largest, error);
     if (sound) {
-        supervisor->progress->runs = crew->run;
-        supervisor->warm_up = (uint64_t)board->corpus * settings->jobs;
+        supervisor->progress->runs = pool->run;
+        supervisor->warm_up = (uint64_t)shared->corpus * settings->jobs;
         sound = supervise(supervisor, error);
     }
-    board_destroy(board, crew->board_descriptor);
+    shared_destroy(shared, pool->shared_descriptor);
     return sound;
 }
 
@@ -434,11 +438,11 @@ bool campaign_run(Arena *arena, const CampaignSettings *settings, CampaignProgre
     supervisor->arena = arena;
     supervisor->settings = settings;
     supervisor->progress = progress;
-    supervisor->crew = (Crew){arena, settings};
+    supervisor->pool = (Pool){arena, settings};
     supervisor->start = supervisor->shown = clock_seconds();
     supervisor->translator = translator_name(arena, settings->target.translator, error);
     bool ready = supervisor->translator && (!settings->baseline || translator_name(arena, settings->baseline, error)) &&
-                 crew_choose(&supervisor->crew, error);
+                 pool_choose(&supervisor->pool, error);
     int lock = ready ? folder_lock(arena, settings, error) : -1;
     if (lock < 0)
         return false;

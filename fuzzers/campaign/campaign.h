@@ -1,8 +1,8 @@
-// The supervisor: it runs workers and the filer on one folder, watches them, and keeps the statistics.
+// The supervisor: it runs workers and the triager on one folder, watches them, and keeps the statistics.
 #pragma once
 
-#include "fuzzers/board.h"
-#include "fuzzers/settings.h"
+#include "fuzzers/engines/settings.h"
+#include "fuzzers/engines/shared_state.h"
 
 typedef enum { ENGINE_LIBFUZZER, ENGINE_AFL } Engine;
 
@@ -14,7 +14,7 @@ typedef struct {
     uint64_t total_executions;
     Vector(Notice) findings; // with `found` in seconds from the start of the run
     uint32_t keys;           // that the workers met
-    uint32_t unreduced;      // of those keys, the ones that have not been through the filer
+    uint32_t unreduced;      // of those keys, the ones that have not been through the triager
     uint32_t unreproduced;   // modules that failed in a worker and passed when replayed
     uint32_t fixed;          // findings of earlier runs, and known faults, that no longer fail
     uint32_t pruned;

@@ -40,8 +40,8 @@ static void remove_drafts(const char *folder) {
 }
 
 // Makes a folder below the campaign's, and lists what it holds.
-static bool open_part(Arena *arena, const Board *board, const char *part, Strings *paths, Error *error) {
-    const char *folder = arena_format(arena, "%s/%s", board->folder, part);
+static bool open_part(Arena *arena, const SharedState *shared, const char *part, Strings *paths, Error *error) {
+    const char *folder = arena_format(arena, "%s/%s", shared->folder, part);
     remove_drafts(folder);
     return file_make_folder(folder, error) && file_list(arena, folder, false, paths, error);
 }
@@ -126,7 +126,7 @@ int folder_lock(Arena *arena, const CampaignSettings *settings, Error *error) {
     return usable ? store_lock(settings->folder, error) : -1;
 }
 
-static bool add_seeds(Arena *arena, const CampaignSettings *settings, const Board *board, Error *error) {
+static bool add_seeds(Arena *arena, const CampaignSettings *settings, const SharedState *shared, Error *error) {
     Strings paths = {0};
     if (!find_seeds(arena, settings, &paths, error))
         return false;
@@ -143,7 +143,7 @@ static bool add_seeds(Arena *arena, const CampaignSettings *settings, const Boar
         for (uint32_t j = 0; written && j < binaries.count; j++) {
             size_t size = binaries.items[j].count * sizeof(uint32_t);
             const uint32_t *words = binaries.items[j].items;
-            const char *path = board_path(&scratch, board->folder, CORPUS_FOLDER, board_hash(words, size));
+            const char *path = shared_path(&scratch, shared->folder, CORPUS_FOLDER, shared_hash(words, size));
             written = file_exists(path) || file_write(path, words, size, error);
         }
     }
@@ -154,62 +154,64 @@ static bool add_seeds(Arena *arena, const CampaignSettings *settings, const Boar
 }
 
 // The engines read a snapshot of the corpus, since workers write to the corpus itself while others start.
-static bool link_corpus(Arena *arena, Board *board, size_t *largest, Error *error) {
+static bool link_corpus(Arena *arena, SharedState *shared, size_t *largest, Error *error) {
     Strings paths = {0};
-    if (!open_part(arena, board, CORPUS_FOLDER, &paths, error))
+    if (!open_part(arena, shared, CORPUS_FOLDER, &paths, error))
         return false;
     for (uint32_t i = 0; i < paths.count; i++) {
         struct stat status;
         const char *path = paths.items[i];
         if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !status.st_size || status.st_size > INPUT_LIMIT)
             continue;
-        const char *copy = arena_format(arena, "%s/" ENGINE_SEEDS "%s", board->folder, strrchr(path, '/'));
+        const char *copy = arena_format(arena, "%s/" ENGINE_SEEDS "%s", shared->folder, strrchr(path, '/'));
         Bytes bytes;
         if (link(path, copy) != 0 &&
             !(file_read(arena, path, INPUT_LIMIT, &bytes, error) && file_write(copy, bytes.data, bytes.size, error)))
             return false;
         if ((size_t)status.st_size > *largest)
             *largest = status.st_size;
-        board->corpus++;
+        shared->corpus++;
     }
     return true;
 }
 
-static bool make_sample_folders(Arena *arena, const Board *board, Error *error) {
-    return !*board->sample_folder ||
-           (file_make_folder(arena_format(arena, "%s/" SAMPLE_NEW_EDGES, board->sample_folder), error) &&
-            file_make_folder(arena_format(arena, "%s/" SAMPLE_PERIODIC, board->sample_folder), error));
+static bool make_sample_folders(Arena *arena, const SharedState *shared, Error *error) {
+    return !*shared->sample_folder ||
+           (file_make_folder(arena_format(arena, "%s/" SAMPLE_NEW_EDGES, shared->sample_folder), error) &&
+            file_make_folder(arena_format(arena, "%s/" SAMPLE_PERIODIC, shared->sample_folder), error));
 }
 
-bool folder_prepare(Arena *arena, const CampaignSettings *settings, Board *board, size_t *largest, Error *error) {
+bool folder_prepare(Arena *arena, const CampaignSettings *settings, SharedState *shared, size_t *largest,
+                    Error *error) {
     Strings inherited = {0}, pending = {0}, none = {0};
-    remove_drafts(board->folder);
-    if (!file_remove(arena_format(arena, "%s/" ENGINE_FOLDER, board->folder), error) ||
-        !open_part(arena, board, ENGINE_SEEDS, &none, error) || !open_part(arena, board, ENGINE_OUTPUT, &none, error) ||
-        !open_part(arena, board, CORPUS_FOLDER, &inherited, error) ||
-        !open_part(arena, board, PENDING_FOLDER, &pending, error) || !make_sample_folders(arena, board, error))
+    remove_drafts(shared->folder);
+    if (!file_remove(arena_format(arena, "%s/" ENGINE_FOLDER, shared->folder), error) ||
+        !open_part(arena, shared, ENGINE_SEEDS, &none, error) ||
+        !open_part(arena, shared, ENGINE_OUTPUT, &none, error) ||
+        !open_part(arena, shared, CORPUS_FOLDER, &inherited, error) ||
+        !open_part(arena, shared, PENDING_FOLDER, &pending, error) || !make_sample_folders(arena, shared, error))
         return false;
     for (uint32_t i = 0; i < inherited.count; i++)
-        if (board_path_hash(inherited.items[i]))
-            board_inherited(board, board_path_hash(inherited.items[i]), true);
+        if (shared_path_hash(inherited.items[i]))
+            shared_inherited(shared, shared_path_hash(inherited.items[i]), true);
     for (uint32_t i = 0; i < pending.count; i++) {
-        uint64_t hash = board_path_hash(pending.items[i]);
-        Fault *fault = hash ? board_fault(board, hash) : NULL;
+        uint64_t hash = shared_path_hash(pending.items[i]);
+        Fault *fault = hash ? shared_fault(shared, hash) : NULL;
         if (fault) {
             fault->offered = clock_seconds();
             fault->state = FAULT_WAITING;
         }
     }
-    return add_seeds(arena, settings, board, error) && link_corpus(arena, board, largest, error);
+    return add_seeds(arena, settings, shared, error) && link_corpus(arena, shared, largest, error);
 }
 
-uint32_t folder_prune(Arena *arena, Board *board) {
+uint32_t folder_prune(Arena *arena, SharedState *shared) {
     uint32_t pruned = 0;
     for (uint32_t i = 0; i < INHERITED_LIMIT; i++) {
-        const Inherited *file = &board->inherited[i];
+        const Inherited *file = &shared->inherited[i];
         if (file->redundant && !file->useful)
-            pruned += unlink(board_path(arena, board->folder, CORPUS_FOLDER, file->hash)) == 0;
+            pruned += unlink(shared_path(arena, shared->folder, CORPUS_FOLDER, file->hash)) == 0;
     }
-    board->corpus -= pruned;
+    shared->corpus -= pruned;
     return pruned;
 }

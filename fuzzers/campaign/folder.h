@@ -11,8 +11,8 @@
 // Makes the folder and locks it. Returns the descriptor that holds the lock, or -1. Seeds or known findings that
 // cannot be used are refused first, so that they leave no folder behind.
 int folder_lock(Arena *arena, const CampaignSettings *settings, Error *error);
-// Adds the seeds to the corpus, and puts the corpus and the waiting modules on the board and before the engines.
+// Adds the seeds to the corpus, and puts the corpus and the waiting modules in the shared state and before the engines.
 // `largest` is the size of the largest corpus file.
-bool folder_prepare(Arena *arena, const CampaignSettings *settings, Board *board, size_t *largest, Error *error);
+bool folder_prepare(Arena *arena, const CampaignSettings *settings, SharedState *shared, size_t *largest, Error *error);
 // Removes the files of earlier runs that added nothing in this one, and returns how many.
-uint32_t folder_prune(Arena *arena, Board *board);
+uint32_t folder_prune(Arena *arena, SharedState *shared);

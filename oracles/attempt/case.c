@@ -5,8 +5,8 @@ enum { TRIALS = 40, TRIALS_PAST_PROOF = 4 };
 static const double least_solver_seconds = 0.002;
 
 void case_reach_step(const Case *it, OracleStep step) {
-    if (it->court->ruling->step < step)
-        it->court->ruling->step = step;
+    if (it->diagnostics->result->step < step)
+        it->diagnostics->result->step = step;
 }
 
 bool case_try_concretely(Case *it) {
@@ -34,7 +34,7 @@ bool case_can_use_solver(Case *it) {
     return true;
 }
 
-Result case_check_stores(Case *it, Solver *solver, const Words *facts, double share) {
+Attempt case_check_stores(Case *it, Solver *solver, const Words *facts, double share) {
     Answer answer = it->msl.stray_stores.count ? case_ask(it, solver, facts, &it->msl.stray_stores, share) : SOLVER_NO;
     it->doubt = answer == SOLVER_YES ? "the MSL may store to memory that the SPIR-V leaves alone or to its atomics, "
                                        "which only another invocation could tell"

@@ -13,10 +13,10 @@ typedef enum {
     FOUND_WITNESS,
     FOUND_BOUND_TOO_LOW,
     FOUND_BOUND_TOO_HIGH,
-} Result;
+} Attempt;
 
 typedef struct {
-    Court *court;
+    Diagnostics *diagnostics;
     const IrProgram *spirv_program, *msl_program;
     double seconds;    // for the solver, in all
     Arena *scratch;    // for terms
@@ -41,20 +41,20 @@ bool case_can_use_solver(Case *it);
 Answer case_ask(Case *it, Solver *solver, const Words *facts, const Words *goals, double share);
 // What is left once the obligations hold. A store of the value that a cell already holds changes no outcome, but may
 // undo another invocation's.
-Result case_check_stores(Case *it, Solver *solver, const Words *facts, double share);
+Attempt case_check_stores(Case *it, Solver *solver, const Words *facts, double share);
 // Whether the latest attempt left out paths that go on round a loop.
 bool case_is_cut(const Case *it);
 bool case_is_bounded(const Case *it);
 
 // unrolled.c. A proof up to a bound on loops, or a witness. `work` is as in Bounds.
-Result unrolled_try(Case *it, uint64_t work);
+Attempt unrolled_try(Case *it, uint64_t work);
 
 // inductive.c. A proof for any number of rounds, at a cost in proportion to the programs, if their loops correspond.
-Result inductive_try(Case *it, uint64_t work);
+Attempt inductive_try(Case *it, uint64_t work);
 
 // reach.c. A proof about no input, or one whose bound hides an atomic, is no proof.
 // For the latest unrolled attempt.
-Result reach_check(Case *it);
+Attempt reach_check(Case *it);
 // Whether a concrete run of any length shows that the SPIR-V is defined.
 bool reach_is_ever_defined(Case *it, uint64_t work);
 

@@ -20,8 +20,9 @@ static bool check_side_effects(Case *it) {
                             : "invocations that meet at one barrier in the SPIR-V may wait apart in the MSL";
             return false;
         }
-        court_note(it->court, "divergent-barrier", wait->place,
-                   "a barrier waits for more invocations than the SPIR-V's does, and some of them may not reach it");
+        diagnostics_note(
+            it->diagnostics, "divergent-barrier", wait->place,
+            "a barrier waits for more invocations than the SPIR-V's does, and some of them may not reach it");
     }
     return true;
 }
@@ -34,15 +35,15 @@ static bool check_outputs(Case *it) {
         if ((theirs && theirs->width == ours->width) ||
             state_get(it->spirv.exit, execute_slot(&it->spirv, ours->slot)).poison == TERM_TRUE)
             continue;
-        const char *message =
-            arena_format(it->court->arena, "the MSL has no counterpart of %s", describe_output(it->scratch, ours));
+        const char *message = arena_format(it->diagnostics->arena, "the MSL has no counterpart of %s",
+                                           describe_output(it->scratch, ours));
         // Metal lets a vertex function either write memory or return outputs, and pipelines turn some built-ins off.
         bool returns_nothing = spirv->world->stage == SpvExecutionModelVertex && !msl->outputs.count;
         if (!returns_nothing && (theirs || !ours->is_built_in || ours->index == SpvBuiltInPosition)) {
             it->doubt = message;
             return false;
         }
-        court_note(it->court, "dropped-output", 0, message);
+        diagnostics_note(it->diagnostics, "dropped-output", 0, message);
     }
     return true;
 }

@@ -17,7 +17,7 @@ static bool match_loops(Case *it, Tactic tactic, uint64_t work) {
     it->terms.arena = it->scratch;
     it->spirv = (Execution){&it->terms, it->spirv_program, {RETRY_ROUNDS, 0, work}};
     it->msl = (Execution){&it->terms, it->msl_program, {RETRY_ROUNDS, 0, work * 2}};
-    if (!invariant_find(it->court->arena, tactic, &it->spirv, &it->msl))
+    if (!invariant_find(it->diagnostics->arena, tactic, &it->spirv, &it->msl))
         return false;
     claim_close(&it->spirv, &it->msl);
     return true;
@@ -35,7 +35,7 @@ static bool solve_by_induction(Case *it) {
     return holds;
 }
 
-Result inductive_try(Case *it, uint64_t work) {
+Attempt inductive_try(Case *it, uint64_t work) {
     // The last is for a translator's own loops, such as those that copy arrays, which have no counterpart.
     static const Tactic tactics[] = {{0, false}, {0, true}, {MOST_FREE_ROUNDS, false}};
     uint32_t loops = count_loops(it->spirv_program);

@@ -49,7 +49,7 @@ static Answer can_hold(Case *it, Term goal) {
     return answer;
 }
 
-Result reach_check(Case *it) {
+Attempt reach_check(Case *it) {
     const IrProgram *program = it->spirv_program;
     bool *suspect = arena_array(it->scratch, bool, program->atomics.count), defined = false;
     uint32_t suspects = find_suspects(it, suspect);

@@ -6,7 +6,7 @@ static Words extended(Case *it, const Words *facts) {
 }
 
 // Asks for a counterexample, and replays the model if there is one.
-static Result refute(Case *it, Solver *solver, const Words *facts, double share) {
+static Attempt refute(Case *it, Solver *solver, const Words *facts, double share) {
     switch (case_ask(it, solver, facts, &it->msl.obligations, share)) {
     case SOLVER_NO: return case_check_stores(it, solver, facts, share);
     case SOLVER_GAVE_UP: it->doubt = "the solver ran out of time"; return FOUND_NOTHING;
@@ -17,7 +17,7 @@ static Result refute(Case *it, Solver *solver, const Words *facts, double share)
     }
 }
 
-static Result solve(Case *it) {
+static Attempt solve(Case *it) {
     if (!case_can_use_solver(it))
         return FOUND_NOTHING;
     Words facts = claim_defined(&it->spirv);
@@ -25,7 +25,7 @@ static Result solve(Case *it) {
     for (uint32_t i = 0; i < it->msl.assumptions.count; i++)
         vector_push(it->scratch, &facts, it->msl.assumptions.items[i]);
     Solver *solver = solver_open(&it->terms, true);
-    Result result = refute(it, solver, &facts, 0.4);
+    Attempt result = refute(it, solver, &facts, 0.4);
     bool abstracted = solver_has_abstracted(solver);
     solver_close(solver);
     if (result != FOUND_NOTHING)
@@ -62,7 +62,7 @@ static bool gives_up_at_once(void *context) {
 }
 
 // With `terms_only`, it stops at anything that the terms do not settle.
-static Result run_msl(Case *it, Bounds bounds, Policy policy, bool terms_only) {
+static Attempt run_msl(Case *it, Bounds bounds, Policy policy, bool terms_only) {
     it->msl = (Execution){
         &it->terms, it->msl_program, bounds, &it->spirv, policy, terms_only ? gives_up_at_once : has_witness, it};
     execute_program(&it->msl);
@@ -82,11 +82,11 @@ static uint32_t count_reads(const IrProgram *program) {
     return ir_count_atomics(program, ATOMIC_LOAD) + ir_count_atomics(program, ATOMIC_COMPARE_EXCHANGE);
 }
 
-static Result compare(Case *it) {
+static Attempt compare(Case *it) {
     Bounds bounds = it->bounds;
     bounds.rounds = bounds.rounds < RETRY_ROUNDS ? RETRY_ROUNDS : bounds.rounds;
     bounds.work *= 3;
-    Result result = FOUND_NOTHING;
+    Attempt result = FOUND_NOTHING;
     // Other policies can help only where the MSL has reads or barriers to spare.
     bool has_spare_reads = count_reads(it->msl_program) > count_reads(it->spirv_program);
     if (has_spare_reads) {
@@ -106,7 +106,7 @@ static Result compare(Case *it) {
     return run_msl(it, bounds, POLICY_LOCKSTEP, false);
 }
 
-static Result try_bounds(Case *it, Bounds bounds) {
+static Attempt try_bounds(Case *it, Bounds bounds) {
     it->bounds = bounds;
     it->small_images = false;
     arena_reset(it->scratch);
@@ -124,14 +124,14 @@ static Result try_bounds(Case *it, Bounds bounds) {
         it->doubt = was_cut ? "no path ends within the bound on loops" : "no input makes the module defined";
         return was_cut ? FOUND_BOUND_TOO_LOW : FOUND_NOTHING;
     }
-    Result result = compare(it);
+    Attempt result = compare(it);
     if (result == FOUND_PROOF && case_is_bounded(it) && case_try_past_proof(it))
         return FOUND_WITNESS;
     return result == FOUND_PROOF ? reach_check(it) : result;
 }
 
-Result unrolled_try(Case *it, uint64_t work) {
-    Result result = try_bounds(it, (Bounds){3, 64, work});
+Attempt unrolled_try(Case *it, uint64_t work) {
+    Attempt result = try_bounds(it, (Bounds){3, 64, work});
     if (result == FOUND_BOUND_TOO_HIGH) {
         result = try_bounds(it, (Bounds){1, 2, work});
     } else if (result == FOUND_BOUND_TOO_LOW) {

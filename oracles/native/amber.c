@@ -198,14 +198,14 @@ static uint32_t write_expectations(Text *text, const Setup *setup) {
     return count;
 }
 
-const char *amber_script(Arena *arena, const SpirvModule *module, const char *entry, const Ruling *ruling,
+const char *amber_script(Arena *arena, const SpirvModule *module, const char *entry, const OracleResult *result,
                          Error *error) {
-    if (ruling->verdict != VERDICT_DIVERGENT || !ruling->witness) {
+    if (result->verdict != VERDICT_DIVERGENT || !result->witness) {
         error_set(error, "only a divergent verdict has a witness to run");
         return NULL;
     }
-    const Setup *setup = setup_build(arena, module, entry, ruling->witness, error);
-    if (setup && setup_hides_in_workgroup(arena, setup, ruling->kind)) {
+    const Setup *setup = setup_build(arena, module, entry, result->witness, error);
+    if (setup && setup_hides_in_workgroup(arena, setup, result->kind)) {
         error_set(error,
                   "the witness leaves no trace in a buffer or an image, and a script cannot read workgroup memory");
         return NULL;
@@ -213,7 +213,7 @@ const char *amber_script(Arena *arena, const SpirvModule *module, const char *en
     SpirvModule *pinned = setup && is_expressible(setup, error) ? pin_module(arena, setup, false, error) : NULL;
     if (!pinned)
         return NULL;
-    bool hangs = ruling->kind && strcmp(ruling->kind, "hang") == 0;
+    bool hangs = result->kind && strcmp(result->kind, "hang") == 0;
     Text text = {arena};
     text_format(&text, "#!amber\n# Passes where the module is run rightly, and %s on the mistranslation.\n",
                 hangs ? "never ends" : "fails");

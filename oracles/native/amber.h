@@ -1,10 +1,10 @@
 // A witness as a self-checking AmberScript, for someone with a Mac to run through MoltenVK.
 #pragma once
 
-#include "oracles/verdict.h"
 #include "spirv/module.h"
+#include "target/verdict.h"
 
 // The script passes where the module is run rightly, and fails on the mistranslation. NULL, with the reason, for a
-// ruling that is not divergent or that Amber cannot express. Starts no process, and is quick.
-const char *amber_script(Arena *arena, const SpirvModule *module, const char *entry, const Ruling *ruling,
+// result that is not divergent or that Amber cannot express. Starts no process, and is quick.
+const char *amber_script(Arena *arena, const SpirvModule *module, const char *entry, const OracleResult *result,
                          Error *error);

@@ -43,13 +43,13 @@ const char *execution_word(Execution execution) {
                                                  : "not-run";
 }
 
-static bool passes(const Ruling *ruling) {
-    return ruling->verdict == VERDICT_EQUIVALENT || ruling->verdict == VERDICT_BOUNDED;
+static bool passes(const OracleResult *result) {
+    return result->verdict == VERDICT_EQUIVALENT || result->verdict == VERDICT_BOUNDED;
 }
 
 // An undecided case is run all the same, since a difference is worth knowing of.
-static bool is_undecided(const Ruling *ruling) {
-    return ruling->verdict == VERDICT_UNKNOWN || ruling->verdict == VERDICT_UNSUPPORTED;
+static bool is_undecided(const OracleResult *result) {
+    return result->verdict == VERDICT_UNKNOWN || result->verdict == VERDICT_UNSUPPORTED;
 }
 
 static void note_trouble(const Session *session, Inquiry *inquiry, const char *message) {
@@ -72,9 +72,9 @@ static Program *program_for(Session *session, Inquiry *inquiry, const Setup *set
 }
 
 // The oracle only notes a write to a buffer's padding, and leaves it out of its predictions.
-static bool writes_padding(const Ruling *ruling) {
-    for (uint32_t i = 0; i < ruling->notes.count; i++)
-        if (strcmp(ruling->notes.items[i].name, "padding-written") == 0)
+static bool writes_padding(const OracleResult *result) {
+    for (uint32_t i = 0; i < result->notes.count; i++)
+        if (strcmp(result->notes.items[i].name, "padding-written") == 0)
             return true;
     return false;
 }
@@ -83,17 +83,17 @@ static void add_trial(Session *session, Inquiry *inquiry, const Witness *witness
     const OracleRequest *request = &inquiry->subject->request;
     Error error;
     const Setup *setup = setup_build(session->arena, request->module, request->entry, witness, &error);
-    const Ruling *ruling = inquiry->subject->ruling;
+    const OracleResult *result = inquiry->subject->result;
     // An atomic that strays into padding meets the plain writes there, which the oracle leaves out.
-    Trial trial = {witness == ruling->witness,
-                   predicts_msl && !(ruling->verdict == VERDICT_DIVERGENT && writes_padding(ruling)),
+    Trial trial = {witness == result->witness,
+                   predicts_msl && !(result->verdict == VERDICT_DIVERGENT && writes_padding(result)),
                    setup ? program_for(session, inquiry, setup, &error) : NULL,
                    {setup}};
     if (!trial.program) {
         note_trouble(session, inquiry, error.message);
         return;
     }
-    trial.open = setup_open_words(session->arena, setup, writes_padding(ruling));
+    trial.open = setup_open_words(session->arena, setup, writes_padding(result));
     uint32_t patterns = witness->needs_spurious                                ? COUNT_OF(spurious_patterns)
                         : strstr(request->msl, "atomic_compare_exchange_weak") ? 2
                                                                                : 1;
@@ -150,32 +150,32 @@ static void add_generated_trials(Session *session, Inquiry *inquiry) {
 
 // Whether one invocation alone, as the witness describes it, must show the fault in memory or by hanging.
 static bool witness_decides(const Session *session, const Inquiry *inquiry) {
-    const Ruling *ruling = inquiry->subject->ruling;
-    if (inquiry->trials.count == 0 || !inquiry->trials.items[0].is_witness || ruling->witness->needs_others ||
-        ruling->witness->needs_spurious || ruling->witness->needs_aliasing || !ruling->kind)
+    const OracleResult *result = inquiry->subject->result;
+    if (inquiry->trials.count == 0 || !inquiry->trials.items[0].is_witness || result->witness->needs_others ||
+        result->witness->needs_spurious || result->witness->needs_aliasing || !result->kind)
         return false;
     // These rest on values that the oracle leaves open, or that are the same in every real run.
     static const char *const unseen[] = {"uninitialised", "out-of-range", "strict", "synchronization",
                                          "lost-atomicity"};
     for (uint32_t i = 0; i < COUNT_OF(unseen); i++)
-        if (strcmp(ruling->kind, unseen[i]) == 0)
+        if (strcmp(result->kind, unseen[i]) == 0)
             return false;
     const Setup *setup = inquiry->trials.items[0].spirv.setup;
-    if (setup->overflows || writes_padding(ruling))
+    if (setup->overflows || writes_padding(result))
         return false;
-    return strcmp(ruling->kind, "hang") == 0 || memcmp(setup_predict(session->arena, setup, false),
+    return strcmp(result->kind, "hang") == 0 || memcmp(setup_predict(session->arena, setup, false),
                                                        setup_predict(session->arena, setup, true), setup->size) != 0;
 }
 
 static void plan(Session *session, Inquiry *inquiry) {
     const ConfirmCase *subject = inquiry->subject;
-    Verdict verdict = subject->ruling->verdict;
+    Verdict verdict = subject->result->verdict;
     if (!subject->request.msl || verdict == VERDICT_INVALID || verdict == VERDICT_CRASH) {
         note_trouble(session, inquiry, "there is no translation to run");
         return;
     }
-    if (verdict == VERDICT_DIVERGENT && subject->ruling->witness)
-        add_trial(session, inquiry, subject->ruling->witness, true);
+    if (verdict == VERDICT_DIVERGENT && subject->result->witness)
+        add_trial(session, inquiry, subject->result->witness, true);
     if (verdict != VERDICT_ILL_FORMED && !witness_decides(session, inquiry))
         add_generated_trials(session, inquiry);
     if (inquiry->program)
@@ -195,7 +195,7 @@ static void compile(const Session *session, const Inquiry *inquiries, uint32_t c
     Programs accepted = {0};
     for (uint32_t i = 0; i < count; i++)
         if (inquiries[i].program && inquiries[i].program->compilation.status == COMPILATION_ACCEPTED &&
-            inquiries[i].subject->ruling->verdict != VERDICT_DIVERGENT)
+            inquiries[i].subject->result->verdict != VERDICT_DIVERGENT)
             vector_push(session->arena, &accepted, inquiries[i].program);
     programs_compile(session->arena, compiler, session->folder, PASS_ADDRESS_SPACES, accepted);
 }
@@ -297,7 +297,7 @@ static const char *gather(const Session *session, Inquiry *inquiry) {
         // A witness names the first fault. The MSL may go on to hang or to stray, and then has no final state.
         bool ends =
             !plain->setup->overflows &&
-            (!trial->is_witness || (plain->status == RUN_FINISHED && !inquiry->subject->ruling->witness->is_cut_short));
+            (!trial->is_witness || (plain->status == RUN_FINISHED && !inquiry->subject->result->witness->is_cut_short));
         confirmation->predicted += trial->predicts_msl && ends;
         if (!confirmation->msl_surprise && trial->predicts_msl && ends)
             confirmation->msl_surprise = surprise(session->arena, trial, true);
@@ -311,17 +311,17 @@ static void conclude(Inquiry *inquiry, Execution execution, const char *message)
 }
 
 static const char *why_unseen(const Session *session, const Inquiry *inquiry) {
-    const Ruling *ruling = inquiry->subject->ruling;
+    const OracleResult *result = inquiry->subject->result;
     const Trial *first = &inquiry->trials.items[0];
-    if (first->is_witness && setup_hides_in_workgroup(session->arena, first->spirv.setup, ruling->kind))
+    if (first->is_witness && setup_hides_in_workgroup(session->arena, first->spirv.setup, result->kind))
         return "the witness leaves no trace in a buffer or a texel, and workgroup memory is not compared";
-    if (ruling->witness && ruling->witness->needs_others)
+    if (result->witness && result->witness->needs_others)
         return "the fault needs another invocation to act at the right moment";
     return "the fault need not show in the buffers and texels of one invocation";
 }
 
 static void weigh_runs(const Session *session, Inquiry *inquiry) {
-    const Ruling *ruling = inquiry->subject->ruling;
+    const OracleResult *result = inquiry->subject->result;
     const char *seen = gather(session, inquiry);
     const Confirmation *confirmation = &inquiry->subject->confirmation;
     const char *agreement =
@@ -329,12 +329,12 @@ static void weigh_runs(const Session *session, Inquiry *inquiry) {
                      confirmation->inputs, confirmation->inputs == 1 ? "" : "s");
     if (confirmation->inputs == 0)
         conclude(inquiry, EXECUTION_NOT_RUN, inquiry->trouble);
-    else if (is_undecided(ruling))
+    else if (is_undecided(result))
         conclude(inquiry, EXECUTION_NOT_RUN,
                  arena_format(session->arena, "the verdict claims nothing to test; %s", seen ? seen : agreement));
     else if (seen)
-        conclude(inquiry, passes(ruling) ? EXECUTION_CONTRADICTED : EXECUTION_CONFIRMED, seen);
-    else if (passes(ruling))
+        conclude(inquiry, passes(result) ? EXECUTION_CONTRADICTED : EXECUTION_CONFIRMED, seen);
+    else if (passes(result))
         conclude(inquiry, EXECUTION_CONFIRMED, agreement);
     else if (witness_decides(session, inquiry))
         conclude(inquiry, EXECUTION_CONTRADICTED, "both programs leave the same buffers and texels on the witness");
@@ -346,7 +346,7 @@ static void weigh_runs(const Session *session, Inquiry *inquiry) {
 // clang skips the arguments of Metal's attributes, and with them a bracket that is left open.
 static bool may_hide_in_attribute(const Inquiry *inquiry) {
     const char *line = inquiry->subject->request.msl;
-    for (uint32_t number = 1; line && number < inquiry->subject->ruling->line; number++)
+    for (uint32_t number = 1; line && number < inquiry->subject->result->line; number++)
         line = strchr(line, '\n') ? strchr(line, '\n') + 1 : NULL;
     return !inquiry->program->tokens.balanced || (line && memmem(line, strcspn(line, "\n"), "[[", 2));
 }
@@ -361,19 +361,19 @@ static bool is_rule_of_cpp(const char *rule) {
 }
 
 static void weigh(const Session *session, Inquiry *inquiry) {
-    const Ruling *ruling = inquiry->subject->ruling;
+    const OracleResult *result = inquiry->subject->result;
     if (!inquiry->program) {
         conclude(inquiry, EXECUTION_NOT_RUN, inquiry->trouble);
         return;
     }
     Arena *arena = session->arena;
     const Compilation *compilation = &inquiry->program->compilation;
-    bool ill_formed = ruling->verdict == VERDICT_ILL_FORMED;
+    bool ill_formed = result->verdict == VERDICT_ILL_FORMED;
     if (compilation->status == COMPILATION_REJECTED) {
         // Against `divergent` it shows a fault too, but not the one claimed.
         conclude(inquiry,
                  ill_formed       ? EXECUTION_CONFIRMED
-                 : passes(ruling) ? EXECUTION_CONTRADICTED
+                 : passes(result) ? EXECUTION_CONTRADICTED
                                   : EXECUTION_NOT_RUN,
                  arena_format(arena, "clang++ rejects line %u: %s", compilation->line, compilation->message));
     } else if (compilation->status == COMPILATION_UNSURE) {
@@ -384,12 +384,12 @@ static void weigh(const Session *session, Inquiry *inquiry) {
                      : compilation->message);
     } else if (!ill_formed) {
         weigh_runs(session, inquiry);
-    } else if (is_rule_of_cpp(ruling->kind) && !ruling->assumes.count && !may_hide_in_attribute(inquiry)) {
+    } else if (is_rule_of_cpp(result->kind) && !result->assumes.count && !may_hide_in_attribute(inquiry)) {
         // The stand-in cannot test what is assumed of Metal's headers.
         conclude(inquiry, EXECUTION_CONTRADICTED, "clang++ accepts the MSL");
     } else {
         conclude(inquiry, EXECUTION_NOT_RUN,
-                 arena_format(arena, "clang++ accepts the MSL, but may not see Metal's rule '%s'", ruling->kind));
+                 arena_format(arena, "clang++ accepts the MSL, but may not see Metal's rule '%s'", result->kind));
     }
 }
 

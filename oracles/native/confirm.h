@@ -31,8 +31,8 @@ typedef struct {
 } Confirmation;
 
 typedef struct {
-    OracleRequest request; // as it was judged; `msl` is NULL if the translator made none
-    const Ruling *ruling;  // not a `quick` one, which lacks a witness
+    OracleRequest request;      // as it was judged; `msl` is NULL if the translator made none
+    const OracleResult *result; // not a `quick` one, which lacks a witness
     Confirmation confirmation;
 } ConfirmCase;
 

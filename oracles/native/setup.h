@@ -1,8 +1,8 @@
 // One input, laid out for a real run: the module's descriptors, and one block of memory that holds them all.
 #pragma once
 
-#include "oracles/witness.h"
 #include "spirv/module.h"
+#include "target/witness.h"
 
 typedef enum {
     DESCRIPTOR_STORAGE_BUFFER,

@@ -5,7 +5,7 @@
 // indexed by that count, so both sides meet the same interference.
 #pragma once
 
-#include "oracles/ir/program.h"
+#include "ir/program.h"
 #include "oracles/prove/state.h"
 
 // Which of the MSL's atomics stand for the SPIR-V's. Any policy that leaves no obligation open is a proof.

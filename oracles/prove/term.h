@@ -7,8 +7,8 @@
 #pragma once
 
 #include "base/vector.h"
-#include "oracles/ir/input.h"
-#include "oracles/ir/operation.h"
+#include "ir/input.h"
+#include "ir/operation.h"
 
 typedef uint32_t Term; // 0 is no term; a term's parts come before it
 

@@ -22,10 +22,10 @@ const char *inquiry_number(const Inquiry *inquiry, uint64_t bits, const Access *
     return describe_value(inquiry->arena, bits, access->size * 8);
 }
 
-void inquiry_classify(const Inquiry *inquiry, const char *kind, const char *event, const char *construct,
+void inquiry_classify(const Inquiry *inquiry, FaultClass category, const char *event, const char *construct,
                       const char *message) {
-    inquiry->blame->kind = kind;
-    inquiry->blame->key = arena_format(inquiry->arena, "%s/%s/%s", kind, event, construct);
+    inquiry->blame->kind = fault_class_word(category);
+    inquiry->blame->key = fault_key_make(inquiry->arena, category, event, construct);
     inquiry->blame->message = message;
 }
 
@@ -47,17 +47,17 @@ static void blame_cell(const Inquiry *inquiry) {
     blame->expected = cell_outcome(inquiry, expected);
     blame->actual = cell_outcome(inquiry, actual);
     if (expected->instruction && actual->instruction) {
-        inquiry_classify(inquiry, "wrong-value", "store", construct, "a store writes a different value");
+        inquiry_classify(inquiry, FAULT_WRONG_VALUE, "store", construct, "a store writes a different value");
         blame->why = "The MSL works out a different value from the same inputs.";
     } else if (inquiry->spirv->memory.writes.count == inquiry->msl->memory.writes.count &&
                difference->event == inquiry->spirv->steps.count) {
-        inquiry_classify(inquiry, "wrong-address", "store", construct, "a store goes to the wrong cell");
+        inquiry_classify(inquiry, FAULT_WRONG_ADDRESS, "store", construct, "a store goes to the wrong cell");
         blame->why = "The MSL works out a different address from the same inputs.";
     } else if (expected->instruction) {
-        inquiry_classify(inquiry, "lost-write", "store", construct, "a store is left out, or comes too late");
+        inquiry_classify(inquiry, FAULT_LOST_WRITE, "store", construct, "a store is left out, or comes too late");
         blame->why = "The cell does not hold the stored value where it can next be seen.";
     } else {
-        inquiry_classify(inquiry, "extra-write", "store", construct,
+        inquiry_classify(inquiry, FAULT_EXTRA_WRITE, "store", construct,
                          "the MSL writes a cell that the SPIR-V leaves alone");
         blame->why = "The cell has changed where it can next be seen.";
     }
@@ -69,7 +69,7 @@ static void blame_output(const Inquiry *inquiry) {
     Value actual = inquiry->msl->slots[theirs->slot];
     Arena *arena = inquiry->arena;
     const char *output = describe_output(arena, ours);
-    inquiry_classify(inquiry, actual.poison ? "uninitialised" : "wrong-value", "output", "stage",
+    inquiry_classify(inquiry, actual.poison ? FAULT_UNINITIALISED : FAULT_WRONG_VALUE, "output", "stage",
                      "a stage output differs");
     inquiry->blame->line = inquiry->msl->ending_place;
     inquiry->blame->expected = arena_format(arena, "%s is %s", output,
@@ -89,14 +89,14 @@ static void blame_ending(const Inquiry *inquiry) {
     switch (msl->ending) {
     case ENDED_IN_A_CYCLE: {
         bool retries = last && last->atomic && last->atomic->kind == ATOMIC_COMPARE_EXCHANGE;
-        inquiry_classify(inquiry, "hang", "cycle", retries ? "compare-exchange" : "loop", "a loop never ends");
+        inquiry_classify(inquiry, FAULT_HANG, "cycle", retries ? "compare-exchange" : "loop", "a loop never ends");
         blame->actual = "the loop comes back to the same state for ever";
         blame->why = retries ? "The loop tries the compare-exchange again even when the cell really differs."
                              : "Nothing that the loop tests changes from one round to the next.";
         break;
     }
     case ENDED_WRITING_AFTER_DISCARD:
-        inquiry_classify(inquiry, "extra-write", "after-discard", "unguarded",
+        inquiry_classify(inquiry, FAULT_EXTRA_WRITE, "after-discard", "unguarded",
                          "a write after a discard is not guarded");
         blame->actual = "it goes on to write";
         blame->why = "Guards against writes from discarded fragments were asked for, and this write has none.";
@@ -104,13 +104,13 @@ static void blame_ending(const Inquiry *inquiry) {
         blame->assumes = "a fragment runs on after discard_fragment(), and its writes take effect";
         break;
     case ENDED_OUT_OF_RANGE:
-        inquiry_classify(inquiry, "out-of-range", "access", "index",
+        inquiry_classify(inquiry, FAULT_OUT_OF_RANGE, "access", "index",
                          "the MSL goes out of range where the SPIR-V does not");
         blame->actual = "an index, an address or an operand is out of range";
         blame->why = "The MSL works out a different index from the same inputs, or uses it where the SPIR-V does not.";
         break;
     default:
-        inquiry_classify(inquiry, "uninitialised", "use", "value", "an undefined value reaches an outcome");
+        inquiry_classify(inquiry, FAULT_UNINITIALISED, "use", "value", "an undefined value reaches an outcome");
         blame->actual = "the result is undefined";
         blame->why = "The MSL uses a variable that nothing has set on this path.";
         break;
@@ -208,7 +208,7 @@ static bool blame_matching(const Inquiry *inquiry) {
             return false;
         break;
     case DIFFERS_IN_DISCARD:
-        inquiry_classify(inquiry, "wrong-value", "discard", "stage", "only one of the two discards the fragment");
+        inquiry_classify(inquiry, FAULT_WRONG_VALUE, "discard", "stage", "only one of the two discards the fragment");
         blame->line = inquiry->msl->ending_place;
         blame->expected = inquiry->spirv->discarded ? "the fragment is discarded" : "the fragment is kept";
         blame->actual = inquiry->msl->discarded ? "the fragment is discarded" : "the fragment is kept";

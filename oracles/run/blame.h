@@ -14,7 +14,8 @@ typedef struct {
 typedef Vector(Placing) Placings;
 
 typedef struct {
-    const char *kind, *key, *message, *why, *expected, *actual;
+    FaultKey key;
+    const char *kind, *message, *why, *expected, *actual;
     const char *assumes; // an unverified fact that it rests on, or NULL
     uint32_t instruction, line;
     bool is_faint;     // another input would show it better, as when the atomic at fault changes nothing on this one

@@ -25,7 +25,7 @@ static bool is_signed_twin(Operation a, Operation b) {
 }
 
 static void blame_split(const Inquiry *inquiry, const Step *ours) {
-    inquiry_classify(inquiry, "lost-atomicity", "load-then-store", atomic_word(inquiry, &ours->access),
+    inquiry_classify(inquiry, FAULT_LOST_ATOMICITY, "load-then-store", atomic_word(inquiry, &ours->access),
                      "a read-modify-write became a separate load and store");
     inquiry->blame->why = "Another invocation can write the cell between the two steps, and its write is then lost.";
 }
@@ -39,7 +39,7 @@ static void blame_effect(const Inquiry *inquiry, const Step *ours, const Step *t
         (is_signed_twin(wanted->operation, got->operation) || is_signed_twin(got->operation, wanted->operation))) {
         bool wants_signed = is_signed_twin(wanted->operation, got->operation);
         const char *right = wants_signed ? "signed" : "unsigned", *wrong = wants_signed ? "unsigned" : "signed";
-        inquiry_classify(inquiry, "wrong-value", "atomic-sign", construct,
+        inquiry_classify(inquiry, FAULT_WRONG_VALUE, "atomic-sign", construct,
                          arena_format(inquiry->arena, "an atomic %s that must compare as %s compares as %s",
                                       wanted->operation == OP_SMIN || wanted->operation == OP_UMIN ? "min" : "max",
                                       right, wrong));
@@ -52,18 +52,18 @@ static void blame_effect(const Inquiry *inquiry, const Step *ours, const Step *t
     } else if (got->kind == ATOMIC_STORE && wanted->kind > ATOMIC_STORE) {
         blame_split(inquiry, ours);
     } else if (got->kind != wanted->kind || (updates && got->operation != wanted->operation)) {
-        inquiry_classify(inquiry, "wrong-value", "atomic-operation", construct,
+        inquiry_classify(inquiry, FAULT_WRONG_VALUE, "atomic-operation", construct,
                          "an atomic performs a different operation");
         blame->why = "The MSL reaches the right cell, but does something else to it.";
     } else if (got->kind == ATOMIC_COMPARE_EXCHANGE && theirs->value.bits == ours->comparator.bits &&
                theirs->comparator.bits == ours->value.bits) {
-        inquiry_classify(inquiry, "wrong-value", "atomic-operand-order", construct,
+        inquiry_classify(inquiry, FAULT_WRONG_VALUE, "atomic-operand-order", construct,
                          "a compare-exchange has its value and comparator swapped");
         blame->why =
             "SPIR-V gives the new value first and the comparator second; the MSL takes them the other way round.";
     } else {
         bool in_value = theirs->value.bits != ours->value.bits;
-        inquiry_classify(inquiry, "wrong-value", "atomic-operand", construct, "an atomic gets a different operand");
+        inquiry_classify(inquiry, FAULT_WRONG_VALUE, "atomic-operand", construct, "an atomic gets a different operand");
         blame->why = arena_format(
             inquiry->arena, "Its %s is %s in the SPIR-V and %s in the MSL.", in_value ? "operand" : "comparator",
             inquiry_number(inquiry, in_value ? ours->value.bits : ours->comparator.bits, &ours->access),
@@ -124,7 +124,7 @@ static bool blame_shared_word(const Inquiry *inquiry, Place texel, uint64_t word
             continue;
         if (other->texel.offset == texel.offset)
             return false;
-        inquiry_classify(inquiry, "wrong-address", "atomic-shares-word", "backing-buffer",
+        inquiry_classify(inquiry, FAULT_WRONG_ADDRESS, "atomic-shares-word", "backing-buffer",
                          "two texels share one word of the backing buffer");
         inquiry->blame->why =
             arena_format(inquiry->arena, "No layout is defined for this image, but the MSL takes the same word for %s.",
@@ -148,10 +148,10 @@ static void blame_row_formula(const Inquiry *inquiry, Place wanted, Place got) {
     if (swapped && unpadded) {
         inquiry->blame->is_faint = true;
     } else if (swapped) {
-        inquiry_classify(inquiry, "wrong-address", "atomic-swaps-coordinates", "backing-buffer",
+        inquiry_classify(inquiry, FAULT_WRONG_ADDRESS, "atomic-swaps-coordinates", "backing-buffer",
                          "an atomic has x and y swapped");
     } else if (unpadded) {
-        inquiry_classify(inquiry, "wrong-address", "atomic-ignores-padding", "backing-buffer",
+        inquiry_classify(inquiry, FAULT_WRONG_ADDRESS, "atomic-ignores-padding", "backing-buffer",
                          "an atomic ignores the padding of rows");
         inquiry->blame->why =
             "The MSL takes a row to be as long as the image is wide, but rows are padded to the alignment.";
@@ -187,7 +187,7 @@ static bool blame_address(const Inquiry *inquiry, const Step *ours, const Step *
         return false;
     if (same_image && same_in_plane && (!wrong.texel[2] || keeps_face) &&
         (!lacks_layout(object) || rules_out_layers(inquiry, wanted, got))) {
-        inquiry_classify(inquiry, "wrong-address", "atomic-drops-layer", construct,
+        inquiry_classify(inquiry, FAULT_WRONG_ADDRESS, "atomic-drops-layer", construct,
                          "an atomic ignores the layer of its texel");
         inquiry->blame->why = "The MSL leaves the last coordinate out of the address, so all layers share one texel.";
         return true;
@@ -196,7 +196,7 @@ static bool blame_address(const Inquiry *inquiry, const Step *ours, const Step *
                         : !same_image   ? "atomic-offset"
                         : same_in_plane ? "atomic-layer"
                                         : "atomic-texel";
-    inquiry_classify(inquiry, "wrong-address", event, construct, "an atomic acts on the wrong cell");
+    inquiry_classify(inquiry, FAULT_WRONG_ADDRESS, event, construct, "an atomic acts on the wrong cell");
     inquiry->blame->why = "The MSL works out a different address from the same inputs.";
     if (same_image && object->image.backed && object->image.dim == SpvDim2D && !lacks_layout(object))
         blame_row_formula(inquiry, wanted, got);
@@ -205,7 +205,7 @@ static bool blame_address(const Inquiry *inquiry, const Step *ours, const Step *
 }
 
 static void blame_spurious(const Inquiry *inquiry, const Step *ours) {
-    inquiry_classify(inquiry, "lost-write", "spurious-failure", atomic_word(inquiry, &ours->access),
+    inquiry_classify(inquiry, FAULT_LOST_WRITE, "spurious-failure", atomic_word(inquiry, &ours->access),
                      "a weak compare-exchange that fails spuriously is not tried again");
     inquiry->blame->line = machine_place(inquiry->msl, inquiry->msl->last_spurious);
     inquiry->blame->why = "SPIR-V's compare-exchange is strong. Metal has only a weak one, which needs a retry loop.";
@@ -226,7 +226,7 @@ static void blame_missing(const Inquiry *inquiry, const Step *ours) {
     blame->is_faint = ours->atomic->kind != ATOMIC_LOAD && ours->left.bits == ours->seen.bits;
     uint32_t needed = ours->atomic->kind == ATOMIC_LOAD ? PLAIN_READ : PLAIN_WRITE;
     if (cell && (cell->plain & needed & ~memory_find(&inquiry->spirv->memory, ours->access.stored)->plain)) {
-        inquiry_classify(inquiry, "lost-atomicity", "plain-access", inquiry_memory_word(inquiry, &ours->access),
+        inquiry_classify(inquiry, FAULT_LOST_ATOMICITY, "plain-access", inquiry_memory_word(inquiry, &ours->access),
                          "an atomic became a plain access");
         blame->actual = "it is accessed with no atomic";
         blame->why = "A plain access races with the atomics of other invocations.";
@@ -235,7 +235,7 @@ static void blame_missing(const Inquiry *inquiry, const Step *ours) {
                 machine_place(inquiry->msl, inquiry->msl->memory.writes.items[cell->last_write - 1].instruction);
         return;
     }
-    inquiry_classify(inquiry, "lost-write", "atomic-missing", atomic_word(inquiry, &ours->access),
+    inquiry_classify(inquiry, FAULT_LOST_WRITE, "atomic-missing", atomic_word(inquiry, &ours->access),
                      "an atomic is never performed");
     blame->actual = "no atomic reaches it at that point";
     blame->why = "The MSL leaves the atomic out, or takes a path that skips it.";
@@ -263,11 +263,11 @@ void blame_extra(const Inquiry *inquiry, const Step *theirs) {
         blame->instruction = machine_place(inquiry->spirv, split->instruction);
         blame_split(inquiry, split);
     } else if (inquiry->msl->ending == ENDED_OUT_OF_FUEL || inquiry->msl->ending == ENDED_IN_A_CYCLE) {
-        inquiry_classify(inquiry, "hang", "endless-atomics", atomic_word(inquiry, &theirs->access),
+        inquiry_classify(inquiry, FAULT_HANG, "endless-atomics", atomic_word(inquiry, &theirs->access),
                          "a loop goes on repeating an atomic");
         blame->why = "The SPIR-V has ended, and the MSL keeps changing the cell.";
     } else {
-        inquiry_classify(inquiry, "extra-write", "atomic-surplus", atomic_word(inquiry, &theirs->access),
+        inquiry_classify(inquiry, FAULT_EXTRA_WRITE, "atomic-surplus", atomic_word(inquiry, &theirs->access),
                          "the MSL performs an atomic that the SPIR-V does not");
         blame->why = "The MSL repeats an atomic, or takes a path that the SPIR-V does not.";
     }

@@ -129,13 +129,13 @@ static bool blame_weaker_barrier(const Inquiry *inquiry, const Step *ours, const
     blame->line = theirs ? machine_place(inquiry->msl, theirs->instruction) : 0;
     blame->why = "Other invocations may miss this one's writes, and it may miss theirs.";
     if (theirs && !is_remnant(inquiry, ours, theirs))
-        inquiry_classify(inquiry, "synchronization", "barrier-narrowed",
+        inquiry_classify(inquiry, FAULT_SYNCHRONIZATION, "barrier-narrowed",
                          theirs->wait < ours->wait || (!theirs->wait && ours->covers & ~theirs->covers & REACHES_ALL)
                              ? "scope"
                              : "memory",
                          "a barrier covers less than it must");
     else
-        inquiry_classify(inquiry, "synchronization", "barrier-missing", ours->wait ? "barrier" : "fence",
+        inquiry_classify(inquiry, FAULT_SYNCHRONIZATION, "barrier-missing", ours->wait ? "barrier" : "fence",
                          "a barrier is left out");
     return orders_something(inquiry, ours, theirs);
 }

@@ -62,8 +62,9 @@ static bool blame_late_read(const Inquiry *inquiry, bool only_unseen) {
             if (!cause)
                 continue;
             Blame *blame = inquiry->blame;
-            blame->key = arena_format(inquiry->arena, "moved-load/past-%s/%s", cause,
-                                      inquiry_memory_word(inquiry, &ours->access));
+            blame->key =
+                fault_key_make(inquiry->arena, FAULT_MOVED_LOAD, arena_format(inquiry->arena, "past-%s", cause),
+                               inquiry_memory_word(inquiry, &ours->access));
             blame->message = arena_format(inquiry->arena, "a load is moved past the %s that follows it", cause);
             blame->why =
                 arena_format(inquiry->arena,

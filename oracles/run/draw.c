@@ -1,7 +1,7 @@
 #include "oracles/run/draw.h"
 
-#include "oracles/ir/operation.h"
-#include "oracles/ir/property.h"
+#include "ir/operation.h"
+#include "ir/property.h"
 
 static uint64_t real(Draw *draw, uint32_t width);
 

@@ -1,7 +1,7 @@
 #include "oracles/run/inputs.h"
 
 #include "base/random.h"
-#include "oracles/ir/operation.h"
+#include "ir/operation.h"
 
 static bool same_key(InputKey a, InputKey b) {
     return a.kind == b.kind && a.width == b.width && a.index == b.index && a.element == b.element &&

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/vector.h"
-#include "oracles/ir/input.h"
+#include "ir/input.h"
 
 #include <stdbool.h>
 

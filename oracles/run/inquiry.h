@@ -16,7 +16,7 @@ const WorldObject *inquiry_object(const Inquiry *inquiry, const Access *access);
 const char *inquiry_memory_word(const Inquiry *inquiry, const Access *access);
 const char *inquiry_name(const Inquiry *inquiry, const Access *access);
 const char *inquiry_number(const Inquiry *inquiry, uint64_t bits, const Access *access);
-void inquiry_classify(const Inquiry *inquiry, const char *kind, const char *event, const char *construct,
+void inquiry_classify(const Inquiry *inquiry, FaultClass category, const char *event, const char *construct,
                       const char *message);
 
 // blame_atomic.c

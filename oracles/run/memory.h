@@ -2,7 +2,7 @@
 // whether what other invocations did would race with them.
 #pragma once
 
-#include "oracles/ir/program.h"
+#include "ir/program.h"
 #include "oracles/run/inputs.h"
 
 typedef struct {

@@ -121,11 +121,11 @@ static void consider(Search *search, Inputs *inputs) {
         return;
     }
     uint32_t count = flaws(&comparison, &blame);
-    if (search->found && (count >= search->flaws || (search->flaws < 8 && strcmp(blame.key, search->key) != 0)))
+    if (search->found && (count >= search->flaws || (search->flaws < 8 && !fault_key_equal(blame.key, search->key))))
         return;
     search->found = true;
     search->inputs = *inputs;
-    search->key = arena_string(search->arena, blame.key, strlen(blame.key));
+    search->key = fault_key_copy(search->arena, blame.key);
     search->flaws = count;
 }
 
@@ -175,7 +175,7 @@ static bool try_input(Search *search, uint32_t position, uint64_t value, bool ac
         return true;
     Comparison comparison;
     Blame blame;
-    if (compare(search, &search->inputs, &comparison, &blame) && strcmp(blame.key, search->key) == 0 &&
+    if (compare(search, &search->inputs, &comparison, &blame) && fault_key_equal(blame.key, search->key) &&
         flaws(&comparison, &blame) <= search->flaws) {
         search->flaws = flaws(&comparison, &blame);
         return true;
@@ -229,11 +229,11 @@ static void copy_input(void *context, Input *input, uint64_t current) {
     input->active = known->active;
 }
 
-static const char *keep(Court *court, const char *string) {
-    return string ? arena_string(court->arena, string, strlen(string)) : NULL;
+static const char *keep(Diagnostics *diagnostics, const char *string) {
+    return string ? arena_string(diagnostics->arena, string, strlen(string)) : NULL;
 }
 
-void search_report(Search *search, Court *court, bool quick) {
+void search_report(Search *search, Diagnostics *diagnostics, bool quick) {
     for (uint32_t trial = 0; !quick && trial < POLISHING_TRIALS && search->flaws && search->flaws < 8; trial++)
         try_next(search);
     if (!quick)
@@ -242,28 +242,28 @@ void search_report(Search *search, Court *court, bool quick) {
     Inputs used = {search->arena, copy_input, &search->inputs, search->inputs.first_calm_step};
     Comparison comparison;
     Blame blame;
-    Ruling *ruling = court->ruling;
+    OracleResult *result = diagnostics->result;
     if (!compare(search, &used, &comparison, &blame)) {
-        ruling->verdict = VERDICT_UNKNOWN;
-        ruling->message = "a witness did not survive its replay";
+        result->verdict = VERDICT_UNKNOWN;
+        result->message = "a witness did not survive its replay";
         return;
     }
-    ruling->verdict = VERDICT_DIVERGENT;
-    ruling->kind = blame.kind;
-    ruling->key = keep(court, blame.key);
-    ruling->message = keep(court, blame.message);
-    ruling->why = keep(court, blame.why);
-    ruling->expected = keep(court, blame.expected);
-    ruling->actual = keep(court, blame.actual);
-    ruling->instruction = blame.instruction;
-    ruling->line = blame.line;
+    result->verdict = VERDICT_DIVERGENT;
+    result->kind = blame.kind;
+    result->key = fault_key_copy(diagnostics->arena, blame.key);
+    result->message = keep(diagnostics, blame.message);
+    result->why = keep(diagnostics, blame.why);
+    result->expected = keep(diagnostics, blame.expected);
+    result->actual = keep(diagnostics, blame.actual);
+    result->instruction = blame.instruction;
+    result->line = blame.line;
     if (blame.assumes)
-        court_assume(court, blame.assumes);
+        diagnostics_assume(diagnostics, blame.assumes);
     if (quick)
         return;
-    Witness *witness = describe_witness(court->arena, &comparison.spirv, &comparison.msl);
+    Witness *witness = describe_witness(diagnostics->arena, &comparison.spirv, &comparison.msl);
     witness->needs_others |= !shows_alone(&comparison);
-    ruling->witness = witness;
+    result->witness = witness;
 }
 
 static bool has_plausible_addresses(const Machine *machine) {

@@ -20,7 +20,7 @@ typedef struct {
     // The best witness so far, if `found`.
     bool found;
     Inputs inputs;
-    const char *key;
+    FaultKey key;
     uint32_t flaws;
 } Search;
 
@@ -37,7 +37,7 @@ bool search_trials(Search *search, uint32_t count);
 bool search_widely(Search *search, uint64_t fuel);
 // Tries inputs that come from elsewhere.
 bool search_replay(Search *search, InputChooser *choose, void *context);
-// Makes the ruling `divergent`. Unless `quick`, it first looks for a plainer witness of the same fault and shrinks it.
-void search_report(Search *search, Court *court, bool quick);
+// Makes the result `divergent`. Unless `quick`, it first looks for a plainer witness of the same fault and shrinks it.
+void search_report(Search *search, Diagnostics *diagnostics, bool quick);
 // As oracle_sample().
 const Witness *search_sample(Search *search, Arena *arena);

@@ -1,5 +1,5 @@
 // What a worker records: whom a death is blamed on, which modules are offered, and which join the corpus.
-#include "fuzzers/recorder.h"
+#include "fuzzers/engines/recorder.h"
 #include "spirv/load.h"
 #include "tests/unit.h"
 
@@ -17,11 +17,11 @@ typedef struct {
 static int set_up(void **state) {
     Fixture *fixture = *state = calloc(1, sizeof *fixture);
     Arena *arena = &fixture->arena;
-    Board *board = board_create(1, &fixture->descriptor, NULL);
-    snprintf(board->folder, sizeof board->folder, "%s", file_temporary_folder(arena, NULL));
-    file_make_folder(arena_format(arena, "%s/" PENDING_FOLDER, board->folder), NULL);
-    file_make_folder(arena_format(arena, "%s/" CORPUS_FOLDER, board->folder), NULL);
-    fixture->recorder = (Recorder){board, board->seats};
+    SharedState *shared = shared_create(1, &fixture->descriptor, NULL);
+    snprintf(shared->folder, sizeof shared->folder, "%s", file_temporary_folder(arena, NULL));
+    file_make_folder(arena_format(arena, "%s/" PENDING_FOLDER, shared->folder), NULL);
+    file_make_folder(arena_format(arena, "%s/" CORPUS_FOLDER, shared->folder), NULL);
+    fixture->recorder = (Recorder){shared, shared->workers};
     fixture->module = spirv_load(arena, SOURCE_DIR "/examples/signed-max.spvasm", NULL, NULL);
     fixture->words = spirv_write(arena, fixture->module);
     return 0;
@@ -29,8 +29,8 @@ static int set_up(void **state) {
 
 static int tear_down(void **state) {
     Fixture *fixture = *state;
-    file_remove(fixture->recorder.board->folder, NULL);
-    board_destroy(fixture->recorder.board, fixture->descriptor);
+    file_remove(fixture->recorder.shared->folder, NULL);
+    shared_destroy(fixture->recorder.shared, fixture->descriptor);
     arena_free(&fixture->arena);
     free(fixture);
     return 0;
@@ -38,7 +38,7 @@ static int tear_down(void **state) {
 
 static uint32_t files_in(Fixture *fixture, const char *part) {
     Strings paths = {0};
-    file_list(&fixture->arena, arena_format(&fixture->arena, "%s/%s", fixture->recorder.board->folder, part), true,
+    file_list(&fixture->arena, arena_format(&fixture->arena, "%s/%s", fixture->recorder.shared->folder, part), true,
               &paths, NULL);
     return paths.count;
 }
@@ -46,7 +46,7 @@ static uint32_t files_in(Fixture *fixture, const char *part) {
 static const Tally *die_in(Fixture *fixture, Phase phase) {
     recorder_begin(&fixture->recorder, phase, fixture->words.items, fixture->words.count * sizeof(uint32_t));
     recorder_take_over(&fixture->recorder, &fixture->arena);
-    return &fixture->recorder.seat->tally;
+    return &fixture->recorder.worker->tally;
 }
 
 static void a_death_in_the_translator_is_a_crash_and_is_offered_once(void **state) {
@@ -111,7 +111,7 @@ static void only_fit_inputs_that_add_coverage_join_the_corpus(void **state) {
         recorder_cover(&fixture->recorder, &fixture->arena, &(Coverage){edges, sizeof edges, features}, steps[i].fit,
                        true);
         assert_int_equal(files_in(fixture, CORPUS_FOLDER), steps[i].corpus);
-        assert_int_equal(fixture->recorder.board->edges, steps[i].edges);
+        assert_int_equal(fixture->recorder.shared->edges, steps[i].edges);
         assert_int_equal(edges[steps[i].edge] != 0, steps[i].shown);
     }
 }
@@ -119,7 +119,7 @@ static void only_fit_inputs_that_add_coverage_join_the_corpus(void **state) {
 static void statistics_survive_a_round_trip_and_refuse_other_formats(void **state) {
     Fixture *fixture = *state;
     Arena *arena = &fixture->arena;
-    const char *folder = fixture->recorder.board->folder;
+    const char *folder = fixture->recorder.shared->folder;
     Statistics saved = {"translator \xff", "afl", 2, 1.5, *die_in(fixture, PHASE_TRANSLATOR)}, loaded;
     statistics_count(arena, &saved, VERDICT_DECLINED, "rare", 1);
     statistics_count(arena, &saved, VERDICT_DECLINED, "common", 2);

@@ -90,16 +90,16 @@ static void declarations_are_checked_and_noted(void **state) {
     (void)state;
     Arena arena = {0};
     const char *body = "to.x = from.x;";
-    Ruling ruling = trial_expect(
+    OracleResult result = trial_expect(
         &arena, copy(&arena, "from", "to", "device Block& from [[buffer(1)]], device Block& to [[buffer(1)]]", body),
         VERDICT_ILL_FORMED);
-    assert_string_equal(ruling.key, "ill-formed/duplicate-binding/buffer");
-    ruling = trial_expect(&arena, copy(&arena, "from", "to", "device Block& from, device Block& to", body),
+    assert_string_equal(result.key.text, "ill-formed/duplicate-binding/buffer");
+    result = trial_expect(&arena, copy(&arena, "from", "to", "device Block& from, device Block& to", body),
                           VERDICT_EQUIVALENT);
-    assert_true(trial_has_note(&ruling, "dropped-volatile"));
-    ruling = trial_expect(&arena, copy(&arena, "from", "to", "device Block& from, volatile device Block& to", body),
+    assert_true(trial_has_note(&result, "dropped-volatile"));
+    result = trial_expect(&arena, copy(&arena, "from", "to", "device Block& from, volatile device Block& to", body),
                           VERDICT_EQUIVALENT);
-    assert_false(trial_has_note(&ruling, "dropped-volatile"));
+    assert_false(trial_has_note(&result, "dropped-volatile"));
     trial_expect(
         &arena,
         copy(&arena, "from", "to", "device Block& from, device Block& to, device Block& third", "to.x = third.x;"),

@@ -116,8 +116,8 @@ static void notes_follow_the_text(void **state) {
     for (size_t i = 0; i < COUNT_OF(notes); i++) {
         for (int shows = 0; shows < 2; shows++) {
             const char *body = arena_format(&arena, "data.a = 42; %s", shows ? notes[i].with : notes[i].without);
-            Ruling ruling = trial_expect(&arena, trial_kernel(&arena, "", body), VERDICT_EQUIVALENT);
-            assert_int_equal(trial_has_note(&ruling, notes[i].name), shows);
+            OracleResult result = trial_expect(&arena, trial_kernel(&arena, "", body), VERDICT_EQUIVALENT);
+            assert_int_equal(trial_has_note(&result, notes[i].name), shows);
         }
     }
     arena_free(&arena);
@@ -157,8 +157,8 @@ static void limits_end_as_unknown(void **state) {
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         const char *body =
             arena_format(&arena, "%s%s", texts[i][1], repeat(&arena, "}", texts[i][1][0] == '{' ? 2000 : 0));
-        Ruling ruling = trial_expect(&arena, trial_kernel(&arena, texts[i][0], body), VERDICT_UNKNOWN);
-        assert_true(strstr(ruling.message, "limit") || strstr(ruling.message, "more than"));
+        OracleResult result = trial_expect(&arena, trial_kernel(&arena, texts[i][0], body), VERDICT_UNKNOWN);
+        assert_true(strstr(result.message, "limit") || strstr(result.message, "more than"));
     }
     arena_free(&arena);
 }
@@ -178,11 +178,11 @@ static void damaged_texts_get_a_verdict(void **state) {
         Trial trial = trial_of(&arena, round % COUNT_OF(programs), "r");
         trial.msl =
             splice(&arena, &random, trial.msl, trial_of(&arena, random_below(&random, COUNT_OF(programs)), "r").msl);
-        Ruling ruling = trial_judge(&arena, trial);
-        if (ruling.verdict == VERDICT_ILL_FORMED)
-            assert_true(ruling.line && ruling.column);
-        if (ruling.message && strstr(ruling.message, "a fault in mslfuzz"))
-            fail_msg("%s\n%s", ruling.message, trial.msl);
+        OracleResult result = trial_judge(&arena, trial);
+        if (result.verdict == VERDICT_ILL_FORMED)
+            assert_true(result.line && result.column);
+        if (result.message && strstr(result.message, "a fault in mslfuzz"))
+            fail_msg("%s\n%s", result.message, trial.msl);
         arena_reset(&arena);
     }
     arena_free(&arena);

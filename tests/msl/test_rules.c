@@ -129,8 +129,8 @@ static void each_rule_fires_and_its_near_miss_does_not(void **state) {
     (void)state;
     Arena arena = {0};
     for (size_t i = 0; i < COUNT_OF(rules); i++) {
-        Ruling ruling = trial_expect(&arena, trial_of(&arena, &rules[i], rules[i].wrong), VERDICT_ILL_FORMED);
-        assert_string_equal(ruling.key + strlen("ill-formed/"), rules[i].key);
+        OracleResult result = trial_expect(&arena, trial_of(&arena, &rules[i], rules[i].wrong), VERDICT_ILL_FORMED);
+        assert_string_equal(result.key.text + strlen("ill-formed/"), rules[i].key);
         trial_expect(&arena, trial_of(&arena, &rules[i], rules[i].right), VERDICT_EQUIVALENT);
         arena_reset(&arena);
     }
@@ -163,13 +163,13 @@ static void a_rejection_has_its_place_and_its_assumption(void **state) {
     Trial trial = trial_kernel(&arena, "", "");
     trial.msl =
         "\xef\xbb\xbf// caf\xc3\xa9\r\n#define USE(x) \\\r\n x\r\nkernel void main0() {\r\n    int i = USE(_7);\r\n}";
-    Ruling ruling = trial_expect(&arena, trial, VERDICT_ILL_FORMED);
-    assert_int_equal(ruling.line, 5);
-    assert_int_equal(ruling.column, 13);
-    assert_int_equal(ruling.assumes.count, 0);
-    ruling = trial_expect(&arena, trial_kernel(&arena, "void f(texture2d<uint> t) { t.atomic_load(uint2(0)); }", ""),
+    OracleResult result = trial_expect(&arena, trial, VERDICT_ILL_FORMED);
+    assert_int_equal(result.line, 5);
+    assert_int_equal(result.column, 13);
+    assert_int_equal(result.assumes.count, 0);
+    result = trial_expect(&arena, trial_kernel(&arena, "void f(texture2d<uint> t) { t.atomic_load(uint2(0)); }", ""),
                           VERDICT_ILL_FORMED);
-    assert_int_equal(ruling.assumes.count, 1);
+    assert_int_equal(result.assumes.count, 1);
     arena_free(&arena);
 }
 

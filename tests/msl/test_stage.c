@@ -68,10 +68,10 @@ static void a_write_after_a_discard_needs_the_guard_that_was_asked_for(void **st
     (void)state;
     Arena arena = {0};
     Trial trial = {fragment_module, fragment_text};
-    Ruling ruling = trial_expect(&arena, trial, VERDICT_EQUIVALENT);
-    assert_true(trial_has_note(&ruling, "unguarded-write-after-discard"));
-    ruling = trial_expect(&arena, edited(&arena, trial, "(); }", "(); return {}; }"), VERDICT_EQUIVALENT);
-    assert_false(trial_has_note(&ruling, "unguarded-write-after-discard"));
+    OracleResult result = trial_expect(&arena, trial, VERDICT_EQUIVALENT);
+    assert_true(trial_has_note(&result, "unguarded-write-after-discard"));
+    result = trial_expect(&arena, edited(&arena, trial, "(); }", "(); return {}; }"), VERDICT_EQUIVALENT);
+    assert_false(trial_has_note(&result, "unguarded-write-after-discard"));
     options_set(&trial.options, OPTION_CHECK_DISCARDED_STORES, 1);
     trial_expect(&arena, trial, VERDICT_DIVERGENT);
     trial_expect(&arena, edited(&arena, trial, "data.x =", "if (!simd_is_helper_thread()) data.x ="),

@@ -44,7 +44,7 @@ Trial trial_kernel(Arena *arena, const char *declarations, const char *body) {
                                         declarations, body)};
 }
 
-Ruling trial_judge(Arena *arena, Trial trial) {
+OracleResult trial_judge(Arena *arena, Trial trial) {
     Error error = {0};
     OracleRequest request = {spirv_assemble(arena, trial.module, strlen(trial.module), &error),
                              .options = &trial.options, .msl = trial.msl, .slots = trial.slots, .quick = true};
@@ -54,24 +54,24 @@ Ruling trial_judge(Arena *arena, Trial trial) {
         options_set(&trial.options, OPTION_VERSION, 30100);
     if (trial.binding)
         vector_push(arena, &request.bindings, trial.binding);
-    Ruling ruling = {0};
-    oracle_judge(arena, &request, &ruling);
-    return ruling;
+    OracleResult result = {0};
+    oracle_judge(arena, &request, &result);
+    return result;
 }
 
-Ruling trial_expect(Arena *arena, Trial trial, Verdict verdict) {
-    Ruling ruling = trial_judge(arena, trial);
-    if (ruling.verdict != verdict) {
+OracleResult trial_expect(Arena *arena, Trial trial, Verdict verdict) {
+    OracleResult result = trial_judge(arena, trial);
+    if (result.verdict != verdict) {
         const char *kernel = strstr(trial.msl, "uint cells[1]; };");
         print_error("%.900s\n", kernel ? kernel : trial.msl);
-        fail_msg("%s, not %s: %s", verdict_word(ruling.verdict), verdict_word(verdict), ruling.message);
+        fail_msg("%s, not %s: %s", verdict_word(result.verdict), verdict_word(verdict), result.message);
     }
-    return ruling;
+    return result;
 }
 
-bool trial_has_note(const Ruling *ruling, const char *name) {
-    for (uint32_t i = 0; i < ruling->notes.count; i++)
-        if (strcmp(ruling->notes.items[i].name, name) == 0)
+bool trial_has_note(const OracleResult *result, const char *name) {
+    for (uint32_t i = 0; i < result->notes.count; i++)
+        if (strcmp(result->notes.items[i].name, name) == 0)
             return true;
     return false;
 }

@@ -12,10 +12,10 @@ typedef struct {
     Slots slots;
 } Trial;
 
-Ruling trial_judge(Arena *arena, Trial trial);
-// Fails, showing the MSL and the ruling, unless the verdict is that one.
-Ruling trial_expect(Arena *arena, Trial trial, Verdict verdict);
-bool trial_has_note(const Ruling *ruling, const char *name);
+OracleResult trial_judge(Arena *arena, Trial trial);
+// Fails, showing the MSL and the result, unless the verdict is that one.
+OracleResult trial_expect(Arena *arena, Trial trial, Verdict verdict);
+bool trial_has_note(const OracleResult *result, const char *name);
 
 // A module that stores 42 in `data.a`, and a kernel with that text before it and in it. The kernel also has
 // `data.b`, `data.quad`, `data.cells[]`, the textures `image`, `layers`, `colors` and `cube`, and `id`; the module

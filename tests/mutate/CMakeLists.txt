@@ -1,1 +1,1 @@
-mslfuzz_tests(mslfuzz_mutate mslfuzz_judge)
+mslfuzz_tests(mslfuzz_mutate mslfuzz_worker)

@@ -1,8 +1,8 @@
 // Mutants are defined and within the oracle's reach: it proves a translation only for a module that some input makes
 // defined, and it calls `invalid` what the validator accepts but Vulkan forbids.
 #include "fuzzers/mutate/mutate.h"
-#include "judge/judge.h"
 #include "tests/unit.h"
+#include "worker/judge.h"
 
 enum { MODULES = 300 };
 
@@ -21,7 +21,7 @@ static void mutants_are_proved_against_the_reference_translator(void **state) {
         Judgement judgement = {0};
         judge_module(&arena, translator, &(JudgeRequest){.module = module, .quick = true, .solver_seconds = 0.05},
                      &judgement);
-        counts[judgement.ruling.verdict]++;
+        counts[judgement.result.verdict]++;
         arena_reset(&arena);
     }
     arena_free(&arena);

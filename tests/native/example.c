@@ -40,21 +40,21 @@ const SpirvModule *example_module(Arena *arena, Shader shader) {
 ConfirmCase example_case(Arena *arena, Shader shader, Verdict verdict, const char *msl) {
     Options *options = arena_new(arena, Options);
     options_set(options, OPTION_VERSION, 30100);
-    Ruling *ruling = arena_new(arena, Ruling);
-    ruling->verdict = verdict;
+    OracleResult *result = arena_new(arena, OracleResult);
+    result->verdict = verdict;
     if (verdict == VERDICT_DIVERGENT) {
-        ruling->kind = "wrong-value";
-        ruling->witness = arena_new(arena, Witness);
+        result->kind = "wrong-value";
+        result->witness = arena_new(arena, Witness);
     }
-    return (ConfirmCase){{example_module(arena, shader), NULL, options, msl}, ruling};
+    return (ConfirmCase){{example_module(arena, shader), NULL, options, msl}, result};
 }
 
-Ruling *example_ruling(const ConfirmCase *subject) {
-    return (Ruling *)subject->ruling;
+OracleResult *example_result(const ConfirmCase *subject) {
+    return (OracleResult *)subject->result;
 }
 
 Witness *example_witness(const ConfirmCase *subject) {
-    return (Witness *)subject->ruling->witness;
+    return (Witness *)subject->result->witness;
 }
 
 static void add_cell(Arena *arena, Witness *witness, WitnessResource wanted, WitnessCell cell,

@@ -22,7 +22,7 @@ typedef struct {
 const SpirvModule *example_module(Arena *arena, Shader shader);
 // For MSL 3.1. A divergent one is of the kind wrong-value, and has an empty witness.
 ConfirmCase example_case(Arena *arena, Shader shader, Verdict verdict, const char *msl);
-Ruling *example_ruling(const ConfirmCase *subject);
+OracleResult *example_result(const ConfirmCase *subject);
 Witness *example_witness(const ConfirmCase *subject);
 
 // Adds a cell to a resource of the witness, with its value at the start, after the SPIR-V and after the MSL.

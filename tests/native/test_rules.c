@@ -20,7 +20,7 @@ static void expect_rows(Arena *arena, const Row *rows, uint32_t count, const cha
                                                     "kernel void main0(device Data& data [[buffer(0)]]" TEXTURE_2D
                                                     ", texture2d<float> colour [[texture(1)]]) {\n%s\n}",
                                       rows[i].body));
-        example_ruling(&cases[i])->kind = rule;
+        example_result(&cases[i])->kind = rule;
         if (rows[i].version)
             options_set((Options *)cases[i].request.options, OPTION_VERSION, rows[i].version);
     }

@@ -154,7 +154,7 @@ static void a_noted_write_to_padding_is_not_compared(void **state) {
         vector_push(*state, &example_witness(&cases[i])->resources,
                     (WitnessResource){RESOURCE_BUFFER, .binding = 2, .size = {12}});
     }
-    vector_push(*state, &example_ruling(&cases[1])->notes, (Note){"padding-written"});
+    vector_push(*state, &example_result(&cases[1])->notes, (Note){"padding-written"});
     example_confirm(*state, cases, COUNT_OF(cases));
     expect_result(&cases[0], EXECUTION_CONFIRMED, "byte 4");
     expect_result(&cases[1], EXECUTION_NOT_RUN, "the same buffers");

@@ -216,11 +216,11 @@ static void statements(Maker *maker, uint32_t depth) {
     }
 }
 
-const IrProgram *maker_program(Court *court, World *world, Side side, Recipe recipe) {
+const IrProgram *maker_program(Diagnostics *diagnostics, World *world, Side side, Recipe recipe) {
     static const IrField fields[CELLS] = {{0, 32}, {4, 32}, {8, 32}, {12, 32}};
-    if (setjmp(court->jump))
-        fail_msg("%s", court->ruling->message);
-    Maker maker = {ir_begin(court, world, side), side, {recipe.seed}, recipe.damage, recipe.is_loopy};
+    if (setjmp(diagnostics->jump))
+        fail_msg("%s", diagnostics->result->message);
+    Maker maker = {ir_begin(diagnostics, world, side), side, {recipe.seed}, recipe.damage, recipe.is_loopy};
     maker.array = ir_local(maker.builder, fields, CELLS);
     for (uint32_t i = 0; i < VARIABLES; i++) { // the array's last cell stays undefined
         maker.variables[i] = ir_variable(maker.builder, 32);

@@ -1,7 +1,7 @@
 // Random programs, built straight in the IR.
 #pragma once
 
-#include "oracles/ir/builder.h"
+#include "ir/builder.h"
 
 typedef struct {
     uint64_t seed;
@@ -10,4 +10,4 @@ typedef struct {
 } Recipe;
 
 World maker_world(Arena *arena);
-const IrProgram *maker_program(Court *court, World *world, Side side, Recipe recipe);
+const IrProgram *maker_program(Diagnostics *diagnostics, World *world, Side side, Recipe recipe);

@@ -38,7 +38,7 @@ static const char msl_text[] = "#include <metal_stdlib>\nusing namespace metal;\
                                "                  texture2d%s<uint, access::read_write> image [[texture(0)]]%s) {\n"
                                "    threadgroup uint w;\n    uint x = b.v[1];\n    %s\n}\n";
 
-Ruling pair_judge(Arena *arena, const Pair *pair, bool strict) {
+OracleResult pair_judge(Arena *arena, const Pair *pair, bool strict) {
     Error error;
     const char *text =
         arena_format(arena, module_text, pair->decorations ? pair->decorations : "", pair->arrayed, pair->spirv);
@@ -48,25 +48,25 @@ Ruling pair_judge(Arena *arena, const Pair *pair, bool strict) {
     Options options = {0};
     options_set(&options, OPTION_VERSION, 30200);
     const char *backing = strstr(pair->msl, "image_atomic") ? ", device atomic_uint* image_atomic [[buffer(2)]]" : "";
-    Ruling ruling;
+    OracleResult result;
     oracle_judge(arena,
                  &(OracleRequest){module, NULL, &options,
                                   arena_format(arena, msl_text, pair->arrayed ? "_array" : "", backing, pair->msl),
                                   .strict = strict, .solver_seconds = 20},
-                 &ruling);
-    return ruling;
+                 &result);
+    return result;
 }
 
 void pair_expect(const Pair *pairs, size_t count) {
     uint32_t wrong = 0;
     for (const Pair *pair = pairs; pair < pairs + count; pair++) {
         Arena arena = {0};
-        Ruling ruling = pair_judge(&arena, pair, false);
-        const char *got = ruling.key ? ruling.key : verdict_word(ruling.verdict);
+        OracleResult result = pair_judge(&arena, pair, false);
+        const char *got = result.key.text ? result.key.text : verdict_word(result.verdict);
         if (strcmp(got, pair->expected) != 0)
-            print_error("%s\nis %s (%s), not %s\n", pair->msl, got, ruling.message, pair->expected);
+            print_error("%s\nis %s (%s), not %s\n", pair->msl, got, result.message, pair->expected);
         wrong += strcmp(got, pair->expected) != 0;
-        assert_true((ruling.verdict == VERDICT_DIVERGENT) == (ruling.witness != NULL));
+        assert_true((result.verdict == VERDICT_DIVERGENT) == (result.witness != NULL));
         arena_free(&arena);
     }
     assert_int_equal(wrong, 0);

@@ -14,7 +14,7 @@ typedef struct {
     bool arrayed; // the image
 } Pair;
 
-Ruling pair_judge(Arena *arena, const Pair *pair, bool strict);
+OracleResult pair_judge(Arena *arena, const Pair *pair, bool strict);
 void pair_expect(const Pair *pairs, size_t count);
 
 #define EXPECT(...) pair_expect((const Pair[]){__VA_ARGS__}, COUNT_OF(((const Pair[]){__VA_ARGS__})))

@@ -57,9 +57,9 @@ static void symbolic_and_concrete_runs_agree(void **state) {
     uint32_t defined = 0, undefined = 0;
     for (uint64_t seed = 1; seed <= 150; seed++) {
         Arena arena = {0};
-        Court court = {&arena, &(Ruling){0}};
+        Diagnostics diagnostics = {&arena, &(OracleResult){0}};
         World world = maker_world(&arena);
-        const IrProgram *program = maker_program(&court, &world, SIDE_SPIRV, (Recipe){seed});
+        const IrProgram *program = maker_program(&diagnostics, &world, SIDE_SPIRV, (Recipe){seed});
         Terms terms;
         terms_begin(&terms, &arena);
         Execution execution = {&terms, program, {4, 64, 1 << 20}};
@@ -82,20 +82,20 @@ static void symbolic_and_concrete_runs_agree(void **state) {
     assert_true(defined > 100 && undefined > 20);
 }
 
-static Ruling judge_pair(uint64_t seed, uint32_t damage, bool *runs_differ) {
+static OracleResult judge_pair(uint64_t seed, uint32_t damage, bool *runs_differ) {
     Arena arena = {0};
-    Ruling ruling = {0};
-    Court court = {&arena, &ruling};
+    OracleResult result = {0};
+    Diagnostics diagnostics = {&arena, &result};
     World world = maker_world(&arena);
-    const IrProgram *spirv = maker_program(&court, &world, SIDE_SPIRV, (Recipe){seed});
-    const IrProgram *msl = maker_program(&court, &world, SIDE_MSL, (Recipe){seed, damage});
-    decide_verdict(&court, &(OracleRequest){.solver_seconds = 0.2}, spirv, msl);
+    const IrProgram *spirv = maker_program(&diagnostics, &world, SIDE_SPIRV, (Recipe){seed});
+    const IrProgram *msl = maker_program(&diagnostics, &world, SIDE_MSL, (Recipe){seed, damage});
+    decide_verdict(&diagnostics, &(OracleRequest){.solver_seconds = 0.2}, spirv, msl);
     Search search;
     search_begin(&search, &arena, spirv, msl, decide_fuel(spirv), seed + 77);
     *runs_differ = search_trials(&search, 100);
     search_end(&search);
     arena_free(&arena);
-    return (Ruling){ruling.verdict, .step = ruling.step};
+    return (OracleResult){result.verdict, .step = result.step};
 }
 
 static void a_program_equals_itself_with_retry_loops(void **state) {
@@ -103,10 +103,10 @@ static void a_program_equals_itself_with_retry_loops(void **state) {
     uint32_t by_terms = 0;
     for (uint64_t seed = 1; seed <= 300; seed++) {
         bool runs_differ;
-        Ruling ruling = judge_pair(seed, 0, &runs_differ);
-        if (runs_differ || ruling.verdict == VERDICT_DIVERGENT)
+        OracleResult result = judge_pair(seed, 0, &runs_differ);
+        if (runs_differ || result.verdict == VERDICT_DIVERGENT)
             fail_msg("a false alarm on seed %d", (int)seed);
-        by_terms += ruling.verdict == VERDICT_EQUIVALENT && ruling.step == STEP_TERMS;
+        by_terms += result.verdict == VERDICT_EQUIVALENT && result.step == STEP_TERMS;
     }
     assert_in_range(by_terms, 200, 300); // the rest are never defined, or seldom
 }
@@ -116,11 +116,11 @@ static void damage_that_a_run_shows_is_never_proved(void **state) {
     uint32_t caught = 0, harmless = 0;
     for (uint64_t seed = 1; seed <= 150; seed++) {
         bool runs_differ;
-        Ruling ruling = judge_pair(seed, 1 + seed % 12, &runs_differ);
-        if (runs_differ && verdict_exit_status(ruling.verdict) == 0)
+        OracleResult result = judge_pair(seed, 1 + seed % 12, &runs_differ);
+        if (runs_differ && verdict_exit_status(result.verdict) == 0)
             fail_msg("a false proof on seed %d", (int)seed);
-        caught += ruling.verdict == VERDICT_DIVERGENT;
-        harmless += ruling.verdict == VERDICT_EQUIVALENT;
+        caught += result.verdict == VERDICT_DIVERGENT;
+        harmless += result.verdict == VERDICT_EQUIVALENT;
     }
     assert_true(caught > 50 && harmless > 10);
 }
@@ -137,9 +137,9 @@ static void flicker(void *context, Input *input, uint64_t current) {
 static void a_wait_is_a_hang_only_once_nothing_changes(void **state) {
     (void)state;
     Arena arena = {0};
-    Court court = {&arena, &(Ruling){0}};
+    Diagnostics diagnostics = {&arena, &(OracleResult){0}};
     World world = maker_world(&arena);
-    IrBuilder *builder = ir_begin(&court, &world, SIDE_MSL);
+    IrBuilder *builder = ir_begin(&diagnostics, &world, SIDE_MSL);
     IrBlock wait = ir_block(builder), done = ir_block(builder);
     ir_jump(builder, wait);
     ir_enter(builder, wait);

@@ -38,22 +38,22 @@ typedef struct {
 static Outcome try_pair(Recipe recipe) {
     static const Tactic tactics[] = {{0, false}, {0, true}, {16, false}};
     Arena arena = {0};
-    Ruling ruling = {0};
-    Court court = {&arena, &ruling};
+    OracleResult result = {0};
+    Diagnostics diagnostics = {&arena, &result};
     World world = maker_world(&arena);
-    const IrProgram *spirv = maker_program(&court, &world, SIDE_SPIRV, (Recipe){recipe.seed, 0, true});
-    const IrProgram *msl = maker_program(&court, &world, SIDE_MSL, recipe);
+    const IrProgram *spirv = maker_program(&diagnostics, &world, SIDE_SPIRV, (Recipe){recipe.seed, 0, true});
+    const IrProgram *msl = maker_program(&diagnostics, &world, SIDE_MSL, recipe);
     Outcome outcome = {0};
     for (uint32_t i = 0; i < COUNT_OF(tactics) && !outcome.is_proved; i++)
         outcome.is_proved = is_proved(spirv, msl, tactics[i]);
     Search search;
     search_begin(&search, &arena, spirv, msl, decide_fuel(spirv) * 8, recipe.seed);
     if (search_trials(&search, 60))
-        search_report(&search, &court, true);
+        search_report(&search, &diagnostics, true);
     else if (outcome.is_proved && recipe.damage)
-        decide_verdict(&court, &(OracleRequest){.solver_seconds = solver_seconds, .quick = true}, spirv, msl);
+        decide_verdict(&diagnostics, &(OracleRequest){.solver_seconds = solver_seconds, .quick = true}, spirv, msl);
     search_end(&search);
-    outcome.has_witness = ruling.verdict == VERDICT_DIVERGENT;
+    outcome.has_witness = result.verdict == VERDICT_DIVERGENT;
     arena_free(&arena);
     return outcome;
 }

@@ -340,9 +340,9 @@ static void a_fence_that_becomes_a_barrier_is_noted_where_paths_diverge(void **s
                  "%more = OpULessThan %bool %old %u9\nOpLoopMerge %done %head None\n"
                  "OpBranchConditional %more %head %done\n%done = OpLabel",
                  BARRIER "while (true) { " OLD BARRIER "if (old >= 9) break; }"};
-    Ruling ruling = pair_judge(&arena, &pair, false);
-    assert_int_equal(ruling.verdict, VERDICT_EQUIVALENT);
-    assert_string_equal(vector_last(&ruling.notes).name, "divergent-barrier");
+    OracleResult result = pair_judge(&arena, &pair, false);
+    assert_int_equal(result.verdict, VERDICT_EQUIVALENT);
+    assert_string_equal(vector_last(&result.notes).name, "divergent-barrier");
     arena_free(&arena);
 }
 
@@ -432,12 +432,13 @@ static void a_repeated_atomic_is_not_taken_for_the_next(void **state) {
 static void a_finding_explains_itself_with_a_small_witness(void **state) {
     (void)state;
     Arena arena = {0};
-    Ruling ruling = pair_judge(&arena, &(Pair){texel_max, "image.atomic_fetch_max(uint2(x, b.v[0]), int(1));"}, false);
-    assert_string_equal(ruling.expected, "texel (0, 0) of image becomes 1");
-    assert_string_equal(ruling.actual, "texel (0, 0) of image stays 0xffffffff (-1 as signed)");
-    assert_non_null(strstr(ruling.why, "the texture's element type"));
-    assert_int_equal(ruling.line, 11);
-    assert_false(ruling.witness->needs_others);
+    OracleResult result =
+        pair_judge(&arena, &(Pair){texel_max, "image.atomic_fetch_max(uint2(x, b.v[0]), int(1));"}, false);
+    assert_string_equal(result.expected, "texel (0, 0) of image becomes 1");
+    assert_string_equal(result.actual, "texel (0, 0) of image stays 0xffffffff (-1 as signed)");
+    assert_non_null(strstr(result.why, "the texture's element type"));
+    assert_int_equal(result.line, 11);
+    assert_false(result.witness->needs_others);
     arena_free(&arena);
 }
 
@@ -451,10 +452,10 @@ static uint64_t effort_of_returns(uint32_t count) {
         text_format(&spirv, "%%off%u = OpLabel\nOpReturn\n%%on%u = OpLabel\n", i, i);
         text_format(&msl, "uint v%u = atomic_fetch_add_explicit(A0, x, R); if (v%u == 9u) return;\n", i, i);
     }
-    Ruling ruling = pair_judge(&arena, &(Pair){text_string(&spirv), text_string(&msl)}, false);
-    assert_int_equal(ruling.verdict, VERDICT_EQUIVALENT);
+    OracleResult result = pair_judge(&arena, &(Pair){text_string(&spirv), text_string(&msl)}, false);
+    assert_int_equal(result.verdict, VERDICT_EQUIVALENT);
     arena_free(&arena);
-    return ruling.effort;
+    return result.effort;
 }
 
 // Each return meets the others, with every temporary so far. Up to a few hundred, each also costs more than the last,
@@ -469,7 +470,7 @@ static void notes_are_findings_only_when_strict(void **state) {
     Arena arena = {0};
     Pair pair = {"OpAtomicStore %a0 %u1 %u0 %x", "atomic_store_explicit(A0, x, R);"};
     assert_int_equal(pair_judge(&arena, &pair, false).verdict, VERDICT_EQUIVALENT);
-    assert_string_equal(pair_judge(&arena, &pair, true).key, "strict/atomic-pointer-cast");
+    assert_string_equal(pair_judge(&arena, &pair, true).key.text, "strict/atomic-pointer-cast");
     arena_free(&arena);
 }
 

@@ -33,11 +33,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const SpirvModule *module = named_module(msl);
     options_set(&options, OPTION_VERSION, 30200);
     options_from_module(module, &options, NULL);
-    Ruling ruling = {0};
+    OracleResult result = {0};
     oracle_judge(&arena,
                  &(OracleRequest){module, .options = &options, .msl = msl, .solver_seconds = READER_SOLVER_SECONDS},
-                 &ruling);
-    assert(!verdict_is_finding(ruling.verdict) || (ruling.kind && ruling.key && ruling.message));
+                 &result);
+    assert(!verdict_is_finding(result.verdict) || (result.kind && result.key.text && result.message));
     arena_free(&arena);
     return 0;
 }

@@ -153,7 +153,7 @@ Translation harness_translate(Arena *arena, const SpirvModule *module, const cha
     return translation;
 }
 
-Ruling harness_judge(Arena *arena, const SpirvModule *module, const Translation *translation) {
+OracleResult harness_judge(Arena *arena, const SpirvModule *module, const Translation *translation) {
     Options options = options_of(module);
     OracleRequest request = {.module = module,
                              .options = &options,
@@ -161,9 +161,9 @@ Ruling harness_judge(Arena *arena, const SpirvModule *module, const Translation 
                              .slots = translation->slots,
                              .quick = true,
                              .solver_seconds = 1};
-    Ruling ruling;
-    oracle_judge(arena, &request, &ruling);
-    return ruling;
+    OracleResult result;
+    oracle_judge(arena, &request, &result);
+    return result;
 }
 
 const char *harness_prove(Arena *arena, const Sketch *sketch) {
@@ -171,8 +171,8 @@ const char *harness_prove(Arena *arena, const Sketch *sketch) {
     Translation translation = harness_translate(arena, module, NULL);
     if (translation.status != TRANSLATION_DONE)
         fail_msg("%s", translation.message);
-    Ruling ruling = harness_judge(arena, module, &translation);
-    if (ruling.verdict != VERDICT_EQUIVALENT && ruling.verdict != VERDICT_BOUNDED)
-        fail_msg("%s: %s\n%s", verdict_word(ruling.verdict), ruling.message, translation.msl);
+    OracleResult result = harness_judge(arena, module, &translation);
+    if (result.verdict != VERDICT_EQUIVALENT && result.verdict != VERDICT_BOUNDED)
+        fail_msg("%s: %s\n%s", verdict_word(result.verdict), result.message, translation.msl);
     return translation.msl;
 }

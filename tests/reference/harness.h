@@ -16,6 +16,6 @@ typedef struct {
 const SpirvModule *harness_module(Arena *arena, const Sketch *sketch);
 // `fault` is NULL for the correct translator.
 Translation harness_translate(Arena *arena, const SpirvModule *module, const char *fault);
-Ruling harness_judge(Arena *arena, const SpirvModule *module, const Translation *translation);
+OracleResult harness_judge(Arena *arena, const SpirvModule *module, const Translation *translation);
 // Fails the test unless the correct translator's output is proved right. Returns that output.
 const char *harness_prove(Arena *arena, const Sketch *sketch);

@@ -77,8 +77,8 @@ static const char *kind_found(Arena *arena, const Example *example) {
     Translation translation = harness_translate(arena, module, example->fault);
     if (translation.status != TRANSLATION_DONE)
         return translation.status == TRANSLATION_CRASHED ? "internal-error" : translation.message;
-    Ruling ruling = harness_judge(arena, module, &translation);
-    return ruling.verdict == VERDICT_DIVERGENT ? ruling.kind : verdict_word(ruling.verdict);
+    OracleResult result = harness_judge(arena, module, &translation);
+    return result.verdict == VERDICT_DIVERGENT ? result.kind : verdict_word(result.verdict);
 }
 
 static void test_fault_is_caught(void **state) {
@@ -110,7 +110,7 @@ static void test_the_blame_is_on_the_cause(void **state) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const SpirvModule *module = harness_module(&arena, &cases[i].example.sketch);
         Translation translation = harness_translate(&arena, module, cases[i].example.fault);
-        assert_string_equal(harness_judge(&arena, module, &translation).key, cases[i].key);
+        assert_string_equal(harness_judge(&arena, module, &translation).key.text, cases[i].key);
     }
     arena_free(&arena);
 }

@@ -157,11 +157,11 @@ static void test_generated_modules_are_proved_at_every_version(void **state) {
                 assert_holds(translation.message, "Metal ");
                 continue;
             }
-            Ruling ruling = harness_judge(*state, module, &translation);
-            if (verdict_is_finding(ruling.verdict))
-                fail_msg("seed %d: %s\n%s", (int)seed, ruling.message, translation.msl);
+            OracleResult result = harness_judge(*state, module, &translation);
+            if (verdict_is_finding(result.verdict))
+                fail_msg("seed %d: %s\n%s", (int)seed, result.message, translation.msl);
             translated++;
-            proved += verdict_exit_status(ruling.verdict) == 0;
+            proved += verdict_exit_status(result.verdict) == 0;
         }
         assert_in_range(translated, MODULES / 2, MODULES);
         assert_in_range(proved, translated * 8 / 10, translated);

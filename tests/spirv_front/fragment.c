@@ -81,16 +81,16 @@ static OracleRequest request_for(Arena *arena, Fragment fragment, const char *ms
         .module = fragment_module(arena, fragment), .options = options, .msl = msl, .solver_seconds = 30};
 }
 
-Ruling fragment_judge_text(Arena *arena, Fragment fragment, const char *msl) {
+OracleResult fragment_judge_text(Arena *arena, Fragment fragment, const char *msl) {
     const char *text = arena_format(
         arena, "#include <metal_stdlib>\nusing namespace metal;\nstruct Cells { uint words[16]; };\n%s", msl);
     OracleRequest request = request_for(arena, fragment, text);
-    Ruling ruling;
-    oracle_judge(arena, &request, &ruling);
-    return ruling;
+    OracleResult outcome;
+    oracle_judge(arena, &request, &outcome);
+    return outcome;
 }
 
-Ruling fragment_judge(Arena *arena, Fragment fragment, MetalFragment metal) {
+OracleResult fragment_judge(Arena *arena, Fragment fragment, MetalFragment metal) {
     return fragment_judge_text(
         arena, fragment,
         arena_format(
@@ -100,16 +100,16 @@ Ruling fragment_judge(Arena *arena, Fragment fragment, MetalFragment metal) {
             or_empty(metal.globals), fragment.stage ? "fragment" : "kernel", or_empty(metal.parameters), metal.body));
 }
 
-void expect_ruling(const Ruling *ruling, Verdict verdict, const char *about) {
-    if (ruling->verdict != verdict)
-        fail_msg("%s\nis %s (%s), not %s", about, verdict_word(ruling->verdict), or_empty(ruling->message),
+void expect_outcome(const OracleResult *outcome, Verdict verdict, const char *about) {
+    if (outcome->verdict != verdict)
+        fail_msg("%s\nis %s (%s), not %s", about, verdict_word(outcome->verdict), or_empty(outcome->message),
                  verdict_word(verdict));
 }
 
 void expect_verdict(Fragment fragment, MetalFragment metal, Verdict verdict) {
     Arena arena = {0};
-    Ruling ruling = fragment_judge(&arena, fragment, metal);
-    expect_ruling(&ruling, verdict, arena_format(&arena, "%s\nagainst %s", fragment.body, metal.body));
+    OracleResult outcome = fragment_judge(&arena, fragment, metal);
+    expect_outcome(&outcome, verdict, arena_format(&arena, "%s\nagainst %s", fragment.body, metal.body));
     arena_free(&arena);
 }
 

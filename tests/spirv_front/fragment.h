@@ -26,10 +26,10 @@ typedef struct {
 
 // Fails the test unless the validator accepts it.
 SpirvModule *fragment_module(Arena *arena, Fragment fragment);
-Ruling fragment_judge_text(Arena *arena, Fragment fragment, const char *msl);
-Ruling fragment_judge(Arena *arena, Fragment fragment, MetalFragment metal);
+OracleResult fragment_judge_text(Arena *arena, Fragment fragment, const char *msl);
+OracleResult fragment_judge(Arena *arena, Fragment fragment, MetalFragment metal);
 void expect_verdict(Fragment fragment, MetalFragment metal, Verdict verdict);
-void expect_ruling(const Ruling *ruling, Verdict verdict, const char *about);
+void expect_outcome(const OracleResult *outcome, Verdict verdict, const char *about);
 
 // Runs the SPIR-V alone. NULL if no input makes it defined.
 const Witness *fragment_sample(Arena *arena, Fragment fragment, uint64_t seed);

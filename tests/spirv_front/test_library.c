@@ -8,9 +8,9 @@ typedef struct {
 
 static void expect_unproved(Fragment fragment, MetalFragment metal) {
     Arena arena = {0};
-    Ruling ruling = fragment_judge(&arena, fragment, metal);
-    if (ruling.verdict != VERDICT_DIVERGENT)
-        expect_ruling(&ruling, VERDICT_UNKNOWN, metal.body);
+    OracleResult outcome = fragment_judge(&arena, fragment, metal);
+    if (outcome.verdict != VERDICT_DIVERGENT)
+        expect_outcome(&outcome, VERDICT_UNKNOWN, metal.body);
     arena_free(&arena);
 }
 

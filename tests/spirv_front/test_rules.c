@@ -2,7 +2,7 @@
 #include "tests/spirv_front/fragment.h"
 
 #include "base/random.h"
-#include "oracles/spirv/lower.h"
+#include "frontend/spirv/lower.h"
 
 #define BOUND(name, binding) \
     "OpName %" name " \"" name "\"\nOpDecorate %" name " DescriptorSet 0\nOpDecorate %" name " Binding " binding "\n"
@@ -81,11 +81,11 @@ static bool notes_relaxed_order(const char *body) {
     Arena arena = {0};
     MetalFragment metal = {"r = atomic_load_explicit((device atomic_uint*)&cells.words[5], memory_order_relaxed);"};
     const char *whole = arena_format(&arena, "%%p = OpAccessChain %%Cell %%cells %%u0 %%u5\n%s", body);
-    Ruling ruling = fragment_judge(&arena, (Fragment){whole}, metal);
-    expect_ruling(&ruling, VERDICT_EQUIVALENT, body);
+    OracleResult outcome = fragment_judge(&arena, (Fragment){whole}, metal);
+    expect_outcome(&outcome, VERDICT_EQUIVALENT, body);
     bool noted = false;
-    for (uint32_t i = 0; i < ruling.notes.count; i++)
-        noted |= !strcmp(ruling.notes.items[i].name, "relaxed-order");
+    for (uint32_t i = 0; i < outcome.notes.count; i++)
+        noted |= !strcmp(outcome.notes.items[i].name, "relaxed-order");
     arena_free(&arena);
     return noted;
 }
@@ -146,8 +146,8 @@ static void outputs_and_discards(void **state) {
                          "if (cells.words[0] %s cells.words[1]) discard_fragment();\n"
                          "cells.words[3] = cells.words[0]; Out out = {}; out.colour = in.given.%s; return out;\n}\n",
                          cases[i].test, cases[i].lanes);
-        Ruling ruling = fragment_judge_text(&arena, fragment, msl);
-        expect_ruling(&ruling, cases[i].verdict, msl);
+        OracleResult outcome = fragment_judge_text(&arena, fragment, msl);
+        expect_outcome(&outcome, cases[i].verdict, msl);
     }
     arena_free(&arena);
 }
@@ -197,19 +197,19 @@ static void unmodelled_constructs_are_named(void **state) {
     Arena arena = {0};
     Fragment fragment = {"%r = OpGroupNonUniformIAdd %uint %u3 ClusteredReduce %a %u8",
                          .capabilities = "OpCapability GroupNonUniformClustered"};
-    Ruling ruling = fragment_judge(&arena, fragment, (MetalFragment){"r = a;"});
-    expect_ruling(&ruling, VERDICT_UNSUPPORTED, fragment.body);
-    assert_string_equal(ruling.message, "SPIR-V: subgroup clusters other than quads");
+    OracleResult outcome = fragment_judge(&arena, fragment, (MetalFragment){"r = a;"});
+    expect_outcome(&outcome, VERDICT_UNSUPPORTED, fragment.body);
+    assert_string_equal(outcome.message, "SPIR-V: subgroup clusters other than quads");
     arena_free(&arena);
 }
 
 // What the front end makes of a module: `equivalent` stands for a program.
 static Verdict lower_alone(Arena *arena, const SpirvModule *module) {
-    Court *court = arena_new(arena, Court);
-    *court = (Court){arena, arena_new(arena, Ruling)};
-    if (!setjmp(court->jump))
-        spirv_lower(spirv_describe(court, module, NULL, arena_new(arena, World)));
-    return court->ruling->verdict;
+    Diagnostics *diagnostics = arena_new(arena, Diagnostics);
+    *diagnostics = (Diagnostics){arena, arena_new(arena, OracleResult)};
+    if (!setjmp(diagnostics->jump))
+        spirv_lower(spirv_describe(diagnostics, module, NULL, arena_new(arena, World)));
+    return diagnostics->result->verdict;
 }
 
 static void damaged_modules_end_in_a_verdict(void **state) {

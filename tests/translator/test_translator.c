@@ -80,10 +80,11 @@ static void a_symbolized_report_is_keyed_by_its_first_stack(void **state) {
                   "freed by thread T0 here:\n"
                   "    #0 0x7f4 in spirv_cross::Compiler::reset() cross.cpp:5\n",
                   0, &translation);
-    assert_string_equal(translation.key, "crash/sanitizer/heap-use-after-free/CompilerMSL::emit<spvc_compiler_compile");
+    assert_string_equal(translation.key.text,
+                        "crash/sanitizer/heap-use-after-free/CompilerMSL::emit<spvc_compiler_compile");
     crash_explain(&arena, "msl.cpp:9:1: runtime error: shift exponent 32 is too large for 32-bit type 'int'\n", 0,
                   &translation);
-    assert_string_equal(translation.key, "crash/sanitizer/shift exponent N is too large for N-bit type ");
+    assert_string_equal(translation.key.text, "crash/sanitizer/shift exponent N is too large for N-bit type ");
     arena_free(&arena);
 }
 

@@ -25,7 +25,7 @@ typedef struct {
     uint32_t line;
 } Diagnostic;
 
-typedef Vector(Diagnostic) Diagnostics;
+typedef Vector(Diagnostic) CompilerMessages;
 
 // Whether the name is made of one set of lane letters; if so, `lanes` receives their numbers.
 static bool read_swizzle(const char *name, Text *lanes) {
@@ -100,8 +100,8 @@ static const char *const *command_for(const Compiler *compiler, const char *libr
     return words.items;
 }
 
-static Diagnostics read_diagnostics(Arena *arena, const char *errors, uint32_t program_count) {
-    Diagnostics diagnostics = {0};
+static CompilerMessages read_diagnostics(Arena *arena, const char *errors, uint32_t program_count) {
+    CompilerMessages diagnostics = {0};
     char *rest = NULL;
     for (char *text = strtok_r(arena_format(arena, "%s", errors), "\n", &rest); text;
          text = strtok_r(NULL, "\n", &rest)) {
@@ -193,7 +193,7 @@ static void compile_batch(Compiler *compiler, Programs programs) {
         give_up(compiler, programs, arena_format(arena, "%s (package clang)", error.message));
         return;
     }
-    Diagnostics diagnostics = read_diagnostics(arena, result.errors.data, programs.count);
+    CompilerMessages diagnostics = read_diagnostics(arena, result.errors.data, programs.count);
     for (uint32_t i = 0, notes; i < diagnostics.count; i += notes + 1) {
         for (notes = 0; i + notes + 1 < diagnostics.count && diagnostics.items[i + notes + 1].is_note;)
             notes++;

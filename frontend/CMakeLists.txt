@@ -1,0 +1,2 @@
+add_subdirectory(spirv)
+add_subdirectory(msl)

@@ -1,0 +1,57 @@
+// Mutants made and translated several at a time, and then handed to the engine one by one. The mutator, the translator
+// and the oracle each have more code than the processor keeps at hand, so each runs a third faster on a row of modules.
+#pragma once
+
+#include "fuzzers/engines/harness.h"
+#include "fuzzers/engines/mutator.h"
+
+enum { BATCH_LIMIT = 48 };
+
+typedef struct {
+    Arena arena;
+    Bytes bytes;
+} Held;
+
+// A module that is mutated again in each batch, for as long as it has steps left.
+typedef struct {
+    Held held;
+    bool is_mutant;  // else it is the engine's or a rare seed, and may be invalid
+    bool from_fault; // as in a Trial
+    uint32_t steps_left;
+} Line;
+
+typedef struct {
+    Trial trial;
+    Line *line;
+    Words edges; // those that it reached, and the corpus had not
+} Mutant;
+
+// For a worker in a campaign. Set the first four members, and zero the rest.
+typedef struct {
+    Harness *harness;
+    Mutator *mutator;
+    const Coverage *coverage;
+    Random random;
+    Held parents[BATCH_LIMIT]; // the latest that were offered
+    uint64_t offered, taken;
+    Line lines[BATCH_LIMIT];
+    Mutant mutants[BATCH_LIMIT];
+    uint32_t count, next;
+    Arena arena;
+} Batch;
+
+// Names a corpus entry that the engine wants mutated. Later batches start from it.
+void batch_offer(Batch *batch, Bytes parent);
+// The mutant that batch_run() will judge, from a new batch if need be. Its size is 0 if none could be made.
+Bytes batch_next(Batch *batch, size_t max_size);
+Execution batch_run(Batch *batch);
+
+static inline bool batch_is_spent(const Batch *batch) {
+    return batch->next == batch->count;
+}
+
+// Forgets the mutants that wait, and makes other ones from now on.
+static inline void batch_abandon(Batch *batch, uint64_t seed) {
+    batch->next = batch->count;
+    batch->random = (Random){seed};
+}

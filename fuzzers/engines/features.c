@@ -1,0 +1,303 @@
+// Features are about what surrounds an atomic, since that is where translators go wrong: how its operands were made,
+// which accesses to the same memory come before and after it, and the shape and order of the statements printed.
+#include "fuzzers/engines/features.h"
+
+#include "base/random.h"
+#include "spirv/grammar.h"
+#include "triage/statistics.h"
+
+enum {
+    FAMILY_TOKENS = 1,
+    FAMILY_STATEMENTS,
+    FAMILY_OPERATION,
+    FAMILY_OPERAND,
+    FAMILY_SITE,
+    FAMILY_OPTION,
+    FAMILY_ORDER,
+    FAMILY_LATE_USE,
+    FAMILY_DECORATION,
+    FAMILY_SEMANTICS,
+};
+
+static uint64_t combine(uint64_t hash, uint64_t value) {
+    return (hash ^ hash >> 29) * 0x9e3779b97f4a7c15U + value;
+}
+
+static void mark(uint8_t *counters, uint64_t family, uint64_t a, uint64_t b, uint64_t c) {
+    counters[random_mix(combine(combine(combine(family, a), b), c)) % FEATURE_COUNT] = 1;
+}
+
+static bool is_letter(char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_';
+}
+
+static bool is_digit(char c) {
+    return c >= '0' && c <= '9';
+}
+
+// A word counts by its letters if it is called, or is a template or a pointer's type; else it is just "a name".
+static uint64_t next_token(const char **cursor) {
+    const char *at = *cursor;
+    if (!is_letter(*at) && !is_digit(*at)) {
+        *cursor = at + 1;
+        return (unsigned char)*at;
+    }
+    uint64_t letters = 0;
+    for (; is_letter(*at) || is_digit(*at); at++)
+        letters = is_digit(*at) ? letters : letters * 131 + (unsigned char)*at;
+    *cursor = at;
+    return *at == '(' || *at == '<' || *at == '*' ? letters << 8 : 'n';
+}
+
+// What a line does, as far as the order of lines matters: the first of these that it calls or opens, from 2; else 1 for
+// an assignment and 0 for anything else.
+static uint32_t statement_kind(const char *line, const char *end) {
+    static const char *const beginnings[] = {"atomic_compare",
+                                             "atomic_load",
+                                             "atomic_store",
+                                             "atomic_exchange",
+                                             "atomic_fetch",
+                                             "threadgroup_barrier",
+                                             "fence(",
+                                             "read(",
+                                             "write(",
+                                             "discard",
+                                             "for (",
+                                             "while (",
+                                             "if ("};
+    for (const char *open = line; (open = memchr(open, '(', end - open)); open++) {
+        const char *word = open - (open[-1] == ' ');
+        while (word > line && is_letter(word[-1]))
+            word--;
+        for (uint32_t i = 0; i < COUNT_OF(beginnings); i++)
+            if (word[0] == beginnings[i][0] && word[1] == beginnings[i][1] &&
+                !strncmp(word, beginnings[i], strlen(beginnings[i])))
+                return i + 2;
+    }
+    return memchr(line, '=', end - line) != NULL;
+}
+
+void features_of_msl(uint8_t *counters, const char *msl) {
+    enum { LAST_ATOMIC_KIND = 6 };
+    uint32_t kinds[2] = {0};
+    for (const char *line = msl, *end; *line; line = *end ? end + 1 : end) {
+        end = strchrnul(line, '\n');
+        if (end - line < 8 || (*line != ' ' && *line != '\t')) // outside any body
+            continue;
+        line += strspn(line, " \t");
+        uint32_t kind = statement_kind(line, end);
+        if (kind && kind != kinds[0]) {
+            mark(counters, FAMILY_STATEMENTS, kinds[1], kinds[0], kind);
+            kinds[1] = kinds[0];
+            kinds[0] = kind;
+        }
+        if (kind < 2 || kind > LAST_ATOMIC_KIND)
+            continue;
+        uint64_t tokens[2] = {0};
+        while (line < end) {
+            uint64_t token = next_token(&line);
+            if (token == ' ')
+                continue;
+            mark(counters, FAMILY_TOKENS, tokens[1], tokens[0], token);
+            tokens[1] = tokens[0];
+            tokens[0] = token;
+        }
+    }
+}
+
+// A read, write, atomic or barrier.
+typedef struct {
+    SpvOp kind;
+    uint32_t root; // the variable or parameter that it goes through
+} Access;
+
+// What the walk has learnt of an id.
+typedef struct {
+    uint32_t block;       // where it was defined
+    uint32_t root;        // of a pointer or image; of a value, that of the memory that it was read from
+    uint32_t born;        // of a value read from memory, the time of the read
+    uint32_t changed;     // of a root, the time of the latest write or atomic
+    uint32_t decorations; // of a root, a bit each
+    SpvOp changer;        // of a root, that write or atomic
+    SpvOp reader;         // of a value read from memory
+    bool continues;       // of a label: it is a continue target
+} Facts;
+
+typedef struct {
+    uint8_t *counters;
+    const SpirvModule *module;
+    const Options *options;
+    Facts *facts;
+    uint32_t stage;
+    uint32_t entry;
+    uint32_t function;
+    uint32_t block;
+    uint32_t time;
+    bool discarded;
+    Access recent[2];
+} Walk;
+
+static uint32_t opcode_of(const Walk *walk, uint32_t id) {
+    const SpirvInstruction *definition = spirv_definition(walk->module, id);
+    return definition ? definition->opcode : SpvOpNop;
+}
+
+static const SpirvInstruction *type_of(const Walk *walk, uint32_t id) {
+    const SpirvInstruction *definition = spirv_definition(walk->module, id);
+    return definition ? spirv_definition(walk->module, definition->type) : NULL;
+}
+
+static uint32_t storage_class(const Walk *walk, uint32_t pointer) {
+    const SpirvInstruction *type = type_of(walk, pointer);
+    return type && type->opcode == SpvOpTypePointer ? type->operands[0] : SpvStorageClassImage;
+}
+
+// Of a scalar, vector or pointer: its innermost type's kind, width and sign.
+static uint32_t scalar_shape(const Walk *walk, uint32_t id) {
+    const SpirvInstruction *type = type_of(walk, id);
+    if (type && type->opcode == SpvOpTypePointer)
+        type = spirv_definition(walk->module, type->operands[1]);
+    if (type && type->opcode == SpvOpTypeVector)
+        type = spirv_definition(walk->module, type->operands[0]);
+    if (!type || (type->opcode != SpvOpTypeInt && type->opcode != SpvOpTypeFloat))
+        return 0;
+    return type->operands[0] + (type->opcode == SpvOpTypeInt ? type->operands[1] : 2);
+}
+
+// How a value was made; for a load, from which storage class.
+static uint64_t origin(const Walk *walk, uint32_t id) {
+    uint32_t opcode = opcode_of(walk, id);
+    if (opcode == SpvOpLoad)
+        return combine(opcode, storage_class(walk, spirv_definition(walk->module, id)->operands[0]));
+    return spirv_is_atomic(opcode) ? SpvOpAtomicIAdd : opcode;
+}
+
+static void note_access(Walk *walk, SpvOp kind, uint32_t through, bool writes) {
+    uint32_t storage = storage_class(walk, through);
+    Access access = {kind, walk->facts[through].root};
+    Facts *root = &walk->facts[access.root];
+    walk->time++;
+    if (writes) {
+        root->changed = walk->time;
+        root->changer = kind;
+    }
+    if (storage == SpvStorageClassFunction || storage == SpvStorageClassPrivate || storage == SpvStorageClassInput)
+        return;
+    uint64_t before[2];
+    for (int i = 0; i < 2; i++)
+        before[i] =
+            !access.root || !walk->recent[i].root || walk->recent[i].root == access.root ? walk->recent[i].kind : 0;
+    mark(walk->counters, FAMILY_ORDER, combine(before[1], before[0]), kind, storage);
+    walk->recent[1] = walk->recent[0];
+    walk->recent[0] = access;
+}
+
+static void note_read(Walk *walk, const SpirvInstruction *instruction, SpvOp kind) {
+    walk->facts[instruction->id].root = walk->facts[instruction->operands[0]].root;
+    walk->facts[instruction->id].born = walk->time;
+    walk->facts[instruction->id].reader = kind;
+}
+
+static void note_atomic(Walk *walk, const SpirvInstruction *atomic) {
+    uint8_t *counters = walk->counters;
+    uint32_t pointer = atomic->operands[0], root = walk->facts[pointer].root;
+    GridPlace place = grid_place(walk->module, pointer);
+    uint32_t storage = storage_class(walk, pointer);
+    bool native = storage == SpvStorageClassImage && options_get(walk->options, OPTION_VERSION) >= 30100;
+    uint64_t lowering = combine(place, native), coarse = combine(storage, native);
+
+    mark(counters, FAMILY_OPERATION, lowering, atomic->opcode, scalar_shape(walk, pointer));
+    mark(counters, FAMILY_OPERAND, coarse, 0, origin(walk, atomic->operands[atomic->count - 1]));
+    const SpirvInstruction *address = spirv_definition(walk->module, pointer);
+    mark(counters, FAMILY_OPERAND, coarse, address->opcode, opcode_of(walk, root));
+    if (address->opcode == SpvOpImageTexelPointer) {
+        mark(counters, FAMILY_OPERAND, lowering, 1, origin(walk, address->operands[0]));
+        mark(counters, FAMILY_OPERAND, coarse, 2, origin(walk, address->operands[1]));
+        mark(counters, FAMILY_OPERAND, lowering, 3, scalar_shape(walk, address->operands[1]));
+    }
+    uint32_t site = (walk->function != walk->entry) | walk->facts[walk->block].continues << 1 |
+                    (walk->facts[pointer].block != walk->block) << 2 | walk->discarded << 3;
+    bool exchanges = atomic->opcode == SpvOpAtomicCompareExchange;
+    mark(counters, FAMILY_SITE, coarse, site, combine(walk->stage, exchanges + 2 * (atomic->id == 0)));
+    mark(counters, FAMILY_DECORATION, coarse, walk->facts[root].decorations, 0);
+    const SpirvInstruction *semantics = spirv_definition(walk->module, atomic->operands[2]);
+    if (semantics && semantics->opcode == SpvOpConstant)
+        mark(counters, FAMILY_SEMANTICS, coarse, semantics->operands[0] & 0x1f, exchanges);
+    for (Option option = 0; option < OPTION_COUNT; option++)
+        if (options_given(walk->options, option))
+            mark(counters, FAMILY_OPTION, lowering, option, walk->discarded);
+    mark(counters, FAMILY_OPTION, place, OPTION_COUNT, grid_version(options_get(walk->options, OPTION_VERSION)));
+
+    bool loads = atomic->opcode == SpvOpAtomicLoad;
+    SpvOp kind = loads || exchanges || !atomic->id ? atomic->opcode : SpvOpAtomicIAdd;
+    note_access(walk, kind, pointer, !loads);
+    note_read(walk, atomic, kind);
+}
+
+// A value that is used after its memory has changed is what a translator may wrongly read again.
+static void note_use(uint32_t *id, void *context) {
+    Walk *walk = context;
+    const Facts *value = &walk->facts[*id], *root = &walk->facts[value->root];
+    if (!value->born || !value->root || root->changed <= value->born)
+        return;
+    uint64_t memory =
+        combine(combine(storage_class(walk, value->root), opcode_of(walk, value->root)), root->decorations);
+    mark(walk->counters, FAMILY_LATE_USE, memory, combine(value->reader, root->changer), value->block != walk->block);
+}
+
+static void note_decoration(Walk *walk, uint32_t id, uint32_t decoration) {
+    if (decoration >= SpvDecorationRestrict && decoration <= SpvDecorationCoherent)
+        walk->facts[id].decorations |= 1U << (decoration - SpvDecorationRestrict);
+}
+
+static void visit(Walk *walk, SpirvInstruction *instruction) {
+    const uint32_t *operands = instruction->operands;
+    if (walk->block)
+        spirv_visit_ids(walk->module, instruction, note_use, walk);
+    if (instruction->id) {
+        walk->facts[instruction->id].block = walk->block;
+        walk->facts[instruction->id].root = instruction->id;
+    }
+    switch (instruction->opcode) {
+    case SpvOpEntryPoint:
+        walk->stage = operands[0];
+        walk->entry = operands[1];
+        break;
+    case SpvOpDecorate: note_decoration(walk, operands[0], operands[1]); break;
+    case SpvOpFunction: walk->function = instruction->id; break;
+    case SpvOpLabel: walk->block = instruction->id; break;
+    case SpvOpLoopMerge: walk->facts[operands[1]].continues = true; break;
+    case SpvOpKill:
+    case SpvOpTerminateInvocation:
+    case SpvOpDemoteToHelperInvocation: walk->discarded = true; break;
+    case SpvOpAccessChain:
+    case SpvOpInBoundsAccessChain:
+    case SpvOpPtrAccessChain:
+    case SpvOpImageTexelPointer:
+    case SpvOpCopyObject: walk->facts[instruction->id].root = walk->facts[operands[0]].root; break;
+    case SpvOpLoad:
+        if (storage_class(walk, operands[0]) == SpvStorageClassUniformConstant) {
+            walk->facts[instruction->id].root = walk->facts[operands[0]].root;
+            break;
+        }
+        __attribute__((fallthrough));
+    case SpvOpImageRead:
+        note_access(walk, instruction->opcode, operands[0], false);
+        note_read(walk, instruction, instruction->opcode);
+        break;
+    case SpvOpStore:
+    case SpvOpImageWrite: note_access(walk, instruction->opcode, operands[0], true); break;
+    case SpvOpControlBarrier:
+    case SpvOpMemoryBarrier:
+    case SpvOpFunctionCall: note_access(walk, instruction->opcode, 0, false); break;
+    default:
+        if (spirv_is_atomic(instruction->opcode))
+            note_atomic(walk, instruction);
+    }
+}
+
+void features_of_module(uint8_t *counters, const SpirvModule *module, const Options *options) {
+    Walk walk = {counters, module, options, arena_array(module->arena, Facts, module->definitions.count)};
+    for (uint32_t i = 0; i < module->instructions.count; i++)
+        visit(&walk, module->instructions.items[i]);
+}

@@ -1,0 +1,244 @@
+// The body of every fuzz target.
+#include "fuzzers/engines/harness.h"
+
+#include "base/clock.h"
+#include "spirv/tools.h"
+#include "worker/steps.h"
+
+#include <stdlib.h>
+
+// Validating costs as much as translating, so a campaign validates a sample, and everything for a while once the sample
+// has held an invalid module.
+enum { VALIDATION_PERIOD = 256, SUSPICION = 128, HEADER_SIZE = 20, IGNORED_SIZE_LIMIT = 1 << 20 };
+
+// Seconds for the solver. A query that it does not answer at once is worth less than the hundreds of executions that it
+// would displace, so it gets the longer time only while slow modules have taken less than their share.
+#define SOLVER_SECONDS 0.02
+#define HASTY_SOLVER_SECONDS 0.001
+#define SLOW_SHARE 0.03
+// A module is slow if judging it takes more steps than this, and than this many for each of its instructions.
+enum { SLOW_EFFORT = 30000, SLOW_EFFORT_EACH = 100 };
+
+static void enter(const Harness *harness, Phase phase) {
+    if (harness->recorder.shared)
+        recorder_enter(&harness->recorder, phase);
+}
+
+static bool read_ignored_keys(Harness *harness, Error *error) {
+    const char *path = getenv("MSLFUZZ_IGNORE");
+    if (!path) {
+        path = file_shipped(&harness->lasting, "mslfuzz.ignore");
+        if (!file_exists(path))
+            return true;
+    }
+    Bytes bytes;
+    if (!file_read(&harness->lasting, path, IGNORED_SIZE_LIMIT, &bytes, error))
+        return false;
+    char *rest = arena_string(&harness->lasting, bytes.data, bytes.size);
+    for (const char *line; (line = strtok_r(rest, "\r\n", &rest));)
+        vector_push(&harness->lasting, &harness->ignored, line);
+    return true;
+}
+
+bool harness_open(Harness *harness, Error *error) {
+    *harness = (Harness){.opened = clock_seconds()};
+    TargetSettings *settings = &harness->settings;
+    if (!target_settings_read(&harness->lasting, settings, error) ||
+        !shared_join(&harness->recorder.shared, &harness->recorder.worker, error) ||
+        (!harness->recorder.shared && !read_ignored_keys(harness, error)))
+        return false;
+    if (!settings->translator) {
+        // A fuzzing service passes no settings, and moves the target together with the files beside it.
+        const char *library = file_shipped(&harness->lasting, "libspirv-cross-c-shared.so");
+        settings->translator =
+            file_exists(library) ? arena_format(&harness->lasting, "lib:%s", library) : "spirv-cross";
+    }
+    harness->recorder.fixed = settings->fixed;
+    harness->translator = translator_open(settings->translator, error);
+    return harness->translator;
+}
+
+static void begin(const Harness *harness, const Trial *trial) {
+    if (harness->recorder.shared)
+        recorder_begin(&harness->recorder, PHASE_ORACLE, trial->input.data, trial->input.size);
+}
+
+static bool validate(Harness *harness, Trial *trial) {
+    Error error;
+    enter(harness, PHASE_VALIDATOR);
+    bool valid = spirv_validate(trial->module, &error);
+    enter(harness, PHASE_ORACLE);
+    trial->validated = true;
+    if (!valid) {
+        trial->judgement.result =
+            (OracleResult){VERDICT_INVALID, .message = arena_format(trial->module->arena, "%s", error.message)};
+        harness->suspicion = SUSPICION;
+    }
+    return valid;
+}
+
+static bool due_for_validation(Harness *harness, Bytes input) {
+    if (!harness->recorder.shared || harness->settings.byte_mutations)
+        return true;
+    if (harness->suspicion) {
+        harness->suspicion--;
+        return true;
+    }
+    return shared_hash(input.data, input.size) % VALIDATION_PERIOD == 0;
+}
+
+static JudgeRequest request_for(const Harness *harness, const Trial *trial) {
+    return (JudgeRequest){
+        .module = trial->module, .options = harness->settings.fixed, .strict = harness->settings.strict, .quick = true};
+}
+
+typedef struct {
+    Translator *translator;
+    JudgeRequest request;
+    Trial *trial;
+} Translating;
+
+static void translate(void *context) {
+    Translating *it = context;
+    Trial *trial = it->trial;
+    trial->translated = judge_translate(trial->module->arena, it->translator, &it->request, &trial->judgement);
+}
+
+void harness_translate(Harness *harness, Arena *arena, Trial *trial, bool is_seed) {
+    begin(harness, trial);
+    trial->module = spirv_read(arena, trial->input.data, trial->input.size, NULL);
+    if (!trial->module) {
+        trial->judgement.result = (OracleResult){VERDICT_INVALID, .message = "not readable as SPIR-V"};
+        trial->validated = true;
+        return;
+    }
+    Translating translating = {harness->translator, request_for(harness, trial), trial};
+    if ((due_for_validation(harness, trial->input) && !validate(harness, trial)) ||
+        !judge_admit(arena, harness->translator, &translating.request, &trial->judgement))
+        return;
+    enter(harness, PHASE_TRANSLATOR);
+    if (harness->guard && !is_seed)
+        trial->death = harness->guard(translate, &translating);
+    else
+        translate(&translating);
+    enter(harness, PHASE_ORACLE);
+}
+
+// Returns whether the module was slow.
+static bool rule(Harness *harness, Trial *trial) {
+    const OracleResult *result = &trial->judgement.result;
+    JudgeRequest request = request_for(harness, trial);
+    double start = clock_seconds();
+    bool hasty = harness->slow_seconds > SLOW_SHARE * (start - harness->opened);
+    request.solver_seconds = hasty ? HASTY_SOLVER_SECONDS : SOLVER_SECONDS;
+    judge_rule(&harness->scratch, &request, &trial->judgement);
+    bool slow = result->step == STEP_SOLVER ||
+                result->effort > SLOW_EFFORT + (uint64_t)SLOW_EFFORT_EACH * trial->module->instructions.count;
+    harness->slow_seconds += slow ? clock_seconds() - start : 0;
+    return slow;
+}
+
+// The fault, if the triager wants this module for it.
+static Fault *claim(Harness *harness, Trial *trial) {
+    const OracleResult *result = &trial->judgement.result;
+    if (!harness->recorder.shared || !verdict_is_finding(result->verdict))
+        return NULL;
+    uint64_t key = shared_hash(result->key.text, strlen(result->key.text));
+    Fault *fault = shared_fault(harness->recorder.shared, key);
+    if (fault && fault->filed && trial->from_fault)
+        return NULL;
+    fault = recorder_claim(&harness->recorder, key, trial->module, &trial->judgement.options);
+    if (!fault || trial->validated || validate(harness, trial))
+        return fault;
+    recorder_withdraw(&harness->recorder);
+    return NULL;
+}
+
+static bool is_ignored(const Harness *harness, const char *key) {
+    for (uint32_t i = 0; i < harness->ignored.count; i++)
+        if (!strcmp(harness->ignored.items[i], key))
+            return true;
+    return false;
+}
+
+static void record(const Harness *harness, const Trial *trial, Fault *claimed) {
+    const Recorder *recorder = &harness->recorder;
+    recorder->worker->tally.validated += trial->validated;
+    recorder_count(recorder, trial->module, &trial->judgement.options, &trial->judgement.result);
+    if (claimed)
+        recorder_offer(recorder, claimed, trial->module, &trial->judgement.options);
+}
+
+// How often an edge ran mostly tells the module's size, and would fill the corpus with ever larger ones.
+static void cap_edges(const Coverage *coverage, uint8_t most) {
+    uint8_t *edges = coverage->edges;
+    for (size_t i = 0, count = coverage->edge_count; i < count; i++)
+        edges[i] = edges[i] < most ? edges[i] : most;
+}
+
+// The mutants of a module that kills or stalls the translator would cost too much.
+static bool is_cheap_finding(const OracleResult *result) {
+    return verdict_is_finding(result->verdict) &&
+           (result->verdict != VERDICT_CRASH || !strcmp(result->kind, "internal-error"));
+}
+
+// The engine sees the features only of a module that it may keep. The rare seeds hear of one that fails too.
+static void give_feedback(const Harness *harness, const Trial *trial, uint8_t *features, bool kept, bool slow) {
+    const Judgement *judgement = &trial->judgement;
+    SharedState *shared = slow ? NULL : harness->recorder.shared;
+    bool fails = shared && is_cheap_finding(&judgement->result);
+    if (!kept && !fails)
+        return;
+    features_of_module(features, trial->module, &judgement->options);
+    if (judgement->msl)
+        features_of_msl(features, judgement->msl);
+    if (fails)
+        rare_seeds_note_fault(&shared->rare_seeds,
+                              shared_hash(judgement->result.key.text, strlen(judgement->result.key.text)),
+                              trial->input);
+    if (fails || (shared && !verdict_exit_status(judgement->result.verdict)))
+        rare_seeds_note_features(&shared->rare_seeds, features, (Parent){trial->input, fails});
+    if (!kept)
+        memset(features + 1, 0, FEATURE_COUNT - 1);
+}
+
+Execution harness_judge(Harness *harness, Trial *trial, const Coverage *coverage, Showing showing) {
+    const Recorder *recorder = &harness->recorder;
+    const OracleResult *result = &trial->judgement.result;
+    bool seed = showing == SHOW_ALL;
+    arena_reset(&harness->scratch);
+    begin(harness, trial);
+    if (trial->death) {
+        recorder_count_crash(recorder, &harness->scratch, trial->death);
+        cap_edges(coverage, 0);
+        return (Execution){0};
+    }
+    bool slow = trial->translated && rule(harness, trial);
+    Fault *claimed = claim(harness, trial);
+    bool fit = verdict_exit_status(result->verdict) == 0 && !slow;
+    bool kept = fit || (seed && result->verdict != VERDICT_INVALID);
+    if (!harness->settings.no_feedback)
+        give_feedback(harness, trial, coverage->features, kept, slow);
+    if (recorder->shared) {
+        record(harness, trial, claimed);
+        recorder_cover(recorder, &harness->scratch, coverage, fit, showing == SHOW_NEWS);
+        recorder_enter(recorder, PHASE_ENGINE);
+    }
+    cap_edges(coverage, kept);
+    if (kept && seed && harness->settings.no_feedback) // else an engine with no coverage keeps only one of the seeds
+        coverage->features[shared_hash(trial->input.data, trial->input.size) % FEATURE_COUNT] = 1;
+    bool stops = !recorder->shared && verdict_is_finding(result->verdict) && !is_ignored(harness, result->key.text);
+    return (Execution){fit, result->effort, stops ? result : NULL};
+}
+
+Execution harness_run(Harness *harness, const uint8_t *data, size_t size, const Coverage *coverage, Showing showing) {
+    coverage->features[0] = 1; // both engines give up on a target that shows no coverage at all
+    if (size < HEADER_SIZE && !harness->settings.byte_mutations)
+        return (Execution){0}; // an engine's own first input
+    arena_reset(&harness->single);
+    Trial *trial = arena_new(&harness->single, Trial);
+    trial->input = (Bytes){(const char *)data, size};
+    trial->from_fault = harness->recorder.shared && harness->recorder.worker->from_fault;
+    harness_translate(harness, &harness->single, trial, showing == SHOW_ALL);
+    return harness_judge(harness, trial, coverage, showing);
+}

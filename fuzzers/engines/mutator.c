@@ -1,0 +1,87 @@
+// Between an engine's byte strings and the typed mutator. The mutator takes only valid modules, so each corpus entry is
+// validated once, before its first use; that also keeps a rare invalid mutant from having mutants.
+#include "fuzzers/engines/mutator.h"
+
+#include "fuzzers/engines/shared_state.h"
+#include "spirv/tools.h"
+
+enum { CROSSOVER_PERCENT = 15, FEWEST_GENERATED = 40, MOST_GENERATED = 160 };
+
+// While the corpus is young a generated module is far likelier to be new than a mutant, so their share starts high.
+static uint32_t generate_percent(uint64_t made) {
+    enum { LASTING = 12, EARLY = 60, HALVED_AFTER = 3000 };
+    return LASTING + EARLY * HALVED_AFTER / (HALVED_AFTER + made);
+}
+
+// The entry that holds the hash, or else the one to put it in.
+static _Atomic uint64_t *find_validated(Validated *validated, uint64_t hash) {
+    enum { PROBES = 8 };
+    for (uint64_t i = 0; i < PROBES; i++) {
+        _Atomic uint64_t *entry = &validated->hashes[(hash + i) % COUNT_OF(validated->hashes)];
+        if (!*entry || *entry == hash)
+            return entry;
+    }
+    return &validated->hashes[hash % COUNT_OF(validated->hashes)];
+}
+
+static SpirvModule *read_valid(Mutator *mutator, Bytes input) {
+    SpirvModule *module = input.size ? spirv_read(&mutator->arena, input.data, input.size, NULL) : NULL;
+    if (!module)
+        return NULL;
+    uint64_t hash = shared_hash(input.data, input.size);
+    if (hash == mutator->latest || hash == mutator->parent)
+        return module;
+    _Atomic uint64_t *entry = find_validated(mutator->validated, hash);
+    if (*entry == hash)
+        return module;
+    if (!spirv_validate(module, NULL) || !spirv_entry_point(module, NULL, NULL))
+        return NULL;
+    *entry = hash;
+    return module;
+}
+
+void mutator_trust(Mutator *mutator, Bytes mutant) {
+    mutator->latest = shared_hash(mutant.data, mutant.size);
+}
+
+static Bytes write_result(Mutator *mutator, const SpirvModule *module, size_t max_size) {
+    Words words = spirv_write(&mutator->arena, module);
+    Bytes result = {(const char *)words.items, words.count * sizeof *words.items};
+    if (result.size > max_size)
+        return (Bytes){0};
+    mutator->latest = shared_hash(result.data, result.size);
+    return result;
+}
+
+Bytes mutator_mutate(Mutator *mutator, Bytes parent, Bytes donor, uint32_t mutations, size_t max_size, uint64_t seed) {
+    arena_reset(&mutator->arena);
+    Random random = {seed};
+    MutateSettings settings = {.max_words = max_size / sizeof(uint32_t), .fixed = mutator->fixed};
+    SpirvModule *module =
+        random_percent(&random, generate_percent(mutator->made++)) ? NULL : read_valid(mutator, parent);
+    mutator->generated = !module;
+    if (!module) {
+        uint32_t instructions = FEWEST_GENERATED + random_below(&random, MOST_GENERATED - FEWEST_GENERATED);
+        module = mutate_generate(&mutator->arena, random_next(&random), instructions, &settings);
+        return module ? write_result(mutator, module, max_size) : (Bytes){0};
+    }
+    mutator->parent = shared_hash(parent.data, parent.size);
+    for (uint32_t i = 0; i < mutations; i++) {
+        const SpirvModule *other = random_percent(&random, CROSSOVER_PERCENT) ? read_valid(mutator, donor) : NULL;
+        if (other ? !mutate_crossover(module, other, &random, &settings) : !mutate_module(module, &random, &settings))
+            return (Bytes){0};
+    }
+    return write_result(mutator, module, max_size);
+}
+
+uint32_t mutator_trim_steps(Mutator *mutator, Bytes input) {
+    arena_reset(&mutator->arena);
+    const SpirvModule *module = read_valid(mutator, input);
+    return module ? mutate_trim_steps(module) : 0;
+}
+
+Bytes mutator_trim(Mutator *mutator, Bytes input, uint32_t step) {
+    arena_reset(&mutator->arena);
+    SpirvModule *module = read_valid(mutator, input);
+    return module && mutate_trim(module, step) ? write_result(mutator, module, input.size) : (Bytes){0};
+}

@@ -1,0 +1,31 @@
+// The typed mutator on an engine's byte strings, which may hold anything.
+#pragma once
+
+#include "base/file.h"
+#include "fuzzers/mutate/mutate.h"
+
+// Hashes of inputs that passed the validator. Processes may share one.
+typedef struct {
+    _Atomic uint64_t hashes[1 << 16];
+} Validated;
+
+// Ready for use when zeroed, apart from the first two members. A result lasts until the next call, and has size 0 if
+// there is none.
+typedef struct {
+    Options fixed;
+    Validated *validated;
+    Arena arena;
+    uint64_t made;
+    uint64_t latest; // the hash of the latest result, which is trusted to be valid
+    uint64_t parent; // likewise, of its parent
+    bool generated;  // the latest result owes nothing to its parent
+} Mutator;
+
+// Applies `mutations` mutations, now and then a crossover with `donor` if it is not empty. A parent that is not valid
+// is replaced by a generated module.
+Bytes mutator_mutate(Mutator *mutator, Bytes parent, Bytes donor, uint32_t mutations, size_t max_size, uint64_t seed);
+// Says that the next parent is an earlier result, which needs no validation.
+void mutator_trust(Mutator *mutator, Bytes mutant);
+// As mutate_trim_steps() and mutate_trim(). An input that is not valid has no steps.
+uint32_t mutator_trim_steps(Mutator *mutator, Bytes input);
+Bytes mutator_trim(Mutator *mutator, Bytes input, uint32_t step);

@@ -1,0 +1,42 @@
+// A worker's side of a campaign: it counts executions, keeps the corpus, and offers failing modules to the triager.
+#pragma once
+
+#include "fuzzers/engines/shared_state.h"
+#include "worker/judge.h"
+
+// What one execution reached. The engine clears the counters before the next.
+typedef struct {
+    uint8_t *edges; // the translator's hit counts; none if it is not instrumented
+    size_t edge_count;
+    uint8_t *features; // FEATURE_COUNT of them
+} Coverage;
+
+typedef struct {
+    SharedState *shared;
+    WorkerState *worker;
+    Options fixed;
+} Recorder;
+
+// Says what the worker does next, and on which input, in case it dies.
+void recorder_begin(const Recorder *recorder, Phase phase, const void *data, size_t size);
+void recorder_enter(const Recorder *recorder, Phase phase);
+
+// Counts a result on the current input. `module` is NULL if it was unreadable.
+void recorder_count(const Recorder *recorder, const SpirvModule *module, const Options *options,
+                    const OracleResult *result);
+// Notes the coverage of the current input. One that is `fit` to mutate joins the corpus if it adds anything.
+// With `sieve`, its counters are cleared but for what it adds.
+void recorder_cover(const Recorder *recorder, Arena *arena, const Coverage *coverage, bool fit, bool sieve);
+// Clears the translator's counters, and lists those that were set and that the corpus lacks.
+Words recorder_take_edges(const Recorder *recorder, Arena *arena, const Coverage *coverage);
+// Whether the triager wants this failing module; if so, recorder_offer() or recorder_withdraw() must follow.
+Fault *recorder_claim(const Recorder *recorder, uint64_t key, const SpirvModule *module, const Options *options);
+// Stores the valid module with the options in force.
+void recorder_offer(const Recorder *recorder, Fault *fault, SpirvModule *module, const Options *options);
+void recorder_withdraw(const Recorder *recorder);
+
+// Accounts for a crash of the translator on the current input, which the process has lived through.
+void recorder_count_crash(const Recorder *recorder, Arena *arena, uint64_t death);
+// To be called by a process that takes over a worker. If the last one died, this accounts for its death and returns the
+// hash of the input that it was running; else it returns 0.
+uint64_t recorder_take_over(const Recorder *recorder, Arena *arena);

@@ -1,0 +1,1 @@
+mslfuzz_library(mslfuzz_ir FOLDERS . LINK mslfuzz_target)

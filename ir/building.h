@@ -1,0 +1,29 @@
+// The builder's state, shared by the files that implement builder.h.
+#pragma once
+
+#include "ir/program.h"
+
+enum { CONSTANT_CACHE = 128 };
+
+struct IrBuilder {
+    Diagnostics *diagnostics;
+    World *world;
+    IrProgram *program;
+    IrBlock current; // IR_NONE between blocks
+    uint32_t place;
+    IrValue constants[CONSTANT_CACHE]; // recent ones, by hash
+};
+
+static inline const IrInstruction *ir_at(const IrBuilder *builder, IrValue value) {
+    return &builder->program->instructions.items[value];
+}
+
+IrValue ir_emit(IrBuilder *builder, IrInstruction instruction);
+IrValue ir_pointer_constant(IrBuilder *builder, uint32_t object, uint64_t offset);
+IrValue ir_displace(IrBuilder *builder, IrValue pointer, IrValue bytes);
+// 32 bits wide; ir_has() is whether it is not zero.
+IrValue ir_property(IrBuilder *builder, IrValue pointer, Property property);
+IrValue ir_has(IrBuilder *builder, IrValue pointer, Property property);
+uint32_t ir_add_slots(IrBuilder *builder, uint32_t count);
+// A front end's mistake must not become a verdict: unless the condition holds, this ends as `unknown`.
+void ir_expect(IrBuilder *builder, bool condition, const char *what);

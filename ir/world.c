@@ -1,0 +1,131 @@
+#include "ir/property.h"
+
+// Metal's limits on every recent GPU, as masks.
+enum { MOST_SIDE = 0x3fff, MOST_LAYERS = 0x7ff, MOST_TEXELS = 0x7ffffff, MOST_BYTES = 0x3fffffff };
+
+uint32_t world_memory_class(const WorldObject *object) {
+    switch (object->kind) {
+    case OBJECT_DEVICE_MEMORY: return MEMORY_BUFFER;
+    case OBJECT_WORKGROUP: return MEMORY_WORKGROUP;
+    case OBJECT_BUFFER: return object->uniform || (object->read_only && !object->aliased) ? 0 : MEMORY_BUFFER;
+    case OBJECT_IMAGE: return !object->image.storage || (object->read_only && !object->aliased) ? 0 : MEMORY_IMAGE;
+    default: return 0;
+    }
+}
+
+WorldConstant *world_constant(const World *world, uint32_t spec_id) {
+    for (uint32_t i = 0; i < world->constants.count; i++)
+        if (world->constants.items[i].spec_id == spec_id)
+            return &world->constants.items[i];
+    return NULL;
+}
+
+static uint32_t format_channels(SpvImageFormat format) {
+    switch (format) {
+    case SpvImageFormatR32f:
+    case SpvImageFormatR16f:
+    case SpvImageFormatR16:
+    case SpvImageFormatR8:
+    case SpvImageFormatR16Snorm:
+    case SpvImageFormatR8Snorm:
+    case SpvImageFormatR32i:
+    case SpvImageFormatR16i:
+    case SpvImageFormatR8i:
+    case SpvImageFormatR32ui:
+    case SpvImageFormatR16ui:
+    case SpvImageFormatR8ui:
+    case SpvImageFormatR64ui:
+    case SpvImageFormatR64i: return 1;
+    case SpvImageFormatRg32f:
+    case SpvImageFormatRg16f:
+    case SpvImageFormatRg16:
+    case SpvImageFormatRg8:
+    case SpvImageFormatRg16Snorm:
+    case SpvImageFormatRg8Snorm:
+    case SpvImageFormatRg32i:
+    case SpvImageFormatRg16i:
+    case SpvImageFormatRg8i:
+    case SpvImageFormatRg32ui:
+    case SpvImageFormatRg16ui:
+    case SpvImageFormatRg8ui: return 2;
+    case SpvImageFormatR11fG11fB10f: return 3;
+    default: return 4;
+    }
+}
+
+static bool format_is_exact(SpvImageFormat format) {
+    switch (format) {
+    case SpvImageFormatR32f:
+    case SpvImageFormatR32i:
+    case SpvImageFormatR32ui:
+    case SpvImageFormatRg32f:
+    case SpvImageFormatRg32i:
+    case SpvImageFormatRg32ui:
+    case SpvImageFormatRgba32f:
+    case SpvImageFormatRgba32i:
+    case SpvImageFormatRgba32ui:
+    case SpvImageFormatR64ui:
+    case SpvImageFormatR64i: return true;
+    default: return false;
+    }
+}
+
+static PropertyRange image_range(const ImageType *image, Property property) {
+    bool is_line = image->dim == SpvDimBuffer || image->dim == SpvDim1D;
+    uint32_t side = image->dim == SpvDim3D ? MOST_LAYERS : MOST_SIDE;
+    switch (property) {
+    case PROPERTY_WIDTH: return (PropertyRange){1, image->dim == SpvDimBuffer ? MOST_TEXELS : side, property};
+    case PROPERTY_HEIGHT:
+        return (PropertyRange){1, is_line ? 0 : side, image->dim == SpvDimCube ? PROPERTY_WIDTH : property};
+    case PROPERTY_Z: return (PropertyRange){1, image->arrayed || image->dim == SpvDim3D ? MOST_LAYERS : 0, property};
+    case PROPERTY_SAMPLES: return (PropertyRange){1, image->multisampled ? 7 : 0, property};
+    case PROPERTY_LEVELS: return (PropertyRange){1, image->storage ? 0 : 15, property};
+    case PROPERTY_FOLD_WIDTH:
+        if (image->folded && !image->fold_width)
+            return (PropertyRange){1, MOST_SIDE, property};
+        return (PropertyRange){image->folded ? image->fold_width : 0};
+    case PROPERTY_FACES: return (PropertyRange){image->dim == SpvDimCube ? 6 : 1};
+    case PROPERTY_IS_IMAGE: return (PropertyRange){1};
+    case PROPERTY_HAS_ROWS: return (PropertyRange){image->backed && (!is_line || image->arrayed)};
+    case PROPERTY_CHANNELS: return (PropertyRange){format_channels(image->format)};
+    case PROPERTY_IS_EXACT: return (PropertyRange){format_is_exact(image->format)};
+    case PROPERTY_LANE_SIZE: return (PropertyRange){image->width == 64 ? 8 : 4};
+    default: return (PropertyRange){0};
+    }
+}
+
+PropertyRange property_range(const World *world, uint32_t object, Property property) {
+    if (object >= world->objects.count) // a local
+        return (PropertyRange){0};
+    const WorldObject *it = &world->objects.items[object];
+    if (it->kind == OBJECT_IMAGE)
+        return image_range(&it->image, property);
+    if (property != PROPERTY_BYTES)
+        return (PropertyRange){0};
+    // A buffer holds at least the fixed part of its block.
+    uint32_t fixed = 0;
+    for (uint32_t i = 0; i < it->variables.count; i++) {
+        const Shape *shape = it->variables.items[i].shape;
+        if (shape && shape->size > fixed)
+            fixed = shape->size;
+    }
+    return (PropertyRange){fixed, it->kind == OBJECT_BUFFER ? MOST_BYTES : 0, property};
+}
+
+static bool may_overlap(const WorldObject *a, const WorldObject *b) {
+    if (!a->aliased || !b->aliased || a->kind != b->kind || !world_memory_class(a) || !world_memory_class(b))
+        return false;
+    const ImageType *x = &a->image, *y = &b->image;
+    return a->kind == OBJECT_BUFFER || (a->kind == OBJECT_IMAGE && x->dim == y->dim && x->arrayed == y->arrayed &&
+                                        x->format == y->format && x->multisampled == y->multisampled);
+}
+
+Storage property_storage(const World *world, uint32_t object) {
+    const WorldObject *it = &world->objects.items[object];
+    // Buffers overlap at any word; two images are the same or apart.
+    uint64_t mask = it->kind == OBJECT_BUFFER ? 0xfffffffffffcU : 0xffULL << 56;
+    for (uint32_t other = 0; it->aliased && other < world->objects.count; other++)
+        if (may_overlap(it, &world->objects.items[other]) && (other != object || it->is_array))
+            return (Storage){other < object ? other : object, mask};
+    return (Storage){object, 0};
+}

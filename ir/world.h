@@ -1,0 +1,99 @@
+// What the two programs share: the memory objects, and facts about the stage. The SPIR-V front end describes it,
+// the MSL front end binds its arguments to it and fills in how images are laid out, and only then is the SPIR-V
+// lowered.
+#pragma once
+
+#include "ir/shape.h"
+#include "spirv/module.h"
+
+typedef enum {
+    OBJECT_DEVICE_MEMORY, // always object 0: all that device addresses reach
+    OBJECT_BUFFER,        // storage or uniform
+    OBJECT_PUSH_CONSTANTS,
+    OBJECT_WORKGROUP,
+    OBJECT_IMAGE, // storage, sampled, or combined with a sampler
+    OBJECT_SAMPLER,
+    OBJECT_OPAQUE, // a descriptor that is not modelled: it may be bound, and any use is unsupported
+} ObjectKind;
+
+// The classes of memory that synchronization covers.
+enum { MEMORY_BUFFER = 1, MEMORY_WORKGROUP = 2, MEMORY_IMAGE = 4 };
+enum { MEMORY_CLASSES = 3 };
+// A barrier's classes come with these, which say how far past the subgroup it orders them.
+enum { REACHES_WORKGROUP = 8, REACHES_DEVICE = 16, REACHES_ALL = REACHES_WORKGROUP | REACHES_DEVICE };
+
+typedef struct {
+    SpvDim dim;
+    bool arrayed, multisampled, depth;
+    bool storage;  // Sampled is 2
+    bool combined; // comes with its own sampler
+    SpvImageFormat format;
+    ShapeKind scalar; // SHAPE_INT, SHAPE_UINT or SHAPE_FLOAT
+    uint32_t width;   // of that scalar, in bits
+    // Set by the MSL front end, before it lowers any access.
+    bool backed;         // atomics are emulated in a buffer that is the image's own memory
+    bool folded;         // a texel buffer that the MSL sees as a 2D texture
+    uint32_t fold_width; // of that texture; 0 if it is an input
+} ImageType;
+
+// One of the SPIR-V variables that name an object.
+typedef struct {
+    uint32_t id;
+    const char *name; // its OpName, or NULL
+    Shape *shape;     // of one descriptor; NULL for images and samplers
+} WorldVariable;
+
+typedef struct {
+    ObjectKind kind;
+    // More than one where variables share a set and a binding. A Workgroup variable starts with Metal's natural
+    // layout; the MSL front end gives it the offsets, strides and sizes of the declaration that it is matched with.
+    Vector(WorldVariable) variables;
+    uint32_t set, binding;
+    bool is_array;     // of descriptors
+    uint32_t elements; // 1 if not an array; 0 for a runtime array
+    bool used;         // the entry point's call tree refers to it
+    bool read_only, uniform, aliased, coherent, is_volatile;
+    ImageType image;
+} WorldObject;
+
+typedef struct {
+    uint32_t spec_id;
+    uint32_t width; // 1 for a bool
+    bool is_float;
+    uint64_t initial;
+    bool free; // set by the MSL front end: a function constant carries it. Otherwise it keeps its default.
+} WorldConstant;
+
+// A stage input or output at a Location, flattened to scalars and vectors.
+typedef struct {
+    const char *name; // of the variable, or NULL
+    bool is_output;
+    uint32_t location, component, lanes;
+    ShapeKind scalar;
+    uint32_t width;
+} WorldVarying;
+
+typedef struct {
+    Arena *arena;
+    SpvExecutionModel stage;
+    const char *entry; // the entry point's name
+    Vector(WorldObject) objects;
+    Vector(WorldConstant) constants;
+    Vector(WorldVarying) varyings;
+    uint32_t local_size[3];
+    int32_t local_size_spec_id[3]; // -1 where it is a literal
+    bool interlocked;              // uses fragment shader interlock
+    // Rows of a backed 2D image are padded to this many bytes, unless the MSL front end finds that a function
+    // constant carries the figure: then any power of two from 4 may replace it.
+    uint32_t row_alignment;
+    bool row_alignment_free;
+    bool any_backed, any_folded; // of its images; set with theirs
+    bool rounds_to_even; // set by the MSL front end if it calls rint(): that is then how array layers are rounded
+    // Not NULL if a divergence might come from our own guess, such as an ambiguous match of arguments. It is then
+    // reported as `unknown`, with this text.
+    const char *doubt;
+} World;
+
+// The MEMORY_ class of an object; 0 if nothing can change it.
+uint32_t world_memory_class(const WorldObject *object);
+WorldConstant *world_constant(const World *world, uint32_t spec_id);

@@ -1,0 +1,1 @@
+mslfuzz_library(mslfuzz_target FOLDERS . LINK mslfuzz_spirv)

@@ -1,0 +1,119 @@
+#include "worker/steps.h"
+
+#include "frontend/spirv/lower.h"
+#include "spirv/tools.h"
+
+static bool conclude(Arena *arena, Judgement *judgement, Verdict verdict, const char *message) {
+    judgement->result = (OracleResult){verdict, .message = arena_format(arena, "%s", message)};
+    return false;
+}
+
+bool judge_admit(Arena *arena, const Translator *translator, const JudgeRequest *request, Judgement *judgement) {
+    *judgement = (Judgement){0};
+    Error error;
+    if (request->validate && !spirv_validate(request->module, &error)) {
+        error_prefix(&error, arena_format(arena, "not valid SPIR-V for %s", spirv_environment(request->module)));
+        return conclude(arena, judgement, VERDICT_INVALID, error.message);
+    }
+    Options *options = &judgement->options;
+    if (!spirv_entry_point(request->module, request->entry, &error) ||
+        !options_from_module(request->module, options, &error))
+        return conclude(arena, judgement, VERDICT_INVALID, error.message);
+    bool translates = translator && !request->msl;
+    // A command that is not told the options cannot follow them. The version still says which rules apply.
+    if (translates && translator->ignores_options)
+        for (Option option = 0; option < OPTION_COUNT; option++)
+            if (option != OPTION_VERSION)
+                options_clear(options, option);
+    options_merge(options, &request->options);
+    if (translates)
+        options_merge(options, &translator->fixed);
+    return true;
+}
+
+static void lower_alone(Diagnostics *diagnostics, const JudgeRequest *request, const Options *options) {
+    if (setjmp(diagnostics->jump))
+        return;
+    World world = {.arena = diagnostics->arena};
+    SpirvShader *shader = spirv_describe(diagnostics, request->module, request->entry, &world);
+    world.row_alignment = options_get(options, OPTION_R32UI_ALIGNMENT);
+    spirv_lower(shader);
+}
+
+// No translator is at fault on a module that Vulkan forbids, though the validator let it through.
+static void vet(Arena *arena, const JudgeRequest *request, Judgement *judgement) {
+    OracleResult result = {VERDICT_UNKNOWN};
+    lower_alone(&(Diagnostics){arena, &result}, request, &judgement->options);
+    if (result.verdict == VERDICT_INVALID)
+        conclude(arena, judgement, VERDICT_INVALID, result.message);
+}
+
+bool judge_translate(Arena *arena, Translator *translator, const JudgeRequest *request, Judgement *judgement) {
+    if (request->vet_only) {
+        conclude(arena, judgement, VERDICT_UNKNOWN, "vetted and not translated");
+        vet(arena, request, judgement);
+        return false;
+    }
+    Translation translation = {.msl = request->msl};
+    if (!request->msl && !translator)
+        return conclude(arena, judgement, VERDICT_UNKNOWN, "there is neither MSL nor a translator");
+    if (!request->msl)
+        translator_translate(translator, arena, request->module, request->entry, &judgement->options, &translation);
+    if (translation.status != TRANSLATION_DONE) {
+        judge_failure(arena, &translation, judgement);
+        if (judgement->result.verdict == VERDICT_CRASH)
+            vet(arena, request, judgement);
+        return false;
+    }
+    if (strlen(translation.msl) > TRANSLATOR_MSL_LIMIT)
+        return conclude(arena, judgement, VERDICT_UNKNOWN,
+                        arena_format(arena, "the MSL is larger than the limit of %u bytes", TRANSLATOR_MSL_LIMIT));
+    judgement->msl = translation.msl;
+    judgement->slots = translation.slots;
+    return true;
+}
+
+static OracleResult ask_oracle(Arena *arena, const JudgeRequest *request, const Judgement *judgement,
+                               const Options *options) {
+    OracleRequest question = {
+        .module = request->module,
+        .entry = request->entry,
+        .options = options,
+        .msl = judgement->msl,
+        .slots = judgement->slots,
+        .bindings = request->bindings,
+        .strict = request->strict,
+        .quick = request->quick,
+        .solver_seconds = request->solver_seconds,
+    };
+    OracleResult result = {0};
+    oracle_judge(arena, &question, &result);
+    return result;
+}
+
+void judge_rule(Arena *arena, const JudgeRequest *request, Judgement *judgement) {
+    if (request->translate_only) {
+        conclude(arena, judgement, VERDICT_UNKNOWN, "translated and not judged");
+        return;
+    }
+    if (!request->any_version || options_given(&judgement->options, OPTION_VERSION)) {
+        judgement->result = ask_oracle(arena, request, judgement, &judgement->options);
+        return;
+    }
+    Options newest = judgement->options;
+    options_set(&newest, OPTION_VERSION, OPTIONS_NEWEST_MSL);
+    judgement->result = ask_oracle(arena, request, judgement, &newest);
+    if (verdict_is_finding(judgement->result.verdict)) {
+        OracleResult older = ask_oracle(arena, request, judgement, &judgement->options);
+        if (!verdict_is_finding(older.verdict)) {
+            judgement->result = older;
+            return;
+        }
+    }
+    judgement->options = newest;
+}
+
+void judge_module(Arena *arena, Translator *translator, const JudgeRequest *request, Judgement *judgement) {
+    if (judge_admit(arena, translator, request, judgement) && judge_translate(arena, translator, request, judgement))
+        judge_rule(arena, request, judgement);
+}

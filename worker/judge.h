@@ -1,0 +1,31 @@
+// Translating and judging one module, in this process.
+#pragma once
+
+#include "oracles/oracle.h"
+
+typedef struct {
+    const SpirvModule *module;
+    const char *entry;
+    Options options;  // override those that the module carries
+    const char *msl;  // a translation made elsewhere; NULL to use the translator
+    Strings bindings; // as in OracleRequest
+    bool validate;    // run the validator first, and rule `invalid` if it objects
+    // Nobody has said which MSL version `msl` is for: a finding must hold under the newest and under the default.
+    bool any_version;
+    bool translate_only;
+    bool vet_only; // translate nothing, and only rule `invalid` if the oracle knows that Vulkan forbids the module
+    bool strict;
+    bool quick;
+    double solver_seconds;
+} JudgeRequest;
+
+typedef struct {
+    OracleResult result; // with `translate_only`, `unknown` when there is MSL
+    Options options;     // those in force
+    const char *msl;     // NULL if the translator made none
+    Slots slots;
+    const char *log; // what a dying translator printed
+} Judgement;
+
+// `translator` may be NULL when the request has MSL. The judgement lives in `arena`.
+void judge_module(Arena *arena, Translator *translator, const JudgeRequest *request, Judgement *judgement);
