@@ -1,6 +1,6 @@
 #include "oracles/decide.h"
 
-#include "oracles/attempt/case.h"
+#include "oracles/refine/case.h"
 
 enum { FUEL_PAST_BOUND = 300000, FUEL_BEFORE_UNKNOWN = 3000000 };
 static const double default_solver_seconds = 2;

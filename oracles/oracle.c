@@ -4,7 +4,7 @@
 #include "frontend/msl/lower.h"
 #include "frontend/spirv/lower.h"
 #include "oracles/decide.h"
-#include "oracles/run/search.h"
+#include "oracles/refine/search.h"
 
 typedef struct {
     World world;

@@ -1,10 +1,10 @@
 // On random programs, the symbolic and the concrete executor must give the same results, and
 // no verdict may contradict a concrete run.
 #include "oracles/decide.h"
-#include "oracles/prove/claim.h"
-#include "oracles/prove/solver.h"
-#include "oracles/run/draw.h"
-#include "oracles/run/search.h"
+#include "oracles/interpret/draw.h"
+#include "oracles/refine/search.h"
+#include "oracles/smt/solver.h"
+#include "oracles/symbolic/claim.h"
 #include "tests/oracle/maker.h"
 #include "tests/unit.h"
 

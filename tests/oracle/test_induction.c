@@ -1,10 +1,10 @@
 // On random programs with long loops, nothing that induction proves may have a witness. The witnesses are sought by
 // concrete runs, and by unrolling with the solver.
 #include "oracles/decide.h"
-#include "oracles/prove/claim.h"
-#include "oracles/prove/invariant.h"
-#include "oracles/prove/solver.h"
-#include "oracles/run/search.h"
+#include "oracles/refine/search.h"
+#include "oracles/smt/solver.h"
+#include "oracles/symbolic/claim.h"
+#include "oracles/symbolic/invariant.h"
 #include "tests/oracle/maker.h"
 #include "tests/unit.h"
 

@@ -1,6 +1,6 @@
 // Everything that the term builder simplifies is held against Z3, which is given the terms as they were asked for.
 #include "base/random.h"
-#include "oracles/prove/solver.h"
+#include "oracles/smt/solver.h"
 #include "tests/unit.h"
 
 enum { MOST_RULES = 64, CHECKS_OF_A_RULE = 8 };

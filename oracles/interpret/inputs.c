@@ -1,0 +1,42 @@
+#include "oracles/interpret/inputs.h"
+
+#include "base/random.h"
+#include "ir/operation.h"
+
+static bool same_key(InputKey a, InputKey b) {
+    return a.kind == b.kind && a.width == b.width && a.index == b.index && a.element == b.element &&
+           a.detail == b.detail && a.offset == b.offset;
+}
+
+static inline __attribute__((always_inline)) uint32_t *bucket(const Inputs *inputs, InputKey key) {
+    uint64_t hash = random_mix(key.offset * 31 + key.kind + ((uint64_t)key.index << 32)) + key.element * 0x9e3779b1U +
+                    key.detail * 0x85ebca6bU;
+    for (;; hash++) {
+        uint32_t *slot = &inputs->index.items[hash & (inputs->index.count - 1)];
+        if (!*slot || same_key(inputs->entries.items[*slot - 1].key, key))
+            return slot;
+    }
+}
+
+const Input *inputs_find(const Inputs *inputs, InputKey key) {
+    uint32_t found = inputs->index.count ? *bucket(inputs, key) : 0;
+    return found ? &inputs->entries.items[found - 1] : NULL;
+}
+
+Input *inputs_get(Inputs *inputs, InputKey key, InputUse use, uint64_t current) {
+    if (inputs->entries.count * 2 >= inputs->index.count) {
+        uint32_t size = inputs->index.count ? inputs->index.count * 4 : 64;
+        inputs->index = (Words){arena_array(inputs->arena, uint32_t, size), size, size};
+        for (uint32_t i = 0; i < inputs->entries.count; i++)
+            *bucket(inputs, inputs->entries.items[i].key) = i + 1;
+    }
+    uint32_t *slot = bucket(inputs, key);
+    if (!*slot) {
+        Input input = {key, use};
+        inputs->choose(inputs->context, &input, current);
+        input.value &= bits_mask(key.width);
+        vector_push(inputs->arena, &inputs->entries, input);
+        *slot = inputs->entries.count;
+    }
+    return &inputs->entries.items[*slot - 1];
+}

@@ -1,0 +1,194 @@
+#include "oracles/interpret/memory.h"
+
+#include "base/random.h"
+
+enum { WORD = 4, ALL_BYTES = 15 };
+
+static uint32_t *bucket(const Memory *memory, Place place) {
+    for (uint64_t hash = random_mix(place.offset + ((uint64_t)place.object << 40)) + place.element;; hash++) {
+        uint32_t *slot = &memory->index.items[hash & (memory->index.count - 1)];
+        if (!*slot || place_equal(memory->cells.items[*slot - 1].access.stored, place))
+            return slot;
+    }
+}
+
+const Cell *memory_find(const Memory *memory, Place stored) {
+    uint32_t found = memory->index.count ? *bucket(memory, stored) : 0;
+    return found ? &memory->cells.items[found - 1] : NULL;
+}
+
+uint32_t memory_class(const Memory *memory, const Cell *cell) {
+    uint32_t kind = world_memory_class(&memory->world->objects.items[cell->access.stored.object]);
+    return kind ? kind : MEMORY_BUFFER;
+}
+
+static InputKey cell_key(InputKind kind, const Cell *cell, uint32_t step) {
+    Place place = cell->access.stored;
+    return (InputKey){kind, 32, place.object, place.element, step, place.offset};
+}
+
+static bool may_change(const Memory *memory, Passage passage) {
+    uint32_t calm = memory->inputs->first_calm_step;
+    return passage.changes && (!calm || passage.step < calm);
+}
+
+void memory_pass(Memory *memory, Passage passage) {
+    vector_push(memory->arena, &memory->passages, passage);
+    if (may_change(memory, passage))
+        memory->changing = memory->passages.count;
+    for (uint32_t i = 0; i < MEMORY_CLASSES; i++) {
+        if (passage.releases >> i & 1)
+            memory->releasing[i] = memory->passages.count;
+        if (passage.acquires >> i & 1)
+            memory->acquiring[i] = memory->passages.count;
+    }
+}
+
+static void acquire(Memory *memory, Cell *cell, bool stays_interfered, bool ask) {
+    cell->interfered = stays_interfered;
+    memory->uses_others |= ask && cell->defined != ALL_BYTES;
+    cell->defined = ALL_BYTES;
+}
+
+// Passages are applied to a cell only when it is next used, in order, so that both programs see the same changes.
+static void catch_up(Memory *memory, Cell *cell, InputUse use, bool ask) {
+    uint32_t kind = world_memory_class(&memory->world->objects.items[cell->access.stored.object]);
+    for (; cell->passages < memory->changing; cell->passages++) {
+        Passage passage = memory->passages.items[cell->passages];
+        // After a plain access, a change is ordered only if it follows the release, and then this step cannot acquire
+        // it.
+        bool was_accessed = cell->plain != 0, comes_later = false;
+        if (passage.releases & kind)
+            cell->plain = 0;
+        if (passage.changes & kind) {
+            InputKey key = cell_key(INPUT_CHANGE, cell, passage.step);
+            const Input *change =
+                ask ? inputs_get(memory->inputs, key, use, cell->value) : inputs_find(memory->inputs, key);
+            if (change && change->active) {
+                memory->racy |= cell->plain != 0;
+                memory->uses_others = cell->interfered = true;
+                comes_later = was_accessed;
+                memory->changes++;
+                cell->value = (uint32_t)change->value;
+                cell->origin = inputs_origin(memory->inputs, change);
+                cell->inexact = false;
+                cell->defined = ALL_BYTES;
+            }
+        }
+        if (passage.acquires & kind)
+            acquire(memory, cell, comes_later, ask);
+    }
+    // The rest change nothing, so their number and order do not matter.
+    if (kind && cell->passages < memory->releasing[__builtin_ctz(kind)])
+        cell->plain = 0;
+    if (kind && cell->passages < memory->acquiring[__builtin_ctz(kind)])
+        acquire(memory, cell, false, ask);
+    cell->passages = memory->passages.count;
+}
+
+static Cell *touch(Memory *memory, const Access *access, uint32_t word, InputUse use) {
+    if (memory->cells.count * 2 >= memory->index.count) {
+        uint32_t size = memory->index.count ? memory->index.count * 4 : 32;
+        memory->index = (Words){arena_array(memory->arena, uint32_t, size), size, size};
+        for (uint32_t i = 0; i < memory->cells.count; i++)
+            *bucket(memory, memory->cells.items[i].access.stored) = i + 1;
+    }
+    Access aligned = {access->named, access->stored, WORD};
+    aligned.named.offset = (access->named.offset & ~3ULL) + word * WORD;
+    aligned.stored.offset = (access->stored.offset & ~3ULL) + word * WORD;
+    uint32_t *slot = bucket(memory, aligned.stored);
+    if (!*slot) {
+        Cell cell = {aligned};
+        const Input *input = inputs_get(memory->inputs, cell_key(INPUT_MEMORY, &cell, 0), use, 0);
+        cell.initial = cell.value = (uint32_t)input->value;
+        cell.origin = inputs_origin(memory->inputs, input);
+        cell.defined = memory_class(memory, &cell) == MEMORY_WORKGROUP ? 0 : ALL_BYTES;
+        vector_push(memory->arena, &memory->cells, cell);
+        *slot = memory->cells.count;
+    }
+    Cell *cell = &memory->cells.items[*slot - 1];
+    catch_up(memory, cell, use, true);
+    return cell;
+}
+
+static InputUse word_use(uint32_t size, bool is_float, uint32_t word) {
+    if (size == 8)
+        return (is_float ? USE_DOUBLE_LOW : USE_WIDE_LOW) + word;
+    return !is_float ? USE_INTEGER : size == 2 ? USE_HALVES : USE_FLOAT;
+}
+
+static uint32_t word_count(const Access *access) {
+    return access->size > WORD ? 2 : 1;
+}
+
+static uint32_t byte_mask(const Access *access) {
+    return access->size >= WORD ? ALL_BYTES : ((1U << access->size) - 1) << (access->stored.offset & 3);
+}
+
+static void note_plain(Memory *memory, Cell *cell, uint32_t plain) {
+    memory->racy |= plain && cell->interfered;
+    cell->plain |= plain;
+}
+
+Value memory_load(Memory *memory, const Access *access, bool is_float, uint32_t plain) {
+    Value value = {0};
+    for (uint32_t word = word_count(access); word-- > 0;) {
+        Cell *cell = touch(memory, access, word, word_use(access->size, is_float, word));
+        note_plain(memory, cell, plain);
+        value.bits = value.bits << 32 | cell->value;
+        value.origin = cell->origin;
+        value.inexact |= cell->inexact;
+        value.poison |= (byte_mask(access) & ~cell->defined) != 0;
+    }
+    value.bits = (value.bits >> (access->stored.offset & 3) * 8) & bits_mask(access->size * 8);
+    return value;
+}
+
+void memory_store(Memory *memory, const Access *access, Value value, IrValue instruction, uint32_t plain) {
+    uint32_t shift = (access->stored.offset & 3) * 8;
+    uint32_t mask = (uint32_t)bits_mask(access->size * 8) << shift;
+    for (uint32_t word = 0; word < word_count(access); word++) {
+        bool used_others = memory->uses_others; // what it overwrites does not matter
+        Cell *cell = touch(memory, access, word, word_use(access->size, false, word));
+        memory->uses_others = used_others;
+        note_plain(memory, cell, plain);
+        Write write = {(uint32_t)(cell - memory->cells.items),
+                       cell->value,
+                       .was_defined = cell->defined != 0,
+                       .was_inexact = cell->inexact,
+                       .instruction = instruction,
+                       .previous = cell->last_write};
+        write.after = cell->value = (cell->value & ~mask) | ((uint32_t)(value.bits >> word * 32) << shift & mask);
+        write.inexact = cell->inexact = value.inexact || (cell->inexact && access->size < WORD);
+        cell->origin = value.origin;
+        cell->defined |= byte_mask(access);
+        vector_push(memory->arena, &memory->writes, write);
+        cell->last_write = memory->writes.count;
+    }
+}
+
+void memory_interfere(Memory *memory, const Access *access, uint64_t bits, uint32_t tolerated) {
+    memory_store(memory, access, (Value){bits}, 0, 0);
+    memory->uses_others = true;
+    for (uint32_t word = 0; word < word_count(access); word++) {
+        Cell *cell = touch(memory, access, word, USE_INTEGER);
+        memory->racy |= (cell->plain & ~tolerated) != 0;
+        memory->guessed |= cell->plain != 0;
+        cell->interfered = true;
+    }
+}
+
+void memory_settle(Memory *memory) {
+    for (uint32_t i = 0; i < memory->cells.count; i++) {
+        Cell cell = memory->cells.items[i];
+        catch_up(memory, &cell, USE_INTEGER, false);
+    }
+}
+
+const Write *memory_last_write(const Memory *memory, Place stored, uint32_t begin, uint32_t end) {
+    const Cell *cell = memory_find(memory, stored);
+    uint32_t position = cell ? cell->last_write : 0;
+    while (position > end)
+        position = memory->writes.items[position - 1].previous;
+    return position > begin ? &memory->writes.items[position - 1] : NULL;
+}
