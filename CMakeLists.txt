@@ -26,10 +26,24 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
-pkg_check_modules(SPIRV_TOOLS REQUIRED IMPORTED_TARGET SPIRV-Tools)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(ELFUTILS REQUIRED IMPORTED_TARGET libdw libelf)
+pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
 pkg_check_modules(Z3 REQUIRED IMPORTED_TARGET z3)
+
+# SPIRV-Tools and the grammar are those that ci/setup provided, else the system's. The glob notices when that changes.
+set(MSLFUZZ_SPIRV_TOOLS ${PROJECT_BINARY_DIR}/translators/spirv-tools CACHE PATH "Where ci/setup put SPIRV-Tools")
+file(GLOB provided CONFIGURE_DEPENDS ${MSLFUZZ_SPIRV_TOOLS}/version)
+if(provided)
+  set(SPIRV_TOOLS_LIBRARY ${MSLFUZZ_SPIRV_TOOLS}/libSPIRV-Tools.a)
+  set(SPIRV_INCLUDE_DIR ${MSLFUZZ_SPIRV_TOOLS}/include)
+  include_directories(SYSTEM ${SPIRV_INCLUDE_DIR})
+else()
+  pkg_check_modules(SPIRV_TOOLS REQUIRED IMPORTED_TARGET SPIRV-Tools)
+  set(SPIRV_TOOLS_LIBRARY PkgConfig::SPIRV_TOOLS)
+  find_path(SPIRV_INCLUDE_DIR spirv/unified1/spirv.core.grammar.json REQUIRED NO_CACHE)
+endif()
 
 # mslfuzz_library(NAME FOLDERS dir... LINK target...): a static library of every C file in those folders.
 function(mslfuzz_library name)

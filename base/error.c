@@ -6,7 +6,7 @@
 bool error_set(Error *error, const char *format, ...) {
     if (!error)
         return false;
-    Error fresh; // an argument may be the old message
+    Error fresh = {.unsupported = false}; // an argument may be the old message
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(fresh.message, sizeof fresh.message, format, arguments);
@@ -16,5 +16,10 @@ bool error_set(Error *error, const char *format, ...) {
 }
 
 bool error_prefix(Error *error, const char *context) {
-    return error && error_set(error, "%s: %s", context, error->message);
+    if (!error)
+        return false;
+    bool unsupported = error->unsupported;
+    error_set(error, "%s: %s", context, error->message);
+    error->unsupported = unsupported;
+    return false;
 }

@@ -42,7 +42,7 @@ static int perform(const void *context) {
     Bytes output = {0};
     Error error = {""};
     bool done = call->task(&arena, call->context, &output, &error);
-    output = done ? output : (Bytes){error.message, strlen(error.message)};
+    output = done ? output : (Bytes){(const char *)&error, sizeof error};
     return !file_write_all(STDOUT_FILENO, output.data, output.size) ? 1 : done ? 0 : TASK_FAILED;
 }
 
@@ -51,8 +51,11 @@ bool guard_call(Arena *arena, Guard guard, GuardedTask *task, const void *contex
     ProcessResult result;
     if (!guard_run(arena, guard, request, &result, error))
         return false;
-    if (result.status == TASK_FAILED)
-        return error_set(error, "%s", result.output.data);
+    if (result.status == TASK_FAILED && result.output.size == sizeof *error) {
+        if (error)
+            memcpy(error, result.output.data, sizeof *error);
+        return false;
+    }
     *output = result.output;
     return !result.status || error_set(error, "%s failed: %s", guard.name, result.errors.data);
 }

@@ -146,6 +146,7 @@ typedef struct {
     const SpirvModule *module; // NULL if it could not be read
     SpirvInstructions entries; // those to judge
     const char *refusal;       // why there are none, or NULL
+    bool is_newer;             // it was refused for being newer than the validator
 } Loaded;
 
 enum { VERDICT_COLUMN = 13 };
@@ -153,7 +154,8 @@ enum { VERDICT_COLUMN = 13 };
 // cli_module_paths(), and only one with --metal.
 Strings cli_judged_paths(const Cli *cli);
 Loaded cli_load(const Cli *cli, Arena *arena, const char *path);
-// A module with several entry points gets the verdict of its worst, and one that was refused is `invalid`.
+// A module with several entry points gets the verdict of its worst, and one that was refused is `invalid`, or
+// `unsupported` if it is newer than the validator.
 Checked cli_judge(const Cli *cli, Arena *arena, Worker *worker, JudgeRequest request, const Loaded *loaded);
 // A line for each of cli_strict_only().
 void cli_print_strict_only(const Cli *cli, const char *folder);

@@ -46,7 +46,7 @@ static void print_line(const Checked *checked, const Confirmation *confirmation)
     const OracleResult *result = &checked->judgement.result;
     cli_print_verdict(result->verdict, VERDICT_COLUMN);
     cli_print("%-*s%s: %s\n", EXECUTION_COLUMN, execution_word(confirmation->execution), checked->file,
-              result->verdict == VERDICT_INVALID ? result->message : confirmation->message);
+              result->verdict == VERDICT_INVALID || !checked->module ? result->message : confirmation->message);
     fflush(stdout);
 }
 
@@ -87,7 +87,7 @@ static void report(Run *run, Arena *arena, const Checked *checked, const Confirm
         print_text(arena, checked, confirmation);
     else
         print_line(checked, confirmation);
-    if (run->amber && verdict != VERDICT_INVALID)
+    if (run->amber && checked->module && verdict != VERDICT_INVALID)
         write_amber(arena, checked, run->amber);
     run->verdicts[verdict]++;
     run->executions[confirmation->execution]++;

@@ -5,6 +5,8 @@
 #include "spirv/tools.h"
 #include "triage/findings.h"
 
+#include <stdlib.h>
+
 Worker *cli_worker(const Cli *cli, const char *spec) {
     Error error;
     Worker *worker = worker_start(cli->metal ? NULL : spec, cli->timeout, &error);
@@ -51,6 +53,10 @@ SpirvInstructions cli_entry_points(const Cli *cli, Arena *arena, const SpirvModu
 SpirvModule *cli_module(Cli *cli, const char *path) {
     Error error;
     SpirvModule *module = spirv_load(cli->arena, path, &cli->load, &error);
+    if (!module && error.unsupported) {
+        cli_warn("unsupported: %s", error.message);
+        exit(EXIT_UNDECIDED);
+    }
     if (!module)
         cli_fail("%s", error.message);
     if (!spirv_validate(module, &error))

@@ -25,6 +25,7 @@ Loaded cli_load(const Cli *cli, Arena *arena, const char *path) {
         const char *named = arena_format(arena, "%s: ", path);
         size_t skip = strncmp(error.message, named, strlen(named)) == 0 ? strlen(named) : 0;
         loaded.refusal = arena_format(arena, "%s", error.message + skip);
+        loaded.is_newer = error.unsupported;
     }
     return loaded;
 }
@@ -44,7 +45,8 @@ Checked cli_judge(const Cli *cli, Arena *arena, Worker *worker, JudgeRequest req
     Checked checked = {loaded->file, loaded->module, .translator = cli->metal ? NULL : worker_translator_name(worker),
                        .metal = cli->metal};
     if (loaded->refusal) {
-        checked.judgement.result = (OracleResult){VERDICT_INVALID, .message = loaded->refusal};
+        checked.judgement.result =
+            (OracleResult){loaded->is_newer ? VERDICT_UNSUPPORTED : VERDICT_INVALID, .message = loaded->refusal};
         return checked;
     }
     bool has_several = !spirv_entry_point(loaded->module, NULL, NULL);

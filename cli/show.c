@@ -78,7 +78,7 @@ static void print_msl(Arena *arena, const Judgement *judgement) {
 
 static void print_origin(Arena *arena, const Checked *checked) {
     const char *origin = checked->metal ? checked->metal : checked->translator;
-    if (origin && checked->judgement.result.verdict != VERDICT_INVALID)
+    if (origin && checked->module && checked->judgement.result.verdict != VERDICT_INVALID)
         print_field(checked->metal ? "judged" : "from",
                     arena_format(arena, "%s, with %s", origin, options_string(arena, &checked->judgement.options)),
                     true);

@@ -44,6 +44,10 @@ static void triage_file(Triage *triage, Arena *arena, const char *path) {
     Filed filed = module ? file_module(triage, arena, module, &error) : FILED_INVALID;
     if (!readable)
         cli_warn("%s", error.message);
+    if (!module && error.unsupported) {
+        cli_warn("%s: unsupported: %s", path, error.message);
+        filed = FILED_UNDECIDED;
+    }
     Error reason = error;
     if (filed == FILED_ERROR ||
         (filed == FILED_INVALID && readable && !artifacts_set_aside(triage->out, bytes, path, reason.message, &error)))

@@ -41,7 +41,7 @@ if(MSLFUZZ_AFL_RUNTIME)
     ExternalProject_Add(
       mslfuzz-afl-mutator SOURCE_DIR ${PROJECT_SOURCE_DIR} BINARY_DIR plain BUILD_ALWAYS ON
       CMAKE_ARGS -DCMAKE_C_COMPILER=${CMAKE_C_COMPILER} -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}
-                 -DCMAKE_BUILD_TYPE=${CMAKE_BUILD_TYPE}
+                 -DCMAKE_BUILD_TYPE=${CMAKE_BUILD_TYPE} -DMSLFUZZ_SPIRV_TOOLS=${MSLFUZZ_SPIRV_TOOLS}
       BUILD_COMMAND ${CMAKE_COMMAND} --build . --target mslfuzz-afl-mutator
       INSTALL_COMMAND ${CMAKE_COMMAND} -E copy_if_different mslfuzz-afl-mutator.so ${PROJECT_BINARY_DIR})
   else()

@@ -17,29 +17,41 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/corpus/seeds DESTINATION ${home})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/corpus/regressions DESTINATION ${CMAKE_INSTALL_DATADIR}/mslfuzz)
 install(FILES ${PROJECT_SOURCE_DIR}/corpus/known-findings.json DESTINATION ${CMAKE_INSTALL_DATADIR}/mslfuzz)
 
-# The builds of SPIRV-Cross that ci/setup made, if any. Without them the system's own library serves.
-foreach(build current instrumented instrumented-afl instrumented-sanitize)
+# install_provided(BUILD FILE...): those files of something that ci/setup provided, if it did. OPTIONAL would still make
+# the folder, and a build may be set up after this is configured. Without them the system's own serve.
+function(install_provided build)
   set(folder ${PROJECT_BINARY_DIR}/translators/${build})
-  # OPTIONAL would still make the folder, and a build may be set up after this is configured.
-  install(CODE "if(EXISTS [[${folder}/version]])
-                  file(INSTALL [[${folder}/libspirv-cross-c-shared.so]] [[${folder}/version]]
-                       DESTINATION \"\${CMAKE_INSTALL_PREFIX}/${home}/translators/${build}\")
-                endif()")
+  foreach(name ${ARGN} version copyright)
+    get_filename_component(inner ${name} DIRECTORY)
+    install(CODE "if(EXISTS [[${folder}/version]] AND EXISTS [[${folder}/${name}]])
+                    file(INSTALL [[${folder}/${name}]] USE_SOURCE_PERMISSIONS
+                         DESTINATION \"\${CMAKE_INSTALL_PREFIX}/${home}/translators/${build}/${inner}\")
+                  endif()")
+  endforeach()
+endfunction()
+
+foreach(build current latest instrumented instrumented-afl instrumented-sanitize)
+  install_provided(${build} libspirv-cross-c-shared.so)
 endforeach()
-install(FILES ${PROJECT_BINARY_DIR}/translators/source/debian/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR}
-        RENAME copyright.spirv-cross OPTIONAL)
+set(runtime glslangValidator spirv-opt loader libc.so.6 libm.so.6 libstdc++.so.6 libgcc_s.so.1)
+list(TRANSFORM runtime PREPEND runtime/)
+install_provided(spirv-tools glslangValidator spirv-opt ${runtime})
 
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
 file(CREATE_LINK ../../mslfuzz ${CMAKE_CURRENT_BINARY_DIR}/corpus SYMBOLIC) # where the pages' links lead
 install(FILES ${PROJECT_SOURCE_DIR}/README.md ${CMAKE_CURRENT_BINARY_DIR}/corpus DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
 
-add_custom_command(
-  OUTPUT mslfuzz.1
-  COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/manual.py $<TARGET_FILE:mslfuzz> mslfuzz.1
-  DEPENDS mslfuzz manual.py)
-add_custom_target(manual ALL DEPENDS mslfuzz.1)
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/mslfuzz.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+# The man page is written from the program's help while installing, so that building the program is enough.
+install(CODE "set(page [[${CMAKE_INSTALL_MANDIR}/man1/mslfuzz.1]])
+              cmake_path(ABSOLUTE_PATH page BASE_DIRECTORY \"\${CMAKE_INSTALL_PREFIX}/\")
+              cmake_path(GET page PARENT_PATH folder)
+              message(STATUS \"Installing: \$ENV{DESTDIR}\${page}\")
+              file(INSTALL DESTINATION \"\${folder}\" TYPE DIRECTORY FILES \"\")
+              execute_process(COMMAND [[${Python3_EXECUTABLE}]] [[${CMAKE_CURRENT_SOURCE_DIR}/manual.py]]
+                                      [[$<TARGET_FILE:mslfuzz>]] \"\$ENV{DESTDIR}\${page}\" COMMAND_ERROR_IS_FATAL ANY)
+              file(CHMOD \"\$ENV{DESTDIR}\${page}\" PERMISSIONS OWNER_READ OWNER_WRITE GROUP_READ WORLD_READ)
+              list(APPEND CMAKE_INSTALL_MANIFEST_FILES \"\${page}\")")
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The mslfuzz project" CACHE STRING "The maintainer that the package names")

@@ -3,15 +3,17 @@
 #include "reduce/query.h"
 #include "reduce/reduce.h"
 #include "reduce/variants.h"
+#include "spirv/newer.h"
 
 static bool is_non_semantic(const SpirvInstruction *import) {
     return import && !strncmp(spirv_string(import, 0), "NonSemantic.", strlen("NonSemantic."));
 }
 
 static bool is_debug(const SpirvModule *module, const SpirvInstruction *instruction) {
+    if (instruction->opcode == SpvOpExtInst || instruction->opcode == SPIRV_OP_EXT_INST_WITH_FORWARD_REFS)
+        return is_non_semantic(spirv_definition(module, instruction->operands[0]));
     switch (instruction->opcode) {
     case SpvOpSourceExtension: return !reduce_is_options(instruction);
-    case SpvOpExtInst: return is_non_semantic(spirv_definition(module, instruction->operands[0]));
     case SpvOpSource:
     case SpvOpSourceContinued:
     case SpvOpString:

@@ -4,6 +4,7 @@
 #include "base/unicode.h"
 #include "spirv/edit.h"
 #include "spirv/grammar.h"
+#include "spirv/newer.h"
 #include "spirv/tools.h"
 
 #include <stdio.h>
@@ -75,11 +76,15 @@ static TextForm text_form(const char *text) {
     return strncmp(text, "OpCapability", strlen("OpCapability")) == 0 ? FORM_ASSEMBLY : FORM_UNKNOWN;
 }
 
-// Runs a tool to success; the message is the first line of its output that tells of an error.
-static bool run_tool(Arena *arena, const char *const *arguments, Bytes input, ProcessResult *result, Error *error) {
+// Runs a tool to success; the message is the first line of its output that tells of an error. The copy that came with
+// the validator is preferred to that on PATH, so that the two agree on what is valid.
+static bool run_tool(Arena *arena, const char **arguments, Bytes input, ProcessResult *result, Error *error) {
+    const char *name = arguments[0],
+               *shipped = file_shipped(arena, arena_format(arena, "translators/spirv-tools/%s", name));
+    arguments[0] = file_exists(shipped) ? shipped : name;
     // A few lines of GLSL can be a great deal of work, so its size says nothing.
-    if (!guard_run(arena, spirv_tool_guard(arguments[0], SPIRV_SIZE_LIMIT), (ProcessRequest){arguments, .input = input},
-                   result, error))
+    if (!guard_run(arena, spirv_tool_guard(name, SPIRV_SIZE_LIMIT), (ProcessRequest){arguments, .input = input}, result,
+                   error))
         return false;
     const char *said = strcasestr(result->errors.data, "error:");
     said = said ? said : strcasestr(result->output.data, "error:");
@@ -88,7 +93,7 @@ static bool run_tool(Arena *arena, const char *const *arguments, Bytes input, Pr
     bool has_line = !strncmp(said, " stdin:", strlen(" stdin:"));
     said += has_line ? strlen(" stdin:") : 0;
     return !result->status ||
-           error_set(error, "%s:%s%.*s", arguments[0], has_line ? " line " : "", (int)strcspn(said, "\n"), said);
+           error_set(error, "%s:%s%.*s", name, has_line ? " line " : "", (int)strcspn(said, "\n"), said);
 }
 
 static SpirvModule *compile_glsl(Arena *arena, Bytes text, const char *path, const char *stage, Error *error) {
@@ -128,9 +133,19 @@ static SpirvModule *compile_glsl(Arena *arena, Bytes text, const char *path, con
     return compiled ? spirv_read(arena, binary.data, binary.size, error) : NULL;
 }
 
+static bool run_validator(Arena *arena, const void *module, Bytes *output, Error *error) {
+    (void)output;
+    return spirv_validate(module, error) ||
+           error_prefix(error, arena_format(arena, "not valid SPIR-V for %s", spirv_environment(module)));
+}
+
+// spirv-opt cannot be told of all the features that our validation allows, so ours takes the place of its own.
 static SpirvModule *optimize(Arena *arena, const SpirvModule *module, Error *error) {
+    if (!guard_call(arena, spirv_validator_guard(module), run_validator, module, &(Bytes){0}, error))
+        return NULL;
     const char *target = arena_format(arena, "--target-env=%s", spirv_environment(module));
-    const char *arguments[] = {"spirv-opt", "-O", "--scalar-block-layout", target, "-", "-o", "-", NULL};
+    const char *arguments[] = {"spirv-opt", "-O", "--scalar-block-layout", "--skip-validation", target, "-", "-o",
+                               "-",         NULL};
     Words words = spirv_write(arena, module);
     ProcessResult result;
     if (!run_tool(arena, arguments, (Bytes){(const char *)words.items, words.count * sizeof *words.items}, &result,
@@ -218,9 +233,12 @@ SpirvModule *spirv_load_bytes(Arena *arena, Bytes bytes, const char *path, const
     LoadSettings chosen = settings ? *settings : (LoadSettings){0};
     SpirvModule *module = spirv_is_binary(bytes.data, bytes.size) ? spirv_read(arena, bytes.data, bytes.size, error)
                                                                   : load_text(arena, bytes, path, &chosen, error);
-    if (module)
-        forget_new_languages(module);
-    if (module && chosen.optimize)
+    if (!module)
+        return NULL;
+    forget_new_languages(module);
+    if (!spirv_check_not_newer(module, error))
+        return NULL;
+    if (chosen.optimize)
         module = optimize(arena, module, error);
     if (!module || chosen.worker_validates || chosen.unguarded)
         return module;

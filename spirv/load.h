@@ -17,7 +17,7 @@ typedef struct {
 } LoadSettings;
 
 // Reads a file, or standard input for "-". The module may be invalid. `settings` may be NULL. NULL on failure, with a
-// message that names the file.
+// message that names the file; `error->unsupported` tells that the module is newer than the validator.
 SpirvModule *spirv_load(Arena *arena, const char *path, const LoadSettings *settings, Error *error);
 // The same for data in memory, which has a terminator after its end. The message does not name `path`.
 SpirvModule *spirv_load_bytes(Arena *arena, Bytes bytes, const char *path, const LoadSettings *settings, Error *error);

@@ -2,6 +2,7 @@
 #include "spirv/tools.h"
 
 #include "base/text.h"
+#include "spirv/newer.h"
 
 #include <ctype.h>
 #include <spirv-tools/libspirv.h>
@@ -72,16 +73,25 @@ static bool has_few_blocks(const SpirvModule *module, Error *error) {
     return true;
 }
 
-static bool run_validator(const SpirvModule *module, bool scalar_layout, bool friendly_names, Error *error) {
+enum {
+    SCALAR_LAYOUT = 1, // Vulkan's feature scalarBlockLayout
+    LOCAL_SIZE_ID = 2, // and maintenance4
+    ALL_FEATURES = SCALAR_LAYOUT | LOCAL_SIZE_ID,
+    CORE_RULES = 4, // without those that Vulkan adds
+    FRIENDLY_NAMES = 8,
+};
+
+static bool run_validator(const SpirvModule *module, unsigned flags, Error *error) {
     if (!has_few_blocks(module, error))
         return false;
     Arena scratch = {0};
     Words words = spirv_write(&scratch, module);
-    spv_context context = spvContextCreate(environment_of(module)->target);
+    spv_context context = spvContextCreate(flags & CORE_RULES ? SPV_ENV_UNIVERSAL_1_6 : environment_of(module)->target);
     spv_validator_options options = spvValidatorOptionsCreate();
-    spvValidatorOptionsSetScalarBlockLayout(options, scalar_layout);
-    spvValidatorOptionsSetWorkgroupScalarBlockLayout(options, scalar_layout);
-    spvValidatorOptionsSetFriendlyNames(options, friendly_names);
+    spvValidatorOptionsSetScalarBlockLayout(options, flags & SCALAR_LAYOUT);
+    spvValidatorOptionsSetWorkgroupScalarBlockLayout(options, flags & SCALAR_LAYOUT);
+    spvValidatorOptionsSetAllowLocalSizeId(options, flags & LOCAL_SIZE_ID);
+    spvValidatorOptionsSetFriendlyNames(options, flags & FRIENDLY_NAMES);
     spv_diagnostic diagnostic = NULL;
     spv_const_binary_t binary = {words.items, words.count};
     bool valid = spvValidateWithOptions(context, options, &binary, &diagnostic) == SPV_SUCCESS;
@@ -94,13 +104,63 @@ static bool run_validator(const SpirvModule *module, bool scalar_layout, bool fr
     return valid;
 }
 
+static bool is_non_semantic(const SpirvModule *module, const SpirvInstruction *instruction) {
+    bool is_extended =
+        instruction->opcode == SpvOpExtInst || instruction->opcode == SPIRV_OP_EXT_INST_WITH_FORWARD_REFS;
+    const SpirvInstruction *set =
+        is_extended && instruction->count ? spirv_definition(module, instruction->operands[0]) : NULL;
+    return set && set->opcode == SpvOpExtInstImport && text_starts_with(spirv_string(set, 0), "NonSemantic.");
+}
+
+// It shares the instructions of the original.
+static SpirvModule without_non_semantic(Arena *arena, const SpirvModule *module) {
+    SpirvModule view = *module;
+    view.instructions = (SpirvInstructions){0};
+    for (uint32_t i = 0; i < module->instructions.count; i++)
+        if (!is_non_semantic(module, module->instructions.items[i]))
+            vector_push(arena, &view.instructions, module->instructions.items[i]);
+    return view;
+}
+
+// Two rules came after compilers had shipped modules that break them, and neither bears on what a module means: that
+// debug information is accurate, and that a type with a layout is used only in memory that has one
+// (VUID-StandaloneSpirv-None-10684). The validator stops at its first complaint, so it is asked again without the rule.
 bool spirv_validate(const SpirvModule *module, Error *error) {
+    Arena scratch = {0};
+    SpirvModule checked = *module;
+    unsigned flags = ALL_FEATURES;
+    Error complaint;
+    bool valid = run_validator(&checked, flags, &complaint);
+    if (!valid && text_starts_with(complaint.message, "NonSemantic.")) {
+        checked = without_non_semantic(&scratch, module);
+        valid = run_validator(&checked, flags, &complaint);
+    }
+    if (!valid && strstr(complaint.message, "VUID-StandaloneSpirv-None-10684")) {
+        flags |= CORE_RULES;
+        valid = run_validator(&checked, flags, NULL);
+    }
     // Naming the ids costs a pass of its own, so it waits until somebody wants a message.
-    return run_validator(module, true, false, NULL) || (error && run_validator(module, true, true, error));
+    if (!valid && error)
+        run_validator(&checked, flags | FRIENDLY_NAMES, error);
+    arena_free(&scratch);
+    return valid;
 }
 
 bool spirv_has_standard_layout(const SpirvModule *module) {
-    return run_validator(module, false, false, NULL);
+    return run_validator(module, LOCAL_SIZE_ID, NULL);
+}
+
+const char *spirv_validator_flags(Arena *arena, const SpirvModule *module) {
+    static const char *const words[] = {
+        [0] = "",
+        [SCALAR_LAYOUT] = " --scalar-block-layout",
+        [LOCAL_SIZE_ID] = " --allow-localsizeid",
+        [ALL_FEATURES] = " --scalar-block-layout --allow-localsizeid",
+    };
+    unsigned features = 0;
+    while (features < ALL_FEATURES && !run_validator(module, features, NULL))
+        features++;
+    return arena_format(arena, "--target-env %s%s", spirv_environment(module), words[features]);
 }
 
 // The text after "; KEY" in one of the comment lines that open the source, or NULL.
@@ -143,7 +203,7 @@ static void choose_version(SpirvModule *module) {
     for (size_t i = 0; i < COUNT_OF(environments); i++) {
         Error error;
         module->version = environments[i].version;
-        if (!run_validator(module, true, false, &error) && !strcasestr(error.message, "requires") &&
+        if (!run_validator(module, ALL_FEATURES, &error) && !strcasestr(error.message, "requires") &&
             !strstr(error.message, "version"))
             return;
     }
@@ -162,8 +222,8 @@ static void restore_header(SpirvModule *module, const char *text) {
     }
 }
 
-SpirvModule *spirv_assemble(Arena *arena, const char *text, size_t length, Error *error) {
-    const char *source = arena_string(arena, text, length);
+// `stop` becomes the place in the text of a failure.
+static SpirvModule *run_assembler(Arena *arena, const char *source, size_t length, size_t *stop, Error *error) {
     spv_context context = spvContextCreate(SPV_ENV_UNIVERSAL_1_6);
     spv_binary binary = NULL;
     spv_diagnostic diagnostic = NULL;
@@ -176,9 +236,38 @@ SpirvModule *spirv_assemble(Arena *arena, const char *text, size_t length, Error
                   diagnostic->error);
     else
         error_set(error, "the assembler gave no reason");
+    *stop = diagnostic && diagnostic->position.index < length ? diagnostic->position.index : 0;
     spvDiagnosticDestroy(diagnostic);
     spvBinaryDestroy(binary);
     spvContextDestroy(context);
+    return module;
+}
+
+// A word that the assembler does not know is a misspelling, unless the module has declared something newer by then:
+// every addition to SPIR-V comes with a version, a capability or an extension.
+static void tell_if_newer(Arena *arena, const char *source, size_t stop, Error *error) {
+    static const char complaint[] = "Invalid capability '";
+    const char *capability = strstr(error->message, complaint), *line_end = memrchr(source, '\n', stop);
+    if (capability) {
+        capability += strlen(complaint);
+        spirv_refuse_newer(arena_format(arena, "the capability %.*s", (int)strcspn(capability, "'"), capability),
+                           error);
+        return;
+    }
+    SpirvModule *start = line_end ? run_assembler(arena, source, line_end - source, &stop, NULL) : NULL;
+    if (start) {
+        uint32_t version = stated_version(source);
+        start->version = version ? version : start->version;
+        spirv_check_not_newer(start, error);
+    }
+}
+
+SpirvModule *spirv_assemble(Arena *arena, const char *text, size_t length, Error *error) {
+    const char *source = arena_string(arena, text, length);
+    size_t stop;
+    SpirvModule *module = run_assembler(arena, source, length, &stop, error);
+    if (!module && error)
+        tell_if_newer(arena, source, stop, error);
     if (!module)
         return NULL;
     restore_header(module, source);

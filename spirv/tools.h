@@ -13,12 +13,15 @@ Guard spirv_validator_guard(const SpirvModule *module);
 
 // The oldest Vulkan environment that takes the module's version, as the tools spell it: "vulkan1.1".
 const char *spirv_environment(const SpirvModule *module);
-// The validator for that environment, with the scalar block layout allowed.
+// The validator for that environment, with two optional features: the scalar block layout, and LocalSizeId. It
+// overlooks inaccurate debug information and needless layout decorations, which older compilers leave.
 bool spirv_validate(const SpirvModule *module, Error *error);
-// Whether it is valid without the scalar block layout too.
+// Whether it is valid without the scalar block layout, and with nothing overlooked.
 bool spirv_has_standard_layout(const SpirvModule *module);
+// What spirv-val needs in order to accept a valid module: "--target-env vulkan1.1 --scalar-block-layout".
+const char *spirv_validator_flags(Arena *arena, const SpirvModule *module);
 // Keeps numeric ids. The version comes from a "; Version: 1.3" or "; target-env: vulkan1.1" comment, else it is the
-// oldest in which the module is valid. NULL on failure.
+// oldest in which the module is valid. NULL on failure, which is `unsupported` for a newer module.
 SpirvModule *spirv_assemble(Arena *arena, const char *text, size_t length, Error *error);
 // Text that spirv_assemble() turns back into the same module.
 const char *spirv_disassemble(Arena *arena, const SpirvModule *module);

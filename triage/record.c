@@ -276,9 +276,7 @@ static void add_module(const Writer *writer, const Options *options) {
     vector_push(arena, &commands,
                 arena_format(arena, "spirv-as --target-env spv1.%u%s repro.spvasm -o repro.spv",
                              repro->version >> 8 & 0xff, readable ? "" : " --preserve-numeric-ids"));
-    vector_push(arena, &commands,
-                arena_format(arena, "spirv-val --target-env %s%s repro.spv", spirv_environment(repro),
-                             spirv_has_standard_layout(repro) ? "" : " --scalar-block-layout"));
+    vector_push(arena, &commands, arena_format(arena, "spirv-val %s repro.spv", spirv_validator_flags(arena, repro)));
     bool is_spirv_cross = !strncmp(worker_translator_name(build->worker), "SPIRV-Cross", strlen("SPIRV-Cross"));
     vector_push(arena, &commands,
                 is_spirv_cross ? arena_format(arena, "spirv-cross repro.spv %s", options_string(arena, options))

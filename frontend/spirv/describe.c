@@ -226,6 +226,7 @@ SpirvShader *spirv_describe(Diagnostics *diagnostics, const SpirvModule *module,
     }
     vector_push(diagnostics->arena, &world->objects, (WorldObject){OBJECT_DEVICE_MEMORY, .elements = 1});
 
+    shader_check_extensions(shader);
     shader_index(shader);
     for (uint32_t position = 0; position < shader->first_function; position++) {
         const SpirvInstruction *instruction = module->instructions.items[position];

@@ -168,6 +168,8 @@ _Noreturn void shader_malformed(SpirvShader *shader, SpvOp opcode);
 // A rule of Vulkan that the validator does not enforce.
 _Noreturn void shader_forbidden(SpirvShader *shader, const char *what);
 _Noreturn void shader_unsupported(SpirvShader *shader, const char *construct);
+// Stops with `unsupported` at an extension whose meaning the front end would miss.
+void shader_check_extensions(SpirvShader *shader);
 // No divergence may be reported, for this reason.
 void shader_doubt(SpirvShader *shader, const char *reason);
 // These bound the time and the stack that a small module can take.

@@ -29,6 +29,9 @@ class Install(CliTest):
         self.assertIn("equivalent", self.as_user(program, "check", example, "--msl-version", "3.0"))
         self.assertIn("equivalent", self.as_user(program, "check", example, "--translator", "spirv-cross:system"))
         self.assert_lacks_only_what_was_not_set_up(prefix, example)
+        if (BUILD / "translators/spirv-tools").exists():
+            shader = self.write("a.comp", "#version 450\nvoid main() {}\n")
+            self.as_user("env", "PATH=/nowhere", program, "check", shader, "--optimize")
         summary = self.as_user(program, "fuzz", "--translator", "reference:texture-sign", "--stop-on-first",
                                "--seed", 1, "--time", 120, "--jobs", 1, "--out", "campaign", "--json", status=1)
         self.assertEqual(json.loads(summary)["findings"], 1)
@@ -41,7 +44,11 @@ class Install(CliTest):
     def assert_lacks_only_what_was_not_set_up(self, prefix: Path, example: Path) -> None:
         installed = {folder.name: set(os.listdir(folder)) for folder in prefix.glob("lib/mslfuzz/translators/*")}
         set_up = {path.parent.name for path in BUILD.glob("translators/*/libspirv-cross-c-shared.so")}
-        self.assertEqual(installed, dict.fromkeys(set_up - {"system"}, {"libspirv-cross-c-shared.so", "version"}))
+        self.assertEqual(bool(installed.pop("spirv-tools", None)), (BUILD / "translators/spirv-tools").exists())
+        self.assertEqual({name: files - {"copyright"} for name, files in installed.items()},
+                         dict.fromkeys(set_up - {"system"}, {"libspirv-cross-c-shared.so", "version"}))
+        for build in installed.keys() & {"current", "latest"}:
+            self.as_user(prefix / "bin/mslfuzz", "translate", example, "--translator", f"spirv-cross:{build}")
         done = self.program(prefix / "bin/mslfuzz", "check", example, "--translator", "spirv-cross:absent", status=2)
         self.assertIn("no build 'absent'", done.stderr)
 
@@ -51,6 +58,16 @@ class Install(CliTest):
             flags = set(re.findall(r"--[\w-]+", self.mslfuzz(command, "--help").stdout))
             self.assertTrue(flags)
             self.assertEqual(set(re.findall(r"--[\w-]+", sections[command.upper()])), flags)
+
+    def test_the_quickstart_builds_all_that_is_installed(self) -> None:
+        (target,) = re.findall(r"ci/build default --target (\S+)", (SOURCE / "ci/quickstart").read_text())
+        graph, products = (self.program("ninja", "-C", BUILD, "-t", *words).stdout
+                           for words in (["graph", target], ["targets", "all"]))
+        installed = re.findall(f'FILES "{re.escape(str(BUILD))}/([^"]+)"',
+                               (BUILD / "packaging/cmake_install.cmake").read_text())
+        needed = set(installed) & set(re.findall(r"(?m)^(\S+): ", products))
+        self.assertIn("mslfuzz-worker", needed)
+        self.assertEqual(needed - set(re.findall(r'label="([^"]+)"', graph)), set())
 
     def test_installed_and_then_moved(self) -> None:
         self.program("cmake", "--install", BUILD, "--prefix", self.folder / "first")
@@ -64,6 +81,7 @@ class Install(CliTest):
         depends = self.program("dpkg-deb", "--field", package, "Depends").stdout
         for needed in ("libz3", "libjansson", "libspirv-cross-c-shared0"):
             self.assertIn(needed, depends)
+        self.program("dpkg-checkbuilddeps", "-I", "-d", depends, self.write("control", "Source: a\n"))
         self.program("dpkg-deb", "--extract", package, "root")
         self.exercise(self.folder / "root" / "usr")
 
