@@ -120,6 +120,14 @@ class Validator(CliTest):
                              "Binding": text.replace("OpDecorate %counter Binding 0", "")}.items():
             self.assert_refused(cause, "check", self.write("b.spvasm", wrong), "--metal", metal)
 
+    def test_a_member_inside_a_runtime_array_is_invalid_whichever_validator_is_linked(self) -> None:
+        text = module(modes="OpDecorate %rest ArrayStride 4; OpMemberDecorate %Counter 1 Offset 0",
+                      body="%word = OpAccessChain %to_uint %counter %1x %1x; OpStore %word %old")
+        text = text.replace("0 Offset 0", "0 Offset 4").replace(
+            "%Counter = OpTypeStruct %uint", "%rest = OpTypeRuntimeArray %uint\n%Counter = OpTypeStruct %uint %rest")
+        path, metal = self.write("a.spvasm", text), self.write("count.metal", COUNTING_MSL)
+        self.assertIn("runtime array", self.json("check", path, "--metal", metal, status=2)["message"])
+
     def test_glslang_and_the_optimizer_are_as_recent_as_the_validator(self) -> None:
         tool("glslangValidator")
         source = self.write("count.comp", """#version 460

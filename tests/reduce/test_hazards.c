@@ -7,6 +7,7 @@
 
 typedef struct {
     const char *capabilities, *decorations, *declarations, *body, *addressing;
+    bool forbidden; // a recent validator refuses it, and an older one does not
 } Parts;
 
 static const char *or_empty(const char *text) {
@@ -33,7 +34,7 @@ static uint32_t hazards_of(Parts parts) {
         or_empty(parts.declarations), or_empty(parts.body));
     Error error;
     SpirvModule *module = spirv_assemble(&arena, text, strlen(text), &error);
-    if (!module || !spirv_validate(module, &error))
+    if (!module || (!parts.forbidden && !spirv_validate(module, &error)))
         fail_msg("%s", error.message);
     uint32_t hazards = hazards_find(&arena, module);
     arena_free(&arena);
@@ -130,8 +131,9 @@ static void each_hazard_fires_and_its_near_miss_does_not(void **state) {
 static void an_ordering_needs_a_storage_class(void **state) {
     (void)state;
     assert_int_equal(hazards_of((Parts){.declarations = "%semantics = OpConstant %uint 0x48", .body = ADD}), 0);
-    assert_int_equal(hazards_of((Parts){.declarations = "%semantics = OpConstant %uint 0x08", .body = ADD}),
-                     HAZARD_SEMANTICS);
+    assert_int_equal(
+        hazards_of((Parts){.declarations = "%semantics = OpConstant %uint 0x08", .body = ADD, .forbidden = true}),
+        HAZARD_SEMANTICS);
 }
 
 static uint32_t hazards_behind_an_address(uint32_t stride, uint32_t offset) {

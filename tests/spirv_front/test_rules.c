@@ -25,11 +25,6 @@ static void forbidden_modules_are_invalid(void **state) {
          BOUND("block", "1") "OpDecorate %Block Block\nOpMemberDecorate %Block 0 Offset 0",
          "%Block = OpTypeStruct %uint\n%Pointer = OpTypePointer Uniform %Block\n%Word = OpTypePointer Uniform %uint\n"
          "%block = OpVariable %Pointer Uniform"},
-        {"%p = OpAccessChain %Cell %block %u1 %u1\n%r = OpLoad %uint %p",
-         BOUND("block", "1") "OpDecorate %Rest ArrayStride 4\nOpDecorate %Block Block\n"
-                             "OpMemberDecorate %Block 0 Offset 4\nOpMemberDecorate %Block 1 Offset 0",
-         "%Rest = OpTypeRuntimeArray %uint\n%Block = OpTypeStruct %uint %Rest\n"
-         "%Pointer = OpTypePointer StorageBuffer %Block\n%block = OpVariable %Pointer StorageBuffer"},
         {add, BOUND("image", "1"), IMAGE("%uint 2D 0 0 0 2 R32i")},
         {add, BOUND("image", "1"), IMAGE("%uint 2D 0 0 0 1 R32ui")},
         {add, BOUND("image", "0"), IMAGE("%uint 2D 0 0 0 2 R32ui")},
@@ -65,7 +60,6 @@ static void barriers_cover_what_their_semantics_order(void **state) {
         {"%u2 %u1 %u0x48", "mem_device", VERDICT_EQUIVALENT},
         {"%u2 %u1 %u0x48", "mem_threadgroup", VERDICT_DIVERGENT},
         {"%u2 %u2 %u0", "mem_none", VERDICT_EQUIVALENT},
-        {"%u2 %u1 %u0x40", "mem_none", VERDICT_EQUIVALENT},
     };
     Arena arena = {0};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
