@@ -1,4 +1,5 @@
 language: c
+base_os_version: ubuntu-24-04
 fuzzing_engines:
   - libfuzzer
 sanitizers:

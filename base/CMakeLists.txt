@@ -1,1 +1,1 @@
-mslfuzz_library(mslfuzz_base FOLDERS . LINK m)
+mslfuzz_library(mslfuzz_base FOLDERS . LINK m PkgConfig::UTF8PROC)

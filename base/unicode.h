@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 
-// Turns UTF-8 or UTF-16, with or without a byte-order mark and with any line ends, into UTF-8 with line feeds.
+// Turns UTF-8, or UTF-16 that has a byte-order mark, with any line ends, into UTF-8 with line feeds.
 // Outside quotes it also undoes what a terminal or a web page adds: colour codes and no-break spaces.
 // Fails on data that is not text.
 bool unicode_decode(Arena *arena, Bytes *text, Error *error);

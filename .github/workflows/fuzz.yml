@@ -59,6 +59,7 @@ jobs:
       - name: Build
         run: |
           ci/setup system current
+          ci/setup spirv-tools || echo "::warning::validating with the system's SPIRV-Tools"
           cmake --preset default
           cmake --build build --target mslfuzz
       - uses: actions/cache/restore@v4

@@ -22,7 +22,7 @@ def saved_forms(text: str, comment: str) -> dict[str, bytes]:
         "cr": text.replace("\n", "\r").encode(),
         "mark": text.encode("utf-8-sig"),
         "utf-16": text.encode("utf-16"),
-        "utf-16-be": text.encode("utf-16-be"),
+        "utf-16-be": f"\ufeff{text}".encode("utf-16-be"),
         "tabs": text.replace("    ", "\t").encode(),
         "no-break-spaces": text.replace(" ", "\u00a0").encode(),
         "coloured": text.replace("uint", "\x1b[1;33muint\x1b[0m").encode(),
@@ -68,6 +68,12 @@ class Inputs(CliTest):
         self.assertIn("fragment ", self.mslfuzz("translate", "plain", "--stage", "frag").stdout)
         self.assert_refused("'missing'", "check", self.write("bad.comp", COUNTER.replace("(count,", "(missing,")))
 
+    def test_saved_forms_of_glsl(self) -> None:
+        expected = self.mslfuzz("translate", self.write("clean.comp", COUNTER)).stdout
+        for name, content in saved_forms(COUNTER, "//").items():
+            with self.subTest(name):
+                self.assertEqual(self.mslfuzz("translate", self.write(name, content)).stdout, expected)
+
     def test_debug_information(self) -> None:
         source = self.write("counter.comp", COUNTER)
         for flag in ("-g", "-gV", "-gVS"):
@@ -107,6 +113,8 @@ class Inputs(CliTest):
             "over the limit of 16777216": binary + bytes(16 << 20),
             "magic number: it is not text": b"\x89PNG\0\0\0",
             "byte 9 is zero": text[:9] + "\0" + text[9:],
+            "byte 1 is zero (save text as UTF-8, or as UTF-16 with a byte-order mark)": text.encode("utf-16-le"),
+            "not valid UTF-16": text.encode("utf-16")[:-1],
             "not a module": "hello\n",
             "give MSL with --metal": "#include <metal_stdlib>\n",
             "line 25, column": text.replace("OpAtomicSMax", "OpAtomicMost"),
@@ -126,6 +134,8 @@ class Inputs(CliTest):
     def test_bad_metal(self) -> None:
         self.assert_refused("No such file", "check", SIGNED_MAX, "--metal", "missing.metal")
         self.assert_refused("is empty", "check", SIGNED_MAX, "--metal", self.write("empty.metal", "\n"))
+        unmarked = self.write("unmarked.metal", "kernel void main0() {}".encode("utf-16-be"))
+        self.assert_refused("UTF-16 with a byte-order mark", "check", SIGNED_MAX, "--metal", unmarked)
         self.assert_refused("is SPIR-V", "check", SIGNED_MAX, "--metal", self.write("mixed.metal", self.binary()))
         self.assert_refused("limit", "check", SIGNED_MAX, "--metal", self.write("huge.metal", " " * (17 << 20)))
 
