@@ -1,2 +1,3 @@
 add_subdirectory(spirv)
+add_subdirectory(infer)
 add_subdirectory(msl)

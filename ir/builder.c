@@ -8,7 +8,7 @@
 
 enum { MOST_INSTRUCTIONS = 1 << 21, MOST_BLOCKS = 1 << 17, MOST_SLOTS = 1 << 18 };
 
-IrBuilder *ir_begin(Diagnostics *diagnostics, World *world, Side side) {
+IrBuilder *ir_begin(Diagnostics *diagnostics, const World *world, Side side) {
     IrBuilder *builder = arena_new(diagnostics->arena, IrBuilder);
     builder->diagnostics = diagnostics;
     builder->world = world;
@@ -169,6 +169,8 @@ IrValue ir_select(IrBuilder *builder, IrValue condition, IrValue yes, IrValue no
     uint64_t bits;
     if (known_condition(builder, condition, &bits))
         return bits ? yes : no;
+    ir_forget_object(builder, yes);
+    ir_forget_object(builder, no);
     return ir_emit(builder, (IrInstruction){IR_SELECT, .width = width, .operands = {condition, yes, no}});
 }
 

@@ -27,7 +27,7 @@ typedef uint32_t IrBlock;
 typedef enum { SIDE_SPIRV, SIDE_MSL } Side;
 
 // Starts in the entry block.
-IrBuilder *ir_begin(Diagnostics *diagnostics, World *world, Side side);
+IrBuilder *ir_begin(Diagnostics *diagnostics, const World *world, Side side);
 // A block that was left open is unreachable.
 const IrProgram *ir_finish(IrBuilder *builder);
 
@@ -77,6 +77,9 @@ IrValue ir_variable(IrBuilder *builder, uint32_t width);
 
 // The start of an object. `element` is 32 bits wide, or no value for element 0; out of range it gives poison.
 IrValue ir_object(IrBuilder *builder, uint32_t object, IrValue element);
+// The start of a Workgroup variable that this program addresses with the layout of `declared`, which must suit it
+// (shape_lay_out). Each access is then moved to the cell that the SPIR-V has for the same scalar.
+IrValue ir_workgroup_variable(IrBuilder *builder, uint32_t object, const Shape *declared);
 IrValue ir_offset(IrBuilder *builder, IrValue pointer, uint32_t bytes);
 // An element of an array, a vector or a matrix: poison unless the index, of any width, is below `count` (0 for a
 // runtime array). Widen a signed index of under 32 bits first.
@@ -148,7 +151,7 @@ void ir_discard(IrBuilder *builder, bool runs_on);
 // nothing, so the latter is false.
 IrValue ir_built_in(IrBuilder *builder, SpvBuiltIn built_in, uint32_t lane);
 IrValue ir_location(IrBuilder *builder, uint32_t location, uint32_t component, uint32_t width, bool is_float);
-// Whether a free constant is specialized, and if so its value; a fixed one never is.
+// Whether a free constant is specialized, and if so its value.
 IrValue ir_is_specialized(IrBuilder *builder, const WorldConstant *constant);
 IrValue ir_specialization(IrBuilder *builder, const WorldConstant *constant);
 // The same two for the function constant that carries the row alignment.

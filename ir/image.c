@@ -45,8 +45,11 @@ IrValue ir_cube_z(IrBuilder *builder, IrValue face, IrValue layer) {
 
 // The width rounded up to a multiple of the row alignment.
 static IrValue padded_width(IrBuilder *builder, IrValue image) {
-    IrValue given = ir_is_row_alignment_given(builder), fixed = word(builder, builder->world->row_alignment);
-    IrValue bytes = ir_select(builder, given, ir_given_row_alignment(builder), fixed);
+    IrValue bytes = word(builder, builder->world->row_alignment);
+    if (builder->world->row_alignment_free) {
+        IrValue given = ir_is_row_alignment_given(builder);
+        bytes = ir_select(builder, given, ir_given_row_alignment(builder), bytes);
+    }
     IrValue texels = ir_binary(builder, OP_UDIV, bytes, word(builder, 4));
     IrValue slack = ir_binary(builder, OP_SUB, texels, word(builder, 1));
     IrValue reach = ir_binary(builder, OP_ADD, ir_image_extent(builder, image, EXTENT_WIDTH), slack);

@@ -56,3 +56,66 @@ static bool holds_byte(const Shape *shape, uint64_t offset) {
 bool shape_is_padding(const Shape *shape, uint64_t offset) {
     return (offset < (shape->size + 15ULL) / 16 * 16 || is_open_ended(shape)) && !holds_byte(shape, offset);
 }
+
+typedef struct {
+    Arena *arena;
+    uint32_t steps; // left; shapes share their parts, so a small one may be a huge tree
+} Layout;
+
+static Shape *lay_out(Layout *layout, const Shape *shape, const Shape *declared);
+
+static bool lay_out_scalar(Shape *shape, const Shape *declared) {
+    // A struct that is also used in a uniform buffer may have a vector where the module has a padded scalar.
+    if (declared->kind == SHAPE_VECTOR)
+        declared = declared->element;
+    if (shape->kind == SHAPE_BOOL)
+        shape->size = declared->size;
+    return declared->kind <= SHAPE_POINTER && shape->size == declared->size &&
+           (declared->kind == shape->kind || (declared->kind < SHAPE_FLOAT && shape->kind < SHAPE_FLOAT));
+}
+
+static bool is_bytes(const Shape *shape) {
+    return shape->kind == SHAPE_ARRAY && shape->element->kind == SHAPE_INT && shape->element->size == 1;
+}
+
+// Arrays of bytes that the declaration has to spare are padding.
+static bool lay_out_struct(Layout *layout, Shape *shape, const Shape *declared) {
+    if (declared->kind != SHAPE_STRUCT)
+        return false;
+    shape->members = arena_copy(layout->arena, shape->members, shape->count * sizeof *shape->members);
+    for (uint32_t i = 0, next = 0; i < shape->count; i++, next++) {
+        while (next + shape->count - i < declared->count && is_bytes(declared->members[next].shape))
+            next++;
+        ShapeMember *member = &shape->members[i];
+        if (next >= declared->count || !(member->shape = lay_out(layout, member->shape, declared->members[next].shape)))
+            return false;
+        member->offset = declared->members[next].offset;
+    }
+    return true;
+}
+
+static bool lay_out_sequence(Layout *layout, Shape *shape, const Shape *declared) {
+    // A struct with one member wraps an array or a matrix.
+    while (declared->kind == SHAPE_STRUCT && declared->count == 1)
+        declared = declared->members[0].shape;
+    bool fits = shape->kind == SHAPE_VECTOR ? declared->kind == SHAPE_VECTOR && declared->count >= shape->count
+                                            : (declared->kind == SHAPE_ARRAY || declared->kind == SHAPE_MATRIX) &&
+                                                  declared->count == shape->count;
+    shape->stride = declared->stride;
+    return fits && (shape->element = lay_out(layout, shape->element, declared->element)) != NULL;
+}
+
+static Shape *lay_out(Layout *layout, const Shape *shape, const Shape *declared) {
+    if (!layout->steps)
+        return NULL;
+    layout->steps--;
+    Shape *result = arena_copy(layout->arena, shape, sizeof *shape);
+    if (shape->kind <= SHAPE_POINTER)
+        return lay_out_scalar(result, declared) ? result : NULL;
+    result->size = declared->size;
+    return (shape->kind == SHAPE_STRUCT ? lay_out_struct : lay_out_sequence)(layout, result, declared) ? result : NULL;
+}
+
+Shape *shape_lay_out(Arena *arena, const Shape *shape, const Shape *declared) {
+    return lay_out(&(Layout){arena, 1 << 16}, shape, declared);
+}

@@ -38,5 +38,8 @@ struct Shape {
 
 // Whether that byte lies within the shape and in none of its scalars.
 bool shape_is_padding(const Shape *shape, uint64_t offset);
+// The shape with the offsets, strides and sizes of a declaration that has a scalar for each of its own; NULL if the
+// declaration has not, or is too large to compare.
+Shape *shape_lay_out(Arena *arena, const Shape *shape, const Shape *declared);
 // Appends the path to the scalar at that offset, as in ".cells[3].y", and returns it; NULL if none starts there.
 const Shape *shape_path(const Shape *shape, uint64_t offset, Text *path);

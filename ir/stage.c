@@ -11,7 +11,7 @@ static IrValue local_size(IrBuilder *builder, uint32_t lane) {
     IrValue size = ir_constant(builder, 32, world->local_size[lane] ? world->local_size[lane] : 1);
     int32_t spec_id = world->local_size_spec_id[lane];
     const WorldConstant *constant = spec_id < 0 ? NULL : world_constant(world, (uint32_t)spec_id);
-    if (!constant || constant->width != 32)
+    if (!constant || !constant->free || constant->width != 32)
         return size;
     return ir_select(builder, ir_is_specialized(builder, constant), ir_specialization(builder, constant), size);
 }
@@ -73,20 +73,14 @@ IrValue ir_location(IrBuilder *builder, uint32_t location, uint32_t component, u
 }
 
 IrValue ir_is_specialized(IrBuilder *builder, const WorldConstant *constant) {
-    if (!constant->free)
-        return ir_constant(builder, 1, 0);
     return input(builder, INPUT_SPECIALIZED, constant->spec_id, 0, 1, false);
 }
 
 IrValue ir_specialization(IrBuilder *builder, const WorldConstant *constant) {
-    if (!constant->free)
-        return ir_constant(builder, constant->width, constant->initial);
     return input(builder, INPUT_SPECIALIZATION, constant->spec_id, 0, constant->width, constant->is_float);
 }
 
 IrValue ir_is_row_alignment_given(IrBuilder *builder) {
-    if (!builder->world->row_alignment_free)
-        return ir_constant(builder, 1, 0);
     return input(builder, INPUT_ALIGNMENT_GIVEN, 0, 0, 1, false);
 }
 

@@ -13,11 +13,39 @@ uint32_t world_memory_class(const WorldObject *object) {
     }
 }
 
-WorldConstant *world_constant(const World *world, uint32_t spec_id) {
+const WorldConstant *world_constant(const World *world, uint32_t spec_id) {
     for (uint32_t i = 0; i < world->constants.count; i++)
         if (world->constants.items[i].spec_id == spec_id)
             return &world->constants.items[i];
     return NULL;
+}
+
+uint32_t world_object_of(const World *world, uint32_t variable) {
+    for (uint32_t i = 0; i < world->objects.count; i++)
+        for (uint32_t j = 0; j < world->objects.items[i].variables.count; j++)
+            if (world->objects.items[i].variables.items[j].id == variable)
+                return i;
+    return 0;
+}
+
+void world_apply_target(World *world, const Target *target) {
+    for (uint32_t i = 0; i < world->objects.count; i++) {
+        WorldObject *object = &world->objects.items[i];
+        if (object->kind != OBJECT_IMAGE)
+            continue;
+        for (uint32_t j = 0; j < object->variables.count; j++)
+            object->image.backed |= target_backs_image(target, object->variables.items[j].id);
+        object->image.folded = object->image.dim == SpvDimBuffer && target->folds_texel_buffers;
+        object->image.fold_width = object->image.folded ? target->texel_buffer_width.value : 0;
+        world->any_backed |= object->image.backed;
+        world->any_folded |= object->image.folded;
+    }
+    for (uint32_t i = 0; i < world->constants.count; i++)
+        world->constants.items[i].free = target_has_function_constant(target, world->constants.items[i].spec_id);
+    world->row_alignment = target->row_alignment.value;
+    world->row_alignment_free =
+        target->has_row_alignment_constant && !world_constant(world, target->row_alignment_constant);
+    world->rounds_to_even = target->rounds_layers_to_even;
 }
 
 static uint32_t format_channels(SpvImageFormat format) {

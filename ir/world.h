@@ -1,10 +1,10 @@
-// What the two programs share: the memory objects, and facts about the stage. The SPIR-V front end describes it,
-// the MSL front end binds its arguments to it and fills in how images are laid out, and only then is the SPIR-V
-// lowered.
+// What the two programs share: the memory objects, and facts about the stage. It follows from the module and the
+// target description alone, and is constant while either side is lowered.
 #pragma once
 
 #include "ir/shape.h"
 #include "spirv/module.h"
+#include "target/target.h"
 
 typedef enum {
     OBJECT_DEVICE_MEMORY, // always object 0: all that device addresses reach
@@ -30,9 +30,9 @@ typedef struct {
     SpvImageFormat format;
     ShapeKind scalar; // SHAPE_INT, SHAPE_UINT or SHAPE_FLOAT
     uint32_t width;   // of that scalar, in bits
-    // Set by the MSL front end, before it lowers any access.
+    // From the target.
     bool backed;         // atomics are emulated in a buffer that is the image's own memory
-    bool folded;         // a texel buffer that the MSL sees as a 2D texture
+    bool folded;         // a texel buffer that is bound as a 2D texture
     uint32_t fold_width; // of that texture; 0 if it is an input
 } ImageType;
 
@@ -45,8 +45,7 @@ typedef struct {
 
 typedef struct {
     ObjectKind kind;
-    // More than one where variables share a set and a binding. A Workgroup variable starts with Metal's natural
-    // layout; the MSL front end gives it the offsets, strides and sizes of the declaration that it is matched with.
+    // More than one where variables share a set and a binding.
     Vector(WorldVariable) variables;
     uint32_t set, binding;
     bool is_array;     // of descriptors
@@ -61,7 +60,7 @@ typedef struct {
     uint32_t width; // 1 for a bool
     bool is_float;
     uint64_t initial;
-    bool free; // set by the MSL front end: a function constant carries it. Otherwise it keeps its default.
+    bool free; // from the target: a function constant carries it. Otherwise it keeps its default.
 } WorldConstant;
 
 // A stage input or output at a Location, flattened to scalars and vectors.
@@ -83,17 +82,21 @@ typedef struct {
     uint32_t local_size[3];
     int32_t local_size_spec_id[3]; // -1 where it is a literal
     bool interlocked;              // uses fragment shader interlock
-    // Rows of a backed 2D image are padded to this many bytes, unless the MSL front end finds that a function
-    // constant carries the figure: then any power of two from 4 may replace it.
+    // From the target. Rows of a backed 2D image are padded to this many bytes; if the figure is free, any power of
+    // two from 4 may replace it.
     uint32_t row_alignment;
     bool row_alignment_free;
-    bool any_backed, any_folded; // of its images; set with theirs
-    bool rounds_to_even; // set by the MSL front end if it calls rint(): that is then how array layers are rounded
-    // Not NULL if a divergence might come from our own guess, such as an ambiguous match of arguments. It is then
-    // reported as `unknown`, with this text.
+    bool any_backed, any_folded; // of its images
+    bool rounds_to_even;         // array layers
+    // Not NULL if a divergence might come from what the SPIR-V front end does not model. It is then reported as
+    // `unknown`, with this text.
     const char *doubt;
 } World;
 
 // The MEMORY_ class of an object; 0 if nothing can change it.
 uint32_t world_memory_class(const WorldObject *object);
-WorldConstant *world_constant(const World *world, uint32_t spec_id);
+const WorldConstant *world_constant(const World *world, uint32_t spec_id);
+// The number of the object that a variable names; 0 if it names none.
+uint32_t world_object_of(const World *world, uint32_t variable);
+// Fills in all that comes from the target.
+void world_apply_target(World *world, const Target *target);

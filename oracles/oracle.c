@@ -1,47 +1,66 @@
 // Runs the two front ends and hands their programs to the prover.
 #include "oracles/oracle.h"
 
+#include "frontend/infer/infer.h"
 #include "frontend/msl/lower.h"
 #include "frontend/spirv/lower.h"
 #include "oracles/decide.h"
 #include "oracles/refine/search.h"
 
 typedef struct {
+    Diagnostics *diagnostics;
+    const OracleRequest *request;
+    const Target *target;
     World world;
     SpirvShader *shader;
+    Msl *unit;
     const IrProgram *spirv, *msl;
 } Programs;
 
-static bool lower_spirv(Diagnostics *diagnostics, Programs *programs) {
-    if (setjmp(diagnostics->jump))
+static void describe_spirv(Programs *programs) {
+    const OracleRequest *request = programs->request;
+    programs->target = request->target;
+    programs->shader = spirv_describe(programs->diagnostics, request->module, request->entry, &programs->world);
+}
+
+static void complete_target(Programs *programs) {
+    DeclaredInterface *declared = arena_new(programs->diagnostics->arena, DeclaredInterface);
+    programs->unit =
+        msl_read(programs->diagnostics, programs->request->msl, &programs->world, programs->target, declared);
+    programs->target = infer_target(programs->diagnostics, &programs->world, programs->target, declared);
+}
+
+static void lower_spirv(Programs *programs) {
+    programs->spirv = spirv_lower(programs->shader, programs->target);
+}
+
+static void lower_msl(Programs *programs) {
+    programs->msl = msl_lower(programs->unit, programs->target);
+}
+
+// False if the step has given the result.
+static bool run(void (*step)(Programs *), Programs *programs) {
+    if (setjmp(programs->diagnostics->jump))
         return false;
-    programs->spirv = spirv_lower(programs->shader);
+    step(programs);
     return true;
 }
 
-static bool lower_msl(Diagnostics *diagnostics, const OracleRequest *request, Programs *programs) {
-    if (setjmp(diagnostics->jump))
+// False if a front end has given the result. A module that Vulkan forbids comes first, since no translator is at fault
+// on it; then what stops the MSL, which may be ill-formed though the module is not understood.
+static bool lower(Programs *programs) {
+    OracleResult *result = programs->diagnostics->result;
+    if (!run(describe_spirv, programs))
         return false;
-    programs->world.arena = diagnostics->arena;
-    programs->shader = spirv_describe(diagnostics, request->module, request->entry, &programs->world);
-    programs->world.row_alignment =
-        options_get(request->options ? request->options : &(Options){0}, OPTION_R32UI_ALIGNMENT);
-    if (request->msl)
-        programs->msl = msl_lower(diagnostics, request, &programs->world);
-    return true;
-}
-
-// False if a front end has given the result.
-static bool lower(Diagnostics *diagnostics, const OracleRequest *request, Programs *programs) {
-    if (lower_msl(diagnostics, request, programs))
-        return lower_spirv(diagnostics, programs);
-    // No translator is at fault on a module that Vulkan forbids, though the validator let it through.
-    OracleResult rejection = *diagnostics->result;
-    if (rejection.verdict == VERDICT_ILL_FORMED && !lower_spirv(diagnostics, programs))
-        *diagnostics->result = diagnostics->result->verdict == VERDICT_INVALID
-                                   ? (OracleResult){VERDICT_INVALID, .message = diagnostics->result->message}
-                                   : rejection;
-    return false;
+    bool has_msl = programs->request->msl, is_read = !has_msl || run(complete_target, programs);
+    OracleResult reading = *result;
+    if (!run(lower_spirv, programs) && result->verdict == VERDICT_INVALID) {
+        *result = (OracleResult){VERDICT_INVALID, .message = result->message};
+        return false;
+    }
+    if (!is_read)
+        *result = reading;
+    return is_read && (!has_msl || run(lower_msl, programs)) && programs->spirv;
 }
 
 static void withdraw(OracleResult *result, const char *doubt) {
@@ -62,21 +81,40 @@ static void enforce_notes(Arena *arena, OracleResult *result) {
 void oracle_judge(Arena *arena, const OracleRequest *request, OracleResult *result) {
     *result = (OracleResult){VERDICT_UNKNOWN};
     Diagnostics diagnostics = {arena, result};
-    Programs programs = {0};
-    if (!lower(&diagnostics, request, &programs))
+    Programs programs = {&diagnostics, request};
+    if (!lower(&programs))
         return;
     decide_verdict(&diagnostics, request, programs.spirv, programs.msl);
-    if (result->verdict == VERDICT_DIVERGENT && programs.world.doubt)
-        withdraw(result, programs.world.doubt);
+    const char *doubt = programs.target->guess ? programs.target->guess : programs.world.doubt;
+    if (result->verdict == VERDICT_DIVERGENT && doubt)
+        withdraw(result, doubt);
     else if (request->strict && result->notes.count && verdict_exit_status(result->verdict) == 0)
         enforce_notes(arena, result);
+}
+
+void oracle_vet(Arena *arena, const OracleRequest *request, OracleResult *result) {
+    OracleResult own = {VERDICT_UNKNOWN};
+    Programs programs = {&(Diagnostics){arena, &own}, request};
+    if (run(describe_spirv, &programs))
+        run(lower_spirv, &programs);
+    if (own.verdict == VERDICT_INVALID)
+        *result = (OracleResult){VERDICT_INVALID, .message = own.message};
+}
+
+const Target *oracle_complete_target(Arena *arena, const OracleRequest *request, Error *error) {
+    OracleResult result = {0};
+    Programs programs = {&(Diagnostics){arena, &result}, request};
+    if (run(describe_spirv, &programs) && run(complete_target, &programs))
+        return programs.target;
+    error_set(error, "the MSL's arguments cannot be bound: %s", result.message);
+    return NULL;
 }
 
 const Witness *oracle_sample(Arena *arena, const OracleRequest *request, uint64_t seed, Error *error) {
     OracleResult result = {0};
     Diagnostics diagnostics = {arena, &result};
-    Programs programs = {0};
-    if (!lower(&diagnostics, request, &programs)) {
+    Programs programs = {&diagnostics, request};
+    if (!lower(&programs)) {
         error_set(error, "%s: %s", verdict_word(result.verdict), result.message);
         return NULL;
     }

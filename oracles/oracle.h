@@ -1,16 +1,15 @@
 // Decides whether MSL means what a SPIR-V module means. docs/oracle.md says what a verdict covers.
 #pragma once
 
+#include "spirv/module.h"
+#include "target/target.h"
 #include "target/verdict.h"
-#include "translator/translator.h"
 
 typedef struct {
     const SpirvModule *module; // valid
     const char *entry;         // NULL for the only entry point
-    const Options *options;
+    const Target *target;      // as its adapter states it, or complete
     const char *msl;
-    Slots slots;           // may be empty
-    Strings bindings;      // the user's own matches, each "NAME=SET.BINDING"
     bool strict;           // notes are findings
     bool quick;            // only the verdict, kind, key and message are wanted: no shrinking of the witness, no prose
     double solver_seconds; // 0 for the default; under 0.002 the solver is not used
@@ -18,6 +17,11 @@ typedef struct {
 
 // Never fails: what it cannot tell, it says. The result lives in `arena`.
 void oracle_judge(Arena *arena, const OracleRequest *request, OracleResult *result);
+
+// Rules `invalid` if Vulkan forbids the module, though the validator lets it through. It reads no MSL.
+void oracle_vet(Arena *arena, const OracleRequest *request, OracleResult *result);
+// The complete target that oracle_judge() goes by; NULL if the MSL's declarations cannot be read.
+const Target *oracle_complete_target(Arena *arena, const OracleRequest *request, Error *error);
 
 // Runs both concrete interpreters on an input drawn from `seed` for which the SPIR-V is defined, with one invocation
 // alone and no spurious failure. With no MSL it runs only the SPIR-V. Cells whose value rests on rounding or on an

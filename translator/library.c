@@ -152,7 +152,8 @@ static const char *compile(const Library *library, void *context, Arena *arena, 
     if (library->compiler_install_compiler_options(compiler, handle) || library->compiler_compile(compiler, &msl))
         return library->context_get_last_error_string(context);
     translation->msl = arena_string(arena, msl, strlen(msl));
-    find_slots(library, compiler, arena, module, &translation->slots);
+    translation->target.texel_buffer_width.basis = translation->target.row_alignment.basis = BASIS_STATED;
+    find_slots(library, compiler, arena, module, &translation->target.slots);
     return NULL;
 }
 

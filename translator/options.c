@@ -133,7 +133,7 @@ static bool may_exist(uint32_t version) {
     static const uint32_t last_minors[] = {[1] = 2, [2] = 4, [3] = 2};
     uint32_t major = version / 10000, minor = version / 100 % 100;
     return major < COUNT_OF(last_minors) ? minor <= last_minors[major]
-                                         : major <= OPTIONS_NEWEST_MSL / 10000 + 1 && minor <= 9;
+                                         : major <= TARGET_NEWEST_MSL / 10000 + 1 && minor <= 9;
 }
 
 bool options_parse_version(const char *text, uint32_t *version, Error *error) {
@@ -235,6 +235,24 @@ const char *options_string(Arena *arena, const Options *options) {
         text_append(&text, words.items[i]);
     }
     return text_string(&text);
+}
+
+static TargetNumber number(const Options *options, Option option) {
+    return (TargetNumber){options_get(options, option), options_given(options, option) ? BASIS_STATED : BASIS_DEFAULT};
+}
+
+Target *options_target(Arena *arena, const Options *options) {
+    Target target = {
+        .version = number(options, OPTION_VERSION),
+        .ios = options_get(options, OPTION_IOS),
+        .indices_are_bindings = options_get(options, OPTION_DECORATION_BINDING),
+        .folds_texel_buffers = !options_get(options, OPTION_TEXTURE_BUFFER_NATIVE),
+        .texel_buffer_width = number(options, OPTION_TEXEL_BUFFER_WIDTH),
+        .row_alignment = number(options, OPTION_R32UI_ALIGNMENT),
+        .row_alignment_constant = options_get(options, OPTION_R32UI_ALIGNMENT_CONSTANT),
+        .guards_discarded_stores = options_get(options, OPTION_CHECK_DISCARDED_STORES),
+    };
+    return arena_copy(arena, &target, sizeof target);
 }
 
 // The position of the options string, or the number of instructions.

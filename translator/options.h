@@ -2,6 +2,7 @@
 #pragma once
 
 #include "spirv/module.h"
+#include "target/target.h"
 
 // X(name, flag, takes a value, default). A switch is 1 when its flag is given. The flags of DISCRETE_SETS and
 // DEVICE_SETS can be repeated, and their values have a bit for each descriptor set. TEXEL_BUFFER_WIDTH is in the C API
@@ -44,8 +45,6 @@ typedef enum {
         OPTION_COUNT
 } Option;
 
-enum { OPTIONS_NEWEST_MSL = 40000 }; // whose rules the oracle knows; they serve for later versions too
-
 // Zeroed, it holds the defaults.
 typedef struct {
     uint32_t values[OPTION_COUNT];
@@ -69,6 +68,9 @@ bool options_parse_version(const char *text, uint32_t *version, Error *error);
 // "--msl" and the given options, as words for the spirv-cross program.
 Strings options_words(Arena *arena, const Options *options);
 const char *options_string(Arena *arena, const Options *options);
+
+// What the options promise of any translation that follows them.
+Target *options_target(Arena *arena, const Options *options);
 
 // A module carries its options in an OpSourceExtension string that starts with "mslfuzz:".
 bool options_from_module(const SpirvModule *module, Options *options, Error *error);

@@ -71,7 +71,7 @@ Translator *translator_open(const char *spec, Error *error) {
 
 void translator_translate(Translator *translator, Arena *arena, const SpirvModule *module, const char *entry,
                           const Options *options, Translation *translation) {
-    *translation = (Translation){0};
+    *translation = (Translation){.target = *options_target(arena, options)};
     translator->translate(translator, arena, module, entry, options, translation);
 }
 

@@ -10,26 +10,10 @@ typedef enum {
     TRANSLATION_CRASHED,  // died, timed out or reported an internal error
 } TranslationStatus;
 
-typedef enum {
-    SLOT_BUFFER,
-    SLOT_TEXTURE,
-    SLOT_SAMPLER,
-    SLOT_BACKING, // the buffer behind an image whose atomics are emulated
-} SlotKind;
-
-// Where the translator put a variable: [[buffer(index)]] and its kin, or [[id(index)]] in its set's argument buffer.
-typedef struct {
-    uint32_t variable; // SPIR-V id
-    SlotKind kind;
-    uint32_t index;
-} Slot;
-
-typedef Vector(Slot) Slots;
-
 typedef struct {
     TranslationStatus status;
     const char *msl;     // when done
-    Slots slots;         // as far as the translator tells
+    Target target;       // likewise: what the options promise, and what the translator tells
     const char *message; // when not done
     // Of a crash; all three may be zero, which stands for an internal error that `message` describes.
     const char *kind;

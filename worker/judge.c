@@ -1,6 +1,5 @@
 #include "worker/steps.h"
 
-#include "frontend/spirv/lower.h"
 #include "spirv/tools.h"
 
 static bool conclude(Arena *arena, Judgement *judgement, Verdict verdict, const char *message) {
@@ -31,21 +30,10 @@ bool judge_admit(Arena *arena, const Translator *translator, const JudgeRequest 
     return true;
 }
 
-static void lower_alone(Diagnostics *diagnostics, const JudgeRequest *request, const Options *options) {
-    if (setjmp(diagnostics->jump))
-        return;
-    World world = {.arena = diagnostics->arena};
-    SpirvShader *shader = spirv_describe(diagnostics, request->module, request->entry, &world);
-    world.row_alignment = options_get(options, OPTION_R32UI_ALIGNMENT);
-    spirv_lower(shader);
-}
-
 // No translator is at fault on a module that Vulkan forbids, though the validator let it through.
 static void vet(Arena *arena, const JudgeRequest *request, Judgement *judgement) {
-    OracleResult result = {VERDICT_UNKNOWN};
-    lower_alone(&(Diagnostics){arena, &result}, request, &judgement->options);
-    if (result.verdict == VERDICT_INVALID)
-        conclude(arena, judgement, VERDICT_INVALID, result.message);
+    OracleRequest question = {request->module, request->entry, options_target(arena, &judgement->options)};
+    oracle_vet(arena, &question, &judgement->result);
 }
 
 bool judge_translate(Arena *arena, Translator *translator, const JudgeRequest *request, Judgement *judgement) {
@@ -57,7 +45,9 @@ bool judge_translate(Arena *arena, Translator *translator, const JudgeRequest *r
     Translation translation = {.msl = request->msl};
     if (!request->msl && !translator)
         return conclude(arena, judgement, VERDICT_UNKNOWN, "there is neither MSL nor a translator");
-    if (!request->msl)
+    if (request->msl)
+        translation.target = *options_target(arena, &judgement->options);
+    else
         translator_translate(translator, arena, request->module, request->entry, &judgement->options, &translation);
     if (translation.status != TRANSLATION_DONE) {
         judge_failure(arena, &translation, judgement);
@@ -69,19 +59,18 @@ bool judge_translate(Arena *arena, Translator *translator, const JudgeRequest *r
         return conclude(arena, judgement, VERDICT_UNKNOWN,
                         arena_format(arena, "the MSL is larger than the limit of %u bytes", TRANSLATOR_MSL_LIMIT));
     judgement->msl = translation.msl;
-    judgement->slots = translation.slots;
+    judgement->target = translation.target;
+    judgement->target.user_bindings = request->bindings;
     return true;
 }
 
 static OracleResult ask_oracle(Arena *arena, const JudgeRequest *request, const Judgement *judgement,
-                               const Options *options) {
+                               const Target *target) {
     OracleRequest question = {
         .module = request->module,
         .entry = request->entry,
-        .options = options,
+        .target = target,
         .msl = judgement->msl,
-        .slots = judgement->slots,
-        .bindings = request->bindings,
         .strict = request->strict,
         .quick = request->quick,
         .solver_seconds = request->solver_seconds,
@@ -97,20 +86,21 @@ void judge_rule(Arena *arena, const JudgeRequest *request, Judgement *judgement)
         return;
     }
     if (!request->any_version || options_given(&judgement->options, OPTION_VERSION)) {
-        judgement->result = ask_oracle(arena, request, judgement, &judgement->options);
+        judgement->result = ask_oracle(arena, request, judgement, &judgement->target);
         return;
     }
-    Options newest = judgement->options;
-    options_set(&newest, OPTION_VERSION, OPTIONS_NEWEST_MSL);
+    Target newest = judgement->target;
+    newest.version = (TargetNumber){TARGET_NEWEST_MSL, BASIS_STATED};
     judgement->result = ask_oracle(arena, request, judgement, &newest);
     if (verdict_is_finding(judgement->result.verdict)) {
-        OracleResult older = ask_oracle(arena, request, judgement, &judgement->options);
+        OracleResult older = ask_oracle(arena, request, judgement, &judgement->target);
         if (!verdict_is_finding(older.verdict)) {
             judgement->result = older;
             return;
         }
     }
-    judgement->options = newest;
+    options_set(&judgement->options, OPTION_VERSION, TARGET_NEWEST_MSL);
+    judgement->target = newest;
 }
 
 void judge_module(Arena *arena, Translator *translator, const JudgeRequest *request, Judgement *judgement) {

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "oracles/oracle.h"
+#include "translator/translator.h"
 
 typedef struct {
     const SpirvModule *module;
     const char *entry;
     Options options;  // override those that the module carries
     const char *msl;  // a translation made elsewhere; NULL to use the translator
-    Strings bindings; // as in OracleRequest
+    Strings bindings; // the user's own, each "NAME=SET.BINDING"
     bool validate;    // run the validator first, and rule `invalid` if it objects
     // Nobody has said which MSL version `msl` is for: a finding must hold under the newest and under the default.
     bool any_version;
@@ -23,8 +24,8 @@ typedef struct {
     OracleResult result; // with `translate_only`, `unknown` when there is MSL
     Options options;     // those in force
     const char *msl;     // NULL if the translator made none
-    Slots slots;
-    const char *log; // what a dying translator printed
+    Target target;       // of that MSL, as its adapter states it
+    const char *log;     // what a dying translator printed
 } Judgement;
 
 // `translator` may be NULL when the request has MSL. The judgement lives in `arena`.

@@ -125,6 +125,14 @@ static void pass_witness(Wire *wire, Witness *witness) {
     pass_strings(wire, &witness->lines);
 }
 
+// As its adapter states it, so with no bindings.
+static void pass_target(Wire *wire, Target *target) {
+    pass_plain(wire, *target);
+    pass_plain_vector(wire, target->slots);
+    pass_plain_vector(wire, target->function_constants);
+    pass_strings(wire, &target->user_bindings);
+}
+
 static void pass_result(Wire *wire, OracleResult *result) {
     pass_plain(wire, *result);
     const char **strings[] = {&result->kind,    &result->key.event, &result->key.construct, &result->key.text,
@@ -148,9 +156,10 @@ static void pass_result(Wire *wire, OracleResult *result) {
 void wire_progress(Wire *wire, Progress *progress, Judgement *judgement) {
     pass_plain(wire, *progress);
     pass_plain(wire, judgement->options);
+    pass_plain(wire, judgement->target.version);
     if (*progress == PROGRESS_TRANSLATED) {
         pass_string(wire, &judgement->msl);
-        pass_plain_vector(wire, judgement->slots);
+        pass_target(wire, &judgement->target);
     } else if (*progress == PROGRESS_DONE) {
         pass_result(wire, &judgement->result);
         pass_string(wire, &judgement->log);

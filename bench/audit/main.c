@@ -123,8 +123,7 @@ static Subjects examine(Audit *audit, Tally *tally, Subjects subjects, uint32_t 
     for (uint32_t i = 0; i < subjects.count; i++) {
         const Judgement *judgement = &subjects.items[i]->judgement;
         cases[i] =
-            (ConfirmCase){{subjects.items[i]->module, NULL, &judgement->options, judgement->msl, judgement->slots},
-                          &judgement->result};
+            (ConfirmCase){{subjects.items[i]->module, NULL, &judgement->target, judgement->msl}, &judgement->result};
     }
     confirm_cases(&audit->round,
                   &(ConfirmSettings){.hang_seconds = HANG_SECONDS, .inputs = inputs, .seed = audit->seed}, cases,

@@ -1,1 +1,1 @@
-mslfuzz_library(mslfuzz_frontend_msl FOLDERS . LINK mslfuzz_ir mslfuzz_translator PkgConfig::XXHASH)
+mslfuzz_library(mslfuzz_frontend_msl FOLDERS . LINK mslfuzz_frontend_infer PkgConfig::XXHASH)

@@ -1,114 +1,5 @@
-// Finds the resources of the entry point, checks their slots, and gives each its value once it is matched.
+// Gives each resource of the entry point the value that the target binds to it.
 #include "frontend/msl/bind.h"
-
-#include <ctype.h>
-#include <stdlib.h>
-
-static bool is_descriptor(const Type *type) {
-    return type->kind == TYPE_POINTER || type->kind == TYPE_TEXTURE || type->kind == TYPE_SAMPLER;
-}
-
-const Type *msl_wrapped_descriptor(const Type *type) {
-    if (type->kind != TYPE_STRUCT || !type->record->template || !type->record->fields.count)
-        return NULL;
-    const Type *first = type->record->fields.items[0].type;
-    return is_descriptor(first) ? first : NULL;
-}
-
-static const char *slot_word(SlotKind kind) {
-    return kind == SLOT_TEXTURE ? "texture" : kind == SLOT_SAMPLER ? "sampler" : "buffer";
-}
-
-static void check_slots(Msl *msl, const Resource *resource) {
-    for (uint32_t i = 0; i < msl->binder->resources.count && resource->has_index; i++) {
-        const Resource *other = &msl->binder->resources.items[i];
-        msl_step(msl);
-        if (!other->has_index || other->holder != resource->holder ||
-            (!resource->holder && other->kind != resource->kind) ||
-            (resource->index - other->index >= other->count && other->index - resource->index >= resource->count))
-            continue;
-        const char *word = resource->holder ? "id" : slot_word(resource->kind);
-        const Type *a = resource->leaf->element, *b = other->leaf->element;
-        bool is_backing = (a && a->kind == TYPE_ATOMIC) || (b && b->kind == TYPE_ATOMIC);
-        msl_reject(msl, "duplicate-binding", is_backing ? "backing buffer" : word, "[[%s(%u)]] is taken already", word,
-                   resource->index > other->index ? resource->index : other->index);
-    }
-}
-
-static Resource describe(Msl *msl, const Declaration *declaration, uint32_t holder, uint32_t set) {
-    Resource resource = {declaration, declaration->type, .count = 1, .holder = holder, .set = set};
-    msl->at = declaration->at;
-    for (; resource.leaf->kind == TYPE_ARRAY; resource.leaf = resource.leaf->element) {
-        resource.count *= resource.leaf->count;
-        resource.is_array = true;
-    }
-    const Type *inner = resource.leaf->kind == TYPE_POINTER ? resource.leaf->element : resource.leaf;
-    if (inner->kind == TYPE_STRUCT && inner->record->template)
-        msl_complete(msl, inner);
-    if (msl_wrapped_descriptor(resource.leaf))
-        resource.leaf = msl_wrapped_descriptor(resource.leaf);
-    resource.kind = resource.leaf->kind == TYPE_TEXTURE   ? SLOT_TEXTURE
-                    : resource.leaf->kind == TYPE_SAMPLER ? SLOT_SAMPLER
-                                                          : SLOT_BUFFER;
-    const Attribute *attribute = msl_find_attribute(&declaration->attributes, holder ? "id" : slot_word(resource.kind));
-    for (SlotKind kind = SLOT_BUFFER; !holder && kind <= SLOT_SAMPLER; kind++)
-        if (kind != resource.kind && msl_find_attribute(&declaration->attributes, slot_word(kind)))
-            msl_reject(msl, "attribute", slot_word(kind), "[[%s]] does not go with %s", slot_word(kind),
-                       msl_type_text(msl, declaration->type));
-    resource.has_index = attribute != NULL;
-    resource.index = attribute ? msl_attribute_number(msl, attribute) : 0;
-    check_slots(msl, &resource);
-    return resource;
-}
-
-static bool is_resource(const Declaration *parameter) {
-    const Type *type = parameter->type;
-    while (type->kind == TYPE_ARRAY)
-        type = type->element;
-    return type->kind == TYPE_TEXTURE || type->kind == TYPE_SAMPLER ||
-           ((type->kind == TYPE_POINTER || type->kind == TYPE_REFERENCE) &&
-            (type->qualifiers & (SPACE_DEVICE | SPACE_CONSTANT)));
-}
-
-// The struct of an argument buffer, or NULL.
-static const Record *argument_buffer(const Declaration *parameter) {
-    const Type *type = parameter->type;
-    if (type->kind != TYPE_REFERENCE || type->element->kind != TYPE_STRUCT)
-        return NULL;
-    const Record *record = type->element->record;
-    for (uint32_t i = 0; i < record->fields.count; i++)
-        if (msl_find_attribute(&record->fields.items[i].attributes, "id"))
-            return record;
-    return NULL;
-}
-
-// The number that ends its name, as in spvDescriptorSet1, or else its slot.
-static uint32_t descriptor_set(const Resource *buffer) {
-    const Name *name = buffer->declaration->name;
-    const char *digits = name ? strstr(name->text, "Set") : NULL;
-    return digits && isdigit((unsigned char)digits[3]) ? strtoul(digits + 3, NULL, 10) : buffer->index;
-}
-
-static void collect(Msl *msl, const Function *entry) {
-    Binder *binder = msl->binder;
-    for (uint32_t i = 0; i < entry->parameters.count; i++) {
-        const Declaration *parameter = &entry->parameters.items[i];
-        if (!is_resource(parameter))
-            continue;
-        Resource resource = describe(msl, parameter, 0, 0);
-        const Record *record = argument_buffer(parameter);
-        resource.is_holder = record != NULL;
-        vector_push(msl->arena, &binder->resources, resource);
-        if (!record)
-            continue;
-        vector_push(msl->arena, &binder->argument_sets, descriptor_set(&resource));
-        for (uint32_t j = 0; j < record->fields.count; j++) {
-            Resource member =
-                describe(msl, &record->fields.items[j], binder->argument_sets.count, descriptor_set(&resource));
-            vector_push(msl->arena, &binder->resources, member);
-        }
-    }
-}
 
 static Origin *new_origin(Msl *msl, OriginKind kind, uint32_t object, Origin *held) {
     return arena_copy(msl->arena, &(Origin){kind, object, held}, sizeof(Origin));
@@ -134,7 +25,7 @@ Value msl_unbound(Msl *msl, const Declaration *declaration) {
 void msl_stop_unbound(Msl *msl, const Origin *origin) {
     if (origin->attribute)
         msl_unsupported(msl, "the input [[%s]]", origin->attribute);
-    if (strncmp(origin->name, "spv", 3) == 0)
+    if (origin->is_auxiliary)
         msl_unsupported(msl, "the argument %s", origin->name);
     msl->diagnostics->result->line = msl->at->line;
     msl->diagnostics->result->column = msl->at->column;
@@ -145,42 +36,49 @@ void msl_stop_unbound(Msl *msl, const Origin *origin) {
         origin->name, origin->name);
 }
 
-// MSL from elsewhere may have been made for another layout of its images than the default one, which the oracle
-// takes when no option says. The sign of that is that the default figure is missing from the text.
-static void doubt_layout(Msl *msl, Option option, const char *figure, const char *text) {
-    const OracleRequest *request = msl->request;
-    if (!options_given(request->options, option) && !request->slots.count && !strstr(request->msl, figure))
-        msl_doubt(msl, text);
+static const Binding *binding_of(const Msl *msl, const Resource *resource) {
+    return &msl->target->bindings.items[resource - msl->binder->resources.items];
 }
 
-void msl_see_texture(Msl *msl, uint32_t object, const Type *type) {
-    ImageType *image = &msl->world->objects.items[object].image;
-    if (msl->world->objects.items[object].kind != OBJECT_IMAGE)
-        msl_unsupported(msl, "a descriptor that is read as a texture, and is not one");
-    if (image->dim != SpvDimBuffer || type->form->dim != SpvDim2D || image->folded)
-        return;
-    if (strstr(msl->request->msl, "spvTexelBufferCoord"))
-        doubt_layout(
-            msl, OPTION_TEXEL_BUFFER_WIDTH, "4096",
-            "the MSL seems made for another width of texel buffers; give it with --msl-texel-buffer-texture-width");
-    image->folded = msl->world->any_folded = true;
-    image->fold_width = options_get(msl->request->options, OPTION_TEXEL_BUFFER_WIDTH);
+static const DeclaredResource *declared_as(const Msl *msl, const Resource *resource) {
+    return &msl->binder->declared->resources.items[resource - msl->binder->resources.items];
+}
+
+static uint32_t object_of(const Msl *msl, const Resource *resource) {
+    return world_object_of(msl->world, binding_of(msl, resource)->variable);
+}
+
+Value msl_bind_workgroup(Msl *msl, const Declaration *declaration) {
+    msl_size_of(msl, declaration->type);
+    for (uint32_t i = 0; i < msl->binder->resources.count && !msl->unreached; i++) {
+        const Resource *resource = &msl->binder->resources.items[i];
+        // It was first read at file scope, where its type might be another.
+        if (resource->declaration->at != declaration->at || binding_of(msl, resource)->kind != SLOT_THREADGROUP ||
+            !msl_same_type(resource->leaf, declaration->type))
+            continue;
+        uint32_t object = object_of(msl, resource);
+        return msl_lvalue(declaration->type, declaration->qualifiers,
+                          ir_workgroup_variable(msl->ir, object, declared_as(msl, resource)->shape),
+                          new_origin(msl, ORIGIN_OBJECT, object, NULL));
+    }
+    return msl_unbound(msl, declaration);
 }
 
 IrValue msl_size_of_slot(Msl *msl, uint32_t holder, IrValue slot) {
     IrBuilder *ir = msl->ir;
     IrValue size = ir_poison(ir, 32);
     for (uint32_t i = 0; i < msl->binder->resources.count; i++) {
-        const Resource *buffer = &msl->binder->resources.items[i];
-        if (buffer->holder != holder || buffer->kind != SLOT_BUFFER || !buffer->variable)
+        const Resource *resource = &msl->binder->resources.items[i];
+        const DeclaredResource *buffer = declared_as(msl, resource);
+        if (buffer->holder != holder || binding_of(msl, resource)->kind != SLOT_BUFFER)
             continue;
         IrValue place = ir_binary(ir, OP_SUB, slot, ir_constant(ir, 32, buffer->index));
         IrValue is_it = ir_binary(ir, OP_ULT, place, ir_constant(ir, 32, buffer->count));
         uint64_t known;
         if (ir_is_constant(ir, is_it, &known) && !known)
             continue;
-        IrValue element = buffer->is_array ? place : ir_constant(ir, 32, buffer->element);
-        size = ir_select(ir, is_it, ir_buffer_size(ir, ir_object(ir, buffer->object, element)), size);
+        IrValue element = buffer->is_array ? place : ir_constant(ir, 32, binding_of(msl, resource)->element);
+        size = ir_select(ir, is_it, ir_buffer_size(ir, ir_object(ir, object_of(msl, resource), element)), size);
     }
     return size;
 }
@@ -196,23 +94,20 @@ static bool drops_order_group(const Msl *msl, const Resource *resource) {
     for (uint32_t i = 0; i < msl->binder->resources.count; i++) {
         const Resource *other = &msl->binder->resources.items[i];
         any |= has_order_group(other);
-        if (has_order_group(other) && other->variable == resource->variable)
+        if (has_order_group(other) && binding_of(msl, other)->variable == binding_of(msl, resource)->variable)
             return true;
     }
     return !any;
 }
 
-static ShapeKind scalar_shape(Scalar scalar) {
-    return msl_scalar_is_float(scalar) ? SHAPE_FLOAT : msl_scalar_is_signed(scalar) ? SHAPE_INT : SHAPE_UINT;
-}
-
 static void note_declaration(Msl *msl, const Resource *resource, const WorldObject *object) {
     uint32_t qualifiers = resource->leaf->qualifiers;
-    bool is_memory = (resource->kind == SLOT_BUFFER || resource->kind == SLOT_BACKING) && (qualifiers & SPACE_DEVICE) &&
+    SlotKind kind = binding_of(msl, resource)->kind;
+    bool is_memory = (kind == SLOT_BUFFER || kind == SLOT_BACKING) && (qualifiers & SPACE_DEVICE) &&
                      resource->leaf->element->kind != TYPE_VOID;
     bool has_coherence = msl->version >= 30200;
     msl->at = resource->declaration->at;
-    if (resource->leaf->kind == TYPE_TEXTURE && object->image.scalar != scalar_shape(resource->leaf->scalar))
+    if (resource->leaf->kind == TYPE_TEXTURE && object->image.scalar != msl_scalar_shape(resource->leaf->scalar))
         msl_note(msl, "texture-cast", "a texture is declared with another type of element than its image has");
     if (object->is_volatile && is_memory && !(qualifiers & QUALIFIER_VOLATILE))
         msl_note(msl, "dropped-volatile", "a Volatile resource is not volatile in the MSL");
@@ -228,33 +123,18 @@ static void note_declaration(Msl *msl, const Resource *resource, const WorldObje
 
 // The origin of the memory that holds the resource's descriptors.
 static Origin *bind(Msl *msl, const Resource *resource) {
-    const Declaration *declaration = resource->declaration;
-    if (!resource->variable) {
-        bool is_sizes = resource->leaf->kind == TYPE_POINTER && declaration->name &&
-                        strcmp(declaration->name->text, "spvBufferSizeConstants") == 0;
-        return is_sizes ? new_origin(msl, ORIGIN_BUFFER_SIZES, resource->holder, NULL)
-                        : unbound_origin(msl, declaration);
+    const Binding *binding = binding_of(msl, resource);
+    if (binding->kind == SLOT_BUFFER_SIZES && resource->leaf->kind == TYPE_POINTER)
+        return new_origin(msl, ORIGIN_BUFFER_SIZES, declared_as(msl, resource)->holder, NULL);
+    if (!binding->variable) {
+        Origin *origin = unbound_origin(msl, resource->declaration);
+        origin->is_auxiliary = binding->kind != SLOT_UNKNOWN;
+        return origin;
     }
-    WorldObject *object = &msl->world->objects.items[resource->object];
-    if (resource->kind == SLOT_BACKING)
-        object->image.backed = msl->world->any_backed = true;
-    if (resource->kind == SLOT_BACKING && strstr(msl->request->msl, "spvLinearTextureAlignment "))
-        doubt_layout(msl, OPTION_R32UI_ALIGNMENT, " 4;",
-                     "the MSL seems made for another row alignment; give it with --msl-r32ui-linear-texture-align");
-    if (resource->leaf->kind == TYPE_TEXTURE)
-        msl_see_texture(msl, resource->object, resource->leaf);
-    if (object->used)
-        note_declaration(msl, resource, object);
-    return new_origin(msl, ORIGIN_DESCRIPTORS, resource->object,
-                      new_origin(msl, ORIGIN_OBJECT, resource->object, NULL));
-}
-
-// A pointer to an array of descriptors, rather than to a buffer.
-static bool points_to_descriptors(const Msl *msl, const Resource *resource) {
-    const WorldObject *object = &msl->world->objects.items[resource->object];
-    const Type *element = resource->leaf->element;
-    return msl_wrapped_descriptor(element) ||
-           (element->kind == TYPE_VOID && (!object->elements || object->kind == OBJECT_IMAGE));
+    uint32_t object = object_of(msl, resource);
+    if (msl->world->objects.items[object].used)
+        note_declaration(msl, resource, &msl->world->objects.items[object]);
+    return new_origin(msl, ORIGIN_DESCRIPTORS, object, new_origin(msl, ORIGIN_OBJECT, object, NULL));
 }
 
 static Value pointer_variable(Msl *msl, const Declaration *declaration, IrValue address, Origin *origin) {
@@ -267,14 +147,18 @@ static Value argument_value(Msl *msl, const Resource *resource) {
     const Declaration *declaration = resource->declaration;
     const Type *type = declaration->type;
     Origin *origin = bind(msl, resource);
-    IrValue start = ir_constant(msl->ir, 64, resource->element);
-    if (origin->kind == ORIGIN_UNBOUND)
-        return msl_unbound(msl, declaration);
+    const Binding *binding = binding_of(msl, resource);
+    IrValue start = ir_constant(msl->ir, 64, binding->element);
+    if (origin->kind == ORIGIN_UNBOUND) {
+        Value value = msl_unbound(msl, declaration);
+        value.origin = origin;
+        return value;
+    }
     if (type->kind != TYPE_POINTER && type->kind != TYPE_REFERENCE)
         return msl_lvalue(type, declaration->qualifiers | SPACE_THREAD, start, origin);
-    if (origin->kind == ORIGIN_BUFFER_SIZES || (type->kind == TYPE_POINTER && points_to_descriptors(msl, resource)))
+    if (origin->kind == ORIGIN_BUFFER_SIZES || (type->kind == TYPE_POINTER && binding->is_table))
         return pointer_variable(msl, declaration, start, origin);
-    IrValue address = ir_object(msl->ir, resource->object, ir_constant(msl->ir, 32, resource->element));
+    IrValue address = ir_object(msl->ir, origin->object, ir_constant(msl->ir, 32, binding->element));
     return type->kind == TYPE_POINTER ? pointer_variable(msl, declaration, address, origin->held)
                                       : msl_lvalue(type->element, type->qualifiers, address, origin->held);
 }
@@ -283,26 +167,29 @@ static Value argument_value(Msl *msl, const Resource *resource) {
 static Value argument_buffer_value(Msl *msl, const Resource *buffer) {
     const Type *type = buffer->declaration->type;
     Origin *origin = new_origin(msl, ORIGIN_ARGUMENT_BUFFER, 0, NULL);
-    origin->layout = type->element->record;
+    origin->layout = buffer->leaf->record;
     origin->members = arena_array(msl->arena, Origin *, origin->layout->fields.count);
     for (uint32_t i = 0; i < origin->layout->fields.count; i++) {
         const Resource *member = &buffer[i + 1];
         Origin *table = bind(msl, member);
         if (table->kind == ORIGIN_DESCRIPTORS &&
-            (member->element || (member->is_array && !is_descriptor(member->leaf))))
+            (binding_of(msl, member)->element ||
+             (declared_as(msl, member)->is_array && !msl_is_descriptor(member->leaf))))
             table = unbound_origin(msl, member->declaration);
-        origin->members[i] = table->kind == ORIGIN_DESCRIPTORS && !is_descriptor(member->leaf) ? table->held : table;
+        origin->members[i] =
+            table->kind == ORIGIN_DESCRIPTORS && !msl_is_descriptor(member->leaf) ? table->held : table;
     }
-    return msl_lvalue(type->element, type->qualifiers, ir_constant(msl->ir, 64, 0), origin);
+    IrValue start = ir_constant(msl->ir, 64, 0);
+    return type->kind == TYPE_POINTER ? pointer_variable(msl, buffer->declaration, start, origin)
+                                      : msl_lvalue(type->element, type->qualifiers, start, origin);
 }
 
 void msl_bind_resources(Msl *msl, const Function *entry, Value *parameters) {
-    collect(msl, entry);
-    msl_match_resources(msl);
     for (uint32_t i = 0; i < msl->binder->resources.count; i++) {
         const Resource *resource = &msl->binder->resources.items[i];
-        if (!resource->holder)
+        const DeclaredResource *declared = declared_as(msl, resource);
+        if (!declared->holder && declared->kind != DECLARED_THREADGROUP)
             parameters[resource->declaration - entry->parameters.items] =
-                (resource->is_holder ? argument_buffer_value : argument_value)(msl, resource);
+                (declared->kind == DECLARED_ARGUMENT_BUFFER ? argument_buffer_value : argument_value)(msl, resource);
     }
 }

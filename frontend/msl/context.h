@@ -5,7 +5,6 @@
 #pragma once
 
 #include "frontend/msl/value.h"
-#include "oracles/oracle.h"
 
 enum {
     MSL_MAX_TEXT = 16 << 20,   // bytes
@@ -26,8 +25,8 @@ typedef struct Binder Binder;
 struct Msl {
     Diagnostics *diagnostics;
     Arena *arena;
-    const OracleRequest *request;
-    World *world;
+    const Target *target;
+    const World *world;
     IrBuilder *ir;
     uint32_t version; // as 30100
     bool ios;

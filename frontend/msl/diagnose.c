@@ -1,5 +1,6 @@
 // Giving up, and the border between `ill-formed` and `unsupported`: a name or a form is rejected only when no Metal
 // library and no C++ could make it right.
+#include "frontend/infer/names.h"
 #include "frontend/msl/bind.h"
 
 #include "base/text.h"
@@ -57,7 +58,7 @@ void msl_note_write(Msl *msl, uint32_t qualifiers) {
 }
 
 void msl_require_version(Msl *msl, uint32_t version, const char *feature) {
-    if (msl->version < version && options_given(msl->request->options, OPTION_VERSION))
+    if (msl->version < version && msl->target->version.basis == BASIS_STATED)
         msl_reject(msl, "version", feature, "%s: MSL %u.%u is needed, and this is MSL %u.%u", feature, version / 10000,
                    version / 100 % 100, msl->version / 10000, msl->version / 100 % 100);
 }
@@ -99,7 +100,8 @@ void msl_unexpected(Msl *msl, const char *wanted) {
     case TOKEN_IDENTIFIER:
         if (may_be_syntax(token->name->text))
             msl_unsupported(msl, "the word `%s`", token->name->text);
-        construct = ends_with(token->name->text, "_atomic") ? "stray suffix of a backing buffer" : "stray name";
+        construct =
+            names_role(NULL, token->name->text) == NAME_BACKING ? "stray suffix of a backing buffer" : "stray name";
         break;
     default:
         if (token->kind >= TOKEN_IF && token->kind <= TOKEN_RETURN)
@@ -172,14 +174,14 @@ static const char *describe_undeclared(Msl *msl, const Token *token) {
         return NULL;
     if (text_starts_with(text, "gl_"))
         return strcmp(text, "gl_HelperInvocation") == 0 ? "helper invocation flag" : "built-in";
-    if (text_starts_with(text, "spv"))
+    NameRole role = names_role(msl->world, text);
+    if (role == NAME_HELPER)
         return is_call || is_type ? "helper" : "helper variable";
-    if (ends_with(text, "_atomic") && !is_call && !is_type)
+    if (role == NAME_BACKING && !is_call && !is_type)
         return "backing buffer";
     if (token[1].kind != TOKEN_OPEN && !is_type) {
-        const WorldObject *object = msl_object_named(msl, text);
-        if (object)
-            return object->kind == OBJECT_WORKGROUP ? "workgroup variable" : "resource";
+        if (role == NAME_WORKGROUP || role == NAME_RESOURCE)
+            return role == NAME_WORKGROUP ? "workgroup variable" : "resource";
         if (name->symbol && name->symbol->kind == SYMBOL_VALUE)
             return describe_variable(&name->symbol->value);
         if (name->expired && name->expired->kind == SYMBOL_VALUE)
@@ -211,7 +213,7 @@ void msl_undeclared_type(Msl *msl, const Token *name) {
         msl_reject(msl, "not-a-type", "hidden type", "`%s` does not name a type here", text);
     if (is_generated(text) || is_glsl_word(text) ||
         (has_mixed_case(text) && !text_starts_with(text, "MTL") && text[0] != '_'))
-        msl_reject(msl, "undeclared", text_starts_with(text, "spv") ? "helper" : "type",
+        msl_reject(msl, "undeclared", names_role(NULL, text) == NAME_HELPER ? "helper" : "type",
                    "the type `%s` is not declared", text);
     msl_unsupported(msl, "the library name `%s`", text);
 }

@@ -70,7 +70,7 @@ static void check_float(Msl *msl, const LibraryCall *call, const Type *pointer, 
     if (!(pointer->qualifiers & SPACE_THREADGROUP))
         return;
     // MoltenVK offers these atomics from 3.0 on.
-    if (msl->version < 40100 && options_given(msl->request->options, OPTION_VERSION))
+    if (msl->version < 40100 && msl->target->version.basis == BASIS_STATED)
         msl_assume(msl,
                    "Metal's compiler refuses atomic_float in threadgroup memory before 4.1, as its specification says");
     msl_require_version(msl, 40100, "atomic_float in threadgroup memory");

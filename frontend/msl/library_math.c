@@ -342,7 +342,6 @@ static Value call_function(Msl *msl, const MetalFunction *function, const Librar
     uint32_t meaning = function->meaning;
     if (function->if_signed && msl_scalar_is_integer(generic->scalar))
         meaning = msl_scalar_is_signed(generic->scalar) ? function->if_signed : function->if_unsigned;
-    msl->world->rounds_to_even |= meaning == GLSLstd450RoundEven;
     IrMatrix result = compute(msl->ir, meaning, arguments, call->count, generic->scalar);
     if (has_output) {
         const Type *type = type_for(function->signature[call->count], generic);

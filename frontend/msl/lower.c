@@ -2,6 +2,7 @@
 // check the functions that it never called.
 #include "frontend/msl/lower.h"
 
+#include "frontend/infer/names.h"
 #include "frontend/msl/bind.h"
 
 static TokenKind stage_keyword(SpvExecutionModel stage) {
@@ -11,7 +12,6 @@ static TokenKind stage_keyword(SpvExecutionModel stage) {
 }
 
 static Function *find_entry(Msl *msl) {
-    WorldVariable wanted = {.name = msl->world->entry};
     Function *any = NULL, *named = NULL;
     uint32_t count = 0;
     for (uint32_t i = 0; i < msl->functions.count; i++) {
@@ -20,8 +20,7 @@ static Function *find_entry(Msl *msl) {
             continue;
         any = function;
         count++;
-        if (function->stage == stage_keyword(msl->world->stage) &&
-            msl_name_score(function->name->text, function->name->length, &wanted))
+        if (function->stage == stage_keyword(msl->world->stage) && names_is_entry(function->name->text, msl->world))
             named = named ? named : function;
     }
     if (!any)
@@ -47,8 +46,7 @@ static void lower_entry(Msl *msl, Function *entry) {
     for (uint32_t i = 0; i < parameters->count; i++)
         if (!values[i].type)
             values[i] = msl_stage_input(msl, &parameters->items[i]);
-    if (entry->stage == TOKEN_FRAGMENT && msl->version >= 20300 &&
-        options_get(msl->request->options, OPTION_CHECK_DISCARDED_STORES)) {
+    if (entry->stage == TOKEN_FRAGMENT && msl->version >= 20300 && msl->target->guards_discarded_stores) {
         msl->discarded = ir_variable(msl->ir, 1);
         ir_store(msl->ir, msl->discarded, ir_constant(msl->ir, 1, 0));
     }
@@ -58,20 +56,29 @@ static void lower_entry(Msl *msl, Function *entry) {
     ir_return(msl->ir);
 }
 
-const IrProgram *msl_lower(Diagnostics *diagnostics, const OracleRequest *request, World *world) {
+Msl *msl_read(Diagnostics *diagnostics, const char *text, const World *world, const Target *target,
+              DeclaredInterface *declared) {
     Arena *arena = diagnostics->arena;
     Msl *msl = arena_new(arena, Msl);
-    *msl = (Msl){diagnostics, arena, request, world, ir_begin(diagnostics, world, SIDE_MSL)};
-    msl->version = options_get(request->options, OPTION_VERSION);
-    msl->ios = options_get(request->options, OPTION_IOS);
+    *msl = (Msl){diagnostics,           arena,      target, world, ir_begin(diagnostics, world, SIDE_MSL),
+                 target->version.value, target->ios};
     msl->frame = msl->globals = arena_new(arena, Frame);
     msl->binder = arena_new(arena, Binder);
-    msl->binder->is_declared = arena_array(arena, bool, world->objects.count);
+    msl->binder->declared = declared;
     msl_intern_keywords(msl);
-    msl->at = msl->token = msl_preprocess(msl, msl_lex(msl, request->msl));
+    Tokens source = msl_lex(msl, text);
+    msl_declare_definitions(msl, source);
+    msl->at = msl->token = msl_preprocess(msl, source);
     while (!msl_at(msl, TOKEN_END))
         msl_declaration(msl);
-    lower_entry(msl, find_entry(msl));
+    msl->binder->entry = find_entry(msl);
+    msl_declare_interface(msl, msl->binder->entry);
+    return msl;
+}
+
+const IrProgram *msl_lower(Msl *msl, const Target *target) {
+    msl->target = target;
+    lower_entry(msl, msl->binder->entry);
     for (uint32_t i = 0; i < msl->functions.count; i++) {
         Function *function = msl->functions.items[i];
         if (function->body && !function->was_read)

@@ -1,4 +1,5 @@
 // Expressions that start with a name: variables, members, calls and constructions.
+#include "frontend/infer/names.h"
 #include "frontend/msl/library.h"
 #include "frontend/msl/parser.h"
 
@@ -200,8 +201,7 @@ Value msl_name_expression(Msl *msl) {
 }
 
 static const char *describe_missing_member(const Name *name) {
-    const char *suffix = strstr(name->text, "_atomic");
-    return suffix && !suffix[strlen("_atomic")] ? "backing buffer" : "struct";
+    return names_role(NULL, name->text) == NAME_BACKING ? "backing buffer" : "struct";
 }
 
 Value msl_member_expression(Msl *msl, const Value *object) {

@@ -78,6 +78,7 @@ struct Record {
     Vector(Symbol *) members; // the fields too, and the template's parameters
     Function *constructors, *conversions;
     uint32_t size, alignment;
+    Shape *shape; // once it was asked for
     Template *template;
     const TemplateArguments *arguments;
 };

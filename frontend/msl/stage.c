@@ -58,15 +58,16 @@ void msl_function_constant(Msl *msl, const Declaration *declaration, const Attri
     msl_require_version(msl, 10200, "function constants");
     if (type->kind != TYPE_SCALAR || msl->frame != msl->globals)
         msl_unsupported(msl, "a function constant that is not a scalar of the program");
-    WorldConstant *constant = world_constant(msl->world, id);
-    bool is_alignment = !constant && id == options_get(msl->request->options, OPTION_R32UI_ALIGNMENT_CONSTANT);
+    const WorldConstant *constant = world_constant(msl->world, id);
+    bool is_alignment = !constant && id == msl->target->row_alignment_constant;
     uint32_t width = msl_lane_width(type);
     if (width != (constant ? constant->width : is_alignment ? 32 : width))
         msl_unsupported(msl, "a function constant of another width than the module's");
-    bool *is_free = constant ? &constant->free : is_alignment ? &msl->world->row_alignment_free : &(bool){false};
-    if (*is_free)
-        msl_reject(msl, "duplicate-binding", "function constant", "[[function_constant(%u)]] is taken already", id);
-    *is_free = true;
+    Words *indices = &msl->binder->declared->function_constants;
+    for (uint32_t i = 0; i < indices->count && (constant || is_alignment); i++)
+        if (indices->items[i] == id)
+            msl_reject(msl, "duplicate-binding", "function constant", "[[function_constant(%u)]] is taken already", id);
+    vector_push(msl->arena, indices, id);
     IrBuilder *ir = msl->ir;
     symbol->is_defined = constant       ? ir_is_specialized(ir, constant)
                          : is_alignment ? ir_is_row_alignment_given(ir)

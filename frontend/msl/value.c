@@ -130,8 +130,8 @@ static Value load_descriptor(Msl *msl, const Value *place) {
     if (is_size)
         return msl_value(type, ir_buffer_size(msl->ir, value.lanes[0]));
     value.origin = origin->held;
-    if (type->kind == TYPE_TEXTURE)
-        msl_see_texture(msl, origin->object, type);
+    if (type->kind == TYPE_TEXTURE && msl->world->objects.items[origin->object].kind != OBJECT_IMAGE)
+        msl_unsupported(msl, "a descriptor that is read as a texture, and is not one");
     return value;
 }
 

@@ -24,6 +24,7 @@ struct Origin {
     Origin *held;          // what the pointers and textures stored in it refer to
     bool holds_several;    // and so `held` is NULL
     bool is_sizes;         // descriptors that read as the sizes of buffers
+    bool is_auxiliary;     // an unbound argument that is the translator's own
     bool written;          // a texture that was written since its last fence
     Origin **members;      // of an argument buffer
     const Record *layout;  // likewise

@@ -263,7 +263,8 @@ static SpirvValue *inline_function(SpirvShader *shader, uint32_t id, const Spirv
     return call.returned ? call.returned : shader_poison(shader, call.type);
 }
 
-const IrProgram *spirv_lower(SpirvShader *shader) {
+const IrProgram *spirv_lower(SpirvShader *shader, const Target *target) {
+    world_apply_target(shader->world, target);
     const SpirvModule *module = shader->module;
     shader->builder = ir_begin(shader->diagnostics, shader->world, SIDE_SPIRV);
     shader->values = arena_array(shader->arena, SpirvValue *, module->definitions.count);

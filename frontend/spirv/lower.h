@@ -5,7 +5,7 @@
 
 typedef struct SpirvShader SpirvShader;
 
-// Indexes a valid module and fills in the world that its entry point sees, all but the row alignment.
+// Indexes a valid module and fills in the world that its entry point sees, all but what comes from the target.
 SpirvShader *spirv_describe(Diagnostics *diagnostics, const SpirvModule *module, const char *entry, World *world);
-// Call it after the MSL front end has bound the world.
-const IrProgram *spirv_lower(SpirvShader *shader);
+// Completes the world first.
+const IrProgram *spirv_lower(SpirvShader *shader, const Target *target);

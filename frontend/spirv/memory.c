@@ -70,9 +70,9 @@ typedef struct {
     uint32_t offset, width;
     uint32_t size; // bytes
     bool is_float;
-} Slot;
+} Cell;
 
-static Slot *list_slots(SpirvShader *shader, const SpirvType *type, const Shape *shape, uint32_t offset, Slot *slot) {
+static Cell *list_slots(SpirvShader *shader, const SpirvType *type, const Shape *shape, uint32_t offset, Cell *slot) {
     shader_spend(shader, 1);
     if (type->kind == SpvOpTypeStruct) {
         for (uint32_t i = 0; i < type->count; i++)
@@ -83,22 +83,22 @@ static Slot *list_slots(SpirvShader *shader, const SpirvType *type, const Shape 
             slot = list_slots(shader, type->element, shape->element, offset + i * shape->stride, slot);
     } else {
         for (uint32_t i = 0; i < type->scalars; i++)
-            *slot++ = (Slot){offset + i * 8, type->width, shape->size, type->kind == SpvOpTypeFloat};
+            *slot++ = (Cell){offset + i * 8, type->width, shape->size, type->kind == SpvOpTypeFloat};
     }
     return slot;
 }
 
 enum { FEW_SLOTS = 16 };
 
-static const Slot *slots_of(SpirvShader *shader, const SpirvType *type, const Shape *shape, Slot few[FEW_SLOTS]) {
+static const Cell *slots_of(SpirvShader *shader, const SpirvType *type, const Shape *shape, Cell few[FEW_SLOTS]) {
     if (type->scalars == TOO_MANY_SCALARS)
         shader_unsupported(shader, "a variable or a value with 65536 scalars or more");
-    Slot *slots = type->scalars <= FEW_SLOTS ? few : arena_array(shader->arena, Slot, type->scalars);
+    Cell *slots = type->scalars <= FEW_SLOTS ? few : arena_array(shader->arena, Cell, type->scalars);
     list_slots(shader, type, shape, 0, slots);
     return slots;
 }
 
-static IrValue slot_pointer(SpirvShader *shader, const SpirvValue *pointer, const Slot *slot) {
+static IrValue slot_pointer(SpirvShader *shader, const SpirvValue *pointer, const Cell *slot) {
     return slot->offset ? ir_offset(shader->builder, pointer->at[0], slot->offset) : pointer->at[0];
 }
 
@@ -111,8 +111,8 @@ static IrValue load_shared_bool(IrBuilder *builder, IrValue address, uint32_t wi
 
 SpirvValue *shader_load(SpirvShader *shader, const SpirvValue *pointer) {
     SpirvValue *value = shader_new_value(shader, pointee_of(shader, pointer));
-    Slot few[FEW_SLOTS];
-    const Slot *slots = slots_of(shader, value->type, pointer->shape, few);
+    Cell few[FEW_SLOTS];
+    const Cell *slots = slots_of(shader, value->type, pointer->shape, few);
     for (uint32_t i = 0; i < value->type->scalars; i++) {
         IrValue address = slot_pointer(shader, pointer, &slots[i]);
         value->at[i] = slots[i].width == 1 && !is_local(pointer->type->storage)
@@ -124,8 +124,8 @@ SpirvValue *shader_load(SpirvShader *shader, const SpirvValue *pointer) {
 
 void shader_store(SpirvShader *shader, const SpirvValue *pointer, const IrValue *scalars) {
     const SpirvType *type = pointee_of(shader, pointer);
-    Slot few[FEW_SLOTS];
-    const Slot *slots = slots_of(shader, type, pointer->shape, few);
+    Cell few[FEW_SLOTS];
+    const Cell *slots = slots_of(shader, type, pointer->shape, few);
     for (uint32_t i = 0; i < type->scalars; i++) {
         IrValue scalar = scalars[i];
         if (slots[i].width == 1 && !is_local(pointer->type->storage))
@@ -139,8 +139,8 @@ void shader_store(SpirvShader *shader, const SpirvValue *pointer, const IrValue 
 static void lower_local(SpirvShader *shader, const SpirvInstruction *variable, SpirvValue *pointer) {
     SpirvType *type = pointee_of(shader, pointer);
     pointer->shape = shader_natural_shape(shader, type);
-    Slot few[FEW_SLOTS];
-    const Slot *slots = slots_of(shader, type, pointer->shape, few);
+    Cell few[FEW_SLOTS];
+    const Cell *slots = slots_of(shader, type, pointer->shape, few);
     IrField *fields = arena_array(shader->arena, IrField, type->scalars);
     for (uint32_t i = 0; i < type->scalars; i++)
         fields[i] = (IrField){slots[i].offset, slots[i].width};
@@ -153,7 +153,7 @@ static void lower_local(SpirvShader *shader, const SpirvInstruction *variable, S
     }
 }
 
-static Target descriptor_target(const SpirvShader *shader, uint32_t object) {
+static Referent descriptor_target(const SpirvShader *shader, uint32_t object) {
     ObjectKind kind = shader->world->objects.items[object].kind;
     return kind == OBJECT_IMAGE || kind == OBJECT_SAMPLER ? TARGET_HANDLE : TARGET_MEMORY;
 }

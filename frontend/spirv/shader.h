@@ -69,7 +69,7 @@ typedef enum {
     TARGET_DESCRIPTORS, // an array of them; the pointer has no IR value until it is indexed
     TARGET_HANDLE,      // an image or a sampler; the pointer's IR value is the handle itself
     TARGET_TEXEL,
-} Target;
+} Referent;
 
 enum {
     ACCESS_NO_WRITE = 1,
@@ -80,7 +80,7 @@ enum {
 typedef struct {
     SpirvType *type;
     // What is known statically of a pointer or an image.
-    Target target;
+    Referent target;
     uint32_t access;
     uint32_t object; // of TARGET_DESCRIPTORS
     uint32_t stride; // of the array that it points into, or 0

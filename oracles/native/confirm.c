@@ -168,19 +168,24 @@ static bool witness_decides(const Session *session, const Inquiry *inquiry) {
 }
 
 static void plan(Session *session, Inquiry *inquiry) {
-    const ConfirmCase *subject = inquiry->subject;
+    ConfirmCase *subject = inquiry->subject;
     Verdict verdict = subject->result->verdict;
     if (!subject->request.msl || verdict == VERDICT_INVALID || verdict == VERDICT_CRASH) {
         note_trouble(session, inquiry, "there is no translation to run");
         return;
     }
+    Error error;
+    const Target *target = oracle_complete_target(session->arena, &subject->request, &error);
+    if (target)
+        subject->request.target = target;
+    else if (verdict != VERDICT_ILL_FORMED)
+        note_trouble(session, inquiry, error.message);
     if (verdict == VERDICT_DIVERGENT && subject->result->witness)
         add_trial(session, inquiry, subject->result->witness, true);
     if (verdict != VERDICT_ILL_FORMED && !witness_decides(session, inquiry))
         add_generated_trials(session, inquiry);
     if (inquiry->program)
         return;
-    Error error;
     inquiry->program = program_adapt(session->arena, &subject->request, NULL, &error);
     if (inquiry->program)
         vector_push(session->arena, &session->to_check, inquiry->program);

@@ -46,14 +46,17 @@ Trial trial_kernel(Arena *arena, const char *declarations, const char *body) {
 
 OracleResult trial_judge(Arena *arena, Trial trial) {
     Error error = {0};
-    OracleRequest request = {spirv_assemble(arena, trial.module, strlen(trial.module), &error),
-                             .options = &trial.options, .msl = trial.msl, .slots = trial.slots, .quick = true};
+    OracleRequest request = {spirv_assemble(arena, trial.module, strlen(trial.module), &error), .msl = trial.msl,
+                             .quick = true};
     if (!request.module)
         fail_msg("%s", error.message);
     if (!options_given(&trial.options, OPTION_VERSION))
         options_set(&trial.options, OPTION_VERSION, 30100);
+    Target *target = options_target(arena, &trial.options);
+    request.target = target;
+    target->slots = trial.slots;
     if (trial.binding)
-        vector_push(arena, &request.bindings, trial.binding);
+        vector_push(arena, &target->user_bindings, trial.binding);
     OracleResult result = {0};
     oracle_judge(arena, &request, &result);
     return result;

@@ -3,6 +3,7 @@
 
 #include "oracles/oracle.h"
 #include "tests/unit.h"
+#include "translator/options.h"
 
 typedef struct {
     const char *module; // SPIR-V assembly

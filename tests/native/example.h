@@ -3,6 +3,7 @@
 
 #include "oracles/native/confirm.h"
 #include "tests/unit.h"
+#include "translator/options.h"
 
 // The parts of a module that has a buffer `data` of uints at binding 0 and an R32ui image `image` at binding 1.
 // %cell0 to %cell2 point to the buffer's first elements, and %u0 to %u3 and %all_ones are constants.

@@ -22,7 +22,7 @@ static void expect_rows(Arena *arena, const Row *rows, uint32_t count, const cha
                                       rows[i].body));
         example_result(&cases[i])->kind = rule;
         if (rows[i].version)
-            options_set((Options *)cases[i].request.options, OPTION_VERSION, rows[i].version);
+            ((Target *)cases[i].request.target)->version.value = rows[i].version;
     }
     example_confirm(arena, cases, count);
     for (uint32_t i = 0; i < count; i++)

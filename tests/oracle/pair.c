@@ -1,6 +1,7 @@
 #include "tests/oracle/pair.h"
 
 #include "spirv/tools.h"
+#include "translator/options.h"
 
 static const char module_text[] =
     "; Version: 1.3\n"
@@ -50,7 +51,7 @@ OracleResult pair_judge(Arena *arena, const Pair *pair, bool strict) {
     const char *backing = strstr(pair->msl, "image_atomic") ? ", device atomic_uint* image_atomic [[buffer(2)]]" : "";
     OracleResult result;
     oracle_judge(arena,
-                 &(OracleRequest){module, NULL, &options,
+                 &(OracleRequest){module, NULL, options_target(arena, &options),
                                   arena_format(arena, msl_text, pair->arrayed ? "_array" : "", backing, pair->msl),
                                   .strict = strict, .solver_seconds = 20},
                  &result);

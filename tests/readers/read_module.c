@@ -5,6 +5,7 @@
 #include "spirv/load.h"
 #include "spirv/tools.h"
 #include "tests/readers/target.h"
+#include "translator/options.h"
 
 #include <assert.h>
 
@@ -24,7 +25,9 @@ static void exercise(Arena *arena, SpirvModule *module) {
     Options options = {0};
     if (options_from_module(module, &options, &error) && spirv_entry_point(module, NULL, &error) &&
         spirv_validate(module, NULL))
-        oracle_sample(arena, &(OracleRequest){module, .options = &options, .solver_seconds = READER_SOLVER_SECONDS},
+        oracle_sample(arena,
+                      &(OracleRequest){module, .target = options_target(arena, &options),
+                                       .solver_seconds = READER_SOLVER_SECONDS},
                       sum, &error);
 }
 

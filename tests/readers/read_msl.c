@@ -3,6 +3,7 @@
 #include "oracles/oracle.h"
 #include "spirv/load.h"
 #include "tests/readers/target.h"
+#include "translator/options.h"
 
 #include <assert.h>
 
@@ -35,7 +36,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     options_from_module(module, &options, NULL);
     OracleResult result = {0};
     oracle_judge(&arena,
-                 &(OracleRequest){module, .options = &options, .msl = msl, .solver_seconds = READER_SOLVER_SECONDS},
+                 &(OracleRequest){module, .target = options_target(&arena, &options), .msl = msl,
+                                  .solver_seconds = READER_SOLVER_SECONDS},
                  &result);
     assert(!verdict_is_finding(result.verdict) || (result.kind && result.key.text && result.message));
     arena_free(&arena);

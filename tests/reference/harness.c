@@ -148,19 +148,14 @@ Translation harness_translate(Arena *arena, const SpirvModule *module, const cha
     Translator *translator = reference_open(fault, NULL);
     assert_non_null(translator);
     Translation translation;
-    translator->translate(translator, arena, module, NULL, &options, &translation);
+    translator_translate(translator, arena, module, NULL, &options, &translation);
     translator->close(translator);
     return translation;
 }
 
 OracleResult harness_judge(Arena *arena, const SpirvModule *module, const Translation *translation) {
-    Options options = options_of(module);
-    OracleRequest request = {.module = module,
-                             .options = &options,
-                             .msl = translation->msl,
-                             .slots = translation->slots,
-                             .quick = true,
-                             .solver_seconds = 1};
+    OracleRequest request = {
+        .module = module, .target = &translation->target, .msl = translation->msl, .quick = true, .solver_seconds = 1};
     OracleResult result;
     oracle_judge(arena, &request, &result);
     return result;

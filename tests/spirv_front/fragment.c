@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "spirv/tools.h"
+#include "translator/options.h"
 
 #include <ctype.h>
 
@@ -77,8 +78,10 @@ SpirvModule *fragment_module(Arena *arena, Fragment fragment) {
 static OracleRequest request_for(Arena *arena, Fragment fragment, const char *msl) {
     Options *options = arena_new(arena, Options);
     options_set(options, OPTION_VERSION, 30100);
-    return (OracleRequest){
-        .module = fragment_module(arena, fragment), .options = options, .msl = msl, .solver_seconds = 30};
+    return (OracleRequest){.module = fragment_module(arena, fragment),
+                           .target = options_target(arena, options),
+                           .msl = msl,
+                           .solver_seconds = 30};
 }
 
 OracleResult fragment_judge_text(Arena *arena, Fragment fragment, const char *msl) {

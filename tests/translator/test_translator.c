@@ -59,10 +59,10 @@ static void an_emulated_image_has_a_texture_and_a_backing_slot(void **state) {
     SpirvModule *module = example(&arena);
     Translation translation;
     translator_translate(translator, &arena, module, NULL, &(Options){0}, &translation);
-    assert_int_equal(translation.slots.count, 2);
-    assert_int_equal(translation.slots.items[0].kind, SLOT_TEXTURE);
-    assert_int_equal(translation.slots.items[1].kind, SLOT_BACKING);
-    assert_string_equal(spirv_name(module, translation.slots.items[1].variable), "image");
+    assert_int_equal(translation.target.slots.count, 2);
+    assert_int_equal(translation.target.slots.items[0].kind, SLOT_TEXTURE);
+    assert_int_equal(translation.target.slots.items[1].kind, SLOT_BACKING);
+    assert_string_equal(spirv_name(module, translation.target.slots.items[1].variable), "image");
     translator_close(translator);
     arena_free(&arena);
 }

@@ -48,7 +48,7 @@ static SlotKind slot_kind(Lowering *lowering, Need need) {
 }
 
 static void add_slot(Lowering *lowering, uint32_t variable, SlotKind kind, uint32_t index) {
-    vector_push(lowering->arena, &lowering->translation->slots, (Slot){variable, kind, index});
+    vector_push(lowering->arena, &lowering->translation->target.slots, (Slot){variable, kind, index});
 }
 
 // How many indices a resource takes. A runtime array is one table of descriptors.
@@ -142,7 +142,7 @@ static void bind_size(Binder *binder, Need need) {
     const SpirvInstruction *array = interface_descriptor_array(lowering, need.variable);
     if (array && array->opcode == SpvOpTypeRuntimeArray)
         lowering_decline(lowering, "Metal cannot tell the length of a buffer in a runtime descriptor array");
-    const Slots *slots = &lowering->translation->slots;
+    const Slots *slots = &lowering->translation->target.slots;
     uint32_t index = 0;
     for (uint32_t i = 0; i < slots->count; i++)
         if (slots->items[i].variable == need.variable)

@@ -37,7 +37,7 @@ static void lower_module(Lowering *lowering, const char *entry) {
 
 static void translate(Translator *self, Arena *arena, const SpirvModule *module, const char *entry,
                       const Options *options, Translation *translation) {
-    *translation = (Translation){.status = TRANSLATION_DONE};
+    translation->target.texel_buffer_width.basis = translation->target.row_alignment.basis = BASIS_STATED;
     Lowering lowering = {.arena = arena,
                          .module = module,
                          .options = options,

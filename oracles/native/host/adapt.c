@@ -14,7 +14,7 @@ typedef struct {
 
 uint32_t program_row_alignment(const OracleRequest *request, const Setup *setup) {
     uint32_t alignment = setup->witness->row_alignment;
-    return alignment ? alignment : options_get(request->options, OPTION_R32UI_ALIGNMENT);
+    return alignment ? alignment : request->target->row_alignment.value;
 }
 
 static void erase(const Adapter *adapter, uint32_t first, uint32_t last) {
@@ -93,7 +93,7 @@ static void adapt_workgroup_variable(const Adapter *adapter, uint32_t index) {
 static bool constant_value(const Adapter *adapter, uint32_t spec_id, uint64_t *value) {
     if (!adapter->setup)
         return false;
-    if (spec_id != options_get(adapter->request->options, OPTION_R32UI_ALIGNMENT_CONSTANT))
+    if (spec_id != adapter->request->target->row_alignment_constant)
         return setup_scalar(adapter->setup, SCALAR_SPECIALIZATION, spec_id, 0, value);
     *value = adapter->setup->witness->row_alignment;
     return *value != 0;

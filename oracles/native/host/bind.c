@@ -1,5 +1,7 @@
 // Reads the entry point's parameters, and writes the C++ that builds each one from a StandinArgument and calls it.
-#include "oracles/native/host/match.h"
+#include "oracles/native/host/program.h"
+
+#include "frontend/infer/names.h"
 
 #include <stdlib.h>
 
@@ -16,7 +18,6 @@ typedef struct {
     const Tokens *tokens;
     const Setup *setup;
     Error *error;
-    uint64_t enclosed; // as in Resource
     Text caller;
 } Binder;
 
@@ -74,9 +75,9 @@ static Declarations read_declarations(const Binder *binder, uint32_t open, const
     return declarations;
 }
 
-static bool type_mentions(const Binder *binder, const Declaration *declaration, const char *prefix) {
+static bool type_mentions(const Binder *binder, const Declaration *declaration, const char *words) {
     for (uint32_t i = declaration->first; i < declaration->name; i++)
-        if (strncmp(text_at(binder, i), prefix, strlen(prefix)) == 0)
+        if (token_is_any(binder->tokens, i, words))
             return true;
     return false;
 }
@@ -97,8 +98,7 @@ static const char *type_text(const Binder *binder, const Declaration *declaratio
 }
 
 // Empty if the type is no struct of the program's.
-static Declarations members_of(const Binder *binder, const Declaration *declaration) {
-    const char *name = type_name(binder, declaration);
+static Declarations members_of(const Binder *binder, const char *name) {
     for (uint32_t i = 0; i < binder->tokens->count; i++)
         if (token_is(binder->tokens, i, "struct") && token_is(binder->tokens, i + 1, name) &&
             token_is(binder->tokens, i + 2, "{"))
@@ -114,54 +114,34 @@ static uint32_t attribute_value(const Binder *binder, const Declaration *declara
     return (uint32_t)strtoul(text_at(binder, declaration->attribute + 2), NULL, 0);
 }
 
-static bool is_argument_buffer(const Binder *binder, const Declaration *parameter) {
-    Declarations members = members_of(binder, parameter);
-    return has_attribute(binder, parameter, "buffer") && members.count &&
-           has_attribute(binder, &members.items[0], "id");
+static bool find_descriptor(const Setup *setup, uint32_t variable, uint32_t *descriptor) {
+    for (*descriptor = 0; *descriptor < setup->descriptors.count; ++*descriptor)
+        for (uint32_t i = 0; i < setup->descriptors.items[*descriptor].variables.count; i++)
+            if (setup->descriptors.items[*descriptor].variables.items[i] == variable)
+                return true;
+    return false;
 }
 
-// The number that ends the struct's name, or else the buffer's index.
-static uint32_t set_of(const Binder *binder, const Declaration *parameter) {
-    const char *name = type_name(binder, parameter), *digits = name + strlen(name);
-    while (digits > name && digits[-1] >= '0' && digits[-1] <= '9')
-        digits--;
-    return *digits ? (uint32_t)strtoul(digits, NULL, 10) : attribute_value(binder, parameter);
-}
-
-static bool match_declared_resource(const Binder *binder, const Declaration *declaration, uint32_t set,
-                                    Argument *argument) {
-    Resource resource = {text_at(binder, declaration->name),
-                         type_name(binder, declaration),
-                         SLOT_BUFFER,
-                         argument->index,
-                         set,
-                         binder->enclosed};
-    if (strcmp(resource.name, "spvBufferSizeConstants") == 0) {
-        argument->kind = ARGUMENT_SIZES;
-        return true;
-    }
-    bool is_pointer = type_mentions(binder, declaration, "*"), is_member = set != ANY_SET;
-    if (is_member ? !is_pointer && type_mentions(binder, declaration, "texture")
-                  : has_attribute(binder, declaration, "texture"))
-        resource.kind = SLOT_TEXTURE;
-    else if (is_member ? !is_pointer && type_mentions(binder, declaration, "sampler")
-                       : has_attribute(binder, declaration, "sampler"))
-        resource.kind = SLOT_SAMPLER;
-    else if (is_member && !is_pointer)
+// A run that rests on a guess could confirm nothing.
+static bool match_resource(const Binder *binder, const Declaration *declaration, const char *holder,
+                           Argument *argument) {
+    const Binding *binding =
+        target_binding(binder->program->request->target, holder, text_at(binder, declaration->name));
+    if (!binding || binding->basis == BASIS_GUESSED)
         return false;
-    // A runtime array is a buffer of handles. Inside an argument buffer, or with sizes, it has another layout.
-    bool is_named_by_binding = strncmp(resource.name, "spvDescriptorSet", strlen("spvDescriptorSet")) == 0;
-    argument->is_table = is_named_by_binding || type_mentions(binder, declaration, "spvDescriptor");
-    resource.is_table = argument->is_table;
-    if (argument->is_table && (is_member || tokens_count(binder->tokens, "spvBufferDescriptor")))
-        return false;
-    if (argument->is_table && type_mentions(binder, declaration, "texture"))
-        resource.kind = SLOT_TEXTURE;
-    if (match_resource(binder->arena, binder->program->request, binder->setup, &resource, argument))
+    argument->kind = binding->kind == SLOT_BUFFER_SIZES ? ARGUMENT_SIZES
+                     : binding->kind == SLOT_BACKING    ? ARGUMENT_BACKING
+                                                        : ARGUMENT_RESOURCE;
+    argument->part = binding->element;
+    argument->is_table = binding->is_table;
+    if (argument->kind == ARGUMENT_SIZES)
         return true;
-    resource.kind = SLOT_TEXTURE;
-    return is_named_by_binding && // its type is then `void*`, which tells nothing
-           match_resource(binder->arena, binder->program->request, binder->setup, &resource, argument);
+    // The harness gives handles, or a pointer to a table of them, but no block in place and no table in a struct.
+    if (holder && (binding->is_table || (binding->kind == SLOT_BUFFER && !type_mentions(binder, declaration, "*"))))
+        return false;
+    return find_descriptor(binder->setup, binding->variable, &argument->subject) &&
+           !(holder && binder->setup->descriptors.items[argument->subject].is_array &&
+             !token_is(binder->tokens, declaration->end - 1, "]"));
 }
 
 static bool match_input(const Binder *binder, const Declaration *declaration, Argument *argument) {
@@ -185,12 +165,12 @@ static bool match_input(const Binder *binder, const Declaration *declaration, Ar
 
 // Adds the argument for a declaration, and the statement that fills `object` from it.
 static bool bind_object(Binder *binder, const Declaration *declaration, const char *object, uint32_t group,
-                        uint32_t set) {
+                        const char *holder) {
     const char *name = text_at(binder, declaration->name);
     Argument argument = {.index = attribute_value(binder, declaration), .group = group};
     bool is_resource = has_attribute(binder, declaration, "buffer texture sampler id");
     // One that is never named still has to be matched if it can be: the sizes are found by its index.
-    if (!(is_resource ? match_declared_resource(binder, declaration, set, &argument)
+    if (!(is_resource ? match_resource(binder, declaration, holder, &argument)
                       : match_input(binder, declaration, &argument))) {
         if (tokens_count(binder->tokens, name) > 1)
             return error_set(binder->error, "the MSL's argument '%s' matches nothing in the module for certain", name);
@@ -211,23 +191,26 @@ static bool bind_object(Binder *binder, const Declaration *declaration, const ch
 // Declares and fills a variable, and returns the expression to pass; NULL on failure.
 static const char *bind_parameter(Binder *binder, const Declaration *parameter, uint32_t number) {
     const char *object = arena_format(binder->arena, "standin_argument%u", number);
-    bool is_enclosing = is_argument_buffer(binder, parameter);
+    const char *name = text_at(binder, parameter->name);
+    const Binding *binding = target_binding(binder->program->request->target, NULL, name);
+    bool is_enclosing = binding && binding->kind == SLOT_ARGUMENT_BUFFER;
     if (!is_enclosing && !has_attribute(binder, parameter, "stage_in")) {
         bool is_reference =
             token_is(binder->tokens, parameter->name - 1, "&") || token_is(binder->tokens, parameter->name - 2, "&");
         text_format(&binder->caller, "%s %s%s{};\n", type_text(binder, parameter), is_reference ? "*" : "", object);
-        if (!bind_object(binder, parameter, object, 0, ANY_SET))
+        if (!bind_object(binder, parameter, object, 0, NULL))
             return NULL;
         return is_reference ? arena_format(binder->arena, "*%s", object) : object;
     }
-    text_format(&binder->caller, "%s %s{};\n", type_text(binder, parameter), object);
-    Declarations members = members_of(binder, parameter);
+    const char *type = is_enclosing ? binding->type_name : type_name(binder, parameter);
+    text_format(&binder->caller, "struct %s %s{};\n", type, object);
+    Declarations members = members_of(binder, type);
     for (uint32_t i = 0; i < members.count; i++) {
         const char *member = arena_format(binder->arena, "%s.%s", object, text_at(binder, members.items[i].name));
-        if (!bind_object(binder, &members.items[i], member, number + 1, set_of(binder, parameter)))
+        if (!bind_object(binder, &members.items[i], member, number + 1, name))
             return NULL;
     }
-    return object;
+    return type_mentions(binder, parameter, "*") ? arena_format(binder->arena, "&%s", object) : object;
 }
 
 // The index of the bracket that opens the entry point's parameters, or 0.
@@ -240,8 +223,7 @@ static uint32_t find_entry_point(const Binder *binder) {
             continue;
         found = tokens_find(binder->tokens, i, "(");
         count++;
-        const char *name = text_at(binder, found - 1);
-        if (strcmp(name, wanted) == 0 || strcmp(name, arena_format(binder->arena, "%s0", wanted)) == 0)
+        if (names_is_entry(text_at(binder, found - 1), &(World){.entry = wanted}))
             return found;
     }
     return count == 1 ? found : 0;
@@ -253,9 +235,6 @@ bool program_bind(Arena *arena, Program *program, const Setup *setup, Error *err
     if (!token_is(binder.tokens, open, "("))
         return error_set(error, "the MSL's entry point was not found");
     Declarations parameters = read_declarations(&binder, open, ",");
-    for (uint32_t i = 0; i < parameters.count; i++)
-        if (is_argument_buffer(&binder, &parameters.items[i]) && set_of(&binder, &parameters.items[i]) < 64)
-            binder.enclosed |= 1ULL << set_of(&binder, &parameters.items[i]);
     Text call = {arena};
     for (uint32_t i = 0; i < parameters.count; i++) {
         if (parameters.items[i].name <= parameters.items[i].first)

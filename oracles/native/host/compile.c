@@ -53,7 +53,7 @@ static void write_swizzles(Text *text, Programs programs) {
 }
 
 static uint32_t version_of(const Program *program) {
-    return options_get(program->request->options, OPTION_VERSION);
+    return program->request->target->version.value;
 }
 
 // Programs go inside namespace metal, whose names then hide those that OpenCL builds in.

@@ -54,7 +54,6 @@ static bool is_backed(const Host *host, uint32_t descriptor) {
 
 static void shape_region(const Host *host, const Region *region, Placed *placed) {
     const Descriptor *descriptor = &host->setup->descriptors.items[region->descriptor];
-    const Options *options = host->program->request->options;
     *placed = (Placed){.rows = 1, .row_size = region->size, .pitch = region->size};
     if (!descriptor_has_texels(descriptor))
         return;
@@ -66,7 +65,7 @@ static void shape_region(const Host *host, const Region *region, Placed *placed)
         image->pitch = (image->pitch + step - 1) / step * step;
     if (descriptor->dim == SpvDimBuffer) {
         // With a width of 0 the MSL asks the texture, so any will do; a small one makes for more than one row.
-        uint32_t width = options_get(options, OPTION_TEXEL_BUFFER_WIDTH);
+        uint32_t width = host->program->request->target->texel_buffer_width.value;
         image->fold = width ? width : 3;
     }
     placed->rows = (size_t)region->extent[1] * region->extent[2];
@@ -234,8 +233,7 @@ static void perform(void *hang_seconds, const Run *run, Outcome *outcome) {
     // Whoever asks for guarded stores has a GPU on which a discarded fragment goes on writing.
     StandinContext *context = arena_new(&arena, StandinContext);
     *context = (StandinContext){arguments, invocation->spurious,
-                                !program->request->strict &&
-                                    !options_get(program->request->options, OPTION_CHECK_DISCARDED_STORES)};
+                                !program->request->strict && !program->request->target->guards_discarded_stores};
 
     int number = call_program(program, context, *(const double *)hang_seconds, &outcome->error);
     if (number < 0)

@@ -50,7 +50,8 @@ typedef Vector(Program *) Programs;
 
 // Turns what is Metal's own syntax into C++. Function constants get the setup's values, if there is one.
 Program *program_adapt(Arena *arena, const OracleRequest *request, const Setup *setup, Error *error);
-// Matches the entry point's arguments with the module's descriptors and inputs, and writes the caller.
+// Gives the entry point's arguments their descriptors and inputs, and writes the caller. The request's target must be
+// complete.
 bool program_bind(Arena *arena, Program *program, const Setup *setup, Error *error);
 // The bytes to which the rows of an emulated image are padded.
 uint32_t program_row_alignment(const OracleRequest *request, const Setup *setup);

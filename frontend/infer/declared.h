@@ -1,0 +1,42 @@
+// What the entry point of some MSL declares, as plain data. The MSL front end fills it in from the text alone, and
+// draws no conclusion from any name.
+#pragma once
+
+#include "ir/world.h"
+
+typedef enum {
+    DECLARED_BUFFER, // a pointer or a reference, or a struct that an argument buffer holds in place
+    DECLARED_TEXTURE,
+    DECLARED_SAMPLER,
+    DECLARED_ARGUMENT_BUFFER, // refers to a struct with [[id]] members, or is a `void*` that is cast to one
+    DECLARED_THREADGROUP,     // a variable of the entry point
+} DeclaredKind;
+
+// A parameter, a member of an argument buffer, or a threadgroup variable. Of an array of descriptors, and of a struct
+// that only wraps one, `kind` and all after `count` describe one descriptor.
+typedef struct {
+    DeclaredKind kind;
+    const char *name; // "" if it has none
+    uint32_t holder;  // the position, plus 1, of its argument buffer among the resources; 0 if it is in none
+    bool has_index, is_array;
+    uint32_t index, count; // of [[buffer]], [[texture]], [[sampler]] or [[id]], and how many indices it takes
+    bool is_void;          // a `void*`
+    bool is_table;         // a pointer to structs that each wrap a descriptor
+    bool is_atomic;        // a pointer or a reference to an atomic type
+    bool is_constant;      // it refers to the constant address space
+    const Shape *shape;    // what it refers to, or a threadgroup variable's type, as Metal lays it out; or NULL
+    ImageType texture;     // `dim`, `arrayed`, `multisampled` and `scalar`
+} DeclaredResource;
+
+// A macro, or a function or a variable at file scope.
+typedef struct {
+    const char *name;
+    uint32_t number; // the first integer literal of its body or its initializer; 0 if it has none
+} DeclaredDefinition;
+
+typedef struct {
+    Vector(DeclaredResource) resources;
+    Words function_constants; // their indices
+    Vector(DeclaredDefinition) definitions;
+    bool calls_rint;
+} DeclaredInterface;

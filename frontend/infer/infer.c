@@ -1,0 +1,223 @@
+// Weighs each declared resource against each variable of the module, once, and binds the pairs that stand out. Whatever
+// is left is guessed, and marked so.
+#include "frontend/infer/infer.h"
+
+#include "frontend/infer/evidence.h"
+#include "frontend/infer/names.h"
+
+enum { MOST_CANDIDATES = 1 << 21 };
+
+typedef struct {
+    Inference inference;
+    Diagnostics *diagnostics;
+    Target *target;
+    const DeclaredResource *resources;
+    uint32_t rows, columns; // resources and variables
+    Candidate *candidates;  // row by row; one that is ruled out has no evidence
+} Matching;
+
+static Candidate *candidate_at(const Matching *matching, uint32_t row, uint32_t column) {
+    return &matching->candidates[(size_t)row * matching->columns + column];
+}
+
+static bool is_open(const Matching *matching, uint32_t row) {
+    return matching->target->bindings.items[row].kind == SLOT_UNKNOWN;
+}
+
+static void weigh_row(Matching *matching, const World *world, uint32_t row) {
+    const DeclaredResource *resource = &matching->resources[row];
+    Candidate *first = candidate_at(matching, row, 0), *next = first;
+    uint32_t stated = 0;
+    for (const WorldObject *object = world->objects.items; next < first + matching->columns; object++) {
+        for (uint32_t i = 0; i < object->variables.count; i++, next++) {
+            *next = evidence_stated(&matching->inference, resource, object, &object->variables.items[i]);
+            stated += next->evidence != 0;
+        }
+    }
+    for (next = first; stated != 1 && next < first + matching->columns; next++)
+        evidence_infer(&matching->inference, resource, next);
+}
+
+static bool same_descriptor(const Candidate *a, const Candidate *b) {
+    return a->kind == b->kind && a->element == b->element;
+}
+
+// The column with the most evidence, or `columns` if none has any. Of a tie it takes the one whose binding is the
+// resource's index.
+static uint32_t best_column(const Matching *matching, uint32_t row, bool *is_tied) {
+    const Candidate *first = candidate_at(matching, row, 0), *best = NULL;
+    for (const Candidate *it = first; it < first + matching->columns; it++) {
+        if (!it->evidence || (best && it->evidence < best->evidence + (it->object == best->object)))
+            continue;
+        *is_tied = best && it->evidence == best->evidence;
+        if (!*is_tied || it->object->binding == matching->resources[row].index)
+            best = it;
+    }
+    return best ? best - first : matching->columns;
+}
+
+// Whether another resource has a better claim to the descriptor; by type alone, an equal one is enough.
+static bool has_rival(const Matching *matching, uint32_t row, uint32_t column) {
+    const Candidate *own = candidate_at(matching, row, column);
+    uint32_t enough = own->evidence + (own->evidence >= EVIDENCE_LIKE_NAME || own->kind == SLOT_THREADGROUP);
+    for (uint32_t other = 0; other < matching->rows && own->evidence < EVIDENCE_USER; other++) {
+        const Candidate *rival = candidate_at(matching, other, column);
+        if (other != row && is_open(matching, other) && rival->evidence >= enough && same_descriptor(own, rival))
+            return true;
+    }
+    return false;
+}
+
+// A sampler or a backing buffer is named after its texture.
+static bool follows_texture(const DeclaredResource *resource, SlotKind kind, const DeclaredResource *texture) {
+    size_t length = strlen(resource->name), stem = names_without_ending(resource->name, length, kind, false);
+    return stem < length && resource->holder == texture->holder && strncmp(resource->name, texture->name, stem) == 0 &&
+           !texture->name[stem];
+}
+
+static void note_guess(Matching *matching, const char *text) {
+    if (!matching->target->guess)
+        matching->target->guess = text;
+}
+
+static const char *describe_guess(Arena *arena, const char *name, const Candidate *taken) {
+    if (taken->kind == SLOT_THREADGROUP)
+        return arena_format(
+            arena, "the threadgroup variable `%s` could be more than one Workgroup variable; give those distinct names",
+            name);
+    return arena_format(arena,
+                        "the MSL's `%s` was only guessed to be set %u, binding %u; say which descriptor it is with "
+                        "--bind %s=SET.BINDING",
+                        name, taken->object->set, taken->object->binding, name);
+}
+
+static void bind(Matching *matching, uint32_t row, uint32_t column, bool is_sure) {
+    const DeclaredResource *resource = &matching->resources[row];
+    const Candidate taken = *candidate_at(matching, row, column);
+    Binding *binding = &matching->target->bindings.items[row];
+    binding->kind = taken.kind;
+    binding->basis = !is_sure ? BASIS_GUESSED : taken.evidence >= EVIDENCE_SLOT ? BASIS_STATED : BASIS_INFERRED;
+    binding->variable = taken.variable->id;
+    binding->element = taken.element;
+    binding->is_table =
+        resource->is_table || (resource->is_void && (!taken.object->elements || taken.object->kind == OBJECT_IMAGE));
+    if (!is_sure)
+        note_guess(matching, describe_guess(matching->inference.arena, resource->name, &taken));
+    for (uint32_t other = 0; other < matching->rows; other++) {
+        Candidate *rival = candidate_at(matching, other, column);
+        if (same_descriptor(&taken, rival) && rival->evidence < EVIDENCE_USER)
+            rival->evidence = 0;
+        else if (taken.kind == SLOT_TEXTURE && follows_texture(&matching->resources[other], rival->kind, resource))
+            rival->evidence |= EVIDENCE_BOTH_NAMES;
+    }
+}
+
+// Returns whether it bound any. Each binding may leave another resource without a rival.
+static bool bind_sure(Matching *matching) {
+    bool any = false;
+    for (uint32_t row = 0; row < matching->rows; row++) {
+        bool is_tied = false;
+        uint32_t column = is_open(matching, row) ? best_column(matching, row, &is_tied) : matching->columns;
+        if (column == matching->columns || is_tied || has_rival(matching, row, column) ||
+            !evidence_is_sure(&matching->resources[row], candidate_at(matching, row, column)))
+            continue;
+        bind(matching, row, column, true);
+        any = true;
+    }
+    return any;
+}
+
+static void bind_rest(Matching *matching, uint32_t row) {
+    const DeclaredResource *resource = &matching->resources[row];
+    uint32_t column = best_column(matching, row, &(bool){false});
+    if (column < matching->columns)
+        bind(matching, row, column, false);
+    else if (resource->kind != DECLARED_THREADGROUP && names_role(NULL, resource->name) == NAME_HELPER)
+        matching->target->bindings.items[row].kind =
+            strcmp(resource->name, NAMES_BUFFER_SIZES) == 0 ? SLOT_BUFFER_SIZES : SLOT_AUXILIARY;
+}
+
+static void infer_bindings(Matching *matching, const World *world) {
+    Arena *arena = matching->inference.arena;
+    for (uint32_t i = 0; i < world->objects.count; i++)
+        matching->columns += world->objects.items[i].variables.count;
+    if ((uint64_t)matching->rows * matching->columns > MOST_CANDIDATES)
+        diagnostics_stop(matching->diagnostics, VERDICT_UNKNOWN,
+                         "the MSL's resources times the module's variables are over the limit of %d", MOST_CANDIDATES);
+    for (uint32_t row = 0; row < matching->rows; row++) {
+        const DeclaredResource *resource = &matching->resources[row];
+        Binding binding = {SLOT_UNKNOWN, BASIS_INFERRED, resource->name,
+                           resource->holder ? matching->resources[resource->holder - 1].name : NULL};
+        if (resource->kind == DECLARED_ARGUMENT_BUFFER) {
+            binding.kind = SLOT_ARGUMENT_BUFFER;
+            binding.type_name = resource->shape->name;
+            vector_push(arena, &matching->inference.argument_sets, evidence_set(resource));
+        }
+        vector_push(arena, &matching->target->bindings, binding);
+    }
+    matching->candidates = arena_array(arena, Candidate, (size_t)matching->rows * matching->columns);
+    for (uint32_t row = 0; row < matching->rows; row++)
+        weigh_row(matching, world, row);
+    while (bind_sure(matching))
+        continue;
+    for (uint32_t row = 0; row < matching->rows; row++)
+        if (is_open(matching, row))
+            bind_rest(matching, row);
+}
+
+// A helper's definition shows the figure that the MSL was made for. The default is borne out by it; any other figure
+// might as well be the translator's mistake.
+static void infer_figure(Matching *matching, TargetNumber *figure, const char *helper, const char *guess) {
+    const DeclaredInterface *declared = matching->inference.declared;
+    for (uint32_t i = 0; i < declared->definitions.count && figure->basis == BASIS_DEFAULT; i++) {
+        uint32_t number = declared->definitions.items[i].number;
+        if (strcmp(declared->definitions.items[i].name, helper) == 0)
+            *figure = (TargetNumber){number, number == figure->value ? BASIS_INFERRED : BASIS_GUESSED};
+    }
+    if (figure->basis == BASIS_GUESSED)
+        note_guess(matching, guess);
+}
+
+static void infer_emulation(Matching *matching, const World *world, const Target *stated) {
+    Target *target = matching->target;
+    for (uint32_t row = 0; row < matching->rows; row++) {
+        const Binding *binding = &target->bindings.items[row];
+        if (binding->kind == SLOT_BACKING)
+            infer_figure(matching, &target->row_alignment, NAMES_ROW_ALIGNMENT,
+                         "the MSL seems made for another row alignment; give it with --msl-r32ui-linear-texture-align");
+        if (binding->kind != SLOT_TEXTURE ||
+            world->objects.items[world_object_of(world, binding->variable)].image.dim != SpvDimBuffer)
+            continue;
+        if (target->folds_texel_buffers)
+            infer_figure(
+                matching, &target->texel_buffer_width, NAMES_TEXEL_BUFFER_FOLD,
+                "the MSL seems made for another width of texel buffers; give it with --msl-texel-buffer-texture-width");
+        else if (matching->resources[row].texture.dim == SpvDim2D)
+            diagnostics_stop(matching->diagnostics, VERDICT_UNSUPPORTED,
+                             "a 2D texture for a texel buffer, where the options ask for texture_buffer");
+    }
+    if (target->row_alignment.value < 4 || (target->row_alignment.value & (target->row_alignment.value - 1)))
+        target->row_alignment.value = stated->row_alignment.value;
+}
+
+const Target *infer_target(Diagnostics *diagnostics, const World *world, const Target *stated,
+                           const DeclaredInterface *declared) {
+    if (stated->is_complete)
+        return stated;
+    Arena *arena = diagnostics->arena;
+    Target *target = arena_copy(arena, stated, sizeof *stated);
+    Matching matching = {
+        {arena, target, declared}, diagnostics, target, declared->resources.items, declared->resources.count};
+    infer_bindings(&matching, world);
+    infer_emulation(&matching, world, stated);
+    // An application finds function constants by reflection, and so can set any that is declared.
+    target->function_constants.capacity = target->function_constants.count; // the items are shared with `stated`
+    for (uint32_t i = 0; i < declared->function_constants.count; i++) {
+        uint32_t index = declared->function_constants.items[i];
+        vector_push(arena, &target->function_constants, index);
+        target->has_row_alignment_constant |= index == target->row_alignment_constant;
+    }
+    target->rounds_layers_to_even |= declared->calls_rint;
+    target->is_complete = true;
+    return target;
+}

@@ -1,0 +1,101 @@
+#include "frontend/infer/names.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+static bool is_number(const char *text, size_t length) {
+    return length && length < 10 && strspn(text, "0123456789") >= length;
+}
+
+size_t names_without_number(const char *name, size_t length) {
+    size_t stem = length;
+    while (stem && isdigit((unsigned char)name[stem - 1]))
+        stem--;
+    return stem > 1 && name[stem - 1] == '_' && is_number(name + stem, length - stem) ? stem - 1 : length;
+}
+
+static size_t without_suffix(const char *name, size_t length, const char *suffix) {
+    size_t size = strlen(suffix);
+    return length > size && memcmp(name + length - size, suffix, size) == 0 ? length - size : length;
+}
+
+size_t names_without_ending(const char *name, size_t length, SlotKind kind, bool is_untyped) {
+    if (kind == SLOT_BACKING || kind == SLOT_SAMPLER)
+        length = without_suffix(name, length, kind == SLOT_BACKING ? "_atomic" : "Smplr");
+    return is_untyped ? without_suffix(name, without_suffix(name, length, "_vp"), "_") : length;
+}
+
+bool names_is_sampler(const char *name) {
+    return strstr(name, "Smplr") != NULL;
+}
+
+// Whether it is the given name, once what MSL cannot spell has become single underscores.
+static bool is_spelling(const char *name, size_t length, const char *given) {
+    size_t i = 0;
+    for (; *given && *given != '('; given++) {
+        char wanted = isalnum((unsigned char)*given) ? *given : '_';
+        if (i < length && name[i] == wanted)
+            i++;
+        else if (wanted != '_' || !i || name[i - 1] != '_')
+            return false;
+    }
+    return i == length;
+}
+
+static Likeness likeness(const char *name, size_t length, const WorldVariable *variable) {
+    size_t skipped = name[0] == 'm' && name[1] == '_' ? 2 : name[0] == '_';
+    if (skipped && length > skipped && is_number(name + skipped, length - skipped))
+        return strtoul(name + skipped, NULL, 10) == variable->id ? LIKENESS_ID : LIKENESS_NONE;
+    if (!length || !variable->name || !variable->name[0])
+        return LIKENESS_NONE;
+    static const char fixup[] = "_RESERVED_IDENTIFIER_FIXUP_";
+    if (length > strlen(fixup) && text_starts_with(name, fixup))
+        skipped = strlen(fixup) - (variable->name[0] == '_');
+    bool is_same = is_spelling(name, length, variable->name) ||
+                   (name[length - 1] == '0' && is_spelling(name, length - 1, variable->name)) ||
+                   (skipped && length > skipped && is_spelling(name + skipped, length - skipped, variable->name));
+    return is_same ? LIKENESS_SAME : LIKENESS_NONE;
+}
+
+Likeness names_likeness(const char *name, size_t length, const WorldVariable *variable) {
+    Likeness whole = likeness(name, length, variable);
+    size_t stem = whole ? length : names_without_number(name, length);
+    return stem < length && likeness(name, stem, variable) ? LIKENESS_NUMBERED : whole;
+}
+
+bool names_same_type(const Shape *declared, const Shape *shape) {
+    return declared && declared->name && shape && shape->name &&
+           is_spelling(declared->name, strlen(declared->name), shape->name);
+}
+
+bool names_is_entry(const char *name, const World *world) {
+    return names_likeness(name, strlen(name), &(WorldVariable){.name = world->entry}) != LIKENESS_NONE;
+}
+
+NameRole names_role(const World *world, const char *name) {
+    size_t length = strlen(name);
+    if (text_starts_with(name, "spv"))
+        return NAME_HELPER;
+    if (strcmp(name, "_atomic") == 0 || names_without_ending(name, length, SLOT_BACKING, false) < length)
+        return NAME_BACKING;
+    for (uint32_t i = 0; world && i < world->objects.count; i++) {
+        const WorldObject *object = &world->objects.items[i];
+        for (uint32_t j = 0; j < object->variables.count; j++)
+            if (likeness(name, length, &object->variables.items[j]))
+                return object->kind == OBJECT_WORKGROUP ? NAME_WORKGROUP : NAME_RESOURCE;
+    }
+    return NAME_OTHER;
+}
+
+// As in spvDescriptorSet1Binding2.
+bool names_spell_binding(const char *name, const WorldObject *object) {
+    const char *set = text_starts_with(name, "spv") ? strstr(name, "Set") : NULL;
+    char *end;
+    return set && strtoul(set + strlen("Set"), &end, 10) == object->set && text_starts_with(end, "Binding") &&
+           strtoul(end + strlen("Binding"), NULL, 10) == object->binding;
+}
+
+uint32_t names_set(const char *name, uint32_t otherwise) {
+    const char *set = strstr(name, "Set");
+    return set && isdigit((unsigned char)set[strlen("Set")]) ? strtoul(set + strlen("Set"), NULL, 10) : otherwise;
+}

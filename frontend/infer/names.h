@@ -1,0 +1,42 @@
+// What a name in the MSL suggests, by the conventions of SPIRV-Cross, which other writers of MSL often follow.
+#pragma once
+
+#include "ir/world.h"
+
+typedef enum {
+    NAME_OTHER,
+    NAME_HELPER,    // a translator's own function, type or argument
+    NAME_BACKING,   // the buffer behind an image
+    NAME_RESOURCE,  // one of the module's descriptors
+    NAME_WORKGROUP, // one of its Workgroup variables
+} NameRole;
+
+// `world` may be NULL.
+NameRole names_role(const World *world, const char *name);
+bool names_is_entry(const char *name, const World *world);
+
+// ---- For the inference step.
+
+typedef enum {
+    LIKENESS_NONE,
+    LIKENESS_NUMBERED, // as LIKENESS_SAME, with "_N" after it
+    LIKENESS_SAME,     // but for what MSL cannot spell, and for its keywords
+    LIKENESS_ID,       // it spells the variable's id
+} Likeness;
+
+Likeness names_likeness(const char *name, size_t length, const WorldVariable *variable);
+// Whether a struct has the name of the module's.
+bool names_same_type(const Shape *declared, const Shape *shape);
+// The length of the name without a last "_N".
+size_t names_without_number(const char *name, size_t length);
+// The length of the name without the ending that marks that kind of binding, or an untyped pointer.
+size_t names_without_ending(const char *name, size_t length, SlotKind kind, bool is_untyped);
+bool names_is_sampler(const char *name);
+// Whether the name spells out the object's set and binding.
+bool names_spell_binding(const char *name, const WorldObject *object);
+// The descriptor set that the name of an argument buffer spells, or `otherwise`.
+uint32_t names_set(const char *name, uint32_t otherwise);
+
+#define NAMES_BUFFER_SIZES "spvBufferSizeConstants"
+#define NAMES_TEXEL_BUFFER_FOLD "spvTexelBufferCoord"
+#define NAMES_ROW_ALIGNMENT "spvLinearTextureAlignment"

@@ -1,0 +1,89 @@
+// What a translation promises: the MSL that it is written in, where the application binds each resource, and how
+// images are emulated. An adapter states what its translator's options and reflection tell. The inference step
+// (frontend/infer/) settles what that leaves open, and from then on the description is constant.
+#pragma once
+
+#include "base/vector.h"
+
+#include <stdbool.h>
+
+enum { TARGET_NEWEST_MSL = 40000 }; // whose rules the oracle knows; they serve for later versions too
+
+// How an item is known.
+typedef enum {
+    BASIS_DEFAULT,  // nobody has said, so inference may replace it
+    BASIS_STATED,   // by an option, the translator or the user
+    BASIS_INFERRED, // from the MSL's declarations, beyond doubt
+    BASIS_GUESSED,  // it can lead to a proof or to `unknown`, never to a finding
+} Basis;
+
+typedef struct {
+    uint32_t value;
+    Basis basis;
+} TargetNumber;
+
+typedef enum {
+    SLOT_BUFFER,
+    SLOT_TEXTURE,
+    SLOT_SAMPLER,
+    SLOT_BACKING, // the buffer that is the memory of an image whose atomics are emulated
+    SLOT_THREADGROUP,
+    // These hold no variable of the module.
+    SLOT_ARGUMENT_BUFFER,
+    SLOT_BUFFER_SIZES, // the bytes of each buffer that is bound beside it, by that buffer's index
+    SLOT_AUXILIARY,    // a translator's own, whose content is not modelled
+    SLOT_UNKNOWN,
+} SlotKind;
+
+// Where a translator put a variable: [[buffer(index)]] and its kin, or [[id(index)]] in its set's argument buffer.
+typedef struct {
+    uint32_t variable; // SPIR-V id
+    SlotKind kind;
+    uint32_t index;
+} Slot;
+
+typedef Vector(Slot) Slots;
+
+// What the application binds to one resource that the MSL declares.
+typedef struct {
+    SlotKind kind;
+    Basis basis;
+    const char *name;
+    const char *holder;    // the name of its argument buffer, or NULL
+    const char *type_name; // of an argument buffer's struct
+    uint32_t variable;     // SPIR-V id, or 0
+    uint32_t element;      // of the variable's array, if the resource is a single one
+    bool is_table;         // it points to the descriptors of an array
+} Binding;
+
+typedef struct {
+    TargetNumber version; // as 30100; the rules of a default one are not held against the MSL
+    bool ios;
+
+    Slots slots;               // as far as the translator tells
+    bool indices_are_bindings; // a descriptor's index is its Binding decoration
+    Strings user_bindings;     // each "NAME=SET.BINDING"
+    // The SpecIds that a function constant with the same index carries. Any other constant keeps its default.
+    Words function_constants;
+
+    bool folds_texel_buffers;        // into the rows of 2D textures
+    TargetNumber texel_buffer_width; // of those rows; 0 if it is the texture's own
+    TargetNumber row_alignment;      // bytes, in the buffer behind a 2D image
+    bool has_row_alignment_constant; // a function constant may replace that figure,
+    uint32_t row_alignment_constant; // and this is its index
+    // Which way a sample goes that lies halfway between two layers. Vulkan allows both.
+    bool rounds_layers_to_even;
+
+    bool guards_discarded_stores; // a fragment that runs on after its discard must write nothing
+
+    // Set by the inference step.
+    bool is_complete;
+    Vector(Binding) bindings; // one for each declared resource, in their order
+    const char *guess;        // the first guess and how to settle it, for the user; NULL if there is none
+} Target;
+
+// The binding of the resource with that name, in that argument buffer or in none (NULL); NULL if there is none.
+const Binding *target_binding(const Target *target, const char *holder, const char *name);
+bool target_has_function_constant(const Target *target, uint32_t index);
+// Whether the image's atomics are emulated in a buffer.
+bool target_backs_image(const Target *target, uint32_t variable);
