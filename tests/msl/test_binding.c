@@ -86,6 +86,68 @@ static void argument_buffers_hold_descriptors(void **state) {
     arena_free(&arena);
 }
 
+static void an_argument_buffer_may_come_untyped(void **state) {
+    (void)state;
+    Arena arena = {0};
+    const char *parameter = "constant void* raw [[buffer(0)]]",
+               *body = "constant auto& set = *(constant Set*)raw; set.to->x = set.from->x;";
+    trial_expect(&arena, copy(&arena, "from", "to", parameter, body), VERDICT_EQUIVALENT);
+    trial_expect(&arena, copy(&arena, "to", "from", parameter, body), VERDICT_DIVERGENT);
+    arena_free(&arena);
+}
+
+// A table of addresses has the name of a variable, or nearly; a block with another name has its layout.
+static void a_name_needs_a_type_that_agrees(void **state) {
+    (void)state;
+    static const char *const names[] = {"from", "from0", "from_1"};
+    Arena arena = {0};
+    for (size_t i = 0; i < COUNT_OF(names) * 2; i++) {
+        const char *name = names[i / 2];
+        Trial trial =
+            copy(&arena, "from", "to", arena_format(&arena, "device Other& %s, device Block& to", name),
+                 arena_format(&arena, "to.x = %s.x + 1;", name));
+        trial.msl = arena_format(&arena, "struct Other { %s x; };\n%s", i % 2 ? "uint" : "ulong", trial.msl);
+        trial_expect(&arena, trial, i % 2 ? VERDICT_DIVERGENT : VERDICT_UNKNOWN);
+    }
+    arena_free(&arena);
+}
+
+// The module stores 7 in items[i].b, and true in items[i].flag, of an array of struct { uint a; uint b; bool flag; }.
+static Trial shared(Arena *arena, const char *members, const char *body) {
+    static const char module[] =
+        "OpCapability Shader\nOpMemoryModel Logical GLSL450\nOpEntryPoint GLCompute %main \"main\" %i\n"
+        "OpExecutionMode %main LocalSize 4 1 1\nOpDecorate %i BuiltIn LocalInvocationIndex\n"
+        "%void = OpTypeVoid\n%function = OpTypeFunction %void\n%uint = OpTypeInt 32 0\n%bool = OpTypeBool\n"
+        "%1 = OpConstant %uint 1\n%2 = OpConstant %uint 2\n%4 = OpConstant %uint 4\n%7 = OpConstant %uint 7\n"
+        "%true = OpConstantTrue %bool\n%Item = OpTypeStruct %uint %uint %bool\n%Items = OpTypeArray %Item %4\n"
+        "%to_items = OpTypePointer Workgroup %Items\n%to_uint = OpTypePointer Workgroup %uint\n"
+        "%to_bool = OpTypePointer Workgroup %bool\n%to_input = OpTypePointer Input %uint\n"
+        "%items = OpVariable %to_items Workgroup\n%i = OpVariable %to_input Input\n"
+        "%main = OpFunction %void None %function\n%entry = OpLabel\n%index = OpLoad %uint %i\n"
+        "%b = OpAccessChain %to_uint %items %index %1\nOpStore %b %7\n"
+        "%flag = OpAccessChain %to_bool %items %index %2\nOpStore %flag %true\n"
+        "%all = OpLoad %Items %items\nOpReturn\nOpFunctionEnd\n";
+    return (Trial){module, arena_format(arena,
+                                        "struct Item { %s };\nkernel void main0(uint i [[thread_index_in_threadgroup]])"
+                                        " { threadgroup Item items[4]; %s }",
+                                        members, body)};
+}
+
+static void workgroup_memory_may_have_any_layout(void **state) {
+    (void)state;
+    static const char *const layouts[] = {"uint a; uint b; bool flag;", "uint a; uint b; short flag;",
+                                          "uint a; char _m1_pad[12]; uint b; uint flag;"};
+    Arena arena = {0};
+    for (size_t i = 0; i < COUNT_OF(layouts); i++) {
+        trial_expect(&arena, shared(&arena, layouts[i], "items[i].b = 7; items[i].flag = true;"), VERDICT_EQUIVALENT);
+        trial_expect(&arena, shared(&arena, layouts[i], "items[i].a = 7; items[i].flag = true;"), VERDICT_DIVERGENT);
+        trial_expect(&arena, shared(&arena, layouts[i], "items[0].b = 7; items[i].flag = true;"), VERDICT_DIVERGENT);
+    }
+    // The SPIR-V has `b` at that offset, and this MSL has padding.
+    trial_expect(&arena, shared(&arena, layouts[2], "(&items[i].a)[1] = 7; items[i].flag = true;"), VERDICT_UNSUPPORTED);
+    arena_free(&arena);
+}
+
 static void declarations_are_checked_and_noted(void **state) {
     (void)state;
     Arena arena = {0};
@@ -113,6 +175,9 @@ int main(void) {
         cmocka_unit_test(a_guess_is_never_a_finding),
         cmocka_unit_test(slots_count_before_names),
         cmocka_unit_test(argument_buffers_hold_descriptors),
+        cmocka_unit_test(an_argument_buffer_may_come_untyped),
+        cmocka_unit_test(a_name_needs_a_type_that_agrees),
+        cmocka_unit_test(workgroup_memory_may_have_any_layout),
         cmocka_unit_test(declarations_are_checked_and_noted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "oracles/oracle.h"
+#include "translator/translator.h"
 
 // The parts that are put into a common module, which harness.c shows. All but `body` may be NULL.
 typedef struct {
