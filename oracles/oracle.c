@@ -14,6 +14,7 @@ typedef struct {
     World world;
     SpirvShader *shader;
     Msl *unit;
+    DeclaredInterface declared;
     const IrProgram *spirv, *msl;
 } Programs;
 
@@ -23,11 +24,13 @@ static void describe_spirv(Programs *programs) {
     programs->shader = spirv_describe(programs->diagnostics, request->module, request->entry, &programs->world);
 }
 
-static void complete_target(Programs *programs) {
-    DeclaredInterface *declared = arena_new(programs->diagnostics->arena, DeclaredInterface);
-    programs->unit =
-        msl_read(programs->diagnostics, programs->request->msl, &programs->world, programs->target, declared);
-    programs->target = infer_target(programs->diagnostics, &programs->world, programs->target, declared);
+static void read_msl(Programs *programs) {
+    programs->unit = msl_read(programs->diagnostics, programs->request->msl, &programs->world, programs->target,
+                              &programs->declared);
+}
+
+static void infer(Programs *programs) {
+    programs->target = infer_target(programs->diagnostics, &programs->world, programs->target, &programs->declared);
 }
 
 static void lower_spirv(Programs *programs) {
@@ -52,7 +55,7 @@ static bool lower(Programs *programs) {
     OracleResult *result = programs->diagnostics->result;
     if (!run(describe_spirv, programs))
         return false;
-    bool has_msl = programs->request->msl, is_read = !has_msl || run(complete_target, programs);
+    bool has_msl = programs->request->msl, is_read = !has_msl || (run(read_msl, programs) && run(infer, programs));
     OracleResult reading = *result;
     if (!run(lower_spirv, programs) && result->verdict == VERDICT_INVALID) {
         *result = (OracleResult){VERDICT_INVALID, .message = result->message};
@@ -101,10 +104,14 @@ void oracle_vet(Arena *arena, const OracleRequest *request, OracleResult *result
         *result = (OracleResult){VERDICT_INVALID, .message = own.message};
 }
 
-const Target *oracle_complete_target(Arena *arena, const OracleRequest *request, Error *error) {
+const Target *oracle_complete_target(Arena *arena, const OracleRequest *request, const DeclaredInterface *otherwise,
+                                     Error *error) {
     OracleResult result = {0};
     Programs programs = {&(Diagnostics){arena, &result}, request};
-    if (run(describe_spirv, &programs) && run(complete_target, &programs))
+    bool is_described = run(describe_spirv, &programs);
+    if (is_described && !run(read_msl, &programs))
+        programs.declared = *otherwise;
+    if (is_described && run(infer, &programs))
         return programs.target;
     error_set(error, "the MSL's arguments cannot be bound: %s", result.message);
     return NULL;

@@ -1,8 +1,7 @@
 // Decides whether MSL means what a SPIR-V module means. docs/oracle.md says what a verdict covers.
 #pragma once
 
-#include "spirv/module.h"
-#include "target/target.h"
+#include "frontend/infer/declared.h"
 #include "target/verdict.h"
 
 typedef struct {
@@ -20,8 +19,10 @@ void oracle_judge(Arena *arena, const OracleRequest *request, OracleResult *resu
 
 // Rules `invalid` if Vulkan forbids the module, though the validator lets it through. It reads no MSL.
 void oracle_vet(Arena *arena, const OracleRequest *request, OracleResult *result);
-// The complete target that oracle_judge() goes by; NULL if the MSL's declarations cannot be read.
-const Target *oracle_complete_target(Arena *arena, const OracleRequest *request, Error *error);
+// The complete target that oracle_judge() goes by. Where the MSL front end cannot read the text, it is inferred from
+// the declarations in `otherwise`. NULL if the module is not understood.
+const Target *oracle_complete_target(Arena *arena, const OracleRequest *request, const DeclaredInterface *otherwise,
+                                     Error *error);
 
 // Runs both concrete interpreters on an input drawn from `seed` for which the SPIR-V is defined, with one invocation
 // alone and no spurious failure. With no MSL it runs only the SPIR-V. Cells whose value rests on rounding or on an

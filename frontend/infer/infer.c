@@ -130,7 +130,9 @@ static bool bind_sure(Matching *matching) {
 static void bind_rest(Matching *matching, uint32_t row) {
     const DeclaredResource *resource = &matching->resources[row];
     uint32_t column = best_column(matching, row, &(bool){false});
-    if (column < matching->columns)
+    const Candidate *best = column < matching->columns ? candidate_at(matching, row, column) : NULL;
+    // A name that the type contradicts is not worth a guess.
+    if (best && ((best->evidence & EVIDENCE_TYPE) || evidence_is_sure(resource, best)))
         bind(matching, row, column, false);
     else if (resource->kind != DECLARED_THREADGROUP && names_role(NULL, resource->name) == NAME_HELPER)
         matching->target->bindings.items[row].kind =

@@ -175,7 +175,8 @@ static void plan(Session *session, Inquiry *inquiry) {
         return;
     }
     Error error;
-    const Target *target = oracle_complete_target(session->arena, &subject->request, &error);
+    DeclaredInterface declared = program_declared(session->arena, &subject->request);
+    const Target *target = oracle_complete_target(session->arena, &subject->request, &declared, &error);
     if (target)
         subject->request.target = target;
     else if (verdict != VERDICT_ILL_FORMED)

@@ -184,12 +184,12 @@ typedef struct {
     Term element;
     uint32_t storage; // these two are set by pointer_resolve()
     Term address;
-} Target;
+} Pointee;
 
 enum { MOST_TARGETS = 32 };
 
 typedef struct {
-    Target items[MOST_TARGETS];
+    Pointee items[MOST_TARGETS];
     uint32_t count;
 } Targets;
 

@@ -17,11 +17,11 @@ static void collect(Execution *execution, Term region, Term condition, Targets *
         execution->stopped = "a loop moves a pointer from one object to another";
     } else {
         // Elements of one array of descriptors are one target.
-        Target *target = targets->items;
+        Pointee *target = targets->items;
         while (target < vector_end(targets) && target->object != node.bits)
             target++;
         if (target == vector_end(targets))
-            targets->items[targets->count++] = (Target){TERM_FALSE, (uint32_t)node.bits, node.parts[0]};
+            targets->items[targets->count++] = (Pointee){TERM_FALSE, (uint32_t)node.bits, node.parts[0]};
         target->element = term_select(terms, condition, node.parts[0], target->element);
         target->condition = term_or(terms, target->condition, condition);
     }
@@ -32,15 +32,15 @@ static void find_targets(Execution *execution, Symbol pointer, Targets *targets)
     targets->count = 0;
     collect(execution, pointer.region, TERM_TRUE, targets, &visits);
     if (!targets->count)
-        targets->items[targets->count++] = (Target){TERM_TRUE, 0, term_constant(execution->terms, 32, 0)};
+        targets->items[targets->count++] = (Pointee){TERM_TRUE, 0, term_constant(execution->terms, 32, 0)};
 }
 
 // The value for whichever target applies, given the value for those before this one.
-static Term by_target(Terms *terms, const Target *target, Term value, Term so_far) {
+static Term by_target(Terms *terms, const Pointee *target, Term value, Term so_far) {
     return so_far ? term_select(terms, target->condition, value, so_far) : value;
 }
 
-static Term property_of(Execution *execution, const Target *target, Property property) {
+static Term property_of(Execution *execution, const Pointee *target, Property property) {
     Terms *terms = execution->terms;
     PropertyRange range = property_range(execution->program->world, target->object, property);
     Term least = term_constant(terms, 32, range.least);
@@ -55,7 +55,7 @@ Term pointer_property(Execution *execution, Symbol pointer, Property property) {
     Targets targets;
     find_targets(execution, pointer, &targets);
     Term result = 0;
-    for (const Target *target = targets.items; target < vector_end(&targets); target++)
+    for (const Pointee *target = targets.items; target < vector_end(&targets); target++)
         result = by_target(execution->terms, target, property_of(execution, target, property), result);
     return result;
 }
@@ -64,7 +64,7 @@ static Term with_constant(Terms *terms, Operation operation, Term a, uint64_t bi
     return term_binary(terms, operation, a, term_constant(terms, term_node(terms, a)->width, bits));
 }
 
-static Term is_inside(Execution *execution, const Target *target, Term offset, uint32_t size) {
+static Term is_inside(Execution *execution, const Pointee *target, Term offset, uint32_t size) {
     Terms *terms = execution->terms;
     const World *world = execution->program->world;
     Term aligned = with_constant(terms, OP_EQ, with_constant(terms, OP_AND, offset, (size < 4 ? size : 4) - 1), 0);
@@ -82,7 +82,7 @@ void pointer_resolve(Execution *execution, const State *state, Symbol pointer, u
     Terms *terms = execution->terms;
     execute_fault(execution, state, pointer.poison);
     find_targets(execution, pointer, targets);
-    for (Target *target = targets->items; target < vector_end(targets); target++) {
+    for (Pointee *target = targets->items; target < vector_end(targets); target++) {
         if (target->object >= FIRST_LOCAL)
             continue;
         if (width < 8 && pointer.poison != TERM_TRUE)
@@ -105,7 +105,7 @@ void pointer_resolve(Execution *execution, const State *state, Symbol pointer, u
 Location pointer_location(Execution *execution, const Targets *targets) {
     Terms *terms = execution->terms;
     Location location = {0};
-    for (const Target *target = targets->items; target < vector_end(targets); target++) {
+    for (const Pointee *target = targets->items; target < vector_end(targets); target++) {
         if (target->object >= FIRST_LOCAL)
             continue;
         Node address = *term_node(terms, target->address);
@@ -118,7 +118,7 @@ Location pointer_location(Execution *execution, const Targets *targets) {
 
 Term pointer_epoch(Execution *execution, const State *state, const Targets *targets) {
     Term epoch = 0;
-    for (const Target *target = targets->items; target < vector_end(targets); target++) {
+    for (const Pointee *target = targets->items; target < vector_end(targets); target++) {
         if (target->object >= FIRST_LOCAL)
             continue;
         uint32_t kind = world_memory_class(&execution->program->world->objects.items[target->storage]);
@@ -128,14 +128,14 @@ Term pointer_epoch(Execution *execution, const State *state, const Targets *targ
     return epoch;
 }
 
-static Term load_target(Execution *execution, const State *state, const Target *target, uint32_t width) {
+static Term load_target(Execution *execution, const State *state, const Pointee *target, uint32_t width) {
     Term memory = execute_read(execution, state, SLOT_MEMORIES + target->storage, 0).bits;
     return term_load(execution->terms, memory, target->address, width);
 }
 
 Term pointer_load_shared(Execution *execution, const State *state, const Targets *targets, uint32_t width) {
     Term result = 0;
-    for (const Target *target = targets->items; target < vector_end(targets); target++)
+    for (const Pointee *target = targets->items; target < vector_end(targets); target++)
         result = by_target(execution->terms, target, load_target(execution, state, target, width), result);
     return result;
 }
@@ -143,7 +143,7 @@ Term pointer_load_shared(Execution *execution, const State *state, const Targets
 void pointer_store_shared(Execution *execution, State *state, const Targets *targets, Term condition, Term value,
                           bool is_atomic) {
     Terms *terms = execution->terms;
-    for (const Target *target = targets->items; target < vector_end(targets); target++) {
+    for (const Pointee *target = targets->items; target < vector_end(targets); target++) {
         if (target->object >= FIRST_LOCAL)
             continue;
         uint32_t slot = SLOT_MEMORIES + target->storage;
@@ -159,7 +159,7 @@ static void note_plain(Execution *execution, const State *state, const Targets *
     if (execution->spirv || !execution->program->atomics.count)
         return;
     Term shared = TERM_FALSE;
-    for (const Target *target = targets->items; target < vector_end(targets); target++)
+    for (const Pointee *target = targets->items; target < vector_end(targets); target++)
         if (target->object < FIRST_LOCAL &&
             world_memory_class(&execution->program->world->objects.items[target->storage]))
             shared = term_or(execution->terms, shared, target->condition);
@@ -171,7 +171,7 @@ static void note_plain(Execution *execution, const State *state, const Targets *
 }
 
 // Loads from the local's field at that offset; or, given a value, stores there.
-static Symbol access_local(Execution *execution, State *state, const Target *target, Symbol pointer, uint32_t width,
+static Symbol access_local(Execution *execution, State *state, const Pointee *target, Symbol pointer, uint32_t width,
                            const Symbol *value) {
     Terms *terms = execution->terms;
     const IrLocal *local = &execution->program->locals.items[target->object - FIRST_LOCAL];
@@ -213,7 +213,7 @@ Symbol pointer_load(Execution *execution, State *state, Symbol pointer, uint32_t
     pointer_resolve(execution, state, pointer, width, &targets);
     note_plain(execution, state, &targets, false);
     Symbol result = {0};
-    for (const Target *target = targets.items; target < vector_end(&targets); target++) {
+    for (const Pointee *target = targets.items; target < vector_end(&targets); target++) {
         Symbol its = {term_constant(execution->terms, width, 0), TERM_FALSE, execution->device};
         if (target->object >= FIRST_LOCAL)
             its = access_local(execution, state, target, pointer, width, NULL);
@@ -230,7 +230,7 @@ void pointer_store(Execution *execution, State *state, Symbol pointer, Symbol va
     Targets targets;
     pointer_resolve(execution, state, pointer, width, &targets);
     note_plain(execution, state, &targets, true);
-    for (const Target *target = targets.items; target < vector_end(&targets); target++) {
+    for (const Pointee *target = targets.items; target < vector_end(&targets); target++) {
         if (target->object >= FIRST_LOCAL)
             access_local(execution, state, target, pointer, width, &value);
         else

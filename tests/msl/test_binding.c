@@ -103,9 +103,8 @@ static void a_name_needs_a_type_that_agrees(void **state) {
     Arena arena = {0};
     for (size_t i = 0; i < COUNT_OF(names) * 2; i++) {
         const char *name = names[i / 2];
-        Trial trial =
-            copy(&arena, "from", "to", arena_format(&arena, "device Other& %s, device Block& to", name),
-                 arena_format(&arena, "to.x = %s.x + 1;", name));
+        Trial trial = copy(&arena, "from", "to", arena_format(&arena, "device Other& %s, device Block& to", name),
+                           arena_format(&arena, "to.x = %s.x + 1;", name));
         trial.msl = arena_format(&arena, "struct Other { %s x; };\n%s", i % 2 ? "uint" : "ulong", trial.msl);
         trial_expect(&arena, trial, i % 2 ? VERDICT_DIVERGENT : VERDICT_UNKNOWN);
     }
@@ -144,7 +143,8 @@ static void workgroup_memory_may_have_any_layout(void **state) {
         trial_expect(&arena, shared(&arena, layouts[i], "items[0].b = 7; items[i].flag = true;"), VERDICT_DIVERGENT);
     }
     // The SPIR-V has `b` at that offset, and this MSL has padding.
-    trial_expect(&arena, shared(&arena, layouts[2], "(&items[i].a)[1] = 7; items[i].flag = true;"), VERDICT_UNSUPPORTED);
+    trial_expect(&arena, shared(&arena, layouts[2], "(&items[i].a)[1] = 7; items[i].flag = true;"),
+                 VERDICT_UNSUPPORTED);
     arena_free(&arena);
 }
 

@@ -202,7 +202,8 @@ static Verdict lower_alone(Arena *arena, const SpirvModule *module) {
     Diagnostics *diagnostics = arena_new(arena, Diagnostics);
     *diagnostics = (Diagnostics){arena, arena_new(arena, OracleResult)};
     if (!setjmp(diagnostics->jump))
-        spirv_lower(spirv_describe(diagnostics, module, NULL, arena_new(arena, World)));
+        spirv_lower(spirv_describe(diagnostics, module, NULL, arena_new(arena, World)),
+                    &(Target){.row_alignment = {4}});
     return diagnostics->result->verdict;
 }
 

@@ -214,8 +214,8 @@ static const char *bind_parameter(Binder *binder, const Declaration *parameter, 
 }
 
 // The index of the bracket that opens the entry point's parameters, or 0.
-static uint32_t find_entry_point(const Binder *binder) {
-    const char *wanted = spirv_string(binder->setup->entry, 2);
+static uint32_t find_entry_point(const Binder *binder, const SpirvInstruction *entry) {
+    const char *wanted = spirv_string(entry, 2);
     uint32_t found = 0, count = 0;
     for (uint32_t i = 0; i < binder->tokens->count; i++) {
         const Token *token = &binder->tokens->items[i];
@@ -229,9 +229,49 @@ static uint32_t find_entry_point(const Binder *binder) {
     return count == 1 ? found : 0;
 }
 
+static void declare(const Binder *binder, const Declaration *declaration, uint32_t holder,
+                    DeclaredInterface *declared) {
+    if (!has_attribute(binder, declaration, "buffer texture sampler id"))
+        return;
+    const char *type = type_name(binder, declaration);
+    Declarations members = members_of(binder, type);
+    DeclaredKind kind =
+        !holder && members.count && has_attribute(binder, members.items, "id") ? DECLARED_ARGUMENT_BUFFER
+        : type_mentions(binder, declaration, "* &") && !has_attribute(binder, declaration, "texture sampler")
+            ? DECLARED_BUFFER
+        : type_mentions(binder, declaration, "sampler") ? DECLARED_SAMPLER
+                                                        : DECLARED_TEXTURE;
+    DeclaredResource resource = {kind,
+                                 text_at(binder, declaration->name),
+                                 holder,
+                                 true,
+                                 type_mentions(binder, declaration, "array"),
+                                 attribute_value(binder, declaration),
+                                 1,
+                                 .is_void = type_mentions(binder, declaration, "void"),
+                                 .is_atomic = text_starts_with(type, "atomic_")};
+    if (kind == DECLARED_ARGUMENT_BUFFER)
+        resource.shape = arena_copy(binder->arena, &(Shape){SHAPE_STRUCT, .name = type}, sizeof(Shape));
+    vector_push(binder->arena, &declared->resources, resource);
+    for (uint32_t i = 0, own = declared->resources.count; kind == DECLARED_ARGUMENT_BUFFER && i < members.count; i++)
+        declare(binder, &members.items[i], own, declared);
+}
+
+DeclaredInterface program_declared(Arena *arena, const OracleRequest *request) {
+    Tokens tokens = tokens_read(arena, request->msl);
+    Binder binder = {arena, .tokens = &tokens};
+    const SpirvInstruction *entry = spirv_entry_point(request->module, request->entry, NULL);
+    uint32_t open = entry && tokens.balanced ? find_entry_point(&binder, entry) : 0;
+    Declarations parameters = token_is(&tokens, open, "(") ? read_declarations(&binder, open, ",") : (Declarations){0};
+    DeclaredInterface declared = {0};
+    for (uint32_t i = 0; i < parameters.count; i++)
+        declare(&binder, &parameters.items[i], 0, &declared);
+    return declared;
+}
+
 bool program_bind(Arena *arena, Program *program, const Setup *setup, Error *error) {
     Binder binder = {arena, program, &program->tokens, setup, error, .caller = {arena}};
-    uint32_t open = program->tokens.balanced ? find_entry_point(&binder) : 0;
+    uint32_t open = program->tokens.balanced ? find_entry_point(&binder, setup->entry) : 0;
     if (!token_is(binder.tokens, open, "("))
         return error_set(error, "the MSL's entry point was not found");
     Declarations parameters = read_declarations(&binder, open, ",");

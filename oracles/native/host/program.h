@@ -50,6 +50,8 @@ typedef Vector(Program *) Programs;
 
 // Turns what is Metal's own syntax into C++. Function constants get the setup's values, if there is one.
 Program *program_adapt(Arena *arena, const OracleRequest *request, const Setup *setup, Error *error);
+// The entry point's resources as far as brackets show them, which needs no understanding of the rest.
+DeclaredInterface program_declared(Arena *arena, const OracleRequest *request);
 // Gives the entry point's arguments their descriptors and inputs, and writes the caller. The request's target must be
 // complete.
 bool program_bind(Arena *arena, Program *program, const Setup *setup, Error *error);
