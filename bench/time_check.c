@@ -25,8 +25,10 @@ int main(int count, char **arguments) {
     OracleResult result;
     struct rusage usage;
     double start = clock_read(CLOCK_PROCESS_CPUTIME_ID);
-    oracle_judge(&arena, &(OracleRequest){module, NULL, options_target(&arena, &(Options){0}), (const char *)msl.data},
-                 &result);
+    oracle_judge(
+        &arena,
+        &(OracleRequest){module, NULL, .target = options_target(&arena, &(Options){0}), .msl = (const char *)msl.data},
+        &result);
     double judged = clock_read(CLOCK_PROCESS_CPUTIME_ID);
     getrusage(RUSAGE_SELF, &usage);
     if (!spirv_validate(module, &error))

@@ -110,7 +110,8 @@ static uint32_t confirm_batch(Run *run, uint32_t first) {
         Checked *checked = &results[count];
         *checked = cli_judge(cli, &arena, run->worker, run->request, &loaded);
         const Judgement *judgement = &checked->judgement;
-        cases[count] = (ConfirmCase){{checked->module, checked->entry, &judgement->target, judgement->msl, cli->strict},
+        cases[count] = (ConfirmCase){{checked->module, checked->entry, &judgement->options, judgement->msl,
+                                      judgement->slots, cli->bindings, cli->strict},
                                      &judgement->result};
     }
     if (run->paths.count > 1)

@@ -36,8 +36,7 @@ bool fault_is_same(const OracleResult *a, const OracleResult *b) {
 static bool has_defined_input(Arena *arena, const SpirvModule *module) {
     Options options = {0};
     options_from_module(module, &options, NULL);
-    return oracle_sample(arena, &(OracleRequest){.module = module, .target = options_target(arena, &options)}, 1,
-                         NULL) != NULL;
+    return oracle_sample(arena, &(OracleRequest){.module = module, .options = &options}, 1, NULL) != NULL;
 }
 
 static OracleResult judge(Pursuit *pursuit, Worker *worker, const SpirvModule *module, Effort effort) {

@@ -75,7 +75,8 @@ static bool confirm_batch(Findings *findings, Entry *const *entries, uint32_t co
         const Entry *entry = entries[i];
         Judgement *judgement = arena_new(&arena, Judgement);
         filing_judge_fully(findings, &arena, entry->build, entry->repro, judgement);
-        cases[i] = (ConfirmCase){{entry->repro, NULL, &judgement->target, judgement->msl}, &judgement->result};
+        cases[i] = (ConfirmCase){{entry->repro, NULL, &judgement->options, judgement->msl, judgement->slots},
+                                 &judgement->result};
     }
     confirm_cases(&arena, &(ConfirmSettings){0}, cases, count);
     bool done = true;

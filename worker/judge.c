@@ -32,7 +32,7 @@ bool judge_admit(Arena *arena, const Translator *translator, const JudgeRequest 
 
 // No translator is at fault on a module that Vulkan forbids, though the validator let it through.
 static void vet(Arena *arena, const JudgeRequest *request, Judgement *judgement) {
-    OracleRequest question = {request->module, request->entry, options_target(arena, &judgement->options)};
+    OracleRequest question = {request->module, request->entry, .target = options_target(arena, &judgement->options)};
     oracle_vet(arena, &question, &judgement->result);
 }
 
@@ -60,6 +60,7 @@ bool judge_translate(Arena *arena, Translator *translator, const JudgeRequest *r
                         arena_format(arena, "the MSL is larger than the limit of %u bytes", TRANSLATOR_MSL_LIMIT));
     judgement->msl = translation.msl;
     judgement->target = translation.target;
+    judgement->slots = translation.target.slots;
     judgement->target.user_bindings = request->bindings;
     return true;
 }

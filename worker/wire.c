@@ -156,10 +156,11 @@ static void pass_result(Wire *wire, OracleResult *result) {
 void wire_progress(Wire *wire, Progress *progress, Judgement *judgement) {
     pass_plain(wire, *progress);
     pass_plain(wire, judgement->options);
-    pass_plain(wire, judgement->target.version);
+    pass_plain(wire, judgement->target.version); // which the ruling may settle
     if (*progress == PROGRESS_TRANSLATED) {
         pass_string(wire, &judgement->msl);
         pass_target(wire, &judgement->target);
+        judgement->slots = judgement->target.slots;
     } else if (*progress == PROGRESS_DONE) {
         pass_result(wire, &judgement->result);
         pass_string(wire, &judgement->log);

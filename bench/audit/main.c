@@ -122,8 +122,8 @@ static Subjects examine(Audit *audit, Tally *tally, Subjects subjects, uint32_t 
     ConfirmCase *cases = arena_array(&audit->round, ConfirmCase, subjects.count);
     for (uint32_t i = 0; i < subjects.count; i++) {
         const Judgement *judgement = &subjects.items[i]->judgement;
-        cases[i] =
-            (ConfirmCase){{subjects.items[i]->module, NULL, &judgement->target, judgement->msl}, &judgement->result};
+        cases[i] = (ConfirmCase){{subjects.items[i]->module, NULL, .target = &judgement->target, .msl = judgement->msl},
+                                 &judgement->result};
     }
     confirm_cases(&audit->round,
                   &(ConfirmSettings){.hang_seconds = HANG_SECONDS, .inputs = inputs, .seed = audit->seed}, cases,

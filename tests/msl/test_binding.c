@@ -111,25 +111,32 @@ static void a_name_needs_a_type_that_agrees(void **state) {
     arena_free(&arena);
 }
 
-// The module stores 7 in items[i].b, and true in items[i].flag, of an array of struct { uint a; uint b; bool flag; }.
+// The module stores 7 in items[i].b, and true in items[i].flag, of an array of struct { uint a; uint b; bool flag; },
+// and reads both back.
 static Trial shared(Arena *arena, const char *members, const char *body) {
     static const char module[] =
         "OpCapability Shader\nOpMemoryModel Logical GLSL450\nOpEntryPoint GLCompute %main \"main\" %i\n"
         "OpExecutionMode %main LocalSize 4 1 1\nOpDecorate %i BuiltIn LocalInvocationIndex\n"
+        "OpDecorate %Out BufferBlock\nOpMemberDecorate %Out 0 Offset 0\n"
+        "OpDecorate %out DescriptorSet 0\nOpDecorate %out Binding 0\n"
         "%void = OpTypeVoid\n%function = OpTypeFunction %void\n%uint = OpTypeInt 32 0\n%bool = OpTypeBool\n"
         "%1 = OpConstant %uint 1\n%2 = OpConstant %uint 2\n%4 = OpConstant %uint 4\n%7 = OpConstant %uint 7\n"
         "%true = OpConstantTrue %bool\n%Item = OpTypeStruct %uint %uint %bool\n%Items = OpTypeArray %Item %4\n"
         "%to_items = OpTypePointer Workgroup %Items\n%to_uint = OpTypePointer Workgroup %uint\n"
         "%to_bool = OpTypePointer Workgroup %bool\n%to_input = OpTypePointer Input %uint\n"
         "%items = OpVariable %to_items Workgroup\n%i = OpVariable %to_input Input\n"
+        "%Out = OpTypeStruct %uint\n%to_out = OpTypePointer Uniform %Out\n%out = OpVariable %to_out Uniform\n"
         "%main = OpFunction %void None %function\n%entry = OpLabel\n%index = OpLoad %uint %i\n"
         "%b = OpAccessChain %to_uint %items %index %1\nOpStore %b %7\n"
         "%flag = OpAccessChain %to_bool %items %index %2\nOpStore %flag %true\n"
-        "%all = OpLoad %Items %items\nOpReturn\nOpFunctionEnd\n";
-    return (Trial){module, arena_format(arena,
-                                        "struct Item { %s };\nkernel void main0(uint i [[thread_index_in_threadgroup]])"
-                                        " { threadgroup Item items[4]; %s }",
-                                        members, body)};
+        "%set = OpLoad %bool %flag\n%seven = OpLoad %uint %b\n%either = OpSelect %uint %set %seven %1\n"
+        "%result = OpCompositeConstruct %Out %either\nOpStore %out %result\nOpReturn\nOpFunctionEnd\n";
+    return (Trial){
+        module,
+        arena_format(arena,
+                     "struct Item { %s };\nkernel void main0(device uint& out, uint i [[thread_index_in_threadgroup]])"
+                     " { threadgroup Item items[4]; %s out = bool(items[i].flag) ? items[i].b : 1; }",
+                     members, body)};
 }
 
 static void workgroup_memory_may_have_any_layout(void **state) {

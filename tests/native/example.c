@@ -46,7 +46,8 @@ ConfirmCase example_case(Arena *arena, Shader shader, Verdict verdict, const cha
         result->kind = "wrong-value";
         result->witness = arena_new(arena, Witness);
     }
-    return (ConfirmCase){{example_module(arena, shader), NULL, options_target(arena, options), msl}, result};
+    return (ConfirmCase){{example_module(arena, shader), NULL, .target = options_target(arena, options), .msl = msl},
+                         result};
 }
 
 OracleResult *example_result(const ConfirmCase *subject) {

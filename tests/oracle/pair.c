@@ -50,11 +50,12 @@ OracleResult pair_judge(Arena *arena, const Pair *pair, bool strict) {
     options_set(&options, OPTION_VERSION, 30200);
     const char *backing = strstr(pair->msl, "image_atomic") ? ", device atomic_uint* image_atomic [[buffer(2)]]" : "";
     OracleResult result;
-    oracle_judge(arena,
-                 &(OracleRequest){module, NULL, options_target(arena, &options),
-                                  arena_format(arena, msl_text, pair->arrayed ? "_array" : "", backing, pair->msl),
-                                  .strict = strict, .solver_seconds = 20},
-                 &result);
+    oracle_judge(
+        arena,
+        &(OracleRequest){module, NULL, .target = options_target(arena, &options),
+                         .msl = arena_format(arena, msl_text, pair->arrayed ? "_array" : "", backing, pair->msl),
+                         .strict = strict, .solver_seconds = 20},
+        &result);
     return result;
 }
 
