@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 
+// Older releases define this constant in the header, so that a second file which includes it would not link.
+#define kDefaultMaxIdBound spirv_newer_unused_bound
 #include <spirv-tools/libspirv.h>
 #include <stdlib.h>
 

@@ -146,6 +146,10 @@ bool spirv_validate(const SpirvModule *module, Error *error) {
     return valid;
 }
 
+bool spirv_validate_stored(const SpirvModule *module, Error *error) {
+    return run_validator(module, ALL_FEATURES | CORE_RULES, NULL) || spirv_validate(module, error);
+}
+
 bool spirv_has_standard_layout(const SpirvModule *module) {
     return run_validator(module, LOCAL_SIZE_ID, NULL);
 }

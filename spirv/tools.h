@@ -16,6 +16,9 @@ const char *spirv_environment(const SpirvModule *module);
 // The validator for that environment, with two optional features: the scalar block layout, and LocalSizeId. It
 // overlooks inaccurate debug information and needless layout decorations, which older compilers leave.
 bool spirv_validate(const SpirvModule *module, Error *error);
+// For a module that an earlier run stored. The validator of that day may have known fewer of Vulkan's rules, and the
+// reducer goes as far as the validator lets it, so only SPIR-V's own rules are applied.
+bool spirv_validate_stored(const SpirvModule *module, Error *error);
 // Whether it is valid without the scalar block layout, and with nothing overlooked.
 bool spirv_has_standard_layout(const SpirvModule *module);
 // What spirv-val needs in order to accept a valid module: "--target-env vulkan1.1 --scalar-block-layout".

@@ -1,12 +1,9 @@
 // Reading ELF files: this program's own, a damaged copy, and what is none.
 #include "base/file.h"
+#include "tests/unit.h"
 #include "translator/elf.h"
 
 #include <dlfcn.h>
-#include <setjmp.h>
-#include <stdarg.h>
-
-#include <cmocka.h>
 
 static const char self[] = "/proc/self/exe";
 
