@@ -25,11 +25,11 @@ typedef struct {
     SpvAddressingModel addressing;
     Words written; // the pointers through which variables are WRITTEN
     uint32_t found;
-} Survey;
+} Scan;
 
-static void report(Survey *survey, Hazard hazard, bool present) {
+static void report(Scan *scan, Hazard hazard, bool present) {
     if (present)
-        survey->found |= hazard;
+        scan->found |= hazard;
 }
 
 // Whether any lane of a constant lies outside [low, high].
@@ -51,8 +51,8 @@ static uint32_t width_of(const SpirvModule *module, uint32_t type) {
     return spirv_definition(module, type)->operands[0];
 }
 
-static void check_indices(Survey *survey, const SpirvInstruction *chain) {
-    const SpirvModule *module = survey->module;
+static void check_indices(Scan *scan, const SpirvInstruction *chain) {
+    const SpirvModule *module = scan->module;
     uint32_t type = query_pointee(module, chain->operands[0]);
     for (uint32_t i = 1; i < chain->count && type; i++) {
         const SpirvInstruction *composite = spirv_definition(module, type);
@@ -62,33 +62,33 @@ static void check_indices(Survey *survey, const SpirvInstruction *chain) {
             query_constant(module, composite->operands[1], &length);
         else if (composite->opcode == SpvOpTypeVector || composite->opcode == SpvOpTypeMatrix)
             length = composite->operands[1];
-        report(survey, HAZARD_OUT_OF_RANGE, index >= length);
+        report(scan, HAZARD_OUT_OF_RANGE, index >= length);
         type = query_element(module, type, index);
     }
 }
 
-static void check_semantics(Survey *survey, uint32_t scope_id, uint32_t semantics_id, uint32_t forbidden) {
+static void check_semantics(Scan *scan, uint32_t scope_id, uint32_t semantics_id, uint32_t forbidden) {
     uint64_t scope = SpvScopeDevice, semantics = 0;
-    bool fixed = query_constant(survey->module, scope_id, &scope);
-    fixed &= query_constant(survey->module, semantics_id, &semantics);
+    bool fixed = query_constant(scan->module, scope_id, &scope);
+    fixed &= query_constant(scan->module, semantics_id, &semantics);
     forbidden |= 1 | SpvMemorySemanticsSequentiallyConsistentMask | 0x20 | 0xffff0000;
-    report(survey, HAZARD_SEMANTICS,
+    report(scan, HAZARD_SEMANTICS,
            !fixed || scope == SpvScopeInvocation || (semantics & forbidden) ||
                !(semantics & ORDERINGS) != !(semantics & STORAGES));
 }
 
-static void check_write(Survey *survey, uint32_t pointer) {
-    const SpirvInstruction *root = query_root(survey->module, pointer);
+static void check_write(Scan *scan, uint32_t pointer) {
+    const SpirvInstruction *root = query_root(scan->module, pointer);
     if (root->opcode != SpvOpVariable)
         return;
-    uint32_t type = query_pointee(survey->module, root->id);
-    while (query_opcode(survey->module, type) == SpvOpTypeArray ||
-           query_opcode(survey->module, type) == SpvOpTypeRuntimeArray)
-        type = query_element(survey->module, type, 0);
-    const SpirvInstruction *held = spirv_definition(survey->module, type);
-    report(survey, HAZARD_READ_ONLY,
-           ((survey->facts[root->id] | survey->facts[type]) & NO_WRITE) ||
-               (root->operands[0] == SpvStorageClassUniform && !(survey->facts[type] & BUFFER_BLOCK)) ||
+    uint32_t type = query_pointee(scan->module, root->id);
+    while (query_opcode(scan->module, type) == SpvOpTypeArray ||
+           query_opcode(scan->module, type) == SpvOpTypeRuntimeArray)
+        type = query_element(scan->module, type, 0);
+    const SpirvInstruction *held = spirv_definition(scan->module, type);
+    report(scan, HAZARD_READ_ONLY,
+           ((scan->facts[root->id] | scan->facts[type]) & NO_WRITE) ||
+               (root->operands[0] == SpvStorageClassUniform && !(scan->facts[type] & BUFFER_BLOCK)) ||
                (held->opcode == SpvOpTypeImage && held->operands[5] != 2));
 }
 
@@ -105,64 +105,64 @@ static bool are_apart(const SpirvModule *module, uint32_t first, uint32_t second
     return false;
 }
 
-static bool is_written(const Survey *survey, const SpirvInstruction *root, uint32_t pointer) {
-    for (uint32_t i = survey->written.count; (survey->facts[root->id] & WRITTEN) && i--;)
-        if (query_root(survey->module, survey->written.items[i]) == root &&
-            !are_apart(survey->module, survey->written.items[i], pointer))
+static bool is_written(const Scan *scan, const SpirvInstruction *root, uint32_t pointer) {
+    for (uint32_t i = scan->written.count; (scan->facts[root->id] & WRITTEN) && i--;)
+        if (query_root(scan->module, scan->written.items[i]) == root &&
+            !are_apart(scan->module, scan->written.items[i], pointer))
             return true;
     return false;
 }
 
-typedef void PointerVisitor(Survey *survey, const SpirvInstruction *root, uint32_t pointer);
+typedef void PointerVisitor(Scan *scan, const SpirvInstruction *root, uint32_t pointer);
 
 // Visits the pointer, or those that it is chosen from by up to `depth` selections and phis.
-static void visit_choices(Survey *survey, uint32_t pointer, uint32_t depth, PointerVisitor *visit) {
-    const SpirvInstruction *root = query_root(survey->module, pointer);
+static void visit_choices(Scan *scan, uint32_t pointer, uint32_t depth, PointerVisitor *visit) {
+    const SpirvInstruction *root = query_root(scan->module, pointer);
     if (root->opcode != SpvOpSelect && root->opcode != SpvOpPhi)
-        visit(survey, root, pointer);
+        visit(scan, root, pointer);
     else if (depth)
         for (uint32_t i = root->opcode == SpvOpSelect; i < root->count; i += root->opcode == SpvOpSelect ? 1 : 2)
-            visit_choices(survey, root->operands[i], depth - 1, visit);
+            visit_choices(scan, root->operands[i], depth - 1, visit);
 }
 
-static void check_written(Survey *survey, const SpirvInstruction *root, uint32_t pointer) {
+static void check_written(Scan *scan, const SpirvInstruction *root, uint32_t pointer) {
     if (root->opcode != SpvOpVariable || root->count > 1)
         return;
     SpvStorageClass storage = root->operands[0];
     bool starts_undefined = storage == SpvStorageClassFunction || storage == SpvStorageClassPrivate ||
                             storage == SpvStorageClassOutput || storage == SpvStorageClassWorkgroup;
-    report(survey, HAZARD_UNINITIALISED, starts_undefined && !is_written(survey, root, pointer));
+    report(scan, HAZARD_UNINITIALISED, starts_undefined && !is_written(scan, root, pointer));
 }
 
-static void check_read(Survey *survey, const SpirvInstruction *read) {
+static void check_read(Scan *scan, const SpirvInstruction *read) {
     bool updates = read->opcode != SpvOpLoad && read->opcode != SpvOpAtomicLoad;
-    if (updates || (survey->facts[read->id] & USED))
-        visit_choices(survey, read->operands[0], MOST_CHOICES, check_written);
+    if (updates || (scan->facts[read->id] & USED))
+        visit_choices(scan, read->operands[0], MOST_CHOICES, check_written);
 }
 
-static void check_atomic(Survey *survey, const SpirvInstruction *atomic) {
+static void check_atomic(Scan *scan, const SpirvInstruction *atomic) {
     const uint32_t *operands = atomic->operands;
     uint32_t acquires = ORDERINGS & ~SpvMemorySemanticsReleaseMask;
     uint32_t releases = ORDERINGS & ~SpvMemorySemanticsAcquireMask;
-    check_semantics(survey, operands[1], operands[2],
+    check_semantics(scan, operands[1], operands[2],
                     atomic->opcode == SpvOpAtomicLoad    ? releases
                     : atomic->opcode == SpvOpAtomicStore ? acquires
                                                          : 0);
     if (atomic->opcode == SpvOpAtomicCompareExchange) {
         uint64_t equal = 0;
-        query_constant(survey->module, operands[2], &equal);
-        check_semantics(survey, operands[1], operands[3],
+        query_constant(scan->module, operands[2], &equal);
+        check_semantics(scan, operands[1], operands[3],
                         releases | (equal & acquires ? 0 : acquires) | (STORAGES & ~(uint32_t)equal));
     }
     if (atomic->opcode != SpvOpAtomicLoad)
-        check_write(survey, operands[0]);
+        check_write(scan, operands[0]);
     if (atomic->id)
-        check_read(survey, atomic);
+        check_read(scan, atomic);
 }
 
-static bool has_capability(const Survey *survey, SpvCapability capability) {
-    for (uint32_t i = 0; i < survey->capabilities.count; i++) {
-        SpvCapability declared = survey->capabilities.items[i];
+static bool has_capability(const Scan *scan, SpvCapability capability) {
+    for (uint32_t i = 0; i < scan->capabilities.count; i++) {
+        SpvCapability declared = scan->capabilities.items[i];
         if (declared == capability || (declared == SpvCapabilityImage1D && capability == SpvCapabilitySampled1D) ||
             (declared == SpvCapabilityImageBuffer && capability == SpvCapabilitySampledBuffer) ||
             (declared == SpvCapabilityImageCubeArray && capability == SpvCapabilitySampledCubeArray))
@@ -171,15 +171,15 @@ static bool has_capability(const Survey *survey, SpvCapability capability) {
     return false;
 }
 
-static void check_image(Survey *survey, const SpirvInstruction *image) {
-    report(survey, HAZARD_CAPABILITY, !has_capability(survey, query_image_capability(image)));
-    const SpirvInstruction *texel = spirv_definition(survey->module, image->operands[0]);
+static void check_image(Scan *scan, const SpirvInstruction *image) {
+    report(scan, HAZARD_CAPABILITY, !has_capability(scan, query_image_capability(image)));
+    const SpirvInstruction *texel = spirv_definition(scan->module, image->operands[0]);
     SpvImageFormat format = image->operands[6];
     if (format == SpvImageFormatUnknown || texel->opcode == SpvOpTypeVoid)
         return;
     bool wide = format >= SpvImageFormatR64ui, integer = format >= SpvImageFormatRgba32i;
     bool is_signed = format == SpvImageFormatR64i || (integer && format < SpvImageFormatRgba32ui);
-    report(survey, HAZARD_FORMAT,
+    report(scan, HAZARD_FORMAT,
            integer != (texel->opcode == SpvOpTypeInt) || wide != (texel->operands[0] == 64) ||
                (texel->opcode == SpvOpTypeInt && is_signed != texel->operands[1]));
 }
@@ -192,57 +192,57 @@ static bool holds_block(const SpirvModule *module, uint32_t type) {
             spirv_decoration(module, type, SpvDecorationBufferBlock, NULL));
 }
 
-static void check_instruction(Survey *survey, const SpirvInstruction *instruction) {
-    const SpirvModule *module = survey->module;
+static void check_instruction(Scan *scan, const SpirvInstruction *instruction) {
+    const SpirvModule *module = scan->module;
     const uint32_t *operands = instruction->operands;
     if (spirv_is_atomic(instruction->opcode))
-        check_atomic(survey, instruction);
+        check_atomic(scan, instruction);
     if (query_is_division(instruction->opcode))
         report(
-            survey, HAZARD_ARITHMETIC,
+            scan, HAZARD_ARITHMETIC,
             is_outside(module, operands[1], 1,
                        instruction->opcode == SpvOpSRem || instruction->opcode == SpvOpSMod ? INT32_MAX : UINT64_MAX));
     switch (instruction->opcode) {
-    case SpvOpUndef: report(survey, HAZARD_UNDEFINED_VALUE, true); break;
-    case SpvOpTypeImage: check_image(survey, instruction); break;
+    case SpvOpUndef: report(scan, HAZARD_UNDEFINED_VALUE, true); break;
+    case SpvOpTypeImage: check_image(scan, instruction); break;
     case SpvOpTypeStruct:
-        report(survey, HAZARD_LAYOUT, layout_overruns(module, instruction));
+        report(scan, HAZARD_LAYOUT, layout_overruns(module, instruction));
         for (uint32_t i = 0; i < instruction->count; i++)
-            report(survey, HAZARD_NESTED_BLOCK, holds_block(module, operands[i]));
+            report(scan, HAZARD_NESTED_BLOCK, holds_block(module, operands[i]));
         break;
     case SpvOpTypePointer:
         if (operands[0] != SpvStorageClassPhysicalStorageBuffer)
             break;
-        report(survey, HAZARD_LAYOUT, !layout_is_sound(module, operands[1]));
-        report(survey, HAZARD_ADDRESSING, survey->addressing != SpvAddressingModelPhysicalStorageBuffer64);
+        report(scan, HAZARD_LAYOUT, !layout_is_sound(module, operands[1]));
+        report(scan, HAZARD_ADDRESSING, scan->addressing != SpvAddressingModelPhysicalStorageBuffer64);
         break;
-    case SpvOpMemoryModel: survey->addressing = operands[0]; break;
+    case SpvOpMemoryModel: scan->addressing = operands[0]; break;
     case SpvOpVariable:
         if (query_opcode(module, query_pointee(module, instruction->id)) == SpvOpTypeRuntimeArray)
-            report(survey, HAZARD_CAPABILITY, !has_capability(survey, SpvCapabilityRuntimeDescriptorArray));
+            report(scan, HAZARD_CAPABILITY, !has_capability(scan, SpvCapabilityRuntimeDescriptorArray));
         break;
     case SpvOpAccessChain:
-    case SpvOpInBoundsAccessChain: check_indices(survey, instruction); break;
+    case SpvOpInBoundsAccessChain: check_indices(scan, instruction); break;
     case SpvOpVectorExtractDynamic:
     case SpvOpVectorInsertDynamic:
-        report(survey, HAZARD_OUT_OF_RANGE,
+        report(scan, HAZARD_OUT_OF_RANGE,
                is_outside(module, operands[instruction->count - 1], 0,
                           spirv_definition(module, query_type(module, operands[0]))->operands[1] - 1));
         break;
     case SpvOpImageTexelPointer:
     case SpvOpImageRead:
     case SpvOpImageFetch:
-        report(survey, HAZARD_OUT_OF_RANGE, is_outside(module, operands[1], 0, LARGEST_COORDINATE));
+        report(scan, HAZARD_OUT_OF_RANGE, is_outside(module, operands[1], 0, LARGEST_COORDINATE));
         break;
     case SpvOpBitcast:
     case SpvOpConvertUToPtr:
         if (query_pointee(module, instruction->id))
-            report(survey, HAZARD_OUT_OF_RANGE, is_outside(module, operands[0], 1, 0));
+            report(scan, HAZARD_OUT_OF_RANGE, is_outside(module, operands[0], 1, 0));
         break;
     case SpvOpShiftLeftLogical:
     case SpvOpShiftRightLogical:
     case SpvOpShiftRightArithmetic:
-        report(survey, HAZARD_ARITHMETIC, is_outside(module, operands[1], 0, width_of(module, instruction->type) - 1));
+        report(scan, HAZARD_ARITHMETIC, is_outside(module, operands[1], 0, width_of(module, instruction->type) - 1));
         break;
     case SpvOpBitFieldInsert:
     case SpvOpBitFieldSExtract:
@@ -250,53 +250,53 @@ static void check_instruction(Survey *survey, const SpirvInstruction *instructio
         uint64_t offset = 0, count = 0, width = width_of(module, instruction->type);
         query_constant(module, operands[instruction->count - 2], &offset);
         query_constant(module, operands[instruction->count - 1], &count);
-        report(survey, HAZARD_ARITHMETIC, offset > width || count > width - offset);
+        report(scan, HAZARD_ARITHMETIC, offset > width || count > width - offset);
         break;
     }
-    case SpvOpBranchConditional: report(survey, HAZARD_IDLE_BRANCH, operands[1] == operands[2]); break;
-    case SpvOpControlBarrier: check_semantics(survey, operands[1], operands[2], 0); break;
-    case SpvOpMemoryBarrier: check_semantics(survey, operands[0], operands[1], 0); break;
+    case SpvOpBranchConditional: report(scan, HAZARD_IDLE_BRANCH, operands[1] == operands[2]); break;
+    case SpvOpControlBarrier: check_semantics(scan, operands[1], operands[2], 0); break;
+    case SpvOpMemoryBarrier: check_semantics(scan, operands[0], operands[1], 0); break;
     case SpvOpLoad:
-        report(survey, HAZARD_READ_ONLY, query_storage(module, operands[0]) == SpvStorageClassImage);
-        check_read(survey, instruction);
+        report(scan, HAZARD_READ_ONLY, query_storage(module, operands[0]) == SpvStorageClassImage);
+        check_read(scan, instruction);
         break;
     case SpvOpStore:
-        report(survey, HAZARD_READ_ONLY, query_storage(module, operands[0]) == SpvStorageClassImage);
-        check_write(survey, operands[0]);
+        report(scan, HAZARD_READ_ONLY, query_storage(module, operands[0]) == SpvStorageClassImage);
+        check_write(scan, operands[0]);
         break;
     default: break;
     }
 }
 
-static void note_written(Survey *survey, const SpirvInstruction *root, uint32_t pointer) {
-    survey->facts[root->id] |= WRITTEN;
-    vector_push(survey->arena, &survey->written, pointer);
+static void note_written(Scan *scan, const SpirvInstruction *root, uint32_t pointer) {
+    scan->facts[root->id] |= WRITTEN;
+    vector_push(scan->arena, &scan->written, pointer);
 }
 
 // A pointer that goes anywhere but into a read or another pointer may be written through.
-static void note_writes(Survey *survey, SpirvInstruction *instruction, IdSlots *slots) {
+static void note_writes(Scan *scan, SpirvInstruction *instruction, IdSlots *slots) {
     SpvOp opcode = instruction->opcode;
     if (opcode == SpvOpLoad || opcode == SpvOpCopyObject || opcode == SpvOpSelect || opcode == SpvOpPhi ||
         query_is_access_chain(opcode) || (spirv_is_atomic(opcode) && opcode != SpvOpAtomicStore))
         return;
-    query_id_slots(survey->module, instruction, slots);
+    query_id_slots(scan->module, instruction, slots);
     for (uint32_t i = 0; i < slots->count; i++)
-        if (query_pointee(survey->module, *slots->items[i]))
-            visit_choices(survey, *slots->items[i], MOST_CHOICES, note_written);
+        if (query_pointee(scan->module, *slots->items[i]))
+            visit_choices(scan, *slots->items[i], MOST_CHOICES, note_written);
 }
 
-static void check_function(Survey *survey, const SpirvFunction *function) {
-    SpirvInstruction **code = survey->module->instructions.items;
+static void check_function(Scan *scan, const SpirvFunction *function) {
+    SpirvInstruction **code = scan->module->instructions.items;
     uint32_t count = function->blocks.count;
     // The edges that can be taken: a constant condition leaves one.
-    Words *next = arena_array(survey->arena, Words, count);
-    bool *reached = arena_array(survey->arena, bool, count + 1), *ends = arena_array(survey->arena, bool, count);
+    Words *next = arena_array(scan->arena, Words, count);
+    bool *reached = arena_array(scan->arena, bool, count + 1), *ends = arena_array(scan->arena, bool, count);
     for (uint32_t i = 0; i < count; i++) {
         const SpirvInstruction *terminator = code[function->blocks.items[i].last];
         uint64_t condition;
         if (terminator->opcode == SpvOpBranchConditional &&
-            query_constant(survey->module, terminator->operands[0], &condition))
-            vector_push(survey->arena, &next[i], spirv_block_index(function, terminator->operands[condition ? 1 : 2]));
+            query_constant(scan->module, terminator->operands[0], &condition))
+            vector_push(scan->arena, &next[i], spirv_block_index(function, terminator->operands[condition ? 1 : 2]));
         else
             next[i] = function->blocks.items[i].successors;
         ends[i] = !next[i].count && terminator->opcode != SpvOpUnreachable;
@@ -315,26 +315,26 @@ static void check_function(Survey *survey, const SpirvFunction *function) {
         }
     }
     for (uint32_t i = 0; i < count; i++)
-        report(survey, HAZARD_NO_END, reached[i] && !ends[i]);
+        report(scan, HAZARD_NO_END, reached[i] && !ends[i]);
 }
 
 static void note_use(uint32_t *id, void *context) {
-    ((Survey *)context)->facts[*id] |= USED;
+    ((Scan *)context)->facts[*id] |= USED;
 }
 
-static void note_decoration(Survey *survey, const SpirvInstruction *decoration, Words *bound) {
+static void note_decoration(Scan *scan, const SpirvInstruction *decoration, Words *bound) {
     uint32_t target = decoration->operands[0];
     switch (decoration->operands[decoration->opcode == SpvOpDecorate ? 1 : 2]) {
-    case SpvDecorationNonWritable: survey->facts[target] |= NO_WRITE; break;
-    case SpvDecorationNonReadable: survey->facts[target] |= decoration->opcode == SpvOpDecorate ? NO_WRITE : 0; break;
-    case SpvDecorationBufferBlock: survey->facts[target] |= BUFFER_BLOCK; break;
+    case SpvDecorationNonWritable: scan->facts[target] |= NO_WRITE; break;
+    case SpvDecorationNonReadable: scan->facts[target] |= decoration->opcode == SpvOpDecorate ? NO_WRITE : 0; break;
+    case SpvDecorationBufferBlock: scan->facts[target] |= BUFFER_BLOCK; break;
     case SpvDecorationBinding: {
         uint32_t set = 0;
-        spirv_decoration(survey->module, target, SpvDecorationDescriptorSet, &set);
+        spirv_decoration(scan->module, target, SpvDecorationDescriptorSet, &set);
         uint32_t place = set << 24 ^ decoration->operands[2];
         for (uint32_t i = 0; i < bound->count; i++)
-            report(survey, HAZARD_BINDING, bound->items[i] == place);
-        vector_push(survey->arena, bound, place);
+            report(scan, HAZARD_BINDING, bound->items[i] == place);
+        vector_push(scan->arena, bound, place);
         break;
     }
     default: break;
@@ -344,33 +344,33 @@ static void note_decoration(Survey *survey, const SpirvInstruction *decoration, 
 uint32_t hazards_find(Arena *arena, const SpirvModule *module) {
     SpirvModule borrowed = *module; // so that scratch memory comes from `arena`
     borrowed.arena = arena;
-    Survey survey = {arena, &borrowed, arena_array(arena, uint8_t, module->definitions.count)};
+    Scan scan = {arena, &borrowed, arena_array(arena, uint8_t, module->definitions.count)};
     SpirvInstruction **code = module->instructions.items;
     uint32_t body = query_body(module);
     Words bound = {0};
     IdSlots slots = {0};
     for (uint32_t position = 0; position < body; position++) {
         if (code[position]->opcode == SpvOpCapability)
-            vector_push(arena, &survey.capabilities, code[position]->operands[0]);
+            vector_push(arena, &scan.capabilities, code[position]->operands[0]);
         else if (code[position]->opcode == SpvOpDecorate || code[position]->opcode == SpvOpMemberDecorate)
-            note_decoration(&survey, code[position], &bound);
+            note_decoration(&scan, code[position], &bound);
         else
-            check_instruction(&survey, code[position]);
+            check_instruction(&scan, code[position]);
     }
     for (uint32_t position = body; position < module->instructions.count; position++) {
-        spirv_visit_ids(module, code[position], note_use, &survey);
+        spirv_visit_ids(module, code[position], note_use, &scan);
     }
     SpirvFunctions functions = spirv_functions(arena, module);
     // Functions are not in the order of their calls, so with several, any write to a global variable counts.
     for (uint32_t position = body; functions.count > 1 && position < module->instructions.count; position++)
-        note_writes(&survey, code[position], &slots);
+        note_writes(&scan, code[position], &slots);
     for (uint32_t position = body; position < module->instructions.count; position++) {
         if (code[position]->opcode == SpvOpVariable)
-            survey.facts[code[position]->id] &= ~WRITTEN;
-        check_instruction(&survey, code[position]);
-        note_writes(&survey, code[position], &slots);
+            scan.facts[code[position]->id] &= ~WRITTEN;
+        check_instruction(&scan, code[position]);
+        note_writes(&scan, code[position], &slots);
     }
     for (uint32_t i = 0; i < functions.count; i++)
-        check_function(&survey, &functions.items[i]);
-    return survey.found;
+        check_function(&scan, &functions.items[i]);
+    return scan.found;
 }

@@ -8,7 +8,7 @@
 // Each weight is above all that the variation which removes it can add.
 enum { PER_TYPE = 1 << 8, PER_SHAPE = 1 << 9, PER_BUFFER = 1 << 13, PER_OPERATION = 1 << 14, PER_FEATURE = 1 << 18 };
 
-static uint64_t peculiarity_of(const SpirvModule *module, const SpirvInstruction *instruction) {
+static uint64_t rarity_of(const SpirvModule *module, const SpirvInstruction *instruction) {
     const uint32_t *operands = instruction->operands;
     if (spirv_is_atomic(instruction->opcode)) {
         SpvStorageClass storage = query_storage(module, operands[0]);
@@ -32,7 +32,7 @@ static uint64_t peculiarity_of(const SpirvModule *module, const SpirvInstruction
     }
 }
 
-static uint64_t intricacy_of(const SpirvInstruction *instruction) {
+static uint64_t complexity_of(const SpirvInstruction *instruction) {
     switch (instruction->opcode) {
     case SpvOpBranchConditional:
     case SpvOpSwitch: return 4 * PER_OPERATION;
@@ -107,27 +107,27 @@ Measure measure_module(Arena *arena, const SpirvModule *module) {
                        .detail = module->version >> 8};
     IdSlots slots = {0};
     for (uint32_t position = 0; position < module->instructions.count; position++) {
-        measure.peculiarity += peculiarity_of(module, module->instructions.items[position]);
+        measure.rarity += rarity_of(module, module->instructions.items[position]);
         // A vertex shader needs no execution mode, which is no reason to stay one.
         measure.size += is_vertex_entry(module->instructions.items[position]);
         if (position + measure.body >= module->instructions.count)
-            measure.intricacy += intricacy_of(module->instructions.items[position]);
+            measure.complexity += complexity_of(module->instructions.items[position]);
         measure.detail += detail_of(&borrowed, module->instructions.items[position], &slots);
     }
     Options options = {0};
     if (options_from_module(module, &options, NULL)) {
-        measure.peculiarity += (uint64_t)__builtin_popcountll(options.given) * PER_FEATURE;
+        measure.rarity += (uint64_t)__builtin_popcountll(options.given) * PER_FEATURE;
         measure.detail += options_get(&options, OPTION_VERSION);
     }
     return measure;
 }
 
 bool measure_is_less(const Measure *a, const Measure *b, bool ordinary) {
-    if (ordinary && a->peculiarity + a->intricacy != b->peculiarity + b->intricacy)
-        return a->peculiarity + a->intricacy < b->peculiarity + b->intricacy;
+    if (ordinary && a->rarity + a->complexity != b->rarity + b->complexity)
+        return a->rarity + a->complexity < b->rarity + b->complexity;
     if (a->size != b->size)
         return a->size < b->size;
-    if (a->peculiarity != b->peculiarity)
-        return a->peculiarity < b->peculiarity;
+    if (a->rarity != b->rarity)
+        return a->rarity < b->rarity;
     return a->body != b->body ? a->body < b->body : a->detail < b->detail;
 }

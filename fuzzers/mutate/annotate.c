@@ -1,5 +1,5 @@
-// Moves that change what a module says about its variables: memory qualifiers and names.
-#include "fuzzers/mutate/moves.h"
+// Operators that change what a module says about its variables: memory qualifiers and names.
+#include "fuzzers/mutate/operators.h"
 
 // Removes the id's decorations of a kind, its members' too; false if it had none.
 static bool undecorate(SpirvModule *module, uint32_t id, SpvDecoration decoration) {
@@ -23,49 +23,49 @@ static const SpirvInstruction *descriptor_type(const SpirvModule *module, uint32
     return array ? spirv_definition(module, type->operands[0]) : type;
 }
 
-static bool is_storage(Survey *survey, uint32_t variable) {
-    const SpirvInstruction *type = descriptor_type(survey->module, variable);
+static bool is_storage(Analysis *analysis, uint32_t variable) {
+    const SpirvInstruction *type = descriptor_type(analysis->module, variable);
     if (type->opcode == SpvOpTypeImage)
         return type->operands[IMAGE_SAMPLED] == 2 && type->operands[IMAGE_DIM] != SpvDimSubpassData;
-    return spirv_definition(survey->module, variable)->operands[0] == SpvStorageClassStorageBuffer ||
-           survey_has(survey, type->id, FACT_BUFFER_BLOCK);
+    return spirv_definition(analysis->module, variable)->operands[0] == SpvStorageClassStorageBuffer ||
+           analysis_has(analysis, type->id, FACT_BUFFER_BLOCK);
 }
 
 // Whether every use of the variable is a load from it.
-static bool is_only_read(Survey *survey, uint32_t variable) {
-    for (uint32_t position = survey->code_start; position < survey->spot_count; position++) {
-        const SpirvInstruction *user = survey_at(survey, position);
+static bool is_only_read(Analysis *analysis, uint32_t variable) {
+    for (uint32_t position = analysis->code_start; position < analysis->point_count; position++) {
+        const SpirvInstruction *user = analysis_at(analysis, position);
         if (user->opcode == SpvOpLoad || user->opcode == SpvOpAccessChain)
             continue;
         for (uint32_t i = 0; i < user->count; i++)
-            if (user->operands[i] < survey->facts.count && survey->facts.items[user->operands[i]].root == variable)
+            if (user->operands[i] < analysis->facts.count && analysis->facts.items[user->operands[i]].root == variable)
                 return false;
     }
     return true;
 }
 
 // Descriptors overlap only if both say that they may, so Restrict and Aliased are true of any that lacks the other.
-bool move_qualify(Mutation *mutation) {
+bool operator_qualify(Mutation *mutation) {
     static const SpvDecoration qualifiers[] = {SpvDecorationRestrict, SpvDecorationRestrict, SpvDecorationAliased,
                                                SpvDecorationVolatile, SpvDecorationCoherent, SpvDecorationNonWritable};
     SpirvModule *module = mutation->module;
-    Survey *survey = &mutation->survey;
-    uint32_t atomic = mutation_percent(mutation, 60) ? mutation_pick(mutation, &survey->atomics) : 0;
-    uint32_t variable = atomic ? survey_facts(survey, survey_at(survey, atomic)->operands[0])->root
-                               : mutation_pick(mutation, &survey->globals);
-    if (!variable || spirv_definition(module, variable)->opcode != SpvOpVariable || !is_storage(survey, variable))
+    Analysis *analysis = &mutation->analysis;
+    uint32_t atomic = mutation_percent(mutation, 60) ? mutation_pick(mutation, &analysis->atomics) : 0;
+    uint32_t variable = atomic ? analysis_facts(analysis, analysis_at(analysis, atomic)->operands[0])->root
+                               : mutation_pick(mutation, &analysis->globals);
+    if (!variable || spirv_definition(module, variable)->opcode != SpvOpVariable || !is_storage(analysis, variable))
         return false;
     SpvDecoration qualifier = random_pick(mutation->random, qualifiers);
     const SpirvInstruction *type = descriptor_type(module, variable);
     bool block = type->opcode == SpvOpTypeStruct;
     if (qualifier == SpvDecorationNonWritable) {
-        if (!block || survey_has(survey, variable, FACT_NON_WRITABLE) || !is_only_read(survey, variable))
+        if (!block || analysis_has(analysis, variable, FACT_NON_WRITABLE) || !is_only_read(analysis, variable))
             return false;
         mutation_decorate(mutation, SPIRV_WORDS(variable, qualifier));
         return true;
     }
     bool overlap = qualifier == SpvDecorationRestrict || qualifier == SpvDecorationAliased;
-    if (!overlap && survey->vulkan_memory_model)
+    if (!overlap && analysis->vulkan_memory_model)
         return false;
     bool had = undecorate(module, variable, qualifier);
     if (undecorate(module, type->id, qualifier) || had)
@@ -87,10 +87,10 @@ bool move_qualify(Mutation *mutation) {
 // The name that another id has, or that a translator would give it, with something that a translator would append.
 static const char *colliding_name(Mutation *mutation) {
     static const char *const suffixes[] = {"", "", "_atomic", "_atomic", "_1", "0", "Smplr", "BufferSize", "_tmp"};
-    const Survey *survey = &mutation->survey;
-    uint32_t atomic = mutation_pick(mutation, &survey->atomics);
-    uint32_t other = atomic && mutation_percent(mutation, 25) ? survey_at(survey, atomic)->id
-                                                              : mutation_pick(mutation, &survey->globals);
+    const Analysis *analysis = &mutation->analysis;
+    uint32_t atomic = mutation_pick(mutation, &analysis->atomics);
+    uint32_t other = atomic && mutation_percent(mutation, 25) ? analysis_at(analysis, atomic)->id
+                                                              : mutation_pick(mutation, &analysis->globals);
     const char *name = spirv_name(mutation->module, other);
     const char *suffix = random_pick(mutation->random, suffixes);
     return name ? arena_format(mutation->module->arena, "%.40s%s", name, suffix)
@@ -129,14 +129,14 @@ static void name_member(Mutation *mutation, const SpirvInstruction *type, const 
     spirv_declare(module, naming);
 }
 
-bool move_rename(Mutation *mutation) {
-    const Survey *survey = &mutation->survey;
+bool operator_rename(Mutation *mutation) {
+    const Analysis *analysis = &mutation->analysis;
     const char *name = any_name(mutation);
-    uint32_t id = mutation_pick(mutation, &survey->globals);
+    uint32_t id = mutation_pick(mutation, &analysis->globals);
     const SpirvInstruction *type = id ? descriptor_type(mutation->module, id) : NULL;
     if (!id || mutation_percent(mutation, 30)) {
-        const SpirvInstruction *local =
-            survey_at(survey, survey->code_start + mutation_below(mutation, survey->spot_count - survey->code_start));
+        const SpirvInstruction *local = analysis_at(
+            analysis, analysis->code_start + mutation_below(mutation, analysis->point_count - analysis->code_start));
         id = local->type ? local->id : 0;
     } else if (type->opcode == SpvOpTypeStruct && type->count && mutation_percent(mutation, 35)) {
         if (mutation_percent(mutation, 50)) {

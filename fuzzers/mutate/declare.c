@@ -6,7 +6,7 @@ uint32_t mutation_type(Mutation *mutation, Numeric numeric) {
     uint32_t scalar = 0;
     if (numeric.wide) {
         spirv_require_capability(module, SpvCapabilityInt64);
-        mutation->survey.features |= FEATURE(WIDE);
+        mutation->analysis.features |= FEATURE(WIDE);
     }
     if (numeric.kind == NUMERIC_BOOL)
         scalar = spirv_intern(module, SpvOpTypeBool, 0, NULL, 0);
@@ -32,7 +32,7 @@ static void require_addresses(Mutation *mutation) {
     while (instructions->items[position]->opcode != SpvOpMemoryModel)
         position++;
     instructions->items[position]->operands[0] = SpvAddressingModelPhysicalStorageBuffer64;
-    mutation->survey.features |= FEATURE(DEVICE_ADDRESS);
+    mutation->analysis.features |= FEATURE(DEVICE_ADDRESS);
 }
 
 uint32_t mutation_pointer_type(Mutation *mutation, SpvStorageClass storage, uint32_t pointee) {
@@ -89,7 +89,7 @@ Numeric mutation_any_integer(Mutation *mutation, uint32_t lanes) {
 uint32_t mutation_declare(Mutation *mutation, SpvOp opcode, uint32_t type, const uint32_t *operands, uint32_t count) {
     SpirvInstruction *instruction = spirv_make(mutation->module, opcode, type, operands, count);
     spirv_declare(mutation->module, instruction);
-    survey_note(&mutation->survey, instruction);
+    analysis_note(&mutation->analysis, instruction);
     return instruction->id;
 }
 
@@ -103,7 +103,7 @@ void mutation_require_variable_pointers(Mutation *mutation) {
 
 void mutation_require_descriptor_tables(Mutation *mutation) {
     require(mutation, SpvCapabilityRuntimeDescriptorArray, "SPV_EXT_descriptor_indexing", 0x10500);
-    mutation->survey.features |= FEATURE(DESCRIPTOR_TABLE);
+    mutation->analysis.features |= FEATURE(DESCRIPTOR_TABLE);
 }
 
 void mutation_mark_non_uniform(Mutation *mutation, uint32_t id) {
@@ -191,5 +191,5 @@ void mutation_use_global(Mutation *mutation, uint32_t variable) {
 }
 
 uint32_t mutation_device_scope(Mutation *mutation) {
-    return mutation_word(mutation, mutation->survey.vulkan_memory_model ? SpvScopeQueueFamily : SpvScopeDevice);
+    return mutation_word(mutation, mutation->analysis.vulkan_memory_model ? SpvScopeQueueFamily : SpvScopeDevice);
 }

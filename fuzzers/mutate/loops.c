@@ -1,13 +1,13 @@
-// Moves that add loops: a counted one around code that is there, and the retry loop of a compare-exchange.
-#include "fuzzers/mutate/moves.h"
+// Operators that add loops: a counted one around code that is there, and the retry loop of a compare-exchange.
+#include "fuzzers/mutate/operators.h"
 
-#include "fuzzers/mutate/stretch.h"
+#include "fuzzers/mutate/span.h"
 
 typedef enum { PART_HEADER, PART_BODY, PART_CONTINUE, PART_COUNT } Part;
 
-// A stretch is dealt out over the loop's three parts, and the exit test follows one of them.
+// A span is dealt out over the loop's three parts, and the exit test follows one of them.
 typedef struct {
-    Stretch stretch;
+    Span span;
     uint32_t ends[PART_COUNT]; // the position at which each part ends
     Part tested;
     bool single; // one block is all three parts
@@ -22,27 +22,26 @@ typedef struct {
 
 // Often just before a statement, which parts it from its operands.
 static uint32_t pick_cut(Mutation *mutation, uint32_t first, uint32_t end) {
-    uint32_t cut = mutation_pick(mutation, &mutation->survey.effects);
+    uint32_t cut = mutation_pick(mutation, &mutation->analysis.effects);
     if (cut < first || cut > end)
         cut = first + mutation_below(mutation, end - first + 1);
-    return mutation->survey.spots[cut].open ? cut : first;
+    return mutation->analysis.points[cut].open ? cut : first;
 }
 
 // What is made after the test no longer dominates the code after the loop, and gets there by a phi in the header.
 static bool plan(Mutation *mutation, Loop *loop) {
-    Stretch stretch = loop->stretch;
+    Span span = loop->span;
     loop->single = mutation_percent(mutation, 15);
     loop->tested = loop->single                     ? PART_CONTINUE
                    : mutation_percent(mutation, 35) ? PART_HEADER
                                                     : mutation_below(mutation, PART_COUNT);
-    loop->ends[PART_HEADER] =
-        mutation_percent(mutation, 25) ? pick_cut(mutation, stretch.first, stretch.end) : stretch.first;
+    loop->ends[PART_HEADER] = mutation_percent(mutation, 25) ? pick_cut(mutation, span.first, span.end) : span.first;
     loop->ends[PART_BODY] =
-        mutation_percent(mutation, 40) ? pick_cut(mutation, loop->ends[PART_HEADER], stretch.end) : stretch.end;
-    loop->ends[PART_CONTINUE] = stretch.end;
-    for (uint32_t position = loop->ends[loop->tested]; position < stretch.end; position++)
-        if (stretch_leaks(mutation, stretch, position) &&
-            !stretch_can_carry(mutation, survey_at(&mutation->survey, position)->id))
+        mutation_percent(mutation, 40) ? pick_cut(mutation, loop->ends[PART_HEADER], span.end) : span.end;
+    loop->ends[PART_CONTINUE] = span.end;
+    for (uint32_t position = loop->ends[loop->tested]; position < span.end; position++)
+        if (span_leaks(mutation, span, position) &&
+            !span_can_carry(mutation, analysis_at(&mutation->analysis, position)->id))
             return false;
     return true;
 }
@@ -62,8 +61,8 @@ static void emit_loop_merge(Site *site, const SpirvInstruction *merge, const Spi
 
 // `if (!stay) break;`
 static void emit_break(Site *site, uint32_t stay, uint32_t merge) {
-    SpirvInstruction *leave = stretch_new_label(site->mutation);
-    SpirvInstruction *rest = stretch_new_label(site->mutation);
+    SpirvInstruction *leave = span_new_label(site->mutation);
+    SpirvInstruction *rest = span_new_label(site->mutation);
     if (mutation_percent(site->mutation, 40)) {
         site_emit(site, SpvOpBranchConditional, 0, SPIRV_WORDS(stay, rest->id, merge));
     } else {
@@ -84,43 +83,43 @@ static void open_loop(Site *site, Loop *loop) {
         loop->variable = mutation_new_local(mutation, site->position, type, 0);
         site_store(site, loop->variable, zero);
     }
-    stretch_fall_into(site, loop->header);
+    span_fall_into(site, loop->header);
     if (!loop->variable) {
         uint32_t phi = site_emit(site, SpvOpPhi, type, SPIRV_WORDS(zero, before, zero, loop->continue_target->id));
         loop->phi = spirv_definition(mutation->module, phi);
     }
-    for (uint32_t position = loop->ends[loop->tested]; position < loop->stretch.end; position++) {
-        const SpirvInstruction *value = survey_at(&mutation->survey, position);
-        if (!stretch_leaks(mutation, loop->stretch, position))
+    for (uint32_t position = loop->ends[loop->tested]; position < loop->span.end; position++) {
+        const SpirvInstruction *value = analysis_at(&mutation->analysis, position);
+        if (!span_leaks(mutation, loop->span, position))
             continue;
         uint32_t initial = mutation_any_constant(mutation, numeric_of_value(mutation->module, value->id));
         uint32_t phi =
             site_emit(site, SpvOpPhi, value->type, SPIRV_WORDS(initial, before, value->id, loop->continue_target->id));
-        stretch_replace_outside(mutation, loop->stretch, value->id, phi);
+        span_replace_outside(mutation, loop->span, value->id, phi);
     }
 }
 
 static void divide_loop(Site *site, const Loop *loop) {
-    const Survey *survey = &site->mutation->survey;
-    SpirvInstruction *body = stretch_new_label(site->mutation);
-    site->before = survey_at(survey, loop->ends[PART_HEADER]);
+    const Analysis *analysis = &site->mutation->analysis;
+    SpirvInstruction *body = span_new_label(site->mutation);
+    site->before = analysis_at(analysis, loop->ends[PART_HEADER]);
     uint32_t stay = loop->tested == PART_HEADER ? test(site, loop, read_counter(site, loop)) : 0;
     emit_loop_merge(site, loop->merge, loop->continue_target);
     if (stay) {
         site_emit(site, SpvOpBranchConditional, 0, SPIRV_WORDS(stay, body->id, loop->merge->id));
         site_insert(site, body);
     } else {
-        stretch_fall_into(site, body);
+        span_fall_into(site, body);
     }
-    site->before = survey_at(survey, loop->ends[PART_BODY]);
+    site->before = analysis_at(analysis, loop->ends[PART_BODY]);
     if (loop->tested == PART_BODY)
         emit_break(site, test(site, loop, read_counter(site, loop)), loop->merge->id);
-    stretch_fall_into(site, loop->continue_target);
+    span_fall_into(site, loop->continue_target);
 }
 
 static void close_loop(Site *site, const Loop *loop) {
     Mutation *mutation = site->mutation;
-    site->before = survey_at(&mutation->survey, loop->stretch.end);
+    site->before = analysis_at(&mutation->analysis, loop->span.end);
     uint32_t one = mutation_constant(mutation, loop->numeric, 1);
     uint32_t next =
         site_emit(site, SpvOpIAdd, mutation_type(mutation, loop->numeric), SPIRV_WORDS(read_counter(site, loop), one));
@@ -136,35 +135,35 @@ static void close_loop(Site *site, const Loop *loop) {
     else
         site_emit(site, SpvOpBranch, 0, SPIRV_WORDS(loop->header->id));
     site_insert(site, loop->merge);
-    stretch_relabel(site, loop->merge->id);
+    span_relabel(site, loop->merge->id);
 }
 
 // Loops in loops multiply the oracle's work, so they are rare and never three deep.
-static bool may_nest(Mutation *mutation, Stretch stretch) {
-    Survey *survey = &mutation->survey;
-    uint32_t depth = survey_region(survey, stretch.first)->loop_depth;
-    for (uint32_t position = stretch.first; position < stretch.end; position++) {
-        const SpirvInstruction *call = survey_at(survey, position);
-        if (call->opcode == SpvOpFunctionCall && survey_has(survey, call->operands[0], FACT_LOOPS))
+static bool may_nest(Mutation *mutation, Span span) {
+    Analysis *analysis = &mutation->analysis;
+    uint32_t depth = analysis_region(analysis, span.first)->loop_depth;
+    for (uint32_t position = span.first; position < span.end; position++) {
+        const SpirvInstruction *call = analysis_at(analysis, position);
+        if (call->opcode == SpvOpFunctionCall && analysis_has(analysis, call->operands[0], FACT_LOOPS))
             return false;
     }
     return !depth || (depth == 1 && mutation_percent(mutation, 15));
 }
 
-bool move_wrap_in_loop(Mutation *mutation) {
+bool operator_wrap_in_loop(Mutation *mutation) {
     Loop loop = {.numeric = mutation_any_integer(mutation, 1)};
-    if (!stretch_pick(mutation, &loop.stretch) || !stretch_is_loose(mutation, loop.stretch) ||
-        !may_nest(mutation, loop.stretch) || !plan(mutation, &loop))
+    if (!span_pick(mutation, &loop.span) || !span_is_loose(mutation, loop.span) || !may_nest(mutation, loop.span) ||
+        !plan(mutation, &loop))
         return false;
-    Site site = site_at(mutation, loop.stretch.first);
+    Site site = site_at(mutation, loop.span.first);
     uint32_t rounds = 2 + mutation_percent(mutation, 15);
-    if (mutation_percent(mutation, 12) && !stretch_is_convergent(mutation, loop.stretch))
+    if (mutation_percent(mutation, 12) && !span_is_convergent(mutation, loop.span))
         loop.bound = site_bounded(&site, loop.numeric, 3);
     if (!loop.bound || traits_literal(mutation->module, loop.bound, NULL))
         loop.bound = mutation_constant(mutation, loop.numeric, rounds - (loop.tested == PART_BODY));
-    loop.header = stretch_new_label(mutation);
-    loop.continue_target = loop.single ? loop.header : stretch_new_label(mutation);
-    loop.merge = stretch_new_label(mutation);
+    loop.header = span_new_label(mutation);
+    loop.continue_target = loop.single ? loop.header : span_new_label(mutation);
+    loop.merge = span_new_label(mutation);
     open_loop(&site, &loop);
     if (!loop.single)
         divide_loop(&site, &loop);
@@ -193,34 +192,34 @@ static uint32_t try_exchange(Site *site, uint32_t pointer, uint32_t expected, ui
 }
 
 // Each round reads the cell afresh, or takes what the last exchange found.
-bool move_add_exchange_loop(Mutation *mutation) {
+bool operator_add_exchange_loop(Mutation *mutation) {
     Site site = site_anywhere(mutation);
     // In a helper invocation an exchange never succeeds.
-    if (mutation->survey.stage != SpvExecutionModelGLCompute || !stretch_can_split(mutation, site.position) ||
+    if (mutation->analysis.stage != SpvExecutionModelGLCompute || !span_can_split(mutation, site.position) ||
         site_region(&site)->loop_depth)
         return false;
     uint32_t pointer = site_atomic_pointer(&site);
     Numeric cell = pointer ? numeric_of_type(mutation->module, site_pointee(&site, pointer)) : (Numeric){0};
     if (!numeric_is_integer(cell))
         return false;
-    SpirvInstruction *header = stretch_new_label(mutation);
-    SpirvInstruction *continue_target = stretch_new_label(mutation);
-    SpirvInstruction *merge = stretch_new_label(mutation);
+    SpirvInstruction *header = span_new_label(mutation);
+    SpirvInstruction *continue_target = span_new_label(mutation);
+    SpirvInstruction *merge = span_new_label(mutation);
     uint32_t operand = site_value(&site, cell, 0);
     uint32_t first = mutation_percent(mutation, 50) ? read_cell(&site, pointer) : 0;
     uint32_t before = site_region(&site)->flow->label;
     uint32_t found = 0;
-    stretch_fall_into(&site, header);
+    span_fall_into(&site, header);
     uint32_t phi = first ? site_emit(&site, SpvOpPhi, site_pointee(&site, pointer),
                                      SPIRV_WORDS(first, before, first, continue_target->id))
                          : 0;
     emit_loop_merge(&site, merge, continue_target);
-    stretch_fall_into(&site, stretch_new_label(mutation));
+    span_fall_into(&site, span_new_label(mutation));
     uint32_t failed = try_exchange(&site, pointer, phi ? phi : read_cell(&site, pointer), operand, &found);
     bool tested_last = mutation_percent(mutation, 40);
     if (!tested_last)
         emit_break(&site, failed, merge->id);
-    stretch_fall_into(&site, continue_target);
+    span_fall_into(&site, continue_target);
     if (tested_last)
         site_emit(&site, SpvOpBranchConditional, 0, SPIRV_WORDS(failed, header->id, merge->id));
     else
@@ -228,7 +227,7 @@ bool move_add_exchange_loop(Mutation *mutation) {
     if (phi)
         spirv_definition(mutation->module, phi)->operands[2] = found;
     site_insert(&site, merge);
-    stretch_relabel(&site, merge->id);
+    span_relabel(&site, merge->id);
     if (mutation_percent(mutation, 50))
         site_observe_here(&site, found);
     return true;

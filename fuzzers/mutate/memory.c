@@ -22,8 +22,8 @@ static uint32_t restrict_access(uint32_t access, bool non_writable, bool non_rea
     return access;
 }
 
-static uint32_t member_access(Survey *survey, uint32_t type, uint32_t member) {
-    const Facts *facts = survey_facts(survey, type);
+static uint32_t member_access(Analysis *analysis, uint32_t type, uint32_t member) {
+    const Facts *facts = analysis_facts(analysis, type);
     return member < 32
                ? restrict_access(ACCESS_ALL, facts->non_writable >> member & 1, facts->non_readable >> member & 1)
                : 0;
@@ -33,29 +33,29 @@ static bool is_array(const SpirvInstruction *type) {
     return type->opcode == SpvOpTypeArray || type->opcode == SpvOpTypeRuntimeArray;
 }
 
-static uint32_t scratch_access(Survey *survey, uint32_t position, const SpirvInstruction *variable) {
-    const Facts *facts = survey_facts(survey, variable->id);
+static uint32_t scratch_access(Analysis *analysis, uint32_t position, const SpirvInstruction *variable) {
+    const Facts *facts = analysis_facts(analysis, variable->id);
     bool shared = variable->operands[0] == SpvStorageClassWorkgroup;
     bool ready = (facts->flags & FACT_READY) ||
-                 (facts->initializer && survey_precedes(survey, facts->initializer, position)) ||
-                 (shared && survey->barrier && survey_precedes(survey, survey->barrier, position));
-    if (!ready || (survey->stage == SpvExecutionModelMax && variable->operands[0] != SpvStorageClassFunction))
+                 (facts->initializer && analysis_precedes(analysis, facts->initializer, position)) ||
+                 (shared && analysis->barrier && analysis_precedes(analysis, analysis->barrier, position));
+    if (!ready || (analysis->stage == SpvExecutionModelMax && variable->operands[0] != SpvStorageClassFunction))
         return 0;
     if (facts->flags & FACT_PINNED)
         return ACCESS_READ;
     return shared ? ACCESS_ALL : ACCESS_READ | ACCESS_WRITE;
 }
 
-static uint32_t variable_access(Survey *survey, uint32_t position, const SpirvInstruction *variable) {
+static uint32_t variable_access(Analysis *analysis, uint32_t position, const SpirvInstruction *variable) {
     const SpirvInstruction *type =
-        spirv_definition(survey->module, traits_pointer(survey->module, variable->id)->operands[1]);
-    bool alone = survey->stage != SpvExecutionModelMax;
-    if (survey_is_scratch(survey, variable->id))
-        return scratch_access(survey, position, variable);
+        spirv_definition(analysis->module, traits_pointer(analysis->module, variable->id)->operands[1]);
+    bool alone = analysis->stage != SpvExecutionModelMax;
+    if (analysis_is_scratch(analysis, variable->id))
+        return scratch_access(analysis, position, variable);
     switch (variable->operands[0]) {
     case SpvStorageClassUniform:
-        return survey_has(survey, is_array(type) ? type->operands[0] : type->id, FACT_BUFFER_BLOCK) ? ACCESS_ALL
-                                                                                                    : ACCESS_READ;
+        return analysis_has(analysis, is_array(type) ? type->operands[0] : type->id, FACT_BUFFER_BLOCK) ? ACCESS_ALL
+                                                                                                        : ACCESS_READ;
     case SpvStorageClassStorageBuffer:
     case SpvStorageClassUniformConstant: return ACCESS_ALL;
     case SpvStorageClassPushConstant: return alone ? ACCESS_READ : 0;
@@ -64,87 +64,87 @@ static uint32_t variable_access(Survey *survey, uint32_t position, const SpirvIn
     }
 }
 
-static uint32_t pointer_access(Survey *survey, uint32_t position, uint32_t pointer, uint32_t depth);
+static uint32_t pointer_access(Analysis *analysis, uint32_t position, uint32_t pointer, uint32_t depth);
 
 // What all the callers' arguments allow.
-static uint32_t parameter_access(Survey *survey, uint32_t parameter, uint32_t depth) {
-    uint32_t position = survey_facts(survey, parameter)->position;
+static uint32_t parameter_access(Analysis *analysis, uint32_t parameter, uint32_t depth) {
+    uint32_t position = analysis_facts(analysis, parameter)->position;
     uint32_t number = 0;
     uint32_t access = ACCESS_ALL;
     bool called = false;
-    for (; survey_at(survey, position)->opcode != SpvOpFunction; position--)
-        number += survey_at(survey, position)->opcode == SpvOpFunctionParameter;
-    for (uint32_t i = 0; i < survey->calls.count; i++) {
-        const SpirvInstruction *call = survey_at(survey, survey->calls.items[i]);
-        if (call->operands[0] == survey_at(survey, position)->id) {
-            access &= pointer_access(survey, survey->calls.items[i], call->operands[number], depth + 1);
+    for (; analysis_at(analysis, position)->opcode != SpvOpFunction; position--)
+        number += analysis_at(analysis, position)->opcode == SpvOpFunctionParameter;
+    for (uint32_t i = 0; i < analysis->calls.count; i++) {
+        const SpirvInstruction *call = analysis_at(analysis, analysis->calls.items[i]);
+        if (call->operands[0] == analysis_at(analysis, position)->id) {
+            access &= pointer_access(analysis, analysis->calls.items[i], call->operands[number], depth + 1);
             called = true;
         }
     }
     return called ? access : 0;
 }
 
-static uint32_t chain_access(Survey *survey, const SpirvInstruction *chain) {
+static uint32_t chain_access(Analysis *analysis, const SpirvInstruction *chain) {
     uint32_t access = ACCESS_ALL;
-    uint32_t type = traits_pointer(survey->module, chain->operands[0])->operands[1];
+    uint32_t type = traits_pointer(analysis->module, chain->operands[0])->operands[1];
     for (uint32_t i = 1; i < chain->count; i++) {
         uint32_t index = 0;
-        SpvOp opcode = spirv_definition(survey->module, type)->opcode;
-        traits_literal(survey->module, chain->operands[i], &index);
+        SpvOp opcode = spirv_definition(analysis->module, type)->opcode;
+        traits_literal(analysis->module, chain->operands[i], &index);
         if (opcode == SpvOpTypeStruct)
-            access &= member_access(survey, type, index);
+            access &= member_access(analysis, type, index);
         else if (opcode == SpvOpTypeMatrix)
             return 0;
-        type = traits_part_type(survey->module, type, index);
+        type = traits_part_type(analysis->module, type, index);
     }
     return access;
 }
 
-static uint32_t derived_access(Survey *survey, uint32_t position, const SpirvInstruction *pointer, uint32_t depth) {
-    const SpirvModule *module = survey->module;
+static uint32_t derived_access(Analysis *analysis, uint32_t position, const SpirvInstruction *pointer, uint32_t depth) {
+    const SpirvModule *module = analysis->module;
     const uint32_t *operands = pointer->operands;
     uint32_t access = ACCESS_ALL;
     switch (pointer->opcode) {
-    case SpvOpVariable: return variable_access(survey, position, pointer);
-    case SpvOpFunctionParameter: return parameter_access(survey, pointer->id, depth);
+    case SpvOpVariable: return variable_access(analysis, position, pointer);
+    case SpvOpFunctionParameter: return parameter_access(analysis, pointer->id, depth);
     case SpvOpAccessChain:
     case SpvOpInBoundsAccessChain:
-        return chain_access(survey, pointer) & pointer_access(survey, position, operands[0], depth);
+        return chain_access(analysis, pointer) & pointer_access(analysis, position, operands[0], depth);
     case SpvOpImageTexelPointer:
-        if (!traits_is_atomic_image(module, spirv_definition(module, traits_pointer(module, operands[0])->operands[1])))
+        if (!image_takes_atomics(module, spirv_definition(module, traits_pointer(module, operands[0])->operands[1])))
             return 0;
-        return pointer_access(survey, position, operands[0], depth);
-    case SpvOpCopyObject: return pointer_access(survey, position, operands[0], depth);
+        return pointer_access(analysis, position, operands[0], depth);
+    case SpvOpCopyObject: return pointer_access(analysis, position, operands[0], depth);
     case SpvOpSelect:
-        return pointer_access(survey, position, operands[1], depth + 1) &
-               pointer_access(survey, position, operands[2], depth + 1);
+        return pointer_access(analysis, position, operands[1], depth + 1) &
+               pointer_access(analysis, position, operands[2], depth + 1);
     case SpvOpPhi:
         for (uint32_t i = 0; i < pointer->count && access; i += 2)
-            access &= pointer_access(survey, position, operands[i], depth + 2);
+            access &= pointer_access(analysis, position, operands[i], depth + 2);
         return access;
     default:
         return traits_pointer(module, pointer->id)->operands[0] == SpvStorageClassPhysicalStorageBuffer ? access : 0;
     }
 }
 
-static uint32_t pointer_access(Survey *survey, uint32_t position, uint32_t pointer, uint32_t depth) {
+static uint32_t pointer_access(Analysis *analysis, uint32_t position, uint32_t pointer, uint32_t depth) {
     if (depth > SEARCH_DEPTH)
         return 0;
-    uint32_t access = derived_access(survey, position, spirv_definition(survey->module, pointer), depth);
-    return restrict_access(access, survey_has(survey, pointer, FACT_NON_WRITABLE),
-                           survey_has(survey, pointer, FACT_NON_READABLE));
+    uint32_t access = derived_access(analysis, position, spirv_definition(analysis->module, pointer), depth);
+    return restrict_access(access, analysis_has(analysis, pointer, FACT_NON_WRITABLE),
+                           analysis_has(analysis, pointer, FACT_NON_READABLE));
 }
 
 uint32_t site_access(Mutation *mutation, uint32_t position, uint32_t pointer) {
-    Survey *survey = &mutation->survey;
-    const Region *region = survey_region(survey, position);
-    uint32_t root = survey_facts(survey, pointer)->root;
+    Analysis *analysis = &mutation->analysis;
+    const Region *region = analysis_region(analysis, position);
+    uint32_t root = analysis_facts(analysis, pointer)->root;
     // A callee may have the variable as a parameter too, and may assume that the two do not overlap.
-    if (survey_has(survey, root, FACT_PASSED) && survey_facts(survey, root)->position < survey->code_start &&
-        region->base != survey->entry_block)
+    if (analysis_has(analysis, root, FACT_PASSED) && analysis_facts(analysis, root)->position < analysis->code_start &&
+        region->base != analysis->entry_block)
         return 0;
-    uint32_t access = pointer_access(survey, position, pointer, 0);
-    return region->fragile ? access & ACCESS_READ : access;
+    uint32_t access = pointer_access(analysis, position, pointer, 0);
+    return region->in_spin_loop ? access & ACCESS_READ : access;
 }
 
 uint32_t site_pointee(const Site *site, uint32_t pointer) {
@@ -166,7 +166,7 @@ static bool holds(const Wanted *wanted, uint32_t type, uint32_t access, uint32_t
                (wanted->access != ACCESS_ATOMIC || (mutation->allowed & FEATURE(LANE)));
     case SpvOpTypeImage:
         return allowed && definition->operands[IMAGE_TEXEL] == wanted->type &&
-               traits_is_atomic_image(mutation->module, definition);
+               image_takes_atomics(mutation->module, definition);
     case SpvOpTypeArray:
     case SpvOpTypeRuntimeArray: return holds(wanted, definition->operands[0], access, depth + 1);
     case SpvOpTypePointer:
@@ -174,7 +174,7 @@ static bool holds(const Wanted *wanted, uint32_t type, uint32_t access, uint32_t
                holds(wanted, definition->operands[1], ACCESS_ALL, depth + 2);
     case SpvOpTypeStruct:
         for (uint32_t i = 0; i < definition->count; i++)
-            if (holds(wanted, definition->operands[i], access & member_access(&mutation->survey, type, i), depth + 1))
+            if (holds(wanted, definition->operands[i], access & member_access(&mutation->analysis, type, i), depth + 1))
                 return true;
         return false;
     default: return false;
@@ -184,7 +184,7 @@ static bool holds(const Wanted *wanted, uint32_t type, uint32_t access, uint32_t
 static bool reaches(const Wanted *wanted, uint32_t pointer) {
     Site *site = wanted->site;
     uint32_t type = site_pointee(site, pointer);
-    if (wanted->access != ACCESS_READ && site_region(site)->fragile)
+    if (wanted->access != ACCESS_READ && site_region(site)->in_spin_loop)
         return false;
     return holds(wanted, type, ACCESS_ALL, 0) &&
            holds(wanted, type, site_access(site->mutation, site->position, pointer), 0);
@@ -202,7 +202,7 @@ static uint32_t pick_member(const Wanted *wanted, const SpirvInstruction *type, 
     uint32_t chosen = 0;
     uint32_t seen = 0;
     for (uint32_t i = 0; i < type->count; i++)
-        if (holds(wanted, type->operands[i], access & member_access(&mutation->survey, type->id, i), depth + 1) &&
+        if (holds(wanted, type->operands[i], access & member_access(&mutation->analysis, type->id, i), depth + 1) &&
             !mutation_below(mutation, ++seen))
             chosen = i;
     return chosen;
@@ -244,7 +244,7 @@ static uint32_t descend(const Wanted *wanted, uint32_t pointer, uint32_t access,
         uint32_t member = 0;
         if (type->opcode == SpvOpTypeStruct) {
             member = pick_member(wanted, type, access, depth);
-            access &= member_access(&mutation->survey, type->id, member);
+            access &= member_access(&mutation->analysis, type->id, member);
             path[count++] = mutation_word(mutation, member);
         } else {
             // A choice among descriptors costs the oracle far more than one among elements.
@@ -346,7 +346,7 @@ uint32_t site_pointer(Site *site, uint32_t type, Access access) {
     Mutation *mutation = site->mutation;
     Wanted wanted = {site, type, access};
     uint32_t root = 0;
-    if (access != ACCESS_READ && site_region(site)->fragile)
+    if (access != ACCESS_READ && site_region(site)->in_spin_loop)
         return 0;
     if (site->focus && mutation_percent(mutation, 25) && reaches(&wanted, site->focus))
         return site->focus;
@@ -356,7 +356,7 @@ uint32_t site_pointer(Site *site, uint32_t type, Access access) {
     Features wanting = access == ACCESS_READ ? FEATURE(UNIFORM) : access == ACCESS_WRITE ? 0 : FEATURES_CELL;
     uint32_t fresh = mutation_lacks(mutation, wanting) ? 60 : access == ACCESS_ATOMIC ? 12 : 3;
     if (!root && !mutation_percent(mutation, fresh))
-        root = pick_root(&wanted, &mutation->survey.globals);
+        root = pick_root(&wanted, &mutation->analysis.globals);
     return site_pointer_within(site, root ? root : new_root(&wanted), type, access);
 }
 
@@ -365,8 +365,8 @@ uint32_t site_input(Site *site, Numeric numeric) {
     Wanted wanted = {site, mutation_type(mutation, numeric), ACCESS_READ};
     if (site->nesting)
         return 0;
-    uint32_t root = pick_root(&wanted, &mutation->survey.globals);
-    if (!root || survey_is_scratch(&mutation->survey, root))
+    uint32_t root = pick_root(&wanted, &mutation->analysis.globals);
+    if (!root || analysis_is_scratch(&mutation->analysis, root))
         root = mutation_uses(mutation, FEATURE(UNIFORM), 60) ? mutation_new_uniform(mutation, wanted.type)
                                                              : mutation_new_buffer(mutation, wanted.type);
     site->nesting++;

@@ -1,9 +1,9 @@
-// The mutator's entry points: choosing features and moves, keeping to the size limit, generating and trimming.
-#include "fuzzers/mutate/moves.h"
+// The mutator's entry points: choosing features and operators, keeping to the size limit, generating and trimming.
+#include "fuzzers/mutate/operators.h"
 
 enum {
     DEFAULT_TARGET = 170,
-    ATTEMPTS = 40,      // moves tried for one mutation
+    ATTEMPTS = 40,      // operators tried for one mutation
     ADOPT_PERCENT = 22, // mutations that may bring in a feature that the module lacks
     HEADER_WORDS = 5,
 };
@@ -13,80 +13,80 @@ typedef struct {
     uint32_t weight;
     Features needs; // any of these; 0 for none
     bool grows;
-} Move;
+} Operator;
 
-static const Move moves[] = {
-    {move_add_atomic, 110, 0, true},
-    {move_add_load, 70, 0, true},
-    {move_add_store, 50, 0, true},
-    {move_use_again, 25, 0, true},
-    {move_repeat, 55, 0, true},
-    {move_add_barrier, 30, FEATURE(BARRIER), true},
-    {move_change_opcode, 70},
-    {move_change_operand, 90},
-    {move_change_index, 50},
-    {move_change_pointer, 70},
-    {move_change_order, 30, FEATURE(ORDER)},
-    {move_copy_operand, 70, FEATURE(COPY) | FEATURE(LOCAL), true},
-    {move_choose_pointer, 70, FEATURE(VARIABLE_POINTER), true},
-    {move_hoist, 40},
-    {move_wrap_in_branch, 40, FEATURE(BRANCH), true},
-    {move_wrap_in_switch, 25, FEATURE(SWITCH), true},
-    {move_add_exit, 25, FEATURE(BRANCH), true},
-    {move_add_discard, 50, FEATURE(DISCARD) | FEATURE(DEMOTE), true},
-    {move_add_interlock, 30, FEATURE(INTERLOCK), true},
-    {move_wrap_in_loop, 55, FEATURE(LOOP), true},
-    {move_add_exchange_loop, 25, FEATURE(COMPARE_EXCHANGE), true},
-    {move_outline, 55, FEATURE(CALL) | FEATURE(POINTER_PARAMETER), true},
-    {move_qualify, 50, FEATURE(QUALIFIER)},
-    {move_rename, 25, FEATURE(NAME)},
-    {move_change_option, 70},
-    {move_remove, 70},
+static const Operator operators[] = {
+    {operator_add_atomic, 110, 0, true},
+    {operator_add_load, 70, 0, true},
+    {operator_add_store, 50, 0, true},
+    {operator_use_again, 25, 0, true},
+    {operator_repeat, 55, 0, true},
+    {operator_add_barrier, 30, FEATURE(BARRIER), true},
+    {operator_change_opcode, 70},
+    {operator_change_operand, 90},
+    {operator_change_index, 50},
+    {operator_change_pointer, 70},
+    {operator_change_order, 30, FEATURE(ORDER)},
+    {operator_copy_operand, 70, FEATURE(COPY) | FEATURE(LOCAL), true},
+    {operator_choose_pointer, 70, FEATURE(VARIABLE_POINTER), true},
+    {operator_hoist, 40},
+    {operator_wrap_in_branch, 40, FEATURE(BRANCH), true},
+    {operator_wrap_in_switch, 25, FEATURE(SWITCH), true},
+    {operator_add_exit, 25, FEATURE(BRANCH), true},
+    {operator_add_discard, 50, FEATURE(DISCARD) | FEATURE(DEMOTE), true},
+    {operator_add_interlock, 30, FEATURE(INTERLOCK), true},
+    {operator_wrap_in_loop, 55, FEATURE(LOOP), true},
+    {operator_add_exchange_loop, 25, FEATURE(COMPARE_EXCHANGE), true},
+    {operator_outline, 55, FEATURE(CALL) | FEATURE(POINTER_PARAMETER), true},
+    {operator_qualify, 50, FEATURE(QUALIFIER)},
+    {operator_rename, 25, FEATURE(NAME)},
+    {operator_change_option, 70},
+    {operator_remove, 70},
 };
 
-// How a module's size bears on the choice of moves.
+// How a module's size bears on the choice of operators.
 typedef enum { PRESSURE_GROW, PRESSURE_NONE, PRESSURE_SHRINK } Pressure;
 
-static uint32_t weight_of(const Mutation *mutation, const Move *move, Pressure pressure) {
-    if (move->needs && !(move->needs & mutation->allowed))
+static uint32_t weight_of(const Mutation *mutation, const Operator *entry, Pressure pressure) {
+    if (entry->needs && !(entry->needs & mutation->allowed))
         return 0;
-    if (move->apply == move_remove)
-        return pressure == PRESSURE_GROW ? 0 : pressure == PRESSURE_SHRINK ? 10 * move->weight : move->weight;
-    if (pressure == PRESSURE_SHRINK && move->grows)
-        return move->weight / 3;
-    bool finds_cells = move->apply == move_add_atomic || move->apply == move_change_pointer;
-    return mutation_lacks(mutation, finds_cells && pressure != PRESSURE_GROW ? FEATURES_CELL : move->needs)
-               ? 4 * move->weight
-               : move->weight;
+    if (entry->apply == operator_remove)
+        return pressure == PRESSURE_GROW ? 0 : pressure == PRESSURE_SHRINK ? 10 * entry->weight : entry->weight;
+    if (pressure == PRESSURE_SHRINK && entry->grows)
+        return entry->weight / 3;
+    bool finds_cells = entry->apply == operator_add_atomic || entry->apply == operator_change_pointer;
+    return mutation_lacks(mutation, finds_cells && pressure != PRESSURE_GROW ? FEATURES_CELL : entry->needs)
+               ? 4 * entry->weight
+               : entry->weight;
 }
 
-static const Move *pick_move(Mutation *mutation, Pressure pressure) {
-    uint32_t ends[COUNT_OF(moves)];
+static const Operator *pick_operator(Mutation *mutation, Pressure pressure) {
+    uint32_t ends[COUNT_OF(operators)];
     uint32_t total = 0;
-    for (uint32_t i = 0; i < COUNT_OF(moves); i++)
-        ends[i] = total += weight_of(mutation, &moves[i], pressure);
+    for (uint32_t i = 0; i < COUNT_OF(operators); i++)
+        ends[i] = total += weight_of(mutation, &operators[i], pressure);
     uint32_t drawn = mutation_below(mutation, total);
     uint32_t chosen = 0;
     while (drawn >= ends[chosen])
         chosen++;
-    return &moves[chosen];
+    return &operators[chosen];
 }
 
 // False for a module in which no code can go.
 static bool begin(Mutation *mutation, SpirvModule *module, Random *random, const MutateSettings *settings) {
     *mutation = (Mutation){module, random, settings};
-    survey_take(&mutation->survey, module);
-    mutation->allowed = mutation->survey.features;
-    return mutation->survey.open.count != 0;
+    analysis_run(&mutation->analysis, module);
+    mutation->allowed = mutation->analysis.features;
+    return mutation->analysis.open.count != 0;
 }
 
-static void apply_move(Mutation *mutation, Pressure pressure) {
+static void apply_operator(Mutation *mutation, Pressure pressure) {
     for (uint32_t attempt = 0; attempt < ATTEMPTS; attempt++) {
         uint32_t count = mutation->module->instructions.count;
-        const Move *move = pick_move(mutation, pressure);
-        if (mutation->survey.atomics.count ? move->apply(mutation) : move_add_atomic(mutation))
+        const Operator *entry = pick_operator(mutation, pressure);
+        if (mutation->analysis.atomics.count ? entry->apply(mutation) : operator_add_atomic(mutation))
             break;
-        // The survey does not know what a failed move left behind, so no other move may rely on it.
+        // The analysis does not know what a failed operator left behind, so no other operator may rely on it.
         if (mutation->module->instructions.count != count) {
             Features allowed = mutation->allowed;
             mutation_sweep(mutation->module);
@@ -127,9 +127,9 @@ SpirvModule *mutate_generate(Arena *arena, uint64_t seed, uint32_t instructions,
     for (uint32_t step = 0; !step || (module->instructions.count < instructions && step < instructions); step++) {
         begin(&mutation, module, &random, settings);
         mutation.allowed = features;
-        apply_move(&mutation, PRESSURE_GROW);
+        apply_operator(&mutation, PRESSURE_GROW);
         for (uint32_t i = 0; !step && i < 3; i++)
-            move_change_option(&mutation);
+            operator_change_option(&mutation);
         tidy(&mutation);
     }
     finish(module, &random, settings);
@@ -144,7 +144,7 @@ bool mutate_module(SpirvModule *module, Random *random, const MutateSettings *se
     // Often a second feature comes with the first: faults sit where two meet.
     for (uint32_t percent = ADOPT_PERCENT; random_percent(random, percent); percent = 50)
         mutation.allowed |= features_draw_one(random);
-    apply_move(&mutation, module->instructions.count > target ? PRESSURE_SHRINK : PRESSURE_NONE);
+    apply_operator(&mutation, module->instructions.count > target ? PRESSURE_SHRINK : PRESSURE_NONE);
     tidy(&mutation);
     return finish(module, random, settings);
 }
@@ -153,14 +153,14 @@ bool mutate_crossover(SpirvModule *module, const SpirvModule *donor, Random *ran
     uint32_t target = settings->target_instructions ? settings->target_instructions : DEFAULT_TARGET;
     Mutation mutation;
     if (module->instructions.count > target + target / 4 || !begin(&mutation, module, random, settings) ||
-        !mutation_graft(&mutation, donor))
+        !mutation_splice(&mutation, donor))
         return mutate_module(module, random, settings);
     tidy(&mutation);
     return finish(module, random, settings);
 }
 
 uint32_t mutate_trim_steps(const SpirvModule *module) {
-    // A survey changes no instruction.
+    // An analysis changes no instruction.
     SpirvModule view = *module;
     Mutation mutation;
     begin(&mutation, &view, NULL, NULL);

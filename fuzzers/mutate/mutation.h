@@ -1,15 +1,15 @@
 // One mutation in progress, and the declarations that it can add to its module.
 #pragma once
 
+#include "fuzzers/mutate/analysis.h"
 #include "fuzzers/mutate/mutate.h"
-#include "fuzzers/mutate/survey.h"
 #include "spirv/edit.h"
 
 typedef struct {
     SpirvModule *module;
     Random *random;
     const MutateSettings *settings;
-    Survey survey;
+    Analysis analysis;
     Features allowed;
     bool untidy; // something may have lost its last use
 } Mutation;
@@ -29,7 +29,7 @@ static inline bool mutation_uses(Mutation *mutation, Features features, uint32_t
 
 // Those of the features that are allowed, but not yet in the module.
 static inline Features mutation_lacks(const Mutation *mutation, Features features) {
-    return features & mutation->allowed & ~mutation->survey.features;
+    return features & mutation->allowed & ~mutation->analysis.features;
 }
 
 // One of the words, or 0 if there are none.
@@ -89,4 +89,4 @@ Words mutation_removable(Mutation *mutation);
 void mutation_remove(Mutation *mutation, uint32_t position);
 
 // crossover.c
-bool mutation_graft(Mutation *mutation, const SpirvModule *donor);
+bool mutation_splice(Mutation *mutation, const SpirvModule *donor);

@@ -1,5 +1,5 @@
 // Varies the translation options that a module carries, keeping to sets that a translator can accept.
-#include "fuzzers/mutate/moves.h"
+#include "fuzzers/mutate/operators.h"
 
 enum { VALUE_LIMIT = 12 };
 
@@ -47,10 +47,10 @@ static Options stored_options(const SpirvModule *module) {
 static uint32_t weight_of(const Mutation *mutation, const Choice *choice) {
     if (options_given(&mutation->settings->fixed, choice->option))
         return 0;
-    return !choice->relevant || (choice->relevant & mutation->survey.features) ? 16 * choice->weight : 1;
+    return !choice->relevant || (choice->relevant & mutation->analysis.features) ? 16 * choice->weight : 1;
 }
 
-bool move_change_option(Mutation *mutation) {
+bool operator_change_option(Mutation *mutation) {
     uint32_t total = 0;
     for (uint32_t i = 0; i < COUNT_OF(choices); i++)
         total += weight_of(mutation, &choices[i]);
@@ -71,18 +71,18 @@ bool move_change_option(Mutation *mutation) {
     return options_get(&options, choice->option) != old;
 }
 
-static bool has_image_array(const Survey *survey) {
-    for (uint32_t i = 0; i < survey->globals.count; i++) {
-        const SpirvInstruction *pointer = traits_pointer(survey->module, survey->globals.items[i]);
+static bool has_image_array(const Analysis *analysis) {
+    for (uint32_t i = 0; i < analysis->globals.count; i++) {
+        const SpirvInstruction *pointer = traits_pointer(analysis->module, analysis->globals.items[i]);
         if (pointer && pointer->operands[0] == SpvStorageClassUniformConstant &&
-            spirv_definition(survey->module, pointer->operands[1])->opcode != SpvOpTypeImage)
+            spirv_definition(analysis->module, pointer->operands[1])->opcode != SpvOpTypeImage)
             return true;
     }
     return false;
 }
 
-static bool takes_unbound_index(const Survey *survey) {
-    const SpirvInstructions *code = &survey->module->instructions;
+static bool takes_unbound_index(const Analysis *analysis) {
+    const SpirvInstructions *code = &analysis->module->instructions;
     for (uint32_t i = 0; code->items[i]->opcode != SpvOpFunction; i++)
         if (code->items[i]->opcode == SpvOpVariable && code->items[i]->operands[0] == SpvStorageClassPushConstant)
             return true;
@@ -90,20 +90,21 @@ static bool takes_unbound_index(const Survey *survey) {
 }
 
 // The first version of Metal that has all that the module and its options use.
-static uint32_t needed_version(const Survey *survey, const Options *options) {
-    if (survey->stage != SpvExecutionModelGLCompute && (survey->features & FEATURE(BARRIER)))
+static uint32_t needed_version(const Analysis *analysis, const Options *options) {
+    if (analysis->stage != SpvExecutionModelGLCompute && (analysis->features & FEATURE(BARRIER)))
         return 30200;
-    if ((survey->features & (FEATURE(DESCRIPTOR_ARRAY) | FEATURE(DESCRIPTOR_TABLE))) && has_image_array(survey))
+    if ((analysis->features & (FEATURE(DESCRIPTOR_ARRAY) | FEATURE(DESCRIPTOR_TABLE))) && has_image_array(analysis))
         return 30100;
-    if (survey->features & (FEATURE(FLOAT_ATOMIC) | FEATURE(DESCRIPTOR_TABLE)))
+    if (analysis->features & (FEATURE(FLOAT_ATOMIC) | FEATURE(DESCRIPTOR_TABLE)))
         return 30000;
-    if (survey->features & FEATURE(WIDE_ATOMIC))
+    if (analysis->features & FEATURE(WIDE_ATOMIC))
         return 20400;
-    if ((survey->features & (FEATURE(DEVICE_ADDRESS) | FEATURE(WIDE))) || survey->stage == SpvExecutionModelFragment)
+    if ((analysis->features & (FEATURE(DEVICE_ADDRESS) | FEATURE(WIDE))) ||
+        analysis->stage == SpvExecutionModelFragment)
         return 20300;
     if (options_get(options, OPTION_TEXTURE_BUFFER_NATIVE))
         return 20100;
-    bool bindless = options_get(options, OPTION_ARGUMENT_BUFFERS) || (survey->features & FEATURE(DESCRIPTOR_ARRAY));
+    bool bindless = options_get(options, OPTION_ARGUMENT_BUFFERS) || (analysis->features & FEATURE(DESCRIPTOR_ARRAY));
     return bindless || options_get(options, OPTION_IOS) ? 20000 : 0;
 }
 
@@ -117,11 +118,11 @@ void mutation_settle_options(Mutation *mutation) {
         options_clear(&options, options_given(fixed, OPTION_DECORATION_BINDING) ? OPTION_ARGUMENT_BUFFERS
                                                                                 : OPTION_DECORATION_BINDING);
     // SPIRV-Cross leaves it to the author to keep clear of the indices that it picks itself.
-    if (options_get(&options, OPTION_DECORATION_BINDING) && takes_unbound_index(&mutation->survey))
+    if (options_get(&options, OPTION_DECORATION_BINDING) && takes_unbound_index(&mutation->analysis))
         options_clear(&options, OPTION_DECORATION_BINDING);
     // A runtime array of descriptors needs tier 2. Inside an argument buffer it needs its length too, from the
     // pipeline.
-    if (mutation->survey.features & FEATURE(DESCRIPTOR_TABLE)) {
+    if (mutation->analysis.features & FEATURE(DESCRIPTOR_TABLE)) {
         options_set(&options, OPTION_ARGUMENT_BUFFER_TIER, 1);
         options_clear(&options, OPTION_ARGUMENT_BUFFERS);
     }
@@ -129,7 +130,7 @@ void mutation_settle_options(Mutation *mutation) {
     if (options_get(&options, OPTION_ARGUMENT_BUFFERS) && options_get(&options, OPTION_IOS))
         options_set(&options, OPTION_ARGUMENT_BUFFER_TIER, 1);
     // Now and then the version stays too low: a translator must then refuse, and not emit what Metal lacks.
-    uint32_t needed = needed_version(&mutation->survey, &options);
+    uint32_t needed = needed_version(&mutation->analysis, &options);
     if (options_get(&options, OPTION_VERSION) < needed && mutation_percent(mutation, 92))
         options_set(&options, OPTION_VERSION, needed);
     options_merge(&options, fixed);

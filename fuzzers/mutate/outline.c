@@ -1,17 +1,17 @@
-// The move that turns a stretch of code into a function of its own.
+// The operator that turns a span of code into a function of its own.
 //
-// What the stretch takes from outside becomes a parameter, or is made again in the callee. A callee may assume that its
+// What the span takes from outside becomes a parameter, or is made again in the callee. A callee may assume that its
 // parameters overlap neither each other nor the variables that it names, so each variable reaches it in one way only.
-#include "fuzzers/mutate/moves.h"
+#include "fuzzers/mutate/operators.h"
 
-#include "fuzzers/mutate/stretch.h"
+#include "fuzzers/mutate/span.h"
 #include "spirv/grammar.h"
 
 typedef struct {
     Mutation *mutation;
-    Stretch stretch;
+    Span span;
     bool passes_globals;
-    uint32_t lone_pointer; // the only pointer that the stretch takes from outside, or 0
+    uint32_t lone_pointer; // the only pointer that the span takes from outside, or 0
     uint32_t pointer_count;
     bool failed;
     Words outer; // ids of the caller
@@ -22,8 +22,8 @@ typedef struct {
 } Outline;
 
 static bool is_inside(const Outline *outline, uint32_t id) {
-    uint32_t position = survey_facts(&outline->mutation->survey, id)->position;
-    return position >= outline->stretch.first && position < outline->stretch.end;
+    uint32_t position = analysis_facts(&outline->mutation->analysis, id)->position;
+    return position >= outline->span.first && position < outline->span.end;
 }
 
 static void count_pointer(uint32_t *id, void *context) {
@@ -56,7 +56,7 @@ static bool may_pass(const Outline *outline, const SpirvInstruction *pointer) {
     Mutation *mutation = outline->mutation;
     bool variable_pointers = (mutation->allowed & FEATURE(VARIABLE_POINTER)) != 0;
     bool whole = pointer->opcode == SpvOpVariable;
-    if (!outline->passes_globals || !survey_facts(&mutation->survey, pointer->id)->root ||
+    if (!outline->passes_globals || !analysis_facts(&mutation->analysis, pointer->id)->root ||
         (!whole && pointer->id != outline->lone_pointer))
         return false;
     switch (traits_pointer(mutation->module, pointer->id)->operands[0]) {
@@ -89,7 +89,7 @@ static uint32_t bring_value(Outline *outline, const SpirvInstruction *value) {
     if (traits_pointer(mutation->module, value->id))
         return bring_pointer(outline, value);
     if (value->opcode == SpvOpFunction ||
-        survey_facts(&mutation->survey, value->id)->position < mutation->survey.code_start)
+        analysis_facts(&mutation->analysis, value->id)->position < mutation->analysis.code_start)
         return value->id;
     if (numeric_of_value(mutation->module, value->id).kind != NUMERIC_NONE)
         return pass(outline, value);
@@ -117,15 +117,15 @@ static void bring(uint32_t *id, void *context) {
     *id = inner;
 }
 
-// Shortens the stretch until at most one value, and no pointer, leaves it. Returns that value, or 0.
-static uint32_t find_result(Mutation *mutation, Stretch *stretch) {
+// Shortens the span until at most one value, and no pointer, leaves it. Returns that value, or 0.
+static uint32_t find_result(Mutation *mutation, Span *span) {
     uint32_t result = 0;
-    for (uint32_t position = stretch->end; position-- > stretch->first;) {
-        uint32_t id = survey_at(&mutation->survey, position)->id;
-        if (!stretch_leaks(mutation, *stretch, position))
+    for (uint32_t position = span->end; position-- > span->first;) {
+        uint32_t id = analysis_at(&mutation->analysis, position)->id;
+        if (!span_leaks(mutation, *span, position))
             continue;
         if (result || numeric_of_value(mutation->module, id).kind == NUMERIC_NONE) {
-            stretch->first = position + 1;
+            span->first = position + 1;
             break;
         }
         result = id;
@@ -185,7 +185,7 @@ static uint32_t add_function(Outline *outline, const SpirvInstructions *body, ui
     append(module, function);
     for (uint32_t i = 0; i < outline->parameters.count; i++)
         append(module, outline->parameters.items[i]);
-    append(module, stretch_new_label(outline->mutation));
+    append(module, span_new_label(outline->mutation));
     for (uint32_t i = 0; i < outline->prelude.count; i++)
         append(module, outline->prelude.items[i]);
     for (uint32_t i = 0; i < body->count; i++)
@@ -195,20 +195,20 @@ static uint32_t add_function(Outline *outline, const SpirvInstructions *body, ui
     return function->id;
 }
 
-// Copies of the stretch's instructions, under the same ids, that use what the callee has.
+// Copies of the span's instructions, under the same ids, that use what the callee has.
 static SpirvInstructions copy_body(Outline *outline) {
     Mutation *mutation = outline->mutation;
     SpirvModule *module = mutation->module;
     SpirvInstructions body = {0};
-    for (uint32_t position = outline->stretch.first; position < outline->stretch.end; position++) {
-        SpirvInstruction *original = survey_at(&mutation->survey, position);
+    for (uint32_t position = outline->span.first; position < outline->span.end; position++) {
+        SpirvInstruction *original = analysis_at(&mutation->analysis, position);
         outline->passes_globals &= original->opcode != SpvOpFunctionCall;
         outline->failed |=
-            mutation->survey.spots[position].fixed && !survey_region(&mutation->survey, position)->fragile;
+            mutation->analysis.points[position].fixed && !analysis_region(&mutation->analysis, position)->in_spin_loop;
         spirv_visit_ids(module, original, count_pointer, outline);
     }
-    for (uint32_t position = outline->stretch.first; position < outline->stretch.end; position++) {
-        SpirvInstruction *copy = arena_copy(module->arena, survey_at(&mutation->survey, position), sizeof *copy);
+    for (uint32_t position = outline->span.first; position < outline->span.end; position++) {
+        SpirvInstruction *copy = arena_copy(module->arena, analysis_at(&mutation->analysis, position), sizeof *copy);
         spirv_set_operands(module, copy, copy->operands, copy->count);
         spirv_visit_ids(module, copy, bring, outline);
         vector_push(module->arena, &body, copy);
@@ -216,29 +216,29 @@ static SpirvInstructions copy_body(Outline *outline) {
     return body;
 }
 
-bool move_outline(Mutation *mutation) {
+bool operator_outline(Mutation *mutation) {
     SpirvModule *module = mutation->module;
     Outline outline = {mutation};
-    if (!stretch_pick(mutation, &outline.stretch))
+    if (!span_pick(mutation, &outline.span))
         return false;
-    uint32_t result = find_result(mutation, &outline.stretch);
-    if (outline.stretch.first == outline.stretch.end || !mutation->survey.spots[outline.stretch.first].open)
+    uint32_t result = find_result(mutation, &outline.span);
+    if (outline.span.first == outline.span.end || !mutation->analysis.points[outline.span.first].open)
         return false;
-    Site site = site_at(mutation, outline.stretch.end);
+    Site site = site_at(mutation, outline.span.end);
     outline.passes_globals =
-        (mutation->allowed & FEATURE(POINTER_PARAMETER)) && site_region(&site)->base == mutation->survey.entry_block;
+        (mutation->allowed & FEATURE(POINTER_PARAMETER)) && site_region(&site)->base == mutation->analysis.entry_block;
     SpirvInstructions body = copy_body(&outline);
     if (outline.failed)
         return false;
     for (uint32_t i = 0; i < outline.parameters.count; i++)
         settle_parameter(&outline, &site, i);
     uint32_t type = result ? spirv_definition(module, result)->type : spirv_intern(module, SpvOpTypeVoid, 0, NULL, 0);
-    spirv_remove(module, spirv_position(module, survey_at(&mutation->survey, outline.stretch.first)), body.count);
+    spirv_remove(module, spirv_position(module, analysis_at(&mutation->analysis, outline.span.first)), body.count);
     uint32_t function = add_function(&outline, &body, type, result);
     vector_insert(module->arena, &outline.arguments, 0, function);
     uint32_t call = site_emit(&site, SpvOpFunctionCall, type, outline.arguments.items, outline.arguments.count);
     if (result)
-        stretch_replace_outside(mutation, outline.stretch, result, call);
+        span_replace_outside(mutation, outline.span, result, call);
     mutation->untidy = true;
     return true;
 }

@@ -1,7 +1,7 @@
 // Removes statements and whole constructs, and sweeps away what then has no use.
-#include "fuzzers/mutate/moves.h"
+#include "fuzzers/mutate/operators.h"
 
-#include "fuzzers/mutate/stretch.h"
+#include "fuzzers/mutate/span.h"
 #include "spirv/grammar.h"
 
 typedef struct {
@@ -34,7 +34,7 @@ static bool is_needed(const Sweep *sweep, const SpirvInstruction *instruction) {
         return !target || sweep->live[target];
     }
     bool pure = family_is_pure(family_of(instruction->opcode)) || instruction->opcode == SpvOpPhi ||
-                instruction->opcode == SpvOpIsHelperInvocationEXT || survey_extended(sweep->module, instruction);
+                instruction->opcode == SpvOpIsHelperInvocationEXT || analysis_extended(sweep->module, instruction);
     return !pure || sweep->live[instruction->id];
 }
 
@@ -74,10 +74,10 @@ static bool is_merge(SpvOp opcode) {
 }
 
 // The positions from a header's merge instruction up to its merge block's label, if they hold just its construct.
-static bool find_construct(Mutation *mutation, uint32_t position, Stretch *stretch) {
-    const Survey *survey = &mutation->survey;
-    uint32_t header = survey->spots[position].block;
-    const Region *blocks = survey->blocks.items;
+static bool find_construct(Mutation *mutation, uint32_t position, Span *span) {
+    const Analysis *analysis = &mutation->analysis;
+    uint32_t header = analysis->points[position].block;
+    const Region *blocks = analysis->blocks.items;
     uint32_t merge = blocks[header].merge;
     if (merge <= header || !blocks[merge].flow->reachable)
         return false;
@@ -93,77 +93,78 @@ static bool find_construct(Mutation *mutation, uint32_t position, Stretch *stret
             return false;
     }
     bool loop = blocks[header].continue_target != SPIRV_NO_BLOCK;
-    *stretch = (Stretch){loop ? blocks[header].flow->first + 1 : position, blocks[merge].flow->first};
+    *span = (Span){loop ? blocks[header].flow->first + 1 : position, blocks[merge].flow->first};
     return true;
 }
 
 // A fixed instruction can go with all that relies on it: a loop's exit, or the stores to a variable of its own.
-static bool is_dispensable(Mutation *mutation, Stretch stretch, uint32_t position) {
-    Survey *survey = &mutation->survey;
-    const SpirvInstruction *instruction = survey_at(survey, position);
-    if (!survey->spots[position].fixed || spirv_is_terminator(instruction->opcode))
+static bool is_dispensable(Mutation *mutation, Span span, uint32_t position) {
+    Analysis *analysis = &mutation->analysis;
+    const SpirvInstruction *instruction = analysis_at(analysis, position);
+    if (!analysis->points[position].fixed || spirv_is_terminator(instruction->opcode))
         return true;
-    if (instruction->opcode == SpvOpFunctionCall || survey_is_convergent(survey, instruction))
+    if (instruction->opcode == SpvOpFunctionCall || analysis_is_convergent(analysis, instruction))
         return false;
     if (instruction->opcode != SpvOpStore && !spirv_is_atomic(instruction->opcode))
         return true;
-    uint32_t root = survey_facts(survey, instruction->operands[0])->root;
-    const Facts *facts = survey_facts(survey, root);
-    if (!survey_is_scratch(survey, root) || (facts->flags & (FACT_READY | FACT_PINNED)) == FACT_READY)
+    uint32_t root = analysis_facts(analysis, instruction->operands[0])->root;
+    const Facts *facts = analysis_facts(analysis, root);
+    if (!analysis_is_scratch(analysis, root) || (facts->flags & (FACT_READY | FACT_PINNED)) == FACT_READY)
         return true;
-    return private_target(mutation->module, instruction) && facts->first_read >= stretch.first &&
-           facts->last_read < stretch.end;
+    return private_target(mutation->module, instruction) && facts->first_read >= span.first &&
+           facts->last_read < span.end;
 }
 
 typedef struct {
     Mutation *mutation;
-    Stretch stretch;
+    Span span;
     bool replaceable;
 } Crossing;
 
 static void check_crossing(uint32_t *id, void *context) {
     Crossing *crossing = context;
-    uint32_t position = survey_facts(&crossing->mutation->survey, *id)->position;
-    if (position >= crossing->stretch.first && position < crossing->stretch.end &&
-        survey_at(&crossing->mutation->survey, position)->opcode != SpvOpLabel)
-        crossing->replaceable &= stretch_can_carry(crossing->mutation, *id);
+    uint32_t position = analysis_facts(&crossing->mutation->analysis, *id)->position;
+    if (position >= crossing->span.first && position < crossing->span.end &&
+        analysis_at(&crossing->mutation->analysis, position)->opcode != SpvOpLabel)
+        crossing->replaceable &= span_can_carry(crossing->mutation, *id);
 }
 
 static bool can_remove_construct(Mutation *mutation, uint32_t position) {
-    Survey *survey = &mutation->survey;
+    Analysis *analysis = &mutation->analysis;
     Crossing crossing = {mutation, .replaceable = true};
-    if (!find_construct(mutation, position, &crossing.stretch))
+    if (!find_construct(mutation, position, &crossing.span))
         return false;
-    const Region *region = survey_region(survey, position);
-    const Region *merge = &survey->blocks.items[region->merge];
-    if (merge->fragile)
+    const Region *region = analysis_region(analysis, position);
+    const Region *merge = &analysis->blocks.items[region->merge];
+    if (merge->in_spin_loop)
         return false;
     for (uint32_t i = region->function->first; i < region->function->last && crossing.replaceable; i++) {
-        SpirvInstruction *instruction = survey_at(survey, i);
-        if (i >= crossing.stretch.first && i < crossing.stretch.end)
-            crossing.replaceable = is_dispensable(mutation, crossing.stretch, i);
-        else if (instruction->opcode == SpvOpPhi && survey->spots[i].block == region->merge)
-            crossing.replaceable = stretch_can_carry(mutation, instruction->id);
+        SpirvInstruction *instruction = analysis_at(analysis, i);
+        if (i >= crossing.span.first && i < crossing.span.end)
+            crossing.replaceable = is_dispensable(mutation, crossing.span, i);
+        else if (instruction->opcode == SpvOpPhi && analysis->points[i].block == region->merge)
+            crossing.replaceable = span_can_carry(mutation, instruction->id);
         else
             spirv_visit_ids(mutation->module, instruction, check_crossing, &crossing);
     }
     // An exit of a loop around it.
-    return crossing.replaceable && (region->continue_target != SPIRV_NO_BLOCK || !survey->spots[position + 1].fixed);
+    return crossing.replaceable && (region->continue_target != SPIRV_NO_BLOCK || !analysis->points[position + 1].fixed);
 }
 
 static bool can_remove(Mutation *mutation, uint32_t position) {
-    Survey *survey = &mutation->survey;
-    const SpirvInstruction *instruction = survey_at(survey, position);
+    Analysis *analysis = &mutation->analysis;
+    const SpirvInstruction *instruction = analysis_at(analysis, position);
     if (is_merge(instruction->opcode))
         return can_remove_construct(mutation, position);
-    return !survey->spots[position].fixed && (!instruction->id || !survey_facts(survey, instruction->id)->last_use ||
-                                              stretch_can_carry(mutation, instruction->id));
+    return !analysis->points[position].fixed &&
+           (!instruction->id || !analysis_facts(analysis, instruction->id)->last_use ||
+            span_can_carry(mutation, instruction->id));
 }
 
 static void remove_instruction(Mutation *mutation, SpirvInstruction *instruction) {
     SpirvModule *module = mutation->module;
     Numeric numeric = numeric_of_value(module, instruction->id);
-    if (numeric.kind != NUMERIC_NONE && survey_facts(&mutation->survey, instruction->id)->last_use)
+    if (numeric.kind != NUMERIC_NONE && analysis_facts(&mutation->analysis, instruction->id)->last_use)
         spirv_replace_uses(module, instruction->id,
                            mutation_constant(mutation, numeric, numeric.kind != NUMERIC_FLOAT));
     spirv_remove(module, spirv_position(module, instruction), 1);
@@ -172,20 +173,20 @@ static void remove_instruction(Mutation *mutation, SpirvInstruction *instruction
 // The header and the merge block become one, unless the merge block is a header that a back edge returns to.
 static void remove_construct(Mutation *mutation, uint32_t position) {
     SpirvModule *module = mutation->module;
-    const Survey *survey = &mutation->survey;
-    Stretch stretch;
-    find_construct(mutation, position, &stretch);
-    SpirvInstruction *label = survey_at(survey, stretch.end);
-    for (uint32_t i = stretch.first; i < survey_region(survey, stretch.end)->flow->last; i++)
-        if (i < stretch.end || survey_at(survey, i)->opcode == SpvOpPhi)
-            remove_instruction(mutation, survey_at(survey, i));
-    uint32_t header = survey_region(survey, position)->flow->label;
+    const Analysis *analysis = &mutation->analysis;
+    Span span;
+    find_construct(mutation, position, &span);
+    SpirvInstruction *label = analysis_at(analysis, span.end);
+    for (uint32_t i = span.first; i < analysis_region(analysis, span.end)->flow->last; i++)
+        if (i < span.end || analysis_at(analysis, i)->opcode == SpvOpPhi)
+            remove_instruction(mutation, analysis_at(analysis, i));
+    uint32_t header = analysis_region(analysis, position)->flow->label;
     spirv_remove(module, spirv_position(module, label), 1);
     spirv_replace_uses(module, label->id, header);
 }
 
 void mutation_remove(Mutation *mutation, uint32_t position) {
-    SpirvInstruction *instruction = survey_at(&mutation->survey, position);
+    SpirvInstruction *instruction = analysis_at(&mutation->analysis, position);
     if (is_merge(instruction->opcode))
         remove_construct(mutation, position);
     else
@@ -194,22 +195,22 @@ void mutation_remove(Mutation *mutation, uint32_t position) {
 }
 
 // Statements and constructs, the last first.
-static Words candidates(const Survey *survey) {
+static Words candidates(const Analysis *analysis) {
     Words positions = {0};
-    uint32_t effect = survey->effects.count;
-    for (uint32_t i = survey->open.count; i-- > 0;) {
-        uint32_t position = survey->open.items[i];
-        SpvOp opcode = survey_at(survey, position)->opcode;
-        bool is_effect = effect && survey->effects.items[effect - 1] == position;
+    uint32_t effect = analysis->effects.count;
+    for (uint32_t i = analysis->open.count; i-- > 0;) {
+        uint32_t position = analysis->open.items[i];
+        SpvOp opcode = analysis_at(analysis, position)->opcode;
+        bool is_effect = effect && analysis->effects.items[effect - 1] == position;
         effect -= is_effect;
         if (is_effect || is_merge(opcode))
-            vector_push(survey->module->arena, &positions, position);
+            vector_push(analysis->module->arena, &positions, position);
     }
     return positions;
 }
 
 Words mutation_removable(Mutation *mutation) {
-    Words positions = candidates(&mutation->survey);
+    Words positions = candidates(&mutation->analysis);
     uint32_t kept = 0;
     for (uint32_t i = 0; i < positions.count; i++)
         if (can_remove(mutation, positions.items[i]))
@@ -220,12 +221,13 @@ Words mutation_removable(Mutation *mutation) {
 
 // A value gives way to an operand of the same type, which unwinds expressions and copies.
 static bool bypass(Mutation *mutation, uint32_t position) {
-    Survey *survey = &mutation->survey;
-    const SpirvInstruction *instruction = survey_at(survey, position);
+    Analysis *analysis = &mutation->analysis;
+    const SpirvInstruction *instruction = analysis_at(analysis, position);
     uint32_t operand = instruction->opcode == SpvOpSelect ? 1 : 0;
     bool copy = instruction->opcode == SpvOpCopyObject;
-    if (!copy && (survey_has(survey, instruction->id, FACT_PINNED) || !family_is_pure(family_of(instruction->opcode)) ||
-                  (!operand && !site_free_operand(mutation, position, &operand))))
+    if (!copy &&
+        (analysis_has(analysis, instruction->id, FACT_PINNED) || !family_is_pure(family_of(instruction->opcode)) ||
+         (!operand && !site_free_operand(mutation, position, &operand))))
         return false;
     uint32_t value = instruction->operands[operand];
     if (spirv_definition(mutation->module, value)->type != instruction->type)
@@ -236,18 +238,18 @@ static bool bypass(Mutation *mutation, uint32_t position) {
 }
 
 static bool holds_every_atomic(Mutation *mutation, uint32_t position) {
-    const Words *atomics = &mutation->survey.atomics;
-    Stretch stretch = {position, position + 1};
-    if (is_merge(survey_at(&mutation->survey, position)->opcode))
-        find_construct(mutation, position, &stretch);
-    return atomics->count && atomics->items[0] >= stretch.first && vector_last(atomics) < stretch.end;
+    const Words *atomics = &mutation->analysis.atomics;
+    Span span = {position, position + 1};
+    if (is_merge(analysis_at(&mutation->analysis, position)->opcode))
+        find_construct(mutation, position, &span);
+    return atomics->count && atomics->items[0] >= span.first && vector_last(atomics) < span.end;
 }
 
-bool move_remove(Mutation *mutation) {
-    const Survey *survey = &mutation->survey;
+bool operator_remove(Mutation *mutation) {
+    const Analysis *analysis = &mutation->analysis;
     if (mutation_percent(mutation, 30))
-        return bypass(mutation, mutation_pick(mutation, &survey->open));
-    Words positions = candidates(survey);
+        return bypass(mutation, mutation_pick(mutation, &analysis->open));
+    Words positions = candidates(analysis);
     uint32_t position = mutation_pick(mutation, &positions);
     if (!position || !can_remove(mutation, position) || holds_every_atomic(mutation, position))
         return false;

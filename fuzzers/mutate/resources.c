@@ -11,17 +11,17 @@ typedef struct {
     uint32_t type;
     uint32_t size;
     uint32_t alignment;
-} Laid;
+} Layout;
 
 static uint32_t round_up(uint32_t value, uint32_t multiple) {
     return (value + multiple - 1) / multiple * multiple;
 }
 
 // A numeric type or a device address.
-static Laid lay_leaf(Mutation *mutation, uint32_t type) {
+static Layout lay_leaf(Mutation *mutation, uint32_t type) {
     Numeric numeric = numeric_of_type(mutation->module, type);
     uint32_t lane = numeric.wide || numeric.kind == NUMERIC_NONE ? 8 : 4;
-    return (Laid){type, lane * numeric.lanes, lane * (numeric.lanes == 3 ? 4 : numeric.lanes)};
+    return (Layout){type, lane * numeric.lanes, lane * (numeric.lanes == 3 ? 4 : numeric.lanes)};
 }
 
 // A length of 0 gives a runtime array.
@@ -31,27 +31,27 @@ static uint32_t new_array(Mutation *mutation, uint32_t element, uint32_t length)
     return mutation_declare(mutation, SpvOpTypeArray, 0, SPIRV_WORDS(element, mutation_word(mutation, length)));
 }
 
-static Laid lay_array(Mutation *mutation, Laid element, uint32_t length, bool std140) {
+static Layout lay_array(Mutation *mutation, Layout element, uint32_t length, bool std140) {
     uint32_t alignment = std140 ? round_up(element.alignment, 16) : element.alignment;
     uint32_t stride = round_up(element.size, alignment);
     uint32_t type = new_array(mutation, element.type, length);
     mutation_decorate(mutation, SPIRV_WORDS(type, SpvDecorationArrayStride, stride));
-    return (Laid){type, stride * length, alignment};
+    return (Layout){type, stride * length, alignment};
 }
 
-static Laid lay_struct(Mutation *mutation, const Laid *members, uint32_t count, bool std140) {
+static Layout lay_struct(Mutation *mutation, const Layout *members, uint32_t count, bool std140) {
     uint32_t types[MEMBER_LIMIT] = {0};
     for (uint32_t i = 0; i < count; i++)
         types[i] = members[i].type;
-    Laid laid = {mutation_declare(mutation, SpvOpTypeStruct, 0, types, count), 0, std140 ? 16 : 4};
+    Layout layout = {mutation_declare(mutation, SpvOpTypeStruct, 0, types, count), 0, std140 ? 16 : 4};
     for (uint32_t i = 0; i < count; i++) {
-        uint32_t offset = round_up(laid.size + (mutation_percent(mutation, 5) ? 4 : 0), members[i].alignment);
-        mutation_declare(mutation, SpvOpMemberDecorate, 0, SPIRV_WORDS(laid.type, i, SpvDecorationOffset, offset));
-        laid.size = offset + members[i].size;
-        laid.alignment = members[i].alignment > laid.alignment ? members[i].alignment : laid.alignment;
+        uint32_t offset = round_up(layout.size + (mutation_percent(mutation, 5) ? 4 : 0), members[i].alignment);
+        mutation_declare(mutation, SpvOpMemberDecorate, 0, SPIRV_WORDS(layout.type, i, SpvDecorationOffset, offset));
+        layout.size = offset + members[i].size;
+        layout.alignment = members[i].alignment > layout.alignment ? members[i].alignment : layout.alignment;
     }
-    laid.size = round_up(laid.size, laid.alignment);
-    return laid;
+    layout.size = round_up(layout.size, layout.alignment);
+    return layout;
 }
 
 // The type itself, or at times a vector of it.
@@ -68,21 +68,21 @@ static uint32_t any_member_type(Mutation *mutation) {
     return mutation_type(mutation, mutation_any_integer(mutation, lanes));
 }
 
-static Laid lay_member(Mutation *mutation, uint32_t held, bool std140) {
-    Laid laid = lay_leaf(mutation, widen(mutation, held));
+static Layout lay_member(Mutation *mutation, uint32_t held, bool std140) {
+    Layout layout = lay_leaf(mutation, widen(mutation, held));
     if (mutation_percent(mutation, 12)) {
-        Laid members[2] = {laid, lay_leaf(mutation, any_member_type(mutation))};
-        laid = lay_struct(mutation, members, 2, std140);
+        Layout members[2] = {layout, lay_leaf(mutation, any_member_type(mutation))};
+        layout = lay_struct(mutation, members, 2, std140);
     }
     if (mutation_percent(mutation, std140 ? 45 : 20))
-        laid = lay_array(mutation, laid, mutation_percent(mutation, 70) ? 4 : 3, std140);
+        layout = lay_array(mutation, layout, mutation_percent(mutation, 70) ? 4 : 3, std140);
     if (mutation_percent(mutation, 4))
-        laid = lay_array(mutation, laid, 2, std140);
-    return laid;
+        layout = lay_array(mutation, layout, 2, std140);
+    return layout;
 }
 
 static uint32_t new_block(Mutation *mutation, uint32_t held, bool std140, bool open_ended, SpvDecoration kind) {
-    Laid members[MEMBER_LIMIT];
+    Layout members[MEMBER_LIMIT];
     uint32_t count = 1 + mutation_below(mutation, 3);
     uint32_t holder = mutation_below(mutation, count);
     for (uint32_t i = 0; i < count; i++)
@@ -157,7 +157,7 @@ uint32_t mutation_new_buffer(Mutation *mutation, uint32_t held) {
 }
 
 static bool may_add_push_constants(const Mutation *mutation) {
-    const Words *globals = &mutation->survey.globals;
+    const Words *globals = &mutation->analysis.globals;
     for (uint32_t i = 0; i < globals->count; i++)
         if (spirv_definition(mutation->module, globals->items[i])->operands[0] == SpvStorageClassPushConstant)
             return false;
@@ -177,8 +177,8 @@ uint32_t mutation_address_type(Mutation *mutation, uint32_t held) {
 }
 
 uint32_t mutation_new_address_holder(Mutation *mutation, uint32_t held) {
-    Laid address = lay_leaf(mutation, mutation_address_type(mutation, held));
-    Laid members[] = {mutation_percent(mutation, 12) ? lay_array(mutation, address, 2, true) : address, address};
+    Layout address = lay_leaf(mutation, mutation_address_type(mutation, held));
+    Layout members[] = {mutation_percent(mutation, 12) ? lay_array(mutation, address, 2, true) : address, address};
     bool old_style = mutation->module->version < 0x10300;
     uint32_t type = lay_struct(mutation, members, 1 + mutation_below(mutation, 2), false).type;
     mutation_decorate(mutation, SPIRV_WORDS(type, SpvDecorationBlock));
@@ -225,9 +225,9 @@ uint32_t mutation_new_image(Mutation *mutation, uint32_t texel) {
 // Inserts at the start of the entry point's code.
 static uint32_t prepend(Mutation *mutation, SpvOp opcode, uint32_t type, const uint32_t *operands, uint32_t count) {
     SpirvModule *module = mutation->module;
-    const Survey *survey = &mutation->survey;
+    const Analysis *analysis = &mutation->analysis;
     uint32_t position =
-        spirv_position(module, survey_at(survey, survey->blocks.items[survey->entry_block].flow->first));
+        spirv_position(module, analysis_at(analysis, analysis->blocks.items[analysis->entry_block].flow->first));
     for (uint32_t i = ++position; module->instructions.items[i]->opcode != SpvOpLabel &&
                                   module->instructions.items[i]->opcode != SpvOpFunctionEnd;
          i++)
@@ -259,13 +259,13 @@ static uint32_t new_initialized(Mutation *mutation, SpvStorageClass storage, uin
         prepend(mutation, SpvOpStore, 0, SPIRV_WORDS(variable, value));
     for (uint32_t part = value ? 0 : traits_part_count(mutation->module, type); part-- > 0;)
         initialize_part(mutation, variable, part);
-    survey_facts(&mutation->survey, variable)->flags |= FACT_READY;
+    analysis_facts(&mutation->analysis, variable)->flags |= FACT_READY;
     mutation_use_global(mutation, variable);
     return variable;
 }
 
 uint32_t mutation_new_scratch(Mutation *mutation, SpvStorageClass storage, uint32_t held) {
-    SpvExecutionModel stage = mutation->survey.stage;
+    SpvExecutionModel stage = mutation->analysis.stage;
     if (stage == SpvExecutionModelMax || (storage == SpvStorageClassWorkgroup && stage != SpvExecutionModelGLCompute))
         return 0;
     uint32_t type = widen(mutation, held);
@@ -277,8 +277,8 @@ uint32_t mutation_new_scratch(Mutation *mutation, SpvStorageClass storage, uint3
 }
 
 uint32_t mutation_new_output(Mutation *mutation, uint32_t type) {
-    const Words *globals = &mutation->survey.globals;
-    if (mutation->survey.stage != SpvExecutionModelFragment)
+    const Words *globals = &mutation->analysis.globals;
+    if (mutation->analysis.stage != SpvExecutionModelFragment)
         return 0;
     for (uint32_t i = 0; i < globals->count; i++)
         if (spirv_definition(mutation->module, globals->items[i])->operands[0] == SpvStorageClassOutput)
@@ -290,20 +290,21 @@ uint32_t mutation_new_output(Mutation *mutation, uint32_t type) {
 
 uint32_t mutation_new_local(Mutation *mutation, uint32_t position, uint32_t type, uint32_t initializer) {
     SpirvModule *module = mutation->module;
-    Survey *survey = &mutation->survey;
+    Analysis *analysis = &mutation->analysis;
     uint32_t pointer = mutation_pointer_type(mutation, SpvStorageClassFunction, type);
     uint32_t operands[] = {SpvStorageClassFunction, initializer};
     SpirvInstruction *variable = spirv_make(module, SpvOpVariable, pointer, operands, initializer ? 2 : 1);
-    const SpirvInstruction *label = survey_at(survey, survey_region(survey, position)->function->blocks.items[0].first);
+    const SpirvInstruction *label =
+        analysis_at(analysis, analysis_region(analysis, position)->function->blocks.items[0].first);
     spirv_insert(module, spirv_position(module, label) + 1, variable);
-    survey_note(survey, variable);
+    analysis_note(analysis, variable);
     if (spirv_definition(module, type)->opcode == SpvOpTypePointer)
         mutation_decorate(mutation, SPIRV_WORDS(variable->id, SpvDecorationAliasedPointer));
     return variable->id;
 }
 
 uint32_t mutation_built_in(Mutation *mutation, SpvBuiltIn built_in, Numeric numeric) {
-    const Words *globals = &mutation->survey.globals;
+    const Words *globals = &mutation->analysis.globals;
     for (uint32_t i = 0; i < globals->count; i++) {
         uint32_t found = 0;
         if (spirv_definition(mutation->module, globals->items[i])->operands[0] == SpvStorageClassInput &&

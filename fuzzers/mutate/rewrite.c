@@ -1,8 +1,8 @@
-// Moves that change an instruction that is there: its opcode, its operands, the way they reach it, or its place.
-#include "fuzzers/mutate/moves.h"
+// Operators that change an instruction that is there: its opcode, its operands, the way they reach it, or its place.
+#include "fuzzers/mutate/operators.h"
 
 // The operands from `*first` up to the returned number are plain data.
-static uint32_t data_operands(Survey *survey, const SpirvInstruction *instruction, uint32_t *first) {
+static uint32_t data_operands(Analysis *analysis, const SpirvInstruction *instruction, uint32_t *first) {
     *first = 0;
     switch (instruction->opcode) {
     case SpvOpAtomicCompareExchange: *first = 4; return 6;
@@ -13,7 +13,7 @@ static uint32_t data_operands(Survey *survey, const SpirvInstruction *instructio
     case SpvOpCompositeInsert:
     case SpvOpVectorShuffle: return 2;
     case SpvOpBranchConditional: return 1;
-    case SpvOpExtInst: *first = 2; return survey_extended(survey->module, instruction) ? instruction->count : 0;
+    case SpvOpExtInst: *first = 2; return analysis_extended(analysis->module, instruction) ? instruction->count : 0;
     default: break;
     }
     switch (family_of(instruction->opcode)) {
@@ -26,22 +26,23 @@ static uint32_t data_operands(Survey *survey, const SpirvInstruction *instructio
     case FAMILY_UNARY:
     case FAMILY_SHIFT:
     case FAMILY_DIVIDE: return 1;
-    case FAMILY_TOTAL: return instruction->opcode != SpvOpBitcast || !traits_pointer(survey->module, instruction->id);
+    case FAMILY_TOTAL: return instruction->opcode != SpvOpBitcast || !traits_pointer(analysis->module, instruction->id);
     default: return 0;
     }
 }
 
-static bool is_changeable(Survey *survey, uint32_t position) {
-    return !survey->spots[position].fixed && !survey_has(survey, survey_at(survey, position)->id, FACT_PINNED);
+static bool is_changeable(Analysis *analysis, uint32_t position) {
+    return !analysis->points[position].fixed &&
+           !analysis_has(analysis, analysis_at(analysis, position)->id, FACT_PINNED);
 }
 
 bool site_free_operand(Mutation *mutation, uint32_t position, uint32_t *operand) {
-    Survey *survey = &mutation->survey;
-    const SpirvInstruction *instruction = survey_at(survey, position);
+    Analysis *analysis = &mutation->analysis;
+    const SpirvInstruction *instruction = analysis_at(analysis, position);
     uint32_t first = 0;
-    uint32_t end = data_operands(survey, instruction, &first);
-    if (!is_changeable(survey, position)) {
-        if (!survey_is_guard(survey, instruction) || survey_has(survey, instruction->id, FACT_PINNED_FULLY))
+    uint32_t end = data_operands(analysis, instruction, &first);
+    if (!is_changeable(analysis, position)) {
+        if (!analysis_is_guard(analysis, instruction) || analysis_has(analysis, instruction->id, FACT_PINNED_FULLY))
             return false;
         end = first + 1;
     }
@@ -53,9 +54,9 @@ bool site_free_operand(Mutation *mutation, uint32_t position, uint32_t *operand)
 
 // An open position, an atomic's with the given chance.
 static uint32_t pick_position(Mutation *mutation, uint32_t atomic_percent) {
-    const Survey *survey = &mutation->survey;
-    bool atomic = survey->atomics.count && mutation_percent(mutation, atomic_percent);
-    return mutation_pick(mutation, atomic ? &survey->atomics : &survey->open);
+    const Analysis *analysis = &mutation->analysis;
+    bool atomic = analysis->atomics.count && mutation_percent(mutation, atomic_percent);
+    return mutation_pick(mutation, atomic ? &analysis->atomics : &analysis->open);
 }
 
 // A site before the instruction, which may come to have unused operands.
@@ -76,11 +77,11 @@ static bool replace_atomic(Mutation *mutation, uint32_t position) {
     return true;
 }
 
-bool move_change_opcode(Mutation *mutation) {
+bool operator_change_opcode(Mutation *mutation) {
     uint32_t position = pick_position(mutation, 65);
-    SpirvInstruction *instruction = survey_at(&mutation->survey, position);
+    SpirvInstruction *instruction = analysis_at(&mutation->analysis, position);
     Family family = family_of(instruction->opcode);
-    if (!is_changeable(&mutation->survey, position))
+    if (!is_changeable(&mutation->analysis, position))
         return false;
     if (spirv_is_atomic(instruction->opcode) &&
         (family == FAMILY_ATOMIC || numeric_of_value(mutation->module, instruction->id).kind == NUMERIC_FLOAT ||
@@ -93,13 +94,13 @@ bool move_change_opcode(Mutation *mutation) {
     return instruction->opcode != old;
 }
 
-bool move_change_operand(Mutation *mutation) {
+bool operator_change_operand(Mutation *mutation) {
     uint32_t position = pick_position(mutation, 35);
-    SpirvInstruction *user = survey_at(&mutation->survey, position);
+    SpirvInstruction *user = analysis_at(&mutation->analysis, position);
     uint32_t operand = 0;
     if (user->opcode == SpvOpSelectionMerge || user->opcode == SpvOpLoopMerge)
-        user = survey_at(&mutation->survey, position + 1);
-    if (!site_free_operand(mutation, position + (user != survey_at(&mutation->survey, position)), &operand))
+        user = analysis_at(&mutation->analysis, position + 1);
+    if (!site_free_operand(mutation, position + (user != analysis_at(&mutation->analysis, position)), &operand))
         return false;
     Site site = site_for_rewrite(mutation, position);
     uint32_t old = user->operands[operand];
@@ -110,18 +111,18 @@ bool move_change_operand(Mutation *mutation) {
 
 // As pick_position(), but an atomic stands for the instruction that makes its pointer.
 static uint32_t pick_position_or_pointer(Mutation *mutation, uint32_t atomic_percent) {
-    Survey *survey = &mutation->survey;
+    Analysis *analysis = &mutation->analysis;
     uint32_t position = pick_position(mutation, atomic_percent);
-    const SpirvInstruction *picked = survey_at(survey, position);
-    return spirv_is_atomic(picked->opcode) ? survey_facts(survey, picked->operands[0])->position : position;
+    const SpirvInstruction *picked = analysis_at(analysis, position);
+    return spirv_is_atomic(picked->opcode) ? analysis_facts(analysis, picked->operands[0])->position : position;
 }
 
-bool move_change_index(Mutation *mutation) {
-    Survey *survey = &mutation->survey;
+bool operator_change_index(Mutation *mutation) {
+    Analysis *analysis = &mutation->analysis;
     uint32_t position = pick_position_or_pointer(mutation, 60);
-    SpirvInstruction *pointer = survey_at(survey, position);
-    if (family_of(pointer->opcode) != FAMILY_POINTER || !survey->spots[position].open || pointer->count < 2 ||
-        !is_changeable(survey, position) || !site_access(mutation, position, pointer->id))
+    SpirvInstruction *pointer = analysis_at(analysis, position);
+    if (family_of(pointer->opcode) != FAMILY_POINTER || !analysis->points[position].open || pointer->count < 2 ||
+        !is_changeable(analysis, position) || !site_access(mutation, position, pointer->id))
         return false;
     Site site = site_for_rewrite(mutation, position);
     if (pointer->opcode == SpvOpImageTexelPointer) {
@@ -133,7 +134,7 @@ bool move_change_index(Mutation *mutation) {
     uint32_t type = traits_indexed_type(mutation->module, pointer, operand);
     // An index into an array of descriptors would have to be uniform.
     if (spirv_definition(mutation->module, type)->opcode == SpvOpTypeStruct ||
-        (operand == 1 && !survey_is_scratch(survey, pointer->id) &&
+        (operand == 1 && !analysis_is_scratch(analysis, pointer->id) &&
          traits_origin(mutation->module, pointer->operands[0])->opcode != SpvOpAccessChain))
         return false;
     pointer->operands[operand] = site_index(&site, type);
@@ -142,10 +143,10 @@ bool move_change_index(Mutation *mutation) {
 
 // The access that the instruction makes through its first operand; 0 if that is no pointer that may change.
 static Access changeable_access(Mutation *mutation, uint32_t position) {
-    const SpirvInstruction *user = survey_at(&mutation->survey, position);
+    const SpirvInstruction *user = analysis_at(&mutation->analysis, position);
     bool atomic = spirv_is_atomic(user->opcode);
     if ((!atomic && user->opcode != SpvOpLoad && user->opcode != SpvOpStore) ||
-        !is_changeable(&mutation->survey, position))
+        !is_changeable(&mutation->analysis, position))
         return 0;
     uint32_t cell = traits_pointer(mutation->module, user->operands[0])->operands[1];
     if (numeric_of_type(mutation->module, cell).kind == NUMERIC_NONE)
@@ -153,7 +154,7 @@ static Access changeable_access(Mutation *mutation, uint32_t position) {
     return atomic ? ACCESS_ATOMIC : user->opcode == SpvOpLoad ? ACCESS_READ : ACCESS_WRITE;
 }
 
-bool move_change_pointer(Mutation *mutation) {
+bool operator_change_pointer(Mutation *mutation) {
     uint32_t position = pick_position(mutation, 60);
     Access access = changeable_access(mutation, position);
     if (!access)
@@ -181,8 +182,8 @@ bool move_change_pointer(Mutation *mutation) {
     return true;
 }
 
-bool move_change_order(Mutation *mutation) {
-    uint32_t position = mutation_pick(mutation, &mutation->survey.atomics);
+bool operator_change_order(Mutation *mutation) {
+    uint32_t position = mutation_pick(mutation, &mutation->analysis.atomics);
     if (!position)
         return false;
     Site site = site_for_rewrite(mutation, position);
@@ -194,28 +195,28 @@ bool move_change_order(Mutation *mutation) {
 // Passes the value through a variable that is written when the value is made, as a front end leaves its locals.
 static uint32_t spill(Site *site, uint32_t value) {
     Mutation *mutation = site->mutation;
-    Survey *survey = &mutation->survey;
+    Analysis *analysis = &mutation->analysis;
     uint32_t type = spirv_definition(mutation->module, value)->type;
-    uint32_t after = survey_facts(survey, value)->position + 1;
+    uint32_t after = analysis_facts(analysis, value)->position + 1;
     bool global = numeric_of_value(mutation->module, value).kind != NUMERIC_NONE && mutation_percent(mutation, 15);
     uint32_t variable = global ? mutation_new_scratch(mutation, SpvStorageClassPrivate, type) : 0;
     if (!variable || site_pointee(site, variable) != type)
         variable = mutation_new_local(mutation, site->position, type, 0);
-    Site writer = survey->spots[after].open ? site_at(mutation, after) : *site;
+    Site writer = analysis->points[after].open ? site_at(mutation, after) : *site;
     site_store(&writer, variable, value);
     return site_load(site, variable);
 }
 
 // Meaning stays the same, so pinned values take part too.
-bool move_copy_operand(Mutation *mutation) {
-    Survey *survey = &mutation->survey;
+bool operator_copy_operand(Mutation *mutation) {
+    Analysis *analysis = &mutation->analysis;
     uint32_t position = pick_position(mutation, 50);
-    SpirvInstruction *user = survey_at(survey, position);
+    SpirvInstruction *user = analysis_at(analysis, position);
     if (spirv_is_atomic(user->opcode) && mutation_percent(mutation, 40)) {
-        position = survey_facts(survey, user->operands[0])->position;
-        user = survey_at(survey, position);
+        position = analysis_facts(analysis, user->operands[0])->position;
+        user = analysis_at(analysis, position);
     }
-    if (!survey->spots[position].open || survey->spots[position].fixed)
+    if (!analysis->points[position].open || analysis->points[position].fixed)
         return false;
     uint32_t operand = 0;
     bool pointing = family_of(user->opcode) == FAMILY_POINTER;
@@ -240,7 +241,7 @@ bool move_copy_operand(Mutation *mutation) {
 }
 
 // Lets a condition choose between the pointer of an access and another.
-bool move_choose_pointer(Mutation *mutation) {
+bool operator_choose_pointer(Mutation *mutation) {
     uint32_t position = pick_position(mutation, 85);
     Access access = changeable_access(mutation, position);
     if (!access)
@@ -254,7 +255,7 @@ bool move_choose_pointer(Mutation *mutation) {
     if (!(site_access(mutation, position, old) & access))
         return false;
     site.focus = 0;
-    uint32_t root = mutation_percent(mutation, 60) ? survey_facts(&mutation->survey, old)->root : 0;
+    uint32_t root = mutation_percent(mutation, 60) ? analysis_facts(&mutation->analysis, old)->root : 0;
     uint32_t other = root ? site_pointer_within(&site, root, type->operands[1], access)
                           : site_pointer(&site, type->operands[1], access);
     if (!other || other == old || spirv_definition(mutation->module, other)->type != type->id)
@@ -266,20 +267,20 @@ bool move_choose_pointer(Mutation *mutation) {
 }
 
 // Moves a value, a pointer or a load up, past other statements and into blocks that dominate its own.
-bool move_hoist(Mutation *mutation) {
-    Survey *survey = &mutation->survey;
+bool operator_hoist(Mutation *mutation) {
+    Analysis *analysis = &mutation->analysis;
     uint32_t position = pick_position_or_pointer(mutation, 40);
-    SpirvInstruction *instruction = survey_at(survey, position);
+    SpirvInstruction *instruction = analysis_at(analysis, position);
     Family family = family_of(instruction->opcode);
     bool reads = family == FAMILY_READ;
     if (!family_is_pure(family) || family == FAMILY_PARTIAL || family == FAMILY_DIVIDE ||
-        survey->spots[position].fixed || !survey->spots[position].open ||
-        (reads && (instruction->opcode != SpvOpLoad || !is_changeable(survey, position))))
+        analysis->points[position].fixed || !analysis->points[position].open ||
+        (reads && (instruction->opcode != SpvOpLoad || !is_changeable(analysis, position))))
         return false;
     uint32_t target = 0;
     uint32_t seen = 0;
-    for (uint32_t earlier = position - 1; earlier > survey_region(survey, position)->function->first; earlier--) {
-        if (!survey->spots[earlier].open || !survey_precedes(survey, earlier, position))
+    for (uint32_t earlier = position - 1; earlier > analysis_region(analysis, position)->function->first; earlier--) {
+        if (!analysis->points[earlier].open || !analysis_precedes(analysis, earlier, position))
             continue;
         if (!site_sees_operands(mutation, instruction, earlier) ||
             (reads && !(site_access(mutation, earlier, instruction->operands[0]) & ACCESS_READ)))
@@ -290,6 +291,6 @@ bool move_hoist(Mutation *mutation) {
     if (!target)
         return false;
     spirv_remove(mutation->module, spirv_position(mutation->module, instruction), 1);
-    spirv_insert(mutation->module, spirv_position(mutation->module, survey_at(survey, target)), instruction);
+    spirv_insert(mutation->module, spirv_position(mutation->module, analysis_at(analysis, target)), instruction);
     return true;
 }

@@ -14,13 +14,13 @@ static void bring_into_scope(Site *site, const SpirvInstruction *instruction) {
 }
 
 // The pointer of the next atomic in the block if it is at hand, or else that of the last one before.
-static uint32_t find_focus(Survey *survey, uint32_t position) {
+static uint32_t find_focus(Analysis *analysis, uint32_t position) {
     uint32_t focus = 0;
-    for (uint32_t i = 0; i < survey->atomics.count; i++) {
-        uint32_t atomic = survey->atomics.items[i];
-        uint32_t pointer = survey_at(survey, atomic)->operands[0];
-        bool near = atomic < position || survey->spots[atomic].block == survey->spots[position].block;
-        if (near && survey_precedes(survey, survey_facts(survey, pointer)->position, position))
+    for (uint32_t i = 0; i < analysis->atomics.count; i++) {
+        uint32_t atomic = analysis->atomics.items[i];
+        uint32_t pointer = analysis_at(analysis, atomic)->operands[0];
+        bool near = atomic < position || analysis->points[atomic].block == analysis->points[position].block;
+        if (near && analysis_precedes(analysis, analysis_facts(analysis, pointer)->position, position))
             focus = pointer;
         if (atomic >= position)
             break;
@@ -29,41 +29,41 @@ static uint32_t find_focus(Survey *survey, uint32_t position) {
 }
 
 Site site_at(Mutation *mutation, uint32_t position) {
-    Survey *survey = &mutation->survey;
-    Site site = {mutation, position, survey_at(survey, position), .focus = find_focus(survey, position)};
-    const Region *region = survey_region(survey, position);
-    uint32_t own = survey->spots[position].block;
-    for (uint32_t i = region->function->first + 1; i < survey->blocks.items[region->base].flow->first; i++)
-        bring_into_scope(&site, survey_at(survey, i));
+    Analysis *analysis = &mutation->analysis;
+    Site site = {mutation, position, analysis_at(analysis, position), .focus = find_focus(analysis, position)};
+    const Region *region = analysis_region(analysis, position);
+    uint32_t own = analysis->points[position].block;
+    for (uint32_t i = region->function->first + 1; i < analysis->blocks.items[region->base].flow->first; i++)
+        bring_into_scope(&site, analysis_at(analysis, i));
     for (uint32_t block = region->base; block <= own; block++) {
-        const SpirvBlock *flow = survey->blocks.items[block].flow;
-        if (survey_dominates(survey, block, own))
+        const SpirvBlock *flow = analysis->blocks.items[block].flow;
+        if (analysis_dominates(analysis, block, own))
             for (uint32_t i = flow->first; i < flow->last && i < position; i++)
-                bring_into_scope(&site, survey_at(survey, i));
+                bring_into_scope(&site, analysis_at(analysis, i));
     }
     return site;
 }
 
 // Choosing by block gives small ones, such as continue blocks, their share.
 static uint32_t any_block_end(Mutation *mutation) {
-    const Region *region = &mutation->survey.blocks.items[mutation_below(mutation, mutation->survey.blocks.count)];
+    const Region *region = &mutation->analysis.blocks.items[mutation_below(mutation, mutation->analysis.blocks.count)];
     return region->flow->last - (region->merge != SPIRV_NO_BLOCK);
 }
 
 Site site_anywhere(Mutation *mutation) {
-    const Survey *survey = &mutation->survey;
-    const Words *statements = mutation_percent(mutation, 80) ? &survey->atomics : &survey->effects;
+    const Analysis *analysis = &mutation->analysis;
+    const Words *statements = mutation_percent(mutation, 80) ? &analysis->atomics : &analysis->effects;
     uint32_t position = mutation_percent(mutation, 65) ? mutation_pick(mutation, statements) : 0;
-    if (position && survey->spots[position + 1].open)
+    if (position && analysis->points[position + 1].open)
         position += mutation_below(mutation, 2);
     if (!position && mutation_percent(mutation, 40))
         position = any_block_end(mutation);
-    return site_at(mutation, survey->spots[position].open ? position : mutation_pick(mutation, &survey->open));
+    return site_at(mutation, analysis->points[position].open ? position : mutation_pick(mutation, &analysis->open));
 }
 
 uint32_t site_later_position(Mutation *mutation, uint32_t position) {
-    const Survey *survey = &mutation->survey;
-    uint32_t end = survey_region(survey, position)->function->last;
+    const Analysis *analysis = &mutation->analysis;
+    uint32_t end = analysis_region(analysis, position)->function->last;
     for (uint32_t attempt = 0; attempt < 6; attempt++) {
         uint32_t reach = end - position - 1;
         if (reach > 4 && mutation_percent(mutation, 40))
@@ -71,14 +71,14 @@ uint32_t site_later_position(Mutation *mutation, uint32_t position) {
         uint32_t later = position + 1 + mutation_below(mutation, reach);
         if (mutation_percent(mutation, 25))
             later = any_block_end(mutation);
-        if (survey->spots[later].open && survey_precedes(survey, position, later))
+        if (analysis->points[later].open && analysis_precedes(analysis, position, later))
             return later;
     }
     return position;
 }
 
 const Region *site_region(const Site *site) {
-    return survey_region(&site->mutation->survey, site->position);
+    return analysis_region(&site->mutation->analysis, site->position);
 }
 
 static void use_if_global(uint32_t *id, void *context) {
@@ -92,7 +92,7 @@ void site_insert(Site *site, SpirvInstruction *instruction) {
     spirv_insert(mutation->module, spirv_position(mutation->module, site->before), instruction);
     spirv_visit_ids(mutation->module, instruction, use_if_global, mutation);
     mutation_require(mutation, instruction);
-    survey_note(&mutation->survey, instruction);
+    analysis_note(&mutation->analysis, instruction);
     bring_into_scope(site, instruction);
 }
 
@@ -103,19 +103,19 @@ uint32_t site_emit(Site *site, SpvOp opcode, uint32_t type, const uint32_t *oper
 }
 
 typedef struct {
-    Survey *survey;
+    Analysis *analysis;
     uint32_t position;
     bool seen;
 } Sight;
 
 static void check_sight(uint32_t *id, void *context) {
     Sight *sight = context;
-    sight->seen &= spirv_definition(sight->survey->module, *id)->opcode == SpvOpFunction ||
-                   survey_precedes(sight->survey, survey_facts(sight->survey, *id)->position, sight->position);
+    sight->seen &= spirv_definition(sight->analysis->module, *id)->opcode == SpvOpFunction ||
+                   analysis_precedes(sight->analysis, analysis_facts(sight->analysis, *id)->position, sight->position);
 }
 
 bool site_sees_operands(Mutation *mutation, SpirvInstruction *instruction, uint32_t position) {
-    Sight sight = {&mutation->survey, position, true};
+    Sight sight = {&mutation->analysis, position, true};
     spirv_visit_ids(mutation->module, instruction, check_sight, &sight);
     return sight.seen;
 }

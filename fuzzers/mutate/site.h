@@ -9,7 +9,7 @@
 
 typedef struct {
     Mutation *mutation;
-    uint32_t position;        // in the survey
+    uint32_t position;        // in the analysis
     SpirvInstruction *before; // new code goes before this
     Words values;             // the numeric values at hand, the nearest last
     Words pointers;           // likewise, without global variables

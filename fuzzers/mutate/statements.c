@@ -1,5 +1,5 @@
-// Moves that add statements: atomics, the plain accesses around them, barriers, and uses of what they yield.
-#include "fuzzers/mutate/moves.h"
+// Operators that add statements: atomics, the plain accesses around them, barriers, and uses of what they yield.
+#include "fuzzers/mutate/operators.h"
 
 static uint32_t storage_semantics(SpvStorageClass storage) {
     if (storage == SpvStorageClassImage)
@@ -10,7 +10,7 @@ static uint32_t storage_semantics(SpvStorageClass storage) {
 
 static uint32_t any_storage_semantics(Mutation *mutation) {
     uint32_t all = SpvMemorySemanticsUniformMemoryMask | SpvMemorySemanticsImageMemoryMask;
-    if (mutation->survey.stage == SpvExecutionModelGLCompute)
+    if (mutation->analysis.stage == SpvExecutionModelGLCompute)
         all |= SpvMemorySemanticsWorkgroupMemoryMask;
     uint32_t some = all & (uint32_t)random_next(mutation->random);
     return some ? some : all;
@@ -29,7 +29,7 @@ void site_order(Site *site, SpvOp opcode, uint32_t pointer, uint32_t operands[4]
                                              : random_pick(mutation->random, orders);
         memory = storage_semantics(storage) | (mutation_percent(mutation, 50) ? any_storage_semantics(mutation) : 0);
     }
-    bool narrow = mutation->survey.stage == SpvExecutionModelGLCompute &&
+    bool narrow = mutation->analysis.stage == SpvExecutionModelGLCompute &&
                   mutation_percent(mutation, storage == SpvStorageClassWorkgroup ? 50 : 5);
     operands[1] = narrow ? mutation_word(mutation, SpvScopeWorkgroup) : mutation_device_scope(mutation);
     operands[2] = mutation_word(mutation, order | memory);
@@ -165,11 +165,11 @@ void site_observe_here(Site *site, uint32_t value) {
 // Mixes the value into an operand of a statement that the site dominates.
 static bool observe_in_operand(Site *site, uint32_t value) {
     Mutation *mutation = site->mutation;
-    const Survey *survey = &mutation->survey;
+    const Analysis *analysis = &mutation->analysis;
     for (uint32_t attempt = 0; attempt < 4; attempt++) {
-        uint32_t position = mutation_pick(mutation, &survey->effects);
+        uint32_t position = mutation_pick(mutation, &analysis->effects);
         uint32_t operand = 0;
-        bool later = position && (position == site->position || survey_precedes(survey, site->position, position));
+        bool later = position && (position == site->position || analysis_precedes(analysis, site->position, position));
         if (!later || !site_free_operand(mutation, position, &operand))
             continue;
         Site user = site_at(mutation, position);
@@ -190,7 +190,7 @@ void site_observe(Site *site, uint32_t value) {
     site_observe_here(&later, value);
 }
 
-bool move_add_atomic(Mutation *mutation) {
+bool operator_add_atomic(Mutation *mutation) {
     Site site = site_anywhere(mutation);
     uint32_t pointer = site_atomic_pointer(&site);
     if (!pointer)
@@ -203,14 +203,14 @@ bool move_add_atomic(Mutation *mutation) {
 }
 
 // Whether the type is made of readable numbers alone, and of few enough to copy.
-static bool is_copyable(Survey *survey, uint32_t type) {
-    uint32_t parts = traits_part_count(survey->module, type);
-    if (numeric_of_type(survey->module, type).kind != NUMERIC_NONE)
+static bool is_copyable(Analysis *analysis, uint32_t type) {
+    uint32_t parts = traits_part_count(analysis->module, type);
+    if (numeric_of_type(analysis->module, type).kind != NUMERIC_NONE)
         return true;
     for (uint32_t i = 0; i < parts && parts <= 4; i++)
-        if (!is_copyable(survey, traits_part_type(survey->module, type, i)))
+        if (!is_copyable(analysis, traits_part_type(analysis->module, type, i)))
             return false;
-    return parts && parts <= 4 && !survey_facts(survey, type)->non_readable;
+    return parts && parts <= 4 && !analysis_facts(analysis, type)->non_readable;
 }
 
 // Loads the whole struct, array or vector that holds the focus, and takes the cell out of it further on.
@@ -222,7 +222,7 @@ static bool load_whole(Site *site) {
     uint32_t last = chain->count - 1;
     uint32_t whole = traits_indexed_type(mutation->module, chain, last);
     uint32_t part = 0;
-    if (!is_copyable(&mutation->survey, whole))
+    if (!is_copyable(&mutation->analysis, whole))
         return false;
     traits_literal(mutation->module, chain->operands[last], &part);
     uint32_t copy = site_load(site, enclosing_pointer(site, chain));
@@ -232,22 +232,22 @@ static bool load_whole(Site *site) {
     return true;
 }
 
-bool move_add_load(Mutation *mutation) {
+bool operator_add_load(Mutation *mutation) {
     Site site = site_anywhere(mutation);
     if (mutation_uses(mutation, FEATURE(AGGREGATE), 40) && load_whole(&site))
         return true;
-    uint32_t pointer = site_region(&site)->fragile ? 0 : plain_pointer(&site, ACCESS_READ);
+    uint32_t pointer = site_region(&site)->in_spin_loop ? 0 : plain_pointer(&site, ACCESS_READ);
     if (pointer)
         site_observe(&site, site_load(&site, pointer));
     return pointer != 0;
 }
 
-bool move_add_store(Mutation *mutation) {
+bool operator_add_store(Mutation *mutation) {
     Site site = site_anywhere(mutation);
     return add_store(&site);
 }
 
-bool move_use_again(Mutation *mutation) {
+bool operator_use_again(Mutation *mutation) {
     Site site = site_anywhere(mutation);
     uint32_t value = mutation_pick(mutation, &site.values);
     if (value)
@@ -255,12 +255,12 @@ bool move_use_again(Mutation *mutation) {
     return value != 0;
 }
 
-bool move_add_barrier(Mutation *mutation) {
+bool operator_add_barrier(Mutation *mutation) {
     Site site = site_anywhere(mutation);
-    const Survey *survey = &mutation->survey;
+    const Analysis *analysis = &mutation->analysis;
     const Region *region = site_region(&site);
-    bool compute = survey->stage == SpvExecutionModelGLCompute;
-    bool uniform = compute && region->base == survey->entry_block && !region->depth && !survey->leaves_early &&
+    bool compute = analysis->stage == SpvExecutionModelGLCompute;
+    bool uniform = compute && region->base == analysis->entry_block && !region->depth && !analysis->leaves_early &&
                    region->merge == SPIRV_NO_BLOCK;
     uint32_t semantics =
         mutation_word(mutation, SpvMemorySemanticsAcquireReleaseMask | any_storage_semantics(mutation));
@@ -288,16 +288,17 @@ static uint32_t twin_argument(Mutation *mutation, uint32_t argument) {
 }
 
 // Runs a statement again further on, with the same operands, or only there.
-bool move_repeat(Mutation *mutation) {
-    Survey *survey = &mutation->survey;
-    uint32_t position = mutation_pick(mutation, mutation_percent(mutation, 60) ? &survey->atomics : &survey->effects);
-    if (!position || survey->spots[position].fixed || !survey->spots[position + 1].open)
+bool operator_repeat(Mutation *mutation) {
+    Analysis *analysis = &mutation->analysis;
+    uint32_t position =
+        mutation_pick(mutation, mutation_percent(mutation, 60) ? &analysis->atomics : &analysis->effects);
+    if (!position || analysis->points[position].fixed || !analysis->points[position + 1].open)
         return false;
-    SpirvInstruction *original = survey_at(survey, position);
+    SpirvInstruction *original = analysis_at(analysis, position);
     bool call = original->opcode == SpvOpFunctionCall;
     Site site = site_at(mutation, site_later_position(mutation, position + 1));
-    if (survey_is_convergent(survey, original) || site_region(&site)->fragile ||
-        (call && site_region(&site)->loop_depth && survey_has(survey, original->operands[0], FACT_LOOPS)))
+    if (analysis_is_convergent(analysis, original) || site_region(&site)->in_spin_loop ||
+        (call && site_region(&site)->loop_depth && analysis_has(analysis, original->operands[0], FACT_LOOPS)))
         return false;
     SpirvInstruction *copy =
         spirv_make(mutation->module, original->opcode, original->type, original->operands, original->count);
@@ -307,7 +308,7 @@ bool move_repeat(Mutation *mutation) {
     site_insert(&site, copy);
     if (numeric_of_value(mutation->module, copy->id).kind != NUMERIC_NONE && mutation_percent(mutation, 40))
         site_observe(&site, copy->id);
-    else if (!survey_facts(survey, original->id)->last_use && mutation_percent(mutation, 40))
+    else if (!analysis_facts(analysis, original->id)->last_use && mutation_percent(mutation, 40))
         mutation_remove(mutation, position);
     return true;
 }

@@ -80,7 +80,7 @@ static uint32_t reuse(Site *site, Numeric numeric) {
 // The window coordinate x or y, which is small and not negative; 0 in other stages.
 static uint32_t window_coordinate(Site *site) {
     Mutation *mutation = site->mutation;
-    if (mutation->survey.stage != SpvExecutionModelFragment)
+    if (mutation->analysis.stage != SpvExecutionModelFragment)
         return 0;
     uint32_t position = site_load(site, mutation_built_in(mutation, SpvBuiltInFragCoord, (Numeric){NUMERIC_FLOAT, 4}));
     return emit(site, SpvOpCompositeExtract, NUMERIC_SCALAR(NUMERIC_FLOAT),
@@ -92,11 +92,11 @@ static uint32_t built_in(Site *site) {
                                          SpvBuiltInLocalInvocationId, SpvBuiltInWorkgroupId};
     Mutation *mutation = site->mutation;
     Numeric scalar = NUMERIC_SCALAR(NUMERIC_UINT);
-    if (mutation->survey.stage == SpvExecutionModelVertex) {
+    if (mutation->analysis.stage == SpvExecutionModelVertex) {
         SpvBuiltIn index = mutation_percent(mutation, 60) ? SpvBuiltInVertexIndex : SpvBuiltInInstanceIndex;
         return site_load(site, mutation_built_in(mutation, index, NUMERIC_SCALAR(NUMERIC_INT)));
     }
-    if (mutation->survey.stage != SpvExecutionModelGLCompute) {
+    if (mutation->analysis.stage != SpvExecutionModelGLCompute) {
         uint32_t coordinate = window_coordinate(site);
         return coordinate ? emit(site, SpvOpConvertFToU, scalar, SPIRV_WORDS(coordinate)) : 0;
     }
@@ -133,7 +133,7 @@ static uint32_t measure(Site *site, uint32_t variable) {
     if (type->opcode == SpvOpTypeStruct && type->count &&
         spirv_definition(mutation->module, type->operands[type->count - 1])->opcode == SpvOpTypeRuntimeArray)
         return emit(site, SpvOpArrayLength, NUMERIC_SCALAR(NUMERIC_UINT), SPIRV_WORDS(variable, type->count - 1));
-    if (type->opcode != SpvOpTypeImage || !traits_is_atomic_image(mutation->module, type))
+    if (type->opcode != SpvOpTypeImage || !image_takes_atomics(mutation->module, type))
         return 0;
     // A 2D texture that stands in for a texel buffer does not know its length, and translators refuse.
     if (type->operands[IMAGE_DIM] == SpvDimBuffer && mutation_percent(mutation, 80))
@@ -147,7 +147,7 @@ uint32_t site_varying(Site *site, Numeric numeric) {
     Mutation *mutation = site->mutation;
     uint32_t value = mutation_percent(mutation, 55) ? reuse(site, numeric) : 0;
     if (!value && mutation_uses(mutation, FEATURE(SIZE_QUERY), 40))
-        value = measure(site, mutation_pick(mutation, &mutation->survey.globals));
+        value = measure(site, mutation_pick(mutation, &mutation->analysis.globals));
     if (!value && mutation_percent(mutation, 80))
         value = load(site, numeric);
     if (!value)
@@ -380,7 +380,7 @@ static uint32_t fragment_condition(Site *site) {
 uint32_t site_condition(Site *site) {
     Mutation *mutation = site->mutation;
     Numeric boolean = NUMERIC_SCALAR(NUMERIC_BOOL);
-    bool special = mutation->survey.stage == SpvExecutionModelFragment && mutation_percent(mutation, 30);
+    bool special = mutation->analysis.stage == SpvExecutionModelFragment && mutation_percent(mutation, 30);
     uint32_t condition = special ? fragment_condition(site) : comparison(site, boolean, 1);
     if (mutation_percent(mutation, 10))
         return site_combine(site, condition, comparison(site, boolean, 1));

@@ -63,7 +63,7 @@ SpirvInstruction *traits_origin(const SpirvModule *module, uint32_t value);
 // Operands of OpTypeImage.
 enum { IMAGE_TEXEL, IMAGE_DIM, IMAGE_DEPTH, IMAGE_ARRAYED, IMAGE_MULTISAMPLED, IMAGE_SAMPLED, IMAGE_FORMAT };
 // Whether an OpTypeImage is a storage image of a kind and format that takes atomics.
-bool traits_is_atomic_image(const SpirvModule *module, const SpirvInstruction *image);
+bool image_takes_atomics(const SpirvModule *module, const SpirvInstruction *image);
 
 // X(name, percent of generated modules that may use it). Those that translators mostly refuse are rare.
 #define MUTATE_FEATURES(X)   \

@@ -1,12 +1,12 @@
 // What one mutation needs to know of a module, gathered before it starts. Positions are those of that moment: the
-// survey keeps its own list of the instructions, so they stay meaningful while the module is edited.
+// analysis keeps its own list of the instructions, so they stay meaningful while the module is edited.
 //
-// Mutants stay defined because the survey marks what definedness rests on. A *pinned* value (an index, a divisor, a
+// Mutants stay defined because the analysis marks what definedness rests on. A *pinned* value (an index, a divisor, a
 // loop's counter) must keep its value, and a *fixed* instruction (an initializing store, a loop's exit) must keep
 // running just when it does.
 #pragma once
 
-#include "fuzzers/mutate/traits.h"
+#include "fuzzers/mutate/classify.h"
 #include "spirv/flow.h"
 
 typedef enum {
@@ -24,12 +24,12 @@ typedef enum {
     FACT_HAS_FIXED = 1 << 10, // writes something, outside itself, that definedness rests on
     // Of functions, and of those that they call:
     FACT_IN_LOOP = 1 << 11,
-    FACT_FRAGILE = 1 << 12,
+    FACT_IN_SPIN_LOOP = 1 << 12,
 } Fact;
 
 typedef struct {
     uint32_t flags;    // of Fact
-    uint32_t position; // of the definition; 0 for an id that is newer than the survey
+    uint32_t position; // of the definition; 0 for an id that is newer than the analysis
     uint32_t last_use; // a position in a function, or 0
     uint32_t root;     // the variable or parameter into which a pointer points, or 0
     // Of variables:
@@ -44,10 +44,10 @@ typedef struct {
 
 typedef struct {
     SpirvInstruction *instruction;
-    uint32_t block; // an index into Survey.blocks, or SPIRV_NO_BLOCK
+    uint32_t block; // an index into Analysis.blocks, or SPIRV_NO_BLOCK
     bool open;      // code may be inserted before it
     bool fixed;
-} Spot;
+} Point;
 
 // The blocks of all functions are numbered together. Fields that name a block hold SPIRV_NO_BLOCK for none.
 typedef struct {
@@ -61,13 +61,13 @@ typedef struct {
     uint32_t depth;           // constructs around it
     uint32_t loop_depth;      // loops that it is part of, with one for all those around calls to its function
     bool in_continue;
-    bool fragile; // part of a loop that ends by what memory holds: a new write could keep it from ending
+    bool in_spin_loop; // part of a loop that ends by what memory holds: a new write could keep it from ending
 } Region;
 
 typedef struct {
     SpirvModule *module;
-    Spot *spots;
-    uint32_t spot_count;
+    Point *points;
+    uint32_t point_count;
     uint32_t code_start; // the position of the first function
     Vector(Facts) facts;
     Vector(Region) blocks;
@@ -84,39 +84,39 @@ typedef struct {
     bool leaves_early;
     bool outputs_ready;
     bool vulkan_memory_model;
-} Survey;
+} Analysis;
 
-void survey_take(Survey *survey, SpirvModule *module);
+void analysis_run(Analysis *analysis, SpirvModule *module);
 // Works for new ids too. The pointer holds until the next call with a newer id.
-Facts *survey_facts(Survey *survey, uint32_t id);
-// Takes in a decoration, variable or pointer that was added after the survey.
-void survey_note(Survey *survey, const SpirvInstruction *instruction);
+Facts *analysis_facts(Analysis *analysis, uint32_t id);
+// Takes in a decoration, variable or pointer that was added after the analysis.
+void analysis_note(Analysis *analysis, const SpirvInstruction *instruction);
 
-static inline bool survey_has(Survey *survey, uint32_t id, uint32_t facts) {
-    return (survey_facts(survey, id)->flags & facts) != 0;
+static inline bool analysis_has(Analysis *analysis, uint32_t id, uint32_t facts) {
+    return (analysis_facts(analysis, id)->flags & facts) != 0;
 }
 
-static inline SpirvInstruction *survey_at(const Survey *survey, uint32_t position) {
-    return survey->spots[position].instruction;
+static inline SpirvInstruction *analysis_at(const Analysis *analysis, uint32_t position) {
+    return analysis->points[position].instruction;
 }
 
-static inline Region *survey_region(const Survey *survey, uint32_t position) {
-    return &survey->blocks.items[survey->spots[position].block];
+static inline Region *analysis_region(const Analysis *analysis, uint32_t position) {
+    return &analysis->blocks.items[analysis->points[position].block];
 }
 
 // The block that a label starts.
-uint32_t survey_block_of(Survey *survey, uint32_t label);
-bool survey_dominates(const Survey *survey, uint32_t dominator, uint32_t block);
+uint32_t analysis_block_of(Analysis *analysis, uint32_t label);
+bool analysis_dominates(const Analysis *analysis, uint32_t dominator, uint32_t block);
 // Whether every path to the second position passes the first before it.
-bool survey_precedes(const Survey *survey, uint32_t earlier, uint32_t later);
+bool analysis_precedes(const Analysis *analysis, uint32_t earlier, uint32_t later);
 // Whether the variable belongs to one invocation or workgroup, and so starts uninitialized.
-bool survey_is_scratch(const Survey *survey, uint32_t variable);
+bool analysis_is_scratch(const Analysis *analysis, uint32_t variable);
 // Whether the instruction, or the function that it calls, needs uniform control flow.
-bool survey_is_convergent(Survey *survey, const SpirvInstruction *instruction);
+bool analysis_is_convergent(Analysis *analysis, const SpirvInstruction *instruction);
 
-// The second half of survey_take(), in protect.c: marks what is pinned, fixed, ready and fragile.
-void survey_protect(Survey *survey);
+// The second half of analysis_run(), in protect.c: marks what is pinned, fixed, ready and in a spin loop.
+void analysis_protect(Analysis *analysis);
 // Whether the instruction bounds its first operand by a constant, so that this operand may be anything.
-bool survey_is_guard(const Survey *survey, const SpirvInstruction *instruction);
+bool analysis_is_guard(const Analysis *analysis, const SpirvInstruction *instruction);
 // The GLSL.std.450 number of an integer minimum, maximum or absolute value; else 0.
-uint32_t survey_extended(const SpirvModule *module, const SpirvInstruction *instruction);
+uint32_t analysis_extended(const SpirvModule *module, const SpirvInstruction *instruction);

@@ -1,5 +1,5 @@
-// The tables behind traits.h.
-#include "fuzzers/mutate/traits.h"
+// The tables behind classify.h.
+#include "fuzzers/mutate/classify.h"
 
 static const uint8_t families[] = {
     [SpvOpIAdd] = FAMILY_BINARY,
@@ -184,7 +184,7 @@ SpirvInstruction *traits_origin(const SpirvModule *module, uint32_t value) {
     return definition;
 }
 
-bool traits_is_atomic_image(const SpirvModule *module, const SpirvInstruction *image) {
+bool image_takes_atomics(const SpirvModule *module, const SpirvInstruction *image) {
     SpvImageFormat format = image->operands[IMAGE_FORMAT];
     SpvDim dim = image->operands[IMAGE_DIM];
     return image->operands[IMAGE_SAMPLED] == 2 && !image->operands[IMAGE_MULTISAMPLED] && dim != SpvDimRect &&

@@ -1,0 +1,278 @@
+// The first half of an analysis: definitions and uses, the nesting of constructs, and the places where code may go.
+#include "fuzzers/mutate/analysis.h"
+
+#include "spirv/grammar.h"
+
+#include <spirv/unified1/GLSL.std.450.h>
+
+Facts *analysis_facts(Analysis *analysis, uint32_t id) {
+    if (id >= analysis->facts.count) {
+        vector_reserve(analysis->module->arena, &analysis->facts, id + 1);
+        analysis->facts.count = id + 1;
+    }
+    return &analysis->facts.items[id];
+}
+
+static void note_decoration(Analysis *analysis, uint32_t id, SpvDecoration decoration) {
+    if (decoration == SpvDecorationNonWritable)
+        analysis_facts(analysis, id)->flags |= FACT_NON_WRITABLE;
+    else if (decoration == SpvDecorationNonReadable)
+        analysis_facts(analysis, id)->flags |= FACT_NON_READABLE;
+    else if (decoration == SpvDecorationBufferBlock)
+        analysis_facts(analysis, id)->flags |= FACT_BUFFER_BLOCK;
+}
+
+static void note_member_decoration(Analysis *analysis, uint32_t id, uint32_t member, SpvDecoration decoration) {
+    uint32_t bit = member < 32 ? 1U << member : 0;
+    if (decoration == SpvDecorationNonWritable || decoration == SpvDecorationBuiltIn)
+        analysis_facts(analysis, id)->non_writable |= bit;
+    if (decoration == SpvDecorationNonReadable || decoration == SpvDecorationBuiltIn)
+        analysis_facts(analysis, id)->non_readable |= bit;
+}
+
+void analysis_note(Analysis *analysis, const SpirvInstruction *instruction) {
+    const uint32_t *operands = instruction->operands;
+    analysis->features |= features_of(analysis->module, instruction);
+    switch (instruction->opcode) {
+    case SpvOpDecorate: note_decoration(analysis, operands[0], operands[1]); break;
+    case SpvOpMemberDecorate: note_member_decoration(analysis, operands[0], operands[1], operands[2]); break;
+    case SpvOpVariable:
+        if (operands[0] != SpvStorageClassFunction)
+            vector_push(analysis->module->arena, &analysis->globals, instruction->id);
+        if (instruction->count > 1)
+            analysis_facts(analysis, instruction->id)->flags |= FACT_READY;
+        analysis_facts(analysis, instruction->id)->root = instruction->id;
+        break;
+    case SpvOpFunctionParameter:
+        if (traits_pointer(analysis->module, instruction->id))
+            analysis_facts(analysis, instruction->id)->root = instruction->id;
+        break;
+    case SpvOpAccessChain:
+    case SpvOpInBoundsAccessChain:
+    case SpvOpPtrAccessChain:
+    case SpvOpImageTexelPointer:
+    case SpvOpCopyObject: {
+        uint32_t root = analysis_facts(analysis, operands[0])->root;
+        analysis_facts(analysis, instruction->id)->root = root;
+        break;
+    }
+    default: break;
+    }
+}
+
+uint32_t analysis_block_of(Analysis *analysis, uint32_t label) {
+    return analysis->points[analysis_facts(analysis, label)->position].block;
+}
+
+bool analysis_dominates(const Analysis *analysis, uint32_t dominator, uint32_t block) {
+    while (block != SPIRV_NO_BLOCK && block > dominator) // a block comes after its dominators
+        block = analysis->blocks.items[block].dominator;
+    return block == dominator;
+}
+
+bool analysis_precedes(const Analysis *analysis, uint32_t earlier, uint32_t later) {
+    if (earlier >= later)
+        return false;
+    if (earlier < analysis->code_start)
+        return true;
+    if (analysis->points[earlier].block == SPIRV_NO_BLOCK) // a parameter
+        return earlier > analysis_region(analysis, later)->function->first;
+    return analysis_dominates(analysis, analysis->points[earlier].block, analysis->points[later].block);
+}
+
+bool analysis_is_scratch(const Analysis *analysis, uint32_t variable) {
+    const SpirvInstruction *pointer = traits_pointer(analysis->module, variable);
+    return pointer &&
+           (pointer->operands[0] == SpvStorageClassFunction || pointer->operands[0] == SpvStorageClassPrivate ||
+            pointer->operands[0] == SpvStorageClassWorkgroup || pointer->operands[0] == SpvStorageClassOutput);
+}
+
+bool analysis_is_convergent(Analysis *analysis, const SpirvInstruction *instruction) {
+    switch (instruction->opcode) {
+    case SpvOpControlBarrier:
+    case SpvOpBeginInvocationInterlockEXT:
+    case SpvOpEndInvocationInterlockEXT:
+    case SpvOpImageSampleImplicitLod:
+    case SpvOpImageSampleDrefImplicitLod:
+    case SpvOpImageSampleProjImplicitLod:
+    case SpvOpImageSampleProjDrefImplicitLod:
+    case SpvOpImageQueryLod: return true;
+    case SpvOpFunctionCall: return analysis_has(analysis, instruction->operands[0], FACT_CONVERGENT);
+    default: return instruction->opcode >= SpvOpDPdx && instruction->opcode <= SpvOpFwidthCoarse;
+    }
+}
+
+uint32_t analysis_extended(const SpirvModule *module, const SpirvInstruction *instruction) {
+    if (instruction->opcode != SpvOpExtInst ||
+        strcmp(spirv_string(spirv_definition(module, instruction->operands[0]), 0), "GLSL.std.450") != 0)
+        return 0;
+    uint32_t number = instruction->operands[1];
+    bool known = number == GLSLstd450UMin || number == GLSLstd450UMax || number == GLSLstd450SMin ||
+                 number == GLSLstd450SMax || number == GLSLstd450SAbs;
+    return known ? number : 0;
+}
+
+static void read_definitions(Analysis *analysis) {
+    const SpirvModule *module = analysis->module;
+    analysis->point_count = module->instructions.count;
+    analysis->points = arena_array(module->arena, Point, analysis->point_count);
+    analysis_facts(analysis, module->definitions.count + 32);
+    for (uint32_t i = 0; i < analysis->point_count; i++) {
+        SpirvInstruction *instruction = module->instructions.items[i];
+        analysis->points[i] = (Point){instruction, SPIRV_NO_BLOCK};
+        if (instruction->id)
+            analysis->facts.items[instruction->id].position = i;
+        analysis_note(analysis, instruction);
+        if (instruction->opcode == SpvOpFunction && !analysis->code_start) {
+            analysis->code_start = i;
+        } else if (instruction->opcode == SpvOpMemoryModel) {
+            analysis->vulkan_memory_model = instruction->operands[1] == SpvMemoryModelVulkan;
+        } else if (instruction->opcode == SpvOpEntryPoint) {
+            analysis->stage = analysis->entry ? SpvExecutionModelMax : instruction->operands[0];
+            analysis->entry = analysis->entry ? analysis->entry : instruction->operands[1];
+        }
+    }
+}
+
+static void read_blocks(Analysis *analysis) {
+    Arena *arena = analysis->module->arena;
+    SpirvFunctions functions = spirv_functions(arena, analysis->module);
+    for (uint32_t i = 0; i < functions.count; i++) {
+        const SpirvFunction *function = &functions.items[i];
+        uint32_t base = analysis->blocks.count;
+        if (function->id == analysis->entry)
+            analysis->entry_block = base;
+        vector_reserve(arena, &analysis->blocks, base + function->blocks.count);
+        for (uint32_t j = 0; j < function->blocks.count; j++) {
+            const SpirvBlock *flow = &function->blocks.items[j];
+            uint32_t dominator = flow->dominator == SPIRV_NO_BLOCK ? SPIRV_NO_BLOCK : base + flow->dominator;
+            analysis->blocks.items[analysis->blocks.count++] =
+                (Region){function, flow, base, dominator, SPIRV_NO_BLOCK, SPIRV_NO_BLOCK, SPIRV_NO_BLOCK};
+            for (uint32_t position = flow->first; position <= flow->last; position++)
+                analysis->points[position].block = base + j;
+        }
+    }
+}
+
+// The block's construct follows from its dominator's, unless it is the merge block or continue target of one.
+static void find_parent(Analysis *analysis, uint32_t block) {
+    Region *blocks = analysis->blocks.items;
+    Region *region = &blocks[block];
+    if (region->dominator == SPIRV_NO_BLOCK)
+        return;
+    const Region *dominator = &blocks[region->dominator];
+    region->parent = dominator->merge != SPIRV_NO_BLOCK ? region->dominator : dominator->parent;
+    region->in_continue = dominator->in_continue;
+    for (uint32_t header = region->parent; header != SPIRV_NO_BLOCK; header = blocks[header].parent) {
+        if (blocks[header].continue_target == block) {
+            region->parent = header;
+            region->in_continue = true;
+        } else if (blocks[header].merge == block) {
+            region->parent = blocks[header].parent;
+            region->in_continue = blocks[header].in_continue;
+        }
+    }
+    region->depth = region->parent == SPIRV_NO_BLOCK ? 0 : blocks[region->parent].depth + 1;
+}
+
+static void read_constructs(Analysis *analysis) {
+    for (uint32_t block = 0; block < analysis->blocks.count; block++) {
+        Region *region = &analysis->blocks.items[block];
+        const SpirvInstruction *merge = analysis_at(analysis, region->flow->last - 1);
+        if (merge->opcode == SpvOpSelectionMerge || merge->opcode == SpvOpLoopMerge)
+            region->merge = analysis_block_of(analysis, merge->operands[0]);
+        if (merge->opcode == SpvOpLoopMerge)
+            region->continue_target = analysis_block_of(analysis, merge->operands[1]);
+        find_parent(analysis, block);
+        SpvOp end = analysis_at(analysis, region->flow->last)->opcode;
+        analysis->leaves_early |= end == SpvOpKill || end == SpvOpTerminateInvocation ||
+                                  (end == SpvOpReturn && region->depth && region->function->id == analysis->entry);
+    }
+}
+
+typedef struct {
+    Analysis *analysis;
+    uint32_t position;
+} User;
+
+static void note_use(uint32_t *id, void *context) {
+    const User *user = context;
+    Analysis *analysis = user->analysis;
+    const Point *point = &analysis->points[user->position];
+    Facts *facts = &analysis->facts.items[*id];
+    facts->last_use = user->position;
+    if (analysis->points[facts->position].block != point->block || point->instruction->opcode == SpvOpPhi)
+        facts->flags |= FACT_ESCAPES;
+    if (!facts->root)
+        return;
+    Facts *root = &analysis->facts.items[facts->root];
+    if (point->instruction->opcode == SpvOpFunctionCall)
+        root->flags |= FACT_PASSED;
+    bool derives = analysis->facts.items[point->instruction->id].root != 0;
+    if (!derives && !(point->instruction->opcode == SpvOpStore && id == point->instruction->operands)) {
+        root->first_read = root->first_read ? root->first_read : user->position;
+        root->last_read = user->position;
+    }
+}
+
+static void read_uses(Analysis *analysis) {
+    Arena *arena = analysis->module->arena;
+    for (User user = {analysis, analysis->code_start}; user.position < analysis->point_count; user.position++) {
+        SpirvInstruction *instruction = analysis_at(analysis, user.position);
+        if (analysis->points[user.position].block == SPIRV_NO_BLOCK)
+            continue;
+        spirv_visit_ids(analysis->module, instruction, note_use, &user);
+        if (instruction->opcode == SpvOpFunctionCall)
+            vector_push(arena, &analysis->calls, user.position);
+    }
+}
+
+// Code may go after a block's phis and variables and before its merge instruction, but not between an
+// OpSampledImage and its uses, which must share a block.
+static void open_block(Analysis *analysis, const Region *region) {
+    uint32_t last = region->flow->last - (region->merge != SPIRV_NO_BLOCK);
+    uint32_t closed_until = 0;
+    for (uint32_t position = region->flow->first; position <= last; position++) {
+        SpvOp opcode = analysis_at(analysis, position)->opcode;
+        if (opcode == SpvOpLabel || opcode == SpvOpPhi || opcode == SpvOpVariable)
+            closed_until = position;
+    }
+    for (uint32_t position = closed_until + 1; position <= last; position++) {
+        const SpirvInstruction *instruction = analysis_at(analysis, position);
+        analysis->points[position].open = position > closed_until;
+        uint32_t last_use = analysis->facts.items[instruction->id].last_use;
+        if (instruction->opcode == SpvOpSampledImage && last_use > closed_until)
+            closed_until = last_use;
+    }
+}
+
+static void list_positions(Analysis *analysis) {
+    Arena *arena = analysis->module->arena;
+    vector_reserve(arena, &analysis->open, analysis->point_count - analysis->code_start);
+    for (uint32_t position = analysis->code_start; position < analysis->point_count; position++) {
+        if (!analysis->points[position].open)
+            continue;
+        SpvOp opcode = analysis_at(analysis, position)->opcode;
+        Family family = family_of(opcode);
+        bool atomic = spirv_is_atomic(opcode);
+        vector_push(arena, &analysis->open, position);
+        if (atomic)
+            vector_push(arena, &analysis->atomics, position);
+        if (atomic || family == FAMILY_WRITE || family == FAMILY_BARRIER || opcode == SpvOpFunctionCall ||
+            opcode == SpvOpDemoteToHelperInvocation)
+            vector_push(arena, &analysis->effects, position);
+    }
+}
+
+void analysis_run(Analysis *analysis, SpirvModule *module) {
+    *analysis = (Analysis){module};
+    read_definitions(analysis);
+    read_blocks(analysis);
+    read_constructs(analysis);
+    read_uses(analysis);
+    for (uint32_t block = 0; block < analysis->blocks.count; block++)
+        if (analysis->blocks.items[block].flow->reachable)
+            open_block(analysis, &analysis->blocks.items[block]);
+    analysis_protect(analysis);
+    list_positions(analysis);
+}
