@@ -1,7 +1,5 @@
 // Passes that leave the meaning alone and make equal modules look equal.
 #include "reduce/passes.h"
-#include "reduce/query.h"
-#include "reduce/reduce.h"
 
 #include <stdlib.h>
 
@@ -27,7 +25,7 @@ typedef struct {
 static void need(uint32_t *id, void *context) {
     Needs *needs = context;
     SpirvInstruction *declaration = spirv_definition(needs->cut->module, *id);
-    if (!declaration || needs->turns[*id] || needs->cut->positions[*id] >= needs->cut->body)
+    if (!declaration || needs->turns[*id] || needs->cut->index.positions[*id] >= needs->cut->body)
         return;
     needs->turns[*id] = UINT32_MAX; // types may refer to themselves through pointers
     need(&declaration->type, needs);
@@ -38,19 +36,19 @@ static void need(uint32_t *id, void *context) {
 // Types come first, then constants, then variables, each in the order of first need; decorations follow their targets.
 // False for an instruction that keeps its place.
 static bool sort_keys(const Needs *needs, const SpirvInstruction *instruction, uint32_t *keys) {
-    const uint32_t *operands = instruction->operands;
+
     SpvOp opcode = instruction->opcode;
     if (opcode == SpvOpCapability) {
-        keys[1] = operands[0];
-    } else if (opcode == SpvOpDecorate || opcode == SpvOpMemberDecorate) {
+        keys[1] = OPERAND(instruction, capability);
+    } else if (spirv_is_decoration(opcode)) {
         keys[0] = 1;
-        keys[1] = needs->turns[operands[0]];
-        keys[2] = opcode == SpvOpDecorate ? 0 : operands[1] + 1;
-        keys[3] = ~operands[opcode == SpvOpDecorate ? 1 : 2];
+        keys[1] = needs->turns[OPERAND(instruction, target)];
+        keys[2] = opcode == SpvOpDecorate ? 0 : OPERAND(instruction, member) + 1;
+        keys[3] = ~OPERAND(instruction, decoration);
     } else if (opcode == SpvOpTypeForwardPointer) {
         keys[0] = 2;
-        keys[1] = needs->turns[operands[0]];
-    } else if (instruction->type || (opcode >= SpvOpTypeVoid && opcode <= SpvOpTypePipe)) {
+        keys[1] = needs->turns[OPERAND(instruction, target)];
+    } else if (instruction->type || spirv_is_type(opcode)) {
         keys[0] = !instruction->type ? 3 : opcode != SpvOpVariable ? 4 : 5;
         keys[1] = needs->turns[instruction->id];
     } else {
@@ -91,40 +89,11 @@ void pass_order_declarations(Cut *cut) {
 
 void pass_number_bindings(Cut *cut) {
     bool sets = cut_take(cut), bindings = cut_take(cut);
-    for (uint32_t position = 0, next = 0; position < cut->body; position++) {
-        SpirvInstruction *decoration = cut->code[position];
-        if (decoration->opcode != SpvOpDecorate)
-            continue;
-        if (sets && decoration->operands[1] == SpvDecorationDescriptorSet)
-            decoration->operands[2] = 0;
-        if (bindings && decoration->operands[1] == SpvDecorationBinding)
-            decoration->operands[2] = next++;
+    uint32_t next = 0;
+    CUT_FOR_EACH (position, decoration, cut, SpvOpDecorate) {
+        if (sets && OPERAND(decoration, decoration) == SpvDecorationDescriptorSet)
+            OPERAND(decoration, parameter) = 0;
+        if (bindings && OPERAND(decoration, decoration) == SpvDecorationBinding)
+            OPERAND(decoration, parameter) = next++;
     }
-}
-
-bool reduce_number_ids(SpirvModule *module) {
-    IdSlots mentions = {0}, operands = {0};
-    for (uint32_t position = 0; position < module->instructions.count; position++) {
-        SpirvInstruction *instruction = module->instructions.items[position];
-        vector_push(module->arena, &mentions, &instruction->type);
-        vector_push(module->arena, &mentions, &instruction->id);
-        query_id_slots(module, instruction, &operands);
-        for (uint32_t i = 0; i < operands.count; i++)
-            vector_push(module->arena, &mentions, operands.items[i]);
-    }
-    uint32_t *numbers = arena_array(module->arena, uint32_t, module->definitions.count);
-    SpirvInstructions definitions = {0};
-    vector_push(module->arena, &definitions, NULL);
-    bool changed = false;
-    for (uint32_t i = 0; i < mentions.count; i++) {
-        uint32_t id = *mentions.items[i];
-        if (id && !numbers[id]) {
-            numbers[id] = definitions.count;
-            vector_push(module->arena, &definitions, module->definitions.items[id]);
-        }
-        changed |= numbers[id] != id;
-        *mentions.items[i] = numbers[id];
-    }
-    module->definitions = definitions;
-    return changed;
 }

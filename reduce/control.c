@@ -1,6 +1,5 @@
 // Passes over branches, loops and blocks.
 #include "reduce/passes.h"
-#include "reduce/query.h"
 
 typedef void BlockVisitor(Cut *cut, const SpirvFunction *function, const SpirvBlock *block);
 
@@ -28,7 +27,7 @@ static void fold_branch(Cut *cut, const SpirvFunction *function, const SpirvBloc
     const SpirvInstruction *terminator = cut->code[block->last];
     if (terminator->opcode == SpvOpBranchConditional) {
         if (cut_take(cut))
-            branch_to(cut, block, terminator->operands[1 + cut->argument]);
+            branch_to(cut, block, cut->argument ? OPERAND(terminator, false_label) : OPERAND(terminator, true_label));
     } else if (terminator->opcode == SpvOpSwitch && cut->argument == 0) {
         for (uint32_t i = 0; i < block->successors.count; i++)
             if (cut_take(cut))
@@ -44,7 +43,7 @@ static void skip_loop(Cut *cut, const SpirvFunction *function, const SpirvBlock 
     (void)function;
     if (heads(cut, block, SpvOpLoopMerge) && cut_take(cut)) {
         cut_remove(cut, block->last - 1);
-        branch_to(cut, block, cut->code[block->last - 1]->operands[0]);
+        branch_to(cut, block, OPERAND(cut->code[block->last - 1], merge_block));
     }
 }
 
@@ -56,20 +55,24 @@ void pass_skip_loops(Cut *cut) {
 static void run_loop_once(Cut *cut, const SpirvFunction *function, const SpirvBlock *header) {
     if (!heads(cut, header, SpvOpLoopMerge) || !cut_take(cut))
         return;
-    uint32_t index = (uint32_t)(header - function->blocks.items), exit = cut->code[header->last - 1]->operands[0];
+    uint32_t index = (uint32_t)(header - function->blocks.items),
+             exit = OPERAND(cut->code[header->last - 1], merge_block);
     cut_remove(cut, header->last - 1);
     for (uint32_t i = index; i < function->blocks.count; i++) {
         const SpirvBlock *block = &function->blocks.items[i];
         const SpirvInstruction *terminator = cut->code[block->last];
-        const uint32_t *operands = terminator->operands;
+
         bool forks = terminator->opcode == SpvOpBranchConditional;
         if (!block->reachable || !spirv_dominates(function, index, i))
             continue;
-        if (forks ? operands[1] == header->label || operands[2] == header->label
-                  : terminator->opcode == SpvOpBranch && operands[0] == header->label)
+        uint32_t taken = forks ? OPERAND(terminator, true_label) : 0,
+                 other = forks ? OPERAND(terminator, false_label) : 0;
+        if (terminator->opcode == SpvOpBranch)
+            taken = OPERAND(terminator, target_label);
+        if (taken == header->label || other == header->label)
             branch_to(cut, block, exit);
-        else if (forks && (operands[1] == exit || operands[2] == exit))
-            branch_to(cut, block, operands[operands[1] == exit ? 2 : 1]);
+        else if (forks && (taken == exit || other == exit))
+            branch_to(cut, block, taken == exit ? other : taken);
     }
 }
 
@@ -81,7 +84,7 @@ static void return_early(Cut *cut, const SpirvFunction *function, const SpirvBlo
     SpirvInstruction *terminator = cut->code[block->last];
     if (terminator->opcode == SpvOpReturn || terminator->opcode == SpvOpReturnValue || !cut_take(cut))
         return;
-    if (heads(cut, block, SpvOpSelectionMerge) || heads(cut, block, SpvOpLoopMerge))
+    if (spirv_is_merge(cut->code[block->last - 1]->opcode))
         cut_remove(cut, block->last - 1);
     cut_return(cut, terminator, cut->code[function->first]->type);
 }
@@ -94,10 +97,10 @@ void pass_return_early(Cut *cut) {
 static bool is_ordinary(const Cut *cut, const SpirvFunction *function, const SpirvBlock *block) {
     for (uint32_t i = 0; i < function->blocks.count; i++) {
         const SpirvInstruction *merge = cut->code[function->blocks.items[i].last - 1];
-        if ((merge->opcode == SpvOpSelectionMerge && merge->operands[0] == block->label) ||
-            (merge->opcode == SpvOpLoopMerge &&
-             (merge->operands[0] == block->label || merge->operands[1] == block->label)))
-            return false;
+        if (spirv_is_merge(merge->opcode))
+            SPIRV_FOR_EACH_ID (label, cut->module, merge)
+                if (*label == block->label)
+                    return false;
     }
     return true;
 }
@@ -108,9 +111,9 @@ static void merge_block(Cut *cut, const SpirvFunction *function, const SpirvBloc
         return;
     const SpirvBlock *next = &function->blocks.items[block->successors.items[0]];
     bool loop = heads(cut, block, SpvOpLoopMerge);
-    bool continues = loop && cut->code[block->last - 1]->operands[1] == next->label;
+    bool continues = loop && OPERAND(cut->code[block->last - 1], continue_target) == next->label;
     if (next == block || next->predecessors.count != 1 || cut->removed[block->last] ||
-        (loop && (heads(cut, next, SpvOpLoopMerge) || heads(cut, next, SpvOpSelectionMerge))) ||
+        (loop && spirv_is_merge(cut->code[next->last - 1]->opcode)) ||
         !(continues || is_ordinary(cut, function, next)) || !cut_take(cut))
         return;
     cut_remove(cut, block->last);
@@ -122,7 +125,7 @@ static void merge_block(Cut *cut, const SpirvFunction *function, const SpirvBloc
             vector_push(cut->arena, &cut->inserted[block->last], cut->code[block->last - 1]);
         }
         if (moved->opcode == SpvOpPhi)
-            cut_replace(cut, moved->id, moved->operands[0]);
+            cut_replace(cut, moved->id, OPERAND(moved, variable_parent));
         else
             vector_push(cut->arena, &cut->inserted[block->last], moved);
         cut_remove(cut, position);
@@ -140,17 +143,9 @@ static void bypass_block(Cut *cut, const SpirvFunction *function, const SpirvBlo
         return;
     const SpirvBlock *parent = &function->blocks.items[block->predecessors.items[0]];
     const SpirvBlock *target = &function->blocks.items[block->successors.items[0]];
-    IdSlots slots = {0};
-    query_id_slots(cut->module, cut->code[parent->last], &slots);
-    for (uint32_t i = 0; i < slots.count; i++)
-        if (*slots.items[i] == block->label)
-            *slots.items[i] = target->label;
-    for (uint32_t position = target->first; position < target->last; position++) {
-        SpirvInstruction *phi = cut->code[position];
-        for (uint32_t i = 1; phi->opcode == SpvOpPhi && i < phi->count; i += 2)
-            if (phi->operands[i] == block->label)
-                phi->operands[i] = parent->label;
-    }
+    spirv_replace_operands(cut->module, cut->code[parent->last], block->label, target->label);
+    for (uint32_t position = target->first; position < target->last; position++)
+        spirv_rename_parent(cut->code[position], block->label, parent->label);
 }
 
 void pass_bypass_blocks(Cut *cut) {
@@ -162,12 +157,10 @@ static void skip_arm(Cut *cut, const SpirvFunction *function, const SpirvBlock *
     (void)function;
     if (!heads(cut, block, SpvOpSelectionMerge))
         return;
-    uint32_t merge = cut->code[block->last - 1]->operands[0];
-    IdSlots slots = {0};
-    query_id_slots(cut->module, cut->code[block->last], &slots);
-    for (uint32_t i = 1; i < slots.count; i++)
-        if (*slots.items[i] != merge && cut_take(cut))
-            *slots.items[i] = merge;
+    uint32_t merge = OPERAND(cut->code[block->last - 1], merge_block);
+    SPIRV_FOR_EACH_ID (id, cut->module, cut->code[block->last])
+        if (spirv_opcode_of(cut->module, *id) == SpvOpLabel && *id != merge && cut_take(cut))
+            *id = merge;
 }
 
 void pass_skip_arms(Cut *cut) {

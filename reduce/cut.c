@@ -1,32 +1,16 @@
 #include "reduce/cut.h"
 
-#include "reduce/query.h"
-
-static void count_uses(Cut *cut) {
-    IdSlots slots = {0};
-    for (uint32_t position = 0; position < cut->count; position++) {
-        SpirvInstruction *instruction = cut->code[position];
-        cut->positions[instruction->id] = position;
-        cut->uses[instruction->type]++;
-        query_id_slots(cut->module, instruction, &slots);
-        uint32_t end = instruction->opcode == SpvOpEntryPoint ? 1 : slots.count;
-        for (uint32_t i = query_is_annotation(instruction->opcode); i < end; i++)
-            cut->uses[*slots.items[i]]++;
-    }
-}
-
 Cut cut_start(Arena *arena, const SpirvModule *module) {
     Cut cut = {arena, spirv_clone(arena, module)};
     cut.count = module->instructions.count;
     cut.code = arena_copy(arena, cut.module->instructions.items, cut.count * sizeof *cut.code);
-    cut.body = query_body(module);
+    cut.index = spirv_index(arena, cut.module);
+    cut.body = cut.index.body;
     cut.bound = module->definitions.count;
-    cut.positions = arena_array(arena, uint32_t, cut.bound);
-    cut.uses = arena_array(arena, uint32_t, cut.bound);
     cut.functions = spirv_functions(arena, cut.module);
     cut.removed = arena_array(arena, bool, cut.count);
     cut.inserted = arena_array(arena, SpirvInstructions, cut.count);
-    count_uses(&cut);
+
     return cut;
 }
 
@@ -47,7 +31,7 @@ void cut_replace(Cut *cut, uint32_t id, uint32_t other) {
         vector_push(cut->arena, &cut->replacements, 0);
     cut->replacements.items[id] = other;
     if (id < cut->bound)
-        cut_remove(cut, cut->positions[id]);
+        cut_remove(cut, cut->index.positions[id]);
 }
 
 uint32_t cut_insert(Cut *cut, uint32_t position, SpvOp opcode, uint32_t type, const uint32_t *operands,
@@ -56,12 +40,6 @@ uint32_t cut_insert(Cut *cut, uint32_t position, SpvOp opcode, uint32_t type, co
     if (instruction->id)
         cut->module->definitions.items[instruction->id] = instruction;
     vector_push(cut->arena, &cut->inserted[position], instruction);
-    return instruction->id;
-}
-
-uint32_t cut_declare(Cut *cut, SpvOp opcode, uint32_t type, const uint32_t *operands, uint32_t count) {
-    SpirvInstruction *instruction = spirv_make(cut->module, opcode, type, operands, count);
-    spirv_declare(cut->module, instruction);
     return instruction->id;
 }
 
@@ -78,24 +56,24 @@ void cut_return(Cut *cut, SpirvInstruction *terminator, uint32_t type) {
 static uint32_t scalar_constant(Cut *cut, const SpirvInstruction *type, Filler filler) {
     uint64_t bits = filler != FILL_ZERO;
     if (type->opcode == SpvOpTypeFloat && bits)
-        bits = type->operands[0] == 16 ? 0x3c00 : type->operands[0] == 32 ? 0x3f800000 : 0x3ff0000000000000;
+        bits = OPERAND(type, width) == 16 ? 0x3c00 : OPERAND(type, width) == 32 ? 0x3f800000 : 0x3ff0000000000000;
     else if (type->opcode == SpvOpTypeInt && filler == FILL_EDGE)
-        bits = UINT64_MAX >> (64 - type->operands[0]);
+        bits = UINT64_MAX >> (64 - OPERAND(type, width));
     return spirv_constant(cut->module, type->id, bits);
 }
 
 uint32_t cut_constant(Cut *cut, uint32_t type, Filler filler) {
     const SpirvInstruction *definition = spirv_definition(cut->module, type);
-    switch (query_opcode(cut->module, type)) {
+    switch (spirv_opcode_of(cut->module, type)) {
     case SpvOpTypeBool:
     case SpvOpTypeInt:
     case SpvOpTypeFloat: return scalar_constant(cut, definition, filler);
     case SpvOpTypeVector:
         if (filler != FILL_ZERO) {
-            uint32_t count = definition->operands[1];
+            uint32_t count = OPERAND(definition, component_count);
             uint32_t *lanes = arena_array(cut->arena, uint32_t, count);
             for (uint32_t i = 0; i < count; i++)
-                lanes[i] = cut_constant(cut, definition->operands[0],
+                lanes[i] = cut_constant(cut, OPERAND(definition, element_type),
                                         filler == FILL_ONE || i + 1 == count ? FILL_ONE : FILL_ZERO);
             return spirv_intern(cut->module, SpvOpConstantComposite, type, lanes, count);
         }
@@ -111,25 +89,22 @@ uint32_t cut_unsigned(Cut *cut) {
     return spirv_intern(cut->module, SpvOpTypeInt, 0, SPIRV_WORDS(32, 0));
 }
 
+uint32_t cut_word(Cut *cut, uint32_t value) {
+    return spirv_constant(cut->module, cut_unsigned(cut), value);
+}
+
+const SpirvFunction *cut_function(const Cut *cut, uint32_t position) {
+    const SpirvFunction *function = cut->functions.items;
+    while (function->last < position)
+        function++;
+    return function;
+}
+
 void cut_list_interface(Cut *cut) {
-    SpirvModule *module = cut->module;
-    uint32_t body = query_body(module);
-    for (uint32_t position = 0; position < cut->body; position++) {
-        SpirvInstruction *entry = cut->code[position];
-        if (entry->opcode != SpvOpEntryPoint)
-            continue;
-        Words operands = {0};
-        for (uint32_t i = 0; i < 2 + spirv_string_words(spirv_string(entry, 2)); i++)
-            vector_push(cut->arena, &operands, entry->operands[i]);
-        for (uint32_t i = 0; i < body; i++) {
-            const SpirvInstruction *variable = module->instructions.items[i];
-            if (variable->opcode == SpvOpVariable &&
-                (module->version >= 0x10400 || variable->operands[0] == SpvStorageClassInput ||
-                 variable->operands[0] == SpvStorageClassOutput))
-                vector_push(cut->arena, &operands, variable->id);
-        }
-        spirv_set_operands(module, entry, operands.items, operands.count);
-    }
+    CUT_FOR_EACH (position, entry, cut, SpvOpEntryPoint)
+        entry->count = spirv_interface_start(entry);
+    SPIRV_FOR_EACH (position, variable, &cut->module->instructions, SpvOpVariable)
+        spirv_list_in_interfaces(cut->module, variable);
 }
 
 // The snapshot is a subsequence of the module, which has only gained declarations since.
@@ -152,15 +127,14 @@ static void splice(Cut *cut) {
 
 // Names, decorations and interface entries stay with the old id, and go with it.
 static void apply_replacements(Cut *cut) {
-    IdSlots slots = {0};
+
     for (uint32_t i = 0; cut->replacements.count && i < cut->module->instructions.count; i++) {
         SpirvInstruction *instruction = cut->module->instructions.items[i];
-        if (query_is_annotation(instruction->opcode) || instruction->opcode == SpvOpEntryPoint)
+        if (spirv_is_annotation(instruction->opcode) || instruction->opcode == SpvOpEntryPoint)
             continue;
-        query_id_slots(cut->module, instruction, &slots);
+        SPIRV_FOR_EACH_ID (id, cut->module, instruction)
+            *id = resolve(cut, *id);
         instruction->type = resolve(cut, instruction->type);
-        for (uint32_t j = 0; j < slots.count; j++)
-            *slots.items[j] = resolve(cut, *slots.items[j]);
     }
 }
 

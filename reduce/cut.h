@@ -9,6 +9,8 @@
 #include "spirv/edit.h"
 #include "spirv/flow.h"
 #include "spirv/grammar.h"
+#include "spirv/index.h"
+#include "spirv/types.h"
 
 // The constant that stands in for a value that is gone.
 typedef enum {
@@ -25,10 +27,9 @@ typedef struct {
     // The module as it was before the pass.
     SpirvInstruction **code;
     uint32_t count;
-    uint32_t body;       // position of the first function
-    uint32_t bound;      // of the ids
-    uint32_t *positions; // by id
-    uint32_t *uses;      // by id; names, decorations and interface lists do not count
+    uint32_t body;  // position of the first function
+    uint32_t bound; // of the ids
+    SpirvIndex index;
     SpirvFunctions functions;
 
     uint32_t sites;      // offered so far
@@ -45,6 +46,10 @@ typedef struct {
 
 typedef void Pass(Cut *cut);
 
+// As SPIRV_FOR_EACH, over the module as it was before the pass.
+#define CUT_FOR_EACH(position, instruction, cut, opcode) \
+    SPIRV_FOR_EACH (position, instruction, &((SpirvInstructions){(cut)->code, (cut)->count}), opcode)
+
 Cut cut_start(Arena *arena, const SpirvModule *module);
 // False if the edits cannot be made into a module.
 bool cut_finish(Cut *cut);
@@ -60,16 +65,17 @@ void cut_remove(Cut *cut, uint32_t position);
 void cut_replace(Cut *cut, uint32_t id, uint32_t other);
 // Inserts a new instruction before that position, and returns its id.
 uint32_t cut_insert(Cut *cut, uint32_t position, SpvOp opcode, uint32_t type, const uint32_t *operands, uint32_t count);
-// Adds an instruction outside the functions, and returns its id.
-uint32_t cut_declare(Cut *cut, SpvOp opcode, uint32_t type, const uint32_t *operands, uint32_t count);
 // Changes what an instruction does; its result stays.
 void cut_rewrite(Cut *cut, SpirvInstruction *instruction, SpvOp opcode, const uint32_t *operands, uint32_t count);
 // Makes a terminator return from a function with that result type.
 void cut_return(Cut *cut, SpirvInstruction *terminator, uint32_t type);
+// The function around a position.
+const SpirvFunction *cut_function(const Cut *cut, uint32_t position);
 // 0 for a type that has no constants.
 uint32_t cut_constant(Cut *cut, uint32_t type, Filler filler);
 // A 32-bit unsigned integer type.
 uint32_t cut_unsigned(Cut *cut);
+uint32_t cut_word(Cut *cut, uint32_t value);
 // Makes the entry points list the variables that the module's version wants listed.
 void cut_list_interface(Cut *cut);
 

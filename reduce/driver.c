@@ -86,7 +86,7 @@ static bool offer(Driver *driver, const SpirvModule *candidate, Change change, b
     Best *best = &driver->best;
     if (driver_is_interrupted(driver))
         return false;
-    Measure measure = measure_module(arena, candidate);
+    Measure measure = measure_module(candidate);
     if (must_shrink && !measure_is_less(&measure, &best->measure, driver->ordinary))
         return false;
     uint64_t hash = hash_module(arena, candidate);
@@ -181,8 +181,8 @@ bool driver_descend(Driver *driver) {
 void driver_start(Driver *driver, const SpirvModule *module, const ReduceTest *test, bool ordinary) {
     *driver = (Driver){test, ordinary};
     driver->memos = arena_array(&driver->lasting, Memo, REMEMBERED);
-    driver->best = (Best){module, latest_key(driver), measure_module(&driver->scratch, module),
-                          hazards_find(&driver->scratch, module), spirv_has_standard_layout(module)};
+    driver->best = (Best){module, latest_key(driver), measure_module(module), hazards_find(&driver->scratch, module),
+                          spirv_has_standard_layout(module)};
 }
 
 // Even these steps are tested: a fault may hang on an order, a binding or an id.
@@ -199,7 +199,7 @@ SpirvModule *driver_finish(Driver *driver, Arena *arena) {
         driver_offer(driver, &cut, CHANGE_NONE, false);
     }
     SpirvModule *renumbered = spirv_clone(&driver->scratch, driver->best.module);
-    reduce_number_ids(renumbered);
+    spirv_number_by_mention(renumbered);
     renumbered->generator = 0;
     offer(driver, renumbered, CHANGE_NONE, false);
     SpirvModule *result = spirv_clone(arena, driver->best.module);

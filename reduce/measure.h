@@ -11,6 +11,6 @@ typedef struct {
     uint64_t detail;     // the weight of its operands, literals and names
 } Measure;
 
-Measure measure_module(Arena *arena, const SpirvModule *module);
+Measure measure_module(const SpirvModule *module);
 // Compares the fields in order; with `ordinary`, the sum of rarity and complexity comes first.
 bool measure_is_less(const Measure *a, const Measure *b, bool ordinary);

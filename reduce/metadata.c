@@ -1,17 +1,10 @@
 // Passes over what lies outside the functions: debug text, names, decorations, capabilities, versions and options.
 #include "reduce/passes.h"
-#include "reduce/query.h"
 #include "reduce/reduce.h"
 #include "reduce/variants.h"
-#include "spirv/newer.h"
-
-static bool is_non_semantic(const SpirvInstruction *import) {
-    return import && !strncmp(spirv_string(import, 0), "NonSemantic.", strlen("NonSemantic."));
-}
 
 static bool is_debug(const SpirvModule *module, const SpirvInstruction *instruction) {
-    if (instruction->opcode == SpvOpExtInst || instruction->opcode == SPIRV_OP_EXT_INST_WITH_FORWARD_REFS)
-        return is_non_semantic(spirv_definition(module, instruction->operands[0]));
+
     switch (instruction->opcode) {
     case SpvOpSourceExtension: return !reduce_is_options(instruction);
     case SpvOpSource:
@@ -24,7 +17,7 @@ static bool is_debug(const SpirvModule *module, const SpirvInstruction *instruct
     case SpvOpModuleProcessed:
     case SpvOpDecorateString:
     case SpvOpMemberDecorateString: return true;
-    default: return false;
+    default: return spirv_is_non_semantic(module, instruction);
     }
 }
 
@@ -35,18 +28,16 @@ void pass_remove_debug(Cut *cut) {
 }
 
 void pass_remove_entry_points(Cut *cut) {
-    for (uint32_t position = 0; position < cut->body; position++) {
-        const SpirvInstruction *entry = cut->code[position];
-        if (entry->opcode != SpvOpEntryPoint || !cut_take(cut))
+    CUT_FOR_EACH (position, entry, cut, SpvOpEntryPoint) {
+        if (!cut_take(cut))
             continue;
         cut_remove(cut, position);
+        uint32_t function = OPERAND(entry, entry_point);
         bool shared = false;
-        for (uint32_t i = 0; i < cut->body; i++)
-            shared |= !cut->removed[i] && cut->code[i]->opcode == SpvOpEntryPoint &&
-                      cut->code[i]->operands[1] == entry->operands[1];
+        CUT_FOR_EACH (i, other, cut, SpvOpEntryPoint)
+            shared |= !cut->removed[i] && OPERAND(other, entry_point) == function;
         for (uint32_t i = position; !shared && i < cut->body; i++)
-            if ((cut->code[i]->opcode == SpvOpExecutionMode || cut->code[i]->opcode == SpvOpExecutionModeId) &&
-                cut->code[i]->operands[0] == entry->operands[1])
+            if (spirv_is_execution_mode(cut->code[i]->opcode) && OPERAND(cut->code[i], entry_point) == function)
                 cut_remove(cut, i);
     }
 }
@@ -54,8 +45,8 @@ void pass_remove_entry_points(Cut *cut) {
 void pass_remove_unused(Cut *cut) {
     for (uint32_t position = 0; position < cut->count; position++) {
         const SpirvInstruction *instruction = cut->code[position];
-        bool removable = query_is_pure(instruction) || instruction->opcode == SpvOpFunction;
-        if (!removable || cut->uses[instruction->id] || !cut_take(cut))
+        bool removable = spirv_is_pure(instruction) || instruction->opcode == SpvOpFunction;
+        if (!removable || cut->index.uses[instruction->id] || !cut_take(cut))
             continue;
         while (instruction->opcode == SpvOpFunction && cut->code[position]->opcode != SpvOpFunctionEnd)
             cut_remove(cut, position++);
@@ -68,10 +59,9 @@ void pass_remove_unused(Cut *cut) {
 // Decorations that no module can do without are not worth a try.
 static bool is_essential(const SpirvInstruction *instruction) {
     if (instruction->opcode == SpvOpCapability)
-        return instruction->operands[0] == SpvCapabilityShader;
-    if (instruction->opcode != SpvOpDecorate)
-        return false;
-    return instruction->operands[1] == SpvDecorationBinding || instruction->operands[1] == SpvDecorationDescriptorSet;
+        return OPERAND(instruction, capability) == SpvCapabilityShader;
+    return spirv_decorates(instruction, SpvDecorationBinding) ||
+           spirv_decorates(instruction, SpvDecorationDescriptorSet);
 }
 
 void pass_remove_metadata(Cut *cut) {
@@ -155,49 +145,34 @@ void pass_change_spirv_version(Cut *cut) {
 }
 
 void pass_plain_memory_model(Cut *cut) {
-    for (uint32_t position = 0; position < cut->body; position++) {
-        SpirvInstruction *model = cut->code[position];
-        if (model->opcode != SpvOpMemoryModel)
+    CUT_FOR_EACH (position, model, cut, SpvOpMemoryModel) {
+        if (OPERAND(model, addressing_model) != SpvAddressingModelLogical && cut_take(cut))
+            OPERAND(model, addressing_model) = SpvAddressingModelLogical;
+        if (OPERAND(model, memory_model) == SpvMemoryModelGLSL450 || !cut_take(cut))
             continue;
-        if (model->operands[0] != SpvAddressingModelLogical && cut_take(cut))
-            model->operands[0] = SpvAddressingModelLogical;
-        if (model->operands[1] == SpvMemoryModelGLSL450 || !cut_take(cut))
-            continue;
-        model->operands[1] = SpvMemoryModelGLSL450;
-        for (uint32_t i = 0; i < position; i++)
-            if (cut->code[i]->opcode == SpvOpCapability &&
-                (cut->code[i]->operands[0] == SpvCapabilityVulkanMemoryModel ||
-                 cut->code[i]->operands[0] == SpvCapabilityVulkanMemoryModelDeviceScope))
+        OPERAND(model, memory_model) = SpvMemoryModelGLSL450;
+        CUT_FOR_EACH (i, needed, cut, SpvOpCapability)
+            if (OPERAND(needed, capability) == SpvCapabilityVulkanMemoryModel ||
+                OPERAND(needed, capability) == SpvCapabilityVulkanMemoryModelDeviceScope)
                 cut_remove(cut, i);
     }
 }
 
-// The operand where an instruction's name starts; 0 if it has none.
-static uint32_t name_operand(const SpirvInstruction *instruction) {
-    if (instruction->opcode == SpvOpMemberName || instruction->opcode == SpvOpEntryPoint)
-        return 2;
-    return instruction->opcode == SpvOpName;
-}
-
 static void set_name(Cut *cut, SpirvInstruction *instruction, const char *name) {
     SpirvInstruction old = *instruction;
-    uint32_t start = name_operand(&old);
-    uint32_t rest = start + spirv_string_words(spirv_string(&old, start));
-    SpirvInstruction *renamed = spirv_make(cut->module, old.opcode, 0, old.operands, start);
-    spirv_append_string(cut->module, renamed, name);
-    Words operands = {renamed->operands, renamed->count, renamed->count};
-    for (uint32_t i = rest; i < old.count; i++)
-        vector_push(cut->arena, &operands, old.operands[i]);
-    spirv_set_operands(cut->module, instruction, operands.items, operands.count);
+    instruction->count = OPERAND_INDEX(&old, name);
+    uint32_t rest = instruction->count + spirv_string_words(STRING_OPERAND(&old, name));
+    spirv_append_string(cut->module, instruction, name);
+    spirv_append_operands(cut->module, instruction, old.operands + rest, old.count - rest);
 }
 
 // In every name at once, so that two names that collide still do.
 static void replace_in_names(Cut *cut, const char *old, const char *new) {
     for (uint32_t position = 0; position < cut->body; position++) {
         SpirvInstruction *instruction = cut->code[position];
-        if (instruction->opcode != SpvOpName && instruction->opcode != SpvOpMemberName)
+        if (!spirv_is_name(instruction->opcode))
             continue;
-        const char *name = spirv_string(instruction, name_operand(instruction)), *found = strstr(name, old);
+        const char *name = STRING_OPERAND(instruction, name), *found = strstr(name, old);
         if (found)
             set_name(cut, instruction,
                      arena_format(cut->arena, "%.*s%s%s", (int)(found - name), name, new, found + strlen(old)));
@@ -212,9 +187,9 @@ void pass_shorten_names(Cut *cut) {
     char letter[] = "a";
     for (uint32_t position = 0; position < cut->body; position++) {
         SpirvInstruction *instruction = cut->code[position];
-        if (!name_operand(instruction))
+        if (!spirv_is_name(instruction->opcode) && instruction->opcode != SpvOpEntryPoint)
             continue;
-        const char *name = spirv_string(instruction, name_operand(instruction));
+        const char *name = STRING_OPERAND(instruction, name);
         size_t length = strlen(name);
         name = arena_string(cut->arena, name, length);
         if (instruction->opcode == SpvOpEntryPoint) {
@@ -245,21 +220,17 @@ static void shrink_literal(Cut *cut, uint32_t *literal) {
 void pass_shrink_literals(Cut *cut) {
     for (uint32_t position = 0; position < cut->count; position++) {
         SpirvInstruction *instruction = cut->code[position];
-        uint32_t *operands = instruction->operands;
-        if (instruction->opcode == SpvOpMemberDecorate && operands[2] == SpvDecorationOffset) {
-            shrink_literal(cut, &operands[3]);
-        } else if (instruction->opcode == SpvOpDecorate &&
-                   (operands[1] == SpvDecorationArrayStride || operands[1] == SpvDecorationLocation ||
-                    operands[1] == SpvDecorationSpecId)) {
-            shrink_literal(cut, &operands[2]);
-        } else if (instruction->opcode == SpvOpCompositeExtract) {
-            shrink_literal(cut, &operands[instruction->count - 1]);
-        } else if ((instruction->opcode == SpvOpExecutionMode && operands[1] == SpvExecutionModeLocalSize) ||
-                   (instruction->opcode == SpvOpExecutionModeId && operands[1] == SpvExecutionModeLocalSizeId)) {
-            if (cut_take(cut))
-                cut_rewrite(cut, instruction, SpvOpExecutionMode,
-                            SPIRV_WORDS(operands[0], SpvExecutionModeLocalSize, 1, 1, 1));
-        }
+        SpvExecutionMode mode =
+            spirv_is_execution_mode(instruction->opcode) ? OPERAND(instruction, mode) : SpvExecutionModeMax;
+        if ((instruction->opcode == SpvOpMemberDecorate && OPERAND(instruction, decoration) == SpvDecorationOffset) ||
+            spirv_decorates(instruction, SpvDecorationArrayStride) ||
+            spirv_decorates(instruction, SpvDecorationLocation) || spirv_decorates(instruction, SpvDecorationSpecId))
+            shrink_literal(cut, &OPERAND(instruction, parameter));
+        else if (instruction->opcode == SpvOpCompositeExtract)
+            shrink_literal(cut, &instruction->operands[instruction->count - 1]);
+        else if ((mode == SpvExecutionModeLocalSize || mode == SpvExecutionModeLocalSizeId) && cut_take(cut))
+            cut_rewrite(cut, instruction, SpvOpExecutionMode,
+                        SPIRV_WORDS(OPERAND(instruction, entry_point), SpvExecutionModeLocalSize, 1, 1, 1));
     }
 }
 
@@ -290,7 +261,7 @@ void pass_trim_operands(Cut *cut) {
         }
         if (opcode == SpvOpInBoundsAccessChain && cut_take(cut))
             instruction->opcode = SpvOpAccessChain;
-        if (opcode != SpvOpFunction && opcode != SpvOpSelectionMerge && opcode != SpvOpLoopMerge)
+        if (opcode != SpvOpFunction && !spirv_is_merge(opcode))
             continue;
         uint32_t control = opcode == SpvOpLoopMerge ? 2 : opcode == SpvOpSelectionMerge;
         if (instruction->operands[control] && cut_take(cut)) {

@@ -28,10 +28,6 @@ SpirvModule *reduce_generalise(Arena *arena, const SpirvModule *module, const Re
 uint32_t reduce_size(const SpirvModule *module);
 bool reduce_is_options(const SpirvInstruction *instruction);
 
-// Numbers the ids as an assembler numbers names, in order of first mention, so that a listing with readable names
-// assembles to the same module. Returns whether any id changed.
-bool reduce_number_ids(SpirvModule *module);
-
 // The module with one of its entry points alone.
 SpirvModule *reduce_to_entry_point(Arena *arena, const SpirvModule *module, const SpirvInstruction *entry);
 // The module without its atomics from the `first` up to the `end`, counted in order from 0. NULL if it has none there.

@@ -1,7 +1,6 @@
 // Mends a module after a cut: unreachable blocks, uses of values that are gone, the order of declarations, and what
 // nothing uses any more. Until the last step the table of definitions still holds the removed instructions.
 #include "reduce/cut.h"
-#include "reduce/query.h"
 
 // Keeps the pairs of the blocks that still lead here, and gives a constant to any that newly does.
 static void update_phi(Cut *cut, SpirvInstruction *phi, const Words *parents) {
@@ -13,7 +12,7 @@ static void update_phi(Cut *cut, SpirvInstruction *phi, const Words *parents) {
                 value = phi->operands[j];
         if (!value)
             value = cut_constant(cut, phi->type, cut->filler);
-        vector_push(cut->arena, &operands, value ? value : phi->operands[0]);
+        vector_push(cut->arena, &operands, value ? value : OPERAND(phi, variable_parent));
         vector_push(cut->arena, &operands, parents->items[i]);
     }
     spirv_set_operands(cut->module, phi, operands.items, operands.count);
@@ -69,7 +68,7 @@ void tidy_blocks(Cut *cut) {
     SpirvInstructions body = {0};
     for (uint32_t i = 0; i < functions.count; i++)
         prune_function(cut, &functions.items[i], code, &body);
-    module->instructions.count = query_body(module);
+    module->instructions.count = spirv_first_function(module);
     for (uint32_t i = 0; i < body.count; i++)
         vector_push(cut->arena, &module->instructions, body.items[i]);
 }
@@ -90,8 +89,8 @@ static void keep_marked(SpirvModule *module, const bool *marks) {
 }
 
 static bool has_constants(const SpirvModule *module, uint32_t type) {
-    SpvOp opcode = query_opcode(module, type);
-    return (opcode >= SpvOpTypeBool && opcode <= SpvOpTypeMatrix) || opcode == SpvOpTypeArray ||
+    SpvOp opcode = spirv_opcode_of(module, type);
+    return spirv_is_scalar_or_vector_type(opcode) || opcode == SpvOpTypeMatrix || opcode == SpvOpTypeArray ||
            opcode == SpvOpTypeStruct;
 }
 
@@ -109,7 +108,6 @@ bool tidy_uses(Cut *cut) {
     for (uint32_t position = 0; position < module->instructions.count; position++)
         marks[position] = present[module->instructions.items[position]->id] = true;
 
-    IdSlots slots = {0};
     Vector(Hole) holes = {0};
     for (bool changed = true; changed;) {
         changed = false;
@@ -118,22 +116,22 @@ bool tidy_uses(Cut *cut) {
             SpirvInstruction *user = module->instructions.items[position];
             if (!marks[position] || user->opcode == SpvOpEntryPoint)
                 continue;
-            query_id_slots(module, user, &slots);
-            for (uint32_t i = 0; i < slots.count && marks[position]; i++) {
+            SPIRV_FOR_EACH_ID (id, module, user) {
                 // A change of type can make literals read as ids: those of a switch take their width from its selector.
-                if (*slots.items[i] >= bound)
+                if (*id >= bound)
                     return false;
-                if (present[*slots.items[i]])
+                if (present[*id])
                     continue;
-                uint32_t type = query_type(module, *slots.items[i]);
-                if (has_constants(module, type) && !query_is_annotation(user->opcode)) {
+                uint32_t type = spirv_type_of(module, *id);
+                if (has_constants(module, type) && !spirv_is_annotation(user->opcode)) {
                     vector_push(cut->arena, &holes,
-                                (Hole){slots.items[i], type, i == 1 && query_is_division(user->opcode)});
+                                (Hole){id, type, spirv_is_division(user->opcode) && id == &OPERAND(user, operand_2)});
                 } else if (spirv_is_terminator(user->opcode) || user->opcode == SpvOpFunction) {
                     return false;
                 } else {
                     marks[position] = present[user->id] = false;
                     changed |= user->id != 0;
+                    break;
                 }
             }
         }
@@ -155,10 +153,10 @@ typedef struct {
 } Ordering;
 
 // Structs are told apart by their ids, and so is anything that carries a decoration.
-static uint32_t find_twin(const Ordering *ordering, const SpirvInstruction *declaration) {
+static uint32_t find_duplicate(const Ordering *ordering, const SpirvInstruction *declaration) {
     SpvOp opcode = declaration->opcode;
-    if (opcode < SpvOpTypeVoid || opcode > SpvOpConstantNull || opcode == SpvOpTypeStruct ||
-        ordering->decorated[declaration->id])
+    bool is_fixed = spirv_is_type(opcode) || (spirv_is_constant(opcode) && !spirv_is_specialization(opcode));
+    if (!is_fixed || opcode == SpvOpTypeStruct || ordering->decorated[declaration->id])
         return 0;
     for (uint32_t i = 0; i < ordering->placed.count; i++) {
         const SpirvInstruction *other = ordering->placed.items[i];
@@ -186,16 +184,16 @@ static void place(Ordering *ordering, SpirvInstruction *declaration) {
         place(ordering, spirv_definition(ordering->cut->module, declaration->type));
     spirv_visit_ids(ordering->cut->module, declaration, place_operand, ordering);
     place_operand(&declaration->type, ordering);
-    uint32_t twin = declaration->id ? find_twin(ordering, declaration) : 0;
-    if (twin)
-        ordering->merged[declaration->id] = twin;
+    uint32_t duplicate = declaration->id ? find_duplicate(ordering, declaration) : 0;
+    if (duplicate)
+        ordering->merged[declaration->id] = duplicate;
     else
         vector_push(ordering->cut->arena, &ordering->placed, declaration);
 }
 
 void tidy_declarations(Cut *cut) {
     SpirvModule *module = cut->module;
-    uint32_t bound = module->definitions.count, body = query_body(module);
+    uint32_t bound = module->definitions.count, body = spirv_first_function(module);
     Ordering ordering = {cut, arena_array(cut->arena, uint32_t, bound), arena_array(cut->arena, bool, bound),
                          arena_array(cut->arena, bool, bound), arena_array(cut->arena, bool, bound)};
     uint32_t start = body;
@@ -203,10 +201,10 @@ void tidy_declarations(Cut *cut) {
         const SpirvInstruction *instruction = module->instructions.items[position];
         SpvOp opcode = instruction->opcode;
         if (opcode == SpvOpTypeForwardPointer)
-            ordering.forward[instruction->operands[0]] = true;
-        if (query_is_annotation(opcode) && opcode != SpvOpName)
-            ordering.decorated[instruction->operands[0]] = true;
-        if (start == body && (instruction->type || (opcode >= SpvOpTypeVoid && opcode <= SpvOpTypeForwardPointer)))
+            ordering.forward[OPERAND(instruction, target)] = true;
+        if (spirv_is_annotation(opcode) && opcode != SpvOpName)
+            ordering.decorated[OPERAND(instruction, target)] = true;
+        if (start == body && (instruction->type || spirv_is_type(opcode)))
             start = position;
         ordering.pending[instruction->id] = position >= start && instruction->id;
     }
@@ -221,68 +219,19 @@ void tidy_declarations(Cut *cut) {
     keep_marked(module, NULL);
 }
 
-typedef struct {
-    Cut *cut;
-    uint32_t *positions; // by id
-    bool *marks;         // by position
-    Words work;          // marked positions whose operands are not yet marked
-} Marking;
-
-static void mark(Marking *marking, uint32_t position) {
-    if (!marking->marks[position])
-        vector_push(marking->cut->arena, &marking->work, position);
-    marking->marks[position] = true;
-}
-
-static void mark_id(uint32_t *id, void *context) {
-    Marking *marking = context;
-    if (spirv_definition(marking->cut->module, *id))
-        mark(marking, marking->positions[*id]);
-}
-
-// What was unused before the cut stays: the fault may need it, and a pass of its own tries without.
-static bool was_unused(const Cut *cut, const SpirvInstruction *instruction) {
-    return instruction->id && instruction->id < cut->bound && !cut->uses[instruction->id];
-}
-
-static void mark_function(Marking *marking, uint32_t position) {
-    const SpirvInstruction *instruction;
-    do {
-        instruction = marking->cut->module->instructions.items[++position];
-        if (!query_is_pure(instruction) || marking->cut->keep_unused || was_unused(marking->cut, instruction))
-            mark(marking, position);
-    } while (instruction->opcode != SpvOpFunctionEnd);
-}
-
 void tidy_unused(Cut *cut) {
     SpirvModule *module = cut->module;
-    uint32_t count = module->instructions.count, body = query_body(module);
-    Marking marking = {cut, arena_array(cut->arena, uint32_t, module->definitions.count),
-                       arena_array(cut->arena, bool, count)};
-    for (uint32_t position = 0; position < count; position++) {
+    bool *roots = arena_array(cut->arena, bool, module->instructions.count);
+    for (uint32_t position = 0; position < module->instructions.count; position++) {
         const SpirvInstruction *instruction = module->instructions.items[position];
-        marking.positions[instruction->id] = position;
-        bool global = position < body || instruction->opcode == SpvOpFunction;
-        if (global && (!instruction->id || was_unused(cut, instruction) || (cut->keep_unused && position < body)))
-            mark(&marking, position);
-    }
-    while (marking.work.count) {
-        uint32_t position = marking.work.items[--marking.work.count];
-        SpirvInstruction *instruction = module->instructions.items[position];
+        // What was unused before the cut stays: the fault may need it, and a pass of its own tries without.
+        bool was_unused = instruction->id && instruction->id < cut->bound && !cut->index.uses[instruction->id];
         if (instruction->opcode == SpvOpFunction)
-            mark_function(&marking, position);
-        mark_id(&instruction->type, &marking);
-        if (instruction->opcode == SpvOpEntryPoint)
-            mark_id(&instruction->operands[1], &marking);
-        else if (!query_is_annotation(instruction->opcode) || instruction->opcode == SpvOpDecorateId)
-            spirv_visit_ids(module, instruction, mark_id, &marking);
+            roots[position] = was_unused;
+        else if (spirv_is_annotation(instruction->opcode))
+            roots[position] = instruction->opcode == SpvOpDecorateId;
+        else
+            roots[position] = was_unused || cut->keep_unused || !spirv_is_pure(instruction);
     }
-    for (uint32_t position = 0; position < body; position++) {
-        const SpirvInstruction *instruction = module->instructions.items[position];
-        if (query_is_annotation(instruction->opcode))
-            marking.marks[position] = spirv_definition(module, instruction->operands[0]) &&
-                                      marking.marks[marking.positions[instruction->operands[0]]];
-    }
-    keep_marked(module, marking.marks);
-    spirv_drop_dangling(module);
+    spirv_keep_reachable(module, roots);
 }

@@ -1,6 +1,5 @@
 // Passes over types: struct members, composites that give way to their elements, and scalars.
 #include "reduce/passes.h"
-#include "reduce/query.h"
 
 // What becomes of each composite type. Every path into a composite is rewritten to match.
 typedef struct {
@@ -25,22 +24,21 @@ static bool renumber_member(const Reshaping *reshaping, uint32_t type, uint32_t 
     return !dropped || !dropped[old];
 }
 
-// Rewrites the indices from operand `first` on, which lead into `type`. False if they lead to a dropped member.
-static bool rewrite_path(const Reshaping *reshaping, SpirvInstruction *path, uint32_t first, uint32_t type,
-                         bool literal) {
+// Rewrites the indices, which are literals or ids. False if they lead to a dropped member.
+static bool rewrite_path(const Reshaping *reshaping, SpirvInstruction *path, bool literal) {
     SpirvModule *module = reshaping->cut->module;
-    uint32_t kept = first;
-    bool skip = !literal && query_type(module, path->operands[0]) == reshaping->holder;
+    uint32_t type =
+        literal ? spirv_type_of(module, OPERAND(path, composite)) : spirv_pointee(module, OPERAND(path, base));
+    uint32_t first = OPERAND_INDEX(path, indexes), kept = first;
+    bool skip = !literal && spirv_type_of(module, OPERAND(path, base)) == reshaping->holder;
     for (uint32_t i = first; i < path->count && type; i++) {
         uint32_t operand = path->operands[i];
-        uint64_t index = literal ? operand : 0;
-        if (!literal)
-            query_constant(module, operand, &index);
-        uint32_t member = (uint32_t)index, element = query_element(module, type, index);
+        uint64_t index = literal ? operand : spirv_constant_or(module, operand, 0);
+        uint32_t member = (uint32_t)index, element = spirv_part_type(module, type, index);
         if (!element || !renumber_member(reshaping, type, &member))
             return false;
         if (member != index)
-            operand = literal ? member : spirv_constant(module, query_type(module, operand), member);
+            operand = literal ? member : spirv_constant(module, spirv_type_of(module, operand), member);
         if (!reshaping->unwrapped[type] && !skip)
             path->operands[kept++] = operand;
         skip = type == reshaping->holder && index == reshaping->operand;
@@ -61,7 +59,7 @@ static void drop_members(const Reshaping *reshaping, SpirvInstruction *list, uin
 // The first part of a composite that is not a constant, or else its last.
 static uint32_t liveliest_part(const SpirvModule *module, const SpirvInstruction *composite) {
     uint32_t index = 0;
-    while (index + 1 < composite->count && query_constant(module, composite->operands[index], &(uint64_t){0}))
+    while (index + 1 < composite->count && spirv_constant_bits(module, composite->operands[index], &(uint64_t){0}))
         index++;
     return composite->operands[index];
 }
@@ -69,24 +67,24 @@ static uint32_t liveliest_part(const SpirvModule *module, const SpirvInstruction
 // False if the instruction has to go.
 static bool reshape_instruction(const Reshaping *reshaping, SpirvInstruction *instruction) {
     Cut *cut = reshaping->cut;
-    uint32_t *operands = instruction->operands, first = 1;
     switch (instruction->opcode) {
     case SpvOpMemberName:
     case SpvOpMemberDecorate:
-    case SpvOpMemberDecorateString: return renumber_member(reshaping, operands[0], &operands[1]);
-    case SpvOpArrayLength: return renumber_member(reshaping, query_pointee(cut->module, operands[0]), &operands[1]);
-    case SpvOpPtrAccessChain:
-        return rewrite_path(reshaping, instruction, 2, query_pointee(cut->module, operands[0]), false);
+    case SpvOpMemberDecorateString:
+        return renumber_member(reshaping, OPERAND(instruction, target), &OPERAND(instruction, member));
+    case SpvOpArrayLength:
+        return renumber_member(reshaping, spirv_pointee(cut->module, OPERAND(instruction, structure)),
+                               &OPERAND(instruction, array_member));
+    case SpvOpPtrAccessChain: return rewrite_path(reshaping, instruction, false);
     case SpvOpAccessChain:
     case SpvOpInBoundsAccessChain:
-        if (!rewrite_path(reshaping, instruction, 1, query_pointee(cut->module, operands[0]), false))
-            return false;
-        break;
-    case SpvOpCompositeInsert: first = 2; // fall through
+    case SpvOpCompositeInsert:
     case SpvOpCompositeExtract:
-        if (!rewrite_path(reshaping, instruction, first, query_type(cut->module, operands[first - 1]), true))
+        if (!rewrite_path(reshaping, instruction, !spirv_is_access_chain(instruction->opcode)))
             return false;
-        break;
+        if (!HAS_OPERAND(instruction, indexes)) // all that is left is its base, its composite or the object inserted
+            cut_replace(cut, instruction->id, instruction->operands[0]);
+        return true;
     case SpvOpConstantComposite:
     case SpvOpSpecConstantComposite:
     case SpvOpCompositeConstruct:
@@ -96,19 +94,16 @@ static bool reshape_instruction(const Reshaping *reshaping, SpirvInstruction *in
         return true;
     case SpvOpVectorShuffle:
         if (reshaping->unwrapped[instruction->type])
-            cut_replace(cut, instruction->id, operands[0]);
+            cut_replace(cut, instruction->id, OPERAND(instruction, vector_1));
         return true;
     case SpvOpAny:
     case SpvOpAll:
     case SpvOpVectorExtractDynamic:
-        if (reshaping->unwrapped[query_type(cut->module, operands[0])])
-            cut_replace(cut, instruction->id, operands[0]);
+        if (reshaping->unwrapped[spirv_type_of(cut->module, OPERAND(instruction, vector))])
+            cut_replace(cut, instruction->id, OPERAND(instruction, vector));
         return true;
     default: return true;
     }
-    if (instruction->count == first)
-        cut_replace(cut, instruction->id, operands[0]);
-    return true;
 }
 
 static void reshape(const Reshaping *reshaping) {
@@ -120,7 +115,7 @@ static void reshape(const Reshaping *reshaping) {
     for (uint32_t position = 0; position < cut->body; position++) {
         SpirvInstruction *type = cut->code[position];
         if (type->id && type->id == reshaping->holder)
-            type->operands[reshaping->operand] = query_element(cut->module, type->operands[reshaping->operand], 0);
+            type->operands[reshaping->operand] = spirv_part_type(cut->module, type->operands[reshaping->operand], 0);
         if (type->opcode == SpvOpTypeStruct)
             drop_members(reshaping, type, type->id);
         if (reshaping->unwrapped[type->id])
@@ -130,9 +125,8 @@ static void reshape(const Reshaping *reshaping) {
 
 void pass_remove_members(Cut *cut) {
     Reshaping reshaping = reshaping_start(cut);
-    for (uint32_t position = 0; position < cut->body; position++) {
-        const SpirvInstruction *type = cut->code[position];
-        if (type->opcode != SpvOpTypeStruct || type->count < 2)
+    CUT_FOR_EACH (position, type, cut, SpvOpTypeStruct) {
+        if (type->count < 2)
             continue;
         reshaping.dropped[type->id] = arena_array(cut->arena, bool, type->count);
         for (uint32_t i = 0, left = type->count; i < type->count; i++)
@@ -143,8 +137,8 @@ void pass_remove_members(Cut *cut) {
 }
 
 static bool can_unwrap(const SpirvModule *module, uint32_t type) {
-    return query_element(module, type, 0) &&
-           (query_opcode(module, type) != SpvOpTypeStruct || spirv_definition(module, type)->count == 1);
+    return spirv_part_type(module, type, 0) &&
+           (spirv_opcode_of(module, type) != SpvOpTypeStruct || spirv_definition(module, type)->count == 1);
 }
 
 void pass_unwrap_types(Cut *cut) {
@@ -163,7 +157,7 @@ void pass_unwrap_members(Cut *cut) {
         if (type->opcode != SpvOpTypeStruct && type->opcode != SpvOpTypePointer)
             continue;
         for (uint32_t i = type->opcode == SpvOpTypePointer; i < type->count; i++) {
-            if (can_unwrap(cut->module, type->operands[i]) && cut->uses[type->operands[i]] > 1 && cut_take(cut)) {
+            if (can_unwrap(cut->module, type->operands[i]) && cut->index.uses[type->operands[i]] > 1 && cut_take(cut)) {
                 reshaping.holder = type->id;
                 reshaping.operand = i;
             }
@@ -182,10 +176,6 @@ static SpvOp with_other_sign(SpvOp opcode) {
     }
 }
 
-static uint32_t scalar_of(const SpirvModule *module, uint32_t type) {
-    return query_opcode(module, type) == SpvOpTypeVector ? query_element(module, type, 0) : type;
-}
-
 // Makes a 32-bit integer of that sign do the work of another scalar type.
 static void replace_scalar(Cut *cut, uint32_t old, bool is_signed) {
     SpirvModule *module = cut->module;
@@ -193,14 +183,14 @@ static void replace_scalar(Cut *cut, uint32_t old, bool is_signed) {
     for (uint32_t position = 0; position < cut->count; position++) {
         SpirvInstruction *instruction = cut->code[position];
         SpvOp opcode = instruction->opcode;
-        uint32_t result = scalar_of(module, instruction->type);
-        if (opcode == SpvOpTypeImage && instruction->operands[0] == old &&
-            instruction->operands[6] != SpvImageFormatUnknown) {
-            instruction->operands[6] = is_signed ? SpvImageFormatR32i : SpvImageFormatR32ui;
-        } else if (opcode >= SpvOpConvertFToU && opcode <= SpvOpFConvert) {
-            uint32_t source = scalar_of(module, query_type(module, instruction->operands[0]));
+        uint32_t result = spirv_lane_type(module, instruction->type);
+        if (opcode == SpvOpTypeImage && OPERAND(instruction, sampled_type) == old &&
+            OPERAND(instruction, image_format) != SpvImageFormatUnknown) {
+            OPERAND(instruction, image_format) = is_signed ? SpvImageFormatR32i : SpvImageFormatR32ui;
+        } else if (spirv_is_numeric_conversion(opcode)) {
+            uint32_t source = spirv_lane_type(module, spirv_type_of(module, OPERAND(instruction, operand)));
             if ((result == old && source == plain) || (result == plain && source == old))
-                cut_replace(cut, instruction->id, instruction->operands[0]);
+                cut_replace(cut, instruction->id, OPERAND(instruction, operand));
         } else if (result != old) {
             continue;
         } else if (opcode == SpvOpConstant || opcode == SpvOpSpecConstant) {
@@ -220,10 +210,10 @@ void pass_plain_scalars(Cut *cut) {
     cut->declarations_changed = true;
     for (uint32_t position = 0; position < cut->body; position++) {
         const SpirvInstruction *type = cut->code[position];
-        if (type->opcode != SpvOpTypeInt && type->opcode != SpvOpTypeFloat)
+        if (!spirv_is_number_type(type->opcode))
             continue;
         for (uint32_t sign = 2; sign--;) {
-            bool same = type->opcode == SpvOpTypeInt && type->operands[0] == 32 && type->operands[1] == sign;
+            bool same = type->opcode == SpvOpTypeInt && OPERAND(type, width) == 32 && OPERAND(type, signedness) == sign;
             if (!same && cut_take(cut))
                 replace_scalar(cut, type->id, sign);
         }
@@ -231,14 +221,11 @@ void pass_plain_scalars(Cut *cut) {
 }
 
 void pass_size_descriptor_arrays(Cut *cut) {
-    for (uint32_t position = 0; position < cut->body; position++) {
-        const SpirvInstruction *variable = cut->code[position];
-        uint32_t type = variable->opcode == SpvOpVariable ? query_pointee(cut->module, variable->id) : 0;
-        if (!type || query_opcode(cut->module, type) != SpvOpTypeRuntimeArray || !cut_take(cut))
+    CUT_FOR_EACH (position, variable, cut, SpvOpVariable) {
+        SpirvInstruction *array = spirv_pointee_type(cut->module, variable->id);
+        if (array->opcode != SpvOpTypeRuntimeArray || !cut_take(cut))
             continue;
-        SpirvInstruction *array = spirv_definition(cut->module, type);
-        uint32_t length = spirv_constant(cut->module, cut_unsigned(cut), 2);
-        cut_rewrite(cut, array, SpvOpTypeArray, SPIRV_WORDS(array->operands[0], length));
+        cut_rewrite(cut, array, SpvOpTypeArray, SPIRV_WORDS(OPERAND(array, element_type), cut_word(cut, 2)));
         cut->declarations_changed = true;
     }
 }

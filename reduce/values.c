@@ -1,6 +1,5 @@
 // Passes over the instructions inside blocks, their operands, and constants.
 #include "reduce/passes.h"
-#include "reduce/query.h"
 
 // How many other values are tried in the place of one. It keeps the number of sites linear in the module's size.
 enum { ALTERNATIVES = 8 };
@@ -24,7 +23,7 @@ static void remove_statements(Cut *cut, bool (*wanted)(const SpirvInstruction *)
 }
 
 static bool has_effect(const SpirvInstruction *instruction) {
-    return !query_is_pure(instruction);
+    return !spirv_is_pure(instruction);
 }
 
 static bool is_atomic(const SpirvInstruction *instruction) {
@@ -42,28 +41,25 @@ void pass_remove_atomics(Cut *cut) {
 
 void pass_remove_values(Cut *cut) {
     cut->filler = cut->argument;
-    remove_statements(cut, query_is_pure);
+    remove_statements(cut, spirv_is_pure);
     // Specialization constants and undefined values are values too, and a global variable takes its accesses along.
     for (uint32_t position = 0; position < cut->body; position++) {
         SpvOp opcode = cut->code[position]->opcode;
-        bool open = (opcode >= SpvOpSpecConstantTrue && opcode <= SpvOpSpecConstantOp) || opcode == SpvOpUndef;
+        bool open = spirv_is_specialization(opcode) || opcode == SpvOpUndef;
         if ((open || opcode == SpvOpVariable || opcode == SpvOpConstantComposite) && cut_take(cut))
             cut_remove(cut, position);
     }
 }
 
 void pass_forward_operands(Cut *cut) {
-    IdSlots slots = {0};
     for (uint32_t position = cut->body; position < cut->count; position++) {
         SpirvInstruction *instruction = cut->code[position];
-        if (!instruction->type || !is_statement(instruction) || !cut->uses[instruction->id])
+        if (!instruction->type || !is_statement(instruction) || !cut->index.uses[instruction->id])
             continue;
-        query_id_slots(cut->module, instruction, &slots);
         uint32_t matches = 0;
-        for (uint32_t i = 0; i < slots.count; i++)
-            if (query_type(cut->module, *slots.items[i]) == instruction->type && matches++ == cut->argument &&
-                cut_take(cut))
-                cut_replace(cut, instruction->id, *slots.items[i]);
+        SPIRV_FOR_EACH_ID (id, cut->module, instruction)
+            if (spirv_type_of(cut->module, *id) == instruction->type && matches++ == cut->argument && cut_take(cut))
+                cut_replace(cut, instruction->id, *id);
     }
 }
 
@@ -76,9 +72,7 @@ typedef struct {
 } Scope;
 
 static Scope scope_at(const Cut *cut, uint32_t position) {
-    Scope scope = {cut, cut->functions.items, 0, position};
-    while (scope.function->last < position)
-        scope.function++;
+    Scope scope = {cut, cut_function(cut, position), 0, position};
     while (scope.block + 1 < scope.function->blocks.count && scope.function->blocks.items[scope.block].last < position)
         scope.block++;
     return scope;
@@ -98,15 +92,13 @@ static const SpirvInstruction *scope_next(Scope *scope) {
 
 // A load yields what the nearest store before it, to that pointer, stored.
 void pass_forward_stores(Cut *cut) {
-    for (uint32_t position = cut->body; position < cut->count; position++) {
-        const SpirvInstruction *load = cut->code[position], *store;
-        if (load->opcode != SpvOpLoad)
-            continue;
+    CUT_FOR_EACH (position, load, cut, SpvOpLoad) {
+        const SpirvInstruction *store;
         Scope scope = scope_at(cut, position);
         while ((store = scope_next(&scope)) && scope.position >= cut->body) {
-            if (store->opcode == SpvOpStore && store->operands[0] == load->operands[0]) {
+            if (store->opcode == SpvOpStore && OPERAND(store, pointer) == OPERAND(load, pointer)) {
                 if (cut_take(cut))
-                    cut_replace(cut, load->id, store->operands[1]);
+                    cut_replace(cut, load->id, OPERAND(store, object));
                 break;
             }
         }
@@ -115,7 +107,7 @@ void pass_forward_stores(Cut *cut) {
 
 // Offers each value in scope that could stand for `id`, and returns the one that is taken, or 0.
 static uint32_t choose_alternative(Cut *cut, uint32_t position, uint32_t id) {
-    uint32_t type = query_type(cut->module, id), offered = 0, chosen = 0;
+    uint32_t type = spirv_type_of(cut->module, id), offered = 0, chosen = 0;
     Scope scope = scope_at(cut, position);
     for (const SpirvInstruction *other; offered < ALTERNATIVES && (other = scope_next(&scope));) {
         if (other->type != type || other->id == id || other->opcode == SpvOpFunction || other->opcode == SpvOpUndef)
@@ -130,45 +122,39 @@ static uint32_t choose_alternative(Cut *cut, uint32_t position, uint32_t id) {
 void pass_reuse_values(Cut *cut) {
     for (uint32_t position = cut->body; position < cut->count; position++) {
         const SpirvInstruction *instruction = cut->code[position];
-        if (instruction->type && is_statement(instruction) && cut->uses[instruction->id])
+        if (instruction->type && is_statement(instruction) && cut->index.uses[instruction->id])
             cut_replace(cut, instruction->id, choose_alternative(cut, position, instruction->id));
     }
 }
 
 void pass_reuse_operands(Cut *cut) {
-    IdSlots slots = {0};
     for (uint32_t position = cut->body; position < cut->count; position++) {
-        query_id_slots(cut->module, cut->code[position], &slots);
-        for (uint32_t i = 0; i < slots.count; i++) {
-            uint32_t id = *slots.items[i];
+        SPIRV_FOR_EACH_ID (id, cut->module, cut->code[position]) {
             // Only the last use of something can make the module smaller by moving.
-            if (!query_type(cut->module, id) || cut->uses[id] != 1)
+            if (!spirv_type_of(cut->module, *id) || cut->index.uses[*id] != 1)
                 continue;
-            uint32_t other = choose_alternative(cut, position, id);
-            if (other)
-                *slots.items[i] = other;
+            uint32_t other = choose_alternative(cut, position, *id);
+            *id = other ? other : *id;
         }
     }
 }
 
 void pass_simplify_operands(Cut *cut) {
     cut->declarations_changed = true;
-    IdSlots slots = {0};
     for (uint32_t position = 0; position < cut->count; position++) {
         SpirvInstruction *instruction = cut->code[position];
         if (position < cut->body && !instruction->id)
             continue;
-        query_id_slots(cut->module, instruction, &slots);
-        for (uint32_t i = 0; i < slots.count; i++) {
-            uint32_t type = query_type(cut->module, *slots.items[i]);
-            SpvOp kind = query_opcode(cut->module, type);
+        SPIRV_FOR_EACH_ID (id, cut->module, instruction) {
+            uint32_t type = spirv_type_of(cut->module, *id);
+
             uint64_t bits;
-            if (kind < SpvOpTypeBool || kind > SpvOpTypeVector ||
-                (query_constant(cut->module, *slots.items[i], &bits) && bits <= cut->argument &&
+            if (!spirv_is_scalar_or_vector_type(spirv_opcode_of(cut->module, type)) ||
+                (spirv_constant_bits(cut->module, *id, &bits) && bits <= cut->argument &&
                  (bits == cut->argument || !spirv_is_atomic(instruction->opcode))) ||
                 !cut_take(cut))
                 continue;
-            *slots.items[i] = cut_constant(cut, type, cut->argument);
+            *id = cut_constant(cut, type, cut->argument);
         }
     }
 }
@@ -184,7 +170,8 @@ static bool are_alike(const SpirvInstruction *a, const SpirvInstruction *b) {
     case SpvOpTypeArray:
     case SpvOpTypeRuntimeArray:
     case SpvOpTypeStruct: return a->count && b->count && a->operands[0] == b->operands[0];
-    case SpvOpTypePointer: return a->operands[0] == b->operands[0] && a->operands[1] == b->operands[1];
+    case SpvOpTypePointer:
+        return OPERAND(a, storage_class) == OPERAND(b, storage_class) && OPERAND(a, pointee) == OPERAND(b, pointee);
     default: return false;
     }
 }
@@ -211,33 +198,30 @@ void pass_shrink_constants(Cut *cut) {
         if (constant->opcode == SpvOpSpecConstant && cut_take(cut))
             constant->opcode = SpvOpConstant;
         if ((constant->opcode != SpvOpConstant && constant->opcode != SpvOpSpecConstant) ||
-            query_opcode(cut->module, constant->type) != SpvOpTypeInt)
+            spirv_opcode_of(cut->module, constant->type) != SpvOpTypeInt)
             continue;
-        uint32_t value = constant->operands[0];
+        uint32_t value = OPERAND(constant, value);
         for (uint32_t small = 0; small <= 4 && small < value; small++)
             if (cut_take(cut))
-                constant->operands[0] = small;
+                OPERAND(constant, value) = small;
         if (value > 1U << 31 && cut_take(cut))
-            constant->operands[0] = 1U << 31;
+            OPERAND(constant, value) = 1U << 31;
         for (uint32_t bit = 1; value > 4 && bit && bit < value; bit <<= 1)
             if ((value & bit) && cut_take(cut))
-                constant->operands[0] = value & ~bit;
+                OPERAND(constant, value) = value & ~bit;
     }
 }
 
 void pass_join_chains(Cut *cut) {
     for (uint32_t position = cut->body; position < cut->count; position++) {
         SpirvInstruction *outer = cut->code[position];
-        if (!query_is_access_chain(outer->opcode))
+        if (!spirv_is_access_chain(outer->opcode))
             continue;
-        const SpirvInstruction *inner = spirv_definition(cut->module, outer->operands[0]);
-        if (!query_is_access_chain(inner->opcode) || !cut_take(cut))
+        const SpirvInstruction *inner = spirv_definition(cut->module, OPERAND(outer, base));
+        if (!spirv_is_access_chain(inner->opcode) || !cut_take(cut))
             continue;
-        Words operands = {0};
-        for (uint32_t i = 0; i < inner->count; i++)
-            vector_push(cut->arena, &operands, inner->operands[i]);
-        for (uint32_t i = 1; i < outer->count; i++)
-            vector_push(cut->arena, &operands, outer->operands[i]);
-        spirv_set_operands(cut->module, outer, operands.items, operands.count);
+        SpirvInstruction last = *outer;
+        spirv_set_operands(cut->module, outer, inner->operands, inner->count);
+        spirv_append_operands(cut->module, outer, &OPERAND(&last, indexes), last.count - OPERAND_INDEX(&last, indexes));
     }
 }

@@ -2,7 +2,6 @@
 
 #include "reduce/hazards.h"
 #include "reduce/passes.h"
-#include "reduce/query.h"
 #include "spirv/tools.h"
 
 const AtomicVariant variant_atomics[VARIANT_ATOMICS] = {
@@ -49,46 +48,38 @@ uint32_t variant_atomic_index(SpvOp opcode) {
 
 uint32_t variant_shape_index(const SpirvInstruction *image) {
     uint32_t index = 0;
-    while (index < VARIANT_SHAPES && (variant_shapes[index].dimension != image->operands[1] ||
-                                      variant_shapes[index].arrayed != image->operands[3]))
+    while (index < VARIANT_SHAPES && (variant_shapes[index].dimension != OPERAND(image, dim) ||
+                                      variant_shapes[index].arrayed != OPERAND(image, arrayed)))
         index++;
     return index;
 }
 
-// Where an atomic has its value; 0 if it takes none.
-static uint32_t value_operand(SpvOp opcode) {
-    if (opcode == SpvOpAtomicLoad || opcode == SpvOpAtomicIIncrement || opcode == SpvOpAtomicIDecrement)
-        return 0;
-    return opcode == SpvOpAtomicCompareExchange ? 4 : 3;
-}
-
 static bool is_first_access_to_workgroup(const Cut *cut, uint32_t position) {
-    uint32_t pointer = cut->code[position]->operands[0];
+    uint32_t pointer = OPERAND(cut->code[position], pointer);
     for (uint32_t i = cut->body; i < position; i++)
-        if (query_is_access(cut->code[i]->opcode) &&
-            query_root(cut->module, cut->code[i]->operands[0]) == query_root(cut->module, pointer))
+        if (spirv_is_access(cut->code[i]->opcode) &&
+            spirv_root(cut->module, OPERAND(cut->code[i], pointer)) == spirv_root(cut->module, pointer))
             return false;
-    return query_storage(cut->module, pointer) == SpvStorageClassWorkgroup;
+    return spirv_storage_class(cut->module, pointer) == SpvStorageClassWorkgroup;
 }
 
 static void change_atomic(Cut *cut, uint32_t position, SpvOp opcode, bool keep_zero) {
     SpirvInstruction *old = cut->code[position];
-    uint32_t type = query_pointee(cut->module, old->operands[0]);
-    uint32_t operands[6] = {old->operands[0], old->operands[1], old->operands[2]}, count = 3;
+    uint32_t type = spirv_pointee(cut->module, OPERAND(old, pointer));
+    uint32_t operands[6] = {OPERAND(old, pointer), OPERAND(old, scope), OPERAND(old, semantics)}, count = 3;
     if (opcode == SpvOpAtomicCompareExchange)
-        operands[count++] = cut_constant(cut, query_type(cut->module, old->operands[2]), FILL_ZERO);
-    if (value_operand(opcode))
-        operands[count++] =
-            value_operand(old->opcode) ? old->operands[value_operand(old->opcode)] : cut_constant(cut, type, FILL_ONE);
+        operands[count++] = cut_constant(cut, spirv_type_of(cut->module, OPERAND(old, semantics)), FILL_ZERO);
+    if (spirv_takes_value(opcode))
+        operands[count++] = HAS_OPERAND(old, value) ? OPERAND(old, value) : cut_constant(cut, type, FILL_ONE);
     if (opcode == SpvOpAtomicCompareExchange)
         operands[count++] = cut_constant(cut, type, FILL_ZERO);
     // With a neutral operand most atomics would do nothing, and hide any fault of address or order.
-    uint64_t bits;
-    if (count == 4 && !keep_zero && query_constant(cut->module, operands[3], &bits) && !bits)
-        operands[3] = cut_constant(cut, type, FILL_ONE);
+    if (count == 4 && !keep_zero && !spirv_constant_or(cut->module, operands[count - 1], 1))
+        operands[count - 1] = cut_constant(cut, type, FILL_ONE);
     // What takes its place reads, so something has to write first.
     if (old->opcode == SpvOpAtomicStore && is_first_access_to_workgroup(cut, position))
-        cut_insert(cut, position, SpvOpStore, 0, SPIRV_WORDS(operands[0], cut_constant(cut, type, FILL_ZERO)));
+        cut_insert(cut, position, SpvOpStore, 0,
+                   SPIRV_WORDS(OPERAND(old, pointer), cut_constant(cut, type, FILL_ZERO)));
     if (old->id && opcode != SpvOpAtomicStore) {
         cut_rewrite(cut, old, opcode, operands, count);
     } else {
@@ -114,15 +105,14 @@ static uint32_t lane_of(Cut *cut, uint32_t position, uint32_t vector, uint32_t s
     if (source->opcode == SpvOpConstantNull)
         return cut_constant(cut, scalar, FILL_ZERO);
     if ((source->opcode == SpvOpConstantComposite || source->opcode == SpvOpCompositeConstruct) &&
-        source->count == spirv_definition(cut->module, source->type)->operands[1])
+        source->count == spirv_lane_count(cut->module, source->type))
         return source->operands[lane];
     return cut_insert(cut, position, SpvOpCompositeExtract, scalar, SPIRV_WORDS(vector, lane));
 }
 
 static uint32_t resize_coordinate(Cut *cut, uint32_t position, uint32_t coordinate, uint32_t count, bool keep_last) {
-    const SpirvInstruction *type = spirv_definition(cut->module, query_type(cut->module, coordinate));
-    bool is_vector = type->opcode == SpvOpTypeVector;
-    uint32_t scalar = is_vector ? type->operands[0] : type->id, old_count = is_vector ? type->operands[1] : 1;
+    uint32_t type = spirv_type_of(cut->module, coordinate);
+    uint32_t scalar = spirv_lane_type(cut->module, type), old_count = spirv_lane_count(cut->module, type);
     if (old_count == count)
         return coordinate;
     uint32_t lanes[3];
@@ -132,7 +122,7 @@ static uint32_t resize_coordinate(Cut *cut, uint32_t position, uint32_t coordina
         lanes[i] =
             lane < old_count ? lane_of(cut, position, coordinate, scalar, lane) : cut_constant(cut, scalar, FILL_ZERO);
         uint64_t bits = 1;
-        constant &= query_constant(cut->module, lanes[i], &bits);
+        constant &= spirv_constant_bits(cut->module, lanes[i], &bits);
         zero &= !bits;
     }
     if (count == 1)
@@ -145,45 +135,40 @@ static uint32_t resize_coordinate(Cut *cut, uint32_t position, uint32_t coordina
 }
 
 static void change_shape(Cut *cut, SpirvInstruction *image, const ShapeVariant *shape, bool keep_last) {
-    image->operands[1] = shape->dimension;
-    image->operands[2] = image->operands[4] = 0;
-    image->operands[3] = shape->arrayed;
+    OPERAND(image, dim) = shape->dimension;
+    OPERAND(image, depth) = OPERAND(image, ms) = 0;
+    OPERAND(image, arrayed) = shape->arrayed;
     for (uint32_t position = cut->body; position < cut->count; position++) {
         SpirvInstruction *access = cut->code[position];
         bool by_value = access->opcode == SpvOpImageRead || access->opcode == SpvOpImageWrite;
-        if (by_value ? query_type(cut->module, access->operands[0]) == image->id
+        if (by_value ? spirv_type_of(cut->module, OPERAND(access, image)) == image->id
                      : access->opcode == SpvOpImageTexelPointer &&
-                           query_pointee(cut->module, access->operands[0]) == image->id)
-            access->operands[1] = resize_coordinate(cut, position, access->operands[1], shape->lanes, keep_last);
+                           spirv_pointee(cut->module, OPERAND(access, image)) == image->id)
+            OPERAND(access, coordinate) =
+                resize_coordinate(cut, position, OPERAND(access, coordinate), shape->lanes, keep_last);
     }
-}
-
-static bool is_storage_image(const SpirvInstruction *type) {
-    return type->opcode == SpvOpTypeImage && type->operands[5] == 2 && type->operands[1] != SpvDimSubpassData;
 }
 
 static void update_image_capabilities(Cut *cut) {
     cut->declarations_changed = true;
-    for (uint32_t position = 0; position < cut->body; position++) {
-        const SpirvInstruction *instruction = cut->code[position];
-        if (instruction->opcode == SpvOpTypeImage)
-            spirv_require_capability(cut->module, query_image_capability(instruction));
-        if (instruction->opcode != SpvOpCapability)
-            continue;
-        SpvCapability capability = instruction->operands[0];
+    CUT_FOR_EACH (position, declaration, cut, SpvOpCapability) {
+        SpvCapability capability = OPERAND(declaration, capability);
         bool spare = capability == SpvCapabilityImage1D || capability == SpvCapabilityImageBuffer ||
                      capability == SpvCapabilityImageCubeArray;
-        for (uint32_t i = position; spare && i < cut->body; i++)
-            spare = cut->code[i]->opcode != SpvOpTypeImage || query_image_capability(cut->code[i]) != capability;
+        CUT_FOR_EACH (i, image, cut, SpvOpTypeImage)
+            spare &= spirv_image_capability(image) != capability;
         if (spare)
             cut_remove(cut, position);
     }
+    CUT_FOR_EACH (position, image, cut, SpvOpTypeImage)
+        spirv_require_capability(cut->module, spirv_image_capability(image));
 }
 
 void pass_change_shapes(Cut *cut) {
     uint32_t index = cut->argument / 2;
     for (uint32_t position = 0; position < cut->body; position++)
-        if (is_storage_image(cut->code[position]) && variant_shape_index(cut->code[position]) > index && cut_take(cut))
+        if (spirv_is_storage_image(cut->code[position]) && variant_shape_index(cut->code[position]) > index &&
+            cut_take(cut))
             change_shape(cut, cut->code[position], &variant_shapes[index], cut->argument % 2);
     update_image_capabilities(cut);
 }
@@ -196,9 +181,7 @@ static SpirvModule *finish_variant(Cut *cut, const SpirvModule *original) {
 
 SpirvModule *variant_with_atomic(Arena *arena, const SpirvModule *module, SpvOp from, uint32_t index) {
     Cut cut = cut_start(arena, module);
-    for (uint32_t position = cut.body; position < cut.count; position++) {
-        if (cut.code[position]->opcode != from)
-            continue;
+    CUT_FOR_EACH (position, atomic, &cut, from) {
         cut.sites++;
         if (from != variant_atomics[index].opcode)
             change_atomic(&cut, position, variant_atomics[index].opcode, false);
@@ -214,35 +197,34 @@ SpirvModule *variant_with_one_atomic(Arena *arena, const SpirvModule *module, co
     return finish_variant(&cut, module);
 }
 
-static bool has_specialization_id(const SpirvModule *module, uint32_t number) {
-    for (uint32_t position = 0; position < module->instructions.count; position++) {
-        const SpirvInstruction *decoration = module->instructions.items[position];
-        if (decoration->opcode == SpvOpDecorate && decoration->operands[1] == SpvDecorationSpecId &&
-            decoration->operands[2] == number)
-            return true;
+static uint32_t free_specialization_id(const SpirvModule *module) {
+    uint32_t number = 0;
+    SPIRV_FOR_EACH (i, other, &module->instructions, SpvOpDecorate) {
+        if (spirv_decorates(other, SpvDecorationSpecId) && OPERAND(other, parameter) == number) {
+            number++;
+            i = 0;
+        }
     }
-    return false;
+    return number;
 }
 
 // A specialization constant is an input that needs no resource, so the rest of the module stays as it is.
 static void make_unknown(Cut *cut, uint32_t *operand) {
-    const SpirvInstruction *type = spirv_definition(cut->module, query_type(cut->module, *operand));
+    const SpirvInstruction *type = spirv_definition(cut->module, spirv_type_of(cut->module, *operand));
     uint64_t bits;
-    if (!query_constant(cut->module, *operand, &bits) ||
-        (type->opcode != SpvOpTypeInt && type->opcode != SpvOpTypeFloat))
+    if (!spirv_constant_bits(cut->module, *operand, &bits) || !spirv_is_number_type(type->opcode))
         return;
-    uint32_t words[] = {(uint32_t)bits, (uint32_t)(bits >> 32)}, number = 0;
-    while (has_specialization_id(cut->module, number))
-        number++;
-    *operand = cut_declare(cut, SpvOpSpecConstant, type->id, words, type->operands[0] > 32 ? 2 : 1);
-    cut_declare(cut, SpvOpDecorate, 0, SPIRV_WORDS(*operand, SpvDecorationSpecId, number));
+    uint32_t words[] = {(uint32_t)bits, (uint32_t)(bits >> 32)};
+    uint32_t number = free_specialization_id(cut->module);
+    *operand = spirv_declare_new(cut->module, SpvOpSpecConstant, type->id, words, OPERAND(type, width) > 32 ? 2 : 1);
+    spirv_declare_new(cut->module, SpvOpDecorate, 0, SPIRV_WORDS(*operand, SpvDecorationSpecId, number));
     cut->sites++;
 }
 
 static bool has_atomic_on(const Cut *cut, uint32_t pointer) {
     for (uint32_t position = cut->body; position < cut->count; position++)
         if (spirv_is_atomic(cut->code[position]->opcode) &&
-            query_root(cut->module, cut->code[position]->operands[0]) == query_root(cut->module, pointer))
+            spirv_root(cut->module, OPERAND(cut->code[position], pointer)) == spirv_root(cut->module, pointer))
             return true;
     return false;
 }
@@ -251,10 +233,10 @@ SpirvModule *variant_with_unknown_operands(Arena *arena, const SpirvModule *modu
     Cut cut = cut_start(arena, module);
     for (uint32_t position = cut.body; position < cut.count; position++) {
         SpirvInstruction *access = cut.code[position];
-        if (access->opcode == SpvOpStore && has_atomic_on(&cut, access->operands[0]))
-            make_unknown(&cut, &access->operands[1]);
-        if (variant_atomic_index(access->opcode) < VARIANT_ATOMICS && value_operand(access->opcode))
-            for (uint32_t i = value_operand(access->opcode); i < access->count; i++) // a comparator follows the value
+        if (access->opcode == SpvOpStore && has_atomic_on(&cut, OPERAND(access, pointer)))
+            make_unknown(&cut, &OPERAND(access, object));
+        if (variant_atomic_index(access->opcode) < VARIANT_ATOMICS && HAS_OPERAND(access, value))
+            for (uint32_t i = OPERAND_INDEX(access, value); i < access->count; i++) // a comparator follows the value
                 make_unknown(&cut, &access->operands[i]);
     }
     return finish_variant(&cut, module);
@@ -263,7 +245,7 @@ SpirvModule *variant_with_unknown_operands(Arena *arena, const SpirvModule *modu
 SpirvModule *variant_with_shape(Arena *arena, const SpirvModule *module, uint32_t index) {
     Cut cut = cut_start(arena, module);
     for (uint32_t position = 0; position < cut.body; position++) {
-        if (is_storage_image(cut.code[position])) {
+        if (spirv_is_storage_image(cut.code[position])) {
             cut.sites++;
             change_shape(&cut, cut.code[position], &variant_shapes[index], false);
         }
@@ -273,14 +255,14 @@ SpirvModule *variant_with_shape(Arena *arena, const SpirvModule *module, uint32_
 }
 
 void pass_make_compute(Cut *cut) {
-    for (uint32_t position = 0; position < cut->body; position++) {
-        SpirvInstruction *entry = cut->code[position];
-        if (entry->opcode != SpvOpEntryPoint || entry->operands[0] == SpvExecutionModelGLCompute || !cut_take(cut))
+    CUT_FOR_EACH (position, entry, cut, SpvOpEntryPoint) {
+        if (OPERAND(entry, execution_model) == SpvExecutionModelGLCompute || !cut_take(cut))
             continue;
-        entry->operands[0] = SpvExecutionModelGLCompute;
-        for (uint32_t i = position; i < cut->body; i++)
-            if (cut->code[i]->opcode == SpvOpExecutionMode && cut->code[i]->operands[0] == entry->operands[1])
+        OPERAND(entry, execution_model) = SpvExecutionModelGLCompute;
+        CUT_FOR_EACH (i, mode, cut, SpvOpExecutionMode)
+            if (OPERAND(mode, entry_point) == OPERAND(entry, entry_point))
                 cut_remove(cut, i);
-        cut_declare(cut, SpvOpExecutionMode, 0, SPIRV_WORDS(entry->operands[1], SpvExecutionModeLocalSize, 1, 1, 1));
+        spirv_declare_new(cut->module, SpvOpExecutionMode, 0,
+                          SPIRV_WORDS(OPERAND(entry, entry_point), SpvExecutionModeLocalSize, 1, 1, 1));
     }
 }

@@ -3,8 +3,6 @@
 
 #include "spirv/grammar.h"
 
-#include <assert.h>
-
 // The order of SPIR-V section 2.4, "Logical Layout of a Module".
 typedef enum {
     SECTION_CAPABILITIES,
@@ -87,26 +85,41 @@ SpirvInstruction *spirv_make(SpirvModule *module, SpvOp opcode, uint32_t type, c
     return instruction;
 }
 
+SpirvInstruction *spirv_copy(SpirvModule *module, const SpirvInstruction *original) {
+    return spirv_make(module, original->opcode, original->type, original->operands, original->count);
+}
+
 void spirv_set_operands(SpirvModule *module, SpirvInstruction *instruction, const uint32_t *operands, uint32_t count) {
     instruction->operands = arena_copy(module->arena, operands, count * sizeof *operands);
     instruction->count = count;
 }
 
-void spirv_append_string(SpirvModule *module, SpirvInstruction *instruction, const char *string) {
-    uint32_t count = instruction->count + spirv_string_words(string);
-    uint32_t *operands = arena_array(module->arena, uint32_t, count);
+void spirv_append_operands(SpirvModule *module, SpirvInstruction *instruction, const uint32_t *operands,
+                           uint32_t count) {
+    uint32_t *all = arena_array(module->arena, uint32_t, instruction->count + count);
     if (instruction->count)
-        memcpy(operands, instruction->operands, instruction->count * sizeof *operands);
-    memcpy(operands + instruction->count, string, strlen(string) + 1);
-    instruction->operands = operands;
-    instruction->count = count;
+        memcpy(all, instruction->operands, instruction->count * sizeof *all);
+    for (uint32_t i = 0; i < count; i++)
+        all[instruction->count++] = operands[i];
+    instruction->operands = all;
 }
 
+void spirv_append_string(SpirvModule *module, SpirvInstruction *instruction, const char *string) {
+    uint32_t count = spirv_string_words(string), *words = arena_array(module->arena, uint32_t, count);
+    spirv_append_operands(module, instruction, memcpy(words, string, strlen(string) + 1), count);
+}
+
+void spirv_remove_operand(SpirvInstruction *instruction, uint32_t index) {
+    vector_remove(&((Words){instruction->operands, instruction->count}), index);
+    instruction->count--;
+}
+
+// From the end, since edits are mostly in functions.
 uint32_t spirv_position(const SpirvModule *module, const SpirvInstruction *instruction) {
-    uint32_t position = 0;
-    while (position < module->instructions.count && module->instructions.items[position] != instruction)
-        position++;
-    return position;
+    for (uint32_t position = module->instructions.count; position--;)
+        if (module->instructions.items[position] == instruction)
+            return position;
+    return module->instructions.count;
 }
 
 void spirv_insert(SpirvModule *module, uint32_t position, SpirvInstruction *instruction) {
@@ -121,6 +134,21 @@ void spirv_insert(SpirvModule *module, uint32_t position, SpirvInstruction *inst
 
 void spirv_declare(SpirvModule *module, SpirvInstruction *instruction) {
     spirv_insert(module, section_end(module, section_of(instruction->opcode)), instruction);
+}
+
+uint32_t spirv_declare_new(SpirvModule *module, SpvOp opcode, uint32_t type, const uint32_t *operands, uint32_t count) {
+    SpirvInstruction *instruction = spirv_make(module, opcode, type, operands, count);
+    spirv_declare(module, instruction);
+    return instruction->id;
+}
+
+void spirv_append(SpirvModule *module, SpirvInstruction *instruction) {
+    spirv_insert(module, module->instructions.count, instruction);
+}
+
+uint32_t spirv_append_new(SpirvModule *module, SpvOp opcode, uint32_t type, const uint32_t *operands, uint32_t count) {
+    spirv_append(module, spirv_make(module, opcode, type, operands, count));
+    return vector_last(&module->instructions)->id;
 }
 
 // A replacement with the same id may have been inserted first.
@@ -139,6 +167,10 @@ void spirv_remove(SpirvModule *module, uint32_t position, uint32_t count) {
     instructions->count -= count;
     memmove(instructions->items + position, instructions->items + position + count,
             (instructions->count - position) * sizeof *instructions->items);
+}
+
+void spirv_erase(SpirvModule *module, const SpirvInstruction *instruction) {
+    spirv_remove(module, spirv_position(module, instruction), 1);
 }
 
 uint32_t spirv_intern(SpirvModule *module, SpvOp opcode, uint32_t type, const uint32_t *operands, uint32_t count) {
@@ -164,12 +196,12 @@ uint32_t spirv_constant(SpirvModule *module, uint32_t type, uint64_t bits) {
     assert(scalar);
     if (scalar->opcode == SpvOpTypeBool)
         return spirv_intern(module, bits ? SpvOpConstantTrue : SpvOpConstantFalse, type, NULL, 0);
-    uint32_t width = scalar->operands[0];
+    uint32_t width = OPERAND(scalar, width);
     uint32_t words[2] = {(uint32_t)bits, (uint32_t)(bits >> 32)};
     if (width < 32) {
         // Section 2.2.1: a narrow literal is sign-extended if its type is a signed integer, else zero-extended.
         uint32_t mask = (1U << width) - 1;
-        bool negative = scalar->opcode == SpvOpTypeInt && scalar->operands[1] && (words[0] >> (width - 1) & 1);
+        bool negative = scalar->opcode == SpvOpTypeInt && OPERAND(scalar, signedness) && (words[0] >> (width - 1) & 1);
         words[0] = negative ? words[0] | ~mask : words[0] & mask;
     }
     return spirv_intern(module, SpvOpConstant, type, words, width > 32 ? 2 : 1);
@@ -179,32 +211,34 @@ void spirv_require_capability(SpirvModule *module, SpvCapability capability) {
     spirv_intern(module, SpvOpCapability, 0, SPIRV_WORDS(capability));
 }
 
-void spirv_require_extension(SpirvModule *module, const char *name) {
-    SpirvInstruction wanted = {SpvOpExtension};
-    spirv_append_string(module, &wanted, name);
-    spirv_intern(module, SpvOpExtension, 0, wanted.operands, wanted.count);
+static uint32_t intern_string(SpirvModule *module, SpvOp opcode, const char *string) {
+    SpirvInstruction wanted = {opcode};
+    spirv_append_string(module, &wanted, string);
+    return spirv_intern(module, opcode, 0, wanted.operands, wanted.count);
 }
 
-void spirv_set_name(SpirvModule *module, uint32_t id, const char *name) {
-    SpirvInstruction *naming = spirv_make(module, SpvOpName, 0, SPIRV_WORDS(id));
+void spirv_require_extension(SpirvModule *module, const char *name) {
+    intern_string(module, SpvOpExtension, name);
+}
+
+uint32_t spirv_import(SpirvModule *module, const char *name) {
+    return intern_string(module, SpvOpExtInstImport, name);
+}
+
+static void set_name(SpirvModule *module, const char *name, SpvOp opcode, const uint32_t *target, uint32_t count) {
+    for (const SpirvInstruction *old; (old = spirv_find_global(module, opcode, target, count));)
+        spirv_erase(module, old);
+    SpirvInstruction *naming = spirv_make(module, opcode, 0, target, count);
     spirv_append_string(module, naming, name);
-    for (uint32_t i = section_end(module, SECTION_NAMES); i-- > 0;) {
-        const SpirvInstruction *other = module->instructions.items[i];
-        if (other->opcode == SpvOpName && other->count && other->operands[0] == id)
-            spirv_remove(module, i, 1);
-    }
     spirv_declare(module, naming);
 }
 
-typedef struct {
-    uint32_t from;
-    uint32_t to;
-} Replacement;
+void spirv_set_name(SpirvModule *module, uint32_t id, const char *name) {
+    set_name(module, name, SpvOpName, SPIRV_WORDS(id));
+}
 
-static void replace_id(uint32_t *id, void *context) {
-    const Replacement *replacement = context;
-    if (*id == replacement->from)
-        *id = replacement->to;
+void spirv_set_member_name(SpirvModule *module, uint32_t type, uint32_t member, const char *name) {
+    set_name(module, name, SpvOpMemberName, SPIRV_WORDS(type, member));
 }
 
 static bool holds_word(const uint32_t *words, uint32_t count, uint32_t word) {
@@ -214,16 +248,41 @@ static bool holds_word(const uint32_t *words, uint32_t count, uint32_t word) {
     return false;
 }
 
+// Before SPIR-V 1.4 an interface lists only inputs and outputs.
+void spirv_list_in_interfaces(SpirvModule *module, const SpirvInstruction *variable) {
+    SpvStorageClass storage = OPERAND(variable, storage_class);
+    if (module->version < 0x10400 ? storage != SpvStorageClassInput && storage != SpvStorageClassOutput
+                                  : storage == SpvStorageClassFunction)
+        return;
+    SpirvInstructions header = {module->instructions.items, section_end(module, SECTION_ENTRY_POINTS)};
+    SPIRV_FOR_EACH (i, entry, &header, SpvOpEntryPoint) {
+        uint32_t start = spirv_interface_start(entry);
+        if (!holds_word(entry->operands + start, entry->count - start, variable->id))
+            spirv_append_operands(module, entry, &variable->id, 1);
+    }
+}
+
+void spirv_replace_operands(const SpirvModule *module, SpirvInstruction *instruction, uint32_t from, uint32_t to) {
+    SPIRV_FOR_EACH_ID (id, module, instruction)
+        if (*id == from)
+            *id = to;
+}
+
 void spirv_replace_uses(SpirvModule *module, uint32_t from, uint32_t to) {
-    Replacement replacement = {from, to};
     for (uint32_t i = 0; i < module->instructions.count; i++) {
         SpirvInstruction *instruction = module->instructions.items[i];
         if (instruction->type == from)
             instruction->type = to;
         // The plain search spares most instructions the walk through the grammar.
         if (holds_word(instruction->operands, instruction->count, from) && !is_name_or_decoration(instruction->opcode))
-            spirv_visit_ids(module, instruction, replace_id, &replacement);
+            spirv_replace_operands(module, instruction, from, to);
     }
+}
+
+void spirv_rename_parent(SpirvInstruction *phi, uint32_t from, uint32_t to) {
+    for (uint32_t i = 1; phi->opcode == SpvOpPhi && i < phi->count; i += 2)
+        if (phi->operands[i] == from)
+            phi->operands[i] = to;
 }
 
 // Keeps, from operand `first` on, the groups of `stride` words that start with a defined id, each once.
@@ -245,9 +304,7 @@ static void keep_defined(const SpirvModule *module, SpirvInstruction *instructio
 // Trims the instruction's lists of ids, and tells whether what it is about still exists.
 static bool trim_dangling(const SpirvModule *module, SpirvInstruction *instruction) {
     switch (instruction->opcode) {
-    case SpvOpEntryPoint:
-        keep_defined(module, instruction, 2 + spirv_string_words(spirv_string(instruction, 2)), 1);
-        return true;
+    case SpvOpEntryPoint: keep_defined(module, instruction, spirv_interface_start(instruction), 1); return true;
     case SpvOpGroupDecorate: keep_defined(module, instruction, 1, 1); break;
     case SpvOpGroupMemberDecorate: keep_defined(module, instruction, 1, 2); break;
     case SpvOpTypeForwardPointer: break;
@@ -274,138 +331,166 @@ void spirv_drop_dangling(SpirvModule *module) {
 
 typedef struct {
     SpirvModule *module;
+    const bool *roots;   // by position
     bool *reached;       // by id
     uint32_t *positions; // by id
     Words pending;       // reached ids whose own uses are still to be followed
 } Reach;
 
-static void reach_id(uint32_t *id, void *context) {
-    Reach *reach = context;
-    if (!spirv_definition(reach->module, *id) || reach->reached[*id])
+static void reach_id(Reach *reach, uint32_t id) {
+    if (!spirv_definition(reach->module, id) || reach->reached[id])
         return;
-    reach->reached[*id] = true;
-    reach->pending.items[reach->pending.count++] = *id;
+    reach->reached[id] = true;
+    reach->pending.items[reach->pending.count++] = id;
 }
 
-static void reach_operands(Reach *reach, SpirvInstruction *instruction) {
-    reach_id(&instruction->type, reach);
-    spirv_visit_ids(reach->module, instruction, reach_id, reach);
-}
-
-// All of a function's body stays, but for variables that it never uses.
-static void reach_body(Reach *reach, uint32_t first) {
-    const SpirvInstructions *instructions = &reach->module->instructions;
-    for (uint32_t i = first + 1; i < instructions->count && instructions->items[i]->opcode != SpvOpFunctionEnd; i++) {
-        SpirvInstruction *instruction = instructions->items[i];
-        if (!instruction->id)
-            reach_operands(reach, instruction);
-        else if (instruction->opcode != SpvOpVariable)
-            reach_id(&instruction->id, reach);
+static void reach_operands(Reach *reach, const SpirvInstruction *instruction) {
+    reach_id(reach, instruction->type);
+    SPIRV_FOR_EACH_ID (id, reach->module, instruction) {
+        reach_id(reach, *id);
+        if (instruction->opcode == SpvOpEntryPoint) // the rest is its interface
+            break;
     }
+}
+
+static void reach_if_root(Reach *reach, uint32_t position) {
+    const SpirvInstruction *instruction = reach->module->instructions.items[position];
+    if (reach->roots[position] && instruction->id)
+        reach_id(reach, instruction->id);
+    else if (reach->roots[position])
+        reach_operands(reach, instruction);
 }
 
 static void follow_pending(Reach *reach) {
+    const SpirvInstructions *code = &reach->module->instructions;
     while (reach->pending.count) {
-        uint32_t id = reach->pending.items[--reach->pending.count];
-        SpirvInstruction *instruction = spirv_definition(reach->module, id);
+        const SpirvInstruction *instruction =
+            spirv_definition(reach->module, reach->pending.items[--reach->pending.count]);
         reach_operands(reach, instruction);
         if (instruction->opcode == SpvOpFunction)
-            reach_body(reach, reach->positions[id]);
+            for (uint32_t i = reach->positions[instruction->id] + 1;
+                 i < code->count && code->items[i]->opcode != SpvOpFunctionEnd; i++)
+                reach_if_root(reach, i);
     }
 }
 
-// What matters although no instruction of a function may name it.
-static void reach_root(Reach *reach, SpirvInstruction *instruction) {
-    uint32_t *operands = instruction->operands;
-    switch (instruction->opcode) {
-    case SpvOpEntryPoint:
-        if (instruction->count > 1)
-            reach_id(&operands[1], reach);
-        break;
-    case SpvOpExecutionModeId:
-    case SpvOpSource:
-    case SpvOpLine: reach_operands(reach, instruction); break;
-    case SpvOpDecorationGroup: reach_id(&instruction->id, reach); break;
-    case SpvOpDecorate:
-        if (instruction->count > 2 && operands[1] == SpvDecorationBuiltIn && operands[2] == SpvBuiltInWorkgroupSize)
-            reach_id(&operands[0], reach);
-        break;
-    case SpvOpVariable: // an initializer writes the output
-        if (instruction->count > 1 && operands[0] == SpvStorageClassOutput)
-            reach_id(&instruction->id, reach);
-        break;
-    default: break;
-    }
-}
-
-static const bool *reached_ids(SpirvModule *module) {
-    uint32_t bound = module->definitions.count;
-    Reach reach = {module, arena_array(module->arena, bool, bound), arena_array(module->arena, uint32_t, bound)};
+static const bool *reached_ids(SpirvModule *module, const bool *roots) {
+    uint32_t bound = module->definitions.count, body = spirv_first_function(module);
+    Reach reach = {module, roots, arena_array(module->arena, bool, bound), arena_array(module->arena, uint32_t, bound)};
     vector_reserve(module->arena, &reach.pending, bound);
-    for (uint32_t i = 0; i < module->instructions.count; i++) {
-        reach.positions[module->instructions.items[i]->id] = i;
-        reach_root(&reach, module->instructions.items[i]);
+    for (uint32_t position = 0; position < body; position++)
+        reach_if_root(&reach, position);
+    SPIRV_FOR_EACH (position, function, &module->instructions, SpvOpFunction) {
+        reach.positions[function->id] = position;
+        reach_if_root(&reach, position);
     }
     follow_pending(&reach);
-    for (uint32_t i = 0; i < module->instructions.count; i++) {
-        SpirvInstruction *instruction = module->instructions.items[i];
-        if (instruction->opcode == SpvOpDecorateId && instruction->count && instruction->operands[0] < bound &&
-            reach.reached[instruction->operands[0]])
-            reach_operands(&reach, instruction);
-    }
+    SPIRV_FOR_EACH (position, decoration, &((SpirvInstructions){module->instructions.items, body}), SpvOpDecorateId)
+        if (decoration->count && OPERAND(decoration, target) < bound && reach.reached[OPERAND(decoration, target)])
+            reach_operands(&reach, decoration);
     follow_pending(&reach);
     return reach.reached;
 }
 
-void spirv_drop_unused(SpirvModule *module) {
-    const bool *reached = reached_ids(module);
+void spirv_keep_reachable(SpirvModule *module, const bool *roots) {
+    const bool *reached = reached_ids(module, roots);
     uint32_t kept = 0;
-    bool in_unused_function = false;
+    bool in_dead_code = false; // an unused function, or the lines between two functions
     for (uint32_t i = 0; i < module->instructions.count; i++) {
         SpirvInstruction *instruction = module->instructions.items[i];
         if (instruction->opcode == SpvOpFunction)
-            in_unused_function = !reached[instruction->id];
-        if (in_unused_function || (instruction->id && !reached[instruction->id]))
+            in_dead_code = !reached[instruction->id];
+        if (in_dead_code || (instruction->id && !reached[instruction->id]))
             forget_definition(module, instruction);
         else
             module->instructions.items[kept++] = instruction;
+        in_dead_code |= instruction->opcode == SpvOpFunctionEnd;
     }
     module->instructions.count = kept;
     spirv_drop_dangling(module);
 }
 
-typedef struct {
-    Arena *arena;
-    Vector(uint32_t *) ids;
-} Uses;
+// What matters outside the functions although none of them may name it.
+static bool is_global_root(const SpirvInstruction *instruction) {
+    switch (instruction->opcode) {
+    case SpvOpEntryPoint:
+    case SpvOpExecutionModeId:
+    case SpvOpSource:
+    case SpvOpLine:
+    case SpvOpDecorationGroup: return true;
+    case SpvOpVariable: // an initializer writes the output
+        return HAS_OPERAND(instruction, initializer) && OPERAND(instruction, storage_class) == SpvStorageClassOutput;
+    default: return spirv_sets_workgroup_size(instruction);
+    }
+}
 
-static void collect_use(uint32_t *id, void *context) {
-    Uses *uses = context;
-    vector_push(uses->arena, &uses->ids, id);
+void spirv_drop_unused(SpirvModule *module) {
+    SpirvInstruction **code = module->instructions.items;
+    bool *roots = arena_array(module->arena, bool, module->instructions.count);
+    uint32_t position = 0, count = module->instructions.count;
+    for (; position < count && code[position]->opcode != SpvOpFunction; position++)
+        roots[position] = is_global_root(code[position]);
+    for (; position < count; position++)
+        roots[position] = code[position]->opcode != SpvOpFunction && code[position]->opcode != SpvOpVariable;
+    spirv_keep_reachable(module, roots);
+}
+
+typedef struct {
+    SpirvModule *module;
+    uint32_t *numbers; // by old id
+    SpirvInstructions definitions;
+} Numbering;
+
+static Numbering start_numbering(SpirvModule *module) {
+    uint32_t bound = module->definitions.count;
+    return (Numbering){module,
+                       arena_array(module->arena, uint32_t, bound),
+                       {arena_array(module->arena, SpirvInstruction *, bound + 1), 1, bound + 1}};
+}
+
+static void number(Numbering *numbering, uint32_t id) {
+    SpirvInstruction *definition = spirv_definition(numbering->module, id);
+    if (!definition || numbering->numbers[id])
+        return;
+    numbering->numbers[id] = numbering->definitions.count;
+    numbering->definitions.items[numbering->definitions.count++] = definition;
+}
+
+// An id that nothing defines becomes 0, so that it cannot come to mean something else.
+static void apply_numbering(const Numbering *numbering) {
+    SpirvModule *module = numbering->module;
+    for (uint32_t i = 0; i < module->instructions.count; i++) {
+        const SpirvInstruction *instruction = module->instructions.items[i];
+        SPIRV_FOR_EACH_ID (id, module, instruction)
+            *id = *id < module->definitions.count ? numbering->numbers[*id] : 0;
+    }
+    // These come last, because the width of a switch's literals is found through its selector's type.
+    for (uint32_t i = 1; i < numbering->definitions.count; i++) {
+        numbering->definitions.items[i]->id = i;
+        numbering->definitions.items[i]->type = numbering->numbers[numbering->definitions.items[i]->type];
+    }
+    module->definitions = numbering->definitions;
 }
 
 void spirv_compact_ids(SpirvModule *module) {
-    // Which operands are ids can depend on other definitions (the width of a switch's literals), so all uses are found
-    // before any is changed.
-    Uses uses = {module->arena};
-    vector_reserve(module->arena, &uses.ids, 3 * module->instructions.count);
+    Numbering numbering = start_numbering(module);
+    for (uint32_t i = 0; i < module->instructions.count; i++)
+        number(&numbering, module->instructions.items[i]->id);
+    apply_numbering(&numbering);
+}
+
+bool spirv_number_by_mention(SpirvModule *module) {
+    Numbering numbering = start_numbering(module);
     for (uint32_t i = 0; i < module->instructions.count; i++) {
-        SpirvInstruction *instruction = module->instructions.items[i];
-        if (instruction->type)
-            collect_use(&instruction->type, &uses);
-        spirv_visit_ids(module, instruction, collect_use, &uses);
+        const SpirvInstruction *instruction = module->instructions.items[i];
+        number(&numbering, instruction->type);
+        number(&numbering, instruction->id);
+        SPIRV_FOR_EACH_ID (id, module, instruction)
+            number(&numbering, *id);
     }
-    uint32_t bound = module->definitions.count;
-    uint32_t *renumbered = arena_array(module->arena, uint32_t, bound);
-    module->definitions.count = 1;
-    for (uint32_t i = 0; i < module->instructions.count; i++) {
-        SpirvInstruction *instruction = module->instructions.items[i];
-        if (!instruction->id)
-            continue;
-        instruction->id = renumbered[instruction->id] = module->definitions.count;
-        vector_push(module->arena, &module->definitions, instruction);
-    }
-    // An id that nothing defines becomes 0, so that it cannot come to mean something else.
-    for (uint32_t i = 0; i < uses.ids.count; i++)
-        *uses.ids.items[i] = *uses.ids.items[i] < bound ? renumbered[*uses.ids.items[i]] : 0;
+    bool changed = false;
+    for (uint32_t i = 1; i < numbering.definitions.count; i++)
+        changed |= numbering.definitions.items[i]->id != i;
+    apply_numbering(&numbering);
+    return changed;
 }

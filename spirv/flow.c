@@ -3,29 +3,6 @@
 
 #include "spirv/grammar.h"
 
-typedef struct {
-    Arena *arena;
-    const SpirvModule *module;
-    uint32_t *block_of_label; // by id: the block's index in its function
-    SpirvFunction *function;
-    uint32_t block; // whose terminator is being read
-} Linker;
-
-static void link_target(uint32_t *id, void *context) {
-    Linker *linker = context;
-    if (*id >= linker->module->definitions.count)
-        return;
-    SpirvBlock *blocks = linker->function->blocks.items;
-    uint32_t target = linker->block_of_label[*id];
-    if (target >= linker->function->blocks.count || blocks[target].label != *id)
-        return; // a condition, a selector or a returned value
-    Words *predecessors = &blocks[target].predecessors;
-    if (predecessors->count && vector_last(predecessors) == linker->block)
-        return;
-    vector_push(linker->arena, predecessors, linker->block);
-    vector_push(linker->arena, &blocks[linker->block].successors, target);
-}
-
 // The reachable blocks in postorder; it marks them as reachable.
 static Words postorder(Arena *arena, SpirvFunction *function) {
     SpirvBlock *blocks = function->blocks.items;
@@ -82,19 +59,28 @@ static void find_dominators(Arena *arena, SpirvFunction *function) {
     }
 }
 
-static void link_blocks(Linker *linker, SpirvFunction *function) {
-    if (!function->blocks.count)
-        return;
-    linker->function = function;
-    for (linker->block = 0; linker->block < function->blocks.count; linker->block++) {
-        SpirvInstruction *terminator = linker->module->instructions.items[function->blocks.items[linker->block].last];
-        spirv_visit_ids(linker->module, terminator, link_target, linker);
+// `block_of_label` gives, by id, a block's index in its function.
+static void link_blocks(Arena *arena, const SpirvModule *module, SpirvFunction *function,
+                        const uint32_t *block_of_label) {
+    SpirvBlock *blocks = function->blocks.items;
+    for (uint32_t block = 0; block < function->blocks.count; block++) {
+        SPIRV_FOR_EACH_ID (id, module, module->instructions.items[blocks[block].last]) {
+            uint32_t target = *id < module->definitions.count ? block_of_label[*id] : SPIRV_NO_BLOCK;
+            if (target >= function->blocks.count || blocks[target].label != *id)
+                continue; // a condition, a selector or a returned value
+            Words *predecessors = &blocks[target].predecessors;
+            if (predecessors->count && vector_last(predecessors) == block)
+                continue;
+            vector_push(arena, predecessors, block);
+            vector_push(arena, &blocks[block].successors, target);
+        }
     }
-    find_dominators(linker->arena, function);
+    if (function->blocks.count)
+        find_dominators(arena, function);
 }
 
 SpirvFunctions spirv_functions(Arena *arena, const SpirvModule *module) {
-    Linker linker = {arena, module, arena_array(arena, uint32_t, module->definitions.count)};
+    uint32_t *block_of_label = arena_array(arena, uint32_t, module->definitions.count);
     SpirvFunctions functions = {0};
     SpirvFunction *function = NULL;
     for (uint32_t i = 0; i < module->instructions.count; i++) {
@@ -105,11 +91,11 @@ SpirvFunctions spirv_functions(Arena *arena, const SpirvModule *module) {
         } else if (!function) {
             continue;
         } else if (instruction->opcode == SpvOpLabel) {
-            linker.block_of_label[instruction->id] = function->blocks.count;
+            block_of_label[instruction->id] = function->blocks.count;
             vector_push(arena, &function->blocks, (SpirvBlock){instruction->id, i, i, .dominator = SPIRV_NO_BLOCK});
         } else if (instruction->opcode == SpvOpFunctionEnd) {
             function->last = i;
-            link_blocks(&linker, function);
+            link_blocks(arena, module, function, block_of_label);
             function = NULL;
         } else if (function->blocks.count && spirv_is_terminator(instruction->opcode)) {
             vector_last(&function->blocks).last = i;

@@ -1,9 +1,10 @@
-"""Turn SPIRV-Headers' grammar into the C tables that grammar.c includes.
+"""Turn SPIRV-Headers' grammar into the tables that grammar.c includes, and the names that instruction.h does.
 
 A layout is a C string with a character for each operand; grammar.c explains the characters.
 """
 
 import json
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,48 @@ PLAIN_CODES = {
     "LiteralSpecConstantOpInteger": "o",
     "LiteralExtInstInteger": "e",
 }
+# Each gives a spirv_is_NAME(opcode). A pattern matches an opcode's name without "Op", or its class in the grammar.
+CLASSES = {
+    "access": "Load|Store|class:Atomic",
+    "access_chain": "(InBounds)?AccessChain",
+    "annotation": "(Member)?(Name|Decorate(Id|String)?)|TypeForwardPointer",  # speaks of its target, and is no use of it
+    "arithmetic": "class:(Arithmetic|Relational_and_Logical|Bit)",
+    "array_type": "Type(Runtime)?Array",
+    "atomic": "class:Atomic",
+    "barrier": "(Control|Memory)Barrier",
+    "composite": "class:Composite",
+    "constant": "class:Constant-Creation",
+    "conversion": "class:Conversion",
+    "decoration": "(Member)?Decorate",
+    "derivation": "(InBounds|Ptr)?AccessChain|ImageTexelPointer|CopyObject",  # of a pointer from its base
+    "derivative": "class:Derivative",
+    "discard": "Kill|TerminateInvocation|DemoteToHelperInvocation",
+    "division": "[SU](Div|Mod)|SRem",
+    "execution_mode": "ExecutionMode(Id)?",
+    "extended": "ExtInst(WithForwardRefsKHR)?",
+    "merge": "(Loop|Selection)Merge",
+    "name": "(Member)?Name",
+    "number_type": "Type(Int|Float)",
+    "numeric_conversion": "Convert[FSU]To[FSU]|[FSU]Convert",
+    "scalar_or_vector_type": "Type(Bool|Int|Float|Vector)",
+    "specialization": "SpecConstant.*",
+    "subgroup": "(GroupNonUniform|Subgroup).*",
+    "terminator": "Branch(Conditional)?|Switch|Return(Value)?|Kill|Unreachable|TerminateInvocation"
+                  "|(IgnoreIntersection|TerminateRay)KHR|EmitMeshTasksEXT",
+    "type": "class:Type-Declaration",
+}
+# An operand has the grammar's name for it, or else for its kind, in snake case; one that repeats has the plural. A role
+# is one more name, shared by operands that do the same job: the role, the opcodes, and the operand's own name.
+ROLES = [
+    ("base", "ImageTexelPointer|CopyObject", "image|operand"),
+    ("element_type", "Type(Vector|Matrix)", "component_type|column_type"),
+    ("operand", "class:Conversion", ".*"),
+    ("pointee", "TypePointer", "type"),
+    ("pointer", "CopyMemory", "target"),
+    ("scope", "class:(Atomic|Barrier)", "memory"),
+    ("semantics", "class:Atomic", "equal"),
+    ("target", "Member.*|TypeForwardPointer", "type|struct(ure)?_type|pointer_type"),
+]
 
 
 def layout(operands: list[Json], codes: dict[str, str]) -> str:
@@ -54,8 +97,55 @@ def kind_table(index: int, rows: list[tuple[int, str, str]]) -> str:
     return f"static const Enumerant enumerants_{index}[] = {{\n{body}}};\n"
 
 
-def generate(folder: Path) -> str:
-    core = json.loads((folder / "spirv.core.grammar.json").read_text())
+def matches(pattern: str, instruction: Json) -> bool:
+    names = [instruction["opname"], *instruction.get("aliases", [])]
+    return any(re.fullmatch(pattern, word) for word in [f"class:{instruction['class']}", *(name[2:] for name in names)])
+
+
+def operand_places(instruction: Json) -> dict[str, int]:
+    """Operands that follow a string have no fixed place. That of a decoration or a mode is followed by `parameter`."""
+    places: dict[str, int] = {}
+    operands = [operand for operand in instruction.get("operands", []) if not operand["kind"].startswith("IdResult")]
+    for place, operand in enumerate(operands):
+        words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", operand.get("name", operand["kind"])).lower()
+        name = "_".join(re.findall(r"[a-z0-9]+", words))
+        name = re.sub(r"_\d.*", "s", name) if operand.get("quantifier") == "*" else name
+        roles = [role for role, opcodes, own in ROLES if matches(opcodes, instruction) and re.fullmatch(own, name)]
+        places = dict.fromkeys([name, *roles], place) | places
+        if operand["kind"] in ("Decoration", "ExecutionMode"):
+            places["parameter"] = place + 1
+        if operand["kind"] == "LiteralString":
+            break
+    return places
+
+
+def switch(signature: str, results: dict[int, int], default: int) -> str:
+    cases = "".join(f"    case {opcode}: return {result};\n" for opcode, result in results.items() if result != default)
+    body = f"    switch ((uint32_t)opcode) {{\n{cases}    default: return {default};\n    }}\n"
+    return f"static inline {signature}(SpvOp opcode) {{\n{body}}}\n"
+
+
+def generate_names(core: Json) -> str:
+    text = "#pragma once\n"
+    for name, pattern in CLASSES.items():
+        members = {item["opcode"]: 1 for item in core["instructions"] if matches(pattern, item)}
+        text += switch(f"bool spirv_is_{name}", members, 0)
+    named: dict[str, dict[int, int]] = {}
+    for item in core["instructions"]:
+        # Vendors' and OpenCL's own opcodes reuse names at other places, which would make each access a branch.
+        if not matches(r".*(INTEL|ALTERA|NV|AMDX?|ARM|QCOM)|class:(Pipe|Device-Side_Enqueue)", item | {"aliases": []}):
+            for name, place in operand_places(item).items():
+                named.setdefault(name, {})[item["opcode"]] = place
+    for name, places in named.items():
+        text += switch(f"bool spirv_takes_{name}", dict.fromkeys(places, 1), 0)
+        text += switch(f"uint32_t spirv_place_{name}", places, max(places.values(), key=list(places.values()).count))
+        text += (f"static inline uint32_t *spirv_operand_{name}(const SpirvInstruction *instruction) {{\n"
+                 f"    assert(!SPIRV_CHECKS_OPERANDS || spirv_takes_{name}(instruction->opcode));\n"
+                 f"    return instruction->operands + spirv_place_{name}(instruction->opcode);\n}}\n")
+    return text
+
+
+def generate_tables(folder: Path, core: Json) -> str:
     enumerations = [kind for kind in core["operand_kinds"] if kind.get("enumerants")]
     with_ids = [kind for kind in enumerations
                 if any(layout(item.get("parameters", []), PLAIN_CODES) for item in kind["enumerants"])]
@@ -89,12 +179,15 @@ def generate(folder: Path) -> str:
         has = [str(any(operand["kind"] == kind for operand in operands)).lower()
                for kind in ("IdResultType", "IdResult")]
         parts = layout(operands, codes)
+        assert len(parts) < 24 and not re.search("s.*[^*]$", parts), "SpirvIds.mask cannot hold every id"
         text += f'    {{"{item["opname"]}", "{parts}", {has[0]}, {has[1]}, {plain_ids(parts)}}},\n'
     text += "};\nstatic const uint16_t opcode_places[] = {\n"
     return text + "".join(f"    [{opcode}] = {place},\n" for opcode, place in places.items()) + "};\n"
 
 
 if __name__ == "__main__":
-    output = Path(sys.argv[2])
-    output.parent.mkdir(parents=True, exist_ok=True)
-    output.write_text(generate(Path(sys.argv[1])))
+    grammars, tables, header = map(Path, sys.argv[1:])
+    grammar = json.loads((grammars / "spirv.core.grammar.json").read_text())
+    tables.parent.mkdir(parents=True, exist_ok=True)
+    tables.write_text(generate_tables(grammars, grammar))
+    header.write_text(generate_names(grammar))

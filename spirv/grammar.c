@@ -72,36 +72,17 @@ bool spirv_has_id(SpvOp opcode) {
     return find_opcode(opcode)->has_id;
 }
 
-bool spirv_is_terminator(SpvOp opcode) {
-    switch (opcode) {
-    case SpvOpBranch:
-    case SpvOpBranchConditional:
-    case SpvOpSwitch:
-    case SpvOpReturn:
-    case SpvOpReturnValue:
-    case SpvOpKill:
-    case SpvOpUnreachable:
-    case SpvOpTerminateInvocation:
-    case SpvOpIgnoreIntersectionKHR:
-    case SpvOpTerminateRayKHR:
-    case SpvOpEmitMeshTasksEXT: return true;
-    default: return false;
-    }
-}
-
 typedef struct {
     const SpirvModule *module;
-    SpirvInstruction *instruction;
-    void (*visit)(uint32_t *id, void *context);
-    void *context;
+    const SpirvInstruction *instruction;
+    SpirvIds ids;
 } Walk;
 
-static uint32_t walk_layout(const Walk *walk, const char *layout, uint32_t at);
+static uint32_t walk_layout(Walk *walk, const char *layout, uint32_t at);
 
-static uint32_t visit_rest(const Walk *walk, uint32_t at, uint32_t stride) {
-    for (; at < walk->instruction->count; at += stride)
-        walk->visit(&walk->instruction->operands[at], walk->context);
-    return at;
+static uint32_t take_rest(Walk *walk, uint32_t at, uint32_t stride) {
+    walk->ids = (SpirvIds){walk->ids.mask, at, walk->instruction->count, stride};
+    return walk->instruction->count;
 }
 
 // A case's literal is as wide as the selector.
@@ -113,15 +94,14 @@ static uint32_t case_words(const Walk *walk) {
 
 // Only the two old debug sets mix literals with ids.
 static const char *extended_layout(const Walk *walk, uint32_t number) {
-    const SpirvInstruction *import = spirv_definition(walk->module, walk->instruction->operands[0]);
-    const char *set = import ? spirv_string(import, 0) : "";
+    const char *set = spirv_instruction_set(walk->module, walk->instruction);
     if (strcmp(set, "DebugInfo") != 0 && strcmp(set, "OpenCL.DebugInfo.100") != 0)
         return "*";
     const Enumerant *enumerant = find_enumerant(find_kind(set), number);
     return enumerant ? enumerant->layout : "";
 }
 
-static uint32_t walk_parameters(const Walk *walk, const Kind *kind, uint32_t at) {
+static uint32_t walk_parameters(Walk *walk, const Kind *kind, uint32_t at) {
     uint32_t value = walk->instruction->operands[at++];
     do {
         uint32_t part = kind->is_mask ? value & -value : value;
@@ -133,22 +113,20 @@ static uint32_t walk_parameters(const Walk *walk, const Kind *kind, uint32_t at)
     return at;
 }
 
-static uint32_t walk_layout(const Walk *walk, const char *layout, uint32_t at) {
-    SpirvInstruction *instruction = walk->instruction;
-    // A visitor may renumber an id, so whatever the layout depends on is looked up before the first visit.
-    uint32_t literal_words = instruction->opcode == SpvOpSwitch && instruction->count ? case_words(walk) : 0;
-    const char *extended = instruction->opcode == SpvOpExtInst && at == 0 && instruction->count > 1
-                               ? extended_layout(walk, instruction->operands[1])
-                               : "";
+static uint32_t walk_layout(Walk *walk, const char *layout, uint32_t at) {
+    const SpirvInstruction *instruction = walk->instruction;
     for (; *layout && at < instruction->count; layout++) {
         switch (*layout) {
-        case 'i': walk->visit(&instruction->operands[at++], walk->context); break;
+        case 'i':
+            walk->ids.mask |= (at < 32 ? 1U << at : 0);
+            at++;
+            break;
         case 'l': at++; break;
         case 's': at += spirv_string_words(spirv_string(instruction, at)); break;
-        case '*': return visit_rest(walk, at, 1);
-        case 'p': return visit_rest(walk, at, 2);
-        case 'c': return visit_rest(walk, at + literal_words, literal_words + 1);
-        case 'e': return walk_layout(walk, extended, at + 1);
+        case '*': return take_rest(walk, at, 1);
+        case 'p': return take_rest(walk, at, 2);
+        case 'c': return take_rest(walk, at + case_words(walk), case_words(walk) + 1);
+        case 'e': return walk_layout(walk, extended_layout(walk, instruction->operands[at]), at + 1);
         case 'o': return at ? at : walk_layout(walk, find_opcode(instruction->operands[0])->layout, 1);
         default: at = walk_parameters(walk, &kinds[*layout - 'A'], at); break;
         }
@@ -156,13 +134,25 @@ static uint32_t walk_layout(const Walk *walk, const char *layout, uint32_t at) {
     return at;
 }
 
+// Not inlined, so that the common cases of spirv_ids() need no stack frame.
+__attribute__((noinline)) static SpirvIds walk_instruction(const SpirvModule *module,
+                                                           const SpirvInstruction *instruction, const char *layout) {
+    Walk walk = {module, instruction, {.stride = 1}};
+    walk_layout(&walk, layout, 0);
+    return walk.ids;
+}
+
+SpirvIds spirv_ids(const SpirvModule *module, const SpirvInstruction *instruction) {
+    const Opcode *opcode = find_opcode(instruction->opcode);
+    if (instruction->count <= opcode->plain_ids)
+        return (SpirvIds){0, 0, instruction->count, 1};
+    if (opcode->plain_ids == UINT16_MAX || !opcode->layout[opcode->plain_ids])
+        return (SpirvIds){0, 0, opcode->plain_ids, 1};
+    return walk_instruction(module, instruction, opcode->layout);
+}
+
 void spirv_visit_ids(const SpirvModule *module, SpirvInstruction *instruction,
                      void (*visit)(uint32_t *id, void *context), void *context) {
-    const Opcode *opcode = find_opcode(instruction->opcode);
-    if (instruction->count > opcode->plain_ids && opcode->plain_ids < UINT16_MAX && opcode->layout[opcode->plain_ids]) {
-        walk_layout(&(Walk){module, instruction, visit, context}, opcode->layout, 0);
-        return;
-    }
-    for (uint32_t i = 0; i < instruction->count && i < opcode->plain_ids; i++)
-        visit(&instruction->operands[i], context);
+    SPIRV_FOR_EACH_ID (id, module, instruction)
+        visit(id, context);
 }

@@ -104,10 +104,15 @@ static uint32_t *copy_operands(uint32_t *next, const SpirvInstruction *instructi
     return next;
 }
 
-Words spirv_write(Arena *arena, const SpirvModule *module) {
+uint32_t spirv_word_count(const SpirvModule *module) {
     uint32_t length = HEADER_WORDS;
     for (uint32_t i = 0; i < module->instructions.count; i++)
         length += instruction_words(module->instructions.items[i]);
+    return length;
+}
+
+Words spirv_write(Arena *arena, const SpirvModule *module) {
+    uint32_t length = spirv_word_count(module);
     Words words = {arena_take(arena, length * sizeof(uint32_t)), length, length};
     const uint32_t header[HEADER_WORDS] = {SpvMagicNumber, module->version, module->generator,
                                            module->definitions.count};
@@ -154,13 +159,26 @@ uint32_t spirv_string_words(const char *string) {
     return strlen(string) / sizeof(uint32_t) + 1;
 }
 
-// The first instruction before the functions whose operands start with `prefix`.
-static const SpirvInstruction *find_annotation(const SpirvModule *module, SpvOp opcode, const uint32_t *prefix,
-                                               uint32_t length) {
-    for (uint32_t i = 0; i < module->instructions.count; i++) {
-        const SpirvInstruction *instruction = module->instructions.items[i];
-        if (instruction->opcode == SpvOpFunction)
-            break;
+const char *spirv_instruction_set(const SpirvModule *module, const SpirvInstruction *instruction) {
+    bool is_extended = spirv_is_extended(instruction->opcode) && HAS_OPERAND(instruction, set);
+    const SpirvInstruction *import = is_extended ? spirv_definition(module, OPERAND(instruction, set)) : NULL;
+    return import && import->opcode == SpvOpExtInstImport ? STRING_OPERAND(import, name) : "";
+}
+
+bool spirv_is_non_semantic(const SpirvModule *module, const SpirvInstruction *instruction) {
+    return text_starts_with(spirv_instruction_set(module, instruction), "NonSemantic.");
+}
+
+uint32_t spirv_first_function(const SpirvModule *module) {
+    uint32_t position = 0;
+    spirv_seek(&module->instructions, SpvOpFunction, &position);
+    return position;
+}
+
+SpirvInstruction *spirv_find_global(const SpirvModule *module, SpvOp opcode, const uint32_t *prefix, uint32_t length) {
+    for (uint32_t i = 0; i < module->instructions.count && module->instructions.items[i]->opcode != SpvOpFunction;
+         i++) {
+        SpirvInstruction *instruction = module->instructions.items[i];
         if (instruction->opcode == opcode && instruction->count >= length &&
             memcmp(instruction->operands, prefix, length * sizeof *prefix) == 0)
             return instruction;
@@ -168,25 +186,32 @@ static const SpirvInstruction *find_annotation(const SpirvModule *module, SpvOp 
     return NULL;
 }
 
-const char *spirv_name(const SpirvModule *module, uint32_t id) {
-    const SpirvInstruction *name = find_annotation(module, SpvOpName, &id, 1);
-    return name ? spirv_string(name, 1) : NULL;
+uint32_t spirv_next_number(const SpirvModule *module, SpvDecoration decoration) {
+    uint32_t number = 0;
+    SPIRV_FOR_EACH (i, other, &module->instructions, SpvOpDecorate)
+        if (spirv_decorates(other, decoration) && OPERAND(other, parameter) >= number)
+            number = OPERAND(other, parameter) + 1;
+    return number;
 }
 
-static bool first_literal(const SpirvInstruction *decoration, uint32_t operand, uint32_t *value) {
-    if (decoration && value && operand < decoration->count)
-        *value = decoration->operands[operand];
+const char *spirv_name(const SpirvModule *module, uint32_t id) {
+    const SpirvInstruction *name = spirv_find_global(module, SpvOpName, &id, 1);
+    return name ? STRING_OPERAND(name, name) : NULL;
+}
+
+static bool first_literal(const SpirvInstruction *decoration, uint32_t *value) {
+    if (decoration && value && HAS_OPERAND(decoration, parameter))
+        *value = OPERAND(decoration, parameter);
     return decoration != NULL;
 }
 
 bool spirv_decoration(const SpirvModule *module, uint32_t id, SpvDecoration decoration, uint32_t *value) {
-    return first_literal(find_annotation(module, SpvOpDecorate, (const uint32_t[]){id, decoration}, 2), 2, value);
+    return first_literal(spirv_find_global(module, SpvOpDecorate, SPIRV_WORDS(id, decoration)), value);
 }
 
 bool spirv_member_decoration(const SpirvModule *module, uint32_t id, uint32_t member, SpvDecoration decoration,
                              uint32_t *value) {
-    const uint32_t prefix[] = {id, member, decoration};
-    return first_literal(find_annotation(module, SpvOpMemberDecorate, prefix, 3), 3, value);
+    return first_literal(spirv_find_global(module, SpvOpMemberDecorate, SPIRV_WORDS(id, member, decoration)), value);
 }
 
 static bool is_entry_point(const SpirvInstruction *instruction) {

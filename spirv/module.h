@@ -3,22 +3,13 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/vector.h"
+#include "spirv/instruction.h"
 
-#include <spirv/unified1/spirv.h>
+// An array of words and its length, as the last two arguments of a call.
+#define SPIRV_WORDS(...) (const uint32_t[]){__VA_ARGS__}, sizeof((const uint32_t[]){__VA_ARGS__}) / sizeof(uint32_t)
 
 #define SPIRV_SIZE_LIMIT (16U << 20) // bytes of a binary module
 #define SPIRV_ID_LIMIT 4194303U      // the id bound; the specification's own universal limit
-
-typedef struct {
-    SpvOp opcode;
-    uint32_t type;      // result type, or 0
-    uint32_t id;        // result id, or 0
-    uint32_t count;     // of operands
-    uint32_t *operands; // the words after the type and the id
-} SpirvInstruction;
-
-typedef Vector(SpirvInstruction *) SpirvInstructions;
 
 typedef struct {
     Arena *arena;
@@ -34,6 +25,8 @@ bool spirv_is_binary(const void *data, size_t size);
 // and no more: use spirv_validate() on what a user gave. NULL on failure.
 SpirvModule *spirv_read(Arena *arena, const void *data, size_t size, Error *error);
 Words spirv_write(Arena *arena, const SpirvModule *module);
+// The length of what spirv_write() gives.
+uint32_t spirv_word_count(const SpirvModule *module);
 SpirvModule *spirv_clone(Arena *arena, const SpirvModule *module);
 
 // NULL for an id that nothing defines.
@@ -41,11 +34,32 @@ static inline SpirvInstruction *spirv_definition(const SpirvModule *module, uint
     return id < module->definitions.count ? module->definitions.items[id] : NULL;
 }
 
-// The literal string that starts at that operand ("" if it is not terminated), and how many words it takes.
-const char *spirv_string(const SpirvInstruction *instruction, uint32_t operand);
-uint32_t spirv_string_words(const char *string);
+// Advances `*position` to the next instruction with that opcode, and returns it; NULL if there is none.
+static inline SpirvInstruction *spirv_seek(const SpirvInstructions *list, SpvOp opcode, uint32_t *position) {
+    for (; *position < list->count; ++*position)
+        if (list->items[*position]->opcode == opcode)
+            return list->items[*position];
+    return NULL;
+}
 
-// These three search the module; index it first if you need many answers.
+// A loop over the instructions of a list that have the opcode. It declares `position` and `instruction`.
+#define SPIRV_FOR_EACH(position, instruction, list, opcode)                                       \
+    for (uint32_t position = 0, position##_once = 1; position##_once;                             \
+         position##_once = 0) /* NOLINT(bugprone-macro-parentheses) */                            \
+        for (SpirvInstruction * instruction; (instruction = spirv_seek(list, opcode, &position)); \
+             position++) /* NOLINT(bugprone-macro-parentheses) */
+
+// The name of an OpExtInst's instruction set; "" for any other instruction.
+const char *spirv_instruction_set(const SpirvModule *module, const SpirvInstruction *instruction);
+// Whether it belongs to an instruction set that has no bearing on what the module does.
+bool spirv_is_non_semantic(const SpirvModule *module, const SpirvInstruction *instruction);
+
+// The rest search the module as it stands, which suits one that is being edited. For many answers, use index.h.
+uint32_t spirv_first_function(const SpirvModule *module);
+// The first instruction before the functions whose operands start with those words, or NULL.
+SpirvInstruction *spirv_find_global(const SpirvModule *module, SpvOp opcode, const uint32_t *prefix, uint32_t length);
+// One more than the greatest number that such a decoration gives to any id.
+uint32_t spirv_next_number(const SpirvModule *module, SpvDecoration decoration);
 // The OpName of an id, or NULL.
 const char *spirv_name(const SpirvModule *module, uint32_t id);
 // Whether the id or member has the decoration; `value`, if not NULL, receives its first literal.
@@ -55,10 +69,3 @@ bool spirv_member_decoration(const SpirvModule *module, uint32_t id, uint32_t me
 
 // The OpEntryPoint of that name; with NULL, the only one. The error lists the choices.
 const SpirvInstruction *spirv_entry_point(const SpirvModule *module, const char *name, Error *error);
-
-// Whether the opcode is one of the OpAtomic instructions.
-static inline bool spirv_is_atomic(SpvOp opcode) {
-    return (opcode >= SpvOpAtomicLoad && opcode <= SpvOpAtomicXor) || opcode == SpvOpAtomicFlagTestAndSet ||
-           opcode == SpvOpAtomicFlagClear || opcode == SpvOpAtomicFMinEXT || opcode == SpvOpAtomicFMaxEXT ||
-           opcode == SpvOpAtomicFAddEXT;
-}

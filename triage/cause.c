@@ -3,11 +3,12 @@
 #include "triage/cause.h"
 
 #include "base/text.h"
-#include "reduce/query.h"
 #include "reduce/variants.h"
 #include "spirv/edit.h"
 #include "spirv/flow.h"
 #include "spirv/grammar.h"
+#include "spirv/layout.h"
+#include "spirv/types.h"
 #include "translator/options.h"
 
 #include <ctype.h>
@@ -16,11 +17,12 @@ typedef struct {
     Arena *arena;
     const SpirvModule *module;
     Verdict verdict;
-    uint32_t guilty; // the instruction at fault, from 1
+    uint32_t culprit; // the instruction at fault, from 1
     bool is_moved_load;
     bool is_about_texture; // the key says so, whatever instruction uses it
     bool is_about_guard;   // which stores and atomics need alike
     Strings needs;
+    SpirvIndex index;
 } Needs;
 
 static void need(Needs *needs, const char *name) {
@@ -39,7 +41,7 @@ static void note_atomic(Needs *needs, const SpirvInstruction *atomic) {
     uint32_t index = variant_atomic_index(atomic->opcode);
     if (index > 0 && index < VARIANT_ATOMICS)
         need(needs, variant_atomics[index].family);
-    switch (query_storage(needs->module, atomic->operands[0])) {
+    switch (spirv_storage_class(needs->module, OPERAND(atomic, pointer))) {
     case SpvStorageClassImage:
         if (!needs->is_about_texture)
             need(needs, "image");
@@ -60,30 +62,18 @@ static const char *lower_case(Arena *arena, const char *name) {
 }
 
 // An array of scalars or vectors whose stride is more than an element takes, as in std140.
-static bool is_padded(const SpirvModule *module, const SpirvInstruction *array) {
-    const SpirvInstruction *element = spirv_definition(module, array->operands[0]);
-    uint32_t lanes = 1, stride;
-    if (element->opcode == SpvOpTypeVector) {
-        lanes = element->operands[1] + element->operands[1] % 2;
-        element = spirv_definition(module, element->operands[0]);
-    }
-    return (element->opcode == SpvOpTypeInt || element->opcode == SpvOpTypeFloat) &&
-           spirv_decoration(module, array->id, SpvDecorationArrayStride, &stride) &&
-           stride > lanes * element->operands[0] / 8;
-}
-
-static uint32_t block_start(const SpirvModule *module, const SpirvInstruction *instruction) {
-    uint32_t position = spirv_position(module, instruction);
-    while (module->instructions.items[position]->opcode != SpvOpLabel)
-        position--;
-    return position;
+static bool is_padded(const SpirvIndex *index, const SpirvInstruction *array) {
+    uint32_t element = OPERAND(array, element_type);
+    const uint32_t *stride = spirv_index_decoration(index, array->id, SPIRV_NO_MEMBER, SpvDecorationArrayStride);
+    return spirv_is_scalar_or_vector_type(spirv_opcode_of(index->module, element)) && stride &&
+           *stride > spirv_plain_extent(index->module, element).alignment;
 }
 
 // Memory that nothing accesses is there only to be indexed.
 static bool is_accessed(const SpirvModule *module, SpvStorageClass storage) {
-    for (uint32_t position = query_body(module); position < module->instructions.count; position++) {
+    for (uint32_t position = spirv_first_function(module); position < module->instructions.count; position++) {
         const SpirvInstruction *access = module->instructions.items[position];
-        if (query_is_access(access->opcode) && query_storage(module, access->operands[0]) == storage)
+        if (spirv_is_access(access->opcode) && spirv_storage_class(module, OPERAND(access, pointer)) == storage)
             return true;
     }
     return false;
@@ -91,34 +81,39 @@ static bool is_accessed(const SpirvModule *module, SpvStorageClass storage) {
 
 // Such a parameter is Aliased unless it is Restrict.
 static bool is_address_parameter(const SpirvModule *module, uint32_t id) {
-    return query_opcode(module, id) == SpvOpFunctionParameter &&
-           query_storage(module, id) == SpvStorageClassPhysicalStorageBuffer;
+    return spirv_opcode_of(module, id) == SpvOpFunctionParameter &&
+           spirv_storage_class(module, id) == SpvStorageClassPhysicalStorageBuffer;
+}
+
+// The arithmetic up to OpNot is mostly printed with C's operators; what follows it, as calls.
+static bool is_operator(SpvOp opcode) {
+    return spirv_is_arithmetic(opcode) && opcode <= SpvOpNot;
 }
 
 static void note_instruction(Needs *needs, const SpirvInstruction *instruction) {
     const SpirvModule *module = needs->module;
-    const uint32_t *operands = instruction->operands;
     if (spirv_is_atomic(instruction->opcode))
         note_atomic(needs, instruction);
     switch (instruction->opcode) {
     case SpvOpEntryPoint:
-        if (operands[0] != SpvExecutionModelGLCompute)
-            need(needs, lower_case(needs->arena, spirv_enumerant_name("ExecutionModel", operands[0])));
+        if (OPERAND(instruction, execution_model) != SpvExecutionModelGLCompute)
+            need(needs, lower_case(needs->arena,
+                                   spirv_enumerant_name("ExecutionModel", OPERAND(instruction, execution_model))));
         break;
     case SpvOpVariable:
-        if (operands[0] == SpvStorageClassWorkgroup &&
-            (needs->verdict != VERDICT_DIVERGENT || is_accessed(module, operands[0])))
+        if (OPERAND(instruction, storage_class) == SpvStorageClassWorkgroup &&
+            (needs->verdict != VERDICT_DIVERGENT || is_accessed(module, OPERAND(instruction, storage_class))))
             need(needs, "workgroup");
         break;
     case SpvOpName:
     case SpvOpMemberName: need(needs, "name"); break;
     case SpvOpDecorate:
     case SpvOpMemberDecorate: {
-        SpvDecoration decoration = operands[instruction->opcode == SpvOpDecorate ? 1 : 2];
+        SpvDecoration decoration = OPERAND(instruction, decoration);
         if (decoration == SpvDecorationVolatile || decoration == SpvDecorationCoherent)
             need(needs, "volatile"); // MSL has one qualifier for both
         else if (decoration == SpvDecorationRestrict ||
-                 (decoration == SpvDecorationAliased && !is_address_parameter(module, operands[0])))
+                 (decoration == SpvDecorationAliased && !is_address_parameter(module, OPERAND(instruction, target))))
             need(needs, lower_case(needs->arena, spirv_enumerant_name("Decoration", decoration)));
         break;
     }
@@ -129,49 +124,46 @@ static void note_instruction(Needs *needs, const SpirvInstruction *instruction) 
         break;
     }
     case SpvOpImageTexelPointer: {
-        SpvOp made_by = query_opcode(module, operands[1]);
-        if (needs->verdict == VERDICT_ILL_FORMED && made_by >= SpvOpSNegate && made_by <= SpvOpNot &&
+        SpvOp made_by = spirv_opcode_of(module, OPERAND(instruction, coordinate));
+        if (needs->verdict == VERDICT_ILL_FORMED && is_operator(made_by) &&
             !has_need(needs, "pointer-from-another-block"))
             need(needs, "compound-coordinate");
         break;
     }
     case SpvOpStore:
-        if (needs->is_about_guard && query_storage(module, operands[0]) == SpvStorageClassPhysicalStorageBuffer)
+        if (needs->is_about_guard &&
+            spirv_storage_class(module, OPERAND(instruction, pointer)) == SpvStorageClassPhysicalStorageBuffer)
             need(needs, "device-address");
         break;
     case SpvOpCopyObject:
-        if (query_pointee(module, instruction->id))
+        if (spirv_pointee(module, instruction->id))
             need(needs, "copied-pointer");
         break;
     case SpvOpAccessChain:
     case SpvOpInBoundsAccessChain:
-        if (query_lane_holder(module, instruction) && !needs->is_moved_load) // there it only shows the stale value
+        if (spirv_indexed_vector(module, instruction) && !needs->is_moved_load) // there it only shows the stale value
             need(needs, "lane");
         break;
     case SpvOpTypeArray:
     case SpvOpTypeRuntimeArray:
-        if (is_padded(module, instruction))
+        if (is_padded(&needs->index, instruction))
             need(needs, "padded-array");
-        if (query_opcode(module, operands[0]) == SpvOpTypePointer)
+        if (spirv_opcode_of(module, OPERAND(instruction, element_type)) == SpvOpTypePointer)
             need(needs, "address-array");
-        if (query_opcode(module, operands[0]) == SpvOpTypeImage ||
-            spirv_decoration(module, operands[0], SpvDecorationBlock, NULL) ||
-            spirv_decoration(module, operands[0], SpvDecorationBufferBlock, NULL))
+        if (spirv_opcode_of(module, OPERAND(instruction, element_type)) == SpvOpTypeImage ||
+            spirv_index_is_block(&needs->index, OPERAND(instruction, element_type)))
             need(needs, "descriptor-array");
         break;
     case SpvOpSelect:
     case SpvOpPhi:
-        if (query_pointee(module, instruction->id))
+        if (spirv_pointee(module, instruction->id))
             need(needs, "variable-pointer");
         break;
     case SpvOpBranchConditional:
-        if (operands[1] == operands[2])
+        if (OPERAND(instruction, true_label) == OPERAND(instruction, false_label))
             need(needs, "idle-branch");
         break;
-    case SpvOpLoopMerge:
-        if (needs->is_moved_load && needs->guilty < block_start(module, instruction))
-            need(needs, "loop");
-        break;
+
     case SpvOpFunctionCall: need(needs, "call"); break;
     case SpvOpKill:
     case SpvOpTerminateInvocation:
@@ -188,20 +180,21 @@ static bool is_scaffolding(Option option) {
 
 // A loaded image only names its descriptor, so it stands for the pointer that it was loaded through.
 static bool is_derived_pointer(const SpirvModule *module, const SpirvInstruction *value) {
-    if (value->opcode == SpvOpLoad && query_opcode(module, value->type) == SpvOpTypeImage)
-        value = spirv_definition(module, value->operands[0]);
-    return query_is_access_chain(value->opcode) || value->opcode == SpvOpImageTexelPointer;
+    if (value->opcode == SpvOpLoad && spirv_opcode_of(module, value->type) == SpvOpTypeImage)
+        value = spirv_definition(module, OPERAND(value, pointer));
+    return spirv_is_access_chain(value->opcode) || value->opcode == SpvOpImageTexelPointer;
 }
 
 static void note_block(Needs *needs, const SpirvBlock *block) {
     SpirvInstruction **code = needs->module->instructions.items;
-    IdSlots slots = {0};
+    if (code[block->last - 1]->opcode == SpvOpLoopMerge && needs->is_moved_load && needs->culprit < block->first)
+        need(needs, "loop");
+
     for (uint32_t position = block->first; position < block->last; position++) {
-        query_id_slots(needs->module, code[position], &slots);
-        for (uint32_t i = 0; i < slots.count; i++) {
-            const SpirvInstruction *pointer = spirv_definition(needs->module, *slots.items[i]);
+        SPIRV_FOR_EACH_ID (id, needs->module, code[position]) {
+            const SpirvInstruction *pointer = spirv_definition(needs->module, *id);
             if (pointer && is_derived_pointer(needs->module, pointer) &&
-                spirv_position(needs->module, pointer) - block->first > block->last - block->first &&
+                needs->index.positions[*id] - block->first > block->last - block->first &&
                 needs->verdict == VERDICT_ILL_FORMED)
                 need(needs, "pointer-from-another-block");
         }
@@ -217,6 +210,7 @@ static Strings needs_of(Arena *arena, const SpirvModule *general, const OracleRe
                    fault_key_is(result->key, FAULT_ILL_FORMED, "conversion", NULL) &&
                        text_starts_with(result->key.construct, "texture"),
                    fault_key_is(result->key, FAULT_EXTRA_WRITE, "after-discard", NULL)};
+    needs.index = spirv_index(arena, general);
     SpirvFunctions functions = spirv_functions(arena, general);
     for (uint32_t i = 0; i < functions.count; i++)
         for (uint32_t j = 0; j < functions.items[i].blocks.count; j++)
@@ -255,13 +249,13 @@ static const SpirvInstruction *wrong_source(const SpirvModule *module, const Ora
         module->instructions.items[result->instruction - 1]->opcode != SpvOpStore)
         return NULL;
     const SpirvInstruction *source =
-        spirv_definition(module, module->instructions.items[result->instruction - 1]->operands[1]);
+        spirv_definition(module, OPERAND(module->instructions.items[result->instruction - 1], object));
     // A condition has to be made a number to be stored.
     uint64_t bits;
-    if (source->opcode == SpvOpSelect && query_constant(module, source->operands[1], &bits) &&
-        query_constant(module, source->operands[2], &bits))
-        source = spirv_definition(module, source->operands[0]);
-    return spirv_position(module, source) > query_body(module) ? source : NULL;
+    if (source->opcode == SpvOpSelect && spirv_constant_bits(module, OPERAND(source, object_1), &bits) &&
+        spirv_constant_bits(module, OPERAND(source, object_2), &bits))
+        source = spirv_definition(module, OPERAND(source, condition));
+    return spirv_position(module, source) > spirv_first_function(module) ? source : NULL;
 }
 
 // A translator that mishandles one of these prints nonsense, and which rule or cell that hits is a matter of what
@@ -341,9 +335,9 @@ static const char *name_rule(const SpirvModule *general) {
     const char *name = "";
     for (uint32_t position = 0; position < general->instructions.count; position++) {
         const SpirvInstruction *instruction = general->instructions.items[position];
-        if (instruction->opcode == SpvOpName || instruction->opcode == SpvOpMemberName) {
+        if (spirv_is_name(instruction->opcode)) {
             names++;
-            name = spirv_string(instruction, instruction->opcode == SpvOpName ? 1 : 2);
+            name = STRING_OPERAND(instruction, name);
         }
     }
     if (names > 1)

@@ -6,6 +6,7 @@
 #include "base/unicode.h"
 #include "reduce/fault.h"
 #include "reduce/variants.h"
+#include "spirv/edit.h"
 #include "spirv/grammar.h"
 #include "spirv/tools.h"
 #include "triage/signature.h"
@@ -260,7 +261,7 @@ static void add_reference(const Writer *writer) {
 static void add_module(const Writer *writer, const Options *options) {
     Arena *arena = writer->arena;
     const SpirvModule *repro = writer->source->repro;
-    bool readable = !reduce_number_ids(spirv_clone(arena, repro));
+    bool readable = !spirv_number_by_mention(spirv_clone(arena, repro));
     Strings listing = spirv_listing(arena, repro);
     if (!readable) {
         Strings lines = record_lines(arena, spirv_disassemble(arena, repro));

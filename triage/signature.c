@@ -1,25 +1,15 @@
 #include "triage/signature.h"
 
 #include "base/text.h"
-#include "reduce/query.h"
 #include "reduce/variants.h"
 #include "spirv/grammar.h"
+#include "spirv/types.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <xxhash.h>
 
 enum { LONGEST_SIGNATURE = 120 };
-
-// The OpTypeImage behind an atomic's pointer, or NULL.
-static const SpirvInstruction *image_of(const SpirvModule *module, const SpirvInstruction *atomic) {
-    const SpirvInstruction *pointer = spirv_definition(module, atomic->operands[0]);
-    while (pointer->opcode == SpvOpCopyObject && pointer->operands[0] != pointer->id)
-        pointer = spirv_definition(module, pointer->operands[0]);
-    if (pointer->opcode != SpvOpImageTexelPointer)
-        return NULL;
-    return spirv_definition(module, query_pointee(module, pointer->operands[0]));
-}
 
 const char *signature_make(Arena *arena, const char *key, Strings needs) {
     Text whole = {arena}, name = {arena};
@@ -60,10 +50,10 @@ const SpirvInstruction *signature_atomic(const SpirvModule *module, const Oracle
 }
 
 static const char *place_of(const SpirvModule *module, const SpirvInstruction *atomic) {
-    const SpirvInstruction *image = image_of(module, atomic);
+    const SpirvInstruction *image = spirv_texel_image(module, OPERAND(atomic, pointer));
     if (image && variant_shape_index(image) < VARIANT_SHAPES)
         return variant_shapes[variant_shape_index(image)].phrase;
-    switch (query_storage(module, atomic->operands[0])) {
+    switch (spirv_storage_class(module, OPERAND(atomic, pointer))) {
     case SpvStorageClassImage: return "an image";
     case SpvStorageClassWorkgroup: return "workgroup memory";
     case SpvStorageClassPhysicalStorageBuffer: return "a device address";
@@ -82,7 +72,7 @@ const char *signature_title(Arena *arena, const SpirvModule *repro, const Oracle
     if (!atomic)
         return text_string(&title);
     // A repro may be on workgroup memory only because that is shorter.
-    bool telling = query_storage(repro, atomic->operands[0]) != SpvStorageClassWorkgroup;
+    bool telling = spirv_storage_class(repro, OPERAND(atomic, pointer)) != SpvStorageClassWorkgroup;
     for (uint32_t i = 0; i < needs.count; i++)
         telling |= !strcmp(needs.items[i], "workgroup");
     text_format(&title, " (%s%s%s)", spirv_opcode_name(atomic->opcode), telling ? " on " : "",

@@ -2,6 +2,7 @@
 #include "triage/statistics.h"
 
 #include "base/file.h"
+#include "spirv/types.h"
 
 #include <stdlib.h>
 
@@ -53,15 +54,11 @@ GridVersion grid_version(uint32_t msl_version) {
     return version;
 }
 
-static GridPlace texel_place(const SpirvModule *module, const SpirvInstruction *pointer) {
-    while (pointer->opcode == SpvOpCopyObject)
-        pointer = spirv_definition(module, pointer->operands[0]);
-    if (pointer->opcode != SpvOpImageTexelPointer)
+static GridPlace texel_place(const SpirvInstruction *image) {
+    if (!image)
         return GRID_PLACE_OTHER;
-    const SpirvInstruction *type = spirv_definition(module, spirv_definition(module, pointer->operands[0])->type);
-    const SpirvInstruction *image = spirv_definition(module, type->operands[1]);
-    bool arrayed = image->operands[3];
-    switch (image->operands[1]) {
+    bool arrayed = OPERAND(image, arrayed);
+    switch (OPERAND(image, dim)) {
     case SpvDimBuffer: return GRID_PLACE_IMAGE_BUFFER;
     case SpvDim1D: return arrayed ? GRID_PLACE_IMAGE_1D_ARRAY : GRID_PLACE_IMAGE_1D;
     case SpvDim2D: return arrayed ? GRID_PLACE_IMAGE_2D_ARRAY : GRID_PLACE_IMAGE_2D;
@@ -72,12 +69,8 @@ static GridPlace texel_place(const SpirvModule *module, const SpirvInstruction *
 }
 
 GridPlace grid_place(const SpirvModule *module, uint32_t pointer) {
-    const SpirvInstruction *definition = spirv_definition(module, pointer);
-    const SpirvInstruction *type = definition ? spirv_definition(module, definition->type) : NULL;
-    if (!type || type->opcode != SpvOpTypePointer)
-        return GRID_PLACE_OTHER;
-    switch (type->operands[0]) {
-    case SpvStorageClassImage: return texel_place(module, definition);
+    switch (spirv_storage_class(module, pointer)) {
+    case SpvStorageClassImage: return texel_place(spirv_texel_image(module, pointer));
     case SpvStorageClassUniform:
     case SpvStorageClassStorageBuffer: return GRID_PLACE_STORAGE_BUFFER;
     case SpvStorageClassWorkgroup: return GRID_PLACE_WORKGROUP;
@@ -102,7 +95,7 @@ void tally_grid(Tally *tally, const SpirvModule *module, uint32_t msl_version, c
         GridOperation operation = grid_operation(instruction->opcode);
         if (operation == GRID_OPERATION_COUNT || (failed && culprit && instruction != culprit))
             continue;
-        GridPlace place = grid_place(module, instruction->operands[0]);
+        GridPlace place = grid_place(module, OPERAND(instruction, pointer));
         if (counted[operation][place])
             continue;
         counted[operation][place] = true;

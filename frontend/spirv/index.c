@@ -161,7 +161,7 @@ static void index_global(SpirvShader *shader, const SpirvInstruction *instructio
     case SpvOpGroupMemberDecorate: apply_group(shader, instruction, true); break;
     case SpvOpCapability:
         if (shader_word(shader, instruction, 0) < 64)
-            shader->capabilities |= (uint64_t)1 << instruction->operands[0];
+            shader->capabilities |= (uint64_t)1 << OPERAND(instruction, capability);
         break;
     default: break;
     }
@@ -185,7 +185,7 @@ static void mark_used(uint32_t *id, void *context) {
         vector_push(shader->arena, &reach->functions, *id);
     if (opcode == SpvOpVariable && definition->count > 1) {
         shader_descend(shader);
-        mark_used(&definition->operands[1], reach);
+        mark_used(&OPERAND(definition, initializer), reach);
         shader->depth--;
     }
 }

@@ -62,17 +62,18 @@ static void read_struct(SpirvShader *shader, const SpirvInstruction *definition,
 
 static void read_image(SpirvShader *shader, const SpirvInstruction *definition, SpirvType *type) {
     shader_expect(shader, definition, definition->count >= 7);
-    const uint32_t *operands = definition->operands;
-    const SpirvType *sampled = type->element = shader_type(shader, operands[0]);
+    const SpirvType *sampled = type->element = shader_type(shader, OPERAND(definition, sampled_type));
     shader_expect(shader, definition, sampled->kind == SpvOpTypeInt || sampled->kind == SpvOpTypeFloat);
-    shader_expect(shader, definition, operands[1] <= SpvDimSubpassData && operands[6] <= SpvImageFormatR64i);
+    shader_expect(shader, definition,
+                  OPERAND(definition, dim) <= SpvDimSubpassData &&
+                      OPERAND(definition, image_format) <= SpvImageFormatR64i);
     type->image = (ImageType){
-        .dim = operands[1],
-        .depth = operands[2] == 1,
-        .arrayed = operands[3],
-        .multisampled = operands[4],
-        .storage = operands[5] == 2,
-        .format = operands[6],
+        .dim = OPERAND(definition, dim),
+        .depth = OPERAND(definition, depth) == 1,
+        .arrayed = OPERAND(definition, arrayed),
+        .multisampled = OPERAND(definition, ms),
+        .storage = OPERAND(definition, sampled) == 2,
+        .format = OPERAND(definition, image_format),
         .scalar = scalar_shape_kind(sampled),
         .width = sampled->width,
     };

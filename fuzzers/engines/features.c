@@ -4,6 +4,7 @@
 
 #include "base/random.h"
 #include "spirv/grammar.h"
+#include "spirv/types.h"
 #include "triage/statistics.h"
 
 enum {
@@ -137,38 +138,26 @@ typedef struct {
     Access recent[2];
 } Walk;
 
-static uint32_t opcode_of(const Walk *walk, uint32_t id) {
-    const SpirvInstruction *definition = spirv_definition(walk->module, id);
-    return definition ? definition->opcode : SpvOpNop;
-}
-
-static const SpirvInstruction *type_of(const Walk *walk, uint32_t id) {
-    const SpirvInstruction *definition = spirv_definition(walk->module, id);
-    return definition ? spirv_definition(walk->module, definition->type) : NULL;
-}
-
 static uint32_t storage_class(const Walk *walk, uint32_t pointer) {
-    const SpirvInstruction *type = type_of(walk, pointer);
-    return type && type->opcode == SpvOpTypePointer ? type->operands[0] : SpvStorageClassImage;
+    const SpirvInstruction *type = spirv_pointer_type(walk->module, pointer);
+    return type ? OPERAND(type, storage_class) : SpvStorageClassImage;
 }
 
 // Of a scalar, vector or pointer: its innermost type's kind, width and sign.
 static uint32_t scalar_shape(const Walk *walk, uint32_t id) {
-    const SpirvInstruction *type = type_of(walk, id);
-    if (type && type->opcode == SpvOpTypePointer)
-        type = spirv_definition(walk->module, type->operands[1]);
-    if (type && type->opcode == SpvOpTypeVector)
-        type = spirv_definition(walk->module, type->operands[0]);
-    if (!type || (type->opcode != SpvOpTypeInt && type->opcode != SpvOpTypeFloat))
+    const SpirvModule *module = walk->module;
+    uint32_t held = spirv_pointer_type(module, id) ? spirv_pointee(module, id) : spirv_type_of(module, id);
+    const SpirvInstruction *type = spirv_definition(module, spirv_lane_type(module, held));
+    if (!type || !spirv_is_number_type(type->opcode))
         return 0;
-    return type->operands[0] + (type->opcode == SpvOpTypeInt ? type->operands[1] : 2);
+    return OPERAND(type, width) + (type->opcode == SpvOpTypeInt ? OPERAND(type, signedness) : 2);
 }
 
 // How a value was made; for a load, from which storage class.
 static uint64_t origin(const Walk *walk, uint32_t id) {
-    uint32_t opcode = opcode_of(walk, id);
+    uint32_t opcode = spirv_opcode_of(walk->module, id);
     if (opcode == SpvOpLoad)
-        return combine(opcode, storage_class(walk, spirv_definition(walk->module, id)->operands[0]));
+        return combine(opcode, storage_class(walk, OPERAND(spirv_definition(walk->module, id), pointer)));
     return spirv_is_atomic(opcode) ? SpvOpAtomicIAdd : opcode;
 }
 
@@ -192,15 +181,15 @@ static void note_access(Walk *walk, SpvOp kind, uint32_t through, bool writes) {
     walk->recent[0] = access;
 }
 
-static void note_read(Walk *walk, const SpirvInstruction *instruction, SpvOp kind) {
-    walk->facts[instruction->id].root = walk->facts[instruction->operands[0]].root;
+static void note_read(Walk *walk, const SpirvInstruction *instruction, uint32_t through, SpvOp kind) {
+    walk->facts[instruction->id].root = walk->facts[through].root;
     walk->facts[instruction->id].born = walk->time;
     walk->facts[instruction->id].reader = kind;
 }
 
 static void note_atomic(Walk *walk, const SpirvInstruction *atomic) {
     uint8_t *counters = walk->counters;
-    uint32_t pointer = atomic->operands[0], root = walk->facts[pointer].root;
+    uint32_t pointer = OPERAND(atomic, pointer), root = walk->facts[pointer].root;
     GridPlace place = grid_place(walk->module, pointer);
     uint32_t storage = storage_class(walk, pointer);
     bool native = storage == SpvStorageClassImage && options_get(walk->options, OPTION_VERSION) >= 30100;
@@ -209,20 +198,20 @@ static void note_atomic(Walk *walk, const SpirvInstruction *atomic) {
     mark(counters, FAMILY_OPERATION, lowering, atomic->opcode, scalar_shape(walk, pointer));
     mark(counters, FAMILY_OPERAND, coarse, 0, origin(walk, atomic->operands[atomic->count - 1]));
     const SpirvInstruction *address = spirv_definition(walk->module, pointer);
-    mark(counters, FAMILY_OPERAND, coarse, address->opcode, opcode_of(walk, root));
+    mark(counters, FAMILY_OPERAND, coarse, address->opcode, spirv_opcode_of(walk->module, root));
     if (address->opcode == SpvOpImageTexelPointer) {
-        mark(counters, FAMILY_OPERAND, lowering, 1, origin(walk, address->operands[0]));
-        mark(counters, FAMILY_OPERAND, coarse, 2, origin(walk, address->operands[1]));
-        mark(counters, FAMILY_OPERAND, lowering, 3, scalar_shape(walk, address->operands[1]));
+        mark(counters, FAMILY_OPERAND, lowering, 1, origin(walk, OPERAND(address, image)));
+        mark(counters, FAMILY_OPERAND, coarse, 2, origin(walk, OPERAND(address, coordinate)));
+        mark(counters, FAMILY_OPERAND, lowering, 3, scalar_shape(walk, OPERAND(address, coordinate)));
     }
     uint32_t site = (walk->function != walk->entry) | walk->facts[walk->block].continues << 1 |
                     (walk->facts[pointer].block != walk->block) << 2 | walk->discarded << 3;
     bool exchanges = atomic->opcode == SpvOpAtomicCompareExchange;
     mark(counters, FAMILY_SITE, coarse, site, combine(walk->stage, exchanges + 2 * (atomic->id == 0)));
     mark(counters, FAMILY_DECORATION, coarse, walk->facts[root].decorations, 0);
-    const SpirvInstruction *semantics = spirv_definition(walk->module, atomic->operands[2]);
+    const SpirvInstruction *semantics = spirv_definition(walk->module, OPERAND(atomic, semantics));
     if (semantics && semantics->opcode == SpvOpConstant)
-        mark(counters, FAMILY_SEMANTICS, coarse, semantics->operands[0] & 0x1f, exchanges);
+        mark(counters, FAMILY_SEMANTICS, coarse, OPERAND(semantics, value) & 0x1f, exchanges);
     for (Option option = 0; option < OPTION_COUNT; option++)
         if (options_given(walk->options, option))
             mark(counters, FAMILY_OPTION, lowering, option, walk->discarded);
@@ -231,17 +220,16 @@ static void note_atomic(Walk *walk, const SpirvInstruction *atomic) {
     bool loads = atomic->opcode == SpvOpAtomicLoad;
     SpvOp kind = loads || exchanges || !atomic->id ? atomic->opcode : SpvOpAtomicIAdd;
     note_access(walk, kind, pointer, !loads);
-    note_read(walk, atomic, kind);
+    note_read(walk, atomic, pointer, kind);
 }
 
 // A value that is used after its memory has changed is what a translator may wrongly read again.
-static void note_use(uint32_t *id, void *context) {
-    Walk *walk = context;
-    const Facts *value = &walk->facts[*id], *root = &walk->facts[value->root];
+static void note_use(Walk *walk, uint32_t id) {
+    const Facts *value = &walk->facts[id], *root = &walk->facts[value->root];
     if (!value->born || !value->root || root->changed <= value->born)
         return;
-    uint64_t memory =
-        combine(combine(storage_class(walk, value->root), opcode_of(walk, value->root)), root->decorations);
+    uint64_t memory = combine(combine(storage_class(walk, value->root), spirv_opcode_of(walk->module, value->root)),
+                              root->decorations);
     mark(walk->counters, FAMILY_LATE_USE, memory, combine(value->reader, root->changer), value->block != walk->block);
 }
 
@@ -251,42 +239,39 @@ static void note_decoration(Walk *walk, uint32_t id, uint32_t decoration) {
 }
 
 static void visit(Walk *walk, SpirvInstruction *instruction) {
-    const uint32_t *operands = instruction->operands;
     if (walk->block)
-        spirv_visit_ids(walk->module, instruction, note_use, walk);
+        SPIRV_FOR_EACH_ID (id, walk->module, instruction)
+            note_use(walk, *id);
     if (instruction->id) {
         walk->facts[instruction->id].block = walk->block;
         walk->facts[instruction->id].root = instruction->id;
     }
+    if (spirv_is_derivation(instruction->opcode))
+        walk->facts[instruction->id].root = walk->facts[OPERAND(instruction, base)].root;
+    walk->discarded |= spirv_is_discard(instruction->opcode);
     switch (instruction->opcode) {
     case SpvOpEntryPoint:
-        walk->stage = operands[0];
-        walk->entry = operands[1];
+        walk->stage = OPERAND(instruction, execution_model);
+        walk->entry = OPERAND(instruction, entry_point);
         break;
-    case SpvOpDecorate: note_decoration(walk, operands[0], operands[1]); break;
+    case SpvOpDecorate: note_decoration(walk, OPERAND(instruction, target), OPERAND(instruction, decoration)); break;
     case SpvOpFunction: walk->function = instruction->id; break;
     case SpvOpLabel: walk->block = instruction->id; break;
-    case SpvOpLoopMerge: walk->facts[operands[1]].continues = true; break;
-    case SpvOpKill:
-    case SpvOpTerminateInvocation:
-    case SpvOpDemoteToHelperInvocation: walk->discarded = true; break;
-    case SpvOpAccessChain:
-    case SpvOpInBoundsAccessChain:
-    case SpvOpPtrAccessChain:
-    case SpvOpImageTexelPointer:
-    case SpvOpCopyObject: walk->facts[instruction->id].root = walk->facts[operands[0]].root; break;
+    case SpvOpLoopMerge: walk->facts[OPERAND(instruction, continue_target)].continues = true; break;
     case SpvOpLoad:
-        if (storage_class(walk, operands[0]) == SpvStorageClassUniformConstant) {
-            walk->facts[instruction->id].root = walk->facts[operands[0]].root;
+    case SpvOpImageRead: {
+        bool is_load = instruction->opcode == SpvOpLoad;
+        uint32_t through = is_load ? OPERAND(instruction, pointer) : OPERAND(instruction, image);
+        if (is_load && storage_class(walk, through) == SpvStorageClassUniformConstant) {
+            walk->facts[instruction->id].root = walk->facts[through].root;
             break;
         }
-        __attribute__((fallthrough));
-    case SpvOpImageRead:
-        note_access(walk, instruction->opcode, operands[0], false);
-        note_read(walk, instruction, instruction->opcode);
+        note_access(walk, instruction->opcode, through, false);
+        note_read(walk, instruction, through, instruction->opcode);
         break;
-    case SpvOpStore:
-    case SpvOpImageWrite: note_access(walk, instruction->opcode, operands[0], true); break;
+    }
+    case SpvOpStore: note_access(walk, instruction->opcode, OPERAND(instruction, pointer), true); break;
+    case SpvOpImageWrite: note_access(walk, instruction->opcode, OPERAND(instruction, image), true); break;
     case SpvOpControlBarrier:
     case SpvOpMemoryBarrier:
     case SpvOpFunctionCall: note_access(walk, instruction->opcode, 0, false); break;

@@ -31,33 +31,40 @@ static void note_member_decoration(Analysis *analysis, uint32_t id, uint32_t mem
 }
 
 void analysis_note(Analysis *analysis, const SpirvInstruction *instruction) {
-    const uint32_t *operands = instruction->operands;
     analysis->features |= features_of(analysis->module, instruction);
     switch (instruction->opcode) {
-    case SpvOpDecorate: note_decoration(analysis, operands[0], operands[1]); break;
-    case SpvOpMemberDecorate: note_member_decoration(analysis, operands[0], operands[1], operands[2]); break;
+    case SpvOpDecorate:
+        note_decoration(analysis, OPERAND(instruction, target), OPERAND(instruction, decoration));
+        break;
+    case SpvOpMemberDecorate:
+        note_member_decoration(analysis, OPERAND(instruction, target), OPERAND(instruction, member),
+                               OPERAND(instruction, decoration));
+        break;
     case SpvOpVariable:
-        if (operands[0] != SpvStorageClassFunction)
+        if (OPERAND(instruction, storage_class) != SpvStorageClassFunction)
             vector_push(analysis->module->arena, &analysis->globals, instruction->id);
-        if (instruction->count > 1)
+        if (HAS_OPERAND(instruction, initializer))
             analysis_facts(analysis, instruction->id)->flags |= FACT_READY;
         analysis_facts(analysis, instruction->id)->root = instruction->id;
         break;
     case SpvOpFunctionParameter:
-        if (traits_pointer(analysis->module, instruction->id))
+        if (spirv_pointer_type(analysis->module, instruction->id))
             analysis_facts(analysis, instruction->id)->root = instruction->id;
         break;
-    case SpvOpAccessChain:
-    case SpvOpInBoundsAccessChain:
-    case SpvOpPtrAccessChain:
-    case SpvOpImageTexelPointer:
-    case SpvOpCopyObject: {
-        uint32_t root = analysis_facts(analysis, operands[0])->root;
-        analysis_facts(analysis, instruction->id)->root = root;
-        break;
+    default:
+        if (spirv_is_derivation(instruction->opcode)) {
+            uint32_t root = analysis_facts(analysis, OPERAND(instruction, base))->root;
+            analysis_facts(analysis, instruction->id)->root = root;
+        }
     }
-    default: break;
-    }
+}
+
+uint32_t analysis_parameter_number(const Analysis *analysis, uint32_t parameter, uint32_t *function) {
+    uint32_t position = analysis->facts.items[parameter].position, number = 0;
+    for (; analysis_at(analysis, position)->opcode != SpvOpFunction; position--)
+        number += analysis_at(analysis, position)->opcode == SpvOpFunctionParameter;
+    *function = analysis_at(analysis, position)->id;
+    return number;
 }
 
 uint32_t analysis_block_of(Analysis *analysis, uint32_t label) {
@@ -81,10 +88,9 @@ bool analysis_precedes(const Analysis *analysis, uint32_t earlier, uint32_t late
 }
 
 bool analysis_is_scratch(const Analysis *analysis, uint32_t variable) {
-    const SpirvInstruction *pointer = traits_pointer(analysis->module, variable);
-    return pointer &&
-           (pointer->operands[0] == SpvStorageClassFunction || pointer->operands[0] == SpvStorageClassPrivate ||
-            pointer->operands[0] == SpvStorageClassWorkgroup || pointer->operands[0] == SpvStorageClassOutput);
+    SpvStorageClass storage = spirv_storage_class(analysis->module, variable);
+    return storage == SpvStorageClassFunction || storage == SpvStorageClassPrivate ||
+           storage == SpvStorageClassWorkgroup || storage == SpvStorageClassOutput;
 }
 
 bool analysis_is_convergent(Analysis *analysis, const SpirvInstruction *instruction) {
@@ -97,16 +103,15 @@ bool analysis_is_convergent(Analysis *analysis, const SpirvInstruction *instruct
     case SpvOpImageSampleProjImplicitLod:
     case SpvOpImageSampleProjDrefImplicitLod:
     case SpvOpImageQueryLod: return true;
-    case SpvOpFunctionCall: return analysis_has(analysis, instruction->operands[0], FACT_CONVERGENT);
-    default: return instruction->opcode >= SpvOpDPdx && instruction->opcode <= SpvOpFwidthCoarse;
+    case SpvOpFunctionCall: return analysis_has(analysis, OPERAND(instruction, function), FACT_CONVERGENT);
+    default: return spirv_is_derivative(instruction->opcode);
     }
 }
 
 uint32_t analysis_extended(const SpirvModule *module, const SpirvInstruction *instruction) {
-    if (instruction->opcode != SpvOpExtInst ||
-        strcmp(spirv_string(spirv_definition(module, instruction->operands[0]), 0), "GLSL.std.450") != 0)
+    if (instruction->opcode != SpvOpExtInst || strcmp(spirv_instruction_set(module, instruction), "GLSL.std.450") != 0)
         return 0;
-    uint32_t number = instruction->operands[1];
+    uint32_t number = OPERAND(instruction, instruction);
     bool known = number == GLSLstd450UMin || number == GLSLstd450UMax || number == GLSLstd450SMin ||
                  number == GLSLstd450SMax || number == GLSLstd450SAbs;
     return known ? number : 0;
@@ -126,10 +131,10 @@ static void read_definitions(Analysis *analysis) {
         if (instruction->opcode == SpvOpFunction && !analysis->code_start) {
             analysis->code_start = i;
         } else if (instruction->opcode == SpvOpMemoryModel) {
-            analysis->vulkan_memory_model = instruction->operands[1] == SpvMemoryModelVulkan;
+            analysis->vulkan_memory_model = OPERAND(instruction, memory_model) == SpvMemoryModelVulkan;
         } else if (instruction->opcode == SpvOpEntryPoint) {
-            analysis->stage = analysis->entry ? SpvExecutionModelMax : instruction->operands[0];
-            analysis->entry = analysis->entry ? analysis->entry : instruction->operands[1];
+            analysis->stage = analysis->entry ? SpvExecutionModelMax : OPERAND(instruction, execution_model);
+            analysis->entry = analysis->entry ? analysis->entry : OPERAND(instruction, entry_point);
         }
     }
 }
@@ -179,10 +184,10 @@ static void read_constructs(Analysis *analysis) {
     for (uint32_t block = 0; block < analysis->blocks.count; block++) {
         Region *region = &analysis->blocks.items[block];
         const SpirvInstruction *merge = analysis_at(analysis, region->flow->last - 1);
-        if (merge->opcode == SpvOpSelectionMerge || merge->opcode == SpvOpLoopMerge)
-            region->merge = analysis_block_of(analysis, merge->operands[0]);
+        if (spirv_is_merge(merge->opcode))
+            region->merge = analysis_block_of(analysis, OPERAND(merge, merge_block));
         if (merge->opcode == SpvOpLoopMerge)
-            region->continue_target = analysis_block_of(analysis, merge->operands[1]);
+            region->continue_target = analysis_block_of(analysis, OPERAND(merge, continue_target));
         find_parent(analysis, block);
         SpvOp end = analysis_at(analysis, region->flow->last)->opcode;
         analysis->leaves_early |= end == SpvOpKill || end == SpvOpTerminateInvocation ||
@@ -190,17 +195,10 @@ static void read_constructs(Analysis *analysis) {
     }
 }
 
-typedef struct {
-    Analysis *analysis;
-    uint32_t position;
-} User;
-
-static void note_use(uint32_t *id, void *context) {
-    const User *user = context;
-    Analysis *analysis = user->analysis;
-    const Point *point = &analysis->points[user->position];
+static void note_use(Analysis *analysis, uint32_t position, const uint32_t *id) {
+    const Point *point = &analysis->points[position];
     Facts *facts = &analysis->facts.items[*id];
-    facts->last_use = user->position;
+    facts->last_use = position;
     if (analysis->points[facts->position].block != point->block || point->instruction->opcode == SpvOpPhi)
         facts->flags |= FACT_ESCAPES;
     if (!facts->root)
@@ -209,21 +207,22 @@ static void note_use(uint32_t *id, void *context) {
     if (point->instruction->opcode == SpvOpFunctionCall)
         root->flags |= FACT_PASSED;
     bool derives = analysis->facts.items[point->instruction->id].root != 0;
-    if (!derives && !(point->instruction->opcode == SpvOpStore && id == point->instruction->operands)) {
-        root->first_read = root->first_read ? root->first_read : user->position;
-        root->last_read = user->position;
+    if (!derives && !(point->instruction->opcode == SpvOpStore && id == &OPERAND(point->instruction, pointer))) {
+        root->first_read = root->first_read ? root->first_read : position;
+        root->last_read = position;
     }
 }
 
 static void read_uses(Analysis *analysis) {
     Arena *arena = analysis->module->arena;
-    for (User user = {analysis, analysis->code_start}; user.position < analysis->point_count; user.position++) {
-        SpirvInstruction *instruction = analysis_at(analysis, user.position);
-        if (analysis->points[user.position].block == SPIRV_NO_BLOCK)
+    for (uint32_t position = analysis->code_start; position < analysis->point_count; position++) {
+        SpirvInstruction *instruction = analysis_at(analysis, position);
+        if (analysis->points[position].block == SPIRV_NO_BLOCK)
             continue;
-        spirv_visit_ids(analysis->module, instruction, note_use, &user);
+        SPIRV_FOR_EACH_ID (id, analysis->module, instruction)
+            note_use(analysis, position, id);
         if (instruction->opcode == SpvOpFunctionCall)
-            vector_push(arena, &analysis->calls, user.position);
+            vector_push(arena, &analysis->calls, position);
     }
 }
 

@@ -104,6 +104,8 @@ static inline Region *analysis_region(const Analysis *analysis, uint32_t positio
     return &analysis->blocks.items[analysis->points[position].block];
 }
 
+// The index, among the operands of a call, of the argument for a parameter; and the id of its function.
+uint32_t analysis_parameter_number(const Analysis *analysis, uint32_t parameter, uint32_t *function);
 // The block that a label starts.
 uint32_t analysis_block_of(Analysis *analysis, uint32_t label);
 bool analysis_dominates(const Analysis *analysis, uint32_t dominator, uint32_t block);

@@ -6,9 +6,8 @@ static bool undecorate(SpirvModule *module, uint32_t id, SpvDecoration decoratio
     bool found = false;
     for (uint32_t i = module->instructions.count; i-- > 0;) {
         const SpirvInstruction *other = module->instructions.items[i];
-        bool member = other->opcode == SpvOpMemberDecorate;
-        if ((member || other->opcode == SpvOpDecorate) && other->operands[0] == id &&
-            other->operands[1 + member] == decoration) {
+        if (spirv_is_decoration(other->opcode) && OPERAND(other, target) == id &&
+            OPERAND(other, decoration) == decoration) {
             spirv_remove(module, i, 1);
             found = true;
         }
@@ -18,16 +17,15 @@ static bool undecorate(SpirvModule *module, uint32_t id, SpvDecoration decoratio
 
 // What one descriptor of the variable holds.
 static const SpirvInstruction *descriptor_type(const SpirvModule *module, uint32_t variable) {
-    const SpirvInstruction *type = spirv_definition(module, traits_pointer(module, variable)->operands[1]);
-    bool array = type->opcode == SpvOpTypeArray || type->opcode == SpvOpTypeRuntimeArray;
-    return array ? spirv_definition(module, type->operands[0]) : type;
+    const SpirvInstruction *type = spirv_pointee_type(module, variable);
+    return spirv_is_array_type(type->opcode) ? spirv_definition(module, OPERAND(type, element_type)) : type;
 }
 
 static bool is_storage(Analysis *analysis, uint32_t variable) {
     const SpirvInstruction *type = descriptor_type(analysis->module, variable);
     if (type->opcode == SpvOpTypeImage)
-        return type->operands[IMAGE_SAMPLED] == 2 && type->operands[IMAGE_DIM] != SpvDimSubpassData;
-    return spirv_definition(analysis->module, variable)->operands[0] == SpvStorageClassStorageBuffer ||
+        return spirv_is_storage_image(type);
+    return OPERAND(spirv_definition(analysis->module, variable), storage_class) == SpvStorageClassStorageBuffer ||
            analysis_has(analysis, type->id, FACT_BUFFER_BLOCK);
 }
 
@@ -51,9 +49,9 @@ bool operator_qualify(Mutation *mutation) {
     SpirvModule *module = mutation->module;
     Analysis *analysis = &mutation->analysis;
     uint32_t atomic = mutation_percent(mutation, 60) ? mutation_pick(mutation, &analysis->atomics) : 0;
-    uint32_t variable = atomic ? analysis_facts(analysis, analysis_at(analysis, atomic)->operands[0])->root
+    uint32_t variable = atomic ? analysis_facts(analysis, OPERAND(analysis_at(analysis, atomic), pointer))->root
                                : mutation_pick(mutation, &analysis->globals);
-    if (!variable || spirv_definition(module, variable)->opcode != SpvOpVariable || !is_storage(analysis, variable))
+    if (!variable || spirv_opcode_of(module, variable) != SpvOpVariable || !is_storage(analysis, variable))
         return false;
     SpvDecoration qualifier = random_pick(mutation->random, qualifiers);
     const SpirvInstruction *type = descriptor_type(module, variable);
@@ -116,19 +114,6 @@ static const char *any_name(Mutation *mutation) {
     return choice < 65 ? colliding_name(mutation) : random_pick(mutation->random, awkward);
 }
 
-static void name_member(Mutation *mutation, const SpirvInstruction *type, const char *name) {
-    SpirvModule *module = mutation->module;
-    uint32_t member = mutation_below(mutation, type->count);
-    for (uint32_t i = module->instructions.count; i-- > 0;) {
-        const SpirvInstruction *other = module->instructions.items[i];
-        if (other->opcode == SpvOpMemberName && other->operands[0] == type->id && other->operands[1] == member)
-            spirv_remove(module, i, 1);
-    }
-    SpirvInstruction *naming = spirv_make(module, SpvOpMemberName, 0, SPIRV_WORDS(type->id, member));
-    spirv_append_string(module, naming, name);
-    spirv_declare(module, naming);
-}
-
 bool operator_rename(Mutation *mutation) {
     const Analysis *analysis = &mutation->analysis;
     const char *name = any_name(mutation);
@@ -140,7 +125,7 @@ bool operator_rename(Mutation *mutation) {
         id = local->type ? local->id : 0;
     } else if (type->opcode == SpvOpTypeStruct && type->count && mutation_percent(mutation, 35)) {
         if (mutation_percent(mutation, 50)) {
-            name_member(mutation, type, name);
+            spirv_set_member_name(mutation->module, type->id, mutation_below(mutation, type->count), name);
             return true;
         }
         id = type->id;

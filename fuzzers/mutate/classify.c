@@ -85,14 +85,10 @@ static const uint8_t families[] = {
     [SpvOpMemoryBarrier] = FAMILY_BARRIER,
 };
 
-static bool is_float_atomic(SpvOp opcode) {
-    return opcode == SpvOpAtomicFAddEXT || opcode == SpvOpAtomicFMinEXT || opcode == SpvOpAtomicFMaxEXT;
-}
-
 Family family_of(SpvOp opcode) {
     if ((size_t)opcode < COUNT_OF(families))
         return families[opcode];
-    return is_float_atomic(opcode) ? FAMILY_ATOMIC : FAMILY_UNKNOWN;
+    return spirv_is_atomic(opcode) ? FAMILY_ATOMIC : FAMILY_UNKNOWN;
 }
 
 SpvOp family_pick(Random *random, Family family) {
@@ -113,89 +109,38 @@ Numeric numeric_of_type(const SpirvModule *module, uint32_t type) {
     const SpirvInstruction *scalar = spirv_definition(module, type);
     Numeric numeric = NUMERIC_SCALAR(NUMERIC_NONE);
     if (scalar && scalar->opcode == SpvOpTypeVector) {
-        numeric.lanes = scalar->operands[1];
-        scalar = spirv_definition(module, scalar->operands[0]);
+        numeric.lanes = OPERAND(scalar, component_count);
+        scalar = spirv_definition(module, OPERAND(scalar, element_type));
     }
     if (!scalar)
         return numeric;
     if (scalar->opcode == SpvOpTypeBool) {
         numeric.kind = NUMERIC_BOOL;
-    } else if (scalar->opcode == SpvOpTypeFloat && scalar->operands[0] == 32) {
+    } else if (scalar->opcode == SpvOpTypeFloat && OPERAND(scalar, width) == 32) {
         numeric.kind = NUMERIC_FLOAT;
-    } else if (scalar->opcode == SpvOpTypeInt && scalar->operands[0] >= 32) {
-        numeric.kind = scalar->operands[1] ? NUMERIC_INT : NUMERIC_UINT;
-        numeric.wide = scalar->operands[0] == 64;
+    } else if (scalar->opcode == SpvOpTypeInt && OPERAND(scalar, width) >= 32) {
+        numeric.kind = OPERAND(scalar, signedness) ? NUMERIC_INT : NUMERIC_UINT;
+        numeric.wide = OPERAND(scalar, width) == 64;
     }
     return numeric;
 }
 
 Numeric numeric_of_value(const SpirvModule *module, uint32_t value) {
-    const SpirvInstruction *definition = spirv_definition(module, value);
-    return numeric_of_type(module, definition && definition->opcode != SpvOpFunction ? definition->type : 0);
-}
-
-const SpirvInstruction *traits_pointer(const SpirvModule *module, uint32_t value) {
-    const SpirvInstruction *definition = spirv_definition(module, value);
-    if (!definition || definition->opcode == SpvOpFunction)
-        return NULL;
-    const SpirvInstruction *type = spirv_definition(module, definition->type);
-    return type && type->opcode == SpvOpTypePointer ? type : NULL;
-}
-
-bool traits_literal(const SpirvModule *module, uint32_t value, uint32_t *low) {
-    const SpirvInstruction *definition = spirv_definition(module, value);
-    if (!definition || definition->opcode != SpvOpConstant)
-        return false;
-    if (low)
-        *low = definition->operands[0];
-    return true;
-}
-
-uint32_t traits_part_count(const SpirvModule *module, uint32_t type) {
-    const SpirvInstruction *definition = spirv_definition(module, type);
-    uint32_t length = 0;
-    switch (definition->opcode) {
-    case SpvOpTypeStruct: return definition->count;
-    case SpvOpTypeVector: return definition->operands[1];
-    case SpvOpTypeArray: traits_literal(module, definition->operands[1], &length); return length;
-    default: return 0;
-    }
-}
-
-uint32_t traits_part_type(const SpirvModule *module, uint32_t type, uint32_t index) {
-    const SpirvInstruction *definition = spirv_definition(module, type);
-    return definition->operands[definition->opcode == SpvOpTypeStruct ? index : 0];
-}
-
-uint32_t traits_indexed_type(const SpirvModule *module, const SpirvInstruction *chain, uint32_t operand) {
-    uint32_t type = traits_pointer(module, chain->operands[0])->operands[1];
-    for (uint32_t i = 1; i < operand; i++) {
-        uint32_t index = 0;
-        traits_literal(module, chain->operands[i], &index);
-        type = traits_part_type(module, type, index);
-    }
-    return type;
-}
-
-SpirvInstruction *traits_origin(const SpirvModule *module, uint32_t value) {
-    SpirvInstruction *definition = spirv_definition(module, value);
-    while (definition->opcode == SpvOpCopyObject)
-        definition = spirv_definition(module, definition->operands[0]);
-    return definition;
+    return numeric_of_type(module, spirv_type_of(module, value));
 }
 
 bool image_takes_atomics(const SpirvModule *module, const SpirvInstruction *image) {
-    SpvImageFormat format = image->operands[IMAGE_FORMAT];
-    SpvDim dim = image->operands[IMAGE_DIM];
-    return image->operands[IMAGE_SAMPLED] == 2 && !image->operands[IMAGE_MULTISAMPLED] && dim != SpvDimRect &&
-           numeric_of_type(module, image->operands[IMAGE_TEXEL]).kind != NUMERIC_NONE &&
+    SpvImageFormat format = OPERAND(image, image_format);
+    SpvDim dim = OPERAND(image, dim);
+    return OPERAND(image, sampled) == 2 && !OPERAND(image, ms) && dim != SpvDimRect &&
+           numeric_of_type(module, OPERAND(image, sampled_type)).kind != NUMERIC_NONE &&
            (format == SpvImageFormatR32ui || format == SpvImageFormatR32i || format == SpvImageFormatR32f ||
             format == SpvImageFormatR64ui || format == SpvImageFormatR64i);
 }
 
 static Features image_features(const SpirvInstruction *image) {
-    Features arrayed = image->operands[IMAGE_ARRAYED] ? FEATURE(IMAGE_ARRAYED) : 0;
-    switch (image->operands[IMAGE_DIM]) {
+    Features arrayed = OPERAND(image, arrayed) ? FEATURE(IMAGE_ARRAYED) : 0;
+    switch (OPERAND(image, dim)) {
     case SpvDimBuffer: return FEATURE(IMAGE_BUFFER);
     case SpvDim1D: return FEATURE(IMAGE_1D) | arrayed;
     case SpvDim2D: return FEATURE(IMAGE_2D) | arrayed;
@@ -206,11 +151,11 @@ static Features image_features(const SpirvInstruction *image) {
 }
 
 static Features variable_features(const SpirvModule *module, const SpirvInstruction *variable) {
-    SpvOp held = spirv_definition(module, spirv_definition(module, variable->type)->operands[1])->opcode;
+    SpvOp held = spirv_pointee_type(module, variable->id)->opcode;
     Features array = held == SpvOpTypeArray          ? FEATURE(DESCRIPTOR_ARRAY)
                      : held == SpvOpTypeRuntimeArray ? FEATURE(DESCRIPTOR_TABLE)
                                                      : 0;
-    switch (variable->operands[0]) {
+    switch (OPERAND(variable, storage_class)) {
     case SpvStorageClassWorkgroup: return FEATURE(WORKGROUP);
     case SpvStorageClassFunction:
     case SpvStorageClassPrivate: return FEATURE(LOCAL);
@@ -224,17 +169,16 @@ static Features variable_features(const SpirvModule *module, const SpirvInstruct
 
 static Features atomic_features(const SpirvModule *module, const SpirvInstruction *atomic) {
     Features features = 0;
-    Numeric cell = numeric_of_type(module, traits_pointer(module, atomic->operands[0])->operands[1]);
-    const SpirvInstruction *pointer = traits_origin(module, atomic->operands[0]);
-    uint32_t semantics = 0;
+    Numeric cell = numeric_of_type(module, spirv_pointee(module, OPERAND(atomic, pointer)));
+    const SpirvInstruction *pointer = spirv_origin(module, OPERAND(atomic, pointer));
+
     if (cell.kind == NUMERIC_FLOAT)
         features |= FEATURE(FLOAT_ATOMIC);
     if (cell.wide)
         features |= FEATURE(WIDE_ATOMIC);
-    if (traits_literal(module, atomic->operands[2], &semantics) && semantics)
+    if (spirv_constant_or(module, OPERAND(atomic, semantics), 0))
         features |= FEATURE(ORDER);
-    if (pointer->opcode == SpvOpAccessChain && pointer->count > 1 &&
-        spirv_definition(module, traits_indexed_type(module, pointer, pointer->count - 1))->opcode == SpvOpTypeVector)
+    if (pointer->opcode == SpvOpAccessChain && spirv_indexed_vector(module, pointer))
         features |= FEATURE(LANE);
     switch (atomic->opcode) {
     case SpvOpAtomicLoad: return features | FEATURE(ATOMIC_LOAD);
@@ -250,13 +194,17 @@ static bool is_qualifier(SpvDecoration decoration) {
 }
 
 Features features_of(const SpirvModule *module, const SpirvInstruction *instruction) {
-    const uint32_t *operands = instruction->operands;
     switch (instruction->opcode) {
     case SpvOpName: return FEATURE(NAME);
-    case SpvOpDecorate: return is_qualifier(operands[1]) ? FEATURE(QUALIFIER) : 0;
+    case SpvOpDecorate: return is_qualifier(OPERAND(instruction, decoration)) ? FEATURE(QUALIFIER) : 0;
     case SpvOpTypeImage: return image_features(instruction);
-    case SpvOpTypeInt: return operands[0] == 64 ? FEATURE(WIDE) : operands[0] < 32 ? FEATURE(NARROW) : 0;
-    case SpvOpTypePointer: return operands[0] == SpvStorageClassPhysicalStorageBuffer ? FEATURE(DEVICE_ADDRESS) : 0;
+    case SpvOpTypeInt:
+        return OPERAND(instruction, width) == 64  ? FEATURE(WIDE)
+               : OPERAND(instruction, width) < 32 ? FEATURE(NARROW)
+                                                  : 0;
+    case SpvOpTypePointer:
+        return OPERAND(instruction, storage_class) == SpvStorageClassPhysicalStorageBuffer ? FEATURE(DEVICE_ADDRESS)
+                                                                                           : 0;
     case SpvOpSpecConstant: return FEATURE(SPECIALIZATION);
     case SpvOpVariable: return variable_features(module, instruction);
     case SpvOpFAdd:
@@ -265,8 +213,8 @@ Features features_of(const SpirvModule *module, const SpirvInstruction *instruct
     case SpvOpConvertUToF:
     case SpvOpConvertSToF: return FEATURE(FLOAT);
     case SpvOpSelect:
-    case SpvOpPhi: return traits_pointer(module, instruction->id) ? FEATURE(VARIABLE_POINTER) : 0;
-    case SpvOpFunctionParameter: return traits_pointer(module, instruction->id) ? FEATURE(POINTER_PARAMETER) : 0;
+    case SpvOpPhi: return spirv_pointer_type(module, instruction->id) ? FEATURE(VARIABLE_POINTER) : 0;
+    case SpvOpFunctionParameter: return spirv_pointer_type(module, instruction->id) ? FEATURE(POINTER_PARAMETER) : 0;
     case SpvOpLoad: {
         SpvOp type = spirv_definition(module, instruction->type)->opcode;
         return type == SpvOpTypeStruct || type == SpvOpTypeArray ? FEATURE(AGGREGATE) : 0;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/random.h"
-#include "spirv/module.h"
+#include "spirv/types.h"
 
 // Within each family up to FAMILY_EXCHANGE, one opcode can take another's place.
 typedef enum {
@@ -49,19 +49,6 @@ static inline bool numeric_is_integer(Numeric numeric) {
     return numeric.kind == NUMERIC_UINT || numeric.kind == NUMERIC_INT;
 }
 
-// The OpTypePointer of a value; NULL if it is no pointer.
-const SpirvInstruction *traits_pointer(const SpirvModule *module, uint32_t value);
-// Whether the value is a 32-bit or 64-bit OpConstant; `low` may be NULL.
-bool traits_literal(const SpirvModule *module, uint32_t value, uint32_t *low);
-// How many members, elements or lanes a type has: 0 for none, or for a number that only the pipeline knows.
-uint32_t traits_part_count(const SpirvModule *module, uint32_t type);
-uint32_t traits_part_type(const SpirvModule *module, uint32_t type, uint32_t index);
-// The type into which an access chain's operand of that number points.
-uint32_t traits_indexed_type(const SpirvModule *module, const SpirvInstruction *chain, uint32_t operand);
-// The instruction that made the value, seen through OpCopyObject.
-SpirvInstruction *traits_origin(const SpirvModule *module, uint32_t value);
-// Operands of OpTypeImage.
-enum { IMAGE_TEXEL, IMAGE_DIM, IMAGE_DEPTH, IMAGE_ARRAYED, IMAGE_MULTISAMPLED, IMAGE_SAMPLED, IMAGE_FORMAT };
 // Whether an OpTypeImage is a storage image of a kind and format that takes atomics.
 bool image_takes_atomics(const SpirvModule *module, const SpirvInstruction *image);
 

@@ -14,28 +14,22 @@ typedef struct {
     Site site;
     uint32_t *imported; // by the donor's id
     uint32_t depth;
-    bool complete; // all operands of the instruction in hand were brought over
+
 } Splice;
 
 static uint32_t import(Splice *splice, uint32_t id);
-
-static void import_operand(uint32_t *id, void *context) {
-    Splice *splice = context;
-    *id = splice->complete ? import(splice, *id) : 0;
-    splice->complete = *id != 0;
-}
 
 // The donor's operands as the module's ids; NULL if one cannot be had.
 static SpirvInstruction *import_operands(Splice *splice, const SpirvInstruction *original) {
     Arena *arena = splice->donor.module->arena;
     SpirvInstruction *copy = arena_copy(arena, original, sizeof *original);
     copy->operands = arena_copy(arena, original->operands, original->count * sizeof *original->operands);
-    bool outer = splice->complete;
-    splice->complete = true;
-    spirv_visit_ids(splice->donor.module, copy, import_operand, splice);
-    bool complete = splice->complete;
-    splice->complete = outer;
-    return complete ? copy : NULL;
+    SPIRV_FOR_EACH_ID (id, splice->donor.module, copy) {
+        *id = import(splice, *id);
+        if (!*id)
+            return NULL;
+    }
+    return copy;
 }
 
 static uint32_t import_type(Splice *splice, uint32_t type) {
@@ -46,13 +40,14 @@ static uint32_t import_type(Splice *splice, uint32_t type) {
 static uint32_t import_image(Splice *splice, uint32_t pointer) {
     Mutation *mutation = splice->site.mutation;
     const SpirvModule *donor = splice->donor.module;
-    const SpirvInstruction *image = spirv_definition(donor, traits_pointer(donor, pointer)->operands[1]);
+    const SpirvInstruction *image = spirv_pointee_type(donor, pointer);
     if (image->opcode != SpvOpTypeImage || !image_takes_atomics(donor, image))
         return 0;
-    uint32_t operands[IMAGE_FORMAT + 1];
-    memcpy(operands, image->operands, sizeof operands);
-    operands[IMAGE_TEXEL] = import_type(splice, operands[IMAGE_TEXEL]);
-    uint32_t type = spirv_intern(mutation->module, SpvOpTypeImage, 0, operands, COUNT_OF(operands));
+    uint32_t texel = import_type(splice, OPERAND(image, sampled_type));
+    uint32_t type =
+        spirv_intern(mutation->module, SpvOpTypeImage, 0,
+                     SPIRV_WORDS(texel, OPERAND(image, dim), OPERAND(image, depth), OPERAND(image, arrayed),
+                                 OPERAND(image, ms), OPERAND(image, sampled), OPERAND(image, image_format)));
     mutation_require(mutation, spirv_definition(mutation->module, type));
     analysis_note(&mutation->analysis, spirv_definition(mutation->module, type));
     return mutation_new_descriptor(mutation, SpvStorageClassUniformConstant, type);
@@ -61,7 +56,7 @@ static uint32_t import_image(Splice *splice, uint32_t pointer) {
 // A cell of the module that can take all that the span does with the donor's.
 static uint32_t import_cell(Splice *splice, uint32_t pointer) {
     const Analysis *donor = &splice->donor.analysis;
-    uint32_t cell = traits_pointer(donor->module, pointer)->operands[1];
+    uint32_t cell = spirv_pointee(donor->module, pointer);
     uint32_t needed = 0;
     for (uint32_t position = splice->span.first; position < splice->span.end; position++) {
         const SpirvInstruction *user = analysis_at(donor, position);
@@ -79,40 +74,40 @@ static uint32_t import_cell(Splice *splice, uint32_t pointer) {
 
 static uint32_t import_pointer(Splice *splice, const SpirvInstruction *pointer) {
     Mutation *mutation = splice->site.mutation;
-    const SpirvInstruction *type = traits_pointer(splice->donor.module, pointer->id);
-    if (type->operands[0] == SpvStorageClassUniformConstant)
+    const SpirvInstruction *type = spirv_pointer_type(splice->donor.module, pointer->id);
+    if (OPERAND(type, storage_class) == SpvStorageClassUniformConstant)
         return import_image(splice, pointer->id);
     if (pointer->opcode != SpvOpImageTexelPointer)
         return import_cell(splice, pointer->id);
-    uint32_t image = import(splice, pointer->operands[0]);
+    uint32_t image = import(splice, OPERAND(pointer, image));
     if (!image)
         return 0;
-    uint32_t coordinate = import(splice, pointer->operands[1]);
+    uint32_t coordinate = import(splice, OPERAND(pointer, coordinate));
     if (!coordinate)
-        coordinate =
-            site_coordinate(&splice->site, spirv_definition(mutation->module, site_pointee(&splice->site, image)));
-    uint32_t own = mutation_pointer_type(mutation, SpvStorageClassImage, import_type(splice, type->operands[1]));
+        coordinate = site_coordinate(&splice->site, spirv_pointee_type(mutation->module, image));
+    uint32_t own = mutation_pointer_type(mutation, SpvStorageClassImage, import_type(splice, OPERAND(type, pointee)));
     return site_emit(&splice->site, pointer->opcode, own, SPIRV_WORDS(image, coordinate, mutation_word(mutation, 0)));
 }
 
 static uint32_t import_atomic(Splice *splice, const SpirvInstruction *atomic) {
-    uint32_t operands[6] = {import(splice, atomic->operands[0])};
-    if (!operands[0])
+    uint32_t pointer = import(splice, OPERAND(atomic, pointer)), operands[6] = {pointer};
+    if (!pointer)
         return 0;
-    for (uint32_t i = atomic->opcode == SpvOpAtomicCompareExchange ? 4 : 3; i < atomic->count; i++) {
+    for (uint32_t i = HAS_OPERAND(atomic, value) ? OPERAND_INDEX(atomic, value) : atomic->count; i < atomic->count;
+         i++) {
         operands[i] = import(splice, atomic->operands[i]);
         if (!operands[i])
             return 0;
     }
-    site_order(&splice->site, atomic->opcode, operands[0], operands);
+    site_order(&splice->site, atomic->opcode, pointer, operands);
     return site_emit(&splice->site, atomic->opcode, import_type(splice, atomic->type), operands, atomic->count);
 }
 
 static uint32_t import_access(Splice *splice, const SpirvInstruction *access) {
-    uint32_t pointer = import(splice, access->operands[0]);
+    uint32_t pointer = import(splice, OPERAND(access, pointer));
     if (pointer && access->opcode == SpvOpLoad)
         return site_load(&splice->site, pointer);
-    uint32_t value = pointer ? import(splice, access->operands[1]) : 0;
+    uint32_t value = pointer ? import(splice, OPERAND(access, object)) : 0;
     if (value)
         site_store(&splice->site, pointer, value);
     return 0;
@@ -132,7 +127,7 @@ static uint32_t replay(Splice *splice, const SpirvInstruction *original) {
     bool computes = (family_is_pure(family) && family != FAMILY_READ) || analysis_extended(donor, original);
     // SPIR-V before 1.4 selects between vectors only by a vector.
     if (original->opcode == SpvOpSelect &&
-        numeric_of_value(donor, original->operands[0]).lanes != numeric_of_value(donor, original->id).lanes)
+        numeric_of_value(donor, OPERAND(original, condition)).lanes != numeric_of_value(donor, original->id).lanes)
         return 0;
     uint32_t type = import_type(splice, original->type);
     SpirvInstruction *copy =
@@ -167,8 +162,8 @@ static uint32_t import(Splice *splice, uint32_t id) {
         return splice->imported[id];
     splice->depth++;
     if (definition->opcode == SpvOpExtInstImport)
-        splice->imported[id] = mutation_glsl(splice->site.mutation);
-    else if (traits_pointer(splice->donor.module, id))
+        splice->imported[id] = spirv_import(splice->site.mutation->module, "GLSL.std.450");
+    else if (spirv_pointer_type(splice->donor.module, id))
         splice->imported[id] = import_pointer(splice, definition);
     else
         splice->imported[id] = import_value(splice, definition);

@@ -26,12 +26,10 @@ static void require(Mutation *mutation, SpvCapability capability, const char *ex
 }
 
 static void require_addresses(Mutation *mutation) {
-    const SpirvInstructions *instructions = &mutation->module->instructions;
+
     require(mutation, SpvCapabilityPhysicalStorageBufferAddresses, "SPV_KHR_physical_storage_buffer", 0x10500);
-    uint32_t position = 0;
-    while (instructions->items[position]->opcode != SpvOpMemoryModel)
-        position++;
-    instructions->items[position]->operands[0] = SpvAddressingModelPhysicalStorageBuffer64;
+    SPIRV_FOR_EACH (position, model, &mutation->module->instructions, SpvOpMemoryModel)
+        OPERAND(model, addressing_model) = SpvAddressingModelPhysicalStorageBuffer64;
     mutation->analysis.features |= FEATURE(DEVICE_ADDRESS);
 }
 
@@ -114,26 +112,22 @@ void mutation_mark_non_uniform(Mutation *mutation, uint32_t id) {
         mutation_decorate(mutation, SPIRV_WORDS(id, SpvDecorationNonUniform));
 }
 
-static void require_for_image(Mutation *mutation, const uint32_t *image) {
-    if (image[IMAGE_DIM] == SpvDimBuffer)
-        spirv_require_capability(mutation->module, SpvCapabilityImageBuffer);
-    if (image[IMAGE_DIM] == SpvDim1D)
-        spirv_require_capability(mutation->module, SpvCapabilityImage1D);
-    if (image[IMAGE_DIM] == SpvDimCube && image[IMAGE_ARRAYED])
-        spirv_require_capability(mutation->module, SpvCapabilityImageCubeArray);
-    if (numeric_of_type(mutation->module, image[IMAGE_TEXEL]).wide)
+static void require_for_image(Mutation *mutation, const SpirvInstruction *image) {
+    if (spirv_image_capability(image) != SpvCapabilityShader)
+        spirv_require_capability(mutation->module, spirv_image_capability(image));
+    if (numeric_of_type(mutation->module, OPERAND(image, sampled_type)).wide)
         require(mutation, SpvCapabilityInt64ImageEXT, "SPV_EXT_shader_image_int64", 0);
 }
 
 void mutation_require(Mutation *mutation, const SpirvInstruction *instruction) {
     SpirvModule *module = mutation->module;
     switch (instruction->opcode) {
-    case SpvOpTypeImage: require_for_image(mutation, instruction->operands); break;
+    case SpvOpTypeImage: require_for_image(mutation, instruction); break;
     case SpvOpTypeInt:
-        if (instruction->operands[0] != 32)
-            spirv_require_capability(module, instruction->operands[0] == 8    ? SpvCapabilityInt8
-                                             : instruction->operands[0] == 16 ? SpvCapabilityInt16
-                                                                              : SpvCapabilityInt64);
+        if (OPERAND(instruction, width) != 32)
+            spirv_require_capability(module, OPERAND(instruction, width) == 8    ? SpvCapabilityInt8
+                                             : OPERAND(instruction, width) == 16 ? SpvCapabilityInt16
+                                                                                 : SpvCapabilityInt64);
         break;
     case SpvOpImageQuerySize: spirv_require_capability(module, SpvCapabilityImageQuery); break;
     case SpvOpTerminateInvocation:
@@ -156,38 +150,14 @@ void mutation_require(Mutation *mutation, const SpirvInstruction *instruction) {
         break;
     default:
         if (spirv_is_atomic(instruction->opcode) &&
-            numeric_of_type(module, traits_pointer(module, instruction->operands[0])->operands[1]).wide)
+            numeric_of_type(module, spirv_pointee(module, OPERAND(instruction, pointer))).wide)
             spirv_require_capability(module, SpvCapabilityInt64Atomics);
     }
 }
 
-uint32_t mutation_glsl(Mutation *mutation) {
-    SpirvInstruction wanted = {SpvOpExtInstImport};
-    spirv_append_string(mutation->module, &wanted, "GLSL.std.450");
-    return spirv_intern(mutation->module, SpvOpExtInstImport, 0, wanted.operands, wanted.count);
-}
-
-static void list_in_interface(SpirvModule *module, SpirvInstruction *entry, uint32_t variable) {
-    for (uint32_t i = 2 + spirv_string_words(spirv_string(entry, 2)); i < entry->count; i++)
-        if (entry->operands[i] == variable)
-            return;
-    uint32_t *operands = arena_array(module->arena, uint32_t, entry->count + 1);
-    memcpy(operands, entry->operands, entry->count * sizeof *operands);
-    operands[entry->count++] = variable;
-    entry->operands = operands;
-}
-
-void mutation_use_global(Mutation *mutation, uint32_t variable) {
-    SpirvModule *module = mutation->module;
-    const SpirvInstruction *definition = spirv_definition(module, variable);
-    if (definition->opcode != SpvOpVariable || definition->operands[0] == SpvStorageClassFunction)
-        return;
-    SpvStorageClass storage = definition->operands[0];
-    if (module->version < 0x10400 && storage != SpvStorageClassInput && storage != SpvStorageClassOutput)
-        return;
-    for (uint32_t i = 0; module->instructions.items[i] != definition; i++)
-        if (module->instructions.items[i]->opcode == SpvOpEntryPoint)
-            list_in_interface(module, module->instructions.items[i], variable);
+void mutation_use_global(Mutation *mutation, uint32_t id) {
+    if (spirv_opcode_of(mutation->module, id) == SpvOpVariable)
+        spirv_list_in_interfaces(mutation->module, spirv_definition(mutation->module, id));
 }
 
 uint32_t mutation_device_scope(Mutation *mutation) {

@@ -3,6 +3,8 @@
 
 #include "fuzzers/mutate/span.h"
 
+enum { BACK_EDGE_VALUE = 2 }; // in the phis of a new header, whose first pair is for the way in
+
 typedef enum { PART_HEADER, PART_BODY, PART_CONTINUE, PART_COUNT } Part;
 
 // A span is dealt out over the loop's three parts, and the exit test follows one of them.
@@ -126,7 +128,7 @@ static void close_loop(Site *site, const Loop *loop) {
     if (loop->variable)
         site_store(site, loop->variable, next);
     else
-        loop->phi->operands[2] = next;
+        loop->phi->operands[BACK_EDGE_VALUE] = next;
     uint32_t stay = loop->tested == PART_CONTINUE ? test(site, loop, next) : 0;
     if (loop->single)
         emit_loop_merge(site, loop->merge, loop->header);
@@ -144,7 +146,7 @@ static bool may_nest(Mutation *mutation, Span span) {
     uint32_t depth = analysis_region(analysis, span.first)->loop_depth;
     for (uint32_t position = span.first; position < span.end; position++) {
         const SpirvInstruction *call = analysis_at(analysis, position);
-        if (call->opcode == SpvOpFunctionCall && analysis_has(analysis, call->operands[0], FACT_LOOPS))
+        if (call->opcode == SpvOpFunctionCall && analysis_has(analysis, OPERAND(call, function), FACT_LOOPS))
             return false;
     }
     return !depth || (depth == 1 && mutation_percent(mutation, 15));
@@ -159,7 +161,7 @@ bool operator_wrap_in_loop(Mutation *mutation) {
     uint32_t rounds = 2 + mutation_percent(mutation, 15);
     if (mutation_percent(mutation, 12) && !span_is_convergent(mutation, loop.span))
         loop.bound = site_bounded(&site, loop.numeric, 3);
-    if (!loop.bound || traits_literal(mutation->module, loop.bound, NULL))
+    if (!loop.bound || spirv_opcode_of(mutation->module, loop.bound) == SpvOpConstant)
         loop.bound = mutation_constant(mutation, loop.numeric, rounds - (loop.tested == PART_BODY));
     loop.header = span_new_label(mutation);
     loop.continue_target = loop.single ? loop.header : span_new_label(mutation);
@@ -184,8 +186,8 @@ static uint32_t read_cell(Site *site, uint32_t pointer) {
 static uint32_t try_exchange(Site *site, uint32_t pointer, uint32_t expected, uint32_t operand, uint32_t *found) {
     uint32_t operands[6] = {pointer};
     site_order(site, SpvOpAtomicCompareExchange, pointer, operands);
-    operands[4] = site_combine(site, expected, operand);
-    operands[5] = expected;
+    operands[spirv_place_value(SpvOpAtomicCompareExchange)] = site_combine(site, expected, operand);
+    operands[spirv_place_comparator(SpvOpAtomicCompareExchange)] = expected;
     *found = site_emit(site, SpvOpAtomicCompareExchange, site_pointee(site, pointer), operands, 6);
     return site_emit(site, SpvOpINotEqual, mutation_type(site->mutation, NUMERIC_SCALAR(NUMERIC_BOOL)),
                      SPIRV_WORDS(*found, expected));
@@ -225,7 +227,7 @@ bool operator_add_exchange_loop(Mutation *mutation) {
     else
         site_emit(&site, SpvOpBranch, 0, SPIRV_WORDS(header->id));
     if (phi)
-        spirv_definition(mutation->module, phi)->operands[2] = found;
+        spirv_definition(mutation->module, phi)->operands[BACK_EDGE_VALUE] = found;
     site_insert(&site, merge);
     span_relabel(&site, merge->id);
     if (mutation_percent(mutation, 50))

@@ -29,17 +29,14 @@ static uint32_t member_access(Analysis *analysis, uint32_t type, uint32_t member
                : 0;
 }
 
-static bool is_array(const SpirvInstruction *type) {
-    return type->opcode == SpvOpTypeArray || type->opcode == SpvOpTypeRuntimeArray;
-}
-
 static uint32_t scratch_access(Analysis *analysis, uint32_t position, const SpirvInstruction *variable) {
     const Facts *facts = analysis_facts(analysis, variable->id);
-    bool shared = variable->operands[0] == SpvStorageClassWorkgroup;
+    bool shared = OPERAND(variable, storage_class) == SpvStorageClassWorkgroup;
     bool ready = (facts->flags & FACT_READY) ||
                  (facts->initializer && analysis_precedes(analysis, facts->initializer, position)) ||
                  (shared && analysis->barrier && analysis_precedes(analysis, analysis->barrier, position));
-    if (!ready || (analysis->stage == SpvExecutionModelMax && variable->operands[0] != SpvStorageClassFunction))
+    if (!ready ||
+        (analysis->stage == SpvExecutionModelMax && OPERAND(variable, storage_class) != SpvStorageClassFunction))
         return 0;
     if (facts->flags & FACT_PINNED)
         return ACCESS_READ;
@@ -47,19 +44,20 @@ static uint32_t scratch_access(Analysis *analysis, uint32_t position, const Spir
 }
 
 static uint32_t variable_access(Analysis *analysis, uint32_t position, const SpirvInstruction *variable) {
-    const SpirvInstruction *type =
-        spirv_definition(analysis->module, traits_pointer(analysis->module, variable->id)->operands[1]);
+    const SpirvInstruction *type = spirv_pointee_type(analysis->module, variable->id);
     bool alone = analysis->stage != SpvExecutionModelMax;
     if (analysis_is_scratch(analysis, variable->id))
         return scratch_access(analysis, position, variable);
-    switch (variable->operands[0]) {
+    switch (OPERAND(variable, storage_class)) {
     case SpvStorageClassUniform:
-        return analysis_has(analysis, is_array(type) ? type->operands[0] : type->id, FACT_BUFFER_BLOCK) ? ACCESS_ALL
-                                                                                                        : ACCESS_READ;
+        return analysis_has(analysis, spirv_is_array_type(type->opcode) ? OPERAND(type, element_type) : type->id,
+                            FACT_BUFFER_BLOCK)
+                   ? ACCESS_ALL
+                   : ACCESS_READ;
     case SpvStorageClassStorageBuffer:
     case SpvStorageClassUniformConstant: return ACCESS_ALL;
     case SpvStorageClassPushConstant: return alone ? ACCESS_READ : 0;
-    case SpvStorageClassInput: return alone && !is_array(type) ? ACCESS_READ : 0;
+    case SpvStorageClassInput: return alone && !spirv_is_array_type(type->opcode) ? ACCESS_READ : 0;
     default: return 0;
     }
 }
@@ -68,15 +66,13 @@ static uint32_t pointer_access(Analysis *analysis, uint32_t position, uint32_t p
 
 // What all the callers' arguments allow.
 static uint32_t parameter_access(Analysis *analysis, uint32_t parameter, uint32_t depth) {
-    uint32_t position = analysis_facts(analysis, parameter)->position;
-    uint32_t number = 0;
+    uint32_t function, number = analysis_parameter_number(analysis, parameter, &function);
     uint32_t access = ACCESS_ALL;
     bool called = false;
-    for (; analysis_at(analysis, position)->opcode != SpvOpFunction; position--)
-        number += analysis_at(analysis, position)->opcode == SpvOpFunctionParameter;
+
     for (uint32_t i = 0; i < analysis->calls.count; i++) {
         const SpirvInstruction *call = analysis_at(analysis, analysis->calls.items[i]);
-        if (call->operands[0] == analysis_at(analysis, position)->id) {
+        if (OPERAND(call, function) == function) {
             access &= pointer_access(analysis, analysis->calls.items[i], call->operands[number], depth + 1);
             called = true;
         }
@@ -86,44 +82,41 @@ static uint32_t parameter_access(Analysis *analysis, uint32_t parameter, uint32_
 
 static uint32_t chain_access(Analysis *analysis, const SpirvInstruction *chain) {
     uint32_t access = ACCESS_ALL;
-    uint32_t type = traits_pointer(analysis->module, chain->operands[0])->operands[1];
+    uint32_t type = spirv_pointee(analysis->module, OPERAND(chain, base));
     for (uint32_t i = 1; i < chain->count; i++) {
-        uint32_t index = 0;
-        SpvOp opcode = spirv_definition(analysis->module, type)->opcode;
-        traits_literal(analysis->module, chain->operands[i], &index);
+        uint32_t index = spirv_constant_or(analysis->module, chain->operands[i], 0);
+        SpvOp opcode = spirv_opcode_of(analysis->module, type);
         if (opcode == SpvOpTypeStruct)
             access &= member_access(analysis, type, index);
         else if (opcode == SpvOpTypeMatrix)
             return 0;
-        type = traits_part_type(analysis->module, type, index);
+        type = spirv_part_type(analysis->module, type, index);
     }
     return access;
 }
 
 static uint32_t derived_access(Analysis *analysis, uint32_t position, const SpirvInstruction *pointer, uint32_t depth) {
     const SpirvModule *module = analysis->module;
-    const uint32_t *operands = pointer->operands;
     uint32_t access = ACCESS_ALL;
     switch (pointer->opcode) {
     case SpvOpVariable: return variable_access(analysis, position, pointer);
     case SpvOpFunctionParameter: return parameter_access(analysis, pointer->id, depth);
     case SpvOpAccessChain:
     case SpvOpInBoundsAccessChain:
-        return chain_access(analysis, pointer) & pointer_access(analysis, position, operands[0], depth);
+        return chain_access(analysis, pointer) & pointer_access(analysis, position, OPERAND(pointer, base), depth);
     case SpvOpImageTexelPointer:
-        if (!image_takes_atomics(module, spirv_definition(module, traits_pointer(module, operands[0])->operands[1])))
+        if (!image_takes_atomics(module, spirv_texel_image(module, pointer->id)))
             return 0;
-        return pointer_access(analysis, position, operands[0], depth);
-    case SpvOpCopyObject: return pointer_access(analysis, position, operands[0], depth);
+        return pointer_access(analysis, position, OPERAND(pointer, image), depth);
+    case SpvOpCopyObject: return pointer_access(analysis, position, OPERAND(pointer, operand), depth);
     case SpvOpSelect:
-        return pointer_access(analysis, position, operands[1], depth + 1) &
-               pointer_access(analysis, position, operands[2], depth + 1);
+        return pointer_access(analysis, position, OPERAND(pointer, object_1), depth + 1) &
+               pointer_access(analysis, position, OPERAND(pointer, object_2), depth + 1);
     case SpvOpPhi:
         for (uint32_t i = 0; i < pointer->count && access; i += 2)
-            access &= pointer_access(analysis, position, operands[i], depth + 2);
+            access &= pointer_access(analysis, position, pointer->operands[i], depth + 2);
         return access;
-    default:
-        return traits_pointer(module, pointer->id)->operands[0] == SpvStorageClassPhysicalStorageBuffer ? access : 0;
+    default: return spirv_storage_class(module, pointer->id) == SpvStorageClassPhysicalStorageBuffer ? access : 0;
     }
 }
 
@@ -148,7 +141,7 @@ uint32_t site_access(Mutation *mutation, uint32_t position, uint32_t pointer) {
 }
 
 uint32_t site_pointee(const Site *site, uint32_t pointer) {
-    return traits_pointer(site->mutation->module, pointer)->operands[1];
+    return spirv_pointee(site->mutation->module, pointer);
 }
 
 // Whether a cell that is wanted lies within the type, given the access that the way to it allows.
@@ -162,16 +155,16 @@ static bool holds(const Wanted *wanted, uint32_t type, uint32_t access, uint32_t
         return false;
     switch (definition->opcode) {
     case SpvOpTypeVector:
-        return allowed && definition->operands[0] == wanted->type &&
+        return allowed && OPERAND(definition, element_type) == wanted->type &&
                (wanted->access != ACCESS_ATOMIC || (mutation->allowed & FEATURE(LANE)));
     case SpvOpTypeImage:
-        return allowed && definition->operands[IMAGE_TEXEL] == wanted->type &&
+        return allowed && OPERAND(definition, sampled_type) == wanted->type &&
                image_takes_atomics(mutation->module, definition);
     case SpvOpTypeArray:
-    case SpvOpTypeRuntimeArray: return holds(wanted, definition->operands[0], access, depth + 1);
+    case SpvOpTypeRuntimeArray: return holds(wanted, OPERAND(definition, element_type), access, depth + 1);
     case SpvOpTypePointer:
-        return (access & ACCESS_READ) && definition->operands[0] == SpvStorageClassPhysicalStorageBuffer &&
-               holds(wanted, definition->operands[1], ACCESS_ALL, depth + 2);
+        return (access & ACCESS_READ) && OPERAND(definition, storage_class) == SpvStorageClassPhysicalStorageBuffer &&
+               holds(wanted, OPERAND(definition, pointee), ACCESS_ALL, depth + 2);
     case SpvOpTypeStruct:
         for (uint32_t i = 0; i < definition->count; i++)
             if (holds(wanted, definition->operands[i], access & member_access(&mutation->analysis, type, i), depth + 1))
@@ -192,8 +185,8 @@ static bool reaches(const Wanted *wanted, uint32_t pointer) {
 
 uint32_t site_index(Site *site, uint32_t type) {
     Mutation *mutation = site->mutation;
-    bool open_ended = spirv_definition(mutation->module, type)->opcode == SpvOpTypeRuntimeArray;
-    uint32_t limit = open_ended ? ELEMENT_LIMIT : traits_part_count(mutation->module, type);
+    bool open_ended = spirv_opcode_of(mutation->module, type) == SpvOpTypeRuntimeArray;
+    uint32_t limit = open_ended ? ELEMENT_LIMIT : spirv_part_count(mutation->module, type);
     return site_bounded(site, mutation_any_integer(mutation, 1), limit);
 }
 
@@ -210,27 +203,27 @@ static uint32_t pick_member(const Wanted *wanted, const SpirvInstruction *type, 
 
 static uint32_t texel_pointer(Site *site, uint32_t image_pointer) {
     Mutation *mutation = site->mutation;
-    const SpirvInstruction *image = spirv_definition(mutation->module, site_pointee(site, image_pointer));
+    const SpirvInstruction *image = spirv_pointee_type(mutation->module, image_pointer);
     uint32_t coordinate = site_coordinate(site, image);
-    uint32_t type = mutation_pointer_type(mutation, SpvStorageClassImage, image->operands[IMAGE_TEXEL]);
+    uint32_t type = mutation_pointer_type(mutation, SpvStorageClassImage, OPERAND(image, sampled_type));
     return site_emit(site, SpvOpImageTexelPointer, type,
                      SPIRV_WORDS(image_pointer, coordinate, mutation_word(mutation, 0)));
 }
 
 static bool is_descriptor_array(const SpirvModule *module, uint32_t pointer) {
-    const SpirvInstruction *type = traits_pointer(module, pointer);
-    SpvStorageClass storage = type->operands[0];
-    return is_array(spirv_definition(module, type->operands[1])) &&
+    const SpirvInstruction *type = spirv_pointer_type(module, pointer);
+    SpvStorageClass storage = OPERAND(type, storage_class);
+    return spirv_is_array_type(spirv_opcode_of(module, OPERAND(type, pointee))) &&
            (storage == SpvStorageClassUniformConstant ||
             ((storage == SpvStorageClassUniform || storage == SpvStorageClassStorageBuffer) &&
-             traits_origin(module, pointer)->opcode == SpvOpVariable));
+             spirv_origin(module, pointer)->opcode == SpvOpVariable));
 }
 
 // Makes one access chain towards the cell, which must be within reach, and goes on from its end.
 static uint32_t descend(const Wanted *wanted, uint32_t pointer, uint32_t access, uint32_t depth) {
     Site *site = wanted->site;
     Mutation *mutation = site->mutation;
-    const SpirvInstruction *type = spirv_definition(mutation->module, site_pointee(site, pointer));
+    const SpirvInstruction *type = spirv_pointee_type(mutation->module, pointer);
     if (type->id == wanted->type)
         return pointer;
     if (type->opcode == SpvOpTypeImage)
@@ -253,15 +246,15 @@ static uint32_t descend(const Wanted *wanted, uint32_t pointer, uint32_t access,
             path[count++] = site_index(site, type->id);
             site->nesting = nesting;
         }
-        type = spirv_definition(mutation->module, traits_part_type(mutation->module, type->id, member));
+        type = spirv_definition(mutation->module, spirv_part_type(mutation->module, type->id, member));
         depth++;
     } while (type->id != wanted->type && type->opcode != SpvOpTypeImage && type->opcode != SpvOpTypePointer &&
              count < PATH_LIMIT && mutation_percent(mutation, 90));
-    SpvStorageClass storage = traits_pointer(mutation->module, pointer)->operands[0];
+    SpvStorageClass storage = spirv_storage_class(mutation->module, pointer);
     SpvOp opcode = mutation_uses(mutation, FEATURE(COPY), 15) ? SpvOpInBoundsAccessChain : SpvOpAccessChain;
     uint32_t chain = site_emit(site, opcode, mutation_pointer_type(mutation, storage, type->id), path, count);
     uint32_t cell = descend(wanted, chain, access, depth);
-    if (is_descriptor_array(mutation->module, pointer) && !traits_literal(mutation->module, path[1], NULL)) {
+    if (is_descriptor_array(mutation->module, pointer) && spirv_opcode_of(mutation->module, path[1]) != SpvOpConstant) {
         mutation_mark_non_uniform(mutation, chain);
         mutation_mark_non_uniform(mutation, cell);
     }
@@ -289,7 +282,7 @@ static uint32_t pick_root(const Wanted *wanted, const Words *pointers) {
 // Takes the address of a scalar for that of an array's first element, and goes to another.
 static uint32_t step_address(Site *site, uint32_t address) {
     Mutation *mutation = site->mutation;
-    uint32_t type = traits_pointer(mutation->module, address)->id;
+    uint32_t type = spirv_pointer_type(mutation->module, address)->id;
     Numeric element = numeric_of_type(mutation->module, site_pointee(site, address));
     if (element.lanes > 1)
         return address;
@@ -377,9 +370,9 @@ uint32_t site_input(Site *site, Numeric numeric) {
 
 // Appends the memory operands that an access through the pointer needs, and returns the new count.
 static uint32_t add_alignment(Site *site, uint32_t pointer, uint32_t *operands, uint32_t count) {
-    const SpirvInstruction *type = traits_pointer(site->mutation->module, pointer);
-    Numeric numeric = numeric_of_type(site->mutation->module, type->operands[1]);
-    if (type->operands[0] != SpvStorageClassPhysicalStorageBuffer)
+    const SpirvInstruction *type = spirv_pointer_type(site->mutation->module, pointer);
+    Numeric numeric = numeric_of_type(site->mutation->module, OPERAND(type, pointee));
+    if (OPERAND(type, storage_class) != SpvStorageClassPhysicalStorageBuffer)
         return count;
     operands[count++] = SpvMemoryAccessAlignedMask;
     operands[count++] = numeric.wide || numeric.kind == NUMERIC_NONE ? 8 : 4;
@@ -387,8 +380,8 @@ static uint32_t add_alignment(Site *site, uint32_t pointer, uint32_t *operands, 
 }
 
 static uint32_t load_image(Site *site, const SpirvInstruction *texel) {
-    uint32_t image = site_load(site, texel->operands[0]);
-    if (spirv_decoration(site->mutation->module, texel->operands[0], SpvDecorationNonUniform, NULL))
+    uint32_t image = site_load(site, OPERAND(texel, image));
+    if (spirv_decoration(site->mutation->module, OPERAND(texel, image), SpvDecorationNonUniform, NULL))
         mutation_mark_non_uniform(site->mutation, image);
     site->mutation->untidy = true; // the texel pointer may have no other use
     return image;
@@ -396,7 +389,7 @@ static uint32_t load_image(Site *site, const SpirvInstruction *texel) {
 
 uint32_t site_load(Site *site, uint32_t pointer) {
     Mutation *mutation = site->mutation;
-    const SpirvInstruction *texel = traits_origin(mutation->module, pointer);
+    const SpirvInstruction *texel = spirv_origin(mutation->module, pointer);
     uint32_t type = site_pointee(site, pointer);
     uint32_t operands[3] = {pointer};
     if (texel->opcode != SpvOpImageTexelPointer)
@@ -404,13 +397,13 @@ uint32_t site_load(Site *site, uint32_t pointer) {
     Numeric colour = numeric_of_type(mutation->module, type);
     colour.lanes = 4;
     uint32_t image = load_image(site, texel);
-    uint32_t read =
-        site_emit(site, SpvOpImageRead, mutation_type(mutation, colour), SPIRV_WORDS(image, texel->operands[1]));
+    uint32_t read = site_emit(site, SpvOpImageRead, mutation_type(mutation, colour),
+                              SPIRV_WORDS(image, OPERAND(texel, coordinate)));
     return site_emit(site, SpvOpCompositeExtract, type, SPIRV_WORDS(read, 0));
 }
 
 void site_store(Site *site, uint32_t pointer, uint32_t value) {
-    const SpirvInstruction *texel = traits_origin(site->mutation->module, pointer);
+    const SpirvInstruction *texel = spirv_origin(site->mutation->module, pointer);
     uint32_t operands[4] = {pointer, value};
     if (texel->opcode != SpvOpImageTexelPointer) {
         site_emit(site, SpvOpStore, 0, operands, add_alignment(site, pointer, operands, 2));
@@ -419,5 +412,6 @@ void site_store(Site *site, uint32_t pointer, uint32_t value) {
     Numeric colour = numeric_of_value(site->mutation->module, value);
     colour.lanes = 4;
     uint32_t image = load_image(site, texel);
-    site_emit(site, SpvOpImageWrite, 0, SPIRV_WORDS(image, texel->operands[1], site_convert(site, value, colour)));
+    site_emit(site, SpvOpImageWrite, 0,
+              SPIRV_WORDS(image, OPERAND(texel, coordinate), site_convert(site, value, colour)));
 }

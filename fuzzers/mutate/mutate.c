@@ -5,7 +5,7 @@ enum {
     DEFAULT_TARGET = 170,
     ATTEMPTS = 40,      // operators tried for one mutation
     ADOPT_PERCENT = 22, // mutations that may bring in a feature that the module lacks
-    HEADER_WORDS = 5,
+
 };
 
 typedef struct {
@@ -103,12 +103,7 @@ static void tidy(Mutation *mutation) {
 }
 
 static bool fits(const SpirvModule *module, const MutateSettings *settings) {
-    size_t words = HEADER_WORDS;
-    for (uint32_t i = 0; settings->max_words && i < module->instructions.count; i++) {
-        const SpirvInstruction *instruction = module->instructions.items[i];
-        words += 1 + (instruction->type != 0) + (instruction->id != 0) + instruction->count;
-    }
-    return !settings->max_words || words <= settings->max_words;
+    return !settings->max_words || spirv_word_count(module) <= settings->max_words;
 }
 
 static bool finish(SpirvModule *module, Random *random, const MutateSettings *settings) {

@@ -57,9 +57,8 @@ void mutation_require(Mutation *mutation, const SpirvInstruction *instruction);
 void mutation_require_variable_pointers(Mutation *mutation);
 void mutation_require_descriptor_tables(Mutation *mutation);
 void mutation_mark_non_uniform(Mutation *mutation, uint32_t id);
-uint32_t mutation_glsl(Mutation *mutation);
-// Lists a global variable in the entry points' interfaces, where the module's version asks for that.
-void mutation_use_global(Mutation *mutation, uint32_t variable);
+// If the id is a global variable, lists it where the entry points' interfaces need it.
+void mutation_use_global(Mutation *mutation, uint32_t id);
 // The scope of all invocations on the device.
 uint32_t mutation_device_scope(Mutation *mutation);
 

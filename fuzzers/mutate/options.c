@@ -73,20 +73,16 @@ bool operator_change_option(Mutation *mutation) {
 
 static bool has_image_array(const Analysis *analysis) {
     for (uint32_t i = 0; i < analysis->globals.count; i++) {
-        const SpirvInstruction *pointer = traits_pointer(analysis->module, analysis->globals.items[i]);
-        if (pointer && pointer->operands[0] == SpvStorageClassUniformConstant &&
-            spirv_definition(analysis->module, pointer->operands[1])->opcode != SpvOpTypeImage)
+        const SpirvInstruction *pointer = spirv_pointer_type(analysis->module, analysis->globals.items[i]);
+        if (pointer && OPERAND(pointer, storage_class) == SpvStorageClassUniformConstant &&
+            spirv_opcode_of(analysis->module, OPERAND(pointer, pointee)) != SpvOpTypeImage)
             return true;
     }
     return false;
 }
 
 static bool takes_unbound_index(const Analysis *analysis) {
-    const SpirvInstructions *code = &analysis->module->instructions;
-    for (uint32_t i = 0; code->items[i]->opcode != SpvOpFunction; i++)
-        if (code->items[i]->opcode == SpvOpVariable && code->items[i]->operands[0] == SpvStorageClassPushConstant)
-            return true;
-    return false;
+    return spirv_find_global(analysis->module, SpvOpVariable, SPIRV_WORDS(SpvStorageClassPushConstant));
 }
 
 // The first version of Metal that has all that the module and its options use.

@@ -26,11 +26,9 @@ static bool is_inside(const Outline *outline, uint32_t id) {
     return position >= outline->span.first && position < outline->span.end;
 }
 
-static void count_pointer(uint32_t *id, void *context) {
-    Outline *outline = context;
-    if (is_inside(outline, *id) || !traits_pointer(outline->mutation->module, *id) || *id == outline->lone_pointer)
-        return;
-    outline->lone_pointer = outline->pointer_count++ ? 0 : *id;
+static void count_pointer(Outline *outline, uint32_t id) {
+    if (!is_inside(outline, id) && spirv_pointer_type(outline->mutation->module, id) && id != outline->lone_pointer)
+        outline->lone_pointer = outline->pointer_count++ ? 0 : id;
 }
 
 static uint32_t pass(Outline *outline, const SpirvInstruction *value) {
@@ -45,7 +43,7 @@ static void bring(uint32_t *id, void *context);
 
 static uint32_t make_again(Outline *outline, const SpirvInstruction *value) {
     SpirvModule *module = outline->mutation->module;
-    SpirvInstruction *copy = spirv_make(module, value->opcode, value->type, value->operands, value->count);
+    SpirvInstruction *copy = spirv_copy(module, value);
     spirv_visit_ids(module, copy, bring, outline);
     vector_push(module->arena, &outline->prelude, copy);
     return copy->id;
@@ -59,7 +57,7 @@ static bool may_pass(const Outline *outline, const SpirvInstruction *pointer) {
     if (!outline->passes_globals || !analysis_facts(&mutation->analysis, pointer->id)->root ||
         (!whole && pointer->id != outline->lone_pointer))
         return false;
-    switch (traits_pointer(mutation->module, pointer->id)->operands[0]) {
+    switch (spirv_storage_class(mutation->module, pointer->id)) {
     case SpvStorageClassUniformConstant: return true;
     case SpvStorageClassPrivate: return whole;
     case SpvStorageClassWorkgroup: return whole || variable_pointers;
@@ -70,7 +68,7 @@ static bool may_pass(const Outline *outline, const SpirvInstruction *pointer) {
 
 static uint32_t bring_pointer(Outline *outline, const SpirvInstruction *pointer) {
     Mutation *mutation = outline->mutation;
-    SpvStorageClass storage = traits_pointer(mutation->module, pointer->id)->operands[0];
+    SpvStorageClass storage = spirv_storage_class(mutation->module, pointer->id);
     bool derived = family_of(pointer->opcode) == FAMILY_POINTER || pointer->opcode == SpvOpCopyObject;
     if (may_pass(outline, pointer) && mutation_percent(mutation, 70))
         return pass(outline, pointer);
@@ -86,7 +84,7 @@ static uint32_t bring_pointer(Outline *outline, const SpirvInstruction *pointer)
 
 static uint32_t bring_value(Outline *outline, const SpirvInstruction *value) {
     Mutation *mutation = outline->mutation;
-    if (traits_pointer(mutation->module, value->id))
+    if (spirv_pointer_type(mutation->module, value->id))
         return bring_pointer(outline, value);
     if (value->opcode == SpvOpFunction ||
         analysis_facts(&mutation->analysis, value->id)->position < mutation->analysis.code_start)
@@ -151,26 +149,22 @@ static void pass_by_variable(Outline *outline, Site *site, uint32_t number) {
 static void settle_parameter(Outline *outline, Site *site, uint32_t number) {
     Mutation *mutation = outline->mutation;
     uint32_t argument = outline->arguments.items[number];
-    const SpirvInstruction *pointer = traits_pointer(mutation->module, argument);
+    const SpirvInstruction *pointer = spirv_pointer_type(mutation->module, argument);
     if (!pointer) {
         if (mutation_uses(mutation, FEATURE(LOCAL), 50))
             pass_by_variable(outline, site, number);
         return;
     }
-    SpvStorageClass storage = pointer->operands[0];
+    SpvStorageClass storage = OPERAND(pointer, storage_class);
     uint32_t parameter = outline->parameters.items[number]->id;
-    const SpirvInstruction *held = spirv_definition(mutation->module, pointer->operands[1]);
+    const SpirvInstruction *held = spirv_definition(mutation->module, OPERAND(pointer, pointee));
     if (storage == SpvStorageClassPhysicalStorageBuffer)
         mutation_decorate(mutation, SPIRV_WORDS(parameter, SpvDecorationAliased));
-    else if (held->opcode == SpvOpTypePointer && held->operands[0] == SpvStorageClassPhysicalStorageBuffer)
+    else if (held->opcode == SpvOpTypePointer && OPERAND(held, storage_class) == SpvStorageClassPhysicalStorageBuffer)
         mutation_decorate(mutation, SPIRV_WORDS(parameter, SpvDecorationAliasedPointer));
     if (storage == SpvStorageClassStorageBuffer ||
-        (storage == SpvStorageClassWorkgroup && spirv_definition(mutation->module, argument)->opcode != SpvOpVariable))
+        (storage == SpvStorageClassWorkgroup && spirv_opcode_of(mutation->module, argument) != SpvOpVariable))
         mutation_require_variable_pointers(mutation);
-}
-
-static void append(SpirvModule *module, SpirvInstruction *instruction) {
-    spirv_insert(module, module->instructions.count, instruction);
 }
 
 static uint32_t add_function(Outline *outline, const SpirvInstructions *body, uint32_t type, uint32_t result) {
@@ -180,19 +174,18 @@ static uint32_t add_function(Outline *outline, const SpirvInstructions *body, ui
     for (uint32_t i = 0; i < outline->parameters.count; i++)
         vector_push(module->arena, &signature, outline->parameters.items[i]->type);
     uint32_t function_type = spirv_intern(module, SpvOpTypeFunction, 0, signature.items, signature.count);
-    SpirvInstruction *function =
-        spirv_make(module, SpvOpFunction, type, SPIRV_WORDS(SpvFunctionControlMaskNone, function_type));
-    append(module, function);
+    uint32_t function =
+        spirv_append_new(module, SpvOpFunction, type, SPIRV_WORDS(SpvFunctionControlMaskNone, function_type));
     for (uint32_t i = 0; i < outline->parameters.count; i++)
-        append(module, outline->parameters.items[i]);
-    append(module, span_new_label(outline->mutation));
+        spirv_append(module, outline->parameters.items[i]);
+    spirv_append(module, span_new_label(outline->mutation));
     for (uint32_t i = 0; i < outline->prelude.count; i++)
-        append(module, outline->prelude.items[i]);
+        spirv_append(module, outline->prelude.items[i]);
     for (uint32_t i = 0; i < body->count; i++)
-        append(module, body->items[i]);
-    append(module, spirv_make(module, result ? SpvOpReturnValue : SpvOpReturn, 0, &result, result != 0));
-    append(module, spirv_make(module, SpvOpFunctionEnd, 0, NULL, 0));
-    return function->id;
+        spirv_append(module, body->items[i]);
+    spirv_append_new(module, result ? SpvOpReturnValue : SpvOpReturn, 0, &result, result != 0);
+    spirv_append_new(module, SpvOpFunctionEnd, 0, NULL, 0);
+    return function;
 }
 
 // Copies of the span's instructions, under the same ids, that use what the callee has.
@@ -205,7 +198,8 @@ static SpirvInstructions copy_body(Outline *outline) {
         outline->passes_globals &= original->opcode != SpvOpFunctionCall;
         outline->failed |=
             mutation->analysis.points[position].fixed && !analysis_region(&mutation->analysis, position)->in_spin_loop;
-        spirv_visit_ids(module, original, count_pointer, outline);
+        SPIRV_FOR_EACH_ID (id, module, original)
+            count_pointer(outline, *id);
     }
     for (uint32_t position = outline->span.first; position < outline->span.end; position++) {
         SpirvInstruction *copy = arena_copy(module->arena, analysis_at(&mutation->analysis, position), sizeof *copy);

@@ -34,17 +34,13 @@ static void pin(Pinner *pinner, uint32_t id) {
     vector_push(analysis->module->arena, &pinner->pending, id);
 }
 
-static void pin_visited(uint32_t *id, void *context) {
-    Pinner *pinner = context;
-    if (spirv_definition(pinner->analysis->module, *id)->opcode != SpvOpLabel)
-        pin(pinner, *id);
+static void pin_operands(Pinner *pinner, const SpirvInstruction *instruction) {
+    SPIRV_FOR_EACH_ID (id, pinner->analysis->module, instruction)
+        if (spirv_opcode_of(pinner->analysis->module, *id) != SpvOpLabel)
+            pin(pinner, *id);
 }
 
-static void pin_operands(Pinner *pinner, SpirvInstruction *instruction) {
-    spirv_visit_ids(pinner->analysis->module, instruction, pin_visited, pinner);
-}
-
-static bool writes_through_first_operand(SpvOp opcode) {
+static bool writes_through_pointer(SpvOp opcode) {
     return opcode == SpvOpStore || opcode == SpvOpCopyMemory || spirv_is_atomic(opcode);
 }
 
@@ -52,8 +48,8 @@ static void pin_content(Pinner *pinner, uint32_t variable) {
     Analysis *analysis = pinner->analysis;
     for (uint32_t position = analysis->code_start; position < analysis->point_count; position++) {
         SpirvInstruction *instruction = analysis_at(analysis, position);
-        if (writes_through_first_operand(instruction->opcode) &&
-            analysis->facts.items[instruction->operands[0]].root == variable) {
+        if (writes_through_pointer(instruction->opcode) &&
+            analysis->facts.items[OPERAND(instruction, pointer)].root == variable) {
             analysis->points[position].fixed = true;
             pin_operands(pinner, instruction);
         }
@@ -61,7 +57,7 @@ static void pin_content(Pinner *pinner, uint32_t variable) {
             if (analysis->facts.items[instruction->operands[i]].root != variable)
                 continue;
             analysis->points[position].fixed = true;
-            uint32_t parameter = analysis->facts.items[instruction->operands[0]].position;
+            uint32_t parameter = analysis->facts.items[OPERAND(instruction, function)].position;
             for (uint32_t seen = 0; seen < i;)
                 seen += analysis_at(analysis, ++parameter)->opcode == SpvOpFunctionParameter;
             pin(pinner, analysis_at(analysis, parameter)->id);
@@ -71,13 +67,10 @@ static void pin_content(Pinner *pinner, uint32_t variable) {
 
 static void pin_arguments(Pinner *pinner, uint32_t parameter) {
     Analysis *analysis = pinner->analysis;
-    uint32_t position = analysis->facts.items[parameter].position;
-    uint32_t number = 0;
-    for (; analysis_at(analysis, position)->opcode != SpvOpFunction; position--)
-        number += analysis_at(analysis, position)->opcode == SpvOpFunctionParameter;
+    uint32_t function, number = analysis_parameter_number(analysis, parameter, &function);
     for (uint32_t i = 0; i < analysis->calls.count; i++) {
         const SpirvInstruction *call = analysis_at(analysis, analysis->calls.items[i]);
-        if (call->operands[0] == analysis_at(analysis, position)->id)
+        if (OPERAND(call, function) == function)
             pin(pinner, call->operands[number]);
     }
 }
@@ -102,7 +95,7 @@ static void follow_pins(Pinner *pinner) {
         else if (definition->opcode == SpvOpFunction)
             pin_results(pinner, id);
         else if (definition->opcode == SpvOpFunctionCall)
-            pin(pinner, definition->operands[0]);
+            pin(pinner, OPERAND(definition, function));
         else if ((pinner->flags & FACT_PINNED_FULLY) || !analysis_is_guard(analysis, definition))
             pin_operands(pinner, definition);
     }
@@ -111,8 +104,8 @@ static void follow_pins(Pinner *pinner) {
 static void pin_sensitive_operands(Pinner *pinner, SpirvInstruction *instruction) {
     const SpirvModule *module = pinner->analysis->module;
     switch (family_of(instruction->opcode)) {
-    case FAMILY_SHIFT:
-    case FAMILY_DIVIDE: pin(pinner, instruction->operands[1]); break;
+    case FAMILY_SHIFT: pin(pinner, OPERAND(instruction, shift)); break;
+    case FAMILY_DIVIDE: pin(pinner, OPERAND(instruction, operand_2)); break;
     case FAMILY_POINTER:
         for (uint32_t i = 1; i < instruction->count; i++)
             pin(pinner, instruction->operands[i]);
@@ -120,15 +113,15 @@ static void pin_sensitive_operands(Pinner *pinner, SpirvInstruction *instruction
     case FAMILY_READ:
     case FAMILY_WRITE:
         if (instruction->opcode == SpvOpImageRead || instruction->opcode == SpvOpImageWrite)
-            pin(pinner, instruction->operands[1]);
+            pin(pinner, OPERAND(instruction, coordinate));
         break;
     case FAMILY_TOTAL:
-        if (instruction->opcode == SpvOpBitcast && traits_pointer(module, instruction->id))
+        if (instruction->opcode == SpvOpBitcast && spirv_pointer_type(module, instruction->id))
             pin_operands(pinner, instruction);
         break;
     case FAMILY_PARTIAL:
         if (instruction->opcode == SpvOpVectorExtractDynamic)
-            pin(pinner, instruction->operands[1]);
+            pin(pinner, OPERAND(instruction, index));
         else if (instruction->opcode != SpvOpBitFieldUExtract && instruction->opcode != SpvOpBitFieldSExtract)
             pin_operands(pinner, instruction);
         else
@@ -169,33 +162,33 @@ static bool is_inside(const Analysis *analysis, const bool *inside, uint32_t id)
 
 // Whether the id is a sum with a constant; its other operand then replaces it.
 static bool strip_step(const Analysis *analysis, uint32_t *id) {
-    const SpirvInstruction *sum = traits_origin(analysis->module, *id);
-    if (sum->opcode != SpvOpIAdd || !is_constant(analysis, sum->operands[1]))
+    const SpirvInstruction *sum = spirv_origin(analysis->module, *id);
+    if (sum->opcode != SpvOpIAdd || !is_constant(analysis, OPERAND(sum, operand_2)))
         return false;
-    *id = sum->operands[0];
+    *id = OPERAND(sum, operand_1);
     return true;
 }
 
 // Whether the value only ever moves by constant steps while the loop runs.
 static bool is_counter(const Analysis *analysis, const bool *inside, uint32_t value) {
     strip_step(analysis, &value);
-    const SpirvInstruction *counter = traits_origin(analysis->module, value);
+    const SpirvInstruction *counter = spirv_origin(analysis->module, value);
     bool stepped = false;
     if (counter->opcode == SpvOpPhi) {
         for (uint32_t i = 0; i < counter->count; i += 2) {
             uint32_t source = counter->operands[i];
-            stepped |= strip_step(analysis, &source) && traits_origin(analysis->module, source) == counter;
+            stepped |= strip_step(analysis, &source) && spirv_origin(analysis->module, source) == counter;
         }
         return stepped && counter->count == 4;
     }
-    if (counter->opcode != SpvOpLoad || !analysis_is_scratch(analysis, counter->operands[0]))
+    if (counter->opcode != SpvOpLoad || !analysis_is_scratch(analysis, OPERAND(counter, pointer)))
         return false;
     for (uint32_t position = analysis->code_start; position < analysis->point_count; position++) {
         const SpirvInstruction *store = analysis_at(analysis, position);
-        if (store->opcode != SpvOpStore || store->operands[0] != counter->operands[0] ||
+        if (store->opcode != SpvOpStore || OPERAND(store, pointer) != OPERAND(counter, pointer) ||
             !inside[analysis->points[position].block])
             continue;
-        uint32_t source = store->operands[1];
+        uint32_t source = OPERAND(store, object);
         stepped = strip_step(analysis, &source);
         if (!stepped)
             return false;
@@ -205,15 +198,15 @@ static bool is_counter(const Analysis *analysis, const bool *inside, uint32_t va
 
 // Whether the branch stays in the loop only while a counter is below a bound that no new write can change.
 static bool is_counted_exit(Analysis *analysis, const bool *inside, const SpirvInstruction *branch) {
-    if (branch->opcode != SpvOpBranchConditional || !inside[analysis_block_of(analysis, branch->operands[1])])
+    if (branch->opcode != SpvOpBranchConditional || !inside[analysis_block_of(analysis, OPERAND(branch, true_label))])
         return false;
-    const SpirvInstruction *test = traits_origin(analysis->module, branch->operands[0]);
+    const SpirvInstruction *test = spirv_origin(analysis->module, OPERAND(branch, condition));
     if (test->opcode != SpvOpULessThan && test->opcode != SpvOpSLessThan)
         return false;
-    const SpirvInstruction *bound = traits_origin(analysis->module, test->operands[1]);
+    const SpirvInstruction *bound = spirv_origin(analysis->module, OPERAND(test, operand_2));
     bool steady = !is_inside(analysis, inside, bound->id) ||
-                  (bound->opcode == SpvOpLoad && analysis_is_scratch(analysis, bound->operands[0]));
-    return steady && is_counter(analysis, inside, test->operands[0]);
+                  (bound->opcode == SpvOpLoad && analysis_is_scratch(analysis, OPERAND(bound, pointer)));
+    return steady && is_counter(analysis, inside, OPERAND(test, operand_1));
 }
 
 static bool is_exit(const Region *region, const bool *inside) {
@@ -251,15 +244,14 @@ static void protect_loop(Analysis *analysis, const bool *inside, Pinner *bounded
 
 // Whether the store is the last that the variable needs to be fully written.
 static bool completes(Analysis *analysis, const SpirvInstruction *store, uint32_t variable) {
-    const SpirvInstruction *chain = spirv_definition(analysis->module, store->operands[0]);
-    uint32_t parts = traits_part_count(analysis->module, traits_pointer(analysis->module, variable)->operands[1]);
-    uint32_t part = 0;
+    const SpirvInstruction *chain = spirv_definition(analysis->module, OPERAND(store, pointer));
+    uint32_t parts = spirv_part_count(analysis->module, spirv_pointee(analysis->module, variable));
     if (chain->id == variable)
         return true;
-    if (chain->opcode != SpvOpAccessChain || chain->count != 2 || chain->operands[0] != variable || parts >= 32 ||
-        !traits_literal(analysis->module, chain->operands[1], &part) || part >= parts)
+    if (chain->opcode != SpvOpAccessChain || chain->count != 2 || OPERAND(chain, base) != variable || parts >= 32)
         return false;
-    return (analysis->facts.items[variable].written |= 1U << part) == (1U << parts) - 1;
+    uint64_t part = spirv_constant_or(analysis->module, OPERAND(chain, indexes), parts);
+    return part < parts && (analysis->facts.items[variable].written |= 1U << part) == (1U << parts) - 1;
 }
 
 // The entry point's prologue is what runs up to the last store that initializes a global variable, before any call or
@@ -271,7 +263,7 @@ static void protect_prologue(Analysis *analysis) {
         const SpirvInstruction *store = analysis_at(analysis, position);
         if (store->opcode == SpvOpFunctionCall || spirv_is_atomic(store->opcode))
             break;
-        uint32_t root = store->opcode == SpvOpStore ? analysis->facts.items[store->operands[0]].root : 0;
+        uint32_t root = store->opcode == SpvOpStore ? analysis->facts.items[OPERAND(store, pointer)].root : 0;
         Facts *facts = &analysis->facts.items[root];
         if (root && facts->position < analysis->code_start && analysis_is_scratch(analysis, root) &&
             !(facts->flags & FACT_READY) && completes(analysis, store, root)) {
@@ -287,7 +279,7 @@ static void protect_prologue(Analysis *analysis) {
 
 // A store is fixed unless its variable is surely initialized without it.
 static void protect_store(Analysis *analysis, uint32_t position) {
-    uint32_t pointer = analysis_at(analysis, position)->operands[0];
+    uint32_t pointer = OPERAND(analysis_at(analysis, position), pointer);
     uint32_t root = analysis->facts.items[pointer].root;
     Facts *facts = &analysis->facts.items[root];
     if (!root || !analysis_is_scratch(analysis, root) || (facts->flags & FACT_READY))
@@ -299,7 +291,7 @@ static void protect_store(Analysis *analysis, uint32_t position) {
         facts->initializer = position;
     while (pointer != root) {
         analysis->points[analysis->facts.items[pointer].position].fixed = true;
-        pointer = spirv_definition(analysis->module, pointer)->operands[0];
+        pointer = OPERAND(spirv_definition(analysis->module, pointer), base);
     }
 }
 
@@ -308,7 +300,7 @@ static void protect_barriers(Analysis *analysis) {
     analysis->outputs_ready = true;
     for (uint32_t i = 0; i < analysis->globals.count; i++) {
         uint32_t variable = analysis->globals.items[i];
-        SpvStorageClass storage = spirv_definition(analysis->module, variable)->operands[0];
+        SpvStorageClass storage = OPERAND(spirv_definition(analysis->module, variable), storage_class);
         bool ready = analysis_has(analysis, variable, FACT_READY);
         needed |= storage == SpvStorageClassWorkgroup && !ready;
         analysis->outputs_ready &= storage != SpvStorageClassOutput || ready;
@@ -335,9 +327,9 @@ static void summarize_functions(Analysis *analysis) {
         uint32_t *flags = &analysis->facts.items[analysis_region(analysis, position)->function->id].flags;
         if (analysis_is_convergent(analysis, instruction))
             *flags |= FACT_CONVERGENT | (point->fixed ? FACT_HAS_FIXED : 0);
-        if (!point->fixed || !writes_through_first_operand(instruction->opcode))
+        if (!point->fixed || !writes_through_pointer(instruction->opcode))
             continue;
-        uint32_t root = analysis->facts.items[instruction->operands[0]].root;
+        uint32_t root = analysis->facts.items[OPERAND(instruction, pointer)].root;
         if (analysis_is_scratch(analysis, root) &&
             analysis->points[analysis->facts.items[root].position].block == SPIRV_NO_BLOCK)
             *flags |= FACT_HAS_FIXED;
@@ -351,7 +343,7 @@ static void follow_calls(Analysis *analysis) {
             Point *point = &analysis->points[analysis->calls.items[i]];
             const Region *region = &analysis->blocks.items[point->block];
             uint32_t *caller = &analysis->facts.items[region->function->id].flags;
-            uint32_t *callee = &analysis->facts.items[point->instruction->operands[0]].flags;
+            uint32_t *callee = &analysis->facts.items[OPERAND(point->instruction, function)].flags;
             uint32_t up = *callee & (FACT_CONVERGENT | FACT_LOOPS | FACT_HAS_FIXED);
             uint32_t down = (*caller & (FACT_IN_LOOP | FACT_IN_SPIN_LOOP)) | (region->loop_depth ? FACT_IN_LOOP : 0) |
                             (region->in_spin_loop ? FACT_IN_SPIN_LOOP : 0);

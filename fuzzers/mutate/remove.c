@@ -4,55 +4,40 @@
 #include "fuzzers/mutate/span.h"
 #include "spirv/grammar.h"
 
-typedef struct {
-    SpirvModule *module;
-    bool *live; // by id
-    bool changed;
-} Sweep;
-
-static void mark_live(uint32_t *id, void *context) {
-    Sweep *sweep = context;
-    sweep->changed |= !sweep->live[*id];
-    sweep->live[*id] = true;
-}
-
 // The variable that a store writes, if only the shader itself can read it; else 0.
 static uint32_t private_target(const SpirvModule *module, const SpirvInstruction *store) {
-    const SpirvInstruction *pointer = spirv_definition(module, store->operands[0]);
-    while (pointer->opcode == SpvOpAccessChain || pointer->opcode == SpvOpInBoundsAccessChain ||
-           pointer->opcode == SpvOpCopyObject)
-        pointer = spirv_definition(module, pointer->operands[0]);
-    bool own = pointer->opcode == SpvOpVariable &&
-               (pointer->operands[0] == SpvStorageClassFunction || pointer->operands[0] == SpvStorageClassPrivate ||
-                pointer->operands[0] == SpvStorageClassWorkgroup);
-    return own ? pointer->id : 0;
+    const SpirvInstruction *root = spirv_root(module, OPERAND(store, pointer));
+    SpvStorageClass storage = root->opcode == SpvOpVariable ? OPERAND(root, storage_class) : SpvStorageClassMax;
+    bool own =
+        storage == SpvStorageClassFunction || storage == SpvStorageClassPrivate || storage == SpvStorageClassWorkgroup;
+    return own ? root->id : 0;
 }
 
-static bool is_needed(const Sweep *sweep, const SpirvInstruction *instruction) {
+static bool is_needed(const SpirvModule *module, const bool *live, const SpirvInstruction *instruction) {
     if (instruction->opcode == SpvOpStore) {
-        uint32_t target = private_target(sweep->module, instruction);
-        return !target || sweep->live[target];
+        uint32_t target = private_target(module, instruction);
+        return !target || live[target];
     }
     bool pure = family_is_pure(family_of(instruction->opcode)) || instruction->opcode == SpvOpPhi ||
-                instruction->opcode == SpvOpIsHelperInvocationEXT || analysis_extended(sweep->module, instruction);
-    return !pure || sweep->live[instruction->id];
+                instruction->opcode == SpvOpIsHelperInvocationEXT || analysis_extended(module, instruction);
+    return !pure || live[instruction->id];
 }
 
 static void drop_dead_code(SpirvModule *module) {
     SpirvInstruction **items = module->instructions.items;
-    uint32_t count = module->instructions.count;
-    Sweep sweep = {module, arena_array(module->arena, bool, module->definitions.count), true};
+    uint32_t count = module->instructions.count, start = spirv_first_function(module);
+    bool *live = arena_array(module->arena, bool, module->definitions.count);
     bool *kept = arena_array(module->arena, bool, count);
-    uint32_t start = 0;
-    while (items[start]->opcode != SpvOpFunction)
-        start++;
-    while (sweep.changed) {
-        sweep.changed = false;
+    for (bool changed = true; changed;) {
+        changed = false;
         for (uint32_t i = count; i-- > start;) {
-            if (kept[i] || !is_needed(&sweep, items[i]))
+            if (kept[i] || !is_needed(module, live, items[i]))
                 continue;
             kept[i] = true;
-            spirv_visit_ids(module, items[i], mark_live, &sweep);
+            SPIRV_FOR_EACH_ID (id, module, items[i]) {
+                changed |= !live[*id];
+                live[*id] = true;
+            }
         }
     }
     for (uint32_t i = count; i-- > start;)
@@ -67,10 +52,6 @@ void mutation_sweep(SpirvModule *module) {
     drop_dead_code(module);
     if (module->instructions.count != count)
         spirv_drop_unused(module);
-}
-
-static bool is_merge(SpvOp opcode) {
-    return opcode == SpvOpSelectionMerge || opcode == SpvOpLoopMerge;
 }
 
 // The positions from a header's merge instruction up to its merge block's label, if they hold just its construct.
@@ -107,7 +88,7 @@ static bool is_dispensable(Mutation *mutation, Span span, uint32_t position) {
         return false;
     if (instruction->opcode != SpvOpStore && !spirv_is_atomic(instruction->opcode))
         return true;
-    uint32_t root = analysis_facts(analysis, instruction->operands[0])->root;
+    uint32_t root = analysis_facts(analysis, OPERAND(instruction, pointer))->root;
     const Facts *facts = analysis_facts(analysis, root);
     if (!analysis_is_scratch(analysis, root) || (facts->flags & (FACT_READY | FACT_PINNED)) == FACT_READY)
         return true;
@@ -115,46 +96,39 @@ static bool is_dispensable(Mutation *mutation, Span span, uint32_t position) {
            facts->last_read < span.end;
 }
 
-typedef struct {
-    Mutation *mutation;
-    Span span;
-    bool replaceable;
-} Crossing;
-
-static void check_crossing(uint32_t *id, void *context) {
-    Crossing *crossing = context;
-    uint32_t position = analysis_facts(&crossing->mutation->analysis, *id)->position;
-    if (position >= crossing->span.first && position < crossing->span.end &&
-        analysis_at(&crossing->mutation->analysis, position)->opcode != SpvOpLabel)
-        crossing->replaceable &= span_can_carry(crossing->mutation, *id);
+// Whether a constant can stand for each value that the instruction takes from the span.
+static bool can_do_without(Mutation *mutation, Span span, const SpirvInstruction *user) {
+    SPIRV_FOR_EACH_ID (id, mutation->module, user) {
+        uint32_t position = analysis_facts(&mutation->analysis, *id)->position;
+        if (position >= span.first && position < span.end &&
+            analysis_at(&mutation->analysis, position)->opcode != SpvOpLabel && !span_can_carry(mutation, *id))
+            return false;
+    }
+    return true;
 }
 
 static bool can_remove_construct(Mutation *mutation, uint32_t position) {
     Analysis *analysis = &mutation->analysis;
-    Crossing crossing = {mutation, .replaceable = true};
-    if (!find_construct(mutation, position, &crossing.span))
-        return false;
     const Region *region = analysis_region(analysis, position);
-    const Region *merge = &analysis->blocks.items[region->merge];
-    if (merge->in_spin_loop)
-        return false;
-    for (uint32_t i = region->function->first; i < region->function->last && crossing.replaceable; i++) {
-        SpirvInstruction *instruction = analysis_at(analysis, i);
-        if (i >= crossing.span.first && i < crossing.span.end)
-            crossing.replaceable = is_dispensable(mutation, crossing.span, i);
+    Span span;
+    bool removable = find_construct(mutation, position, &span) && !analysis->blocks.items[region->merge].in_spin_loop;
+    for (uint32_t i = region->function->first; i < region->function->last && removable; i++) {
+        const SpirvInstruction *instruction = analysis_at(analysis, i);
+        if (i >= span.first && i < span.end)
+            removable = is_dispensable(mutation, span, i);
         else if (instruction->opcode == SpvOpPhi && analysis->points[i].block == region->merge)
-            crossing.replaceable = span_can_carry(mutation, instruction->id);
+            removable = span_can_carry(mutation, instruction->id);
         else
-            spirv_visit_ids(mutation->module, instruction, check_crossing, &crossing);
+            removable = can_do_without(mutation, span, instruction);
     }
     // An exit of a loop around it.
-    return crossing.replaceable && (region->continue_target != SPIRV_NO_BLOCK || !analysis->points[position + 1].fixed);
+    return removable && (region->continue_target != SPIRV_NO_BLOCK || !analysis->points[position + 1].fixed);
 }
 
 static bool can_remove(Mutation *mutation, uint32_t position) {
     Analysis *analysis = &mutation->analysis;
     const SpirvInstruction *instruction = analysis_at(analysis, position);
-    if (is_merge(instruction->opcode))
+    if (spirv_is_merge(instruction->opcode))
         return can_remove_construct(mutation, position);
     return !analysis->points[position].fixed &&
            (!instruction->id || !analysis_facts(analysis, instruction->id)->last_use ||
@@ -167,7 +141,7 @@ static void remove_instruction(Mutation *mutation, SpirvInstruction *instruction
     if (numeric.kind != NUMERIC_NONE && analysis_facts(&mutation->analysis, instruction->id)->last_use)
         spirv_replace_uses(module, instruction->id,
                            mutation_constant(mutation, numeric, numeric.kind != NUMERIC_FLOAT));
-    spirv_remove(module, spirv_position(module, instruction), 1);
+    spirv_erase(module, instruction);
 }
 
 // The header and the merge block become one, unless the merge block is a header that a back edge returns to.
@@ -181,13 +155,13 @@ static void remove_construct(Mutation *mutation, uint32_t position) {
         if (i < span.end || analysis_at(analysis, i)->opcode == SpvOpPhi)
             remove_instruction(mutation, analysis_at(analysis, i));
     uint32_t header = analysis_region(analysis, position)->flow->label;
-    spirv_remove(module, spirv_position(module, label), 1);
+    spirv_erase(module, label);
     spirv_replace_uses(module, label->id, header);
 }
 
 void mutation_remove(Mutation *mutation, uint32_t position) {
     SpirvInstruction *instruction = analysis_at(&mutation->analysis, position);
-    if (is_merge(instruction->opcode))
+    if (spirv_is_merge(instruction->opcode))
         remove_construct(mutation, position);
     else
         remove_instruction(mutation, instruction);
@@ -203,7 +177,7 @@ static Words candidates(const Analysis *analysis) {
         SpvOp opcode = analysis_at(analysis, position)->opcode;
         bool is_effect = effect && analysis->effects.items[effect - 1] == position;
         effect -= is_effect;
-        if (is_effect || is_merge(opcode))
+        if (is_effect || spirv_is_merge(opcode))
             vector_push(analysis->module->arena, &positions, position);
     }
     return positions;
@@ -240,7 +214,7 @@ static bool bypass(Mutation *mutation, uint32_t position) {
 static bool holds_every_atomic(Mutation *mutation, uint32_t position) {
     const Words *atomics = &mutation->analysis.atomics;
     Span span = {position, position + 1};
-    if (is_merge(analysis_at(&mutation->analysis, position)->opcode))
+    if (spirv_is_merge(analysis_at(&mutation->analysis, position)->opcode))
         find_construct(mutation, position, &span);
     return atomics->count && atomics->items[0] >= span.first && vector_last(atomics) < span.end;
 }

@@ -2,6 +2,8 @@
 // Aggregate types are never shared, since their layout is a decoration.
 #include "fuzzers/mutate/mutation.h"
 
+#include "spirv/layout.h"
+
 enum {
     BINDING_LIMIT = 24, // Metal has 31 buffer slots, and translators keep some for themselves
     MEMBER_LIMIT = 6,
@@ -19,9 +21,8 @@ static uint32_t round_up(uint32_t value, uint32_t multiple) {
 
 // A numeric type or a device address.
 static Layout lay_leaf(Mutation *mutation, uint32_t type) {
-    Numeric numeric = numeric_of_type(mutation->module, type);
-    uint32_t lane = numeric.wide || numeric.kind == NUMERIC_NONE ? 8 : 4;
-    return (Layout){type, lane * numeric.lanes, lane * (numeric.lanes == 3 ? 4 : numeric.lanes)};
+    SpirvExtent extent = spirv_plain_extent(mutation->module, type);
+    return (Layout){type, extent.size, extent.alignment};
 }
 
 // A length of 0 gives a runtime array.
@@ -105,20 +106,19 @@ static uint32_t new_global(Mutation *mutation, SpvStorageClass storage, uint32_t
 }
 
 static uint32_t slots_of(const SpirvModule *module, uint32_t type) {
-    uint32_t length = spirv_definition(module, type)->opcode == SpvOpTypeArray ? traits_part_count(module, type) : 1;
+    uint32_t length = spirv_opcode_of(module, type) == SpvOpTypeArray ? spirv_part_count(module, type) : 1;
     return length ? length : 1;
 }
 
 // Bindings are unique across sets and leave room for arrays, so that they can serve as Metal's indices.
 static uint32_t free_binding(const SpirvModule *module, uint32_t slots) {
     uint32_t binding = 0;
-    for (uint32_t i = 0; module->instructions.items[i]->opcode != SpvOpFunction; i++) {
-        const SpirvInstruction *other = module->instructions.items[i];
-        if (other->opcode != SpvOpDecorate || other->operands[1] != SpvDecorationBinding)
+    SPIRV_FOR_EACH (i, other, &module->instructions, SpvOpDecorate) {
+        if (!spirv_decorates(other, SpvDecorationBinding))
             continue;
-        const SpirvInstruction *pointer = traits_pointer(module, other->operands[0]);
-        uint32_t end = other->operands[2] + (pointer ? slots_of(module, pointer->operands[1]) : 1);
-        if (binding < end && other->operands[2] < binding + slots) {
+        uint32_t first = OPERAND(other, parameter),
+                 end = first + slots_of(module, spirv_pointee(module, OPERAND(other, target)));
+        if (binding < end && first < binding + slots) {
             binding = end;
             i = 0;
         }
@@ -131,7 +131,7 @@ uint32_t mutation_new_descriptor(Mutation *mutation, SpvStorageClass storage, ui
     uint32_t binding = free_binding(mutation->module, slots);
     if (binding > BINDING_LIMIT || slots > BINDING_LIMIT - binding)
         return 0;
-    if (spirv_definition(mutation->module, type)->opcode == SpvOpTypeRuntimeArray)
+    if (spirv_opcode_of(mutation->module, type) == SpvOpTypeRuntimeArray)
         mutation_require_descriptor_tables(mutation);
     uint32_t variable = new_global(mutation, storage, type, 0);
     mutation_decorate(mutation, SPIRV_WORDS(variable, SpvDecorationDescriptorSet, mutation_percent(mutation, 15)));
@@ -156,16 +156,12 @@ uint32_t mutation_new_buffer(Mutation *mutation, uint32_t held) {
     return new_descriptors(mutation, old_style ? SpvStorageClassUniform : SpvStorageClassStorageBuffer, type);
 }
 
-static bool may_add_push_constants(const Mutation *mutation) {
-    const Words *globals = &mutation->analysis.globals;
-    for (uint32_t i = 0; i < globals->count; i++)
-        if (spirv_definition(mutation->module, globals->items[i])->operands[0] == SpvStorageClassPushConstant)
-            return false;
-    return true;
+static bool has_global(const Mutation *mutation, SpvStorageClass storage) {
+    return spirv_find_global(mutation->module, SpvOpVariable, SPIRV_WORDS(storage));
 }
 
 uint32_t mutation_new_uniform(Mutation *mutation, uint32_t held) {
-    bool pushed = mutation_percent(mutation, 35) && may_add_push_constants(mutation);
+    bool pushed = mutation_percent(mutation, 35) && !has_global(mutation, SpvStorageClassPushConstant);
     uint32_t type = new_block(mutation, held, !pushed, false, SpvDecorationBlock);
     return pushed ? new_global(mutation, SpvStorageClassPushConstant, type, 0)
                   : mutation_new_descriptor(mutation, SpvStorageClassUniform, type);
@@ -182,7 +178,7 @@ uint32_t mutation_new_address_holder(Mutation *mutation, uint32_t held) {
     bool old_style = mutation->module->version < 0x10300;
     uint32_t type = lay_struct(mutation, members, 1 + mutation_below(mutation, 2), false).type;
     mutation_decorate(mutation, SPIRV_WORDS(type, SpvDecorationBlock));
-    if (mutation_percent(mutation, 60) && may_add_push_constants(mutation))
+    if (mutation_percent(mutation, 60) && !has_global(mutation, SpvStorageClassPushConstant))
         return new_global(mutation, SpvStorageClassPushConstant, type, 0);
     bool uniform = old_style || mutation_percent(mutation, 60);
     return mutation_new_descriptor(mutation, uniform ? SpvStorageClassUniform : SpvStorageClassStorageBuffer, type);
@@ -239,10 +235,10 @@ static uint32_t prepend(Mutation *mutation, SpvOp opcode, uint32_t type, const u
 }
 
 static void initialize_part(Mutation *mutation, uint32_t variable, uint32_t part) {
-    const SpirvInstruction *pointer = traits_pointer(mutation->module, variable);
-    uint32_t type = traits_part_type(mutation->module, pointer->operands[1], part);
+    const SpirvInstruction *pointer = spirv_pointer_type(mutation->module, variable);
+    uint32_t type = spirv_part_type(mutation->module, OPERAND(pointer, pointee), part);
     uint32_t value = mutation_any_constant(mutation, numeric_of_type(mutation->module, type));
-    uint32_t part_pointer = mutation_pointer_type(mutation, pointer->operands[0], type);
+    uint32_t part_pointer = mutation_pointer_type(mutation, OPERAND(pointer, storage_class), type);
     uint32_t index = mutation_word(mutation, part);
     uint32_t chain = prepend(mutation, SpvOpAccessChain, part_pointer, SPIRV_WORDS(variable, index));
     uint32_t position = spirv_position(mutation->module, spirv_definition(mutation->module, chain));
@@ -257,7 +253,7 @@ static uint32_t new_initialized(Mutation *mutation, SpvStorageClass storage, uin
     uint32_t variable = new_global(mutation, storage, type, declared ? value : 0);
     if (value && !declared)
         prepend(mutation, SpvOpStore, 0, SPIRV_WORDS(variable, value));
-    for (uint32_t part = value ? 0 : traits_part_count(mutation->module, type); part-- > 0;)
+    for (uint32_t part = value ? 0 : spirv_part_count(mutation->module, type); part-- > 0;)
         initialize_part(mutation, variable, part);
     analysis_facts(&mutation->analysis, variable)->flags |= FACT_READY;
     mutation_use_global(mutation, variable);
@@ -277,12 +273,8 @@ uint32_t mutation_new_scratch(Mutation *mutation, SpvStorageClass storage, uint3
 }
 
 uint32_t mutation_new_output(Mutation *mutation, uint32_t type) {
-    const Words *globals = &mutation->analysis.globals;
-    if (mutation->analysis.stage != SpvExecutionModelFragment)
+    if (mutation->analysis.stage != SpvExecutionModelFragment || has_global(mutation, SpvStorageClassOutput))
         return 0;
-    for (uint32_t i = 0; i < globals->count; i++)
-        if (spirv_definition(mutation->module, globals->items[i])->operands[0] == SpvStorageClassOutput)
-            return 0;
     uint32_t variable = new_initialized(mutation, SpvStorageClassOutput, type);
     mutation_decorate(mutation, SPIRV_WORDS(variable, SpvDecorationLocation, 0));
     return variable;
@@ -298,7 +290,7 @@ uint32_t mutation_new_local(Mutation *mutation, uint32_t position, uint32_t type
         analysis_at(analysis, analysis_region(analysis, position)->function->blocks.items[0].first);
     spirv_insert(module, spirv_position(module, label) + 1, variable);
     analysis_note(analysis, variable);
-    if (spirv_definition(module, type)->opcode == SpvOpTypePointer)
+    if (spirv_opcode_of(module, type) == SpvOpTypePointer)
         mutation_decorate(mutation, SPIRV_WORDS(variable->id, SpvDecorationAliasedPointer));
     return variable->id;
 }
@@ -307,7 +299,7 @@ uint32_t mutation_built_in(Mutation *mutation, SpvBuiltIn built_in, Numeric nume
     const Words *globals = &mutation->analysis.globals;
     for (uint32_t i = 0; i < globals->count; i++) {
         uint32_t found = 0;
-        if (spirv_definition(mutation->module, globals->items[i])->operands[0] == SpvStorageClassInput &&
+        if (OPERAND(spirv_definition(mutation->module, globals->items[i]), storage_class) == SpvStorageClassInput &&
             spirv_decoration(mutation->module, globals->items[i], SpvDecorationBuiltIn, &found) && found == built_in)
             return globals->items[i];
     }

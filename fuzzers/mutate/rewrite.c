@@ -5,7 +5,7 @@
 static uint32_t data_operands(Analysis *analysis, const SpirvInstruction *instruction, uint32_t *first) {
     *first = 0;
     switch (instruction->opcode) {
-    case SpvOpAtomicCompareExchange: *first = 4; return 6;
+
     case SpvOpStore: *first = 1; return 2;
     case SpvOpImageWrite: *first = 2; return 3;
     case SpvOpSelect: return 3;
@@ -18,7 +18,9 @@ static uint32_t data_operands(Analysis *analysis, const SpirvInstruction *instru
     }
     switch (family_of(instruction->opcode)) {
     case FAMILY_EXCHANGE:
-    case FAMILY_ATOMIC: *first = 3; return instruction->count;
+    case FAMILY_ATOMIC:
+        *first = OPERAND_INDEX(instruction, value);
+        return HAS_OPERAND(instruction, value) ? instruction->count : 0;
     case FAMILY_BINARY:
     case FAMILY_COMPARE:
     case FAMILY_LOGIC:
@@ -26,7 +28,8 @@ static uint32_t data_operands(Analysis *analysis, const SpirvInstruction *instru
     case FAMILY_UNARY:
     case FAMILY_SHIFT:
     case FAMILY_DIVIDE: return 1;
-    case FAMILY_TOTAL: return instruction->opcode != SpvOpBitcast || !traits_pointer(analysis->module, instruction->id);
+    case FAMILY_TOTAL:
+        return instruction->opcode != SpvOpBitcast || !spirv_pointer_type(analysis->module, instruction->id);
     default: return 0;
     }
 }
@@ -68,9 +71,9 @@ static Site site_for_rewrite(Mutation *mutation, uint32_t position) {
 static bool replace_atomic(Mutation *mutation, uint32_t position) {
     Site site = site_for_rewrite(mutation, position);
     SpirvInstruction *old = site.before;
-    if (!(site_access(mutation, position, old->operands[0]) & ACCESS_ATOMIC))
+    if (!(site_access(mutation, position, OPERAND(old, pointer)) & ACCESS_ATOMIC))
         return false;
-    uint32_t result = site_atomic(&site, old->operands[0]);
+    uint32_t result = site_atomic(&site, OPERAND(old, pointer));
     if (result && old->id)
         spirv_replace_uses(mutation->module, old->id, result);
     mutation_remove(mutation, position);
@@ -98,7 +101,7 @@ bool operator_change_operand(Mutation *mutation) {
     uint32_t position = pick_position(mutation, 35);
     SpirvInstruction *user = analysis_at(&mutation->analysis, position);
     uint32_t operand = 0;
-    if (user->opcode == SpvOpSelectionMerge || user->opcode == SpvOpLoopMerge)
+    if (spirv_is_merge(user->opcode))
         user = analysis_at(&mutation->analysis, position + 1);
     if (!site_free_operand(mutation, position + (user != analysis_at(&mutation->analysis, position)), &operand))
         return false;
@@ -114,7 +117,7 @@ static uint32_t pick_position_or_pointer(Mutation *mutation, uint32_t atomic_per
     Analysis *analysis = &mutation->analysis;
     uint32_t position = pick_position(mutation, atomic_percent);
     const SpirvInstruction *picked = analysis_at(analysis, position);
-    return spirv_is_atomic(picked->opcode) ? analysis_facts(analysis, picked->operands[0])->position : position;
+    return spirv_is_atomic(picked->opcode) ? analysis_facts(analysis, OPERAND(picked, pointer))->position : position;
 }
 
 bool operator_change_index(Mutation *mutation) {
@@ -126,16 +129,16 @@ bool operator_change_index(Mutation *mutation) {
         return false;
     Site site = site_for_rewrite(mutation, position);
     if (pointer->opcode == SpvOpImageTexelPointer) {
-        const SpirvInstruction *image = spirv_definition(mutation->module, site_pointee(&site, pointer->operands[0]));
-        pointer->operands[1] = site_coordinate(&site, image);
+        const SpirvInstruction *image = spirv_pointee_type(mutation->module, OPERAND(pointer, image));
+        OPERAND(pointer, coordinate) = site_coordinate(&site, image);
         return true;
     }
     uint32_t operand = 1 + mutation_below(mutation, pointer->count - 1);
-    uint32_t type = traits_indexed_type(mutation->module, pointer, operand);
+    uint32_t type = spirv_indexed_type(mutation->module, pointer, operand);
     // An index into an array of descriptors would have to be uniform.
-    if (spirv_definition(mutation->module, type)->opcode == SpvOpTypeStruct ||
+    if (spirv_opcode_of(mutation->module, type) == SpvOpTypeStruct ||
         (operand == 1 && !analysis_is_scratch(analysis, pointer->id) &&
-         traits_origin(mutation->module, pointer->operands[0])->opcode != SpvOpAccessChain))
+         spirv_origin(mutation->module, OPERAND(pointer, base))->opcode != SpvOpAccessChain))
         return false;
     pointer->operands[operand] = site_index(&site, type);
     return true;
@@ -145,10 +148,9 @@ bool operator_change_index(Mutation *mutation) {
 static Access changeable_access(Mutation *mutation, uint32_t position) {
     const SpirvInstruction *user = analysis_at(&mutation->analysis, position);
     bool atomic = spirv_is_atomic(user->opcode);
-    if ((!atomic && user->opcode != SpvOpLoad && user->opcode != SpvOpStore) ||
-        !is_changeable(&mutation->analysis, position))
+    if (!spirv_is_access(user->opcode) || !is_changeable(&mutation->analysis, position))
         return 0;
-    uint32_t cell = traits_pointer(mutation->module, user->operands[0])->operands[1];
+    uint32_t cell = spirv_pointee(mutation->module, OPERAND(user, pointer));
     if (numeric_of_type(mutation->module, cell).kind == NUMERIC_NONE)
         return 0;
     return atomic ? ACCESS_ATOMIC : user->opcode == SpvOpLoad ? ACCESS_READ : ACCESS_WRITE;
@@ -161,15 +163,15 @@ bool operator_change_pointer(Mutation *mutation) {
         return false;
     Site site = site_for_rewrite(mutation, position);
     SpirvInstruction *user = site.before;
-    uint32_t type = site_pointee(&site, user->operands[0]);
+    uint32_t type = site_pointee(&site, OPERAND(user, pointer));
     if (numeric_of_type(mutation->module, type).kind == NUMERIC_BOOL)
         return false;
     site.focus = access == ACCESS_ATOMIC ? 0 : site.focus;
     uint32_t pointer = site_pointer(&site, type, access);
-    if (!pointer || pointer == user->operands[0])
+    if (!pointer || pointer == OPERAND(user, pointer))
         return false;
     if (access == ACCESS_ATOMIC) {
-        user->operands[0] = pointer;
+        OPERAND(user, pointer) = pointer;
         mutation_use_global(mutation, pointer);
         site_order(&site, user->opcode, pointer, user->operands);
         return true;
@@ -177,7 +179,7 @@ bool operator_change_pointer(Mutation *mutation) {
     if (access == ACCESS_READ)
         spirv_replace_uses(mutation->module, user->id, site_load(&site, pointer));
     else
-        site_store(&site, pointer, user->operands[1]);
+        site_store(&site, pointer, OPERAND(user, object));
     mutation_remove(mutation, position);
     return true;
 }
@@ -187,9 +189,9 @@ bool operator_change_order(Mutation *mutation) {
     if (!position)
         return false;
     Site site = site_for_rewrite(mutation, position);
-    uint32_t old = site.before->operands[2];
-    site_order(&site, site.before->opcode, site.before->operands[0], site.before->operands);
-    return site.before->operands[2] != old;
+    uint32_t old = OPERAND(site.before, semantics);
+    site_order(&site, site.before->opcode, OPERAND(site.before, pointer), site.before->operands);
+    return OPERAND(site.before, semantics) != old;
 }
 
 // Passes the value through a variable that is written when the value is made, as a front end leaves its locals.
@@ -213,7 +215,7 @@ bool operator_copy_operand(Mutation *mutation) {
     uint32_t position = pick_position(mutation, 50);
     SpirvInstruction *user = analysis_at(analysis, position);
     if (spirv_is_atomic(user->opcode) && mutation_percent(mutation, 40)) {
-        position = analysis_facts(analysis, user->operands[0])->position;
+        position = analysis_facts(analysis, OPERAND(user, pointer))->position;
         user = analysis_at(analysis, position);
     }
     if (!analysis->points[position].open || analysis->points[position].fixed)
@@ -226,10 +228,10 @@ bool operator_copy_operand(Mutation *mutation) {
              !site_free_operand(mutation, position, &operand))
         return false;
     uint32_t value = user->operands[operand];
-    const SpirvInstruction *pointer = traits_pointer(mutation->module, value);
-    if (pointing && traits_literal(mutation->module, value, NULL))
+    const SpirvInstruction *pointer = spirv_pointer_type(mutation->module, value);
+    if (pointing && spirv_opcode_of(mutation->module, value) == SpvOpConstant)
         return false;
-    bool storable = pointer ? pointer->operands[0] == SpvStorageClassPhysicalStorageBuffer
+    bool storable = pointer ? OPERAND(pointer, storage_class) == SpvStorageClassPhysicalStorageBuffer
                             : numeric_of_value(mutation->module, value).kind != NUMERIC_NONE;
     Site site = site_at(mutation, position);
     if (storable && mutation_uses(mutation, FEATURE(LOCAL), 75))
@@ -247,22 +249,24 @@ bool operator_choose_pointer(Mutation *mutation) {
     if (!access)
         return false;
     Site site = site_for_rewrite(mutation, position);
-    uint32_t old = site.before->operands[0];
-    const SpirvInstruction *type = traits_pointer(mutation->module, old);
-    bool physical = type->operands[0] == SpvStorageClassPhysicalStorageBuffer;
-    if (!physical && type->operands[0] != SpvStorageClassStorageBuffer && type->operands[0] != SpvStorageClassWorkgroup)
+    uint32_t old = OPERAND(site.before, pointer);
+    const SpirvInstruction *type = spirv_pointer_type(mutation->module, old);
+    bool physical = OPERAND(type, storage_class) == SpvStorageClassPhysicalStorageBuffer;
+    if (!physical && OPERAND(type, storage_class) != SpvStorageClassStorageBuffer &&
+        OPERAND(type, storage_class) != SpvStorageClassWorkgroup)
         return false;
     if (!(site_access(mutation, position, old) & access))
         return false;
     site.focus = 0;
     uint32_t root = mutation_percent(mutation, 60) ? analysis_facts(&mutation->analysis, old)->root : 0;
-    uint32_t other = root ? site_pointer_within(&site, root, type->operands[1], access)
-                          : site_pointer(&site, type->operands[1], access);
+    uint32_t other = root ? site_pointer_within(&site, root, OPERAND(type, pointee), access)
+                          : site_pointer(&site, OPERAND(type, pointee), access);
     if (!other || other == old || spirv_definition(mutation->module, other)->type != type->id)
         return false;
     if (!physical)
         mutation_require_variable_pointers(mutation);
-    site.before->operands[0] = site_emit(&site, SpvOpSelect, type->id, SPIRV_WORDS(site_condition(&site), old, other));
+    OPERAND(site.before, pointer) =
+        site_emit(&site, SpvOpSelect, type->id, SPIRV_WORDS(site_condition(&site), old, other));
     return true;
 }
 
@@ -283,14 +287,14 @@ bool operator_hoist(Mutation *mutation) {
         if (!analysis->points[earlier].open || !analysis_precedes(analysis, earlier, position))
             continue;
         if (!site_sees_operands(mutation, instruction, earlier) ||
-            (reads && !(site_access(mutation, earlier, instruction->operands[0]) & ACCESS_READ)))
+            (reads && !(site_access(mutation, earlier, OPERAND(instruction, pointer)) & ACCESS_READ)))
             break;
         if (!mutation_below(mutation, ++seen))
             target = earlier;
     }
     if (!target)
         return false;
-    spirv_remove(mutation->module, spirv_position(mutation->module, instruction), 1);
+    spirv_erase(mutation->module, instruction);
     spirv_insert(mutation->module, spirv_position(mutation->module, analysis_at(analysis, target)), instruction);
     return true;
 }

@@ -7,7 +7,7 @@ static void bring_into_scope(Site *site, const SpirvInstruction *instruction) {
     SpirvModule *module = site->mutation->module;
     if (!instruction->type || instruction->opcode == SpvOpUndef)
         return;
-    if (traits_pointer(module, instruction->id))
+    if (spirv_pointer_type(module, instruction->id))
         vector_push(module->arena, &site->pointers, instruction->id);
     else if (numeric_of_value(module, instruction->id).kind != NUMERIC_NONE)
         vector_push(module->arena, &site->values, instruction->id);
@@ -18,7 +18,7 @@ static uint32_t find_focus(Analysis *analysis, uint32_t position) {
     uint32_t focus = 0;
     for (uint32_t i = 0; i < analysis->atomics.count; i++) {
         uint32_t atomic = analysis->atomics.items[i];
-        uint32_t pointer = analysis_at(analysis, atomic)->operands[0];
+        uint32_t pointer = OPERAND(analysis_at(analysis, atomic), pointer);
         bool near = atomic < position || analysis->points[atomic].block == analysis->points[position].block;
         if (near && analysis_precedes(analysis, analysis_facts(analysis, pointer)->position, position))
             focus = pointer;
@@ -81,16 +81,11 @@ const Region *site_region(const Site *site) {
     return analysis_region(&site->mutation->analysis, site->position);
 }
 
-static void use_if_global(uint32_t *id, void *context) {
-    Mutation *mutation = context;
-    if (spirv_definition(mutation->module, *id))
-        mutation_use_global(mutation, *id);
-}
-
 void site_insert(Site *site, SpirvInstruction *instruction) {
     Mutation *mutation = site->mutation;
     spirv_insert(mutation->module, spirv_position(mutation->module, site->before), instruction);
-    spirv_visit_ids(mutation->module, instruction, use_if_global, mutation);
+    SPIRV_FOR_EACH_ID (id, mutation->module, instruction)
+        mutation_use_global(mutation, *id);
     mutation_require(mutation, instruction);
     analysis_note(&mutation->analysis, instruction);
     bring_into_scope(site, instruction);
@@ -102,20 +97,11 @@ uint32_t site_emit(Site *site, SpvOp opcode, uint32_t type, const uint32_t *oper
     return instruction->id;
 }
 
-typedef struct {
-    Analysis *analysis;
-    uint32_t position;
-    bool seen;
-} Sight;
-
-static void check_sight(uint32_t *id, void *context) {
-    Sight *sight = context;
-    sight->seen &= spirv_definition(sight->analysis->module, *id)->opcode == SpvOpFunction ||
-                   analysis_precedes(sight->analysis, analysis_facts(sight->analysis, *id)->position, sight->position);
-}
-
 bool site_sees_operands(Mutation *mutation, SpirvInstruction *instruction, uint32_t position) {
-    Sight sight = {&mutation->analysis, position, true};
-    spirv_visit_ids(mutation->module, instruction, check_sight, &sight);
-    return sight.seen;
+    Analysis *analysis = &mutation->analysis;
+    SPIRV_FOR_EACH_ID (id, mutation->module, instruction)
+        if (spirv_opcode_of(mutation->module, *id) != SpvOpFunction &&
+            !analysis_precedes(analysis, analysis_facts(analysis, *id)->position, position))
+            return false;
+    return true;
 }

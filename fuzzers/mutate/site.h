@@ -64,7 +64,7 @@ void site_store(Site *site, uint32_t pointer, uint32_t value);
 // statements.c
 // An atomic on the pointer's cell; its result, or 0 if it has none.
 uint32_t site_atomic(Site *site, uint32_t pointer);
-// Operands 1 and 2 of an atomic, and operand 3 of a compare-exchange.
+// Fills in the scope and the semantics among the operands of such an atomic.
 void site_order(Site *site, SpvOp opcode, uint32_t pointer, uint32_t operands[4]);
 // A pointer for an atomic, of any type that the mutation allows; 0 if none can be had.
 uint32_t site_atomic_pointer(Site *site);

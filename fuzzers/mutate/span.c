@@ -1,8 +1,6 @@
 // Choosing spans of code, and cutting blocks.
 #include "fuzzers/mutate/span.h"
 
-#include "spirv/grammar.h"
-
 // The farthest open position within `reach` steps of `step`, in the same block.
 static uint32_t extend(const Analysis *analysis, uint32_t position, int step, uint32_t reach) {
     while (reach-- && analysis->points[position + step].open)
@@ -18,8 +16,9 @@ bool span_pick(Mutation *mutation, Span *span) {
         return false;
     span->first = extend(analysis, anchor, -1, random_pick(mutation->random, reaches));
     const SpirvInstruction *statement = analysis_at(analysis, anchor);
-    uint32_t made =
-        spirv_is_atomic(statement->opcode) ? analysis_facts(&mutation->analysis, statement->operands[0])->position : 0;
+    uint32_t made = spirv_is_atomic(statement->opcode)
+                        ? analysis_facts(&mutation->analysis, OPERAND(statement, pointer))->position
+                        : 0;
     // Back to where an atomic's pointer is made, or further, to what the pointer is made of.
     if (analysis->points[made].block == analysis->points[anchor].block && mutation_percent(mutation, 35))
         span->first = extend(analysis, anchor, -1, anchor - made + random_pick(mutation->random, reaches));
@@ -52,19 +51,13 @@ bool span_is_convergent(Mutation *mutation, Span span) {
     return false;
 }
 
-static void replace(uint32_t *id, void *context) {
-    const uint32_t *from_and_to = context;
-    if (*id == from_and_to[0])
-        *id = from_and_to[1];
-}
-
 void span_replace_outside(Mutation *mutation, Span span, uint32_t from, uint32_t to) {
     const Analysis *analysis = &mutation->analysis;
     const SpirvFunction *function = analysis_region(analysis, span.first)->function;
-    uint32_t from_and_to[] = {from, to};
+
     for (uint32_t position = function->first; position < function->last; position++)
         if (position < span.first || position >= span.end)
-            spirv_visit_ids(mutation->module, analysis_at(analysis, position), replace, from_and_to);
+            spirv_replace_operands(mutation->module, analysis_at(analysis, position), from, to);
 }
 
 bool span_can_split(Mutation *mutation, uint32_t position) {
@@ -85,10 +78,6 @@ void span_fall_into(Site *site, SpirvInstruction *label) {
 void span_relabel(const Site *site, uint32_t label) {
     const Analysis *analysis = &site->mutation->analysis;
     const Region *region = site_region(site);
-    for (uint32_t position = region->function->first; position < region->function->last; position++) {
-        SpirvInstruction *phi = analysis_at(analysis, position);
-        for (uint32_t i = 1; phi->opcode == SpvOpPhi && i < phi->count; i += 2)
-            if (phi->operands[i] == region->flow->label)
-                phi->operands[i] = label;
-    }
+    for (uint32_t position = region->function->first; position < region->function->last; position++)
+        spirv_rename_parent(analysis_at(analysis, position), region->flow->label, label);
 }

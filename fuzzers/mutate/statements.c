@@ -20,7 +20,7 @@ void site_order(Site *site, SpvOp opcode, uint32_t pointer, uint32_t operands[4]
     static const uint32_t orders[] = {SpvMemorySemanticsAcquireMask, SpvMemorySemanticsReleaseMask,
                                       SpvMemorySemanticsAcquireReleaseMask};
     Mutation *mutation = site->mutation;
-    SpvStorageClass storage = traits_pointer(mutation->module, pointer)->operands[0];
+    SpvStorageClass storage = spirv_storage_class(mutation->module, pointer);
     uint32_t order = 0;
     uint32_t memory = 0;
     if (mutation_uses(mutation, FEATURE(ORDER), 60)) {
@@ -31,12 +31,14 @@ void site_order(Site *site, SpvOp opcode, uint32_t pointer, uint32_t operands[4]
     }
     bool narrow = mutation->analysis.stage == SpvExecutionModelGLCompute &&
                   mutation_percent(mutation, storage == SpvStorageClassWorkgroup ? 50 : 5);
-    operands[1] = narrow ? mutation_word(mutation, SpvScopeWorkgroup) : mutation_device_scope(mutation);
-    operands[2] = mutation_word(mutation, order | memory);
+    operands[spirv_place_scope(opcode)] =
+        narrow ? mutation_word(mutation, SpvScopeWorkgroup) : mutation_device_scope(mutation);
+    operands[spirv_place_semantics(opcode)] = mutation_word(mutation, order | memory);
     if (opcode != SpvOpAtomicCompareExchange)
         return;
     bool acquires = order && order != SpvMemorySemanticsReleaseMask && mutation_percent(mutation, 50);
-    operands[3] = mutation_word(mutation, acquires ? SpvMemorySemanticsAcquireMask | memory : 0);
+    operands[spirv_place_unequal(opcode)] =
+        mutation_word(mutation, acquires ? SpvMemorySemanticsAcquireMask | memory : 0);
 }
 
 static SpvOp pick_atomic(Mutation *mutation, Numeric cell) {
@@ -70,7 +72,7 @@ uint32_t site_atomic(Site *site, uint32_t pointer) {
         count++;
         operands[count++] = site_value(site, cell, 1);
     }
-    if (opcode != SpvOpAtomicLoad && family_of(opcode) != FAMILY_STEP)
+    if (spirv_takes_value(opcode))
         operands[count++] = site_value(site, cell, 1);
     return site_emit(site, opcode, opcode == SpvOpAtomicStore ? 0 : type, operands, count);
 }
@@ -99,9 +101,9 @@ uint32_t site_atomic_pointer(Site *site) {
 static uint32_t enclosing_pointer(Site *site, const SpirvInstruction *chain) {
     Mutation *mutation = site->mutation;
     if (chain->count == 2)
-        return chain->operands[0];
-    uint32_t whole = traits_indexed_type(mutation->module, chain, chain->count - 1);
-    uint32_t type = mutation_pointer_type(mutation, traits_pointer(mutation->module, chain->id)->operands[0], whole);
+        return OPERAND(chain, base);
+    uint32_t whole = spirv_indexed_type(mutation->module, chain, chain->count - 1);
+    uint32_t type = mutation_pointer_type(mutation, spirv_storage_class(mutation->module, chain->id), whole);
     return site_emit(site, chain->opcode, type, chain->operands, chain->count - 1);
 }
 
@@ -118,8 +120,7 @@ static uint32_t plain_pointer(Site *site, Access access) {
     }
     if (!chain || chain->opcode != SpvOpAccessChain || chain->count < 2 || mutation_percent(mutation, 60))
         return pointer;
-    uint32_t whole = traits_indexed_type(mutation->module, chain, chain->count - 1);
-    if (spirv_definition(mutation->module, whole)->opcode != SpvOpTypeVector || mutation_percent(mutation, 40))
+    if (!spirv_indexed_vector(mutation->module, chain) || mutation_percent(mutation, 40))
         return site_emit(site, chain->opcode, chain->type, chain->operands, chain->count);
     return enclosing_pointer(site, chain);
 }
@@ -196,19 +197,19 @@ bool operator_add_atomic(Mutation *mutation) {
     if (!pointer)
         return false;
     uint32_t result = site_atomic(&site, pointer);
-    if (result &&
-        (mutation_percent(mutation, 60) || spirv_definition(mutation->module, result)->opcode == SpvOpAtomicLoad))
+    if (result && (mutation_percent(mutation, 60) || spirv_opcode_of(mutation->module, result) == SpvOpAtomicLoad))
         site_observe(&site, result);
     return true;
 }
 
 // Whether the type is made of readable numbers alone, and of few enough to copy.
 static bool is_copyable(Analysis *analysis, uint32_t type) {
-    uint32_t parts = traits_part_count(analysis->module, type);
+    uint32_t parts =
+        spirv_opcode_of(analysis->module, type) == SpvOpTypeMatrix ? 0 : spirv_part_count(analysis->module, type);
     if (numeric_of_type(analysis->module, type).kind != NUMERIC_NONE)
         return true;
     for (uint32_t i = 0; i < parts && parts <= 4; i++)
-        if (!is_copyable(analysis, traits_part_type(analysis->module, type, i)))
+        if (!is_copyable(analysis, spirv_part_type(analysis->module, type, i)))
             return false;
     return parts && parts <= 4 && !analysis_facts(analysis, type)->non_readable;
 }
@@ -220,11 +221,10 @@ static bool load_whole(Site *site) {
     if (!allows(site, site->focus, ACCESS_READ) || chain->opcode != SpvOpAccessChain || chain->count < 2)
         return false;
     uint32_t last = chain->count - 1;
-    uint32_t whole = traits_indexed_type(mutation->module, chain, last);
-    uint32_t part = 0;
+    uint32_t whole = spirv_indexed_type(mutation->module, chain, last);
     if (!is_copyable(&mutation->analysis, whole))
         return false;
-    traits_literal(mutation->module, chain->operands[last], &part);
+    uint32_t part = spirv_constant_or(mutation->module, chain->operands[last], 0);
     uint32_t copy = site_load(site, enclosing_pointer(site, chain));
     Site later = site_at(mutation, site_later_position(mutation, site->position));
     site_observe(&later,
@@ -275,14 +275,14 @@ bool operator_add_barrier(Mutation *mutation) {
 }
 
 // Another descriptor of the argument's type, so that the callee sees two; else the argument itself.
-static uint32_t twin_argument(Mutation *mutation, uint32_t argument) {
+static uint32_t other_argument(Mutation *mutation, uint32_t argument) {
     const SpirvInstruction *variable = spirv_definition(mutation->module, argument);
-    if (variable->opcode != SpvOpVariable || variable->operands[0] != SpvStorageClassUniformConstant)
+    if (variable->opcode != SpvOpVariable || OPERAND(variable, storage_class) != SpvStorageClassUniformConstant)
         return argument;
-    uint32_t type = traits_pointer(mutation->module, argument)->operands[1];
+    uint32_t type = spirv_pointee(mutation->module, argument);
     uint32_t twin = mutation_new_descriptor(mutation, SpvStorageClassUniformConstant, type);
-    return twin && spirv_definition(mutation->module, type)->opcode == SpvOpTypeImage &&
-                   spirv_definition(mutation->module, type)->operands[IMAGE_FORMAT] != SpvImageFormatUnknown
+    return twin && spirv_opcode_of(mutation->module, type) == SpvOpTypeImage &&
+                   OPERAND(spirv_definition(mutation->module, type), image_format) != SpvImageFormatUnknown
                ? twin
                : argument;
 }
@@ -298,13 +298,12 @@ bool operator_repeat(Mutation *mutation) {
     bool call = original->opcode == SpvOpFunctionCall;
     Site site = site_at(mutation, site_later_position(mutation, position + 1));
     if (analysis_is_convergent(analysis, original) || site_region(&site)->in_spin_loop ||
-        (call && site_region(&site)->loop_depth && analysis_has(analysis, original->operands[0], FACT_LOOPS)))
+        (call && site_region(&site)->loop_depth && analysis_has(analysis, OPERAND(original, function), FACT_LOOPS)))
         return false;
-    SpirvInstruction *copy =
-        spirv_make(mutation->module, original->opcode, original->type, original->operands, original->count);
+    SpirvInstruction *copy = spirv_copy(mutation->module, original);
     for (uint32_t i = 1; call && i < copy->count; i++)
         if (mutation_percent(mutation, 50))
-            copy->operands[i] = twin_argument(mutation, copy->operands[i]);
+            copy->operands[i] = other_argument(mutation, copy->operands[i]);
     site_insert(&site, copy);
     if (numeric_of_value(mutation->module, copy->id).kind != NUMERIC_NONE && mutation_percent(mutation, 40))
         site_observe(&site, copy->id);

@@ -6,17 +6,18 @@
 // Whether a pointer that is made in one arm can be joined by a phi with one that was made before.
 static uint32_t other_pointer(Site *head, uint32_t pointer) {
     Mutation *mutation = head->mutation;
-    const SpirvInstruction *type = traits_pointer(mutation->module, pointer);
+    const SpirvInstruction *type = spirv_pointer_type(mutation->module, pointer);
     if (!type || !(mutation->allowed & FEATURE(VARIABLE_POINTER)) ||
         analysis_has(&mutation->analysis, pointer, FACT_PINNED) ||
-        (type->operands[0] != SpvStorageClassStorageBuffer && type->operands[0] != SpvStorageClassWorkgroup))
+        (OPERAND(type, storage_class) != SpvStorageClassStorageBuffer &&
+         OPERAND(type, storage_class) != SpvStorageClassWorkgroup))
         return 0;
-    Numeric cell = numeric_of_type(mutation->module, type->operands[1]);
+    Numeric cell = numeric_of_type(mutation->module, OPERAND(type, pointee));
     const SpirvInstruction *root =
         spirv_definition(mutation->module, analysis_facts(&mutation->analysis, pointer)->root);
     if (cell.kind == NUMERIC_NONE || !root || root->opcode != SpvOpVariable)
         return 0;
-    uint32_t other = site_pointer_within(head, root->id, type->operands[1], ACCESS_ATOMIC);
+    uint32_t other = site_pointer_within(head, root->id, OPERAND(type, pointee), ACCESS_ATOMIC);
     if (!other || spirv_definition(mutation->module, other)->type != type->id)
         return 0;
     mutation_require_variable_pointers(mutation);
@@ -31,7 +32,7 @@ static bool find_substitutes(Mutation *mutation, Span *span, Site *head, Words *
     for (uint32_t position = span->first; position < span->end; position++) {
         uint32_t id = analysis_at(analysis, position)->id;
         if (span_leaks(mutation, *span, position) && !span_can_carry(mutation, id) &&
-            !(joins_pointers && traits_pointer(mutation->module, id)))
+            !(joins_pointers && spirv_pointer_type(mutation->module, id)))
             span->first = position + 1;
     }
     if (span->first == span->end)
@@ -41,7 +42,7 @@ static bool find_substitutes(Mutation *mutation, Span *span, Site *head, Words *
         uint32_t id = analysis_at(analysis, position)->id;
         if (!span_leaks(mutation, *span, position))
             continue;
-        uint32_t substitute = traits_pointer(mutation->module, id)
+        uint32_t substitute = spirv_pointer_type(mutation->module, id)
                                   ? other_pointer(head, id)
                                   : site_value(head, numeric_of_value(mutation->module, id), 0);
         if (!substitute)
@@ -205,11 +206,8 @@ static bool add_jump(Site *site) {
         SpirvInstruction *phi = analysis_at(analysis, position);
         if (phi->opcode != SpvOpPhi)
             continue;
-        uint32_t *operands = arena_array(mutation->module->arena, uint32_t, phi->count + 2);
-        memcpy(operands, phi->operands, phi->count * sizeof *operands);
-        operands[phi->count++] = mutation_any_constant(mutation, numeric_of_value(mutation->module, phi->id));
-        operands[phi->count++] = arm;
-        phi->operands = operands;
+        uint32_t value = mutation_any_constant(mutation, numeric_of_value(mutation->module, phi->id));
+        spirv_append_operands(mutation->module, phi, SPIRV_WORDS(value, arm));
     }
     return true;
 }
@@ -223,7 +221,7 @@ static bool add_return(Site *site) {
     if (function == analysis->entry ? !analysis->outputs_ready
                                     : analysis_has(analysis, function, FACT_HAS_FIXED | FACT_PINNED))
         return false;
-    if (spirv_definition(mutation->module, type)->opcode == SpvOpTypeVoid)
+    if (spirv_opcode_of(mutation->module, type) == SpvOpTypeVoid)
         add_guarded(site, SpvOpReturn, NULL, 0);
     else if (result.kind != NUMERIC_NONE)
         add_guarded(site, SpvOpReturnValue, SPIRV_WORDS(site_value(site, result, 0)));

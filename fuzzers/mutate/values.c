@@ -116,30 +116,30 @@ static uint32_t load(Site *site, Numeric numeric) {
 }
 
 static uint32_t coordinate_lanes(const SpirvInstruction *image) {
-    switch (image->operands[IMAGE_DIM]) {
-    case SpvDim2D: return 2 + image->operands[IMAGE_ARRAYED];
+    switch (OPERAND(image, dim)) {
+    case SpvDim2D: return 2 + OPERAND(image, arrayed);
     case SpvDim3D:
     case SpvDimCube: return 3;
-    default: return 1 + image->operands[IMAGE_ARRAYED];
+    default: return 1 + OPERAND(image, arrayed);
     }
 }
 
 // The size of an image or the length of a runtime array, if the variable has either; else 0.
 static uint32_t measure(Site *site, uint32_t variable) {
     Mutation *mutation = site->mutation;
-    const SpirvInstruction *type = variable ? spirv_definition(mutation->module, site_pointee(site, variable)) : NULL;
+    const SpirvInstruction *type = variable ? spirv_pointee_type(mutation->module, variable) : NULL;
     if (!type || !site_access(mutation, site->position, variable))
         return 0;
     if (type->opcode == SpvOpTypeStruct && type->count &&
-        spirv_definition(mutation->module, type->operands[type->count - 1])->opcode == SpvOpTypeRuntimeArray)
+        spirv_opcode_of(mutation->module, type->operands[type->count - 1]) == SpvOpTypeRuntimeArray)
         return emit(site, SpvOpArrayLength, NUMERIC_SCALAR(NUMERIC_UINT), SPIRV_WORDS(variable, type->count - 1));
     if (type->opcode != SpvOpTypeImage || !image_takes_atomics(mutation->module, type))
         return 0;
     // A 2D texture that stands in for a texel buffer does not know its length, and translators refuse.
-    if (type->operands[IMAGE_DIM] == SpvDimBuffer && mutation_percent(mutation, 80))
+    if (OPERAND(type, dim) == SpvDimBuffer && mutation_percent(mutation, 80))
         return 0;
-    bool cube = type->operands[IMAGE_DIM] == SpvDimCube;
-    Numeric size = mutation_any_integer(mutation, cube ? 2 + type->operands[IMAGE_ARRAYED] : coordinate_lanes(type));
+    bool cube = OPERAND(type, dim) == SpvDimCube;
+    Numeric size = mutation_any_integer(mutation, cube ? 2 + OPERAND(type, arrayed) : coordinate_lanes(type));
     return emit(site, SpvOpImageQuerySize, size, SPIRV_WORDS(site_load(site, variable)));
 }
 
@@ -157,12 +157,7 @@ uint32_t site_varying(Site *site, Numeric numeric) {
 
 static uint32_t specialization_constant(Mutation *mutation, Numeric numeric) {
     // The numbers need only differ, and stay clear of those that a translator takes for itself.
-    uint32_t number = 0;
-    for (uint32_t i = 0; mutation->module->instructions.items[i]->opcode != SpvOpFunction; i++) {
-        const SpirvInstruction *other = mutation->module->instructions.items[i];
-        if (other->opcode == SpvOpDecorate && other->operands[1] == SpvDecorationSpecId && other->operands[2] >= number)
-            number = other->operands[2] + 1;
-    }
+    uint32_t number = spirv_next_number(mutation->module, SpvDecorationSpecId);
     if (number > 255)
         return mutation_any_constant(mutation, numeric);
     uint32_t type = mutation_type(mutation, numeric);
@@ -182,7 +177,7 @@ static uint32_t leaf(Site *site, Numeric numeric) {
 }
 
 static uint32_t extended(Site *site, Numeric numeric, uint32_t number, uint32_t left, uint32_t right) {
-    uint32_t operands[] = {mutation_glsl(site->mutation), number, left, right};
+    uint32_t operands[] = {spirv_import(site->mutation->module, "GLSL.std.450"), number, left, right};
     return emit(site, SpvOpExtInst, numeric, operands, right ? 4 : 3);
 }
 
@@ -392,11 +387,11 @@ static uint32_t used_coordinate(Site *site, uint32_t lanes) {
     const SpirvModule *module = site->mutation->module;
     uint32_t pointer =
         mutation_percent(site->mutation, 50) ? site->focus : mutation_pick(site->mutation, &site->pointers);
-    const SpirvInstruction *texel = pointer ? traits_origin(module, pointer) : NULL;
+    const SpirvInstruction *texel = pointer ? spirv_origin(module, pointer) : NULL;
     if (!texel || texel->opcode != SpvOpImageTexelPointer)
         return 0;
-    Numeric numeric = numeric_of_value(module, texel->operands[1]);
-    return numeric.lanes == lanes && numeric.kind != NUMERIC_NONE && !numeric.wide ? texel->operands[1] : 0;
+    Numeric numeric = numeric_of_value(module, OPERAND(texel, coordinate));
+    return numeric.lanes == lanes && numeric.kind != NUMERIC_NONE && !numeric.wide ? OPERAND(texel, coordinate) : 0;
 }
 
 static uint32_t construct_coordinate(Site *site, Numeric numeric, uint32_t last_limit) {
@@ -404,7 +399,7 @@ static uint32_t construct_coordinate(Site *site, Numeric numeric, uint32_t last_
     bool constant = true;
     for (uint32_t i = 0; i < numeric.lanes; i++) {
         lanes[i] = site_bounded(site, with_lanes(numeric, 1), i + 1 == numeric.lanes ? last_limit : COORDINATE_LIMIT);
-        constant &= traits_literal(site->mutation->module, lanes[i], NULL);
+        constant &= spirv_opcode_of(site->mutation->module, lanes[i]) == SpvOpConstant;
     }
     if (numeric.lanes == 1)
         return lanes[0];
@@ -421,8 +416,8 @@ static uint32_t plain_coordinate(Site *site, const SpirvInstruction *image, Nume
         return coordinate;
     if (numeric.lanes > 1 && mutation_percent(mutation, 30))
         return site_bounded(site, numeric, COORDINATE_LIMIT);
-    bool cubes = image->operands[IMAGE_DIM] == SpvDimCube && image->operands[IMAGE_ARRAYED];
-    bool rows = image->operands[IMAGE_DIM] == SpvDimBuffer && mutation_percent(mutation, 10);
+    bool cubes = OPERAND(image, dim) == SpvDimCube && OPERAND(image, arrayed);
+    bool rows = OPERAND(image, dim) == SpvDimBuffer && mutation_percent(mutation, 10);
     // Far enough for a second cube, or for a second row where a 2D texture stands in for a texel buffer.
     return construct_coordinate(site, numeric, cubes ? 8 : rows ? 8192 : COORDINATE_LIMIT);
 }
@@ -435,7 +430,7 @@ uint32_t site_coordinate(Site *site, const SpirvInstruction *image) {
         return coordinate;
     coordinate = plain_coordinate(site, image, numeric);
     uint32_t choice = mutation_below(mutation, 100);
-    if (choice < 8 && image->operands[IMAGE_DIM] != SpvDimCube) {
+    if (choice < 8 && OPERAND(image, dim) != SpvDimCube) {
         uint32_t step = mutation_constant(mutation, numeric, 1);
         return emit(site, SpvOpIAdd, loosely(site, numeric), SPIRV_WORDS(coordinate, step));
     }

@@ -74,7 +74,7 @@ static bool write_requirements(Text *text, const SpirvModule *module, Error *err
     for (uint32_t i = 0; i < module->instructions.count; i++) {
         const SpirvInstruction *instruction = module->instructions.items[i];
         for (uint32_t row = 0; instruction->opcode == SpvOpCapability && row < COUNT_OF(requirements); row++) {
-            if (requirements[row].capability != instruction->operands[0])
+            if (requirements[row].capability != OPERAND(instruction, capability))
                 continue;
             if (!requirements[row].lines)
                 return error_set(error, "Amber has no device addresses");
@@ -91,7 +91,7 @@ static void drop_free_text(SpirvModule *module) {
         SpirvInstruction *instruction = module->instructions.items[i];
         SpvOp opcode = instruction->opcode;
         if (opcode == SpvOpString) {
-            instruction->operands[0] = 0;
+            OPERAND(instruction, string) = 0;
             instruction->count = 1;
         }
         bool dropped = opcode == SpvOpSource || opcode == SpvOpSourceContinued || opcode == SpvOpSourceExtension ||

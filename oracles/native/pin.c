@@ -2,6 +2,7 @@
 
 #include "spirv/edit.h"
 #include "spirv/grammar.h"
+#include "spirv/types.h"
 
 typedef struct {
     const Setup *setup;
@@ -10,18 +11,10 @@ typedef struct {
     Error *error;
 } Pin;
 
-static void remove_instruction(SpirvModule *module, const SpirvInstruction *instruction) {
-    spirv_remove(module, spirv_position(module, instruction), 1);
-}
-
 // The types and constants that a rewrite declares come last, so a variable that uses them has to follow.
 static void move_to_end(SpirvModule *module, SpirvInstruction *variable) {
-    remove_instruction(module, variable);
+    spirv_erase(module, variable);
     spirv_declare(module, variable);
-}
-
-static uint32_t pointee(const SpirvModule *module, const SpirvInstruction *pointer) {
-    return spirv_definition(module, pointer->type)->operands[1];
 }
 
 static SpirvInstructions snapshot(const SpirvModule *module) {
@@ -35,21 +28,20 @@ static bool is_interlock(const SpirvInstruction *instruction) {
     switch (instruction->opcode) {
     case SpvOpBeginInvocationInterlockEXT:
     case SpvOpEndInvocationInterlockEXT: return true;
-    case SpvOpCapability: return strstr(spirv_enumerant_name("Capability", instruction->operands[0]), "Interlock");
+    case SpvOpCapability:
+        return strstr(spirv_enumerant_name("Capability", OPERAND(instruction, capability)), "Interlock");
     case SpvOpExecutionMode:
-        return strstr(spirv_enumerant_name("ExecutionMode", instruction->operands[1]), "Interlock");
+        return strstr(spirv_enumerant_name("ExecutionMode", OPERAND(instruction, mode)), "Interlock");
     case SpvOpExtension: return strstr(spirv_string(instruction, 0), "interlock");
     default: return false;
     }
 }
 
-static bool sets_local_size(const Pin *pin, const SpirvInstruction *instruction) {
-    const uint32_t *operands = instruction->operands;
-    if (instruction->opcode == SpvOpDecorate)
-        return operands[1] == SpvDecorationBuiltIn && operands[2] == SpvBuiltInWorkgroupSize;
-    return (instruction->opcode == SpvOpExecutionMode || instruction->opcode == SpvOpExecutionModeId) &&
-           operands[0] == pin->entry->operands[1] &&
-           (operands[1] == SpvExecutionModeLocalSize || operands[1] == SpvExecutionModeLocalSizeId);
+static bool sets_local_size(const SpirvInstruction *instruction) {
+    SpvExecutionMode mode =
+        spirv_is_execution_mode(instruction->opcode) ? OPERAND(instruction, mode) : SpvExecutionModeMax;
+    return mode == SpvExecutionModeLocalSize || mode == SpvExecutionModeLocalSizeId ||
+           spirv_sets_workgroup_size(instruction);
 }
 
 static void specialize(const Pin *pin, SpirvInstruction *constant) {
@@ -68,21 +60,15 @@ static void specialize(const Pin *pin, SpirvInstruction *constant) {
 
 static void make_private(const Pin *pin, SpirvInstruction *variable, uint32_t value) {
     SpirvModule *module = pin->module;
-    variable->type =
-        spirv_intern(module, SpvOpTypePointer, 0, SPIRV_WORDS(SpvStorageClassPrivate, pointee(module, variable)));
+    variable->type = spirv_intern(module, SpvOpTypePointer, 0,
+                                  SPIRV_WORDS(SpvStorageClassPrivate, spirv_pointee(module, variable->id)));
     spirv_set_operands(module, variable, SPIRV_WORDS(SpvStorageClassPrivate, value));
     move_to_end(module, variable);
-    for (uint32_t i = module->instructions.count; i-- > 0;)
-        if (module->instructions.items[i]->opcode == SpvOpDecorate &&
-            module->instructions.items[i]->operands[0] == variable->id)
-            spirv_remove(module, i, 1);
-    // Before SPIR-V 1.4 an interface lists only inputs and outputs.
-    SpirvInstruction *entry = pin->entry;
-    uint32_t kept = 2 + spirv_string_words(spirv_string(entry, 2));
-    for (uint32_t i = kept; i < entry->count; i++)
-        if (entry->operands[i] != variable->id || module->version >= 0x10400)
-            entry->operands[kept++] = entry->operands[i];
-    entry->count = kept;
+    for (const SpirvInstruction *old; (old = spirv_find_global(module, SpvOpDecorate, &variable->id, 1));)
+        spirv_erase(module, old);
+    for (uint32_t i = pin->entry->count; module->version < 0x10400 && i-- > spirv_interface_start(pin->entry);)
+        if (pin->entry->operands[i] == variable->id) // before SPIR-V 1.4 an interface lists only inputs and outputs
+            spirv_remove_operand(pin->entry, i);
 }
 
 static bool is_invocation_id(SpvBuiltIn built_in) {
@@ -99,11 +85,8 @@ static bool pin_input(const Pin *pin, SpirvInstruction *variable) {
     spirv_decoration(module, variable->id, SpvDecorationLocation, &location);
     spirv_decoration(module, variable->id, SpvDecorationComponent, &component);
 
-    const SpirvInstruction *type = spirv_definition(module, pointee(module, variable));
-    bool is_vector = type->opcode == SpvOpTypeVector;
-    uint32_t lanes = is_vector ? type->operands[1] : 1;
-    const SpirvInstruction *scalar = is_vector ? spirv_definition(module, type->operands[0]) : type;
-    if (scalar->opcode != SpvOpTypeInt && scalar->opcode != SpvOpTypeFloat && scalar->opcode != SpvOpTypeBool)
+    uint32_t type = spirv_pointee(module, variable->id), lanes = spirv_lane_count(module, type);
+    if (!spirv_is_scalar_or_vector_type(spirv_opcode_of(module, type)))
         return error_set(pin->error, "a stage input is neither a scalar nor a vector");
     uint64_t values[4] = {0};
     bool natural = is_built_in && is_invocation_id(built_in);
@@ -118,32 +101,31 @@ static bool pin_input(const Pin *pin, SpirvInstruction *variable) {
         return true;
     uint32_t constants[4] = {0};
     for (uint32_t lane = 0; lane < lanes; lane++)
-        constants[lane] = spirv_constant(module, scalar->id, values[lane]);
+        constants[lane] = spirv_constant(module, spirv_lane_type(module, type), values[lane]);
     make_private(pin, variable,
-                 is_vector ? spirv_intern(module, SpvOpConstantComposite, type->id, constants, lanes) : constants[0]);
+                 lanes > 1 ? spirv_intern(module, SpvOpConstantComposite, type, constants, lanes) : constants[0]);
     return true;
 }
 
 // A pointer into an input that became private is private too.
 static void follow_base(const Pin *pin, SpirvInstruction *pointer) {
     SpirvModule *module = pin->module;
-    const SpirvInstruction *type = spirv_definition(module, pointer->type);
-    if (type->opcode != SpvOpTypePointer || type->operands[0] != SpvStorageClassInput)
-        return;
-    uint32_t storage = spirv_definition(module, spirv_definition(module, pointer->operands[0])->type)->operands[0];
-    pointer->type = spirv_intern(module, SpvOpTypePointer, 0, SPIRV_WORDS(storage, type->operands[1]));
+    if (spirv_storage_class(module, pointer->id) == SpvStorageClassInput)
+        pointer->type = spirv_intern(
+            module, SpvOpTypePointer, 0,
+            SPIRV_WORDS(spirv_storage_class(module, OPERAND(pointer, base)), spirv_pointee(module, pointer->id)));
 }
 
 static void clear_on_entry(const Pin *pin, const SpirvInstruction *variable) {
     SpirvModule *module = pin->module;
     const SpirvInstruction *entry = pin->entry;
     bool listed = module->version < 0x10400;
-    for (uint32_t i = 2 + spirv_string_words(spirv_string(entry, 2)); i < entry->count; i++)
+    for (uint32_t i = spirv_interface_start(entry); i < entry->count; i++)
         listed |= entry->operands[i] == variable->id;
     if (!listed)
         return;
-    uint32_t zero = spirv_intern(module, SpvOpConstantNull, pointee(module, variable), NULL, 0);
-    uint32_t position = spirv_position(module, spirv_definition(module, entry->operands[1]));
+    uint32_t zero = spirv_intern(module, SpvOpConstantNull, spirv_pointee(module, variable->id), NULL, 0);
+    uint32_t position = spirv_position(module, spirv_definition(module, OPERAND(entry, entry_point)));
     for (;; position++) {
         SpvOp opcode = module->instructions.items[position]->opcode;
         if (opcode != SpvOpFunction && opcode != SpvOpLabel && opcode != SpvOpVariable && opcode != SpvOpLine &&
@@ -161,24 +143,25 @@ static void pin_descriptor(const Pin *pin, const Descriptor *descriptor) {
     };
     SpirvModule *module = pin->module;
     if (descriptor->kind == DESCRIPTOR_STORAGE_IMAGE || descriptor->kind == DESCRIPTOR_STORAGE_TEXELS)
-        spirv_definition(module, descriptor->type)->operands[6] = formats[descriptor->scalar][descriptor->lanes / 2];
+        OPERAND(spirv_definition(module, descriptor->type), image_format) =
+            formats[descriptor->scalar][descriptor->lanes / 2];
     for (uint32_t i = 0; i < descriptor->variables.count; i++) {
         SpirvInstruction *variable = spirv_definition(module, descriptor->variables.items[i]);
-        const SpirvInstruction *type = spirv_definition(module, pointee(module, variable));
+        const SpirvInstruction *type = spirv_pointee_type(module, variable->id);
         if (type->opcode != SpvOpTypeRuntimeArray)
             continue;
         uint32_t length =
             spirv_constant(module, spirv_intern(module, SpvOpTypeInt, 0, SPIRV_WORDS(32, 0)), descriptor->count);
-        uint32_t array = spirv_intern(module, SpvOpTypeArray, 0, SPIRV_WORDS(type->operands[0], length));
-        variable->type = spirv_intern(module, SpvOpTypePointer, 0, SPIRV_WORDS(variable->operands[0], array));
+        uint32_t array = spirv_intern(module, SpvOpTypeArray, 0, SPIRV_WORDS(OPERAND(type, element_type), length));
+        variable->type =
+            spirv_intern(module, SpvOpTypePointer, 0, SPIRV_WORDS(OPERAND(variable, storage_class), array));
         move_to_end(module, variable);
     }
 }
 
 static bool pin_instruction(const Pin *pin, SpirvInstruction *instruction, bool clear_workgroup) {
-    const char *name = spirv_opcode_name(instruction->opcode);
-    if (strncmp(name, "OpGroupNonUniform", 17) == 0 || strncmp(name, "OpSubgroup", 10) == 0)
-        return error_set(pin->error, "%s depends on other invocations", name);
+    if (spirv_is_subgroup(instruction->opcode))
+        return error_set(pin->error, "%s depends on other invocations", spirv_opcode_name(instruction->opcode));
     switch (instruction->opcode) {
     case SpvOpSpecConstant:
     case SpvOpSpecConstantTrue:
@@ -187,9 +170,9 @@ static bool pin_instruction(const Pin *pin, SpirvInstruction *instruction, bool 
     case SpvOpInBoundsAccessChain:
     case SpvOpCopyObject: follow_base(pin, instruction); break;
     case SpvOpVariable:
-        if (instruction->operands[0] == SpvStorageClassInput)
+        if (OPERAND(instruction, storage_class) == SpvStorageClassInput)
             return pin_input(pin, instruction);
-        if (instruction->operands[0] == SpvStorageClassWorkgroup && clear_workgroup &&
+        if (OPERAND(instruction, storage_class) == SpvStorageClassWorkgroup && clear_workgroup &&
             pin->setup->stage == SpvExecutionModelGLCompute)
             clear_on_entry(pin, instruction);
         break;
@@ -199,15 +182,16 @@ static bool pin_instruction(const Pin *pin, SpirvInstruction *instruction, bool 
 }
 
 static bool is_dropped(const Pin *pin, const SpirvInstruction *instruction) {
-    if (instruction->opcode == SpvOpCapability && instruction->operands[0] == SpvCapabilityRuntimeDescriptorArray)
+    if (instruction->opcode == SpvOpCapability &&
+        OPERAND(instruction, capability) == SpvCapabilityRuntimeDescriptorArray)
         return true;
     // Other entry points would go on listing the inputs that become private.
     if (instruction->opcode == SpvOpEntryPoint)
         return instruction != pin->entry;
-    if ((instruction->opcode == SpvOpExecutionMode || instruction->opcode == SpvOpExecutionModeId) &&
-        instruction->operands[0] != pin->entry->operands[1])
+    if (spirv_is_execution_mode(instruction->opcode) &&
+        OPERAND(instruction, entry_point) != OPERAND(pin->entry, entry_point))
         return true;
-    return is_interlock(instruction) || sets_local_size(pin, instruction);
+    return is_interlock(instruction) || sets_local_size(instruction);
 }
 
 SpirvModule *pin_module(Arena *arena, const Setup *setup, bool clear_workgroup, Error *error) {
@@ -226,8 +210,8 @@ SpirvModule *pin_module(Arena *arena, const Setup *setup, bool clear_workgroup, 
         if (is_dropped(&pin, module->instructions.items[i]))
             spirv_remove(module, i, 1);
     if (setup->stage == SpvExecutionModelGLCompute)
-        spirv_declare(module, spirv_make(module, SpvOpExecutionMode, 0,
-                                         SPIRV_WORDS(pin.entry->operands[1], SpvExecutionModeLocalSize, 1, 1, 1)));
+        spirv_declare_new(module, SpvOpExecutionMode, 0,
+                          SPIRV_WORDS(OPERAND(pin.entry, entry_point), SpvExecutionModeLocalSize, 1, 1, 1));
     for (uint32_t i = 0; i < setup->descriptors.count; i++)
         pin_descriptor(&pin, &setup->descriptors.items[i]);
     SpirvInstructions instructions = snapshot(module);
@@ -237,36 +221,31 @@ SpirvModule *pin_module(Arena *arena, const Setup *setup, bool clear_workgroup, 
     return module;
 }
 
-static uint32_t append(SpirvModule *module, SpirvInstruction *instruction) {
-    spirv_insert(module, module->instructions.count, instruction);
-    return instruction->id;
-}
-
 void pin_elect(SpirvModule *module) {
     module->version = module->version < 0x10300 ? 0x10300 : module->version;
     spirv_require_capability(module, SpvCapabilityGroupNonUniform);
-    const SpirvInstruction *inner = spirv_definition(module, spirv_entry_point(module, NULL, NULL)->operands[1]);
+    const SpirvInstruction *inner =
+        spirv_definition(module, OPERAND(spirv_entry_point(module, NULL, NULL), entry_point));
     uint32_t boolean = spirv_intern(module, SpvOpTypeBool, 0, NULL, 0);
     uint32_t scope =
         spirv_constant(module, spirv_intern(module, SpvOpTypeInt, 0, SPIRV_WORDS(32, 0)), SpvScopeSubgroup);
     SpirvInstruction *call = spirv_make(module, SpvOpLabel, 0, NULL, 0),
                      *end = spirv_make(module, SpvOpLabel, 0, NULL, 0);
-    uint32_t outer = append(module, spirv_make(module, SpvOpFunction, inner->type, SPIRV_WORDS(0, inner->operands[1])));
-    append(module, spirv_make(module, SpvOpLabel, 0, NULL, 0));
-    uint32_t elected = append(module, spirv_make(module, SpvOpGroupNonUniformElect, boolean, SPIRV_WORDS(scope)));
-    append(module, spirv_make(module, SpvOpSelectionMerge, 0, SPIRV_WORDS(end->id, 0)));
-    append(module, spirv_make(module, SpvOpBranchConditional, 0, SPIRV_WORDS(elected, call->id, end->id)));
-    append(module, call);
-    append(module, spirv_make(module, SpvOpFunctionCall, inner->type, SPIRV_WORDS(inner->id)));
-    append(module, spirv_make(module, SpvOpBranch, 0, SPIRV_WORDS(end->id)));
-    append(module, end);
-    append(module, spirv_make(module, SpvOpReturn, 0, NULL, 0));
-    append(module, spirv_make(module, SpvOpFunctionEnd, 0, NULL, 0));
+    uint32_t outer =
+        spirv_append_new(module, SpvOpFunction, inner->type, SPIRV_WORDS(0, OPERAND(inner, function_type)));
+    spirv_append_new(module, SpvOpLabel, 0, NULL, 0);
+    uint32_t elected = spirv_append_new(module, SpvOpGroupNonUniformElect, boolean, SPIRV_WORDS(scope));
+    spirv_append_new(module, SpvOpSelectionMerge, 0, SPIRV_WORDS(end->id, 0));
+    spirv_append_new(module, SpvOpBranchConditional, 0, SPIRV_WORDS(elected, call->id, end->id));
+    spirv_append(module, call);
+    spirv_append_new(module, SpvOpFunctionCall, inner->type, SPIRV_WORDS(inner->id));
+    spirv_append_new(module, SpvOpBranch, 0, SPIRV_WORDS(end->id));
+    spirv_append(module, end);
+    spirv_append_new(module, SpvOpReturn, 0, NULL, 0);
+    spirv_append_new(module, SpvOpFunctionEnd, 0, NULL, 0);
     for (uint32_t i = 0; i < module->instructions.count; i++) {
         SpirvInstruction *instruction = module->instructions.items[i];
-        if (instruction->opcode == SpvOpEntryPoint)
-            instruction->operands[1] = outer;
-        if (instruction->opcode == SpvOpExecutionMode || instruction->opcode == SpvOpExecutionModeId)
-            instruction->operands[0] = outer;
+        if (HAS_OPERAND(instruction, entry_point))
+            OPERAND(instruction, entry_point) = outer;
     }
 }

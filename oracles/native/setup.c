@@ -2,6 +2,7 @@
 #include "oracles/native/setup.h"
 
 #include "spirv/grammar.h"
+#include "spirv/types.h"
 
 #include <inttypes.h>
 
@@ -56,7 +57,7 @@ static bool read_constant(const Builder *builder, uint32_t id, uint32_t *value) 
     const SpirvInstruction *constant = spirv_definition(setup->module, id);
     if (constant->opcode != SpvOpConstant && constant->opcode != SpvOpSpecConstant)
         return error_set(builder->error, "a size is computed from specialization constants");
-    uint64_t bits = constant->operands[0];
+    uint64_t bits = OPERAND(constant, value);
     uint32_t spec_id;
     if (constant->opcode == SpvOpSpecConstant && spirv_decoration(setup->module, id, SpvDecorationSpecId, &spec_id))
         setup_scalar(setup, SCALAR_SPECIALIZATION, spec_id, 0, &bits);
@@ -72,16 +73,16 @@ static bool read_local_size(const Builder *builder) {
     // Decorations follow execution modes, so a WorkgroupSize constant wins, as it must.
     for (uint32_t i = 0; i < setup->module->instructions.count; i++) {
         const SpirvInstruction *instruction = setup->module->instructions.items[i];
-        const uint32_t *operands = instruction->operands;
-        bool is_mode = (instruction->opcode == SpvOpExecutionMode || instruction->opcode == SpvOpExecutionModeId) &&
-                       operands[0] == setup->entry->operands[1];
-        if (is_mode && operands[1] == SpvExecutionModeLocalSize)
-            memcpy(setup->local_size, operands + 2, sizeof setup->local_size);
-        if (is_mode && operands[1] == SpvExecutionModeLocalSizeId)
-            ids = operands + 2;
-        if (instruction->opcode == SpvOpDecorate && operands[1] == SpvDecorationBuiltIn &&
-            operands[2] == SpvBuiltInWorkgroupSize && spirv_definition(setup->module, operands[0])->count == 3)
-            ids = spirv_definition(setup->module, operands[0])->operands;
+        bool is_mode = spirv_is_execution_mode(instruction->opcode) &&
+                       OPERAND(instruction, entry_point) == OPERAND(setup->entry, entry_point);
+        if (is_mode && OPERAND(instruction, mode) == SpvExecutionModeLocalSize)
+            memcpy(setup->local_size, &OPERAND(instruction, parameter), sizeof setup->local_size);
+        if (is_mode && OPERAND(instruction, mode) == SpvExecutionModeLocalSizeId)
+            ids = &OPERAND(instruction, parameter);
+        if (spirv_sets_workgroup_size(instruction)) {
+            const SpirvInstruction *size = spirv_definition(setup->module, OPERAND(instruction, target));
+            ids = size->count == 3 ? size->operands : ids;
+        }
     }
     for (uint32_t axis = 0; ids && axis < 3; axis++)
         if (!read_constant(builder, ids[axis], &setup->local_size[axis]))
@@ -97,13 +98,14 @@ static uint64_t type_size(const Builder *builder, uint32_t id, uint32_t matrix_s
     uint32_t length = open_length, stride = 0;
     switch (type->opcode) {
     case SpvOpTypeInt:
-    case SpvOpTypeFloat: return type->operands[0] / 8;
-    case SpvOpTypeVector: return type->operands[1] * type_size(builder, type->operands[0], 0, 0);
+    case SpvOpTypeFloat: return OPERAND(type, width) / 8;
+    case SpvOpTypeVector: return OPERAND(type, component_count) * type_size(builder, OPERAND(type, element_type), 0, 0);
     case SpvOpTypeMatrix:
-        return matrix_stride * larger(type->operands[1], spirv_definition(module, type->operands[0])->operands[1]);
+        return matrix_stride *
+               larger(OPERAND(type, column_count), spirv_lane_count(module, OPERAND(type, column_type)));
     case SpvOpTypeArray:
     case SpvOpTypeRuntimeArray:
-        if (type->opcode == SpvOpTypeArray && !read_constant(builder, type->operands[1], &length))
+        if (type->opcode == SpvOpTypeArray && !read_constant(builder, OPERAND(type, length), &length))
             length = OPEN_ARRAY_LENGTH;
         spirv_decoration(module, id, SpvDecorationArrayStride, &stride);
         return (uint64_t)length * stride;
@@ -129,18 +131,20 @@ static uint32_t format_lanes(SpvImageFormat format) {
 static bool describe_image(const Builder *builder, const SpirvInstruction *type, Descriptor *descriptor) {
     const SpirvModule *module = builder->setup->module;
     bool combined = type->opcode == SpvOpTypeSampledImage;
-    const SpirvInstruction *image = combined ? spirv_definition(module, type->operands[0]) : type;
-    const SpirvInstruction *scalar = spirv_definition(module, image->operands[0]);
-    bool storage = image->operands[5] == 2;
+    const SpirvInstruction *image = combined ? spirv_definition(module, OPERAND(type, image_type)) : type;
+    const SpirvInstruction *scalar = spirv_definition(module, OPERAND(image, sampled_type));
+    bool storage = OPERAND(image, sampled) == 2;
     descriptor->type = image->id;
-    descriptor->dim = image->operands[1];
-    descriptor->arrayed = image->operands[3];
-    descriptor->lanes = format_lanes(image->operands[6]);
-    if (image->operands[4] || descriptor->dim == SpvDimRect || descriptor->dim > SpvDimBuffer)
+    descriptor->dim = OPERAND(image, dim);
+    descriptor->arrayed = OPERAND(image, arrayed);
+    descriptor->lanes = format_lanes(OPERAND(image, image_format));
+    if (OPERAND(image, ms) || descriptor->dim == SpvDimRect || descriptor->dim > SpvDimBuffer)
         return error_set(builder->error, "multisampled images and attachments are not set up");
-    if (scalar->operands[0] != 32)
-        return error_set(builder->error, "images of %u-bit texels are not set up", scalar->operands[0]);
-    descriptor->scalar = scalar->opcode == SpvOpTypeFloat ? TEXEL_FLOAT : scalar->operands[1] ? TEXEL_INT : TEXEL_UINT;
+    if (OPERAND(scalar, width) != 32)
+        return error_set(builder->error, "images of %u-bit texels are not set up", OPERAND(scalar, width));
+    descriptor->scalar = scalar->opcode == SpvOpTypeFloat ? TEXEL_FLOAT
+                         : OPERAND(scalar, signedness)    ? TEXEL_INT
+                                                          : TEXEL_UINT;
     if (descriptor->dim == SpvDimBuffer)
         descriptor->kind = storage ? DESCRIPTOR_STORAGE_TEXELS : DESCRIPTOR_UNIFORM_TEXELS;
     else if (combined)
@@ -153,16 +157,16 @@ static bool describe_image(const Builder *builder, const SpirvInstruction *type,
 // A runtime array is left with a count of 0.
 static bool describe_variable(const Builder *builder, const SpirvInstruction *variable, Descriptor *descriptor) {
     const SpirvModule *module = builder->setup->module;
-    const SpirvInstruction *type = spirv_definition(module, spirv_definition(module, variable->type)->operands[1]);
+    const SpirvInstruction *type = spirv_pointee_type(module, variable->id);
     spirv_decoration(module, variable->id, SpvDecorationDescriptorSet, &descriptor->set);
     spirv_decoration(module, variable->id, SpvDecorationBinding, &descriptor->binding);
     descriptor->aliased = spirv_decoration(module, variable->id, SpvDecorationAliased, NULL);
-    descriptor->is_array = type->opcode == SpvOpTypeArray || type->opcode == SpvOpTypeRuntimeArray;
+    descriptor->is_array = spirv_is_array_type(type->opcode);
     descriptor->count = !descriptor->is_array;
-    if (type->opcode == SpvOpTypeArray && !read_constant(builder, type->operands[1], &descriptor->count))
+    if (type->opcode == SpvOpTypeArray && !read_constant(builder, OPERAND(type, length), &descriptor->count))
         return false;
     if (descriptor->is_array)
-        type = spirv_definition(module, type->operands[0]);
+        type = spirv_definition(module, OPERAND(type, element_type));
     descriptor->type = type->id;
     if (type->opcode == SpvOpTypeImage || type->opcode == SpvOpTypeSampledImage)
         return describe_image(builder, type, descriptor);
@@ -170,9 +174,9 @@ static bool describe_variable(const Builder *builder, const SpirvInstruction *va
         descriptor->kind = DESCRIPTOR_SAMPLER;
     else if (type->opcode != SpvOpTypeStruct)
         return error_set(builder->error, "descriptors of %s are not set up", spirv_opcode_name(type->opcode));
-    else if (variable->operands[0] == SpvStorageClassPushConstant)
+    else if (OPERAND(variable, storage_class) == SpvStorageClassPushConstant)
         descriptor->kind = DESCRIPTOR_PUSH_CONSTANTS;
-    else if (variable->operands[0] == SpvStorageClassUniform &&
+    else if (OPERAND(variable, storage_class) == SpvStorageClassUniform &&
              spirv_decoration(module, type->id, SpvDecorationBlock, NULL))
         descriptor->kind = DESCRIPTOR_UNIFORM_BUFFER;
     return true;
@@ -200,28 +204,17 @@ static bool add_variable(const Builder *builder, const SpirvInstruction *variabl
     return true;
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter): the visitor's type
-static void mark_used(uint32_t *id, void *used) {
-    ((bool *)used)[*id] = true;
-}
-
 static bool read_descriptors(const Builder *builder) {
     const SpirvModule *module = builder->setup->module;
     bool *used = arena_array(builder->arena, bool, module->definitions.count);
-    bool in_function = false;
-    for (uint32_t i = 0; i < module->instructions.count; i++) {
-        in_function |= module->instructions.items[i]->opcode == SpvOpFunction;
-        if (in_function)
-            spirv_visit_ids(module, module->instructions.items[i], mark_used, used);
-    }
-    for (uint32_t i = 0; i < module->instructions.count; i++) {
-        const SpirvInstruction *variable = module->instructions.items[i];
-        if (variable->opcode != SpvOpVariable || !used[variable->id])
-            continue;
-        SpvStorageClass storage = variable->operands[0];
+    for (uint32_t i = spirv_first_function(module); i < module->instructions.count; i++)
+        SPIRV_FOR_EACH_ID (id, module, module->instructions.items[i])
+            used[*id] = true;
+    SPIRV_FOR_EACH (i, variable, &module->instructions, SpvOpVariable) {
+        SpvStorageClass storage = OPERAND(variable, storage_class);
         bool is_resource = storage == SpvStorageClassUniformConstant || storage == SpvStorageClassUniform ||
                            storage == SpvStorageClassStorageBuffer || storage == SpvStorageClassPushConstant;
-        if (is_resource && !add_variable(builder, variable))
+        if (is_resource && used[variable->id] && !add_variable(builder, variable))
             return false;
     }
     return true;
@@ -406,13 +399,9 @@ bool setup_hides_in_workgroup(Arena *arena, const Setup *setup, const char *kind
     // These would need another invocation in any memory.
     if (!kind || !strcmp(kind, "lost-atomicity") || !strcmp(kind, "synchronization") || setup->witness->is_cut_short)
         return false;
-    for (uint32_t i = 0; i < setup->module->instructions.count; i++) {
-        const SpirvInstruction *variable = setup->module->instructions.items[i];
-        if (variable->opcode == SpvOpVariable && variable->operands[0] == SpvStorageClassWorkgroup)
-            return !setup->size ||
-                   !memcmp(setup_predict(arena, setup, false), setup_predict(arena, setup, true), setup->size);
-    }
-    return false;
+    return spirv_find_global(setup->module, SpvOpVariable, SPIRV_WORDS(SpvStorageClassWorkgroup)) &&
+           (!setup->size ||
+            !memcmp(setup_predict(arena, setup, false), setup_predict(arena, setup, true), setup->size));
 }
 
 bool *setup_open_words(Arena *arena, const Setup *setup, bool unlisted) {
@@ -430,7 +419,7 @@ const Setup *setup_build(Arena *arena, const SpirvModule *module, const char *en
     const Builder builder = {arena, setup, error};
     if (!setup->entry || !read_local_size(&builder) || !read_descriptors(&builder))
         return NULL;
-    setup->stage = setup->entry->operands[0];
+    setup->stage = OPERAND(setup->entry, execution_model);
     for (uint32_t i = 0; i < setup->descriptors.count; i++)
         if (!add_elements(&builder, i))
             return NULL;

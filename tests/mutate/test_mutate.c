@@ -1,6 +1,6 @@
 // Seeded properties of the mutator: validity, determinism, limits, options and breadth.
+#include "fuzzers/mutate/classify.h"
 #include "fuzzers/mutate/mutate.h"
-#include "fuzzers/mutate/traits.h"
 #include "spirv/load.h"
 #include "spirv/tools.h"
 #include "tests/unit.h"

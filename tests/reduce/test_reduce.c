@@ -2,6 +2,7 @@
 #include "reduce/hazards.h"
 #include "reduce/reduce.h"
 #include "reduce/variants.h"
+#include "spirv/edit.h"
 #include "spirv/load.h"
 #include "spirv/tools.h"
 #include "tests/unit.h"
@@ -53,7 +54,7 @@ static void reaches_one_canonical_module_from_different_starts(void **state) {
     assert_int_equal(reduce_size(plain), 22);
     assert_same(&trial.arena, plain, reduce(&trial, tangle(&trial.arena, true)));
     assert_same(&trial.arena, plain, reduce(&trial, plain));
-    assert_false(reduce_number_ids(plain));
+    assert_false(spirv_number_by_mention(plain));
     assert_null(strcasestr(spirv_disassemble(&trial.arena, plain), "secret"));
     arena_free(&trial.arena);
 }

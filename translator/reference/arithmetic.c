@@ -163,8 +163,8 @@ static const char *expand(Lowering *lowering, const Form *form, const uint32_t *
 }
 
 static const char *extended_expression(Lowering *lowering, const SpirvInstruction *instruction) {
-    const char *set = spirv_string(lowering_definition(lowering, instruction->operands[0]), 0);
-    uint32_t number = instruction->operands[1];
+    const char *set = spirv_instruction_set(lowering->module, instruction);
+    uint32_t number = OPERAND(instruction, instruction);
     if (strcmp(set, "GLSL.std.450") != 0)
         lowering_decline(lowering, "the reference translator lacks extended instructions other than GLSL.std.450");
     if (number >= COUNT_OF(glsl_forms) || !glsl_forms[number].pattern)

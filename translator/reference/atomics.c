@@ -62,10 +62,10 @@ static const char *backing_index(Lowering *lowering, const Atomic *atomic) {
 static void plan_texel(Lowering *lowering, Atomic *atomic, const SpirvInstruction *pointer) {
     bool emulated = lowering->version < NATIVE_TEXTURE_ATOMICS;
     Texel *texel = &atomic->texel;
-    *texel = image_texel(lowering, pointer->operands[0], pointer->operands[1], emulated);
+    *texel = image_texel(lowering, OPERAND(pointer, image), OPERAND(pointer, coordinate), emulated);
     atomic->space = "device";
     if (emulated) {
-        atomic->backing = image_handle(lowering, pointer->operands[0], true);
+        atomic->backing = image_handle(lowering, OPERAND(pointer, image), true);
         if (texel->y || texel->layer)
             atomic->pitch = row_pitch(lowering, texel);
     } else if (texel->face) {
@@ -101,15 +101,10 @@ static void check_expressible(Lowering *lowering, const Atomic *atomic, Numeric 
 }
 
 static Atomic plan(Lowering *lowering, const SpirvInstruction *instruction) {
-    const uint32_t *operands = instruction->operands;
     Atomic atomic = {.instruction = instruction, .operation = operation_name(lowering, instruction)};
-    if (instruction->opcode == SpvOpAtomicCompareExchange) {
-        atomic.operand = operands[4];
-        atomic.comparator = operands[5];
-    } else if (instruction->count > 3) {
-        atomic.operand = operands[3];
-    }
-    const SpirvInstruction *pointer = lowering_origin(lowering, operands[0]);
+    atomic.operand = HAS_OPERAND(instruction, value) ? OPERAND(instruction, value) : 0;
+    atomic.comparator = HAS_OPERAND(instruction, comparator) ? OPERAND(instruction, comparator) : 0;
+    const SpirvInstruction *pointer = spirv_origin(lowering->module, OPERAND(instruction, pointer));
     if (pointer->opcode == SpvOpImageTexelPointer) {
         plan_texel(lowering, &atomic, pointer);
     } else {
@@ -117,7 +112,7 @@ static Atomic plan(Lowering *lowering, const SpirvInstruction *instruction) {
         atomic.address = place_address(lowering, place);
         atomic.space = place.space;
     }
-    Numeric declared = type_numeric(lowering, type_pointee(lowering, pointer->id));
+    Numeric declared = type_numeric(lowering, spirv_pointee(lowering->module, pointer->id));
     check_expressible(lowering, &atomic, declared);
     atomic.cell = (Numeric){cell_kind(lowering, &atomic, declared.kind), declared.width, 1};
     atomic.guarded = lowering_guards_writes(lowering) && instruction->opcode != SpvOpAtomicLoad;
@@ -270,21 +265,21 @@ static const char *memory_flags(Lowering *lowering, uint32_t semantics) {
     return text.length ? text_string(&text) : "mem_flags::mem_none";
 }
 
-static void lower_control_barrier(Lowering *lowering, const uint32_t *operands) {
-    bool is_subgroup = lowering_literal(lowering, operands[0]) == SpvScopeSubgroup;
+static void lower_control_barrier(Lowering *lowering, const SpirvInstruction *barrier) {
+    bool is_subgroup = lowering_literal(lowering, OPERAND(barrier, execution)) == SpvScopeSubgroup;
     line_add(lowering, "%s_barrier(%s);", is_subgroup ? "simdgroup" : "threadgroup",
-             memory_flags(lowering, lowering_literal(lowering, operands[2])));
+             memory_flags(lowering, lowering_literal(lowering, OPERAND(barrier, semantics))));
 }
 
 // Before MSL 3.2 the only way to order memory is a barrier, which only a kernel has.
-static void lower_memory_barrier(Lowering *lowering, const uint32_t *operands) {
-    const char *flags = memory_flags(lowering, lowering_literal(lowering, operands[1]));
+static void lower_memory_barrier(Lowering *lowering, const SpirvInstruction *barrier) {
+    const char *flags = memory_flags(lowering, lowering_literal(lowering, OPERAND(barrier, semantics)));
     if (lowering->version < 30200 && lowering->stage == SpvExecutionModelGLCompute) {
         line_add(lowering, "threadgroup_barrier(%s);", flags);
         return;
     }
     lowering_require(lowering, 30200, "memory barriers outside kernels");
-    uint32_t scope = lowering_literal(lowering, operands[0]);
+    uint32_t scope = lowering_literal(lowering, OPERAND(barrier, scope));
     line_add(lowering, "atomic_thread_fence(%s, memory_order_seq_cst, thread_scope_%s);", flags,
              scope == SpvScopeWorkgroup  ? "threadgroup"
              : scope == SpvScopeSubgroup ? "simdgroup"
@@ -294,8 +289,8 @@ static void lower_memory_barrier(Lowering *lowering, const uint32_t *operands) {
 bool atomic_lower(Lowering *lowering) {
     const SpirvInstruction *instruction = lowering->instruction;
     switch (instruction->opcode) {
-    case SpvOpControlBarrier: lower_control_barrier(lowering, instruction->operands); return true;
-    case SpvOpMemoryBarrier: lower_memory_barrier(lowering, instruction->operands); return true;
+    case SpvOpControlBarrier: lower_control_barrier(lowering, instruction); return true;
+    case SpvOpMemoryBarrier: lower_memory_barrier(lowering, instruction); return true;
     // A raster order group covers the whole shader.
     case SpvOpBeginInvocationInterlockEXT:
     case SpvOpEndInvocationInterlockEXT: return true;

@@ -20,7 +20,7 @@ typedef struct {
 } Binder;
 
 static uint32_t decoration_or_zero(Lowering *lowering, uint32_t variable, SpvDecoration decoration) {
-    const uint32_t *literal = lowering_decoration(lowering, variable, NO_MEMBER, decoration);
+    const uint32_t *literal = lowering_decoration(lowering, variable, decoration);
     return literal ? *literal : 0;
 }
 
@@ -53,7 +53,7 @@ static void add_slot(Lowering *lowering, uint32_t variable, SlotKind kind, uint3
 
 // How many indices a resource takes. A runtime array is one table of descriptors.
 static uint32_t index_count(Lowering *lowering, const SpirvInstruction *array) {
-    return array && array->opcode == SpvOpTypeArray ? lowering_literal(lowering, array->operands[1]) : 1;
+    return array && array->opcode == SpvOpTypeArray ? lowering_literal(lowering, OPERAND(array, length)) : 1;
 }
 
 static const char *order_group(Binder *binder, Need need) {
@@ -123,7 +123,7 @@ static void bind_in_set(Binder *binder, Need need, uint32_t number) {
 
 // The number of the argument buffer that holds a variable, or SET_LIMIT if it is bound directly.
 static uint32_t set_number(Lowering *lowering, uint32_t variable) {
-    const uint32_t *set = lowering_decoration(lowering, variable, NO_MEMBER, SpvDecorationDescriptorSet);
+    const uint32_t *set = lowering_decoration(lowering, variable, SpvDecorationDescriptorSet);
     const SpirvInstruction *array = interface_descriptor_array(lowering, variable);
     if (!options_get(lowering->options, OPTION_ARGUMENT_BUFFERS) || !set || *set >= SET_LIMIT ||
         (array && array->opcode == SpvOpTypeRuntimeArray))
@@ -190,8 +190,7 @@ void bindings_assign(Lowering *lowering, const Needs *resources, Text *parameter
     for (int pass = 0; pass < 2; pass++) {
         for (uint32_t i = 0; i < resources->count; i++) {
             Need need = resources->items[i];
-            bool chooses =
-                !need.companion && lowering_decoration(lowering, need.variable, NO_MEMBER, SpvDecorationBinding);
+            bool chooses = !need.companion && lowering_decoration(lowering, need.variable, SpvDecorationBinding);
             if (chooses == (pass == 0) && !is_size(lowering, need) && set_number(lowering, need.variable) == SET_LIMIT)
                 bind_directly(&binder, need);
         }

@@ -6,7 +6,7 @@ static bool is_native(const Atomic *atomic) {
 }
 
 static void take_declared_sign(Lowering *lowering, Atomic *atomic) {
-    Numeric declared = type_numeric(lowering, type_pointee(lowering, atomic->instruction->operands[0]));
+    Numeric declared = type_numeric(lowering, spirv_pointee(lowering->module, OPERAND(atomic->instruction, pointer)));
     if (declared.kind != LANE_FLOAT && declared.width == 32)
         atomic->cell = declared;
 }
@@ -71,15 +71,15 @@ void fault_cube_face(Lowering *lowering, Atomic *atomic) {
 }
 
 static const SpirvInstruction *pointer_of(Lowering *lowering, const Atomic *atomic) {
-    return lowering_origin(lowering, atomic->instruction->operands[0]);
+    return spirv_origin(lowering->module, OPERAND(atomic->instruction, pointer));
 }
 
 void fault_unfolded_texel_buffer(Lowering *lowering, Atomic *atomic) {
     if (!is_native(atomic) || !atomic->texel.y)
         return;
     const SpirvInstruction *pointer = pointer_of(lowering, atomic);
-    if (lowering_definition(lowering, atomic->texel.image)->operands[1] == SpvDimBuffer) {
-        atomic->texel.x = value_as(lowering, pointer->operands[1], LANE_UNSIGNED);
+    if (OPERAND(lowering_definition(lowering, atomic->texel.image), dim) == SpvDimBuffer) {
+        atomic->texel.x = value_as(lowering, OPERAND(pointer, coordinate), LANE_UNSIGNED);
         atomic->texel.y = "0u";
     }
 }
@@ -133,7 +133,7 @@ void fault_vector_subscript(Lowering *lowering, Atomic *atomic) {
 }
 
 void fault_nested_texel_pointer(Lowering *lowering, Atomic *atomic) {
-    if (!atomic->texel.texture || lowering->function->id == lowering->entry->operands[1])
+    if (!atomic->texel.texture || lowering->function->id == OPERAND(lowering->entry, entry_point))
         return;
     *lowering->translation =
         (Translation){.status = TRANSLATION_CRASHED, .message = "internal error: a texel pointer has no variable"};

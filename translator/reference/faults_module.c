@@ -4,20 +4,11 @@
 #include "spirv/edit.h"
 #include "spirv/grammar.h"
 
-typedef struct {
-    uint32_t id;
-    uint32_t count;
-} Tally;
-
-static void tally(uint32_t *id, void *context) {
-    Tally *uses = context;
-    uses->count += *id == uses->id;
-}
-
-static uint32_t uses_in(const SpirvModule *module, SpirvInstruction *instruction, uint32_t id) {
-    Tally uses = {id};
-    spirv_visit_ids(module, instruction, tally, &uses);
-    return uses.count;
+static uint32_t uses_in(const SpirvModule *module, const SpirvInstruction *instruction, uint32_t value) {
+    uint32_t count = 0;
+    SPIRV_FOR_EACH_ID (id, module, instruction)
+        count += *id == value;
+    return count;
 }
 
 // In the rest of the function.
@@ -31,19 +22,14 @@ static uint32_t uses_after(const SpirvModule *module, uint32_t position) {
 
 // Phis can use a value before its definition.
 static bool is_unused(const SpirvModule *module, uint32_t position) {
-    SpirvInstruction **instructions = module->instructions.items;
-    for (uint32_t i = position; instructions[i]->opcode != SpvOpFunction; i--)
-        if (instructions[i]->opcode == SpvOpPhi && uses_in(module, instructions[i], instructions[position]->id))
+    SPIRV_FOR_EACH (i, phi, &module->instructions, SpvOpPhi)
+        if (uses_in(module, phi, module->instructions.items[position]->id))
             return false;
     return uses_after(module, position) == 0;
 }
 
-static const SpirvInstruction *type_of(const SpirvModule *module, uint32_t id) {
-    return spirv_definition(module, spirv_definition(module, id)->type);
-}
-
 static SpvStorageClass storage_at(const SpirvModule *module, const SpirvInstruction *access) {
-    return type_of(module, access->operands[0])->operands[0];
+    return spirv_storage_class(module, OPERAND(access, pointer));
 }
 
 static bool is_in_buffer(const SpirvModule *module, const SpirvInstruction *access) {
@@ -52,12 +38,8 @@ static bool is_in_buffer(const SpirvModule *module, const SpirvInstruction *acce
            storage == SpvStorageClassUniform;
 }
 
-static bool is_barrier(SpvOp opcode) {
-    return opcode == SpvOpControlBarrier || opcode == SpvOpMemoryBarrier;
-}
-
 static bool has_effect(SpvOp opcode) {
-    return spirv_is_atomic(opcode) || is_barrier(opcode) || opcode == SpvOpStore || opcode == SpvOpCopyMemory ||
+    return spirv_is_atomic(opcode) || spirv_is_barrier(opcode) || opcode == SpvOpStore || opcode == SpvOpCopyMemory ||
            opcode == SpvOpImageWrite || opcode == SpvOpFunctionCall || opcode == SpvOpDemoteToHelperInvocationEXT;
 }
 
@@ -100,12 +82,13 @@ void fault_load_past_barrier(SpirvModule *module, uint32_t position) {
     const SpirvInstruction *load = module->instructions.items[position];
     if (load->opcode == SpvOpLoad &&
         (is_in_buffer(module, load) || storage_at(module, load) == SpvStorageClassWorkgroup))
-        sink(module, position, is_barrier);
+        sink(module, position, spirv_is_barrier);
 }
 
 static bool is_unsigned_atomic_result(const SpirvModule *module, uint32_t id) {
-    const SpirvInstruction *type = type_of(module, id);
-    return spirv_is_atomic(spirv_definition(module, id)->opcode) && type->opcode == SpvOpTypeInt && !type->operands[1];
+    const SpirvInstruction *type = spirv_definition(module, spirv_type_of(module, id));
+    return spirv_is_atomic(spirv_definition(module, id)->opcode) && type->opcode == SpvOpTypeInt &&
+           !OPERAND(type, signedness);
 }
 
 void fault_result_sign(SpirvModule *module, uint32_t position) {
@@ -126,7 +109,7 @@ void fault_result_sign(SpirvModule *module, uint32_t position) {
 
 // Inserts a copy of an instruction, with an id of its own.
 static SpirvInstruction *repeat(SpirvModule *module, const SpirvInstruction *original, uint32_t position) {
-    SpirvInstruction *copy = spirv_make(module, original->opcode, original->type, original->operands, original->count);
+    SpirvInstruction *copy = spirv_copy(module, original);
     spirv_insert(module, position, copy);
     return copy;
 }
@@ -142,8 +125,8 @@ static void evaluate_again(uint32_t *id, void *context) {
     Replay *replay = context;
     const SpirvInstruction *definition = spirv_definition(replay->module, *id);
     SpvOp opcode = definition->opcode;
-    bool is_pure = (opcode >= SpvOpVectorExtractDynamic && opcode <= SpvOpCopyObject) ||
-                   (opcode >= SpvOpConvertFToU && opcode <= SpvOpBitCount) || opcode == SpvOpExtInst;
+    bool is_pure = spirv_is_composite(opcode) || spirv_is_conversion(opcode) || spirv_is_arithmetic(opcode) ||
+                   opcode == SpvOpExtInst;
     if (!replay->budget || !(is_pure || opcode == SpvOpLoad || opcode == SpvOpImageTexelPointer))
         return;
     replay->budget--;
@@ -157,25 +140,27 @@ void fault_stale_coordinate(SpirvModule *module, uint32_t position) {
     SpirvInstruction *atomic = module->instructions.items[position];
     Replay replay = {module, position, 32};
     if (spirv_is_atomic(atomic->opcode) && storage_at(module, atomic) == SpvStorageClassImage)
-        evaluate_again(&atomic->operands[0], &replay);
+        evaluate_again(&OPERAND(atomic, pointer), &replay);
 }
 
 void fault_split_atomic(SpirvModule *module, uint32_t position) {
     SpirvInstruction *atomic = module->instructions.items[position];
     if (atomic->opcode != SpvOpAtomicIAdd)
         return;
-    const uint32_t *operands = atomic->operands;
-    SpirvInstruction *sum = spirv_make(module, SpvOpIAdd, atomic->type, SPIRV_WORDS(atomic->id, operands[3]));
+    SpirvInstruction *sum =
+        spirv_make(module, SpvOpIAdd, atomic->type, SPIRV_WORDS(atomic->id, OPERAND(atomic, value)));
     spirv_insert(module, position + 1, sum);
-    spirv_insert(module, position + 2,
-                 spirv_make(module, SpvOpAtomicStore, 0, SPIRV_WORDS(operands[0], operands[1], operands[2], sum->id)));
+    spirv_insert(
+        module, position + 2,
+        spirv_make(module, SpvOpAtomicStore, 0,
+                   SPIRV_WORDS(OPERAND(atomic, pointer), OPERAND(atomic, scope), OPERAND(atomic, semantics), sum->id)));
     atomic->opcode = SpvOpAtomicLoad;
     atomic->count--;
 }
 
 void fault_dropped_call(SpirvModule *module, uint32_t position) {
     const SpirvInstruction *call = module->instructions.items[position];
-    if (call->opcode == SpvOpFunctionCall && type_of(module, call->id)->opcode != SpvOpTypeVoid &&
+    if (call->opcode == SpvOpFunctionCall && spirv_opcode_of(module, call->type) != SpvOpTypeVoid &&
         is_unused(module, position))
         spirv_remove(module, position, 1);
 }
@@ -194,11 +179,11 @@ void fault_repeated_atomic(SpirvModule *module, uint32_t position) {
 
 void fault_array_stride(SpirvModule *module, uint32_t position) {
     SpirvInstruction *decoration = module->instructions.items[position];
-    if (decoration->opcode != SpvOpDecorate || decoration->operands[1] != SpvDecorationArrayStride)
+    if (!spirv_decorates(decoration, SpvDecorationArrayStride))
         return;
-    const SpirvInstruction *array = spirv_definition(module, decoration->operands[0]);
+    const SpirvInstruction *array = spirv_definition(module, OPERAND(decoration, target));
     const SpirvInstruction *element =
-        array->opcode == SpvOpTypeArray ? spirv_definition(module, array->operands[0]) : NULL;
+        array->opcode == SpvOpTypeArray ? spirv_definition(module, OPERAND(array, element_type)) : NULL;
     if (element && element->opcode == SpvOpTypeInt)
-        decoration->operands[2] = element->operands[0] / 8;
+        OPERAND(decoration, parameter) = OPERAND(element, width) / 8;
 }

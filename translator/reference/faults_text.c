@@ -73,10 +73,10 @@ void fault_not_hoisted(Lowering *lowering, Line *line) {
 void fault_variable_not_passed(Lowering *lowering, Line *line) {
     if (line->source->opcode != SpvOpFunctionCall)
         return;
-    const Needs *needs = &lowering->entities[line->source->operands[0]].function->needs;
+    const Needs *needs = &lowering->entities[OPERAND(line->source, function)].function->needs;
     for (uint32_t i = 0; i < needs->count; i++) {
         const SpirvInstruction *variable = lowering_definition(lowering, needs->items[i].variable);
-        if (variable->opcode != SpvOpVariable || variable->operands[0] != SpvStorageClassWorkgroup)
+        if (variable->opcode != SpvOpVariable || OPERAND(variable, storage_class) != SpvStorageClassWorkgroup)
             continue;
         const char *name = name_variable(lowering, variable->id);
         replace(lowering, line, lowering_format(lowering, ", %s,", name), NULL, ",");

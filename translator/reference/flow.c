@@ -42,7 +42,7 @@ static void add_local(Lowering *lowering, const char *declaration) {
 }
 
 static bool is_entry(const Lowering *lowering) {
-    return lowering->function->id == lowering->entry->operands[1];
+    return lowering->function->id == OPERAND(lowering->entry, entry_point);
 }
 
 // Leaves the function with any value.
@@ -66,7 +66,7 @@ static bool is_global(Lowering *lowering, Need need) {
 }
 
 static void lower_call(Lowering *lowering, const SpirvInstruction *call) {
-    const Function *callee = flow_function(lowering, call->operands[0]);
+    const Function *callee = flow_function(lowering, OPERAND(call, function));
     Text arguments = {lowering->arena};
     for (uint32_t i = 1; i < call->count; i++) {
         uint32_t argument = call->operands[i];
@@ -99,13 +99,6 @@ static void lower_call(Lowering *lowering, const SpirvInstruction *call) {
     }
 }
 
-static bool is_debug_information(Lowering *lowering, const SpirvInstruction *instruction) {
-    static const char prefix[] = "NonSemantic.";
-    return instruction->opcode == SpvOpExtInst &&
-           strncmp(spirv_string(lowering_definition(lowering, instruction->operands[0]), 0), prefix, strlen(prefix)) ==
-               0;
-}
-
 static void lower_instruction(Lowering *lowering, const SpirvInstruction *instruction) {
     lowering->instruction = instruction;
     switch (instruction->opcode) {
@@ -131,8 +124,8 @@ static void lower_instruction(Lowering *lowering, const SpirvInstruction *instru
         line_define(lowering, "_helper");
         break;
     default:
-        if (!is_debug_information(lowering, instruction) && !image_lower(lowering) && !memory_lower(lowering) &&
-            !atomic_lower(lowering) && !value_lower(lowering))
+        if (!spirv_is_non_semantic(lowering->module, instruction) && !image_lower(lowering) &&
+            !memory_lower(lowering) && !atomic_lower(lowering) && !value_lower(lowering))
             lowering_lack(lowering, instruction);
     }
 }
@@ -203,11 +196,11 @@ static uint32_t exit_level(const Walk *walk, uint32_t target) {
 // Returns the label to go on with, or 0.
 static uint32_t write_conditional(Walk *walk, const SpirvInstruction *branch, uint32_t merge, uint32_t next) {
     Lowering *lowering = walk->lowering;
-    uint32_t taken = branch->operands[1];
-    uint32_t other = branch->operands[2];
+    uint32_t taken = OPERAND(branch, true_label);
+    uint32_t other = OPERAND(branch, false_label);
     if (taken == other && !merge)
         return taken;
-    const char *condition = value_of(lowering, branch->operands[0]);
+    const char *condition = value_of(lowering, OPERAND(branch, condition));
     uint32_t join = merge ? merge : next;
     if (taken == other) {
         write_branch(walk, taken, join);
@@ -216,7 +209,7 @@ static uint32_t write_conditional(Walk *walk, const SpirvInstruction *branch, ui
     if (taken == join || (!merge && other != join && exit_level(walk, other))) {
         condition = lowering_format(lowering, "!%s", condition);
         other = taken;
-        taken = branch->operands[2];
+        taken = OPERAND(branch, false_label);
     }
     line_open(lowering, lowering_format(lowering, "if (%s)", condition));
     if (!merge && taken != join && exit_level(walk, taken)) {
@@ -278,7 +271,7 @@ static void find_fallthroughs(const Walk *walk, const Cases *cases, uint32_t mer
 
 static void write_switch(Walk *walk, const SpirvInstruction *branch, uint32_t merge) {
     Lowering *lowering = walk->lowering;
-    Numeric selector = value_numeric(lowering, branch->operands[0]);
+    Numeric selector = value_numeric(lowering, OPERAND(branch, selector));
     uint32_t words = selector.width > 32 ? 2 : 1;
     Cases cases = {0};
     for (uint32_t i = 2; i + words < branch->count; i += words + 1) {
@@ -287,9 +280,10 @@ static void write_switch(Walk *walk, const SpirvInstruction *branch, uint32_t me
         add_case(lowering, &cases, branch->operands[i + words],
                  lowering_format(lowering, "case %" PRIu64 "%s:", literal, words == 2 ? "ul" : "u"));
     }
-    add_case(lowering, &cases, branch->operands[1], "default:");
+    add_case(lowering, &cases, OPERAND(branch, default), "default:");
     find_fallthroughs(walk, &cases, merge);
-    const char *head = lowering_format(lowering, "switch (%s)", value_as(lowering, branch->operands[0], LANE_UNSIGNED));
+    const char *head =
+        lowering_format(lowering, "switch (%s)", value_as(lowering, OPERAND(branch, selector), LANE_UNSIGNED));
     open_breakable(walk, head, merge, 0);
     for (uint32_t i = 0; i < cases.count; i++) {
         const Case *current = cases.items[i].is_fallen_to ? NULL : &cases.items[i];
@@ -318,17 +312,17 @@ static uint32_t write_block(Walk *walk, const SpirvBlock *block, uint32_t next) 
         lower_instruction(lowering, instruction_at(walk, position));
     const SpirvInstruction *before = instruction_at(walk, block->last - 1);
     const SpirvInstruction *branch = lowering->instruction = instruction_at(walk, block->last);
-    uint32_t merge = before->opcode == SpvOpSelectionMerge ? before->operands[0] : 0;
+    uint32_t merge = before->opcode == SpvOpSelectionMerge ? OPERAND(before, merge_block) : 0;
     feed_phis(walk, block);
     switch (branch->opcode) {
-    case SpvOpBranch: return branch->operands[0];
+    case SpvOpBranch: return OPERAND(branch, target_label);
     case SpvOpBranchConditional: return write_conditional(walk, branch, merge, next);
     case SpvOpSwitch:
         if (!merge)
             lowering_decline(lowering, "the reference translator lacks OpSwitch without a merge block");
         write_switch(walk, branch, merge);
         return merge;
-    case SpvOpReturnValue: line_add(lowering, "return %s;", value_of(lowering, branch->operands[0])); return 0;
+    case SpvOpReturnValue: line_add(lowering, "return %s;", value_of(lowering, OPERAND(branch, value))); return 0;
     case SpvOpReturn:
     case SpvOpUnreachable: write_early_return(lowering); return 0;
     case SpvOpKill:
@@ -339,10 +333,10 @@ static uint32_t write_block(Walk *walk, const SpirvBlock *block, uint32_t next) 
 
 // Where several branches lead to the continue target, the body is wrapped in a statement that they can break out of.
 static void write_loop(Walk *walk, const SpirvBlock *header, const SpirvInstruction *loop) {
-    uint32_t latch = loop->operands[1];
+    uint32_t latch = OPERAND(loop, continue_target);
     bool wrapped = latch != header->label && block_of(walk, latch)->predecessors.count > 1;
     uint32_t end = wrapped ? latch : header->label;
-    open_breakable(walk, "while (true)", loop->operands[0], header->label);
+    open_breakable(walk, "while (true)", OPERAND(loop, merge_block), header->label);
     if (wrapped)
         open_breakable(walk, "do", latch, 0);
     write_branch(walk, write_block(walk, header, end), end);
@@ -373,7 +367,7 @@ static void write_branch(Walk *walk, uint32_t target, uint32_t next) {
         const SpirvInstruction *merge = instruction_at(walk, block->last - 1);
         if (merge->opcode == SpvOpLoopMerge) {
             write_loop(walk, block, merge);
-            target = merge->operands[0];
+            target = OPERAND(merge, merge_block);
         } else {
             target = write_block(walk, block, next);
         }

@@ -3,31 +3,28 @@
 
 #include "spirv/grammar.h"
 
-// The operands of OpTypeImage.
-enum { IMAGE_ELEMENT, IMAGE_DIM, IMAGE_DEPTH, IMAGE_ARRAYED, IMAGE_MULTISAMPLED, IMAGE_SAMPLED };
-
 const SpirvInstruction *image_type(Lowering *lowering, uint32_t type) {
     const SpirvInstruction *definition = lowering_definition(lowering, type);
-    if (definition->opcode == SpvOpTypePointer && definition->operands[0] == SpvStorageClassUniformConstant)
-        definition = lowering_definition(lowering, definition->operands[1]);
-    if (definition->opcode == SpvOpTypeArray || definition->opcode == SpvOpTypeRuntimeArray)
-        definition = lowering_definition(lowering, definition->operands[0]);
+    if (definition->opcode == SpvOpTypePointer && OPERAND(definition, storage_class) == SpvStorageClassUniformConstant)
+        definition = lowering_definition(lowering, OPERAND(definition, pointee));
+    if (spirv_is_array_type(definition->opcode))
+        definition = lowering_definition(lowering, OPERAND(definition, element_type));
     if (definition->opcode == SpvOpTypeSampledImage)
-        definition = lowering_definition(lowering, definition->operands[0]);
+        definition = lowering_definition(lowering, OPERAND(definition, image_type));
     return definition->opcode == SpvOpTypeImage ? definition : NULL;
 }
 
 Numeric image_element(Lowering *lowering, uint32_t image) {
-    return type_numeric(lowering, lowering_definition(lowering, image)->operands[IMAGE_ELEMENT]);
+    return type_numeric(lowering, OPERAND(lowering_definition(lowering, image), sampled_type));
 }
 
 bool image_is_storage(const SpirvInstruction *image) {
-    return image->operands[IMAGE_SAMPLED] == 2;
+    return OPERAND(image, sampled) == 2;
 }
 
 // The dimensions of the Metal texture that stands for an image.
 static SpvDim texture_dim(Lowering *lowering, const SpirvInstruction *image) {
-    SpvDim dim = image->operands[IMAGE_DIM];
+    SpvDim dim = OPERAND(image, dim);
     if ((dim == SpvDimBuffer && !options_get(lowering->options, OPTION_TEXTURE_BUFFER_NATIVE)) ||
         (dim == SpvDim1D && options_get(lowering->options, OPTION_TEXTURE_1D_AS_2D)))
         return SpvDim2D;
@@ -39,12 +36,12 @@ const char *image_texture_name(Lowering *lowering, uint32_t image, Numeric eleme
         [SpvDim1D] = "1d", [SpvDim2D] = "2d", [SpvDim3D] = "3d", [SpvDimCube] = "cube", [SpvDimBuffer] = "_buffer"};
     const SpirvInstruction *type = lowering_definition(lowering, image);
     SpvDim dim = texture_dim(lowering, type);
-    bool arrayed = type->operands[IMAGE_ARRAYED];
+    bool arrayed = OPERAND(type, arrayed);
     if (dim >= COUNT_OF(shapes) || !shapes[dim])
         lowering_decline(lowering, "the reference translator lacks %s images", spirv_enumerant_name("Dim", dim));
-    if (type->operands[IMAGE_MULTISAMPLED] || type->operands[IMAGE_DEPTH] == 1)
+    if (OPERAND(type, ms) || OPERAND(type, depth) == 1)
         lowering_decline(lowering, "the reference translator lacks multisampled and depth images");
-    if (arrayed && (dim == SpvDim3D || type->operands[IMAGE_DIM] == SpvDimBuffer))
+    if (arrayed && (dim == SpvDim3D || OPERAND(type, dim) == SpvDimBuffer))
         lowering_decline(lowering, "Metal has no arrays of 3D textures or of texel buffers");
     if (dim == SpvDimBuffer)
         lowering_require(lowering, 20100, "texture_buffer");
@@ -55,21 +52,21 @@ const char *image_texture_name(Lowering *lowering, uint32_t image, Numeric eleme
 }
 
 const char *image_handle(Lowering *lowering, uint32_t id, bool backing) {
-    const SpirvInstruction *origin = lowering_origin(lowering, id);
+    const SpirvInstruction *origin = spirv_origin(lowering->module, id);
     const char *index = NULL;
     while (origin->opcode != SpvOpVariable && origin->opcode != SpvOpFunctionParameter) {
-        bool is_chain = origin->opcode == SpvOpAccessChain || origin->opcode == SpvOpInBoundsAccessChain;
+        bool is_chain = spirv_is_access_chain(origin->opcode);
         if (!is_chain && origin->opcode != SpvOpLoad && origin->opcode != SpvOpImage)
             lowering_decline(lowering, "the reference translator lacks images from %s",
                              spirv_opcode_name(origin->opcode));
-        if (is_chain && origin->count > 1)
-            index = value_of(lowering, origin->operands[1]);
-        origin = lowering_origin(lowering, origin->operands[0]);
+        if (is_chain && HAS_OPERAND(origin, indexes))
+            index = value_of(lowering, OPERAND(origin, indexes));
+        origin = spirv_origin(lowering->module, origin->operands[0]);
     }
     const char *name = interface_use(lowering, origin->id, backing);
     if (!index)
         return name;
-    if (lowering_definition(lowering, type_pointee(lowering, origin->id))->opcode == SpvOpTypeRuntimeArray)
+    if (lowering_definition(lowering, spirv_pointee(lowering->module, origin->id))->opcode == SpvOpTypeRuntimeArray)
         return lowering_format(lowering, "%s[%s].at", name, index);
     return lowering_format(lowering, backing ? "%s.at[%s]" : "%s[%s]", name, index);
 }
@@ -93,8 +90,8 @@ static void fold_texel_buffer(Lowering *lowering, Texel *texel) {
 
 Texel image_texel(Lowering *lowering, uint32_t image, uint32_t coordinate, bool linear) {
     const SpirvInstruction *type = image_type(lowering, lowering_definition(lowering, image)->type);
-    SpvDim dim = type->operands[IMAGE_DIM];
-    bool arrayed = type->operands[IMAGE_ARRAYED];
+    SpvDim dim = OPERAND(type, dim);
+    bool arrayed = OPERAND(type, arrayed);
     Texel texel = {.image = type->id, .texture = image_handle(lowering, image, false)};
     uint32_t lane = 0;
     texel.x = coordinate_lane(lowering, coordinate, lane++);
@@ -153,15 +150,15 @@ static const char *level_argument(Lowering *lowering, const SpirvInstruction *in
     uint32_t level = instruction->operands[first + 1];
     if (texel->y)
         return lowering_format(lowering, ", %s", value_as(lowering, level, LANE_UNSIGNED));
-    const SpirvInstruction *constant = lowering_origin(lowering, level);
-    if (constant->opcode != SpvOpConstant || constant->operands[0] != 0)
+    const SpirvInstruction *constant = spirv_origin(lowering->module, level);
+    if (constant->opcode != SpvOpConstant || OPERAND(constant, value) != 0)
         lowering_decline(lowering, "Metal has no levels of detail in 1D textures");
     return "";
 }
 
 static void read_texel(Lowering *lowering, const SpirvInstruction *instruction) {
     static const char *const swizzles[] = {".x", ".xy", ".xyz", ""};
-    Texel texel = image_texel(lowering, instruction->operands[0], instruction->operands[1], false);
+    Texel texel = image_texel(lowering, OPERAND(instruction, image), OPERAND(instruction, coordinate), false);
     const char *level = level_argument(lowering, instruction, 2, &texel);
     Numeric result = type_numeric(lowering, instruction->type);
     Numeric element = image_element(lowering, texel.image);
@@ -174,12 +171,12 @@ static void read_texel(Lowering *lowering, const SpirvInstruction *instruction) 
 }
 
 static void write_texel(Lowering *lowering, const SpirvInstruction *instruction) {
-    Texel texel = image_texel(lowering, instruction->operands[0], instruction->operands[1], false);
+    Texel texel = image_texel(lowering, OPERAND(instruction, image), OPERAND(instruction, coordinate), false);
     const char *level = level_argument(lowering, instruction, 3, &texel);
-    Numeric given = value_numeric(lowering, instruction->operands[2]);
+    Numeric given = value_numeric(lowering, OPERAND(instruction, texel));
     Numeric element = image_element(lowering, texel.image);
     Numeric lanes = {element.kind, element.width, given.lanes};
-    const char *value = numeric_convert(lowering, value_of(lowering, instruction->operands[2]), given, lanes);
+    const char *value = numeric_convert(lowering, value_of(lowering, OPERAND(instruction, texel)), given, lanes);
     for (uint32_t lane = given.lanes; given.lanes > 1 && lane < 4; lane++)
         value = lowering_format(lowering, "%s, 0", value);
     element.lanes = 4;
@@ -191,14 +188,15 @@ static void write_texel(Lowering *lowering, const SpirvInstruction *instruction)
 }
 
 static void query_size(Lowering *lowering, const SpirvInstruction *instruction) {
-    const SpirvInstruction *type = image_type(lowering, lowering_definition(lowering, instruction->operands[0])->type);
-    const char *texture = image_handle(lowering, instruction->operands[0], false);
-    SpvDim dim = type->operands[IMAGE_DIM];
+    const SpirvInstruction *type =
+        image_type(lowering, lowering_definition(lowering, OPERAND(instruction, image))->type);
+    const char *texture = image_handle(lowering, OPERAND(instruction, image), false);
+    SpvDim dim = OPERAND(type, dim);
     bool is_linear = dim == SpvDim1D || dim == SpvDimBuffer;
     if (dim == SpvDimBuffer && texture_dim(lowering, type) != dim)
         lowering_decline(lowering, "Metal cannot tell the length of a texel buffer that is bound as a 2D texture");
     const char *level = instruction->count > 1 && texture_dim(lowering, type) != SpvDim1D
-                            ? value_as(lowering, instruction->operands[1], LANE_UNSIGNED)
+                            ? value_as(lowering, OPERAND(instruction, level_of_detail), LANE_UNSIGNED)
                             : "";
     Text text = {lowering->arena};
     text_format(&text, "%s(%s.get_width(%s)", type_name(lowering, instruction->type), texture, level);
@@ -206,7 +204,7 @@ static void query_size(Lowering *lowering, const SpirvInstruction *instruction) 
         text_format(&text, ", %s.get_height(%s)", texture, level);
     if (dim == SpvDim3D)
         text_format(&text, ", %s.get_depth(%s)", texture, level);
-    if (type->operands[IMAGE_ARRAYED])
+    if (OPERAND(type, arrayed))
         text_format(&text, ", %s.get_array_size()", texture);
     text_append(&text, ")");
     line_define(lowering, text_string(&text));

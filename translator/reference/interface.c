@@ -10,7 +10,7 @@ typedef struct {
 } Entry;
 
 static SpvStorageClass storage_of(Lowering *lowering, uint32_t variable) {
-    return lowering_definition(lowering, variable)->operands[0];
+    return OPERAND(lowering_definition(lowering, variable), storage_class);
 }
 
 static bool is_vertex(const Lowering *lowering) {
@@ -33,7 +33,7 @@ const char *interface_name(Lowering *lowering, Need need) {
 }
 
 static bool is_builtin(Lowering *lowering, uint32_t variable, SpvBuiltIn builtin) {
-    const uint32_t *decoration = lowering_decoration(lowering, variable, NO_MEMBER, SpvDecorationBuiltIn);
+    const uint32_t *decoration = lowering_decoration(lowering, variable, SpvDecorationBuiltIn);
     return decoration && *decoration == builtin;
 }
 
@@ -45,7 +45,7 @@ const char *interface_use(Lowering *lowering, uint32_t variable, bool companion)
         return "_helper";
     }
     Need need = {variable, companion};
-    bool known = definition->opcode == SpvOpVariable && definition->operands[0] == SpvStorageClassFunction;
+    bool known = definition->opcode == SpvOpVariable && OPERAND(definition, storage_class) == SpvStorageClassFunction;
     for (uint32_t i = 0; i < function->needs.count && !known; i++)
         known = function->needs.items[i].variable == variable && function->needs.items[i].companion == companion;
     if (!known)
@@ -59,19 +59,19 @@ const SpirvInstruction *interface_descriptor_array(Lowering *lowering, uint32_t 
     if (!image_type(lowering, type->id) && !(definition->opcode == SpvOpVariable && is_buffer(lowering, variable)))
         return NULL;
     if (type->opcode == SpvOpTypePointer)
-        type = lowering_definition(lowering, type->operands[1]);
+        type = lowering_definition(lowering, OPERAND(type, pointee));
     return type->opcode == SpvOpTypeArray || type->opcode == SpvOpTypeRuntimeArray ? type : NULL;
 }
 
 static uint32_t block_type(Lowering *lowering, uint32_t variable) {
     const SpirvInstruction *array = interface_descriptor_array(lowering, variable);
-    return array ? array->operands[0] : type_pointee(lowering, variable);
+    return array ? OPERAND(array, element_type) : spirv_pointee(lowering->module, variable);
 }
 
 const char *interface_space(Lowering *lowering, uint32_t variable) {
     SpvStorageClass storage = storage_of(lowering, variable);
     if (storage == SpvStorageClassUniform &&
-        lowering_decoration(lowering, block_type(lowering, variable), NO_MEMBER, SpvDecorationBufferBlock))
+        lowering_decoration(lowering, block_type(lowering, variable), SpvDecorationBufferBlock))
         return "device";
     return type_space(lowering, storage);
 }
@@ -117,7 +117,7 @@ const char *interface_type(Lowering *lowering, Need need) {
     if (!is_image && need.companion)
         return array ? "constant uint*" : "uint";
     if (!is_image && !array) {
-        uint32_t type = type_pointee(lowering, need.variable);
+        uint32_t type = spirv_pointee(lowering->module, need.variable);
         bool holds_pointer = lowering_definition(lowering, type)->opcode == SpvOpTypePointer;
         return lowering_format(lowering, holds_pointer ? "%2$s %1$s&" : "%1$s %2$s&",
                                interface_space(lowering, need.variable), type_name(lowering, type));
@@ -128,7 +128,7 @@ const char *interface_type(Lowering *lowering, Need need) {
     lowering_require(lowering, 20000, "descriptor arrays");
     if (array->opcode == SpvOpTypeRuntimeArray)
         return descriptor_table(lowering, descriptor);
-    uint32_t length = lowering_literal(lowering, array->operands[1]);
+    uint32_t length = lowering_literal(lowering, OPERAND(array, length));
     if (is_image && !need.companion)
         return lowering_format(lowering, "array<%s, %u>", descriptor, length);
     return descriptor_struct(lowering, lowering_format(lowering, "%s at[%u]", descriptor, length));
@@ -159,7 +159,7 @@ static void pass_builtin(Lowering *lowering, Entry *entry, uint32_t variable, Sp
     for (size_t i = 0; i < COUNT_OF(builtins); i++) {
         if (builtins[i].builtin != builtin)
             continue;
-        const char *type = type_name(lowering, type_pointee(lowering, variable));
+        const char *type = type_name(lowering, spirv_pointee(lowering->module, variable));
         const char *name = name_variable(lowering, variable);
         if (strcmp(type, builtins[i].type) != 0) {
             const char *given = lowering_format(lowering, "_%u_given", variable);
@@ -177,31 +177,31 @@ static void pass_builtin(Lowering *lowering, Entry *entry, uint32_t variable, Sp
 static uint32_t location_of(Lowering *lowering, uint32_t variable) {
     if (is_vertex(lowering))
         lowering_decline(lowering, "the reference translator lacks vertex attributes, and outputs but the position");
-    const uint32_t *location = lowering_decoration(lowering, variable, NO_MEMBER, SpvDecorationLocation);
-    if (!location || !type_is_numeric(lowering, type_pointee(lowering, variable)) ||
-        lowering_decoration(lowering, variable, NO_MEMBER, SpvDecorationComponent) ||
-        lowering_decoration(lowering, variable, NO_MEMBER, SpvDecorationIndex))
+    const uint32_t *location = lowering_decoration(lowering, variable, SpvDecorationLocation);
+    if (!location || !type_is_numeric(lowering, spirv_pointee(lowering->module, variable)) ||
+        lowering_decoration(lowering, variable, SpvDecorationComponent) ||
+        lowering_decoration(lowering, variable, SpvDecorationIndex))
         lowering_decline(lowering, "the reference translator lacks stage variables other than whole locations");
     return *location;
 }
 
 static const char *interpolation(Lowering *lowering, uint32_t variable) {
-    if (lowering_decoration(lowering, variable, NO_MEMBER, SpvDecorationFlat))
+    if (lowering_decoration(lowering, variable, SpvDecorationFlat))
         return ", flat";
-    bool linear = lowering_decoration(lowering, variable, NO_MEMBER, SpvDecorationNoPerspective);
-    const char *where = lowering_decoration(lowering, variable, NO_MEMBER, SpvDecorationSample)     ? "sample"
-                        : lowering_decoration(lowering, variable, NO_MEMBER, SpvDecorationCentroid) ? "centroid"
-                                                                                                    : "center";
+    bool linear = lowering_decoration(lowering, variable, SpvDecorationNoPerspective);
+    const char *where = lowering_decoration(lowering, variable, SpvDecorationSample)     ? "sample"
+                        : lowering_decoration(lowering, variable, SpvDecorationCentroid) ? "centroid"
+                                                                                         : "center";
     return lowering_format(lowering, ", %s_%sperspective", where, linear ? "no_" : "");
 }
 
 static void pass_input(Lowering *lowering, Entry *entry, uint32_t variable) {
-    const uint32_t *builtin = lowering_decoration(lowering, variable, NO_MEMBER, SpvDecorationBuiltIn);
+    const uint32_t *builtin = lowering_decoration(lowering, variable, SpvDecorationBuiltIn);
     if (builtin) {
         pass_builtin(lowering, entry, variable, *builtin);
         return;
     }
-    const char *type = type_name(lowering, type_pointee(lowering, variable));
+    const char *type = type_name(lowering, spirv_pointee(lowering->module, variable));
     const char *name = name_variable(lowering, variable);
     text_format(&entry->inputs, "    %s %s [[user(locn%u)%s]];\n", type, name, location_of(lowering, variable),
                 interpolation(lowering, variable));
@@ -223,7 +223,7 @@ static Words outputs(Lowering *lowering) {
 }
 
 static Numeric colour_type(Lowering *lowering, uint32_t variable) {
-    Numeric numeric = type_numeric(lowering, type_pointee(lowering, variable));
+    Numeric numeric = type_numeric(lowering, spirv_pointee(lowering->module, variable));
     if (options_get(lowering->options, OPTION_PAD_FRAGMENT_OUTPUT))
         numeric.lanes = 4;
     return numeric;
@@ -234,7 +234,7 @@ void interface_return(Lowering *lowering) {
     for (uint32_t i = 0; i < variables.count; i++) {
         uint32_t variable = variables.items[i];
         const char *name = interface_use(lowering, variable, false);
-        uint32_t lanes = type_numeric(lowering, type_pointee(lowering, variable)).lanes;
+        uint32_t lanes = type_numeric(lowering, spirv_pointee(lowering->module, variable)).lanes;
         bool is_padded = colour_type(lowering, variable).lanes != lanes;
         line_add(lowering, "out.%s%.*s = %s;", name, is_padded ? (int)lanes + 1 : 0, ".xyzw", name);
     }
@@ -262,24 +262,22 @@ static const char *declare_outputs(Lowering *lowering) {
 
 static void declare_variable(Lowering *lowering, uint32_t variable) {
     const SpirvInstruction *definition = lowering_definition(lowering, variable);
-    const char *type = type_name(lowering, type_pointee(lowering, variable));
+    const char *type = type_name(lowering, spirv_pointee(lowering->module, variable));
     bool is_shared = storage_of(lowering, variable) == SpvStorageClassWorkgroup;
     const char *name = name_variable(lowering, variable);
-    if (is_shared && lowering_decoration(lowering, type_pointee(lowering, variable), NO_MEMBER, SpvDecorationBlock))
+    if (is_shared && lowering_decoration(lowering, spirv_pointee(lowering->module, variable), SpvDecorationBlock))
         lowering_decline(lowering, "the reference translator lacks workgroup blocks");
     if (is_shared && definition->count > 1)
         lowering_decline(lowering, "the reference translator lacks workgroup initializers");
     line_add(lowering, "%s%s %s;", is_shared ? "threadgroup " : "", type, name);
     if (definition->count > 1)
-        line_add(lowering, "%s = %s;", name, value_of(lowering, definition->operands[1]));
+        line_add(lowering, "%s = %s;", name, value_of(lowering, OPERAND(definition, initializer)));
 }
 
 bool interface_has_mode(const Lowering *lowering, SpvExecutionMode first, SpvExecutionMode last) {
-    const SpirvInstructions *instructions = &lowering->module->instructions;
-    for (uint32_t i = 0; i < instructions->count && instructions->items[i]->opcode != SpvOpFunction; i++) {
-        const SpirvInstruction *mode = instructions->items[i];
-        if (mode->opcode == SpvOpExecutionMode && mode->operands[0] == lowering->entry->operands[1] &&
-            mode->operands[1] >= first && mode->operands[1] <= last)
+    SPIRV_FOR_EACH (i, mode, &lowering->module->instructions, SpvOpExecutionMode) {
+        if (OPERAND(mode, entry_point) == OPERAND(lowering->entry, entry_point) && OPERAND(mode, mode) >= first &&
+            OPERAND(mode, mode) <= last)
             return true;
     }
     return false;

@@ -7,21 +7,12 @@ enum { NESTING_LIMIT = 400 };
 
 void lowering_index(Lowering *lowering) {
     const SpirvModule *module = lowering->module;
+    lowering->index = spirv_index(lowering->arena, module);
     lowering->flow = spirv_functions(lowering->arena, module);
     lowering->entities = arena_array(lowering->arena, Entity, module->definitions.count);
     for (uint32_t i = 0; i < module->instructions.count; i++) {
         SpirvInstruction *instruction = module->instructions.items[i];
         switch (instruction->opcode) {
-        case SpvOpName:
-            if (spirv_definition(module, instruction->operands[0]))
-                lowering->entities[instruction->operands[0]].given_name = spirv_string(instruction, 1);
-            break;
-        case SpvOpMemberName:
-        case SpvOpDecorate:
-        case SpvOpMemberDecorate:
-            if (spirv_definition(module, instruction->operands[0]))
-                vector_push(lowering->arena, &lowering->entities[instruction->operands[0]].decorations, instruction);
-            break;
         case SpvOpDecorationGroup: lowering_lack(lowering, instruction);
         case SpvOpDemoteToHelperInvocationEXT: lowering->demotes = true; break;
         case SpvOpImageWrite: lowering->writes_images = true; break;
@@ -72,13 +63,6 @@ const SpirvInstruction *lowering_definition(Lowering *lowering, uint32_t id) {
     return definition;
 }
 
-const SpirvInstruction *lowering_origin(Lowering *lowering, uint32_t id) {
-    const SpirvInstruction *definition = lowering_definition(lowering, id);
-    while (definition->opcode == SpvOpCopyObject)
-        definition = lowering_definition(lowering, definition->operands[0]);
-    return definition;
-}
-
 uint32_t lowering_literal(Lowering *lowering, uint32_t id) {
     const SpirvInstruction *definition = lowering_definition(lowering, id);
     if (definition->opcode == SpvOpConstantNull)
@@ -86,21 +70,11 @@ uint32_t lowering_literal(Lowering *lowering, uint32_t id) {
     if (definition->opcode != SpvOpConstant)
         lowering_decline(lowering, "the reference translator lacks %s as a length, a scope or semantics",
                          spirv_opcode_name(definition->opcode));
-    return definition->operands[0];
+    return OPERAND(definition, value);
 }
 
-const uint32_t *lowering_decoration(Lowering *lowering, uint32_t id, uint32_t member, SpvDecoration decoration) {
-    static const uint32_t no_literal = 0;
-    const SpirvInstructions *decorations = &lowering->entities[id].decorations;
-    SpvOp opcode = member == NO_MEMBER ? SpvOpDecorate : SpvOpMemberDecorate;
-    uint32_t at = member == NO_MEMBER ? 1 : 2;
-    for (uint32_t i = 0; i < decorations->count; i++) {
-        const SpirvInstruction *candidate = decorations->items[i];
-        if (candidate->opcode == opcode && candidate->operands[at] == decoration &&
-            (member == NO_MEMBER || candidate->operands[1] == member))
-            return candidate->count > at + 1 ? &candidate->operands[at + 1] : &no_literal;
-    }
-    return NULL;
+const uint32_t *lowering_decoration(const Lowering *lowering, uint32_t id, SpvDecoration decoration) {
+    return spirv_index_decoration(&lowering->index, id, SPIRV_NO_MEMBER, decoration);
 }
 
 void list_append(Text *list, const char *item) {

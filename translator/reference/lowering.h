@@ -7,6 +7,8 @@
 
 #include "base/text.h"
 #include "spirv/flow.h"
+#include "spirv/index.h"
+#include "spirv/types.h"
 #include "translator/translator.h"
 
 #include <setjmp.h>
@@ -60,8 +62,7 @@ typedef struct {
 
 // What is known about an id.
 typedef struct {
-    const char *given_name;
-    SpirvInstructions decorations;
+
     const char *name; // in the MSL, once it has one
     bool declared;    // a type or function constant that has been written out
     bool hoisted;
@@ -114,6 +115,7 @@ typedef struct {
     SpvExecutionModel stage;
     bool demotes;
     bool writes_images;
+    SpirvIndex index;
     SpirvFunctions flow;
     Entity *entities; // indexed by id
     Strings names;    // those taken by variables
@@ -145,14 +147,11 @@ void lowering_descend(Lowering *lowering);
 void lowering_ascend(Lowering *lowering);
 const char *lowering_format(Lowering *lowering, const char *format, ...) __attribute__((format(printf, 2, 3)));
 const SpirvInstruction *lowering_definition(Lowering *lowering, uint32_t id);
-// The definition of an id, seen through OpCopyObject.
-const SpirvInstruction *lowering_origin(Lowering *lowering, uint32_t id);
 // The value of an integer constant that cannot be specialized.
 uint32_t lowering_literal(Lowering *lowering, uint32_t id);
 
-#define NO_MEMBER UINT32_MAX
-// The decoration's first literal (0 if it has none), or NULL if the id or member is not so decorated.
-const uint32_t *lowering_decoration(Lowering *lowering, uint32_t id, uint32_t member, SpvDecoration decoration);
+// As spirv_index_decoration(), of all of an id.
+const uint32_t *lowering_decoration(const Lowering *lowering, uint32_t id, SpvDecoration decoration);
 
 // Adds to a list with commas.
 void list_append(Text *list, const char *item);
@@ -184,6 +183,7 @@ const char *name_fresh(Lowering *lowering, const char *stem);
 
 // types.c
 
+// types.c
 bool type_is_numeric(Lowering *lowering, uint32_t type);
 bool type_is_aggregate(Lowering *lowering, uint32_t type);
 // The matrix type that this is, or is an array of; else NULL.
@@ -199,8 +199,6 @@ const char *type_name(Lowering *lowering, uint32_t type);
 // Defines the aggregates that have only been pointed to.
 void type_finish(Lowering *lowering);
 const char *type_space(Lowering *lowering, SpvStorageClass storage);
-// What a pointer-valued id points to.
-uint32_t type_pointee(Lowering *lowering, uint32_t pointer);
 // The bytes between an element's end and the next element, in an array with a stride.
 uint32_t type_array_padding(Lowering *lowering, uint32_t array);
 

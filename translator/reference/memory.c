@@ -33,7 +33,7 @@ const char *place_address(Lowering *lowering, Place place) {
 
 Place place_element(Lowering *lowering, Place whole, const char *index) {
     const SpirvInstruction *type = lowering_definition(lowering, whole.type);
-    Place part = {.type = type->operands[0], .space = whole.space};
+    Place part = {.type = spirv_part_type(lowering->module, whole.type, 0), .space = whole.space};
     switch (type->opcode) {
     case SpvOpTypeVector:
         // A lane has no address in MSL, and writing one may write the whole vector, which others may be using.
@@ -44,7 +44,7 @@ Place place_element(Lowering *lowering, Place whole, const char *index) {
         return part;
     case SpvOpTypeArray:
     case SpvOpTypeRuntimeArray:
-        part.packed = lowering_decoration(lowering, whole.type, NO_MEMBER, SpvDecorationArrayStride);
+        part.packed = lowering_decoration(lowering, whole.type, SpvDecorationArrayStride);
         part.text = lowering_format(lowering, "%s[%s]%s",
                                     type->opcode == SpvOpTypeArray ? select_member(lowering, whole, "at") : whole.text,
                                     index, type_array_padding(lowering, whole.type) ? ".value" : "");
@@ -56,22 +56,23 @@ Place place_element(Lowering *lowering, Place whole, const char *index) {
 Place place_part(Lowering *lowering, Place whole, uint32_t index) {
     const SpirvInstruction *type = lowering_definition(lowering, whole.type);
     if (type->opcode == SpvOpTypeVector && !whole.packed && !is_shared(whole) && index < 4)
-        return (Place){lowering_format(lowering, "%s.%c", whole.text, "xyzw"[index]), type->operands[0], whole.space};
+        return (Place){lowering_format(lowering, "%s.%c", whole.text, "xyzw"[index]), OPERAND(type, element_type),
+                       whole.space};
     if (type->opcode != SpvOpTypeStruct)
         return place_element(lowering, whole, lowering_format(lowering, "%u", index));
     const SpirvInstruction *matrix = type_matrix(lowering, type->operands[index]);
     if (matrix)
         lowering_lack(lowering, matrix);
     return (Place){select_member(lowering, whole, name_member(lowering, whole.type, index)), type->operands[index],
-                   whole.space, lowering_decoration(lowering, whole.type, index, SpvDecorationOffset)};
+                   whole.space, spirv_index_decoration(&lowering->index, whole.type, index, SpvDecorationOffset)};
 }
 
 static Place dereference(Lowering *lowering, const char *pointer, uint32_t pointer_type) {
     const SpirvInstruction *type = lowering_definition(lowering, pointer_type);
-    const char *space = type_space(lowering, type->operands[0]);
+    const char *space = type_space(lowering, OPERAND(type, storage_class));
     const char *text =
-        is_runtime_array(lowering, type->operands[1]) ? pointer : lowering_format(lowering, "(*%s)", pointer);
-    return (Place){text, type->operands[1], space, strcmp(space, "device") == 0};
+        is_runtime_array(lowering, OPERAND(type, pointee)) ? pointer : lowering_format(lowering, "(*%s)", pointer);
+    return (Place){text, OPERAND(type, pointee), space, strcmp(space, "device") == 0};
 }
 
 // Picks one buffer out of a descriptor array.
@@ -79,11 +80,11 @@ static Place select_buffer(Lowering *lowering, Place buffers, const char *index)
     const SpirvInstruction *array = lowering_definition(lowering, buffers.type);
     const char *text = array->opcode == SpvOpTypeArray ? lowering_format(lowering, "(*%s.at[%s])", buffers.text, index)
                                                        : lowering_format(lowering, "(*%s[%s].at)", buffers.text, index);
-    return (Place){text, array->operands[0], buffers.space};
+    return (Place){text, OPERAND(array, element_type), buffers.space};
 }
 
 static Place follow_indices(Lowering *lowering, Place place, const SpirvInstruction *chain, uint32_t first) {
-    const SpirvInstruction *base = lowering_origin(lowering, chain->operands[0]);
+    const SpirvInstruction *base = spirv_origin(lowering->module, OPERAND(chain, base));
     bool of_buffers = base->opcode == SpvOpVariable && interface_descriptor_array(lowering, base->id);
     if (of_buffers && chain->count == first)
         lowering_lack(lowering, chain);
@@ -102,11 +103,11 @@ static Place follow_indices(Lowering *lowering, Place place, const SpirvInstruct
 
 // The base of an OpPtrAccessChain, moved by its first index.
 static Place step_pointer(Lowering *lowering, const SpirvInstruction *chain) {
-    uint32_t type = lowering_definition(lowering, chain->operands[0])->type;
-    const char *base = value_of(lowering, chain->operands[0]);
-    const char *steps = value_as(lowering, chain->operands[1], LANE_SIGNED);
-    const char *space = type_space(lowering, lowering_definition(lowering, type)->operands[0]);
-    const uint32_t *stride = lowering_decoration(lowering, type, NO_MEMBER, SpvDecorationArrayStride);
+    uint32_t type = lowering_definition(lowering, OPERAND(chain, base))->type;
+    const char *base = value_of(lowering, OPERAND(chain, base));
+    const char *steps = value_as(lowering, OPERAND(chain, element), LANE_SIGNED);
+    const char *space = type_space(lowering, OPERAND(lowering_definition(lowering, type), storage_class));
+    const uint32_t *stride = lowering_decoration(lowering, type, SpvDecorationArrayStride);
     if (!stride || strcmp(space, "device") != 0)
         return dereference(lowering, lowering_format(lowering, "(%s + %s)", base, steps), type);
     lowering_require(lowering, 20200, "64-bit integers");
@@ -117,17 +118,17 @@ static Place step_pointer(Lowering *lowering, const SpirvInstruction *chain) {
 }
 
 Place place_of(Lowering *lowering, uint32_t pointer) {
-    const SpirvInstruction *origin = lowering_origin(lowering, pointer);
+    const SpirvInstruction *origin = spirv_origin(lowering->module, pointer);
     Place place;
     lowering_descend(lowering);
     switch (origin->opcode) {
     case SpvOpVariable:
-        place = (Place){interface_use(lowering, origin->id, false), type_pointee(lowering, pointer),
+        place = (Place){interface_use(lowering, origin->id, false), spirv_pointee(lowering->module, pointer),
                         interface_space(lowering, origin->id)};
         break;
     case SpvOpAccessChain:
     case SpvOpInBoundsAccessChain:
-        place = follow_indices(lowering, place_of(lowering, origin->operands[0]), origin, 1);
+        place = follow_indices(lowering, place_of(lowering, OPERAND(origin, base)), origin, 1);
         break;
     case SpvOpPtrAccessChain: place = follow_indices(lowering, step_pointer(lowering, origin), origin, 2); break;
     case SpvOpImageTexelPointer: lowering_decline(lowering, "Metal has no pointers to texels");
@@ -162,7 +163,7 @@ void place_copy(Lowering *lowering, Place target, Place source) {
     } else {
         const char *i = name_fresh(lowering, "i");
         line_open(lowering, lowering_format(lowering, "for (uint %s = 0u; %s < %uu; %s++)", i, i,
-                                            lowering_literal(lowering, type->operands[1]), i));
+                                            lowering_literal(lowering, OPERAND(type, length)), i));
         place_copy(lowering, place_element(lowering, target, i), place_element(lowering, source, i));
         line_close(lowering, "");
     }
@@ -185,25 +186,26 @@ static void load(Lowering *lowering, Place source) {
 }
 
 static void declare_local(Lowering *lowering, const SpirvInstruction *variable) {
-    const char *type = type_name(lowering, type_pointee(lowering, variable->id));
+    const char *type = type_name(lowering, spirv_pointee(lowering->module, variable->id));
     const char *name = name_variable(lowering, variable->id);
     const char *local = lowering_format(lowering, "%s %s;", type, name);
     vector_push(lowering->arena, &lowering->function->locals, local);
     if (variable->count > 1)
-        line_add(lowering, "%s = %s;", name, value_of(lowering, variable->operands[1]));
+        line_add(lowering, "%s = %s;", name, value_of(lowering, OPERAND(variable, initializer)));
 }
 
 // Metal does not tell a shader how long a buffer is, so the application passes the sizes, by buffer index.
 static void measure_array(Lowering *lowering, const SpirvInstruction *instruction) {
-    uint32_t structure = type_pointee(lowering, instruction->operands[0]);
-    uint32_t array = lowering_definition(lowering, structure)->operands[instruction->operands[1]];
-    const uint32_t *offset = lowering_decoration(lowering, structure, instruction->operands[1], SpvDecorationOffset);
-    const uint32_t *stride = lowering_decoration(lowering, array, NO_MEMBER, SpvDecorationArrayStride);
-    const SpirvInstruction *buffer = lowering_origin(lowering, instruction->operands[0]);
+    uint32_t structure = spirv_pointee(lowering->module, OPERAND(instruction, structure));
+    uint32_t array = lowering_definition(lowering, structure)->operands[OPERAND(instruction, array_member)];
+    const uint32_t *offset =
+        spirv_index_decoration(&lowering->index, structure, OPERAND(instruction, array_member), SpvDecorationOffset);
+    const uint32_t *stride = lowering_decoration(lowering, array, SpvDecorationArrayStride);
+    const SpirvInstruction *buffer = spirv_origin(lowering->module, OPERAND(instruction, structure));
     const char *index = NULL;
-    if (buffer->opcode == SpvOpAccessChain || buffer->opcode == SpvOpInBoundsAccessChain) {
-        index = buffer->count == 2 ? value_of(lowering, buffer->operands[1]) : NULL;
-        buffer = lowering_origin(lowering, buffer->operands[0]);
+    if (spirv_is_access_chain(buffer->opcode)) {
+        index = buffer->count == 2 ? value_of(lowering, OPERAND(buffer, indexes)) : NULL;
+        buffer = spirv_origin(lowering->module, OPERAND(buffer, base));
     }
     if (!offset || !stride || buffer->opcode != SpvOpVariable)
         lowering_decline(lowering, "Metal cannot tell the length of an array behind a pointer");
@@ -216,17 +218,16 @@ static void measure_array(Lowering *lowering, const SpirvInstruction *instructio
 
 bool memory_lower(Lowering *lowering) {
     const SpirvInstruction *instruction = lowering->instruction;
-    const uint32_t *operands = instruction->operands;
     switch (instruction->opcode) {
     case SpvOpVariable: declare_local(lowering, instruction); return true;
-    case SpvOpLoad: load(lowering, place_of(lowering, operands[0])); return true;
-    case SpvOpCopyLogical: load(lowering, place_of_value(lowering, operands[0])); return true;
+    case SpvOpLoad: load(lowering, place_of(lowering, OPERAND(instruction, pointer))); return true;
+    case SpvOpCopyLogical: load(lowering, place_of_value(lowering, OPERAND(instruction, operand))); return true;
     case SpvOpStore:
     case SpvOpCopyMemory: {
-        Place target = place_of(lowering, operands[0]);
+        Place target = place_of(lowering, OPERAND(instruction, pointer));
         store(lowering, target,
-              instruction->opcode == SpvOpStore ? place_of_value(lowering, operands[1])
-                                                : place_of(lowering, operands[1]));
+              instruction->opcode == SpvOpStore ? place_of_value(lowering, OPERAND(instruction, object))
+                                                : place_of(lowering, OPERAND(instruction, source)));
         return true;
     }
     case SpvOpArrayLength: measure_array(lowering, instruction); return true;

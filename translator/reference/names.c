@@ -78,10 +78,9 @@ static bool claim(Lowering *lowering, const char *name) {
 
 const char *name_variable(Lowering *lowering, uint32_t id) {
     Entity *entity = &lowering->entities[id];
+    const char *given = spirv_index_name(&lowering->index, id);
     if (!entity->name)
-        entity->name = is_safe(entity->given_name) && claim(lowering, entity->given_name)
-                           ? entity->given_name
-                           : lowering_format(lowering, "_%u", id);
+        entity->name = is_safe(given) && claim(lowering, given) ? given : lowering_format(lowering, "_%u", id);
     return entity->name;
 }
 
@@ -90,7 +89,8 @@ const char *name_global(Lowering *lowering, uint32_t id, const char *fallback) {
     if (entity->name)
         return entity->name;
     // glslang appends a function's parameter types to its name, after a parenthesis.
-    const char *given = entity->given_name ? entity->given_name : "";
+    const char *given = spirv_index_name(&lowering->index, id);
+    given = given ? given : "";
     const char *stem = arena_string(lowering->arena, given, strcspn(given, "("));
     const char *name = lowering_format(lowering, "%s_%u", is_safe(stem) ? stem : fallback, id);
     entity->name = is_safe(name) && claim(lowering, name) ? name : lowering_format(lowering, "_%u", id);
@@ -109,16 +109,15 @@ const char *name_member(Lowering *lowering, uint32_t structure, uint32_t member)
     if (!entity->members) {
         uint32_t count = lowering_definition(lowering, structure)->count;
         entity->members = arena_array(lowering->arena, const char *, count);
-        for (uint32_t i = 0; i < entity->decorations.count; i++) {
-            const SpirvInstruction *naming = entity->decorations.items[i];
-            if (naming->opcode != SpvOpMemberName || naming->operands[1] >= count)
+        SPIRV_FOR_EACH (i, naming, &lowering->index.annotations[structure], SpvOpMemberName) {
+            if (OPERAND(naming, member) >= count)
                 continue;
             // A member that ends in a number, as `NAME_ID` does, could hide the type of a later one.
-            const char *name = spirv_string(naming, 2);
+            const char *name = STRING_OPERAND(naming, name);
             const char *suffix = strrchr(name, '_');
             if (is_safe(name) && !(suffix && isdigit((unsigned char)suffix[1])) &&
                 !is_member(entity->members, count, name))
-                entity->members[naming->operands[1]] = name;
+                entity->members[OPERAND(naming, member)] = name;
         }
     }
     if (!entity->members[member])

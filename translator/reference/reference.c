@@ -19,13 +19,13 @@ static void lower_module(Lowering *lowering, const char *entry) {
     lowering->entry = spirv_entry_point(lowering->module, entry, &error);
     if (!lowering->entry)
         lowering_decline(lowering, "%s", error.message);
-    SpvExecutionModel model = lowering->entry->operands[0];
+    SpvExecutionModel model = OPERAND(lowering->entry, execution_model);
     if (model != SpvExecutionModelGLCompute && model != SpvExecutionModelFragment && model != SpvExecutionModelVertex)
         lowering_decline(lowering, "the reference translator lacks the %s stage",
                          spirv_enumerant_name("ExecutionModel", model));
     lowering->stage = model;
     lowering_index(lowering);
-    flow_function(lowering, lowering->entry->operands[1]);
+    flow_function(lowering, OPERAND(lowering->entry, entry_point));
     type_finish(lowering);
 
     Text msl = {lowering->arena};

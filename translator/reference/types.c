@@ -10,8 +10,7 @@ typedef struct {
 } Extent;
 
 bool type_is_numeric(Lowering *lowering, uint32_t type) {
-    SpvOp opcode = lowering_definition(lowering, type)->opcode;
-    return opcode == SpvOpTypeBool || opcode == SpvOpTypeInt || opcode == SpvOpTypeFloat || opcode == SpvOpTypeVector;
+    return spirv_is_scalar_or_vector_type(spirv_opcode_of(lowering->module, type));
 }
 
 bool type_is_aggregate(Lowering *lowering, uint32_t type) {
@@ -20,9 +19,7 @@ bool type_is_aggregate(Lowering *lowering, uint32_t type) {
 }
 
 const SpirvInstruction *type_matrix(Lowering *lowering, uint32_t type) {
-    const SpirvInstruction *definition = lowering_definition(lowering, type);
-    while (definition->opcode == SpvOpTypeArray || definition->opcode == SpvOpTypeRuntimeArray)
-        definition = lowering_definition(lowering, definition->operands[0]);
+    const SpirvInstruction *definition = spirv_without_arrays(lowering->module, type);
     return definition->opcode == SpvOpTypeMatrix ? definition : NULL;
 }
 
@@ -31,11 +28,11 @@ Numeric type_numeric(Lowering *lowering, uint32_t type) {
     switch (definition->opcode) {
     case SpvOpTypeBool: return (Numeric){LANE_BOOL, 8, 1};
     case SpvOpTypeInt:
-        return (Numeric){definition->operands[1] ? LANE_SIGNED : LANE_UNSIGNED, definition->operands[0], 1};
-    case SpvOpTypeFloat: return (Numeric){LANE_FLOAT, definition->operands[0], 1};
+        return (Numeric){OPERAND(definition, signedness) ? LANE_SIGNED : LANE_UNSIGNED, OPERAND(definition, width), 1};
+    case SpvOpTypeFloat: return (Numeric){LANE_FLOAT, OPERAND(definition, width), 1};
     case SpvOpTypeVector: {
-        Numeric numeric = type_numeric(lowering, definition->operands[0]);
-        numeric.lanes = definition->operands[1];
+        Numeric numeric = type_numeric(lowering, OPERAND(definition, element_type));
+        numeric.lanes = OPERAND(definition, component_count);
         return numeric;
     }
     default:
@@ -95,10 +92,6 @@ const char *type_space(Lowering *lowering, SpvStorageClass storage) {
     }
 }
 
-uint32_t type_pointee(Lowering *lowering, uint32_t pointer) {
-    return lowering_definition(lowering, lowering_definition(lowering, pointer)->type)->operands[1];
-}
-
 static const char *type_stored_name(Lowering *lowering, uint32_t type, bool packed) {
     const char *name = type_name(lowering, type);
     if (!packed || !type_is_numeric(lowering, type))
@@ -125,10 +118,10 @@ static Extent stored_extent(Lowering *lowering, uint32_t type) {
 }
 
 uint32_t type_array_padding(Lowering *lowering, uint32_t array) {
-    const uint32_t *stride = lowering_decoration(lowering, array, NO_MEMBER, SpvDecorationArrayStride);
+    const uint32_t *stride = lowering_decoration(lowering, array, SpvDecorationArrayStride);
     if (!stride)
         return 0;
-    Extent element = stored_extent(lowering, lowering_definition(lowering, array)->operands[0]);
+    Extent element = stored_extent(lowering, OPERAND(lowering_definition(lowering, array), element_type));
     if (*stride < element.size || *stride % element.alignment)
         lowering_decline(lowering, "Metal cannot lay out an array with this stride");
     return *stride - element.size;
@@ -136,14 +129,14 @@ uint32_t type_array_padding(Lowering *lowering, uint32_t array) {
 
 // The type of an array's elements, padded to its stride. It also measures the array.
 static const char *array_element_name(Lowering *lowering, const SpirvInstruction *array, uint32_t length) {
-    const uint32_t *stride = lowering_decoration(lowering, array->id, NO_MEMBER, SpvDecorationArrayStride);
-    const char *element = type_stored_name(lowering, array->operands[0], stride);
+    const uint32_t *stride = lowering_decoration(lowering, array->id, SpvDecorationArrayStride);
+    const char *element = type_stored_name(lowering, OPERAND(array, element_type), stride);
     if (!stride)
         return element;
     Entity *entity = &lowering->entities[array->id];
     bool first_use = !entity->size;
     entity->size = *stride * length;
-    entity->alignment = stored_extent(lowering, array->operands[0]).alignment;
+    entity->alignment = stored_extent(lowering, OPERAND(array, element_type)).alignment;
     uint32_t padding = type_array_padding(lowering, array->id);
     if (!padding)
         return element;
@@ -154,7 +147,7 @@ static const char *array_element_name(Lowering *lowering, const SpirvInstruction
 }
 
 static void define_array(Lowering *lowering, const SpirvInstruction *array, Text *body) {
-    uint32_t length = lowering_literal(lowering, array->operands[1]);
+    uint32_t length = lowering_literal(lowering, OPERAND(array, length));
     text_format(body, "    %s at[%u];\n", array_element_name(lowering, array, length), length);
 }
 
@@ -171,7 +164,7 @@ static Extent define_member(Lowering *lowering, const SpirvInstruction *structur
 }
 
 static uint32_t member_offset(Lowering *lowering, uint32_t structure, uint32_t member) {
-    const uint32_t *offset = lowering_decoration(lowering, structure, member, SpvDecorationOffset);
+    const uint32_t *offset = spirv_index_decoration(&lowering->index, structure, member, SpvDecorationOffset);
     if (!offset)
         lowering_decline(lowering, "the reference translator lacks structs with offsets on only some members");
     return *offset;
@@ -215,7 +208,7 @@ static void define_aggregate(Lowering *lowering, const SpirvInstruction *type) {
     Text body = {lowering->arena};
     if (type->opcode == SpvOpTypeArray)
         define_array(lowering, type, &body);
-    else if (lowering_decoration(lowering, type->id, 0, SpvDecorationOffset))
+    else if (spirv_index_decoration(&lowering->index, type->id, 0, SpvDecorationOffset))
         define_laid_out_struct(lowering, type, &body);
     else
         for (uint32_t member = 0; member < type->count; member++)
@@ -237,9 +230,9 @@ static const char *announce(Lowering *lowering, const SpirvInstruction *type) {
 }
 
 static const char *pointer_name(Lowering *lowering, const SpirvInstruction *pointer) {
-    const char *space = type_space(lowering, pointer->operands[0]);
-    const SpirvInstruction *pointee = lowering_definition(lowering, pointer->operands[1]);
-    bool is_address = pointer->operands[0] == SpvStorageClassPhysicalStorageBuffer;
+    const char *space = type_space(lowering, OPERAND(pointer, storage_class));
+    const SpirvInstruction *pointee = lowering_definition(lowering, OPERAND(pointer, pointee));
+    bool is_address = OPERAND(pointer, storage_class) == SpvStorageClassPhysicalStorageBuffer;
     if (is_address)
         lowering_require(lowering, 20200, "device addresses");
     lowering_descend(lowering);

@@ -42,7 +42,7 @@ static const char *scalar_literal(Lowering *lowering, const SpirvInstruction *co
 // A specialization constant is a function constant with a default.
 static const char *specialized(Lowering *lowering, const SpirvInstruction *constant) {
     const char *fallback = scalar_literal(lowering, constant);
-    const uint32_t *number = lowering_decoration(lowering, constant->id, NO_MEMBER, SpvDecorationSpecId);
+    const uint32_t *number = lowering_decoration(lowering, constant->id, SpvDecorationSpecId);
     if (!number)
         return fallback;
     const char *name = name_global(lowering, constant->id, "Constant");
@@ -98,8 +98,8 @@ static Place follow_literals(Lowering *lowering, Place place, const SpirvInstruc
 }
 
 static const char *shuffle(Lowering *lowering, const SpirvInstruction *instruction) {
-    Place first = place_of_value(lowering, instruction->operands[0]);
-    Place second = place_of_value(lowering, instruction->operands[1]);
+    Place first = place_of_value(lowering, OPERAND(instruction, vector_1));
+    Place second = place_of_value(lowering, OPERAND(instruction, vector_2));
     uint32_t split = type_numeric(lowering, first.type).lanes;
     Text text = {lowering->arena};
     text_append(&text, type_name(lowering, instruction->type));
@@ -113,17 +113,17 @@ static const char *shuffle(Lowering *lowering, const SpirvInstruction *instructi
 }
 
 static const char *selection(Lowering *lowering, const SpirvInstruction *instruction) {
-    const char *condition = value_of(lowering, instruction->operands[0]);
-    const char *chosen = value_of(lowering, instruction->operands[1]);
-    const char *other = value_of(lowering, instruction->operands[2]);
-    if (value_numeric(lowering, instruction->operands[0]).lanes > 1)
+    const char *condition = value_of(lowering, OPERAND(instruction, condition));
+    const char *chosen = value_of(lowering, OPERAND(instruction, object_1));
+    const char *other = value_of(lowering, OPERAND(instruction, object_2));
+    if (value_numeric(lowering, OPERAND(instruction, condition)).lanes > 1)
         return lowering_format(lowering, "select(%s, %s, %s)", other, chosen, condition);
     return lowering_format(lowering, "%s ? %s : %s", condition, chosen, other);
 }
 
 // OpBitcast and the conversions between pointers and integers. An address passes through a ulong.
 static const char *cast(Lowering *lowering, const SpirvInstruction *instruction) {
-    uint32_t operand = instruction->operands[0];
+    uint32_t operand = OPERAND(instruction, operand);
     const char *bits = value_of(lowering, operand);
     Numeric from = address_bits;
     if (is_pointer(lowering, lowering_definition(lowering, operand)->type))
@@ -145,13 +145,13 @@ static const char *cast(Lowering *lowering, const SpirvInstruction *instruction)
 
 // The expression for an instruction that needs no statements of its own, or NULL.
 static const char *pure_expression(Lowering *lowering, const SpirvInstruction *instruction) {
-    const uint32_t *operands = instruction->operands;
     switch (instruction->opcode) {
     case SpvOpCompositeExtract:
-        return place_read(lowering, follow_literals(lowering, place_of_value(lowering, operands[0]), instruction, 1));
+        return place_read(lowering, follow_literals(lowering, place_of_value(lowering, OPERAND(instruction, composite)),
+                                                    instruction, 1));
     case SpvOpVectorExtractDynamic: {
-        Place vector = place_of_value(lowering, operands[0]);
-        return place_element(lowering, vector, value_of(lowering, operands[1])).text;
+        Place vector = place_of_value(lowering, OPERAND(instruction, vector));
+        return place_element(lowering, vector, value_of(lowering, OPERAND(instruction, index))).text;
     }
     case SpvOpVectorShuffle: return shuffle(lowering, instruction);
     case SpvOpSelect: return selection(lowering, instruction);
@@ -160,9 +160,9 @@ static const char *pure_expression(Lowering *lowering, const SpirvInstruction *i
     case SpvOpConvertPtrToU: return cast(lowering, instruction);
     case SpvOpPtrEqual:
     case SpvOpPtrNotEqual: {
-        const char *left = value_of(lowering, operands[0]);
-        return lowering_format(lowering, "%s %s %s", left,
-                               instruction->opcode == SpvOpPtrEqual ? "==" : "!=", value_of(lowering, operands[1]));
+        const char *left = value_of(lowering, OPERAND(instruction, operand_1));
+        return lowering_format(lowering, "%s %s %s", left, instruction->opcode == SpvOpPtrEqual ? "==" : "!=",
+                               value_of(lowering, OPERAND(instruction, operand_2)));
     }
     default: return arithmetic_expression(lowering, instruction);
     }
@@ -170,7 +170,7 @@ static const char *pure_expression(Lowering *lowering, const SpirvInstruction *i
 
 // Computed anew at each use, into a local, so that nested operations do not repeat their operands' text.
 static const char *specialized_operation(Lowering *lowering, const SpirvInstruction *constant) {
-    SpirvInstruction operation = {constant->operands[0], constant->type, constant->id, constant->count - 1,
+    SpirvInstruction operation = {OPERAND(constant, opcode), constant->type, constant->id, constant->count - 1,
                                   constant->operands + 1};
     const char *expression = pure_expression(lowering, &operation);
     if (!expression)
@@ -213,7 +213,7 @@ static const char *spell(Lowering *lowering, const SpirvInstruction *origin) {
 
 const char *value_of(Lowering *lowering, uint32_t id) {
     lowering_descend(lowering);
-    const char *expression = spell(lowering, lowering_origin(lowering, id));
+    const char *expression = spell(lowering, spirv_origin(lowering->module, id));
     lowering_ascend(lowering);
     return expression;
 }
@@ -229,7 +229,6 @@ const char *value_as(Lowering *lowering, uint32_t id, LaneKind kind) {
 
 bool value_lower(Lowering *lowering) {
     const SpirvInstruction *instruction = lowering->instruction;
-    const uint32_t *operands = instruction->operands;
     switch (instruction->opcode) {
     case SpvOpUndef: return true;
     case SpvOpCompositeConstruct:
@@ -239,16 +238,16 @@ bool value_lower(Lowering *lowering) {
             fill_aggregate(lowering, line_declare(lowering), instruction);
         return true;
     case SpvOpCompositeInsert: {
-        line_define(lowering, value_of(lowering, operands[1]));
+        line_define(lowering, value_of(lowering, OPERAND(instruction, composite)));
         Place part = follow_literals(lowering, place_of_value(lowering, instruction->id), instruction, 2);
-        place_copy(lowering, part, place_of_value(lowering, operands[0]));
+        place_copy(lowering, part, place_of_value(lowering, OPERAND(instruction, object)));
         return true;
     }
     case SpvOpVectorInsertDynamic: {
-        line_define(lowering, value_of(lowering, operands[0]));
-        Place lane =
-            place_element(lowering, place_of_value(lowering, instruction->id), value_of(lowering, operands[2]));
-        place_copy(lowering, lane, place_of_value(lowering, operands[1]));
+        line_define(lowering, value_of(lowering, OPERAND(instruction, vector)));
+        Place lane = place_element(lowering, place_of_value(lowering, instruction->id),
+                                   value_of(lowering, OPERAND(instruction, index)));
+        place_copy(lowering, lane, place_of_value(lowering, OPERAND(instruction, component)));
         return true;
     }
     default: {

@@ -149,11 +149,11 @@ static bool indexes_dynamically(const Vulkan *vulkan, DescriptorKind kind) {
 static bool is_indexed_dynamically(const SpirvModule *module, const Descriptor *descriptor) {
     for (uint32_t i = 0; descriptor->is_array && i < module->instructions.count; i++) {
         const SpirvInstruction *chain = module->instructions.items[i];
-        if ((chain->opcode != SpvOpAccessChain && chain->opcode != SpvOpInBoundsAccessChain) || chain->count < 2 ||
-            spirv_definition(module, chain->operands[1])->opcode == SpvOpConstant)
+        if (!spirv_is_access_chain(chain->opcode) || !HAS_OPERAND(chain, indexes) ||
+            spirv_definition(module, OPERAND(chain, indexes))->opcode == SpvOpConstant)
             continue;
         for (uint32_t variable = 0; variable < descriptor->variables.count; variable++)
-            if (descriptor->variables.items[variable] == chain->operands[0])
+            if (descriptor->variables.items[variable] == OPERAND(chain, base))
                 return true;
     }
     return false;
@@ -187,11 +187,10 @@ bool vulkan_supports(const Vulkan *vulkan, const Setup *setup, const SpirvModule
     if ((setup->stage == SpvExecutionModelFragment && !core->fragmentStoresAndAtomics) ||
         (setup->stage == SpvExecutionModelVertex && !core->vertexPipelineStoresAndAtomics))
         return error_set(error, "the device has no atomics in this stage");
-    for (uint32_t i = 0; i < module->instructions.count; i++) {
-        const SpirvInstruction *instruction = module->instructions.items[i];
-        if (instruction->opcode == SpvOpCapability && !has_capability(vulkan, instruction->operands[0]))
+    SPIRV_FOR_EACH (i, instruction, &module->instructions, SpvOpCapability) {
+        if (!has_capability(vulkan, OPERAND(instruction, capability)))
             return error_set(error, "the device lacks the capability %s",
-                             spirv_enumerant_name("Capability", instruction->operands[0]));
+                             spirv_enumerant_name("Capability", OPERAND(instruction, capability)));
     }
     for (uint32_t i = 0; i < setup->descriptors.count; i++)
         if (!indexes_dynamically(vulkan, setup->descriptors.items[i].kind) &&
