@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "translator/elf.h"
+#include "translator/spirv_cross/spirv_cross.h"
 
 #include <ctype.h>
 #include <dlfcn.h>
@@ -70,9 +71,8 @@ typedef struct {
 static const char *read_frame(Arena *arena, const char *line, Stack *stack) {
     static const char *const runtimes[] = {"/libc.so", "/libm.so",  "/libstdc++",   "/libc++",   "/libgcc_s",
                                            "/libasan", "/libubsan", "/libclang_rt", "linux-vdso"};
-    static const char *const scaffolding[] = {"std::",       "__gnu_cxx::",     "SmallVector", "VectorView",
-                                              "Variant::",   "variant_get",     "__asan",      "__ubsan",
-                                              "__sanitizer", "__interceptor",   "__cxa_",      "__clang_",
+    static const char *const scaffolding[] = {"std::",       "__gnu_cxx::",     "__asan",  "__ubsan",
+                                              "__sanitizer", "__interceptor",   "__cxa_",  "__clang_",
                                               "crash_print", "on_fatal_signal", "fuzzer::"};
     const char *open = strchr(line, '('), *plus = NULL, *named = strstr(line, " in "), *name = NULL;
     for (const char *next = line; (next = strstr(next, "+0x")); next++)
@@ -80,7 +80,7 @@ static const char *read_frame(Arena *arena, const char *line, Stack *stack) {
     bool in_library = true;
     if (named && (!open || named < open)) {
         name = arena_string(arena, named + 4, strcspn(named + 4, "(< "));
-        in_library = strstr(name, "spirv_cross") || strstr(name, "spvc_");
+        in_library = spirv_cross_owns_frame(name);
     } else if (open && plus > open) {
         const char *path = arena_string(arena, open + 1, plus - open - 1);
         if (holds_any(path, runtimes, COUNT_OF(runtimes)))
@@ -90,12 +90,11 @@ static const char *read_frame(Arena *arena, const char *line, Stack *stack) {
         name = elf_function(arena, path, offset);
         name = name ? name : arena_format(arena, "0x%llx", (unsigned long long)offset);
     }
-    if (!name || holds_any(name, scaffolding, COUNT_OF(scaffolding)))
-        return name;
-    // Projects rename the namespace.
-    const char *inside = strstr(name, "spirv_cross::");
+    const char *kept =
+        name && !holds_any(name, scaffolding, COUNT_OF(scaffolding)) ? spirv_cross_frame_name(name) : NULL;
     Strings *frames = in_library ? &stack->library : &stack->program;
-    vector_push(arena, frames, inside ? inside + strlen("spirv_cross::") : name);
+    if (kept)
+        vector_push(arena, frames, kept);
     return name;
 }
 

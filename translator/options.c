@@ -4,6 +4,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "spirv/edit.h"
+#include "translator/spirv_cross/spirv_cross.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -13,87 +14,16 @@ _Static_assert(OPTION_COUNT <= 64, "Options.given has a bit for each option");
 
 static const char marker[] = "mslfuzz:";
 
-static const struct {
-    const char *flag;
-    bool takes_value;
-    uint32_t initial;
-} table[] = {
-#define X(name, flag, takes_value, initial) {flag, takes_value, initial},
-    TRANSLATOR_OPTIONS(X)
-#undef X
-};
-
-// What MoltenVK asks for on macOS 14, leaving out what it takes from the device.
-static const struct {
-    Option option;
-    uint32_t value;
-} moltenvk[] = {
-    {OPTION_VERSION, 30100},      {OPTION_TEXTURE_BUFFER_NATIVE, 1}, {OPTION_TEXTURE_1D_AS_2D, 1},
-    {OPTION_ARGUMENT_BUFFERS, 1}, {OPTION_PAD_FRAGMENT_OUTPUT, 1},   {OPTION_CHECK_DISCARDED_STORES, 1},
-};
-
-// Flags of the spirv-cross program that make no difference to MSL.
-static const char *const idle_flags[] = {
-    "--msl", "-V", "--vulkan-semantics", "--es", "--no-es", "--no-420pack-extension", "--separate-shader-objects",
-};
-
-// Flags of the spirv-cross program with which the MSL is meant to differ from the module, or to depend on data from
-// the host. The oracle would take that for a fault. An entry that ends in '-' stands for all that start so.
-static const char *const refused_flags[] = {
-    "--fixup-clipspace",
-    "--flatten-",
-    "--flip-vert-y",
-    "--mask-stage-output-",
-    "--msl-add-shader-",
-    "--msl-additional-fixed-sample-mask",
-    "--msl-agx-manual-cube-grad-fixup",
-    "--msl-arrayed-subpass-input",
-    "--msl-auto-disable-rasterization",
-    "--msl-capture-output",
-    "--msl-combined-sampler-suffix",
-    "--msl-default-point-size",
-    "--msl-disable-",
-    "--msl-dispatch-base",
-    "--msl-domain-lower-left",
-    "--msl-dynamic-buffer",
-    "--msl-emulate-",
-    "--msl-enable-frag-output-mask",
-    "--msl-fixed-subgroup-size",
-    "--msl-force-sample-rate-shading",
-    "--msl-inline-uniform-block",
-    "--msl-input-attachment-is-ds-attachment",
-    "--msl-multi-patch-workgroup",
-    "--msl-multiview",
-    "--msl-multiview-",
-    "--msl-raw-buffer-tese-input",
-    "--msl-runtime-array-rich-descriptor",
-    "--msl-sample-dref-lod-array-as-grad",
-    "--msl-shader-",
-    "--msl-swizzle-texture-samples",
-    "--msl-vertex-for-tessellation",
-    "--msl-view-index-from-device-index",
-    "--rename-",
-};
-
-static bool is_listed(const char *flag, const char *const *list, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        size_t length = strlen(list[i]);
-        if (strncmp(flag, list[i], length + (list[i][length - 1] != '-')) == 0)
-            return true;
-    }
-    return false;
-}
-
 static bool is_set_list(Option option) {
-    return option == OPTION_DISCRETE_SETS || option == OPTION_DEVICE_SETS;
+    return options_info(option)->form == FORM_SETS;
 }
 
 bool options_takes_value(Option option) {
-    return table[option].takes_value;
+    return options_info(option)->form != FORM_SWITCH;
 }
 
 const char *options_flag(Option option) {
-    return table[option].flag;
+    return options_info(option)->flag;
 }
 
 bool options_given(const Options *options, Option option) {
@@ -101,7 +31,7 @@ bool options_given(const Options *options, Option option) {
 }
 
 uint32_t options_get(const Options *options, Option option) {
-    return options_given(options, option) ? options->values[option] : table[option].initial;
+    return options_given(options, option) ? options->values[option] : options_info(option)->initial;
 }
 
 void options_set(Options *options, Option option, uint32_t value) {
@@ -152,36 +82,23 @@ static bool parse_value(Option option, const char *text, uint32_t *value, Error 
     if (option == OPTION_VERSION)
         return options_parse_version(text, value, error);
     if (!parse_number(text, value))
-        return error_set(error, "%s takes a number, not '%s'", table[option].flag, text);
-    if (option == OPTION_R32UI_ALIGNMENT && (*value < 4 || (*value & (*value - 1))))
-        return error_set(error, "%s takes a power of two from 4 up, not %s", table[option].flag, text);
-    if (is_set_list(option) && *value >= 32)
-        return error_set(error, "%s takes a descriptor set below 32, not %s", table[option].flag, text);
-    if (option == OPTION_ARGUMENT_BUFFER_TIER && *value > 2)
-        return error_set(error, "%s takes 0 (tier 1) or 1 (tier 2), not %s", table[option].flag, text);
-    return true;
-}
-
-static bool apply_preset(Options *options, const char *name, Error *error) {
-    if (strcmp(name, "moltenvk") != 0)
-        return error_set(error, "unknown preset '%s'; the only one is moltenvk", name);
-    for (size_t i = 0; i < COUNT_OF(moltenvk); i++)
-        if (!options_given(options, moltenvk[i].option))
-            options_set(options, moltenvk[i].option, moltenvk[i].value);
-    return true;
+        return error_set(error, "%s takes a number, not '%s'", options_flag(option), text);
+    const char *legal =
+        is_set_list(option) && *value >= 32 ? "a descriptor set below 32" : spirv_cross_legal_values(option, *value);
+    return !legal || error_set(error, "%s takes %s, not %s", options_flag(option), legal, text);
 }
 
 int options_parse(Options *options, const char *const *words, uint32_t count, Error *error) {
     if (count == 0)
         return 0;
-    if (is_listed(words[0], idle_flags, COUNT_OF(idle_flags)))
+    if (spirv_cross_is_idle(words[0]))
         return 1;
     Option option = 0;
-    while (option < OPTION_COUNT && strcmp(words[0], table[option].flag) != 0)
+    while (option < OPTION_COUNT && strcmp(words[0], options_flag(option)) != 0)
         option++;
     bool is_preset = strcmp(words[0], "--preset") == 0;
     if (option == OPTION_COUNT && !is_preset) {
-        if (!is_listed(words[0], refused_flags, COUNT_OF(refused_flags)))
+        if (!spirv_cross_is_refused(words[0]))
             return 0;
         error_set(error,
                   "%s cannot be honoured: it changes the shader's meaning or interface in a way that mslfuzz does not "
@@ -189,7 +106,7 @@ int options_parse(Options *options, const char *const *words, uint32_t count, Er
                   words[0]);
         return -1;
     }
-    if (!is_preset && !table[option].takes_value) {
+    if (!is_preset && !options_takes_value(option)) {
         options_set(options, option, 1);
         return 1;
     }
@@ -198,7 +115,7 @@ int options_parse(Options *options, const char *const *words, uint32_t count, Er
         return -1;
     }
     if (is_preset)
-        return apply_preset(options, words[1], error) ? 2 : -1;
+        return spirv_cross_apply_preset(options, words[1], error) ? 2 : -1;
     uint32_t value;
     if (!parse_value(option, words[1], &value, error))
         return -1;
@@ -207,8 +124,8 @@ int options_parse(Options *options, const char *const *words, uint32_t count, Er
 }
 
 static void push_option(Arena *arena, Strings *words, Option option, uint32_t value) {
-    vector_push(arena, words, table[option].flag);
-    if (table[option].takes_value)
+    vector_push(arena, words, options_flag(option));
+    if (options_takes_value(option))
         vector_push(arena, words, arena_format(arena, "%u", value));
 }
 
@@ -216,7 +133,7 @@ Strings options_words(Arena *arena, const Options *options) {
     Strings words = {0};
     vector_push(arena, &words, "--msl");
     for (Option option = 0; option < OPTION_COUNT; option++) {
-        if (!options_given(options, option) || !(table[option].takes_value || options->values[option]))
+        if (!options_given(options, option) || !(options_takes_value(option) || options->values[option]))
             continue;
         if (!is_set_list(option))
             push_option(arena, &words, option, options->values[option]);
@@ -235,24 +152,6 @@ const char *options_string(Arena *arena, const Options *options) {
         text_append(&text, words.items[i]);
     }
     return text_string(&text);
-}
-
-static TargetNumber number(const Options *options, Option option) {
-    return (TargetNumber){options_get(options, option), options_given(options, option) ? BASIS_STATED : BASIS_DEFAULT};
-}
-
-Target *options_target(Arena *arena, const Options *options) {
-    Target target = {
-        .version = number(options, OPTION_VERSION),
-        .ios = options_get(options, OPTION_IOS),
-        .indices_are_bindings = options_get(options, OPTION_DECORATION_BINDING),
-        .folds_texel_buffers = !options_get(options, OPTION_TEXTURE_BUFFER_NATIVE),
-        .texel_buffer_width = number(options, OPTION_TEXEL_BUFFER_WIDTH),
-        .row_alignment = number(options, OPTION_R32UI_ALIGNMENT),
-        .row_alignment_constant = options_get(options, OPTION_R32UI_ALIGNMENT_CONSTANT),
-        .guards_discarded_stores = options_get(options, OPTION_CHECK_DISCARDED_STORES),
-    };
-    return arena_copy(arena, &target, sizeof target);
 }
 
 // The position of the options string, or the number of instructions.

@@ -1,49 +1,47 @@
-// Translation options, spelled as the spirv-cross program spells them.
+// Translation options: reading, printing and storing them, and the table that describes them. The table, and all that
+// follows from what an option means, is the adapter's (spirv_cross/flags.c).
 #pragma once
 
 #include "spirv/module.h"
 #include "target/target.h"
-
-// X(name, flag, takes a value, default). A switch is 1 when its flag is given. The flags of DISCRETE_SETS and
-// DEVICE_SETS can be repeated, and their values have a bit for each descriptor set. TEXEL_BUFFER_WIDTH is in the C API
-// alone: the spirv-cross program has no flag for it.
-#define TRANSLATOR_OPTIONS(X)                                                                \
-    X(VERSION, "--msl-version", true, 10200)                                                 \
-    X(IOS, "--msl-ios", false, 0)                                                            \
-    X(TEXTURE_BUFFER_NATIVE, "--msl-texture-buffer-native", false, 0)                        \
-    X(TEXTURE_1D_AS_2D, "--msl-texture-1d-as-2d", false, 0)                                  \
-    X(TEXEL_BUFFER_WIDTH, "--msl-texel-buffer-texture-width", true, 4096)                    \
-    X(R32UI_ALIGNMENT, "--msl-r32ui-linear-texture-align", true, 4)                          \
-    X(R32UI_ALIGNMENT_CONSTANT, "--msl-r32ui-linear-texture-align-constant-id", true, 65535) \
-    X(ARGUMENT_BUFFERS, "--msl-argument-buffers", false, 0)                                  \
-    X(ARGUMENT_BUFFER_TIER, "--msl-argument-buffer-tier", true, 0)                           \
-    X(FORCE_ACTIVE_RESOURCES, "--msl-force-active-argument-buffer-resources", false, 0)      \
-    X(DECORATION_BINDING, "--msl-decoration-binding", false, 0)                              \
-    X(CHECK_DISCARDED_STORES, "--msl-check-discarded-frag-stores", false, 0)                 \
-    X(NO_MANUAL_HELPER_UPDATES, "--msl-no-manual-helper-invocation-updates", false, 0)       \
-    X(NO_TEXTURE_FENCES, "--msl-no-readwrite-texture-fences", false, 0)                      \
-    X(PAD_FRAGMENT_OUTPUT, "--msl-pad-fragment-output", false, 0)                            \
-    X(FORCE_NATIVE_ARRAYS, "--msl-force-native-arrays", false, 0)                            \
-    X(REPLACE_RECURSIVE_INPUTS, "--msl-replace-recursive-inputs", false, 0)                  \
-    X(FORCE_FRAGMENT_EXECUTION, "--msl-force-frag-with-side-effects-execution", false, 0)    \
-    X(DISCRETE_SETS, "--msl-discrete-descriptor-set", true, 0)                               \
-    X(DEVICE_SETS, "--msl-device-argument-buffer", true, 0)                                  \
-    X(FRAMEBUFFER_FETCH, "--msl-framebuffer-fetch", false, 0)                                \
-    X(INVARIANT_FLOAT_MATH, "--msl-invariant-float-math", false, 0)                          \
-    X(IOS_SIMDGROUP_FUNCTIONS, "--msl-ios-use-simdgroup-functions", false, 0)                \
-    X(NO_CLIP_DISTANCE_VARYING, "--msl-no-clip-distance-user-varying", false, 0)             \
-    X(NO_QUALIFIER_DEDUCTION, "--disable-storage-image-qualifier-deduction", false, 0)       \
-    X(ZERO_INITIALIZE, "--force-zero-initialized-variables", false, 0)                       \
-    X(REMOVE_UNUSED, "--remove-unused-variables", false, 0)                                  \
-    X(RELAX_NAN_CHECKS, "--relax-nan-checks", false, 0)                                      \
-    X(FORCE_TEMPORARY, "--force-temporary", false, 0)
+#include "translator/spirv_cross/flags.h"
 
 typedef enum {
-#define X(name, flag, takes_value, initial) OPTION_##name,
+#define X(name, ...) OPTION_##name,
     TRANSLATOR_OPTIONS(X)
 #undef X
         OPTION_COUNT
 } Option;
+
+typedef enum {
+    FORM_SWITCH, // 1 when its flag is given
+    FORM_NUMBER,
+    FORM_SETS, // its flag can be repeated, and its value has a bit for each descriptor set
+} OptionForm;
+
+// What a module may hold that options bear on.
+enum {
+    TOPIC_IMAGE = 1 << 0,
+    TOPIC_IMAGE_1D = 1 << 1,
+    TOPIC_IMAGE_2D = 1 << 2,
+    TOPIC_TEXEL_BUFFER = 1 << 3,
+    TOPIC_DISCARD = 1 << 4,
+    TOPIC_DEVICE_ADDRESS = 1 << 5,
+    TOPIC_DESCRIPTOR_TABLE = 1 << 6,
+    TOPIC_PUSH_CONSTANTS = 1 << 7,
+};
+
+typedef struct {
+    const char *flag;
+    OptionForm form;
+    uint32_t initial;
+    bool is_scaffolding; // it only switches on what a module can bring about in other ways, and so names no fault
+    // For the mutator.
+    uint32_t weight; // how often to change it; 0 for never
+    uint32_t topics; // it matters only to a module with one of these; 0 for any
+    const uint32_t *values;
+    uint32_t value_count;
+} OptionInfo;
 
 // Zeroed, it holds the defaults.
 typedef struct {
@@ -51,6 +49,7 @@ typedef struct {
     uint64_t given; // a bit for each Option that was set
 } Options;
 
+const OptionInfo *options_info(Option option);
 const char *options_flag(Option option);
 bool options_takes_value(Option option);
 uint32_t options_get(const Options *options, Option option);
@@ -71,6 +70,10 @@ const char *options_string(Arena *arena, const Options *options);
 
 // What the options promise of any translation that follows them.
 Target *options_target(Arena *arena, const Options *options);
+
+// Changes options that do not go together, or with a module of those topics, sparing the `fixed` ones where it can.
+// Returns the first MSL version that has all that they ask for.
+uint32_t options_reconcile(Options *options, const Options *fixed, uint32_t topics);
 
 // A module carries its options in an OpSourceExtension string that starts with "mslfuzz:".
 bool options_from_module(const SpirvModule *module, Options *options, Error *error);

@@ -1,6 +1,7 @@
 // One interface to every SPIR-V to MSL translator.
 #pragma once
 
+#include "base/random.h"
 #include "target/fault_key.h"
 #include "translator/options.h"
 
@@ -23,7 +24,7 @@ typedef struct {
 
 typedef struct Translator Translator;
 
-// A back end puts this first in its own struct.
+// An adapter puts this first in its own struct.
 struct Translator {
     const char *name; // with its version, for reports
     void (*translate)(Translator *self, Arena *arena, const SpirvModule *module, const char *entry,
@@ -54,3 +55,8 @@ void translator_close(Translator *translator);
 // The file that `spirv-cross`, `spirv-cross:BUILD` or `lib:PATH` stands for, which need not exist; NULL for any other
 // spec. With no build from ci/setup, `spirv-cross` is a bare name for the dynamic loader to find.
 const char *translator_library(Arena *arena, const char *spec);
+// The command with which the makers of the translator of that name would translate a file; NULL if none is known.
+const char *translator_command_line(Arena *arena, const char *name, const char *file, const Options *options);
+// A name that a translator makes up, and an ending that it adds to one. A module's own names may collide with them.
+const char *translator_made_up_name(Random *random);
+const char *translator_made_up_ending(Random *random);

@@ -67,6 +67,51 @@ static void an_emulated_image_has_a_texture_and_a_backing_slot(void **state) {
     arena_free(&arena);
 }
 
+static void constants_that_size_no_array_are_promised(void **state) {
+    (void)state;
+    static const char text[] =
+        "OpCapability Shader\nOpMemoryModel Logical GLSL450\nOpEntryPoint GLCompute %main \"main\"\n"
+        "OpExecutionMode %main LocalSize 1 1 1\nOpDecorate %plain SpecId 5\nOpDecorate %half SpecId 6\n"
+        "%void = OpTypeVoid\n%function = OpTypeFunction %void\n%uint = OpTypeInt 32 0\n"
+        "%plain = OpSpecConstant %uint 1\n%half = OpSpecConstant %uint 2\n"
+        "%length = OpSpecConstantOp %uint IAdd %half %half\n%array = OpTypeArray %uint %length\n"
+        "%main = OpFunction %void None %function\n%entry = OpLabel\nOpReturn\nOpFunctionEnd\n";
+    Arena arena = {0};
+    Translator *translator = translator_open("spirv-cross", NULL);
+    const SpirvModule *module = spirv_assemble(&arena, text, strlen(text), NULL);
+    for (int is_old = 0; is_old < 2; is_old++) {
+        Options options = parse(&arena, is_old ? "--msl-version 1.1" : "--msl-version 1.2");
+        Translation translation;
+        translator_translate(translator, &arena, module, NULL, &options, &translation);
+        assert_int_equal(translation.target.function_constants.count, !is_old);
+        assert_int_equal(target_has_function_constant(&translation.target, 5), !is_old);
+        assert_int_equal(translation.target.has_row_alignment_constant, !is_old);
+        assert_int_equal(strstr(translation.msl, "function_constant(5)") != NULL, !is_old);
+        assert_null(strstr(translation.msl, "function_constant(6)"));
+    }
+    translator_close(translator);
+    arena_free(&arena);
+}
+
+// The mutator sets the values that the table lists, and a module must be able to carry them.
+static void listed_values_are_legal(void **state) {
+    (void)state;
+    Arena arena = {0};
+    SpirvModule *module = example(&arena);
+    for (Option option = 0; option < OPTION_COUNT; option++) {
+        const OptionInfo *info = options_info(option);
+        assert_int_equal(info->value_count != 0, info->weight && info->form != FORM_SWITCH);
+        for (uint32_t i = 0; i < info->value_count; i++) {
+            Options options = {0}, read = {0};
+            options_set(&options, option, info->values[i]);
+            options_to_module(module, &options);
+            assert_true(options_from_module(module, &read, NULL));
+            assert_int_equal(options_get(&read, option), info->values[i]);
+        }
+    }
+    arena_free(&arena);
+}
+
 static void a_symbolized_report_is_keyed_by_its_first_stack(void **state) {
     (void)state;
     Arena arena = {0};
@@ -93,6 +138,8 @@ int main(void) {
         cmocka_unit_test(every_option_survives_in_a_module),
         cmocka_unit_test(flags_win_over_a_preset_in_either_order),
         cmocka_unit_test(an_emulated_image_has_a_texture_and_a_backing_slot),
+        cmocka_unit_test(constants_that_size_no_array_are_promised),
+        cmocka_unit_test(listed_values_are_legal),
         cmocka_unit_test(a_symbolized_report_is_keyed_by_its_first_stack),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

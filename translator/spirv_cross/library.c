@@ -2,14 +2,18 @@
 // its numbers are fixed, so they are stated here and no header of one revision is needed.
 //
 // The steps are those of the spirv-cross program, and the MSL is the same to the byte.
-#include "translator/backends.h"
+#include "translator/spirv_cross/spirv_cross.h"
 
 #include "base/file.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
 
-enum { BACKEND_MSL = 3, TAKE_OWNERSHIP = 1, COMMON = 0x1000000, MSL = 0x8000000, IOS_BASE_VERTEX = 76 | MSL };
+#define LIBRARY_NAME "libspirv-cross-c-shared.so"
+#define COMMON(number) (0x1000000 | (number))
+#define MSL(number) (0x8000000 | (number))
+
+enum { BACKEND_MSL = 3, TAKE_OWNERSHIP = 1, IOS_BASE_VERTEX = MSL(76) };
 
 // X(name, result, parameters, whether every revision has it). The handles are opaque; a result of 0 is success.
 #define FUNCTIONS(X)                                                                                        \
@@ -40,44 +44,17 @@ typedef struct {
 #undef X
 } Library;
 
-// The spvc_compiler_option of each option that has one.
-static const struct {
-    int number;
-    bool inverted;
-} settings[OPTION_COUNT] = {
-    [OPTION_VERSION] = {17 | MSL},
-    [OPTION_IOS] = {31 | MSL, true},
-    [OPTION_TEXTURE_BUFFER_NATIVE] = {34 | MSL},
-    [OPTION_TEXTURE_1D_AS_2D] = {44 | MSL},
-    [OPTION_TEXEL_BUFFER_WIDTH] = {18 | MSL},
-    [OPTION_R32UI_ALIGNMENT] = {69 | MSL},
-    [OPTION_R32UI_ALIGNMENT_CONSTANT] = {70 | MSL},
-    [OPTION_ARGUMENT_BUFFERS] = {32 | MSL},
-    [OPTION_ARGUMENT_BUFFER_TIER] = {84 | MSL},
-    [OPTION_FORCE_ACTIVE_RESOURCES] = {50 | MSL},
-    [OPTION_DECORATION_BINDING] = {49 | MSL},
-    [OPTION_CHECK_DISCARDED_STORES] = {82 | MSL},
-    [OPTION_NO_MANUAL_HELPER_UPDATES] = {81 | MSL, true},
-    [OPTION_NO_TEXTURE_FENCES] = {86 | MSL, true},
-    [OPTION_PAD_FRAGMENT_OUTPUT] = {29 | MSL},
-    [OPTION_FORCE_NATIVE_ARRAYS] = {51 | MSL},
-    [OPTION_REPLACE_RECURSIVE_INPUTS] = {87 | MSL},
-    [OPTION_FORCE_FRAGMENT_EXECUTION] = {89 | MSL},
-    [OPTION_FRAMEBUFFER_FETCH] = {46 | MSL},
-    [OPTION_INVARIANT_FLOAT_MATH] = {47 | MSL},
-    [OPTION_IOS_SIMDGROUP_FUNCTIONS] = {72 | MSL},
-    [OPTION_NO_CLIP_DISTANCE_VARYING] = {59 | MSL, true},
-    [OPTION_NO_QUALIFIER_DEDUCTION] = {52 | COMMON, true},
-    [OPTION_ZERO_INITIALIZE] = {54 | COMMON},
-    [OPTION_RELAX_NAN_CHECKS] = {78 | COMMON},
-    [OPTION_FORCE_TEMPORARY] = {1 | COMMON},
+static const int settings[OPTION_COUNT] = {
+#define X(name, setting, ...) setting,
+    TRANSLATOR_OPTIONS(X)
+#undef X
 };
 
 // False if this revision lacks the option.
 static bool apply_option(const Library *library, void *compiler, void *handle, Option option, uint32_t value) {
-    if (settings[option].number)
-        return library->compiler_options_set_uint(handle, settings[option].number,
-                                                  settings[option].inverted ? !value : value) == 0;
+    if (settings[option])
+        return library->compiler_options_set_uint(handle, abs(settings[option]),
+                                                  settings[option] < 0 ? !value : value) == 0;
     if (option == OPTION_REMOVE_UNUSED) {
         void *active;
         return library->compiler_get_active_interface_variables(compiler, &active) == 0 &&
@@ -148,12 +125,18 @@ static const char *compile(const Library *library, void *context, Arena *arena, 
             return arena_format(arena, "this revision of SPIRV-Cross has no option %s", options_flag(option));
     }
 
+    // A revision that lacks this option pads no rows.
+    Target *target = &translation->target;
+    target->has_row_alignment_constant =
+        target->version.value >= 10200 &&
+        apply_option(library, compiler, handle, OPTION_R32UI_ALIGNMENT_CONSTANT, target->row_alignment_constant);
+
     const char *msl;
     if (library->compiler_install_compiler_options(compiler, handle) || library->compiler_compile(compiler, &msl))
         return library->context_get_last_error_string(context);
     translation->msl = arena_string(arena, msl, strlen(msl));
-    translation->target.texel_buffer_width.basis = translation->target.row_alignment.basis = BASIS_STATED;
-    find_slots(library, compiler, arena, module, &translation->target.slots);
+    translation_promise(arena, module, translation);
+    find_slots(library, compiler, arena, module, &target->slots);
     return NULL;
 }
 
@@ -164,12 +147,12 @@ static void translate(Translator *self, Arena *arena, const SpirvModule *module,
     const SpirvInstruction *entry = spirv_entry_point(module, entry_name, &error);
     void *context;
     if (!entry || library->context_create(&context)) {
-        translation_fail(arena, translation, entry ? "SPIRV-Cross could not make a context" : error.message);
+        spirv_cross_fail(arena, translation, entry ? "SPIRV-Cross could not make a context" : error.message);
         return;
     }
     const char *failure = compile(library, context, arena, module, entry, options, translation);
     if (failure)
-        translation_fail(arena, translation, failure);
+        spirv_cross_fail(arena, translation, failure);
     library->context_destroy(context);
 }
 
@@ -195,11 +178,11 @@ static const char *describe(Library *library, const char *path) {
             release = commit + strlen(label);
     }
     int length = (int)strcspn(release, " \r\n");
-    return arena_format(arena, "SPIRV-Cross %.*s%s(C API %u.%u.%u)", length, release, length ? " " : "", major, minor,
-                        patch);
+    return arena_format(arena, SPIRV_CROSS_NAME " %.*s%s(C API %u.%u.%u)", length, release, length ? " " : "", major,
+                        minor, patch);
 }
 
-Translator *library_open(const char *path, Error *error) {
+static Translator *open_library(const char *path, Error *error) {
     void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!handle) {
         error_set(error, "cannot load the translator: %s", dlerror());
@@ -225,4 +208,50 @@ Translator *library_open(const char *path, Error *error) {
     *opened = library;
     opened->base.name = describe(opened, path);
     return &opened->base;
+}
+
+static const char *set_up_build(Arena *arena, const char *build) {
+    return file_shipped(arena, arena_format(arena, "translators/%s/" LIBRARY_NAME, build));
+}
+
+// The system's build is only a link, which an installation does without: the loader finds the library by its name.
+static const char *build_library(Arena *arena, const char *build) {
+    const char *path = set_up_build(arena, build);
+    return strcmp(build, "system") != 0 || file_exists(path) ? path : LIBRARY_NAME ".0";
+}
+
+// An installation has no ci/setup, so the advice says where that is.
+static void advise(Arena *arena, const char *build, const char *path, Error *error) {
+    if (!strchr(path, '/'))
+        error_set(error, "%s (install SPIRV-Cross's C library, libspirv-cross-c-shared0 on Debian, or give lib:PATH)",
+                  error->message);
+    else if (build && !file_exists(path))
+        error_set(error,
+                  "there is no build '%s' of SPIRV-Cross in %s; use spirv-cross:system or lib:PATH, or make it with "
+                  "ci/setup in a checkout of mslfuzz, and install from there",
+                  build, file_shipped(arena, "translators"));
+}
+
+const char *translator_library(Arena *arena, const char *spec) {
+    const char *path = translator_after_scheme(spec, "lib"), *build = translator_after_scheme(spec, "spirv-cross");
+    if (path && file_is_folder(path))
+        return arena_format(arena, "%s/" LIBRARY_NAME, path);
+    if (path)
+        return strchr(path, '/') ? path : arena_format(arena, "./%s", path);
+    if (build)
+        return build_library(arena, build);
+    if (strcmp(spec, "spirv-cross") != 0)
+        return NULL;
+    path = set_up_build(arena, "current");
+    return file_exists(path) ? path : build_library(arena, "system");
+}
+
+Translator *spirv_cross_open(const char *spec, Error *error) {
+    Arena scratch = {0};
+    const char *path = translator_library(&scratch, spec);
+    Translator *translator = open_library(path, error);
+    if (!translator && error && !translator_after_scheme(spec, "lib"))
+        advise(&scratch, translator_after_scheme(spec, "spirv-cross"), path, error);
+    arena_free(&scratch);
+    return translator;
 }

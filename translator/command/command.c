@@ -1,11 +1,12 @@
 // Any program as a translator. {in}, {out} and {args} in its words stand for the module, the MSL file and the
 // options; without {in} the module is its standard input, and without {out} the MSL is its standard output.
-#include "translator/backends.h"
+#include "translator/command/command.h"
 
 #include "base/process.h"
 #include "base/text.h"
 #include "base/unicode.h"
 #include "translator/crash.h"
+#include "translator/spirv_cross/spirv_cross.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -54,12 +55,11 @@ static Strings expand(const Command *command, Arena *arena, const char *in, cons
 
 // The line of a failed program's output that best says why.
 static const char *complaint(Arena *arena, const ProcessResult *result) {
-    static const char exception[] = "threw an exception: ";
     const char *text = result->errors.size ? result->errors.data : result->output.data;
-    if (strstr(text, exception))
-        return strstr(text, exception) + strlen(exception);
-    if (strcasestr(text, "usage:") || strcasestr(text, "\nBasic:"))
-        return "the command printed its usage, so it does not know one of its arguments";
+    if (spirv_cross_complaint(text))
+        return spirv_cross_complaint(text);
+    if (strcasestr(text, "usage:"))
+        return TRANSLATOR_PRINTED_USAGE;
     const char *line = strcasestr(text, "error");
     while (line && line > text && line[-1] != '\n')
         line--;
@@ -81,17 +81,17 @@ static void interpret(Arena *arena, const ProcessResult *result, const ProcessRe
     } else if (signal || (result->status && crash_has_sanitizer_report(result->errors.data))) {
         crash_explain(arena, result->errors.data, signal, translation);
     } else if (result->status) {
-        translation_fail(arena, translation, complaint(arena, result));
+        spirv_cross_fail(arena, translation, complaint(arena, result));
     } else {
         Bytes msl = result->output;
         Error error;
         if (out && !file_exists(out))
-            translation_fail(arena, translation, "the command succeeded but did not write {out}");
+            translation_decline(arena, translation, "the command succeeded but did not write {out}");
         else if ((out && !file_read(arena, out, TRANSLATOR_MSL_LIMIT, &msl, &error)) ||
                  !unicode_decode(arena, &msl, &error))
-            translation_fail(arena, translation, arena_format(arena, "the command's output: %s", error.message));
+            translation_decline(arena, translation, arena_format(arena, "the command's output: %s", error.message));
         else if (msl.size == 0)
-            translation_fail(arena, translation, "the command succeeded but gave no MSL");
+            translation_decline(arena, translation, "the command succeeded but gave no MSL");
         else
             translation->msl = msl.data;
     }
@@ -103,7 +103,7 @@ static void translate(Translator *self, Arena *arena, const SpirvModule *module,
     Error error;
     const char *folder = file_temporary_folder(arena, &error);
     if (!folder) {
-        translation_fail(arena, translation, error.message);
+        translation_decline(arena, translation, error.message);
         return;
     }
     const char *in = arena_format(arena, "%s/module.spv", folder),
@@ -120,7 +120,7 @@ static void translate(Translator *self, Arena *arena, const SpirvModule *module,
     if (file_write(in, binary.data, binary.size, &error) && process_run(arena, &request, &result, &error))
         interpret(arena, &result, &request, mentions(command, "{out}") ? out : NULL, translation);
     else
-        translation_fail(arena, translation, error.message);
+        translation_decline(arena, translation, error.message);
     file_remove(folder, NULL);
 }
 

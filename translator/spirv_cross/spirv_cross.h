@@ -1,0 +1,24 @@
+// The adapter for SPIRV-Cross: all that is known of its flags, its library, its messages and its classes.
+#pragma once
+
+#include "translator/adapter.h"
+
+#define SPIRV_CROSS_NAME "SPIRV-Cross" // how the name of each such translator starts
+
+// For a spec that translator_library() knows.
+Translator *spirv_cross_open(const char *spec, Error *error);
+
+// A flag of the program that makes no difference to MSL, and one that cannot be honoured.
+bool spirv_cross_is_idle(const char *flag);
+bool spirv_cross_is_refused(const char *flag);
+// NULL if the option may have that value; otherwise those that it may have, in words.
+const char *spirv_cross_legal_values(Option option, uint32_t value);
+bool spirv_cross_apply_preset(Options *options, const char *name, Error *error);
+
+// Files an error message as a refusal or as an internal error.
+void spirv_cross_fail(Arena *arena, Translation *translation, const char *message);
+// Why the program failed, from what it printed; NULL if that is not in its manner.
+const char *spirv_cross_complaint(const char *output);
+// Of a function in a backtrace: whether it is the library's, and its name in a fault key, NULL for a mere container's.
+bool spirv_cross_owns_frame(const char *function);
+const char *spirv_cross_frame_name(const char *function);
