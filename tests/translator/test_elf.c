@@ -27,7 +27,7 @@ static void what_cannot_be_read_holds_nothing(void **state) {
     assert_true(file_read(&arena, self, 1U << 30, &program, NULL));
     const char *folder = file_temporary_folder(&arena, NULL), *cut = arena_format(&arena, "%s/cut", folder);
     assert_true(file_write(cut, program.data, 4096, NULL));
-    const char *const paths[] = {cut, folder, SOURCE_DIR "/README.md", "/dev/null", "/no/such/file"};
+    const char *const paths[] = {cut, folder, (SOURCE_DIR "/README.md"), "/dev/null", "/no/such/file"};
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
         assert_null(elf_function(&arena, paths[i], elf_section(self, ".text").address));
         assert_int_equal(elf_section(paths[i], ".text").size, 0);
