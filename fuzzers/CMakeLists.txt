@@ -23,8 +23,10 @@ endfunction()
 # The archive itself, since -fsanitize=fuzzer would also put a hook in every strcmp() and memcmp().
 execute_process(COMMAND ${CMAKE_C_COMPILER} --print-runtime-dir OUTPUT_VARIABLE runtimes
                 OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
-find_library(MSLFUZZ_LIBFUZZER NAMES clang_rt.fuzzer-${CMAKE_SYSTEM_PROCESSOR} clang_rt.fuzzer HINTS ${runtimes}
-             DOC "libFuzzer's archive, or the flag that links it")
+# A clang that names a folder for its target may still keep its runtimes in linux/, beside that.
+get_filename_component(runtimes_parent "${runtimes}" DIRECTORY)
+find_library(MSLFUZZ_LIBFUZZER NAMES clang_rt.fuzzer-${CMAKE_SYSTEM_PROCESSOR} clang_rt.fuzzer
+             HINTS ${runtimes} ${runtimes_parent}/linux DOC "libFuzzer's archive, or the flag that links it")
 if(MSLFUZZ_LIBFUZZER)
   mslfuzz_fuzz_target(mslfuzz-libfuzzer SOURCES engines/libfuzzer/libfuzzer.c engines/libfuzzer/counters.c engines/libfuzzer/rescue.c engines/libfuzzer/standby.c
                  ENGINE ${MSLFUZZ_LIBFUZZER} pthread)
