@@ -125,7 +125,7 @@ static void merge_block(Cut *cut, const SpirvFunction *function, const SpirvBloc
             vector_push(cut->arena, &cut->inserted[block->last], cut->code[block->last - 1]);
         }
         if (moved->opcode == SpvOpPhi)
-            cut_replace(cut, moved->id, OPERAND(moved, variable_parent));
+            cut_replace(cut, moved->id, OPERAND(moved, value));
         else
             vector_push(cut->arena, &cut->inserted[block->last], moved);
         cut_remove(cut, position);

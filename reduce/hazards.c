@@ -123,12 +123,9 @@ static void visit_choices(Scan *scan, uint32_t pointer, uint32_t depth, PointerV
 }
 
 static void check_written(Scan *scan, const SpirvInstruction *root, uint32_t pointer) {
-    if (root->opcode != SpvOpVariable || HAS_OPERAND(root, initializer))
-        return;
-    SpvStorageClass storage = OPERAND(root, storage_class);
-    bool starts_undefined = storage == SpvStorageClassFunction || storage == SpvStorageClassPrivate ||
-                            storage == SpvStorageClassOutput || storage == SpvStorageClassWorkgroup;
-    report(scan, HAZARD_UNINITIALISED, starts_undefined && !is_written(scan, root, pointer));
+    if (root->opcode == SpvOpVariable && !HAS_OPERAND(root, initializer))
+        report(scan, HAZARD_UNINITIALISED,
+               spirv_starts_undefined(OPERAND(root, storage_class)) && !is_written(scan, root, pointer));
 }
 
 static void check_read(Scan *scan, const SpirvInstruction *read) {
@@ -183,6 +180,9 @@ static void check_instruction(Scan *scan, const SpirvInstruction *instruction) {
     const SpirvModule *module = scan->module;
     if (spirv_is_atomic(instruction->opcode))
         check_atomic(scan, instruction);
+    else if (spirv_is_access(instruction->opcode))
+        report(scan, HAZARD_READ_ONLY,
+               spirv_storage_class(module, OPERAND(instruction, pointer)) == SpvStorageClassImage);
     if (spirv_is_division(instruction->opcode))
         report(
             scan, HAZARD_ARITHMETIC,
@@ -249,16 +249,8 @@ static void check_instruction(Scan *scan, const SpirvInstruction *instruction) {
     case SpvOpMemoryBarrier:
         check_semantics(scan, OPERAND(instruction, scope), OPERAND(instruction, semantics), 0);
         break;
-    case SpvOpLoad:
-        report(scan, HAZARD_READ_ONLY,
-               spirv_storage_class(module, OPERAND(instruction, pointer)) == SpvStorageClassImage);
-        check_read(scan, instruction);
-        break;
-    case SpvOpStore:
-        report(scan, HAZARD_READ_ONLY,
-               spirv_storage_class(module, OPERAND(instruction, pointer)) == SpvStorageClassImage);
-        check_write(scan, OPERAND(instruction, pointer));
-        break;
+    case SpvOpLoad: check_read(scan, instruction); break;
+    case SpvOpStore: check_write(scan, OPERAND(instruction, pointer)); break;
     default: break;
     }
 }

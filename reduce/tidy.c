@@ -12,7 +12,7 @@ static void update_phi(Cut *cut, SpirvInstruction *phi, const Words *parents) {
                 value = phi->operands[j];
         if (!value)
             value = cut_constant(cut, phi->type, cut->filler);
-        vector_push(cut->arena, &operands, value ? value : OPERAND(phi, variable_parent));
+        vector_push(cut->arena, &operands, value ? value : OPERAND(phi, value));
         vector_push(cut->arena, &operands, parents->items[i]);
     }
     spirv_set_operands(cut->module, phi, operands.items, operands.count);

@@ -20,7 +20,7 @@ typedef enum {
 } Section;
 
 // Meaningful up to the first OpFunction.
-static Section section_of(SpvOp opcode) {
+static inline Section section_of(SpvOp opcode) {
     switch (opcode) {
     case SpvOpCapability: return SECTION_CAPABILITIES;
     case SpvOpExtension: return SECTION_EXTENSIONS;
@@ -133,7 +133,9 @@ void spirv_insert(SpirvModule *module, uint32_t position, SpirvInstruction *inst
 }
 
 void spirv_declare(SpirvModule *module, SpirvInstruction *instruction) {
-    spirv_insert(module, section_end(module, section_of(instruction->opcode)), instruction);
+    Section section = section_of(instruction->opcode);
+    spirv_insert(module, section == SECTION_GLOBALS ? spirv_first_function(module) : section_end(module, section),
+                 instruction);
 }
 
 uint32_t spirv_declare_new(SpirvModule *module, SpvOp opcode, uint32_t type, const uint32_t *operands, uint32_t count) {
@@ -317,7 +319,7 @@ static bool trim_dangling(const SpirvModule *module, SpirvInstruction *instructi
 }
 
 void spirv_drop_dangling(SpirvModule *module) {
-    uint32_t end = section_end(module, SECTION_GLOBALS);
+    uint32_t end = spirv_first_function(module);
     uint32_t kept = 0;
     SpirvInstruction **items = module->instructions.items;
     for (uint32_t i = 0; i < end; i++)
@@ -337,7 +339,7 @@ typedef struct {
     Words pending;       // reached ids whose own uses are still to be followed
 } Reach;
 
-static void reach_id(Reach *reach, uint32_t id) {
+static inline void reach_id(Reach *reach, uint32_t id) {
     if (!spirv_definition(reach->module, id) || reach->reached[id])
         return;
     reach->reached[id] = true;

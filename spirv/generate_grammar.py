@@ -28,7 +28,7 @@ PLAIN_CODES = {
 CLASSES = {
     "access": "Load|Store|class:Atomic",
     "access_chain": "(InBounds)?AccessChain",
-    "annotation": "(Member)?(Name|Decorate(Id|String)?)|TypeForwardPointer",  # speaks of its target, and is no use of it
+    "annotation": "(Member)?(Name|Decorate(Id|String)?)|TypeForwardPointer",  # is no use of its target
     "arithmetic": "class:(Arithmetic|Relational_and_Logical|Bit)",
     "array_type": "Type(Runtime)?Array",
     "atomic": "class:Atomic",
@@ -65,6 +65,7 @@ ROLES = [
     ("scope", "class:(Atomic|Barrier)", "memory"),
     ("semantics", "class:Atomic", "equal"),
     ("target", "Member.*|TypeForwardPointer", "type|struct(ure)?_type|pointer_type"),
+    ("value", "Phi", ".*"),
 ]
 
 
@@ -178,7 +179,8 @@ def generate_tables(folder: Path, core: Json) -> str:
         operands = item.get("operands", [])
         has = [str(any(operand["kind"] == kind for operand in operands)).lower()
                for kind in ("IdResultType", "IdResult")]
-        parts = layout(operands, codes)
+        # Only their variants that end in "Id" may take ids as a decoration's or a mode's parameters.
+        parts = layout(operands[:1] if matches("(Member)?Decorate|ExecutionMode", item) else operands, codes)
         assert len(parts) < 24 and not re.search("s.*[^*]$", parts), "SpirvIds.mask cannot hold every id"
         text += f'    {{"{item["opname"]}", "{parts}", {has[0]}, {has[1]}, {plain_ids(parts)}}},\n'
     text += "};\nstatic const uint16_t opcode_places[] = {\n"

@@ -27,6 +27,12 @@ SpirvInstruction *spirv_pointee_type(const SpirvModule *module, uint32_t pointer
 // SpvStorageClassMax for an id that is no pointer value.
 SpvStorageClass spirv_storage_class(const SpirvModule *module, uint32_t pointer);
 
+// Whether such a variable belongs to one invocation or workgroup, and so holds nothing defined until it is written.
+static inline bool spirv_starts_undefined(SpvStorageClass storage) {
+    return storage == SpvStorageClassFunction || storage == SpvStorageClassPrivate ||
+           storage == SpvStorageClassWorkgroup || storage == SpvStorageClassOutput;
+}
+
 // The type of a composite's member, element, column or lane.
 uint32_t spirv_part_type(const SpirvModule *module, uint32_t type, uint64_t index);
 // How many of those it has: 0 for a number that only the pipeline knows.

@@ -88,9 +88,7 @@ bool analysis_precedes(const Analysis *analysis, uint32_t earlier, uint32_t late
 }
 
 bool analysis_is_scratch(const Analysis *analysis, uint32_t variable) {
-    SpvStorageClass storage = spirv_storage_class(analysis->module, variable);
-    return storage == SpvStorageClassFunction || storage == SpvStorageClassPrivate ||
-           storage == SpvStorageClassWorkgroup || storage == SpvStorageClassOutput;
+    return spirv_starts_undefined(spirv_storage_class(analysis->module, variable));
 }
 
 bool analysis_is_convergent(Analysis *analysis, const SpirvInstruction *instruction) {

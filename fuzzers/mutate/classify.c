@@ -107,22 +107,17 @@ bool family_is_pure(Family family) {
 
 Numeric numeric_of_type(const SpirvModule *module, uint32_t type) {
     const SpirvInstruction *scalar = spirv_definition(module, type);
-    Numeric numeric = NUMERIC_SCALAR(NUMERIC_NONE);
+    uint32_t lanes = 1;
     if (scalar && scalar->opcode == SpvOpTypeVector) {
-        numeric.lanes = OPERAND(scalar, component_count);
-        scalar = spirv_definition(module, OPERAND(scalar, element_type));
+        lanes = OPERAND(scalar, component_count);
+        scalar = spirv_definition(module, OPERAND(scalar, component_type));
     }
-    if (!scalar)
-        return numeric;
-    if (scalar->opcode == SpvOpTypeBool) {
-        numeric.kind = NUMERIC_BOOL;
-    } else if (scalar->opcode == SpvOpTypeFloat && OPERAND(scalar, width) == 32) {
-        numeric.kind = NUMERIC_FLOAT;
-    } else if (scalar->opcode == SpvOpTypeInt && OPERAND(scalar, width) >= 32) {
-        numeric.kind = OPERAND(scalar, signedness) ? NUMERIC_INT : NUMERIC_UINT;
-        numeric.wide = OPERAND(scalar, width) == 64;
-    }
-    return numeric;
+    SpvOp opcode = scalar ? scalar->opcode : SpvOpNop;
+    if (opcode == SpvOpTypeInt && OPERAND(scalar, width) >= 32)
+        return (Numeric){OPERAND(scalar, signedness) ? NUMERIC_INT : NUMERIC_UINT, lanes, OPERAND(scalar, width) == 64};
+    if (opcode == SpvOpTypeFloat && OPERAND(scalar, width) == 32)
+        return (Numeric){NUMERIC_FLOAT, lanes};
+    return (Numeric){opcode == SpvOpTypeBool ? NUMERIC_BOOL : NUMERIC_NONE, lanes};
 }
 
 Numeric numeric_of_value(const SpirvModule *module, uint32_t value) {

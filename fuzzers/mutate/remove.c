@@ -8,9 +8,7 @@
 static uint32_t private_target(const SpirvModule *module, const SpirvInstruction *store) {
     const SpirvInstruction *root = spirv_root(module, OPERAND(store, pointer));
     SpvStorageClass storage = root->opcode == SpvOpVariable ? OPERAND(root, storage_class) : SpvStorageClassMax;
-    bool own =
-        storage == SpvStorageClassFunction || storage == SpvStorageClassPrivate || storage == SpvStorageClassWorkgroup;
-    return own ? root->id : 0;
+    return spirv_starts_undefined(storage) && storage != SpvStorageClassOutput ? root->id : 0;
 }
 
 static bool is_needed(const SpirvModule *module, const bool *live, const SpirvInstruction *instruction) {

@@ -1,6 +1,8 @@
 // Edits and control flow, on a module that the validator checks after each.
+#include "base/random.h"
 #include "spirv/edit.h"
 #include "spirv/flow.h"
+#include "spirv/index.h"
 #include "spirv/tools.h"
 #include "tests/unit.h"
 
@@ -143,12 +145,88 @@ static void blocks_know_their_neighbours_and_dominators(void **state) {
     assert_int_equal(spirv_block_index(function, 91), SPIRV_NO_BLOCK);
 }
 
+static uint32_t declare_constant(SpirvModule *module, Random *random) {
+    return spirv_constant(module, spirv_intern(module, SpvOpTypeInt, 0, SPIRV_WORDS(32, 0)), random_below(random, 40));
+}
+
+static void edit_at_random(SpirvModule *module, Random *random) {
+    uint32_t constant = declare_constant(module, random), other = declare_constant(module, random);
+    uint32_t type = spirv_definition(module, constant)->type, choice = random_below(random, 8), position = 0;
+    if (choice == 0) {
+        spirv_set_name(module, constant, arena_format(module->arena, "name%u", other));
+    } else if (choice == 1) {
+        uint32_t structure = spirv_declare_new(module, SpvOpTypeStruct, 0, SPIRV_WORDS(type, type));
+        spirv_set_member_name(module, structure, 1, "second");
+        spirv_declare_new(module, SpvOpMemberDecorate, 0,
+                          SPIRV_WORDS(structure, random_below(random, 2), SpvDecorationOffset, other));
+    } else if (choice == 2) {
+        spirv_declare_new(module, SpvOpDecorate, 0, SPIRV_WORDS(constant, SpvDecorationSpecId, other));
+    } else if (choice == 3) {
+        spirv_replace_uses(module, constant, other);
+    } else if (choice == 4 && random_percent(random, 20)) {
+        spirv_drop_unused(module);
+    } else if (choice == 5 && random_percent(random, 50)) {
+        spirv_compact_ids(module);
+    } else if (choice == 5) {
+        spirv_number_by_mention(module);
+        assert_false(spirv_number_by_mention(module));
+    } else {
+        spirv_seek(&module->instructions, SpvOpBranch, &position);
+        spirv_insert(module, position, spirv_make(module, SpvOpIAdd, type, SPIRV_WORDS(constant, other)));
+    }
+}
+
+// Counts the uses of each id in the disassembly, which owes nothing to our own grammar tables.
+static uint32_t *uses_in_text(const SpirvModule *module) {
+    uint32_t *uses = arena_array(module->arena, uint32_t, module->definitions.count);
+    const char *text = spirv_disassemble(module->arena, module);
+    char *rest = arena_string(module->arena, text, strlen(text));
+    for (char *line; (line = strsep(&rest, "\n"));) {
+        char *at = strstr(line, "Op");
+        if (!at || strstr(line, "Name ") || strstr(line, "Decorate "))
+            continue;
+        line[strcspn(line, "\";")] = 0; // an interface list follows its name
+        while ((at = strchr(at, '%')))
+            uses[strtoul(at + 1, &at, 10)]++;
+    }
+    return uses;
+}
+
+static void assert_same_decoration(const uint32_t *indexed, bool found, const uint32_t *value) {
+    assert_int_equal(indexed != NULL, found);
+    assert_true(!indexed || *indexed == *value);
+}
+
+static void the_index_agrees_with_a_plain_scan_after_random_edits(void **state) {
+    SpirvModule *module = *state;
+    Random random = {13};
+    for (uint32_t step = 0; step < 150; step++) {
+        edit_at_random(module, &random);
+        SpirvIndex index = spirv_index(module->arena, module);
+        const uint32_t *uses = uses_in_text(module);
+        for (uint32_t position = 0, value = 0; position < module->instructions.count; position++) {
+            uint32_t id = module->instructions.items[position]->id;
+            if (!id)
+                continue;
+            assert_ptr_equal(spirv_definition(module, id), module->instructions.items[position]);
+            assert_int_equal(index.positions[id], position);
+            assert_int_equal(index.uses[id], uses[id]);
+            assert_ptr_equal(spirv_index_name(&index, id), spirv_name(module, id));
+            assert_same_decoration(spirv_index_decoration(&index, id, SPIRV_NO_MEMBER, SpvDecorationSpecId),
+                                   spirv_decoration(module, id, SpvDecorationSpecId, &value), &value);
+            assert_same_decoration(spirv_index_decoration(&index, id, 1, SpvDecorationOffset),
+                                   spirv_member_decoration(module, id, 1, SpvDecorationOffset, &value), &value);
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(declarations_land_in_their_sections_once, set_up, tear_down),
         cmocka_unit_test_setup_teardown(replacing_uses_spares_literals_and_names, set_up, tear_down),
         cmocka_unit_test_setup_teardown(only_what_the_entry_point_reaches_stays, set_up, tear_down),
         cmocka_unit_test_setup_teardown(compacting_ids_keeps_wide_switch_literals, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(the_index_agrees_with_a_plain_scan_after_random_edits, set_up, tear_down),
         cmocka_unit_test_setup_teardown(blocks_know_their_neighbours_and_dominators, set_up, tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -84,7 +84,7 @@ static bool is_foreign_name(const char *name) {
 static bool module_names(const SpirvModule *module, const char *name, SpvOp opcode) {
     for (uint32_t i = 0; i < module->instructions.count; i++) {
         const SpirvInstruction *label = module->instructions.items[i];
-        if (label->opcode != SpvOpName || spirv_definition(module, label->operands[0])->opcode != opcode)
+        if (label->opcode != SpvOpName || spirv_definition(module, OPERAND(label, target))->opcode != opcode)
             continue;
         const char *text = spirv_string(label, 1);
         if (strcspn(text, "(") == strlen(name) && strncmp(text, name, strlen(name)) == 0)
