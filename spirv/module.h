@@ -43,11 +43,11 @@ static inline SpirvInstruction *spirv_seek(const SpirvInstructions *list, SpvOp 
 }
 
 // A loop over the instructions of a list that have the opcode. It declares `position` and `instruction`.
-#define SPIRV_FOR_EACH(position, instruction, list, opcode)                                       \
-    for (uint32_t position = 0, position##_once = 1; position##_once;                             \
-         position##_once = 0) /* NOLINT(bugprone-macro-parentheses) */                            \
-        for (SpirvInstruction * instruction; (instruction = spirv_seek(list, opcode, &position)); \
-             position++) /* NOLINT(bugprone-macro-parentheses) */
+// NOLINTBEGIN(bugprone-macro-parentheses): those arguments are names
+#define SPIRV_FOR_EACH(position, instruction, list, opcode)                                \
+    for (uint32_t position = 0, position##_once = 1; position##_once; position##_once = 0) \
+        for (SpirvInstruction * instruction; (instruction = spirv_seek(list, opcode, &position)); position++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // The name of an OpExtInst's instruction set; "" for any other instruction.
 const char *spirv_instruction_set(const SpirvModule *module, const SpirvInstruction *instruction);
