@@ -81,6 +81,7 @@ class Install(CliTest):
         depends = self.program("dpkg-deb", "--field", package, "Depends").stdout
         for needed in ("libz3", "libjansson", "libspirv-cross-c-shared0"):
             self.assertIn(needed, depends)
+        self.assertNotIn("<<", depends)
         self.program("dpkg-checkbuilddeps", "-I", "-d", depends, self.write("control", "Source: a\n"))
         self.program("dpkg-deb", "--extract", package, "root")
         self.exercise(self.folder / "root" / "usr")
