@@ -182,6 +182,7 @@ static void join_barriers(Graph *graph) {
         IrInstruction *last = open[index];
         for (uint32_t i = block->first; i < block->end; i++) {
             IrInstruction *it = &program->instructions.items[i];
+            program->memory_barriers += it->kind == IR_BARRIER && it->index && !(last && last->index);
             if (it->kind == IR_BARRIER && last) {
                 last->index |= it->index;
                 last->detail = it->detail > last->detail ? it->detail : last->detail;

@@ -1,5 +1,7 @@
 #include "ir/program.h"
 
+#include "spirv/grammar.h"
+
 bool ir_in_loop(const IrProgram *program, IrBlock block, IrBlock header) {
     IrBlock loop = program->blocks.items[block].loop;
     while (loop != IR_NONE && loop != header)
@@ -44,4 +46,11 @@ bool ir_atomic_effect(const IrAtomic *atomic, uint64_t old, uint64_t value, uint
         return operation_evaluate(atomic->operation, atomic->width, atomic->width, (uint64_t[3]){old, value}, result);
     default: *result = value; return true;
     }
+}
+
+const char *ir_output_name(Arena *arena, const IrOutput *output) {
+    if (output->is_built_in)
+        return arena_format(arena, "lane %u of output %s", output->lane,
+                            spirv_enumerant_name("BuiltIn", output->index));
+    return arena_format(arena, "lane %u of the output at location %u", output->lane, output->index);
 }

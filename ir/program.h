@@ -102,8 +102,9 @@ struct IrProgram {
     // By slot below that one: the rank of the last block that reads it, plus 1. IR_NONE for outputs, and where a
     // pointer may reach it.
     uint32_t *read_until;
-    Words body;        // the blocks outside loops and the outermost headers, by rank
-    uint32_t barriers; // once those that act as one are joined
+    Words body;               // the blocks outside loops and the outermost headers, by rank
+    uint32_t barriers;        // once those that act as one are joined
+    uint32_t memory_barriers; // those of them that order some memory
     bool synchronizes;
 };
 
@@ -115,6 +116,7 @@ bool ir_in_loop(const IrProgram *program, IrBlock block, IrBlock header);
 // The slot of the local's field of that offset and width, or IR_NONE.
 uint32_t ir_field_slot(const IrLocal *local, uint64_t offset, uint32_t width);
 const IrOutput *ir_find_output(const IrProgram *program, bool is_built_in, uint32_t index, uint32_t lane);
+const char *ir_output_name(Arena *arena, const IrOutput *output);
 uint32_t ir_count_atomics(const IrProgram *program, AtomicKind kind);
 // What an atomic leaves in a cell that held `old`; false as for operation_evaluate().
 bool ir_atomic_effect(const IrAtomic *atomic, uint64_t old, uint64_t value, uint64_t comparator, uint64_t *result);

@@ -5,7 +5,7 @@
 #include "frontend/msl/lower.h"
 #include "frontend/spirv/lower.h"
 #include "oracles/decide.h"
-#include "oracles/refine/search.h"
+#include "oracles/diagnose/witness.h"
 
 typedef struct {
     Diagnostics *diagnostics;
@@ -133,7 +133,7 @@ const Witness *oracle_sample(Arena *arena, const OracleRequest *request, uint64_
     }
     Search search;
     search_begin(&search, arena, programs.spirv, programs.msl, decide_fuel(programs.spirv) * 16, seed);
-    const Witness *witness = search_sample(&search, arena);
+    const Witness *witness = witness_sample(&search, arena);
     search_end(&search);
     if (!witness)
         error_set(error, "no input was found on which one invocation alone is defined and ends");

@@ -9,14 +9,14 @@ enum {
 };
 
 // Older validators let these through, and Vulkan gives them no meaning that a translator could be held to.
-static void doubt_semantics(SpirvShader *shader) {
+static void note_forbidden_semantics(SpirvShader *shader) {
     shader_doubt(shader, "the module has memory semantics that Vulkan forbids (VUID-StandaloneSpirv-10865 to 10879)");
 }
 
 // The classes of memory that a scope and its semantics order.
 static uint32_t covered_classes(SpirvShader *shader, SpvScope scope, uint32_t semantics) {
     if (!(semantics & ORDERING) != !(semantics & STORAGE) || semantics & SpvMemorySemanticsSequentiallyConsistentMask)
-        doubt_semantics(shader);
+        note_forbidden_semantics(shader);
     if (!(semantics & ORDERING) || scope == SpvScopeInvocation)
         return 0;
     bool has_workgroup = shader->world->stage == SpvExecutionModelGLCompute;
@@ -82,7 +82,7 @@ static void lower_atomic(SpirvShader *shader, const SpirvInstruction *instructio
     uint32_t semantics = shader_literal(shader, instruction, 2);
     atomic.covers = covered_classes(shader, shader_literal(shader, instruction, 1), semantics);
     if ((kind == ATOMIC_LOAD && releases(semantics)) || (kind == ATOMIC_STORE && acquires(semantics)))
-        doubt_semantics(shader);
+        note_forbidden_semantics(shader);
     atomic.acquire_only = atomic.covers && !releases(semantics);
     atomic.release_only = atomic.covers && !acquires(semantics);
     if (atomic.covers)
@@ -92,7 +92,7 @@ static void lower_atomic(SpirvShader *shader, const SpirvInstruction *instructio
     if (kind == ATOMIC_COMPARE_EXCHANGE) {
         uint32_t unequal = shader_literal(shader, instruction, 3);
         if (releases(unequal) || (acquires(unequal) && !acquires(semantics)) || unequal & STORAGE & ~semantics)
-            doubt_semantics(shader);
+            note_forbidden_semantics(shader);
         shader_expect(shader, instruction, !atomic.is_float);
         atomic.value = *shader_operand_of(shader, instruction, 4, type);
         atomic.comparator = *shader_operand_of(shader, instruction, 5, type);

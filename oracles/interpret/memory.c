@@ -4,8 +4,12 @@
 
 enum { WORD = 4, ALL_BYTES = 15 };
 
+static uint64_t place_hash(Place place) {
+    return random_mix(place.offset + ((uint64_t)place.object << 40)) + place.element + 1;
+}
+
 static uint32_t *bucket(const Memory *memory, Place place) {
-    for (uint64_t hash = random_mix(place.offset + ((uint64_t)place.object << 40)) + place.element;; hash++) {
+    for (uint64_t hash = place_hash(place);; hash++) {
         uint32_t *slot = &memory->index.items[hash & (memory->index.count - 1)];
         if (!*slot || place_equal(memory->cells.items[*slot - 1].access.stored, place))
             return slot;
@@ -27,20 +31,20 @@ static InputKey cell_key(InputKind kind, const Cell *cell, uint32_t step) {
     return (InputKey){kind, 32, place.object, place.element, step, place.offset};
 }
 
-static bool may_change(const Memory *memory, Passage passage) {
+static bool may_change(const Memory *memory, SyncPoint point) {
     uint32_t calm = memory->inputs->first_calm_step;
-    return passage.changes && (!calm || passage.step < calm);
+    return point.changes && (!calm || point.step < calm);
 }
 
-void memory_pass(Memory *memory, Passage passage) {
-    vector_push(memory->arena, &memory->passages, passage);
-    if (may_change(memory, passage))
-        memory->changing = memory->passages.count;
+void memory_pass(Memory *memory, SyncPoint point) {
+    vector_push(memory->arena, &memory->points, point);
+    if (may_change(memory, point))
+        memory->changing = memory->points.count;
     for (uint32_t i = 0; i < MEMORY_CLASSES; i++) {
-        if (passage.releases >> i & 1)
-            memory->releasing[i] = memory->passages.count;
-        if (passage.acquires >> i & 1)
-            memory->acquiring[i] = memory->passages.count;
+        if (point.releases >> i & 1)
+            memory->releasing[i] = memory->points.count;
+        if (point.acquires >> i & 1)
+            memory->acquiring[i] = memory->points.count;
     }
 }
 
@@ -50,18 +54,19 @@ static void acquire(Memory *memory, Cell *cell, bool stays_interfered, bool ask)
     cell->defined = ALL_BYTES;
 }
 
-// Passages are applied to a cell only when it is next used, in order, so that both programs see the same changes.
+// Synchronization points are applied to a cell only when it is next used, in order, so that both programs see the same
+// changes.
 static void catch_up(Memory *memory, Cell *cell, InputUse use, bool ask) {
     uint32_t kind = world_memory_class(&memory->world->objects.items[cell->access.stored.object]);
-    for (; cell->passages < memory->changing; cell->passages++) {
-        Passage passage = memory->passages.items[cell->passages];
+    for (; cell->points < memory->changing; cell->points++) {
+        SyncPoint point = memory->points.items[cell->points];
         // After a plain access, a change is ordered only if it follows the release, and then this step cannot acquire
         // it.
         bool was_accessed = cell->plain != 0, comes_later = false;
-        if (passage.releases & kind)
+        if (point.releases & kind)
             cell->plain = 0;
-        if (passage.changes & kind) {
-            InputKey key = cell_key(INPUT_CHANGE, cell, passage.step);
+        if (point.changes & kind) {
+            InputKey key = cell_key(INPUT_CHANGE, cell, point.step);
             const Input *change =
                 ask ? inputs_get(memory->inputs, key, use, cell->value) : inputs_find(memory->inputs, key);
             if (change && change->active) {
@@ -69,21 +74,22 @@ static void catch_up(Memory *memory, Cell *cell, InputUse use, bool ask) {
                 memory->uses_others = cell->interfered = true;
                 comes_later = was_accessed;
                 memory->changes++;
+                memory->points.items[cell->points].changed |= kind;
                 cell->value = (uint32_t)change->value;
                 cell->origin = inputs_origin(memory->inputs, change);
                 cell->inexact = false;
                 cell->defined = ALL_BYTES;
             }
         }
-        if (passage.acquires & kind)
+        if (point.acquires & kind)
             acquire(memory, cell, comes_later, ask);
     }
     // The rest change nothing, so their number and order do not matter.
-    if (kind && cell->passages < memory->releasing[__builtin_ctz(kind)])
+    if (kind && cell->points < memory->releasing[__builtin_ctz(kind)])
         cell->plain = 0;
-    if (kind && cell->passages < memory->acquiring[__builtin_ctz(kind)])
+    if (kind && cell->points < memory->acquiring[__builtin_ctz(kind)])
         acquire(memory, cell, false, ask);
-    cell->passages = memory->passages.count;
+    cell->points = memory->points.count;
 }
 
 static Cell *touch(Memory *memory, const Access *access, uint32_t word, InputUse use) {
@@ -144,6 +150,18 @@ Value memory_load(Memory *memory, const Access *access, bool is_float, uint32_t 
     return value;
 }
 
+Value memory_read(Memory *memory, const Access *access, IrValue instruction, const IrInstruction *it) {
+    Value value = memory_load(memory, access, it->is_float, PLAIN_READ);
+    if (value.poison && memory->has_garbage) {
+        value.poison = 0;
+        memory->uses_others = true;
+    }
+    if (!it->is_dead)
+        vector_push(memory->arena, &memory->reads,
+                    (Read){*access, value.bits, instruction, memory->steps, memory->writes.count});
+    return value;
+}
+
 void memory_store(Memory *memory, const Access *access, Value value, IrValue instruction, uint32_t plain) {
     uint32_t shift = (access->stored.offset & 3) * 8;
     uint32_t mask = (uint32_t)bits_mask(access->size * 8) << shift;
@@ -157,11 +175,15 @@ void memory_store(Memory *memory, const Access *access, Value value, IrValue ins
                        .was_defined = cell->defined != 0,
                        .was_inexact = cell->inexact,
                        .instruction = instruction,
-                       .previous = cell->last_write};
+                       .previous = cell->last_write,
+                       .steps = memory->steps};
         write.after = cell->value = (cell->value & ~mask) | ((uint32_t)(value.bits >> word * 32) << shift & mask);
         write.inexact = cell->inexact = value.inexact || (cell->inexact && access->size < WORD);
         cell->origin = value.origin;
         cell->defined |= byte_mask(access);
+        memory->changes += write.before != write.after || !instruction;
+        if (plain || (instruction && write.before != write.after))
+            memory->phase += random_mix(place_hash(cell->access.stored));
         vector_push(memory->arena, &memory->writes, write);
         cell->last_write = memory->writes.count;
     }
@@ -178,17 +200,22 @@ void memory_interfere(Memory *memory, const Access *access, uint64_t bits, uint3
     }
 }
 
-void memory_settle(Memory *memory) {
-    for (uint32_t i = 0; i < memory->cells.count; i++) {
-        Cell cell = memory->cells.items[i];
-        catch_up(memory, &cell, USE_INTEGER, false);
-    }
+Cell memory_peek(Memory *memory, const Cell *like) {
+    const Cell *own = memory_find(memory, like->access.stored);
+    Cell cell = own ? *own : (Cell){like->access, like->initial, like->initial};
+    catch_up(memory, &cell, USE_INTEGER, false);
+    return cell;
 }
 
-const Write *memory_last_write(const Memory *memory, Place stored, uint32_t begin, uint32_t end) {
+void memory_settle(Memory *memory) {
+    for (uint32_t i = 0; memory->changing && i < memory->cells.count; i++)
+        memory_peek(memory, &memory->cells.items[i]);
+}
+
+const Write *memory_last_write(const Memory *memory, Place stored, uint32_t end) {
     const Cell *cell = memory_find(memory, stored);
     uint32_t position = cell ? cell->last_write : 0;
     while (position > end)
         position = memory->writes.items[position - 1].previous;
-    return position > begin ? &memory->writes.items[position - 1] : NULL;
+    return position ? &memory->writes.items[position - 1] : NULL;
 }

@@ -1,5 +1,5 @@
 // Tries each tactic for a proof by induction; oracles/symbolic/induction.h has the argument.
-#include "oracles/refine/case.h"
+#include "oracles/refine/prover.h"
 #include "oracles/symbolic/invariant.h"
 
 enum { MOST_FREE_ROUNDS = 256 };
@@ -12,7 +12,7 @@ static uint32_t count_loops(const IrProgram *program) {
 }
 
 // Whether the programs have the same loops, so that only the MSL's obligations are left.
-static bool match_loops(Case *it, Tactic tactic, uint64_t work) {
+static bool match_loops(Prover *it, Tactic tactic, uint64_t work) {
     it->small_images = false;
     it->terms.arena = it->scratch;
     it->spirv = (Execution){&it->terms, it->spirv_program, {RETRY_ROUNDS, 0, work}};
@@ -24,18 +24,18 @@ static bool match_loops(Case *it, Tactic tactic, uint64_t work) {
 }
 
 // A model would speak of arbitrary rounds, and so cannot be replayed: only "no" is of use.
-static bool solve_by_induction(Case *it) {
-    if (!case_can_use_solver(it))
+static bool solve_by_induction(Prover *it) {
+    if (!prover_can_use_solver(it))
         return false;
     Words facts = claim_defined(&it->spirv);
     Solver *solver = solver_open(&it->terms, true);
-    bool holds = case_ask(it, solver, &facts, &it->msl.obligations, 0.2) == SOLVER_NO &&
-                 case_check_stores(it, solver, &facts, 0.2) == FOUND_PROOF;
+    bool holds = prover_ask(it, solver, &facts, &it->msl.obligations, 0.2) == SOLVER_NO &&
+                 prover_check_stores(it, solver, &facts, 0.2) == FOUND_PROOF;
     solver_close(solver);
     return holds;
 }
 
-Attempt inductive_try(Case *it, uint64_t work) {
+Attempt inductive_try(Prover *it, uint64_t work) {
     // The last is for a translator's own loops, such as those that copy arrays, which have no counterpart.
     static const Tactic tactics[] = {{0, false}, {0, true}, {MOST_FREE_ROUNDS, false}};
     uint32_t loops = count_loops(it->spirv_program);
@@ -47,11 +47,11 @@ Attempt inductive_try(Case *it, uint64_t work) {
             holds = claim_is_settled(&it->msl);
             nearest = nearest ? nearest : tactic;
         }
-        if (!holds && case_try_concretely(it))
+        if (!holds && prover_try_concretely(it))
             return FOUND_WITNESS;
     }
     holds = holds || (loops && nearest && match_loops(it, *nearest, work) && solve_by_induction(it));
-    if (holds && loops && case_try_past_proof(it))
+    if (holds && loops && prover_try_past_proof(it))
         return FOUND_WITNESS;
     return holds && reach_is_ever_defined(it, work) ? FOUND_PROOF : FOUND_NOTHING;
 }

@@ -1,24 +1,24 @@
 // Unrolls the loops of both programs, and holds the MSL against the SPIR-V under each policy that may help.
-#include "oracles/refine/case.h"
+#include "oracles/refine/prover.h"
 
-static Words extended(Case *it, const Words *facts) {
+static Words extended(Prover *it, const Words *facts) {
     return (Words){arena_copy(it->scratch, facts->items, facts->count * sizeof(Term)), facts->count, facts->count};
 }
 
 // Asks for a counterexample, and replays the model if there is one.
-static Attempt refute(Case *it, Solver *solver, const Words *facts, double share) {
-    switch (case_ask(it, solver, facts, &it->msl.obligations, share)) {
-    case SOLVER_NO: return case_check_stores(it, solver, facts, share);
-    case SOLVER_GAVE_UP: it->doubt = "the solver ran out of time"; return FOUND_NOTHING;
+static Attempt refute(Prover *it, Solver *solver, const Words *facts, double share) {
+    switch (prover_ask(it, solver, facts, &it->msl.obligations, share)) {
+    case SOLVER_NO: return prover_check_stores(it, solver, facts, share);
+    case SOLVER_GAVE_UP: it->reason = "the solver ran out of time"; return FOUND_NOTHING;
     default:
-        it->doubt = "the programs may differ, but no input shows it on replay: rounding, an opaque function or a data "
-                    "race could explain the difference";
+        it->reason = "the programs may differ, but no input shows it on replay: rounding, an opaque function or a data "
+                     "race could explain the difference";
         return search_replay(&it->search, solver_choose, solver) ? FOUND_WITNESS : FOUND_NOTHING;
     }
 }
 
-static Attempt solve(Case *it) {
-    if (!case_can_use_solver(it))
+static Attempt solve(Prover *it) {
+    if (!prover_can_use_solver(it))
         return FOUND_NOTHING;
     Words facts = claim_defined(&it->spirv);
     claim_race_free(&it->spirv, &facts);
@@ -36,10 +36,10 @@ static Attempt solve(Case *it) {
     bool has_images = claim_small_images(&it->terms, &small);
     if (it->msl.policy == POLICY_LOCKSTEP) { // a model of the plainest world is the likeliest to replay
         Words quiet = extended(it, &small);
-        const char *doubt = it->doubt;
+        const char *reason = it->reason;
         claim_quiet(&it->terms, &quiet);
         result = refute(it, solver, &quiet, 0.2) == FOUND_WITNESS ? FOUND_WITNESS : FOUND_NOTHING;
-        it->doubt = doubt;
+        it->reason = reason;
     }
     if (result == FOUND_NOTHING && abstracted)
         result = refute(it, solver, &facts, 0.2);
@@ -53,36 +53,36 @@ static Attempt solve(Case *it) {
 
 // Terms grow fast once the programs part ways, so a witness is sought before going on.
 static bool has_witness(void *context) {
-    return case_try_concretely(context);
+    return prover_try_concretely(context);
 }
 
 static bool gives_up_at_once(void *context) {
-    case_try_concretely(context);
+    prover_try_concretely(context);
     return true;
 }
 
 // With `terms_only`, it stops at anything that the terms do not settle.
-static Attempt run_msl(Case *it, Bounds bounds, Policy policy, bool terms_only) {
+static Attempt run_msl(Prover *it, Bounds bounds, Policy policy, bool terms_only) {
     it->msl = (Execution){
         &it->terms, it->msl_program, bounds, &it->spirv, policy, terms_only ? gives_up_at_once : has_witness, it};
     execute_program(&it->msl);
     if (it->search.found)
         return FOUND_WITNESS;
     if (it->msl.stopped) {
-        it->doubt = it->msl.stopped;
+        it->reason = it->msl.stopped;
         return terms_only ? FOUND_NOTHING : FOUND_BOUND_TOO_HIGH;
     }
     claim_close(&it->spirv, &it->msl);
     if (claim_is_settled(&it->msl))
         return FOUND_PROOF;
-    return case_try_concretely(it) ? FOUND_WITNESS : terms_only ? FOUND_NOTHING : solve(it);
+    return prover_try_concretely(it) ? FOUND_WITNESS : terms_only ? FOUND_NOTHING : solve(it);
 }
 
 static uint32_t count_reads(const IrProgram *program) {
     return ir_count_atomics(program, ATOMIC_LOAD) + ir_count_atomics(program, ATOMIC_COMPARE_EXCHANGE);
 }
 
-static Attempt compare(Case *it) {
+static Attempt compare(Prover *it) {
     Bounds bounds = it->bounds;
     bounds.rounds = bounds.rounds < RETRY_ROUNDS ? RETRY_ROUNDS : bounds.rounds;
     bounds.work *= 3;
@@ -106,7 +106,7 @@ static Attempt compare(Case *it) {
     return run_msl(it, bounds, POLICY_LOCKSTEP, false);
 }
 
-static Attempt try_bounds(Case *it, Bounds bounds) {
+static Attempt try_bounds(Prover *it, Bounds bounds) {
     it->bounds = bounds;
     it->small_images = false;
     arena_reset(it->scratch);
@@ -114,30 +114,30 @@ static Attempt try_bounds(Case *it, Bounds bounds) {
     it->spirv = (Execution){&it->terms, it->spirv_program, bounds};
     execute_program(&it->spirv);
     if (it->spirv.stopped) {
-        it->doubt = it->spirv.stopped;
+        it->reason = it->spirv.stopped;
         return FOUND_BOUND_TOO_HIGH;
     }
     if (it->search.fuel < it->spirv.work * 2)
         it->search.fuel = it->spirv.work * 2;
     if (!it->spirv.exit) {
         bool was_cut = it->spirv.cut != TERM_FALSE;
-        it->doubt = was_cut ? "no path ends within the bound on loops" : "no input makes the module defined";
+        it->reason = was_cut ? "no path ends within the bound on loops" : "no input makes the module defined";
         return was_cut ? FOUND_BOUND_TOO_LOW : FOUND_NOTHING;
     }
     Attempt result = compare(it);
-    if (result == FOUND_PROOF && case_is_bounded(it) && case_try_past_proof(it))
+    if (result == FOUND_PROOF && prover_is_bounded(it) && prover_try_past_proof(it))
         return FOUND_WITNESS;
     return result == FOUND_PROOF ? reach_check(it) : result;
 }
 
-Attempt unrolled_try(Case *it, uint64_t work) {
+Attempt unrolled_try(Prover *it, uint64_t work) {
     Attempt result = try_bounds(it, (Bounds){3, 64, work});
     if (result == FOUND_BOUND_TOO_HIGH) {
         result = try_bounds(it, (Bounds){1, 2, work});
     } else if (result == FOUND_BOUND_TOO_LOW) {
-        const char *doubt = it->doubt;
+        const char *reason = it->reason;
         result = try_bounds(it, (Bounds){17, 300, work});
-        it->doubt = result == FOUND_BOUND_TOO_HIGH ? doubt : it->doubt;
+        it->reason = result == FOUND_BOUND_TOO_HIGH ? reason : it->reason;
     }
     return result;
 }

@@ -116,8 +116,8 @@ static Symbol apply_opaque(Execution *execution, const State *state, const IrIns
     // Under another path condition, or in another loop, other invocations may take part, which makes it another
     // function. So does being on the way out of a loop, with only those that leave in the same round.
     uint64_t loop = induction_around(execution, execution->block->loop), leaving = loops_way_out(execution);
-    uint64_t company = (loop << 32 | state->guard) + (leaving ? random_mix(leaving + execution->cut) : 0);
-    uint64_t function = opaque->convergent ? random_mix(opaque->function + company) | CONVERGENT_FUNCTION
+    uint64_t convergence = (loop << 32 | state->guard) + (leaving ? random_mix(leaving + execution->cut) : 0);
+    uint64_t function = opaque->convergent ? random_mix(opaque->function + convergence) | CONVERGENT_FUNCTION
                                            : opaque->function & ~(uint64_t)CONVERGENT_FUNCTION;
     return (Symbol){term_make(terms, (Node){TERM_APPLY, it->width, .parts = {arguments}, .bits = function}), poison,
                     execution->device};
@@ -291,11 +291,11 @@ void execute_block(Execution *execution, State *state, const IrBasicBlock *block
             execution->stopped = "the shader is too large to run symbolically";
     }
     bool looks_different =
-        execution->give_up && (execution->obligations.count || execution->work > execution->spirv->work * 8 + 4000);
+        execution->should_stop && (execution->obligations.count || execution->work > execution->spirv->work * 8 + 4000);
     if (looks_different) {
-        if (execution->give_up(execution->context))
+        if (execution->should_stop(execution->context))
             execution->stopped = "the programs take different steps";
-        execution->give_up = NULL;
+        execution->should_stop = NULL;
     }
     if (execution->stopped)
         return;
@@ -321,7 +321,7 @@ void execute_program(Execution *execution) {
     execution->values = arena_array(arena, Symbol, program->instructions.count);
     execution->pending = arena_array(arena, State *, program->blocks.count * 4);
     execution->limit_seen = arena_array(arena, bool, program->blocks.count);
-    execution->partings = arena_array(arena, uint64_t, program->blocks.count);
+    execution->exit_hashes = arena_array(arena, uint64_t, program->blocks.count);
     execution->allowed_rounds = arena_array(arena, uint32_t, program->blocks.count);
     memset(execution->allowed_rounds, 0xff, program->blocks.count * sizeof(uint32_t));
     execution->reached = arena_array(arena, Term, program->atomics.count);

@@ -86,7 +86,7 @@ struct Execution {
     const Execution *spirv; // NULL for the SPIR-V's own
     Policy policy;
     // Of the MSL; may be NULL. Asked once, at the first sign that the programs differ, whether to stop there.
-    bool (*give_up)(void *context);
+    bool (*should_stop)(void *context);
     void *context;
     Induction *induction; // NULL if every loop is to be unrolled
     // Values are not simplified by what the paths have tested. That misses some equalities, but a term is then the same
@@ -122,8 +122,8 @@ struct Execution {
     const IrBasicBlock *block; // the current one
     uint32_t arbitrary, cursor;
     uint64_t steps_before;
-    bool *limit_seen;   // by loop header: an exit test was decided by constants in this round
-    uint64_t *partings; // by loop header: a hash of who went on, in each unrolled round that some paths left
+    bool *limit_seen;      // by loop header: an exit test was decided by constants in this round
+    uint64_t *exit_hashes; // by loop header: a hash of who went on, in each unrolled round that some paths left
 };
 
 // The executor keeps these in the first slots of a state, then a memory for each object, then the program's slots.

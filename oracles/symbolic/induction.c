@@ -122,7 +122,7 @@ bool induction_repeat(Execution *execution, IrBlock header, const State *start, 
     if (!back)
         return false;
     loop->repeats = back->guard;
-    // With the known changes undone, any difference that is left is news.
+    // With the known changes undone, any difference that is left is new.
     State *rest = state_fork(terms, back, back->guard);
     for (Carried *it = loop->carried.items; it < vector_end(&loop->carried); it++) {
         it->next = read_part(execution, back, it->slot, it->part);

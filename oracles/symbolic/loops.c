@@ -17,13 +17,13 @@ static Term guard_of(const State *state) {
     return state ? state->guard : TERM_FALSE;
 }
 
-static void doubt_atomics(Execution *execution, IrBlock header) {
+static void mark_atomics_cut(Execution *execution, IrBlock header) {
     const IrProgram *program = execution->program;
     const Words *body = &program->blocks.items[header].body;
     for (const IrBlock *index = body->items; index < vector_end(body); index++) {
         const IrBasicBlock *block = &program->blocks.items[*index];
         if (block->loop != header) {
-            doubt_atomics(execution, *index);
+            mark_atomics_cut(execution, *index);
             continue;
         }
         for (IrValue i = block->first; i < block->end; i++)
@@ -45,7 +45,7 @@ static void cut_loop(Execution *execution, const Loop *loop) {
     if (loop->rounds < execution->allowed_rounds[loop->header])
         execution->allowed_rounds[loop->header] = loop->rounds;
     if (!execution->spirv)
-        doubt_atomics(execution, loop->header);
+        mark_atomics_cut(execution, loop->header);
 }
 
 // Whether the round came to nothing but a spurious failure.
@@ -84,7 +84,7 @@ static void run_unrolled_round(Execution *execution, Loop *loop) {
         execute_set(execution, back, SLOT_FAILURES, term_constant(execution->terms, 32, FAILURES_SETTLED));
     if (back->guard != before) {
         *(execution->limit_seen[loop->header] ? &loop->limited : &loop->open) += 1;
-        execution->partings[loop->header] = random_mix(execution->partings[loop->header] + back->guard);
+        execution->exit_hashes[loop->header] = random_mix(execution->exit_hashes[loop->header] + back->guard);
     }
     if (!execution->induction) {
         if (loop->open > execution->bounds.rounds || loop->limited > execution->bounds.known_rounds ||
@@ -154,7 +154,7 @@ uint64_t loops_way_out(const Execution *execution) {
         return 0;
     uint64_t hash = block->leaving;
     for (IrBlock loop = block->inside; loop != IR_NONE; loop = execution->program->blocks.items[loop].inside)
-        hash = random_mix(hash + execution->partings[loop]);
+        hash = random_mix(hash + execution->exit_hashes[loop]);
     return hash | 1;
 }
 

@@ -109,7 +109,8 @@ static Symbol merge_slot(const Merge *merge, uint32_t slot, Symbol ours, Symbol 
     return symbol_select(merge->terms, merge->condition, theirs, ours);
 }
 
-// A page that comes out like theirs is replaced by it, so that the next merge with their kin passes over it.
+// A page that comes out like theirs is replaced by it, so that the next merge with states forked from it passes over
+// it.
 static Page *merge_page(const Merge *merge, Page *ours, Page *theirs, uint32_t first, uint32_t shift) {
     if (ours == theirs)
         return ours;

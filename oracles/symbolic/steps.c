@@ -235,7 +235,7 @@ static Attempt attempt(Execution *execution, State *state, const Candidates *can
         misses = term_input(terms, INPUT_SPURIOUS, 0, 1, ours->count, failures);
         execution->may_give_up |= term_and(terms, state->guard, equal(terms, failures, most)) != TERM_FALSE;
     }
-    // A load that reads again after a failed exchange belongs to the same story, and shares its bound.
+    // A load that reads again after a failed exchange is part of the same retry, and shares its bound.
     if (misses != TERM_FALSE)
         misses = term_and(terms, misses, term_binary(terms, OP_ULT, failures, most));
     if (misses != TERM_FALSE) {
@@ -247,7 +247,7 @@ static Attempt attempt(Execution *execution, State *state, const Candidates *can
     Attempt result = {term_select(terms, misses, TERM_FALSE, counts),
                       misses == TERM_FALSE ? ours->seen : term_select(terms, misses, other, ours->seen),
                       term_select(terms, misses, TERM_FALSE, matches)};
-    // Once an exchange has failed on the value that counts, the cell is left alone: any longer story is a prefix of
+    // Once an exchange has failed on the value that counts, the cell is left alone: any longer retry is a prefix of
     // arbitrary values with this ending.
     if (compares)
         failures = term_select(terms, misses, term_binary(terms, OP_ADD, failures, term_constant(terms, 32, 1)), most);

@@ -182,7 +182,7 @@ class AlarmTest(ShaderTest):
         body = "imageLoad(image, ivec2(0)); WAIT imageAtomicAdd(image, ivec2(0), 0u); FENCE atomicMax(top, 0.0);"
         self.assertEqual(self.outcome_with_barriers(body, "narrowed", head), "unknown")
 
-    def test_a_spare_read_does_not_take_the_blame_for_a_moved_load(self) -> None:
+    def test_a_spare_read_is_not_taken_for_the_moved_load(self) -> None:
         body = ("uvec4 v = imageLoad(image, ivec2(0)); imageAtomicAdd(image, ivec2(0), 1u); imageLoad(image, ivec2(0));"
                 "uint x = a; memoryBarrierBuffer(); imageStore(image, ivec2(x, 0), v); atomicAdd(b, 1u);")
         late = body.replace("uint x = a; memoryBarrierBuffer();", "memoryBarrierBuffer(); uint x = a;")
@@ -212,7 +212,7 @@ class AlarmTest(ShaderTest):
                 "atomicMax(b, 1u); a = 0u; atomicOr(b, 1u); }")
         self.assertEqual(self.outcome_with_barriers(body, "narrowed"), "unknown")
 
-    def test_a_needed_barrier_that_is_lost_takes_the_blame_itself(self) -> None:
+    def test_a_needed_barrier_that_is_lost_is_the_fault_itself(self) -> None:
         for body in ("atomicAdd(a, 2u); WAIT a = 0u; FENCE atomicAdd(a, 2u); OTHER",
                      "atomicAdd(a, 0u); IDLE atomicAdd(a, 0u); OTHER",
                      "atomicExchange(a, 1u); b = 1u; IDLE a = 0u; FENCE b = 1u;",
@@ -246,3 +246,51 @@ class AlarmTest(ShaderTest):
         (finding, _) = self.json_lines("triage", Path(__file__).with_name("two-exchanges.spvasm"), "--translator",
                                        f"lib:{library('system')}", "--out", "out", "--no-confirm", status=1)
         self.assertEqual(finding["signature"], "moved-load.past-atomic.buffer+restrict")
+
+
+class OrderingTest(ShaderTest):
+    """Workgroups of 8 that tell their invocations apart, so that a finding needs two of them to meet at one word."""
+
+    SHARED = ("#version 450\nlayout(local_size_x = 8) in; shared uint s[8];\n"
+              "layout(binding = 0) buffer Cells { uint total, given[8], taken[8]; };\n")
+    FILL = "s[i] = given[i];"
+    HALVE = "if (i < n) s[i] += s[i + n];"
+    SUM = "if (i == 0u) atomicAdd(total, s[0]);"
+
+    def judge(self, body: str, translated: str) -> dict:
+        """A right translation of `translated`, taken as one of `body`."""
+        shaders = [self.write(name, f"{self.SHARED}void main() {{ uint i = gl_LocalInvocationIndex; {text} }}")
+                   for name, text in (("source.comp", body), ("other.comp", translated))]
+        self.mslfuzz("translate", shaders[1], "--translator", "reference", "-o", "other.metal")
+        return self.json("check", shaders[0], "--metal", "other.metal", "--solver-time", 0.1, status=None)
+
+    def reduction(self, start: str, body: str) -> str:
+        return f"{start} for (uint n = 4u; n > 0u; n >>= 1) {{ {body} }} {self.SUM}"
+
+    def test_a_barrier_may_move_to_the_top_of_its_loop_but_not_out_of_it(self) -> None:
+        source = self.reduction(f"{self.FILL} barrier();", f"{self.HALVE} barrier();")
+        self.assertEqual(self.judge(source, self.reduction(self.FILL, f"barrier(); {self.HALVE}"))["verdict"],
+                         "unknown")
+        result = self.judge(source, self.reduction(f"{self.FILL} barrier();", self.HALVE))
+        self.assertEqual(result["key"], "synchronization/barrier-missing/barrier")
+        self.assertRegex(result["why"], r"store to s\[(\d)\] by invocation \1 comes before the load of s\[\1\] by")
+
+    def test_workgroup_memory_may_be_zeroed_first_but_not_later(self) -> None:
+        rest = "taken[i] = s[7u - i];"
+        source = f"{self.FILL} barrier(); {rest}"
+        for zero in ("if (i == 0u) for (uint k = 0u; k < 8u; k++) s[k] = 0u;", "s[7u - i] = 0u;"):
+            self.assertEqual(self.judge(source, f"{zero} barrier(); {source}")["verdict"], "unknown")
+        self.assertEqual(self.judge(source, f"{self.FILL} s[i] = 0u; barrier(); {rest}")["key"],
+                         "extra-write/store/workgroup")
+
+    def test_a_barrier_is_needed_only_where_two_invocations_meet(self) -> None:
+        for store, load, verdict in ((self.FILL, "s[i]", "unknown"), (self.FILL, "s[7u - i]", "divergent"),
+                                     ("if (i == 7u) s[0] = total;", "s[0]", "divergent")):
+            result = self.judge(f"{store} barrier(); taken[i] = {load};", f"{store} taken[i] = {load};")
+            self.assertEqual(result["verdict"], verdict, load)
+
+    def test_a_load_must_be_done_before_another_invocation_stores_again(self) -> None:
+        body = f"{self.FILL} barrier(); taken[i] = s[i ^ 1u]; WAIT s[i] = total; barrier(); given[i] = s[i ^ 2u];"
+        result = self.judge(body.replace("WAIT", "barrier();"), body.replace("WAIT", ""))
+        self.assertEqual(result["key"], "synchronization/barrier-missing/barrier")
+        self.assertRegex(result["why"], "the load of .* comes before the store to")

@@ -21,6 +21,8 @@ static void mutants_are_proved_against_the_reference_translator(void **state) {
         Judgement judgement = {0};
         judge_module(&arena, translator, &(JudgeRequest){.module = module, .quick = true, .solver_seconds = 0.05},
                      &judgement);
+        if (verdict_is_finding(judgement.result.verdict))
+            fail_msg("a finding against the faultless translator on seed %u: %s", seed, judgement.result.message);
         counts[judgement.result.verdict]++;
         arena_reset(&arena);
     }

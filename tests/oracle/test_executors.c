@@ -32,19 +32,19 @@ static Words pin_inputs(Terms *terms, const Inputs *inputs) {
 }
 
 // The conditions under which the symbolic run would contradict the concrete one.
-static Words contradictions(const Execution *execution, const Machine *machine) {
+static Words contradictions(const Execution *execution, const Trace *trace) {
     Terms *terms = execution->terms;
     Words goals = {0};
     Term defined = execution->exit->guard;
     for (uint32_t i = 0; i < execution->faults.count; i++)
         defined = term_select(terms, execution->faults.items[i].condition, TERM_FALSE, defined);
-    vector_push(terms->arena, &goals, machine->ending == ENDED_WELL ? term_not(terms, defined) : defined);
-    if (machine->ending != ENDED_WELL)
+    vector_push(terms->arena, &goals, trace->self.ending == ENDED_WELL ? term_not(terms, defined) : defined);
+    if (trace->self.ending != ENDED_WELL)
         return goals;
-    Term count = term_constant(terms, 32, machine->steps.count);
+    Term count = term_constant(terms, 32, trace->steps.count);
     vector_push(terms->arena, &goals,
                 term_not(terms, term_binary(terms, OP_EQ, count, state_get(execution->exit, SLOT_COUNT).bits)));
-    for (const Cell *cell = machine->memory.cells.items; cell < vector_end(&machine->memory.cells); cell++) {
+    for (const Cell *cell = trace->memory.cells.items; cell < vector_end(&trace->memory.cells); cell++) {
         Term memory = state_get(execution->exit, SLOT_MEMORIES + cell->access.stored.object).bits;
         vector_push(terms->arena, &goals,
                     term_not(terms, cell_is(terms, memory, cell->access.stored.offset, cell->value)));
@@ -69,10 +69,10 @@ static void symbolic_and_concrete_runs_agree(void **state) {
         Solver *solver = solver_open(&terms, false);
         for (Style style = STYLE_SIGNS; style <= STYLE_TINY; style++) {
             Inputs inputs = {&arena, draw_input, &(Draw){{seed}, style}};
-            Machine machine = {program, &arena, &inputs, 1 << 20};
-            machine_run(&machine);
-            *(machine.ending == ENDED_WELL ? &defined : &undefined) += 1;
-            Words goals = contradictions(&execution, &machine), facts = pin_inputs(&terms, &inputs);
+            Trace trace = {{program, &arena, &inputs, 1 << 20}};
+            trace_run(&trace);
+            *(trace.self.ending == ENDED_WELL ? &defined : &undefined) += 1;
+            Words goals = contradictions(&execution, &trace), facts = pin_inputs(&terms, &inputs);
             if (solver_ask(solver, &facts, &goals, 60) != SOLVER_NO)
                 fail_msg("the executors disagree on seed %d", (int)seed);
         }
@@ -150,9 +150,9 @@ static void a_wait_is_a_hang_only_once_nothing_changes(void **state) {
     ir_return(builder);
     const IrProgram *program = ir_finish(builder);
     for (uint32_t last = 0; last <= 40; last += 40) {
-        Machine machine = {program, &arena, &(Inputs){&arena, flicker, &last}, 1 << 20};
-        machine_run(&machine);
-        assert_int_equal(machine.ending, last ? ENDED_WELL : ENDED_IN_A_CYCLE);
+        Trace trace = {{program, &arena, &(Inputs){&arena, flicker, &last}, 1 << 20}};
+        trace_run(&trace);
+        assert_int_equal(trace.self.ending, last ? ENDED_WELL : ENDED_IN_A_CYCLE);
     }
     arena_free(&arena);
 }

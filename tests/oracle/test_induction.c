@@ -48,12 +48,11 @@ static Outcome try_pair(Recipe recipe) {
         outcome.is_proved = is_proved(spirv, msl, tactics[i]);
     Search search;
     search_begin(&search, &arena, spirv, msl, decide_fuel(spirv) * 8, recipe.seed);
-    if (search_trials(&search, 60))
-        search_report(&search, &diagnostics, true);
-    else if (outcome.is_proved && recipe.damage)
+    outcome.has_witness = search_trials(&search, 60);
+    if (!outcome.has_witness && outcome.is_proved && recipe.damage)
         decide_verdict(&diagnostics, &(OracleRequest){.solver_seconds = solver_seconds, .quick = true}, spirv, msl);
     search_end(&search);
-    outcome.has_witness = result.verdict == VERDICT_DIVERGENT;
+    outcome.has_witness |= result.verdict == VERDICT_DIVERGENT;
     arena_free(&arena);
     return outcome;
 }

@@ -93,7 +93,7 @@ static void a_compare_exchange_loop_may_stand_for_any_atomic(void **state) {
             "extra-write/atomic-surplus/pointer"});
 }
 
-// Which read stands for the atomic is open when floats leave the effect in doubt.
+// Which read stands for the atomic is open when floats leave the effect inexact.
 static void an_inexact_step_may_be_silent(void **state) {
     (void)state;
     EXPECT({"%old = OpAtomicLoad %uint %a0 %u1 %u0\n%next = OpAtomicIAdd %uint %a1 %u1 %u0 %u1",

@@ -91,7 +91,7 @@ static void test_fault_is_caught(void **state) {
     arena_free(&arena);
 }
 
-static void test_the_blame_is_on_the_cause(void **state) {
+static void test_the_key_names_the_cause(void **state) {
     (void)state;
     static const struct {
         Example example;
@@ -131,7 +131,7 @@ int main(void) {
     struct CMUnitTest tests[COUNT_OF(examples) + 3] = {
         cmocka_unit_test(test_every_fault_has_an_example),
         cmocka_unit_test(test_an_unknown_fault_is_refused),
-        cmocka_unit_test(test_the_blame_is_on_the_cause),
+        cmocka_unit_test(test_the_key_names_the_cause),
     };
     for (size_t i = 0; i < COUNT_OF(examples); i++)
         tests[i + 3] =

@@ -63,9 +63,10 @@ static void barriers_cover_what_their_semantics_order(void **state) {
     };
     Arena arena = {0};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        const char *body = arena_format(&arena, "OpControlBarrier %s\n%%r = OpLoad %%uint %%pa", cases[i].operands);
+        const char *body = arena_format(
+            &arena, "OpControlBarrier %s\n%%v = OpLoad %%uint %%pa\n%%r = OpIAdd %%uint %%v %%b", cases[i].operands);
         const char *metal =
-            arena_format(&arena, "threadgroup_barrier(mem_flags::%s); r = cells.words[0];", cases[i].flags);
+            arena_format(&arena, "threadgroup_barrier(mem_flags::%s); r = cells.words[0] + b;", cases[i].flags);
         expect_verdict((Fragment){body}, (MetalFragment){metal}, cases[i].verdict);
     }
     arena_free(&arena);

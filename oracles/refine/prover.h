@@ -26,37 +26,37 @@ typedef struct {
     Terms terms;
     Bounds bounds;
     Execution spirv, msl;
-    bool small_images; // the proof holds only for those
-    const char *doubt; // why nothing was found
-} Case;
+    bool small_images;  // the proof holds only for those
+    const char *reason; // why nothing was found
+} Prover;
 
-// case.c
-void case_reach_step(const Case *it, OracleStep step);
+// prover.c
+void prover_reach_step(const Prover *it, OracleStep step);
 // Runs the concrete trials, if they have not been run, and says whether there is a witness.
-bool case_try_concretely(Case *it);
-// The same, but with only a few trials: a second opinion on a proof that did not follow every round of a loop.
-bool case_try_past_proof(Case *it);
-bool case_can_use_solver(Case *it);
+bool prover_try_concretely(Prover *it);
+// The same, but with only a few trials: a test of a proof that did not follow every round of a loop.
+bool prover_try_past_proof(Prover *it);
+bool prover_can_use_solver(Prover *it);
 // Whether the facts allow one of the goals. `share` is of the solver's time.
-Answer case_ask(Case *it, Solver *solver, const Words *facts, const Words *goals, double share);
+Answer prover_ask(Prover *it, Solver *solver, const Words *facts, const Words *goals, double share);
 // What is left once the obligations hold. A store of the value that a cell already holds changes no outcome, but may
 // undo another invocation's.
-Attempt case_check_stores(Case *it, Solver *solver, const Words *facts, double share);
+Attempt prover_check_stores(Prover *it, Solver *solver, const Words *facts, double share);
 // Whether the latest attempt left out paths that go on round a loop.
-bool case_is_cut(const Case *it);
-bool case_is_bounded(const Case *it);
+bool prover_is_cut(const Prover *it);
+bool prover_is_bounded(const Prover *it);
 
 // unrolled.c. A proof up to a bound on loops, or a witness. `work` is as in Bounds.
-Attempt unrolled_try(Case *it, uint64_t work);
+Attempt unrolled_try(Prover *it, uint64_t work);
 
 // inductive.c. A proof for any number of rounds, at a cost in proportion to the programs, if their loops correspond.
-Attempt inductive_try(Case *it, uint64_t work);
+Attempt inductive_try(Prover *it, uint64_t work);
 
 // reach.c. A proof about no input, or one whose bound hides an atomic, is no proof.
 // For the latest unrolled attempt.
-Attempt reach_check(Case *it);
+Attempt reach_check(Prover *it);
 // Whether a concrete run of any length shows that the SPIR-V is defined.
-bool reach_is_ever_defined(Case *it, uint64_t work);
+bool reach_is_ever_defined(Prover *it, uint64_t work);
 
-// gaps.c. False if the MSL does something that the proof does not cover. It adds the notes that go with a proof.
-bool gaps_check(Case *it);
+// conditions.c. False if the MSL does something that the proof does not cover. It adds the notes that go with a proof.
+bool conditions_hold(Prover *it);

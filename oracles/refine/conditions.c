@@ -1,23 +1,22 @@
-// What a proof says nothing of, and no witness could show.
-#include "oracles/diagnose/describe.h"
-#include "oracles/refine/case.h"
+// The side conditions of a proof: what its obligations leave out, and no witness could show.
+#include "oracles/refine/prover.h"
 #include "oracles/symbolic/uniform.h"
 
-static bool check_side_effects(Case *it) {
+static bool check_side_effects(Prover *it) {
     if (it->msl.spins_after_discard) {
-        it->doubt = "if a fragment runs on after discard_fragment(), it enters a loop that may never end";
+        it->reason = "if a fragment runs on after discard_fragment(), it enters a loop that may never end";
         return false;
     }
     if (it->msl.may_give_up && !it->msl.limited) {
-        it->doubt = "the MSL may stop retrying a weak compare-exchange that goes on failing spuriously";
+        it->reason = "the MSL may stop retrying a weak compare-exchange that goes on failing spuriously";
         return false;
     }
     uniform_sift_waits(&it->spirv, &it->msl);
     for (const Wait *wait = it->msl.waits.items; wait < vector_end(&it->msl.waits); wait++) {
         if (wait->reason != WAITS_WIDER) {
-            it->doubt = wait->reason == WAITS_EXTRA
-                            ? "the MSL has an extra barrier that some invocations may not reach"
-                            : "invocations that meet at one barrier in the SPIR-V may wait apart in the MSL";
+            it->reason = wait->reason == WAITS_EXTRA
+                             ? "the MSL has an extra barrier that some invocations may not reach"
+                             : "invocations that meet at one barrier in the SPIR-V may wait apart in the MSL";
             return false;
         }
         diagnostics_note(
@@ -28,19 +27,19 @@ static bool check_side_effects(Case *it) {
 }
 
 // Proofs speak only of the outputs that both programs have. False if the MSL lacks one that it has no reason to.
-static bool check_outputs(Case *it) {
+static bool check_outputs(Prover *it) {
     const IrProgram *spirv = it->spirv_program, *msl = it->msl_program;
     for (const IrOutput *ours = spirv->outputs.items; ours < vector_end(&spirv->outputs); ours++) {
         const IrOutput *theirs = ir_find_output(msl, ours->is_built_in, ours->index, ours->lane);
         if ((theirs && theirs->width == ours->width) ||
             state_get(it->spirv.exit, execute_slot(&it->spirv, ours->slot)).poison == TERM_TRUE)
             continue;
-        const char *message = arena_format(it->diagnostics->arena, "the MSL has no counterpart of %s",
-                                           describe_output(it->scratch, ours));
+        const char *message =
+            arena_format(it->diagnostics->arena, "the MSL has no counterpart of %s", ir_output_name(it->scratch, ours));
         // Metal lets a vertex function either write memory or return outputs, and pipelines turn some built-ins off.
         bool returns_nothing = spirv->world->stage == SpvExecutionModelVertex && !msl->outputs.count;
         if (!returns_nothing && (theirs || !ours->is_built_in || ours->index == SpvBuiltInPosition)) {
-            it->doubt = message;
+            it->reason = message;
             return false;
         }
         diagnostics_note(it->diagnostics, "dropped-output", 0, message);
@@ -48,6 +47,6 @@ static bool check_outputs(Case *it) {
     return true;
 }
 
-bool gaps_check(Case *it) {
+bool conditions_hold(Prover *it) {
     return check_side_effects(it) && check_outputs(it);
 }

@@ -1,0 +1,123 @@
+// The search for a matching under which every check passes, and the lawful translations that no matching shows.
+#include "oracles/refine/comparison.h"
+
+enum { MOST_MATCHINGS = 128, MOST_RESTRICTIONS = 3 };
+
+// An atomic store may stand for a plain one.
+static bool replaces_plain_store(const Comparison *comparison) {
+    const Trace *spirv = &comparison->spirv;
+    const Step *step = trace_step(&comparison->msl, comparison->violation.blocker);
+    if (!step || step->action.atomic->kind != ATOMIC_STORE)
+        return false;
+    const Write *write = memory_last_write(&spirv->memory, step->action.access.stored, UINT32_MAX);
+    for (; write; write = memory_previous_write(&spirv->memory, write))
+        if (write->after == (uint32_t)step->action.left.bits &&
+            invocation_instruction(&spirv->self, write->instruction)->kind == IR_STORE)
+            return true;
+    return false;
+}
+
+// The race of a guess is let pass to try the compare-exchange's failing path, not to say when the guess was made.
+static bool repeats_racy_guess(const Comparison *comparison) {
+    const Memory *spirv = &comparison->spirv.memory, *msl = &comparison->msl.memory;
+    for (const Read *ours = spirv->reads.items; spirv->guessed && ours < vector_end(&spirv->reads); ours++)
+        for (const Read *theirs = msl->reads.items; theirs < vector_end(&msl->reads); theirs++)
+            if (place_equal(ours->access.stored, theirs->access.stored) && ours->value != theirs->value)
+                return true;
+    return false;
+}
+
+// The MSL may give workgroup memory a first value, as VK_KHR_zero_initialize_workgroup_memory does. Where the SPIR-V
+// loads such a cell, another invocation has overwritten it since, or the SPIR-V is undefined.
+static bool initializes_word(const Comparison *comparison, Place word, uint32_t spirv_writes) {
+    const Trace *spirv = &comparison->spirv, *msl = &comparison->msl;
+    word.offset &= ~3ULL;
+    const Write *first = memory_last_write(&msl->memory, word, UINT32_MAX);
+    while (first && first->previous)
+        first = memory_previous_write(&msl->memory, first);
+    return first && !first->was_defined && invocation_instruction(&msl->self, first->instruction)->kind == IR_STORE &&
+           (!first->after || msl->self.program->barriers > spirv->self.program->barriers) &&
+           !memory_last_write(&spirv->memory, word, spirv_writes);
+}
+
+static bool initializes_loaded_cell(const Comparison *comparison) {
+    const Trace *spirv = &comparison->spirv;
+    bool does = false;
+    for (const Read *read = spirv->memory.reads.items; read < vector_end(&spirv->memory.reads); read++)
+        does |= initializes_word(comparison, read->access.stored, read->writes);
+    for (const Step *step = spirv->steps.items; step < vector_end(&spirv->steps); step++) {
+        const Action *action = &step->action;
+        if (action->atomic && action->atomic->kind != ATOMIC_STORE)
+            does |=
+                initializes_word(comparison, action->access.stored,
+                                 step->writes - (action->atomic->kind == ATOMIC_LOAD ? 0 : action->access.size / 4));
+    }
+    return does;
+}
+
+// Of the matchings that fail, the one that gets furthest is kept. A race that is let pass must stay in view.
+static bool gets_further(const Comparison *attempt, const Comparison *best) {
+    if (attempt->spirv.memory.guessed != best->spirv.memory.guessed)
+        return attempt->spirv.memory.guessed;
+    return attempt->violation.step > best->violation.step;
+}
+
+// `restricted` is set if it must be run again, because other invocations wrote at a point that only one program has.
+static CheckResult try_matchings(Comparison *comparison, Words *restricted) {
+    trace_run(&comparison->msl);
+    comparison->spent += comparison->msl.self.spent;
+    const Comparison start = *comparison;
+    Choices choices = {0};
+    CheckResult result = CHECK_INCONCLUSIVE;
+    for (uint32_t count = 0; count < MOST_MATCHINGS; count++) {
+        Comparison attempt = start;
+        attempt.spent = comparison->spent;
+        match_run(&attempt, &choices);
+        const Trace *spirv = &attempt.spirv;
+        // A witness is an input on which the SPIR-V is defined, ends and has no race. Another matching may avoid the
+        // race, but only by matching steps that merely look alike.
+        bool is_defined = spirv->self.ending == ENDED_WELL;
+        CheckResult own = is_defined ? checks_run(&attempt) : CHECK_INCONCLUSIVE;
+        own = own == CHECK_FAILS && spirv->memory.racy ? CHECK_INCONCLUSIVE : own;
+        bool is_mismatched = !is_defined && !spirv->memory.racy && attempt.violation.step < spirv->steps.count;
+        bool settles = own != CHECK_FAILS && !is_mismatched;
+        comparison->spent = attempt.spent += spirv->self.spent;
+        Words shared;
+        if (own != CHECK_PASSES && !match_changes_are_shared(&attempt, &shared)) {
+            *restricted = shared;
+            return CHECK_INCONCLUSIVE;
+        }
+        if (!count || settles || gets_further(&attempt, comparison)) {
+            *comparison = attempt;
+            result = own;
+        }
+        if (settles || !match_choose_next(&choices))
+            return result;
+    }
+    return CHECK_INCONCLUSIVE;
+}
+
+CheckResult comparison_run(Comparison *comparison, Placements *placements) {
+    const IrProgram *spirv = comparison->spirv.self.program;
+    // Metal's relaxed atomics are taken to order memory as the SPIR-V's do.
+    for (const IrAtomic *atomic = spirv->atomics.items; atomic < vector_end(&spirv->atomics); atomic++)
+        comparison->msl.atomic_changes |= atomic->covers;
+    // Workgroup memory counts as set after a barrier, and a lost barrier must not pass for a use of what is not.
+    comparison->msl.has_garbage = spirv->synchronizes;
+    Comparison start = *comparison;
+    CheckResult result = CHECK_INCONCLUSIVE;
+    for (uint32_t round = 0; round <= MOST_RESTRICTIONS; round++) {
+        Words *restricted = arena_new(start.msl.self.arena, Words);
+        *comparison = start;
+        result = try_matchings(comparison, restricted);
+        if (!restricted->count)
+            break;
+        start.msl.changes = restricted;
+        start.spent = comparison->spent;
+    }
+    if (result != CHECK_FAILS)
+        return result;
+    if (replaces_plain_store(comparison) || repeats_racy_guess(comparison) || initializes_loaded_cell(comparison))
+        return CHECK_INCONCLUSIVE;
+    return layout_check(comparison, placements) == CHECK_INCONCLUSIVE ? CHECK_INCONCLUSIVE : CHECK_FAILS;
+}
