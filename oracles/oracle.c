@@ -2,7 +2,7 @@
 #include "oracles/oracle.h"
 
 #include "frontend/infer/infer.h"
-#include "frontend/msl/lower.h"
+#include "frontend/msl/msl.h"
 #include "frontend/spirv/lower.h"
 #include "oracles/decide.h"
 #include "oracles/diagnose/witness.h"
@@ -13,7 +13,7 @@ typedef struct {
     const Target *target;
     World world;
     SpirvShader *shader;
-    Msl *unit;
+    MslProgram *unit;
     DeclaredInterface declared;
     const IrProgram *spirv, *msl;
 } Programs;

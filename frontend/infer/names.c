@@ -74,6 +74,8 @@ bool names_is_entry(const char *name, const World *world) {
 
 NameRole names_role(const World *world, const char *name) {
     size_t length = strlen(name);
+    if (text_starts_with(name, "gl_"))
+        return strcmp(name, "gl_HelperInvocation") == 0 ? NAME_HELPER_FLAG : NAME_BUILT_IN;
     if (text_starts_with(name, "spv"))
         return NAME_HELPER;
     if (strcmp(name, "_atomic") == 0 || names_without_ending(name, length, SLOT_BACKING, false) < length)
@@ -84,7 +86,12 @@ NameRole names_role(const World *world, const char *name) {
             if (likeness(name, length, &object->variables.items[j]))
                 return object->kind == OBJECT_WORKGROUP ? NAME_WORKGROUP : NAME_RESOURCE;
     }
-    return NAME_OTHER;
+    return (name[0] == '_' && isdigit((unsigned char)name[1])) || text_starts_with(name, "m_") ? NAME_TEMPORARY
+                                                                                               : NAME_OTHER;
+}
+
+bool names_is_padding(const char *name) {
+    return name[0] == '_' && strstr(name, "pad");
 }
 
 // As in spvDescriptorSet1Binding2.

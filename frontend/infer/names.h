@@ -5,14 +5,19 @@
 
 typedef enum {
     NAME_OTHER,
-    NAME_HELPER,    // a translator's own function, type or argument
-    NAME_BACKING,   // the buffer behind an image
-    NAME_RESOURCE,  // one of the module's descriptors
-    NAME_WORKGROUP, // one of its Workgroup variables
+    NAME_HELPER,      // a translator's own function, type or argument
+    NAME_BUILT_IN,    // as GLSL spells it
+    NAME_HELPER_FLAG, // the built-in that tells a helper invocation
+    NAME_TEMPORARY,   // made of an id
+    NAME_BACKING,     // the buffer behind an image
+    NAME_RESOURCE,    // one of the module's descriptors
+    NAME_WORKGROUP,   // one of its Workgroup variables
 } NameRole;
 
 // `world` may be NULL.
 NameRole names_role(const World *world, const char *name);
+// Whether a member that is an array of char only fills a gap.
+bool names_is_padding(const char *name);
 bool names_is_entry(const char *name, const World *world);
 
 // ---- For the inference step.

@@ -1,1 +1,1 @@
-mslfuzz_library(mslfuzz_frontend_msl FOLDERS . LINK mslfuzz_frontend_infer PkgConfig::XXHASH)
+mslfuzz_library(mslfuzz_frontend_msl FOLDERS . library parse sema lower LINK mslfuzz_frontend_infer PkgConfig::XXHASH)

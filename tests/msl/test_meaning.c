@@ -66,8 +66,18 @@ static const struct {
      "r = f(S{42});"},
     {"struct S { uint get() { return k; } static constant constexpr uint k = 42; };", "S s; r = s.get();"},
     {"uint g(uint x); template <typename T> T f(T x) { return g(x); } uint g(uint x) { return x + 1; }", "r = f(41u);"},
-    {"uint abs(uint x); template <typename T> T f(T x) { return abs(x); } uint abs(uint x) { return x + 1; }",
+    {"uint floor(uint x); template <typename T> T f(T x) { return floor(x); } uint floor(uint x) { return x + 1; }",
      "r = f(41u);"},
+    {"using metal::uint; using metal::min;", "r = min(unsigned(42), unsigned{50});"},
+    {"struct Zero { template <typename T> operator T() && { return T{}; } };",
+     "uint2 v = id.x != id.x ? id.xy : Zero(); r = 42 + v.y;"},
+    {"struct S { uint x, y, z; };", "S s = S{.x = 40, .z = 2}; r = s.x + s.y + s.z;"},
+    {"uint sum() { return 0; } uint sum(uint a, uint b) { return a + b; }"
+     "template <typename... Ts> using Sum = decltype(sum(declval<Ts>()...));"
+     "template <typename T, typename... Ts> Sum<Ts...> f(T x, Ts... rest) { return x * sizeof...(Ts) + sum(rest...); }",
+     "r = f(10u, 20u, 2) + f(7u);"},
+    {"auto f(uint x) { if (x) return 40u; return 2u; }", "r = f(1) + f(0);"},
+    {"constant uint2 size = uint2(3, 7); enum { a = 2, b = a * size.x };", "uchar c[b * size.y]; r = sizeof(c);"},
     {"uint spvTextureCast(uint x) { return x + 41; }", "r = spvTextureCast(1);"},
 };
 

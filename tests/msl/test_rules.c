@@ -109,6 +109,31 @@ static const Rule rules[] = {
     {"conversion/vector to vector in atomic store", "", "image.atomic_store(@);", "id.xy, 7u", "7u, id.xy"},
     {"texture-access/write", "", "@.write(1, id.xy);", "colors", "image"},
     {"no-member/size of a texture", "", "@.get_array_size();", "image", "layers"},
+    {"undeclared/function", "", "data.b = @(data.b);", "some_function", "clz"},
+    {"undeclared/variable", "", "atomic_thread_fence(mem_flags::mem_none, memory_order_relaxed, thread_scope_@);",
+     "subgroup", "simdgroup", 30200},
+    {"undeclared/variable", "template <typename T> T f(T x) { return @; }", "", "y", "x"},
+    {"ambiguous-name/type", "struct array { uint x; };", "@array a;", "", "::"},
+    {"ambiguous-name/variable", "constant uint @ = 1;", "data.b = min(1u, 2u);", "min", "least"},
+    {"ambiguous-call/own function and the library's", "float fmod(thread const @& a, float b) { return b; }",
+     "fmod(1.0, 2.0);", "float", "int"},
+    {"not-a-type/hidden type", "struct S { uint x; }; struct T { S @; S other; };", "", "S", "s"},
+    {"cast/drops a qualifier",
+     "void f(@ device uint* thread (&p)[2]) { reinterpret_cast<device int* thread (&)[2]>(p); }", "", "const", ""},
+    {"template-argument/kind", "", "vec<@, 2> v;", "1", "uint"},
+    {"template-argument/count", "", "array<uint@> a;", "", ", 2"},
+    {"address-of/packed vector element", "void f(device packed_uint3& v) { device uint* p = &@[1]; }", "", "v",
+     "((device uint*)&v)"},
+    {"constant-expression/not constant",
+     "constant uint given [[function_constant(0)]]; constant uint2 n = uint2(given, 2);", "uint a[n.@];", "x", "y"},
+    {"constant-argument/level of a 1D texture", "uint f(texture1d<float> t, uint n) { return t.get_width(@); }", "",
+     "n", "0"},
+    {"no-overload/library function", "", "@::tanh(half2(1));", "fast", "metal"},
+    {"no-overload/library function", "", "simd_shuffle(@(1), 0);", "ulong", "uint"},
+    {"version/max3", "", "@;", "max3(1, 2, 3)", "max(1, 2)", 20000},
+    {"texture-access/atomic", "void f(texture2d<uint, access::@> t) { t.fence(); t.atomic_load(uint2(0)); }", "",
+     "write", "read"},
+    {"no-member/designator", "struct S { uint x; };", "S s = {.@ = 1};", "y", "x"},
     {"stage/discard", "", "@;", "discard_fragment()", "simd_is_helper_thread()"},
 };
 
@@ -140,16 +165,11 @@ static void each_rule_fires_and_its_near_miss_does_not(void **state) {
 static void what_may_be_metal_is_unsupported(void **state) {
     (void)state;
     static const char *const bodies[] = {
-        "data.b = some_new_function(1);",
-        "bfloat x;",
-        "data.b = SOME_LIMIT;",
-        "image.some_member();",
-        "raytracing::ray r;",
-        "data.b = id.x and id.y;",
-        "auto f = [] {};",
-        "goto end; end:;",
-        "data.b = id.lo.x;",
-        "uint x[2] = {0, x[0]}; data.b = x[1];",
+        "data.b = mad24(1, 2, 3);", "bfloat x;",
+        "data.b = FLT_RADIX;",      "image.some_member();",
+        "raytracing::ray r;",       "data.b = id.x and id.y;",
+        "auto f = [] {};",          "goto end; end:;",
+        "data.b = id.lo.x;",        "uint x[2] = {0, x[0]}; data.b = x[1];",
     };
     Arena arena = {0};
     for (size_t i = 0; i < COUNT_OF(bodies); i++)

@@ -1,0 +1,194 @@
+// Gives each resource of the entry point the value that the target binds to it.
+#include "frontend/msl/lower/internal.h"
+
+static Origin *new_origin(Lowering *lowering, OriginKind kind, uint32_t object, Origin *held) {
+    return arena_copy(lowering->arena, &(Origin){kind, object, held}, sizeof(Origin));
+}
+
+static Origin *unbound_origin(Lowering *lowering, const Declaration *declaration) {
+    Origin *origin = new_origin(lowering, ORIGIN_UNBOUND, 0, NULL);
+    origin->name = declaration->name ? declaration->name->text : "";
+    return origin;
+}
+
+Value lower_unbound(Lowering *lowering, const Declaration *declaration) {
+    Value value = lower_lvalue(declaration->type, declaration->qualifiers, ir_poison(lowering->ir, 64),
+                               unbound_origin(lowering, declaration));
+    if (declaration->type->kind == TYPE_REFERENCE) {
+        value.type = declaration->type->element;
+        value.qualifiers = declaration->type->qualifiers;
+    }
+    value.qualifiers |= value.qualifiers & SPACES ? 0 : SPACE_THREAD;
+    return value;
+}
+
+void lower_stop_unbound(Lowering *lowering, const Origin *origin) {
+    if (origin->attribute)
+        msl_unsupported(lowering->msl, "the input [[%s]]", origin->attribute);
+    if (origin->is_auxiliary)
+        msl_unsupported(lowering->msl, "the argument %s", origin->name);
+    lowering->msl->diagnostics->result->line = lowering->msl->at->line;
+    lowering->msl->diagnostics->result->column = lowering->msl->at->column;
+    diagnostics_stop(
+        lowering->msl->diagnostics, VERDICT_UNKNOWN,
+        "the MSL uses `%s`, which matches nothing in the module; if it is a descriptor, say which with --bind "
+        "%s=SET.BINDING",
+        origin->name, origin->name);
+}
+
+static const Binding *binding_of(const Lowering *lowering, const Resource *resource) {
+    return &lowering->target->bindings.items[resource - lowering->interface->resources.items];
+}
+
+static const DeclaredResource *declared_as(const Lowering *lowering, const Resource *resource) {
+    return &lowering->interface->declared->resources.items[resource - lowering->interface->resources.items];
+}
+
+static uint32_t object_of(const Lowering *lowering, const Resource *resource) {
+    return world_object_of(lowering->world, binding_of(lowering, resource)->variable);
+}
+
+Value lower_bind_workgroup(Lowering *lowering, const Declaration *declaration) {
+    for (uint32_t i = 0; i < lowering->interface->resources.count; i++) {
+        const Resource *resource = &lowering->interface->resources.items[i];
+        if (resource->declaration != declaration || binding_of(lowering, resource)->kind != SLOT_THREADGROUP)
+            continue;
+        uint32_t object = object_of(lowering, resource);
+        return lower_lvalue(declaration->type, declaration->qualifiers,
+                            ir_workgroup_variable(lowering->ir, object, declared_as(lowering, resource)->shape),
+                            new_origin(lowering, ORIGIN_OBJECT, object, NULL));
+    }
+    return lower_unbound(lowering, declaration);
+}
+
+IrValue lower_size_of_slot(Lowering *lowering, uint32_t holder, IrValue slot) {
+    IrBuilder *ir = lowering->ir;
+    IrValue size = ir_poison(ir, 32);
+    for (uint32_t i = 0; i < lowering->interface->resources.count; i++) {
+        const Resource *resource = &lowering->interface->resources.items[i];
+        const DeclaredResource *buffer = declared_as(lowering, resource);
+        if (buffer->holder != holder || binding_of(lowering, resource)->kind != SLOT_BUFFER)
+            continue;
+        IrValue place = ir_binary(ir, OP_SUB, slot, ir_constant(ir, 32, buffer->index));
+        IrValue is_it = ir_binary(ir, OP_ULT, place, ir_constant(ir, 32, buffer->count));
+        uint64_t known;
+        if (ir_is_constant(ir, is_it, &known) && !known)
+            continue;
+        IrValue element = buffer->is_array ? place : ir_constant(ir, 32, binding_of(lowering, resource)->element);
+        size = ir_select(ir, is_it, ir_buffer_size(ir, ir_object(ir, object_of(lowering, resource), element)), size);
+    }
+    return size;
+}
+
+static bool has_order_group(const Resource *resource) {
+    return msl_find_attribute(&resource->declaration->attributes, "raster_order_group") != NULL;
+}
+
+// Which resources the interlock covers is not known here: so either none has a group, or a texture has one that its
+// backing buffer lacks.
+static bool drops_order_group(const Lowering *lowering, const Resource *resource) {
+    bool any = false;
+    for (uint32_t i = 0; i < lowering->interface->resources.count; i++) {
+        const Resource *other = &lowering->interface->resources.items[i];
+        any |= has_order_group(other);
+        if (has_order_group(other) && binding_of(lowering, other)->variable == binding_of(lowering, resource)->variable)
+            return true;
+    }
+    return !any;
+}
+
+static void note_declaration(Lowering *lowering, const Resource *resource, const WorldObject *object) {
+    uint32_t qualifiers = resource->leaf->qualifiers;
+    SlotKind kind = binding_of(lowering, resource)->kind;
+    bool is_memory = (kind == SLOT_BUFFER || kind == SLOT_BACKING) && (qualifiers & SPACE_DEVICE) &&
+                     resource->leaf->element->kind != TYPE_VOID;
+    bool has_coherence = lowering->msl->dialect.version >= 30200;
+    lowering->msl->at = resource->declaration->at;
+    if (resource->leaf->kind == TYPE_TEXTURE && object->image.scalar != msl_scalar_shape(resource->leaf->scalar))
+        msl_note(lowering->msl, "texture-cast",
+                 "a texture is declared with another type of element than its image has");
+    if (object->is_volatile && is_memory && !(qualifiers & QUALIFIER_VOLATILE))
+        msl_note(lowering->msl, "dropped-volatile", "a Volatile resource is not volatile in the MSL");
+    if (object->coherent &&
+        (is_memory ? !(qualifiers & (has_coherence ? QUALIFIER_COHERENT : QUALIFIER_VOLATILE))
+                   : has_coherence && resource->leaf->kind == TYPE_TEXTURE && !resource->leaf->coherent))
+        msl_note(lowering->msl, "dropped-coherent", "a Coherent resource is not coherent in the MSL");
+    if (lowering->world->interlocked && world_memory_class(object) && !has_order_group(resource) &&
+        drops_order_group(lowering, resource))
+        msl_note(lowering->msl, "dropped-raster-order-group",
+                 "a resource of a shader with an interlock has no raster order group");
+}
+
+// The origin of the memory that holds the resource's descriptors.
+static Origin *bind(Lowering *lowering, const Resource *resource) {
+    const Binding *binding = binding_of(lowering, resource);
+    if (binding->kind == SLOT_BUFFER_SIZES && resource->leaf->kind == TYPE_POINTER)
+        return new_origin(lowering, ORIGIN_BUFFER_SIZES, declared_as(lowering, resource)->holder, NULL);
+    if (!binding->variable) {
+        Origin *origin = unbound_origin(lowering, resource->declaration);
+        origin->is_auxiliary = binding->kind != SLOT_UNKNOWN;
+        return origin;
+    }
+    uint32_t object = object_of(lowering, resource);
+    if (lowering->world->objects.items[object].used)
+        note_declaration(lowering, resource, &lowering->world->objects.items[object]);
+    return new_origin(lowering, ORIGIN_DESCRIPTORS, object, new_origin(lowering, ORIGIN_OBJECT, object, NULL));
+}
+
+static Value pointer_variable(Lowering *lowering, const Declaration *declaration, IrValue address, Origin *origin) {
+    Value pointer = lower_value(declaration->type, address);
+    pointer.origin = origin;
+    return lower_variable(lowering, declaration, &pointer);
+}
+
+static Value argument_value(Lowering *lowering, const Resource *resource) {
+    const Declaration *declaration = resource->declaration;
+    const Type *type = declaration->type;
+    Origin *origin = bind(lowering, resource);
+    const Binding *binding = binding_of(lowering, resource);
+    IrValue start = ir_constant(lowering->ir, 64, binding->element);
+    if (origin->kind == ORIGIN_UNBOUND) {
+        Value value = lower_unbound(lowering, declaration);
+        value.origin = origin;
+        return value;
+    }
+    if (type->kind != TYPE_POINTER && type->kind != TYPE_REFERENCE)
+        return lower_lvalue(type, declaration->qualifiers | SPACE_THREAD, start, origin);
+    if (origin->kind == ORIGIN_BUFFER_SIZES || (type->kind == TYPE_POINTER && binding->is_table))
+        return pointer_variable(lowering, declaration, start, origin);
+    IrValue address = ir_object(lowering->ir, origin->object, ir_constant(lowering->ir, 32, binding->element));
+    return type->kind == TYPE_POINTER ? pointer_variable(lowering, declaration, address, origin->held)
+                                      : lower_lvalue(type->element, type->qualifiers, address, origin->held);
+}
+
+// Its members are the resources that follow it.
+static Value argument_buffer_value(Lowering *lowering, const Resource *buffer) {
+    const Type *type = buffer->declaration->type;
+    Origin *origin = new_origin(lowering, ORIGIN_ARGUMENT_BUFFER, 0, NULL);
+    origin->layout = buffer->leaf->record;
+    origin->members = arena_array(lowering->arena, Origin *, origin->layout->fields.count);
+    for (uint32_t i = 0; i < origin->layout->fields.count; i++) {
+        const Resource *member = &buffer[i + 1];
+        Origin *table = bind(lowering, member);
+        if (table->kind == ORIGIN_DESCRIPTORS &&
+            (binding_of(lowering, member)->element ||
+             (declared_as(lowering, member)->is_array && !msl_is_descriptor(member->leaf))))
+            table = unbound_origin(lowering, member->declaration);
+        origin->members[i] =
+            table->kind == ORIGIN_DESCRIPTORS && !msl_is_descriptor(member->leaf) ? table->held : table;
+    }
+    IrValue start = ir_constant(lowering->ir, 64, 0);
+    return type->kind == TYPE_POINTER ? pointer_variable(lowering, buffer->declaration, start, origin)
+                                      : lower_lvalue(type->element, type->qualifiers, start, origin);
+}
+
+void lower_bind_resources(Lowering *lowering, const Function *entry, Value *parameters) {
+    for (uint32_t i = 0; i < lowering->interface->resources.count; i++) {
+        const Resource *resource = &lowering->interface->resources.items[i];
+        const DeclaredResource *declared = declared_as(lowering, resource);
+        if (!declared->holder && declared->kind != DECLARED_THREADGROUP)
+            parameters[resource->declaration - entry->parameters.items] =
+                (declared->kind == DECLARED_ARGUMENT_BUFFER ? argument_buffer_value : argument_value)(lowering,
+                                                                                                      resource);
+    }
+}
