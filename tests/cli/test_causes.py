@@ -128,7 +128,7 @@ class CauseTest(ShaderTest):
 
     def test_a_finding_that_cannot_be_decided_is_not_fixed(self) -> None:
         (finding, _) = self.triage(self.pile("pile", ["atomicXor(a, 1u);"]), "reference:dropped-atomic")
-        script = self.write("odd.sh", "#!/bin/sh\necho 'kernel void main0() { some_new_library_call(); }'\n")
+        script = self.write("odd.sh", "#!/bin/sh\necho 'kernel void main0() { metal::sinpi(1.0); }'\n")
         script.chmod(0o755)
         (self.folder / "empty").mkdir()
         (summary,) = self.triage("empty", f"cmd:{script} {{in}}", status=0)

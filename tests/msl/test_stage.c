@@ -17,13 +17,13 @@ static const char fragment_module[] =
     "%cell = OpAccessChain %to_uint %data %zero\nOpStore %cell %x\n%sum = OpIAdd %uint %x %bias\nOpStore %out %sum\n"
     "OpReturn\nOpFunctionEnd\n";
 
-static const char fragment_text[] = "constant uint given [[function_constant(9)]];\n"
-                                    "constant uint bias = is_function_constant_defined(given) ? given : 5;\n"
+static const char fragment_text[] = "using namespace metal;\nconstant uint given [[function_constant(9)]];\n"
+                                    "constant uint shift = is_function_constant_defined(given) ? given : 5;\n"
                                     "struct Data { uint x; };\nstruct In { uint x [[user(locn2)]]; };\n"
                                     "struct Out { uint x [[color(1)]]; };\n"
                                     "fragment Out main0(In in [[stage_in]], device Data& data [[buffer(0)]]) {\n"
                                     "    if (in.x == 0) { discard_fragment(); }\n"
-                                    "    data.x = in.x;\n    return Out{in.x + bias};\n}\n";
+                                    "    data.x = in.x;\n    return Out{in.x + shift};\n}\n";
 
 // Stores 7 in a Workgroup array, waits, and copies its neighbour to a buffer.
 static const char workgroup_module[] =
@@ -42,7 +42,7 @@ static const char workgroup_module[] =
     "%cell = OpAccessChain %to_uint %data %zero\nOpStore %cell %x\nOpReturn\nOpFunctionEnd\n";
 
 static const char workgroup_text[] =
-    "struct Data { uint x; };\nkernel void main0(device Data& data [[buffer(0)]]) {\n"
+    "using namespace metal;\nstruct Data { uint x; };\nkernel void main0(device Data& data [[buffer(0)]]) {\n"
     "    threadgroup uint4 pair[2];\n    pair[1].x = 7;\n"
     "    threadgroup_barrier(mem_flags::mem_threadgroup);\n    data.x = pair[0].x;\n}\n";
 
@@ -59,7 +59,7 @@ static void attributes_place_inputs_outputs_and_constants(void **state) {
     Trial trial = {fragment_module, fragment_text};
     trial_expect(&arena, trial, VERDICT_EQUIVALENT);
     trial_expect(&arena, edited(&arena, trial, "locn2", "locn3"), VERDICT_DIVERGENT);
-    trial_expect(&arena, edited(&arena, trial, "+ bias", "- bias"), VERDICT_DIVERGENT);
+    trial_expect(&arena, edited(&arena, trial, "+ shift", "- shift"), VERDICT_DIVERGENT);
     trial_expect(&arena, edited(&arena, trial, "? given", "? 5"), VERDICT_DIVERGENT);
     arena_free(&arena);
 }

@@ -39,7 +39,7 @@ struct Value {
     Origin *origin; // or NULL
     IrValue address;
     uint32_t qualifiers;    // of the memory
-    bool is_open_ended;     // the last member of a struct in a buffer: an array of one element has any length
+    bool is_open_ended;     // last but for padding in a buffer's struct: an array of one element has any length
     bool runs_into_padding; // an array or a matrix whose last, shorter, element is declared as the padding after it
     uint8_t swizzle_count;  // not 0 if `address` is a vector's and these of its lanes are meant
     uint8_t swizzle[4];

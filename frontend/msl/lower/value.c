@@ -214,8 +214,9 @@ Value lower_field(Lowering *lowering, const Value *record, uint32_t index) {
     const Declaration *field = &fields->items[index];
     Value part = part_of(record, field->type);
     part.qualifiers |= field->qualifiers & ~SPACES;
-    part.is_open_ended = index + 1 == fields->count && (record->qualifiers & (SPACE_DEVICE | SPACE_CONSTANT)) &&
-                         !has_kind(record->origin, ORIGIN_LOCAL);
+    bool is_last = index + 1 == fields->count || (index + 2 == fields->count && field[1].is_padding);
+    part.is_open_ended =
+        is_last && (record->qualifiers & (SPACE_DEVICE | SPACE_CONSTANT)) && !has_kind(record->origin, ORIGIN_LOCAL);
     part.runs_into_padding = (field->type->kind == TYPE_ARRAY || field->type->kind == TYPE_MATRIX) &&
                              index + 1 < fields->count && field[1].is_padding &&
                              (record->qualifiers & (SPACE_DEVICE | SPACE_CONSTANT)) &&
