@@ -107,7 +107,7 @@ static void overloads(void **state) {
     for (size_t i = 0; i < COUNT_OF(refused); i++)
         expect_verdict(fragment, (MetalFragment){refused[i]}, VERDICT_ILL_FORMED);
     expect_verdict(fragment, (MetalFragment){"r = min(uint2(a), b).y;"}, VERDICT_EQUIVALENT);
-    expect_verdict(fragment, (MetalFragment){"r = fast::min(half2(a), half2(b)).x;"}, VERDICT_UNSUPPORTED);
+    expect_verdict(fragment, (MetalFragment){"r = fast::min(half2(a), half2(b)).x;"}, VERDICT_ILL_FORMED);
 }
 
 static void subgroup_functions(void **state) {
