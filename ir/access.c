@@ -105,10 +105,7 @@ IrValue ir_load(IrBuilder *builder, IrValue pointer, uint32_t width, bool is_flo
     uint32_t slot = known_slot(builder, pointer, width);
     if (slot != IR_NONE)
         return ir_emit(builder, (IrInstruction){IR_GET, .width = width, .index = slot});
-    uint32_t stored = width;
-    pointer = ir_has_own_layout(builder, pointer) ? ir_cell(builder, pointer, &stored) : pointer;
-    IrInstruction load = {IR_LOAD, .width = stored, .is_float = is_float, .operands = {pointer}};
-    return stored == width ? ir_emit(builder, load) : ir_convert(builder, OP_ZEXT, ir_emit(builder, load), width);
+    return ir_load_cell(builder, pointer, width, is_float);
 }
 
 // Whether the access meets only padding of a buffer. An array index that is checked moves from one element's padding
@@ -135,22 +132,13 @@ static bool meets_only_padding(const IrBuilder *builder, IrValue pointer, uint32
 
 void ir_store(IrBuilder *builder, IrValue pointer, IrValue value) {
     ir_expect(builder, ir_width(builder, value), "a store of no value");
-    ir_forget_object(builder, value);
-    if (ir_has_own_layout(builder, pointer)) {
-        uint32_t stored = ir_width(builder, value);
-        pointer = ir_cell(builder, pointer, &stored);
-        // Only a bool's cell has another width. Bits that it cannot hold must not be lost unseen.
-        IrValue cut = ir_convert(builder, OP_ZEXT, value, stored);
-        IrValue kept = ir_binary(builder, OP_EQ, ir_convert(builder, OP_ZEXT, cut, ir_width(builder, value)), value);
-        value = cut == value ? value : ir_poison_if(builder, ir_unary(builder, OP_NOT, kept), cut);
-    }
     uint32_t slot = known_slot(builder, pointer, ir_width(builder, value));
     if (slot != IR_NONE)
         ir_emit(builder, (IrInstruction){IR_SET, .operands = {value}, .index = slot});
     else if (builder->program->side == SIDE_MSL && meets_only_padding(builder, pointer, ir_width(builder, value) / 8))
         diagnostics_note(builder->diagnostics, "padding-written", builder->place, "a buffer's padding is written");
     else
-        ir_emit(builder, (IrInstruction){IR_STORE, .operands = {pointer, value}});
+        ir_store_cell(builder, pointer, value);
 }
 
 IrValue ir_atomic(IrBuilder *builder, const IrAtomic *atomic, IrValue *exchanged) {
@@ -163,8 +151,7 @@ IrValue ir_atomic(IrBuilder *builder, const IrAtomic *atomic, IrValue *exchanged
     ir_expect(builder, atomic->kind == ATOMIC_LOAD || ir_width(builder, value) == atomic->width, "an atomic's operand");
     ir_expect(builder, !compares || ir_width(builder, comparator) == atomic->width, "an atomic's comparator");
     uint32_t stored = atomic->width;
-    IrValue pointer = atomic->pointer;
-    pointer = ir_has_own_layout(builder, pointer) ? ir_cell(builder, pointer, &stored) : pointer;
+    IrValue pointer = ir_cell(builder, atomic->pointer, &stored);
     if (stored != atomic->width)
         diagnostics_stop(builder->diagnostics, VERDICT_UNSUPPORTED, "an atomic on a Workgroup bool");
     vector_push(builder->diagnostics->arena, &program->atomics, *atomic);

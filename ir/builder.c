@@ -169,8 +169,6 @@ IrValue ir_select(IrBuilder *builder, IrValue condition, IrValue yes, IrValue no
     uint64_t bits;
     if (known_condition(builder, condition, &bits))
         return bits ? yes : no;
-    ir_forget_object(builder, yes);
-    ir_forget_object(builder, no);
     return ir_emit(builder, (IrInstruction){IR_SELECT, .width = width, .operands = {condition, yes, no}});
 }
 

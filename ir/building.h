@@ -25,15 +25,11 @@ IrValue ir_displace(IrBuilder *builder, IrValue pointer, IrValue bytes);
 // 32 bits wide; ir_has() is whether it is not zero.
 IrValue ir_property(IrBuilder *builder, IrValue pointer, Property property);
 IrValue ir_has(IrBuilder *builder, IrValue pointer, Property property);
-// Whether the value points into an object that has a layout of its own.
-static inline bool ir_has_own_layout(const IrBuilder *builder, IrValue value) {
-    uint32_t object = ir_at(builder, value)->object;
-    return builder->layouts && object < FIRST_LOCAL && builder->layouts[object];
-}
-// For such a pointer: the SPIR-V's cell for an access of that width, which becomes the cell's width.
+// Where the SPIR-V has what an access of that width through the pointer meets. For a bool it may change the width.
 IrValue ir_cell(IrBuilder *builder, IrValue pointer, uint32_t *width);
-// Call it where a value's object ceases to be known before running.
-void ir_forget_object(IrBuilder *builder, IrValue value);
+// Loads and stores through it.
+IrValue ir_load_cell(IrBuilder *builder, IrValue pointer, uint32_t width, bool is_float);
+void ir_store_cell(IrBuilder *builder, IrValue pointer, IrValue value);
 uint32_t ir_add_slots(IrBuilder *builder, uint32_t count);
 // A front end's mistake must not become a verdict: unless the condition holds, this ends as `unknown`.
 void ir_expect(IrBuilder *builder, bool condition, const char *what);

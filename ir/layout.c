@@ -1,5 +1,6 @@
 // Workgroup memory has no layout that an application can see, so the MSL may choose its own. This maps the MSL's
-// addresses onto the SPIR-V's cells, index by index, so that both sides come to the same terms.
+// addresses onto the SPIR-V's cells: index by index where the way to a scalar is known, so that both sides come to the
+// same terms, and otherwise by arithmetic on the offset.
 #include "ir/building.h"
 
 // `index` times `stride` bytes.
@@ -42,27 +43,17 @@ IrValue ir_workgroup_variable(IrBuilder *builder, uint32_t object, const Shape *
     return ir_object(builder, object, 0);
 }
 
-static _Noreturn void give_up(IrBuilder *builder, const char *what) {
-    diagnostics_stop(builder->diagnostics, VERDICT_UNSUPPORTED, "%s a threadgroup variable with a layout of its own",
-                     what);
-}
-
-void ir_forget_object(IrBuilder *builder, IrValue value) {
-    if (ir_has_own_layout(builder, value))
-        give_up(builder, "a variable pointer into");
-}
-
+// A pointer whose object is known is made of nothing but displacements and conditions.
 static Address take_apart(IrBuilder *builder, IrValue pointer) {
     Arena *arena = builder->diagnostics->arena;
     Address address = {0};
     const IrInstruction *it = ir_at(builder, pointer);
-    for (; it->kind != IR_CONSTANT; it = ir_at(builder, it->operands[it->kind == IR_POISON_IF])) {
+    for (; it->kind == IR_OFFSET || it->kind == IR_POISON_IF;
+         it = ir_at(builder, it->operands[it->kind == IR_POISON_IF])) {
         uint64_t bits;
         const IrInstruction *bytes = ir_at(builder, it->operands[1]);
         if (it->kind == IR_POISON_IF)
             vector_push(arena, &address.poison, it->operands[0]);
-        else if (it->kind != IR_OFFSET)
-            give_up(builder, "this kind of pointer into");
         else if (ir_is_constant(builder, it->operands[1], &bits))
             address.offset += bits;
         else if (bytes->kind == IR_PURE && bytes->detail == OP_MUL &&
@@ -90,8 +81,8 @@ static IrValue enter_element(IrBuilder *builder, IrValue cell, Address *address,
     return cell;
 }
 
-IrValue ir_cell(IrBuilder *builder, IrValue pointer, uint32_t *width) {
-    uint32_t object = ir_at(builder, pointer)->object;
+// No value unless the access is seen to meet one whole scalar.
+static IrValue follow_indices(IrBuilder *builder, IrValue pointer, uint32_t object, uint32_t *width) {
     Address address = take_apart(builder, pointer);
     for (uint32_t i = 0; i < address.poison.count; i++)
         if (ir_at(builder, address.poison.items[i])->kind == IR_CONSTANT) // out of range in any layout
@@ -116,9 +107,81 @@ IrValue ir_cell(IrBuilder *builder, IrValue pointer, uint32_t *width) {
         cells = cells->members[member].shape;
     }
     if (own->kind > SHAPE_POINTER || address.offset || address.steps.count || *width != own->size * 8)
-        give_up(builder, "an access that meets no one scalar of");
+        return 0;
     for (uint32_t i = address.poison.count; i-- > 0;)
         cell = ir_poison_if(builder, address.poison.items[i], cell);
     *width = cells->size * 8;
     return cell;
+}
+
+static IrValue with_word(IrBuilder *builder, Operation operation, IrValue value, uint32_t word) {
+    return ir_binary(builder, operation, value, ir_constant(builder, 32, word));
+}
+
+// The offset among the cells. If the access does not lie within a scalar that has the same size on both sides, nothing
+// is known of the result, so that it leads to no proof and to no witness.
+static IrValue compute_offset(IrBuilder *builder, IrValue offset, uint32_t size, const Shape *own, const Shape *cells) {
+    if (own->kind > SHAPE_POINTER && own->kind != SHAPE_STRUCT) {
+        IrValue index = with_word(builder, OP_UDIV, offset, own->stride);
+        IrValue rest = ir_binary(builder, OP_SUB, offset, with_word(builder, OP_MUL, index, own->stride));
+        IrValue inner = compute_offset(builder, rest, size, own->element, cells->element);
+        IrValue sum = ir_binary(builder, OP_ADD, with_word(builder, OP_MUL, index, cells->stride), inner);
+        return ir_select(builder, with_word(builder, OP_ULT, index, own->count), sum,
+                         ir_opaque(builder, "padding", 0, 32, &offset, 1));
+    }
+    IrValue result = ir_opaque(builder, "padding", 0, 32, &offset, 1);
+    if (own->kind != SHAPE_STRUCT)
+        return own->size != cells->size || size > own->size
+                   ? result
+                   : ir_select(builder, with_word(builder, OP_ULT, offset, own->size - size + 1), offset, result);
+    for (uint32_t i = 0; i < own->count; i++) {
+        IrValue rest = with_word(builder, OP_SUB, offset, own->members[i].offset);
+        IrValue inner = compute_offset(builder, rest, size, own->members[i].shape, cells->members[i].shape);
+        result = ir_select(builder, with_word(builder, OP_ULT, rest, own->members[i].shape->size),
+                           with_word(builder, OP_ADD, inner, cells->members[i].offset), result);
+    }
+    return result;
+}
+
+IrValue ir_cell(IrBuilder *builder, IrValue pointer, uint32_t *width) {
+    uint32_t known = ir_at(builder, pointer)->object;
+    if (!builder->layouts || known >= FIRST_LOCAL || (known && !builder->layouts[known]))
+        return pointer;
+    IrValue cell = known ? follow_indices(builder, pointer, known, width) : 0;
+    if (cell)
+        return cell;
+    IrValue offset = ir_convert(builder, OP_ZEXT, pointer, 32), shift = ir_constant(builder, 32, 0);
+    for (uint32_t object = 1; object < builder->world->objects.count; object++) {
+        if (!builder->layouts[object] || (known && object != known))
+            continue;
+        IrValue moved =
+            compute_offset(builder, offset, *width / 8, builder->layouts[object], cells_of(builder, object));
+        IrValue is_it = with_word(builder, OP_EQ, ir_property(builder, pointer, PROPERTY_WORKGROUP), object);
+        shift = ir_select(builder, is_it, ir_binary(builder, OP_SUB, moved, offset), shift);
+    }
+    return ir_displace(builder, pointer, ir_convert(builder, OP_SEXT, shift, 64));
+}
+
+// Between a bool's cell and the MSL's scalar for it. Where bits would be lost, it is no bool, and so poison.
+static IrValue resize_bool(IrBuilder *builder, IrValue value, uint32_t width) {
+    uint32_t from = ir_width(builder, value);
+    if (width >= from)
+        return width == from ? value : ir_convert(builder, OP_ZEXT, value, width);
+    IrValue is_true = ir_unary(builder, OP_NOT, ir_binary(builder, OP_EQ, value, ir_constant(builder, from, 0)));
+    return ir_poison_if(builder, ir_binary(builder, OP_ULT, ir_constant(builder, from, 1), value),
+                        ir_convert(builder, OP_ZEXT, is_true, width));
+}
+
+IrValue ir_load_cell(IrBuilder *builder, IrValue pointer, uint32_t width, bool is_float) {
+    uint32_t stored = width;
+    IrValue cell = ir_cell(builder, pointer, &stored);
+    IrValue value =
+        ir_emit(builder, (IrInstruction){IR_LOAD, .width = stored, .is_float = is_float, .operands = {cell}});
+    return resize_bool(builder, value, width);
+}
+
+void ir_store_cell(IrBuilder *builder, IrValue pointer, IrValue value) {
+    uint32_t stored = ir_width(builder, value);
+    IrValue cell = ir_cell(builder, pointer, &stored);
+    ir_emit(builder, (IrInstruction){IR_STORE, .operands = {cell, resize_bool(builder, value, stored)}});
 }

@@ -17,6 +17,7 @@ typedef enum {
     PROPERTY_CHANNELS,  // 4 where the format is not known
     PROPERTY_IS_EXACT,  // a texel reads back as it was written
     PROPERTY_LANE_SIZE, // bytes
+    PROPERTY_WORKGROUP, // the number of a Workgroup variable's object, else 0
 } Property;
 
 // A property's value is `least + (input & mask)`, so that every input gives one within device limits.

@@ -129,7 +129,7 @@ PropertyRange property_range(const World *world, uint32_t object, Property prope
     if (it->kind == OBJECT_IMAGE)
         return image_range(&it->image, property);
     if (property != PROPERTY_BYTES)
-        return (PropertyRange){0};
+        return (PropertyRange){property == PROPERTY_WORKGROUP && it->kind == OBJECT_WORKGROUP ? object : 0};
     // A buffer holds at least the fixed part of its block.
     uint32_t fixed = 0;
     for (uint32_t i = 0; i < it->variables.count; i++) {

@@ -172,12 +172,6 @@ static void note_instruction(Needs *needs, const SpirvInstruction *instruction) 
     }
 }
 
-// These only switch on what a module can bring about in other ways too: temporaries, and the helper invocation's flag.
-static bool is_scaffolding(Option option) {
-    return option == OPTION_VERSION || option == OPTION_FORCE_TEMPORARY || option == OPTION_CHECK_DISCARDED_STORES ||
-           option == OPTION_FORCE_FRAGMENT_EXECUTION;
-}
-
 // A loaded image only names its descriptor, so it stands for the pointer that it was loaded through.
 static bool is_derived_pointer(const SpirvModule *module, const SpirvInstruction *value) {
     if (value->opcode == SpvOpLoad && spirv_opcode_of(module, value->type) == SpvOpTypeImage)
@@ -221,7 +215,7 @@ static Strings needs_of(Arena *arena, const SpirvModule *general, const OracleRe
     options_from_module(general, &options, NULL);
     for (Option option = 0; option < OPTION_COUNT; option++) {
         const char *flag = options_flag(option) + strlen("--");
-        if (!is_scaffolding(option) && options_given(&options, option))
+        if (!options_info(option)->is_scaffolding && options_given(&options, option))
             need(&needs, strncmp(flag, "msl-", strlen("msl-")) ? flag : flag + strlen("msl-"));
     }
     return needs.needs;

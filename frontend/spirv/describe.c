@@ -137,7 +137,7 @@ static void describe_variable(SpirvShader *shader, const SpirvInstruction *varia
             shader_unsupported(shader, "Workgroup memory with an explicit layout");
         if (object.used && variable->count > 1)
             shader_unsupported(shader, "a Workgroup variable with an initializer");
-        named.shape = shader_copy_shape(shader, shader_natural_shape(shader, type));
+        named.shape = shader_natural_shape(shader, type);
         break;
     }
     default: return;

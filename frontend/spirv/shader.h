@@ -194,7 +194,6 @@ SpirvType *shader_variable_type(SpirvShader *shader, const SpirvInstruction *var
 // The layout that the decorations give, and Metal's natural one. Both are shared: do not change them.
 Shape *shader_decorated_shape(SpirvShader *shader, SpirvType *type);
 Shape *shader_natural_shape(SpirvShader *shader, SpirvType *type);
-Shape *shader_copy_shape(SpirvShader *shader, const Shape *shape);
 bool shader_same_layout(SpirvShader *shader, const Shape *a, const Shape *b);
 // The width of each scalar of a type that has values.
 uint32_t *shader_widths(SpirvShader *shader, const SpirvType *type);

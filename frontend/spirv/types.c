@@ -185,7 +185,8 @@ static Shape *leaf_shape(SpirvShader *shader, const SpirvType *type) {
     if (!type->width)
         shader_unsupported(shader, type->kind == SpvOpTypeRayQueryKHR ? "ray queries" : "an opaque type in memory");
     ShapeKind kind = type->scalar ? scalar_shape_kind(type) : SHAPE_POINTER;
-    return new_shape(shader, (Shape){kind, (type->width + 7) / 8 * type->scalars});
+    // A bool has no size in SPIR-V. Most MSL keeps a shared one in a short, and then needs no mapping.
+    return new_shape(shader, (Shape){kind, kind == SHAPE_BOOL ? 2 : type->width / 8 * type->scalars});
 }
 
 // `member` holds the decorations of the nearest enclosing member, which lay out matrices.
@@ -280,20 +281,6 @@ Shape *shader_natural_shape(SpirvShader *shader, SpirvType *type) {
         type->alignment = shape->size;
     }
     return type->natural = shape;
-}
-
-Shape *shader_copy_shape(SpirvShader *shader, const Shape *shape) {
-    Shape *copy = new_shape(shader, *shape);
-    if (shape->element)
-        copy->element = shader_copy_shape(shader, shape->element);
-    if (shape->kind == SHAPE_STRUCT) {
-        copy->members = arena_array(shader->arena, ShapeMember, shape->count);
-        for (uint32_t i = 0; i < shape->count; i++) {
-            copy->members[i] = shape->members[i];
-            copy->members[i].shape = shader_copy_shape(shader, shape->members[i].shape);
-        }
-    }
-    return copy;
 }
 
 bool shader_same_layout(SpirvShader *shader, const Shape *a, const Shape *b) {

@@ -1,5 +1,6 @@
 // Operators that change what a module says about its variables: memory qualifiers and names.
 #include "fuzzers/mutate/operators.h"
+#include "translator/translator.h"
 
 // Removes the id's decorations of a kind, its members' too; false if it had none.
 static bool undecorate(SpirvModule *module, uint32_t id, SpvDecoration decoration) {
@@ -84,13 +85,12 @@ bool operator_qualify(Mutation *mutation) {
 
 // The name that another id has, or that a translator would give it, with something that a translator would append.
 static const char *colliding_name(Mutation *mutation) {
-    static const char *const suffixes[] = {"", "", "_atomic", "_atomic", "_1", "0", "Smplr", "BufferSize", "_tmp"};
     const Analysis *analysis = &mutation->analysis;
     uint32_t atomic = mutation_pick(mutation, &analysis->atomics);
     uint32_t other = atomic && mutation_percent(mutation, 25) ? analysis_at(analysis, atomic)->id
                                                               : mutation_pick(mutation, &analysis->globals);
     const char *name = spirv_name(mutation->module, other);
-    const char *suffix = random_pick(mutation->random, suffixes);
+    const char *suffix = translator_made_up_ending(mutation->random);
     return name ? arena_format(mutation->module->arena, "%.40s%s", name, suffix)
                 : arena_format(mutation->module->arena, "_%u%s", other, suffix);
 }
@@ -102,15 +102,14 @@ static const char *any_name(Mutation *mutation) {
         "kernel", "device", "thread", "threadgroup", "constant", "fragment", "texture", "sampler", "class", "new",
         "uint", "int2", "uint4", "half", "access", "metal", "as_type", "atomic", "atomic_uint", "atomic_int",
         "memory_order_relaxed", "atomic_fetch_add_explicit", "atomic_load_explicit", "threadgroup_barrier", "mem_flags",
-        "texture2d", "min", "max", "select", "discard_fragment", "M_PI_F",
-        // words that translators make up
-        "main", "main0", "in", "out", "m_0", "_m0", "spvImage2DAtomicCoord", "spvTexelBufferCoord",
-        "spvLinearTextureAlignment", "spvDescriptorSet0", "spvImageFence", "gl_HelperInvocation", "gl_FragCoord",
+        "texture2d", "min", "max", "select", "discard_fragment", "M_PI_F", "main",
         // no identifiers as they stand
         "", "_", "a__b", "1st", "f(u1;", "block.member", "two words", "caf\xc3\xa9"};
     uint32_t choice = mutation_below(mutation, 100);
     if (choice < 30)
         return random_pick(mutation->random, plain);
+    if (choice >= 92)
+        return translator_made_up_name(mutation->random);
     return choice < 65 ? colliding_name(mutation) : random_pick(mutation->random, awkward);
 }
 

@@ -1,74 +1,60 @@
 // Varies the translation options that a module carries, keeping to sets that a translator can accept.
 #include "fuzzers/mutate/operators.h"
 
-enum { VALUE_LIMIT = 12 };
-
-typedef struct {
-    Option option;
-    uint32_t weight;
-    Features relevant; // the option is seldom changed in a module that has none of these; 0 for any module
-    uint32_t value_count;
-    uint32_t values[VALUE_LIMIT]; // a switch has none
-} Choice;
-
-#define FRAGMENT_FEATURES (FEATURE(DISCARD) | FEATURE(DEMOTE))
-
-static const Choice choices[] = {
-    {OPTION_VERSION, 30, 0, 12, {10200, 20000, 20100, 20300, 20400, 30000, 30000, 30100, 30100, 30100, 30200, 40000}},
-    {OPTION_IOS, 2},
-    {OPTION_TEXTURE_BUFFER_NATIVE, 14, FEATURE(IMAGE_BUFFER)},
-    {OPTION_TEXTURE_1D_AS_2D, 14, FEATURE(IMAGE_1D)},
-    {OPTION_R32UI_ALIGNMENT, 4, FEATURE(IMAGE_2D), 3, {16, 64, 256}},
-    {OPTION_R32UI_ALIGNMENT_CONSTANT, 1, FEATURE(IMAGE_2D), 2, {1000, 65535}},
-    {OPTION_ARGUMENT_BUFFERS, 8},
-    {OPTION_ARGUMENT_BUFFER_TIER, 2, 0, 2, {0, 1}},
-    {OPTION_FORCE_ACTIVE_RESOURCES, 1},
-    {OPTION_DECORATION_BINDING, 2},
-    {OPTION_CHECK_DISCARDED_STORES, 30, FRAGMENT_FEATURES},
-    {OPTION_NO_MANUAL_HELPER_UPDATES, 4, FRAGMENT_FEATURES},
-    {OPTION_FORCE_FRAGMENT_EXECUTION, 3, FRAGMENT_FEATURES},
-    {OPTION_PAD_FRAGMENT_OUTPUT, 3, FRAGMENT_FEATURES},
-    {OPTION_NO_TEXTURE_FENCES, 1, FEATURES_IMAGE},
-    {OPTION_FORCE_NATIVE_ARRAYS, 2},
-    {OPTION_REPLACE_RECURSIVE_INPUTS, 2, FEATURE(DEVICE_ADDRESS)},
-    {OPTION_FORCE_TEMPORARY, 2},
-    {OPTION_ZERO_INITIALIZE, 1},
-    {OPTION_NO_QUALIFIER_DEDUCTION, 1, FEATURES_IMAGE},
-    {OPTION_DISCRETE_SETS, 1, 0, 2, {1, 2}},
-    {OPTION_DEVICE_SETS, 1, 0, 3, {1, 2, 3}},
-};
-
 // A string that cannot be read counts as none, and is replaced.
 static Options stored_options(const SpirvModule *module) {
     Options options = {0};
     return options_from_module(module, &options, NULL) ? options : (Options){0};
 }
 
-static uint32_t weight_of(const Mutation *mutation, const Choice *choice) {
-    if (options_given(&mutation->settings->fixed, choice->option))
+static uint32_t topics_of(const Analysis *analysis) {
+    static const struct {
+        Features features;
+        uint32_t topic;
+    } rows[] = {
+        {FEATURES_IMAGE, TOPIC_IMAGE},
+        {FEATURE(IMAGE_1D), TOPIC_IMAGE_1D},
+        {FEATURE(IMAGE_2D), TOPIC_IMAGE_2D},
+        {FEATURE(IMAGE_BUFFER), TOPIC_TEXEL_BUFFER},
+        {FEATURE(DISCARD) | FEATURE(DEMOTE), TOPIC_DISCARD},
+        {FEATURE(DEVICE_ADDRESS), TOPIC_DEVICE_ADDRESS},
+        {FEATURE(DESCRIPTOR_TABLE), TOPIC_DESCRIPTOR_TABLE},
+    };
+    bool pushes = spirv_find_global(analysis->module, SpvOpVariable, SPIRV_WORDS(SpvStorageClassPushConstant));
+    uint32_t topics = pushes ? TOPIC_PUSH_CONSTANTS : 0;
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        topics |= analysis->features & rows[i].features ? rows[i].topic : 0;
+    return topics;
+}
+
+// An option is seldom changed in a module to which it does not matter.
+static uint32_t weight_of(const Mutation *mutation, Option option, uint32_t topics) {
+    const OptionInfo *info = options_info(option);
+    if (!info->weight || options_given(&mutation->settings->fixed, option))
         return 0;
-    return !choice->relevant || (choice->relevant & mutation->analysis.features) ? 16 * choice->weight : 1;
+    return !info->topics || (info->topics & topics) ? 16 * info->weight : 1;
 }
 
 bool operator_change_option(Mutation *mutation) {
-    uint32_t total = 0;
-    for (uint32_t i = 0; i < COUNT_OF(choices); i++)
-        total += weight_of(mutation, &choices[i]);
+    uint32_t total = 0, topics = topics_of(&mutation->analysis);
+    for (Option option = 0; option < OPTION_COUNT; option++)
+        total += weight_of(mutation, option, topics);
     if (!total)
         return false;
-    const Choice *choice = choices;
-    for (uint32_t drawn = mutation_below(mutation, total); drawn >= weight_of(mutation, choice); choice++)
-        drawn -= weight_of(mutation, choice);
+    Option option = 0;
+    for (uint32_t drawn = mutation_below(mutation, total); drawn >= weight_of(mutation, option, topics); option++)
+        drawn -= weight_of(mutation, option, topics);
+    const OptionInfo *info = options_info(option);
     Options options = stored_options(mutation->module);
-    uint32_t old = options_get(&options, choice->option);
-    if (choice->value_count)
-        options_set(&options, choice->option, choice->values[mutation_below(mutation, choice->value_count)]);
+    uint32_t old = options_get(&options, option);
+    if (info->value_count)
+        options_set(&options, option, info->values[mutation_below(mutation, info->value_count)]);
     else if (old)
-        options_clear(&options, choice->option);
+        options_clear(&options, option);
     else
-        options_set(&options, choice->option, 1);
+        options_set(&options, option, 1);
     options_to_module(mutation->module, &options);
-    return options_get(&options, choice->option) != old;
+    return options_get(&options, option) != old;
 }
 
 static bool has_image_array(const Analysis *analysis) {
@@ -81,12 +67,8 @@ static bool has_image_array(const Analysis *analysis) {
     return false;
 }
 
-static bool takes_unbound_index(const Analysis *analysis) {
-    return spirv_find_global(analysis->module, SpvOpVariable, SPIRV_WORDS(SpvStorageClassPushConstant));
-}
-
-// The first version of Metal that has all that the module and its options use.
-static uint32_t needed_version(const Analysis *analysis, const Options *options) {
+// The first version of Metal that has all that the module uses.
+static uint32_t needed_version(const Analysis *analysis) {
     if (analysis->stage != SpvExecutionModelGLCompute && (analysis->features & FEATURE(BARRIER)))
         return 30200;
     if ((analysis->features & (FEATURE(DESCRIPTOR_ARRAY) | FEATURE(DESCRIPTOR_TABLE))) && has_image_array(analysis))
@@ -98,10 +80,7 @@ static uint32_t needed_version(const Analysis *analysis, const Options *options)
     if ((analysis->features & (FEATURE(DEVICE_ADDRESS) | FEATURE(WIDE))) ||
         analysis->stage == SpvExecutionModelFragment)
         return 20300;
-    if (options_get(options, OPTION_TEXTURE_BUFFER_NATIVE))
-        return 20100;
-    bool bindless = options_get(options, OPTION_ARGUMENT_BUFFERS) || (analysis->features & FEATURE(DESCRIPTOR_ARRAY));
-    return bindless || options_get(options, OPTION_IOS) ? 20000 : 0;
+    return analysis->features & FEATURE(DESCRIPTOR_ARRAY) ? 20000 : 0;
 }
 
 void mutation_settle_options(Mutation *mutation) {
@@ -109,24 +88,10 @@ void mutation_settle_options(Mutation *mutation) {
     const Options stored = stored_options(mutation->module);
     Options options = stored;
     options_merge(&options, fixed);
-    // Bindings would be the ids in an argument buffer, where an emulated image needs two.
-    if (options_get(&options, OPTION_ARGUMENT_BUFFERS) && options_get(&options, OPTION_DECORATION_BINDING))
-        options_clear(&options, options_given(fixed, OPTION_DECORATION_BINDING) ? OPTION_ARGUMENT_BUFFERS
-                                                                                : OPTION_DECORATION_BINDING);
-    // SPIRV-Cross leaves it to the author to keep clear of the indices that it picks itself.
-    if (options_get(&options, OPTION_DECORATION_BINDING) && takes_unbound_index(&mutation->analysis))
-        options_clear(&options, OPTION_DECORATION_BINDING);
-    // A runtime array of descriptors needs tier 2. Inside an argument buffer it needs its length too, from the
-    // pipeline.
-    if (mutation->analysis.features & FEATURE(DESCRIPTOR_TABLE)) {
-        options_set(&options, OPTION_ARGUMENT_BUFFER_TIER, 1);
-        options_clear(&options, OPTION_ARGUMENT_BUFFERS);
-    }
-    // Tier 1 on iOS has no writable textures.
-    if (options_get(&options, OPTION_ARGUMENT_BUFFERS) && options_get(&options, OPTION_IOS))
-        options_set(&options, OPTION_ARGUMENT_BUFFER_TIER, 1);
+    uint32_t for_options = options_reconcile(&options, fixed, topics_of(&mutation->analysis));
+    uint32_t for_module = needed_version(&mutation->analysis);
     // Now and then the version stays too low: a translator must then refuse, and not emit what Metal lacks.
-    uint32_t needed = needed_version(&mutation->analysis, &options);
+    uint32_t needed = for_options > for_module ? for_options : for_module;
     if (options_get(&options, OPTION_VERSION) < needed && mutation_percent(mutation, 92))
         options_set(&options, OPTION_VERSION, needed);
     options_merge(&options, fixed);

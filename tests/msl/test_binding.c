@@ -139,6 +139,8 @@ static Trial shared(Arena *arena, const char *members, const char *body) {
                      members, body)};
 }
 
+#define THROUGH(member) "threadgroup uint* p = &items[i]." member "; *p = 7; items[i].flag = true;"
+
 static void workgroup_memory_may_have_any_layout(void **state) {
     (void)state;
     static const char *const layouts[] = {"uint a; uint b; bool flag;", "uint a; uint b; short flag;",
@@ -149,9 +151,10 @@ static void workgroup_memory_may_have_any_layout(void **state) {
         trial_expect(&arena, shared(&arena, layouts[i], "items[i].a = 7; items[i].flag = true;"), VERDICT_DIVERGENT);
         trial_expect(&arena, shared(&arena, layouts[i], "items[0].b = 7; items[i].flag = true;"), VERDICT_DIVERGENT);
     }
+    trial_expect(&arena, shared(&arena, layouts[2], THROUGH("b")), VERDICT_EQUIVALENT);
+    trial_expect(&arena, shared(&arena, layouts[2], THROUGH("a")), VERDICT_DIVERGENT);
     // The SPIR-V has `b` at that offset, and this MSL has padding.
-    trial_expect(&arena, shared(&arena, layouts[2], "(&items[i].a)[1] = 7; items[i].flag = true;"),
-                 VERDICT_UNSUPPORTED);
+    trial_expect(&arena, shared(&arena, layouts[2], THROUGH("a + 1")), VERDICT_UNKNOWN);
     arena_free(&arena);
 }
 

@@ -2,6 +2,7 @@
 #include "translator/reference/reference.h"
 
 #include "spirv/grammar.h"
+#include "translator/adapter.h"
 #include "translator/reference/faults.h"
 
 #include <stdio.h>
@@ -37,7 +38,8 @@ static void lower_module(Lowering *lowering, const char *entry) {
 
 static void translate(Translator *self, Arena *arena, const SpirvModule *module, const char *entry,
                       const Options *options, Translation *translation) {
-    translation->target.texel_buffer_width.basis = translation->target.row_alignment.basis = BASIS_STATED;
+    translation_promise(arena, module, translation);
+    translation->target.has_row_alignment_constant = true;
     Lowering lowering = {.arena = arena,
                          .module = module,
                          .options = options,
