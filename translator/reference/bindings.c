@@ -1,5 +1,6 @@
 // Gives each buffer and image its index, among the entry point's arguments or in its set's argument buffer.
 #include "translator/reference/lowering.h"
+#include "translator/spirv_cross/conventions.h"
 
 enum { BUFFER_LIMIT = 31, TEXTURE_LIMIT = 128, SET_LIMIT = 8, SIZES_INDEX = 25 };
 
@@ -113,12 +114,13 @@ static void bind_in_set(Binder *binder, Need need, uint32_t number) {
     add_slot(lowering, need.variable, kind, set->next_id);
     set->next_id += count;
     if (!is_pointer_array) {
-        line_add(lowering, "%s = %sspvDescriptorSet%u.%s;", parameter, kind == SLOT_BUFFER ? "*" : "", number, name);
+        line_add(lowering, "%s = %s" CONVENTION_ARGUMENT_BUFFER "%u.%s;", parameter, kind == SLOT_BUFFER ? "*" : "",
+                 number, name);
         return;
     }
     line_add(lowering, "%s;", parameter);
-    line_add(lowering, "for (uint _i = 0u; _i < %uu; _i++) %s.at[_i] = spvDescriptorSet%u.%s[_i];", count, name, number,
-             name);
+    line_add(lowering, "for (uint _i = 0u; _i < %uu; _i++) %s.at[_i] = " CONVENTION_ARGUMENT_BUFFER "%u.%s[_i];", count,
+             name, number, name);
 }
 
 // The number of the argument buffer that holds a variable, or SET_LIMIT if it is bound directly.
@@ -153,22 +155,23 @@ static void bind_size(Binder *binder, Need need) {
         binder->has_sizes = true;
     } else {
         binder->sets[number].has_sizes = true;
-        holder = lowering_format(lowering, "spvDescriptorSet%u.", number);
+        holder = lowering_format(lowering, CONVENTION_ARGUMENT_BUFFER "%u.", number);
     }
-    line_add(lowering, "%s = %s%sspvBufferSizeConstants[%u];", interface_parameter(lowering, need), array ? "&" : "",
-             holder, index);
+    line_add(lowering, "%s = %s%s" CONVENTION_BUFFER_SIZES "[%u];", interface_parameter(lowering, need),
+             array ? "&" : "", holder, index);
 }
 
 static void declare_set(Binder *binder, uint32_t number) {
     Lowering *lowering = binder->lowering;
     ArgumentBuffer *set = &binder->sets[number];
     if (set->has_sizes)
-        text_format(&set->members, "    constant uint* spvBufferSizeConstants [[id(%u)]];\n", set->next_id);
-    text_format(&lowering->declarations, "struct spvDescriptorSetBuffer%u {\n%s};\n\n", number,
+        text_format(&set->members, "    constant uint* " CONVENTION_BUFFER_SIZES " [[id(%u)]];\n", set->next_id);
+    text_format(&lowering->declarations, "struct " CONVENTION_ARGUMENT_BUFFER "Buffer%u {\n%s};\n\n", number,
                 text_string(&set->members));
-    list_append(binder->parameters,
-                lowering_format(lowering, "constant spvDescriptorSetBuffer%1$u& spvDescriptorSet%1$u [[buffer(%1$u)]]",
-                                number));
+    list_append(binder->parameters, lowering_format(lowering,
+                                                    "constant " CONVENTION_ARGUMENT_BUFFER
+                                                    "Buffer%1$u& " CONVENTION_ARGUMENT_BUFFER "%1$u [[buffer(%1$u)]]",
+                                                    number));
 }
 
 void bindings_assign(Lowering *lowering, const Needs *resources, Text *parameters) {
@@ -202,6 +205,6 @@ void bindings_assign(Lowering *lowering, const Needs *resources, Text *parameter
         if (binder.sets[number].members.length)
             declare_set(&binder, number);
     if (binder.has_sizes)
-        list_append(parameters,
-                    lowering_format(lowering, "constant uint* spvBufferSizeConstants [[buffer(%d)]]", SIZES_INDEX));
+        list_append(parameters, lowering_format(lowering, "constant uint* " CONVENTION_BUFFER_SIZES " [[buffer(%d)]]",
+                                                SIZES_INDEX));
 }

@@ -2,6 +2,7 @@
 #include "translator/reference/lowering.h"
 
 #include "spirv/grammar.h"
+#include "translator/spirv_cross/conventions.h"
 
 // The entry point being put together.
 typedef struct {
@@ -28,7 +29,7 @@ const char *interface_name(Lowering *lowering, Need need) {
     if (!need.companion)
         return name;
     return image_type(lowering, lowering_definition(lowering, need.variable)->type)
-               ? lowering_format(lowering, "%s_atomic", name)
+               ? lowering_format(lowering, "%s" CONVENTION_BACKING, name)
                : lowering_format(lowering, "_%u_size", need.variable);
 }
 
@@ -245,7 +246,7 @@ static const char *declare_outputs(Lowering *lowering) {
     Words variables = outputs(lowering);
     if (!variables.count)
         return "void";
-    text_append(&lowering->declarations, "struct main0_out {\n");
+    text_append(&lowering->declarations, "struct " CONVENTION_ENTRY "_out {\n");
     for (uint32_t i = 0; i < variables.count; i++) {
         uint32_t variable = variables.items[i];
         const char *attribute = is_builtin(lowering, variable, SpvBuiltInPosition)
@@ -256,8 +257,8 @@ static const char *declare_outputs(Lowering *lowering) {
                     attribute);
     }
     text_append(&lowering->declarations, "};\n\n");
-    line_add(lowering, "main0_out out = {};");
-    return "main0_out";
+    line_add(lowering, CONVENTION_ENTRY "_out out = {};");
+    return CONVENTION_ENTRY "_out";
 }
 
 static void declare_variable(Lowering *lowering, uint32_t variable) {
@@ -319,13 +320,13 @@ void interface_entry(Lowering *lowering, Text *signature) {
     for (uint32_t i = 0; i < body.count; i++)
         vector_push(lowering->arena, &function->lines, body.items[i]);
     if (entry.inputs.length) {
-        text_format(&lowering->declarations, "struct main0_in {\n%s};\n\n", text_string(&entry.inputs));
-        list_append(&entry.parameters, "main0_in in [[stage_in]]");
+        text_format(&lowering->declarations, "struct " CONVENTION_ENTRY "_in {\n%s};\n\n", text_string(&entry.inputs));
+        list_append(&entry.parameters, CONVENTION_ENTRY "_in in [[stage_in]]");
     }
     if (interface_has_mode(lowering, SpvExecutionModeEarlyFragmentTests, SpvExecutionModeEarlyFragmentTests))
         text_append(signature, "[[early_fragment_tests]] ");
     const char *qualifier = lowering->stage == SpvExecutionModelGLCompute ? "kernel"
                             : is_vertex(lowering)                         ? "vertex"
                                                                           : "fragment";
-    text_format(signature, "%s %s main0(%s)", qualifier, result, text_string(&entry.parameters));
+    text_format(signature, "%s %s " CONVENTION_ENTRY "(%s)", qualifier, result, text_string(&entry.parameters));
 }

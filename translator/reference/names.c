@@ -3,6 +3,7 @@
 #include "translator/reference/lowering.h"
 
 #include "base/text.h"
+#include "translator/spirv_cross/conventions.h"
 
 #include <ctype.h>
 
@@ -16,15 +17,15 @@ static const char reserved_words[] =
     " static_assert static_cast struct switch template this thread_local throw true try typedef typeid typename"
     " typeof union unsigned using virtual void volatile wchar_t while xor xor_eq"
     " access array as_type assert coherent compute constant device discard_fragment fragment generic global in"
-    " intersection is_function_constant_defined kernel local main main0 matrix mem_flags mesh metal object object_data"
+    " intersection is_function_constant_defined kernel local main matrix mem_flags mesh metal object object_data"
     " out ptrdiff_t quad ray_data row_pitch sampler simd size_t stage_in thread uniform vec vertex visible"
     " CHAR_BIT INFINITY MAXFLOAT NAN NULL ";
 
 static const char *const reserved_prefixes[] = {
-    "atomic",  "main0_",       "memory_order", "packed_", "simd_", "simdgroup_", "spv",
-    "texture", "thread_scope", "threadgroup",  "BFLT_",   "CHAR_", "DBL_",       "FLT_",
-    "FP_",     "HALF_",        "HUGE_",        "INT_",    "LONG_", "M_",         "MAX",
-    "METAL_",  "SCHAR_",       "SHRT_",        "UCHAR_",  "UINT_", "ULONG_",     "USHRT_",
+    "atomic",  CONVENTION_ENTRY, "memory_order", "packed_", "simd_", "simdgroup_", CONVENTION_PREFIX,
+    "texture", "thread_scope",   "threadgroup",  "BFLT_",   "CHAR_", "DBL_",       "FLT_",
+    "FP_",     "HALF_",          "HUGE_",        "INT_",    "LONG_", "M_",         "MAX",
+    "METAL_",  "SCHAR_",         "SHRT_",        "UCHAR_",  "UINT_", "ULONG_",     "USHRT_",
 };
 
 static const char *const scalar_names[] = {"bfloat", "bool",  "char",  "double", "float", "half",  "int",
@@ -58,8 +59,8 @@ static bool is_identifier(const char *name, size_t length) {
 
 static bool is_safe(const char *name) {
     size_t length = name ? strlen(name) : 0;
-    // Names with "_atomic" are kept for backing buffers.
-    if (!is_identifier(name, length) || strstr(name, "_atomic") || is_type_name(name) ||
+    // Names with that ending are kept for backing buffers.
+    if (!is_identifier(name, length) || strstr(name, CONVENTION_BACKING) || is_type_name(name) ||
         is_listed(reserved_words, name, length) || arithmetic_calls(name))
         return false;
     for (size_t i = 0; i < COUNT_OF(reserved_prefixes); i++)
