@@ -57,6 +57,6 @@ void translator_close(Translator *translator);
 const char *translator_library(Arena *arena, const char *spec);
 // The command with which the makers of the translator of that name would translate a file; NULL if none is known.
 const char *translator_command_line(Arena *arena, const char *name, const char *file, const Options *options);
-// A name that a translator makes up, and an ending that it adds to one. A module's own names may collide with them.
-const char *translator_made_up_name(Random *random);
+// Names that translators make up, and an ending that they add to one. A module's own names may collide with them.
+Strings translator_made_up_names(void);
 const char *translator_made_up_ending(Random *random);

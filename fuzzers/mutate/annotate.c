@@ -108,9 +108,11 @@ static const char *any_name(Mutation *mutation) {
     uint32_t choice = mutation_below(mutation, 100);
     if (choice < 30)
         return random_pick(mutation->random, plain);
-    if (choice >= 92)
-        return translator_made_up_name(mutation->random);
-    return choice < 65 ? colliding_name(mutation) : random_pick(mutation->random, awkward);
+    if (choice < 65)
+        return colliding_name(mutation);
+    Strings made_up = translator_made_up_names();
+    uint32_t index = mutation_below(mutation, COUNT_OF(awkward) + made_up.count);
+    return index < COUNT_OF(awkward) ? awkward[index] : made_up.items[index - COUNT_OF(awkward)];
 }
 
 bool operator_rename(Mutation *mutation) {

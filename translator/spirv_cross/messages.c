@@ -52,20 +52,14 @@ const char *spirv_cross_frame_name(const char *function) {
     return inside ? inside + strlen("spirv_cross::") : function;
 }
 
-const char *translator_made_up_name(Random *random) {
-    static const char *const names[] = {"main0",
-                                        "in",
-                                        "out",
-                                        "m_0",
-                                        "_m0",
-                                        "spvImage2DAtomicCoord",
-                                        "spvTexelBufferCoord",
-                                        "spvLinearTextureAlignment",
-                                        "spvDescriptorSet0",
-                                        "spvImageFence",
-                                        "gl_HelperInvocation",
-                                        "gl_FragCoord"};
-    return random_pick(random, names);
+Strings translator_made_up_names(void) {
+    static const char *const names[] = {
+        // clang-format off
+        "main0", "in", "out", "m_0", "_m0", "spvImage2DAtomicCoord", "spvTexelBufferCoord",
+        "spvLinearTextureAlignment", "spvDescriptorSet0", "spvImageFence", "gl_HelperInvocation", "gl_FragCoord",
+        // clang-format on
+    };
+    return (Strings){(const char **)names, COUNT_OF(names)};
 }
 
 const char *translator_made_up_ending(Random *random) {
