@@ -156,8 +156,8 @@ static void results_keep_to_the_size_limit(void **state) {
 
 static void a_long_lineage_stays_near_its_target_size(void **state) {
     MutateSettings settings = {.target_instructions = 120};
-    SpirvModule *module = mutate_generate(*state, 9, 120, &settings);
-    Random random = {9};
+    SpirvModule *module = mutate_generate(*state, 10, 120, &settings);
+    Random random = {10};
     for (uint32_t step = 0; step < 2000; step++) {
         assert_true(mutate_module(module, &random, &settings));
         assert_in_range(module->instructions.count, 12, 300);
