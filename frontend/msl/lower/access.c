@@ -35,16 +35,16 @@ static void drop_single_row(Lowering *lowering, const Value *texture, IrSampling
 typedef struct {
     const Expression *node;
     Value object;
-    Value operands[OPERAND_COUNT];
+    const Value *operands[OPERAND_COUNT];
 } Access;
 
 static IrValue operand(const Access *access, Operand which) {
-    return access->operands[which].lanes[0];
+    return access->operands[which]->lanes[0];
 }
 
 static IrTexel texel_of(Lowering *lowering, const Access *access) {
     const TextureForm *form = access->object.type->form;
-    const IrValue *at = access->operands[OPERAND_COORDINATE].lanes;
+    const IrValue *at = access->operands[OPERAND_COORDINATE]->lanes;
     IrTexel texel = {at[0], at[1], form->arrayed ? operand(access, OPERAND_LAYER) : at[2]};
     if (form->dim == SpvDim2D && !form->arrayed)
         texel = ir_texture2d_texel(lowering->ir, access->object.lanes[0], at[0], at[1]);
@@ -73,12 +73,12 @@ static void write_texel(Lowering *lowering, const Access *access) {
         msl_unsupported(lowering->msl, "a write to a mip level");
     lower_note_write(lowering, SPACE_DEVICE);
     set_written(&access->object, true);
-    ir_image_write(lowering->ir, access->object.lanes[0], texel, access->operands[OPERAND_VALUE].lanes);
+    ir_image_write(lowering->ir, access->object.lanes[0], texel, access->operands[OPERAND_VALUE]->lanes);
 }
 
 // The comparator is the first lane at the expected value's address, and the old value goes there.
 static Value compare_exchange(Lowering *lowering, const Access *access, IrAtomic *atomic) {
-    Value place = lower_dereference(&access->operands[OPERAND_EXPECTED]);
+    Value place = lower_dereference(access->operands[OPERAND_EXPECTED]);
     if (place.type->kind == TYPE_VECTOR)
         place = lower_part(lowering, &place, 0);
     IrValue exchanged;
@@ -98,7 +98,7 @@ static Value atomic_access(Lowering *lowering, const Access *access) {
                        msl_scalar_width(scalar),    msl_scalar_is_float(scalar),
                        .pointer = object->lanes[0], .value = operand(access, OPERAND_VALUE)};
     for (Operand order = OPERAND_ORDER; order <= OPERAND_FAILURE_ORDER; order++)
-        if (operand(access, order) && lower_enumerator(lowering, &access->operands[order]))
+        if (operand(access, order) && lower_enumerator(lowering, access->operands[order]))
             msl_unsupported(lowering->msl, "an atomic whose order is not relaxed");
     if (atomic.kind != ATOMIC_LOAD)
         lower_note_write(lowering, is_texel ? SPACE_DEVICE : object->type->qualifiers);
@@ -152,10 +152,10 @@ static Value sample(Lowering *lowering, const Access *access) {
                            .layer = operand(access, OPERAND_LAYER),
                            .reference = operand(access, OPERAND_REFERENCE),
                            .component = operand(access, OPERAND_COMPONENT)};
-    memcpy(sampling.coordinate, access->operands[OPERAND_COORDINATE].lanes, sizeof sampling.coordinate);
-    memcpy(sampling.offset, access->operands[OPERAND_OFFSET].lanes, sizeof sampling.offset);
+    memcpy(sampling.coordinate, access->operands[OPERAND_COORDINATE]->lanes, sizeof sampling.coordinate);
+    memcpy(sampling.offset, access->operands[OPERAND_OFFSET]->lanes, sizeof sampling.offset);
     for (Operand option = OPERAND_OPTION; option <= OPERAND_SECOND_OPTION && operand(access, option); option++)
-        apply_option(&access->operands[option], &sampling);
+        apply_option(access->operands[option], &sampling);
     drop_single_row(lowering, &access->object, &sampling);
     Value result = {access->node->type};
     for (uint32_t lane = 0; lane < result.type->count; lane++)
@@ -164,15 +164,17 @@ static Value sample(Lowering *lowering, const Access *access) {
 }
 
 Value lower_access(Lowering *lowering, const Expression *node) {
-    Access *access = arena_new(lowering->arena, Access);
-    access->node = node;
-    access->object = lower_rvalue(lowering, node->left);
+    static const Value absent = {0};
+    Access *access = &(Access){node, lower_rvalue(lowering, node->left)};
     for (Operand i = 0; i < OPERAND_COUNT; i++) {
+        access->operands[i] = &absent;
         if (!node->items[i])
             continue;
-        Value value = lower_rvalue(lowering, node->items[i]);
-        access->operands[i] = (Value){value.type, value.origin};
-        memcpy(access->operands[i].lanes, value.lanes, msl_lane_count(value.type) * sizeof *value.lanes);
+        Value *value = arena_take(lowering->arena, sizeof *value);
+        *value = lower_rvalue(lowering, node->items[i]);
+        for (uint32_t lane = msl_lane_count(value->type); lane < 4; lane++)
+            value->lanes[lane] = 0;
+        access->operands[i] = value;
     }
     lowering->msl->at = node->at;
     ir_locate(lowering->ir, node->at->line);

@@ -72,12 +72,10 @@ Name *msl_intern(Msl *msl, const char *text, uint32_t length) {
     for (Name *name = *bucket; name; name = name->next)
         if (name->hash == hash && name->length == length && memcmp(name->text, text, length) == 0)
             return name;
-    Name *name = arena_new(msl->arena, Name);
-    name->text = arena_string(msl->arena, text, length);
-    name->hash = hash;
-    name->length = length;
-    name->kind = TOKEN_IDENTIFIER;
-    name->next = *bucket;
+    Name *name = arena_take(msl->arena, sizeof *name + length + 1);
+    char *copy = memcpy(name + 1, text, length);
+    copy[length] = 0;
+    *name = (Name){copy, *bucket, length, hash, TOKEN_IDENTIFIER};
     msl->name_count++;
     return *bucket = name;
 }
@@ -289,6 +287,38 @@ static void read_token(Msl *msl, Cursor *cursor, Token *token) {
     cursor->next = end;
 }
 
+// Most tokens are a word or a bracket within a line, after at most one space. False, with nothing read, for others.
+static inline bool read_common_token(Msl *msl, Cursor *cursor, Token *token) {
+    static const uint8_t kinds[256] = {['A' ... 'Z'] = TOKEN_IDENTIFIER,
+                                       ['a' ... 'z'] = TOKEN_IDENTIFIER,
+                                       ['_'] = TOKEN_IDENTIFIER,
+                                       ['('] = TOKEN_OPEN,
+                                       [')'] = TOKEN_CLOSE,
+                                       ['['] = TOKEN_OPEN_BRACKET,
+                                       [']'] = TOKEN_CLOSE_BRACKET,
+                                       [';'] = TOKEN_SEMICOLON,
+                                       [','] = TOKEN_COMMA};
+    bool follows_space = *cursor->next == ' ';
+    const char *start = cursor->next + follows_space;
+    uint8_t kind = kinds[(unsigned char)*start];
+    const char *end = kind == TOKEN_IDENTIFIER ? skip_word(start + 1) : start + 1;
+    if (!kind || end - start > UINT16_MAX)
+        return false;
+    *token = (Token){.text = start,
+                     .line = cursor->line,
+                     .column = start - cursor->line_start + 1,
+                     .length = end - start,
+                     .kind = kind,
+                     .is_word = kind == TOKEN_IDENTIFIER,
+                     .follows_space = follows_space};
+    if (kind == TOKEN_IDENTIFIER) {
+        token->name = msl_intern(msl, start, end - start);
+        token->kind = token->name->kind;
+    }
+    cursor->next = end;
+    return true;
+}
+
 Tokens msl_room_for_tokens(Msl *msl, uint32_t count) {
     return (Tokens){arena_take(msl->arena, count * sizeof(Token)), 0, count};
 }
@@ -299,10 +329,15 @@ Tokens msl_lex(Msl *msl, const char *text) {
         msl_over_limit(msl, "size of the text");
     if (strncmp(text, "\xef\xbb\xbf", 3) == 0)
         text += 3;
-    Tokens tokens = msl_room_for_tokens(msl, size / 3 + 8);
+    Tokens tokens = msl_room_for_tokens(msl, size < 1 << 16 ? size / 2 + 8 : size / 3);
+    uint32_t room = tokens.capacity < MSL_MAX_TOKENS ? tokens.capacity : MSL_MAX_TOKENS;
     Cursor cursor = {text, text, 1};
     for (;;) {
         const char *before = cursor.next;
+        if (tokens.count && tokens.count < room && read_common_token(msl, &cursor, &tokens.items[tokens.count])) {
+            tokens.count++;
+            continue;
+        }
         bool starts_line = skip_space(msl, &cursor) || tokens.count == 0 || !*cursor.next;
         if (tokens.count >= MSL_MAX_TOKENS)
             msl_over_limit(msl, "number of tokens");
