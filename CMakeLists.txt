@@ -56,6 +56,6 @@ endfunction()
 
 enable_testing()
 # A folder uses only the folders before it.
-foreach(folder base spirv target translator ir frontend oracles worker reduce triage fuzzers cli packaging bench tests)
+foreach(folder base spirv target translator ir frontend oracles worker reduce triage report fuzzers cli packaging bench tests)
   add_subdirectory(${folder})
 endforeach()

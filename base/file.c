@@ -131,6 +131,13 @@ static const char *resolved(Arena *arena, const char *path) {
     return *path ? arena_format(arena, "%s%s/", resolved(arena, parent), slash ? slash + 1 : path) : "";
 }
 
+bool file_is_same(Arena *arena, const char *left, const char *right) {
+    struct stat first, second;
+    if (stat(left, &first) == 0 && stat(right, &second) == 0)
+        return first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+    return !strcmp(resolved(arena, left), resolved(arena, right));
+}
+
 bool file_is_within(Arena *arena, const char *inner, const char *outer) {
     outer = resolved(arena, outer);
     return !strncmp(resolved(arena, inner), outer, strlen(outer));

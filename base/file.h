@@ -22,6 +22,8 @@ bool file_write(const char *path, const void *data, size_t size, Error *error);
 bool file_write_all(int descriptor, const void *data, size_t size);
 bool file_exists(const char *path);
 bool file_is_folder(const char *path);
+// Whether both paths lead to one file, through any links, hard ones too. Neither need exist.
+bool file_is_same(Arena *arena, const char *left, const char *right);
 // Whether `inner` is `outer` or lies below it, through any links. Neither need exist.
 bool file_is_within(Arena *arena, const char *inner, const char *outer);
 // Makes the folder and its missing parents.

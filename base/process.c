@@ -51,10 +51,21 @@ static const char *const *merged_environment(Arena *arena, const char *const *ad
     return merged.items;
 }
 
+void process_tie_group(pid_t leader, int lifeline) {
+    // The end of the pipe counts as input, and the signal for input is made SIGKILL.
+    fcntl(lifeline, F_SETOWN, -leader);
+    fcntl(lifeline, F_SETSIG, SIGKILL);
+    fcntl(lifeline, F_SETFL, O_ASYNC);
+}
+
 // Runs in the child. A failure to start is sent up `report` as an errno.
 static _Noreturn void become(const ProcessRequest *request, const char *const *environment, const int streams[3],
-                             int report) {
+                             const int lifeline[2], int report) {
     setpgid(0, 0);
+    if (lifeline) {
+        process_tie_group(getpid(), fcntl(lifeline[0], F_DUPFD, 3)); // a copy that stays open in the program
+        close(lifeline[1]);
+    }
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     sigset_t none;
     sigemptyset(&none);
@@ -77,12 +88,13 @@ static _Noreturn void become(const ProcessRequest *request, const char *const *e
     _exit(127);
 }
 
-pid_t process_start(Arena *arena, const ProcessRequest *request, const int streams[3], Error *error) {
+static pid_t start(Arena *arena, const ProcessRequest *request, const int streams[3], const int lifeline[2],
+                   Error *error) {
     const char *const *environment = merged_environment(arena, request->environment);
     int report[2] = {-1, -1};
     pid_t child = pipe2(report, O_CLOEXEC) == 0 ? fork() : -1;
     if (child == 0)
-        become(request, environment, streams, report[1]);
+        become(request, environment, streams, lifeline, report[1]);
     int cause = child < 0 ? errno : 0;
     close(report[1]);
     while (child > 0 && read(report[0], &cause, sizeof cause) < 0 && errno == EINTR)
@@ -94,6 +106,10 @@ pid_t process_start(Arena *arena, const ProcessRequest *request, const int strea
         process_end(child, &(ProcessResult){0});
     error_set(error, "cannot run %s: %s", request->arguments[0], strerror(cause));
     return -1;
+}
+
+pid_t process_start(Arena *arena, const ProcessRequest *request, const int streams[3], Error *error) {
+    return start(arena, request, streams, NULL, error);
 }
 
 void process_end(pid_t child, ProcessResult *result) {
@@ -161,14 +177,16 @@ static void collect(pid_t child, const ProcessRequest *request, const int descri
 
 bool process_run(Arena *arena, const ProcessRequest *request, ProcessResult *result, Error *error) {
     *result = (ProcessResult){0};
-    int input = memfd_create("input", MFD_CLOEXEC), output[2] = {-1, -1}, errors[2] = {-1, -1};
+    int input = memfd_create("input", MFD_CLOEXEC), output[2] = {-1, -1}, errors[2] = {-1, -1}, lifeline[2] = {-1, -1};
     pid_t child = -1;
     if (input >= 0 && file_write_all(input, request->input.data, request->input.size) &&
-        lseek(input, 0, SEEK_SET) == 0 && pipe2(output, O_CLOEXEC) == 0 && pipe2(errors, O_CLOEXEC) == 0)
-        child = process_start(arena, request, (const int[]){input, output[1], errors[1]}, error);
+        lseek(input, 0, SEEK_SET) == 0 && pipe2(output, O_CLOEXEC) == 0 && pipe2(errors, O_CLOEXEC) == 0 &&
+        pipe2(lifeline, O_CLOEXEC) == 0)
+        child = start(arena, request, (const int[]){input, output[1], errors[1]}, lifeline, error);
     else
         error_set(error, "cannot run %s: %s", request->arguments[0], strerror(errno));
     close(input);
+    close(lifeline[0]);
     close(output[1]);
     close(errors[1]);
     Text texts[2] = {{arena}, {arena}};
@@ -178,6 +196,7 @@ bool process_run(Arena *arena, const ProcessRequest *request, ProcessResult *res
     }
     close(output[0]);
     close(errors[0]);
+    close(lifeline[1]);
     result->output = (Bytes){text_string(&texts[0]), texts[0].length};
     result->errors = (Bytes){text_string(&texts[1]), texts[1].length};
     return child > 0;

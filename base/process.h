@@ -30,12 +30,16 @@ typedef struct {
 
 // The path that would be run for that name, or NULL.
 const char *process_find(Arena *arena, const char *program);
-// Runs a program to its end. False only when it could not be started.
+// Runs a program to its end; its process group outlives neither it nor this process. False only when it could not be
+// started.
 bool process_run(Arena *arena, const ProcessRequest *request, ProcessResult *result, Error *error);
 
 // Starts a program in a process group of its own, to die when this thread does. `streams` are the descriptors of its
 // standard input, output and error, or -1 to share ours; the request's input and limits are not used. -1 on failure.
 pid_t process_start(Arena *arena, const ProcessRequest *request, const int streams[3], Error *error);
+// Has the kernel kill that process group once no process holds the other end of the pipe whose read end is `lifeline`.
+// A parent-death signal would not do: it reaches only direct children.
+void process_tie_group(pid_t leader, int lifeline);
 bool process_has_ended(pid_t child);
 // Both are 0 for a process that has gone.
 double process_processor_seconds(pid_t process);

@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(mslfuzz ${sources})
-target_link_libraries(mslfuzz PRIVATE mslfuzz_campaign PkgConfig::JANSSON)
+target_link_libraries(mslfuzz PRIVATE mslfuzz_campaign mslfuzz_report PkgConfig::JANSSON)
 target_link_options(mslfuzz PRIVATE LINKER:--as-needed)
 set_target_properties(mslfuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_dependencies(mslfuzz workers fuzz-targets)

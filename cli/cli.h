@@ -1,7 +1,7 @@
 // What the subcommands share: flags, help, messages and JSON. To add one, write cli/NAME.c and add a row to COMMANDS.
 #pragma once
 
-#include "spirv/load.h"
+#include "worker/module_file.h"
 #include "worker/worker.h"
 
 #include <jansson.h>
@@ -71,7 +71,11 @@ typedef struct {
     double *seconds;     // "90", "1.5", "90s", "5m", "2h"
     const char *alias;   // "-o"; may be NULL
     const char *choices; // for `string`: "html|markdown|sarif"; may be NULL
+    bool reads;          // its value names an input: a file, a folder or a translator
+    bool writes;         // its value names a file that the command replaces
 } Flag;
+
+typedef Vector(Flag) Flags;
 
 #define ANY_NUMBER UINT32_MAX
 
@@ -86,6 +90,8 @@ typedef struct {
 
 // Reads the command line. It prints the help and exits on --help, and exits through cli_fail() on a mistake.
 void cli_parse(Cli *cli, const Usage *usage);
+// Fails the command if a flag that writes names an input, or what another such flag does.
+void cli_protect_inputs(const Cli *cli, Flags flags);
 // " (did you mean NAME?)" if one of the names is close to the word, else "".
 const char *cli_suggestion(Arena *arena, const char *word, Strings names);
 
@@ -100,6 +106,8 @@ void cli_print_to_fit(const char *text, size_t taken);
 // A line on standard error that the next one, or any other output, replaces. Only on a terminal.
 void cli_progress(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void cli_progress_end(void);
+// In a copy of the process, which is to leave that line to the original.
+void cli_progress_hide(void);
 // The verdict's word on standard output, coloured on a terminal and padded to `width`.
 void cli_print_verdict(Verdict verdict, int width);
 
@@ -119,14 +127,18 @@ SpirvModule *cli_module(Cli *cli, const char *path);
 // All that the shared flags say, with the text of --metal, for any module.
 JudgeRequest cli_request(const Cli *cli);
 
-// The entry points of a module that --entry and --stage allow; none, with the reason, if there is no such one.
-SpirvInstructions cli_entry_points(const Cli *cli, Arena *arena, const SpirvModule *module, Error *error);
 // Makes the module carry the options in force: its own, and the flags over them.
 bool cli_carry_options(const Cli *cli, SpirvModule *module, Error *error);
 // The signatures of the folder's findings that this run leaves alone for lack of --strict.
 Strings cli_strict_only(const Cli *cli, const char *folder);
-// From now on Ctrl-C and SIGTERM set the flag that this returns; a second one ends the process.
-const volatile sig_atomic_t *cli_catch_interrupts(void);
+// The value of --jobs, with 0 for one on each core.
+uint32_t cli_jobs(uint64_t asked);
+// From now on Ctrl-C, SIGTERM and SIGHUP set the flag of cli_interrupted() to their number; a second one ends the
+// process.
+void cli_catch_interrupts(void);
+const volatile sig_atomic_t *cli_interrupted(void);
+// Says that the run was cut short, and when, and returns EXIT_INTERRUPTED.
+int cli_report_interruption(const char *when);
 // Of two exit statuses, the one that wins: a finding, then 2, then 125.
 int cli_worse_status(int left, int right);
 

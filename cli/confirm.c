@@ -102,7 +102,9 @@ static uint32_t confirm_batch(Run *run, uint32_t first) {
     Checked *results = arena_array(&arena, Checked, BATCH_MODULES);
     ConfirmCase *cases = arena_array(&arena, ConfirmCase, BATCH_MODULES);
     uint32_t count = 0;
-    for (; count < BATCH_MODULES && first + count < run->paths.count && arena.reserved < BATCH_BYTES; count++) {
+    for (; count < BATCH_MODULES && first + count < run->paths.count && arena.reserved < BATCH_BYTES &&
+           !*cli_interrupted();
+         count++) {
         const char *path = run->paths.items[first + count];
         if (run->paths.count > 1)
             cli_progress("[%u/%u] %s", first + count + 1, run->paths.count, path);
@@ -110,14 +112,16 @@ static uint32_t confirm_batch(Run *run, uint32_t first) {
         Checked *checked = &results[count];
         *checked = cli_judge(cli, &arena, run->worker, run->request, &loaded);
         const Judgement *judgement = &checked->judgement;
-        cases[count] = (ConfirmCase){{checked->module, checked->entry, &judgement->options, judgement->msl,
-                                      judgement->slots, cli->bindings, cli->strict},
+        cases[count] = (ConfirmCase){{checked->module, checked->entry, .target = &judgement->target,
+                                      .msl = judgement->msl, .strict = cli->strict},
                                      &judgement->result};
     }
     if (run->paths.count > 1)
         cli_progress("[%u/%u] running", first + count, run->paths.count);
     double start = clock_seconds();
-    confirm_cases(&arena, &run->settings, cases, count);
+    if (!*cli_interrupted())
+        confirm_cases(&arena, &run->settings, cases, count);
+    count = *cli_interrupted() ? 0 : count;
     double seconds = clock_seconds() - start;
     for (uint32_t i = 0; i < count; i++) {
         results[i].seconds += seconds / count;
@@ -133,12 +137,13 @@ int command_confirm(Cli *cli) {
     const Flag flags[] = {
         {"--device", "NAME", "part of the name of the Vulkan device (default lavapipe)",
          .string = &run.settings.device},
-        {"--compiler", "PROGRAM", "the clang++ that compiles the MSL", .string = &run.settings.compiler},
+        {"--compiler", "PROGRAM", "the clang++ that compiles the MSL", .string = &run.settings.compiler, .reads = true},
         {"--inputs", "N", "how many inputs to generate where no witness decides (default 4)", .number = &inputs},
         {"--seed", "N", "the seed of those inputs", .number = &run.settings.seed},
         {"--hang-time", "SECONDS", "the CPU time after which the MSL counts as hung (default 1)",
          .seconds = &run.settings.hang_seconds},
-        {"--amber", "FILE", "also write the witness as a self-checking Amber script", .string = &run.amber},
+        {"--amber", "FILE", "also write the witness as a self-checking Amber script", .string = &run.amber,
+         .writes = true},
         {0},
     };
     cli_parse(
@@ -163,9 +168,12 @@ int command_confirm(Cli *cli) {
     run.worker = cli_worker(cli, cli->translator);
 
     double start = clock_seconds();
-    for (uint32_t done = 0; done < run.paths.count;)
+    uint32_t done = 0;
+    while (done < run.paths.count && !*cli_interrupted())
         done += confirm_batch(&run, done);
     worker_stop(run.worker);
+    if (done < run.paths.count)
+        return cli_report_interruption(arena_format(cli->arena, "after %u of %u modules", done, run.paths.count));
     if (run.paths.count > 1 && !cli->json)
         print_summary(&run, clock_seconds() - start);
     return run.status;

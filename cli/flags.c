@@ -10,8 +10,6 @@
 
 enum { TAKES_ANY_TRANSLATOR = TAKES_TRANSLATOR | TAKES_TRANSLATORS, HELP_COLUMN = 26, HELP_WIDTH = 100 };
 
-typedef Vector(Flag) Flags;
-
 static Flags gather_flags(Cli *cli, const Usage *usage) {
     const struct {
         unsigned group;
@@ -21,10 +19,11 @@ static Flags gather_flags(Cli *cli, const Usage *usage) {
          {"--translator", "SPEC",
           "spirv-cross (the default), spirv-cross:BUILD, lib:PATH, cmd:'PROGRAM {in} {args}', reference or "
           "reference:FAULT",
-          .strings = &cli->translators}},
+          .strings = &cli->translators, .reads = true}},
         {TAKES_ANY_TRANSLATOR,
          {"--timeout", "SECONDS", "the time that one translation may take (default 10)", .seconds = &cli->timeout}},
-        {TAKES_METAL, {"--metal", "FILE", "use this MSL, made elsewhere, and no translator", .string = &cli->metal}},
+        {TAKES_METAL,
+         {"--metal", "FILE", "use this MSL, made elsewhere, and no translator", .string = &cli->metal, .reads = true}},
         {TAKES_METAL,
          {"--bind", "NAME=SET.BINDING", "say which descriptor an MSL argument is; may be repeated",
           .strings = &cli->bindings}},
@@ -253,4 +252,5 @@ void cli_parse(Cli *cli, const Usage *usage) {
     if (cli->translators.count == 0)
         vector_push(cli->arena, &cli->translators, "spirv-cross");
     cli->translator = cli->translators.items[0];
+    cli_protect_inputs(cli, flags);
 }

@@ -7,10 +7,9 @@
 #include "triage/record.h"
 
 #include <inttypes.h>
-#include <sched.h>
 #include <unistd.h>
 
-enum { JOB_LIMIT = 256, MESSAGES_SHOWN = 3 };
+enum { MESSAGES_SHOWN = 3 };
 #define LOG_PERIOD 30.0 // seconds between status lines where there is no terminal
 
 typedef struct {
@@ -83,6 +82,8 @@ static uint32_t count_known(const CampaignProgress *progress) {
 
 static void print_verdicts(const Statistics *statistics) {
     const Tally *tally = &statistics->tally;
+    if (tally->unchanged)
+        cli_print("  %-12s%10" PRIu64 "  the baseline's MSL, not judged\n", "unchanged", tally->unchanged);
     for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
         if (!tally->verdicts[verdict] && verdict != VERDICT_INVALID)
             continue;
@@ -147,6 +148,8 @@ static void print_json(const Display *display, const CampaignProgress *progress)
         {"keys", progress->keys},
         {"unreduced", progress->unreduced},
         {"unreproduced", progress->unreproduced},
+        {"unjudged", progress->unjudged},
+        {"unproved", progress->unproved},
         {"corpus", now->corpus},
         {"edges", now->edges},
         {"features", now->features},
@@ -159,6 +162,7 @@ static void print_json(const Display *display, const CampaignProgress *progress)
     };
     json_t *object = tally_to_json(&progress->statistics.tally), *findings = json_array(), *declined = json_array();
     json_object_set_new(object, "seconds", json_real(now->seconds));
+    json_object_set_new(object, "interrupted", json_boolean(*settings->interrupted));
     json_object_set_new(object, "cpu_seconds", json_real(progress->cpu_seconds));
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         json_object_set_new(object, counts[i].name, json_integer((json_int_t)counts[i].value));
@@ -177,14 +181,23 @@ static void print_json(const Display *display, const CampaignProgress *progress)
 
 static void warn_of_loose_ends(Arena *arena, const CampaignSettings *settings, const CampaignProgress *progress) {
     if (!progress->now.executions)
-        cli_warn("the run ended before the engine had started, so nothing was tested");
+        cli_warn("nothing was tested: the run ended before the first translation did");
+    if (!progress->has_replayed)
+        cli_warn("the run ended before the folder's findings had all been replayed");
     const char *pending = arena_format(arena, "%s/" PENDING_FOLDER, settings->folder);
     Strings waiting = {0};
     if (progress->unreduced && file_list(arena, pending, false, &waiting, NULL))
         cli_warn("failing modules wait in %s for the next run on this folder: %u in all, %u with a new fault key",
                  pending, waiting.count, progress->unreduced);
     if (progress->unreproduced)
-        cli_warn("%u modules failed while fuzzing but not when replayed, and were dropped", progress->unreproduced);
+        cli_warn("%u modules failed while fuzzing but not when replayed; they are in %s/" UNREPRODUCED_FOLDER,
+                 progress->unreproduced, settings->folder);
+    if (progress->unjudged)
+        cli_warn("%u modules of earlier runs stay in %s, since this translator gives no verdict on them",
+                 progress->unjudged, pending);
+    if (progress->unproved)
+        cli_warn("%u modules in %s are proved with the baseline, and declined or undecided with this translator",
+                 progress->unproved, pending);
     if (progress->statistics.tally.own_deaths)
         cli_warn("mslfuzz itself crashed or hung %" PRIu64 " times, which says nothing of the translator; any inputs "
                  "that caused it are in %s/" OWN_DEATHS_FOLDER,
@@ -194,22 +207,36 @@ static void warn_of_loose_ends(Arena *arena, const CampaignSettings *settings, c
 // A translator that refuses everything has no findings, and must not pass for a right one.
 static void require_a_verdict(const Statistics *statistics) {
     for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
-        if (statistics->tally.verdicts[verdict] && verdict_exit_status(verdict) <= EXIT_FINDING)
+        if (statistics->tally.verdicts[verdict] && (verdict_is_proof(verdict) || verdict_is_finding(verdict)))
             return;
-    if (!statistics->tally.executions)
+    if (statistics->tally.unchanged)
         return;
-    const char *lead = "nothing was tested: no module was proved right or found wrong";
+    const char *complaint = "nothing was tested: no module was proved right or found wrong";
     for (const MessageCount *item = statistics->messages.items; item < vector_end(&statistics->messages); item++)
         if (strcmp(item->message, OTHER_MESSAGES) != 0)
-            cli_fail("%s; %" PRIu64 " of %" PRIu64 " were %s: %s", lead, item->count, statistics->tally.executions,
+            cli_fail("%s; %" PRIu64 " of %" PRIu64 " were %s: %s", complaint, item->count, statistics->tally.executions,
                      verdict_word(item->verdict), item->message);
-    cli_fail("%s", lead);
+    cli_fail("%s", complaint);
 }
 
-static uint64_t usable_cores(void) {
-    cpu_set_t cores;
-    uint64_t count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-    return count < JOB_LIMIT ? count : JOB_LIMIT;
+// Status 0 says that something was judged, and that nothing new is wrong.
+static int conclude(const CampaignSettings *settings, const CampaignProgress *progress) {
+    // Without --time a signal is the only way to end a run.
+    bool cut_short = *settings->interrupted && progress->now.seconds < settings->seconds;
+    if (cut_short)
+        cli_report_interruption("before its time was up");
+    else if (*settings->interrupted)
+        cli_warn("interrupted by SIG%s", sigabbrev_np(*settings->interrupted));
+    if (count_known(progress) < progress->findings.count)
+        return EXIT_FINDING;
+    if (cut_short)
+        return EXIT_INTERRUPTED;
+    if (progress->now.executions)
+        require_a_verdict(&progress->statistics);
+    if (progress->now.executions && progress->has_replayed && !progress->unreduced && !progress->unproved)
+        return 0;
+    cli_warn("the run cannot tell whether anything new is wrong");
+    return EXIT_UNDECIDED;
 }
 
 static void parse(Cli *cli, CampaignSettings *settings) {
@@ -227,7 +254,7 @@ static void parse(Cli *cli, CampaignSettings *settings) {
          .strings = &settings->seed_paths},
         {"--stop-on-first", NULL, "stop at the first finding that is not known", .on = &settings->stop_on_first},
         {"--known", "FILE", "findings listed there do not fail the run", .string = &settings->known},
-        {"--baseline", "SPEC", "nor do those that this translator has too", .string = &settings->baseline},
+        {"--baseline", "SPEC", "nor do those that this translator has too", .string = &settings->target.baseline},
         {"--sync", "DIR", "share inputs with other AFL++ instances through this folder",
          .string = &settings->sync_folder},
         {"--no-feedback", NULL, "no guidance from features of the MSL and the module",
@@ -242,7 +269,7 @@ static void parse(Cli *cli, CampaignSettings *settings) {
         .description =
             "Mutates shaders, translates and judges them, and reduces each distinct fault into DIR/findings.\n"
             "Translation options that you do not fix are varied. Exits 1 if DIR holds a finding that is not known,\n"
-            "and 2 if no module could be judged.\n",
+            "2 if every module was refused, 125 if it cannot tell, and 130 if a signal cut --time short.\n",
         .examples =
             "  mslfuzz fuzz --time 60 --out campaign\n"
             "  mslfuzz fuzz --translator lib:build/libspirv-cross-c-shared.so --msl-version 3.1 --out campaign\n"
@@ -253,14 +280,12 @@ static void parse(Cli *cli, CampaignSettings *settings) {
     cli_parse(cli, &usage);
     if (!settings->folder || !*settings->folder)
         cli_fail("fuzz needs --out DIR, the folder for its corpus and findings");
-    if (jobs > JOB_LIMIT)
-        cli_fail("--jobs can be at most %d", JOB_LIMIT);
     if (settings->seed > INT64_MAX)
         cli_fail("--seed can be at most %" PRId64, INT64_MAX);
     settings->engine = !strcmp(engine, "afl") ? ENGINE_AFL : ENGINE_LIBFUZZER;
     if (settings->sync_folder && settings->engine != ENGINE_AFL)
         cli_fail("--sync needs --engine afl");
-    settings->jobs = jobs ? jobs : usable_cores();
+    settings->jobs = cli_jobs(jobs);
     settings->timeout = cli->timeout;
     settings->target.translator = cli->translator;
     settings->target.fixed = cli->options;
@@ -273,7 +298,7 @@ int command_fuzz(Cli *cli) {
     parse(cli, &settings);
     Display display = {cli, &settings};
     settings.context = &display;
-    settings.interrupted = cli_catch_interrupts();
+    settings.interrupted = cli_interrupted();
     CampaignProgress *progress = arena_new(cli->arena, CampaignProgress);
     Error error;
     bool sound = campaign_run(cli->arena, &settings, progress, &error);
@@ -284,6 +309,5 @@ int command_fuzz(Cli *cli) {
     }
     if (!sound)
         cli_fail("%s", error.message);
-    require_a_verdict(&progress->statistics);
-    return count_known(progress) < progress->findings.count ? EXIT_FINDING : 0;
+    return conclude(&settings, progress);
 }

@@ -5,13 +5,19 @@
 #include "spirv/tools.h"
 #include "triage/findings.h"
 
+#include <fcntl.h>
+#include <sched.h>
 #include <stdlib.h>
+#include <unistd.h>
+
+enum { JOB_LIMIT = 256 };
 
 Worker *cli_worker(const Cli *cli, const char *spec) {
     Error error;
     Worker *worker = worker_start(cli->metal ? NULL : spec, cli->timeout, &error);
     if (!worker)
         cli_fail("%s", error.message);
+    worker_watch(worker, cli_interrupted());
     return worker;
 }
 
@@ -28,31 +34,11 @@ Strings cli_module_paths(const Cli *cli) {
     return paths;
 }
 
-SpirvInstructions cli_entry_points(const Cli *cli, Arena *arena, const SpirvModule *module, Error *error) {
-    SpvExecutionModel model = SpvExecutionModelMax;
-    if (cli->load.stage)
-        spirv_stage_model(cli->load.stage, &model, NULL);
-    SpirvInstructions entries = {0};
-    uint32_t named = 0;
-    for (uint32_t i = 0; i < module->instructions.count; i++) {
-        SpirvInstruction *entry = module->instructions.items[i];
-        if (entry->opcode != SpvOpEntryPoint || entry->count < 3 ||
-            (cli->entry && strcmp(spirv_string(entry, 2), cli->entry) != 0))
-            continue;
-        named++;
-        if (!cli->load.stage || entry->operands[0] == model)
-            vector_push(arena, &entries, entry);
-    }
-    if (named == 0)
-        spirv_entry_point(module, cli->entry, error);
-    else if (entries.count == 0)
-        error_set(error, "the module has no such entry point of stage %s", cli->load.stage);
-    return entries;
-}
-
 SpirvModule *cli_module(Cli *cli, const char *path) {
     Error error;
-    SpirvModule *module = spirv_load(cli->arena, path, &cli->load, &error);
+    EntryChoice choice = {cli->entry, cli->load.stage};
+    SpirvModule *module = module_file_load(cli->arena, path, &cli->load, &choice, &error);
+    cli->entry = choice.entry;
     if (!module && error.unsupported) {
         cli_warn("unsupported: %s", error.message);
         exit(EXIT_UNDECIDED);
@@ -61,7 +47,7 @@ SpirvModule *cli_module(Cli *cli, const char *path) {
         cli_fail("%s", error.message);
     if (!spirv_validate(module, &error))
         cli_fail("%s: not valid SPIR-V for %s: %s", path, spirv_environment(module), error.message);
-    SpirvInstructions entries = cli_entry_points(cli, cli->arena, module, &error);
+    SpirvInstructions entries = module_file_entry_points(cli->arena, module, choice, &error);
     if (entries.count > 1)
         spirv_entry_point(module, cli->entry, &error);
     if (entries.count != 1)
@@ -117,16 +103,36 @@ Strings cli_strict_only(const Cli *cli, const char *folder) {
 
 static volatile sig_atomic_t interrupted;
 
+// A command that waits for its standard input gets to its end.
 static void on_interrupt(int signal) {
-    (void)signal;
-    interrupted = 1;
+    interrupted = signal;
+    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
 }
 
-const volatile sig_atomic_t *cli_catch_interrupts(void) {
-    struct sigaction action = {.sa_handler = on_interrupt, .sa_flags = SA_RESETHAND};
+void cli_catch_interrupts(void) {
+    struct sigaction action = {.sa_handler = on_interrupt, .sa_flags = SA_RESETHAND}, hangup;
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) // as under nohup
+        sigaction(SIGHUP, &action, NULL);
+    sigaction(SIGUSR1, &action, NULL); // how a job is told by its parent
+}
+
+const volatile sig_atomic_t *cli_interrupted(void) {
     return &interrupted;
+}
+
+int cli_report_interruption(const char *when) {
+    cli_warn("interrupted by SIG%s %s, so the run is incomplete", sigabbrev_np(interrupted), when);
+    return EXIT_INTERRUPTED;
+}
+
+uint32_t cli_jobs(uint64_t asked) {
+    if (asked > JOB_LIMIT)
+        cli_fail("--jobs can be at most %d", JOB_LIMIT);
+    cpu_set_t cores;
+    uint32_t count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+    return asked ? (uint32_t)asked : count < JOB_LIMIT ? count : JOB_LIMIT;
 }
 
 static int status_rank(int status) {

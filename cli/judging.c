@@ -14,11 +14,12 @@ Loaded cli_load(const Cli *cli, Arena *arena, const char *path) {
     Error error;
     LoadSettings settings = cli->load;
     settings.worker_validates = true;
-    Loaded loaded = {path, spirv_load(arena, path, &settings, &error)};
+    EntryChoice choice = {cli->entry, cli->load.stage};
+    Loaded loaded = {path, module_file_load(arena, path, &settings, &choice, &error)};
     if (loaded.module)
-        loaded.entries = cli_entry_points(cli, arena, loaded.module, &error);
+        loaded.entries = module_file_entry_points(arena, loaded.module, choice, &error);
     if (loaded.entries.count > 1 && cli->metal) {
-        spirv_entry_point(loaded.module, cli->entry, &error);
+        spirv_entry_point(loaded.module, choice.entry, &error);
         loaded.entries.count = 0;
     }
     if (loaded.entries.count == 0) {
@@ -57,7 +58,7 @@ Checked cli_judge(const Cli *cli, Arena *arena, Worker *worker, JudgeRequest req
         Arena scratch = {0};
         request.entry = has_several ? spirv_string(entry, 2) : NULL;
         request.module = picking(&scratch, loaded->module, request.entry, entry);
-        request.validate = i == 0;
+        request.validate &= i == 0;
         Judgement judgement;
         worker_judge(worker, arena, &request, &judgement);
         arena_free(&scratch);

@@ -69,6 +69,7 @@ int main(int count, char **arguments) {
     }
     Arena arena = {0};
     Cli cli = {&arena, arguments[1], {(const char **)arguments + 2, count - 2, count - 2}};
+    cli_catch_interrupts();
     int status = dispatch(&cli);
     cli_progress_end();
     arena_free(&arena);

@@ -7,7 +7,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-static bool progress_shown;
+static bool progress_shown, progress_hidden;
 
 static bool is_terminal(int descriptor) {
     const char *kind = getenv("TERM");
@@ -18,6 +18,11 @@ void cli_progress_end(void) {
     if (progress_shown)
         fputs("\r\033[K", stderr);
     progress_shown = false;
+}
+
+void cli_progress_hide(void) {
+    progress_shown = false;
+    progress_hidden = true;
 }
 
 __attribute__((format(printf, 3, 0))) static void print_safely(FILE *stream, bool as_warning, const char *format,
@@ -79,7 +84,7 @@ void cli_print_to_fit(const char *text, size_t taken) {
 }
 
 void cli_progress(const char *format, ...) {
-    if (!is_terminal(STDERR_FILENO))
+    if (progress_hidden || !is_terminal(STDERR_FILENO))
         return;
     Arena scratch = {0};
     va_list arguments;

@@ -3,11 +3,11 @@
 
 #include "base/clock.h"
 #include "base/process.h"
+#include "base/scratch.h"
 #include "reduce/fault.h"
 
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 // Seconds between saves of the best module so far, which is what a kill leaves.
 static const double SAVE_INTERVAL = 1;
@@ -20,6 +20,7 @@ typedef struct {
     double saved; // when
     // For the user's own test.
     const char *candidate_path;
+    Strings environment;
     double test_seconds;
     const volatile sig_atomic_t *interrupted;
     ProcessResult result; // of its last run
@@ -45,8 +46,10 @@ static bool run_test(const SpirvModule *candidate, void *context) {
         vector_push(arena, &arguments, reduction->cli->rest.items[i]);
     vector_push(arena, &arguments, reduction->candidate_path);
     vector_push(arena, &arguments, NULL);
-    ProcessRequest request = {
-        .arguments = arguments.items, .timeout = reduction->test_seconds, .interrupted = reduction->interrupted};
+    ProcessRequest request = {.arguments = arguments.items,
+                              .environment = reduction->environment.items,
+                              .timeout = reduction->test_seconds,
+                              .interrupted = reduction->interrupted};
     ProcessResult *result = &reduction->result;
     return !reduction->error.message[0] && spirv_save(candidate, reduction->candidate_path, &reduction->error) &&
            process_run(arena, &request, result, &reduction->error) && !result->timed_out && !result->signal &&
@@ -55,10 +58,12 @@ static bool run_test(const SpirvModule *candidate, void *context) {
 
 static SpirvModule *reduce_with_test(Reduction *reduction, const SpirvModule *module) {
     Arena *arena = reduction->cli->arena;
-    const char *folder = file_temporary_folder(arena, &reduction->error);
-    if (!folder)
+    Scratch scratch;
+    if (!scratch_open(arena, &scratch, &reduction->error))
         return NULL;
-    reduction->candidate_path = arena_format(arena, "%s/candidate.spv", folder);
+    scratch_export(arena, &scratch, &reduction->environment);
+    vector_push(arena, &reduction->environment, NULL);
+    reduction->candidate_path = arena_format(arena, "%s/candidate.spv", scratch.folder);
     SpirvModule *reduced = NULL;
     if (run_test(module, reduction))
         reduced =
@@ -69,7 +74,7 @@ static SpirvModule *reduce_with_test(Reduction *reduction, const SpirvModule *mo
         error_set(&reduction->error, "the test must exit with 0 on the module itself, but it %s %d",
                   reduction->result.signal ? "died of signal" : "exited with",
                   reduction->result.signal ? reduction->result.signal : reduction->result.status);
-    file_remove(folder, NULL);
+    scratch_close(&scratch);
     arena_free(&reduction->scratch);
     return reduced;
 }
@@ -77,7 +82,6 @@ static SpirvModule *reduce_with_test(Reduction *reduction, const SpirvModule *mo
 static SpirvModule *reduce_with_translator(Reduction *reduction, const SpirvModule *module, OracleResult *fault) {
     const Cli *cli = reduction->cli;
     Worker *worker = cli_worker(cli, cli->translator);
-    worker_watch(worker, reduction->interrupted);
     *fault = fault_judge(cli->arena, worker, module, cli->strict, EFFORT_FULL);
     FaultSettings settings = {worker,    cli->translator,       NULL, cli->strict, show_progress,
                               reduction, reduction->interrupted};
@@ -90,11 +94,6 @@ static SpirvModule *reduce_with_translator(Reduction *reduction, const SpirvModu
                   fault->message ? fault->message : "");
     worker_stop(worker);
     return reduced;
-}
-
-static bool is_same_file(const char *a, const char *b) {
-    struct stat first, second;
-    return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
 // The module with its chosen entry point alone, carrying the options in force.
@@ -111,7 +110,7 @@ int command_reduce(Cli *cli) {
     Reduction reduction = {cli, .test_seconds = 60};
     const Flag flags[] = {
         {"--output", "FILE", "where the result goes: assembly if it ends in .spvasm, else a binary",
-         .string = &reduction.output, .alias = "-o"},
+         .string = &reduction.output, .alias = "-o", .writes = true},
         {"--test-time", "SECONDS", "what TEST may take before it counts as not interesting (60)",
          .seconds = &reduction.test_seconds},
         {0},
@@ -127,13 +126,11 @@ int command_reduce(Cli *cli) {
     const char *path = cli->inputs.items[0];
     if (!reduction.output || !strcmp(reduction.output, "-"))
         cli_fail("reduce needs -o FILE");
-    if (is_same_file(path, reduction.output))
-        cli_fail("-o names the module itself, which would be lost: choose another file");
     const SpirvModule *module = load_input(cli, path);
     reduction.original_size = reduce_size(module);
     double start = reduction.saved = clock_seconds();
 
-    const volatile sig_atomic_t *interrupted = reduction.interrupted = cli_catch_interrupts();
+    const volatile sig_atomic_t *interrupted = reduction.interrupted = cli_interrupted();
     OracleResult fault = {0};
     const SpirvModule *reduced =
         cli->rest.count ? reduce_with_test(&reduction, module) : reduce_with_translator(&reduction, module, &fault);

@@ -1,8 +1,8 @@
 // mslfuzz report: a findings folder as one page or file.
 #include "cli/cli.h"
 
+#include "report/report.h"
 #include "triage/known.h"
-#include "triage/report.h"
 #include "triage/store.h"
 
 #include <stdlib.h>
@@ -23,11 +23,14 @@ static const char *format_of(const char *output) {
 }
 
 int command_report(Cli *cli) {
-    const char *format = NULL, *output = NULL;
+    const char *format = NULL, *output = NULL, *earlier = NULL;
     const Flag flags[] = {
         {"--format", "FORMAT", "html, markdown, sarif, or known for a known-findings file", .string = &format,
          .choices = "html|markdown|sarif|known"},
-        {"--output", "FILE", "where the report goes, in place of standard output", .string = &output, .alias = "-o"},
+        {"--output", "FILE", "where the report goes, in place of standard output", .string = &output, .alias = "-o",
+         .writes = true},
+        {"--known", "FILE", "with --format known, list what that file does too; -o may name the same file",
+         .string = &earlier},
         {0},
     };
     cli_parse(cli, &(Usage){"DIR [--format FORMAT] [-o FILE]",
@@ -36,11 +39,14 @@ int command_report(Cli *cli) {
                             ".md, .sarif, or HTML for .html and for a name with no extension.\n",
                             "  mslfuzz report out -o report.html\n"
                             "  mslfuzz report out --format sarif -o mslfuzz.sarif\n"
-                            "  mslfuzz report out --format known -o known.json\n",
+                            "  mslfuzz report out --format known -o known.json\n"
+                            "  mslfuzz report nightly --format known --known known.json -o known.json\n",
                             0, 1, 1, flags});
     if (output && !strcmp(output, "-"))
         output = NULL;
     format = format ? format : format_of(output);
+    if (earlier && strcmp(format, "known") != 0)
+        cli_fail("--known needs --format known");
     Arena *arena = cli->arena;
     size_t length = strlen(cli->inputs.items[0]);
     while (length > 1 && cli->inputs.items[0][length - 1] == '/')
@@ -58,7 +64,7 @@ int command_report(Cli *cli) {
     const char *text = !strcmp(format, "html")       ? report_html(arena, &report)
                        : !strcmp(format, "markdown") ? report_markdown(arena, &report)
                        : !strcmp(format, "sarif")    ? report_sarif(arena, &report)
-                                                     : known_write(arena, folder, records, &error);
+                                                     : known_write(arena, folder, records, earlier, &error);
     json_decref(records);
     if (!text || (output && !file_write(output, text, strlen(text), &error)))
         cli_fail("%s", error.message);

@@ -17,7 +17,8 @@ static void emit(const char *msl, const char *output) {
 
 int command_translate(Cli *cli) {
     const char *output = NULL;
-    const Flag flags[] = {{"--output", "FILE", "write the MSL there", .string = &output, .alias = "-o"}, {0}};
+    const Flag flags[] = {{"--output", "FILE", "write the MSL there", .string = &output, .alias = "-o", .writes = true},
+                          {0}};
     cli_parse(cli, &(Usage){.synopsis = "MODULE [FLAGS]",
                             .description = "Prints the MSL that `check` would judge. The exit status is 1 if the "
                                            "translator crashes, and 125\nif it declines.\n",
@@ -36,6 +37,8 @@ int command_translate(Cli *cli) {
     checked.translator = arena_format(cli->arena, "%s", worker_translator_name(worker));
     worker_judge(worker, cli->arena, &request, &checked.judgement);
     worker_stop(worker);
+    if (*cli_interrupted())
+        return cli_report_interruption("before the translator had finished");
 
     const Judgement *judgement = &checked.judgement;
     if (judgement->msl && (output || !cli->json))

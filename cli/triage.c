@@ -17,6 +17,7 @@ typedef struct {
     uint32_t done; // paths
     uint32_t failing, passing, invalid;
     uint32_t declined, undecided; // among those that pass
+    uint32_t unproved;            // among the undecided: those whose translation by the baseline is proved
 } Triage;
 
 static void show_progress(const SpirvModule *best, uint32_t tests, void *context) {
@@ -27,11 +28,11 @@ static void show_progress(const SpirvModule *best, uint32_t tests, void *context
 }
 
 // Files the entry points that the flags allow.
-static Filed file_module(Triage *triage, Arena *arena, SpirvModule *module, Error *error) {
+static Filed file_module(Triage *triage, Arena *arena, SpirvModule *module, EntryChoice choice, Error *error) {
     const Cli *cli = triage->cli;
     if (!spirv_validate(module, error) || !cli_carry_options(cli, module, error))
         return FILED_INVALID;
-    SpirvInstructions entries = cli_entry_points(cli, arena, module, error);
+    SpirvInstructions entries = module_file_entry_points(arena, module, choice, error);
     return entries.count ? findings_add_all(triage->findings, module, entries, error) : FILED_INVALID;
 }
 
@@ -40,8 +41,9 @@ static void triage_file(Triage *triage, Arena *arena, const char *path) {
     Error error;
     Bytes bytes;
     bool readable = file_read(arena, path, SPIRV_TEXT_LIMIT, &bytes, &error);
-    SpirvModule *module = readable ? spirv_load_bytes(arena, bytes, path, &cli->load, &error) : NULL;
-    Filed filed = module ? file_module(triage, arena, module, &error) : FILED_INVALID;
+    EntryChoice choice = {cli->entry, cli->load.stage};
+    SpirvModule *module = readable ? module_file_parse(arena, bytes, path, &cli->load, &choice, &error) : NULL;
+    Filed filed = module ? file_module(triage, arena, module, choice, &error) : FILED_INVALID;
     if (!readable)
         cli_warn("%s", error.message);
     if (!module && error.unsupported) {
@@ -53,9 +55,12 @@ static void triage_file(Triage *triage, Arena *arena, const char *path) {
         (filed == FILED_INVALID && readable && !artifacts_set_aside(triage->out, bytes, path, reason.message, &error)))
         cli_fail("%s", error.message);
     triage->failing += filed == FILED_NEW || filed == FILED_REPEAT;
-    triage->passing += filed == FILED_PASSES || filed == FILED_DECLINED || filed == FILED_UNDECIDED;
+    if (filed == FILED_UNPROVED)
+        cli_warn("%s: the baseline's translation is proved, and this one is not: %s", path, reason.message);
+    triage->passing += filed > FILED_REPEAT && filed != FILED_INVALID;
+    triage->unproved += filed == FILED_UNPROVED;
     triage->declined += filed == FILED_DECLINED;
-    triage->undecided += filed == FILED_UNDECIDED;
+    triage->undecided += filed == FILED_UNDECIDED || filed == FILED_UNPROVED;
     triage->invalid += filed == FILED_INVALID;
 }
 
@@ -156,6 +161,20 @@ static Strings find_inputs(const Cli *cli, const char *out) {
     return paths;
 }
 
+// The exit status of a run that holds no new finding. One with no inputs is there to replay the folder.
+static int status_without_news(const Triage *triage) {
+    if (triage->unproved)
+        return EXIT_UNDECIDED;
+    if (triage->failing || triage->passing > triage->declined + triage->undecided ||
+        (!triage->paths.count && findings_replayed_any(triage->findings)))
+        return EXIT_SUCCESS;
+    cli_warn("no module was judged, because %s", triage->passing   ? "every valid one was declined or undecided"
+                                                 : triage->invalid ? "every input is invalid"
+                                                                   : "the inputs hold none");
+    return triage->passing || (!triage->invalid && findings_fixed(triage->findings).count) ? EXIT_UNDECIDED
+                                                                                           : EXIT_USAGE;
+}
+
 int command_triage(Cli *cli) {
     Triage triage = {cli};
     FindingsSettings settings = {.progress = show_progress, .context = &triage};
@@ -169,15 +188,16 @@ int command_triage(Cli *cli) {
         {"--no-confirm", NULL, "do not run the findings for real", .on = &no_confirm},
         {0},
     };
-    cli_parse(cli, &(Usage){"MODULE|DIR... --out DIR",
-                            "Validates, replays, reduces and groups modules, and writes a report for each fault. A\n"
-                            "folder may hold loose files, libFuzzer's artifacts or AFL++'s output. Invalid modules\n"
-                            "are counted and set aside. Exits with 1 if there is a finding that is not known, and\n"
-                            "otherwise with 0, even if every input is invalid.\n",
-                            "  mslfuzz triage crashes/ --msl-version 3.1 --out out\n"
-                            "  mslfuzz triage afl-out/ --translator lib:old.so --translator lib:new.so --out out\n"
-                            "  mslfuzz triage shaders/ --known known.json --out out\n",
-                            TAKES_TRANSLATORS | TAKES_MODULES | TAKES_STRICT | TAKES_JSON, 1, ANY_NUMBER, flags});
+    cli_parse(cli,
+              &(Usage){"MODULE|DIR... --out DIR",
+                       "Validates, replays, reduces and groups modules, and writes a report for each fault. A\n"
+                       "folder may hold loose files, libFuzzer's artifacts or AFL++'s output. Invalid modules\n"
+                       "are counted and set aside. Exits with 1 if there is a finding that is not known. If nothing\n"
+                       "could be judged it exits with 125, or with 2 if there was no valid module.\n",
+                       "  mslfuzz triage crashes/ --msl-version 3.1 --out out\n"
+                       "  mslfuzz triage afl-out/ --translator lib:old.so --translator lib:new.so --out out\n"
+                       "  mslfuzz triage shaders/ --known known.json --out out\n",
+                       TAKES_TRANSLATORS | TAKES_MODULES | TAKES_STRICT | TAKES_JSON, 1, ANY_NUMBER, flags});
     if (!triage.out)
         cli_fail("triage needs --out DIR");
     triage.paths = find_inputs(cli, triage.out);
@@ -187,7 +207,8 @@ int command_triage(Cli *cli) {
     settings.others = (Strings){cli->translators.items + 1, cli->translators.count - 1};
     settings.timeout = cli->timeout;
     settings.strict = cli->strict;
-    settings.interrupted = cli_catch_interrupts();
+    settings.abandons = true;
+    settings.interrupted = cli_interrupted();
     Error error;
     if (store_lock(triage.out, &error) < 0 || !(triage.findings = findings_open(&settings, &error)))
         cli_fail("%s", error.message);
@@ -198,6 +219,9 @@ int command_triage(Cli *cli) {
         triage_file(&triage, &arena, triage.paths.items[triage.done]);
     }
     arena_free(&arena);
+    cli_progress("replaying the known faults");
+    while (!*settings.interrupted && findings_replay_next_known(triage.findings))
+        continue;
     cli_progress("running the findings for real");
     if (!no_confirm && !*settings.interrupted && !findings_confirm(triage.findings, &error))
         cli_fail("%s", error.message);
@@ -207,13 +231,10 @@ int command_triage(Cli *cli) {
     for (uint32_t i = 0; i < findings_count(triage.findings); i++)
         news += !findings_get(triage.findings, i)->known;
     (cli->json ? print_json : print_text)(&triage, news);
+    int status = *settings.interrupted ? cli_report_interruption(arena_format(cli->arena, "after %u of %u modules",
+                                                                              triage.done, triage.paths.count))
+                 : news                ? EXIT_FINDING
+                                       : status_without_news(&triage);
     findings_close(triage.findings);
-    if (!triage.failing && triage.passing == triage.declined + triage.undecided && !*settings.interrupted)
-        cli_warn("no module was judged, because %s; the exit status tells only of findings",
-                 triage.passing   ? "every valid one was declined or undecided"
-                 : triage.invalid ? "every input is invalid"
-                                  : "the inputs hold none");
-    if (*settings.interrupted)
-        cli_warn("interrupted after %u of %u modules; run it again to finish", triage.done, triage.paths.count);
-    return *settings.interrupted ? EXIT_INTERRUPTED : news ? EXIT_FINDING : EXIT_SUCCESS;
+    return status;
 }

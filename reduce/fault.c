@@ -15,18 +15,27 @@ typedef struct {
     Arena arena;
 } Pursuit;
 
-OracleResult fault_judge(Arena *arena, Worker *worker, const SpirvModule *module, bool strict, Effort effort) {
+static void judge_with(Arena *arena, Worker *worker, const SpirvModule *module, bool strict, Effort effort,
+                       Judgement *judgement) {
     static const double solver_seconds[] = {[EFFORT_NO_SOLVER] = 0.001, [EFFORT_BRIEF] = 0.1, [EFFORT_FULL] = 0};
     JudgeRequest request = {
         .module = module, .strict = strict, .quick = true, .solver_seconds = solver_seconds[effort]};
-    Judgement judgement;
-    worker_judge(worker, arena, &request, &judgement);
-    Verdict verdict = judgement.result.verdict;
+    worker_judge(worker, arena, &request, judgement);
+    Verdict verdict = judgement->result.verdict;
     if (effort == EFFORT_FULL && (verdict == VERDICT_UNKNOWN || verdict == VERDICT_BOUNDED)) {
         request.quick = false;
-        worker_judge(worker, arena, &request, &judgement);
+        worker_judge(worker, arena, &request, judgement);
     }
+}
+
+OracleResult fault_judge(Arena *arena, Worker *worker, const SpirvModule *module, bool strict, Effort effort) {
+    Judgement judgement;
+    judge_with(arena, worker, module, strict, effort, &judgement);
     return judgement.result;
+}
+
+void fault_judge_fully(Arena *arena, Worker *worker, const SpirvModule *module, bool strict, Judgement *judgement) {
+    judge_with(arena, worker, module, strict, EFFORT_FULL, judgement);
 }
 
 bool fault_is_same(const OracleResult *a, const OracleResult *b) {
@@ -36,7 +45,8 @@ bool fault_is_same(const OracleResult *a, const OracleResult *b) {
 static bool has_defined_input(Arena *arena, const SpirvModule *module) {
     Options options = {0};
     options_from_module(module, &options, NULL);
-    return oracle_sample(arena, &(OracleRequest){.module = module, .options = &options}, 1, NULL) != NULL;
+    return oracle_sample(arena, &(OracleRequest){.module = module, .target = options_target(arena, &options)}, 1,
+                         NULL) != NULL;
 }
 
 static OracleResult judge(Pursuit *pursuit, Worker *worker, const SpirvModule *module, Effort effort) {

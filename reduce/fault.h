@@ -19,6 +19,8 @@ typedef enum { EFFORT_NO_SOLVER, EFFORT_BRIEF, EFFORT_FULL } Effort;
 
 // A result on a valid module that carries its options. With EFFORT_FULL it finds whatever `check` does.
 OracleResult fault_judge(Arena *arena, Worker *worker, const SpirvModule *module, bool strict, Effort effort);
+// The same with EFFORT_FULL, and the MSL too.
+void fault_judge_fully(Arena *arena, Worker *worker, const SpirvModule *module, bool strict, Judgement *judgement);
 // Whether both are findings, with one key.
 bool fault_is_same(const OracleResult *a, const OracleResult *b);
 

@@ -31,6 +31,11 @@ static int depth(FaultKey key) {
     return is_divergence(key) ? 2 : key.category == FAULT_ILL_FORMED;
 }
 
+bool key_may_hide(FaultKey found, FaultKey hidden) {
+    return found.category != FAULT_STRICT ? hidden.category == FAULT_STRICT || depth(found) <= depth(hidden)
+                                          : hidden.category == FAULT_STRICT;
+}
+
 bool key_change_allowed(FaultKey from, FaultKey to, Change change) {
     return fault_key_equal(from, to) || (change >= CHANGE_FORM && differ_in_construct(from, to)) ||
            (change >= CHANGE_ROUTE && is_divergence(from) && is_divergence(to)) ||

@@ -11,4 +11,6 @@ typedef enum {
     CHANGE_CUT,   // something is only taken out: any fault that the first may have hidden
 } Change;
 
+// Whether a module that fails with `found` may have the fault `hidden` too.
+bool key_may_hide(FaultKey found, FaultKey hidden);
 bool key_change_allowed(FaultKey from, FaultKey to, Change change);

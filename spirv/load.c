@@ -1,5 +1,6 @@
 #include "spirv/load.h"
 
+#include "base/scratch.h"
 #include "base/text.h"
 #include "base/unicode.h"
 #include "spirv/edit.h"
@@ -103,7 +104,8 @@ static SpirvModule *compile_glsl(Arena *arena, Bytes text, const char *path, con
         error_set(error, "neither the name nor the text tells this GLSL's stage; give --stage comp, frag or vert");
         return NULL;
     }
-    const char *folder = file_temporary_folder(arena, error), *slash = strrchr(path, '/');
+    Scratch scratch;
+    const char *folder = scratch_open(arena, &scratch, error) ? scratch.folder : NULL, *slash = strrchr(path, '/');
     if (!folder)
         return NULL;
     const char *out = arena_format(arena, "%s/module.spv", folder);
@@ -129,7 +131,7 @@ static SpirvModule *compile_glsl(Arena *arena, Bytes text, const char *path, con
     }
     Bytes binary;
     compiled = compiled && file_read(arena, out, SPIRV_SIZE_LIMIT, &binary, error);
-    file_remove(folder, NULL);
+    scratch_close(&scratch);
     return compiled ? spirv_read(arena, binary.data, binary.size, error) : NULL;
 }
 

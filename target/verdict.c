@@ -17,6 +17,10 @@ int verdict_exit_status(Verdict verdict) {
     return verdicts[verdict].status;
 }
 
+bool verdict_is_proof(Verdict verdict) {
+    return verdicts[verdict].status == 0;
+}
+
 bool verdict_is_finding(Verdict verdict) {
     return verdicts[verdict].status == 1;
 }

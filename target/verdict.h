@@ -27,6 +27,7 @@ typedef enum {
 
 const char *verdict_word(Verdict verdict);
 int verdict_exit_status(Verdict verdict);
+bool verdict_is_proof(Verdict verdict);
 bool verdict_is_finding(Verdict verdict);
 
 // The dearest step that the oracle took.

@@ -1,32 +1,48 @@
 // The faults of a module: in each entry point, with each translator, and behind one another.
 #include "triage/filing.h"
 
-// A module may hold one fault in dozens of places. After this many with one key, the rest are not reduced.
+// A module may hold one fault in dozens of places. After this many with one key, the rest are not reduced,
+// unless one of them may be what fails a gate.
 enum { TRIES_FOR_A_KEY = 3 };
+
+static Filed weightier(Filed a, Filed b) {
+    if (a == FILED_ERROR || b == FILED_ERROR)
+        return FILED_ERROR;
+    return a < b ? a : b;
+}
+
+// What becomes of a module with that verdict, which is no finding.
+static Filed unfiled(Findings *findings, Arena *arena, const Failure *failure, Error *error) {
+    Verdict verdict = failure->fault.verdict;
+    if (verdict_is_proof(verdict))
+        return FILED_PASSES;
+    error_set(error, "%s", failure->fault.message);
+    if (verdict == VERDICT_INVALID) // the oracle knows of more that Vulkan forbids than the validator does
+        return FILED_INVALID;
+    if (gate_has_lost_proof(findings, arena, failure->module))
+        return FILED_UNPROVED;
+    return verdict == VERDICT_DECLINED ? FILED_DECLINED : FILED_UNDECIDED;
+}
 
 Filed findings_add(Findings *findings, const SpirvModule *module, const Finding **finding, Error *error) {
     if (!filing_is_fit(module, error))
         return FILED_INVALID;
     Arena arena = {0};
     Filed filed = FILED_PASSES;
-    for (uint32_t i = 0; filed == FILED_PASSES && i < module->instructions.count; i++) {
+    for (uint32_t i = 0; filed > FILED_REPEAT && filed != FILED_ERROR && i < module->instructions.count; i++) {
         if (module->instructions.items[i]->opcode != SpvOpEntryPoint)
             continue;
         Failure failure = {reduce_to_entry_point(&arena, module, module->instructions.items[i]), module};
-        if (!filing_judge_with_any(findings, &arena, &failure))
+        if (!filing_judge_with_any(findings, &arena, &failure)) {
+            filed = weightier(filed, unfiled(findings, &arena, &failure, error));
             continue;
-        filed = filing_file(findings, &arena, &failure, finding, error);
+        }
+        filed = weightier(filed, filing_file(findings, &arena, &failure, finding, error));
         if (filed <= FILED_REPEAT && !filing_file_cause(findings, &arena, &failure, error))
             filed = FILED_ERROR;
     }
     arena_free(&arena);
     return filed;
-}
-
-static Filed weightier(Filed a, Filed b) {
-    if (a == FILED_ERROR || b == FILED_ERROR)
-        return FILED_ERROR;
-    return a < b ? a : b;
 }
 
 // How many of the module's first atomics it takes to fail, given that it fails with all. `failure` gets that part.
@@ -55,19 +71,13 @@ static Filed file_every_fault(Findings *findings, Failure whole, Error *error) {
     Strings keys = {0};
     Filed filed = FILED_PASSES;
     const Finding *finding;
-    for (uint32_t round = 0; whole.module && filed != FILED_ERROR && !filing_is_interrupted(findings); round++) {
+    bool is_gated = findings->settings.known || findings->baseline;
+    for (uint32_t round = 0;
+         whole.module && filed != FILED_ERROR && !findings->unknown && !filing_is_interrupted(findings); round++) {
         Arena *arena = &arenas[round % 2]; // the other holds the module
         arena_reset(arena);
         if (!filing_judge(findings, arena, &whole, round ? EFFORT_BRIEF : EFFORT_FULL)) {
-            // The oracle knows of more that Vulkan forbids than the validator does.
-            if (round == 0 && whole.fault.verdict == VERDICT_INVALID) {
-                error_set(error, "%s", whole.fault.message);
-                filed = FILED_INVALID;
-            } else if (round == 0 && whole.fault.verdict == VERDICT_DECLINED) {
-                filed = FILED_DECLINED;
-            } else if (round == 0 && filing_is_undecided(&whole.fault)) {
-                filed = FILED_UNDECIDED;
-            }
+            filed = round ? filed : unfiled(findings, arena, &whole, error);
             break;
         }
         Failure part = whole;
@@ -75,7 +85,7 @@ static Filed file_every_fault(Findings *findings, Failure whole, Error *error) {
         // What the module as a whole shows is filed too, whatever its parts show.
         Failure *failures[] = {&part, round == 0 && !fault_is_same(&part.fault, &whole.fault) ? &whole : NULL};
         for (uint32_t i = 0; i < COUNT_OF(failures) && failures[i] && filed != FILED_ERROR; i++) {
-            if (strings_count(keys, failures[i]->fault.key.text) == TRIES_FOR_A_KEY)
+            if (!is_gated && strings_count(keys, failures[i]->fault.key.text) == TRIES_FOR_A_KEY)
                 continue;
             vector_push(&keys_arena, &keys, arena_format(&keys_arena, "%s", failures[i]->fault.key.text));
             filed = weightier(filed, filing_file(findings, arena, failures[i], &finding, error));
@@ -101,4 +111,11 @@ Filed findings_add_all(Findings *findings, const SpirvModule *module, SpirvInstr
     }
     arena_free(&arena);
     return filed;
+}
+
+const char *findings_first_unknown(Findings *findings, const SpirvModule *module, SpirvInstructions entries) {
+    findings->unknown = NULL;
+    Filed filed = findings_add_all(findings, module, entries, &(Error){0});
+    const char *unknown = findings->unknown;
+    return unknown || (filed == FILED_REPEAT && !filing_is_interrupted(findings)) ? unknown : "it could not be reduced";
 }

@@ -16,9 +16,23 @@ const char *filing_keep(Findings *findings, const char *string) {
     return string ? arena_string(&findings->arena, string, strlen(string)) : NULL;
 }
 
+Examiner filing_examiner(const Findings *findings, uint32_t build) {
+    return (Examiner){findings->builds.items[build].worker, findings->settings.strict};
+}
+
+void filing_note_fixed(Findings *findings, const char *name, const char *refusal) {
+    for (uint32_t i = 0; i < findings->fixed.count; i++)
+        if (!strcmp(findings->fixed.items[i].signature, name))
+            return;
+    vector_push(&findings->arena, &findings->fixed,
+                (Fixed){filing_keep(findings, name), filing_keep(findings, refusal)});
+}
+
 bool filing_judge(Findings *findings, Arena *arena, Failure *failure, Effort effort) {
     Worker *worker = findings->builds.items[failure->build].worker;
+    worker_watch(worker, findings->settings.abandons ? findings->settings.interrupted : NULL);
     failure->fault = fault_judge(arena, worker, failure->module, findings->settings.strict, effort);
+    worker_watch(worker, NULL);
     return verdict_is_finding(failure->fault.verdict);
 }
 
@@ -63,6 +77,7 @@ void filing_sign(Findings *findings, Arena *arena, Failure *failure) {
             Cause cause = cause_of(arena, general.module, &general.fault);
             key = cause.key.text;
             failure->general = general.module;
+            failure->general_fault = general.fault;
             failure->needs = cause.needs;
             failure->is_plain = fault_is_same(&general.fault, &failure->fault);
         }
@@ -74,20 +89,11 @@ void filing_sign(Findings *findings, Arena *arena, Failure *failure) {
         failure->needs = (Strings){0};
 }
 
-static bool is_known(Findings *findings, Arena *arena, const Failure *failure) {
-    // Until it is reduced, a failure can only be told by its key.
-    const char *stem = signature_make(arena, failure->fault.key.text, (Strings){0});
-    for (uint32_t i = 0; i < findings->known.count; i++) {
-        const char *known = findings->known.items[i];
-        if (failure->reduced ? !strcmp(known, failure->signature)
-                             : !strncmp(known, stem, strlen(stem)) && strcspn(known, "+") == strlen(stem))
-            return true;
-    }
-    if (!findings->baseline)
-        return false;
-    OracleResult result =
-        fault_judge(arena, findings->baseline, failure->repro, findings->settings.strict, EFFORT_FULL);
-    return fault_is_same(&result, &failure->fault);
+bool filing_general_stands_for_repro(Arena *arena, const Failure *failure) {
+    return failure->general &&
+           (fault_key_equal(failure->general_fault.key, failure->fault.key) ||
+            pattern_has_features((Pattern){.features = pattern_module_features(arena, failure->repro)},
+                                 pattern_module_features(arena, failure->general)));
 }
 
 Entry *filing_find_entry(const Findings *findings, const Failure *failure) {
@@ -102,7 +108,7 @@ Entry *filing_find_entry(const Findings *findings, const Failure *failure) {
 
 void filing_judge_fully(const Findings *findings, Arena *arena, uint32_t build, const SpirvModule *repro,
                         Judgement *judgement) {
-    JudgeRequest request = {.module = repro, .validate = true, .strict = findings->settings.strict};
+    JudgeRequest request = {.module = repro, .strict = findings->settings.strict};
     worker_judge(findings->builds.items[build].worker, arena, &request, judgement);
 }
 
@@ -132,24 +138,42 @@ static bool is_plainer(const Failure *failure, const Entry *entry) {
                                                 : reduce_size(failure->repro) < entry->finding.instructions;
 }
 
-static bool keep_symptom(Findings *findings, Arena *arena, const Failure *failure, Entry *entry, Error *error) {
-    if (!failure->reduced || !symptoms_lack(entry->record, failure->fault.key.text))
-        return true;
-    symptoms_add(arena, entry->record, failure->repro, failure->fault.key.text,
-                 signature_title(arena, failure->repro, &failure->fault, failure->needs));
-    return store_update(findings->settings.folder, entry->record, error);
+static bool add_examples(Findings *findings, Arena *arena, const Failure *failure, json_t *record) {
+    Examiner examiner = filing_examiner(findings, failure->build);
+    bool added = failure->reduced && failure->general && examples_add(arena, record, examiner, failure->general);
+    if (failure->reduced && !filing_general_stands_for_repro(arena, failure))
+        added |= examples_add(arena, record, examiner, failure->repro);
+    return added;
+}
+
+// Keeps what is new about a repeat: its pattern, and its key.
+static bool keep_repeat(Findings *findings, Arena *arena, const Failure *failure, Entry *entry, Error *error) {
+    bool has_new_pattern = add_examples(findings, arena, failure, entry->record);
+    bool has_new_key = failure->reduced && symptoms_lack(entry->record, failure->fault.key.text);
+    if (has_new_key)
+        symptoms_add(arena, entry->record, failure->repro, failure->fault.key.text,
+                     signature_title(arena, failure->repro, &failure->fault, failure->needs));
+    return !(has_new_pattern || has_new_key) || store_update(findings->settings.folder, entry->record, error);
 }
 
 Filed filing_file_signed(Findings *findings, Arena *arena, Failure *failure, const Finding **finding, Error *error) {
-    bool known = is_known(findings, arena, failure);
+    bool known = gate_is_known(findings, arena, failure);
+    if (!findings->settings.folder) {
+        if (!known)
+            findings->unknown =
+                filing_keep(findings, signature_title(arena, failure->repro, &failure->fault, failure->needs));
+        return known ? FILED_REPEAT : FILED_NEW;
+    }
+    // A failure that is new takes the place of a known one with its signature. One that was cut short has none.
     Entry *entry = filing_find_entry(findings, failure);
-    // A module that the baseline gets right takes the place of one that it gets wrong in the same way.
-    bool repeats = entry && (known || !entry->finding.known || !failure->reduced);
+    bool repeats = entry && (known || !entry->finding.known);
+    if (!repeats && !failure->reduced && entry && strcmp(entry->finding.signature, failure->signature) != 0)
+        entry = NULL;
     if (repeats) {
         entry->finding.repeats++;
         *finding = &entry->finding;
         if (!failure->reduced || known != entry->finding.known || !is_plainer(failure, entry))
-            return keep_symptom(findings, arena, failure, entry, error) ? FILED_REPEAT : FILED_ERROR;
+            return keep_repeat(findings, arena, failure, entry, error) ? FILED_REPEAT : FILED_ERROR;
     }
     Judgement judgement;
     filing_judge_fully(findings, arena, failure->build, failure->repro, &judgement);
@@ -173,6 +197,7 @@ Filed filing_file_signed(Findings *findings, Arena *arena, Failure *failure, con
         replay_inherit(findings, arena, record);
     if (entry)
         record_inherit_execution(arena, record, entry->record);
+    add_examples(findings, arena, failure, record);
     // Under any signature, since the finding may be on its way to another.
     for (size_t i = 0; i < json_array_size(findings->stored); i++)
         record_inherit_execution(arena, record, json_array_get(findings->stored, i));
@@ -203,9 +228,9 @@ bool filing_file_cause(Findings *findings, Arena *arena, const Failure *failure,
     const Entry *entry = filing_find_entry(findings, failure);
     Failure cause = *failure;
     cause.module = failure->general;
-    // The baseline may have the plainer fault, and not this one.
+    // The baseline may have the plainer fault, and not this one. A known finding needs no better repro.
     if (!entry || !cause.module || (entry->is_plain && reduce_size(cause.module) >= entry->finding.instructions) ||
-        findings->baseline || !filing_judge(findings, arena, &cause, EFFORT_FULL))
+        findings->baseline || entry->finding.known || !filing_judge(findings, arena, &cause, EFFORT_FULL))
         return true;
     FaultSettings pursuit = pursuit_of(findings, failure);
     cause.repro = fault_reduce(arena, cause.module, &cause.fault, &pursuit);

@@ -3,7 +3,7 @@
 
 #include "reduce/fault.h"
 #include "triage/findings.h"
-#include "triage/record.h"
+#include "triage/known.h"
 
 typedef struct {
     Finding finding;
@@ -13,6 +13,8 @@ typedef struct {
     bool is_plain; // as in Failure
 } Entry;
 
+typedef struct Listing Listing;
+
 struct Findings {
     Arena arena;
     FindingsSettings settings;
@@ -21,7 +23,11 @@ struct Findings {
     Worker *reference;
     Vector(Entry *) entries;
     FindingList unreplayed; // because of an interruption
-    Strings known;          // signatures
+    Known known;
+    Vector(Listing *) listings; // each known fault with each build
+    uint32_t known_replayed;
+    const char *unknown; // with no folder: the title of a failure that is not known
+    bool has_replayed;   // a stored finding has failed again, or was proved
     FixedList fixed;
     const json_t *stored; // the folder's records, while they are replayed
 };
@@ -36,6 +42,7 @@ typedef struct {
     // Filled in by filing_sign().
     const SpirvModule *repro;
     const SpirvModule *general; // the plainest module that has the same cause, or NULL
+    OracleResult general_fault;
     Strings needs;
     const char *signature;
     bool reduced;
@@ -53,6 +60,8 @@ static inline uint32_t strings_count(Strings strings, const char *string) {
 bool filing_is_interrupted(const Findings *findings);
 // A copy that lasts as long as the findings; NULL for NULL.
 const char *filing_keep(Findings *findings, const char *string);
+Examiner filing_examiner(const Findings *findings, uint32_t build);
+void filing_note_fixed(Findings *findings, const char *name, const char *refusal);
 // Valid, with options that can be read.
 bool filing_is_fit(const SpirvModule *module, Error *error);
 // Neither a proof nor a refusal: a fault may still be there.
@@ -64,6 +73,9 @@ bool filing_judge_with_any(Findings *findings, Arena *arena, Failure *failure);
 void filing_judge_fully(const Findings *findings, Arena *arena, uint32_t build, const SpirvModule *repro,
                         Judgement *judgement);
 void filing_sign(Findings *findings, Arena *arena, Failure *failure);
+// Whether its general module is evidence of what its repro shows. The search for that module may change the key, and so
+// can end at another fault; it has not if the key is the same, or if it has only taken things out.
+bool filing_general_stands_for_repro(Arena *arena, const Failure *failure);
 // The entry of a signed failure, or NULL.
 Entry *filing_find_entry(const Findings *findings, const Failure *failure);
 // Writes what is new about a signed failure.
@@ -73,8 +85,14 @@ Filed filing_file(Findings *findings, Arena *arena, Failure *failure, const Find
 // After that, gives the finding a repro that shows the cause itself, if its own shows a consequence, or is larger.
 bool filing_file_cause(Findings *findings, Arena *arena, const Failure *failure, Error *error);
 
+// gate.c
+bool gate_open(Findings *findings, Error *error);
+// Of a signed failure.
+bool gate_is_known(Findings *findings, Arena *arena, const Failure *failure);
+// Of a module that the translator declines or leaves undecided: whether the baseline's translation is proved.
+bool gate_has_lost_proof(Findings *findings, Arena *arena, const SpirvModule *module);
+
 // replay.c
-bool replay_known(Findings *findings, Error *error);
 // Adds to a record the repros of the stored one that it is about to replace, if there is one.
 void replay_inherit(Findings *findings, Arena *arena, json_t *record);
 // Makes entries, with no more than a record and a repro, of the stored findings that wait to be run for real.

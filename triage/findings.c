@@ -14,7 +14,7 @@ static bool start_workers(Findings *findings, Error *error) {
     }
     if (settings->baseline && !(findings->baseline = worker_start(settings->baseline, settings->timeout, error)))
         return error_prefix(error, "the baseline");
-    findings->reference = worker_start("reference", 0, NULL);
+    findings->reference = settings->folder ? worker_start("reference", 0, NULL) : NULL;
     return true;
 }
 
@@ -28,8 +28,9 @@ static Findings *make_empty(const FindingsSettings *settings) {
 
 Findings *findings_open(const FindingsSettings *settings, Error *error) {
     Findings *findings = make_empty(settings);
-    if (start_workers(findings, error) && replay_known(findings, error) &&
-        file_make_folder(store_folder(&findings->arena, settings->folder, ""), error) && replay_stored(findings, error))
+    if (start_workers(findings, error) && gate_open(findings, error) &&
+        (!settings->folder || (file_make_folder(store_folder(&findings->arena, settings->folder, ""), error) &&
+                               replay_stored(findings, error))))
         return findings;
     findings_close(findings);
     return NULL;
@@ -44,6 +45,7 @@ void findings_close(Findings *findings) {
         worker_stop(findings->reference);
     for (uint32_t i = 0; i < findings->entries.count; i++)
         json_decref(findings->entries.items[i]->record);
+    known_release(&findings->known);
     Arena arena = findings->arena;
     arena_free(&arena);
 }
@@ -55,6 +57,10 @@ uint32_t findings_count(const Findings *findings) {
 const Finding *findings_get(const Findings *findings, uint32_t index) {
     uint32_t replayed = findings->entries.count;
     return index < replayed ? &findings->entries.items[index]->finding : &findings->unreplayed.items[index - replayed];
+}
+
+bool findings_replayed_any(const Findings *findings) {
+    return findings->has_replayed;
 }
 
 FixedList findings_fixed(const Findings *findings) {
@@ -75,8 +81,8 @@ static bool confirm_batch(Findings *findings, Entry *const *entries, uint32_t co
         const Entry *entry = entries[i];
         Judgement *judgement = arena_new(&arena, Judgement);
         filing_judge_fully(findings, &arena, entry->build, entry->repro, judgement);
-        cases[i] = (ConfirmCase){{entry->repro, NULL, &judgement->options, judgement->msl, judgement->slots},
-                                 &judgement->result};
+        cases[i] =
+            (ConfirmCase){{entry->repro, .target = &judgement->target, .msl = judgement->msl}, &judgement->result};
     }
     confirm_cases(&arena, &(ConfirmSettings){0}, cases, count);
     bool done = true;

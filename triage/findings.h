@@ -22,12 +22,13 @@ typedef struct {
 typedef Vector(Finding) FindingList;
 
 typedef struct {
-    const char *folder;     // DIR
+    const char *folder;     // DIR; NULL to store nothing, for findings_first_unknown()
     const char *translator; // its spec
     const char *known;      // a known-findings file, or NULL
     const char *baseline;   // the spec of a translator whose faults count as known, or NULL
     bool strict;
     const volatile sig_atomic_t *interrupted; // may be NULL; cuts a reduction short
+    bool abandons;                            // `interrupted` also ends a judgement, which then has no verdict
     Strings others;                           // specs of more translators, whose faults are findings too
     double timeout;                           // as for worker_start()
     void (*progress)(const SpirvModule *best, uint32_t tests, void *context); // of a reduction; may be NULL
@@ -52,6 +53,7 @@ void findings_close(Findings *findings);
 typedef enum {
     FILED_NEW,
     FILED_REPEAT,
+    FILED_UNPROVED, // declined or undecided, where the translation by the baseline is proved
     FILED_INVALID,
     FILED_DECLINED,
     FILED_UNDECIDED,
@@ -63,9 +65,12 @@ typedef enum {
 // new. `finding` is set for a new one and for a repeat. Its repro may have another key, if that shows the cause better.
 Filed findings_add(Findings *findings, const SpirvModule *module, const Finding **finding, Error *error);
 // The same for every fault that the module shows: in each of those entry points, with each translator, and behind
-// other faults. Returns FILED_NEW if any was new. Only this one tells FILED_DECLINED and FILED_UNDECIDED from
-// FILED_PASSES.
+// other faults. Returns FILED_NEW if any was new.
 Filed findings_add_all(Findings *findings, const SpirvModule *module, SpirvInstructions entries, Error *error);
+// Of a module that has a finding: NULL if each fault that it shows is known, and else a line on one that is not.
+const char *findings_first_unknown(Findings *findings, const SpirvModule *module, SpirvInstructions entries);
+// Whether a stored finding has failed again or was proved.
+bool findings_replayed_any(const Findings *findings);
 // Those that fail with this translator, and as they are stored, any that an interruption kept from being replayed.
 uint32_t findings_count(const Findings *findings);
 const Finding *findings_get(const Findings *findings, uint32_t index);
@@ -77,7 +82,9 @@ typedef struct {
 
 typedef Vector(Fixed) FixedList;
 
-// The findings in the folder, and the known faults, that no longer fail.
+// Replays one more of the known faults, to see whether it is fixed. False if none was left.
+bool findings_replay_next_known(Findings *findings);
+// The findings in the folder, and the known faults replayed so far, that no longer fail.
 FixedList findings_fixed(const Findings *findings);
 // The translators' names, in the order of a finding's `builds`.
 Strings findings_translators(Findings *findings);

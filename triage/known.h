@@ -1,20 +1,25 @@
-// Known faults. Each is stored as its repro and signed again when it is read, so the list outlives changes to the
-// reducer and to the signatures.
+// The known-findings file.
 #pragma once
 
 #include "spirv/load.h"
-
-#include <jansson.h>
+#include "triage/examples.h"
 
 typedef struct {
-    const char *name; // its signature when it was listed, or its file
+    const char *name;  // its signature when it was listed, or its file
+    const char *title; // when it was listed; NULL for a file in a folder, of which nothing was recorded
     const SpirvModule *repro;
     bool is_note; // it was listed as a finding only under --strict
+    Vector(Example) examples;
 } KnownFault;
 
-typedef Vector(KnownFault) KnownFaults;
+typedef struct {
+    Vector(KnownFault) faults;
+    json_t *file; // NULL for a folder
+} Known;
 
-// Reads a known-findings file, or a folder of modules. Every repro is valid. `settings` may be NULL.
-bool known_load(Arena *arena, const char *path, const LoadSettings *settings, KnownFaults *faults, Error *error);
-// The text of a file that lists those of DIR's records that are not fixed. NULL on failure.
-const char *known_write(Arena *arena, const char *out, const json_t *records, Error *error);
+// Reads a known-findings file, or a folder of modules. `settings` may be NULL. Release it even if this fails.
+bool known_load(Arena *arena, const char *path, const LoadSettings *settings, Known *known, Error *error);
+void known_release(Known *known);
+// The text of a file that lists those of DIR's records that are not fixed, and all of the file `earlier` unless that is
+// NULL. NULL on failure.
+const char *known_write(Arena *arena, const char *out, const json_t *records, const char *earlier, Error *error);

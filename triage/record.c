@@ -4,12 +4,10 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "base/unicode.h"
-#include "reduce/fault.h"
-#include "reduce/variants.h"
 #include "spirv/edit.h"
-#include "spirv/grammar.h"
 #include "spirv/tools.h"
 #include "triage/signature.h"
+#include "triage/variants.h"
 
 #include <stdlib.h>
 
@@ -120,117 +118,6 @@ typedef struct {
     json_t *record;
 } Writer;
 
-// "fails" for the same fault, and otherwise the verdict's word.
-static const char *outcome(const Writer *writer, Worker *worker, const SpirvModule *module, Effort effort) {
-    OracleResult result = fault_judge(writer->arena, worker, module, writer->source->strict, effort);
-    return fault_is_same(&result, writer->fault) ? "fails" : verdict_word(result.verdict);
-}
-
-typedef struct {
-    const char *name;
-    const SpirvModule *module;    // NULL where the change cannot be made
-    const SpirvModule *probes[2]; // other ways to make it, which may show a fault that `module` hides; each may be NULL
-} Variant;
-
-static bool is_proof(const char *outcome) {
-    return !strcmp(outcome, verdict_word(VERDICT_EQUIVALENT)) || !strcmp(outcome, verdict_word(VERDICT_BOUNDED));
-}
-
-static const char *variant_outcome(const Writer *writer, Worker *worker, const Variant *variant) {
-    const char *word = outcome(writer, worker, variant->module, EFFORT_BRIEF);
-    bool proved = is_proof(word);
-    for (size_t i = 0; proved && i < COUNT_OF(variant->probes); i++) {
-        if (!variant->probes[i])
-            continue;
-        OracleResult result =
-            fault_judge(writer->arena, worker, variant->probes[i], writer->source->strict, EFFORT_BRIEF);
-        if (fault_is_same(&result, writer->fault))
-            return "fails";
-        if (result.verdict == writer->fault->verdict)
-            word = verdict_word(result.verdict);
-    }
-    return word;
-}
-
-static const SpirvModule *with_unknown_operands(Arena *arena, const SpirvModule *module) {
-    const SpirvModule *opened = module ? variant_with_unknown_operands(arena, module) : NULL;
-    return opened ? opened : module;
-}
-
-static Variant opcode_variant(const Writer *writer, const SpirvInstruction *atomic, uint32_t index) {
-    Arena *arena = writer->arena;
-    const SpirvModule *repro = writer->source->repro;
-    Variant variant = {spirv_opcode_name(variant_atomics[index].opcode),
-                       variant_with_atomic(arena, repro, atomic->opcode, index)};
-    // Only a divergence depends on values.
-    if (!variant.module || writer->fault->verdict != VERDICT_DIVERGENT)
-        return variant;
-    variant.probes[0] = variant_with_unknown_operands(arena, variant.module);
-    uint32_t alike = 0;
-    for (uint32_t position = 0; position < repro->instructions.count; position++)
-        alike += repro->instructions.items[position]->opcode == atomic->opcode;
-    if (alike > 1)
-        variant.probes[1] = with_unknown_operands(arena, variant_with_one_atomic(arena, repro, atomic, index));
-    return variant;
-}
-
-// Adds one axis, and on it the nearest variant to the `own` one that is proved right.
-static void add_axis(const Writer *writer, const char *title, const Variant *variants, uint32_t count, uint32_t own) {
-    json_t *results = json_array();
-    Worker *worker = writer->source->builds.items[writer->source->build].worker;
-    const char *nearest = NULL;
-    for (uint32_t i = 0, least = UINT32_MAX; i < count; i++) {
-        if (!variants[i].module)
-            continue;
-        const char *word = variant_outcome(writer, worker, &variants[i]);
-        json_array_append_new(results, json_pack("{ssss}", "name", variants[i].name, "outcome", word));
-        uint32_t distance = i > own ? i - own : own - i;
-        if (is_proof(word) && distance <= least) {
-            least = distance;
-            nearest = variants[i].name;
-        }
-    }
-    json_t *axis = json_pack("{sssoss*}", "axis", title, "results", results, "nearest", nearest);
-    if (json_array_size(results))
-        json_array_append(json_object_get(writer->record, "variants"), axis);
-    json_decref(axis);
-}
-
-static void add_variants(const Writer *writer, const Options *options) {
-    Arena *arena = writer->arena;
-    const SpirvModule *repro = writer->source->repro;
-    json_object_set_new(writer->record, "variants", json_array());
-    Variant variants[VARIANT_ATOMICS];
-
-    const SpirvInstruction *atomic = signature_atomic(repro, writer->fault);
-    if (atomic) {
-        for (uint32_t i = 0; i < VARIANT_ATOMICS; i++)
-            variants[i] = opcode_variant(writer, atomic, i);
-        add_axis(writer, "Opcode", variants, VARIANT_ATOMICS, variant_atomic_index(atomic->opcode));
-    }
-
-    uint32_t own = 0;
-    for (uint32_t position = 0; position < repro->instructions.count; position++)
-        if (repro->instructions.items[position]->opcode == SpvOpTypeImage)
-            own = variant_shape_index(repro->instructions.items[position]);
-    for (uint32_t i = 0; i < VARIANT_SHAPES; i++)
-        variants[i] = (Variant){variant_shapes[i].name, variant_with_shape(arena, repro, i)};
-    add_axis(writer, "Image", variants, VARIANT_SHAPES, own);
-
-    own = 0;
-    for (uint32_t i = 0; i < VARIANT_VERSIONS; i++) {
-        uint32_t version = variant_versions[i];
-        SpirvModule *module = spirv_clone(arena, repro);
-        Options changed = *options;
-        options_set(&changed, OPTION_VERSION, version);
-        options_to_module(module, &changed);
-        variants[i] = (Variant){arena_format(arena, "%u.%u", version / 10000, version / 100 % 100), module};
-        if (version <= options_get(options, OPTION_VERSION))
-            own = i;
-    }
-    add_axis(writer, "MSL version", variants, VARIANT_VERSIONS, own);
-}
-
 static void add_builds(const Writer *writer) {
     json_t *builds = json_array();
     for (uint32_t i = 0; i < writer->source->builds.count; i++) {
@@ -238,7 +125,9 @@ static void add_builds(const Writer *writer) {
         json_t *build = json_object();
         record_set(writer->arena, build, "name", worker_translator_name(worker));
         record_set(writer->arena, build, "outcome",
-                   i == writer->source->build ? "fails" : outcome(writer, worker, writer->source->repro, EFFORT_FULL));
+                   i == writer->source->build ? "fails"
+                                              : variants_outcome(writer->arena, worker, writer->source->strict,
+                                                                 writer->source->repro, writer->fault, EFFORT_FULL));
         json_array_append_new(builds, build);
     }
     json_object_set_new(writer->record, "builds", builds);
@@ -326,11 +215,11 @@ json_t *record_make(Arena *arena, const RecordSource *source, const Judgement *j
     Writer writer = {arena, source, result, record};
     add_module(&writer, &judgement->options);
     add_builds(&writer);
-    // Each variant that hangs would cost the whole timeout.
-    if (source->reduced && strcmp(result->kind, "timeout") != 0)
-        add_variants(&writer, &judgement->options);
-    if (source->reduced)
+    if (source->reduced) {
+        Worker *worker = source->builds.items[source->build].worker;
+        json_object_set_new(record, "variants", variants_judge(arena, worker, source->strict, source->repro, result));
         add_reference(&writer);
+    }
     return record;
 }
 

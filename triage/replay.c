@@ -1,8 +1,7 @@
-// Stored findings and known faults, judged and signed again.
+// Stored findings, judged and signed again.
 #include "base/unicode.h"
 #include "spirv/load.h"
 #include "triage/filing.h"
-#include "triage/known.h"
 #include "triage/store.h"
 #include "triage/symptoms.h"
 
@@ -10,45 +9,10 @@ static const char *refusal_of(const OracleResult *result) {
     return result->verdict == VERDICT_DECLINED ? result->message : NULL;
 }
 
-static void note_fixed(Findings *findings, const char *name, const char *refusal) {
-    for (uint32_t i = 0; i < findings->fixed.count; i++)
-        if (!strcmp(findings->fixed.items[i].signature, name))
-            return;
-    vector_push(&findings->arena, &findings->fixed,
-                (Fixed){filing_keep(findings, name), filing_keep(findings, refusal)});
-}
-
-static void replay_known_fault(Findings *findings, Arena *arena, const KnownFault *known) {
-    bool may_fail = known->is_note && !findings->settings.strict; // in a way that this run does not look for
-    const char *refusal = NULL;
-    for (uint32_t build = 0; build < findings->builds.count; build++) {
-        Failure failure = {known->repro, NULL, build};
-        bool found = filing_judge(findings, arena, &failure, EFFORT_FULL);
-        may_fail |= found || filing_is_undecided(&failure.fault);
-        refusal = refusal ? refusal : refusal_of(&failure.fault);
-        if (!found)
-            continue;
-        filing_sign(findings, arena, &failure);
-        vector_push(&findings->arena, &findings->known, filing_keep(findings, failure.signature));
-    }
-    if (!may_fail)
-        note_fixed(findings, known->name, refusal);
-}
-
-bool replay_known(Findings *findings, Error *error) {
-    Arena arena = {0};
-    KnownFaults faults = {0};
-    bool done = !findings->settings.known || known_load(&arena, findings->settings.known, NULL, &faults, error);
-    for (uint32_t i = 0; done && i < faults.count && !filing_is_interrupted(findings); i++)
-        replay_known_fault(findings, &arena, &faults.items[i]);
-    arena_free(&arena);
-    return done;
-}
-
 static const SpirvModule *load_stored(Arena *arena, const char *folder, const char *name, Error *error) {
     const char *path = arena_format(arena, "%s/%s", folder, name);
     const SpirvModule *module = spirv_load(arena, path, NULL, error);
-    return module && (filing_is_fit(module, error) || error_prefix(error, path)) ? module : NULL;
+    return module && (store_is_fit(module, error) || error_prefix(error, path)) ? module : NULL;
 }
 
 bool replay_load_unconfirmed(Findings *findings, Error *error) {
@@ -110,7 +74,7 @@ static bool replay_symptoms(Findings *findings, Arena *arena, const json_t *reco
     for (uint32_t i = 0; i < symptoms_count(record) && !filing_is_interrupted(findings); i++) {
         const char *assembly = symptoms_assembly(arena, record, i);
         const SpirvModule *repro = spirv_load_bytes(arena, (Bytes){assembly, strlen(assembly)}, "", NULL, error);
-        if (!repro || !filing_is_fit(repro, error) || !spirv_entry_point(repro, NULL, error))
+        if (!repro || !store_is_fit(repro, error) || !spirv_entry_point(repro, NULL, error))
             return error_prefix(error, arena_format(arena, "a symptom of %s", record_text(record, "signature")));
         if (!file_again(findings, arena, record, &(Failure){repro, repro}, &(const Finding *){NULL}, error))
             return false;
@@ -118,8 +82,40 @@ static bool replay_symptoms(Findings *findings, Arena *arena, const json_t *reco
     return true;
 }
 
+typedef Vector(const SpirvModule *) Modules;
+
+// Drops the examples that are mended or fail in another way, so that no known-findings file will vouch for them.
+// Returns those that are to be filed again: the latter, and any that fails as before and is not known.
+static Modules review_examples(Findings *findings, Arena *arena, json_t *record) {
+    Modules again = {0};
+    json_t *examples = json_object_get(record, "examples");
+    bool is_gated = findings->settings.known || findings->baseline;
+    if (record_is_note(record) && !findings->settings.strict)
+        return again;
+    for (size_t i = json_array_size(examples); i-- > 0 && !filing_is_interrupted(findings);) {
+        const SpirvModule *module = example_module(arena, json_array_get(examples, i));
+        Failure failure = {module, .repro = module, .signature = record_text(record, "signature"), .reduced = true};
+        if (!module)
+            continue;
+        Judgement judgement;
+        bool fails = filing_judge_with_any(findings, arena, &failure);
+        Examiner examiner = filing_examiner(findings, failure.build);
+        if (fails)
+            fault_judge_fully(arena, examiner.worker, module, examiner.strict, &judgement);
+        bool stands = fails ? example_fails_as_recorded(arena, json_array_get(examples, i), &judgement) &&
+                                  !strcmp(pattern_of(arena, module, &failure.fault).cause,
+                                          record_text(json_array_get(examples, i), "cause"))
+                            : !verdict_is_proof(failure.fault.verdict);
+        if (!stands)
+            json_array_remove(examples, i);
+        if (fails && (!stands || (is_gated && !gate_is_known(findings, arena, &failure))))
+            vector_push(&findings->arena, &again, spirv_clone(&findings->arena, module));
+    }
+    return again;
+}
+
 // Files a stored finding afresh, since the translator, the oracle or the reducer may have changed.
-static bool replay(Findings *findings, Arena *arena, json_t *record, Error *error) {
+static bool replay(Findings *findings, Arena *arena, json_t *record, Modules examples, Error *error) {
     const char *out = findings->settings.folder, *signature = record_text(record, "signature");
     const char *folder = store_folder(arena, out, signature);
     Failure stored = {.signature = signature, .reduced = true};
@@ -133,6 +129,11 @@ static bool replay(Findings *findings, Arena *arena, json_t *record, Error *erro
     if (!file_again(findings, arena, record, &failure, &finding, error) ||
         !replay_symptoms(findings, arena, record, error))
         return false;
+    for (uint32_t i = 0; i < examples.count; i++)
+        if (!file_again(findings, arena, record, &(Failure){examples.items[i], examples.items[i]},
+                        &(const Finding *){NULL}, error))
+            return false;
+    findings->has_replayed |= verdict_is_finding(failure.fault.verdict) || verdict_is_proof(failure.fault.verdict);
     if (filing_find_entry(findings, &stored))
         return true;
     const char *translator = worker_translator_name(findings->builds.items[finding ? 0 : failure.build].worker);
@@ -144,7 +145,7 @@ static bool replay(Findings *findings, Arena *arena, json_t *record, Error *erro
         return true;
     const char *status = filing_is_undecided(&failure.fault) ? "undecided" : "fixed";
     if (!filing_is_undecided(&failure.fault))
-        note_fixed(findings, signature, refusal_of(&failure.fault));
+        filing_note_fixed(findings, signature, refusal_of(&failure.fault));
     json_object_del(record, "declined");
     record_set(arena, record, "declined", refusal_of(&failure.fault));
     record_set(arena, record, "status", status);
@@ -171,9 +172,13 @@ bool replay_stored(Findings *findings, Error *error) {
     json_t *records = store_load(findings->settings.folder, error);
     bool done = records != NULL;
     findings->stored = records;
+    // All first, since one record may hand its examples to another.
+    Modules *examples = arena_array(&findings->arena, Modules, json_array_size(records));
+    for (size_t i = 0; i < json_array_size(records); i++, arena_reset(&arena))
+        examples[i] = review_examples(findings, &arena, json_array_get(records, i));
     for (size_t i = 0; done && i < json_array_size(records) && !filing_is_interrupted(findings); i++) {
         arena_reset(&arena);
-        done = replay(findings, &arena, json_array_get(records, i), error);
+        done = replay(findings, &arena, json_array_get(records, i), examples[i], error);
     }
     findings->stored = NULL;
     json_decref(records);

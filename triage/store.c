@@ -3,9 +3,11 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "spirv/load.h"
-#include "triage/report.h"
+#include "spirv/tools.h"
+#include "triage/statistics.h"
 #include "triage/symptoms.h"
 #include "triage/user_files.h"
+#include "triage/write_up.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -43,6 +45,19 @@ int store_lock(const char *out, Error *error) {
     return -1;
 }
 
+bool store_holds(Arena *arena, const char *out, const char *path) {
+    static const char *const parts[] = {"findings", "invalid",      "originals",       "corpus",
+                                        "pending",  "unreproduced", "internal-errors", STATISTICS_FILE};
+    for (size_t i = 0; i < COUNT_OF(parts) && file_is_folder(store_folder(arena, out, "")); i++)
+        if (file_is_within(arena, path, join(arena, out, parts[i])))
+            return true;
+    return false;
+}
+
+bool store_is_fit(const SpirvModule *module, Error *error) {
+    return spirv_validate_stored(module, error) && options_from_module(module, &(Options){0}, error);
+}
+
 const char *store_folder(Arena *arena, const char *out, const char *signature) {
     return arena_format(arena, "%s/findings/%s", out, signature);
 }
@@ -56,7 +71,7 @@ static bool write_record(Arena *arena, const char *folder, const json_t *record,
         if (!file_make_folder(join(arena, folder, "symptoms"), error) ||
             !write_text(arena, folder, symptoms_path(arena, record, i), symptoms_assembly(arena, record, i), error))
             return false;
-    return write_text(arena, folder, "report.md", report_finding(arena, record), error) &&
+    return write_text(arena, folder, "report.md", write_up(arena, record), error) &&
            write_text(arena, folder, "finding.json", record_dump(arena, record), error);
 }
 

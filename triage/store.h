@@ -6,6 +6,10 @@
 
 // Makes DIR and takes its lock, which lasts while the descriptor is open. -1 if another process keeps it.
 int store_lock(const char *out, Error *error);
+// Whether `path` is among what a run stores in DIR.
+bool store_holds(Arena *arena, const char *out, const char *path);
+// Whether a module that an earlier run stored is valid, with options that can be read.
+bool store_is_fit(const SpirvModule *module, Error *error);
 // DIR/findings/SIGNATURE
 const char *store_folder(Arena *arena, const char *out, const char *signature);
 

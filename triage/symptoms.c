@@ -1,6 +1,7 @@
 #include "triage/symptoms.h"
 
 #include "spirv/tools.h"
+#include "triage/examples.h"
 #include "triage/signature.h"
 
 enum { MOST_SYMPTOMS = 12 };
@@ -44,6 +45,7 @@ void symptoms_inherit(Arena *arena, json_t *record, const json_t *old, const Spi
     for (uint32_t i = 0; i < symptoms_count(old); i++)
         if (symptoms_lack(record, record_text(symptoms_get(old, i), "key")))
             append(record, json_deep_copy(symptoms_get(old, i)));
+    examples_inherit(arena, record, old);
 }
 
 const char *symptoms_assembly(Arena *arena, const json_t *record, uint32_t index) {

@@ -9,7 +9,7 @@ bool symptoms_include(const json_t *record, const char *key);
 // Whether the record has room for a repro with that key, and has none yet.
 bool symptoms_lack(const json_t *record, const char *key);
 void symptoms_add(Arena *arena, json_t *record, const SpirvModule *repro, const char *key, const char *title);
-// Takes over those of a record that gives way to this one, and that record's own repro.
+// Takes over those of a record that gives way to this one, that record's own repro, and its examples.
 void symptoms_inherit(Arena *arena, json_t *record, const json_t *old, const SpirvModule *old_repro);
 uint32_t symptoms_count(const json_t *record);
 const json_t *symptoms_get(const json_t *record, uint32_t index);

@@ -3,6 +3,8 @@
 
 #include "base/clock.h"
 #include "base/process.h"
+#include "base/scratch.h"
+#include "base/text.h"
 #include "spirv/tools.h"
 #include "translator/crash.h"
 #include "translator/elf.h"
@@ -27,8 +29,10 @@ struct Worker {
     const char *name;
     double timeout;
     size_t memory_limit;
-    pid_t child; // 0 when there is none
+    pid_t child;  // 0 when there is none
+    pid_t parent; // of that child; a copy of this process has to start its own
     int socket, log;
+    Scratch scratch; // for a command, which has files and processes that a killed child cannot clear away
     const volatile sig_atomic_t *interrupted; // may be NULL
 };
 
@@ -83,6 +87,7 @@ static bool launch(Worker *worker, Arena *arena, Error *error) {
         return false;
     }
     worker->child = child;
+    worker->parent = getpid();
     worker->socket = ends[0];
 
     Wire wire;
@@ -125,6 +130,8 @@ static void plan(Worker *worker, const char *spec, size_t megabytes) {
         vector_push(arena, &worker->environment, "GLIBC_TUNABLES=glibc.malloc.tcache_count=1024");
     if (needs.preload)
         vector_push(arena, &worker->environment, arena_format(arena, "LD_PRELOAD=%s", needs.preload));
+    if (worker->scratch.folder)
+        scratch_export(arena, &worker->scratch, &worker->environment);
     vector_push(arena, &worker->environment, NULL);
 }
 
@@ -138,6 +145,11 @@ Worker *worker_start(const char *spec, double timeout, Error *error) {
         return NULL;
     }
     worker->timeout = timeout > 0 ? timeout : TRANSLATOR_TIMEOUT;
+    worker->log = -1;
+    if (spec && text_starts_with(spec, "cmd:") && !scratch_open(&worker->arena, &worker->scratch, error)) {
+        worker_stop(worker);
+        return NULL;
+    }
     plan(worker, spec, megabytes);
     worker->log = memfd_create("log", MFD_CLOEXEC);
     bool logged = worker->log >= 0 && fcntl(worker->log, F_SETFL, O_APPEND) == 0;
@@ -202,6 +214,10 @@ static void explain_death(Worker *worker, Arena *arena, Wait cause, Progress pro
 
 static void converse(Worker *worker, Arena *arena, const JudgeRequest *request, Judgement *judgement) {
     *judgement = (Judgement){.options = request->options};
+    if (worker->child && worker->parent != getpid()) {
+        close(worker->socket);
+        worker->child = 0;
+    }
     if (worker->child && process_has_ended(worker->child))
         reap(worker, WAIT_DIED);
     // What a translator has leaked on earlier modules must not count against this one.
@@ -250,6 +266,15 @@ void worker_judge(Worker *worker, Arena *arena, const JudgeRequest *request, Jud
         judgement->result = answer.result;
 }
 
+bool judgement_is_same_translation(const Judgement *left, const Judgement *right) {
+    if (left->msl || right->msl)
+        return left->msl && right->msl && !strcmp(left->msl, right->msl) &&
+               options_get(&left->options, OPTION_VERSION) == options_get(&right->options, OPTION_VERSION);
+    Verdict verdict = left->result.verdict;
+    return verdict == right->result.verdict && (verdict == VERDICT_DECLINED || verdict == VERDICT_CRASH) &&
+           fault_key_equal(left->result.key, right->result.key);
+}
+
 void worker_watch(Worker *worker, const volatile sig_atomic_t *interrupted) {
     if (worker)
         worker->interrupted = interrupted;
@@ -261,6 +286,7 @@ void worker_stop(Worker *worker) {
     if (worker->child)
         reap(worker, WAIT_MESSAGE);
     close(worker->log);
+    scratch_close(&worker->scratch);
     arena_free(&worker->arena);
     free(worker);
 }

@@ -22,11 +22,12 @@ enum { TICK_MILLISECONDS = 50 };
 // In seconds.
 #define PROGRESS_PERIOD 0.5
 #define SAVE_PERIOD 1.0
+#define STARTING_GRACE 5.0      // for the first module, however short the run
 #define REDUCTION_PATIENCE 30.0 // while other new keys wait
 #define SHORTEST_GRACE \
     2.0 // for the triager to take the new keys once the time is up: a tenth of it, within these bounds
 #define LONGEST_GRACE 30.0
-#define DECISIVE_GRACE 30.0  // while the exit status still depends on them
+#define DECISIVE_GRACE 120.0 // while the exit status still depends on them
 #define CONFIRMING_GRACE 5.0 // the least of a second such grace, to run the findings for real
 #define PARTING_GRACE 1.0    // for an interrupted process to end
 
@@ -74,7 +75,7 @@ static void read_workers(Supervisor *supervisor, Arena *arena, Statistics *stati
     }
     statistics->tally.own_deaths += supervisor->triager_deaths + supervisor->pool.engine_deaths;
     // A worker may be killed between two of its counts.
-    statistics->tally.executions = 0;
+    statistics->tally.executions = statistics->tally.unchanged;
     for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
         statistics->tally.executions += statistics->tally.verdicts[verdict];
     statistics_sort(statistics);
@@ -93,12 +94,16 @@ static void read_shared(Supervisor *supervisor, Arena *arena) {
                              shared->corpus,
                              supervisor->knows_old_findings ? progress->findings.count : supervisor->stored};
     progress->total_executions = supervisor->earlier.tally.executions + executions;
-    progress->keys = progress->unreduced = 0;
+    progress->keys = 0;
+    progress->unreduced = shared->abandoned;
     for (const Fault *fault = shared->faults; fault < shared->faults + FAULT_LIMIT; fault++) {
         progress->keys += fault->filed || fault->state == FAULT_WAITING;
         progress->unreduced += !fault->filed && fault->state == FAULT_WAITING;
     }
     progress->unreproduced = shared->unreproduced;
+    progress->unjudged = shared->unjudged;
+    progress->unproved = shared->unproved;
+    progress->has_replayed = shared->triager_ready || !supervisor->stored;
     progress->restarts = supervisor->pool.restarts;
 }
 
@@ -187,8 +192,9 @@ static bool read_old_findings(Supervisor *supervisor, Error *error) {
 
 static void run_triager(void *context) {
     const Supervisor *supervisor = context;
-    // What a killed process leaves there goes with the engine's folder.
-    setenv("TMPDIR", arena_format(supervisor->arena, "%s/" ENGINE_FOLDER, supervisor->shared->folder), true);
+    // Its workers would close theirs too late if it is killed.
+    setenv("TMPDIR", supervisor->pool.scratch.folder, true);
+    putenv((char *)supervisor->pool.scratch.marker);
     triager_run(supervisor->shared, supervisor->settings);
     supervisor->shared->triager_done = true;
 }
@@ -256,9 +262,13 @@ static bool tick(Supervisor *supervisor, Error *error) {
     return save(supervisor, error);
 }
 
+static bool has_time_left(const Supervisor *supervisor) {
+    double seconds = supervisor->settings->seconds, elapsed = clock_seconds() - supervisor->start;
+    return seconds == 0 || elapsed < seconds || (!supervisor->progress->now.executions && elapsed < STARTING_GRACE);
+}
+
 static bool fuzz(Supervisor *supervisor, Error *error) {
-    double seconds = supervisor->settings->seconds;
-    while (!has_enough(supervisor) && (seconds == 0 || clock_seconds() - supervisor->start < seconds))
+    while (!has_enough(supervisor) && has_time_left(supervisor))
         if (!pool_tend(&supervisor->pool, error) || !tick(supervisor, error))
             return false;
     return true;
@@ -281,7 +291,7 @@ static void stop_workers(Supervisor *supervisor) {
     Arena *arena = supervisor->arena;
     for (Fault *fault = shared->faults; fault < shared->faults + FAULT_LIMIT; fault++)
         if (fault->state == FAULT_WRITING &&
-            file_exists(shared_path(arena, shared->folder, PENDING_FOLDER, fault->hash)))
+            file_exists(shared_path(arena, shared->folder, PENDING_FOLDER, fault->file)))
             fault->state = FAULT_WAITING;
     shared->triager_draining = true;
 }
@@ -297,10 +307,18 @@ static double grace_of(const CampaignSettings *settings, double least) {
     return fmin(fmax(settings->seconds / 10, least), LONGEST_GRACE);
 }
 
+static bool has_new_key_waiting(const SharedState *shared) {
+    for (const Fault *fault = shared->faults; fault < shared->faults + FAULT_LIMIT; fault++)
+        if (!fault->filed && fault->state == FAULT_WAITING)
+            return true;
+    return false;
+}
+
 static bool drain(Supervisor *supervisor, Error *error) {
     double grace = grace_of(supervisor->settings, SHORTEST_GRACE);
     while (supervisor->triager.leader && !has_enough(supervisor)) {
-        bool decided = supervisor->shared->triager_ready && holds_unknown_finding(supervisor->progress);
+        bool decided = supervisor->shared->triager_ready &&
+                       (holds_unknown_finding(supervisor->progress) || !has_new_key_waiting(supervisor->shared));
         if (clock_seconds() - supervisor->stop > (decided ? grace : DECISIVE_GRACE))
             break;
         if (!tick(supervisor, error))
@@ -310,11 +328,12 @@ static bool drain(Supervisor *supervisor, Error *error) {
 }
 
 // Killing the triager loses nothing: findings are written in one step, and its module stays in pending/. But if the
-// exit status depends on that module, it is better filed half reduced, for the next run to finish.
+// exit status depends on that module, it is better filed half reduced, for the next run to finish. Only a
+// reduced module can be told to be known.
 static void stop_triager(Supervisor *supervisor) {
     Group *triager = &supervisor->triager;
     read_notices(supervisor);
-    if (triager->leader && !holds_unknown_finding(supervisor->progress)) {
+    if (triager->leader && !supervisor->settings->known && !holds_unknown_finding(supervisor->progress)) {
         supervisor->shared->triager_interrupted = true;
         supervisor->shared->triager_hurried = 1;
         for (double deadline = clock_seconds() + SHORTEST_GRACE; group_read(triager) && clock_seconds() < deadline;)
@@ -381,9 +400,14 @@ static bool supervise(Supervisor *supervisor, Error *error) {
     if (!supervisor->shared->triager_ready)
         sound = read_old_findings(supervisor, sound ? error : NULL) && sound;
     sound = sound && confirm(supervisor, error);
+    scratch_close(&supervisor->pool.scratch);
     reap_all();
     if (may_prune(supervisor))
         progress->pruned = folder_prune(supervisor->arena, supervisor->shared);
+    Strings corpus = {0}; // a worker may have been killed between writing a file and counting it
+    if (file_list(supervisor->arena, arena_format(supervisor->arena, "%s/" CORPUS_FOLDER, supervisor->shared->folder),
+                  false, &corpus, NULL))
+        supervisor->shared->corpus = corpus.count;
     // First, since on a full disk it makes room for the statistics.
     file_remove(arena_format(supervisor->arena, "%s/" ENGINE_FOLDER, supervisor->shared->folder), NULL);
     read_shared(supervisor, supervisor->arena);
@@ -441,12 +465,14 @@ bool campaign_run(Arena *arena, const CampaignSettings *settings, CampaignProgre
     supervisor->pool = (Pool){arena, settings};
     supervisor->start = supervisor->shown = clock_seconds();
     supervisor->translator = translator_name(arena, settings->target.translator, error);
-    bool ready = supervisor->translator && (!settings->baseline || translator_name(arena, settings->baseline, error)) &&
+    bool ready = supervisor->translator &&
+                 (!settings->target.baseline || translator_name(arena, settings->target.baseline, error)) &&
                  pool_choose(&supervisor->pool, error);
     int lock = ready ? folder_lock(arena, settings, error) : -1;
     if (lock < 0)
         return false;
-    bool sound = run_locked(supervisor, error);
+    bool sound = scratch_open(arena, &supervisor->pool.scratch, error) && run_locked(supervisor, error);
+    scratch_close(&supervisor->pool.scratch);
     arena_free(&supervisor->scratch);
     close(lock);
     return sound;

@@ -16,6 +16,9 @@ typedef struct {
     uint32_t keys;           // that the workers met
     uint32_t unreduced;      // of those keys, the ones that have not been through the triager
     uint32_t unreproduced;   // modules that failed in a worker and passed when replayed
+    uint32_t unjudged;       // modules of earlier runs that stay in pending/, for lack of a verdict
+    uint32_t unproved;       // modules that stay there because only the baseline's translation is proved
+    bool has_replayed;       // all the findings that were in the folder
     uint32_t fixed;          // findings of earlier runs, and known faults, that no longer fail
     uint32_t pruned;
     uint32_t restarts;
@@ -25,9 +28,8 @@ typedef struct {
     TargetSettings target;
     Engine engine;
     const char *folder;
-    Strings seed_paths; // files and folders; none for the built-in seeds
-    const char *known;  // may be NULL, like the next three
-    const char *baseline;
+    Strings seed_paths;        // files and folders; none for the built-in seeds
+    const char *known;         // may be NULL, like the next two
     const char *sync_folder;   // AFL++'s output folder, shared with other instances
     const char *sample_folder; // receives some of the modules that are run, whatever their verdicts
     double seconds;            // 0 for no limit

@@ -7,6 +7,7 @@
 #include "spirv/tools.h"
 #include "triage/known.h"
 #include "triage/store.h"
+#include "worker/module_file.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -17,6 +18,7 @@ enum { WARNING_LIMIT = 10 };
 
 static bool spares_seeds(Arena *arena, const CampaignSettings *settings, Error *error) {
     static const char *const written[] = {CORPUS_FOLDER, PENDING_FOLDER, ENGINE_FOLDER};
+    const char *const elsewhere[] = {settings->sample_folder, settings->sync_folder};
     for (uint32_t i = 0; i < settings->seed_paths.count; i++) {
         const char *seeds = settings->seed_paths.items[i];
         for (size_t j = 0; j < COUNT_OF(written); j++) {
@@ -24,6 +26,10 @@ static bool spares_seeds(Arena *arena, const CampaignSettings *settings, Error *
             if (file_is_within(arena, part, seeds) || file_is_within(arena, seeds, part))
                 return error_set(error, "the campaign would write into --corpus %s; choose another --out", seeds);
         }
+        for (size_t j = 0; j < COUNT_OF(elsewhere); j++)
+            if (elsewhere[j] && file_is_within(arena, elsewhere[j], seeds))
+                return error_set(error, "the campaign would write into --corpus %s; choose another folder than %s",
+                                 seeds, elsewhere[j]);
     }
     return true;
 }
@@ -67,7 +73,7 @@ typedef Vector(Words) Binaries;
 // Appends the binaries to be made of one seed file.
 static bool read_seed(Arena *arena, const char *path, const Options *fixed, Binaries *binaries, Error *error) {
     Options options = {0};
-    SpirvModule *module = spirv_load(arena, path, NULL, error);
+    SpirvModule *module = module_file_load(arena, path, NULL, &(EntryChoice){0}, error);
     if (!module)
         return false;
     if (!spirv_validate(module, error) || !options_from_module(module, &options, error))
@@ -121,8 +127,10 @@ static bool has_valid_seed(Arena *arena, const CampaignSettings *settings, Error
 }
 
 int folder_lock(Arena *arena, const CampaignSettings *settings, Error *error) {
+    Known known = {0};
     bool usable = spares_seeds(arena, settings, error) && has_valid_seed(arena, settings, error) &&
-                  (!settings->known || known_load(arena, settings->known, NULL, &(KnownFaults){0}, error));
+                  (!settings->known || known_load(arena, settings->known, NULL, &known, error));
+    known_release(&known);
     return usable ? store_lock(settings->folder, error) : -1;
 }
 
@@ -199,6 +207,8 @@ bool folder_prepare(Arena *arena, const CampaignSettings *settings, SharedState 
         Fault *fault = hash ? shared_fault(shared, hash) : NULL;
         if (fault) {
             fault->offered = clock_seconds();
+            fault->file = hash;
+            fault->is_inherited = true;
             fault->state = FAULT_WAITING;
         }
     }
@@ -212,6 +222,5 @@ uint32_t folder_prune(Arena *arena, SharedState *shared) {
         if (file->redundant && !file->useful)
             pruned += unlink(shared_path(arena, shared->folder, CORPUS_FOLDER, file->hash)) == 0;
     }
-    shared->corpus -= pruned;
     return pruned;
 }

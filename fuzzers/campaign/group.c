@@ -1,5 +1,4 @@
-// Process groups tied to the supervisor. A parent-death signal would not do: it reaches only direct children, and a
-// worker's standby is not one.
+// Process groups tied to the supervisor.
 #include "fuzzers/campaign/group.h"
 
 #include <errno.h>
@@ -26,10 +25,7 @@ static bool open_pipes(Pipes *pipes, Error *error) {
 static bool adopt(Group *group, pid_t leader, const Pipes *pipes) {
     *group = (Group){0};
     if (leader > 0) {
-        // The end of the pipe counts as input, and the signal for input is made SIGKILL.
-        fcntl(pipes->lifeline[0], F_SETOWN, -leader);
-        fcntl(pipes->lifeline[0], F_SETSIG, SIGKILL);
-        fcntl(pipes->lifeline[0], F_SETFL, O_ASYNC);
+        process_tie_group(leader, pipes->lifeline[0]);
         fcntl(pipes->output[0], F_SETFL, O_NONBLOCK);
         *group = (Group){leader, pipes->lifeline[1], pipes->output[0]};
     } else {

@@ -110,12 +110,12 @@ static bool start(Pool *pool, uint32_t worker, Error *error) {
     else
         libfuzzer_command(pool, &arena, seed, length, &arguments);
     target_settings_export(&arena, &settings->target, &environment);
+    scratch_export(&arena, &pool->scratch, &environment);
     // A sanitizer's report only has to end the process: the triager gets the full one when it replays the module.
     const char *address_options = "ASAN_OPTIONS=abort_on_error=1:symbolize=0:detect_leaks=0:allocator_may_return_null="
                                   "1:malloc_context_size=0:quarantine_size_mb=32";
     append(&arena, &environment,
            (const char *[]){shared_environment(&arena, pool->shared_descriptor, worker), address_options,
-                            arena_format(&arena, "TMPDIR=%s/" ENGINE_FOLDER, pool->shared->folder),
                             "UBSAN_OPTIONS=abort_on_error=1:halt_on_error=1:symbolize=0", NULL});
     // A translation frees thousands of small blocks at once, far more than the allocator's cache keeps by default.
     vector_push(&arena, &environment, "GLIBC_TUNABLES=glibc.malloc.tcache_count=1024");

@@ -1,6 +1,7 @@
 // The workers: an engine and a fuzz target in each worker, started, watched and replaced.
 #pragma once
 
+#include "base/scratch.h"
 #include "fuzzers/campaign/campaign.h"
 #include "fuzzers/campaign/group.h"
 #include "translator/elf.h"
@@ -29,6 +30,7 @@ typedef struct {
     uint32_t hangs;
     uint32_t restarts;
     uint32_t engine_deaths; // restarts that were not ours to choose
+    Scratch scratch;        // of all the campaign's processes
     PoolMember *members;
 } Pool;
 

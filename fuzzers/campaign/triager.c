@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #define REPEAT_SHARE 0.15 // of the workers' time
-enum { IDLE_MICROSECONDS = 10000 };
+enum { IDLE_MICROSECONDS = 10000, MOST_MISSES = 3 };
 
 static void post(SharedState *shared, const char *signature, Notice notice) {
     snprintf(notice.signature, sizeof notice.signature, "%s", signature);
@@ -66,11 +66,44 @@ static void release(Fault *fault, bool news) {
     fault->state = FAULT_VACANT;
 }
 
-// The waiting file goes only once its finding is safely written.
+// A failure that does not come back may be one that comes and goes, or that of another translator.
+static bool keep_unreproduced(Arena *arena, SharedState *shared, const char *path, Error *error) {
+    Bytes bytes;
+    shared->unreproduced++;
+    return file_read(arena, path, SPIRV_TEXT_LIMIT, &bytes, error) &&
+           file_make_folder(arena_format(arena, "%s/" UNREPRODUCED_FOLDER, shared->folder), error) &&
+           file_write(shared_path(arena, shared->folder, UNREPRODUCED_FOLDER, shared_hash(bytes.data, bytes.size)),
+                      bytes.data, bytes.size, error);
+}
+
+// The waiting file goes only once it has a verdict, and its finding or a copy of it is safely written.
+static bool settle(Arena *arena, SharedState *shared, Fault *fault, Filed filed, Error *error) {
+    const char *path = shared_path(arena, shared->folder, PENDING_FOLDER, fault->file);
+    if (filed == FILED_UNPROVED) {
+        shared->unproved++;
+        fault->filed++;
+        fault->state = FAULT_CLOSED;
+    } else if (filed > FILED_REPEAT && filed != FILED_PASSES && fault->is_inherited) {
+        shared->unjudged++;
+        fault->state = FAULT_VACANT;
+    } else if (filed > FILED_REPEAT) {
+        if (!keep_unreproduced(arena, shared, path, error))
+            return false;
+        unlink(path);
+        fault->misses++; // the key is still to be filed, so its next module is no repeat
+        fault->filed += fault->misses >= MOST_MISSES;
+        fault->state = FAULT_VACANT;
+    } else {
+        unlink(path);
+        release(fault, filed == FILED_NEW);
+    }
+    return true;
+}
+
 static bool file_fault(SharedState *shared, Findings *findings, Fault *fault, Error *error) {
     Arena arena = {0};
-    const char *path = shared_path(&arena, shared->folder, PENDING_FOLDER, fault->hash);
-    const SpirvModule *module = spirv_load(&arena, path, NULL, NULL);
+    const SpirvModule *module =
+        spirv_load(&arena, shared_path(&arena, shared->folder, PENDING_FOLDER, fault->file), NULL, error);
     const Finding *finding = NULL;
     shared->filing = fault->hash;
     Filed filed = module ? findings_add(findings, module, &finding, error) : FILED_INVALID;
@@ -81,13 +114,19 @@ static bool file_fault(SharedState *shared, Findings *findings, Fault *fault, Er
         if (!finding->known)
             shared->news = true;
     }
-    if (filed != FILED_ERROR && !shared->triager_interrupted) {
-        shared->unreproduced += filed == FILED_PASSES;
-        unlink(path);
-        release(fault, filed == FILED_NEW);
-    }
+    bool sound = filed != FILED_ERROR && (shared->triager_interrupted || settle(&arena, shared, fault, filed, error));
     arena_free(&arena);
-    return filed != FILED_ERROR;
+    return sound;
+}
+
+// Replaying the known faults decides nothing, so it gets the time that is left over. False if it is done.
+static bool replay_known_fault(SharedState *shared, Findings *findings) {
+    uint32_t announced = findings_fixed(findings).count;
+    bool replayed = findings_replay_next_known(findings);
+    FixedList fixed = findings_fixed(findings);
+    for (uint32_t i = announced; i < fixed.count; i++)
+        announce_fixed(shared, &fixed.items[i]);
+    return replayed;
 }
 
 static bool file_faults(SharedState *shared, Findings *findings, const CampaignSettings *settings, Error *error) {
@@ -97,9 +136,11 @@ static bool file_faults(SharedState *shared, Findings *findings, const CampaignS
         Fault *fault = next_fault(shared);
         double now = clock_seconds();
         bool repeat = fault && fault->filed;
-        if (draining && (!fault || repeat))
-            break;
-        if (!fault || (repeat && spent_on_repeats > REPEAT_SHARE * settings->jobs * (now - start))) {
+        if (!fault || (repeat && (draining || spent_on_repeats > REPEAT_SHARE * settings->jobs * (now - start)))) {
+            if (replay_known_fault(shared, findings))
+                continue;
+            if (draining)
+                break;
             usleep(IDLE_MICROSECONDS);
             continue;
         }
@@ -115,7 +156,7 @@ void triager_run(SharedState *shared, const CampaignSettings *settings) {
     FindingsSettings findings_settings = {.folder = settings->folder,
                                           .translator = settings->target.translator,
                                           .known = settings->known,
-                                          .baseline = settings->baseline,
+                                          .baseline = settings->target.baseline,
                                           .strict = settings->target.strict,
                                           .timeout = settings->timeout,
                                           .interrupted = &shared->triager_hurried};
@@ -151,8 +192,10 @@ bool triager_set_aside(Arena *arena, SharedState *shared) {
         return false;
     const char *folder = arena_format(arena, "%s/" OWN_DEATHS_FOLDER "/reducer", shared->folder);
     if (!file_make_folder(folder, NULL) ||
-        rename(shared_path(arena, shared->folder, PENDING_FOLDER, hash), shared_path(arena, folder, ".", hash)) != 0)
+        rename(shared_path(arena, shared->folder, PENDING_FOLDER, shared_fault(shared, hash)->file),
+               shared_path(arena, folder, ".", hash)) != 0)
         return false;
+    shared->abandoned += !shared_fault(shared, hash)->filed;
     release(shared_fault(shared, hash), false);
     return true;
 }

@@ -11,6 +11,9 @@
 // has held an invalid module.
 enum { VALIDATION_PERIOD = 256, SUSPICION = 128, HEADER_SIZE = 20, IGNORED_SIZE_LIMIT = 1 << 20 };
 
+// Of the modules whose MSL is the baseline's, one in this many is judged all the same, to keep the corpus growing.
+enum { UNCHANGED_PERIOD = 8 };
+
 // Seconds for the solver. A query that it does not answer at once is worth less than the hundreds of executions that it
 // would displace, so it gets the longer time only while slow modules have taken less than their share.
 #define SOLVER_SECONDS 0.02
@@ -54,6 +57,7 @@ bool harness_open(Harness *harness, Error *error) {
             file_exists(library) ? arena_format(&harness->lasting, "lib:%s", library) : "spirv-cross";
     }
     harness->recorder.fixed = settings->fixed;
+    harness->baseline.spec = harness->recorder.shared ? settings->baseline : NULL;
     harness->translator = translator_open(settings->translator, error);
     return harness->translator;
 }
@@ -138,12 +142,29 @@ static bool rule(Harness *harness, Trial *trial) {
     return slow;
 }
 
-// The fault, if the triager wants this module for it.
-static Fault *claim(Harness *harness, Trial *trial) {
+// What the triager tells repeats by; 0 for a module that is nothing to it. Against a baseline that is any module which
+// fares worse, and those that the baseline gets right stand apart, since each of them fails the run.
+static uint64_t bucket_of(Harness *harness, const Trial *trial, Comparison comparison) {
     const OracleResult *result = &trial->judgement.result;
-    if (!harness->recorder.shared || !verdict_is_finding(result->verdict))
+    bool is_finding = verdict_is_finding(result->verdict);
+    const char *name = is_finding ? result->key.text : verdict_word(result->verdict);
+    if (!harness->baseline.spec)
+        return is_finding ? shared_hash(name, strlen(name)) : 0;
+    if (comparison.is_same || verdict_is_proof(result->verdict) || result->verdict == VERDICT_INVALID)
+        return 0;
+    JudgeRequest request = request_for(harness, trial);
+    request.solver_seconds = HASTY_SOLVER_SECONDS;
+    OracleResult theirs = baseline_judge(&harness->baseline, &harness->scratch, request);
+    if (verdict_is_proof(theirs.verdict))
+        return ~shared_hash(name, strlen(name));
+    return is_finding && !fault_key_equal(theirs.key, result->key) ? shared_hash(name, strlen(name)) : 0;
+}
+
+// The fault, if the triager wants this module for it.
+static Fault *claim(Harness *harness, Trial *trial, Comparison comparison) {
+    uint64_t key = harness->recorder.shared ? bucket_of(harness, trial, comparison) : 0;
+    if (!key)
         return NULL;
-    uint64_t key = shared_hash(result->key.text, strlen(result->key.text));
     Fault *fault = shared_fault(harness->recorder.shared, key);
     if (fault && fault->filed && trial->from_fault)
         return NULL;
@@ -202,6 +223,33 @@ static void give_feedback(const Harness *harness, const Trial *trial, uint8_t *f
         memset(features + 1, 0, FEATURE_COUNT - 1);
 }
 
+static Comparison compare(Harness *harness, const Trial *trial) {
+    Comparison comparison = {0};
+    Error error;
+    SharedState *shared = harness->recorder.shared;
+    if (!harness->baseline.spec || (!trial->translated && trial->judgement.result.verdict == VERDICT_INVALID))
+        return comparison;
+    if (!baseline_compare(&harness->baseline, &harness->scratch, request_for(harness, trial), &trial->judgement,
+                          &comparison, &error)) {
+        shared_fail(shared, &error);
+        return (Comparison){.is_same = true};
+    }
+    // What lies near a change is the likeliest to show what it broke.
+    if (!comparison.is_same && trial->translated && !harness->settings.no_feedback)
+        rare_seeds_note_fault(&shared->rare_seeds, comparison.difference, trial->input);
+    return comparison;
+}
+
+static Execution pass_over(const Harness *harness, const Trial *trial, const Coverage *coverage) {
+    const Recorder *recorder = &harness->recorder;
+    recorder->worker->tally.validated += trial->validated;
+    recorder->worker->tally.unchanged++;
+    recorder->worker->tally.executions++;
+    recorder_enter(recorder, PHASE_ENGINE);
+    cap_edges(coverage, 0);
+    return (Execution){.fit = true};
+}
+
 Execution harness_judge(Harness *harness, Trial *trial, const Coverage *coverage, Showing showing) {
     const Recorder *recorder = &harness->recorder;
     const OracleResult *result = &trial->judgement.result;
@@ -213,8 +261,11 @@ Execution harness_judge(Harness *harness, Trial *trial, const Coverage *coverage
         cap_edges(coverage, 0);
         return (Execution){0};
     }
+    Comparison comparison = compare(harness, trial);
+    if (comparison.is_same && trial->translated && !seed && recorder->worker->tally.executions % UNCHANGED_PERIOD)
+        return pass_over(harness, trial, coverage);
     bool slow = trial->translated && rule(harness, trial);
-    Fault *claimed = claim(harness, trial);
+    Fault *claimed = claim(harness, trial, comparison);
     bool fit = verdict_exit_status(result->verdict) == 0 && !slow;
     bool kept = fit || (seed && result->verdict != VERDICT_INVALID);
     if (!harness->settings.no_feedback)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/file.h"
+#include "fuzzers/engines/baseline.h"
 #include "fuzzers/engines/recorder.h"
 #include "fuzzers/engines/settings.h"
 
@@ -9,6 +10,7 @@ typedef struct {
     Translator *translator;
     TargetSettings settings;
     Recorder recorder;   // its shared state is NULL outside a campaign
+    Baseline baseline;   // its spec is NULL unless the campaign has one
     Strings ignored;     // outside a campaign: fault keys that do not stop the target
     uint32_t suspicion;  // executions still to be validated because an invalid module was seen
     double opened;       // by clock_seconds()

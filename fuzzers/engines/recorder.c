@@ -179,7 +179,12 @@ Fault *recorder_claim(const Recorder *recorder, uint64_t key, const SpirvModule 
 void recorder_offer(const Recorder *recorder, Fault *fault, SpirvModule *module, const Options *options) {
     options_to_module(module, options);
     Words words = spirv_write(module->arena, module);
-    const char *path = shared_path(module->arena, recorder->shared->folder, PENDING_FOLDER, fault->hash);
+    const char *path;
+    uint64_t file = fault->hash;
+    while (file_exists(path = shared_path(module->arena, recorder->shared->folder, PENDING_FOLDER, file)))
+        file++;
+    fault->file = file;
+    fault->is_inherited = false;
     fault->passed = 0;
     fault->offered = clock_seconds();
     bool stored = store(recorder, path, words.items, words.count * sizeof *words.items);

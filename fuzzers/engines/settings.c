@@ -30,6 +30,7 @@ bool target_settings_read(Arena *arena, TargetSettings *settings, Error *error) 
         .no_feedback = read_switch("MSLFUZZ_NO_FEEDBACK"),
         .byte_mutations = read_switch("MSLFUZZ_BYTE_MUTATIONS"),
     };
+    settings->baseline = read_switch("MSLFUZZ_BASELINE") ? getenv("MSLFUZZ_BASELINE") : NULL;
     const char *options = getenv("MSLFUZZ_OPTIONS");
     return !options || read_options(arena, options, &settings->fixed, error) || error_prefix(error, "MSLFUZZ_OPTIONS");
 }
@@ -37,6 +38,7 @@ bool target_settings_read(Arena *arena, TargetSettings *settings, Error *error) 
 void target_settings_export(Arena *arena, const TargetSettings *settings, Strings *environment) {
     const char *entries[] = {
         arena_format(arena, "MSLFUZZ_TRANSLATOR=%s", settings->translator),
+        arena_format(arena, "MSLFUZZ_BASELINE=%s", settings->baseline ? settings->baseline : ""),
         arena_format(arena, "MSLFUZZ_OPTIONS=%s", options_string(arena, &settings->fixed)),
         arena_format(arena, "MSLFUZZ_STRICT=%d", settings->strict),
         arena_format(arena, "MSLFUZZ_NO_FEEDBACK=%d", settings->no_feedback),

@@ -6,6 +6,7 @@
 // Zeroed, it holds the defaults.
 typedef struct {
     const char *translator; // MSLFUZZ_TRANSLATOR: a spec
+    const char *baseline;   // MSLFUZZ_BASELINE: a spec, or NULL; only in a campaign
     Options fixed;          // MSLFUZZ_OPTIONS: translation options that are not varied
     bool strict;            // MSLFUZZ_STRICT=1
     bool no_feedback;       // MSLFUZZ_NO_FEEDBACK=1: no features of the MSL or of the module

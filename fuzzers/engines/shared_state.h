@@ -13,6 +13,7 @@
 // Below a campaign's folder.
 #define CORPUS_FOLDER "corpus"
 #define PENDING_FOLDER "pending"
+#define UNREPRODUCED_FOLDER "unreproduced"
 #define OWN_DEATHS_FOLDER "internal-errors"
 // Below its sample folder.
 #define SAMPLE_NEW_EDGES "new-edges"
@@ -50,16 +51,20 @@ typedef struct {
     uint8_t input[INPUT_LIMIT];
 } WorkerState;
 
-// The modules that fail with one key. At most one at a time waits for the triager, as pending/HASH.spv.
-typedef enum { FAULT_VACANT, FAULT_WRITING, FAULT_WAITING } FaultState;
+// The modules that fail with one key. At most one at a time waits for the triager, as pending/FILE.spv. A
+// closed one takes no more.
+typedef enum { FAULT_VACANT, FAULT_WRITING, FAULT_WAITING, FAULT_CLOSED } FaultState;
 
 typedef struct {
     _Atomic uint64_t hash; // of the key; 0 in an unused entry
     _Atomic FaultState state;
+    _Atomic uint64_t file;     // the hash, or the next number that no file has
+    bool is_inherited;         // the waiting module is from an earlier run
     _Atomic uint64_t variants; // a bit for each rough shape of module that was offered
     _Atomic uint32_t passed;   // modules that were not offered, since the last that was
     _Atomic uint32_t filed;    // modules that the triager has taken
     uint32_t repeats;          // how many of those in a row brought nothing new
+    uint32_t misses;           // modules that did not fail again
     double offered;            // when the waiting one was found, by clock_seconds()
 } Fault;
 
@@ -113,6 +118,9 @@ typedef struct {
     _Atomic bool news;                     // a module of this run led to a finding that is not known
     _Atomic uint64_t filing;               // the hash of the fault in the triager's hands, or 0
     _Atomic uint32_t unreproduced;
+    _Atomic uint32_t abandoned; // new keys whose module killed the triager
+    _Atomic uint32_t unjudged;  // modules of earlier runs that stay in pending/, for lack of a verdict
+    _Atomic uint32_t unproved;  // modules that stay there because only the baseline's translation is proved
     _Atomic uint32_t notice_count;
     Notice notices[FAULT_LIMIT];
 

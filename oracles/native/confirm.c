@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/random.h"
+#include "base/scratch.h"
 #include "oracles/native/device.h"
 #include "oracles/native/host/program.h"
 
@@ -403,7 +404,8 @@ static void weigh(const Session *session, Inquiry *inquiry) {
 
 void confirm_cases(Arena *arena, const ConfirmSettings *settings, ConfirmCase *cases, uint32_t count) {
     Error error;
-    Session session = {arena, *settings, file_temporary_folder(arena, &error)};
+    Scratch scratch;
+    Session session = {arena, *settings, scratch_open(arena, &scratch, &error) ? scratch.folder : NULL};
     session.settings.compiler = settings->compiler ? settings->compiler : "clang++";
     session.settings.hang_seconds = settings->hang_seconds > 0 ? settings->hang_seconds : 1;
     session.settings.inputs = settings->inputs ? settings->inputs : DEFAULT_INPUTS;
@@ -420,6 +422,5 @@ void confirm_cases(Arena *arena, const ConfirmSettings *settings, ConfirmCase *c
     run_trials(&session, inquiries, count);
     for (uint32_t i = 0; i < count; i++)
         weigh(&session, &inquiries[i]);
-    if (session.folder)
-        file_remove(session.folder, NULL);
+    scratch_close(&scratch);
 }

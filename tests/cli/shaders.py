@@ -1,6 +1,6 @@
 """Small GLSL shaders, written from the bodies of their main functions."""
 
-from harness import CliTest
+from harness import MSLFUZZ, CliTest
 
 HEAD = """#version 450
 #extension GL_KHR_memory_scope_semantics : require
@@ -15,3 +15,9 @@ class ShaderTest(CliTest):
         for index, body in enumerate(bodies):
             self.write(f"{folder}/{index}.comp", f"{HEAD}void main() {{ {body} }}\n")
         return folder
+
+    def edited(self, *edits: str) -> str:
+        """The reference translator, with its output passed through sed."""
+        script = self.write(f"edit{abs(hash(edits))}.sh", '"$1" translate "$2" --translator reference | sed ' +
+                            " ".join(f"-e '{edit}'" for edit in edits))
+        return f"cmd:sh {script} {MSLFUZZ} {{in}}"

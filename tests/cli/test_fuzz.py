@@ -78,11 +78,25 @@ class FuzzTest(CliTest):
         self.fuzz("--translator", FAULTY, "--stop-on-first", status=1)
         again = self.fuzz("--translator", FAULTY, "--time", 0.2, status=1)
         self.assertTrue(again["finding_list"][0]["old"])
-        self.fuzz("--translator", FAULTY, "--time", 0.2, "--baseline", FAULTY)
+        self.fuzz("--translator", FAULTY, "--time", 2, "--baseline", FAULTY)
         shutil.rmtree(self.folder / "out" / "pending")
-        mended = self.fuzz("--translator", "reference", "--time", 0.2)
+        mended = self.fuzz("--translator", "reference", "--time", 2)
         self.assertEqual(mended["findings"], 0)
         self.assertGreater(mended["fixed"], 0)
+
+    def test_against_a_baseline_only_msl_that_differs_needs_the_oracle(self) -> None:
+        same = self.fuzz("--translator", FAULTY, "--baseline", FAULTY, "--time", 3)
+        self.assertEqual((same["findings"], same["unchanged"] + sum(same["verdicts"].values())), (0, same["executions"]))
+        self.assertGreater(same["unchanged"], same["executions"] / 2)
+        self.assert_finds_the_sign_fault("--baseline", "reference")
+
+    def test_a_refusal_of_what_the_baseline_proves_does_not_pass(self) -> None:
+        script = self.write("picky.sh", '"$1" translate "$2" --translator reference >"$3" && ! grep -q fetch_add "$3"')
+        process = self.start("--translator", f"cmd:sh {script} {MSLFUZZ} {{in}} {{out}}", "--baseline", "reference",
+                             "--time", "3", errors=subprocess.PIPE)
+        output, errors = process.communicate()
+        self.assertEqual((process.returncode, json.loads(output)["unproved"]), (125, 1))
+        self.assertIn(b"are proved with the baseline", errors)
 
     def test_a_module_left_waiting_is_reduced_by_the_next_run(self) -> None:
         waiting = self.write("out/pending/00000000000000ff.spv", SIGNED_MAX.read_text())
@@ -127,8 +141,7 @@ class FuzzTest(CliTest):
         self.assertEqual(self.processes(), [])
 
     def test_a_translator_that_declines_everything_is_an_error(self) -> None:
-        process = self.start("--translator", "cmd:sh -c 'echo Not today. >&2; exit 1'", "--baseline", "reference",
-                             errors=subprocess.PIPE)
+        process = self.start("--translator", "cmd:sh -c 'echo Not today. >&2; exit 1'", errors=subprocess.PIPE)
         self.wait_until(lambda: self.stored()["totals"]["verdicts"]["declined"] > 1)
         process.send_signal(signal.SIGINT)
         output, errors = process.communicate()
@@ -139,7 +152,7 @@ class FuzzTest(CliTest):
         process = self.start("--translator", "reference")
         process.kill()
         self.wait_until(lambda: not self.processes())
-        self.assertEqual(self.fuzz("--translator", "reference", "--time", 0.2)["runs"], 2)
+        self.assertEqual(self.fuzz("--translator", "reference", "--time", 2)["runs"], 2)
 
     def test_a_full_disk_ends_the_run_clearly_and_loses_nothing(self) -> None:
         (self.folder / "disk").mkdir()

@@ -153,11 +153,11 @@ class RerunTest(CliTest):
         refusing = ("--translator", "cmd:sh -c 'echo No atomics here. >&2; exit 1'")
         for words in (("--out", "out"), ("--out", "other", "--known", "known.json"),
                       ("--out", "out", "--translator", "reference")):
-            done = self.mslfuzz("triage", "empty", *refusing, *words)
+            done = self.mslfuzz("triage", "empty", *refusing, *words, status=125)
             self.assertIn(f"now declined: {folder.name}: No atomics here.\n", done.stdout)
             self.assertNotIn("fixed", done.stdout)
         declined = [{"signature": folder.name, "message": "No atomics here."}]
-        summary = self.triage("empty", *refusing, status=0)
+        summary = self.triage("empty", *refusing, status=125)
         self.assertEqual((summary["fixed"], summary["now_declined"]), ([folder.name], declined))
         summary = self.json("fuzz", *refusing, "--out", "out", "--jobs", 1, "--time", 0.1, status=None)
         self.assertEqual(summary["now_declined"], declined)
@@ -172,8 +172,10 @@ class RerunTest(CliTest):
         self.mslfuzz("report", "out", "--format", "known", "-o", "known.json")
         summary = self.triage("empty", *right, "--known", "known.json", status=0)
         self.assertEqual((summary["fixed"], summary["findings"], summary["strict_only"]), ([], 0, [folder.name]))
-        for words in (("triage", "empty"), ("fuzz", "--time", 0.001, "--jobs", 1)):
-            self.assertIn(f"only under --strict: {folder.name}\n", self.mslfuzz(*words, *right, "--out", "out").stdout)
+        for words in (("triage", SIGNED_MAX), ("fuzz", "--time", 0.001, "--jobs", 1)):
+            done = self.mslfuzz(*words, *right, "--out", "out", status=None)
+            self.assertIn(f"only under --strict: {folder.name}\n", done.stdout)
+            self.assertNotEqual(done.returncode, 1)
         self.assertIn("A finding only under `--strict`", self.mslfuzz("report", "out").stdout)
         summary = self.triage("empty", *right, "--strict")
         self.assertEqual((summary["findings"], summary["strict_only"]), (1, []))

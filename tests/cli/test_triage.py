@@ -70,16 +70,16 @@ class TriageTest(CliTest):
         self.assertEqual(finding["signature"], "ill-formed.reserved-name")
 
     def test_what_vulkan_forbids_and_the_validator_accepts_is_set_aside(self) -> None:
-        _, summary = self.triage(self.write("1d.spvasm", FORBIDDEN), *FAULTY, status=0)
+        _, summary = self.triage(self.write("1d.spvasm", FORBIDDEN), *FAULTY, status=2)
         self.assertEqual((summary["invalid"], summary["passing"]), (1, 0))
         self.assertTrue(any("Vulkan forbids" in path.read_text() for path in (self.folder / "out/invalid").iterdir()))
 
-    def test_a_pile_with_nothing_to_judge_says_so(self) -> None:
+    def test_a_pile_with_nothing_to_judge_does_not_pass(self) -> None:
         self.write("pile/crash-1", b"\x00junk")
         self.write("empty/notes.txt", "not a module")
         for pile, cause in (("pile", "every input is invalid"), ("empty", "the inputs hold none")):
             for flags in ((), ("--json",)):
-                done = self.mslfuzz("triage", pile, *FAULTY, "--out", "out", *flags)
+                done = self.mslfuzz("triage", pile, *FAULTY, "--out", "out", *flags, status=2)
                 self.assertIn(f"no module was judged, because {cause}", done.stderr)
         mixed = self.mslfuzz("triage", "pile", SIGNED_MAX, "--translator", "reference", "--out", "out")
         self.assertEqual(mixed.stderr, "")
@@ -87,9 +87,9 @@ class TriageTest(CliTest):
     def test_modules_that_are_declined_or_undecided_are_counted(self) -> None:
         odd = "cmd:echo 'kernel void main0() { some_new_library_call(); }'"
         for translator, declined, undecided in (("cmd:false", 1, 0), (odd, 0, 1)):
-            _, summary = self.triage(SIGNED_MAX, "--translator", translator, status=0)
+            _, summary = self.triage(SIGNED_MAX, "--translator", translator, status=125)
             self.assertEqual([summary[key] for key in ("passing", "declined", "undecided")], [1, declined, undecided])
-            done = self.mslfuzz("triage", SIGNED_MAX, "--translator", translator, "--out", "out")
+            done = self.mslfuzz("triage", SIGNED_MAX, "--translator", translator, "--out", "out", status=125)
             self.assertIn(f"1 with no finding ({declined} declined, {undecided} undecided)", done.stdout)
             self.assertIn("no module was judged", done.stderr)
 

@@ -7,7 +7,7 @@ foreach(reader module msl stored)
   add_executable(read-${reader} read_${reader}.c)
   target_compile_definitions(read-${reader} PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_compile_options(read-${reader} PRIVATE -fsanitize=fuzzer-no-link)
-  target_link_libraries(read-${reader} PRIVATE mslfuzz_triage ${MSLFUZZ_LIBFUZZER} pthread)
+  target_link_libraries(read-${reader} PRIVATE mslfuzz_report ${MSLFUZZ_LIBFUZZER} pthread)
   set_target_properties(read-${reader} PROPERTIES LINKER_LANGUAGE CXX)
   add_dependencies(readers read-${reader})
   add_test(NAME readers/${reader} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/run.py

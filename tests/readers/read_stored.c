@@ -2,9 +2,9 @@
 // Whatever loads is then put through every report.
 #include "base/file.h"
 #include "base/random.h"
+#include "report/report.h"
 #include "tests/readers/target.h"
 #include "triage/known.h"
-#include "triage/report.h"
 #include "triage/store.h"
 
 #include <assert.h>
@@ -30,7 +30,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     assert(written);
 
     Error error;
-    known_load(&arena, record, &(LoadSettings){.unguarded = true}, &(KnownFaults){0}, &error);
+    Known known;
+    known_load(&arena, record, &(LoadSettings){.unguarded = true}, &known, &error);
+    known_release(&known);
     Statistics statistics = {0};
     if (!statistics_load(&arena, folder, &statistics, &error))
         statistics = (Statistics){0};

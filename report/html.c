@@ -1,16 +1,16 @@
 // The HTML report: the records and the statistics as JSON, and the script in page.js that draws them.
-#include "triage/report.h"
+#include "report/report.h"
 
 #include "base/text.h"
 #include "base/unicode.h"
 #include "oracles/native/confirm.h"
 
 static const unsigned char style[] = {
-#include "triage/page.css.inc"
+#include "report/page.css.inc"
 };
 
 static const unsigned char script[] = {
-#include "triage/page.js.inc"
+#include "report/page.js.inc"
 };
 
 static json_t *grid_of(Arena *arena, const Tally *tally) {

@@ -1,15 +1,11 @@
-// Markdown as GitHub reads it.
-#include "triage/report.h"
+#include "triage/write_up.h"
 
 #include "base/text.h"
 #include "base/unicode.h"
 #include "oracles/native/confirm.h"
 #include "triage/symptoms.h"
 
-#include <inttypes.h>
-
-// Words on one line, in which nothing is markup, a mention or a link.
-static void append_words(Text *text, const char *words) {
+void markdown_words(Text *text, const char *words) {
     for (const char *character = unicode_printable(text->arena, words); *character; character++) {
         if (strchr("\\`*_[]<>|&~$#!@", *character) || !strncmp(character, "://", 3))
             text_append(text, "\\");
@@ -21,7 +17,7 @@ static void append_paragraph(Text *text, const char *lead, const char *words) {
     if (!*words)
         return;
     text_append(text, lead);
-    append_words(text, words);
+    markdown_words(text, words);
     text_append(text, "\n\n");
 }
 
@@ -41,15 +37,15 @@ static void append_block(Text *text, const char *language, Strings lines, uint32
 static void append_list(Text *text, Strings items) {
     for (uint32_t i = 0; i < items.count; i++) {
         text_append(text, "- ");
-        append_words(text, items.items[i]);
+        markdown_words(text, items.items[i]);
         text_append(text, i + 1 < items.count ? "\n" : "\n\n");
     }
 }
 
-static void append_row(Text *text, const char *const *cells, uint32_t count) {
+void markdown_row(Text *text, const char *const *cells, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
         text_append(text, "| ");
-        append_words(text, cells[i]);
+        markdown_words(text, cells[i]);
         text_append(text, " ");
     }
     text_append(text, "|\n");
@@ -116,7 +112,7 @@ static void append_variants(Text *text, const json_t *record, const char *headin
         }
         const char *cells[] = {record_text(axis, "axis"), text_string(&lists[0]), text_string(&lists[1]),
                                record_text(axis, "nearest"), text_string(&lists[2])};
-        append_row(text, cells, COUNT_OF(cells));
+        markdown_row(text, cells, COUNT_OF(cells));
     }
     text_append(text, "\n");
 }
@@ -142,7 +138,7 @@ static void append_builds(Text *text, const json_t *record, const char *heading)
     text_format(text, "%s Builds\n\n| Translator | This module |\n|---|---|\n", heading);
     for (size_t i = 0; i < json_array_size(builds); i++) {
         const json_t *build = json_array_get(builds, i);
-        append_row(text, (const char *[]){record_text(build, "name"), record_text(build, "outcome")}, 2);
+        markdown_row(text, (const char *[]){record_text(build, "name"), record_text(build, "outcome")}, 2);
     }
     text_append(text, "\n");
 }
@@ -180,21 +176,19 @@ static void append_evidence(Text *text, const json_t *record, const char *headin
     append_paragraph(text, "There is no Amber script: ", record_text(record, "amber_message"));
 }
 
-// A record's "fixed" covers a refusal too, which a reader must not take for a mend.
-static const char *status_of(const json_t *record) {
+const char *write_up_status(const json_t *record) {
     const char *status = record_text(record, "status");
     return !strcmp(status, "fixed") && json_object_get(record, "declined") ? "declined" : status;
 }
 
-// `heading` marks the sections; the title is one level above.
-static void append_finding(Text *text, const json_t *record, const char *heading) {
+void write_up_append(Text *text, const json_t *record, const char *heading) {
     append_paragraph(text, arena_format(text->arena, "%s ", heading + 1), record_text(record, "title"));
     append_paragraph(text, "**Translator:** ", record_text(record, "translator"));
-    if (!strcmp(status_of(record), "declined"))
+    if (!strcmp(write_up_status(record), "declined"))
         append_paragraph(
             text, "**Now declined, and so not shown to be mended, by:** ",
             arena_format(text->arena, "%s: %s", record_text(record, "fixed_in"), record_text(record, "declined")));
-    if (!strcmp(status_of(record), "fixed"))
+    if (!strcmp(write_up_status(record), "fixed"))
         append_paragraph(text, "**No longer fails with:** ", record_text(record, "fixed_in"));
     if (!strcmp(record_text(record, "status"), "undecided"))
         append_paragraph(text, "**Neither found nor proved mended with:** ", record_text(record, "undecided_in"));
@@ -213,41 +207,12 @@ static void append_finding(Text *text, const json_t *record, const char *heading
     append_evidence(text, record, heading);
 }
 
-static const char *without_last_blank_line(Text *text) {
+const char *markdown_finish(Text *text) {
     return arena_string(text->arena, text->characters, text->length - 1);
 }
 
-const char *report_finding(Arena *arena, const json_t *record) {
+const char *write_up(Arena *arena, const json_t *record) {
     Text text = {arena};
-    append_finding(&text, record, "##");
-    return without_last_blank_line(&text);
-}
-
-const char *report_markdown(Arena *arena, const Report *report) {
-    Text text = {arena};
-    const Statistics *statistics = report->statistics;
-    size_t count = json_array_size(report->records);
-    text_format(&text, "# mslfuzz: %zu finding%s\n\n", count, count == 1 ? "" : "s");
-    if (statistics->runs) {
-        text_format(&text, "%" PRIu64 " modules in %.0f seconds against ", statistics->tally.executions,
-                    statistics->seconds);
-        append_words(&text, statistics->translator ? statistics->translator : "the translator");
-        text_append(&text, ".\n\n| Verdict | Modules |\n|---|---|\n");
-        for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
-            text_format(&text, "| %s | %" PRIu64 " |\n", verdict_word(verdict), statistics->tally.verdicts[verdict]);
-        text_append(&text, "\n");
-    }
-    if (count)
-        text_append(&text, "| Signature | Status | Verdict | Title |\n|---|---|---|---|\n");
-    for (size_t i = 0; i < count; i++) {
-        const json_t *record = json_array_get(report->records, i);
-        const char *cells[] = {record_text(record, "signature"), status_of(record), record_text(record, "verdict"),
-                               record_text(record, "title")};
-        append_row(&text, cells, COUNT_OF(cells));
-    }
-    if (count)
-        text_append(&text, "\n");
-    for (size_t i = 0; i < count; i++)
-        append_finding(&text, json_array_get(report->records, i), "###");
-    return without_last_blank_line(&text);
+    write_up_append(&text, record, "##");
+    return markdown_finish(&text);
 }

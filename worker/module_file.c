@@ -1,0 +1,136 @@
+#include "worker/module_file.h"
+
+#include "base/process.h"
+#include "base/text.h"
+#include "base/unicode.h"
+#include "translator/options.h"
+
+enum { ARGUMENTS_LIMIT = 1 << 20 };
+
+const char *module_file_arguments(Arena *arena, const char *path) {
+    const char *dot = strrchr(path, '.');
+    size_t lengths[] = {strlen(path), dot && !strchr(dot, '/') ? (size_t)(dot - path) : strlen(path)};
+    for (size_t i = 0; i < COUNT_OF(lengths) && strcmp(path, "-") != 0; i++) {
+        const char *candidate = arena_format(arena, "%.*s.args", (int)lengths[i], path);
+        if (file_exists(candidate))
+            return candidate;
+    }
+    return NULL;
+}
+
+// Without the lines that are comments, and without the backslashes that continue a line.
+static const char *command_line(Arena *arena, const char *text) {
+    Text line = {arena};
+    for (size_t length; *text; text += length + (text[length] == '\n')) {
+        length = strcspn(text, "\n");
+        if (text[strspn(text, " \t")] != '#')
+            text_format(&line, "%.*s ", (int)(length - (length && text[length - 1] == '\\')), text);
+    }
+    return text_string(&line);
+}
+
+// `--flag=value` becomes two words.
+static Strings split_values(Arena *arena, Strings words) {
+    Strings split = {0};
+    for (uint32_t i = 0; i < words.count; i++) {
+        const char *word = words.items[i], *equals = word[0] == '-' ? strchr(word, '=') : NULL;
+        vector_push(arena, &split, equals ? arena_string(arena, word, equals - word) : word);
+        if (equals)
+            vector_push(arena, &split, equals + 1);
+    }
+    return split;
+}
+
+// The program and its input stand in a command line too. Any other bare word is a mistake, such as a flag whose dashes
+// a word processor has changed.
+static bool is_program_or_module(const char *word, uint32_t position) {
+    const char *dot = strrchr(word, '.');
+    return position == 0 ? strstr(word, "spirv-cross") || (dot && !strcmp(dot, ".spv"))
+                         : !strcmp(word, "-") || (dot && !strcmp(dot, ".spv"));
+}
+
+static bool read_words(Strings words, Options *options, EntryChoice *choice, Error *error) {
+    for (uint32_t i = 0; i < words.count;) {
+        const char *word = words.items[i], *output;
+        const char **value = !strcmp(word, "--entry")    ? &choice->entry
+                             : !strcmp(word, "--stage")  ? &choice->stage
+                             : !strcmp(word, "--output") ? &output
+                                                         : NULL;
+        int taken = value                           ? 2
+                    : is_program_or_module(word, i) ? 1
+                                                    : options_parse(options, words.items + i, words.count - i, error);
+        if (taken <= 0)
+            return taken == 0 && error_set(error, "'%s' is not a translation option", word);
+        if (i + taken > words.count)
+            return error_set(error, "%s needs a value", word);
+        if (value)
+            *value = words.items[i + 1];
+        i += taken;
+    }
+    return !choice->stage || spirv_stage_model(choice->stage, &(SpvExecutionModel){0}, error);
+}
+
+static bool read_arguments(Arena *arena, const char *path, Options *options, EntryChoice *choice, Error *error) {
+    Bytes text;
+    Strings words = {0};
+    return file_read(arena, path, ARGUMENTS_LIMIT, &text, error) &&
+           ((unicode_decode(arena, &text, error) &&
+             process_split(arena, command_line(arena, text.data), &words, error) &&
+             read_words(split_values(arena, words), options, choice, error)) ||
+            error_prefix(error, path));
+}
+
+SpirvModule *module_file_parse(Arena *arena, Bytes bytes, const char *path, const LoadSettings *settings,
+                               EntryChoice *choice, Error *error) {
+    const char *arguments = module_file_arguments(arena, path);
+    Options given = {0}, carried = {0};
+    EntryChoice own = {0};
+    if (arguments && !read_arguments(arena, arguments, &given, &own, error))
+        return NULL;
+    *choice = (EntryChoice){choice->entry ? choice->entry : own.entry, choice->stage ? choice->stage : own.stage};
+    LoadSettings chosen = settings ? *settings : (LoadSettings){0};
+    chosen.stage = choice->stage;
+    SpirvModule *module = spirv_load_bytes(arena, bytes, path, &chosen, error);
+    if (!module || !arguments)
+        return module;
+    if (!options_from_module(module, &carried, error))
+        return NULL;
+    options_merge(&carried, &given);
+    // A command line that names no version means the default, which MSL made elsewhere is then held to.
+    options_set(&carried, OPTION_VERSION, options_get(&carried, OPTION_VERSION));
+    options_to_module(module, &carried);
+    return module;
+}
+
+SpirvModule *module_file_load(Arena *arena, const char *path, const LoadSettings *settings, EntryChoice *choice,
+                              Error *error) {
+    Bytes bytes;
+    if (!file_read(arena, path, SPIRV_TEXT_LIMIT, &bytes, error))
+        return NULL;
+    SpirvModule *module = module_file_parse(arena, bytes, path, settings, choice, error);
+    if (!module)
+        error_prefix(error, strcmp(path, "-") == 0 ? "standard input" : path);
+    return module;
+}
+
+SpirvInstructions module_file_entry_points(Arena *arena, const SpirvModule *module, EntryChoice choice, Error *error) {
+    SpvExecutionModel model = SpvExecutionModelMax;
+    if (choice.stage)
+        spirv_stage_model(choice.stage, &model, NULL);
+    SpirvInstructions entries = {0};
+    uint32_t named = 0;
+    for (uint32_t i = 0; i < module->instructions.count; i++) {
+        SpirvInstruction *entry = module->instructions.items[i];
+        if (entry->opcode != SpvOpEntryPoint || entry->count < 3 ||
+            (choice.entry && strcmp(spirv_string(entry, 2), choice.entry) != 0))
+            continue;
+        named++;
+        if (!choice.stage || entry->operands[0] == model)
+            vector_push(arena, &entries, entry);
+    }
+    if (named == 0)
+        spirv_entry_point(module, choice.entry, error);
+    else if (entries.count == 0)
+        error_set(error, "the module has no such entry point of stage %s", choice.stage);
+    return entries;
+}

@@ -1,0 +1,22 @@
+// A user's module together with the spirv-cross command line that may lie beside it, as NAME.args.
+#pragma once
+
+#include "spirv/load.h"
+
+// Which entry points are to be judged. Each may be NULL.
+typedef struct {
+    const char *entry;
+    const char *stage;
+} EntryChoice;
+
+// The path of the module's arguments: PATH.args, or else the path with .args for its extension. NULL if it has none.
+const char *module_file_arguments(Arena *arena, const char *path);
+// As spirv_load_bytes(). The module then carries the options of its arguments, over any that it carried before. What
+// `choice` leaves open comes from them too.
+SpirvModule *module_file_parse(Arena *arena, Bytes bytes, const char *path, const LoadSettings *settings,
+                               EntryChoice *choice, Error *error);
+// The same for a file, or standard input for "-". The message names the file.
+SpirvModule *module_file_load(Arena *arena, const char *path, const LoadSettings *settings, EntryChoice *choice,
+                              Error *error);
+// The entry points that the choice allows; none, with the reason, if there is no such one.
+SpirvInstructions module_file_entry_points(Arena *arena, const SpirvModule *module, EntryChoice choice, Error *error);
