@@ -13,7 +13,7 @@ typedef struct {
     bool takes_any;   // the reducer decides which keys may follow
     FaultKey key;     // of the latest module that failed
     Arena arena;
-} Pursuit;
+} FaultTest;
 
 static void judge_with(Arena *arena, Worker *worker, const SpirvModule *module, bool strict, Effort effort,
                        Judgement *judgement) {
@@ -49,77 +49,78 @@ static bool has_defined_input(Arena *arena, const SpirvModule *module) {
                          NULL) != NULL;
 }
 
-static OracleResult judge(Pursuit *pursuit, Worker *worker, const SpirvModule *module, Effort effort) {
-    worker_watch(worker, pursuit->settings->interrupted);
-    OracleResult result = fault_judge(&pursuit->arena, worker, module, pursuit->settings->strict, effort);
+static OracleResult judge(FaultTest *fault_test, Worker *worker, const SpirvModule *module, Effort effort) {
+    worker_watch(worker, fault_test->settings->interrupted);
+    OracleResult result = fault_judge(&fault_test->arena, worker, module, fault_test->settings->strict, effort);
     worker_watch(worker, NULL);
     return result;
 }
 
-static bool is_interrupted(const Pursuit *pursuit) {
-    return pursuit->settings->interrupted && *pursuit->settings->interrupted;
+static bool is_interrupted(const FaultTest *fault_test) {
+    return fault_test->settings->interrupted && *fault_test->settings->interrupted;
 }
 
 // A judgement that was cut short is no pass.
-static bool fails_on(Pursuit *pursuit, Worker *worker, const SpirvModule *module) {
-    return verdict_is_finding(judge(pursuit, worker, module, pursuit->effort).verdict) || is_interrupted(pursuit);
+static bool fails_on(FaultTest *fault_test, Worker *worker, const SpirvModule *module) {
+    return verdict_is_finding(judge(fault_test, worker, module, fault_test->effort).verdict) ||
+           is_interrupted(fault_test);
 }
 
-static void lower_effort(Pursuit *pursuit, const SpirvModule *best) {
+static void lower_effort(FaultTest *fault_test, const SpirvModule *best) {
     // Only a divergence can take the solver.
-    if (pursuit->fault->verdict != VERDICT_DIVERGENT)
-        pursuit->effort = EFFORT_NO_SOLVER;
-    for (Effort effort = EFFORT_NO_SOLVER; effort < pursuit->effort; effort++) {
-        OracleResult result = judge(pursuit, pursuit->worker, best, effort);
-        if (fault_is_same(&result, pursuit->fault))
-            pursuit->effort = effort;
+    if (fault_test->fault->verdict != VERDICT_DIVERGENT)
+        fault_test->effort = EFFORT_NO_SOLVER;
+    for (Effort effort = EFFORT_NO_SOLVER; effort < fault_test->effort; effort++) {
+        OracleResult result = judge(fault_test, fault_test->worker, best, effort);
+        if (fault_is_same(&result, fault_test->fault))
+            fault_test->effort = effort;
     }
 }
 
 static bool has_fault(const SpirvModule *candidate, void *context) {
-    Pursuit *pursuit = context;
-    arena_reset(&pursuit->arena);
-    OracleResult result = judge(pursuit, pursuit->worker, candidate, pursuit->effort);
-    if (!(pursuit->takes_any ? verdict_is_finding(result.verdict) : fault_is_same(&result, pursuit->fault)) ||
-        (pursuit->baseline && fails_on(pursuit, pursuit->baseline, candidate)))
+    FaultTest *fault_test = context;
+    arena_reset(&fault_test->arena);
+    OracleResult result = judge(fault_test, fault_test->worker, candidate, fault_test->effort);
+    if (!(fault_test->takes_any ? verdict_is_finding(result.verdict) : fault_is_same(&result, fault_test->fault)) ||
+        (fault_test->baseline && fails_on(fault_test, fault_test->baseline, candidate)))
         return false;
     // A witness is an input on which the module is defined. Other findings say nothing of that, and the oracle may not
     // be able to run the original: from the first module that it can run, every later one has to run too.
     bool defined = result.witness || (result.verdict == VERDICT_DIVERGENT && strcmp(result.kind, "strict") != 0) ||
-                   has_defined_input(&pursuit->arena, candidate);
-    if (pursuit->defined && !defined)
+                   has_defined_input(&fault_test->arena, candidate);
+    if (fault_test->defined && !defined)
         return false;
-    pursuit->defined = defined;
-    pursuit->key = result.key;
-    if (!pursuit->takes_any)
-        lower_effort(pursuit, candidate);
+    fault_test->defined = defined;
+    fault_test->key = result.key;
+    if (!fault_test->takes_any)
+        lower_effort(fault_test, candidate);
     return true;
 }
 
 static FaultKey latest_key(void *context) {
-    return ((Pursuit *)context)->key;
+    return ((FaultTest *)context)->key;
 }
 
 static void tell_progress(const SpirvModule *best, uint32_t tests, void *context) {
-    const FaultSettings *settings = ((Pursuit *)context)->settings;
+    const FaultSettings *settings = ((FaultTest *)context)->settings;
     if (settings->progress)
         settings->progress(best, tests, settings->context);
 }
 
 typedef SpirvModule *Reduction(Arena *arena, const SpirvModule *module, const ReduceTest *test);
 
-static SpirvModule *pursue(Arena *arena, const SpirvModule *module, const OracleResult *fault,
-                           const FaultSettings *settings, Reduction *reduction) {
-    Pursuit pursuit = {
+static SpirvModule *run_reduction(Arena *arena, const SpirvModule *module, const OracleResult *fault,
+                                  const FaultSettings *settings, Reduction *reduction) {
+    FaultTest fault_test = {
         settings,         fault, settings->worker, .effort = EFFORT_FULL, .takes_any = reduction == reduce_generalise,
         .key = fault->key};
-    lower_effort(&pursuit, module);
-    bool defined = pursuit.defined = has_defined_input(&pursuit.arena, module);
-    if (settings->baseline && !fails_on(&pursuit, settings->baseline, module))
-        pursuit.baseline = settings->baseline;
+    lower_effort(&fault_test, module);
+    bool defined = fault_test.defined = has_defined_input(&fault_test.arena, module);
+    if (settings->baseline && !fails_on(&fault_test, settings->baseline, module))
+        fault_test.baseline = settings->baseline;
     ReduceTest test = {has_fault,
                        tell_progress,
-                       &pursuit,
+                       &fault_test,
                        settings->interrupted,
                        .keeps_buffers = fault->verdict == VERDICT_DIVERGENT,
                        .key = latest_key};
@@ -128,28 +129,28 @@ static SpirvModule *pursue(Arena *arena, const SpirvModule *module, const Oracle
     bool is_timeout = fault->verdict == VERDICT_CRASH && !strcmp(fault->kind, "timeout");
     Worker *impatient = is_timeout && settings->spec ? worker_start(settings->spec, SHORT_TIMEOUT, NULL) : NULL;
     if (impatient) {
-        pursuit.worker = impatient;
+        fault_test.worker = impatient;
         result = reduction(arena, module, &test);
         worker_stop(impatient);
-        pursuit.worker = settings->worker;
+        fault_test.worker = settings->worker;
         // A translator that is slow, and not stuck, may finish the small module in its full time.
-        if (!has_fault(result, &pursuit) && !is_interrupted(&pursuit))
+        if (!has_fault(result, &fault_test) && !is_interrupted(&fault_test))
             result = NULL;
-        pursuit.defined = defined;
-        pursuit.key = fault->key;
+        fault_test.defined = defined;
+        fault_test.key = fault->key;
     }
     if (!result)
         result = reduction(arena, module, &test);
-    arena_free(&pursuit.arena);
+    arena_free(&fault_test.arena);
     return result;
 }
 
 SpirvModule *fault_reduce(Arena *arena, const SpirvModule *module, const OracleResult *fault,
                           const FaultSettings *settings) {
-    return pursue(arena, module, fault, settings, reduce_module);
+    return run_reduction(arena, module, fault, settings, reduce_module);
 }
 
 SpirvModule *fault_generalise(Arena *arena, const SpirvModule *module, const OracleResult *fault,
                               const FaultSettings *settings) {
-    return pursue(arena, module, fault, settings, reduce_generalise);
+    return run_reduction(arena, module, fault, settings, reduce_generalise);
 }

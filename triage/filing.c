@@ -57,7 +57,7 @@ bool filing_judge_with_any(Findings *findings, Arena *arena, Failure *failure) {
     return false;
 }
 
-static FaultSettings pursuit_of(const Findings *findings, const Failure *failure) {
+static FaultSettings reduction_settings(const Findings *findings, const Failure *failure) {
     const FindingsSettings *settings = &findings->settings;
     const Build *build = &findings->builds.items[failure->build];
     return (FaultSettings){build->worker,      build->spec,       findings->baseline,   settings->strict,
@@ -65,14 +65,14 @@ static FaultSettings pursuit_of(const Findings *findings, const Failure *failure
 }
 
 void filing_sign(Findings *findings, Arena *arena, Failure *failure) {
-    FaultSettings pursuit = pursuit_of(findings, failure);
-    failure->repro = fault_reduce(arena, failure->module, &failure->fault, &pursuit);
-    pursuit.progress = NULL;
-    pursuit.baseline = NULL;
+    FaultSettings reduction = reduction_settings(findings, failure);
+    failure->repro = fault_reduce(arena, failure->module, &failure->fault, &reduction);
+    reduction.progress = NULL;
+    reduction.baseline = NULL;
     const char *key = failure->fault.key.text;
     // The frames of a crash name its cause better than any module does.
     if (failure->fault.verdict != VERDICT_CRASH || !strcmp(failure->fault.kind, "internal-error")) {
-        Failure general = {fault_generalise(arena, failure->repro, &failure->fault, &pursuit), NULL, failure->build};
+        Failure general = {fault_generalise(arena, failure->repro, &failure->fault, &reduction), NULL, failure->build};
         if (!filing_is_interrupted(findings) && filing_judge(findings, arena, &general, EFFORT_FULL)) {
             Cause cause = cause_of(arena, general.module, &general.fault);
             key = cause.key.text;
@@ -232,8 +232,8 @@ bool filing_file_cause(Findings *findings, Arena *arena, const Failure *failure,
     if (!entry || !cause.module || (entry->is_plain && reduce_size(cause.module) >= entry->finding.instructions) ||
         findings->baseline || entry->finding.known || !filing_judge(findings, arena, &cause, EFFORT_FULL))
         return true;
-    FaultSettings pursuit = pursuit_of(findings, failure);
-    cause.repro = fault_reduce(arena, cause.module, &cause.fault, &pursuit);
+    FaultSettings reduction = reduction_settings(findings, failure);
+    cause.repro = fault_reduce(arena, cause.module, &cause.fault, &reduction);
     cause.is_plain = true;
     const Finding *finding;
     return filing_is_interrupted(findings) ||

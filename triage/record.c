@@ -167,11 +167,11 @@ static void add_module(const Writer *writer, const Options *options) {
                 arena_format(arena, "spirv-as --target-env spv1.%u%s repro.spvasm -o repro.spv",
                              repro->version >> 8 & 0xff, readable ? "" : " --preserve-numeric-ids"));
     vector_push(arena, &commands, arena_format(arena, "spirv-val %s repro.spv", spirv_validator_flags(arena, repro)));
-    bool is_spirv_cross = !strncmp(worker_translator_name(build->worker), "SPIRV-Cross", strlen("SPIRV-Cross"));
-    vector_push(arena, &commands,
-                is_spirv_cross ? arena_format(arena, "spirv-cross repro.spv %s", options_string(arena, options))
-                               : arena_format(arena, "mslfuzz translate repro.spv --translator %s",
-                                              process_quote(arena, build->spec)));
+    const char *own = translator_command_line(arena, worker_translator_name(build->worker), "repro.spv", options);
+    vector_push(
+        arena, &commands,
+        own ? own
+            : arena_format(arena, "mslfuzz translate repro.spv --translator %s", process_quote(arena, build->spec)));
     json_object_set_new(writer->record, "commands", record_array(arena, commands));
 }
 

@@ -141,7 +141,7 @@ static double patience(const Pool *pool, Phase phase) {
 }
 
 // A worker that is stopped on purpose has not died of its input.
-static void dismiss(Pool *pool, uint32_t index) {
+static void stop_member(Pool *pool, uint32_t index) {
     group_stop(&pool->members[index].group);
     pool->shared->workers[index].phase = PHASE_ENGINE;
     pool->shared->workers[index].process = 0;
@@ -160,7 +160,7 @@ static void watch(Pool *pool, uint32_t index) {
     if (turn != member->turn) {
         bool heavy = percent > (pool->needs.sanitizers || pool->needs.preload ? FATAL_PERCENT / 2 : HEAVY_PERCENT);
         if (heavy && member->was_heavy) {
-            dismiss(pool, index);
+            stop_member(pool, index);
             pool->restarts++;
         }
         member->was_heavy = heavy && !member->was_heavy;
@@ -172,7 +172,7 @@ static void watch(Pool *pool, uint32_t index) {
     member->was_heavy = false;
     if (phase == PHASE_ENGINE) { // AFL++'s mutator runs there
         if (now - member->since > BLOCKED_PATIENCE) {
-            dismiss(pool, index);
+            stop_member(pool, index);
             pool->restarts++;
             pool->engine_deaths++;
         }
@@ -203,7 +203,7 @@ static const char *last_words(Arena *arena, const Group *group) {
     return text_string(&text);
 }
 
-static bool bury(Pool *pool, uint32_t index, Error *error) {
+static bool reap(Pool *pool, uint32_t index, Error *error) {
     PoolMember *member = &pool->members[index];
     WorkerState *worker = &pool->shared->workers[index];
     group_stop(&member->group);
@@ -224,7 +224,7 @@ static bool bury(Pool *pool, uint32_t index, Error *error) {
 bool pool_tend(Pool *pool, Error *error) {
     for (uint32_t i = 0; i < pool->settings->jobs; i++) {
         Group *group = &pool->members[i].group;
-        if (group->leader && !group_read(group) && !bury(pool, i, error))
+        if (group->leader && !group_read(group) && !reap(pool, i, error))
             return false;
         if (!group->leader && !start(pool, i, error))
             return false;
@@ -235,5 +235,5 @@ bool pool_tend(Pool *pool, Error *error) {
 
 void pool_stop(Pool *pool) {
     for (uint32_t i = 0; i < pool->settings->jobs; i++)
-        dismiss(pool, i);
+        stop_member(pool, i);
 }

@@ -36,7 +36,7 @@ static void start_line(Batch *batch, Line *line) {
          batch->taken < batch->offered ? batch->parents[batch->taken++ % BATCH_LIMIT].bytes : any_parent(batch));
 }
 
-static void breed(Batch *batch, Line *line, size_t max_size) {
+static void add_mutant(Batch *batch, Line *line, size_t max_size) {
     if (!line->steps_left)
         start_line(batch, line);
     line->steps_left--;
@@ -53,7 +53,7 @@ static void breed(Batch *batch, Line *line, size_t max_size) {
     batch->mutants[batch->count++] = (Mutant){trial, line};
 }
 
-static void hatch(Batch *batch, size_t max_size) {
+static void fill(Batch *batch, size_t max_size) {
     const Recorder *recorder = &batch->harness->recorder;
     uint64_t executions = recorder->worker->tally.executions;
     uint64_t wanted = 1 + executions / (recorder->worker->deaths + 1) / BATCHES_A_LIFE;
@@ -61,7 +61,7 @@ static void hatch(Batch *batch, size_t max_size) {
     batch->count = batch->next = 0;
     batch->mutator->made = executions; // which outlasts this process
     for (uint32_t i = 0; i < wanted && i < BATCH_LIMIT; i++)
-        breed(batch, &batch->lines[i], max_size);
+        add_mutant(batch, &batch->lines[i], max_size);
     recorder_take_edges(recorder, &batch->arena, batch->coverage); // what the last input left
     for (Mutant *mutant = batch->mutants; mutant < batch->mutants + batch->count; mutant++) {
         harness_translate(batch->harness, &batch->arena, &mutant->trial, false);
@@ -72,7 +72,7 @@ static void hatch(Batch *batch, size_t max_size) {
 
 Bytes batch_next(Batch *batch, size_t max_size) {
     if (batch_is_spent(batch))
-        hatch(batch, max_size);
+        fill(batch, max_size);
     return batch_is_spent(batch) ? (Bytes){0} : batch->mutants[batch->next].trial.input;
 }
 

@@ -103,7 +103,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 }
 
 // Outside a campaign each mutant has to be translated while libFuzzer holds it, in case it is fatal.
-static Bytes breed_alone(Bytes parent, Bytes donor, size_t max_size, unsigned seed) {
+static Bytes mutate_alone(Bytes parent, Bytes donor, size_t max_size, unsigned seed) {
     // libFuzzer stacks mutations. The mutants of a module that fails would mostly fail in the same way, so go back.
     if (!target.fit && target.parent_size && shared_hash(parent.data, parent.size) == target.mutator.latest) {
         parent = (Bytes){(const char *)target.parent, target.parent_size};
@@ -114,7 +114,7 @@ static Bytes breed_alone(Bytes parent, Bytes donor, size_t max_size, unsigned se
     return mutator_mutate(&target.mutator, parent, donor, 1, max_size, seed);
 }
 
-static Bytes breed_in_batches(Bytes parent, size_t max_size) {
+static Bytes mutate_in_batches(Bytes parent, size_t max_size) {
     if (shared_hash(parent.data, parent.size) != target.handed) // else libFuzzer is stacking, which is the batch's job
         batch_offer(&target.batch, parent);
     Bytes mutant = batch_next(&target.batch, max_size);
@@ -135,9 +135,9 @@ static bool idles(unsigned seed) {
     return true;
 }
 
-static size_t breed(Bytes parent, Bytes donor, uint8_t *out, size_t max_size, unsigned seed) {
-    Bytes mutant = target.harness.recorder.shared ? breed_in_batches(parent, max_size)
-                                                  : breed_alone(parent, donor, max_size, seed);
+static size_t mutate(Bytes parent, Bytes donor, uint8_t *out, size_t max_size, unsigned seed) {
+    Bytes mutant = target.harness.recorder.shared ? mutate_in_batches(parent, max_size)
+                                                  : mutate_alone(parent, donor, max_size, seed);
     if (mutant.size)
         memcpy(out, mutant.data, mutant.size);
     return mutant.size;
@@ -149,7 +149,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
         return size;
     if (target.harness.settings.byte_mutations)
         return LLVMFuzzerMutate(data, size, max_size);
-    return breed((Bytes){(const char *)data, size}, (Bytes){0}, data, max_size, seed);
+    return mutate((Bytes){(const char *)data, size}, (Bytes){0}, data, max_size, seed);
 }
 
 size_t LLVMFuzzerCustomCrossOver(const uint8_t *data, size_t size, const uint8_t *other, size_t other_size,
@@ -157,5 +157,5 @@ size_t LLVMFuzzerCustomCrossOver(const uint8_t *data, size_t size, const uint8_t
     target.source = SOURCE_MUTATOR;
     if (target.idle || target.harness.settings.byte_mutations) // LLVMFuzzerMutate() has a crossover of its own
         return 0;
-    return breed((Bytes){(const char *)data, size}, (Bytes){(const char *)other, other_size}, out, max_size, seed);
+    return mutate((Bytes){(const char *)data, size}, (Bytes){(const char *)other, other_size}, out, max_size, seed);
 }
