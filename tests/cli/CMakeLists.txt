@@ -6,9 +6,11 @@ foreach(program ${programs})
   set_tests_properties(cli/${name} PROPERTIES ENVIRONMENT MSLFUZZ_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 600)
 endforeach()
 
+if(MSLFUZZ_SANITIZE)
+  set(limits_flags --no-cap)
+endif()
 add_test(NAME cli/limits COMMAND Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/bench/limits.py --quick
-                                 --build ${PROJECT_BINARY_DIR} $<$<BOOL:${MSLFUZZ_SANITIZE}>:--no-cap>
-         COMMAND_EXPAND_LISTS)
+                                 --build ${PROJECT_BINARY_DIR} ${limits_flags})
 
 # mock_translator(NAME FLAG...): a library with SPIRV-Cross's C API that fails on request.
 function(mock_translator name)

@@ -8,6 +8,7 @@
 // Errors of the C++ under MSL, about types that the stand-in cannot have got wrong.
 static const char *const language_errors[] = {
     "Metal rule: *",
+    "* is unavailable: Metal rule: *",
     "address of property expression requested",
     "array subscript is not an integer",
     "cannot take the address of an rvalue of type *",

@@ -86,6 +86,7 @@ template <class T> struct Shape<__private T> : Shape<T> {};
 template <class T> struct Shape<__generic T> : Shape<T> {};
 #endif
 
+template <class... Parts> constexpr int total_lanes = (Shape<Parts>::lanes + ...);
 template <class T> using IfScalar = enable_if_t<Shape<T>::lanes == 1, T>;
 
 template <class T> constexpr auto lane(const T &value, int index) {
@@ -176,11 +177,13 @@ template <class T, int N> struct alignas(sizeof(T) * (N == 3 ? 4 : N)) vec {
     template <class U> constexpr explicit vec(packed<vec<U, N>> other) : lanes_{} {
         standin::append(lanes_, other);
     }
+    // A RULE would do, but clang 19 does not apply one to a constructor.
     template <class First, class Second, class... Rest>
-    constexpr vec(First first, Second second, Rest... rest)
-        RULE(((standin::Shape<First>::lanes + standin::Shape<Second>::lanes) + ... + standin::Shape<Rest>::lanes) < N,
-             "a vector's constructor needs a value for each lane")
-        : lanes_{} {
+    vec(First, Second, Rest...)
+        __attribute__((enable_if(standin::total_lanes<First, Second, Rest...> < N, ""),
+                       unavailable("Metal rule: a vector's constructor needs a value for each lane")));
+    template <class First, class Second, class... Rest>
+    constexpr vec(First first, Second second, Rest... rest) : lanes_{} {
         T all[4 * (2 + sizeof...(Rest))] = {};
         T *next = standin::append(standin::append(all, first), second);
         ((next = standin::append(next, rest)), ...);
