@@ -215,13 +215,17 @@ class AlarmTest(ShaderTest):
     def test_a_needed_barrier_that_is_lost_is_the_fault_itself(self) -> None:
         for body in ("atomicAdd(a, 2u); WAIT a = 0u; FENCE atomicAdd(a, 2u); OTHER",
                      "atomicAdd(a, 0u); IDLE atomicAdd(a, 0u); OTHER",
-                     "atomicExchange(a, 1u); b = 1u; IDLE a = 0u; FENCE b = 1u;",
+                     "atomicExchange(a, 1u); b = 1u; WAIT a = 0u; FENCE b = 1u;",
                      "for (uint i = 0u; i < 200u; i++) { atomicAdd(a, 2u); WAIT b = i; OTHER b = 0u; FENCE }"):
             key = self.outcome_with_barriers(body, "dropped")
             self.assertEqual(key, "synchronization/barrier-missing/barrier", body)
         for body in ("uint v = b; WAIT v += c[0]; OTHER a = v; FENCE", "OTHER b = 1u; b = a; WAIT b = 1u; OTHER"):
             key = self.outcome_with_barriers(body, "narrowed")
             self.assertEqual(key, "synchronization/barrier-narrowed/memory", body)
+
+    def test_a_wait_does_not_order_a_store_that_nothing_acquires(self) -> None:
+        body = "atomicExchange(a, 1u); b = 1u; IDLE a = 0u; FENCE b = 1u;"
+        self.assertEqual(self.outcome_with_barriers(body, "dropped"), "unknown")
 
     def test_another_word_of_an_array_is_not_taken_for_a_spurious_failure(self) -> None:
         shader = self.write("rows.comp", f"{HEAD}layout(binding = 3, r32ui) uniform uimage2DArray layers;\n"
