@@ -103,9 +103,10 @@ static uint32_t known_slot(IrBuilder *builder, IrValue pointer, uint32_t width) 
 
 IrValue ir_load(IrBuilder *builder, IrValue pointer, uint32_t width, bool is_float) {
     uint32_t slot = known_slot(builder, pointer, width);
-    if (slot != IR_NONE)
-        return ir_emit(builder, (IrInstruction){IR_GET, .width = width, .index = slot});
-    return ir_load_cell(builder, pointer, width, is_float);
+    IrValue value = slot != IR_NONE ? ir_emit(builder, (IrInstruction){IR_GET, .width = width, .index = slot})
+                                    : ir_load_cell(builder, pointer, width, is_float);
+    builder->alignment = 0;
+    return value;
 }
 
 // Whether the access meets only padding of a buffer. An array index that is checked moves from one element's padding
@@ -139,6 +140,7 @@ void ir_store(IrBuilder *builder, IrValue pointer, IrValue value) {
         diagnostics_note(builder->diagnostics, "padding-written", builder->place, "a buffer's padding is written");
     else
         ir_store_cell(builder, pointer, value);
+    builder->alignment = 0;
 }
 
 IrValue ir_atomic(IrBuilder *builder, const IrAtomic *atomic, IrValue *exchanged) {

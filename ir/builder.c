@@ -57,6 +57,8 @@ __attribute__((always_inline)) IrValue ir_emit(IrBuilder *builder, IrInstruction
     check_limit(builder, program->instructions.count, MOST_INSTRUCTIONS, "scalar operations");
     instruction.place = builder->place;
     instruction.slot = IR_NONE;
+    if (instruction.kind == IR_PURE || instruction.kind == IR_LOAD || instruction.kind >= IR_STORE)
+        instruction.guarantees = builder->guarantees;
     if (instruction.kind > IR_POISON)
         open_block(builder)->end = program->instructions.count + 1;
     vector_push(builder->diagnostics->arena, &program->instructions, instruction);

@@ -147,8 +147,8 @@ void ir_discard(IrBuilder *builder, bool runs_on);
 
 // ---- The stage.
 
-// A lane of a built-in input: 32 bits wide, but 1 for FrontFacing and HelperInvocation. Helper invocations can show
-// nothing, so the latter is false.
+// A lane of a built-in input: 32 bits wide, but 1 for FrontFacing and HelperInvocation. A helper invocation shows
+// only in what its neighbours compute, so the latter is false unless the world says that helpers matter.
 IrValue ir_built_in(IrBuilder *builder, SpvBuiltIn built_in, uint32_t lane);
 IrValue ir_location(IrBuilder *builder, uint32_t location, uint32_t component, uint32_t width, bool is_float);
 // Whether a free constant is specialized, and if so its value.

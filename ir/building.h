@@ -4,6 +4,8 @@
 #include "ir/program.h"
 
 enum { CONSTANT_CACHE = 128 };
+// The detail of an IR_NOTHING that marks a critical section.
+enum { SECTION_BEGINS = 1, SECTION_ENDS };
 
 struct IrBuilder {
     Diagnostics *diagnostics;
@@ -11,6 +13,7 @@ struct IrBuilder {
     IrProgram *program;
     IrBlock current; // IR_NONE between blocks
     uint32_t place;
+    uint32_t guarantees, alignment;
     const Shape **layouts; // for each object, its layout here if that is not the SPIR-V's; NULL if there is no such
     IrValue constants[CONSTANT_CACHE]; // recent ones, by hash
 };

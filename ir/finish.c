@@ -185,6 +185,7 @@ static void join_barriers(Graph *graph) {
             program->memory_barriers += it->kind == IR_BARRIER && it->index && !(last && last->index);
             if (it->kind == IR_BARRIER && last) {
                 last->index |= it->index;
+                last->guarantees |= it->guarantees;
                 last->detail = it->detail > last->detail ? it->detail : last->detail;
                 last->is_joined = true;
                 it->kind = IR_NOTHING;
@@ -200,6 +201,23 @@ static void join_barriers(Graph *graph) {
     }
 }
 
+// Each path begins and ends its critical section once (SPV_EXT_fragment_shader_interlock), so what lies between the
+// two in the order of the blocks is inside.
+static void mark_critical_section(Graph *graph) {
+    IrProgram *program = graph->program;
+    bool is_inside = false;
+    for (uint32_t rank = 0; rank < graph->order.count; rank++) {
+        const IrBasicBlock *block = &program->blocks.items[graph->order.items[rank]];
+        for (uint32_t i = block->first; i < block->end; i++) {
+            IrInstruction *it = &program->instructions.items[i];
+            if (it->kind == IR_NOTHING)
+                is_inside = it->detail == SECTION_BEGINS;
+            else if (is_inside && (it->kind == IR_LOAD || it->kind == IR_STORE || it->kind == IR_ATOMIC))
+                it->guarantees |= GUARANTEE_RASTER_ORDER;
+        }
+    }
+}
+
 const IrProgram *ir_finish(IrBuilder *builder) {
     IrProgram *program = builder->program;
     Arena *arena = builder->diagnostics->arena;
@@ -208,6 +226,8 @@ const IrProgram *ir_finish(IrBuilder *builder) {
     find_loops(&graph);
     find_ways_out(&graph);
     program->first_value_slot = program->slots;
+    if (program->promises.asked & GUARANTEE_RASTER_ORDER)
+        mark_critical_section(&graph);
     find_uses(&graph);
     if (program->synchronizes)
         join_barriers(&graph);

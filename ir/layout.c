@@ -172,16 +172,22 @@ static IrValue resize_bool(IrBuilder *builder, IrValue value, uint32_t width) {
                         ir_convert(builder, OP_ZEXT, is_true, width));
 }
 
+// An address that was moved to another layout says nothing of how the program's own is aligned.
+static uint32_t alignment_at(const IrBuilder *builder, IrValue cell, IrValue pointer) {
+    return cell == pointer ? builder->alignment : 0;
+}
+
 IrValue ir_load_cell(IrBuilder *builder, IrValue pointer, uint32_t width, bool is_float) {
     uint32_t stored = width;
     IrValue cell = ir_cell(builder, pointer, &stored);
-    IrValue value =
-        ir_emit(builder, (IrInstruction){IR_LOAD, .width = stored, .is_float = is_float, .operands = {cell}});
+    IrValue value = ir_emit(builder, (IrInstruction){IR_LOAD, .width = stored, .is_float = is_float, .operands = {cell},
+                                                     .alignment = alignment_at(builder, cell, pointer)});
     return resize_bool(builder, value, width);
 }
 
 void ir_store_cell(IrBuilder *builder, IrValue pointer, IrValue value) {
     uint32_t stored = ir_width(builder, value);
     IrValue cell = ir_cell(builder, pointer, &stored);
-    ir_emit(builder, (IrInstruction){IR_STORE, .operands = {cell, resize_bool(builder, value, stored)}});
+    ir_emit(builder, (IrInstruction){IR_STORE, .operands = {cell, resize_bool(builder, value, stored)},
+                                     .alignment = alignment_at(builder, cell, pointer)});
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/builder.h"
+#include "ir/guarantee.h"
 #include "ir/input.h"
 #include "ir/property.h"
 
@@ -21,13 +22,14 @@ typedef enum {
     IR_LOAD,      // pointer
     IR_EXCHANGED, // the atomic just before
     // From here on they have effects.
-    IR_REQUIRE, // condition
-    IR_CLEAR,   // index: a local
-    IR_SET,     // value; index: a slot
-    IR_STORE,   // pointer, value
-    IR_ATOMIC,  // pointer, value, comparator; index: into the program's atomics
-    IR_BARRIER, // detail: the BarrierWait; index: the classes covered
-    IR_DISCARD, // detail: whether it runs on
+    IR_REQUIRE,       // condition
+    IR_CLEAR,         // index: a local
+    IR_SET,           // value; index: a slot
+    IR_STORE,         // pointer, value
+    IR_ATOMIC,        // pointer, value, comparator; index: into the program's atomics
+    IR_BARRIER,       // detail: the BarrierWait; index: the classes covered
+    IR_DISCARD,       // detail: whether it runs on
+    IR_TEXTURE_FENCE, // image
     IR_NOTHING,
 } IrKind;
 
@@ -48,7 +50,13 @@ typedef struct {
     uint32_t index;
     uint32_t object; // what a pointer is known to point into, or 0
     uint32_t slot;   // where a value that outlives its block is kept, or IR_NONE
-    uint64_t bits;
+    union {
+        uint64_t bits; // of a constant or an input
+        struct {
+            uint32_t guarantees; // of an operation, an access, a barrier or a discard
+            uint32_t alignment;  // of an access, in bytes; 0 if it is that of the scalar
+        };
+    };
 } IrInstruction;
 
 typedef struct {
@@ -106,6 +114,7 @@ struct IrProgram {
     uint32_t barriers;        // once those that act as one are joined
     uint32_t memory_barriers; // those of them that order some memory
     bool synchronizes;
+    IrPromises promises;
 };
 
 static inline uint32_t ir_successors(const IrBasicBlock *block) {

@@ -49,6 +49,7 @@ void decide_verdict(Diagnostics *diagnostics, const OracleRequest *request, cons
         attempt = FOUND_WITNESS;
     if (attempt == FOUND_PROOF && conditions_hold(&it)) {
         report_proof(&it);
+        guarantees_report(&it);
     } else if (attempt == FOUND_WITNESS || prover_try_concretely(&it) ||
                (!request->quick && search_widely(&it.search, FUEL_BEFORE_UNKNOWN))) {
         prover_reach_step(&it, STEP_CONCRETE);

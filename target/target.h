@@ -75,6 +75,7 @@ typedef struct {
     bool rounds_layers_to_even;
 
     bool guards_discarded_stores; // a fragment that runs on after its discard must write nothing
+    bool omits_texture_fences;    // a read need not see the invocation's earlier write
 
     // Set by the inference step.
     bool is_complete;

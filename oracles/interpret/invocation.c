@@ -275,6 +275,7 @@ static bool execute(Invocation *invocation, IrValue index, const IrInstruction *
         clear(invocation->slots + local->first_slot, local->count);
         break;
     }
+    case IR_TEXTURE_FENCE: break;
     case IR_REQUIRE: {
         Value condition = operand(invocation, it->operands[0]);
         if (can_steer(invocation, condition, it->place) && !condition.bits)

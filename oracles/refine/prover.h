@@ -15,6 +15,8 @@ typedef enum {
     FOUND_BOUND_TOO_HIGH,
 } Attempt;
 
+typedef struct Losses Losses;
+
 typedef struct {
     Diagnostics *diagnostics;
     const IrProgram *spirv_program, *msl_program;
@@ -28,6 +30,7 @@ typedef struct {
     Execution spirv, msl;
     bool small_images;  // the proof holds only for those
     const char *reason; // why nothing was found
+    Losses *losses;     // the guarantees that the MSL of a proof lacks
 } Prover;
 
 // prover.c
@@ -60,3 +63,9 @@ bool reach_is_ever_defined(Prover *it, uint64_t work);
 
 // conditions.c. False if the MSL does something that the proof does not cover. It adds the notes that go with a proof.
 bool conditions_hold(Prover *it);
+
+// guarantees.c. Compares the guarantees of a proof's two programs. False if it cannot tell whether one is lost. It may
+// replace a proof by induction with an unrolled one.
+bool guarantees_compare(Prover *it);
+// After the proof is reported: a lost guarantee makes it a finding, and one that the MSL cannot give bounds it.
+void guarantees_report(const Prover *it);

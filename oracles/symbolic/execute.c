@@ -214,7 +214,9 @@ static bool execute(Execution *execution, State *state, IrValue index, const IrI
     Symbol in[3];
     for (uint32_t i = 0; i < 3; i++)
         in[i] = it->operands[i] ? operand(execution, state, it->operands[i]) : plain(execution, 0);
+    uses_record(execution, state, it, in);
     switch (it->kind) {
+    case IR_TEXTURE_FENCE: break;
     case IR_SET: state_set(terms, state, execute_slot(execution, it->index), in[0]); break;
     case IR_STORE: pointer_store(execution, state, in[0], in[1]); break;
     case IR_BARRIER: steps_barrier(execution, state, it); break;

@@ -7,6 +7,7 @@
 
 #include "ir/program.h"
 #include "oracles/symbolic/state.h"
+#include "oracles/symbolic/uses.h"
 
 // Which of the MSL's atomics stand for the SPIR-V's. Any policy that leaves no obligation open is a proof.
 typedef enum {
@@ -76,7 +77,6 @@ typedef struct {
     bool goes_back; // to the header of a loop that it is in
 } Edge;
 
-typedef struct Execution Execution;
 typedef struct Induction Induction;
 
 struct Execution {
@@ -101,6 +101,7 @@ struct Execution {
     bool limited;             // retries were bounded
     bool cut_after_discard;   // a discarded fragment ran on into a loop, past the bound
     bool spins_after_discard; // or into one that showed no sign of ending
+    Uses uses;
     // Of the SPIR-V.
     Vector(Event) events;
     Vector(PlainAccess) accesses;

@@ -63,7 +63,7 @@ static void plan_texel(Lowering *lowering, Atomic *atomic, const SpirvInstructio
     bool emulated = lowering->version < NATIVE_TEXTURE_ATOMICS;
     Texel *texel = &atomic->texel;
     *texel = image_texel(lowering, OPERAND(pointer, image), OPERAND(pointer, coordinate), emulated);
-    atomic->space = "device";
+    atomic->space = type_space(lowering, SpvStorageClassStorageBuffer);
     if (emulated) {
         atomic->backing = image_handle(lowering, OPERAND(pointer, image), true);
         if (texel->y || texel->layer)
@@ -81,21 +81,21 @@ static LaneKind cell_kind(Lowering *lowering, const Atomic *atomic, LaneKind dec
     case SpvOpAtomicUMin:
     case SpvOpAtomicUMax: return LANE_UNSIGNED;
     case SpvOpAtomicFAddEXT:
-        return lowering->version >= 30000 && strcmp(atomic->space, "device") == 0 ? LANE_FLOAT : LANE_UNSIGNED;
+        return lowering->version >= 30000 && space_is_device(atomic->space) ? LANE_FLOAT : LANE_UNSIGNED;
     default: return declared == LANE_FLOAT ? LANE_UNSIGNED : declared;
     }
 }
 
 static void check_expressible(Lowering *lowering, const Atomic *atomic, Numeric declared) {
     SpvOp opcode = atomic->instruction->opcode;
-    if (strcmp(atomic->space, "device") != 0 && strcmp(atomic->space, "threadgroup") != 0)
+    if (!space_is_device(atomic->space) && strcmp(atomic->space, "threadgroup") != 0)
         lowering_decline(lowering, "Metal has no atomics in the %s address space", atomic->space);
     if (atomic->texel.texture && !atomic->backing && declared.kind == LANE_FLOAT)
         lowering_decline(lowering, "Metal has no atomics on float textures");
     if (declared.width == 32)
         return;
     if (declared.width != 64 || (opcode != SpvOpAtomicUMin && opcode != SpvOpAtomicUMax) ||
-        strcmp(atomic->space, "device") != 0)
+        !space_is_device(atomic->space))
         lowering_decline(lowering, "Metal has only 32-bit atomics, and 64-bit unsigned min and max on device memory");
     lowering_require(lowering, 20400, "64-bit atomics");
 }

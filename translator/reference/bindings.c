@@ -61,7 +61,7 @@ static const char *order_group(Binder *binder, Need need) {
     Lowering *lowering = binder->lowering;
     const SpirvInstruction *image = image_type(lowering, lowering_definition(lowering, need.variable)->type);
     if (!binder->interlocked ||
-        !(image ? image_is_storage(image) : strcmp(interface_space(lowering, need.variable), "device") == 0))
+        !(image ? image_is_storage(image) : space_is_device(interface_space(lowering, need.variable))))
         return "";
     lowering_require(lowering, 20000, "raster order groups");
     return ", raster_order_group(0)";

@@ -73,7 +73,7 @@ const char *interface_space(Lowering *lowering, uint32_t variable) {
     SpvStorageClass storage = storage_of(lowering, variable);
     if (storage == SpvStorageClassUniform &&
         lowering_decoration(lowering, block_type(lowering, variable), SpvDecorationBufferBlock))
-        return "device";
+        storage = SpvStorageClassStorageBuffer;
     return type_space(lowering, storage);
 }
 
@@ -85,7 +85,8 @@ const char *interface_descriptor_type(Lowering *lowering, Need need) {
     Numeric element = image_element(lowering, image->id);
     if (!need.companion)
         return image_texture_name(lowering, image->id, element);
-    return element.kind == LANE_SIGNED ? "device atomic_int*" : "device atomic_uint*";
+    return lowering_format(lowering, "%s atomic_%s*", type_space(lowering, SpvStorageClassStorageBuffer),
+                           element.kind == LANE_SIGNED ? "int" : "uint");
 }
 
 // A struct of descriptors, declared once for each content so that caller and callee agree on it.

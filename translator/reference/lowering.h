@@ -115,6 +115,8 @@ typedef struct {
     SpvExecutionModel stage;
     bool demotes;
     bool writes_images;
+    // What some access asks for, and so all memory of that kind gets.
+    bool is_volatile, is_coherent;
     SpirvIndex index;
     SpirvFunctions flow;
     Entity *entities; // indexed by id
@@ -127,6 +129,7 @@ typedef struct {
     bool has_descriptor_table;
     bool has_row_pitch;
     bool has_texture_cast;
+    bool has_exact_arithmetic;
     Text declarations;
     Text functions;
 
@@ -198,7 +201,9 @@ const char *numeric_reinterpret(Lowering *lowering, const char *expression, Nume
 const char *type_name(Lowering *lowering, uint32_t type);
 // Defines the aggregates that have only been pointed to.
 void type_finish(Lowering *lowering);
+// The address space, with its qualifiers.
 const char *type_space(Lowering *lowering, SpvStorageClass storage);
+bool space_is_device(const char *space);
 // The bytes between an element's end and the next element, in an array with a stride.
 uint32_t type_array_padding(Lowering *lowering, uint32_t array);
 

@@ -2,7 +2,7 @@
 #include "translator/reference/lowering.h"
 
 static bool is_shared(Place place) {
-    return strcmp(place.space, "device") == 0 || strcmp(place.space, "threadgroup") == 0;
+    return space_is_device(place.space) || strcmp(place.space, "threadgroup") == 0;
 }
 
 // A runtime array and a pointer to it are spelled alike, as an array and a pointer are in C.
@@ -72,7 +72,7 @@ static Place dereference(Lowering *lowering, const char *pointer, uint32_t point
     const char *space = type_space(lowering, OPERAND(type, storage_class));
     const char *text =
         is_runtime_array(lowering, OPERAND(type, pointee)) ? pointer : lowering_format(lowering, "(*%s)", pointer);
-    return (Place){text, OPERAND(type, pointee), space, strcmp(space, "device") == 0};
+    return (Place){text, OPERAND(type, pointee), space, space_is_device(space)};
 }
 
 // Picks one buffer out of a descriptor array.
@@ -108,12 +108,12 @@ static Place step_pointer(Lowering *lowering, const SpirvInstruction *chain) {
     const char *steps = value_as(lowering, OPERAND(chain, element), LANE_SIGNED);
     const char *space = type_space(lowering, OPERAND(lowering_definition(lowering, type), storage_class));
     const uint32_t *stride = lowering_decoration(lowering, type, SpvDecorationArrayStride);
-    if (!stride || strcmp(space, "device") != 0)
+    if (!stride || !space_is_device(space))
         return dereference(lowering, lowering_format(lowering, "(%s + %s)", base, steps), type);
     lowering_require(lowering, 20200, "64-bit integers");
     return dereference(lowering,
-                       lowering_format(lowering, "((%s)((device char*)%s + long(%s) * %u))", type_name(lowering, type),
-                                       base, steps, *stride),
+                       lowering_format(lowering, "((%s)((%s char*)%s + long(%s) * %u))", type_name(lowering, type),
+                                       space, base, steps, *stride),
                        type);
 }
 
@@ -171,7 +171,7 @@ void place_copy(Lowering *lowering, Place target, Place source) {
 }
 
 static void store(Lowering *lowering, Place target, Place source) {
-    bool guarded = strcmp(target.space, "device") == 0 && line_open_guard(lowering);
+    bool guarded = space_is_device(target.space) && line_open_guard(lowering);
     place_copy(lowering, target, source);
     if (guarded)
         line_close(lowering, "");

@@ -75,10 +75,21 @@ const char *numeric_reinterpret(Lowering *lowering, const char *expression, Nume
     return lowering_format(lowering, "as_type<%s>(%s)", numeric_name(lowering, to), expression);
 }
 
+bool space_is_device(const char *space) {
+    return strstr(space, "device");
+}
+
+// Before MSL 3.2, volatile is the nearest thing to coherent.
+static const char *device_space(const Lowering *lowering) {
+    if (lowering->is_coherent && lowering->version >= 30200)
+        return lowering->is_volatile ? "volatile coherent device" : "coherent device";
+    return lowering->is_volatile || lowering->is_coherent ? "volatile device" : "device";
+}
+
 const char *type_space(Lowering *lowering, SpvStorageClass storage) {
     switch (storage) {
     case SpvStorageClassStorageBuffer:
-    case SpvStorageClassPhysicalStorageBuffer: return "device";
+    case SpvStorageClassPhysicalStorageBuffer: return device_space(lowering);
     case SpvStorageClassUniform:
     case SpvStorageClassPushConstant: return "constant";
     case SpvStorageClassWorkgroup: return "threadgroup";
@@ -242,7 +253,7 @@ static const char *pointer_name(Lowering *lowering, const SpirvInstruction *poin
     else if (is_address && type_is_aggregate(lowering, pointee->id))
         name = announce(lowering, pointee);
     else
-        name = type_stored_name(lowering, pointee->id, strcmp(space, "device") == 0);
+        name = type_stored_name(lowering, pointee->id, space_is_device(space));
     lowering_ascend(lowering);
     return lowering_format(lowering, pointee->opcode == SpvOpTypePointer ? "%2$s %1$s*" : "%1$s %2$s*", space, name);
 }

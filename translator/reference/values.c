@@ -183,7 +183,7 @@ static const char *specialized_operation(Lowering *lowering, const SpirvInstruct
 static const char *pointer_value(Lowering *lowering, uint32_t pointer) {
     Place place = place_of(lowering, pointer);
     if (lowering_definition(lowering, place.type)->opcode == SpvOpTypeVector &&
-        place.packed != (strcmp(place.space, "device") == 0))
+        place.packed != (space_is_device(place.space)))
         lowering_decline(lowering, "the reference translator lacks pointers to packed vectors outside buffers");
     return place_address(lowering, place);
 }

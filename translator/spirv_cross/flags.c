@@ -111,6 +111,7 @@ Target *options_target(Arena *arena, const Options *options) {
         .row_alignment = number(options, OPTION_R32UI_ALIGNMENT),
         .row_alignment_constant = options_get(options, OPTION_R32UI_ALIGNMENT_CONSTANT),
         .guards_discarded_stores = options_get(options, OPTION_CHECK_DISCARDED_STORES),
+        .omits_texture_fences = options_get(options, OPTION_NO_TEXTURE_FENCES),
     };
     return arena_copy(arena, &target, sizeof target);
 }

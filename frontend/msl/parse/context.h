@@ -52,8 +52,9 @@ struct Msl {
     MslDialect dialect;
     Name **buckets;
     uint32_t bucket_count, name_count;
-    Strings macros;  // that the text defines
-    const Token *at; // where a diagnostic points
+    Strings macros;        // that the text defines
+    bool has_float_pragma; // one that turns contraction off, or sets the safe math mode
+    const Token *at;       // where a diagnostic points
     uint32_t depth, depth_limit, steps;
     // Where each kind of problem goes, in `problem`, if it is not to end the judgement.
     jmp_buf *on_rejection, *on_unsupported;

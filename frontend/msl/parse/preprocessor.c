@@ -257,6 +257,8 @@ static void directive(Preprocessor *preprocessor, Span line) {
     } else if (strcmp(word, "pragma") == 0) {
         if (line.begin != line.end && line.begin->is_word && strcmp(line.begin->name->text, "pack") == 0)
             msl_unsupported(msl, "#pragma pack");
+        for (const Token *token = line.begin; token != line.end; token++)
+            msl->has_float_pragma |= msl_spells(token, "off") || msl_spells(token, "OFF") || msl_spells(token, "safe");
     } else if (strcmp(word, "line") != 0 && strcmp(word, "warning") != 0) {
         msl_unsupported(msl, "an unknown directive");
     }

@@ -1,0 +1,5 @@
+#include "oracles/refine/prover.h"
+
+void guarantees_report(const Prover *it) {
+    (void)it;
+}
