@@ -65,26 +65,27 @@ static void check_semantics(Scan *scan, uint32_t scope_id, uint32_t semantics_id
                !(semantics & ORDERINGS) != !(semantics & STORAGES));
 }
 
-// NonReadable on all of a variable or block forbids atomics, and counts as forbidding any write.
-static bool forbids_writes(const Scan *scan, uint32_t id) {
+// NonWritable on any member counts for the whole block. NonReadable forbids only a write that reads too.
+static bool forbids_writes(const Scan *scan, uint32_t id, bool reads) {
     const SpirvInstructions *annotations = &scan->index.annotations[id];
     for (uint32_t i = 0; i < annotations->count; i++) {
         const SpirvInstruction *other = annotations->items[i];
-        if (spirv_decorates(other, SpvDecorationNonReadable) ||
+        if ((reads && spirv_decorates(other, SpvDecorationNonReadable)) ||
             (spirv_is_decoration(other->opcode) && OPERAND(other, decoration) == SpvDecorationNonWritable))
             return true;
     }
     return false;
 }
 
-static void check_write(Scan *scan, uint32_t pointer) {
-    const SpirvInstruction *root = spirv_root(scan->module, pointer);
+static void check_write(Scan *scan, const SpirvInstruction *write) {
+    const SpirvInstruction *root = spirv_root(scan->module, OPERAND(write, pointer));
+    bool reads = write->opcode != SpvOpStore && write->opcode != SpvOpAtomicStore;
     if (root->opcode != SpvOpVariable)
         return;
     const SpirvInstruction *held = spirv_without_arrays(scan->module, spirv_pointee(scan->module, root->id));
     bool is_buffer = spirv_index_decoration(&scan->index, held->id, SPIRV_NO_MEMBER, SpvDecorationBufferBlock);
     report(scan, HAZARD_READ_ONLY,
-           forbids_writes(scan, root->id) || forbids_writes(scan, held->id) ||
+           forbids_writes(scan, root->id, reads) || forbids_writes(scan, held->id, reads) ||
                (OPERAND(root, storage_class) == SpvStorageClassUniform && !is_buffer) ||
                (held->opcode == SpvOpTypeImage && OPERAND(held, sampled) != 2));
 }
@@ -147,7 +148,7 @@ static void check_atomic(Scan *scan, const SpirvInstruction *atomic) {
                         releases | (equal & acquires ? 0 : acquires) | (STORAGES & ~(uint32_t)equal));
     }
     if (atomic->opcode != SpvOpAtomicLoad)
-        check_write(scan, OPERAND(atomic, pointer));
+        check_write(scan, atomic);
     if (atomic->id)
         check_read(scan, atomic);
 }
@@ -250,7 +251,7 @@ static void check_instruction(Scan *scan, const SpirvInstruction *instruction) {
         check_semantics(scan, OPERAND(instruction, scope), OPERAND(instruction, semantics), 0);
         break;
     case SpvOpLoad: check_read(scan, instruction); break;
-    case SpvOpStore: check_write(scan, OPERAND(instruction, pointer)); break;
+    case SpvOpStore: check_write(scan, instruction); break;
     default: break;
     }
 }

@@ -76,6 +76,9 @@ static bool can_share(SpirvShader *shader, const WorldObject *a, const WorldObje
         return true;
     if (!a->used || !b->used)
         return false;
+    // With VK_EXT_mutable_descriptor_type each element of an array has a descriptor type of its own.
+    if ((a->is_array || b->is_array) && (a->kind == OBJECT_BUFFER || b->kind == OBJECT_BUFFER))
+        shader_unsupported(shader, "an array of descriptors of several kinds");
     if ((a->kind == OBJECT_BUFFER) != (b->kind == OBJECT_BUFFER))
         shader_forbidden(shader, "a buffer and another kind of descriptor on one binding");
     if (a->kind == OBJECT_BUFFER)
@@ -183,7 +186,11 @@ static void set_local_size(SpirvShader *shader, const SpirvInstruction *instruct
 
 static void describe_global(SpirvShader *shader, const SpirvInstruction *instruction) {
     switch (instruction->opcode) {
-    case SpvOpVariable: describe_variable(shader, instruction); break;
+    case SpvOpVariable:
+        shader->subject = instruction->id;
+        describe_variable(shader, instruction);
+        shader->subject = 0;
+        break;
     case SpvOpSpecConstant:
     case SpvOpSpecConstantTrue:
     case SpvOpSpecConstantFalse: describe_constant(shader, instruction); break;

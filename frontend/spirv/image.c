@@ -6,6 +6,7 @@
 static const SpirvValue *image_operand(SpirvShader *shader, const SpirvInstruction *instruction, SpvOp kind) {
     const SpirvValue *image = shader_operand(shader, instruction, 0);
     shader_expect(shader, instruction, image->type->kind == kind);
+    shader->subject = instruction->operands[0];
     return image;
 }
 

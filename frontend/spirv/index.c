@@ -9,8 +9,21 @@ void shader_malformed(SpirvShader *shader, SpvOp opcode) {
                      spirv_opcode_name(opcode));
 }
 
+// Whether the result refers to the same variable as the first operand does.
+static bool passes_on_variable(SpvOp opcode) {
+    return spirv_is_access_chain(opcode) || opcode == SpvOpCopyObject || opcode == SpvOpLoad ||
+           opcode == SpvOpImageTexelPointer || opcode == SpvOpSampledImage || opcode == SpvOpImage;
+}
+
 void shader_forbidden(SpirvShader *shader, const char *what) {
-    diagnostics_stop(shader->diagnostics, VERDICT_INVALID, "Vulkan forbids %s", what);
+    if (!shader->subject)
+        diagnostics_stop(shader->diagnostics, VERDICT_INVALID, "Vulkan forbids %s", what);
+    const SpirvInstruction *root = shader_definition(shader, shader->subject);
+    for (uint32_t i = 0; i < MOST_DEPTH && passes_on_variable(root->opcode); i++)
+        root = shader_definition(shader, shader_word(shader, root, 0));
+    const char *name = shader_marks(shader, root->id)->name;
+    diagnostics_stop(shader->diagnostics, VERDICT_INVALID, "Vulkan forbids %s (%%%s)", what,
+                     name ? name : arena_format(shader->arena, "%u", root->id));
 }
 
 void shader_unsupported(SpirvShader *shader, const char *construct) {

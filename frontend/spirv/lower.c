@@ -150,6 +150,7 @@ static bool lower_terminator(SpirvShader *shader, Call *call, const Entity *labe
 
 static void lower_instruction(SpirvShader *shader, const SpirvInstruction *instruction) {
     IrBuilder *builder = shader->builder;
+    shader->subject = 0;
     switch (instruction->opcode) {
     case SpvOpPhi:
         shader->result =

@@ -27,6 +27,7 @@ static const Shape *usual_shape(SpirvShader *shader, const SpirvValue *pointer) 
 SpirvValue *shader_pointer(SpirvShader *shader, const SpirvInstruction *instruction, uint32_t index) {
     SpirvValue *pointer = shader_operand(shader, instruction, index);
     shader_expect(shader, instruction, pointer->type->kind == SpvOpTypePointer);
+    shader->subject = instruction->operands[index];
     if (pointer->target == TARGET_MEMORY && !pointer->shape)
         pointer->shape = usual_shape(shader, pointer);
     return pointer;

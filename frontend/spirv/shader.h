@@ -138,7 +138,8 @@ struct SpirvShader {
     uint32_t first_function;
     uint64_t capabilities; // a bit for each of those below 64
     uint64_t work;
-    uint32_t depth; // of the recursion over types, constants or calls
+    uint32_t depth;   // of the recursion over types, constants or calls
+    uint32_t subject; // the variable, pointer or image that is being checked, or 0
 
     IrBuilder *builder;
     SpirvValue **values;   // by id; inlining a function again overwrites those of its body
@@ -165,7 +166,7 @@ bool shader_ignores(SpirvShader *shader, const SpirvInstruction *instruction);
 const char *shader_instruction_set(SpirvShader *shader, const SpirvInstruction *instruction);
 
 _Noreturn void shader_malformed(SpirvShader *shader, SpvOp opcode);
-// A rule of Vulkan that the validator does not enforce.
+// A rule of Vulkan that the validator does not enforce. The message names the variable behind `subject`.
 _Noreturn void shader_forbidden(SpirvShader *shader, const char *what);
 _Noreturn void shader_unsupported(SpirvShader *shader, const char *construct);
 // Stops with `unsupported` at an extension whose meaning the front end would miss.

@@ -55,7 +55,11 @@ static Operation update_operation(SpvOp opcode) {
 
 static const SpirvValue *atomic_pointer(SpirvShader *shader, const SpirvInstruction *instruction) {
     const SpirvValue *pointer = shader_pointer(shader, instruction, 0);
-    shader_check_access(shader, pointer, ACCESS_NO_WRITE | ACCESS_NO_READ, "an atomic on");
+    bool loads = instruction->opcode == SpvOpAtomicLoad, stores = instruction->opcode == SpvOpAtomicStore;
+    shader_check_access(shader, pointer, (loads ? 0 : ACCESS_NO_WRITE) | (stores ? 0 : ACCESS_NO_READ),
+                        loads    ? "an atomic load from"
+                        : stores ? "an atomic store to"
+                                 : "an atomic update of");
     switch (pointer->type->storage) {
     case SpvStorageClassUniform:
     case SpvStorageClassStorageBuffer:

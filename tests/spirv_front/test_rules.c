@@ -40,6 +40,32 @@ static void forbidden_modules_are_invalid(void **state) {
     }
 }
 
+static void an_atomic_needs_only_the_access_that_it_makes(void **state) {
+    (void)state;
+    static const char *const accesses[] = {"%r = OpAtomicLoad %uint %p %u1 %u0", "OpAtomicStore %p %u1 %u0 %c\n" COPY};
+    static const char *const limits[] = {"NonWritable", "NonReadable"};
+    static const struct {
+        const char *pointer, *declarations;
+    } places[] = {
+        {"%p = OpAccessChain %Cell %image %u0 %u0\n", "%image = OpVariable %CellsPointer StorageBuffer"},
+        {TEXEL, IMAGE("%uint 2D 0 0 0 2 R32ui")},
+    };
+    Arena arena = {0};
+    for (size_t place = 0; place < COUNT_OF(places); place++) {
+        for (size_t i = 0; i < 4; i++) {
+            Fragment fragment = {arena_format(&arena, "%s%s", places[place].pointer, accesses[i / 2]),
+                                 arena_format(&arena, "%sOpDecorate %%image %s", BOUND("image", "1"), limits[i % 2]),
+                                 places[place].declarations};
+            OracleResult result = fragment_judge(&arena, fragment, (MetalFragment){"r = 1;"});
+            bool is_allowed = i / 2 == i % 2;
+            expect_outcome(&result, is_allowed ? VERDICT_DIVERGENT : VERDICT_INVALID, fragment.body);
+            if (!is_allowed)
+                assert_string_equal(strchr(result.message, '('), "(%image)");
+        }
+    }
+    arena_free(&arena);
+}
+
 static void shared_bindings_are_one_object(void **state) {
     (void)state;
     Fragment fragment = {"OpStore %pa %u7\n%p = OpAccessChain %Cell %other %u0 %u0\n%r = OpLoad %uint %p",
@@ -244,6 +270,7 @@ static void damaged_modules_end_in_a_verdict(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(forbidden_modules_are_invalid),
+        cmocka_unit_test(an_atomic_needs_only_the_access_that_it_makes),
         cmocka_unit_test(shared_bindings_are_one_object),
         cmocka_unit_test(barriers_cover_what_their_semantics_order),
         cmocka_unit_test(weakened_orders_are_noted),
