@@ -74,7 +74,7 @@ jobs:
           build/mslfuzz fuzz --translator "$TRANSLATOR" --time "$TIME" --out campaign \
             ${BASELINE:+--baseline "$BASELINE"} ${KNOWN:+--known "$KNOWN"} || status=$?
           echo "status=$status" >>"$GITHUB_OUTPUT"
-          ((status <= 1))
+          ((status <= 1 || status == 125))
       - name: Report
         run: |
           build/mslfuzz report campaign --format markdown >>"$GITHUB_STEP_SUMMARY"
@@ -92,9 +92,14 @@ jobs:
           path: |
             campaign/findings
             campaign/pending
+            campaign/unreproduced
             campaign/internal-errors
             report.html
             report.sarif
+      - if: steps.fuzz.outputs.status == '125'
+        run: |
+          echo "::error::mslfuzz could not tell whether anything new is wrong; see the log of the step Fuzz"
+          exit 1
       - if: inputs.fail-on-findings && steps.fuzz.outputs.status == '1'
         run: |
           echo "::error::mslfuzz holds findings that are not known; see the mslfuzz-findings artifact"

@@ -85,7 +85,7 @@ class TriageTest(CliTest):
         self.assertEqual(mixed.stderr, "")
 
     def test_modules_that_are_declined_or_undecided_are_counted(self) -> None:
-        odd = "cmd:echo 'kernel void main0() { some_new_library_call(); }'"
+        odd = "cmd:echo 'kernel void main0() { metal::sinpi(1.0); }'"
         for translator, declined, undecided in (("cmd:false", 1, 0), (odd, 0, 1)):
             _, summary = self.triage(SIGNED_MAX, "--translator", translator, status=125)
             self.assertEqual([summary[key] for key in ("passing", "declined", "undecided")], [1, declined, undecided])
