@@ -21,6 +21,7 @@ bool file_write(const char *path, const void *data, size_t size, Error *error);
 // Writes every byte to an open descriptor; on failure `errno` has the cause.
 bool file_write_all(int descriptor, const void *data, size_t size);
 bool file_exists(const char *path);
+bool file_is_regular(const char *path);
 bool file_is_folder(const char *path);
 // Whether both paths lead to one file, through any links, hard ones too. Neither need exist.
 bool file_is_same(Arena *arena, const char *left, const char *right);

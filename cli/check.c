@@ -82,14 +82,16 @@ static void start_translators(void *context) {
     for (uint32_t i = 0; i < cli->translators.count; i++) {
         run->workers[i] = cli_worker(cli, cli->translators.items[i]);
         run->gates[i] = shared;
+        run->gates[i].has_known_file = run->known;
         Error error;
         FindingsSettings settings = {.translator = cli->translators.items[i],
                                      .known = run->known,
+                                     .baseline = run->baseline,
                                      .strict = cli->strict,
                                      .interrupted = cli_interrupted(),
                                      .abandons = true,
                                      .timeout = cli->timeout};
-        if (run->known && !(run->gates[i].known = findings_open(&settings, &error)))
+        if ((run->known || run->baseline) && !(run->gates[i].findings = findings_open(&settings, &error)))
             cli_fail("%s", error.message);
     }
 }
@@ -99,8 +101,8 @@ static void stop_translators(void *context) {
     worker_stop(run->gates[0].baseline);
     for (uint32_t i = 0; i < run->cli->translators.count; i++) {
         worker_stop(run->workers[i]);
-        if (run->gates[i].known)
-            findings_close(run->gates[i].known);
+        if (run->gates[i].findings)
+            findings_close(run->gates[i].findings);
     }
     run->workers = NULL;
     arena_free(&run->scratch);
@@ -131,9 +133,9 @@ static json_t *check_module(void *context, uint32_t index) {
     for (uint32_t i = 0; i < layout->columns.count; i++) {
         const Standing *standing = &standings[i];
         json_array_append_new(
-            results, json_pack("{sisisisbsbso*}", "verdict", standing->checked.judgement.result.verdict, "status",
+            results, json_pack("{sisisisbsbsbso*}", "verdict", standing->checked.judgement.result.verdict, "status",
                                standing->status, "change", standing->change, "skipped", standing->is_skipped, "known",
-                               standing->is_known, "check",
+                               standing->is_known, "msl", standing->is_msl, "check",
                                run->checks ? check_json(layout, arena, &layout->columns.items[i], standing) : NULL));
     }
     return results;
@@ -153,7 +155,7 @@ static void count_module(void *context, uint32_t index, json_t *results) {
         run->counts[verdict] += !is_skipped;
         run->changes[record_number(result, "change")]++;
         run->known_count += json_is_true(json_object_get(result, "known"));
-        run->has_judged |= is_skipped || verdict_is_proof(verdict) || verdict_is_finding(verdict);
+        run->has_judged |= !run->baseline || json_is_true(json_object_get(result, "msl"));
         run->status = cli_worse_status(run->status, (int)record_number(result, "status"));
         if (run->checks)
             json_array_append(run->checks, json_object_get(result, "check"));
@@ -177,12 +179,26 @@ static void print_summary(const Run *run, uint32_t modules, double seconds) {
         cli_print("Add --verbose, or check one module, to see a finding in full.\n");
 }
 
-static void write_report(const char *path, const char *text) {
+static void write_report(const char *path, const char *text, bool is_final) {
     Error error;
     if (!strcmp(path, "-"))
-        fputs(text, stdout);
-    else if (!file_write(path, text, strlen(text), &error))
+        fputs(is_final ? text : "", stdout);
+    else if ((is_final || !file_exists(path) || file_is_regular(path)) && !file_write(path, text, strlen(text), &error))
         cli_fail("%s", error.message);
+}
+
+// `trouble` is why the results so far are no pass, or NULL.
+static void write_reports(const Run *run, const char *trouble, bool is_final) {
+    Arena *arena = run->cli->arena;
+    json_t *checks = json_copy(run->checks);
+    if (checks && trouble)
+        json_array_append_new(checks, json_pack("{sssssssi}", "file", ".", "verdict", "unknown", "message", trouble,
+                                                "status", EXIT_USAGE));
+    if (run->sarif)
+        write_report(run->sarif, report_checks_sarif(arena, checks), is_final);
+    if (run->junit)
+        write_report(run->junit, report_checks_junit(arena, checks), is_final);
+    json_decref(checks);
 }
 
 static int check_all(Run *run) {
@@ -202,17 +218,19 @@ static int check_all(Run *run) {
         &(Tasks){run->paths.count, run, start_translators, stop_translators, check_module, count_module}, jobs);
     if (!run->layout.is_alone && !cli->json)
         print_summary(run, done, clock_seconds() - start);
-    if (run->sarif)
-        write_report(run->sarif, report_checks_sarif(cli->arena, run->checks));
-    if (run->junit)
-        write_report(run->junit, report_checks_junit(cli->arena, run->checks));
+    bool passes_on_nothing = !run->status && !run->has_judged;
+    write_reports(run,
+                  done < run->paths.count ? "the run was interrupted"
+                  : passes_on_nothing     ? "no module was judged"
+                                          : NULL,
+                  true);
     json_decref(run->checks);
     if (done < run->paths.count)
         return cli_report_interruption(arena_format(cli->arena, "after %u of %u modules", done, run->paths.count));
-    if (run->status || run->has_judged)
+    if (!passes_on_nothing)
         return run->status;
     cli_warn("no module was judged, because %s",
-             done ? "each is invalid, or refused by both translators" : "this shard has none");
+             done ? "neither translator made MSL of a valid one" : "this shard has none");
     return done && run->counts[VERDICT_INVALID] == done * run->layout.columns.count ? EXIT_USAGE : EXIT_UNDECIDED;
 }
 
@@ -265,12 +283,14 @@ int command_check(Cli *cli) {
         cli_fail(
             "--key takes a fault key as `check --json` prints it, such as wrong-value/atomic-sign/texture, not '%s'",
             run.key);
+    // An earlier run's report must not outlast a failure of this one.
+    run.checks = run.sarif || run.junit ? json_array() : NULL;
+    write_reports(&run, "the run did not finish", false);
     run.paths = cli_judged_paths(cli);
     run.layout.is_alone = run.paths.count == 1;
     if (run.shard)
         run.paths = take_shard(cli->arena, run.paths, run.shard);
     run.request = cli_request(cli);
-    run.checks = run.sarif || run.junit ? json_array() : NULL;
     plan_columns(&run);
     return check_all(&run);
 }

@@ -73,6 +73,7 @@ typedef struct {
     const char *choices; // for `string`: "html|markdown|sarif"; may be NULL
     bool reads;          // its value names an input: a file, a folder or a translator
     bool writes;         // its value names a file that the command replaces
+    bool writes_module;  // with a module
 } Flag;
 
 typedef Vector(Flag) Flags;

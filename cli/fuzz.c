@@ -204,14 +204,11 @@ static void warn_of_loose_ends(Arena *arena, const CampaignSettings *settings, c
                  progress->statistics.tally.own_deaths, settings->folder);
 }
 
-// A translator that refuses everything has no findings, and must not pass for a right one.
-static void require_a_verdict(const Statistics *statistics) {
-    for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
-        if (statistics->tally.verdicts[verdict] && (verdict_is_proof(verdict) || verdict_is_finding(verdict)))
-            return;
-    if (statistics->tally.unchanged)
+// A translator that refuses everything, or is as broken as its baseline, has no new finding and must not pass.
+static void require_a_proof(const Statistics *statistics) {
+    if (statistics->tally.verdicts[VERDICT_EQUIVALENT] || statistics->tally.verdicts[VERDICT_BOUNDED])
         return;
-    const char *complaint = "nothing was tested: no module was proved right or found wrong";
+    const char *complaint = "nothing was tested: no module was proved right, and no fault is new";
     for (const MessageCount *item = statistics->messages.items; item < vector_end(&statistics->messages); item++)
         if (strcmp(item->message, OTHER_MESSAGES) != 0)
             cli_fail("%s; %" PRIu64 " of %" PRIu64 " were %s: %s", complaint, item->count, statistics->tally.executions,
@@ -232,7 +229,7 @@ static int conclude(const CampaignSettings *settings, const CampaignProgress *pr
     if (cut_short)
         return EXIT_INTERRUPTED;
     if (progress->now.executions)
-        require_a_verdict(&progress->statistics);
+        require_a_proof(&progress->statistics);
     if (progress->now.executions && progress->has_replayed && !progress->unreduced && !progress->unproved)
         return 0;
     cli_warn("the run cannot tell whether anything new is wrong");
@@ -269,7 +266,7 @@ static void parse(Cli *cli, CampaignSettings *settings) {
         .description =
             "Mutates shaders, translates and judges them, and reduces each distinct fault into DIR/findings.\n"
             "Translation options that you do not fix are varied. Exits 1 if DIR holds a finding that is not known,\n"
-            "2 if every module was refused, 125 if it cannot tell, and 130 if a signal cut --time short.\n",
+            "2 if no module was proved, 125 if it cannot tell, and 130 if a signal cut --time short.\n",
         .examples =
             "  mslfuzz fuzz --time 60 --out campaign\n"
             "  mslfuzz fuzz --translator lib:build/libspirv-cross-c-shared.so --msl-version 3.1 --out campaign\n"

@@ -72,18 +72,26 @@ static void apply_key(Arena *arena, FaultKey key, Standing *standing) {
                                     may_hide ? "but may hide that" : "which would have shown in its place");
 }
 
-static void apply_known(Arena *arena, Findings *known, Standing *standing) {
+// The verdict tells of one fault, and the module may hold more.
+static void look_for_unknown(Arena *arena, const Gate *gate, Standing *standing) {
     const Checked *checked = &standing->checked;
     SpirvModule *module = spirv_clone(arena, checked->module);
     options_to_module(module, &checked->judgement.options);
     SpirvInstructions entries = module_file_entry_points(arena, module, (EntryChoice){checked->entry}, NULL);
-    const char *unknown = findings_first_unknown(known, module, entries);
+    const char *unknown = findings_first_unknown(gate->findings, module, entries);
     standing->is_known = !unknown;
     standing->status = unknown ? EXIT_FINDING : 0;
     standing->remark = unknown ? arena_format(arena, "not known: %s", unknown) : "known";
+    if (unknown && standing->change)
+        standing->change = BASELINE_WORSE;
 }
 
-static Standing judge_entry(const Cli *cli, Arena *arena, const Gate *gate, Worker *worker, JudgeRequest request,
+static bool is_msl(const Judgement *judgement) {
+    return judgement->msl && judgement->result.verdict != VERDICT_INVALID &&
+           (judgement->result.verdict != VERDICT_ILL_FORMED || strstr(judgement->msl, "metal_stdlib"));
+}
+
+static Standing judge_entry(const Cli *cli, Arena *arena, Gate *gate, Worker *worker, JudgeRequest request,
                             const Loaded *loaded) {
     Standing standing;
     if (gate->baseline && !loaded->refusal) {
@@ -94,8 +102,15 @@ static Standing judge_entry(const Cli *cli, Arena *arena, const Gate *gate, Work
     }
     if (standing.status == EXIT_FINDING && gate->key.category)
         apply_key(arena, gate->key, &standing);
-    if (standing.status == EXIT_FINDING && gate->known && verdict_is_finding(standing.checked.judgement.result.verdict))
-        apply_known(arena, gate->known, &standing);
+    if (verdict_is_finding(standing.checked.judgement.result.verdict) &&
+        (standing.status == EXIT_FINDING ? gate->has_known_file
+                                         : standing.change == BASELINE_SAME && !gate->key.category))
+        look_for_unknown(arena, gate, &standing);
+    // Two commands that are broken alike agree on everything, so translations are not skipped until one was MSL.
+    Checked judged =
+        standing.is_skipped && !gate->has_seen_msl ? cli_judge(cli, arena, worker, request, loaded) : standing.checked;
+    gate->has_seen_msl |= is_msl(&judged.judgement);
+    standing.is_msl = gate->has_seen_msl;
     return standing;
 }
 
@@ -107,9 +122,9 @@ static bool is_worse(const Standing *left, const Standing *right) {
     return rank(left->checked.judgement.result.verdict) > rank(right->checked.judgement.result.verdict);
 }
 
-Standing gate_judge(const Cli *cli, Arena *arena, const Gate *gate, Worker *worker, JudgeRequest request,
+Standing gate_judge(const Cli *cli, Arena *arena, Gate *gate, Worker *worker, JudgeRequest request,
                     const Loaded *loaded) {
-    if (loaded->entries.count < 2 || !(gate->baseline || gate->known || gate->key.category))
+    if (loaded->entries.count < 2 || !(gate->findings || gate->key.category))
         return judge_entry(cli, arena, gate, worker, request, loaded);
     // A fault that is excused in one entry point must not stand for the others.
     Standing worst;

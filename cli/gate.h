@@ -25,8 +25,10 @@ const char *gate_change_word(BaselineChange change);
 // For one translator. Zeroed, every verdict counts as it is.
 typedef struct {
     Worker *baseline;
-    Findings *known; // open with no folder
-    FaultKey key;    // the only fault that counts
+    Findings *findings; // open with no folder, if there is a baseline or a known file
+    bool has_known_file;
+    bool has_seen_msl; // some translation has turned out to be MSL
+    FaultKey key;      // the only fault that counts
 } Gate;
 
 typedef struct {
@@ -34,13 +36,14 @@ typedef struct {
     int status;
     bool is_skipped; // its MSL is the baseline's, so it has no verdict
     bool is_known;
+    bool is_msl;        // the translation is known to be MSL, right or wrong, and not what a broken set-up prints
     const char *remark; // why the status is not the verdict's own, or NULL
     BaselineChange change;
     Checked before; // by the baseline, if the change is more than BASELINE_UNCHANGED
 } Standing;
 
 // A module with several entry points gets the standing of its worst.
-Standing gate_judge(const Cli *cli, Arena *arena, const Gate *gate, Worker *worker, JudgeRequest request,
+Standing gate_judge(const Cli *cli, Arena *arena, Gate *gate, Worker *worker, JudgeRequest request,
                     const Loaded *loaded);
 // From the baseline's MSL to the translator's, as `diff -u` gives it. NULL unless both made some.
 const char *gate_difference(Arena *arena, const Standing *standing);

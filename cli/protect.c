@@ -3,12 +3,33 @@
 
 #include "base/process.h"
 #include "base/text.h"
+#include "base/unicode.h"
 #include "triage/store.h"
 
-#include <sys/stat.h>
+// The files that GLSL includes, as glslang finds them: beside the file that names them.
+static void add_includes(Arena *arena, const char *path, uint32_t depth, Strings *files) {
+    enum { DEEPEST = 8 };
+    Bytes text;
+    if (depth == DEEPEST || !file_is_regular(path) || !file_read(arena, path, SPIRV_TEXT_LIMIT, &text, NULL) ||
+        !unicode_decode(arena, &text, NULL))
+        return;
+    int folder = strrchr(path, '/') ? (int)(strrchr(path, '/') + 1 - path) : 0;
+    for (const char *at = text.data; (at = strstr(at, "include"));) {
+        at += strlen("include") + strspn(at + strlen("include"), " \t");
+        if (*at != '"' && *at != '<')
+            continue;
+        const char *included =
+            arena_format(arena, "%.*s%.*s", at[1] == '/' ? 0 : folder, path, (int)strcspn(at + 1, "\">\n"), at + 1);
+        if (text_is_among(included, files->items, files->count))
+            continue;
+        vector_push(arena, files, included);
+        add_includes(arena, included, depth + 1, files);
+    }
+}
 
 static void add_module(Arena *arena, const char *path, Strings *files) {
     vector_push(arena, files, strcmp(path, "-") != 0 ? path : "/dev/stdin");
+    add_includes(arena, path, 0, files);
     const char *arguments = module_file_arguments(arena, path);
     if (arguments)
         vector_push(arena, files, arguments);
@@ -45,9 +66,8 @@ static Strings input_files(const Cli *cli, Flags flags) {
 
 static void protect(const Cli *cli, Flags flags, const Flag *writer) {
     const char *output = *writer->string, *name = writer->alias ? writer->alias : writer->name;
-    struct stat status;
-    bool exists = stat(output, &status) == 0;
-    if (!strcmp(output, "-") || (exists && !S_ISREG(status.st_mode))) // a device or a pipe loses nothing
+    bool exists = file_exists(output);
+    if (!strcmp(output, "-") || (exists && !file_is_regular(output))) // a device or a pipe loses nothing
         return;
     for (const Flag *other = flags.items; other < writer; other++)
         if (other->writes && *other->string && file_is_same(cli->arena, output, *other->string))
@@ -60,6 +80,9 @@ static void protect(const Cli *cli, Flags flags, const Flag *writer) {
         if (store_holds(cli->arena, cli->inputs.items[i], output))
             cli_fail("%s names a file that is stored in %s, which would be lost: choose another file", name,
                      cli->inputs.items[i]);
+    // As when the flag's value was forgotten, and the shell put the first input in its place.
+    if (exists && !writer->writes_module && spirv_is_module_file(output))
+        cli_fail("%s names the shader %s, which would be lost: choose another file", name, output);
 }
 
 void cli_protect_inputs(const Cli *cli, Flags flags) {

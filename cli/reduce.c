@@ -110,7 +110,7 @@ int command_reduce(Cli *cli) {
     Reduction reduction = {cli, .test_seconds = 60};
     const Flag flags[] = {
         {"--output", "FILE", "where the result goes: assembly if it ends in .spvasm, else a binary",
-         .string = &reduction.output, .alias = "-o", .writes = true},
+         .string = &reduction.output, .alias = "-o", .writes = true, .writes_module = true},
         {"--test-time", "SECONDS", "what TEST may take before it counts as not interesting (60)",
          .seconds = &reduction.test_seconds},
         {0},

@@ -17,6 +17,7 @@ typedef struct {
     uint32_t done; // paths
     uint32_t failing, passing, invalid;
     uint32_t declined, undecided; // among those that pass
+    uint32_t unreadable;          // among the invalid: those that may well be valid
     uint32_t unproved;            // among the undecided: those whose translation by the baseline is proved
 } Triage;
 
@@ -40,7 +41,9 @@ static void triage_file(Triage *triage, Arena *arena, const char *path) {
     const Cli *cli = triage->cli;
     Error error;
     Bytes bytes;
-    bool readable = file_read(arena, path, SPIRV_TEXT_LIMIT, &bytes, &error);
+    bool readable =
+        file_read(arena, path, SPIRV_TEXT_LIMIT, &bytes, &error) && module_file_check_arguments(arena, path, &error);
+    triage->unreadable += !readable;
     EntryChoice choice = {cli->entry, cli->load.stage};
     SpirvModule *module = readable ? module_file_parse(arena, bytes, path, &cli->load, &choice, &error) : NULL;
     Filed filed = module ? file_module(triage, arena, module, choice, &error) : FILED_INVALID;
@@ -163,6 +166,8 @@ static Strings find_inputs(const Cli *cli, const char *out) {
 
 // The exit status of a run that holds no new finding. One with no inputs is there to replay the folder.
 static int status_without_news(const Triage *triage) {
+    if (triage->unreadable)
+        return EXIT_USAGE;
     if (triage->unproved)
         return EXIT_UNDECIDED;
     if (triage->failing || triage->passing > triage->declined + triage->undecided ||

@@ -259,7 +259,7 @@ SpirvModule *spirv_load(Arena *arena, const char *path, const LoadSettings *sett
 }
 
 // A file that is named as a module counts even if it is damaged, so that it is reported and not passed over.
-static bool is_module(const char *path) {
+bool spirv_is_module_file(const char *path) {
     enum { START = 16384 };
     Arena scratch = {0};
     bool found = has_extension(path, "spv") || has_extension(path, "spvasm") || stage_in_name(&scratch, path);
@@ -284,7 +284,7 @@ bool spirv_find_modules(Arena *arena, const char *path, Strings *paths, Error *e
     if (!file_list(arena, path, true, &files, error))
         return false;
     for (uint32_t i = 0; i < files.count; i++)
-        if (is_module(files.items[i]))
+        if (spirv_is_module_file(files.items[i]))
             vector_push(arena, paths, files.items[i]);
     return true;
 }

@@ -21,6 +21,8 @@ typedef struct {
 SpirvModule *spirv_load(Arena *arena, const char *path, const LoadSettings *settings, Error *error);
 // The same for data in memory, which has a terminator after its end. The message does not name `path`.
 SpirvModule *spirv_load_bytes(Arena *arena, Bytes bytes, const char *path, const LoadSettings *settings, Error *error);
+// By its content or its extension.
+bool spirv_is_module_file(const char *path);
 // Appends a file's own path, or the paths of the files below a folder that are modules by content or by extension.
 bool spirv_find_modules(Arena *arena, const char *path, Strings *paths, Error *error);
 // Writes assembly if the name ends in .spvasm, else a binary.

@@ -69,6 +69,12 @@ void filing_sign(Findings *findings, Arena *arena, Failure *failure) {
     failure->repro = fault_reduce(arena, failure->module, &failure->fault, &reduction);
     reduction.progress = NULL;
     reduction.baseline = NULL;
+    // The instruction at fault has moved.
+    Failure reduced = {failure->repro, NULL, failure->build};
+    bool is_same = !filing_is_interrupted(findings) && failure->fault.instruction &&
+                   filing_judge(findings, arena, &reduced, EFFORT_FULL) &&
+                   fault_is_same(&reduced.fault, &failure->fault);
+    failure->fault.instruction = is_same ? reduced.fault.instruction : 0;
     const char *key = failure->fault.key.text;
     // The frames of a crash name its cause better than any module does.
     if (failure->fault.verdict != VERDICT_CRASH || !strcmp(failure->fault.kind, "internal-error")) {

@@ -39,7 +39,7 @@ typedef struct {
     uint32_t build;
     uint32_t lost_instructions; // the size of that lost original
     OracleResult fault;
-    // Filled in by filing_sign().
+    // Filled in by filing_sign(), after which the `instruction` of `fault` is one of the repro.
     const SpirvModule *repro;
     const SpirvModule *general; // the plainest module that has the same cause, or NULL
     OracleResult general_fault;

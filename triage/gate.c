@@ -63,9 +63,9 @@ static void derive_examples(Findings *findings, Arena *arena, Listing *listing) 
     listing->is_derived = listed.reduced;
     if (!listed.reduced ||
         (fault->title && strcmp(listed.signature, fault->name) != 0 &&
-         strcmp(signature_title(arena, fault->repro, &listed.fault, listed.needs), fault->title) != 0))
+         strcmp(signature_title(arena, fault->repro, &listing->replayed, listed.needs), fault->title) != 0))
         return;
-    add_derived(findings, listing, fault->repro, &listed.fault);
+    add_derived(findings, listing, fault->repro, &listing->replayed);
     Pattern reduced = {.features = pattern_module_features(arena, listed.repro)};
     if (listed.general && pattern_has_features(reduced, pattern_module_features(arena, fault->repro)))
         add_derived(findings, listing, listed.general, &listed.general_fault);

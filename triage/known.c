@@ -14,13 +14,42 @@ static bool add_fault(Arena *arena, Known *known, KnownFault fault, Error *error
     return true;
 }
 
+static KnownFault recorded_fault(Arena *arena, const json_t *entry, const SpirvModule *repro) {
+    const char *signature = record_text(entry, "signature");
+    // A replay cannot tell a note, since nearly every right translation has some.
+    KnownFault fault = {signature, record_text(entry, "title"), repro, text_starts_with(signature, "strict.")};
+    const json_t *examples = json_object_get(entry, "examples");
+    for (size_t i = 0; i < json_array_size(examples); i++)
+        vector_push(arena, &fault.examples, example_read(arena, json_array_get(examples, i)));
+    return fault;
+}
+
+// The folder of the finding that the module belongs to, or NULL.
+static const char *finding_around(Arena *arena, const char *path) {
+    const char *slash = strrchr(path, '/');
+    for (int level = 0; slash && level < 2; level++, slash = memrchr(path, '/', slash - path))
+        if (file_exists(arena_format(arena, "%.*s/finding.json", (int)(slash - path), path)))
+            return arena_string(arena, path, slash - path);
+    return NULL;
+}
+
+// A finding's folder says how its repro failed, and counts as an entry would.
 static bool load_folder(Arena *arena, const char *folder, const LoadSettings *settings, Known *known, Error *error) {
     Strings paths = {0};
     if (!spirv_find_modules(arena, folder, &paths, error))
         return false;
+    known->file = json_array();
     for (uint32_t i = 0; i < paths.count; i++) {
-        const SpirvModule *repro = module_file_load(arena, paths.items[i], settings, &(EntryChoice){0}, error);
-        if (!repro || !add_fault(arena, known, (KnownFault){paths.items[i], NULL, repro}, error))
+        const char *path = paths.items[i], *finding = finding_around(arena, path);
+        if (finding && strcmp(path + strlen(finding), "/repro.spv") != 0)
+            continue;
+        KnownFault fault = {path, NULL, module_file_load(arena, path, settings, &(EntryChoice){0}, error)};
+        json_t *record = finding && fault.repro
+                             ? record_load(arena_format(arena, "%s/finding.json", finding), RECORD_FORMAT, error)
+                             : NULL;
+        json_array_append_new(known->file, record);
+        if (!fault.repro || (finding && !record) ||
+            !add_fault(arena, known, record ? recorded_fault(arena, record, fault.repro) : fault, error))
             return false;
     }
     return true;
@@ -42,15 +71,10 @@ bool known_load(Arena *arena, const char *path, const LoadSettings *settings, Kn
     known->file = load_file(path, error);
     const json_t *list = json_object_get(known->file, "faults");
     for (size_t i = 0; i < json_array_size(list); i++) {
-        const json_t *entry = json_array_get(list, i), *examples = json_object_get(entry, "examples");
-        const char *assembly = record_joined(arena, entry, "repro"), *signature = record_text(entry, "signature");
-        // A replay cannot tell a note, since nearly every right translation has some.
-        KnownFault fault = {signature, record_text(entry, "title"),
-                            spirv_load_bytes(arena, (Bytes){assembly, strlen(assembly)}, path, settings, error),
-                            text_starts_with(signature, "strict.")};
-        for (size_t j = 0; j < json_array_size(examples); j++)
-            vector_push(arena, &fault.examples, example_read(arena, json_array_get(examples, j)));
-        if (!add_fault(arena, known, fault, error))
+        const json_t *entry = json_array_get(list, i);
+        const char *assembly = record_joined(arena, entry, "repro");
+        const SpirvModule *repro = spirv_load_bytes(arena, (Bytes){assembly, strlen(assembly)}, path, settings, error);
+        if (!add_fault(arena, known, recorded_fault(arena, entry, repro), error))
             return error_prefix(error, path);
     }
     return known->file != NULL;

@@ -6,7 +6,7 @@
 
 typedef struct {
     const char *name;  // its signature when it was listed, or its file
-    const char *title; // when it was listed; NULL for a file in a folder, of which nothing was recorded
+    const char *title; // when it was listed; NULL for a loose module, of which nothing was recorded
     const SpirvModule *repro;
     bool is_note; // it was listed as a finding only under --strict
     Vector(Example) examples;
@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     Vector(KnownFault) faults;
-    json_t *file; // NULL for a folder
+    json_t *file; // holds their strings
 } Known;
 
 // Reads a known-findings file, or a folder of modules. `settings` may be NULL. Release it even if this fails.

@@ -5,6 +5,8 @@
 #include "base/unicode.h"
 #include "translator/options.h"
 
+#include <sys/stat.h>
+
 enum { ARGUMENTS_LIMIT = 1 << 20 };
 
 const char *module_file_arguments(Arena *arena, const char *path) {
@@ -12,19 +14,23 @@ const char *module_file_arguments(Arena *arena, const char *path) {
     size_t lengths[] = {strlen(path), dot && !strchr(dot, '/') ? (size_t)(dot - path) : strlen(path)};
     for (size_t i = 0; i < COUNT_OF(lengths) && strcmp(path, "-") != 0; i++) {
         const char *candidate = arena_format(arena, "%.*s.args", (int)lengths[i], path);
-        if (file_exists(candidate))
+        if (lstat(candidate, &(struct stat){0}) == 0) // a link that leads nowhere is an error, not a lack of options
             return candidate;
     }
     return NULL;
 }
 
-// Without the lines that are comments, and without the backslashes that continue a line.
+// Without its comments, and without the backslashes that continue a line.
 static const char *command_line(Arena *arena, const char *text) {
     Text line = {arena};
     for (size_t length; *text; text += length + (text[length] == '\n')) {
         length = strcspn(text, "\n");
-        if (text[strspn(text, " \t")] != '#')
-            text_format(&line, "%.*s ", (int)(length - (length && text[length - 1] == '\\')), text);
+        size_t end = 0;
+        while (end < length && !(text[end] == '#' && (end == 0 || strchr(" \t", text[end - 1]))))
+            end++;
+        while (end && strchr(" \t\\", text[end - 1]))
+            end--;
+        text_format(&line, "%.*s ", (int)end, text);
     }
     return text_string(&line);
 }
@@ -52,10 +58,10 @@ static bool is_program_or_module(const char *word, uint32_t position) {
 static bool read_words(Strings words, Options *options, EntryChoice *choice, Error *error) {
     for (uint32_t i = 0; i < words.count;) {
         const char *word = words.items[i], *output;
-        const char **value = !strcmp(word, "--entry")    ? &choice->entry
-                             : !strcmp(word, "--stage")  ? &choice->stage
-                             : !strcmp(word, "--output") ? &output
-                                                         : NULL;
+        const char **value = !strcmp(word, "--entry")                          ? &choice->entry
+                             : !strcmp(word, "--stage")                        ? &choice->stage
+                             : !strcmp(word, "--output") || !strcmp(word, ">") ? &output
+                                                                               : NULL;
         int taken = value                           ? 2
                     : is_program_or_module(word, i) ? 1
                                                     : options_parse(options, words.items + i, words.count - i, error);
@@ -78,6 +84,11 @@ static bool read_arguments(Arena *arena, const char *path, Options *options, Ent
              process_split(arena, command_line(arena, text.data), &words, error) &&
              read_words(split_values(arena, words), options, choice, error)) ||
             error_prefix(error, path));
+}
+
+bool module_file_check_arguments(Arena *arena, const char *path, Error *error) {
+    const char *arguments = module_file_arguments(arena, path);
+    return !arguments || read_arguments(arena, arguments, &(Options){0}, &(EntryChoice){0}, error);
 }
 
 SpirvModule *module_file_parse(Arena *arena, Bytes bytes, const char *path, const LoadSettings *settings,

@@ -11,6 +11,8 @@ typedef struct {
 
 // The path of the module's arguments: PATH.args, or else the path with .args for its extension. NULL if it has none.
 const char *module_file_arguments(Arena *arena, const char *path);
+// Whether the module has no arguments, or ones that can be read.
+bool module_file_check_arguments(Arena *arena, const char *path, Error *error);
 // As spirv_load_bytes(). The module then carries the options of its arguments, over any that it carried before. What
 // `choice` leaves open comes from them too.
 SpirvModule *module_file_parse(Arena *arena, Bytes bytes, const char *path, const LoadSettings *settings,

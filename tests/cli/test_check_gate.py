@@ -24,9 +24,8 @@ class CheckGateTest(ShaderTest):
 
     def test_output_is_the_same_for_any_number_of_jobs(self) -> None:
         self.write("all/broken.spv", b"\x03\x02\x23\x07")
-        outputs = {re.sub(r"in [\d.]+ s", "", self.mslfuzz("check", "all", "--translator", "reference:split-atomic", "-v",
-                                                           "--jobs", jobs, status=1).stdout) for jobs in (1, 2, 9)}
-        (output,) = outputs
+        run = ("check", "all", "--translator", "reference:split-atomic", "-v", "--jobs")
+        (output,) = {re.sub(r"in [\d.]+ s", "", self.mslfuzz(*run, jobs, status=1).stdout) for jobs in (1, 2, 9)}
         self.assertIn("6 modules : 3 equivalent, 2 divergent, 1 invalid", output)
 
     def test_shards_cover_the_corpus_once(self) -> None:
@@ -66,10 +65,21 @@ class CheckGateTest(ShaderTest):
         baseline = ("--baseline", self.edited("s/fetch_add/fetch_sub/"))
         self.changes("--translator", self.edited("s/fetch_add/fetch_sub/;1i // new"), *baseline, status=0)
         self.changes("--translator", "reference:split-atomic", *baseline, status=1)
+        two = self.pile("two", ["atomicAdd(a, 3u); atomicXor(b, 5u);"])
+        behind = self.edited("s/fetch_add/fetch_sub/;s/fetch_xor/fetch_or/")
+        self.assertEqual(self.json("check", two, "--translator", behind, *baseline, status=1)["change"], "worse")
 
     def test_a_comparison_of_nothing_does_not_pass(self) -> None:
-        done = self.mslfuzz("check", "all", "--translator", "cmd:false", "--baseline", "cmd:false", status=125)
-        self.assertIn("no module was judged", done.stderr)
+        for broken in ("cmd:false", "cmd:echo done", "cmd:sh -c 'kill -SEGV $$'"):
+            done = self.mslfuzz("check", "all", "--translator", broken, "--baseline", broken, "--junit", "r.xml",
+                                status=125)
+            self.assertIn("no module was judged", done.stderr)
+            self.assertEqual(ElementTree.parse(self.folder / "r.xml").getroot().get("errors"), "1")
+        self.mslfuzz("fuzz", "--translator", "cmd:echo done", "--baseline", "cmd:echo done", "--time", 1,
+                     "--out", "out", status=2)
+        self.mslfuzz("check", "all", *REFERENCE, "--junit", "r.xml")
+        self.mslfuzz("check", "all", "--translator", "lib:absent", "--junit", "r.xml", status=2)
+        self.assertIn("the run did not finish", (self.folder / "r.xml").read_text())
         self.write("all/broken.spv", b"\x03\x02\x23\x07")
         self.mslfuzz("check", "all", *REFERENCE, *BASELINE, status=2)
 
@@ -87,7 +97,8 @@ class CheckGateTest(ShaderTest):
         for name in ("own/new.spvasm", "own/old.spvasm"):
             self.write(name, SIGNED_MAX.read_text())
         for line in ("--msl-version 3.1", "spirv-cross new.spv --msl --msl-version=30100 --output new.metal\n",
-                     "\ufeff# Metal 3.1\r\n--msl \\\r\n  --msl-version 30100 --entry main\r\n"):
+                     "\ufeff# Metal 3.1\r\n--msl \\\r\n  --msl-version 30100 --entry main\r\n",
+                     "--msl \\ \n--msl-version 3.1 > new.metal  # for macOS 14"):
             self.write("own/new.args", line)
             self.assertEqual([result["verdict"] for result in self.json_lines("check", "own", *faulty, status=1)],
                              ["divergent", "equivalent"])
@@ -100,6 +111,9 @@ class CheckGateTest(ShaderTest):
             self.write("own/new.args", line)
             self.assert_refused(cause, "check", "own/new.spvasm")
             self.assert_refused("new.args", "translate", "own/new.spvasm")
+        self.assertIn("new.args", self.mslfuzz("triage", "own", *REFERENCE, "--out", "other", status=2).stderr)
+        (self.folder / "own/old.args").symlink_to("nowhere")
+        self.assert_refused("old.args", "check", "own/old.spvasm")
 
     def test_sarif_and_junit_hold_each_result_and_keep_names_as_text(self) -> None:
         name = 'all/<b>&"\x01\uffff [x].spv'

@@ -86,7 +86,8 @@ class FuzzTest(CliTest):
 
     def test_against_a_baseline_only_msl_that_differs_needs_the_oracle(self) -> None:
         same = self.fuzz("--translator", FAULTY, "--baseline", FAULTY, "--time", 3)
-        self.assertEqual((same["findings"], same["unchanged"] + sum(same["verdicts"].values())), (0, same["executions"]))
+        self.assertEqual(same["findings"], 0)
+        self.assertEqual(same["unchanged"] + sum(same["verdicts"].values()), same["executions"])
         self.assertGreater(same["unchanged"], same["executions"] / 2)
         self.assert_finds_the_sign_fault("--baseline", "reference")
 

@@ -38,9 +38,9 @@ class KnownTest(ShaderTest):
                     self.assertTrue(self.new(add, "--translator", translator, "--known", known))
 
     def test_a_fault_that_only_shares_a_listed_signature_is_new(self) -> None:
-        barrier = self.pile("barrier", ["c[gl_LocalInvocationIndex] = 1u; "
-                                        "controlBarrier(gl_ScopeWorkgroup, gl_ScopeDevice, gl_StorageSemanticsBuffer, "
-                                        "gl_SemanticsAcquireRelease); b = a;"])
+        barrier = self.pile("barrier", ["uint i = gl_LocalInvocationIndex; t[i] = a; barrier(); c[i] = t[1 - i];"])
+        source = self.folder / barrier / "0.comp"
+        source.write_text(source.read_text().replace("void", "layout(local_size_x = 2) in; shared uint t[2]; void"))
         self.assertTrue(self.new(barrier, "--translator", "reference:dropped-barrier", "--known", CATALOGUE))
         (signature,) = [folder.name for folder in (self.folder / "out" / "findings").iterdir()]
         self.assertIn(signature, [fault["signature"] for fault in json.loads(CATALOGUE.read_text())["faults"]])
@@ -50,7 +50,15 @@ class KnownTest(ShaderTest):
         subtracts = "s/fetch_add/fetch_sub/"
         known = self.listed(add, *self.sed(subtracts))
         self.assertFalse(self.new(add, *self.sed(subtracts, "1i // another build", "s/, /,  /g"), *known))
+        findings = shutil.copytree(self.folder / "out" / "findings", self.folder / "listed")
+        self.assertFalse(self.new(add, *self.sed(subtracts), "--known", findings))
+        self.assertTrue(self.new(add, "--translator", "reference:split-atomic", "--known", findings))
         self.assertTrue(self.new(add, *self.sed("s/fetch_add/fetch_xor/"), *known))
+
+    def test_a_wrong_store_late_in_a_long_module_is_matched_by_its_repro(self) -> None:
+        translator = self.sed("s/ ^ / | /")
+        known = self.listed(self.pile("short", ["a = a ^ b;"]), *translator)
+        self.assertFalse(self.new(self.pile("long", ["c[1] = c[2] + 1u; " * 20 + "a = a ^ b;"]), *translator, *known))
 
     def test_a_listed_fault_that_spreads_to_another_opcode_is_new(self) -> None:
         first, second = self.pile("and", ["atomicAnd(a, b);"]), self.pile("xor", ["atomicXor(a, b);"])

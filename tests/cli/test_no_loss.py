@@ -26,6 +26,9 @@ class NoLossTest(CliTest):
         self.write("in/s.args", "--msl")
         self.write("s.metal", self.mslfuzz("translate", module, *FAULTY).stdout)
         self.write("test.sh", "exit 0")
+        self.write("glsl/a.comp", '#version 450\n#include "outer.h"\n')
+        self.write("glsl/outer.h", '#include "inner.h"\n')
+        self.write("glsl/inner.h", "void main() {}\n")
         (self.folder / "link").symlink_to(module)
         self.mslfuzz("triage", module, *FAULTY, "--out", "out", "--no-confirm", status=1)
         self.mslfuzz("report", "out", "--format", "known", "-o", "known.json")
@@ -38,7 +41,9 @@ class NoLossTest(CliTest):
                       ("translate", module, "--translator", "cmd:cat s.metal", "-o", "s.metal"),
                       ("translate", module, "--translator", "lib:s.metal", "-o", "s.metal"),
                       ("reduce", module, "-o", "test.sh", "--", "sh", "test.sh"), ("reduce", module, "-o", module),
-                      ("check", "in", "--junit", module), ("check", "in", "--known", "known.json", "--sarif", "known.json"),
+                      ("check", "in", "--junit", module),
+                      ("check", "in", "--known", "known.json", "--sarif", "known.json"),
+                      ("translate", "glsl/a.comp", "-o", "glsl/inner.h"), ("check", "--junit", "glsl/a.comp", module),
                       ("report", "out", "--format", "known", "-o", record)):
             with self.subTest(words):
                 self.assert_refused("which would be lost", *words)
@@ -92,9 +97,9 @@ class NoLossTest(CliTest):
                                        'exec "$1" translate "$2" --translator reference\n')
         self.write("known.json", '{"format": 1, "faults": []}')
         statistics = self.folder / "out" / "statistics.json"
-        with subprocess.Popen([MSLFUZZ, "fuzz", "--translator", f"cmd:sh {script} {MSLFUZZ} {{in}}", "--timeout", "1000",
-                               "--known", "known.json", "--jobs", "1", "--out", "out", "--json"], cwd=self.folder,
-                              stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        with subprocess.Popen([MSLFUZZ, "fuzz", "--translator", f"cmd:sh {script} {MSLFUZZ} {{in}}", "--timeout",
+                               "1000", "--known", "known.json", "--jobs", "1", "--out", "out", "--json"],
+                              cwd=self.folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
             try:
                 self.wait_until(lambda: statistics.exists() and
                                 json.loads(statistics.read_text())["totals"]["verdicts"]["equivalent"] > 0)
