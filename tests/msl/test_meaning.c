@@ -78,6 +78,23 @@ static const struct {
      "r = f(10u, 20u, 2) + f(7u);"},
     {"auto f(uint x) { if (x) return 40u; return 2u; }", "r = f(1) + f(0);"},
     {"constant uint2 size = uint2(3, 7); enum { a = 2, b = a * size.x };", "uchar c[b * size.y]; r = sizeof(c);"},
+    {"", "r = 0; if (r) r = 1; else if (volatile uint x = 42; x == 1) r = 2; else r = x;"},
+    {"", "r = uint3(uint4(1, 2, 42, 3)).z;"},
+    {"", "r = uint(fmax3(1.0, 42.0, 2.0));"},
+    {"uint f(thread uint& i) { i = 1; return 21; }",
+     "uint a[2] = {0, 0}, i = 0; a[i] = f(i); i = 0; a[i] += f(i); r = a[1];"},
+    {"uint f(const thread uint& a, thread packed_uint2& v) { v[0] = 0; return a; }",
+     "packed_uint2 v = uint2(42); r = f(v[0], v);"},
+    {"template <typename T> uint f(T) { return 2; } uint f(const thread uint&) { return 20; }",
+     "r = 1; r = f(r) + f(1u) + f(1);"},
+    {"enum E : uint { a }; uint f(uint) { return 40; } uint f(int) { return 1; } uint operator+(E, E) { return 2; }",
+     "r = f(a) + (a + a);"},
+    {"struct S { uint operator*() { return 30; } uint operator&() { return 10; } uint operator,(uint x) { return 2; } "
+     "};",
+     "S s; r = *s + &s + (s, 1u);"},
+    {"struct S { S() : x(0) {} S(const thread S& o) : x(o.x + 21) {} uint x; }; uint f(S s) { return s.x; }",
+     "S a; S b = a; r = f(b);"},
+    {"uint rotate(uint2 v, float a) { return v.x; }", "uint filter = 42; r = rotate(uint2(filter), 1.0);"},
     {"uint spvTextureCast(uint x) { return x + 41; }", "r = spvTextureCast(1);"},
 };
 
@@ -108,6 +125,26 @@ static void undefined_values_diverge(void **state) {
     Arena arena = {0};
     for (size_t i = 0; i < COUNT_OF(bodies); i++)
         trial_expect(&arena, trial_kernel(&arena, "", bodies[i]), VERDICT_DIVERGENT);
+    arena_free(&arena);
+}
+
+static void an_array_of_one_before_tail_padding_has_any_length(void **state) {
+    (void)state;
+    static const struct {
+        const char *member;
+        Verdict verdict;
+    } tails[] = {{"char _m4_pad[12];", VERDICT_EQUIVALENT}, {"char bytes[12];", VERDICT_DIVERGENT}};
+    Arena arena = {0};
+    for (size_t i = 0; i < COUNT_OF(tails); i++) {
+        const char *padded =
+            arena_format(&arena, "struct Padded { uint4 head[2]; uint cells[1]; %s };", tails[i].member);
+        Trial trial = trial_kernel(&arena, padded, "((device Padded&)data).cells[42] = 42;");
+        trial.module = arena_format(
+            &arena, "%.*s%s", (int)(strstr(trial.module, "%main = OpFunction") - trial.module), trial.module,
+            "%three = OpConstant %uint 3\n%main = OpFunction %void None %function\n%entry = OpLabel\n"
+            "%cell = OpAccessChain %to_uint %data %three %answer\nOpStore %cell %answer\nOpReturn\nOpFunctionEnd\n");
+        trial_expect(&arena, trial, tails[i].verdict);
+    }
     arena_free(&arena);
 }
 
@@ -200,9 +237,12 @@ static void damaged_texts_get_a_verdict(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(programs_make_their_value),   cmocka_unit_test(undefined_values_diverge),
-        cmocka_unit_test(notes_follow_the_text),       cmocka_unit_test(limits_end_as_unknown),
+        cmocka_unit_test(programs_make_their_value),
+        cmocka_unit_test(undefined_values_diverge),
+        cmocka_unit_test(notes_follow_the_text),
+        cmocka_unit_test(limits_end_as_unknown),
         cmocka_unit_test(damaged_texts_get_a_verdict),
+        cmocka_unit_test(an_array_of_one_before_tail_padding_has_any_length),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

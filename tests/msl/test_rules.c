@@ -3,6 +3,7 @@
 
 #define RELAXED ", memory_order_relaxed)"
 #define CELL "(device atomic_uint*)&data.b"
+#define SAMPLING(call) "void f(texture2d<float> t, sampler s, component c) { " call "; }"
 
 // The `@` in the declarations or in the body becomes `wrong`, and then `right`.
 typedef struct {
@@ -71,7 +72,7 @@ static const Rule rules[] = {
     {"operands/vector and vector", "", "id + @3(1);", "int", "uint"},
     {"operands/float for an integer", "", "data.b % @;", "2.0", "2"},
     {"common-type/void and scalar", "", "id.x ? (void)0 : @;", "0", "(void)1"},
-    {"constructor/too few lanes", "", "uint4 x = uint4(id.@, 1);", "xy", "xyz"},
+    {"constructor/too few lanes", "", "uint4 x = uint4(id.@, 1);", "x", "xyz"},
     {"constructor/too many elements", "", "uint x[@] = {1, 2, 3};", "2", "3"},
     {"cast/vector to vector", "", "int@(id);", "2", "3"},
     {"as-type/different sizes", "", "as_type<@>(data.b);", "ulong", "half2"},
@@ -134,6 +135,54 @@ static const Rule rules[] = {
     {"texture-access/atomic", "void f(texture2d<uint, access::@> t) { t.fence(); t.atomic_load(uint2(0)); }", "",
      "write", "read"},
     {"no-member/designator", "struct S { uint x; };", "S s = {.@ = 1};", "y", "x"},
+    {"ambiguous-name/type", "struct filter { uint x; };", "@filter f;", "", "::"},
+    {"ambiguous-name/type", "struct vec { uint x; }; struct mesh { uint x; };", "@ v;", "vec", "mesh", 20400},
+    {"ambiguous-name/variable", "constant uint rotate = 1;", "data.b = @rotate;", "", "::"},
+    {"ambiguous-call/own function and the library's", "float log10(float x, float y = 0) { return 1; }", "log10(@1.0);",
+     "", "1.0, "},
+    {"syntax/reserved name", "", "float @ = 1;", "M_E_F", "M_E"},
+    {"syntax/reserved name", "struct S { float @; };", "", "INFINITY", "infinity"},
+    {"syntax/reserved name", "", "uint @ = 1;", "half", "half2"},
+    {"syntax/reserved name", "void @() {}", "", "main", "main1"},
+    {"syntax/keyword as a name", "", "uint @ = 1;", "thread_local", "local"},
+    {"redeclared/library type", "constant uint @ = 1;", "", "metal", "metallic"},
+    {"redeclared/library type", "typedef @ int uint;", "", "signed", "unsigned"},
+    {"template-argument/another enum", "void f(texture2d<uint, @> t) {}", "", "1", "access::read"},
+    {"template-argument/access of a texture", "void f(texture2d_ms<uint, access::@> t) {}", "", "sample", "read"},
+    {"template-argument/element of a texture", "void f(texture2d<@> t) {}", "", "uchar", "ushort"},
+    {"template-argument/element of a texture", "void f(depth2d<@> t) {}", "", "uint", "float"},
+    {"template-argument/count", "", "vec<uint, 2@> v;", ", 2", ""},
+    {"template-argument/not a template", "", "float4@ v;", "<2>", ""},
+    {"reference/vector element", "void f(device packed_uint3& v) { device uint& x = @[1]; }", "", "v",
+     "((device uint*)&v)"},
+    {"constant-argument/memory order", "",
+     "@ memory_order o = memory_order_relaxed; atomic_load_explicit(" CELL ", o);", "", "const"},
+    {"constant-argument/component of a gather", SAMPLING("t.gather(s, 0, 0, @)"), "", "c", "component::y"},
+    {"constant-argument/level of a write", "", "image.write(1, id.xy, @);", "id.z", "0", 20200},
+    {"no-overload/sample", SAMPLING("t.sample(s@)"), "", "", ", 0"},
+    {"no-overload/sample", SAMPLING("t.sample(s, 0, @(1), min_lod_clamp(1))"), "", "level", "bias"},
+    {"no-member/texture", "", "image.atomic_fetch_@(id.xy, 1u);", "mul", "add"},
+    {"no-member/scoped name", "", "threadgroup_barrier(mem_flags::mem_@);", "global", "device"},
+    {"undeclared/function", "", "@(1.0);", "log1p", "log2"},
+    {"undeclared/function", "", "simd_prefix_inclusive_@(1u);", "min", "sum"},
+    {"argument-count/library function", "", "simd_shuffle(1u@);", "", ", 1"},
+    {"no-overload/library function", "", "simd_and(@);", "1.0", "1"},
+    {"version/min_lod_clamp", SAMPLING("t.sample(s, 0, @(1))"), "", "min_lod_clamp", "level", 20100},
+    {"version/calculate_clamped_lod", SAMPLING("t.@(s, 0)"), "", "calculate_clamped_lod", "sample", 20100},
+    {"version/a swizzle of a packed vector", "", "packed_uint2 v; v@ = 1;", ".x", "[0]", 20000},
+    {"version/textures of ulong", "void f(texture2d<@> t) {}", "", "ulong", "uint", 30000},
+    {"conversion/narrowing in braced list", "", "uint x[1] = {@};", "int(id.x)", "ushort(id.x)"},
+    {"conversion/narrowing in braced list", "", "char x = {@};", "-129", "-128"},
+    {"conversion/narrowing in braced list", "", "uchar x = {@};", "256", "255"},
+    {"conversion/narrowing in braced list", "", "uint x = {@};", "1.0", "1"},
+    {"conversion/narrowing in braced list", "struct S { float x; };", "S s = {@};", "id.x", "1"},
+    {"conversion/scalar to matrix in initializer", "", "float2x2 m = @(1.0);", "", "float2x2"},
+    {"conversion/copy of a volatile struct", "struct S { uint x; }; void f(@ device S& a) { S b = a; }", "", "volatile",
+     "const"},
+    {"conversion/copy of a volatile struct", "struct S { uint x; }; void f(@ device S& a) { a = S{1}; }", "",
+     "volatile", ""},
+    {"not-assignable/struct", "struct S { @ uint x; };", "S a = {1}; a = S{2};", "const", ""},
+    {"constant-expression/not constant", "", "@ uint x = id.x;", "constexpr", "const"},
     {"stage/discard", "", "@;", "discard_fragment()", "simd_is_helper_thread()"},
 };
 
@@ -165,11 +214,20 @@ static void each_rule_fires_and_its_near_miss_does_not(void **state) {
 static void what_may_be_metal_is_unsupported(void **state) {
     (void)state;
     static const char *const bodies[] = {
-        "data.b = mad24(1, 2, 3);", "bfloat x;",
-        "data.b = FLT_RADIX;",      "image.some_member();",
-        "raytracing::ray r;",       "data.b = id.x and id.y;",
-        "auto f = [] {};",          "goto end; end:;",
-        "data.b = id.lo.x;",        "uint x[2] = {0, x[0]}; data.b = x[1];",
+        "data.b = mad24(1, 2, 3);",
+        "bfloat x;",
+        "data.b = FLT_RADIX;",
+        "image.sparse_read(id.xy);",
+        "raytracing::ray r;",
+        "data.b = id.x and id.y;",
+        "auto f = [] {};",
+        "goto end; end:;",
+        "uint4(1, id.xy);",
+        "int4(id);",
+        "data.b = 4'2;",
+        "struct S { S() : x(1) {} uint x; }; S s[2];",
+        "data.b = id.lo.x;",
+        "uint x[2] = {0, x[0]}; data.b = x[1];",
     };
     Arena arena = {0};
     for (size_t i = 0; i < COUNT_OF(bodies); i++)

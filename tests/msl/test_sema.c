@@ -51,7 +51,8 @@ static void any_stage_is_checked(void **state) {
 static void only_the_library_decides_about_an_undeclared_name(void **state) {
     (void)state;
     static const char *const absent[] = {"spvHelper", "naga_helper", "tint_div", "SOME_MACRO"};
-    static const char *const present[] = {"sinpi", "mad24", "pack_half_to_unorm2x16", "simd_active_threads_mask"};
+    static const char *const present[] = {"get_num_samples", "numeric_limits", "pack_half_to_unorm2x16",
+                                          "simd_active_threads_mask"};
     Arena arena = {0};
     for (size_t i = 0; i < COUNT_OF(absent); i++) {
         const char *text = arena_format(&arena, METAL "void f() { %s(1); }", absent[i]);
@@ -71,6 +72,9 @@ static void a_platform_may_lack_a_function(void **state) {
     assert_string_equal(check(&arena, text, 20000, false), "");
     assert_string_equal(check(&arena, text, 20000, true), "version/simd_shuffle");
     assert_string_equal(check(&arena, text, 20200, true), "");
+    assert_string_equal(check(&arena, METAL "void f() { simd_sum(1); }", 20200, true), "version/simd_sum");
+    assert_string_equal(check(&arena, METAL "void f() { quad_sum(1); }", 20200, true), "");
+    assert_string_equal(check(&arena, METAL "void f() { quad_sum(1); }", 20000, false), "version/quad_sum");
     arena_free(&arena);
 }
 

@@ -1,5 +1,5 @@
 // Metal's standard library, as tables of declarations. Sema checks a use against its row, and lowering reads the
-// row's meaning.
+// row's meaning. Sections, here and in the rest of the front end, are those of version 4 of the MSL specification.
 #pragma once
 
 #include "frontend/msl/library/type.h"
@@ -81,6 +81,7 @@ enum {
     METAL_LEAST, // these three in the order of Pick
     METAL_GREATEST,
     METAL_MIDDLE,
+    METAL_UNMODELLED, // its calls are checked, and are `unsupported`
 };
 
 typedef enum {
@@ -170,16 +171,21 @@ typedef struct {
     bool is_global;    // a macro, or declared outside namespace metal too
     bool is_shorthand; // enable_if_t<...> for enable_if<...>::type
     MetalTemplate template;
-    uint32_t bits, since; // of a constant
-    const Type *type;     // of a type or a constant
+    bool is_reserved; // a macro or a keyword, so that no scope can declare it
+    uint32_t bits;    // of a constant
+    uint32_t since;   // of a constant; or, of an absent name, from which version on it is certain to be a type
+    const Type *type; // of a type or a constant
     const TextureForm *form;
     const MetalFunction *function;
 } MetalName;
 
-// Only what is modelled.
+// METAL_ABSENT for what is not modelled.
 MetalName metal_find(const char *name);
+// What is certain of such a name.
+MetalName metal_find_unmodelled(const char *name);
 // Whether the library or the compiler has a name that metal_find() does not know.
 bool metal_has_unmodelled(const char *name);
+bool metal_has_unmodelled_texture_member(const char *name);
 // Whether the compiler keeps such names for itself; they may be macros, qualifiers or operators.
 bool metal_reserves(const char *name);
 // An enumerator of `scope`, or with none an unscoped one.

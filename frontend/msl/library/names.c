@@ -1,6 +1,7 @@
 // The types, templates and constants of Metal's library that are modelled: chapter 2 of the MSL specification.
 #include "frontend/msl/library/library.h"
 
+#include "base/text.h"
 #include "ir/world.h"
 
 static const TextureForm texture_forms[] = {
@@ -58,11 +59,11 @@ static const struct {
     {"sample", ENUM_ACCESS, TEXTURE_SAMPLE},
     {"read", ENUM_ACCESS, TEXTURE_READ},
     {"write", ENUM_ACCESS, TEXTURE_WRITE},
-    {"read_write", ENUM_ACCESS, TEXTURE_READ_WRITE},
+    {"read_write", ENUM_ACCESS, TEXTURE_READ_WRITE, 10200},
     {"mem_none", ENUM_MEM_FLAGS, 0},
     {"mem_device", ENUM_MEM_FLAGS, MEMORY_BUFFER},
     {"mem_threadgroup", ENUM_MEM_FLAGS, MEMORY_WORKGROUP},
-    {"mem_texture", ENUM_MEM_FLAGS, MEMORY_IMAGE},
+    {"mem_texture", ENUM_MEM_FLAGS, MEMORY_IMAGE, 10200},
     {"mem_device_and_threadgroup", ENUM_MEM_FLAGS, MEMORY_BUFFER | MEMORY_WORKGROUP},
     {"mem_threadgroup_imageblock", ENUM_MEM_FLAGS, 8},
     {"mem_object_data", ENUM_MEM_FLAGS, 16},
@@ -178,17 +179,22 @@ static MetalName find_template(const char *name) {
     return (MetalName){METAL_ABSENT};
 }
 
+static bool is_keyword(const char *type) {
+    static const char *const keywords[] = {"void", "bool", "char", "short", "int", "long", "half", "float"};
+    return text_is_among(type, keywords, COUNT_OF(keywords));
+}
+
 MetalName metal_find(const char *name) {
     if (name[0] < 'a' || name[0] > 'z') {
         for (size_t i = 0; name[0] != '_' && i < COUNT_OF(limits); i++)
             if (is_word(name, limits[i].name))
-                return (MetalName){METAL_CONSTANT, true, .bits = limits[i].bits,
+                return (MetalName){METAL_CONSTANT, true, .is_reserved = true, .bits = limits[i].bits,
                                    .type = msl_numeric_type(limits[i].scalar, 1)};
-        return (MetalName){METAL_ABSENT};
+        return metal_find_unmodelled(name);
     }
     const Type *type = find_type(name);
     if (type)
-        return (MetalName){METAL_TYPE, type->kind <= TYPE_VECTOR, .type = type};
+        return (MetalName){METAL_TYPE, type->kind <= TYPE_VECTOR, .is_reserved = is_keyword(name), .type = type};
     const MetalFunction *function = metal_function(name);
     if (function)
         return (MetalName){METAL_FUNCTION, function->family == FAMILY_AS_TYPE || function->family == FAMILY_IS_DEFINED,
@@ -196,5 +202,6 @@ MetalName metal_find(const char *name) {
     if (is_word(name, "metal") || is_word(name, "fast") || is_word(name, "precise"))
         return (MetalName){METAL_NAMESPACE, name[0] == 'm'};
     MetalName found = find_template(name);
-    return found.kind ? found : metal_enumerator(NULL, name);
+    found = found.kind ? found : metal_enumerator(NULL, name);
+    return found.kind ? found : metal_find_unmodelled(name);
 }

@@ -1,30 +1,50 @@
-// The names that Metal's library and compiler have, and of which the front end knows no more. To use one is
-// `unsupported`; to use a name that is in no table is `ill-formed`. So a doubtful name belongs here.
+// The names that Metal's library and compiler have, and of which the front end knows little or no more. To use one is
+// `unsupported`; to use a name that is in no table is `ill-formed`. So a doubtful name belongs among `others`.
 #include "frontend/msl/library/library.h"
 
 #include "base/text.h"
 
 #include <fnmatch.h>
 
-// Patterns of the shell, each followed by a space.
-static const char patterns[] =
+// Each list holds patterns of the shell, each followed by a space.
+
+// Types and namespaces in namespace metal, by the first version that has them on both platforms: chapters 2 and 6.
+static const struct {
+    uint32_t since;
+    const char *names;
+} types[] = {
+    {10000, "coord address s_address t_address r_address filter mag_filter min_filter mip_filter compare_func "
+            "numeric_limits quad complex imaginary "},
+    {10200, "patch_control_point "},
+    {20000, "array_ref uniform max_anisotropy lod_clamp "},
+    {20200, "command_buffer render_command render_pipeline_state primitive_type "},
+    {20300, "border_color compute_command compute_pipeline_state imageblock interpolant interpolation raytracing "
+            "simdgroup_matrix sparse_color visible_function_table "},
+    {30000, "mesh mesh_grid_properties topology "},
+    {30200, "os_log log_type "},
+    {40000, "reduction cull_mode winding triangle_fill_mode depth_clip_mode depth_stencil_state "},
+};
+
+// Section 6.5, and the limits of the scalar types.
+static const char macros[] =
+    "CHAR_BIT CHAR_MAX CHAR_MIN SCHAR_MAX SCHAR_MIN UCHAR_MAX SHRT_MAX SHRT_MIN USHRT_MAX FLT_DIG FLT_MANT_DIG "
+    "FLT_RADIX FLT_EPSILON FLT_M[AI][XN]*_EXP HALF_DIG HALF_MANT_DIG HALF_RADIX HALF_EPSILON HALF_MIN "
+    "HALF_M[AI][XN]*_EXP MAXHALF HUGE_VALH FP_ILOGB0 FP_ILOGBNAN M_E_[FH] M_LOG2E_[FH] M_LOG10E_[FH] M_LN2_[FH] "
+    "M_LN10_[FH] M_PI_H M_PI_[24]_[FH] M_[12]_PI_[FH] M_2_SQRTPI_[FH] M_SQRT2_[FH] M_SQRT1_2_[FH] ";
+
+static const char others[] =
     // Types
     "bfloat bfloat[234] bfloat[234]x[234] packed_bfloat* double[234] double[234]x[234] packed_double* llong* "
-    "ullong* packed_bool* packed_char packed_uchar packed_short packed_ushort packed_int packed_uint packed_long "
-    "packed_ulong packed_half packed_float nullptr_t max_align_t intmax_t uintmax_t int_fast*_t uint_fast*_t "
-    "int_least*_t uint_least*_t wchar_t char16_t char32_t atomic_flag atomic_*_t _atomic r8[su]norm r16[su]norm "
-    "rg8[su]norm rg16[su]norm rgba8[su]norm rgba16[su]norm srgba8unorm rgb10a2 rg11b10f rgb9e5 array_ref "
-    "make_array_ref uniform make_uniform interpolant interpolation patch_control_point imageblock* vertex_value "
-    "numeric_limits simdgroup_* simd simd_bool simd_*[2348] simd_*16 simd_quat? vector_*[2348] vector_*16 "
-    "matrix_*[234] matrix_identity_* sparse_* visible_function_table command_buffer render_command compute_command "
-    "*_pipeline_state depth_stencil_state primitive_type cull_mode winding triangle_fill_mode depth_clip_mode "
-    "rasterization_rate_map_* mesh mesh_grid_properties topology tensor* cooperative_tensor extents dextents "
-    "dynamic_extent execution_* mpp os_log* coherence "
-    // Samplers
-    "coord address [str]_address filter mag_filter min_filter mip_filter compare_func border_color reduction "
-    "max_anisotropy lod_clamp lod_options "
+    "ullong* quad[234] packed_bool* packed_char packed_uchar packed_short packed_ushort packed_int packed_uint "
+    "packed_long packed_ulong packed_half packed_float nullptr_t max_align_t intmax_t uintmax_t int_fast*_t "
+    "uint_fast*_t int_least*_t uint_least*_t atomic_flag atomic_*_t _atomic r8[su]norm r16[su]norm rg8[su]norm "
+    "rg16[su]norm rgba8[su]norm rgba16[su]norm srgba8unorm rgb10a2 rg11b10f rgb9e5 make_array_ref make_uniform "
+    "imageblock* vertex_value simdgroup_* simd simd_bool simd_*[2348] simd_*16 simd_quat? vector_*[2348] vector_*16 "
+    "matrix_*[234] matrix_identity_* sparse_* rasterization_rate_map_* tensor* cooperative_tensor extents dextents "
+    "dynamic_extent execution_* mpp os_log_default log_type_* coherence lod_options "
     // Ray tracing
-    "raytracing ray intersector intersection* *acceleration_structure instancing triangle_data world_space_data "
+    "ray intersector intersection* *acceleration_structure instancing triangle_data world_space_data bezier* "
+    "bspline* hermite* catmull_rom* "
     // Type traits and utilities
     "is_a[rbs]* is_base_of* is_c[lo]* is_default_* is_destructible* is_e[mn]* is_f[ilu]* is_integral_v "
     "is_[lr]value_reference* is_literal_type* is_member_* is_move_* is_nothrow_* is_null_* is_object* "
@@ -36,15 +56,36 @@ static const char patterns[] =
     "make_vector* make_packed* vec_elements* *integer_sequence *index_sequence* move forward swap begin end size "
     "addressof assert offsetof NULL "
     // Functions
-    "acospi asinpi atanpi sinpi atan2pi cospi tanpi cbrt divide erf erfc exp10 expm1 fdim fmax3 fmedian3 fmin3 "
-    "hypot ilogb log10 log1p logb nextafter sincos mad24 madhi madsat mul24 rotate distance_squared length_squared "
-    "pack_*_to_* unpack_*_to_* get_num_samples is_null_* atomic_load atomic_store atomic_exchange "
-    "atomic_compare_exchange_* atomic_fetch_* atomic_min atomic_max make_filled_simdgroup_matrix "
-    "simd_active_threads_mask quad_active_threads_mask quad_is_helper_thread simd_shuffle_* quad_shuffle_* "
-    "simd_prefix_* quad_prefix_* memory_order_consume "
+    "pack_float_to_* pack_half_to_* unpack_[su]norm*_to_float unpack_[su]norm*_to_half get_num_samples atomic_load "
+    "atomic_store atomic_exchange atomic_compare_exchange_weak atomic_fetch_add atomic_fetch_sub atomic_fetch_and "
+    "atomic_fetch_or atomic_fetch_xor atomic_fetch_min atomic_fetch_max make_filled_simdgroup_matrix "
+    "simd_active_threads_mask quad_active_threads_mask quad_is_helper_thread simd_shuffle_rotate_up "
+    "quad_shuffle_rotate_up simd_shuffle_and_fill_* quad_shuffle_and_fill_* "
     // Macros
-    "CHAR_BIT *CHAR_M[AI][XN] *SHRT_M[AI][XN] *LONG_M[AI][XN] *INT[0-9]*_M[AI][XN] SIZE_MAX PTRDIFF_M[AI][XN] FLT_* "
-    "HALF_* DBL_* BFLT_* BFLOAT_* FP_* M_* MAXHALF MAXBFLOAT HUGE_VAL* ATOMIC_* MTL* *_TRACEPOINT* ";
+    "*LONG_M[AI][XN] *INT[0-9]*_M[AI][XN] SIZE_MAX PTRDIFF_M[AI][XN] FLT_* HALF_* DBL_* BFLT_* BFLOAT_* FP_* M_* "
+    "MAXDOUBLE MAXBFLOAT HUGE_VAL* ATOMIC_* MTL* *_TRACEPOINT* ";
+
+static bool is_listed(const char *name, const char *list) {
+    for (size_t length; *list; list += length + 1) {
+        length = strcspn(list, " ");
+        if (*list != *name && *list != '*')
+            continue;
+        char pattern[64] = {0};
+        memcpy(pattern, list, length);
+        if (!fnmatch(pattern, name, 0))
+            return true;
+    }
+    return false;
+}
+
+MetalName metal_find_unmodelled(const char *name) {
+    if (name[0] < 'a')
+        return (MetalName){.is_reserved = name[0] != '_' && is_listed(name, macros)};
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        if (strstr(types[i].names, name) && is_listed(name, types[i].names))
+            return (MetalName){.since = types[i].since};
+    return (MetalName){METAL_ABSENT};
+}
 
 bool metal_reserves(const char *name) {
     // Names for the implementation: C++14 [global.names].
@@ -52,13 +93,10 @@ bool metal_reserves(const char *name) {
 }
 
 bool metal_has_unmodelled(const char *name) {
-    for (const char *next = patterns; *next;) {
-        char pattern[64] = {0};
-        size_t length = strcspn(next, " ");
-        memcpy(pattern, next, length);
-        if (!fnmatch(pattern, name, 0))
-            return true;
-        next += length + 1;
-    }
-    return metal_reserves(name);
+    MetalName found = metal_find_unmodelled(name);
+    return found.since || found.is_reserved || is_listed(name, others) || metal_reserves(name);
+}
+
+bool metal_has_unmodelled_texture_member(const char *name) {
+    return text_starts_with(name, "sparse_") || metal_reserves(name);
 }

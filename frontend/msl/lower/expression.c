@@ -1,4 +1,4 @@
-// Lowers expressions, from left to right.
+// Lowers expressions, from left to right but for assignments.
 #include "frontend/msl/lower/internal.h"
 
 Value lower_rvalue(Lowering *lowering, const Expression *node) {
@@ -103,9 +103,11 @@ static Value conditional(Lowering *lowering, const Expression *node) {
     return lower_load(lowering, &result);
 }
 
+// The right side comes first: C++17 [expr.ass], and clang in every version.
 static Value assignment(Lowering *lowering, const Expression *node) {
-    Value place = lower_expression(lowering, node->left), operands[2];
+    Value operands[2];
     operands[1] = lower_rvalue(lowering, node->right);
+    Value place = lower_expression(lowering, node->left);
     lowering->msl->at = node->at;
     ir_locate(lowering->ir, node->at->line);
     if (!place.address)

@@ -1,4 +1,4 @@
-// What conversions and operators compute: sections 2.23, 2.24 and 3 of the MSL specification.
+// What conversions and operators compute: sections 2.22, 2.23 and 3 of the MSL specification.
 #include "frontend/msl/lower/internal.h"
 
 #include "ir/math.h"

@@ -8,9 +8,10 @@ static const char *const spellings[TOKEN_KIND_COUNT] = {
 };
 
 static const char *const reserved_words[] = {
-    "goto", "union",  "new",     "delete",  "friend", "virtual", "protected", "try",      "throw",    "extern",
-    "asm",  "double", "mutable", "alignof", "catch",  "export",  "typeid",    "noexcept", "register", "and",
-    "or",   "not",    "xor",     "bitand",  "bitor",  "compl",   "and_eq",    "or_eq",    "xor_eq",   "not_eq"};
+    "goto",     "union",  "new",    "delete",  "friend",   "virtual",  "protected",    "try",         "throw",
+    "extern",   "asm",    "double", "mutable", "alignof",  "catch",    "export",       "typeid",      "noexcept",
+    "register", "and",    "or",     "not",     "xor",      "bitand",   "bitor",        "compl",       "and_eq",
+    "or_eq",    "xor_eq", "not_eq", "wchar_t", "char16_t", "char32_t", "thread_local", "dynamic_cast"};
 
 const char *msl_kind_spelling(TokenKind kind) {
     return spellings[kind];
@@ -92,7 +93,8 @@ const MetalName *msl_library_name(Msl *msl, Name *name) {
     static const MetalName absent = {METAL_ABSENT};
     if (!name->library) {
         MetalName found = metal_find(name->text);
-        name->library = found.kind ? arena_copy(msl->arena, &found, sizeof found) : &absent;
+        name->library =
+            found.kind || found.since || found.is_reserved ? arena_copy(msl->arena, &found, sizeof found) : &absent;
     }
     return name->library;
 }
@@ -132,7 +134,8 @@ static const char *skip_word(const char *p) {
 static const char *skip_number(const char *p) {
     for (p++;; p++) {
         bool is_exponent_sign = (*p == '+' || *p == '-') && ((p[-1] | 32) == 'e' || (p[-1] | 32) == 'p');
-        if (!is_digit(*p) && !is_letter(*p) && *p != '.' && !is_exponent_sign)
+        bool is_separator = *p == '\'' && (is_digit(p[1]) || is_letter(p[1]));
+        if (!is_digit(*p) && !is_letter(*p) && *p != '.' && !is_exponent_sign && !is_separator)
             return p;
     }
 }

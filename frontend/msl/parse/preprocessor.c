@@ -168,14 +168,15 @@ static void define(Msl *msl, Span line) {
 }
 
 // Metal's compiler and headers define names of their own, which the front end cannot list.
-static bool is_defined(Msl *msl, const Name *name) {
+static bool is_defined(Msl *msl, Name *name) {
     // The other platform, and the features whose address spaces are not modelled.
     static const char *const absent[] = {"__METAL_IOS__", "__METAL_MACOS__", "__HAVE_IMAGEBLOCKS__",
                                          "__HAVE_RAYTRACING__", "__HAVE_MESH__"};
     bool is_known = name->macro != NULL;
     for (size_t i = 0; i < COUNT_OF(absent); i++)
         is_known |= strcmp(name->text, absent[i]) == 0;
-    if (!is_known && (strncmp(name->text, "__", 2) == 0 || strncmp(name->text, "METAL_", 6) == 0))
+    if (!is_known && (strncmp(name->text, "__", 2) == 0 || strncmp(name->text, "METAL_", 6) == 0 ||
+                      msl_library_name(msl, name)->is_reserved))
         msl_unsupported(msl, "a test of the macro %s", name->text);
     return name->macro != NULL;
 }
@@ -248,7 +249,10 @@ static void directive(Preprocessor *preprocessor, Span line) {
     if (strcmp(word, "define") == 0) {
         define(msl, line);
     } else if (strcmp(word, "undef") == 0) {
-        macro_name(msl, line)->macro = NULL;
+        Name *name = macro_name(msl, line);
+        if (msl_library_name(msl, name)->is_reserved)
+            msl_unsupported(msl, "#undef of one of Metal's macros");
+        name->macro = NULL;
     } else if (strcmp(word, "include") == 0) {
         if (!is_metal_header(line))
             msl_unsupported(msl, "#include of a header that is not Metal's");

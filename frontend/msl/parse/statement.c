@@ -24,18 +24,38 @@ static Syntax *condition(Parser *parser, TokenKind close) {
     return node;
 }
 
+static void simple_statement(Parser *parser, Syntax *node);
+
+// Whether a declaration and a semicolon come before the condition, as in C++17.
+static bool at_setup(Parser *parser) {
+    if (!parser_at_type(parser))
+        return false;
+    const Token *token = parser->token, *end = parser_skip_brackets(parser, token - 1);
+    while (token < end && token->kind != TOKEN_SEMICOLON)
+        token++;
+    return token < end;
+}
+
 // A chain of `else if` is a loop in every pass, so that it may be long.
 static void if_statement(Parser *parser, Syntax *node) {
+    uint32_t scope = parser->hidden.count;
     for (;; node = node->otherwise = parser_node(parser, SYNTAX_IF, parser->token++)) {
         parser_expect(parser, TOKEN_OPEN);
+        if (at_setup(parser)) {
+            node->kind = SYNTAX_BLOCK;
+            simple_statement(parser, node->statements = parser_node(parser, SYNTAX_EXPRESSION, parser->token));
+            node = node->statements->next = parser_node(parser, SYNTAX_IF, node->at);
+        }
         node->condition = condition(parser, TOKEN_CLOSE);
         block(parser, &node->body);
         if (!parser_accept(parser, TOKEN_ELSE))
-            return;
-        if (!parser_at(parser, TOKEN_IF))
             break;
+        if (!parser_at(parser, TOKEN_IF)) {
+            block(parser, &node->otherwise);
+            break;
+        }
     }
-    block(parser, &node->otherwise);
+    parser_leave_scope(parser, scope);
 }
 
 static void breakable_body(Parser *parser, Syntax *node) {

@@ -105,7 +105,7 @@ const char *msl_token_text(Msl *msl, const Token *token);
 const char *msl_kind_spelling(TokenKind kind);
 // The name under which an operator is declared; `[` and `(` stand for the pairs, and TOKEN_END for a conversion.
 Name *msl_operator_name(Msl *msl, TokenKind operation);
-// Never NULL. It knows only what is modelled.
+// Never NULL.
 const MetalName *msl_library_name(Msl *msl, Name *name);
 
 static inline bool msl_spells(const Token *token, const char *word) {

@@ -43,12 +43,22 @@ bool sema_is_viable(Sema *sema, const Call *call, Candidate *candidate) {
     return true;
 }
 
+static bool is_reference(const Candidate *candidate, uint32_t index) {
+    return candidate->function->parameters.items[index].type->kind == TYPE_REFERENCE;
+}
+
 static bool is_better(Sema *sema, const Candidate *a, const Candidate *b, uint32_t count) {
     bool better = false;
     for (uint32_t i = 0; i <= count; i++) {
-        if (a->ranks[i] > b->ranks[i])
+        Rank ours = a->ranks[i], theirs = b->ranks[i];
+        // The const that a reference adds counts only against another reference: C++14 [over.ics.rank].
+        if (i < count && is_reference(a, i) != is_reference(b, i)) {
+            Rank *bound = is_reference(a, i) ? &ours : &theirs;
+            *bound = *bound == RANK_QUALIFIED ? RANK_EXACT : *bound;
+        }
+        if (ours > theirs)
             return false;
-        better |= a->ranks[i] < b->ranks[i];
+        better |= ours < theirs;
     }
     if (better || !b->function->template)
         return better;
@@ -189,6 +199,8 @@ void sema_reject_call(Sema *sema, const Call *call) {
 }
 
 const Expression *sema_call_operator(Sema *sema, TokenKind operation, const Expression *left, const Expression *right) {
+    if (!left->type->record && !(right && right->type->record))
+        return NULL;
     const Name *name = msl_operator_name(sema->msl, operation);
     const Symbol *member =
         left->type->kind == TYPE_STRUCT ? sema_lookup_member(sema_complete(sema, left->type), name) : NULL;
@@ -233,7 +245,7 @@ static const Expression *competitor(Sema *sema, const Candidate *own, const Call
     bool own_is_better = false, library_is_better = !own->function, own_is_exact = own->function;
     for (uint32_t i = 0; own->function && i < call->count; i++)
         own_is_exact &= own->ranks[i] <= RANK_QUALIFIED;
-    // Of the other families the table does not say which are templates, and so lose a tie.
+    // FAMILY_MATH are overloads. Of the others the table does not say which are templates, and so lose a tie.
     if ((own_is_exact && function->family != FAMILY_MATH) ||
         sema_attempt(sema, CATCH_REJECTION, call_library, &attempt))
         return NULL;
@@ -246,9 +258,14 @@ static const Expression *competitor(Sema *sema, const Candidate *own, const Call
         return library_is_better ? attempt.result : NULL;
     if (!own_is_exact || own->function->template || own->function->is_specialization)
         msl_unsupported(sema->msl, "a call that may be ambiguous");
-    msl_assume(sema->msl, "Metal's math and integer functions are overloads, not templates");
     msl_reject(sema->msl, "ambiguous-call", "own function and the library's",
                "this call suits the program's `%s` and metal::%s equally well", name->text, name->text);
+}
+
+static const Expression *modelled(Sema *sema, const Expression *call, const Syntax *name) {
+    if (call->library->family == FAMILY_MATH && call->library->meaning == METAL_UNMODELLED)
+        msl_unsupported(sema->msl, "the library name `%s`", name->name->text);
+    return call;
 }
 
 static const Expression *own_call(Sema *sema, const Syntax *syntax, const Symbol *symbol, const Expression *self) {
@@ -262,7 +279,7 @@ static const Expression *own_call(Sema *sema, const Syntax *syntax, const Symbol
     bool competes = !call.overloads->record && !call.given && !(name->flags & IS_GLOBAL);
     const Expression *library = competes ? competitor(sema, &own, &call) : NULL;
     if (library)
-        return library;
+        return modelled(sema, library, name);
     if (!own.function && !is_visible(sema, call.overloads, &call))
         sema_undeclared(sema, name);
     if (!own.function && competes && metal_has_unmodelled(name->name->text))
@@ -314,8 +331,8 @@ static const Expression *library_call(Sema *sema, const Syntax *syntax, const En
         return is_defined(sema, &arguments);
     if ((name->flags & HAS_ARGUMENTS) || (entity->is_float_only && function->family != FAMILY_MATH))
         msl_unsupported(sema->msl, "this form of %s", name->name->text);
-    return sema_library_call(
-        sema, &(LibraryCall){function, name->name->text, entity->is_float_only, arguments.items, arguments.count});
+    LibraryCall call = {function, name->name->text, entity->is_float_only, arguments.items, arguments.count};
+    return modelled(sema, sema_library_call(sema, &call), name);
 }
 
 static _Noreturn void reject_callee(Sema *sema, const Syntax *syntax, const Type *type) {
@@ -342,8 +359,11 @@ static const Expression *member_call(Sema *sema, const Syntax *syntax) {
     LibraryCall call = {metal_texture_member(member->name->text), member->name->text, false, arguments.items,
                         arguments.count};
     sema->msl->at = member->at;
-    if (!call.function)
+    if (!call.function &&
+        (sema->msl->dialect.version > METAL_NEWEST_VERSION || metal_has_unmodelled_texture_member(call.name)))
         msl_unsupported(sema->msl, "the texture member `%s`", call.name);
+    if (!call.function)
+        msl_reject(sema->msl, "no-member", "texture", "%s has no member `%s`", type->form->name, call.name);
     return sema_texture_call(sema, sema_load(sema, object), &call);
 }
 

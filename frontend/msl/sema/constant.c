@@ -102,11 +102,15 @@ Constness sema_evaluate(Sema *sema, const Expression *expression, int64_t *value
 }
 
 int64_t sema_constant_expression(Sema *sema, const Syntax *syntax) {
-    Msl *msl = sema->msl;
     const Expression *expression = sema_expression(sema, syntax);
+    sema->msl->at = syntax->at;
+    return sema_constant_value(sema, expression);
+}
+
+int64_t sema_constant_value(Sema *sema, const Expression *expression) {
+    Msl *msl = sema->msl;
     const Type *type = expression->type;
     int64_t value;
-    msl->at = syntax->at;
     if (!msl_is_integral(type) && !(type->kind == TYPE_STRUCT && type->record->conversions))
         msl_reject(msl, "constant-expression", msl_type_class(type), "an integer is needed here, not %s",
                    msl_type_text(msl, type));

@@ -1,4 +1,4 @@
-// Makes values of a given type: constructors (MSL 2.2.2 and 2.3.2), braced lists and conversion functions.
+// Makes values of a given type: constructors (sections 2.2.2 and 2.3.2), braced lists and conversion functions.
 #include "frontend/msl/sema/internal.h"
 
 static bool has_constructors(Sema *sema, const Type *type) {
@@ -9,6 +9,34 @@ static Expression *with_items(Sema *sema, ExpressionKind kind, const Type *type,
     Expression *node = sema_node(sema, kind, msl_unpacked_type(type), NULL);
     node->items = arena_array(sema->arena, const Expression *, room);
     return node;
+}
+
+static bool holds(Scalar scalar, Scalar from, int64_t value) {
+    uint32_t width = msl_scalar_width(scalar) - msl_scalar_is_signed(scalar);
+    if (value < 0)
+        return msl_scalar_is_signed(from) ? msl_scalar_is_signed(scalar) && !(~(uint64_t)value >> width) : width == 64;
+    return width == 64 || !((uint64_t)value >> width);
+}
+
+// An item of a braced list may lose nothing in its conversion: C++14 [dcl.init.list].
+static const Expression *list_item(Sema *sema, const Expression *item, const Type *type) {
+    const Expression *result = sema_convert(sema, item, type, "braced list");
+    Scalar from = item->type->scalar, to = type->scalar;
+    if (type->kind != TYPE_SCALAR || !msl_is_number(item->type) || from == to || from == MSL_BOOL)
+        return result;
+    bool from_float = msl_scalar_is_float(from), to_float = msl_scalar_is_float(to);
+    bool widens = from_float == to_float && msl_scalar_width(from) < msl_scalar_width(to) &&
+                  (msl_scalar_is_signed(to) || !msl_scalar_is_signed(from));
+    int64_t value;
+    Constness constness = widens ? IS_CONSTANT : sema_evaluate(sema, item, &value);
+    if (widens || (to_float && constness != NEVER_CONSTANT))
+        return result;
+    if (!from_float && constness == MAY_BE_CONSTANT)
+        msl_unsupported(sema->msl, "an item of a braced list that may be narrowed");
+    if (from_float || constness == NEVER_CONSTANT || !holds(to, from, value))
+        msl_reject(sema->msl, "conversion", "narrowing in braced list", "%s is narrowed to %s in a braced list",
+                   msl_scalar_name(from), msl_scalar_name(to));
+    return result;
 }
 
 // Takes as many items, from `next` on, as the aggregate has room for, since inner braces may be left out.
@@ -22,8 +50,8 @@ static const Expression *fill(Sema *sema, const Type *type, const Expression *li
         bool lacks_braces = msl_is_aggregate(inner) && item->type->kind != TYPE_LIST &&
                             !has_constructors(sema, inner) &&
                             (msl_is_plain_array(inner) || sema_rank(sema, item, inner) == RANK_NONE);
-        node->items[node->count] = lacks_braces ? fill(sema, inner, list, next)
-                                                : sema_convert(sema, list->items[(*next)++], inner, "braced list");
+        node->items[node->count] =
+            lacks_braces ? fill(sema, inner, list, next) : list_item(sema, list->items[(*next)++], inner);
     }
     msl_ascend(sema->msl);
     return node;
@@ -50,8 +78,7 @@ static const Expression *designate(Sema *sema, const Type *type, const Expressio
             msl_reject(sema->msl, "no-member", "designator", "%s has no member `%s`", type->name, it->name->text);
         if (!member || member->index < node->count)
             msl_unsupported(sema->msl, "designators that are out of order, or mixed with other items");
-        node->items[member->index] =
-            sema_convert(sema, *item++, record->fields.items[member->index].type, "braced list");
+        node->items[member->index] = list_item(sema, *item++, record->fields.items[member->index].type);
         node->count = member->index + 1;
     }
     return node;
@@ -67,7 +94,7 @@ const Expression *sema_construct_from_list(Sema *sema, const Type *type, const E
         return sema_construct(sema, type, items, count);
     if (!msl_is_aggregate(type)) {
         if (count == 1 && (msl_lane_count(type) == 1 || msl_lane_count(items[0]->type) > 1))
-            return sema_convert(sema, items[0], type, "braced list");
+            return list_item(sema, items[0], type);
         if (count == 1 || (type->kind == TYPE_VECTOR && count < type->count))
             msl_unsupported(sema->msl, "a braced list that does not give every lane");
         return sema_construct(sema, type, items, count);
@@ -100,10 +127,23 @@ static const Expression *construct_lanes(Sema *sema, const Type *type, const Exp
     }
     if (given != needed && type->kind == TYPE_MATRIX && count == type->count)
         msl_unsupported(msl, "a matrix with scalars for columns");
+    // Apple's compiler takes float4(x, float2(y)), against section 2.2.2, presumably as float4(float2(x), float2(y)).
+    if (type->kind == TYPE_VECTOR && count == 2 && given == 3 && needed == 4)
+        msl_unsupported(msl, "a vector of four lanes that is made of a scalar and two lanes");
     if (given != needed)
         msl_reject(msl, "constructor", given < needed ? "too few lanes" : "too many lanes",
                    "%s needs %u lanes, and is given %u", msl_type_text(msl, type), needed, given);
     return node;
+}
+
+bool sema_copy_by_constructor(Sema *sema, const Expression *value, const Expression **result) {
+    Call call = {value->type->record->constructors, .arguments = &value, .count = 1, .is_conversion = true};
+    Function *function = call.overloads ? sema_choose(sema, &call).function : NULL;
+    if (!function || function->template || (function->syntax->flags & IS_DEFAULTED) ||
+        function->parameters.items[0].type->kind != TYPE_REFERENCE)
+        return false;
+    *result = sema_invoke(sema, function, &call);
+    return true;
 }
 
 const Expression *sema_construct(Sema *sema, const Type *type, const Expression **arguments, uint32_t count) {
@@ -111,6 +151,10 @@ const Expression *sema_construct(Sema *sema, const Type *type, const Expression 
     if (type->dependent || type->kind == TYPE_LIST || type->kind == TYPE_REFERENCE || type->kind == TYPE_AUTO)
         msl_unsupported(msl, "a value of this kind: %s", msl_type_class(type));
     bool is_copy = count == 1 && msl_same_type(arguments[0]->type, type);
+    const Expression *copy;
+    if (is_copy && has_constructors(sema, type) && arguments[0]->is_lvalue &&
+        sema_copy_by_constructor(sema, arguments[0], &copy))
+        return copy;
     if (has_constructors(sema, type) && !is_copy) {
         Call call = {type->record->constructors, .arguments = arguments, .count = count};
         Function *function = sema_choose(sema, &call).function;

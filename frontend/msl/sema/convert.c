@@ -1,4 +1,4 @@
-// Implicit conversions, the binding of references, and casts: sections 2.23 and 2.24 of the MSL specification.
+// Implicit conversions, the binding of references, and casts: sections 2.22 and 2.23 of the MSL specification.
 #include "frontend/msl/sema/internal.h"
 
 // Whether memory with the qualifiers `from` may be seen with `to`. The constant address space is const by itself.
@@ -30,8 +30,9 @@ static Rank rank_standard(const Expression *value, const Type *to) {
     if (msl_same_type(from, to))
         return from->kind == TYPE_VOID || from->kind == TYPE_ATOMIC ? RANK_NONE : RANK_EXACT;
     if (to->kind == TYPE_SCALAR && msl_is_number(from)) {
-        bool promotes = to->scalar == MSL_INT ? from->scalar < MSL_INT || from->kind == TYPE_ENUM
-                                              : to->scalar == MSL_FLOAT && from->scalar == MSL_HALF;
+        bool promotes = (from->kind == TYPE_ENUM && to->scalar == from->scalar) ||
+                        (to->scalar == MSL_INT && from->scalar < MSL_INT) ||
+                        (to->scalar == MSL_FLOAT && from->scalar == MSL_HALF);
         return promotes ? RANK_PROMOTION : RANK_CONVERSION;
     }
     if (to->kind == TYPE_SCALAR && to->scalar == MSL_BOOL && from->kind == TYPE_POINTER)
@@ -113,8 +114,7 @@ static const char *describe_difference(const Type *from, const Type *to) {
 
 static _Noreturn void reject_conversion(Msl *msl, const Expression *value, const Type *to, const char *construct) {
     const Type *from = value->type;
-    if (from->kind == TYPE_OPTION || to->kind == TYPE_LIST || (to->kind == TYPE_MATRIX && from->kind == TYPE_SCALAR) ||
-        (from->kind == TYPE_ENUM && from->scalar == MSL_ULONG) ||
+    if (from->kind == TYPE_OPTION || to->kind == TYPE_LIST || (from->kind == TYPE_ENUM && from->scalar == MSL_ULONG) ||
         (from->kind == TYPE_TEXTURE && to->kind == TYPE_TEXTURE && !describe_difference(from, to)))
         msl_unsupported(msl, "a conversion from %s to %s", msl_type_class(from), msl_type_class(to));
     const char *rule = "conversion";
@@ -134,11 +134,24 @@ static _Noreturn void reject_conversion(Msl *msl, const Expression *value, const
                msl_type_text(msl, to), construct);
 }
 
+// The implicit copy constructor and assignment take no volatile object: C++14 [class.copy].
+void sema_require_copyable(Msl *msl, const Expression *place) {
+    if (place->type->kind != TYPE_STRUCT || !(place->qualifiers & QUALIFIER_VOLATILE))
+        return;
+    if (place->type->record->constructors)
+        msl_unsupported(msl, "a copy of a volatile struct that has constructors");
+    msl_assume(msl, "a struct's implicit copy constructor and assignment take no volatile object, as in C++");
+    msl_reject(msl, "conversion", "copy of a volatile struct", "%s is copied from or to volatile memory",
+               msl_type_text(msl, place->type));
+}
+
 const Expression *sema_convert(Sema *sema, const Expression *value, const Type *to, const char *construct) {
     if (value->type->kind == TYPE_LIST)
         return sema_construct_from_list(sema, to, value);
-    if (rank_standard(value, to) != RANK_NONE)
+    if (rank_standard(value, to) != RANK_NONE) {
+        sema_require_copyable(sema->msl, value);
         return msl_is_aggregate(to) ? value : sema_coerce(sema, sema_decay(sema, value), to);
+    }
     const Expression *result;
     sema_require_modelled(sema, to);
     if (!sema_convert_by_function(sema, value, to, false, &result))
@@ -292,9 +305,13 @@ const Expression *sema_cast(Sema *sema, const Expression *value, const Type *to,
         return sema_coerce(sema, value, to);
     if (from->kind == TYPE_SCALAR && to->kind == TYPE_MATRIX)
         return sema_construct(sema, to, &value, 1);
-    // Clang's own vectors would take this as a change of type with the bits kept.
-    if (msl_is_numeric(from) && to->kind == TYPE_SCALAR && msl_size_of(msl, from) == msl_size_of(msl, to))
-        msl_unsupported(msl, "a cast from a vector to a scalar of its size");
+    // Clang takes a cast between its vectors of one size as a change of type with the bits kept. The specification
+    // has no such cast, but translators rely on Apple's compiler to drop a fourth lane so.
+    if (msl_is_numeric(from) && msl_is_numeric(to) && msl_size_of(msl, from) == msl_size_of(msl, to)) {
+        if (from->scalar == to->scalar && from->count == 4)
+            return sema_as_type(sema, value, to);
+        msl_unsupported(msl, "a cast from a vector to another type of its size");
+    }
     if (from->kind == TYPE_OPTION || from->kind == TYPE_ENUM)
         msl_unsupported(msl, "a cast from %s to %s", msl_type_class(from), msl_type_class(to));
     reject_cast(msl, from, to);

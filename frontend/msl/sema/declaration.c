@@ -40,6 +40,10 @@ const Expression *sema_initialize(Sema *sema, const Type *type, const Expression
     if (msl_is_plain_array(type) && value->type->kind != TYPE_LIST)
         msl_reject(sema->msl, "not-assignable", "array initializer", "an array must be initialized from a braced list");
     sema_require_complete(sema, type);
+    const Expression *copy;
+    if (type->kind == TYPE_STRUCT && type == value->type && value->is_lvalue &&
+        sema_copy_by_constructor(sema, value, &copy))
+        return copy;
     return sema_convert(sema, value, type, construct);
 }
 
@@ -124,6 +128,13 @@ static void check_variable(void *state, void *data) {
     if (!initial && type->kind == TYPE_REFERENCE)
         msl_reject(msl, "missing-initializer", "reference", "a reference needs an initializer");
     sema_require_complete(sema, type);
+    if (type->kind == TYPE_ARRAY)
+        sema_require_no_default_constructor(sema, type);
+    int64_t number;
+    if (initial && (syntax->flags & IS_CONSTEXPR) && msl_is_numeric(initial->type) &&
+        sema_evaluate(sema, initial, &number) == NEVER_CONSTANT)
+        msl_reject(msl, "constant-expression", "not constant", "the initializer of `%s` is not a constant",
+                   variable->name->text);
     bool is_shared = variable->qualifiers & SPACE_THREADGROUP;
     if (initial)
         variable->initializer = sema_initialize(sema, type, initial, "initializer");
@@ -149,7 +160,12 @@ static Statement *variable_declaration(Sema *sema, const Syntax *syntax) {
 static void alias(Sema *sema, const Syntax *syntax) {
     QualifiedType type = sema_type(sema, syntax->type);
     const Symbol *earlier = sema_lookup_here(sema, syntax->name);
-    if (!earlier || earlier->kind != SYMBOL_TYPE || !msl_same_type(earlier->type.type, type.type))
+    const MetalName *library = msl_library_name(sema->msl, syntax->name);
+    const Type *before = earlier && earlier->kind == SYMBOL_TYPE ? earlier->type.type
+                         : sema->frame == sema->globals && library->is_global && library->kind == METAL_TYPE
+                             ? library->type
+                             : NULL;
+    if (!before || !msl_same_type(before, type.type))
         sema_declare(sema, SYMBOL_TYPE, syntax->name, syntax->at)->type = type;
 }
 

@@ -162,8 +162,7 @@ static const Expression *name_value(Sema *sema, const Syntax *name) {
 
 static Expression *lanes_of(Sema *sema, ExpressionKind kind, const Expression *vector, uint32_t count) {
     Expression *node = part(sema, kind, vector, msl_numeric_type(vector->type->scalar, count));
-    node->is_packed_lane = vector->type->packed && count == 1;
-    node->is_lane = !node->is_packed_lane;
+    node->is_lane = true;
     return node;
 }
 
@@ -176,6 +175,8 @@ static const Expression *swizzle(Sema *sema, const Expression *vector, const Nam
             msl_unsupported(msl, "a swizzle that is not made of xyzw or rgba");
         msl_reject(msl, "no-member", "vector", "%s has no member `%s`", msl_type_text(msl, vector->type), text);
     }
+    if (vector->type->packed)
+        msl_require_version(msl, 20100, "a swizzle of a packed vector"); // section 2.2.3
     Expression *node = lanes_of(sema, EXPRESSION_SWIZZLE, vector, letters->length);
     for (uint32_t i = 0; i < letters->length; i++) {
         node->lanes[i] = strchr(set, text[i]) - set;
@@ -225,8 +226,8 @@ const Expression *sema_dereference(Sema *sema, const Expression *pointer) {
 
 const Expression *sema_address(Sema *sema, const Expression *value) {
     Msl *msl = sema->msl;
-    if (value->is_lane || value->is_packed_lane)
-        msl_reject(msl, "address-of", value->is_lane ? "vector element" : "packed vector element",
+    if (value->is_lane)
+        msl_reject(msl, "address-of", value->left->type->packed ? "packed vector element" : "vector element",
                    "the address of an element of a vector is taken");
     if (value->is_copy_of_lvalue)
         msl_unsupported(msl, "the address of `?:`, or of a variable in its own initializer");
@@ -263,8 +264,7 @@ static const Expression *subscript(Sema *sema, const Expression *whole, const Ex
     }
     if (type->kind == TYPE_POINTER)
         return sema_dereference(sema, sema_binary(sema, TOKEN_PLUS, whole, sema_index(sema, index)));
-    const Expression *call =
-        type->kind == TYPE_STRUCT ? sema_call_operator(sema, TOKEN_OPEN_BRACKET, whole, index) : NULL;
+    const Expression *call = sema_call_operator(sema, TOKEN_OPEN_BRACKET, whole, index);
     if (call)
         return call;
     if (type->kind == TYPE_SCALAR && (index->type->kind == TYPE_POINTER || index->type->kind == TYPE_ARRAY))
@@ -349,11 +349,15 @@ static const Expression *compound(Sema *sema, const Syntax *syntax) {
     if (right)
         return syntax->kind == SYNTAX_SUBSCRIPT ? subscript(sema, left, right)
                                                 : sema_binary(sema, operation, left, right);
+    bool is_postfix = syntax->kind != SYNTAX_PREFIX;
+    const Expression *call = is_postfix ? NULL : sema_call_operator(sema, operation, left, NULL);
+    if (call)
+        return call;
     switch (operation) {
     case TOKEN_STAR: return sema_dereference(sema, left);
     case TOKEN_AMPERSAND: return sema_address(sema, left);
     case TOKEN_INCREMENT:
-    case TOKEN_DECREMENT: return sema_increment(sema, operation, left, syntax->kind == SYNTAX_PREFIX);
+    case TOKEN_DECREMENT: return sema_increment(sema, operation, left, !is_postfix);
     default: return sema_unary(sema, operation, left);
     }
 }

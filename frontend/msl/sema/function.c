@@ -165,8 +165,14 @@ static void check_body(void *state, void *data) {
     sema_enter_function(sema, &frame, function);
     declare_parameters(sema, function);
     Statement *first = NULL, **end = &first;
+    uint32_t next = 0;
     for (const Syntax *it = function->syntax->initializers; it; it = it->next) {
         *end = member_initializer(sema, it);
+        // C++ runs them in the order of the members.
+        const Expression *place = (*end)->value->left;
+        if (place->kind == EXPRESSION_FIELD && place->index < next)
+            msl_unsupported(sema->msl, "a constructor's initializers out of order");
+        next = place->index + 1;
         end = &(*end)->next;
     }
     Statement *body = sema_block(sema, function->syntax->body);

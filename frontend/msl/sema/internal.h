@@ -118,6 +118,8 @@ Declaration sema_declarator(Sema *sema, const Syntax *syntax);
 Record *sema_complete(Sema *sema, const Type *type);
 // Likewise for any type, with its elements.
 void sema_require_complete(Sema *sema, const Type *type);
+// Of the parts of an aggregate, which are never constructed one by one.
+void sema_require_no_default_constructor(Sema *sema, const Type *type);
 // Unsupported for a type of which only the name is known, or a pointer to one.
 void sema_require_modelled(Sema *sema, const Type *type);
 Record *sema_new_record(Sema *sema, const char *name);
@@ -208,6 +210,7 @@ typedef enum { IS_CONSTANT, MAY_BE_CONSTANT, NEVER_CONSTANT } Constness;
 // Of an integer, a bool or an enum.
 Constness sema_evaluate(Sema *sema, const Expression *expression, int64_t *value);
 int64_t sema_constant_expression(Sema *sema, const Syntax *syntax);
+int64_t sema_constant_value(Sema *sema, const Expression *expression);
 
 // How well a value suits a parameter; less is better.
 typedef enum { RANK_EXACT, RANK_QUALIFIED, RANK_PROMOTION, RANK_CONVERSION, RANK_SPLAT, RANK_USER, RANK_NONE } Rank;
@@ -215,6 +218,8 @@ typedef enum { CAST_C, CAST_STATIC, CAST_REINTERPRET, CAST_CONST } CastKind;
 
 Rank sema_rank(Sema *sema, const Expression *value, const Type *to);
 // The rvalue, with packed vectors unpacked. Arrays and structs come back as they are.
+// Before a struct is copied from or to this place.
+void sema_require_copyable(Msl *msl, const Expression *place);
 const Expression *sema_load(Sema *sema, const Expression *value);
 // An array becomes a pointer to its first element; anything else is loaded.
 const Expression *sema_decay(Sema *sema, const Expression *value);
@@ -230,6 +235,8 @@ const Expression *sema_cast(Sema *sema, const Expression *value, const Type *to,
 const Expression *sema_as_type(Sema *sema, const Expression *value, const Type *to);
 
 // `type(arguments)`.
+// False if the struct is copied byte for byte.
+bool sema_copy_by_constructor(Sema *sema, const Expression *value, const Expression **result);
 const Expression *sema_construct(Sema *sema, const Type *type, const Expression **arguments, uint32_t count);
 const Expression *sema_construct_from_list(Sema *sema, const Type *type, const Expression *list);
 // Whether a constructor or a conversion function makes the type of the value; `result` may be NULL.
@@ -262,6 +269,7 @@ typedef struct {
 } LibraryCall;
 
 Availability sema_availability(const LibraryCall *call);
+void sema_require_available(Msl *msl, const LibraryCall *call);
 const Expression *sema_library_call(Sema *sema, LibraryCall *call);
 const Expression *sema_atomic_call(Sema *sema, const LibraryCall *call);
 const Expression *sema_texture_call(Sema *sema, const Expression *texture, const LibraryCall *call);

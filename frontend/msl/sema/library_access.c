@@ -59,6 +59,14 @@ static const Expression *expected_value(Sema *sema, const Expression *pointer, c
     return sema_convert(sema, pointer, msl_pointer_type(sema->msl, cell, SPACE_THREAD), "expected value");
 }
 
+// Its value, or 0 if that is not known.
+static int64_t constant_argument(Sema *sema, const Expression *argument, const char *what) {
+    int64_t value;
+    if (sema_evaluate(sema, argument, &value) == NEVER_CONSTANT)
+        msl_reject(sema->msl, "constant-argument", what, "the %s must be a constant", what);
+    return value;
+}
+
 const Expression *sema_atomic_call(Sema *sema, const LibraryCall *call) {
     Msl *msl = sema->msl;
     const char *parameters = call->function->signature + 1;
@@ -74,8 +82,7 @@ const Expression *sema_atomic_call(Sema *sema, const LibraryCall *call) {
     Expression *node = access_node(sema, call, pointer, cell);
     for (uint32_t i = operands; i < count; i++) {
         const Expression *order = sema_convert(sema, call->arguments[i], metal_enum(ENUM_MEMORY_ORDER), "argument");
-        int64_t value;
-        if (sema_evaluate(sema, order, &value) == IS_CONSTANT && value)
+        if (constant_argument(sema, order, "memory order"))
             msl_require_version(msl, 40100, "an atomic whose order is not relaxed");
         node->items[OPERAND_ORDER + i - operands] = order;
     }
@@ -122,13 +129,15 @@ static Scalar choose_twin(Sema *sema, const Type *type, const Expression **argum
                msl_type_text(msl, arguments[0]->type), member, type->form->name);
 }
 
-// The level of a 1D texture must be known to be 0: section 6.12.1.
+// Sections 6.12.1 and 6.12.3.
 static void check_level(Sema *sema, const Expression *node) {
-    int64_t level = 0;
-    if (node->left->type->form->dim == SpvDim1D && node->items[OPERAND_LEVEL] &&
-        (sema_evaluate(sema, node->items[OPERAND_LEVEL], &level) == NEVER_CONSTANT || level))
-        msl_reject(sema->msl, "constant-argument", "level of a 1D texture",
-                   "the level of a 1D texture must be the constant 0");
+    Msl *msl = sema->msl;
+    bool is_old_write = node->library->family == FAMILY_WRITE && !msl->dialect.ios && msl_lacks_version(msl, 20300);
+    const char *what = node->left->type->form->dim == SpvDim1D ? "level of a 1D texture"
+                       : is_old_write                          ? "level of a write"
+                                                               : NULL;
+    if (what && node->items[OPERAND_LEVEL] && constant_argument(sema, node->items[OPERAND_LEVEL], what))
+        msl_reject(msl, "constant-argument", what, "the %s must be 0", what);
 }
 
 static void take_position(Sema *sema, Expression *node, const Expression **arguments, uint32_t count,
@@ -224,9 +233,13 @@ static const Expression *extent(Sema *sema, const Expression *texture, const Lib
     return node;
 }
 
-static bool takes_option(const TextureForm *form, const Type *option) {
+// Only min_lod_clamp() may come second, and only after a bias or a gradient.
+static bool takes_option(const TextureForm *form, const Type *option, const Expression *first) {
     static const SpvDim dims[] = {SpvDim2D, SpvDim3D, SpvDimCube};
     SamplingOption which = metal_option_of(option);
+    if (first)
+        return which == SAMPLING_OPTION_LEAST_LEVEL && metal_option_of(first->type) != SAMPLING_OPTION_LEVEL &&
+               metal_option_of(first->type) != which;
     return form->dim != SpvDim1D &&
            (which < SAMPLING_OPTION_GRADIENT_2D || dims[which - SAMPLING_OPTION_GRADIENT_2D] == form->dim);
 }
@@ -263,7 +276,7 @@ static const Expression *sample(Sema *sema, const Expression *texture, const Lib
         for (; *letter == 'L' && operand <= OPERAND_SECOND_OPTION && next < call->count &&
                call->arguments[next]->type->kind == TYPE_OPTION;
              next++) {
-            is_known &= takes_option(type->form, call->arguments[next]->type);
+            is_known &= takes_option(type->form, call->arguments[next]->type, node->items[OPERAND_OPTION]);
             node->items[operand++] = sema_load(sema, call->arguments[next]);
         }
         const Type *parameter = sampling_parameter(type->form, *letter, &operand);
@@ -273,11 +286,15 @@ static const Expression *sample(Sema *sema, const Expression *texture, const Lib
             is_known &= operand >= OPERAND_OFFSET;
     }
     if (!is_known || next < call->count)
-        msl_unsupported(sema->msl, "%s with these arguments", call->name);
+        msl_reject(sema->msl, "no-overload", call->name, "no `%s` of %s takes these arguments", call->name,
+                   type->form->name);
+    if (node->items[OPERAND_COMPONENT])
+        constant_argument(sema, node->items[OPERAND_COMPONENT], "component of a gather");
     return node;
 }
 
 const Expression *sema_texture_call(Sema *sema, const Expression *texture, const LibraryCall *call) {
+    sema_require_available(sema->msl, call);
     switch (call->function->family) {
     case FAMILY_TEXEL_ATOMIC: return texel_atomic(sema, texture, call);
     case FAMILY_EXTENT: return extent(sema, texture, call);

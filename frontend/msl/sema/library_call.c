@@ -72,8 +72,9 @@ static _Noreturn void refuse(Msl *msl, const LibraryCall *call, bool is_ambiguou
     }
     if (!is_known)
         msl_unsupported(msl, "%s with these arguments", call->name);
-    if (call->is_float_only)
-        msl_assume(msl, "the functions of metal::fast and metal::precise take only float and its vectors");
+    // The specification has them for float alone (sections 6.2, 6.5 and 6.8), and reports differ on this one only.
+    if (call->is_float_only && call->function->meaning == GLSLstd450Normalize)
+        msl_assume(msl, "normalize() of metal::fast and metal::precise takes only vectors of float");
     if (is_ambiguous)
         msl_reject(msl, "ambiguous-call", "library function", "%s(%s) suits several overloads equally well", call->name,
                    text_string(&types));
@@ -120,21 +121,23 @@ static const Type *deduce(Msl *msl, const LibraryCall *call) {
                                                  [FAMILY_DISCARD] = "discard",
                                                  [FAMILY_IS_HELPER] = "helper query",
                                                  [FAMILY_SAMPLE_POSITION] = "sample position"};
-        // The others may have more forms than the table lists.
-        if (function->family < FAMILY_FENCE || function->family > FAMILY_SAMPLE_POSITION)
+        const char *construct = function->family < COUNT_OF(constructs) ? constructs[function->family] : NULL;
+        if (msl->dialect.version > METAL_NEWEST_VERSION || function->family == FAMILY_OPTION)
             msl_unsupported(msl, "%s with these arguments", call->name);
-        msl_reject(msl, "argument-count", constructs[function->family], "`%s` does not take %u arguments", call->name,
-                   call->count);
+        msl_reject(msl, "argument-count", construct ? construct : "library function", "`%s` does not take %u arguments",
+                   call->name, call->count);
     }
     if (!function->scalars)
         return NULL;
     const Type *type = call->arguments[0]->type;
     if (msl_is_numeric(type) && (function->scalars >> type->scalar & 1))
         return msl_unpacked_type(type);
-    // SIMD-group functions exclude long and ulong: section 6.9.2 of the MSL specification.
-    if (function->family != FAMILY_DERIVATIVE && msl_is_numeric(type) && msl_lane_width(type) == 64)
-        refuse(msl, call, false);
-    msl_unsupported(msl, "%s of such a type", call->name);
+    // A bool may be promoted. Other types are excluded by sections 6.9.2 and 6.10.1.1.
+    if (!msl_is_numeric(type) || type == msl_numeric_type(MSL_BOOL, 1))
+        msl_unsupported(msl, "%s of such a type", call->name);
+    if (call->name[0] == 'q' && msl_lane_width(type) == 64)
+        msl_assume(msl, "quad-group functions exclude long and ulong, as SIMD-group functions do");
+    refuse(msl, call, false);
 }
 
 Expression *sema_library_node(Sema *sema, const LibraryCall *call, const Type *type, uint32_t count) {
@@ -158,15 +161,22 @@ static const Expression *matrix_call(Sema *sema, const LibraryCall *call) {
 }
 
 Availability sema_availability(const LibraryCall *call) {
-    // The quad_ functions came to iOS first.
-    return text_starts_with(call->name, "quad_") ? (Availability){20000, 20000} : call->function->since;
+    Availability since = call->function->since;
+    // On iOS these came before their SIMD-group twins. Section 6.9.3 gives some 2.3, but Apple's compiler takes 2.2.
+    if (text_starts_with(call->name, "quad_"))
+        since.ios = since.macos == 20000 ? 20000 : 20200;
+    return since;
+}
+
+void sema_require_available(Msl *msl, const LibraryCall *call) {
+    Availability since = sema_availability(call);
+    msl_require_version(msl, msl->dialect.ios ? since.ios : since.macos, call->name);
 }
 
 const Expression *sema_library_call(Sema *sema, LibraryCall *call) {
     Msl *msl = sema->msl;
     const MetalFunction *function = call->function;
-    Availability since = sema_availability(call);
-    msl_require_version(msl, msl->dialect.ios ? since.ios : since.macos, call->name);
+    sema_require_available(msl, call);
     if (function->family == FAMILY_ATOMIC)
         return sema_atomic_call(sema, call);
     if (function->family == FAMILY_MATRIX)

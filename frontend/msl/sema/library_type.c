@@ -19,6 +19,27 @@ static uint32_t size_argument(Msl *msl, const Name *name, const TemplateArgument
     return argument->number;
 }
 
+// Sections 2.9 and 6.12.
+static void check_texture(Msl *msl, const Type *type, const TemplateArguments *arguments) {
+    static const MetalEnum enums[] = {[1] = ENUM_ACCESS, ENUM_MEMORY_COHERENCE};
+    const TextureForm *form = type->form;
+    for (uint32_t i = 1; i < arguments->count; i++) {
+        const Type *given = arguments->items[i].number_type;
+        if (given && given != metal_enum(enums[i]))
+            msl_reject(msl, "template-argument", "another enum", "%s needs %s here, not %s", form->name,
+                       msl_type_text(msl, metal_enum(enums[i])), msl_type_text(msl, given));
+    }
+    if (type->access == TEXTURE_SAMPLE && !type->rows_parameter && !metal_form_has(form, FORM_LEVELS))
+        msl_reject(msl, "template-argument", "access of a texture", "%s cannot be sampled", form->name);
+    if (type->element->dependent)
+        return;
+    if (form->depth ? !msl_scalar_is_float(type->scalar) : type->scalar < MSL_SHORT || type->scalar == MSL_LONG)
+        msl_reject(msl, "template-argument", "element of a texture", "%s cannot hold %s", form->name,
+                   msl_scalar_name(type->scalar));
+    if (type->scalar == MSL_ULONG)
+        msl_require_version(msl, 30100, "textures of ulong");
+}
+
 static const Type *texture_type(Sema *sema, const Name *name, const TemplateArguments *arguments) {
     Msl *msl = sema->msl;
     const TextureForm *form = name->library->form;
@@ -32,6 +53,7 @@ static const Type *texture_type(Sema *sema, const Name *name, const TemplateArgu
         type.access = size_argument(msl, name, &items[1], TEXTURE_SAMPLE, TEXTURE_READ_WRITE);
         type.rows_parameter = items[1].parameter;
     }
+    check_texture(msl, &type, arguments);
     return msl_new_type(msl, type);
 }
 
@@ -120,7 +142,7 @@ static const Type *container(Sema *sema, const Name *name, const TemplateArgumen
     return (type.packed ? msl_packed_type : msl_numeric_type)(type.scalar, type.count);
 }
 
-// Those that the library may have beyond the listed ones, for its own use, have defaults.
+// Those that the library may have beyond the listed ones, for its own use, are types and have defaults.
 static void check_kinds(Msl *msl, const Name *name, const TemplateArguments *arguments) {
     static const char *const all_kinds[] = {
 #define X(name, spelling, kinds) kinds,
@@ -134,6 +156,8 @@ static void check_kinds(Msl *msl, const Name *name, const TemplateArguments *arg
         msl_reject(msl, "template-argument", "count", "`%s` is given too few arguments", name->text);
     for (uint32_t i = 0; i < arguments->count; i++) {
         bool is_type = arguments->items[i].type.type != NULL;
+        if (!kinds[i] && !is_type)
+            msl_reject(msl, "template-argument", "count", "`%s` is given too many arguments", name->text);
         if (!kinds[i] || (i == 2 && template == TEMPLATE_TEXTURE && is_type))
             msl_unsupported(msl, "these arguments of %s", name->text);
         if ((kinds[i] == 't') != is_type)

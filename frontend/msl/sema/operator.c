@@ -180,6 +180,17 @@ static const Expression *built_in(Sema *sema, TokenKind operation, const Express
     reject_operands(sema->msl, operation, a, b);
 }
 
+static bool has_const_member(Msl *msl, const Type *type) {
+    type = msl_innermost_type(type);
+    for (uint32_t i = 0; type->kind == TYPE_STRUCT && i < type->record->fields.count; i++) {
+        const Declaration *field = &type->record->fields.items[i];
+        msl_step(msl);
+        if ((field->qualifiers & QUALIFIER_CONST) || has_const_member(msl, field->type))
+            return true;
+    }
+    return false;
+}
+
 static void require_writable(Msl *msl, const Expression *place) {
     if (place->qualifiers & SPACE_CONSTANT)
         msl_reject(msl, "read-only", "constant address space", "memory in the constant address space is written");
@@ -195,7 +206,8 @@ static void require_writable(Msl *msl, const Expression *place) {
                    msl_type_text(msl, place->type));
     if (place->repeats_lanes)
         msl_reject(msl, "not-an-lvalue", "swizzle", "a swizzle that repeats a lane is written");
-    if ((place->type->kind == TYPE_ARRAY && !place->type->is_class) || place->type->kind == TYPE_ATOMIC)
+    if ((place->type->kind == TYPE_ARRAY && !place->type->is_class) || place->type->kind == TYPE_ATOMIC ||
+        has_const_member(msl, place->type))
         msl_reject(msl, "not-assignable", msl_type_class(place->type), "%s cannot be assigned",
                    msl_type_text(msl, place->type));
 }
@@ -236,27 +248,22 @@ const Expression *sema_increment(Sema *sema, TokenKind operation, const Expressi
 }
 
 const Expression *sema_binary(Sema *sema, TokenKind operation, const Expression *left, const Expression *right) {
+    const Expression *call = sema_call_operator(sema, operation, left, right);
+    if (call)
+        return call;
     if (operation == TOKEN_COMMA)
         return yielding(sema, EXPRESSION_COMMA, right, left, right);
-    if (left->type->kind == TYPE_STRUCT || right->type->kind == TYPE_STRUCT) {
-        const Expression *call = sema_call_operator(sema, operation, left, right);
-        if (call)
-            return call;
-    }
     if (operation < TOKEN_PLUS_ASSIGN)
         return built_in(sema, operation, left, right);
     if (operation != TOKEN_ASSIGN)
         return update(sema, operation - TOKEN_PLUS_ASSIGN + TOKEN_PLUS, left, right);
     require_writable(sema->msl, left);
+    sema_require_copyable(sema->msl, left);
     return yielding(sema, EXPRESSION_ASSIGN, left, left, sema_convert(sema, right, left->type, "assignment"));
 }
 
 const Expression *sema_unary(Sema *sema, TokenKind operation, const Expression *operand) {
     Msl *msl = sema->msl;
-    const Expression *call =
-        operand->type->kind == TYPE_STRUCT ? sema_call_operator(sema, operation, operand, NULL) : NULL;
-    if (call)
-        return call;
     operand = operation == TOKEN_NOT && operand->type->kind != TYPE_VECTOR ? sema_condition(sema, operand)
                                                                            : sema_decay(sema, operand);
     const Type *type = operand->type;

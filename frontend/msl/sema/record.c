@@ -53,13 +53,19 @@ static uint32_t stated_alignment(Sema *sema, const Syntax *attributes, uint32_t 
     return least;
 }
 
+void sema_require_no_default_constructor(Sema *sema, const Type *type) {
+    type = msl_innermost_type(type);
+    for (const Function *it = type->kind == TYPE_STRUCT ? type->record->constructors : NULL; it; it = it->next)
+        if (!it->template && (!it->parameters.count || sema_default_argument(it, 0)) &&
+            !(it->syntax->flags & IS_DEFAULTED))
+            msl_unsupported(sema->msl, "a member or an element whose type has a default constructor");
+}
+
 static void lay_out(Sema *sema, Record *record, Declaration *field) {
     Msl *msl = sema->msl;
     const Type *innermost = msl_innermost_type(field->type);
     const Record *inner = innermost->kind == TYPE_STRUCT ? innermost->record : NULL;
-    for (const Function *it = inner ? inner->constructors : NULL; it; it = it->next)
-        if (!it->template && !it->parameters.count && !(it->syntax->flags & IS_DEFAULTED))
-            msl_unsupported(msl, "a member whose type has a default constructor");
+    sema_require_no_default_constructor(sema, innermost);
     // A pointer may lead back to this struct, and nothing that walks a type follows one into a struct.
     if (field->type->depth >= record->type->depth && innermost->kind != TYPE_POINTER)
         record->type->depth = field->type->depth + 1;
@@ -131,11 +137,6 @@ void sema_struct(Sema *sema, const Syntax *syntax) {
     if (!record) {
         if (earlier && earlier->kind < SYMBOL_TYPE)
             msl_unsupported(msl, "a struct with the name of a variable or a function");
-        const MetalName *taken = msl_library_name(msl, syntax->name);
-        if (taken->kind == METAL_TYPE && taken->is_global && sema->frame == sema->globals) {
-            msl_assume(msl, "Metal declares its scalar and vector types at file scope");
-            msl_reject(msl, "redeclared", "library type", "`%s` is one of Metal's own types", syntax->name->text);
-        }
         record = sema_new_record(sema, syntax->name->text);
         sema_declare(sema, SYMBOL_TYPE, syntax->name, syntax->at)->type.type = record->type;
     }
@@ -174,6 +175,8 @@ void sema_enum(Sema *sema, const Syntax *syntax) {
             next = sema_constant_expression(sema, it->value);
             sema_leave_scope(sema, outer);
         }
+        if (!syntax->type && (int64_t)next != (int32_t)next)
+            msl_unsupported(sema->msl, "an enumerator that does not fit an int");
         const Expression *value = sema_add_member(sema, record, SYMBOL_CONSTANT, it->name)->constant =
             sema_constant(sema, type, next);
         if (!type->is_class)

@@ -88,7 +88,27 @@ Symbol *sema_lookup_here(const Sema *sema, const Name *name) {
     return symbol && symbol->frame == frame && symbol->scope == frame->scope ? symbol : NULL;
 }
 
+static void check_is_free(Sema *sema, SymbolKind kind, Name *name, const Token *at) {
+    Msl *msl = sema->msl;
+    const MetalName *taken = msl_library_name(msl, name);
+    bool is_global = sema->frame == sema->globals;
+    // `assert` is a macro with parameters, and section 1.5.4 forbids `main`.
+    if (taken->is_reserved ||
+        (kind == SYMBOL_FUNCTION && (!strcmp(name->text, "assert") || (is_global && !strcmp(name->text, "main"))))) {
+        msl->at = at;
+        msl_reject(msl, "syntax", "reserved name", "Metal reserves the name `%s`", name->text);
+    }
+    if (is_global && taken->is_global && (taken->kind == METAL_TYPE || taken->kind == METAL_NAMESPACE)) {
+        msl->at = at;
+        if (taken->kind == METAL_TYPE)
+            msl_assume(msl, "Metal declares its scalar and vector types at file scope");
+        msl_reject(msl, "redeclared", "library type", "`%s` is one of Metal's own names", name->text);
+    }
+}
+
 Symbol *sema_declare(Sema *sema, SymbolKind kind, Name *name, const Token *at) {
+    if (kind != SYMBOL_LIBRARY && kind != SYMBOL_UNSUPPORTED)
+        check_is_free(sema, kind, name, at);
     const Symbol *earlier = sema_lookup_here(sema, name);
     if (earlier && earlier->kind == SYMBOL_LIBRARY)
         msl_unsupported(sema->msl, "a name that a using declaration has too");
@@ -175,6 +195,10 @@ static Entity unmodelled(Sema *sema, const char *name) {
     return (Entity){{msl_new_type(sema->msl, (Type){TYPE_UNMODELLED, .name = name})}};
 }
 
+static _Noreturn void reject_arguments(Msl *msl, const Syntax *name) {
+    msl_reject(msl, "template-argument", "not a template", "`%s` is not a template", name->name->text);
+}
+
 static Entity library_entity(Sema *sema, const Syntax *name, bool is_visible) {
     const MetalName *found = msl_library_name(sema->msl, name->name);
     if (!found->kind && may_be_in_library(sema, name->name))
@@ -182,6 +206,8 @@ static Entity library_entity(Sema *sema, const Syntax *name, bool is_visible) {
     // A function may still be found through its arguments.
     if (!found->kind || (!is_visible && !found->is_global && found->kind != METAL_FUNCTION))
         sema_undeclared(sema, name);
+    if (found->kind == METAL_TYPE && (name->flags & HAS_ARGUMENTS))
+        reject_arguments(sema->msl, name);
     if (found->kind == METAL_TYPE)
         return (Entity){{found->type}};
     if (found->kind == METAL_TEMPLATE)
@@ -203,7 +229,7 @@ static Entity symbol_entity(Sema *sema, const Symbol *symbol, const Syntax *name
     case SYMBOL_TEMPLATE: return (Entity){sema_template_type(sema, symbol->template, name)};
     case SYMBOL_TYPE:
         if (name->flags & HAS_ARGUMENTS)
-            msl_reject(sema->msl, "template-argument", "not a template", "`%s` is not a template", name->name->text);
+            reject_arguments(sema->msl, name);
         return (Entity){symbol->type};
     default: return (Entity){.symbol = symbol};
     }
@@ -213,8 +239,8 @@ static Entity symbol_entity(Sema *sema, const Symbol *symbol, const Syntax *name
 // [namespace.udir].
 static void check_against_library(Sema *sema, const Symbol *symbol, const Syntax *name) {
     const MetalName *found = msl_library_name(sema->msl, name->name);
-    if (!found->kind || found->is_global || (name->flags & (IS_GLOBAL | IS_ELABORATED)) ||
-        symbol->kind == SYMBOL_LIBRARY)
+    if ((!found->kind && !found->since) || (found->is_global && found->kind != METAL_TEMPLATE) ||
+        (name->flags & (IS_GLOBAL | IS_ELABORATED)) || symbol->kind == SYMBOL_LIBRARY)
         return;
     const MetalFunction *function = found->function;
     if (function && symbol->kind == SYMBOL_FUNCTION && function->family != FAMILY_OPTION)
@@ -257,6 +283,9 @@ static Entity member_entity(Sema *sema, const Type *scope, const Syntax *name) {
         return (Entity){{msl_numeric_type(MSL_ULONG, 1)}};
     if (!scope->record) {
         MetalName found = metal_enumerator(scope, text);
+        bool is_listed = scope->kind == TYPE_ENUM && scope->scalar != MSL_ULONG;
+        if (!found.kind && is_listed && sema->msl->dialect.version <= METAL_NEWEST_VERSION)
+            msl_reject(sema->msl, "no-member", "scoped name", "%s has no member `%s`", scope->name, text);
         return found.kind
                    ? (Entity){.library = found}
                    : unmodelled(sema, arena_format(sema->arena, "%s::%s", msl_type_text(sema->msl, scope), text));

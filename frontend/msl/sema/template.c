@@ -79,8 +79,12 @@ uint32_t sema_pack_size(Sema *sema, const Syntax *pattern) {
 
 TemplateArgument sema_number_argument(Sema *sema, const Syntax *syntax) {
     const Symbol *symbol = sema->frame->is_pattern ? find_symbol(sema, syntax, stands_for_itself) : NULL;
-    if (!symbol)
-        return (TemplateArgument){.number = sema_constant_expression(sema, syntax), .known = true};
+    if (!symbol) {
+        const Expression *value = sema_expression(sema, syntax);
+        sema->msl->at = syntax->at;
+        return (TemplateArgument){
+            .number = sema_constant_value(sema, value), .number_type = value->type, .known = true};
+    }
     uint32_t parameter =
         syntax->kind == SYNTAX_NAME && symbol->kind == SYMBOL_NUMBER_PARAMETER && !syntax->scope ? symbol->index : 0;
     return (TemplateArgument){.parameter = parameter, .dependent = !parameter, .known = true};

@@ -41,8 +41,9 @@ typedef Vector(Declaration) Declarations;
 typedef struct {
     QualifiedType type;
     int64_t number;
-    uint8_t parameter; // in a pattern: the number, plus 1, of the parameter that stands here
-    bool dependent;    // in a pattern: a number from which nothing is deduced
+    const Type *number_type; // NULL if it was deduced
+    uint8_t parameter;       // in a pattern: the number, plus 1, of the parameter that stands here
+    bool dependent;          // in a pattern: a number from which nothing is deduced
     bool known;
 } TemplateArgument;
 
@@ -153,7 +154,6 @@ struct Expression {
     uint8_t operation; // a TokenKind
     bool is_lvalue : 1;
     bool is_lane : 1;           // a lane or a swizzle of a vector: nothing may refer to it
-    bool is_packed_lane : 1;    // a reference may, but it has no address
     bool repeats_lanes : 1;     // a swizzle that cannot be written
     bool is_copy_of_lvalue : 1; // an rvalue here but not to C++: a choice of lvalues, or a variable in its initializer
     bool is_zero_literal : 1;   // and so a null pointer
