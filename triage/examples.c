@@ -28,8 +28,12 @@ static Strings words_of(Arena *arena, const json_t *json, const char *member) {
     return words;
 }
 
+const char *example_hash(Arena *arena, Bytes bytes) {
+    return arena_format(arena, "%016" PRIx64, (uint64_t)XXH3_64bits(bytes.data, bytes.size));
+}
+
 static const char *hash_of(Arena *arena, const char *msl) {
-    return msl ? arena_format(arena, "%016" PRIx64, (uint64_t)XXH3_64bits(msl, strlen(msl))) : NULL;
+    return msl ? example_hash(arena, (Bytes){msl, strlen(msl)}) : NULL;
 }
 
 // Without what a harmless change to the translator would alter: spaces, and the numbers in made-up names.
@@ -137,6 +141,7 @@ bool examples_add(Arena *arena, json_t *record, Examiner examiner, const SpirvMo
         {"key", finding->key.text},
         {"line", guilty_line(arena, &judgement)},
         {"msl_hash", hash_of(arena, judgement.msl)},
+        {"library_hash", examiner.library},
         {"module", unindented(arena, spirv_disassemble(arena, module))},
     };
     for (size_t i = 0; i < COUNT_OF(texts); i++)

@@ -2,6 +2,7 @@
 // finding keeps one for each pattern in which it was met, and a known-findings file takes them over as its evidence.
 #pragma once
 
+#include "base/file.h"
 #include "triage/pattern.h"
 #include "triage/record.h"
 
@@ -15,8 +16,10 @@ typedef struct {
 typedef struct {
     Worker *worker;
     bool strict;
+    const char *library; // as in a Build
 } Examiner;
 
+const char *example_hash(Arena *arena, Bytes bytes);
 Example example_read(Arena *arena, const json_t *json);
 // NULL if it is not a valid module with one entry point.
 const SpirvModule *example_module(Arena *arena, const json_t *json);

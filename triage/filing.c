@@ -17,7 +17,8 @@ const char *filing_keep(Findings *findings, const char *string) {
 }
 
 Examiner filing_examiner(const Findings *findings, uint32_t build) {
-    return (Examiner){findings->builds.items[build].worker, findings->settings.strict};
+    return (Examiner){findings->builds.items[build].worker, findings->settings.strict,
+                      findings->builds.items[build].library};
 }
 
 void filing_note_fixed(Findings *findings, const char *name, const char *refusal) {

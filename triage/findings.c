@@ -3,6 +3,17 @@
 #include "triage/filing.h"
 #include "triage/store.h"
 
+static const char *library_hash(Arena *arena, const char *spec) {
+    Arena scratch = {0};
+    const char *path = translator_library(&scratch, spec);
+    Bytes bytes;
+    const char *hash = path && strchr(path, '/') && file_read(&scratch, path, SIZE_MAX / 2, &bytes, NULL)
+                           ? example_hash(arena, bytes)
+                           : NULL;
+    arena_free(&scratch);
+    return hash;
+}
+
 static bool start_workers(Findings *findings, Error *error) {
     const FindingsSettings *settings = &findings->settings;
     for (uint32_t i = 0; i <= settings->others.count; i++) {
@@ -10,7 +21,7 @@ static bool start_workers(Findings *findings, Error *error) {
         Worker *worker = worker_start(spec, settings->timeout, error);
         if (!worker)
             return false;
-        vector_push(&findings->arena, &findings->builds, (Build){spec, worker});
+        vector_push(&findings->arena, &findings->builds, (Build){spec, worker, library_hash(&findings->arena, spec)});
     }
     if (settings->baseline && !(findings->baseline = worker_start(settings->baseline, settings->timeout, error)))
         return error_prefix(error, "the baseline");

@@ -28,6 +28,7 @@ typedef struct {
     const char *baseline;   // the spec of a translator whose faults count as known, or NULL
     bool strict;
     const volatile sig_atomic_t *interrupted; // may be NULL; cuts a reduction short
+    bool is_campaign;                         // the modules are random ones, and nobody's own
     bool abandons;                            // `interrupted` also ends a judgement, which then has no verdict
     Strings others;                           // specs of more translators, whose faults are findings too
     double timeout;                           // as for worker_start()

@@ -96,11 +96,29 @@ static bool matches(Findings *findings, Arena *arena, Listing *listing, Pattern 
     return false;
 }
 
+// A campaign meets each fault in ever new forms, more than a file can hold. But the very library that was listed has no
+// regression to hide, so there it is enough that the cause is a listed one.
+static bool is_listed_cause(const Findings *findings, const Failure *failure, Pattern pattern) {
+    const char *library = findings->builds.items[failure->build].library;
+    const Known *known = &findings->known;
+    for (const KnownFault *fault = known->faults.items; library && fault < vector_end(&known->faults); fault++)
+        for (const Example *example = fault->examples.items; example < vector_end(&fault->examples); example++)
+            if (!strcmp(record_text(example->json, "library_hash"), library) &&
+                pattern_covers_loosely(example->pattern, pattern))
+                return true;
+    return false;
+}
+
 static bool is_listed(Findings *findings, Arena *arena, const Failure *failure) {
     Pattern own = pattern_of(arena, failure->repro, &failure->fault);
     Pattern general = filing_general_stands_for_repro(arena, failure)
                           ? pattern_of(arena, failure->general, &failure->general_fault)
                           : own;
+    if (findings->settings.is_campaign &&
+        (is_listed_cause(findings, failure, own) ||
+         (failure->general &&
+          is_listed_cause(findings, failure, pattern_of(arena, failure->general, &failure->general_fault)))))
+        return true;
     // Deriving examples is slow, so it comes last, and the fault of the same name first.
     enum { RECORDED, NAMESAKE, ANY };
     for (int pass = RECORDED; pass <= ANY; pass++) {

@@ -154,3 +154,10 @@ bool pattern_has_features(Pattern found, Strings features) {
 bool pattern_covers(Pattern listed, Pattern found) {
     return !strcmp(listed.cause, found.cause) && pattern_has_features(found, listed.features);
 }
+
+bool pattern_covers_loosely(Pattern listed, Pattern found) {
+    for (uint32_t i = 0; i < listed.features.count; i++)
+        if (listed.features.items[i][0] == '+' && !pattern_has_features(found, (Strings){&listed.features.items[i], 1}))
+            return false;
+    return !strcmp(listed.cause, found.cause);
+}

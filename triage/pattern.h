@@ -13,6 +13,8 @@ typedef struct {
 Pattern pattern_of(Arena *arena, const SpirvModule *module, const OracleResult *finding);
 // Whether `found` has the cause of `listed`, and all of its features.
 bool pattern_covers(Pattern listed, Pattern found);
+// The same for only those features that a signature names.
+bool pattern_covers_loosely(Pattern listed, Pattern found);
 bool pattern_has_features(Pattern found, Strings features);
 // Those that do not depend on how the module fails.
 Strings pattern_module_features(Arena *arena, const SpirvModule *module);

@@ -12,6 +12,7 @@ enum { RECORD_FORMAT = 1 };
 typedef struct {
     const char *spec;
     Worker *worker;
+    const char *library; // a hash of its file; NULL for any other translator
 } Build;
 
 typedef Vector(Build) Builds;

@@ -108,6 +108,8 @@ static Modules review_examples(Findings *findings, Arena *arena, json_t *record)
                             : !verdict_is_proof(failure.fault.verdict);
         if (!stands)
             json_array_remove(examples, i);
+        else if (fails)
+            record_set(arena, json_array_get(examples, i), "library_hash", examiner.library);
         if (fails && (!stands || (is_gated && !gate_is_known(findings, arena, &failure))))
             vector_push(&findings->arena, &again, spirv_clone(&findings->arena, module));
     }

@@ -156,6 +156,7 @@ void triager_run(SharedState *shared, const CampaignSettings *settings) {
     FindingsSettings findings_settings = {.folder = settings->folder,
                                           .translator = settings->target.translator,
                                           .known = settings->known,
+                                          .is_campaign = true,
                                           .baseline = settings->target.baseline,
                                           .strict = settings->target.strict,
                                           .timeout = settings->timeout,

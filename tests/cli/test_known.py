@@ -96,6 +96,19 @@ class KnownTest(ShaderTest):
             (self.folder / "known.json").read_text())["faults"]), 2)
         self.assertFalse(self.new(add, xor, *translator, *known))
 
+    def test_a_campaign_takes_a_listed_cause_for_known_only_in_the_listed_library(self) -> None:
+        stock, source = library("system"), (SOURCE / "examples" / "signed-max.spvasm").read_text()
+        sources = [self.write(f"{name}.spvasm", source.replace("OpDecorate", f'OpName %image "{name}"\nOpDecorate', 1))
+                   for name in ("new", "memory_order_relaxed")]
+        known = self.listed(sources[0], "--translator", f"lib:{stock}")
+        self.assertTrue(self.new(sources[1], "--translator", f"lib:{stock}", *known))
+        (signature,) = [folder.name for folder in (self.folder / "out" / "findings").iterdir()]
+        for path, expected in ((stock, True), (self.write("changed.so", stock.read_bytes() + b"\0"), False)):
+            summary = self.json("fuzz", "--translator", f"lib:{path}", *known, "--out", "out", "--time", 0.1,
+                                "--jobs", 1, "--msl-version", "1.2", "--mutator", "bytes", status=None)
+            self.assertEqual([each["known"] for each in summary["finding_list"] if each["signature"] == signature],
+                             [expected])
+
     def test_a_command_is_asked_once_for_each_listed_fault(self) -> None:
         script = self.write("counted.sh", 'echo >>calls; echo Bad cast >&2; exit 1')
         self.write("empty/.keep", "")
