@@ -21,12 +21,6 @@ typedef struct {
 static void describe_spirv(Programs *programs) {
     const OracleRequest *request = programs->request;
     programs->target = request->target;
-    if (!request->target) {
-        Target *target = options_target(programs->diagnostics->arena, request->options);
-        target->slots = request->slots;
-        target->user_bindings = request->bindings;
-        programs->target = target;
-    }
     programs->shader = spirv_describe(programs->diagnostics, request->module, request->entry, &programs->world);
 }
 

@@ -3,15 +3,11 @@
 
 #include "frontend/infer/declared.h"
 #include "target/verdict.h"
-#include "translator/options.h"
 
 typedef struct {
     const SpirvModule *module; // valid
     const char *entry;         // NULL for the only entry point
-    const Options *options;    // with `slots` and `bindings`, only read where `target` is NULL
     const char *msl;
-    Slots slots;
-    Strings bindings;
     bool strict;           // notes are findings
     bool quick;            // only the verdict, kind, key and message are wanted: no shrinking of the witness, no prose
     double solver_seconds; // 0 for the default; under 0.002 the solver is not used

@@ -60,7 +60,6 @@ bool judge_translate(Arena *arena, Translator *translator, const JudgeRequest *r
                         arena_format(arena, "the MSL is larger than the limit of %u bytes", TRANSLATOR_MSL_LIMIT));
     judgement->msl = translation.msl;
     judgement->target = translation.target;
-    judgement->slots = translation.target.slots;
     judgement->target.user_bindings = request->bindings;
     return true;
 }

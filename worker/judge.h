@@ -25,7 +25,6 @@ typedef struct {
     Options options;     // those in force
     const char *msl;     // NULL if the translator made none
     Target target;       // of that MSL, as its adapter states it
-    Slots slots;
     const char *log; // what a dying translator printed
 } Judgement;
 

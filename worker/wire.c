@@ -160,7 +160,6 @@ void wire_progress(Wire *wire, Progress *progress, Judgement *judgement) {
     if (*progress == PROGRESS_TRANSLATED) {
         pass_string(wire, &judgement->msl);
         pass_target(wire, &judgement->target);
-        judgement->slots = judgement->target.slots;
     } else if (*progress == PROGRESS_DONE) {
         pass_result(wire, &judgement->result);
         pass_string(wire, &judgement->log);

@@ -182,8 +182,6 @@ static void plan(Session *session, Inquiry *inquiry) {
         subject->request.target = target;
     else if (verdict != VERDICT_ILL_FORMED)
         note_trouble(session, inquiry, error.message);
-    if (!subject->request.target)
-        subject->request.target = options_target(session->arena, subject->request.options);
     if (verdict == VERDICT_DIVERGENT && subject->result->witness)
         add_trial(session, inquiry, subject->result->witness, true);
     if (verdict != VERDICT_ILL_FORMED && !witness_decides(session, inquiry))
