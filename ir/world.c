@@ -40,8 +40,12 @@ void world_apply_target(World *world, const Target *target) {
         world->any_backed |= object->image.backed;
         world->any_folded |= object->image.folded;
     }
-    for (uint32_t i = 0; i < world->constants.count; i++)
-        world->constants.items[i].free = target_has_function_constant(target, world->constants.items[i].spec_id);
+    for (WorldConstant *constant = world->constants.items; constant < vector_end(&world->constants); constant++) {
+        constant->free = target_has_function_constant(target, constant->spec_id);
+        constant->has_macro = target_has_macro(target, constant->spec_id);
+    }
+    world->msl_version = target->version.value;
+    world->built_in_outputs = target->built_in_outputs;
     world->row_alignment = target->row_alignment.value;
     world->row_alignment_free =
         target->has_row_alignment_constant && !world_constant(world, target->row_alignment_constant);

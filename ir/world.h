@@ -60,8 +60,19 @@ typedef struct {
     uint32_t width; // 1 for a bool
     bool is_float;
     uint64_t initial;
-    bool free; // from the target: a function constant carries it. Otherwise it keeps its default.
+    bool is_length; // an array's length depends on it
+    bool free;      // from the target: a function constant carries it. Otherwise it keeps its default.
+    bool has_macro; // from the target
 } WorldConstant;
+
+// None of them means the pixel's centre, with perspective.
+enum { INTERPOLATION_FLAT = 1, INTERPOLATION_LINEAR = 2, INTERPOLATION_CENTROID = 4, INTERPOLATION_SAMPLE = 8 };
+
+// What a shader promises of the depth that it writes, against the fragment's own. The values are sets.
+typedef enum { DEPTH_ANY, DEPTH_GREATER, DEPTH_LESS, DEPTH_UNCHANGED } DepthBound;
+
+// From this lane on, the output ClipDistance holds the copies that are passed to the next stage.
+enum { IR_CLIP_VARYINGS = 64 };
 
 // A stage input or output at a Location, flattened to scalars and vectors.
 typedef struct {
@@ -70,6 +81,9 @@ typedef struct {
     uint32_t location, component, lanes;
     ShapeKind scalar;
     uint32_t width;
+    uint32_t variable; // its id
+    bool used;
+    uint32_t interpolation; // its own and that of all that hold it
 } WorldVarying;
 
 typedef struct {
@@ -79,6 +93,16 @@ typedef struct {
     Vector(WorldObject) objects;
     Vector(WorldConstant) constants;
     Vector(WorldVarying) varyings;
+    bool has_early_tests, has_post_depth_coverage;
+    bool writes_depth;
+    DepthBound depth;
+    uint32_t invariant_position; // the id of its variable, or 0
+    bool may_shade_samples;      // it has the capability SampleRateShading
+    bool shades_samples;         // it uses an input that asks for an invocation for each sample
+    bool may_clip;               // it has the capability ClipDistance
+    // From the target.
+    uint32_t msl_version;
+    Words built_in_outputs;
     uint32_t local_size[3];
     int32_t local_size_spec_id[3]; // -1 where it is a literal
     bool interlocked;              // uses fragment shader interlock

@@ -6,6 +6,8 @@
 #include "frontend/spirv/lower.h"
 #include "oracles/decide.h"
 #include "oracles/diagnose/witness.h"
+#include "oracles/macros.h"
+#include "oracles/refine/interface.h"
 
 typedef struct {
     Diagnostics *diagnostics;
@@ -81,17 +83,81 @@ static void enforce_notes(Arena *arena, OracleResult *result) {
     result->line = note->line;
 }
 
-void oracle_judge(Arena *arena, const OracleRequest *request, OracleResult *result) {
+static void report_mismatch(Arena *arena, const SpirvModule *module, const Mismatch *mismatch, OracleResult *result) {
+    *result = (OracleResult){VERDICT_DIVERGENT,
+                             fault_class_word(FAULT_INTERFACE),
+                             fault_key_make(arena, FAULT_INTERFACE, mismatch->event, mismatch->construct),
+                             mismatch->message,
+                             mismatch->why,
+                             mismatch->expected,
+                             mismatch->actual,
+                             .line = mismatch->line,
+                             .notes = result->notes,
+                             .step = result->step,
+                             .effort = result->effort};
+    for (uint32_t i = 0; i < module->instructions.count && !result->instruction; i++) {
+        const SpirvInstruction *it = module->instructions.items[i];
+        if (mismatch->variable ? it->id == mismatch->variable : it->opcode == SpvOpEntryPoint)
+            result->instruction = i + 1;
+    }
+}
+
+// Declarations come after values, so that a mismatch that many modules share hides no wrong value.
+static void compare_interfaces(const Programs *programs, OracleResult *result) {
+    Arena *arena = programs->diagnostics->arena;
+    Mismatch mismatch =
+        interface_compare(programs->diagnostics, programs->spirv, programs->target, &programs->declared);
+    if (mismatch.event)
+        report_mismatch(arena, programs->request->module, &mismatch, result);
+    else if (mismatch.message && verdict_is_proof(result->verdict))
+        withdraw(result, mismatch.message);
+}
+
+static void bound_proof(const Diagnostics *diagnostics, OracleResult *result) {
+    enum { MOST_NAMED = 4 };
+    Text text = {diagnostics->arena};
+    text_append(&text, result->message);
+    for (uint32_t i = 0; i < diagnostics->limits.count && i <= MOST_NAMED; i++)
+        text_format(&text, "%s %s", i ? ";" : ", except for",
+                    i < MOST_NAMED ? diagnostics->limits.items[i] : "and more");
+    result->verdict = VERDICT_BOUNDED;
+    result->message = text_string(&text);
+}
+
+// False if a front end has given the result.
+static bool decide(Programs *programs) {
+    Diagnostics *diagnostics = programs->diagnostics;
+    OracleResult *result = diagnostics->result;
     *result = (OracleResult){VERDICT_UNKNOWN};
-    Diagnostics diagnostics = {arena, result};
-    Programs programs = {&diagnostics, request};
-    if (!lower(&programs))
-        return;
-    decide_verdict(&diagnostics, request, programs.spirv, programs.msl);
-    const char *doubt = programs.target->guess ? programs.target->guess : programs.world.doubt;
+    if (!lower(programs))
+        return false;
+    decide_verdict(diagnostics, programs->request, programs->spirv, programs->msl);
+    const char *doubt = programs->target->guess ? programs->target->guess : programs->world.doubt;
     if (result->verdict == VERDICT_DIVERGENT && doubt)
         withdraw(result, doubt);
-    else if (request->strict && result->notes.count && verdict_exit_status(result->verdict) == 0)
+    if (result->verdict != VERDICT_DIVERGENT)
+        compare_interfaces(programs, result);
+    return true;
+}
+
+// Each value of a macro makes another program. A second one shows a constant that was folded where the macro belongs.
+static bool holds_for_other_macros(Arena *arena, const Programs *first) {
+    OracleRequest request = macros_vary(arena, first->request, first->target);
+    OracleResult result;
+    return decide(&(Programs){&(Diagnostics){arena, &result}, &request}) && verdict_is_proof(result.verdict);
+}
+
+void oracle_judge(Arena *arena, const OracleRequest *request, OracleResult *result) {
+    Diagnostics diagnostics = {arena, result};
+    Programs programs = {&diagnostics, request};
+    if (!decide(&programs))
+        return;
+    if (verdict_is_proof(result->verdict) && programs.target->macro_constants.count &&
+        !holds_for_other_macros(arena, &programs))
+        diagnostics_limit(&diagnostics, "other values of the specialization constants that are macros");
+    if (verdict_is_proof(result->verdict) && diagnostics.limits.count)
+        bound_proof(&diagnostics, result);
+    if (request->strict && result->notes.count && verdict_exit_status(result->verdict) == 0)
         enforce_notes(arena, result);
 }
 

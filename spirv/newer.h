@@ -5,6 +5,7 @@
 
 // The oldest SPIRV-Headers that mslfuzz builds with lack these.
 #define SPIRV_OP_EXT_INST_WITH_FORWARD_REFS ((SpvOp)4433)
+#define SPIRV_MODE_MAXIMALLY_RECONVERGES ((SpvExecutionMode)6023)
 
 // False, with `error->unsupported`, if the module has a version, capability, extension, opcode or enumerant that
 // SPIRV-Tools does not know. Damage is left for the validator to find. It takes linear time on any module.

@@ -13,11 +13,19 @@ const Binding *target_binding(const Target *target, const char *holder, const ch
     return NULL;
 }
 
-bool target_has_function_constant(const Target *target, uint32_t index) {
-    for (uint32_t i = 0; i < target->function_constants.count; i++)
-        if (target->function_constants.items[i] == index)
+static bool has_word(const Words *words, uint32_t word) {
+    for (uint32_t i = 0; i < words->count; i++)
+        if (words->items[i] == word)
             return true;
     return false;
+}
+
+bool target_has_function_constant(const Target *target, uint32_t index) {
+    return has_word(&target->function_constants, index);
+}
+
+bool target_has_macro(const Target *target, uint32_t spec_id) {
+    return has_word(&target->macro_constants, spec_id);
 }
 
 bool target_backs_image(const Target *target, uint32_t variable) {

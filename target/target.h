@@ -63,9 +63,8 @@ typedef struct {
     Slots slots;               // as far as the translator tells
     bool indices_are_bindings; // a descriptor's index is its Binding decoration
     Strings user_bindings;     // each "NAME=SET.BINDING"
-    // The SpecIds that a function constant with the same index carries. Any other constant keeps its default.
-    Words function_constants;
 
+    TargetNumber images_1d_as_2d;    // 1 or 0
     bool folds_texel_buffers;        // into the rows of 2D textures
     TargetNumber texel_buffer_width; // of those rows; 0 if it is the texture's own
     TargetNumber row_alignment;      // bytes, in the buffer behind a 2D image
@@ -80,11 +79,16 @@ typedef struct {
     // Set by the inference step.
     bool is_complete;
     Vector(Binding) bindings; // one for each declared resource, in their order
-    const char *guess;        // the first guess and how to settle it, for the user; NULL if there is none
+    // The SpecIds that a function constant with the same index must carry. Any other constant keeps its default.
+    Words function_constants;
+    Words macro_constants;  // SpecIds that the application specializes by compiling the MSL with a macro defined
+    Words built_in_outputs; // that the pipeline takes from the MSL
+    const char *guess;      // the first guess and how to settle it, for the user; NULL if there is none
 } Target;
 
 // The binding of the resource with that name, in that argument buffer or in none (NULL); NULL if there is none.
 const Binding *target_binding(const Target *target, const char *holder, const char *name);
 bool target_has_function_constant(const Target *target, uint32_t index);
+bool target_has_macro(const Target *target, uint32_t spec_id);
 // Whether the image's atomics are emulated in a buffer.
 bool target_backs_image(const Target *target, uint32_t variable);

@@ -57,10 +57,17 @@ void diagnostics_note(Diagnostics *diagnostics, const char *name, uint32_t line,
     vector_push(diagnostics->arena, &result->notes, (Note){name, message, line});
 }
 
-void diagnostics_assume(Diagnostics *diagnostics, const char *fact) {
-    Strings *assumes = &diagnostics->result->assumes;
-    for (uint32_t i = 0; i < assumes->count; i++)
-        if (strcmp(assumes->items[i], fact) == 0)
+static void add_once(Arena *arena, Strings *strings, const char *text) {
+    for (uint32_t i = 0; i < strings->count; i++)
+        if (strcmp(strings->items[i], text) == 0)
             return;
-    vector_push(diagnostics->arena, assumes, fact);
+    vector_push(arena, strings, text);
+}
+
+void diagnostics_assume(Diagnostics *diagnostics, const char *fact) {
+    add_once(diagnostics->arena, &diagnostics->result->assumes, fact);
+}
+
+void diagnostics_limit(Diagnostics *diagnostics, const char *what) {
+    add_once(diagnostics->arena, &diagnostics->limits, what);
 }

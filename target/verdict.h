@@ -68,6 +68,7 @@ typedef struct {
     Arena *arena;
     OracleResult *result;
     jmp_buf jump;
+    Strings limits;
 } Diagnostics;
 
 // Ends with `unsupported`, `unknown` or `invalid`. An unsupported construct is named without ids or user names, so
@@ -80,3 +81,5 @@ _Noreturn void diagnostics_reject(Diagnostics *diagnostics, const char *rule, co
 // Each name, and each fact, is kept once.
 void diagnostics_note(Diagnostics *diagnostics, const char *name, uint32_t line, const char *message);
 void diagnostics_assume(Diagnostics *diagnostics, const char *fact);
+// Something that a proof does not cover, which makes it `bounded`. Each is kept once.
+void diagnostics_limit(Diagnostics *diagnostics, const char *what);

@@ -9,6 +9,5 @@
 const char *translator_after_scheme(const char *spec, const char *scheme);
 // It keeps the message's first line.
 void translation_decline(Arena *arena, Translation *translation, const char *message);
-// For a translator that is known to follow the options: their defaults are promises too, and so is a function constant
-// for each specialization constant but those that size an array, which Metal cannot do with one.
-void translation_promise(Arena *arena, const SpirvModule *module, Translation *translation);
+// For a translator that is known to follow the options: their defaults are promises too.
+void translation_promise(Translation *translation);

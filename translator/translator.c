@@ -50,36 +50,9 @@ void translation_decline(Arena *arena, Translation *translation, const char *mes
     translation->message = arena_string(arena, message, strcspn(message, "\r\n"));
 }
 
-// Marks every id on which an array's length may depend. A literal that is taken for an id only marks more.
-static const bool *find_lengths(Arena *arena, const SpirvModule *module) {
-    bool *is_length = arena_array(arena, bool, module->definitions.count);
-    for (uint32_t i = module->instructions.count; i-- > 0;) {
-        const SpirvInstruction *it = module->instructions.items[i];
-        bool is_array = it->opcode == SpvOpTypeArray;
-        bool is_made = it->opcode == SpvOpSpecConstantOp || it->opcode == SpvOpSpecConstantComposite;
-        for (uint32_t j = it->opcode != SpvOpSpecConstantComposite;
-             (is_array || (is_made && is_length[it->id])) && j < it->count; j++)
-            if (it->operands[j] < module->definitions.count)
-                is_length[it->operands[j]] = true;
-    }
-    return is_length;
-}
-
-void translation_promise(Arena *arena, const SpirvModule *module, Translation *translation) {
+void translation_promise(Translation *translation) {
     Target *target = &translation->target;
-    target->texel_buffer_width.basis = target->row_alignment.basis = BASIS_STATED;
-    const bool *is_length = NULL;
-    for (uint32_t i = 0; i < module->instructions.count && target->version.value >= 10200; i++) {
-        const SpirvInstruction *it = module->instructions.items[i];
-        if (it->opcode == SpvOpFunction)
-            break;
-        if (it->opcode != SpvOpDecorate || it->count != 3 || it->operands[1] != SpvDecorationSpecId ||
-            it->operands[0] >= module->definitions.count)
-            continue;
-        is_length = is_length ? is_length : find_lengths(arena, module);
-        if (!is_length[it->operands[0]])
-            vector_push(arena, &target->function_constants, it->operands[2]);
-    }
+    target->texel_buffer_width.basis = target->row_alignment.basis = target->images_1d_as_2d.basis = BASIS_STATED;
 }
 
 size_t translator_megabytes(Error *error) {

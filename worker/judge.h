@@ -25,7 +25,7 @@ typedef struct {
     Options options;     // those in force
     const char *msl;     // NULL if the translator made none
     Target target;       // of that MSL, as its adapter states it
-    const char *log; // what a dying translator printed
+    const char *log;     // what a dying translator printed
 } Judgement;
 
 // `translator` may be NULL when the request has MSL. The judgement lives in `arena`.

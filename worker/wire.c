@@ -129,7 +129,6 @@ static void pass_witness(Wire *wire, Witness *witness) {
 static void pass_target(Wire *wire, Target *target) {
     pass_plain(wire, *target);
     pass_plain_vector(wire, target->slots);
-    pass_plain_vector(wire, target->function_constants);
     pass_strings(wire, &target->user_bindings);
 }
 

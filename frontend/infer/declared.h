@@ -19,14 +19,30 @@ typedef struct {
     const char *name; // "" if it has none
     uint32_t holder;  // the position, plus 1, of its argument buffer among the resources; 0 if it is in none
     bool has_index, is_array;
-    uint32_t index, count; // of [[buffer]], [[texture]], [[sampler]] or [[id]], and how many indices it takes
-    bool is_void;          // a `void*`
-    bool is_table;         // a pointer to structs that each wrap a descriptor
-    bool is_atomic;        // a pointer or a reference to an atomic type
-    bool is_constant;      // it refers to the constant address space
-    const Shape *shape;    // what it refers to, or a threadgroup variable's type, as Metal lays it out; or NULL
-    ImageType texture;     // `dim`, `arrayed`, `multisampled` and `scalar`
+    uint32_t index, count;    // of [[buffer]], [[texture]], [[sampler]] or [[id]], and how many indices it takes
+    bool is_void;             // a `void*`
+    bool is_table;            // a pointer to structs that each wrap a descriptor
+    bool is_atomic;           // a pointer or a reference to an atomic type
+    bool is_constant;         // it refers to the constant address space
+    const Shape *shape;       // what it refers to, or a threadgroup variable's type, as Metal lays it out; or NULL
+    ImageType texture;        // `dim`, `arrayed`, `multisampled` and `scalar`
+    const char *texture_type; // as MSL spells it; NULL unless it is a texture or a table of them
+    uint32_t line;
 } DeclaredResource;
+
+// An input or an output of the stage.
+typedef struct {
+    const char *name; // "" if it has none
+    uint32_t line;
+    bool is_output, is_built_in;
+    bool is_user;                // [[user]] places it, so it only passes from one stage to the next
+    uint32_t index, lane, lanes; // a Location or a BuiltIn, and its components there
+    ShapeKind scalar;
+    uint32_t interpolation; // INTERPOLATION_ bits
+    bool is_invariant;
+    bool is_after_tests; // [[post_depth_coverage]]
+    DepthBound depth;
+} DeclaredVarying;
 
 // A macro, or a function or a variable at file scope.
 typedef struct {
@@ -39,4 +55,8 @@ typedef struct {
     Words function_constants; // their indices
     Vector(DeclaredDefinition) definitions;
     bool calls_rint;
+    Vector(DeclaredVarying) varyings;
+    bool has_early_tests;
+    uint32_t most_threads; // in a threadgroup; 0 if it sets no limit
+    uint32_t line;         // of the entry point
 } DeclaredInterface;

@@ -202,6 +202,27 @@ static void infer_emulation(Matching *matching, const World *world, const Target
         target->row_alignment.value = stated->row_alignment.value;
 }
 
+static bool declares_constant(const DeclaredInterface *declared, uint32_t index) {
+    for (uint32_t i = 0; i < declared->function_constants.count; i++)
+        if (declared->function_constants.items[i] == index)
+            return true;
+    return false;
+}
+
+// An application specializes a constant through the function constant with its SpecId, so the MSL must follow that
+// wherever it can. Where a macro stands for it as well, the two are set alike, and the text has only the default.
+static void infer_constants(Arena *arena, Target *target, const World *world, const DeclaredInterface *declared) {
+    for (uint32_t i = 0, spec_id; i < declared->definitions.count; i++)
+        if (names_constant_macro(declared->definitions.items[i].name, &spec_id))
+            vector_push(arena, &target->macro_constants, spec_id);
+    for (const WorldConstant *it = world->constants.items; it < vector_end(&world->constants); it++) {
+        bool can_follow = !it->is_length && target->version.value >= 10200;
+        if (!target_has_macro(target, it->spec_id) && (can_follow || declares_constant(declared, it->spec_id)))
+            vector_push(arena, &target->function_constants, it->spec_id);
+    }
+    target->has_row_alignment_constant |= declares_constant(declared, target->row_alignment_constant);
+}
+
 const Target *infer_target(Diagnostics *diagnostics, const World *world, const Target *stated,
                            const DeclaredInterface *declared) {
     if (stated->is_complete)
@@ -212,13 +233,10 @@ const Target *infer_target(Diagnostics *diagnostics, const World *world, const T
         {arena, target, declared}, diagnostics, target, declared->resources.items, declared->resources.count};
     infer_bindings(&matching, world);
     infer_emulation(&matching, world, stated);
-    // An application finds function constants by reflection, and so can set any that is declared.
-    target->function_constants.capacity = target->function_constants.count; // the items are shared with `stated`
-    for (uint32_t i = 0; i < declared->function_constants.count; i++) {
-        uint32_t index = declared->function_constants.items[i];
-        vector_push(arena, &target->function_constants, index);
-        target->has_row_alignment_constant |= index == target->row_alignment_constant;
-    }
+    infer_constants(arena, target, world, declared);
+    for (const DeclaredVarying *it = declared->varyings.items; it < vector_end(&declared->varyings); it++)
+        if (it->is_output && it->is_built_in)
+            vector_push(arena, &target->built_in_outputs, it->index);
     target->rounds_layers_to_even |= declared->calls_rint;
     target->is_complete = true;
     return target;

@@ -106,3 +106,12 @@ uint32_t names_set(const char *name, uint32_t otherwise) {
     const char *set = strstr(name, "Set");
     return set && isdigit((unsigned char)set[strlen("Set")]) ? strtoul(set + strlen("Set"), NULL, 10) : otherwise;
 }
+
+bool names_constant_macro(const char *name, uint32_t *spec_id) {
+    static const char prefix[] = NAMES_CONSTANT_MACRO;
+    if (strncmp(name, prefix, strlen(prefix)) != 0)
+        return false;
+    char *end;
+    *spec_id = strtoul(name + strlen(prefix), &end, 10);
+    return end > name + strlen(prefix) && !*end;
+}

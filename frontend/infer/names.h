@@ -41,7 +41,10 @@ bool names_is_sampler(const char *name);
 bool names_spell_binding(const char *name, const WorldObject *object);
 // The descriptor set that the name of an argument buffer spells, or `otherwise`.
 uint32_t names_set(const char *name, uint32_t otherwise);
+// Whether it is the macro that stands for a specialization constant, and for which.
+bool names_constant_macro(const char *name, uint32_t *spec_id);
 
+#define NAMES_CONSTANT_MACRO "SPIRV_CROSS_CONSTANT_ID_" // and the SpecId
 #define NAMES_BUFFER_SIZES "spvBufferSizeConstants"
 #define NAMES_TEXEL_BUFFER_FOLD "spvTexelBufferCoord"
 #define NAMES_ROW_ALIGNMENT "spvLinearTextureAlignment"

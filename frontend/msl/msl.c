@@ -3,6 +3,7 @@
 
 #include "frontend/infer/names.h"
 #include "frontend/msl/lower/lower.h"
+#include "frontend/msl/sema/stage.h"
 
 struct MslProgram {
     Msl *msl;
@@ -46,12 +47,17 @@ static bool is_entry_point(const Function *function) {
     return function->stage && function->syntax->body;
 }
 
+static void check_entry(Sema *sema, Interface *interface) {
+    sema_check_entry(sema, interface);
+    sema_check_stage(sema, interface);
+}
+
 void msl_check(Diagnostics *diagnostics, const char *text, const Target *target) {
     MslProgram *program = begin(diagnostics, text, NULL, target);
     const Unit *unit = &program->unit;
     for (uint32_t i = 0; i < unit->functions.count; i++)
         if (is_entry_point(unit->functions.items[i]))
-            sema_check_entry(program->sema, &(Interface){unit->functions.items[i], &(DeclaredInterface){0}});
+            check_entry(program->sema, &(Interface){unit->functions.items[i], &(DeclaredInterface){0}});
     sema_finish(program->sema);
     if (unit->unsupported)
         msl_raise(program->msl, unit->unsupported);
@@ -110,12 +116,17 @@ MslProgram *msl_read(Diagnostics *diagnostics, const char *text, const World *wo
     list_definitions(program, declared);
     declared->function_constants = program->unit.function_constants;
     program->interface = (Interface){find_entry(program), declared};
-    sema_check_entry(program->sema, &program->interface);
+    check_entry(program->sema, &program->interface);
     declared->calls_rint = program->unit.calls_rint;
     sema_finish(program->sema);
     return program;
 }
 
 const IrProgram *msl_lower(MslProgram *program, const Target *target) {
-    return lower_entry_point(program->msl, &program->unit, &program->interface, program->world, target);
+    Msl *msl = program->msl;
+    if (msl->unmodelled_attribute) {
+        msl->at = msl->unmodelled_attribute;
+        msl_unsupported(msl, "the attribute [[%s]] in this place", msl->at->name->text);
+    }
+    return lower_entry_point(msl, &program->unit, &program->interface, program->world, target);
 }

@@ -167,6 +167,24 @@ static void describe_constant(SpirvShader *shader, const SpirvInstruction *const
         shader_unsupported(shader, "specialization constants of different widths with one SpecId");
 }
 
+// Marks the specialization constants on which an array's length depends. Constants come before their uses.
+static void mark_lengths(SpirvShader *shader) {
+    bool *is_length = arena_array(shader->arena, bool, shader->module->definitions.count);
+    World *world = shader->world;
+    for (uint32_t position = shader->first_function; position-- > 0;) {
+        const SpirvInstruction *it = shader->module->instructions.items[position];
+        if (it->opcode != SpvOpTypeArray && !(shader_is_constant(it->opcode) && is_length[it->id]))
+            continue;
+        SPIRV_FOR_EACH_ID (id, shader->module, it)
+            is_length[shader_definition(shader, *id)->id] = true;
+        const Marks *marks = shader_marks(shader, it->id);
+        const WorldConstant *constant =
+            is_marked(marks, MARK_SPEC_ID) ? world_constant(world, marks->literal[MARK_SPEC_ID]) : NULL;
+        if (constant)
+            world->constants.items[constant - world->constants.items].is_length = true;
+    }
+}
+
 static void set_local_size(SpirvShader *shader, const SpirvInstruction *instruction, uint32_t first, bool as_ids) {
     for (uint32_t axis = 0; axis < 3; axis++) {
         uint64_t size = shader_word(shader, instruction, first + axis);
@@ -184,6 +202,20 @@ static void set_local_size(SpirvShader *shader, const SpirvInstruction *instruct
     }
 }
 
+static void describe_mode(SpirvShader *shader, const SpirvInstruction *instruction) {
+    World *world = shader->world;
+    switch (shader_word(shader, instruction, 1)) {
+    case SpvExecutionModeLocalSize: set_local_size(shader, instruction, 2, false); break;
+    case SpvExecutionModeLocalSizeId: set_local_size(shader, instruction, 2, true); break;
+    case SpvExecutionModeEarlyFragmentTests: world->has_early_tests = true; break;
+    case SpvExecutionModePostDepthCoverage: world->has_early_tests = world->has_post_depth_coverage = true; break;
+    case SpvExecutionModeDepthGreater: world->depth = DEPTH_GREATER; break;
+    case SpvExecutionModeDepthLess: world->depth = DEPTH_LESS; break;
+    case SpvExecutionModeDepthUnchanged: world->depth = DEPTH_UNCHANGED; break;
+    default: break;
+    }
+}
+
 static void describe_global(SpirvShader *shader, const SpirvInstruction *instruction) {
     switch (instruction->opcode) {
     case SpvOpVariable:
@@ -195,13 +227,10 @@ static void describe_global(SpirvShader *shader, const SpirvInstruction *instruc
     case SpvOpSpecConstantTrue:
     case SpvOpSpecConstantFalse: describe_constant(shader, instruction); break;
     case SpvOpExecutionMode:
-    case SpvOpExecutionModeId: {
-        SpvExecutionMode mode = shader_word(shader, instruction, 1);
-        if (instruction->operands[0] == shader->entry->operands[1] &&
-            (mode == SpvExecutionModeLocalSize || mode == SpvExecutionModeLocalSizeId))
-            set_local_size(shader, instruction, 2, mode == SpvExecutionModeLocalSizeId);
+    case SpvOpExecutionModeId:
+        if (shader_word(shader, instruction, 0) == shader->entry->operands[1])
+            describe_mode(shader, instruction);
         break;
-    }
     case SpvOpConstantComposite:
     case SpvOpSpecConstantComposite: // it comes after the execution modes, and overrides them
         if (shader_marks(shader, instruction->id)->literal[MARK_BUILT_IN] == SpvBuiltInWorkgroupSize)
@@ -242,6 +271,8 @@ SpirvShader *spirv_describe(Diagnostics *diagnostics, const SpirvModule *module,
                 shader_word(shader, instruction, 0) == SpvAddressingModelPhysicalStorageBuffer64;
         describe_global(shader, instruction);
     }
+    if (world->constants.count)
+        mark_lengths(shader);
     shader_describe_interface(shader);
     return shader;
 }

@@ -111,6 +111,11 @@ static Mark mark_of(SpvDecoration decoration) {
     case SpvDecorationArrayStride: return MARK_ARRAY_STRIDE;
     case SpvDecorationMatrixStride: return MARK_MATRIX_STRIDE;
     case SpvDecorationRowMajor: return MARK_ROW_MAJOR;
+    case SpvDecorationFlat: return MARK_FLAT;
+    case SpvDecorationNoPerspective: return MARK_NO_PERSPECTIVE;
+    case SpvDecorationCentroid: return MARK_CENTROID;
+    case SpvDecorationSample: return MARK_SAMPLE;
+    case SpvDecorationInvariant: return MARK_INVARIANT;
     case SpvDecorationBlock: return MARK_BLOCK;
     case SpvDecorationBufferBlock: return MARK_BUFFER_BLOCK;
     case SpvDecorationNonWritable: return MARK_NON_WRITABLE;

@@ -6,6 +6,7 @@
 // Where the next scalar of a variable goes.
 typedef struct {
     Entity *variable;
+    uint32_t id;
     bool is_output, is_built_in;
     uint32_t index, lane;
 } Cursor;
@@ -18,16 +19,44 @@ static void follow_marks(Cursor *cursor, const Marks *marks) {
     cursor->lane = marks->literal[MARK_COMPONENT] % 4 + (marks->literal[MARK_INDEX] ? 4 : 0);
 }
 
-// [Vulkan, Location and Component Assignment]: each scalar or vector starts a location of its own.
-static void place(SpirvShader *shader, Cursor *cursor, const SpirvType *type) {
+static uint32_t interpolation_of(const Marks *marks, const SpirvType *type) {
+    if (is_marked(marks, MARK_FLAT) || type->scalar != SpvOpTypeFloat)
+        return INTERPOLATION_FLAT;
+    uint32_t where = is_marked(marks, MARK_SAMPLE)     ? INTERPOLATION_SAMPLE
+                     : is_marked(marks, MARK_CENTROID) ? INTERPOLATION_CENTROID
+                                                       : 0;
+    return where | (is_marked(marks, MARK_NO_PERSPECTIVE) ? INTERPOLATION_LINEAR : 0);
+}
+
+// What a scalar or a vector that is in use asks of the pipeline.
+static void describe_demands(SpirvShader *shader, const Cursor *cursor, const Marks *marks) {
+    World *world = shader->world;
+    SpvBuiltIn built_in = cursor->is_built_in ? cursor->index : SpvBuiltInMax;
+    if (!cursor->is_output && world->stage == SpvExecutionModelFragment)
+        world->shades_samples |=
+            is_marked(marks, MARK_SAMPLE) || built_in == SpvBuiltInSampleId || built_in == SpvBuiltInSamplePosition;
+    world->writes_depth |= built_in == SpvBuiltInFragDepth;
+    if (!cursor->is_output || !is_marked(marks, MARK_INVARIANT))
+        return;
+    if (built_in == SpvBuiltInPosition)
+        world->invariant_position = cursor->id;
+    else
+        diagnostics_limit(shader->diagnostics, "Invariant on another output than Position, which MSL cannot express");
+}
+
+// [Vulkan, Location and Component Assignment]: each scalar or vector starts a location of its own. `inherited` has
+// the decorations of all that hold it.
+static void place(SpirvShader *shader, Cursor *cursor, const SpirvType *type, uint32_t inherited) {
     shader_spend(shader, 1);
     if (!type->scalar || type->kind == SpvOpTypeMatrix) {
         if (type->width && !type->scalar)
             shader_unsupported(shader, "a pointer or a handle as a stage input or output");
         for (uint32_t i = 0; i < type->count; i++) {
-            if (type->members)
-                follow_marks(cursor, shader_member_marks(shader, type, i));
-            place(shader, cursor, type->members ? type->members[i] : type->element);
+            const Marks *member = type->members ? shader_member_marks(shader, type, i) : NULL;
+            if (member)
+                follow_marks(cursor, member);
+            place(shader, cursor, member ? type->members[i] : type->element,
+                  inherited | (member ? member->present : 0));
         }
         return;
     }
@@ -38,20 +67,32 @@ static void place(SpirvShader *shader, Cursor *cursor, const SpirvType *type) {
                           type->width};
         vector_push(shader->arena, &cursor->variable->variable.lanes, lane);
     }
+    const Marks marks = {.present = inherited};
+    if (cursor->variable->used)
+        describe_demands(shader, cursor, &marks);
     if (cursor->is_built_in) {
         cursor->lane += type->scalars;
         return;
     }
     if (type->scalar == SpvOpTypeBool || cursor->lane % 4 + type->scalars > 4)
         shader_forbidden(shader, "a bool at a Location, or a vector that leaves its Location");
-    WorldVarying varying = {
-        cursor->variable->marks.name, cursor->is_output, cursor->index++, cursor->lane, type->scalars,
-        scalar_shape_kind(type),      type->width};
+    WorldVarying varying = {cursor->variable->marks.name,
+                            cursor->is_output,
+                            cursor->index++,
+                            cursor->lane,
+                            type->scalars,
+                            scalar_shape_kind(type),
+                            type->width,
+                            cursor->id,
+                            cursor->variable->used,
+                            interpolation_of(&marks, type)};
     vector_push(shader->arena, &shader->world->varyings, varying);
 }
 
 void shader_describe_interface(SpirvShader *shader) {
     const SpirvInstruction *entry = shader->entry;
+    shader->world->may_shade_samples = shader->capabilities >> SpvCapabilitySampleRateShading & 1;
+    shader->world->may_clip = shader->capabilities >> SpvCapabilityClipDistance & 1;
     for (uint32_t i = 2 + spirv_string_words(shader->world->entry); i < entry->count; i++) {
         const SpirvInstruction *variable = shader_definition(shader, entry->operands[i]);
         shader_expect(shader, entry, variable->opcode == SpvOpVariable);
@@ -63,10 +104,10 @@ void shader_describe_interface(SpirvShader *shader) {
         shader_expect(shader, variable, type->scalars < TOO_MANY_SCALARS);
         if (is_marked(&entity->marks, MARK_PER_VERTEX))
             shader_unsupported(shader, "PerVertexKHR inputs");
-        Cursor cursor = {entity, storage == SpvStorageClassOutput};
-        follow_marks(&cursor, &entity->marks);
-        place(shader, &cursor, type);
+        Cursor cursor = {entity, variable->id, storage == SpvStorageClassOutput};
         entity->used |= variable->count > 1;
+        follow_marks(&cursor, &entity->marks);
+        place(shader, &cursor, type, entity->marks.present);
         if (cursor.is_output && entity->used)
             vector_push(shader->arena, &shader->outputs, variable->id);
     }
@@ -100,7 +141,7 @@ static IrValue subgroup_mask(SpirvShader *shader, SpvBuiltIn built_in, uint32_t 
 IrValue shader_fragment_position(SpirvShader *shader, uint32_t axis) {
     IrBuilder *builder = shader->builder;
     IrValue centre = ir_built_in(builder, SpvBuiltInFragCoord, axis);
-    if (!(shader->capabilities >> SpvCapabilitySampleRateShading & 1))
+    if (!shader->world->may_shade_samples)
         return centre;
     shader_doubt(shader, "the difference may need a sample position that no device has");
     IrValue within = ir_built_in(builder, SpvBuiltInSamplePosition, axis);
@@ -112,7 +153,7 @@ IrValue shader_fragment_position(SpirvShader *shader, uint32_t axis) {
 static IrValue sample_mask(SpirvShader *shader) {
     IrBuilder *builder = shader->builder;
     IrValue covered = ir_built_in(builder, SpvBuiltInSampleMask, 0);
-    if (!(shader->capabilities >> SpvCapabilitySampleRateShading & 1))
+    if (!shader->world->may_shade_samples)
         return covered;
     shader_doubt(shader, "the difference may need a sample mask that no device gives");
     IrValue own = ir_binary(builder, OP_SHL, ir_constant(builder, 32, 1), ir_built_in(builder, SpvBuiltInSampleId, 0));
@@ -186,13 +227,32 @@ void shader_read_input(SpirvShader *shader, const SpirvInstruction *variable, co
     shader_store(shader, pointer, value->at);
 }
 
+// What the pipeline goes by when a shader lacks the output; 0 if there is no such value.
+static IrValue implied_output(IrBuilder *builder, SpvBuiltIn built_in) {
+    switch (built_in) {
+    case SpvBuiltInFragDepth: return ir_built_in(builder, SpvBuiltInFragCoord, 2);
+    case SpvBuiltInSampleMask: return ir_constant(builder, 32, UINT32_MAX);
+    case SpvBuiltInLayer:
+    case SpvBuiltInViewportIndex: return ir_constant(builder, 32, 0);
+    default: return 0;
+    }
+}
+
 void shader_write_outputs(SpirvShader *shader) {
+    const Words *taken = &shader->world->built_in_outputs;
+    for (uint32_t i = 0; i < taken->count; i++) {
+        IrValue implied = implied_output(shader->builder, taken->items[i]);
+        if (implied) // the module's own output, if it has one, replaces this
+            ir_output(shader->builder, true, taken->items[i], 0, implied);
+    }
     for (uint32_t i = 0; i < shader->outputs.count; i++) {
         const Entity *entity = shader_entity(shader, shader->outputs.items[i]);
         const SpirvValue *value = shader_load(shader, shader_value(shader, shader->outputs.items[i]));
         for (uint32_t j = 0; j < value->type->scalars; j++) {
             const StageLane *lane = &entity->variable.lanes.items[j];
             ir_output(shader->builder, lane->is_built_in, lane->index, lane->lane, value->at[j]);
+            if (lane->is_built_in && lane->index == SpvBuiltInClipDistance)
+                ir_output(shader->builder, true, lane->index, IR_CLIP_VARYINGS + lane->lane, value->at[j]);
         }
     }
 }

@@ -269,6 +269,7 @@ const IrProgram *spirv_lower(SpirvShader *shader, const Target *target) {
     const SpirvModule *module = shader->module;
     shader->builder = ir_begin(shader->diagnostics, shader->world, SIDE_SPIRV);
     shader->values = arena_array(shader->arena, SpirvValue *, module->definitions.count);
+    shader_bound_constants(shader);
     // Constants and global variables are made first, where they dominate every use.
     for (uint32_t position = 0; position < shader->first_function; position++) {
         const SpirvInstruction *instruction = module->instructions.items[position];
@@ -283,5 +284,6 @@ const IrProgram *spirv_lower(SpirvShader *shader, const Target *target) {
         }
     }
     inline_function(shader, shader->entry->operands[1], NULL);
+    shader_check_treatments(shader);
     return ir_finish(shader->builder);
 }

@@ -18,6 +18,11 @@ typedef enum {
     MARK_MATRIX_STRIDE,
     MARK_WITH_LITERAL, // the decorations above carry a number
     MARK_ROW_MAJOR = MARK_WITH_LITERAL,
+    MARK_FLAT,
+    MARK_NO_PERSPECTIVE,
+    MARK_CENTROID,
+    MARK_SAMPLE,
+    MARK_INVARIANT,
     MARK_BLOCK,
     MARK_BUFFER_BLOCK,
     MARK_NON_WRITABLE,
@@ -171,6 +176,8 @@ _Noreturn void shader_forbidden(SpirvShader *shader, const char *what);
 _Noreturn void shader_unsupported(SpirvShader *shader, const char *construct);
 // Stops with `unsupported` at an extension whose meaning the front end would miss.
 void shader_check_extensions(SpirvShader *shader);
+// Likewise at a decoration or an execution mode: see treatments.c.
+void shader_check_treatments(SpirvShader *shader);
 // No divergence may be reported, for this reason.
 void shader_doubt(SpirvShader *shader, const char *reason);
 // These bound the time and the stack that a small module can take.
@@ -243,6 +250,8 @@ uint64_t shader_constant_bits(SpirvShader *shader, const SpirvInstruction *const
 // An integer constant, with every specialization constant at its default.
 uint64_t shader_default_value(SpirvShader *shader, uint32_t id);
 bool shader_is_constant(SpvOp opcode);
+// What an application owes the shader, and what a proof leaves out, of its specialization constants.
+void shader_bound_constants(SpirvShader *shader);
 
 // ---- interface.c
 

@@ -78,6 +78,8 @@ SpirvValue *shader_poison(SpirvShader *shader, SpirvType *type) {
 
 // ---- Constants
 
+enum { MOST_INVOCATIONS = 1024 };
+
 bool shader_is_constant(SpvOp opcode) {
     return opcode == SpvOpUndef || (opcode >= SpvOpConstantTrue && opcode <= SpvOpSpecConstantOp);
 }
@@ -93,6 +95,31 @@ uint64_t shader_constant_bits(SpirvShader *shader, const SpirvInstruction *const
     return (high << 32 | shader_word(shader, constant, 0)) & bits_mask(type->width);
 }
 
+// Defining a macro makes another text, which oracles/macros.c judges.
+static void keep_default(SpirvShader *shader, const WorldConstant *constant) {
+    if (!constant->has_macro)
+        diagnostics_limit(shader->diagnostics,
+                          arena_format(shader->arena, "other values of specialization constant %u", constant->spec_id));
+}
+
+// No workgroup is empty, and no Metal device has one of more than 1024 invocations.
+void shader_bound_constants(SpirvShader *shader) {
+    IrBuilder *builder = shader->builder;
+    const World *world = shader->world;
+    for (const WorldConstant *it = world->constants.items; it < vector_end(&world->constants); it++)
+        if (it->is_length)
+            keep_default(shader, it);
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        int32_t spec_id = world->local_size_spec_id[axis];
+        const WorldConstant *constant = spec_id < 0 ? NULL : world_constant(world, spec_id);
+        if (!constant || !constant->free || world->local_size[axis] > MOST_INVOCATIONS)
+            continue;
+        IrValue last = ir_binary(builder, OP_SUB, ir_built_in(builder, SpvBuiltInWorkgroupSize, axis),
+                                 ir_constant(builder, 32, 1));
+        ir_require(builder, ir_binary(builder, OP_ULT, last, ir_constant(builder, 32, MOST_INVOCATIONS)));
+    }
+}
+
 static SpirvValue *scalar_constant(SpirvShader *shader, const SpirvInstruction *constant) {
     uint64_t bits = shader_constant_bits(shader, constant);
     SpirvValue *value = shader_result(shader, constant);
@@ -105,6 +132,8 @@ static SpirvValue *scalar_constant(SpirvShader *shader, const SpirvInstruction *
         shader_expect(shader, constant, input->width == value->type->width);
         IrValue given = ir_is_specialized(shader->builder, input);
         value->at[0] = ir_select(shader->builder, given, ir_specialization(shader->builder, input), value->at[0]);
+    } else if (input) {
+        keep_default(shader, input);
     }
     return value;
 }

@@ -58,12 +58,20 @@ static void explain_cell(Explanation *it) {
 static void explain_output(Explanation *it) {
     const IrOutput *ours = it->violation->output;
     const IrOutput *theirs = ir_find_output(it->msl->self.program, ours->is_built_in, ours->index, ours->lane);
-    Value expected = it->spirv->self.slots[ours->slot], actual = it->msl->self.slots[theirs->slot];
+    Value expected = it->spirv->self.slots[ours->slot];
     const char *output = ir_output_name(it->arena, ours);
-    explain_classify(it, actual.poison ? FAULT_UNINITIALISED : FAULT_WRONG_VALUE, "output", "stage",
-                     "a stage output differs", other_value);
     it->line = it->msl->self.ending_place;
     it->expected = arena_format(it->arena, "%s is %s", output, describe_value(it->arena, expected.bits, ours->width));
+    if (!theirs) {
+        explain_classify(it, FAULT_INTERFACE, "output-missing", ours->is_built_in ? "built-in" : "location",
+                         "the MSL lacks an output of the stage",
+                         "No member of the entry point's result is placed there.");
+        it->actual = "there is no such output";
+        return;
+    }
+    Value actual = it->msl->self.slots[theirs->slot];
+    explain_classify(it, actual.poison ? FAULT_UNINITIALISED : FAULT_WRONG_VALUE, "output", "stage",
+                     "a stage output differs", other_value);
     it->actual = arena_format(it->arena, "%s is %s", output,
                               actual.poison ? "undefined" : describe_value(it->arena, actual.bits, ours->width));
 }

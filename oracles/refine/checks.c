@@ -1,5 +1,6 @@
 // The named checks on two traces whose atomics are matched. A new check is a name in comparison.h and a row here.
 #include "oracles/refine/comparison.h"
+#include "oracles/refine/interface.h"
 
 static CheckResult fails_if(bool condition) {
     return condition ? CHECK_FAILS : CHECK_PASSES;
@@ -147,8 +148,10 @@ static CheckResult check_outputs(Comparison *comparison) {
         const IrOutput *ours = comparison->violation.output = &spirv->program->outputs.items[i];
         const IrOutput *theirs = ir_find_output(msl->program, ours->is_built_in, ours->index, ours->lane);
         Value expected = spirv->slots[ours->slot];
+        if (!expected.poison && !theirs && !interface_may_lack(spirv->program, msl->program, ours, &(const char *){0}))
+            return CHECK_FAILS;
         if (expected.poison || !theirs || theirs->width != ours->width)
-            continue; // proofs speak of outputs that the MSL lacks
+            continue;
         Value actual = msl->slots[theirs->slot];
         if (actual.poison || (actual.bits != expected.bits && !actual.inexact && !expected.inexact))
             return CHECK_FAILS;

@@ -1,4 +1,5 @@
 // The side conditions of a proof: what its obligations leave out, and no witness could show.
+#include "oracles/refine/interface.h"
 #include "oracles/refine/prover.h"
 #include "oracles/symbolic/uniform.h"
 
@@ -34,15 +35,14 @@ static bool check_outputs(Prover *it) {
         if ((theirs && theirs->width == ours->width) ||
             state_get(it->spirv.exit, execute_slot(&it->spirv, ours->slot)).poison == TERM_TRUE)
             continue;
-        const char *message =
-            arena_format(it->diagnostics->arena, "the MSL has no counterpart of %s", ir_output_name(it->scratch, ours));
-        // Metal lets a vertex function either write memory or return outputs, and pipelines turn some built-ins off.
-        bool returns_nothing = spirv->world->stage == SpvExecutionModelVertex && !msl->outputs.count;
-        if (!returns_nothing && (theirs || !ours->is_built_in || ours->index == SpvBuiltInPosition)) {
-            it->reason = message;
+        const char *limit = NULL;
+        if (theirs || !interface_may_lack(spirv, msl, ours, &limit)) {
+            it->reason = arena_format(it->diagnostics->arena, "the MSL has no counterpart of %s",
+                                      ir_output_name(it->scratch, ours));
             return false;
         }
-        diagnostics_note(it->diagnostics, "dropped-output", 0, message);
+        if (limit)
+            diagnostics_limit(it->diagnostics, limit);
     }
     return true;
 }

@@ -196,7 +196,7 @@ static void sample_rate_coverage_is_the_samples(void **state) {
                          "%uint\n%mask = OpVariable %In Input",
                          .stage = "Fragment", .interface = "%mask"};
     const char *inputs = ", uint mask [[sample_mask]], uint number [[sample_id]]";
-    expect_verdict(fragment, (MetalFragment){"r = mask;", inputs}, VERDICT_EQUIVALENT);
+    expect_verdict(fragment, (MetalFragment){"r = mask;", ", uint mask [[sample_mask]]"}, VERDICT_EQUIVALENT);
     fragment.capabilities = "OpCapability SampleRateShading";
     expect_verdict(fragment, (MetalFragment){"r = mask & 1 << number;", inputs}, VERDICT_EQUIVALENT);
     expect_verdict(fragment, (MetalFragment){"r = mask;", inputs}, VERDICT_UNKNOWN);
@@ -208,7 +208,7 @@ static void function_constants_free_their_specialization(void **state) {
                          "%count = OpSpecConstant %uint 3\n%twice = OpSpecConstantOp %uint IMul %count %u2"};
     static const char constant[] = "constant uint given [[function_constant(7)]];\n"
                                    "constant uint count = is_function_constant_defined(given) ? given : 3u;";
-    expect_verdict(fragment, (MetalFragment){"r = a + 6;"}, VERDICT_EQUIVALENT);
+    expect_verdict(fragment, (MetalFragment){"r = a + 6;"}, VERDICT_DIVERGENT);
     expect_verdict(fragment, (MetalFragment){"r = a + count * 2;", .globals = constant}, VERDICT_EQUIVALENT);
     expect_verdict(fragment, (MetalFragment){"r = a + count + 3;", .globals = constant}, VERDICT_DIVERGENT);
 }

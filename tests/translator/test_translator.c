@@ -83,8 +83,6 @@ static void constants_that_size_no_array_are_promised(void **state) {
         Options options = parse(&arena, is_old ? "--msl-version 1.1" : "--msl-version 1.2");
         Translation translation;
         translator_translate(translator, &arena, module, NULL, &options, &translation);
-        assert_int_equal(translation.target.function_constants.count, !is_old);
-        assert_int_equal(target_has_function_constant(&translation.target, 5), !is_old);
         assert_int_equal(translation.target.has_row_alignment_constant, !is_old);
         assert_int_equal(strstr(translation.msl, "function_constant(5)") != NULL, !is_old);
         assert_null(strstr(translation.msl, "function_constant(6)"));

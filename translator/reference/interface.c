@@ -243,6 +243,13 @@ void interface_return(Lowering *lowering) {
     line_add(lowering, variables.count ? "return out;" : "return;");
 }
 
+static const char *position_attribute(Lowering *lowering, uint32_t variable) {
+    if (!lowering_decoration(lowering, variable, SpvDecorationInvariant))
+        return "position";
+    lowering_require(lowering, 20100, "invariant positions");
+    return "position, invariant";
+}
+
 static const char *declare_outputs(Lowering *lowering) {
     Words variables = outputs(lowering);
     if (!variables.count)
@@ -251,7 +258,7 @@ static const char *declare_outputs(Lowering *lowering) {
     for (uint32_t i = 0; i < variables.count; i++) {
         uint32_t variable = variables.items[i];
         const char *attribute = is_builtin(lowering, variable, SpvBuiltInPosition)
-                                    ? "position"
+                                    ? position_attribute(lowering, variable)
                                     : lowering_format(lowering, "color(%u)", location_of(lowering, variable));
         text_format(&lowering->declarations, "    %s %s [[%s]];\n",
                     numeric_name(lowering, colour_type(lowering, variable)), name_variable(lowering, variable),
@@ -324,7 +331,8 @@ void interface_entry(Lowering *lowering, Text *signature) {
         text_format(&lowering->declarations, "struct " CONVENTION_ENTRY "_in {\n%s};\n\n", text_string(&entry.inputs));
         list_append(&entry.parameters, CONVENTION_ENTRY "_in in [[stage_in]]");
     }
-    if (interface_has_mode(lowering, SpvExecutionModeEarlyFragmentTests, SpvExecutionModeEarlyFragmentTests))
+    if (interface_has_mode(lowering, SpvExecutionModeEarlyFragmentTests, SpvExecutionModeEarlyFragmentTests) ||
+        interface_has_mode(lowering, SpvExecutionModePostDepthCoverage, SpvExecutionModePostDepthCoverage))
         text_append(signature, "[[early_fragment_tests]] ");
     const char *qualifier = lowering->stage == SpvExecutionModelGLCompute ? "kernel"
                             : is_vertex(lowering)                         ? "vertex"

@@ -38,7 +38,7 @@ static void lower_module(Lowering *lowering, const char *entry) {
 
 static void translate(Translator *self, Arena *arena, const SpirvModule *module, const char *entry,
                       const Options *options, Translation *translation) {
-    translation_promise(arena, module, translation);
+    translation_promise(translation);
     translation->target.has_row_alignment_constant = true;
     Lowering lowering = {.arena = arena,
                          .module = module,

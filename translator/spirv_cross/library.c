@@ -135,7 +135,7 @@ static const char *compile(const Library *library, void *context, Arena *arena, 
     if (library->compiler_install_compiler_options(compiler, handle) || library->compiler_compile(compiler, &msl))
         return library->context_get_last_error_string(context);
     translation->msl = arena_string(arena, msl, strlen(msl));
-    translation_promise(arena, module, translation);
+    translation_promise(translation);
     find_slots(library, compiler, arena, module, &target->slots);
     return NULL;
 }

@@ -1,51 +1,106 @@
-// The attributes that name a built-in input or output of a stage: section 5.2.3 of the MSL specification.
-#include "frontend/msl/library/library.h"
+// How each attribute is treated: chapter 5 of the MSL specification. One that is not listed is unsupported.
+#include "frontend/msl/library/attributes.h"
 
-#include "base/arena.h"
+#include "ir/world.h"
 
-static const MetalBuiltIn inputs[] = {
-    {"thread_position_in_grid", SpvBuiltInGlobalInvocationId, 3},
-    {"thread_position_in_threadgroup", SpvBuiltInLocalInvocationId, 3},
-    {"thread_index_in_threadgroup", SpvBuiltInLocalInvocationIndex, 1},
-    {"threadgroup_position_in_grid", SpvBuiltInWorkgroupId, 3},
-    {"threadgroups_per_grid", SpvBuiltInNumWorkgroups, 3},
-    {"threads_per_threadgroup", SpvBuiltInWorkgroupSize, 3},
-    {"thread_index_in_simdgroup", SpvBuiltInSubgroupLocalInvocationId, 1},
-    {"simdgroup_index_in_threadgroup", SpvBuiltInSubgroupId, 1},
-    {"simdgroups_per_threadgroup", SpvBuiltInNumSubgroups, 1},
-    {"threads_per_simdgroup", SpvBuiltInSubgroupSize, 1},
-    {"thread_execution_width", SpvBuiltInSubgroupSize, 1},
-    {"vertex_id", SpvBuiltInVertexIndex, 1},
-    {"instance_id", SpvBuiltInInstanceIndex, 1},
-    {"base_vertex", SpvBuiltInBaseVertex, 1},
-    {"base_instance", SpvBuiltInBaseInstance, 1},
-    {"position", SpvBuiltInFragCoord, 4},
-    {"front_facing", SpvBuiltInFrontFacing, 1},
-    {"point_coord", SpvBuiltInPointCoord, 2},
-    {"sample_id", SpvBuiltInSampleId, 1},
-    {"sample_mask", SpvBuiltInSampleMask, 1},
-    {"primitive_id", SpvBuiltInPrimitiveId, 1},
-    {"render_target_array_index", SpvBuiltInLayer, 1},
-    {"viewport_array_index", SpvBuiltInViewportIndex, 1},
+#define BUILT_IN(name, built_in, lanes, places) \
+    { {name, SpvBuiltIn##built_in, lanes}, TREATMENT_COMPARED, places }
+#define COMPARED(name, ...) \
+    { {name}, TREATMENT_COMPARED, __VA_ARGS__ }
+#define NUMBERED(name, places, most) COMPARED(name, places, true, most)
+// A vertex function may return the struct that the fragment function takes.
+#define SAMPLING(name, bits) COMPARED(name, PLACE_FRAGMENT_INPUT | PLACE_VERTEX_OUTPUT, .interpolation = (bits))
+#define MEANINGLESS(name, why) \
+    { {name}, TREATMENT_MEANINGLESS, PLACE_ANY, .reason = (why) }
+
+static const char warnings[] = "it only bears on the compiler's warnings";
+static const char optimization[] = "it only steers the optimizer";
+
+// clang-format off
+static const MetalAttribute attributes[] = {
+    NUMBERED("buffer", PLACE_INPUTS, 30),
+    NUMBERED("texture", PLACE_INPUTS, 127),
+    NUMBERED("sampler", PLACE_INPUTS, 15),
+    NUMBERED("id", 0, 0),
+    NUMBERED("raster_order_group", PLACE_INPUTS, 0),
+    NUMBERED("function_constant", 0, 0),
+    NUMBERED("attribute", PLACE_VERTEX_INPUT, 30),
+    NUMBERED("color", PLACE_FRAGMENT_OUTPUT, 7),
+    NUMBERED("index", PLACE_FRAGMENT_OUTPUT, 1),
+    NUMBERED("max_total_threads_per_threadgroup", PLACE_FUNCTION, 0),
+    COMPARED("user", PLACE_VERTEX_OUTPUT | PLACE_FRAGMENT_INPUT),
+    COMPARED("stage_in", PLACE_INPUTS),
+    COMPARED("kernel", PLACE_FUNCTION),
+    COMPARED("vertex", PLACE_FUNCTION),
+    COMPARED("fragment", PLACE_FUNCTION),
+    COMPARED("early_fragment_tests", PLACE_FUNCTION),
+    COMPARED("post_depth_coverage", PLACE_FRAGMENT_INPUT),
+    COMPARED("optnone", PLACE_FUNCTION), // it keeps an operation from being contracted
+    COMPARED("invariant", PLACE_VERTEX_OUTPUT),
+
+    BUILT_IN("thread_position_in_grid", GlobalInvocationId, 3, PLACE_KERNEL_INPUT),
+    BUILT_IN("thread_position_in_threadgroup", LocalInvocationId, 3, PLACE_KERNEL_INPUT),
+    BUILT_IN("thread_index_in_threadgroup", LocalInvocationIndex, 1, PLACE_KERNEL_INPUT),
+    BUILT_IN("threadgroup_position_in_grid", WorkgroupId, 3, PLACE_KERNEL_INPUT),
+    BUILT_IN("threadgroups_per_grid", NumWorkgroups, 3, PLACE_KERNEL_INPUT),
+    BUILT_IN("threads_per_threadgroup", WorkgroupSize, 3, PLACE_KERNEL_INPUT),
+    BUILT_IN("simdgroup_index_in_threadgroup", SubgroupId, 1, PLACE_KERNEL_INPUT),
+    BUILT_IN("simdgroups_per_threadgroup", NumSubgroups, 1, PLACE_KERNEL_INPUT),
+    BUILT_IN("thread_index_in_simdgroup", SubgroupLocalInvocationId, 1, PLACE_INPUTS),
+    BUILT_IN("threads_per_simdgroup", SubgroupSize, 1, PLACE_INPUTS),
+    BUILT_IN("thread_execution_width", SubgroupSize, 1, PLACE_INPUTS),
+    BUILT_IN("vertex_id", VertexIndex, 1, PLACE_VERTEX_INPUT),
+    BUILT_IN("instance_id", InstanceIndex, 1, PLACE_VERTEX_INPUT),
+    BUILT_IN("base_vertex", BaseVertex, 1, PLACE_VERTEX_INPUT),
+    BUILT_IN("base_instance", BaseInstance, 1, PLACE_VERTEX_INPUT),
+    BUILT_IN("position", FragCoord, 4, PLACE_FRAGMENT_INPUT),
+    BUILT_IN("front_facing", FrontFacing, 1, PLACE_FRAGMENT_INPUT),
+    BUILT_IN("point_coord", PointCoord, 2, PLACE_FRAGMENT_INPUT),
+    BUILT_IN("sample_id", SampleId, 1, PLACE_FRAGMENT_INPUT),
+    BUILT_IN("primitive_id", PrimitiveId, 1, PLACE_FRAGMENT_INPUT),
+    BUILT_IN("sample_mask", SampleMask, 1, PLACE_FRAGMENT_INPUT | PLACE_FRAGMENT_OUTPUT),
+    BUILT_IN("render_target_array_index", Layer, 1, PLACE_FRAGMENT_INPUT | PLACE_VERTEX_OUTPUT),
+    BUILT_IN("viewport_array_index", ViewportIndex, 1, PLACE_FRAGMENT_INPUT | PLACE_VERTEX_OUTPUT),
+    BUILT_IN("position", Position, 4, PLACE_VERTEX_OUTPUT),
+    BUILT_IN("point_size", PointSize, 1, PLACE_VERTEX_OUTPUT),
+    BUILT_IN("clip_distance", ClipDistance, 1, PLACE_VERTEX_OUTPUT),
+    BUILT_IN("depth", FragDepth, 1, PLACE_FRAGMENT_OUTPUT),
+    BUILT_IN("stencil", FragStencilRefEXT, 1, PLACE_FRAGMENT_OUTPUT),
+
+    SAMPLING("flat", INTERPOLATION_FLAT),
+    SAMPLING("center_perspective", 0),
+    SAMPLING("center_no_perspective", INTERPOLATION_LINEAR),
+    SAMPLING("centroid_perspective", INTERPOLATION_CENTROID),
+    SAMPLING("centroid_no_perspective", INTERPOLATION_CENTROID | INTERPOLATION_LINEAR),
+    SAMPLING("sample_perspective", INTERPOLATION_SAMPLE),
+    SAMPLING("sample_no_perspective", INTERPOLATION_SAMPLE | INTERPOLATION_LINEAR),
+
+    MEANINGLESS("maybe_unused", warnings),
+    MEANINGLESS("unused", warnings),
+    MEANINGLESS("nodiscard", warnings),
+    MEANINGLESS("deprecated", warnings),
+    MEANINGLESS("fallthrough", warnings),
+    MEANINGLESS("always_inline", optimization),
+    MEANINGLESS("noinline", optimization),
+    MEANINGLESS("likely", optimization),
+    MEANINGLESS("unlikely", optimization),
 };
+// clang-format on
 
-static const MetalBuiltIn outputs[] = {
-    {"position", SpvBuiltInPosition},
-    {"point_size", SpvBuiltInPointSize},
-    {"clip_distance", SpvBuiltInClipDistance},
-    {"depth", SpvBuiltInFragDepth},
-    {"stencil", SpvBuiltInFragStencilRefEXT},
-    {"sample_mask", SpvBuiltInSampleMask},
-    {"render_target_array_index", SpvBuiltInLayer},
-    {"viewport_array_index", SpvBuiltInViewportIndex},
-};
+const MetalAttribute *metal_attribute(const char *name, uint32_t places) {
+    for (const MetalAttribute *row = attributes; row < attributes + COUNT_OF(attributes); row++)
+        if (name[0] == row->as.attribute[0] && (!places || (row->places & places)) && !strcmp(name, row->as.attribute))
+            return row;
+    return NULL;
+}
+
+const MetalAttribute *metal_attribute_at(uint32_t index) {
+    return index < COUNT_OF(attributes) ? &attributes[index] : NULL;
+}
 
 const MetalBuiltIn *metal_built_in(const char *attribute, bool is_output) {
-    const MetalBuiltIn *table = is_output ? outputs : inputs;
-    for (size_t i = 0; i < (is_output ? COUNT_OF(outputs) : COUNT_OF(inputs)); i++)
-        if (attribute[0] == table[i].attribute[0] && !strcmp(attribute, table[i].attribute))
-            return &table[i];
-    return NULL;
+    const MetalAttribute *row = metal_attribute(attribute, is_output ? PLACE_OUTPUTS : PLACE_INPUTS);
+    return row && row->as.lanes ? &row->as : NULL;
 }
 
 Scalar metal_built_in_scalar(const MetalBuiltIn *input) {

@@ -1,13 +1,7 @@
 // Function constants, built-in inputs, [[stage_in]] and the outputs of a stage, by their attributes.
 #include "frontend/msl/lower/internal.h"
 
-#include <stdlib.h>
-
-// Where a stage's input or output is: at a Location or in a BuiltIn, from that lane on.
-typedef struct {
-    bool is_built_in;
-    uint32_t index, lane;
-} Port;
+#include "frontend/msl/sema/stage.h"
 
 Value lower_function_constant(Lowering *lowering, const Declaration *declaration, const Attribute *attribute) {
     IrBuilder *ir = lowering->ir;
@@ -16,6 +10,7 @@ Value lower_function_constant(Lowering *lowering, const Declaration *declaration
     uint32_t width = msl_lane_width(declaration->type);
     if (width != (constant ? constant->width : is_alignment ? 32 : width))
         msl_unsupported(lowering->msl, "a function constant of another width than the module's");
+    constant = constant && constant->free ? constant : NULL;
     IrValue is_defined = constant       ? ir_is_specialized(ir, constant)
                          : is_alignment ? ir_is_row_alignment_given(ir)
                                         : ir_constant(ir, 1, 0);
@@ -23,32 +18,6 @@ Value lower_function_constant(Lowering *lowering, const Declaration *declaration
                     : is_alignment ? ir_given_row_alignment(ir)
                                    : ir_poison(ir, width);
     return (Value){declaration->type, .lanes = {value, is_defined}};
-}
-
-// [[user(locn1_2)]], [[user(clip0)]] or [[user(cull0)]].
-static bool user_port(const Attribute *user, Port *port) {
-    const char *name = user && user->argument && user->argument->is_word ? user->argument->name->text : "";
-    char *end;
-    if (strncmp(name, "locn", 4) == 0) {
-        *port = (Port){false, strtoul(name + 4, &end, 10)};
-        port->lane = *end == '_' ? strtoul(end + 1, NULL, 10) % 4 : 0;
-        return true;
-    }
-    if (strncmp(name, "clip", 4) != 0 && strncmp(name, "cull", 4) != 0)
-        return false;
-    *port = (Port){true, name[1] == 'l' ? SpvBuiltInClipDistance : SpvBuiltInCullDistance,
-                   strtoul(name + 4, NULL, 10) % 64};
-    return true;
-}
-
-static bool location_port(Lowering *lowering, const Attributes *attributes, const char *numbered, Port *port) {
-    const Attribute *number = msl_find_attribute(attributes, numbered),
-                    *index = msl_find_attribute(attributes, "index");
-    if (!number)
-        return user_port(msl_find_attribute(attributes, "user"), port);
-    *port = (Port){false, msl_attribute_number(lowering->msl, number),
-                   index && msl_attribute_number(lowering->msl, index) ? 4 : 0};
-    return true;
 }
 
 static Value built_in_input(Lowering *lowering, const MetalBuiltIn *input, const Type *type) {
@@ -67,7 +36,7 @@ static Value member_input(Lowering *lowering, const Declaration *member) {
     lowering->msl->at = member->at;
     if (input)
         return built_in_input(lowering, input, type);
-    if (!location_port(lowering, &member->attributes, "attribute", &port) || !msl_is_numeric(type) ||
+    if (!msl_location_port(lowering->msl, &member->attributes, "attribute", &port) || !msl_is_numeric(type) ||
         type->scalar == MSL_BOOL || (port.is_built_in && type->scalar != MSL_FLOAT))
         msl_unsupported(lowering->msl, "this kind of member of [[stage_in]]");
     Value value = {msl_numeric_type(type->scalar, type->count)};
@@ -130,8 +99,10 @@ void lower_stage_outputs(Lowering *lowering, const Value *result) {
         const MetalBuiltIn *built_in = msl_find_built_in(attributes, true);
         Port port = {true, built_in ? built_in->built_in : 0};
         lowering->msl->at = members->items[i].at;
-        if (!built_in && !location_port(lowering, attributes, "color", &port))
+        if (!built_in && !msl_location_port(lowering->msl, attributes, "color", &port))
             msl_unsupported(lowering->msl, "an output with no attribute that places it");
+        if (!built_in && port.is_built_in && port.index == SpvBuiltInClipDistance)
+            port.lane += IR_CLIP_VARYINGS;
         Value member = lower_field(lowering, result, i);
         output(lowering, port, &member);
     }

@@ -59,6 +59,7 @@ struct Msl {
     // Where each kind of problem goes, in `problem`, if it is not to end the judgement.
     jmp_buf *on_rejection, *on_unsupported;
     const Problem *problem;
+    const Token *unmodelled_attribute; // the first; it blocks a proof, and hides no error
 };
 
 Msl *msl_begin(Diagnostics *diagnostics, MslDialect dialect);

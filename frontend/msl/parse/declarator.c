@@ -1,6 +1,8 @@
 // Reads types: attributes, qualifiers, specifiers and declarators.
 #include "frontend/msl/parse/parser.h"
 
+#include "frontend/msl/library/attributes.h"
+
 #include "base/text.h"
 
 static bool at_attributes(const Token *token) {
@@ -15,11 +17,16 @@ static Syntax *add_attribute(Parser *parser, Syntax **attributes) {
     return *attributes = parser_node(parser, SYNTAX_ATTRIBUTE, parser->token++);
 }
 
+// NULL if the table lacks it.
+static const MetalAttribute *look_up_attribute(Msl *msl, const Token *name) {
+    const MetalAttribute *row = metal_attribute(name->name->text, 0);
+    if (!row && !msl->unmodelled_attribute)
+        msl->unmodelled_attribute = name;
+    return row;
+}
+
 // [[ name, name(arguments), ... ]] ...
 void parser_attributes(Parser *parser, Syntax **attributes) {
-    static const char *const numbered[] = {
-        "buffer",    "texture", "sampler", "threadgroup",       "id",
-        "attribute", "color",   "index",   "function_constant", "raster_order_group"};
     while (at_attributes(parser->token)) {
         parser->token += 2;
         do {
@@ -28,9 +35,10 @@ void parser_attributes(Parser *parser, Syntax **attributes) {
             if (!parser->token->is_word)
                 parser_unreadable(parser, "an attribute");
             Syntax *attribute = add_attribute(parser, attributes);
+            const MetalAttribute *row = look_up_attribute(parser->msl, attribute->at);
             if (!parser_at(parser, TOKEN_OPEN))
                 continue;
-            if (text_is_among(attribute->at->name->text, numbered, COUNT_OF(numbered)))
+            if (row && row->is_numbered)
                 attribute->value = parser_arguments(parser)->arguments;
             else
                 parser->token = parser_skip_brackets(parser, parser->token);
@@ -86,10 +94,11 @@ static void gnu_attribute(Parser *parser) {
     const Token *token = parser->msl->at = ++parser->token;
     if (!parser_at(parser, TOKEN_OPEN))
         parser_unreadable(parser, "__attribute__");
-    for (parser->token = parser_skip_brackets(parser, token); token < parser->token; token++)
-        if (token->is_word && (strstr(token->name->text, "aligned") || strstr(token->name->text, "packed") ||
-                               strstr(token->name->text, "vector")))
-            msl_unsupported(parser->msl, "an __attribute__ that changes a layout");
+    for (parser->token = parser_skip_brackets(parser, token); token < parser->token; token++) {
+        const MetalAttribute *row = token->is_word ? metal_attribute(token->name->text, 0) : NULL;
+        if (token->is_word && (!row || row->treatment != TREATMENT_MEANINGLESS))
+            msl_unsupported(parser->msl, "the __attribute__ %s", token->name->text);
+    }
 }
 
 static void alignment_specifier(Parser *parser, Syntax **attributes) {

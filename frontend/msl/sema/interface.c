@@ -64,6 +64,7 @@ static void check_slots(Msl *msl, const Interface *interface, const DeclaredReso
 static void add(Msl *msl, Interface *interface, DeclaredResource resource, const Declaration *declaration,
                 const Type *leaf) {
     resource.name = declaration->name ? declaration->name->text : "";
+    resource.line = declaration->at->line;
     vector_push(msl->arena, &interface->declared->resources, resource);
     vector_push(msl->arena, &interface->resources, (Resource){declaration, leaf});
 }
@@ -82,10 +83,14 @@ static void declare_resource(Sema *sema, Interface *interface, const Declaration
         sema_complete(sema, inner);
     leaf = wrapped_descriptor(leaf) ? wrapped_descriptor(leaf) : leaf;
     inner = leaf->kind == TYPE_POINTER || leaf->kind == TYPE_REFERENCE ? leaf->element : leaf;
+    const Type *texture = leaf->kind == TYPE_POINTER && wrapped_descriptor(inner) ? wrapped_descriptor(inner) : leaf;
+    if (texture->kind == TYPE_TEXTURE) {
+        resource.texture_type = msl_type_text(msl, texture);
+        resource.texture = (ImageType){texture->form->dim, texture->form->arrayed, texture->form->multisampled,
+                                       .scalar = msl_scalar_shape(texture->scalar)};
+    }
     if (leaf->kind == TYPE_TEXTURE) {
         resource.kind = DECLARED_TEXTURE;
-        resource.texture = (ImageType){leaf->form->dim, leaf->form->arrayed, leaf->form->multisampled,
-                                       .scalar = msl_scalar_shape(leaf->scalar)};
     } else if (leaf->kind == TYPE_SAMPLER) {
         resource.kind = DECLARED_SAMPLER;
     } else {
