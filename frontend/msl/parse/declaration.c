@@ -21,7 +21,7 @@ static Syntax *tag(Parser *parser, SyntaxKind kind) {
     return node;
 }
 
-static void members(Parser *parser, Syntax *record) {
+static void members(Parser *parser, Syntax *record, bool is_private) {
     const Name *outer = parser->record;
     uint32_t scope = parser->hidden.count;
     if (parser->signature || outer)
@@ -29,10 +29,13 @@ static void members(Parser *parser, Syntax *record) {
     parser->record = record->name;
     record->flags |= HAS_BODY;
     for (Syntax **end = &record->members; !parser_accept(parser, TOKEN_CLOSE_BRACE);) {
-        if (parser_accept(parser, TOKEN_PUBLIC) || parser_accept(parser, TOKEN_PRIVATE))
+        if (parser_at(parser, TOKEN_PUBLIC) || parser_at(parser, TOKEN_PRIVATE)) {
+            is_private = parser->token++->kind == TOKEN_PRIVATE;
             parser_expect(parser, TOKEN_COLON);
-        else
-            end = parser_declaration(parser, end);
+            continue;
+        }
+        for (Syntax **last = parser_declaration(parser, end); end != last; end = &(*end)->next)
+            (*end)->flags |= is_private ? IS_PRIVATE : 0;
     }
     parser_leave_scope(parser, scope);
     parser->record = outer;
@@ -41,7 +44,7 @@ static void members(Parser *parser, Syntax *record) {
 // struct [NAME] [<arguments>] [{ members }]
 void parser_struct(Parser *parser, Specifiers *specifiers, Category category) {
     Specifiers modifiers = {0};
-    parser->token++;
+    bool is_class = parser->token++->kind == TOKEN_CLASS;
     parser_modifiers(parser, &modifiers);
     if (!parser_at(parser, TOKEN_IDENTIFIER) && (modifiers.stage || modifiers.qualifiers))
         parser_reject_keyword(parser, parser->token - 1);
@@ -59,7 +62,7 @@ void parser_struct(Parser *parser, Specifiers *specifiers, Category category) {
     specifiers->definition = record;
     parser_declare(parser, record->name, category);
     if (parser_accept(parser, TOKEN_OPEN_BRACE))
-        members(parser, record);
+        members(parser, record, is_class);
 }
 
 // enum [class] [NAME] [: TYPE] { NAME [= VALUE], ... }

@@ -71,6 +71,7 @@ enum {
     IS_CONVERSION = 1 << 14,
     IS_DEFAULTED = 1 << 15,
     IS_PARENTHESIZED = 1 << 16,
+    IS_PRIVATE = 1 << 17, // a member
 };
 
 typedef struct Syntax Syntax;

@@ -1,6 +1,8 @@
 // Calls of the program's own functions: the choice of an overload, by C++14 [over.match].
 #include "frontend/msl/sema/internal.h"
 
+#include "base/text.h"
+
 static Rank rank_self(Sema *sema, const Function *function, const Expression *self) {
     if (!function->record || (function->syntax->flags & IS_STATIC))
         return RANK_EXACT;
@@ -128,6 +130,7 @@ const Expression *sema_invoke(Sema *sema, Function *function, const Call *call) 
     const Declarations *parameters = &function->parameters;
     const Expression **items = arena_array(sema->arena, const Expression *, parameters->count);
     uint32_t flags = function->syntax->flags;
+    sema_check_access(sema, function->record, function->syntax);
     for (uint32_t i = 0; i < parameters->count; i++) {
         const Expression *argument = i < call->count ? call->arguments[i] : default_argument(sema, function, i);
         msl->at = at;
@@ -317,6 +320,14 @@ static const Expression *is_defined(Sema *sema, const Expressions *arguments) {
     return node;
 }
 
+// Whether metal::fast and metal::precise may have the function: sections 6.2, 6.4, 6.5 and 6.8.
+static bool has_variants(const MetalFunction *function) {
+    static const char *const plain[] = {"mix", "sign",        "smoothstep", "step",   "cross",
+                                        "dot", "faceforward", "reflect",    "refract"};
+    return function->family == FAMILY_MATH && !strchr(function->signature, 'B') &&
+           !text_is_among(function->name, plain, COUNT_OF(plain));
+}
+
 static const Expression *library_call(Sema *sema, const Syntax *syntax, const Entity *entity) {
     const Syntax *name = syntax->operand;
     const MetalFunction *function = entity->library.function;
@@ -329,7 +340,7 @@ static const Expression *library_call(Sema *sema, const Syntax *syntax, const En
         return typed_call(sema, name, function->family, &arguments);
     if (function->family == FAMILY_IS_DEFINED)
         return is_defined(sema, &arguments);
-    if ((name->flags & HAS_ARGUMENTS) || (entity->is_float_only && function->family != FAMILY_MATH))
+    if ((name->flags & HAS_ARGUMENTS) || (entity->is_float_only && !has_variants(function)))
         msl_unsupported(sema->msl, "this form of %s", name->name->text);
     LibraryCall call = {function, name->name->text, entity->is_float_only, arguments.items, arguments.count};
     return modelled(sema, sema_library_call(sema, &call), name);

@@ -101,6 +101,13 @@ Constness sema_evaluate(Sema *sema, const Expression *expression, int64_t *value
     return evaluate(sema, expression, 0, value);
 }
 
+bool sema_scalar_holds(Scalar scalar, Scalar from, int64_t value) {
+    uint32_t width = msl_scalar_width(scalar) - msl_scalar_is_signed(scalar);
+    if (value < 0)
+        return msl_scalar_is_signed(from) ? msl_scalar_is_signed(scalar) && !(~(uint64_t)value >> width) : width == 64;
+    return width == 64 || !((uint64_t)value >> width);
+}
+
 int64_t sema_constant_expression(Sema *sema, const Syntax *syntax) {
     const Expression *expression = sema_expression(sema, syntax);
     sema->msl->at = syntax->at;

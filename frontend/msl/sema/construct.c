@@ -11,13 +11,6 @@ static Expression *with_items(Sema *sema, ExpressionKind kind, const Type *type,
     return node;
 }
 
-static bool holds(Scalar scalar, Scalar from, int64_t value) {
-    uint32_t width = msl_scalar_width(scalar) - msl_scalar_is_signed(scalar);
-    if (value < 0)
-        return msl_scalar_is_signed(from) ? msl_scalar_is_signed(scalar) && !(~(uint64_t)value >> width) : width == 64;
-    return width == 64 || !((uint64_t)value >> width);
-}
-
 // An item of a braced list may lose nothing in its conversion: C++14 [dcl.init.list].
 static const Expression *list_item(Sema *sema, const Expression *item, const Type *type) {
     const Expression *result = sema_convert(sema, item, type, "braced list");
@@ -33,7 +26,7 @@ static const Expression *list_item(Sema *sema, const Expression *item, const Typ
         return result;
     if (!from_float && constness == MAY_BE_CONSTANT)
         msl_unsupported(sema->msl, "an item of a braced list that may be narrowed");
-    if (from_float || constness == NEVER_CONSTANT || !holds(to, from, value))
+    if (from_float || constness == NEVER_CONSTANT || !sema_scalar_holds(to, from, value))
         msl_reject(sema->msl, "conversion", "narrowing in braced list", "%s is narrowed to %s in a braced list",
                    msl_scalar_name(from), msl_scalar_name(to));
     return result;
@@ -120,11 +113,15 @@ static const Expression *construct_lanes(Sema *sema, const Type *type, const Exp
         const Type *from = argument->type;
         if (type->kind == TYPE_MATRIX && from->kind != TYPE_SCALAR && from->kind != TYPE_ENUM)
             argument = sema_convert(sema, argument, type->element, "constructor");
-        else if (!msl_is_numeric(from))
-            argument = sema_convert(sema, argument, msl_numeric_type(type->scalar, 1), "constructor");
+        else if (!msl_is_number(from))
+            argument = sema_convert(sema, argument,
+                                    msl_numeric_type(type->scalar, from->kind == TYPE_VECTOR ? from->count : 1),
+                                    "constructor");
         node->items[node->count] = sema_coerce(sema, argument, msl_numeric_type(type->scalar, argument->type->count));
         given += argument->type->count;
     }
+    if (given == needed && type->kind == TYPE_MATRIX && count != type->count && count != needed)
+        msl_reject(msl, "constructor", "columns and scalars", "a matrix is made of columns or of scalars, not of both");
     if (given != needed && type->kind == TYPE_MATRIX && count == type->count)
         msl_unsupported(msl, "a matrix with scalars for columns");
     // Apple's compiler takes float4(x, float2(y)), against section 2.2.2, presumably as float4(float2(x), float2(y)).

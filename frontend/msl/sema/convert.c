@@ -136,7 +136,11 @@ static _Noreturn void reject_conversion(Msl *msl, const Expression *value, const
 
 // The implicit copy constructor and assignment take no volatile object: C++14 [class.copy].
 void sema_require_copyable(Msl *msl, const Expression *place) {
-    if (place->type->kind != TYPE_STRUCT || !(place->qualifiers & QUALIFIER_VOLATILE))
+    if (place->type->kind != TYPE_STRUCT || !place->is_lvalue)
+        return;
+    if (place->type->record->has_atomic_member)
+        msl_reject(msl, "not-assignable", "atomic", "%s holds an atomic, and cannot be copied", place->type->name);
+    if (!(place->qualifiers & QUALIFIER_VOLATILE))
         return;
     if (place->type->record->constructors)
         msl_unsupported(msl, "a copy of a volatile struct that has constructors");
@@ -185,7 +189,8 @@ const Expression *sema_bind_reference(Sema *sema, const Expression *value, const
         reject_reference(sema->msl, value, reference, construct);
     if (value->is_lvalue && binds_directly(value, reference))
         return value;
-    if (value->is_copy_of_lvalue && !takes_temporaries(reference))
+    if (value->is_copy_of_lvalue &&
+        (!takes_temporaries(reference) || (value->kind == EXPRESSION_CONDITIONAL && binds_directly(value, reference))))
         msl_unsupported(sema->msl, "a reference to `?:`, or to a variable in its own initializer");
     const Expression *converted = sema_convert(sema, value, reference->element, construct);
     Expression *temporary = sema_typed_node(sema, EXPRESSION_TEMPORARY, reference);

@@ -67,6 +67,8 @@ static const Expression *number_literal(Sema *sema, const Token *token) {
     const char *dot = strrchr(text, '.');
     if (dot && dot[1] && strspn(dot + 1, "xyzw") == strlen(dot + 1))
         msl_reject(msl, "syntax", "swizzle of a literal", "`%s` is not a number", text);
+    if (end[0] && !end[1] && strchr(is_real ? "uU" : "fFhH", end[0]))
+        msl_reject(msl, "syntax", "suffix of a number", "`%s` is not a number", text);
     msl_unsupported(msl, "this form of a number");
 }
 
@@ -125,7 +127,7 @@ const Expression *sema_field(Sema *sema, const Expression *object, uint32_t inde
     return node;
 }
 
-const Expression *sema_entity_value(Sema *sema, const Entity *entity, const Syntax *name, const Expression *object) {
+static const Expression *entity_value(Sema *sema, const Entity *entity, const Syntax *name, const Expression *object) {
     Msl *msl = sema->msl;
     const Symbol *symbol = entity->symbol;
     const char *text = name->name->text;
@@ -146,8 +148,10 @@ const Expression *sema_entity_value(Sema *sema, const Entity *entity, const Synt
         return variable_value(sema, symbol);
     if (symbol->kind == SYMBOL_CONSTANT)
         return symbol->constant;
-    if (symbol->kind == SYMBOL_FIELD && object)
+    if (symbol->kind == SYMBOL_FIELD && object) {
+        sema_check_access(sema, object->type->record, object->type->record->fields.items[symbol->index].syntax);
         return sema_field(sema, object, symbol->index);
+    }
     if (symbol->kind != SYMBOL_FUNCTION || name->at[-1].kind == TOKEN_AMPERSAND)
         msl_unsupported(msl, "this use of a member, a function or a template's parameter");
     msl_reject(msl, "function-as-value", symbol->functions->stage ? "entry point" : "function",
@@ -157,7 +161,7 @@ const Expression *sema_entity_value(Sema *sema, const Entity *entity, const Synt
 static const Expression *name_value(Sema *sema, const Syntax *name) {
     Entity entity = sema_resolve(sema, name);
     bool is_field = entity.symbol && entity.symbol->kind == SYMBOL_FIELD && !name->scope;
-    return sema_entity_value(sema, &entity, name, is_field ? sema_self(sema) : NULL);
+    return entity_value(sema, &entity, name, is_field ? sema_self(sema) : NULL);
 }
 
 static Expression *lanes_of(Sema *sema, ExpressionKind kind, const Expression *vector, uint32_t count) {
@@ -198,7 +202,7 @@ const Expression *sema_select(Sema *sema, const Expression *object, const Syntax
         if (!symbol)
             msl_reject(msl, "no-member", msl_describe_name(msl, name, USE_MEMBER, "struct"), "%s has no member `%s`",
                        type->name, name->text);
-        return sema_entity_value(sema, &(Entity){.symbol = symbol}, member, object);
+        return entity_value(sema, &(Entity){.symbol = symbol}, member, object);
     }
     if (type->kind == TYPE_VECTOR && !is_call)
         return swizzle(sema, object, name);

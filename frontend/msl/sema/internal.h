@@ -118,6 +118,7 @@ Declaration sema_declarator(Sema *sema, const Syntax *syntax);
 Record *sema_complete(Sema *sema, const Type *type);
 // Likewise for any type, with its elements.
 void sema_require_complete(Sema *sema, const Type *type);
+void sema_check_access(Sema *sema, const Record *record, const Syntax *member);
 // Of the parts of an aggregate, which are never constructed one by one.
 void sema_require_no_default_constructor(Sema *sema, const Type *type);
 // Unsupported for a type of which only the name is known, or a pointer to one.
@@ -197,7 +198,6 @@ const Expression *sema_index(Sema *sema, const Expression *index);
 const Expression *sema_call_expression(Sema *sema, const Syntax *syntax);
 // `object.name` or `object->name`, unless it is called.
 const Expression *sema_select(Sema *sema, const Expression *object, const Syntax *member);
-const Expression *sema_entity_value(Sema *sema, const Entity *entity, const Syntax *name, const Expression *object);
 
 const Expression *sema_unary(Sema *sema, TokenKind operation, const Expression *operand);
 // Also the assignments.
@@ -210,6 +210,8 @@ typedef enum { IS_CONSTANT, MAY_BE_CONSTANT, NEVER_CONSTANT } Constness;
 // Of an integer, a bool or an enum.
 Constness sema_evaluate(Sema *sema, const Expression *expression, int64_t *value);
 int64_t sema_constant_expression(Sema *sema, const Syntax *syntax);
+// Whether an integer type has that value of the type `from`.
+bool sema_scalar_holds(Scalar scalar, Scalar from, int64_t value);
 int64_t sema_constant_value(Sema *sema, const Expression *expression);
 
 // How well a value suits a parameter; less is better.

@@ -166,6 +166,10 @@ static const Expression *built_in(Sema *sema, TokenKind operation, const Express
         return logical(sema, operation, left, right);
     if (has_conversions(left) || has_conversions(right))
         msl_unsupported(sema->msl, "an operator on a struct that has a conversion function");
+    // The operators of a matrix are templates, which a packed vector does not match.
+    if ((left->type->packed && right->type->kind == TYPE_MATRIX) ||
+        (right->type->packed && left->type->kind == TYPE_MATRIX))
+        reject_operands(sema->msl, operation, left->type, right->type);
     left = sema_decay(sema, left);
     right = sema_decay(sema, right);
     const Type *a = left->type, *b = right->type;
@@ -178,17 +182,6 @@ static const Expression *built_in(Sema *sema, TokenKind operation, const Express
     if (a->kind == TYPE_ENUM && a == b && (is_comparison(operation) || (is_bitwise(operation) && !a->record)))
         return by_lanes(sema, operation, a, left, right);
     reject_operands(sema->msl, operation, a, b);
-}
-
-static bool has_const_member(Msl *msl, const Type *type) {
-    type = msl_innermost_type(type);
-    for (uint32_t i = 0; type->kind == TYPE_STRUCT && i < type->record->fields.count; i++) {
-        const Declaration *field = &type->record->fields.items[i];
-        msl_step(msl);
-        if ((field->qualifiers & QUALIFIER_CONST) || has_const_member(msl, field->type))
-            return true;
-    }
-    return false;
 }
 
 static void require_writable(Msl *msl, const Expression *place) {
@@ -206,8 +199,9 @@ static void require_writable(Msl *msl, const Expression *place) {
                    msl_type_text(msl, place->type));
     if (place->repeats_lanes)
         msl_reject(msl, "not-an-lvalue", "swizzle", "a swizzle that repeats a lane is written");
+    const Record *record = msl_innermost_type(place->type)->record;
     if ((place->type->kind == TYPE_ARRAY && !place->type->is_class) || place->type->kind == TYPE_ATOMIC ||
-        has_const_member(msl, place->type))
+        (record && record->has_const_member))
         msl_reject(msl, "not-assignable", msl_type_class(place->type), "%s cannot be assigned",
                    msl_type_text(msl, place->type));
 }

@@ -31,6 +31,13 @@ void sema_require_complete(Sema *sema, const Type *type) {
         sema_complete(sema, type);
 }
 
+void sema_check_access(Sema *sema, const Record *record, const Syntax *member) {
+    if ((member->flags & IS_PRIVATE) && !sema->frame->record)
+        msl_reject(sema->msl, "no-member", "private", "this member of %s is private", record->type->name);
+    if ((member->flags & IS_PRIVATE) && sema->frame->record != record)
+        msl_unsupported(sema->msl, "a use of a private member in another struct");
+}
+
 static uint64_t round_up(uint64_t size, uint32_t alignment) {
     return (size + alignment - 1) / alignment * alignment;
 }
@@ -71,6 +78,8 @@ static void lay_out(Sema *sema, Record *record, Declaration *field) {
         record->type->depth = field->type->depth + 1;
     if (record->type->depth > MSL_MAX_TYPE_DEPTH)
         msl_over_limit(msl, "depth of a type");
+    record->has_const_member |= (field->qualifiers & QUALIFIER_CONST) || (inner && inner->has_const_member);
+    record->has_atomic_member |= innermost->kind == TYPE_ATOMIC || (inner && inner->has_atomic_member);
     record->has_unknown_layout |= innermost->kind == TYPE_UNMODELLED || (inner && inner->has_unknown_layout);
     if (record->has_unknown_layout)
         return;

@@ -80,10 +80,10 @@ static void switch_statement(Sema *sema, const Syntax *syntax, Statement *node) 
 
 static int64_t case_value(Sema *sema, Switch *labels, const Syntax *syntax) {
     Msl *msl = sema->msl;
-    int64_t value = sema_constant_expression(sema, syntax);
-    bool is_signed = labels->scalar == MSL_INT;
-    if (msl_scalar_width(labels->scalar) == 32 &&
-        (value < (is_signed ? INT32_MIN : 0) || value > (is_signed ? INT32_MAX : UINT32_MAX)))
+    const Expression *label = sema_expression(sema, syntax);
+    msl->at = syntax->at;
+    int64_t value = sema_constant_value(sema, label);
+    if (!sema_scalar_holds(labels->scalar, label->type->scalar, value))
         msl_reject(msl, "switch", "narrowing", "the case does not fit the selector's type, %s",
                    msl_scalar_name(labels->scalar));
     for (uint32_t i = 0; i < labels->cases.count; i++)

@@ -60,7 +60,8 @@ struct Record {
     Function *constructors, *conversions;
     uint32_t size, alignment;
     bool has_unknown_layout;
-    Shape *shape; // once it was asked for
+    bool has_const_member, has_atomic_member; // at any depth
+    Shape *shape;                             // once it was asked for
     Template *template;
     TemplateArguments arguments;
 };
