@@ -1,6 +1,6 @@
 #include "bench/audit/damage.h"
 
-#include "oracles/native/host/tokens.h"
+#include "bench/audit/edit.h"
 
 #include <stdlib.h>
 
@@ -29,11 +29,6 @@ static const char *const families[] = {
      "atomic_fetch_xor_explicit atomic_fetch_min_explicit atomic_fetch_max_explicit atomic_exchange_explicit "
      "atomic_store_explicit"),
 };
-
-static const char *pick_word(Arena *arena, const char *words, Random *random) {
-    Tokens family = tokens_read(arena, words);
-    return family.items[1 + random_below(random, family.count - 2)].text;
-}
 
 static const char *change_number(Arena *arena, const char *text, Random *random) {
     char *suffix;
@@ -66,29 +61,20 @@ static const char *change_token(Arena *arena, const Tokens *tokens, uint32_t ind
     if (token->kind == TOKEN_NUMBER)
         return change_number(arena, token->text, random);
     if (token_is(tokens, index + 1, "=") && token_is_any(tokens, index, "= ! < >"))
-        return pick_word(arena, "= ! < >", random);
+        return edit_pick_word(arena, "= ! < >", random);
     // The marks in a cast or a template's arguments would give little but syntax errors, so operators are told by the
     // spaces that translators put around them.
     if (token->kind == TOKEN_MARK && !(token->space[0] && tokens->items[index + 1].space[0]))
         return NULL;
     for (uint32_t i = 0; i < COUNT_OF(families); i++)
         if (token_is_any(tokens, index, families[i]))
-            return pick_word(arena, families[i], random);
+            return edit_pick_word(arena, families[i], random);
     return token->kind == TOKEN_NAME ? change_name(tokens, index, random) : NULL;
-}
-
-// Most of a helper template is never instantiated, so damage there would mostly change nothing.
-static bool *find_templates(Arena *arena, const Tokens *tokens) {
-    bool *inside = arena_array(arena, bool, tokens->count);
-    for (uint32_t i = 0; i < tokens->count; i++)
-        if (token_is(tokens, i, "template"))
-            memset(inside + i, true, tokens->items[tokens_find(tokens, i, "{ ;")].partner - i);
-    return inside;
 }
 
 const char *damage_msl(Arena *arena, const char *msl, Random *random, const char **change) {
     Tokens tokens = tokens_read(arena, msl);
-    const bool *in_template = tokens.balanced ? find_templates(arena, &tokens) : NULL;
+    const bool *in_template = tokens.balanced ? edit_find_templates(arena, &tokens) : NULL;
     for (uint32_t attempt = 0; in_template && tokens.count > 2 && attempt < ATTEMPTS; attempt++) {
         uint32_t index = 1 + random_below(random, tokens.count - 2);
         Token *token = &tokens.items[index];
