@@ -128,21 +128,36 @@ static void add_cell(Writer *writer, WitnessCells *cells, Place place, uint32_t 
     vector_push(writer->arena, cells, cell);
 }
 
-static bool is_read(const Trace *trace, const Cell *cell) {
-    if (!trace || !(cell = memory_find(&trace->memory, cell->access.stored)))
-        return false;
-    for (uint32_t i = 0; i < trace->steps.count; i++)
-        if (trace->steps.items[i].action.atomic &&
-            place_equal(trace->steps.items[i].action.access.stored, cell->access.stored))
-            return true;
-    for (uint32_t i = 0; i < trace->memory.reads.count; i++) {
-        const Access *access = &trace->memory.reads.items[i].access;
-        if (access->stored.object == cell->access.stored.object &&
-            access->stored.element == cell->access.stored.element &&
-            cell->access.stored.offset - (access->stored.offset & ~3ULL) < access->size)
-            return true;
-    }
-    return false;
+static bool holds_word(const Access *access, Place word) {
+    return access->stored.object == word.object && access->stored.element == word.element &&
+           word.offset - (access->stored.offset & ~3ULL) < access->size;
+}
+
+// The run's first load or atomic that takes in the word, or NULL.
+static const Access *find_read(const Trace *trace, Place word) {
+    for (uint32_t i = 0; trace && i < trace->steps.count; i++)
+        if (trace->steps.items[i].action.atomic && holds_word(&trace->steps.items[i].action.access, word))
+            return &trace->steps.items[i].action.access;
+    for (uint32_t i = 0; trace && i < trace->memory.reads.count; i++)
+        if (holds_word(&trace->memory.reads.items[i].access, word))
+            return &trace->memory.reads.items[i].access;
+    return NULL;
+}
+
+// One line for what is read as 64 bits, at its low word.
+static void describe_initial(Writer *writer, const Trace *trace, const Cell *cell) {
+    const Access *read = find_read(writer->spirv, cell->access.stored);
+    read = read ? read : find_read(writer->msl, cell->access.stored);
+    if (!read || (read->size == 8 && read->stored.offset != cell->access.stored.offset))
+        return;
+    Place next = cell->access.stored;
+    next.offset += 4;
+    const Input *high =
+        inputs_find(trace->self.inputs, (InputKey){INPUT_MEMORY, 32, next.object, next.element, 0, next.offset});
+    const char *value = read->size == 8 && high ? describe_value(writer->arena, high->value << 32 | cell->initial, 64)
+                                                : describe_value(writer->arena, cell->initial, 32);
+    add_line(writer,
+             arena_format(writer->arena, "%s = %s", describe_place(writer->arena, trace, cell->access.named), value));
 }
 
 static void describe_cells(Writer *writer, const Trace *trace) {
@@ -157,10 +172,8 @@ static void describe_cells(Writer *writer, const Trace *trace) {
             continue;
         if (resource)
             add_cell(writer, &resource->initial, place, cell->initial, false);
-        if (writer->hidden > MOST_LINES || !resource || !(is_read(writer->spirv, cell) || is_read(writer->msl, cell)))
-            continue;
-        add_line(writer, arena_format(writer->arena, "%s = %s", describe_place(writer->arena, trace, place),
-                                      describe_value(writer->arena, cell->initial, 32)));
+        if (resource && writer->hidden <= MOST_LINES)
+            describe_initial(writer, trace, cell);
     }
 }
 
@@ -233,16 +246,41 @@ static void describe_placement(Writer *writer, uint32_t position) {
     }
 }
 
+// A word after the others' writes at that step: as they last set it, or as the run itself did.
+static uint64_t changed_word(const Trace *trace, InputKey key) {
+    Place place = {key.index, key.element, key.offset};
+    const Write *write = memory_last_write(&trace->memory, place, trace->steps.items[key.detail].writes);
+    uint64_t value = write ? write->after : memory_find(&trace->memory, place)->initial;
+    for (uint32_t step = write ? write->steps : 0, last = key.detail; step <= last; step++) {
+        key.detail = step;
+        const Input *change = inputs_find(trace->self.inputs, key);
+        value = change && change->active ? change->value : value;
+    }
+    return value;
+}
+
 static void describe_change(Writer *writer, const Input *input) {
+    const Trace *msl = writer->msl;
     Place place = {input->key.index, input->key.element, input->key.offset};
-    const Cell *cell = writer->msl ? memory_find(&writer->msl->memory, place) : NULL;
-    if (!cell || input->key.detail >= writer->msl->steps.count)
+    const Cell *cell = msl ? memory_find(&msl->memory, place) : NULL;
+    if (!cell || input->key.detail >= msl->steps.count)
         return;
-    const Step *step = &writer->msl->steps.items[input->key.detail];
+    const Access *read = find_read(msl, place);
+    const char *value = describe_value(writer->arena, input->value, 32);
+    place = cell->access.named;
+    if (read && read->size == 8) {
+        InputKey low = input->key, high = input->key;
+        low.offset = read->stored.offset;
+        high.offset = low.offset + 4;
+        const Input *first = inputs_find(msl->self.inputs, low);
+        if (input->key.offset != low.offset && first && first->active)
+            return;
+        value = describe_value(writer->arena, changed_word(msl, high) << 32 | changed_word(msl, low), 64);
+        place = read->named;
+    }
     add_line(writer, arena_format(writer->arena, "once line %u has synchronized, another invocation sets %s to %s",
-                                  trace_place(writer->msl, step->action.instruction),
-                                  describe_place(writer->arena, writer->msl, cell->access.named),
-                                  describe_value(writer->arena, input->value, 32)));
+                                  trace_place(msl, msl->steps.items[input->key.detail].action.instruction),
+                                  describe_place(writer->arena, msl, place), value));
 }
 
 static void describe_interference(Writer *writer, const Trace *trace) {

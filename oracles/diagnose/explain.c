@@ -28,10 +28,15 @@ void explain_classify(Explanation *it, FaultClass category, const char *event, c
 }
 
 static const char *cell_outcome(const Explanation *it, const Write *write) {
-    const char *name = explain_name(it, &it->violation->cell);
+    Access cell = it->violation->cell;
+    if (it->violation->expected.is_wide || it->violation->actual.is_wide)
+        cell.named.offset &= write->is_wide || !write->instruction ? ~7ULL : UINT64_MAX;
+    const char *name = explain_name(it, &cell);
     if (!write->instruction)
         return arena_format(it->arena, "%s is not written", name);
-    return arena_format(it->arena, "%s becomes %s", name, describe_value(it->arena, write->after, 32));
+    return arena_format(it->arena, "%s becomes %s", name,
+                        write->is_wide ? describe_value(it->arena, write->whole, 64)
+                                       : describe_value(it->arena, write->after, 32));
 }
 
 static void explain_cell(Explanation *it) {

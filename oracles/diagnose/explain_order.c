@@ -188,6 +188,14 @@ void explain_ordering(Explanation *it) {
     it->why = arena_format(it->arena,
                            "In the SPIR-V, %s, as other invocations see them too. The MSL leaves their order open.",
                            it->expected);
+    if (ours->action.atomic && first->is_atomic && second->is_atomic) {
+        it->instruction = trace_place(spirv, ours->action.instruction);
+        it->line = trace_place(msl, second->msl_instruction);
+        it->actual = "they come in the other order";
+        explain_classify(it, FAULT_SYNCHRONIZATION, "atomics-reordered", explain_memory_word(it, &first->access),
+                         "an atomic is moved past one that acquires or releases it", it->why);
+        return;
+    }
     const Step *same_rank = ours->action.atomic ? NULL : barrier_of_same_rank(spirv, msl, ours);
     bool is_late = same_rank ? first->earliest > same_rank - msl->steps.items : second->is_atomic;
     if (ours->action.atomic || (same_rank && !(is_late ? first : second)->is_atomic)) {

@@ -189,10 +189,14 @@ static void perform_atomic(Invocation *invocation, Memory *memory, const IrInstr
 void invocation_perform(Invocation *invocation, Memory *memory) {
     const Action *action = &invocation->action;
     const IrInstruction *it = invocation_instruction(invocation, action->instruction);
+    bool is_private = invocation->program->promises.asked & MODEL_HAS_PRIVATE &&
+                      !(it->guarantees & (ACCESS_NON_PRIVATE | GUARANTEE_COHERENT | GUARANTEE_VOLATILE));
+    uint32_t plain = (action->kind == IR_LOAD ? PLAIN_READ : PLAIN_WRITE) | (is_private ? PLAIN_PRIVATE : 0);
     if (action->kind == IR_LOAD)
-        set_result(invocation, action->instruction, it, memory_read(memory, &action->access, action->instruction, it));
+        set_result(invocation, action->instruction, it,
+                   memory_read(memory, &action->access, action->instruction, it, plain));
     else if (action->kind == IR_STORE)
-        memory_store(memory, &action->access, action->value, action->instruction, PLAIN_WRITE);
+        memory_store(memory, &action->access, action->value, action->instruction, plain);
     else if (action->kind == IR_ATOMIC)
         perform_atomic(invocation, memory, it);
     invocation->steps += action->kind == IR_ATOMIC || action->kind == IR_BARRIER;

@@ -70,8 +70,8 @@ static void catch_up(Memory *memory, Cell *cell, InputUse use, bool ask) {
             const Input *change =
                 ask ? inputs_get(memory->inputs, key, use, cell->value) : inputs_find(memory->inputs, key);
             if (change && change->active) {
-                memory->racy |= cell->plain != 0;
-                memory->uses_others = cell->interfered = true;
+                memory->racy |= cell->plain || cell->is_private;
+                memory->uses_others = cell->interfered = cell->is_shared = true;
                 comes_later = was_accessed;
                 memory->changes++;
                 memory->points.items[cell->points].changed |= kind;
@@ -132,8 +132,9 @@ static uint32_t byte_mask(const Access *access) {
 }
 
 static void note_plain(Memory *memory, Cell *cell, uint32_t plain) {
-    memory->racy |= plain && cell->interfered;
-    cell->plain |= plain;
+    cell->is_private |= (plain & PLAIN_PRIVATE) != 0;
+    memory->racy |= (plain && cell->interfered) || (cell->is_private && cell->is_shared);
+    cell->plain |= plain & ~PLAIN_PRIVATE;
 }
 
 Value memory_load(Memory *memory, const Access *access, bool is_float, uint32_t plain) {
@@ -150,8 +151,8 @@ Value memory_load(Memory *memory, const Access *access, bool is_float, uint32_t 
     return value;
 }
 
-Value memory_read(Memory *memory, const Access *access, IrValue instruction, const IrInstruction *it) {
-    Value value = memory_load(memory, access, it->is_float, PLAIN_READ);
+Value memory_read(Memory *memory, const Access *access, IrValue instruction, const IrInstruction *it, uint32_t plain) {
+    Value value = memory_load(memory, access, it->is_float, plain);
     if (value.poison && memory->has_garbage) {
         value.poison = 0;
         memory->uses_others = true;
@@ -176,7 +177,9 @@ void memory_store(Memory *memory, const Access *access, Value value, IrValue ins
                        .was_inexact = cell->inexact,
                        .instruction = instruction,
                        .previous = cell->last_write,
-                       .steps = memory->steps};
+                       .steps = memory->steps,
+                       .is_wide = access->size > WORD,
+                       .whole = value.bits};
         write.after = cell->value = (cell->value & ~mask) | ((uint32_t)(value.bits >> word * 32) << shift & mask);
         write.inexact = cell->inexact = value.inexact || (cell->inexact && access->size < WORD);
         cell->origin = value.origin;
@@ -194,9 +197,10 @@ void memory_interfere(Memory *memory, const Access *access, uint64_t bits, uint3
     memory->uses_others = true;
     for (uint32_t word = 0; word < word_count(access); word++) {
         Cell *cell = touch(memory, access, word, USE_INTEGER);
-        memory->racy |= (cell->plain & ~tolerated) != 0;
+        memory->racy |= (cell->plain & ~tolerated) || (cell->is_private && !tolerated);
         memory->guessed |= cell->plain != 0;
         cell->interfered = true;
+        cell->is_shared |= !tolerated;
     }
 }
 

@@ -34,9 +34,12 @@ typedef struct {
     uint8_t plain;       // PLAIN_ accesses since the last release
     bool interfered;     // changed by another invocation since the last acquire
     bool inexact;
+    bool is_shared;  // another invocation has written it, at any time
+    bool is_private; // it has met an access that no synchronization orders
 } Cell;
 
-enum { PLAIN_READ = 1, PLAIN_WRITE = 2 };
+// Under the Vulkan memory model, an access without NonPrivatePointer is ordered against no other invocation's.
+enum { PLAIN_READ = 1, PLAIN_WRITE = 2, PLAIN_PRIVATE = 4 };
 enum { MEMORY_ALL = (1 << MEMORY_CLASSES) - 1 };
 
 typedef struct {
@@ -46,6 +49,8 @@ typedef struct {
     IrValue instruction; // 0 for another invocation's write
     uint32_t previous;   // the cell's write before it, plus 1
     uint32_t steps;      // how many came before it
+    bool is_wide;        // it is half of a write of 64 bits,
+    uint64_t whole;      // which are these
 } Write;
 
 typedef struct {
@@ -89,7 +94,7 @@ static inline bool place_equal(Place a, Place b) {
 // `plain` is a PLAIN_ flag, or 0 for an atomic.
 Value memory_load(Memory *memory, const Access *access, bool is_float, uint32_t plain);
 // A plain load, which is logged unless nothing depends on it.
-Value memory_read(Memory *memory, const Access *access, IrValue instruction, const IrInstruction *it);
+Value memory_read(Memory *memory, const Access *access, IrValue instruction, const IrInstruction *it, uint32_t plain);
 void memory_store(Memory *memory, const Access *access, Value value, IrValue instruction, uint32_t plain);
 // Another invocation's atomic write. `tolerated` are the PLAIN_ accesses before it that do not make it a race.
 void memory_interfere(Memory *memory, const Access *access, uint64_t bits, uint32_t tolerated);

@@ -55,6 +55,7 @@ void trace_interfere(Trace *trace, Step *step) {
     // A workgroup variable that this invocation has not set is defined only if another one has.
     bool others_may_set = trace->self.lenient || trace->has_garbage || size[0] * size[1] * size[2] > 1;
     step->interfered = other->active || (current.poison && atomic->kind != ATOMIC_STORE && others_may_set);
+    step->displaced = current.bits;
     if (step->interfered)
         memory_interfere(&trace->memory, &step->action.access, other->active ? other->value : current.bits, 0);
 }

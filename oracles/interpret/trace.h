@@ -8,6 +8,7 @@
 typedef struct {
     Action action;
     bool interfered;     // another invocation had just written what it saw
+    uint64_t displaced;  // what the cell held until then
     bool after_spurious; // a spurious failure came just before it
     Place failed_at;     // the cell of that failure
     bool missed;         // it is itself a spurious failure, kept because it met interference

@@ -62,9 +62,12 @@ static bool is_released(const Trace *trace, uint32_t class, uint32_t begin, uint
     return false;
 }
 
-// What is left in workgroup memory is lost unless an invocation loads it.
+// What is left in workgroup memory is lost unless an invocation loads it, and a private access is never released.
 static bool may_be_read(const Trace *spirv, const Cell *cell) {
     const Memory *memory = &spirv->memory;
+    const Cell *own = memory_find(memory, cell->access.stored);
+    if (own && own->is_private)
+        return false;
     bool is_read = spirv->self.reads_identity || memory_class(memory, cell) != MEMORY_WORKGROUP;
     for (const Read *read = memory->reads.items; !is_read && read < vector_end(&memory->reads); read++)
         is_read = read->access.stored.object == cell->access.stored.object;
@@ -118,8 +121,8 @@ static CheckResult check_discard(Comparison *comparison) {
     return fails_if(comparison->spirv.self.discarded != comparison->msl.self.discarded);
 }
 
-const Cell *checks_find_final_difference(Comparison *comparison) {
-    Memory *sides[] = {&comparison->spirv.memory, &comparison->msl.memory};
+const Cell *checks_find_difference(Memory *spirv, Memory *msl) {
+    Memory *sides[] = {spirv, msl};
     for (uint32_t side = 0; side < 2; side++) {
         for (const Write *write = sides[side]->writes.items; write < vector_end(&sides[side]->writes); write++) {
             const Cell *cell = &sides[side]->cells.items[write->cell];
@@ -131,6 +134,10 @@ const Cell *checks_find_final_difference(Comparison *comparison) {
         }
     }
     return NULL;
+}
+
+const Cell *checks_find_final_difference(Comparison *comparison) {
+    return checks_find_difference(&comparison->spirv.memory, &comparison->msl.memory);
 }
 
 static CheckResult check_memory(Comparison *comparison) {

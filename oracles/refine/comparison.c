@@ -1,7 +1,7 @@
 // The search for a matching under which every check passes, and the lawful translations that no matching shows.
 #include "oracles/refine/comparison.h"
 
-enum { MOST_MATCHINGS = 128, MOST_RESTRICTIONS = 3 };
+enum { MOST_MATCHINGS = 128, MOST_RELAXED_RUNS = 24, MOST_RESTRICTIONS = 3 };
 
 // An atomic store may stand for a plain one.
 static bool replaces_plain_store(const Comparison *comparison) {
@@ -97,6 +97,33 @@ static CheckResult try_matchings(Comparison *comparison, Words *restricted) {
     return CHECK_INCONCLUSIVE;
 }
 
+// The matching in order has failed. That stands if no run of the SPIR-V that uses the freedom of its relaxed atomics
+// does what the MSL did. `start` has the SPIR-V's trace before any run.
+static CheckResult try_relaxed(Comparison *comparison, const Comparison *start) {
+    Choices choices = {0};
+    for (uint32_t count = 0; count < MOST_RELAXED_RUNS; count++) {
+        Comparison attempt = {comparison->msl, start->spirv};
+        bool agrees = relaxed_run(&attempt, &choices);
+        Ending ending = attempt.spirv.self.ending;
+        bool is_undefined = attempt.spirv.memory.racy || (ending > ENDED_WELL && ending <= ENDED_UNDEFINED);
+        CheckResult result = agrees && ending == ENDED_WELL ? checks_run(&attempt) : CHECK_FAILS;
+        comparison->spent += attempt.spent + attempt.spirv.self.spent;
+        Words shared;
+        comparison->is_too_busy = attempt.spirv.memory.racy || !match_changes_are_shared(&attempt, &shared);
+        if (is_undefined || result != CHECK_FAILS || comparison->is_too_busy)
+            return CHECK_INCONCLUSIVE;
+        if (attempt.violation.check == CHECK_ORDERING) { // all else agrees, so this is the fault
+            attempt.spent = comparison->spent;
+            *comparison = attempt;
+            return CHECK_FAILS;
+        }
+        if (!match_choose_next(&choices))
+            return CHECK_FAILS;
+    }
+    comparison->is_too_busy = true;
+    return CHECK_INCONCLUSIVE;
+}
+
 CheckResult comparison_run(Comparison *comparison, Placements *placements) {
     const IrProgram *spirv = comparison->spirv.self.program;
     // Metal's relaxed atomics are taken to order memory as the SPIR-V's do.
@@ -119,5 +146,12 @@ CheckResult comparison_run(Comparison *comparison, Placements *placements) {
         return result;
     if (replaces_plain_store(comparison) || repeats_racy_guess(comparison) || initializes_loaded_cell(comparison))
         return CHECK_INCONCLUSIVE;
-    return layout_check(comparison, placements) == CHECK_INCONCLUSIVE ? CHECK_INCONCLUSIVE : CHECK_FAILS;
+    if (layout_check(comparison, placements) == CHECK_INCONCLUSIVE)
+        return CHECK_INCONCLUSIVE;
+    Check check = comparison->violation.check;
+    if (check == CHECK_TEXEL_LAYOUT)
+        return CHECK_FAILS;
+    if (check != CHECK_ORDERING && spirv->atomics.count && try_relaxed(comparison, &start) != CHECK_FAILS)
+        return CHECK_INCONCLUSIVE;
+    return workgroup_confirms(comparison) ? CHECK_FAILS : CHECK_INCONCLUSIVE;
 }

@@ -59,6 +59,7 @@ struct Comparison {
     Trace msl, spirv;
     Violation violation;
     bool reads_other_value; // the atomic at `violation.step` is matched, but finds another value
+    bool is_too_busy;       // with fewer writes of other invocations, the input might tell
     uint64_t spent;         // fuel, by all its runs
 };
 
@@ -85,6 +86,12 @@ typedef struct {
 
 // Runs the SPIR-V against the MSL's trace, and sets the violation's first three positions.
 void match_run(Comparison *comparison, Choices *choices);
+// One of `count` ways to go on, at the run's next choice; `chosen` counts them.
+uint32_t match_choose(Arena *arena, Choices *choices, uint32_t *chosen, uint32_t count);
+// The PLAIN_ accesses to the atomic's cell that another invocation's write just before it may race with.
+uint32_t match_tolerated_race(const Memory *memory, const Action *action);
+// The MSL's barrier at which others write as they do at the SPIR-V's pending one, or IR_NONE. It moves `from` past it.
+uint32_t match_same_barrier(const Comparison *comparison, uint32_t *from);
 // False if every way has been tried.
 bool match_choose_next(Choices *choices);
 // By MSL step, the classes of memory that others may change there in both programs. False if they changed any other.
@@ -92,10 +99,18 @@ bool match_changes_are_shared(const Comparison *comparison, Words *shared);
 // Whether other invocations can learn how far this one has come: a fence alone tells them nothing.
 bool match_signals_others(const Trace *spirv);
 
+// relaxed.c. Like match_run(), with the freedom of relaxed atomics. False if this run does not do what the MSL's did.
+bool relaxed_run(Comparison *comparison, Choices *choices);
+
+// workgroup.c. Whether the failed check shows a fault however the MSL keeps its workgroup memory.
+bool workgroup_confirms(Comparison *comparison);
+
 // checks.c
 CheckResult checks_run(Comparison *comparison);
 // A word of a buffer or an image that the two have left differently, or NULL.
 const Cell *checks_find_final_difference(Comparison *comparison);
+// The same for two memories.
+const Cell *checks_find_difference(Memory *spirv, Memory *msl);
 
 // layout.c
 bool layout_is_undefined(const Trace *trace, const Action *action);

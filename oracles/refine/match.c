@@ -61,13 +61,16 @@ static uint32_t choose_match(Matcher *matcher, const Action *ours) {
     }
     if (count < 2)
         return count ? candidates[0] : IR_NONE;
-    Choices *choices = matcher->choices;
-    if (matcher->chosen == choices->taken.count)
-        vector_push(matcher->spirv->self.arena, &choices->taken, 0);
-    uint32_t choice = choices->taken.items[matcher->chosen++];
+    return candidates[match_choose(matcher->spirv->self.arena, matcher->choices, &matcher->chosen, count)];
+}
+
+uint32_t match_choose(Arena *arena, Choices *choices, uint32_t *chosen, uint32_t count) {
+    if (*chosen == choices->taken.count)
+        vector_push(arena, &choices->taken, 0);
+    uint32_t choice = choices->taken.items[(*chosen)++];
     if (choice + 1 < count)
-        choices->open = matcher->chosen;
-    return candidates[choice < count ? choice : count - 1];
+        choices->open = *chosen;
+    return choice < count ? choice : count - 1;
 }
 
 bool match_choose_next(Choices *choices) {
@@ -78,7 +81,7 @@ bool match_choose_next(Choices *choices) {
 }
 
 // Shaders guess a cell's value with one plain load before they compare-exchange it, and expect the guess to fail.
-static uint32_t tolerated_race(const Memory *memory, const Action *action) {
+uint32_t match_tolerated_race(const Memory *memory, const Action *action) {
     uint32_t count = 0;
     for (uint32_t i = memory->reads.count; i-- > 0 && memory->reads.items[i].steps == memory->steps;)
         count += place_equal(memory->reads.items[i].access.stored, action->access.stored);
@@ -88,7 +91,7 @@ static uint32_t tolerated_race(const Memory *memory, const Action *action) {
 static void match_atomic(Matcher *matcher, Step *step) {
     const Action *ours = &step->action;
     Memory *memory = &matcher->spirv->memory;
-    uint32_t tolerated = tolerated_race(memory, ours);
+    uint32_t tolerated = match_tolerated_race(memory, ours);
     step->match = choose_match(matcher, ours);
     if (step->match == IR_NONE) {
         bool is_used = invocation_instruction(&matcher->spirv->self, ours->instruction)->is_used;
@@ -123,10 +126,10 @@ static bool is_memory_barrier(const Step *step, uint64_t phase) {
 }
 
 // Other invocations write at the same point of both runs: the same barrier in turn after the same writes.
-static uint32_t same_barrier(Matcher *matcher) {
-    for (uint32_t i = matcher->next_barrier; i < matcher->msl->steps.count; i++) {
-        if (is_memory_barrier(&matcher->msl->steps.items[i], matcher->spirv->memory.phase)) {
-            matcher->next_barrier = i + 1;
+uint32_t match_same_barrier(const Comparison *comparison, uint32_t *from) {
+    for (uint32_t i = *from; i < comparison->msl.steps.count; i++) {
+        if (is_memory_barrier(&comparison->msl.steps.items[i], comparison->spirv.memory.phase)) {
+            *from = i + 1;
             return i;
         }
     }
@@ -139,7 +142,8 @@ void match_run(Comparison *comparison, Choices *choices) {
     trace_begin(matcher.spirv);
     for (Step step; trace_next(matcher.spirv, &step);) {
         if (!step.action.atomic)
-            step.match = step.action.covers & MEMORY_ALL ? same_barrier(&matcher) : IR_NONE;
+            step.match =
+                step.action.covers & MEMORY_ALL ? match_same_barrier(comparison, &matcher.next_barrier) : IR_NONE;
         else if (!matcher.has_diverged)
             match_atomic(&matcher, &step);
         else if (waits_alone(&matcher, &step))

@@ -138,21 +138,51 @@ static MatchedAccess match_atomic(const Comparison *comparison, uint32_t time, b
     return access;
 }
 
+static bool is_matched_in_order(const Trace *spirv) {
+    uint32_t next = 0;
+    for (const Step *step = spirv->steps.items; step < vector_end(&spirv->steps); step++) {
+        if (step->action.atomic && (step->match == IR_NONE || step->match < next))
+            return false;
+        next = step->action.atomic ? step->match + 1 : next;
+    }
+    return true;
+}
+
+// Where atomics are reordered, merged or left out, any of the MSL's steps on the cell may stand for one.
+static void widen_to_cell(MatchedAccess *access, const Trace *msl, const Action *ours) {
+    for (uint32_t i = 0; i < msl->steps.count; i++) {
+        if (action_same_cell(&msl->steps.items[i].action, ours)) {
+            access->earliest = i < access->earliest ? i : access->earliest;
+            access->latest = i;
+        }
+    }
+}
+
+static bool is_shared(const Trace *spirv, const MatchedAccess *access) {
+    Place word = access->access.stored;
+    word.offset &= ~3ULL;
+    return world_memory_class(trace_object(spirv, word)) && !memory_find(&spirv->memory, word)->is_private;
+}
+
 static Timeline make_timeline(Comparison *comparison) {
     const Trace *spirv = &comparison->spirv, *msl = &comparison->msl;
     Timeline timeline = {comparison, {0}, make_clocks(spirv), make_clocks(msl)};
     Accesses ours = list_plain_accesses(spirv), theirs = list_plain_accesses(msl);
-    bool has_spare_steps = trace_count_atomics(msl, 0) > trace_count_atomics(spirv, 0);
+    bool has_spare_steps = trace_count_atomics(msl, 0) > trace_count_atomics(spirv, 0),
+         is_in_order = is_matched_in_order(spirv);
     for (uint32_t i = 0; i < spirv->steps.count && timeline.accesses.count < MOST_ACCESSES / 2; i++) {
         const Step *step = &spirv->steps.items[i];
-        if (step->action.atomic && step->match != IR_NONE &&
-            world_memory_class(trace_object(spirv, step->action.access.stored)))
-            vector_push(spirv->self.arena, &timeline.accesses, match_atomic(comparison, i, has_spare_steps));
+        if (!step->action.atomic || step->match == IR_NONE ||
+            !world_memory_class(trace_object(spirv, step->action.access.stored)))
+            continue;
+        vector_push(spirv->self.arena, &timeline.accesses, match_atomic(comparison, i, has_spare_steps));
+        if (!is_in_order)
+            widen_to_cell(&vector_last(&timeline.accesses), msl, &step->action);
     }
     for (uint32_t i = 0, counts[2] = {0}; i < ours.count; i++) {
         MatchedAccess *access = &ours.items[i];
-        if (world_memory_class(trace_object(spirv, access->access.stored)) &&
-            counts[access->reads]++ < MOST_ACCESSES / 2 && find_counterparts(access, &ours, &theirs))
+        if (is_shared(spirv, access) && counts[access->reads]++ < MOST_ACCESSES / 2 &&
+            find_counterparts(access, &ours, &theirs))
             vector_push(spirv->self.arena, &timeline.accesses, *access);
     }
     comparison->spent += (uint64_t)timeline.accesses.count * (ours.count + theirs.count) / 8;
@@ -216,9 +246,21 @@ static uint32_t lost_atomic_order(const Pair *pair) {
     return is_lost && it->covers >> class_of(pair->first, plain) & 1 ? atomic->time : IR_NONE;
 }
 
+// Relaxed atomics on different cells have no order, unless the first acquires or the second releases.
+static uint32_t lost_between_atomics(const Pair *pair) {
+    const MatchedAccess *a = pair->a, *b = pair->b;
+    if (b->latest >= a->earliest)
+        return IR_NONE;
+    const Step *steps = pair->first->comparison->spirv.steps.items;
+    const IrAtomic *first = steps[a->time].action.atomic, *second = steps[b->time].action.atomic;
+    if (!second->acquire_only && second->covers >> class_of(pair->first, a) & 1)
+        return b->time;
+    return !first->release_only && first->covers >> class_of(pair->first, b) & 1 ? a->time : IR_NONE;
+}
+
 static uint32_t lost_in_own_run(const Pair *pair) {
     const MatchedAccess *a = pair->a, *b = pair->b;
-    uint32_t step = lost_atomic_order(pair);
+    uint32_t step = a->is_atomic && b->is_atomic ? lost_between_atomics(pair) : lost_atomic_order(pair);
     // A shader that never asks which invocation it is does not say who touches what, so others may touch any cell.
     if (step == IR_NONE && !pair->first->comparison->spirv.self.reads_identity &&
         ((a->is_atomic && b->is_atomic) || class_of(pair->first, a) == class_of(pair->first, b)))

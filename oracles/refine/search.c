@@ -95,7 +95,7 @@ Comparison *search_compare(Search *search, Inputs *inputs, bool may_calm) {
     search->spent += comparison->spent;
     // Interference that races with a plain access spoils an input; it may still tell without it.
     bool calmed = false;
-    may_calm &= result == CHECK_INCONCLUSIVE && comparison->spirv.memory.racy;
+    may_calm &= result == CHECK_INCONCLUSIVE && (comparison->spirv.memory.racy || comparison->is_too_busy);
     for (Input *input = inputs->entries.items; may_calm && input < vector_end(&inputs->entries); input++) {
         if (input->active && random_percent(&search->random, 60)) {
             input->active = false;

@@ -1,5 +1,9 @@
 // Unrolls the loops of both programs, and holds the MSL against the SPIR-V under each policy that may help.
+#include "oracles/refine/counters.h"
 #include "oracles/refine/prover.h"
+
+// How much longer concrete runs may be where a counter is narrowed: enough to wrap one of 8 bits.
+enum { FUEL_TO_WRAP = 16 };
 
 static Words extended(Prover *it, const Words *facts) {
     return (Words){arena_copy(it->scratch, facts->items, facts->count * sizeof(Term)), facts->count, facts->count};
@@ -139,5 +143,13 @@ Attempt unrolled_try(Prover *it, uint64_t work) {
         result = try_bounds(it, (Bounds){17, 300, work});
         it->reason = result == FOUND_BOUND_TOO_HIGH ? reason : it->reason;
     }
-    return result;
+    bool is_cut = result == FOUND_PROOF && prover_is_cut(it);
+    uint32_t width = is_cut ? counters_find_narrowed(it->scratch, it->spirv_program, it->msl_program) : 0;
+    if (!width)
+        return result;
+    it->reason = arena_format(
+        it->diagnostics->arena,
+        "a counter of the MSL wraps at %u bits, sooner than the SPIR-V's and past the bound on loops", width);
+    it->search.fuel *= FUEL_TO_WRAP;
+    return FOUND_NOTHING;
 }

@@ -135,7 +135,7 @@ void claim_race_free(const Execution *spirv, Words *facts) {
         for (uint32_t i = 0; event->atomic && i < spirv->accesses.count && pairs++ < MOST_RACE_PAIRS; i++) {
             const PlainAccess *access = &spirv->accesses.items[i];
             // A load that guesses the value for a compare-exchange is expected to race with it.
-            if (event->atomic->kind == ATOMIC_COMPARE_EXCHANGE && !access->is_store)
+            if (event->atomic->kind == ATOMIC_COMPARE_EXCHANGE && access->loaded)
                 continue;
             Term meets = steps_same_location(terms, event->location, access->location);
             if (meets == TERM_FALSE)

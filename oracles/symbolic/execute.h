@@ -45,8 +45,8 @@ typedef struct {
 typedef struct {
     Term guard;
     Location location;
-    Term epoch; // the count at the last synchronization of its memory
-    bool is_store;
+    Term epoch;  // the count at the last synchronization of its memory
+    Term loaded; // 0 for a store
 } PlainAccess;
 
 // `condition` is `cause` on the paths where it was met.
@@ -121,7 +121,7 @@ struct Execution {
     Term device;     // the region of a value with no provenance
     Term exchanged;
     const IrBasicBlock *block; // the current one
-    uint32_t arbitrary, cursor;
+    uint32_t arbitrary, cursor, access_cursor;
     uint64_t steps_before;
     bool *limit_seen;      // by loop header: an exit test was decided by constants in this round
     uint64_t *exit_hashes; // by loop header: a hash of who went on, in each unrolled round that some paths left
@@ -204,6 +204,9 @@ void pointer_store_shared(Execution *execution, State *state, const Targets *tar
                           bool is_atomic);
 Symbol pointer_load(Execution *execution, State *state, Symbol pointer, uint32_t width);
 void pointer_store(Execution *execution, State *state, Symbol pointer, Symbol value);
+
+// race.c. What a plain load of the MSL yields, where memory holds `value`.
+Term race_load(Execution *execution, Term paths, Location location, Term value);
 
 // steps.c
 Term steps_atomic(Execution *execution, State *state, const IrInstruction *it, const Symbol operands[3]);

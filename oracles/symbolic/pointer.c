@@ -155,19 +155,24 @@ void pointer_store_shared(Execution *execution, State *state, const Targets *tar
     }
 }
 
-static void note_plain(Execution *execution, const State *state, const Targets *targets, bool is_store) {
-    if (execution->spirv || !execution->program->atomics.count)
-        return;
+// A load passes the value in memory, and gets what it yields. A store passes 0.
+static Term note_plain(Execution *execution, const State *state, const Targets *targets, Term loaded) {
+    if (!(execution->spirv ? execution->spirv : execution)->program->atomics.count || (execution->spirv && !loaded))
+        return loaded;
     Term shared = TERM_FALSE;
     for (const Pointee *target = targets->items; target < vector_end(targets); target++)
         if (target->object < FIRST_LOCAL &&
             world_memory_class(&execution->program->world->objects.items[target->storage]))
             shared = term_or(execution->terms, shared, target->condition);
     if (shared == TERM_FALSE)
-        return;
+        return loaded;
     PlainAccess access = {term_and(execution->terms, state->guard, shared), pointer_location(execution, targets),
-                          pointer_epoch(execution, state, targets), is_store};
+                          .loaded = loaded};
+    if (execution->spirv)
+        return race_load(execution, access.guard, access.location, loaded);
+    access.epoch = pointer_epoch(execution, state, targets);
     vector_push(execution->terms->arena, &execution->accesses, access);
+    return loaded;
 }
 
 // Loads from the local's field at that offset; or, given a value, stores there.
@@ -211,7 +216,6 @@ static Symbol access_local(Execution *execution, State *state, const Pointee *ta
 Symbol pointer_load(Execution *execution, State *state, Symbol pointer, uint32_t width) {
     Targets targets;
     pointer_resolve(execution, state, pointer, width, &targets);
-    note_plain(execution, state, &targets, false);
     Symbol result = {0};
     for (const Pointee *target = targets.items; target < vector_end(&targets); target++) {
         Symbol its = {term_constant(execution->terms, width, 0), TERM_FALSE, execution->device};
@@ -221,6 +225,7 @@ Symbol pointer_load(Execution *execution, State *state, Symbol pointer, uint32_t
             its.bits = load_target(execution, state, target, width);
         result = result.bits ? symbol_select(execution->terms, target->condition, its, result) : its;
     }
+    result.bits = note_plain(execution, state, &targets, result.bits);
     return result;
 }
 
@@ -229,7 +234,7 @@ void pointer_store(Execution *execution, State *state, Symbol pointer, Symbol va
     uint32_t width = term_node(terms, value.bits)->width;
     Targets targets;
     pointer_resolve(execution, state, pointer, width, &targets);
-    note_plain(execution, state, &targets, true);
+    note_plain(execution, state, &targets, 0);
     for (const Pointee *target = targets.items; target < vector_end(&targets); target++) {
         if (target->object >= FIRST_LOCAL)
             access_local(execution, state, target, pointer, width, &value);

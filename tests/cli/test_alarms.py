@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from harness import library
+from harness import BUILD, SOURCE, CliTest, library
 from shaders import HEAD, ShaderTest
 
 # The unused load of an address parts the fences in the MSL alone, which so has as many barriers without the last one.
@@ -298,3 +298,31 @@ class OrderingTest(ShaderTest):
         result = self.judge(body.replace("WAIT", "barrier();"), body.replace("WAIT", ""))
         self.assertEqual(result["key"], "synchronization/barrier-missing/barrier")
         self.assertRegex(result["why"], "the load of .* comes before the store to")
+
+    def test_workgroup_memory_may_be_kept_in_any_way_that_gives_the_same_outcome(self) -> None:
+        source = f"{self.FILL} barrier(); taken[i] = s[i ^ 1u];"
+        for store, load, verdict in (("s[7u - i] = given[i];", "s[7u - (i ^ 1u)]", "unknown"),
+                                     ("s[7u - i] = given[i];", "s[i ^ 1u]", "divergent"),
+                                     (self.FILL, "s[i ^ 2u]", "divergent"),
+                                     ("s[i] = ~given[i];", "~s[i ^ 1u]", "unknown"),
+                                     ("s[i] = ~given[i];", "s[i ^ 1u]", "divergent")):
+            self.assertEqual(self.judge(source, f"{store} barrier(); taken[i] = {load};")["verdict"], verdict, load)
+
+
+class SelfAuditTest(CliTest):
+    """The parts of the self-audit that need no real execution."""
+
+    def audit(self, *words: str | int) -> str:
+        return self.program(BUILD / "self-audit", *words, SOURCE / "bench" / "audit" / "shaders").stdout
+
+    def test_no_lawful_rewrite_gets_a_finding(self) -> None:
+        report = self.audit("--rewrites", 120, "--translator", f"lib:{library('current')}")
+        self.assertRegex(report, r"120 tried \([1-9]\d* compute, [1-9]\d* vertex, [1-9]\d* fragment\), 0 refuted")
+        for kind in ("a tile transposed", "relaxed atomics on one cell merged", "the arguments rotated"):
+            self.assertIn(f"  {kind}: ", report)
+
+    def test_damage_that_is_still_proved_is_listed_and_kept(self) -> None:
+        report = self.audit("--declarations", 150, "--translator", f"lib:{library('current')}", "--out", "kept")
+        kept = len(list(self.folder.glob("kept/*.metal")))
+        self.assertRegex(report, rf"150 tried .*, {kept} still proved\n.* divergent, .* ill-formed")
+        self.assertRegex(report, r"that no statement names: \d+ equivalent.*\n +damaged-\d+:\d+: ")

@@ -53,7 +53,7 @@ static void a_fault_in_a_late_round_is_not_proved_away(void **state) {
     (void)state;
     EXPECT({sum, "uint s = 0; " FOR "s += i + " LATE "; a.v[1] = s;", "bounded"},
            {sum, "uint s = 0; " FOR "s += i & 0xffffffu; a.v[1] = s;", "bounded"},
-           {sum, "uint s = 0, k = 0; " FOR "{ s += k; k = (k + 1) & 0xffffffu; } a.v[1] = s;", "bounded"},
+           {sum, "uint s = 0, k = 0; " FOR "{ s += k; k = (k + 1) & 0xffffffu; } a.v[1] = s;", "unknown"},
            {sum, "uint s = 0; " FOR "{ if " LATE " break; s += i; } a.v[1] = s;", "bounded"},
            {sum, "uint s = 0; " FOR "{ if " LATE " return; s += i; } a.v[1] = s;", "bounded"},
            {sum, "uint s = 0; " FOR "{ if " LATE " continue; s += i; } a.v[1] = s;", "bounded"},

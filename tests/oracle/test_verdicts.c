@@ -118,8 +118,10 @@ static void a_weak_exchange_needs_its_retry_loop(void **state) {
     EXPECT({exchange, "uint e; do { e = x; } while (!CAS(e, 9u) && e == x); b.v[0] = e;", "equivalent"},
            {exchange, "uint e = x; CAS(e, 9u); b.v[0] = e;", "lost-write/spurious-failure/pointer"},
            // Only another invocation can make this one match.
-           {"%p = OpAtomicExchange %uint %a0 %u1 %u0 %u1\n%q = OpAtomicCompareExchange %uint %a0 %u1 %u0 %u0 %u2 %u9",
-            "atomic_exchange_explicit(A0, 1u, R); uint e = 9u; CAS(e, 2u);", "lost-write/spurious-failure/pointer"},
+           {"%p = OpAtomicExchange %uint %a0 %u1 %u0 %u1\n%q = OpAtomicCompareExchange %uint %a0 %u1 %u0 %u0 %u2 %u9\n"
+            "OpStore %b0 %q",
+            "atomic_exchange_explicit(A0, 1u, R); uint e = 9u; CAS(e, 2u); b.v[0] = e;",
+            "lost-write/spurious-failure/pointer"},
            {exchange, "uint e = x; if (!CAS(e, 9u) && e == x) CAS(e, 9u); b.v[0] = e;",
             "lost-write/spurious-failure/pointer"},
            {exchange, "uint e; do { e = x; } while (!CAS(e, 9u)); b.v[0] = e;", "hang/cycle/compare-exchange"},

@@ -1,0 +1,129 @@
+// The MSL may keep workgroup memory as it likes, so that a cell differs is no fault: only what comes of it is. Where
+// the two runs use that memory differently, all invocations of the workgroup are run together, and the outcome must
+// differ.
+#include "oracles/refine/comparison.h"
+
+enum { MOST_INVOCATIONS = 1024, MOST_VALUES = 1 << 21, MOST_ACCESSES = 1024 };
+
+static bool is_workgroup(const Trace *trace, Place place) {
+    return trace_object(trace, place)->kind == OBJECT_WORKGROUP;
+}
+
+static bool reads_word(const Trace *trace, Place place) {
+    for (const Read *read = trace->memory.reads.items; read < vector_end(&trace->memory.reads); read++)
+        if (place_equal(read->access.stored, place))
+            return true;
+    return false;
+}
+
+// The next write that is the run's first to a cell of workgroup memory, or NULL. `position` is in the log.
+static const Place *next_first_write(const Trace *trace, uint32_t *position) {
+    while (*position < trace->memory.writes.count) {
+        const Write *write = &trace->memory.writes.items[(*position)++];
+        const Place *place = &trace->memory.cells.items[write->cell].access.stored;
+        if (!write->previous && is_workgroup(trace, *place))
+            return place;
+    }
+    return NULL;
+}
+
+// Whether the MSL uses only the cells that the SPIR-V does, and first writes them in the same order.
+static bool uses_same_cells(const Trace *spirv, const Trace *msl) {
+    for (uint32_t i = 0; i < msl->memory.reads.count && i < MOST_ACCESSES; i++) {
+        Place place = msl->memory.reads.items[i].access.stored;
+        if (is_workgroup(msl, place) && !reads_word(spirv, place))
+            return false;
+    }
+    uint32_t own = 0, other = 0;
+    for (const Place *theirs, *ours; (theirs = next_first_write(msl, &other));) {
+        while ((ours = next_first_write(spirv, &own)) && !place_equal(*ours, *theirs))
+            ;
+        if (!ours)
+            return false;
+    }
+    return true;
+}
+
+typedef struct {
+    Memory memory;
+    uint32_t rounds; // of the workgroup's barriers
+    Ending ending;   // of the first invocation that ends badly; else ENDED_WELL
+} Workgroup;
+
+// Up to the next control barrier, whose scope it returns; or to the end.
+static BarrierWait run_to_barrier(Invocation *invocation, Memory *memory) {
+    for (const Action *action; (action = invocation_next(invocation));) {
+        invocation_perform(invocation, memory);
+        if (action->wait)
+            return action->wait;
+    }
+    return WAIT_NONE;
+}
+
+// The invocations take turns in the order of their ids, each up to its next barrier.
+static Workgroup run_workgroup(Comparison *comparison, const Invocation *like, Arena *arena, const uint32_t *size) {
+    uint32_t count = size[0] * size[1] * size[2];
+    Workgroup group = {{arena, like->program->world, like->inputs}, .ending = ENDED_WELL};
+    Invocation *invocations = arena_array(arena, Invocation, count);
+    BarrierWait *waits = arena_array(arena, BarrierWait, count);
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t id[] = {i % size[0], i / size[0] % size[1], i / size[0] / size[1]};
+        invocations[i] =
+            (Invocation){like->program, arena, like->inputs, like->fuel, .local_id = arena_copy(arena, id, sizeof id)};
+        invocation_begin(&invocations[i]);
+    }
+    for (bool goes_on = true, all_wait = false; goes_on && group.ending == ENDED_WELL; group.rounds += all_wait) {
+        bool may_pass = all_wait;
+        goes_on = false;
+        all_wait = true;
+        for (uint32_t i = 0; i < count && group.ending == ENDED_WELL; i++) {
+            if (may_pass || waits[i] != WAIT_WORKGROUP)
+                waits[i] = run_to_barrier(&invocations[i], &group.memory);
+            goes_on |= waits[i] != WAIT_NONE;
+            all_wait &= waits[i] != WAIT_SUBGROUP;
+            group.ending = invocations[i].ending > ENDED_WELL ? invocations[i].ending : ENDED_WELL;
+        }
+    }
+    for (uint32_t i = 0; i < count; i++)
+        comparison->spent += invocations[i].spent;
+    return group;
+}
+
+static bool outcomes_differ(Comparison *comparison) {
+    const Invocation *spirv = &comparison->spirv.self, *msl = &comparison->msl.self;
+    uint32_t size[3];
+    uint64_t count = 1;
+    for (uint32_t lane = 0; lane < 3; lane++) {
+        size[lane] = invocation_workgroup_size(spirv, lane);
+        count = count * size[lane] <= MOST_INVOCATIONS ? count * size[lane] : 0;
+    }
+    if (!count || count * (spirv->program->instructions.count + msl->program->instructions.count) > MOST_VALUES)
+        return false;
+    Arena arena = {0};
+    Workgroup expected = run_workgroup(comparison, spirv, &arena, size);
+    bool differ = false;
+    if (expected.ending == ENDED_WELL) {
+        Workgroup actual = run_workgroup(comparison, msl, &arena, size);
+        // Under other barriers the invocations take other turns, and atomics may then rightly give other results.
+        bool has_same_turns = actual.rounds == expected.rounds || !spirv->program->atomics.count || count == 1;
+        differ = actual.ending == ENDED_WELL
+                     ? has_same_turns && checks_find_difference(&expected.memory, &actual.memory)
+                     : actual.ending < ENDED_IN_A_CYCLE;
+    }
+    arena_free(&arena);
+    return differ;
+}
+
+bool workgroup_confirms(Comparison *comparison) {
+    const Trace *spirv = &comparison->spirv, *msl = &comparison->msl;
+    const Violation *violation = &comparison->violation;
+    // A shader that never reads its id does not say who touches what, so others may read any cell that it writes.
+    bool is_about_value = (violation->check == CHECK_RELEASED || violation->check == CHECK_ATOMIC_VALUES) &&
+                          is_workgroup(spirv, violation->cell.stored) && spirv->self.reads_identity;
+    if (!is_about_value && uses_same_cells(spirv, msl))
+        return true;
+    bool is_alone = !spirv->memory.uses_others && !msl->memory.uses_others;
+    if (is_alone && (msl->self.ending != ENDED_WELL || checks_find_final_difference(comparison)))
+        return true;
+    return outcomes_differ(comparison);
+}
