@@ -33,6 +33,8 @@ static void any_stage_is_checked(void **state) {
          "); }", "float3(0)", "float2(0)", "conversion/vector to vector in argument", ""},
         {METAL "uint g(uint n) { return n ? g(n - 1) : 0; } kernel void f(device uint* p [[buffer(0)]]) { *p = g(",
          "); }", "p", "*p", "conversion/pointer to scalar in argument", ""},
+        {METAL "struct Out { float4 a [[color(0) index(0)]]; }; fragment Out f() { return {", "}; }", "float3(0)",
+         "float4(0)", "conversion/vector to vector in braced list", ""},
         {"kernel void f(device float* p [[buffer(0)]]) { *p = ", "floor(*p); }", "", "metal::", "undeclared/function",
          ""},
         {"", "kernel void f(texture2d<float> t [[texture(0)]]) {}", "", "using metal::texture2d;", "undeclared/type",

@@ -6,24 +6,27 @@
 
 #include <fnmatch.h>
 
-// Each list holds patterns of the shell, each followed by a space.
-
-// Types and namespaces in namespace metal, by the first version that has them on both platforms: chapters 2 and 6.
+// Types and namespaces in namespace metal, with the first version that has them on both platforms: chapters 2 and 6.
 static const struct {
+    const char *name;
     uint32_t since;
-    const char *names;
 } types[] = {
-    {10000, "coord address s_address t_address r_address filter mag_filter min_filter mip_filter compare_func "
-            "numeric_limits quad complex imaginary "},
-    {10200, "patch_control_point "},
-    {20000, "array_ref uniform max_anisotropy lod_clamp "},
-    {20200, "command_buffer render_command render_pipeline_state primitive_type "},
-    {20300, "border_color compute_command compute_pipeline_state imageblock interpolant interpolation raytracing "
-            "simdgroup_matrix sparse_color visible_function_table "},
-    {30000, "mesh mesh_grid_properties topology "},
-    {30200, "os_log log_type "},
-    {40000, "reduction cull_mode winding triangle_fill_mode depth_clip_mode depth_stencil_state "},
+    // clang-format off
+    {"coord", 10000}, {"address", 10000}, {"s_address", 10000}, {"t_address", 10000}, {"r_address", 10000},
+    {"filter", 10000}, {"mag_filter", 10000}, {"min_filter", 10000}, {"mip_filter", 10000}, {"compare_func", 10000},
+    {"numeric_limits", 10000}, {"quad", 10000}, {"complex", 10000}, {"imaginary", 10000},
+    {"patch_control_point", 10200}, {"array_ref", 20000}, {"uniform", 20000}, {"max_anisotropy", 20000},
+    {"lod_clamp", 20000}, {"command_buffer", 20200}, {"render_command", 20200}, {"render_pipeline_state", 20200},
+    {"primitive_type", 20200}, {"border_color", 20300}, {"compute_command", 20300}, {"compute_pipeline_state", 20300},
+    {"imageblock", 20300}, {"interpolant", 20300}, {"interpolation", 20300}, {"raytracing", 20300},
+    {"simdgroup_matrix", 20300}, {"sparse_color", 20300}, {"visible_function_table", 20300}, {"mesh", 30000},
+    {"mesh_grid_properties", 30000}, {"topology", 30000}, {"os_log", 30200}, {"log_type", 30200}, {"reduction", 40000},
+    {"cull_mode", 40000}, {"winding", 40000}, {"triangle_fill_mode", 40000}, {"depth_clip_mode", 40000},
+    {"depth_stencil_state", 40000},
+    // clang-format on
 };
+
+// The next two lists hold patterns of the shell, each followed by a space.
 
 // Section 6.5, and the limits of the scalar types.
 static const char macros[] =
@@ -80,9 +83,9 @@ static bool is_listed(const char *name, const char *list) {
 
 MetalName metal_find_unmodelled(const char *name) {
     if (name[0] < 'a')
-        return (MetalName){.is_reserved = name[0] != '_' && is_listed(name, macros)};
+        return (MetalName){.is_reserved = name[0] != '_' && name[1] && name[1] < 'a' && is_listed(name, macros)};
     for (size_t i = 0; i < COUNT_OF(types); i++)
-        if (strstr(types[i].names, name) && is_listed(name, types[i].names))
+        if (name[0] == types[i].name[0] && !strcmp(name, types[i].name))
             return (MetalName){.since = types[i].since};
     return (MetalName){METAL_ABSENT};
 }

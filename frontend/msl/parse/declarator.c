@@ -42,7 +42,7 @@ void parser_attributes(Parser *parser, Syntax **attributes) {
                 attribute->value = parser_arguments(parser)->arguments;
             else
                 parser->token = parser_skip_brackets(parser, parser->token);
-        } while (parser_accept(parser, TOKEN_COMMA));
+        } while (parser_accept(parser, TOKEN_COMMA) || parser->token->is_word); // Apple's compiler needs no comma
         parser_expect(parser, TOKEN_CLOSE_BRACKET);
         parser_expect(parser, TOKEN_CLOSE_BRACKET);
     }

@@ -193,7 +193,7 @@ const Expression *sema_unevaluated(Sema *sema, const Syntax *syntax);
 const Expression *sema_self(Sema *sema);
 const Expression *sema_field(Sema *sema, const Expression *object, uint32_t index);
 const Expression *sema_dereference(Sema *sema, const Expression *pointer);
-const Expression *sema_address(Sema *sema, const Expression *place);
+const Expression *sema_address(Sema *sema, const Expression *value);
 const Expression *sema_index(Sema *sema, const Expression *index);
 const Expression *sema_call_expression(Sema *sema, const Syntax *syntax);
 // `object.name` or `object->name`, unless it is called.
