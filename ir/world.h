@@ -105,7 +105,6 @@ typedef struct {
     Words built_in_outputs;
     uint32_t local_size[3];
     int32_t local_size_spec_id[3]; // -1 where it is a literal
-    bool interlocked;              // uses fragment shader interlock
     bool helpers_matter;           // it asks whether it is a helper invocation, and works together with its neighbours
     // From the target. Rows of a backed 2D image are padded to this many bytes; if the figure is free, any power of
     // two from 4 may replace it.

@@ -93,9 +93,11 @@ static void read_operands(SpirvShader *shader, const SpirvInstruction *instructi
             read_lanes(shader, instruction, index++, SpvOpTypeFloat, 1, &sampling->least_level);
             break;
         case SpvImageOperandsMakeTexelAvailableMask:
-        case SpvImageOperandsMakeTexelVisibleMask: index++; break;
-        case SpvImageOperandsNonPrivateTexelMask:
-        case SpvImageOperandsVolatileTexelMask:
+        case SpvImageOperandsMakeTexelVisibleMask:
+            ir_guarantee_also(shader->builder, shader_availability_guarantees(shader, instruction, index++));
+            break;
+        case SpvImageOperandsNonPrivateTexelMask: ir_guarantee_also(shader->builder, ACCESS_NON_PRIVATE); break;
+        case SpvImageOperandsVolatileTexelMask: ir_guarantee_also(shader->builder, GUARANTEE_VOLATILE); break;
         case SpvImageOperandsNontemporalMask: break;
         case SpvImageOperandsSignExtendMask:
         case SpvImageOperandsZeroExtendMask:
@@ -173,6 +175,7 @@ static void lower_read(SpirvShader *shader, const SpirvInstruction *instruction)
     SpirvValue *result = shader_result_lanes(shader, instruction, texel_scalar(image), 0);
     shader_expect(shader, instruction, result->type->width == image->width);
     IrValue lanes[4];
+    ir_guarantee_also(shader->builder, image->storage ? shader_access_guarantees(shader, handle) : 0);
     ir_image_read_level(shader->builder, handle->at[0], read_texel(shader, instruction, image, &operands),
                         operands.sampling.level, image->width, image->scalar == SHAPE_FLOAT, lanes);
     memcpy(result->at, lanes, result->type->scalars * sizeof *lanes);
@@ -197,6 +200,7 @@ static void lower_write(SpirvShader *shader, const SpirvInstruction *instruction
     IrValue lanes[4];
     for (uint32_t i = 0; i < 4; i++)
         lanes[i] = value->at[i < given ? i : given - 1];
+    ir_guarantee_also(shader->builder, shader_access_guarantees(shader, handle));
     ir_image_write(shader->builder, handle->at[0], read_texel(shader, instruction, image, &operands), lanes);
 }
 

@@ -123,6 +123,8 @@ static Mark mark_of(SpvDecoration decoration) {
     case SpvDecorationAliased: return MARK_ALIASED;
     case SpvDecorationCoherent: return MARK_COHERENT;
     case SpvDecorationVolatile: return MARK_VOLATILE;
+    case SpvDecorationNoContraction: return MARK_NO_CONTRACTION;
+    case SpvDecorationFPRoundingMode: return MARK_ROUNDING_MODE;
     case SpvDecorationPerVertexKHR: return MARK_PER_VERTEX;
     default: return MARK_COUNT;
     }
@@ -235,7 +237,6 @@ static void index_function(Reach *reach, uint32_t id) {
         }
         case SpvOpPhi: index_phi(shader, function, instruction); break;
         case SpvOpReturnValue: function->function.returns++; break;
-        case SpvOpBeginInvocationInterlockEXT: shader->world->interlocked = true; break;
         default: break;
         }
         if (instruction->count && !shader_ignores(shader, instruction))

@@ -160,7 +160,10 @@ static void lower_instruction(SpirvShader *shader, const SpirvInstruction *instr
     case SpvOpFunctionCall:
         shader->result = inline_function(shader, shader_word(shader, instruction, 0), instruction);
         return;
-    case SpvOpDemoteToHelperInvocation: discard(shader); return;
+    case SpvOpDemoteToHelperInvocation:
+        ir_guarantee(builder, DISCARD_DEMOTES);
+        discard(shader);
+        return;
     case SpvOpIsHelperInvocationEXT:
         shader_result_lanes(shader, instruction, SpvOpTypeBool, 1)->at[0] =
             ir_built_in(builder, SpvBuiltInHelperInvocation, 0);
@@ -189,6 +192,7 @@ static void lower_block(SpirvShader *shader, Call *call, const Entity *label) {
         if (shader_ignores(shader, instruction))
             continue;
         ir_locate(shader->builder, position + 1);
+        ir_guarantee(shader->builder, shader_result_guarantees(shader, instruction));
         if (lower_terminator(shader, call, label, instruction))
             return;
         lower_instruction(shader, instruction);
@@ -270,6 +274,7 @@ const IrProgram *spirv_lower(SpirvShader *shader, const Target *target) {
     shader->builder = ir_begin(shader->diagnostics, shader->world, SIDE_SPIRV);
     shader->values = arena_array(shader->arena, SpirvValue *, module->definitions.count);
     shader_bound_constants(shader);
+    shader_begin_guarantees(shader);
     // Constants and global variables are made first, where they dominate every use.
     for (uint32_t position = 0; position < shader->first_function; position++) {
         const SpirvInstruction *instruction = module->instructions.items[position];

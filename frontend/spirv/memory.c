@@ -62,7 +62,8 @@ void shader_check_access(SpirvShader *shader, const SpirvValue *value, uint32_t 
 
 static uint32_t marked_access(const Marks *marks) {
     return (is_marked(marks, MARK_NON_WRITABLE) ? ACCESS_NO_WRITE : 0) |
-           (is_marked(marks, MARK_NON_READABLE) ? ACCESS_NO_READ : 0);
+           (is_marked(marks, MARK_NON_READABLE) ? ACCESS_NO_READ : 0) |
+           shader_marked_guarantees(marks) << ACCESS_GUARANTEES;
 }
 
 // ---- The scalars of something in memory
@@ -71,14 +72,18 @@ typedef struct {
     uint32_t offset, width;
     uint32_t size; // bytes
     bool is_float;
+    uint32_t guarantees; // of the members that it lies in
 } Cell;
 
 static Cell *list_slots(SpirvShader *shader, const SpirvType *type, const Shape *shape, uint32_t offset, Cell *slot) {
     shader_spend(shader, 1);
     if (type->kind == SpvOpTypeStruct) {
-        for (uint32_t i = 0; i < type->count; i++)
-            slot =
+        for (uint32_t i = 0; i < type->count; i++) {
+            Cell *end =
                 list_slots(shader, type->members[i], shape->members[i].shape, offset + shape->members[i].offset, slot);
+            for (uint32_t marked = shader_marked_guarantees(shader_member_marks(shader, type, i)); slot < end; slot++)
+                slot->guarantees |= marked;
+        }
     } else if (type->count) {
         for (uint32_t i = 0; i < type->count; i++)
             slot = list_slots(shader, type->element, shape->element, offset + i * shape->stride, slot);
@@ -103,6 +108,12 @@ static IrValue slot_pointer(SpirvShader *shader, const SpirvValue *pointer, cons
     return slot->offset ? ir_offset(shader->builder, pointer->at[0], slot->offset) : pointer->at[0];
 }
 
+// Adds what the slot's members ask for, and returns the bits that held before.
+static uint32_t guarantee_slot(SpirvShader *shader, const SpirvValue *pointer, const Cell *slot) {
+    SpirvValue part = {pointer->type, .access = pointer->access | slot->guarantees << ACCESS_GUARANTEES};
+    return ir_guarantee_also(shader->builder, slot->guarantees ? shader_access_guarantees(shader, &part) : 0);
+}
+
 // Only 0 and 1 are ever stored in a shared bool, so any other content is as undefined as an uninitialised one.
 static IrValue load_shared_bool(IrBuilder *builder, IrValue address, uint32_t width) {
     IrValue bits = ir_load(builder, address, width, false);
@@ -116,9 +127,11 @@ SpirvValue *shader_load(SpirvShader *shader, const SpirvValue *pointer) {
     const Cell *slots = slots_of(shader, value->type, pointer->shape, few);
     for (uint32_t i = 0; i < value->type->scalars; i++) {
         IrValue address = slot_pointer(shader, pointer, &slots[i]);
+        uint32_t outer = guarantee_slot(shader, pointer, &slots[i]);
         value->at[i] = slots[i].width == 1 && !is_local(pointer->type->storage)
                            ? load_shared_bool(shader->builder, address, slots[i].size * 8)
                            : ir_load(shader->builder, address, slots[i].width, slots[i].is_float);
+        ir_guarantee(shader->builder, outer);
     }
     return value;
 }
@@ -131,7 +144,9 @@ void shader_store(SpirvShader *shader, const SpirvValue *pointer, const IrValue 
         IrValue scalar = scalars[i];
         if (slots[i].width == 1 && !is_local(pointer->type->storage))
             scalar = ir_convert(shader->builder, OP_ZEXT, scalar, slots[i].size * 8);
+        uint32_t outer = guarantee_slot(shader, pointer, &slots[i]);
         ir_store(shader->builder, slot_pointer(shader, pointer, &slots[i]), scalar);
+        ir_guarantee(shader->builder, outer);
     }
 }
 
@@ -178,7 +193,8 @@ void shader_lower_variable(SpirvShader *shader, const SpirvInstruction *variable
         shader_unsupported(shader, arena_format(shader->arena, "descriptors of %s", spirv_opcode_name(element->kind)));
     }
     pointer->shape = object->variables.items[entity->variable.index].shape;
-    pointer->access = marked_access(&entity->marks) | (object->read_only ? ACCESS_NO_WRITE : 0);
+    pointer->access = marked_access(&entity->marks) | (object->read_only ? ACCESS_NO_WRITE : 0) |
+                      (object->uniform ? ACCESS_UNIFORM : 0);
     if (object->kind != OBJECT_WORKGROUP && is_array(type)) {
         pointer->target = TARGET_DESCRIPTORS;
     } else {
@@ -290,6 +306,7 @@ static void lower_load(SpirvShader *shader, const SpirvInstruction *load) {
     const SpirvValue *pointer = shader_pointer(shader, load, 0);
     shader_expect(shader, load, pointer->type->pointee == load->type);
     bool of_handles = pointer->type->storage == SpvStorageClassUniformConstant;
+    shader_memory_operands(shader, load, 1, pointer);
     shader->result =
         of_handles ? load_handles(shader, pointer) : shader_load(shader, plain_pointer(shader, load, 0, false));
 }
@@ -339,6 +356,7 @@ bool shader_lower_memory(SpirvShader *shader, const SpirvInstruction *instructio
     case SpvOpLoad: lower_load(shader, instruction); return true;
     case SpvOpStore: {
         const SpirvValue *pointer = plain_pointer(shader, instruction, 0, true);
+        shader_memory_operands(shader, instruction, 2, pointer);
         shader_store(shader, pointer, shader_operand_of(shader, instruction, 1, pointee_of(shader, pointer)));
         return true;
     }
@@ -346,7 +364,13 @@ bool shader_lower_memory(SpirvShader *shader, const SpirvInstruction *instructio
         const SpirvValue *target = plain_pointer(shader, instruction, 0, true);
         const SpirvValue *source = plain_pointer(shader, instruction, 1, false);
         shader_expect(shader, instruction, target->type->pointee == source->type->pointee);
-        shader_store(shader, target, shader_load(shader, source)->at);
+        // [SPIR-V, OpCopyMemory] The first memory operands are the target's, and the source's too if there are no more.
+        uint32_t second = shader_memory_operands(shader, instruction, 2, source);
+        if (second < instruction->count)
+            shader_memory_operands(shader, instruction, second, source);
+        const SpirvValue *value = shader_load(shader, source);
+        shader_memory_operands(shader, instruction, 2, target);
+        shader_store(shader, target, value->at);
         return true;
     }
     case SpvOpAccessChain:

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "frontend/spirv/lower.h"
+#include "ir/guarantee.h"
 #include "ir/math.h"
 
 typedef enum {
@@ -16,6 +17,7 @@ typedef enum {
     MARK_OFFSET,
     MARK_ARRAY_STRIDE,
     MARK_MATRIX_STRIDE,
+    MARK_ROUNDING_MODE,
     MARK_WITH_LITERAL, // the decorations above carry a number
     MARK_ROW_MAJOR = MARK_WITH_LITERAL,
     MARK_FLAT,
@@ -30,6 +32,7 @@ typedef enum {
     MARK_ALIASED,
     MARK_COHERENT,
     MARK_VOLATILE,
+    MARK_NO_CONTRACTION,
     MARK_PER_VERTEX,
     MARK_COUNT,
 } Mark;
@@ -79,7 +82,9 @@ typedef enum {
 enum {
     ACCESS_NO_WRITE = 1,
     ACCESS_NO_READ = 2,
-    ACCESS_UNTRACED = 4, // it came out of a select, a phi or memory, so its variable is not known
+    ACCESS_UNTRACED = 4,   // it came out of a select, a phi or memory, so its variable is not known
+    ACCESS_UNIFORM = 8,    // into a uniform buffer
+    ACCESS_GUARANTEES = 4, // the bits of ir/guarantee.h follow, shifted by this
 };
 
 typedef struct {
@@ -262,6 +267,21 @@ void shader_write_outputs(SpirvShader *shader);
 IrValue shader_fragment_position(SpirvShader *shader, uint32_t axis);
 // The bits of a subgroup mask below that position, in its first or its second word.
 IrValue shader_mask_below(SpirvShader *shader, IrValue position, uint32_t word);
+
+// ---- guarantee.c. These give bits of ir/guarantee.h.
+
+// Sets those of the module as a whole.
+void shader_begin_guarantees(SpirvShader *shader);
+uint32_t shader_marked_guarantees(const Marks *marks);
+// Of an access through a pointer, or to an image.
+uint32_t shader_access_guarantees(const SpirvShader *shader, const SpirvValue *pointer);
+uint32_t shader_scope_guarantees(SpvScope scope);
+// `scope` is the operand that goes with a Make...Available or a Make...Visible.
+uint32_t shader_availability_guarantees(SpirvShader *shader, const SpirvInstruction *instruction, uint32_t scope);
+uint32_t shader_result_guarantees(SpirvShader *shader, const SpirvInstruction *instruction);
+// Sets those of the next access, whose memory operands may start at `index`. It returns the index after them.
+uint32_t shader_memory_operands(SpirvShader *shader, const SpirvInstruction *instruction, uint32_t index,
+                                const SpirvValue *pointer);
 
 // ---- memory.c
 

@@ -89,14 +89,15 @@ static void lower_atomic(SpirvShader *shader, const SpirvInstruction *instructio
         note_forbidden_semantics(shader);
     atomic.acquire_only = atomic.covers && !releases(semantics);
     atomic.release_only = atomic.covers && !acquires(semantics);
-    if (atomic.covers)
-        diagnostics_note(shader->diagnostics, "relaxed-order", 0,
-                         "a SPIR-V atomic acquires or releases, and the MSL's atomics are relaxed");
+    ir_guarantee(shader->builder, shader_access_guarantees(shader, pointer) |
+                                      shader_scope_guarantees(shader_literal(shader, instruction, 1)) |
+                                      (semantics & SpvMemorySemanticsVolatileMask ? GUARANTEE_VOLATILE : 0));
 
     if (kind == ATOMIC_COMPARE_EXCHANGE) {
         uint32_t unequal = shader_literal(shader, instruction, 3);
         if (releases(unequal) || (acquires(unequal) && !acquires(semantics)) || unequal & STORAGE & ~semantics)
             note_forbidden_semantics(shader);
+        ir_guarantee_also(shader->builder, acquires(unequal) ? 0 : ACCESS_ORDERS_IF_EQUAL);
         shader_expect(shader, instruction, !atomic.is_float);
         atomic.value = *shader_operand_of(shader, instruction, 4, type);
         atomic.comparator = *shader_operand_of(shader, instruction, 5, type);
@@ -123,6 +124,7 @@ static void lower_barrier(SpirvShader *shader, const SpirvInstruction *instructi
     // Only a fence has a scope in MSL.
     if (!waits && covers && scope != SpvScopeSubgroup)
         covers |= scope == SpvScopeWorkgroup ? REACHES_WORKGROUP : REACHES_ALL;
+    ir_guarantee(shader->builder, covers & (MEMORY_BUFFER | MEMORY_IMAGE) ? shader_scope_guarantees(scope) : 0);
     if (waits || covers)
         ir_barrier(shader->builder, wait, covers);
 }
@@ -135,9 +137,10 @@ bool shader_lower_synchronization(SpirvShader *shader, const SpirvInstruction *i
     case SpvOpAtomicCompareExchange: lower_atomic(shader, instruction, ATOMIC_COMPARE_EXCHANGE); return true;
     case SpvOpControlBarrier: lower_barrier(shader, instruction, true); return true;
     case SpvOpMemoryBarrier: lower_barrier(shader, instruction, false); return true;
-    // Metal orders fragments by resource and not by section, so the world carries the interlock.
     case SpvOpBeginInvocationInterlockEXT:
-    case SpvOpEndInvocationInterlockEXT: return true;
+    case SpvOpEndInvocationInterlockEXT:
+        ir_critical_section(shader->builder, instruction->opcode == SpvOpBeginInvocationInterlockEXT);
+        return true;
     default:
         if (update_operation(instruction->opcode) == OPERATION_COUNT)
             return false;

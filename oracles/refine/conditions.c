@@ -1,7 +1,6 @@
 // The side conditions of a proof: what its obligations leave out, and no witness could show.
 #include "oracles/refine/interface.h"
 #include "oracles/refine/prover.h"
-#include "oracles/symbolic/uniform.h"
 
 static bool check_side_effects(Prover *it) {
     if (it->msl.spins_after_discard) {
@@ -11,18 +10,6 @@ static bool check_side_effects(Prover *it) {
     if (it->msl.may_give_up && !it->msl.limited) {
         it->reason = "the MSL may stop retrying a weak compare-exchange that goes on failing spuriously";
         return false;
-    }
-    uniform_sift_waits(&it->spirv, &it->msl);
-    for (const Wait *wait = it->msl.waits.items; wait < vector_end(&it->msl.waits); wait++) {
-        if (wait->reason != WAITS_WIDER) {
-            it->reason = wait->reason == WAITS_EXTRA
-                             ? "the MSL has an extra barrier that some invocations may not reach"
-                             : "invocations that meet at one barrier in the SPIR-V may wait apart in the MSL";
-            return false;
-        }
-        diagnostics_note(
-            it->diagnostics, "divergent-barrier", wait->place,
-            "a barrier waits for more invocations than the SPIR-V's does, and some of them may not reach it");
     }
     return true;
 }
@@ -48,5 +35,5 @@ static bool check_outputs(Prover *it) {
 }
 
 bool conditions_hold(Prover *it) {
-    return check_side_effects(it) && check_outputs(it);
+    return check_side_effects(it) && check_outputs(it) && guarantees_compare(it);
 }

@@ -14,7 +14,7 @@ static Trial copy(Arena *arena, const char *source, const char *target, const ch
         "Offset 0\n"
         "OpDecorate %%7 DescriptorSet 0\nOpDecorate %%7 Binding 3\nOpDecorate %%8 DescriptorSet 0\nOpDecorate %%8 "
         "Binding 5\n"
-        "OpDecorate %%8 Volatile\n%%3 = OpTypeVoid\n%%4 = OpTypeFunction %%3\n%%5 = OpTypeInt 32 0\n%%2 = OpTypeStruct "
+        "%%3 = OpTypeVoid\n%%4 = OpTypeFunction %%3\n%%5 = OpTypeInt 32 0\n%%2 = OpTypeStruct "
         "%%5\n"
         "%%6 = OpTypePointer Uniform %%2\n%%7 = OpVariable %%6 Uniform\n%%8 = OpVariable %%6 Uniform\n"
         "%%1 = OpFunction %%3 None %%4\n%%9 = OpLabel\n%%10 = OpLoad %%2 %%7\nOpStore %%8 "
@@ -166,12 +166,7 @@ static void declarations_are_checked_and_noted(void **state) {
         &arena, copy(&arena, "from", "to", "device Block& from [[buffer(1)]], device Block& to [[buffer(1)]]", body),
         VERDICT_ILL_FORMED);
     assert_string_equal(result.key.text, "ill-formed/duplicate-binding/buffer");
-    result = trial_expect(&arena, copy(&arena, "from", "to", "device Block& from, device Block& to", body),
-                          VERDICT_EQUIVALENT);
-    assert_true(trial_has_note(&result, "dropped-volatile"));
-    result = trial_expect(&arena, copy(&arena, "from", "to", "device Block& from, volatile device Block& to", body),
-                          VERDICT_EQUIVALENT);
-    assert_false(trial_has_note(&result, "dropped-volatile"));
+    trial_expect(&arena, copy(&arena, "from", "to", "device Block& from, device Block& to", body), VERDICT_EQUIVALENT);
     trial_expect(
         &arena,
         copy(&arena, "from", "to", "device Block& from, device Block& to, device Block& third", "to.x = third.x;"),

@@ -156,8 +156,8 @@ static void notes_follow_the_text(void **state) {
         {"signed-overflow", "int(data.b) + 1;", "data.b + 1;"},
         {"atomic-pointer-cast", "(device atomic_uint*)&data.b;", "(device int*)&data.b;"},
         {"texture-cast", "reinterpret_cast<thread texture2d<int>&>(image);", "(thread decltype(image)&)image;"},
-        {"missing-texture-fence", "if (false) { image.write(1, id.xy); image.read(id.xy); }",
-         "if (false) { image.write(1, id.xy); image.fence(); image.read(id.xy); }"},
+        {"missing-texture-fence", "if (false) { image.write(1, id.xy); image.atomic_load(id.xy); }",
+         "if (false) { image.write(1, id.xy); image.fence(); image.atomic_load(id.xy); }"},
     };
     Arena arena = {0};
     for (size_t i = 0; i < COUNT_OF(notes); i++) {

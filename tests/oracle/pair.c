@@ -68,7 +68,8 @@ void pair_expect(const Pair *pairs, size_t count) {
         if (strcmp(got, pair->expected) != 0)
             print_error("%s\nis %s (%s), not %s\n", pair->msl, got, result.message, pair->expected);
         wrong += strcmp(got, pair->expected) != 0;
-        assert_true((result.verdict == VERDICT_DIVERGENT) == (result.witness != NULL));
+        bool has_run = result.verdict == VERDICT_DIVERGENT && result.key.category != FAULT_LOST_GUARANTEE;
+        assert_true(has_run == (result.witness != NULL));
         arena_free(&arena);
     }
     assert_int_equal(wrong, 0);

@@ -334,18 +334,13 @@ static void all_invocations_must_reach_an_extra_barrier(void **state) {
             "equivalent"});
 }
 
-static void a_fence_that_becomes_a_barrier_is_noted_where_paths_diverge(void **state) {
+static void a_fence_may_not_become_a_barrier_where_paths_diverge(void **state) {
     (void)state;
-    Arena arena = {0};
     // All invocations reach the first barrier, and the first round of the loop.
-    Pair pair = {"OpControlBarrier %u2 %u2 %release\nOpBranch %head\n%head = OpLabel\n" ADD_ONE FENCE
-                 "%more = OpULessThan %bool %old %u9\nOpLoopMerge %done %head None\n"
-                 "OpBranchConditional %more %head %done\n%done = OpLabel",
-                 BARRIER "while (true) { " OLD BARRIER "if (old >= 9) break; }"};
-    OracleResult result = pair_judge(&arena, &pair, false);
-    assert_int_equal(result.verdict, VERDICT_EQUIVALENT);
-    assert_string_equal(vector_last(&result.notes).name, "divergent-barrier");
-    arena_free(&arena);
+    EXPECT({"OpControlBarrier %u2 %u2 %release\nOpBranch %head\n%head = OpLabel\n" ADD_ONE FENCE
+            "%more = OpULessThan %bool %old %u9\nOpLoopMerge %done %head None\n"
+            "OpBranchConditional %more %head %done\n%done = OpLabel",
+            BARRIER "while (true) { " OLD BARRIER "if (old >= 9) break; }", "lost-guarantee/divergent-barrier/fence"});
 }
 
 static void descriptors_overlap_only_if_aliased(void **state) {
@@ -417,8 +412,10 @@ static void no_pairing_of_steps_hides_a_race(void **state) {
          "do got = guess; while (!CAS(got, a.v[0]) && got == guess); if (got == guess) break; } " LAST}};
     for (const Pair *pair = pairs; pair < pairs + COUNT_OF(pairs); pair++) {
         Arena arena = {0};
-        Verdict verdict = pair_judge(&arena, pair, false).verdict;
-        assert_true(verdict == VERDICT_UNKNOWN || verdict == VERDICT_BOUNDED);
+        // The MSL has no fence for the acquire, which is reported once the values agree.
+        OracleResult result = pair_judge(&arena, pair, false);
+        assert_true(result.verdict == VERDICT_UNKNOWN ||
+                    fault_key_is(result.key, FAULT_LOST_GUARANTEE, "acquire", NULL));
         arena_free(&arena);
     }
 }
@@ -504,7 +501,7 @@ int main(void) {
         cmocka_unit_test(a_loop_may_hide_spare_barriers),
         cmocka_unit_test(a_barrier_orders_no_plain_access_that_nothing_covers),
         cmocka_unit_test(all_invocations_must_reach_an_extra_barrier),
-        cmocka_unit_test(a_fence_that_becomes_a_barrier_is_noted_where_paths_diverge),
+        cmocka_unit_test(a_fence_may_not_become_a_barrier_where_paths_diverge),
         cmocka_unit_test(descriptors_overlap_only_if_aliased),
         cmocka_unit_test(rounding_is_no_finding),
         cmocka_unit_test(an_image_and_its_backing_are_one),

@@ -15,6 +15,8 @@ static const char capabilities[] = "; Version: 1.3\n"
                                    "OpCapability ImageCubeArray\n"
                                    "OpCapability StorageImageArrayDynamicIndexing\n"
                                    "OpCapability DemoteToHelperInvocation\n"
+                                   "OpCapability FragmentShaderPixelInterlockEXT\n"
+                                   "OpExtension \"SPV_EXT_fragment_shader_interlock\"\n"
                                    "OpExtension \"SPV_EXT_demote_to_helper_invocation\"\n"
                                    "OpMemoryModel Logical GLSL450\n";
 
@@ -102,6 +104,7 @@ static const char *assembly(Arena *arena, const Sketch *sketch) {
     text_append(&text, sketch->fragment
                            ? "OpEntryPoint Fragment %main \"main\"\nOpExecutionMode %main OriginUpperLeft\n"
                            : "OpEntryPoint GLCompute %main \"main\"\nOpExecutionMode %main LocalSize 4 1 1\n");
+    text_append(&text, sketch->interlocked ? "OpExecutionMode %main PixelInterlockOrderedEXT\n" : "");
     text_format(&text, "%s\n%s", sketch->names ? sketch->names : "", decorations);
     bind(&text, "buffer", 0);
     bind(&text, "planes", 1);

@@ -9,8 +9,9 @@ typedef struct {
     const char *options;   // as on the command line
     const char *body;      // of the entry point, up to its last OpReturn
     const char *functions; // other functions
-    const char *names;     // OpName instructions
+    const char *names;     // OpName instructions, and decorations
     bool fragment;
+    bool interlocked; // of a fragment shader
 } Sketch;
 
 // Fails the test unless the module is valid. It carries the options.

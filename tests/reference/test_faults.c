@@ -4,6 +4,7 @@
 #include "translator/reference/reference.h"
 
 #define EMULATED "--msl-version 3.0"
+#define FENCED "--msl-version 3.2"
 #define TEXEL(image, coordinate) "%p = OpImageTexelPointer %texel %" image " %" coordinate " %u0\n"
 #define ATOMIC(operation, pointer) "%old = OpAtomic" operation " %uint %" pointer " %u1 %u0 %input\n"
 #define EXCHANGE "%old = OpAtomicCompareExchange %uint %a %u1 %u0 %u0 %u5 %input\n"
@@ -58,6 +59,18 @@ static const Example examples[] = {
     {"dropped-call", {NULL, CALL, CALLEE("%p = OpAccessChain %cell %buffer %u0\n" INCREMENT("p"))}},
     {"dropped-atomic", {NULL, ATOMIC("Xor", "a")}},
     {"repeated-atomic", {NULL, ATOMIC("IAdd", "a") KEEP "OpStore %c %old"}},
+    {"dropped-volatile", {NULL, "OpStore %a %input", .names = "OpDecorate %buffer Volatile"}},
+    {"dropped-coherent", {FENCED, "OpStore %a %input", .names = "OpMemberDecorate %Buffer 0 Coherent"}},
+    {"dropped-interlock",
+     {NULL, "OpBeginInvocationInterlockEXT\nOpStore %a %input\nOpEndInvocationInterlockEXT", .fragment = true,
+      .interlocked = true}},
+    {"relaxed-atomic", {FENCED, INCREMENT("a") "%flag = OpAtomicIAdd %uint %b %u1 %orders_buffers %old"}},
+    {"fence-as-barrier",
+     {FENCED, INCREMENT("a") "%first = OpIEqual %bool %old %u0\nOpSelectionMerge %end None\nOpBranchConditional %first "
+                             "%then %end\n%then = OpLabel\n" BUFFER_FENCE KEEP "OpBranch %end\n%end = OpLabel"}},
+    {"dropped-texture-fence",
+     {NULL, "%image = OpLoad %plane_type %plane\nOpImageWrite %image %xy %input\n%after = OpImageRead %uint4 %image "
+            "%xy\n%old = OpCompositeExtract %uint %after 0\n" KEEP}},
     {"store-result", {NULL, "OpAtomicStore %a %u1 %u0 %input"}},
     {"workgroup-as-device", {NULL, WORKGROUP_BARRIER INCREMENT("shared")}},
     {"lane-address", {NULL, WORKGROUP_BARRIER "%p = OpAccessChain %shared_cell %lanes %u1\n" INCREMENT("p")}},

@@ -98,25 +98,6 @@ static void barriers_cover_what_their_semantics_order(void **state) {
     arena_free(&arena);
 }
 
-static bool notes_relaxed_order(const char *body) {
-    Arena arena = {0};
-    MetalFragment metal = {"r = atomic_load_explicit((device atomic_uint*)&cells.words[5], memory_order_relaxed);"};
-    const char *whole = arena_format(&arena, "%%p = OpAccessChain %%Cell %%cells %%u0 %%u5\n%s", body);
-    OracleResult outcome = fragment_judge(&arena, (Fragment){whole}, metal);
-    expect_outcome(&outcome, VERDICT_EQUIVALENT, body);
-    bool noted = false;
-    for (uint32_t i = 0; i < outcome.notes.count; i++)
-        noted |= !strcmp(outcome.notes.items[i].name, "relaxed-order");
-    arena_free(&arena);
-    return noted;
-}
-
-static void weakened_orders_are_noted(void **state) {
-    (void)state;
-    assert_true(notes_relaxed_order("%r = OpAtomicLoad %uint %p %u1 %u0x42"));
-    assert_false(notes_relaxed_order("%r = OpAtomicLoad %uint %p %u1 %u0"));
-}
-
 static void workgroup_bools_take_the_size_of_the_msl(void **state) {
     (void)state;
     Fragment fragment = {"%t = OpULessThan %bool %a %b\n%p = OpAccessChain %Flag %flags %u1\nOpStore %p %t\n"
@@ -273,7 +254,6 @@ int main(void) {
         cmocka_unit_test(an_atomic_needs_only_the_access_that_it_makes),
         cmocka_unit_test(shared_bindings_are_one_object),
         cmocka_unit_test(barriers_cover_what_their_semantics_order),
-        cmocka_unit_test(weakened_orders_are_noted),
         cmocka_unit_test(workgroup_bools_take_the_size_of_the_msl),
         cmocka_unit_test(cube_arrays_count_faces),
         cmocka_unit_test(outputs_and_discards),

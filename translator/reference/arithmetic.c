@@ -172,6 +172,27 @@ static const char *extended_expression(Lowering *lowering, const SpirvInstructio
     return expand(lowering, &glsl_forms[number], instruction->operands + 2, instruction->type);
 }
 
+// Metal's compiler fuses and reassociates nothing across a function that it does not optimize.
+static const Form *exact_form(Lowering *lowering, SpvOp opcode) {
+    static const Form sum = {"_exact_sum($0, $1)", F, F}, difference = {"_exact_difference($0, $1)", F, F},
+                      product = {"_exact_product($0, $1)", F, F}, scaled = {"_exact_product($0, $T($1))", F, F};
+    if (!lowering->has_exact_arithmetic)
+        text_append(&lowering->declarations,
+                    "template <typename T>\n[[clang::optnone]] T _exact_sum(T a, T b) { return a + b; }\n"
+                    "template <typename T>\n[[clang::optnone]] T _exact_difference(T a, T b) { return a - b; }\n"
+                    "template <typename T>\n[[clang::optnone]] T _exact_product(T a, T b) { return a * b; }\n\n");
+    lowering->has_exact_arithmetic = true;
+    switch (opcode) {
+    case SpvOpFAdd: return &sum;
+    case SpvOpFSub: return &difference;
+    case SpvOpFMul: return &product;
+    case SpvOpVectorTimesScalar: return &scaled;
+    case SpvOpFMod:
+    case SpvOpFRem: lowering_decline(lowering, "the reference translator lacks NoContraction on a remainder");
+    default: return &core_forms[opcode];
+    }
+}
+
 const char *arithmetic_expression(Lowering *lowering, const SpirvInstruction *instruction) {
     // Two ushort scalars are promoted to int, where their product can overflow.
     static const Form short_product = {"$T(@0 * @1)", U, U};
@@ -180,6 +201,11 @@ const char *arithmetic_expression(Lowering *lowering, const SpirvInstruction *in
         return extended_expression(lowering, instruction);
     if (opcode >= COUNT_OF(core_forms) || !core_forms[opcode].pattern)
         return NULL;
+    const uint32_t *rounding = lowering_decoration(lowering, instruction->id, SpvDecorationFPRoundingMode);
+    if (rounding && *rounding != SpvFPRoundingModeRTE)
+        lowering_decline(lowering, "Metal's conversions round only to nearest");
+    if (core_forms[opcode].result == F && lowering_decoration(lowering, instruction->id, SpvDecorationNoContraction))
+        return expand(lowering, exact_form(lowering, opcode), instruction->operands, instruction->type);
     bool is_short_product = opcode == SpvOpIMul && type_numeric(lowering, instruction->type).width == 16;
     return expand(lowering, is_short_product ? &short_product : &core_forms[opcode], instruction->operands,
                   instruction->type);

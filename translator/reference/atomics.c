@@ -156,7 +156,8 @@ static const char *call(Lowering *lowering, const Atomic *atomic, const char *op
     if (!atomic->address)
         return texture_call(lowering, atomic, operation, expected, value);
     Text text = {lowering->arena};
-    text_format(&text, "atomic_%s_explicit((%s atomic_%s*)%s", operation, atomic->space,
+    text_format(&text, "atomic_%s_explicit((%s%s atomic_%s*)%s", operation,
+                lowering->is_volatile && !strstr(atomic->space, "volatile") ? "volatile " : "", atomic->space,
                 numeric_name(lowering, atomic->cell), atomic->address);
     if (expected)
         text_format(&text, ", &%s", expected);
@@ -226,7 +227,7 @@ static void write_operation(Lowering *lowering, const Atomic *atomic) {
         define_result(lowering, atomic, call(lowering, atomic, atomic->operation, NULL, value));
 }
 
-static void lower_atomic(Lowering *lowering, const SpirvInstruction *instruction) {
+static void write_atomic(Lowering *lowering, const SpirvInstruction *instruction) {
     Atomic atomic = plan(lowering, instruction);
     fault_edit_atomic(lowering, &atomic);
     if (atomic.backing)
@@ -265,10 +266,35 @@ static const char *memory_flags(Lowering *lowering, uint32_t semantics) {
     return text.length ? text_string(&text) : "mem_flags::mem_none";
 }
 
+static void write_fence(Lowering *lowering, uint32_t scope, uint32_t semantics) {
+    line_add(lowering, "atomic_thread_fence(%s, memory_order_seq_cst, thread_scope_%s);",
+             memory_flags(lowering, semantics),
+             scope == SpvScopeWorkgroup  ? "threadgroup"
+             : scope == SpvScopeSubgroup ? "simdgroup"
+                                         : "device");
+}
+
+// Metal's atomics are relaxed, so a fence before one releases and a fence after it acquires.
+static void lower_atomic(Lowering *lowering, const SpirvInstruction *instruction) {
+    uint32_t scope = lowering_literal(lowering, instruction->operands[1]);
+    uint32_t semantics = lowering->version >= 30200 ? lowering_literal(lowering, instruction->operands[2]) : 0;
+    if (semantics & (SpvMemorySemanticsReleaseMask | SpvMemorySemanticsAcquireReleaseMask))
+        write_fence(lowering, scope, semantics);
+    write_atomic(lowering, instruction);
+    if (semantics & (SpvMemorySemanticsAcquireMask | SpvMemorySemanticsAcquireReleaseMask))
+        write_fence(lowering, scope, semantics);
+}
+
+// A barrier orders memory only for those who wait at it.
 static void lower_control_barrier(Lowering *lowering, const SpirvInstruction *barrier) {
-    bool is_subgroup = lowering_literal(lowering, OPERAND(barrier, execution)) == SpvScopeSubgroup;
-    line_add(lowering, "%s_barrier(%s);", is_subgroup ? "simdgroup" : "threadgroup",
-             memory_flags(lowering, lowering_literal(lowering, OPERAND(barrier, semantics))));
+    uint32_t execution = lowering_literal(lowering, OPERAND(barrier, execution));
+    uint32_t scope = lowering_literal(lowering, barrier->operands[1]);
+    uint32_t semantics = lowering_literal(lowering, OPERAND(barrier, semantics));
+    line_add(lowering, "%s_barrier(%s);", execution == SpvScopeSubgroup ? "simdgroup" : "threadgroup",
+             memory_flags(lowering, semantics));
+    if (lowering->version >= 30200 && scope != execution && scope != SpvScopeSubgroup && scope != SpvScopeInvocation &&
+        semantics)
+        write_fence(lowering, scope, semantics);
 }
 
 // Before MSL 3.2 the only way to order memory is a barrier, which only a kernel has.
@@ -279,11 +305,8 @@ static void lower_memory_barrier(Lowering *lowering, const SpirvInstruction *bar
         return;
     }
     lowering_require(lowering, 30200, "memory barriers outside kernels");
-    uint32_t scope = lowering_literal(lowering, OPERAND(barrier, scope));
-    line_add(lowering, "atomic_thread_fence(%s, memory_order_seq_cst, thread_scope_%s);", flags,
-             scope == SpvScopeWorkgroup  ? "threadgroup"
-             : scope == SpvScopeSubgroup ? "simdgroup"
-                                         : "device");
+    write_fence(lowering, lowering_literal(lowering, OPERAND(barrier, scope)),
+                lowering_literal(lowering, OPERAND(barrier, semantics)));
 }
 
 bool atomic_lower(Lowering *lowering) {

@@ -57,6 +57,17 @@ static const Fault faults[] = {
      .edit_module = fault_dropped_atomic},
     {{"repeated-atomic", "extra-write", "an atomic add whose result is used twice runs twice"},
      .edit_module = fault_repeated_atomic},
+    // Lost guarantees
+    {{"dropped-volatile", "lost-guarantee", "no memory is volatile"}, .edit_module = fault_dropped_volatile},
+    {{"dropped-coherent", "lost-guarantee", "no memory is coherent"}, .edit_module = fault_dropped_coherent},
+    {{"dropped-interlock", "lost-guarantee", "no resource has a raster order group"},
+     .edit_module = fault_dropped_interlock},
+    {{"relaxed-atomic", "lost-guarantee", "an atomic that acquires or releases has no fence"},
+     .edit_line = fault_relaxed_atomic},
+    {{"fence-as-barrier", "lost-guarantee", "a memory barrier waits for the whole threadgroup"},
+     .edit_line = fault_fence_as_barrier},
+    {{"dropped-texture-fence", "lost-guarantee", "a texture is read after a write with no fence between"},
+     .edit_line = fault_dropped_texture_fence},
     // MSL that does not compile
     {{"store-result", "ill-formed", "an atomic store initializes a variable"}, .edit_line = fault_store_result},
     {{"workgroup-as-device", "ill-formed", "a workgroup variable's address is cast to a device pointer"},

@@ -187,3 +187,24 @@ void fault_array_stride(SpirvModule *module, uint32_t position) {
     if (element && element->opcode == SpvOpTypeInt)
         OPERAND(decoration, parameter) = OPERAND(element, width) / 8;
 }
+
+static void drop_decoration(SpirvModule *module, uint32_t position, SpvDecoration decoration) {
+    const SpirvInstruction *it = module->instructions.items[position];
+    if ((it->opcode == SpvOpDecorate || it->opcode == SpvOpMemberDecorate) && OPERAND(it, decoration) == decoration)
+        spirv_remove(module, position, 1);
+}
+
+void fault_dropped_volatile(SpirvModule *module, uint32_t position) {
+    drop_decoration(module, position, SpvDecorationVolatile);
+}
+
+void fault_dropped_coherent(SpirvModule *module, uint32_t position) {
+    drop_decoration(module, position, SpvDecorationCoherent);
+}
+
+void fault_dropped_interlock(SpirvModule *module, uint32_t position) {
+    const SpirvInstruction *it = module->instructions.items[position];
+    if (it->opcode == SpvOpExecutionMode && OPERAND(it, mode) >= SpvExecutionModePixelInterlockOrderedEXT &&
+        OPERAND(it, mode) <= SpvExecutionModeSampleInterlockUnorderedEXT)
+        spirv_remove(module, position, 1);
+}

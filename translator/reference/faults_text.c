@@ -90,3 +90,22 @@ void fault_glsl_function(Lowering *lowering, Line *line) {
     if (line->source->opcode == SpvOpAtomicAnd)
         replace(lowering, line, "atomic_fetch_and_explicit", NULL, "atomicAnd");
 }
+
+void fault_relaxed_atomic(Lowering *lowering, Line *line) {
+    (void)lowering;
+    if (spirv_is_atomic(line->source->opcode) && strstr(line->text, "atomic_thread_fence"))
+        line->text = NULL;
+}
+
+void fault_fence_as_barrier(Lowering *lowering, Line *line) {
+    if (line->source->opcode != SpvOpMemoryBarrier)
+        return;
+    replace(lowering, line, "atomic_thread_fence", NULL, "threadgroup_barrier");
+    replace(lowering, line, ", memory_order_seq_cst", ");", ");");
+}
+
+void fault_dropped_texture_fence(Lowering *lowering, Line *line) {
+    (void)lowering;
+    if (strstr(line->text, ".fence();"))
+        line->text = NULL;
+}

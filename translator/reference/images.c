@@ -47,8 +47,10 @@ const char *image_texture_name(Lowering *lowering, uint32_t image, Numeric eleme
         lowering_require(lowering, 20100, "texture_buffer");
     if (element.width == 64)
         lowering_require(lowering, 30100, "64-bit textures");
-    return lowering_format(lowering, "texture%s%s<%s%s>", shapes[dim], arrayed ? "_array" : "",
-                           numeric_name(lowering, element), image_is_storage(type) ? ", access::read_write" : "");
+    bool is_coherent = image_is_storage(type) && lowering->is_coherent && lowering->version >= 30200;
+    return lowering_format(lowering, "texture%s%s<%s%s%s>", shapes[dim], arrayed ? "_array" : "",
+                           numeric_name(lowering, element), image_is_storage(type) ? ", access::read_write" : "",
+                           is_coherent ? ", memory_coherence_device" : "");
 }
 
 const char *image_handle(Lowering *lowering, uint32_t id, bool backing) {

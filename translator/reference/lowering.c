@@ -5,6 +5,19 @@
 
 enum { NESTING_LIMIT = 400 };
 
+static void note_decoration(Lowering *lowering, SpvDecoration decoration) {
+    lowering->is_volatile |= decoration == SpvDecorationVolatile;
+    lowering->is_coherent |= decoration == SpvDecorationCoherent;
+}
+
+// The masks of memory operands start at `first`. A copy may have a second, which is not told from the literals and ids
+// before it: a needless qualifier does no harm.
+static void note_memory_operands(Lowering *lowering, const SpirvInstruction *instruction, uint32_t first) {
+    uint32_t end = instruction->opcode == SpvOpCopyMemory ? instruction->count : first + 1;
+    for (uint32_t i = first; i < end && i < instruction->count; i++)
+        lowering->is_volatile |= instruction->operands[i] & SpvMemoryAccessVolatileMask;
+}
+
 void lowering_index(Lowering *lowering) {
     const SpirvModule *module = lowering->module;
     lowering->index = spirv_index(lowering->arena, module);
@@ -16,6 +29,16 @@ void lowering_index(Lowering *lowering) {
         case SpvOpDecorationGroup: lowering_lack(lowering, instruction);
         case SpvOpDemoteToHelperInvocationEXT: lowering->demotes = true; break;
         case SpvOpImageWrite: lowering->writes_images = true; break;
+        case SpvOpDecorate: note_decoration(lowering, OPERAND(instruction, decoration)); break;
+        case SpvOpMemberDecorate: note_decoration(lowering, OPERAND(instruction, decoration)); break;
+        // That model says so access by access.
+        case SpvOpMemoryModel:
+            if (OPERAND(instruction, memory_model) == SpvMemoryModelVulkan)
+                lowering->is_volatile = lowering->is_coherent = true;
+            break;
+        case SpvOpLoad: note_memory_operands(lowering, instruction, 1); break;
+        case SpvOpStore:
+        case SpvOpCopyMemory: note_memory_operands(lowering, instruction, 2); break;
         default: break;
         }
     }

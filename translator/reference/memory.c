@@ -142,7 +142,17 @@ Place place_of_value(Lowering *lowering, uint32_t id) {
     return (Place){value_of(lowering, id), lowering_definition(lowering, id)->type, "thread"};
 }
 
+// A workgroup variable is declared without the qualifier, so each access adds it.
+static Place as_volatile(Lowering *lowering, Place place) {
+    if (!lowering->is_volatile || strcmp(place.space, "threadgroup") != 0)
+        return place;
+    place.text = lowering_format(lowering, "(*(volatile threadgroup %s*)%s)", type_name(lowering, place.type),
+                                 place_address(lowering, place));
+    return place;
+}
+
 const char *place_read(Lowering *lowering, Place place) {
+    place = as_volatile(lowering, place);
     if (place.packed && lowering_definition(lowering, place.type)->opcode == SpvOpTypeVector)
         return lowering_format(lowering, "%s(%s)", type_name(lowering, place.type), place.text);
     return place.text;
@@ -152,7 +162,7 @@ const char *place_read(Lowering *lowering, Place place) {
 void place_copy(Lowering *lowering, Place target, Place source) {
     bool within_thread = strcmp(target.space, "thread") == 0 && strcmp(source.space, "thread") == 0;
     if (!type_is_aggregate(lowering, target.type) || (within_thread && target.type == source.type)) {
-        line_add(lowering, "%s = %s;", target.text, place_read(lowering, source));
+        line_add(lowering, "%s = %s;", as_volatile(lowering, target).text, place_read(lowering, source));
         return;
     }
     const SpirvInstruction *type = lowering_definition(lowering, target.type);

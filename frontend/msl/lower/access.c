@@ -3,10 +3,11 @@
 
 #include "ir/opaque.h"
 
-static void note_reading(Lowering *lowering, const Value *texture) {
+// Metal's specification asks for a fence before a read. Whether an atomic needs one too, nobody has verified.
+static void note_atomic_after_write(Lowering *lowering, const Value *texture) {
     if (texture->origin && texture->origin->written)
         msl_note(lowering->msl, "missing-texture-fence",
-                 "a texture is written and then read with no fence() between, so the write may not be seen");
+                 "a texture atomic follows a write with no fence() between, so the write may not be seen");
 }
 
 static void set_written(const Value *texture, bool written) {
@@ -58,7 +59,6 @@ static Value read_texel(Lowering *lowering, const Access *access) {
     const Type *type = access->object.type;
     Value result = {access->node->type};
     IrTexel texel = texel_of(lowering, access);
-    note_reading(lowering, &access->object);
     ir_image_read_level(lowering->ir, access->object.lanes[0], texel,
                         type->form->multisampled ? 0 : operand(access, OPERAND_LEVEL), msl_scalar_width(type->scalar),
                         msl_scalar_is_float(type->scalar), result.lanes);
@@ -103,12 +103,13 @@ static Value atomic_access(Lowering *lowering, const Access *access) {
     if (atomic.kind != ATOMIC_LOAD)
         lower_note_write(lowering, is_texel ? SPACE_DEVICE : object->type->qualifiers);
     if (is_texel) {
-        note_reading(lowering, object);
+        note_atomic_after_write(lowering, object);
         atomic.pointer = ir_texel_pointer(lowering->ir, object->lanes[0], texel_of(lowering, access));
         atomic.construct = "texture";
         atomic.sign_from = is_signed ? "the texture's element type, int" : "the texture's element type, uint";
     } else {
         lower_require_bound(lowering, object);
+        ir_guarantee_also(lowering->ir, lower_qualifier_guarantees(object->type->qualifiers));
         atomic.construct = msl_space_text(object->type->qualifiers);
         atomic.sign_from = is_signed ? "the pointer's type, atomic_int" : "the pointer's type, atomic_uint";
     }
@@ -163,6 +164,20 @@ static Value sample(Lowering *lowering, const Access *access) {
     return result;
 }
 
+static Value dispatch(Lowering *lowering, const Access *access) {
+    switch (access->node->library->family) {
+    case FAMILY_READ: return read_texel(lowering, access);
+    case FAMILY_WRITE: write_texel(lowering, access); return lower_void();
+    case FAMILY_TEXTURE_FENCE:
+        set_written(&access->object, false);
+        ir_texture_fence(lowering->ir, access->object.lanes[0]);
+        return lower_void();
+    case FAMILY_EXTENT: return lower_value(access->node->type, measure(lowering, access));
+    case FAMILY_SAMPLE: return sample(lowering, access);
+    default: return atomic_access(lowering, access);
+    }
+}
+
 Value lower_access(Lowering *lowering, const Expression *node) {
     static const Value absent = {0};
     Access *access = &(Access){node, lower_rvalue(lowering, node->left)};
@@ -178,12 +193,8 @@ Value lower_access(Lowering *lowering, const Expression *node) {
     }
     lowering->msl->at = node->at;
     ir_locate(lowering->ir, node->at->line);
-    switch (node->library->family) {
-    case FAMILY_READ: return read_texel(lowering, access);
-    case FAMILY_WRITE: write_texel(lowering, access); return lower_void();
-    case FAMILY_TEXTURE_FENCE: set_written(&access->object, false); return lower_void();
-    case FAMILY_EXTENT: return lower_value(node->type, measure(lowering, access));
-    case FAMILY_SAMPLE: return sample(lowering, access);
-    default: return atomic_access(lowering, access);
-    }
+    uint32_t outer = ir_guarantee(lowering->ir, access->object.type->kind == TYPE_TEXTURE ? ACCESS_BY_TEXTURE : 0);
+    Value result = dispatch(lowering, access);
+    ir_guarantee(lowering->ir, outer);
+    return result;
 }

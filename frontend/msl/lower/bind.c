@@ -80,43 +80,11 @@ IrValue lower_size_of_slot(Lowering *lowering, uint32_t holder, IrValue slot) {
     return size;
 }
 
-static bool has_order_group(const Resource *resource) {
-    return msl_find_attribute(&resource->declaration->attributes, "raster_order_group") != NULL;
-}
-
-// Which resources the interlock covers is not known here: so either none has a group, or a texture has one that its
-// backing buffer lacks.
-static bool drops_order_group(const Lowering *lowering, const Resource *resource) {
-    bool any = false;
-    for (uint32_t i = 0; i < lowering->interface->resources.count; i++) {
-        const Resource *other = &lowering->interface->resources.items[i];
-        any |= has_order_group(other);
-        if (has_order_group(other) && binding_of(lowering, other)->variable == binding_of(lowering, resource)->variable)
-            return true;
-    }
-    return !any;
-}
-
 static void note_declaration(Lowering *lowering, const Resource *resource, const WorldObject *object) {
-    uint32_t qualifiers = resource->leaf->qualifiers;
-    SlotKind kind = binding_of(lowering, resource)->kind;
-    bool is_memory = (kind == SLOT_BUFFER || kind == SLOT_BACKING) && (qualifiers & SPACE_DEVICE) &&
-                     resource->leaf->element->kind != TYPE_VOID;
-    bool has_coherence = lowering->msl->dialect.version >= 30200;
     lowering->msl->at = resource->declaration->at;
     if (resource->leaf->kind == TYPE_TEXTURE && object->image.scalar != msl_scalar_shape(resource->leaf->scalar))
         msl_note(lowering->msl, "texture-cast",
                  "a texture is declared with another type of element than its image has");
-    if (object->is_volatile && is_memory && !(qualifiers & QUALIFIER_VOLATILE))
-        msl_note(lowering->msl, "dropped-volatile", "a Volatile resource is not volatile in the MSL");
-    if (object->coherent &&
-        (is_memory ? !(qualifiers & (has_coherence ? QUALIFIER_COHERENT : QUALIFIER_VOLATILE))
-                   : has_coherence && resource->leaf->kind == TYPE_TEXTURE && !resource->leaf->coherent))
-        msl_note(lowering->msl, "dropped-coherent", "a Coherent resource is not coherent in the MSL");
-    if (lowering->world->interlocked && world_memory_class(object) && !has_order_group(resource) &&
-        drops_order_group(lowering, resource))
-        msl_note(lowering->msl, "dropped-raster-order-group",
-                 "a resource of a shader with an interlock has no raster order group");
 }
 
 // The origin of the memory that holds the resource's descriptors.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "frontend/msl/lower/lower.h"
+#include "ir/guarantee.h"
 
 enum { MSL_MAX_LANES = 16 };
 
@@ -125,6 +126,14 @@ Value lower_access(Lowering *lowering, const Expression *node);
 Operation lower_operation(const MetalFunction *function, Scalar scalar);
 // The value of one of the library's enums.
 uint32_t lower_enumerator(Lowering *lowering, const Value *value);
+
+// ---- Guarantees, as bits of ir/guarantee.h.
+
+uint32_t lower_qualifier_guarantees(uint32_t qualifiers);
+// Of the arithmetic in its body.
+uint32_t lower_function_guarantees(const Lowering *lowering, const Function *function);
+// Tells the IR what the target and the declarations of the resources give.
+void lower_promises(Lowering *lowering);
 
 // ---- The entry point's interface.
 

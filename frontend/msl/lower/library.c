@@ -18,13 +18,20 @@ uint32_t lower_enumerator(Lowering *lowering, const Value *value) {
     return bits;
 }
 
+static void barrier(Lowering *lowering, BarrierWait wait, uint32_t covers, uint32_t scope) {
+    uint32_t outer = ir_guarantee(lowering->ir, (scope >= SCOPE_THREADGROUP ? GUARANTEE_WORKGROUP_SCOPE : 0) |
+                                                    (scope == SCOPE_DEVICE ? GUARANTEE_DEVICE_SCOPE : 0));
+    ir_barrier(lowering->ir, wait, covers);
+    ir_guarantee(lowering->ir, outer);
+}
+
 static void fence(Lowering *lowering, const Value *arguments, uint32_t count) {
     uint32_t covers = lower_enumerator(lowering, &arguments[0]) & ALL_MEMORY;
     bool orders = lower_enumerator(lowering, &arguments[1]) != 0;
     uint32_t scope = count < 3 ? SCOPE_DEVICE : lower_enumerator(lowering, &arguments[2]);
     uint32_t reach = scope == SCOPE_DEVICE ? REACHES_ALL : scope == SCOPE_THREADGROUP ? REACHES_WORKGROUP : 0;
     if (covers && orders && scope != SCOPE_THREAD)
-        ir_barrier(lowering->ir, WAIT_NONE, covers | reach);
+        barrier(lowering, WAIT_NONE, covers | reach, scope);
 }
 
 static void discard(Lowering *lowering, const Expression *node) {
@@ -46,7 +53,9 @@ static IrValue compute(Lowering *lowering, const Expression *node, const Value *
     case FAMILY_DERIVATIVE: return ir_derivative(ir, function->meaning, arguments[0].lanes[lane]);
     case FAMILY_OPTION: return half ? arguments[lane / half].lanes[lane % half] : arguments[0].lanes[0];
     case FAMILY_IS_HELPER:
-        return lowering->discarded ? ir_load(ir, lowering->discarded, 1, false) : ir_constant(ir, 1, 0);
+        return ir_binary(ir, OP_OR,
+                         lowering->discarded ? ir_load(ir, lowering->discarded, 1, false) : ir_constant(ir, 1, 0),
+                         ir_built_in(ir, SpvBuiltInHelperInvocation, 0));
     case FAMILY_SAMPLE_POSITION: return ir_built_in(ir, SpvBuiltInSamplePosition, lane);
     case FAMILY_EXCHANGE:
         return ir_subgroup_exchange(ir, function->meaning, node->in_quad, arguments[0].lanes[lane],
@@ -72,8 +81,9 @@ Value lower_library_call(Lowering *lowering, const Expression *node) {
     case FAMILY_MATH:
     case FAMILY_MATRIX: return lower_math(lowering, node, arguments);
     case FAMILY_BARRIER:
-        ir_barrier(lowering->ir, node->library->meaning,
-                   (lower_enumerator(lowering, &arguments[0]) & ALL_MEMORY) | REACHES_ALL);
+        barrier(lowering, node->library->meaning,
+                (lower_enumerator(lowering, &arguments[0]) & ALL_MEMORY) | REACHES_ALL,
+                node->library->meaning == WAIT_WORKGROUP ? SCOPE_THREADGROUP : SCOPE_SIMDGROUP);
         break;
     case FAMILY_FENCE: fence(lowering, arguments, node->count); break;
     case FAMILY_DISCARD: discard(lowering, node); break;

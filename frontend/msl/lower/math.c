@@ -91,7 +91,9 @@ Value lower_math(Lowering *lowering, const Expression *node, const Value *argume
         operands[i] = matrix_of(&arguments[i]);
     uint32_t meaning =
         function->if_signed && msl_scalar_is_integer(scalar) ? lower_operation(function, scalar) : function->meaning;
+    uint32_t outer = ir_guarantee_also(lowering->ir, OPERATION_IN_LIBRARY);
     IrMatrix result = compute(lowering->ir, meaning, operands, node->count, scalar);
+    ir_guarantee(lowering->ir, outer);
     if (has_output) {
         Value second = value_of(arguments[node->count - 1].type, result.at + result.rows);
         lower_store(lowering, &arguments[node->count - 1], &second);
@@ -104,6 +106,8 @@ Value lower_matrix_product(Lowering *lowering, const Type *type, const Value *le
     if (a.columns == 1)
         a = ir_transpose(&a);
     Value product = {type};
+    uint32_t outer = ir_guarantee_also(lowering->ir, OPERATION_IN_LIBRARY);
     ir_product(lowering->ir, a.at, b.at, a.rows, a.columns, b.columns, product.lanes);
+    ir_guarantee(lowering->ir, outer);
     return product;
 }

@@ -211,7 +211,9 @@ static Value run(Lowering *lowering, const Function *function, const Value *para
                 type->kind == TYPE_REFERENCE ? msl_pointer_type(lowering->msl, type->element, type->qualifiers) : type);
     }
     lowering->inlining = &inlining;
+    uint32_t outer = ir_guarantee(lowering->ir, lower_function_guarantees(lowering, function));
     statement(lowering, function->body);
+    ir_guarantee(lowering->ir, outer);
     lowering->inlining = inlining.caller;
     if (function->returns_last)
         return inlining.result;
@@ -255,6 +257,7 @@ const IrProgram *lower_entry_point(Msl *msl, const Unit *unit, const Interface *
         msl, msl->arena, ir, world, target, interface, arena_array(msl->arena, Value, unit->variable_count)};
     Value *parameters = arena_array(msl->arena, Value, entry->parameters.count);
     msl->steps = 0;
+    lower_promises(&lowering);
     statements(&lowering, unit->globals);
     ir_locate(ir, entry->at->line);
     lower_bind_resources(&lowering, entry, parameters);

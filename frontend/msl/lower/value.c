@@ -100,6 +100,15 @@ static IrValue lane_address(Lowering *lowering, const Value *place, uint32_t lan
     return offset ? ir_offset(lowering->ir, place->address, offset) : place->address;
 }
 
+// Call it before the lanes of an access, and give what it returns to ir_guarantee() after them.
+static uint32_t begin_access(Lowering *lowering, const Value *place) {
+    // Which vector a swizzle's lanes lie in is not known here.
+    if (!(place->qualifiers & SPACE_THREAD) && !has_kind(place->origin, ORIGIN_LOCAL) && !place->swizzle_count &&
+        msl_is_numeric(place->type))
+        ir_align(lowering->ir, msl_alignment_of(lowering->msl, place->type));
+    return ir_guarantee_also(lowering->ir, lower_qualifier_guarantees(place->qualifiers));
+}
+
 static Value load_descriptor(Lowering *lowering, const Value *place) {
     const Origin *origin = place->origin;
     const Type *type = place->type;
@@ -129,11 +138,13 @@ Value lower_load(Lowering *lowering, const Value *value) {
     Value result = {msl_unpacked_type(type)};
     uint32_t width = msl_lane_width(type), lanes = msl_lane_count(type);
     bool is_float = width < 64 && msl_scalar_is_float(type->scalar), is_byte = is_byte_bool(value);
+    uint32_t outer = begin_access(lowering, value);
     for (uint32_t i = 0; i < lanes; i++) {
         result.lanes[i] = ir_load(lowering->ir, lane_address(lowering, value, i), is_byte ? 8 : width, is_float);
         if (is_byte)
             result.lanes[i] = lower_convert_lane(lowering, result.lanes[i], MSL_UCHAR, MSL_BOOL);
     }
+    ir_guarantee(lowering->ir, outer);
     if (type->kind >= TYPE_POINTER && type->kind <= TYPE_SAMPLER && has_kind(value->origin, ORIGIN_LOCAL))
         result.origin = value->origin->held;
     else if ((type->kind == TYPE_TEXTURE || type->kind == TYPE_SAMPLER) && !(value->qualifiers & SPACE_THREAD))
@@ -176,9 +187,11 @@ void lower_store(Lowering *lowering, const Value *place, const Value *value) {
     Value loaded = lower_load(lowering, value);
     bool is_byte = is_byte_bool(place);
     lower_note_write(lowering, place->qualifiers);
+    uint32_t outer = begin_access(lowering, place);
     for (uint32_t i = 0, lanes = msl_lane_count(type); i < lanes; i++)
         ir_store(lowering->ir, lane_address(lowering, place, i),
                  is_byte ? lower_convert_lane(lowering, loaded.lanes[i], MSL_BOOL, MSL_UCHAR) : loaded.lanes[i]);
+    ir_guarantee(lowering->ir, outer);
     if (type->kind >= TYPE_POINTER && type->kind <= TYPE_SAMPLER)
         lower_hold(lowering, place->origin, loaded.origin);
 }

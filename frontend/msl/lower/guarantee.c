@@ -1,0 +1,45 @@
+// What the MSL's qualifiers and attributes guarantee (ir/guarantee.h).
+#include "frontend/msl/lower/internal.h"
+
+uint32_t lower_qualifier_guarantees(uint32_t qualifiers) {
+    return (qualifiers & QUALIFIER_VOLATILE ? GUARANTEE_VOLATILE : 0) |
+           (qualifiers & QUALIFIER_COHERENT ? GUARANTEE_COHERENT : 0);
+}
+
+// Which operations a pragma covers is not followed: one is taken to hold for the whole text.
+uint32_t lower_function_guarantees(const Lowering *lowering, const Function *function) {
+    bool is_exact = lowering->msl->has_float_pragma;
+    const Syntax *declarations[] = {function->syntax, function->prototype};
+    for (size_t i = 0; i < COUNT_OF(declarations); i++)
+        for (const Syntax *it = declarations[i] ? declarations[i]->attributes : NULL; it; it = it->next)
+            is_exact |= msl_spells(it->at, "optnone");
+    return is_exact ? GUARANTEE_NO_CONTRACTION : 0;
+}
+
+void lower_promises(Lowering *lowering) {
+    IrDeclared *declared = arena_array(lowering->arena, IrDeclared, lowering->world->objects.count);
+    for (uint32_t i = 0; i < lowering->interface->resources.count; i++) {
+        const Resource *resource = &lowering->interface->resources.items[i];
+        const Binding *binding = &lowering->target->bindings.items[i];
+        if (!binding->variable)
+            continue;
+        IrDeclared *it = &declared[world_object_of(lowering->world, binding->variable)];
+        bool is_texture = binding->kind == SLOT_TEXTURE;
+        if (!is_texture && binding->kind != SLOT_BUFFER && binding->kind != SLOT_BACKING)
+            continue;
+        uint32_t given = lower_qualifier_guarantees(resource->leaf->qualifiers);
+        given |= resource->leaf->coherent ? GUARANTEE_COHERENT : 0;
+        given |=
+            msl_find_attribute(&resource->declaration->attributes, "raster_order_group") ? GUARANTEE_RASTER_ORDER : 0;
+        // The elements of an array of buffers are declared one by one.
+        if (!it->line[is_texture] || it->given[is_texture] & ~given) {
+            it->given[is_texture] = it->line[is_texture] ? it->given[is_texture] & given : given;
+            it->line[is_texture] = resource->declaration->at->line;
+        }
+        it->is_table |= binding->is_table;
+    }
+    *ir_promises(lowering->ir) =
+        (IrPromises){.version = lowering->msl->dialect.version,
+                     .waived = lowering->target->omits_texture_fences ? GUARANTEE_TEXTURE_FENCE : 0,
+                     .declared = declared};
+}

@@ -1,0 +1,98 @@
+// What decorations, memory operands and scopes ask for beyond a value (ir/guarantee.h).
+#include "frontend/spirv/shader.h"
+
+uint32_t shader_marked_guarantees(const Marks *marks) {
+    return (is_marked(marks, MARK_VOLATILE) ? GUARANTEE_VOLATILE : 0) |
+           (is_marked(marks, MARK_COHERENT) ? GUARANTEE_COHERENT : 0);
+}
+
+uint32_t shader_access_guarantees(const SpirvShader *shader, const SpirvValue *pointer) {
+    uint32_t guarantees = pointer->access >> ACCESS_GUARANTEES, lost = shader->access_lost >> ACCESS_GUARANTEES;
+    if (pointer->access & ACCESS_UNTRACED && lost & ~guarantees)
+        guarantees |= lost | ACCESS_UNSURE;
+    if (pointer->type->kind != SpvOpTypePointer)
+        return guarantees;
+    switch (pointer->type->storage) {
+    case SpvStorageClassStorageBuffer:
+    case SpvStorageClassPhysicalStorageBuffer:
+    case SpvStorageClassImage: return guarantees;
+    case SpvStorageClassUniform: return pointer->access & ACCESS_UNIFORM ? 0 : guarantees;
+    // All who can see it are coherent with each other.
+    case SpvStorageClassWorkgroup: return guarantees & ~GUARANTEE_COHERENT;
+    default: return 0;
+    }
+}
+
+uint32_t shader_scope_guarantees(SpvScope scope) {
+    if (scope == SpvScopeInvocation || scope == SpvScopeSubgroup)
+        return 0;
+    return GUARANTEE_WORKGROUP_SCOPE | (scope == SpvScopeWorkgroup ? 0 : GUARANTEE_DEVICE_SCOPE);
+}
+
+// To be made available or visible beyond the workgroup is what Coherent means in the Vulkan memory model.
+uint32_t shader_availability_guarantees(SpirvShader *shader, const SpirvInstruction *instruction, uint32_t scope) {
+    return shader_scope_guarantees(shader_literal(shader, instruction, scope)) & GUARANTEE_DEVICE_SCOPE
+               ? GUARANTEE_COHERENT
+               : 0;
+}
+
+uint32_t shader_memory_operands(SpirvShader *shader, const SpirvInstruction *instruction, uint32_t index,
+                                const SpirvValue *pointer) {
+    uint32_t mask = index < instruction->count ? instruction->operands[index++] : 0, guarantees = 0;
+    if (mask & SpvMemoryAccessAlignedMask)
+        ir_align(shader->builder, shader_word(shader, instruction, index++));
+    if (mask & SpvMemoryAccessMakePointerAvailableMask)
+        guarantees |= shader_availability_guarantees(shader, instruction, index++);
+    if (mask & SpvMemoryAccessMakePointerVisibleMask)
+        guarantees |= shader_availability_guarantees(shader, instruction, index++);
+    guarantees |= mask & SpvMemoryAccessVolatileMask ? GUARANTEE_VOLATILE : 0;
+    guarantees |= mask & SpvMemoryAccessNonPrivatePointerMask ? ACCESS_NON_PRIVATE : 0;
+    SpirvValue asking = {pointer->type, .access = pointer->access | guarantees << ACCESS_GUARANTEES};
+    ir_guarantee(shader->builder, shader_access_guarantees(shader, &asking));
+    return index;
+}
+
+uint32_t shader_result_guarantees(SpirvShader *shader, const SpirvInstruction *instruction) {
+    if (!instruction->id || !instruction->type)
+        return 0;
+    const Marks *marks = shader_marks(shader, instruction->id);
+    bool rounds = is_marked(marks, MARK_ROUNDING_MODE) && marks->literal[MARK_ROUNDING_MODE] != SpvFPRoundingModeRTE;
+    // The decoration is for arithmetic instructions (SPIR-V, "Decoration"), though compilers put it on others.
+    bool is_arithmetic = instruction->opcode >= SpvOpSNegate && instruction->opcode <= SpvOpDot;
+    return (rounds && instruction->opcode == SpvOpFConvert ? GUARANTEE_ROUNDING : 0) |
+           (is_arithmetic && is_marked(marks, MARK_NO_CONTRACTION) ? GUARANTEE_NO_CONTRACTION : 0);
+}
+
+static bool needs_neighbours(SpvOp opcode) {
+    return (opcode >= SpvOpDPdx && opcode <= SpvOpFwidthCoarse) ||
+           (opcode >= SpvOpGroupNonUniformElect && opcode <= SpvOpGroupNonUniformQuadSwap) ||
+           (opcode >= SpvOpSubgroupBallotKHR && opcode <= SpvOpSubgroupReadInvocationKHR) ||
+           opcode == SpvOpImageSampleImplicitLod || opcode == SpvOpImageSampleDrefImplicitLod ||
+           opcode == SpvOpImageSampleProjImplicitLod || opcode == SpvOpImageSampleProjDrefImplicitLod ||
+           opcode == SpvOpImageQueryLod;
+}
+
+static bool asks_if_helper(const SpirvShader *shader, const SpirvInstruction *instruction) {
+    if (instruction->opcode != SpvOpVariable)
+        return instruction->opcode == SpvOpIsHelperInvocationEXT;
+    const Marks *marks = shader_marks(shader, instruction->id);
+    return is_marked(marks, MARK_BUILT_IN) && marks->literal[MARK_BUILT_IN] == SpvBuiltInHelperInvocation &&
+           shader_uses(shader, instruction->id);
+}
+
+void shader_begin_guarantees(SpirvShader *shader) {
+    bool is_fragment = shader->world->stage == SpvExecutionModelFragment, asks = false, has_neighbours = false;
+    uint32_t end = is_fragment ? shader->module->instructions.count : shader->first_function;
+    IrPromises *promises = ir_promises(shader->builder);
+    for (uint32_t position = 0; position < end; position++) {
+        const SpirvInstruction *it = shader->module->instructions.items[position];
+        if (it->opcode == SpvOpMemoryModel && shader_word(shader, it, 1) == SpvMemoryModelVulkan)
+            promises->asked |= MODEL_HAS_PRIVATE;
+        if (it->opcode == SpvOpExecutionMode && shader_word(shader, it, 0) == shader->entry->operands[1] &&
+            shader_word(shader, it, 1) == SpvExecutionModeRoundingModeRTZ)
+            promises->asked |= GUARANTEE_ROUNDING_MODE;
+        asks |= is_fragment && asks_if_helper(shader, it);
+        has_neighbours |= needs_neighbours(it->opcode);
+    }
+    shader->world->helpers_matter = asks && has_neighbours;
+}

@@ -1,0 +1,275 @@
+// Orders that the MSL needs a fence for: those of atomics that acquire or release, those that reach other workgroups,
+// and that of a texture's read after a write.
+#include "oracles/refine/guarantees.h"
+
+// Whether synchronization orders the plain accesses to an object (Vulkan, "Memory Model": Non-Private Memory
+// Operations). Without the Vulkan memory model, nothing says so of memory that is not Coherent.
+typedef enum { SHARING_PRIVATE, SHARING_UNSURE, SHARING_SURE } Sharing;
+
+typedef struct Walk Walk;
+
+// A search through the MSL's uses for one that is ordered with `from` and has no fence between.
+struct Walk {
+    Losses *losses;
+    const Use *from;
+    Term paths;
+    bool backward;
+    bool (*is_fence)(const Walk *walk, const Use *use);
+    Term (*needs_order)(const Walk *walk, const Use *use);
+    const char *doubt;
+    // For the order of memory.
+    uint32_t classes, scope;
+    const Sharing *sharing; // by object
+    Sharing least;
+};
+
+// A summary's uses are those of one round, and say nothing of what the round before did last.
+static void doubt_other_rounds(const Walk *walk) {
+    Losses *it = walk->losses;
+    for (const Use *use = it->msl->items; use < vector_end(it->msl) && losses_go_on(it, 1); use++) {
+        if (use->loop != IR_NONE && use != walk->from && use_is_access(use) &&
+            walk->needs_order(walk, use) != TERM_FALSE) {
+            it->needs_rounds = true;
+            losses_doubt(it, walk->doubt);
+            return;
+        }
+    }
+}
+
+static const Use *find_unfenced(const Walk *walk) {
+    Losses *it = walk->losses;
+    Terms *terms = it->terms;
+    Term open = walk->paths;
+    bool stays_in_round = true;
+    uint32_t start = walk->from - it->msl->items, steps = walk->backward ? start : it->msl->count - start - 1;
+    for (uint32_t step = 1; step <= steps && open != TERM_FALSE && losses_go_on(it, 4); step++) {
+        const Use *use = walk->backward ? walk->from - step : walk->from + step;
+        stays_in_round &= use->loop == walk->from->loop;
+        if (walk->is_fence(walk, use))
+            open = term_select(terms, use->guard, TERM_FALSE, open);
+        Term needs = use_is_access(use) ? walk->needs_order(walk, use) : TERM_FALSE;
+        Term both = needs == TERM_FALSE ? needs : term_and(terms, needs, term_and(terms, open, use->guard));
+        // Where one lies on all the other's paths, they need no solver to meet.
+        if (both != TERM_FALSE &&
+            (both == walk->paths || both == use->guard || losses_can_happen(it, NULL, both, walk->doubt)))
+            return use;
+    }
+    if (it->is_summary && (open != TERM_FALSE || !stays_in_round))
+        doubt_other_rounds(walk);
+    return NULL;
+}
+
+// ---- Memory
+
+static uint32_t class_of(const Losses *it, const Use *use) {
+    return use->object == SEVERAL_OBJECTS ? MEMORY_BUFFER : world_memory_class(&it->world->objects.items[use->object]);
+}
+
+static const Sharing *find_sharing(const Losses *it) {
+    Sharing *sharing = arena_array(it->terms->arena, Sharing, it->world->objects.count);
+    for (const Use *use = it->spirv->items; use < vector_end(it->spirv); use++) {
+        if ((use->instruction->kind != IR_LOAD && use->instruction->kind != IR_STORE) || use->object == SEVERAL_OBJECTS)
+            continue;
+        bool is_shared = use->instruction->guarantees & (GUARANTEE_COHERENT | GUARANTEE_VOLATILE | ACCESS_NON_PRIVATE);
+        Sharing level = is_shared                               ? SHARING_SURE
+                        : it->asked & MODEL_HAS_PRIVATE         ? SHARING_PRIVATE
+                        : class_of(it, use) == MEMORY_WORKGROUP ? SHARING_SURE
+                                                                : SHARING_UNSURE;
+        sharing[use->object] = level > sharing[use->object] ? level : sharing[use->object];
+    }
+    return sharing;
+}
+
+// Before MSL 3.2 nothing reaches further than a barrier does.
+static bool is_memory_fence(const Walk *walk, const Use *use) {
+    const IrInstruction *it = use->instruction;
+    uint32_t scope = walk->scope;
+    if (walk->classes == MEMORY_WORKGROUP || walk->losses->version < 30200)
+        scope &= ~GUARANTEE_DEVICE_SCOPE;
+    return it->kind == IR_BARRIER && it->index & walk->classes && !(scope & ~it->guarantees);
+}
+
+// Accesses to one cell keep their order anyway, and the tries at one step are one access.
+static Term needs_memory_order(const Walk *walk, const Use *use) {
+    const Use *from = walk->from;
+    const IrInstruction *it = use->instruction;
+    Sharing sharing = use->object == SEVERAL_OBJECTS ? SHARING_UNSURE
+                      : it->kind == IR_ATOMIC        ? SHARING_SURE
+                                                     : walk->sharing[use->object];
+    if (!(class_of(walk->losses, use) & walk->classes) || (it->kind == IR_LOAD && it->is_dead) || sharing < walk->least)
+        return TERM_FALSE;
+    bool is_same = from->instruction->kind == IR_ATOMIC && (use_same_location(use, from) || use->count == from->count);
+    return is_same ? TERM_FALSE : TERM_TRUE;
+}
+
+static bool has_fence(const Walk *walk) {
+    for (const Use *use = walk->losses->msl->items; use < vector_end(walk->losses->msl); use++)
+        if (is_memory_fence(walk, use) && (use < walk->from) == walk->backward)
+            return true;
+    return false;
+}
+
+static void compare_atomic_order(Walk *walk, const Use *ours) {
+    Losses *it = walk->losses;
+    const char *verb = walk->backward ? "releases" : "acquires", *side = walk->backward ? "before" : "after";
+    walk->least = SHARING_UNSURE;
+    if (!find_unfenced(walk))
+        return;
+    if (it->version < 30200) {
+        losses_lack(it, "acquire and release");
+        return;
+    }
+    walk->least = SHARING_SURE;
+    const Use *other = find_unfenced(walk);
+    if (!other) {
+        losses_limit(it, "an atomic that acquires or releases memory that is not Coherent");
+    } else if (!walk->backward && ours->instruction->guarantees & ACCESS_ORDERS_IF_EQUAL && has_fence(walk)) {
+        losses_doubt(it, "a compare-exchange acquires when it succeeds, and the MSL has a fence on only some paths");
+    } else {
+        const char *name = use_name(it, other);
+        losses_add(it, (Loss){walk->backward ? "release" : "acquire", "atomic",
+                              arena_format(it->arena, "an atomic %s in the SPIR-V, and is relaxed in the MSL", verb),
+                              "Metal's atomics are relaxed, so only an atomic_thread_fence with the same memory and "
+                              "scope keeps other accesses on their side of one.",
+                              arena_format(it->arena, "the atomic %s the access to %s %s it", verb, name, side),
+                              arena_format(it->arena, "no such fence between it and the access on line %u",
+                                           other->instruction->place),
+                              ours->instruction->place, walk->from->instruction->place});
+    }
+}
+
+static void compare_atomic(Walk *walk, const Use *ours) {
+    const Prover *prover = walk->losses->prover;
+    const IrAtomic *asked = &prover->spirv_program->atomics.items[ours->instruction->index];
+    bool writes = prover->msl_program->atomics.items[walk->from->instruction->index].kind != ATOMIC_LOAD;
+    walk->backward = true;
+    if (!asked->acquire_only && writes)
+        compare_atomic_order(walk, ours);
+    walk->backward = false;
+    if (!asked->release_only)
+        compare_atomic_order(walk, ours);
+}
+
+// [MSL, Threadgroup and SIMD-group Synchronization Functions] A barrier orders memory for the threads that wait at it.
+static void compare_barrier_scope(Walk *walk, const Use *ours) {
+    Losses *it = walk->losses;
+    if (walk->classes == MEMORY_WORKGROUP || is_memory_fence(walk, walk->from))
+        return;
+    Walk before = *walk, after = *walk;
+    before.least = after.least = SHARING_SURE;
+    before.backward = true;
+    after.backward = false;
+    const Use *first = find_unfenced(&before), *second = first ? find_unfenced(&after) : NULL;
+    if (!second)
+        return;
+    if (use_same_location(first, second) ||
+        (first->instruction->kind == IR_STORE && second->instruction->kind == IR_LOAD)) {
+        losses_limit(it, "the order that other workgroups see across a barrier with Device scope");
+        return;
+    }
+    losses_add(it,
+               (Loss){"scope", "barrier", "a barrier orders memory for the device, and the MSL's for the threadgroup",
+                      "Other workgroups may see the accesses on its two sides in either order. An "
+                      "atomic_thread_fence with thread_scope_device orders them.",
+                      arena_format(it->arena, "the access to %s comes before that to %s, for the whole device",
+                                   use_name(it, first), use_name(it, second)),
+                      "it does so only for the threadgroup", ours->instruction->place, walk->from->instruction->place});
+}
+
+// The classes of memory whose order the proof has not compared.
+static uint32_t uncompared_classes(const Losses *it, const IrInstruction *step) {
+    if (step->kind == IR_ATOMIC)
+        return it->prover->spirv_program->atomics.items[step->index].covers;
+    bool is_wide = step->kind == IR_BARRIER && step->guarantees & GUARANTEE_DEVICE_SCOPE && it->version >= 30200;
+    return is_wide ? step->index & (MEMORY_BUFFER | MEMORY_IMAGE) : 0;
+}
+
+void guarantees_compare_ordering(Losses *it) {
+    Walk walk = {it, .is_fence = is_memory_fence, needs_memory_order,
+                 "the MSL may lack a fence for an order that the SPIR-V asks for"};
+    for (const Use *ours = it->spirv->items; ours < vector_end(it->spirv); ours++) {
+        const IrInstruction *step = ours->instruction;
+        uint32_t classes = uncompared_classes(it, step);
+        if (!classes || !losses_go_on(it, it->msl->count))
+            continue;
+        walk.sharing = walk.sharing ? walk.sharing : find_sharing(it);
+        walk.scope = step->guarantees & (GUARANTEE_WORKGROUP_SCOPE | GUARANTEE_DEVICE_SCOPE);
+        bool is_matched = false;
+        for (walk.from = it->msl->items; walk.from < vector_end(it->msl); walk.from++) {
+            if (walk.from->instruction->kind != step->kind)
+                continue;
+            walk.paths = term_and(it->terms, ours->guard, walk.from->guard);
+            if (walk.paths == TERM_FALSE || !term_same(it->terms, ours->count, walk.from->count, walk.paths))
+                continue;
+            is_matched = true;
+            for (walk.classes = 1; walk.classes <= classes; walk.classes *= 2)
+                if (walk.classes & classes)
+                    (step->kind == IR_ATOMIC ? compare_atomic : compare_barrier_scope)(&walk, ours);
+        }
+        if (!is_matched && step->kind == IR_ATOMIC)
+            losses_limit(it, "an atomic that acquires or releases");
+    }
+}
+
+// ---- [MSL, Texture Functions] A thread's read sees its own earlier write only after fence().
+
+static bool is_texture_fence(const Walk *walk, const Use *use) {
+    const IrInstruction *it = use->instruction;
+    if (it->kind == IR_BARRIER)
+        return it->index & MEMORY_IMAGE;
+    return it->kind == IR_TEXTURE_FENCE && (use->object == walk->from->object || use->object == SEVERAL_OBJECTS);
+}
+
+static Term needs_texture_order(const Walk *walk, const Use *use) {
+    bool writes = use->instruction->kind == IR_STORE && use->instruction->guarantees & ACCESS_BY_TEXTURE;
+    if (!writes)
+        return TERM_FALSE;
+    // In another round the same term may be another texel.
+    bool may_move = walk->losses->is_summary && use->loop != IR_NONE && use->object == walk->from->object;
+    return may_move && use > walk->from ? TERM_TRUE : use_meets(walk->losses, use, walk->from);
+}
+
+// Of the reads like `read`, those that follow some store like `write`.
+static uint32_t count_later_reads(const Uses *uses, const Use *write, const Use *read) {
+    uint32_t count = 0;
+    bool is_written = false;
+    for (const Use *use = uses->items; use < vector_end(uses); use++) {
+        const IrInstruction *it = use->instruction;
+        is_written |= it->kind == IR_STORE && use_same_location(use, write);
+        count += is_written && it->kind == IR_LOAD && !it->is_dead && use_same_location(use, read);
+    }
+    return count;
+}
+
+// A read that the MSL has moved past the write is right to miss it.
+static bool must_see(const Losses *it, const Use *write, const Use *read) {
+    return write->object != SEVERAL_OBJECTS && read->object != SEVERAL_OBJECTS &&
+           count_later_reads(it->spirv, write, read) >= count_later_reads(it->msl, write, read);
+}
+
+void guarantees_compare_texture_fences(Losses *it) {
+    if (it->prover->msl_program->promises.waived & GUARANTEE_TEXTURE_FENCE)
+        return;
+    Walk walk = {it, .backward = true, is_texture_fence, needs_texture_order,
+                 "the MSL may read a texel that it has written, with no fence() between"};
+    bool writes = false;
+    for (const Use *use = it->msl->items; use < vector_end(it->msl); use++)
+        writes |= use->instruction->kind == IR_STORE && use->instruction->guarantees & ACCESS_BY_TEXTURE;
+    for (walk.from = it->msl->items; writes && walk.from < vector_end(it->msl); walk.from++) {
+        const IrInstruction *read = walk.from->instruction;
+        if (read->kind != IR_LOAD || read->is_dead || !(read->guarantees & ACCESS_BY_TEXTURE) ||
+            !class_of(it, walk.from))
+            continue;
+        walk.paths = walk.from->guard;
+        const Use *write = find_unfenced(&walk);
+        if (write && losses_go_on(it, it->spirv->count + it->msl->count) && !must_see(it, write, walk.from))
+            losses_doubt(it, walk.doubt);
+        else if (write)
+            losses_add(it,
+                       (Loss){"texture-fence", "texture", "a texel is written and then read, with no fence() between",
+                              "Without the fence, Metal may give the read the texel's old value.",
+                              arena_format(it->arena, "the read of %s sees the earlier write", use_name(it, write)),
+                              arena_format(it->arena, "it may miss the write on line %u", write->instruction->place),
+                              .line = read->place});
+    }
+}
