@@ -1,7 +1,7 @@
 // From a repro to the plainest module that has the same cause.
 //
 // A key says where a fault shows, and one cause can show in many places. So the key may change on the way, as far as
-// kinship.h allows: a repro that can be cut down to another fault has nothing new to tell until that one is mended.
+// key_change.h allows: a repro that can be cut down to another fault has nothing new to tell until that one is mended.
 #include "reduce/driver.h"
 #include "reduce/passes.h"
 

@@ -133,10 +133,10 @@ SpirvInstructions module_file_entry_points(Arena *arena, const SpirvModule *modu
     for (uint32_t i = 0; i < module->instructions.count; i++) {
         SpirvInstruction *entry = module->instructions.items[i];
         if (entry->opcode != SpvOpEntryPoint || entry->count < 3 ||
-            (choice.entry && strcmp(spirv_string(entry, 2), choice.entry) != 0))
+            (choice.entry && strcmp(spirv_string(entry, OPERAND_INDEX(entry, name)), choice.entry) != 0))
             continue;
         named++;
-        if (!choice.stage || entry->operands[0] == model)
+        if (!choice.stage || OPERAND(entry, execution_model) == model)
             vector_push(arena, &entries, entry);
     }
     if (named == 0)

@@ -155,7 +155,7 @@ static void pass_result(Wire *wire, OracleResult *result) {
 void wire_progress(Wire *wire, Progress *progress, Judgement *judgement) {
     pass_plain(wire, *progress);
     pass_plain(wire, judgement->options);
-    pass_plain(wire, judgement->target.version); // which the ruling may settle
+    pass_plain(wire, judgement->target.version); // which the verdict may settle
     if (*progress == PROGRESS_TRANSLATED) {
         pass_string(wire, &judgement->msl);
         pass_target(wire, &judgement->target);

@@ -60,7 +60,8 @@ static SpirvModule *with_only(Arena *arena, const SpirvModule *original, uint32_
     for (uint32_t i = count; i-- > 0;) {
         const SpirvInstruction *other = module->instructions.items[i];
         bool mode = other->opcode == SpvOpExecutionMode || other->opcode == SpvOpExecutionModeId;
-        if (mode ? other->operands[0] != kept->operands[1] : other->opcode == SpvOpEntryPoint && other != kept)
+        if (mode ? OPERAND(other, entry_point) != OPERAND(kept, entry_point)
+                 : other->opcode == SpvOpEntryPoint && other != kept)
             spirv_remove(module, i, 1);
     }
     if (module->instructions.count != count)

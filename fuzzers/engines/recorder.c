@@ -157,7 +157,7 @@ static uint64_t variant_bit(const SpirvModule *module, const Options *options) {
     for (uint32_t i = 0; i < module->instructions.count; i++) {
         const SpirvInstruction *instruction = module->instructions.items[i];
         if (spirv_is_atomic(instruction->opcode))
-            shape |= 2ULL << grid_place(module, instruction->operands[0]);
+            shape |= 2ULL << grid_place(module, OPERAND(instruction, pointer));
     }
     return 1ULL << random_mix(shape) % 64;
 }

@@ -29,7 +29,7 @@ typedef struct {
     Program *program;    // the first, whose compilation speaks for the MSL
     const char *trouble; // the first reason why something could not be run
     Vector(Trial) trials;
-} Inquiry;
+} Experiment;
 
 typedef struct {
     Arena *arena;
@@ -53,18 +53,18 @@ static bool is_undecided(const OracleResult *result) {
     return result->verdict == VERDICT_UNKNOWN || result->verdict == VERDICT_UNSUPPORTED;
 }
 
-static void note_trouble(const Session *session, Inquiry *inquiry, const char *message) {
-    if (!inquiry->trouble)
-        inquiry->trouble = arena_format(session->arena, "%s", message);
+static void note_trouble(const Session *session, Experiment *experiment, const char *message) {
+    if (!experiment->trouble)
+        experiment->trouble = arena_format(session->arena, "%s", message);
 }
 
 // Inputs with the same function constants share a program.
-static Program *program_for(Session *session, Inquiry *inquiry, const Setup *setup, Error *error) {
-    Program *program = program_adapt(session->arena, &inquiry->subject->request, setup, error);
+static Program *program_for(Session *session, Experiment *experiment, const Setup *setup, Error *error) {
+    Program *program = program_adapt(session->arena, &experiment->subject->request, setup, error);
     if (!program || !program_bind(session->arena, program, setup, error))
         return NULL;
-    for (uint32_t i = 0; i < inquiry->trials.count; i++) {
-        Program *old = inquiry->trials.items[i].program;
+    for (uint32_t i = 0; i < experiment->trials.count; i++) {
+        Program *old = experiment->trials.items[i].program;
         if (strcmp(old->source, program->source) == 0)
             return old;
     }
@@ -80,18 +80,18 @@ static bool writes_padding(const OracleResult *result) {
     return false;
 }
 
-static void add_trial(Session *session, Inquiry *inquiry, const Witness *witness, bool predicts_msl) {
-    const OracleRequest *request = &inquiry->subject->request;
+static void add_trial(Session *session, Experiment *experiment, const Witness *witness, bool predicts_msl) {
+    const OracleRequest *request = &experiment->subject->request;
     Error error;
     const Setup *setup = setup_build(session->arena, request->module, request->entry, witness, &error);
-    const OracleResult *result = inquiry->subject->result;
+    const OracleResult *result = experiment->subject->result;
     // An atomic that strays into padding meets the plain writes there, which the oracle leaves out.
     Trial trial = {witness == result->witness,
                    predicts_msl && !(result->verdict == VERDICT_DIVERGENT && writes_padding(result)),
-                   setup ? program_for(session, inquiry, setup, &error) : NULL,
+                   setup ? program_for(session, experiment, setup, &error) : NULL,
                    {setup}};
     if (!trial.program) {
-        note_trouble(session, inquiry, error.message);
+        note_trouble(session, experiment, error.message);
         return;
     }
     trial.open = setup_open_words(session->arena, setup, writes_padding(result));
@@ -106,8 +106,8 @@ static void add_trial(Session *session, Inquiry *inquiry, const Witness *witness
     if (setup->regions.count && vector_last(&setup->regions).address)
         trial.moved =
             (Run){setup, arena_copy(session->arena, &(Invocation){trial.program, 0, true}, sizeof(Invocation))};
-    inquiry->program = inquiry->program ? inquiry->program : trial.program;
-    vector_push(session->arena, &inquiry->trials, trial);
+    experiment->program = experiment->program ? experiment->program : trial.program;
+    vector_push(session->arena, &experiment->trials, trial);
 }
 
 // Huge resources and long descriptor arrays are slow to run, or beyond the device.
@@ -135,24 +135,24 @@ static const Witness *draw_input(const Session *session, const OracleRequest *re
     return sample;
 }
 
-static void add_generated_trials(Session *session, Inquiry *inquiry) {
-    OracleRequest alone = inquiry->subject->request;
+static void add_generated_trials(Session *session, Experiment *experiment) {
+    OracleRequest alone = experiment->subject->request;
     alone.msl = NULL;
     for (uint32_t i = 0; i < session->settings.inputs; i++) {
         Error error;
-        const Witness *both = draw_input(session, &inquiry->subject->request, i, &error);
+        const Witness *both = draw_input(session, &experiment->subject->request, i, &error);
         const Witness *sample = both ? both : draw_input(session, &alone, i, &error);
         if (sample)
-            add_trial(session, inquiry, sample, both != NULL);
+            add_trial(session, experiment, sample, both != NULL);
         else
-            note_trouble(session, inquiry, error.message);
+            note_trouble(session, experiment, error.message);
     }
 }
 
 // Whether one invocation alone, as the witness describes it, must show the fault in memory or by hanging.
-static bool witness_decides(const Session *session, const Inquiry *inquiry) {
-    const OracleResult *result = inquiry->subject->result;
-    if (inquiry->trials.count == 0 || !inquiry->trials.items[0].is_witness || result->witness->needs_others ||
+static bool witness_decides(const Session *session, const Experiment *experiment) {
+    const OracleResult *result = experiment->subject->result;
+    if (experiment->trials.count == 0 || !experiment->trials.items[0].is_witness || result->witness->needs_others ||
         result->witness->needs_spurious || result->witness->needs_aliasing || !result->kind)
         return false;
     // These rest on values that the oracle leaves open, or that are the same in every real run.
@@ -161,18 +161,18 @@ static bool witness_decides(const Session *session, const Inquiry *inquiry) {
     for (uint32_t i = 0; i < COUNT_OF(unseen); i++)
         if (strcmp(result->kind, unseen[i]) == 0)
             return false;
-    const Setup *setup = inquiry->trials.items[0].spirv.setup;
+    const Setup *setup = experiment->trials.items[0].spirv.setup;
     if (setup->overflows || writes_padding(result))
         return false;
     return strcmp(result->kind, "hang") == 0 || memcmp(setup_predict(session->arena, setup, false),
                                                        setup_predict(session->arena, setup, true), setup->size) != 0;
 }
 
-static void plan(Session *session, Inquiry *inquiry) {
-    ConfirmCase *subject = inquiry->subject;
+static void plan(Session *session, Experiment *experiment) {
+    ConfirmCase *subject = experiment->subject;
     Verdict verdict = subject->result->verdict;
     if (!subject->request.msl || verdict == VERDICT_INVALID || verdict == VERDICT_CRASH) {
-        note_trouble(session, inquiry, "there is no translation to run");
+        note_trouble(session, experiment, "there is no translation to run");
         return;
     }
     Error error;
@@ -181,39 +181,39 @@ static void plan(Session *session, Inquiry *inquiry) {
     if (target)
         subject->request.target = target;
     else if (verdict != VERDICT_ILL_FORMED)
-        note_trouble(session, inquiry, error.message);
+        note_trouble(session, experiment, error.message);
     if (verdict == VERDICT_DIVERGENT && subject->result->witness)
-        add_trial(session, inquiry, subject->result->witness, true);
-    if (verdict != VERDICT_ILL_FORMED && !witness_decides(session, inquiry))
-        add_generated_trials(session, inquiry);
-    if (inquiry->program)
+        add_trial(session, experiment, subject->result->witness, true);
+    if (verdict != VERDICT_ILL_FORMED && !witness_decides(session, experiment))
+        add_generated_trials(session, experiment);
+    if (experiment->program)
         return;
-    inquiry->program = program_adapt(session->arena, &subject->request, NULL, &error);
-    if (inquiry->program)
-        vector_push(session->arena, &session->to_check, inquiry->program);
+    experiment->program = program_adapt(session->arena, &subject->request, NULL, &error);
+    if (experiment->program)
+        vector_push(session->arena, &session->to_check, experiment->program);
     else
-        note_trouble(session, inquiry, error.message);
+        note_trouble(session, experiment, error.message);
 }
 
-static void compile(const Session *session, const Inquiry *inquiries, uint32_t count) {
+static void compile(const Session *session, const Experiment *experiments, uint32_t count) {
     const char *compiler = session->settings.compiler;
     programs_compile(session->arena, compiler, session->folder, PASS_SYNTAX, session->to_check);
     programs_compile(session->arena, compiler, session->folder, PASS_LIBRARY, session->to_run);
     Programs accepted = {0};
     for (uint32_t i = 0; i < count; i++)
-        if (inquiries[i].program && inquiries[i].program->compilation.status == COMPILATION_ACCEPTED &&
-            inquiries[i].subject->result->verdict != VERDICT_DIVERGENT)
-            vector_push(session->arena, &accepted, inquiries[i].program);
+        if (experiments[i].program && experiments[i].program->compilation.status == COMPILATION_ACCEPTED &&
+            experiments[i].subject->result->verdict != VERDICT_DIVERGENT)
+            vector_push(session->arena, &accepted, experiments[i].program);
     programs_compile(session->arena, compiler, session->folder, PASS_ADDRESS_SPACES, accepted);
 }
 
 // The module runs first: without its outcome, the MSL's would be of no use.
-static void run_trials(const Session *session, const Inquiry *inquiries, uint32_t count) {
+static void run_trials(const Session *session, const Experiment *experiments, uint32_t count) {
     Vector(Trial *) trials = {0};
     Runs modules = {0}, programs = {0};
     for (uint32_t index = 0; index < count; index++) {
-        for (uint32_t i = 0; i < inquiries[index].trials.count; i++) {
-            Trial *trial = &inquiries[index].trials.items[i];
+        for (uint32_t i = 0; i < experiments[index].trials.count; i++) {
+            Trial *trial = &experiments[index].trials.items[i];
             if (trial->program->compilation.status != COMPILATION_ACCEPTED)
                 continue;
             vector_push(session->arena, &trials, trial);
@@ -278,33 +278,33 @@ static bool depends_on_addresses(const Trial *trial) {
 }
 
 // Fills in all but the result and its message, and returns the first difference seen.
-static const char *gather(const Session *session, Inquiry *inquiry) {
-    Confirmation *confirmation = &inquiry->subject->confirmation;
+static const char *gather(const Session *session, Experiment *experiment) {
+    Confirmation *confirmation = &experiment->subject->confirmation;
     const char *seen = NULL;
-    for (uint32_t i = 0; i < inquiry->trials.count; i++) {
-        const Trial *trial = &inquiry->trials.items[i];
+    for (uint32_t i = 0; i < experiment->trials.count; i++) {
+        const Trial *trial = &experiment->trials.items[i];
         const Run *plain = &trial->msl.items[0], *failed = trial->spirv.status == RUN_FINISHED ? plain : &trial->spirv;
         if (failed->status == RUN_FAILED) {
-            note_trouble(session, inquiry, failed->message ? failed->message : trial->program->compilation.message);
+            note_trouble(session, experiment, failed->message ? failed->message : trial->program->compilation.message);
             continue;
         }
         if (depends_on_addresses(trial)) {
-            note_trouble(session, inquiry,
+            note_trouble(session, experiment,
                          "the outcome depends on the bits of a device address, which no run can choose");
             continue;
         }
         confirmation->inputs++;
         confirmation->device = trial->spirv.message;
         seen = seen ? seen : observe(session, trial);
-        if (trial->is_witness && !witness_decides(session, inquiry))
+        if (trial->is_witness && !witness_decides(session, experiment))
             continue;
         // Where the MSL never ends, moving the addresses has not shown whether they matter.
         if (!confirmation->spirv_surprise && (!trial->moved.setup || plain->status == RUN_FINISHED))
             confirmation->spirv_surprise = surprise(session->arena, trial, false);
         // A witness names the first fault. The MSL may go on to hang or to stray, and then has no final state.
-        bool ends =
-            !plain->setup->overflows &&
-            (!trial->is_witness || (plain->status == RUN_FINISHED && !inquiry->subject->result->witness->is_cut_short));
+        bool ends = !plain->setup->overflows &&
+                    (!trial->is_witness ||
+                     (plain->status == RUN_FINISHED && !experiment->subject->result->witness->is_cut_short));
         confirmation->predicted += trial->predicts_msl && ends;
         if (!confirmation->msl_surprise && trial->predicts_msl && ends)
             confirmation->msl_surprise = surprise(session->arena, trial, true);
@@ -312,14 +312,14 @@ static const char *gather(const Session *session, Inquiry *inquiry) {
     return seen;
 }
 
-static void conclude(Inquiry *inquiry, Execution execution, const char *message) {
-    inquiry->subject->confirmation.execution = execution;
-    inquiry->subject->confirmation.message = message;
+static void conclude(Experiment *experiment, Execution execution, const char *message) {
+    experiment->subject->confirmation.execution = execution;
+    experiment->subject->confirmation.message = message;
 }
 
-static const char *why_unseen(const Session *session, const Inquiry *inquiry) {
-    const OracleResult *result = inquiry->subject->result;
-    const Trial *first = &inquiry->trials.items[0];
+static const char *why_unseen(const Session *session, const Experiment *experiment) {
+    const OracleResult *result = experiment->subject->result;
+    const Trial *first = &experiment->trials.items[0];
     if (first->is_witness && setup_hides_in_workgroup(session->arena, first->spirv.setup, result->kind))
         return "the witness leaves no trace in a buffer or a texel, and workgroup memory is not compared";
     if (result->witness && result->witness->needs_others)
@@ -327,35 +327,35 @@ static const char *why_unseen(const Session *session, const Inquiry *inquiry) {
     return "the fault need not show in the buffers and texels of one invocation";
 }
 
-static void weigh_runs(const Session *session, Inquiry *inquiry) {
-    const OracleResult *result = inquiry->subject->result;
-    const char *seen = gather(session, inquiry);
-    const Confirmation *confirmation = &inquiry->subject->confirmation;
+static void weigh_runs(const Session *session, Experiment *experiment) {
+    const OracleResult *result = experiment->subject->result;
+    const char *seen = gather(session, experiment);
+    const Confirmation *confirmation = &experiment->subject->confirmation;
     const char *agreement =
         arena_format(session->arena, "both programs leave the same buffers and texels on %u input%s",
                      confirmation->inputs, confirmation->inputs == 1 ? "" : "s");
     if (confirmation->inputs == 0)
-        conclude(inquiry, EXECUTION_NOT_RUN, inquiry->trouble);
+        conclude(experiment, EXECUTION_NOT_RUN, experiment->trouble);
     else if (is_undecided(result))
-        conclude(inquiry, EXECUTION_NOT_RUN,
+        conclude(experiment, EXECUTION_NOT_RUN,
                  arena_format(session->arena, "the verdict claims nothing to test; %s", seen ? seen : agreement));
     else if (seen)
-        conclude(inquiry, passes(result) ? EXECUTION_CONTRADICTED : EXECUTION_CONFIRMED, seen);
+        conclude(experiment, passes(result) ? EXECUTION_CONTRADICTED : EXECUTION_CONFIRMED, seen);
     else if (passes(result))
-        conclude(inquiry, EXECUTION_CONFIRMED, agreement);
-    else if (witness_decides(session, inquiry))
-        conclude(inquiry, EXECUTION_CONTRADICTED, "both programs leave the same buffers and texels on the witness");
+        conclude(experiment, EXECUTION_CONFIRMED, agreement);
+    else if (witness_decides(session, experiment))
+        conclude(experiment, EXECUTION_CONTRADICTED, "both programs leave the same buffers and texels on the witness");
     else
-        conclude(inquiry, EXECUTION_NOT_RUN,
-                 arena_format(session->arena, "%s; %s", why_unseen(session, inquiry), agreement));
+        conclude(experiment, EXECUTION_NOT_RUN,
+                 arena_format(session->arena, "%s; %s", why_unseen(session, experiment), agreement));
 }
 
 // clang skips the arguments of Metal's attributes, and with them a bracket that is left open.
-static bool may_hide_in_attribute(const Inquiry *inquiry) {
-    const char *line = inquiry->subject->request.msl;
-    for (uint32_t number = 1; line && number < inquiry->subject->result->line; number++)
+static bool may_hide_in_attribute(const Experiment *experiment) {
+    const char *line = experiment->subject->request.msl;
+    for (uint32_t number = 1; line && number < experiment->subject->result->line; number++)
         line = strchr(line, '\n') ? strchr(line, '\n') + 1 : NULL;
-    return !inquiry->program->tokens.balanced || (line && memmem(line, strcspn(line, "\n"), "[[", 2));
+    return !experiment->program->tokens.balanced || (line && memmem(line, strcspn(line, "\n"), "[[", 2));
 }
 
 // Rules that any C++ compiler enforces, so that clang's silence counts against the verdict.
@@ -367,35 +367,35 @@ static bool is_rule_of_cpp(const char *rule) {
     return false;
 }
 
-static void weigh(const Session *session, Inquiry *inquiry) {
-    const OracleResult *result = inquiry->subject->result;
-    if (!inquiry->program) {
-        conclude(inquiry, EXECUTION_NOT_RUN, inquiry->trouble);
+static void weigh(const Session *session, Experiment *experiment) {
+    const OracleResult *result = experiment->subject->result;
+    if (!experiment->program) {
+        conclude(experiment, EXECUTION_NOT_RUN, experiment->trouble);
         return;
     }
     Arena *arena = session->arena;
-    const Compilation *compilation = &inquiry->program->compilation;
+    const Compilation *compilation = &experiment->program->compilation;
     bool ill_formed = result->verdict == VERDICT_ILL_FORMED;
     if (compilation->status == COMPILATION_REJECTED) {
         // Against `divergent` it shows a fault too, but not the one claimed.
-        conclude(inquiry,
+        conclude(experiment,
                  ill_formed       ? EXECUTION_CONFIRMED
                  : passes(result) ? EXECUTION_CONTRADICTED
                                   : EXECUTION_NOT_RUN,
                  arena_format(arena, "clang++ rejects line %u: %s", compilation->line, compilation->message));
     } else if (compilation->status == COMPILATION_UNSURE) {
-        conclude(inquiry, EXECUTION_NOT_RUN,
+        conclude(experiment, EXECUTION_NOT_RUN,
                  compilation->line
                      ? arena_format(arena, "clang++ stops at line %u, where the stand-in may be lacking: %s",
                                     compilation->line, compilation->message)
                      : compilation->message);
     } else if (!ill_formed) {
-        weigh_runs(session, inquiry);
-    } else if (is_rule_of_cpp(result->kind) && !result->assumes.count && !may_hide_in_attribute(inquiry)) {
+        weigh_runs(session, experiment);
+    } else if (is_rule_of_cpp(result->kind) && !result->assumes.count && !may_hide_in_attribute(experiment)) {
         // The stand-in cannot test what is assumed of Metal's headers.
-        conclude(inquiry, EXECUTION_CONTRADICTED, "clang++ accepts the MSL");
+        conclude(experiment, EXECUTION_CONTRADICTED, "clang++ accepts the MSL");
     } else {
-        conclude(inquiry, EXECUTION_NOT_RUN,
+        conclude(experiment, EXECUTION_NOT_RUN,
                  arena_format(arena, "clang++ accepts the MSL, but may not see Metal's rule '%s'", result->kind));
     }
 }
@@ -407,18 +407,18 @@ void confirm_cases(Arena *arena, const ConfirmSettings *settings, ConfirmCase *c
     session.settings.compiler = settings->compiler ? settings->compiler : "clang++";
     session.settings.hang_seconds = settings->hang_seconds > 0 ? settings->hang_seconds : 1;
     session.settings.inputs = settings->inputs ? settings->inputs : DEFAULT_INPUTS;
-    Inquiry *inquiries = arena_array(arena, Inquiry, count);
+    Experiment *experiments = arena_array(arena, Experiment, count);
     for (uint32_t i = 0; i < count; i++) {
         cases[i].confirmation = (Confirmation){0};
-        inquiries[i].subject = &cases[i];
+        experiments[i].subject = &cases[i];
         if (session.folder)
-            plan(&session, &inquiries[i]);
+            plan(&session, &experiments[i]);
         else
-            note_trouble(&session, &inquiries[i], error.message);
+            note_trouble(&session, &experiments[i], error.message);
     }
-    compile(&session, inquiries, count);
-    run_trials(&session, inquiries, count);
+    compile(&session, experiments, count);
+    run_trials(&session, experiments, count);
     for (uint32_t i = 0; i < count; i++)
-        weigh(&session, &inquiries[i]);
+        weigh(&session, &experiments[i]);
     scratch_close(&scratch);
 }
