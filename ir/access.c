@@ -176,6 +176,9 @@ void ir_barrier(IrBuilder *builder, BarrierWait wait, uint32_t covers) {
     covers &= used | reach;
     if (wait != WAIT_NONE || covers) {
         builder->program->synchronizes = true;
-        ir_emit(builder, (IrInstruction){IR_BARRIER, wait, .index = covers});
+        IrValue barrier = ir_emit(builder, (IrInstruction){IR_BARRIER, wait, .index = covers});
+        IrInstruction *it = &builder->program->instructions.items[barrier];
+        it->scoped[0] = it->guarantees & GUARANTEE_WORKGROUP_SCOPE ? covers & used : 0;
+        it->scoped[1] = it->guarantees & GUARANTEE_DEVICE_SCOPE ? covers & used : 0;
     }
 }

@@ -1,5 +1,7 @@
 #include "ir/building.h"
 
+enum { MOST_ALIGNMENT = 256 }; // no type needs more
+
 uint32_t ir_guarantee(IrBuilder *builder, uint32_t guarantees) {
     uint32_t before = builder->guarantees;
     builder->guarantees = guarantees;
@@ -12,7 +14,7 @@ uint32_t ir_guarantee_also(IrBuilder *builder, uint32_t guarantees) {
 }
 
 void ir_align(IrBuilder *builder, uint32_t bytes) {
-    builder->alignment = bytes;
+    builder->alignment = bytes < MOST_ALIGNMENT ? bytes : MOST_ALIGNMENT;
 }
 
 void ir_critical_section(IrBuilder *builder, bool begins) {

@@ -54,7 +54,8 @@ typedef struct {
         uint64_t bits; // of a constant or an input
         struct {
             uint32_t guarantees; // of an operation, an access, a barrier or a discard
-            uint32_t alignment;  // of an access, in bytes; 0 if it is that of the scalar
+            uint16_t alignment;  // of an access, in bytes; 0 if it is that of the scalar
+            uint8_t scoped[2];   // of a barrier: the classes that it orders for the workgroup, and for the device
         };
     };
 } IrInstruction;

@@ -49,9 +49,9 @@ static const Use *find_unfenced(const Walk *walk) {
             open = term_select(terms, use->guard, TERM_FALSE, open);
         Term needs = use_is_access(use) ? walk->needs_order(walk, use) : TERM_FALSE;
         Term both = needs == TERM_FALSE ? needs : term_and(terms, needs, term_and(terms, open, use->guard));
-        // Where one lies on all the other's paths, they need no solver to meet.
-        if (both != TERM_FALSE &&
-            (both == walk->paths || both == use->guard || losses_can_happen(it, NULL, both, walk->doubt)))
+        // Where one lies on all the other's paths, they need no solver to meet. Nor does what can only bound a proof.
+        if (both != TERM_FALSE && (walk->least == SHARING_UNSURE || both == walk->paths || both == use->guard ||
+                                   losses_can_happen(it, NULL, both, walk->doubt)))
             return use;
     }
     if (it->is_summary && (open != TERM_FALSE || !stays_in_round))
@@ -86,7 +86,8 @@ static bool is_memory_fence(const Walk *walk, const Use *use) {
     uint32_t scope = walk->scope;
     if (walk->classes == MEMORY_WORKGROUP || walk->losses->version < 30200)
         scope &= ~GUARANTEE_DEVICE_SCOPE;
-    return it->kind == IR_BARRIER && it->index & walk->classes && !(scope & ~it->guarantees);
+    return it->kind == IR_BARRIER &&
+           (scope ? it->scoped[(scope & GUARANTEE_DEVICE_SCOPE) != 0] : it->index) & walk->classes;
 }
 
 // Accesses to one cell keep their order anyway, and the tries at one step are one access.
@@ -150,10 +151,18 @@ static void compare_atomic(Walk *walk, const Use *ours) {
         compare_atomic_order(walk, ours);
 }
 
+static uint32_t count_fences(const Walk *walk, const Uses *uses) {
+    uint32_t count = 0;
+    for (const Use *use = uses->items; use < vector_end(uses); use++)
+        count += is_memory_fence(walk, use);
+    return count;
+}
+
 // [MSL, Threadgroup and SIMD-group Synchronization Functions] A barrier orders memory for the threads that wait at it.
 static void compare_barrier_scope(Walk *walk, const Use *ours) {
     Losses *it = walk->losses;
-    if (walk->classes == MEMORY_WORKGROUP || is_memory_fence(walk, walk->from))
+    const IrInstruction *barrier = walk->from->instruction;
+    if (barrier->detail == WAIT_NONE || !(barrier->index & walk->classes) || is_memory_fence(walk, walk->from))
         return;
     Walk before = *walk, after = *walk;
     before.least = after.least = SHARING_SURE;
@@ -162,7 +171,8 @@ static void compare_barrier_scope(Walk *walk, const Use *ours) {
     const Use *first = find_unfenced(&before), *second = first ? find_unfenced(&after) : NULL;
     if (!second)
         return;
-    if (use_same_location(first, second) ||
+    // With as many fences, the MSL may have one elsewhere that does as well.
+    if (count_fences(walk, it->msl) >= count_fences(walk, it->spirv) || use_same_location(first, second) ||
         (first->instruction->kind == IR_STORE && second->instruction->kind == IR_LOAD)) {
         losses_limit(it, "the order that other workgroups see across a barrier with Device scope");
         return;
@@ -180,8 +190,7 @@ static void compare_barrier_scope(Walk *walk, const Use *ours) {
 static uint32_t uncompared_classes(const Losses *it, const IrInstruction *step) {
     if (step->kind == IR_ATOMIC)
         return it->prover->spirv_program->atomics.items[step->index].covers;
-    bool is_wide = step->kind == IR_BARRIER && step->guarantees & GUARANTEE_DEVICE_SCOPE && it->version >= 30200;
-    return is_wide ? step->index & (MEMORY_BUFFER | MEMORY_IMAGE) : 0;
+    return step->kind == IR_BARRIER && it->version >= 30200 ? step->scoped[1] & (MEMORY_BUFFER | MEMORY_IMAGE) : 0;
 }
 
 void guarantees_compare_ordering(Losses *it) {
@@ -193,7 +202,8 @@ void guarantees_compare_ordering(Losses *it) {
         if (!classes || !losses_go_on(it, it->msl->count))
             continue;
         walk.sharing = walk.sharing ? walk.sharing : find_sharing(it);
-        walk.scope = step->guarantees & (GUARANTEE_WORKGROUP_SCOPE | GUARANTEE_DEVICE_SCOPE);
+        walk.scope = step->kind == IR_BARRIER ? GUARANTEE_DEVICE_SCOPE
+                                              : step->guarantees & (GUARANTEE_WORKGROUP_SCOPE | GUARANTEE_DEVICE_SCOPE);
         bool is_matched = false;
         for (walk.from = it->msl->items; walk.from < vector_end(it->msl); walk.from++) {
             if (walk.from->instruction->kind != step->kind)

@@ -205,6 +205,12 @@ static void a_barrier_is_no_fence(void **state) {
     (void)state;
     EXPECT({COHERENT, FENCED("%u2"), BARRIER, "equivalent", SHARED},
            {COHERENT, FENCED("%u1"), BARRIER, "scope/barrier", SHARED},
+           {COHERENT, FENCED("%u1"),
+            "a.data = 1; threadgroup_barrier(mem_flags::mem_device); FENCE(device, device)" SET, "equivalent", SHARED},
+           {COHERENT, FENCED("%u1"),
+            "a.data = 1; threadgroup_barrier(mem_flags::mem_device); FENCE(texture, device)" SET, "scope/barrier",
+            SHARED},
+           {COHERENT, FENCED("%u2") "OpMemoryBarrier %u1 %both", BARRIER "FENCE(device, device)", "equivalent", SHARED},
            {COHERENT, FENCED("%u1"), BARRIER, "equivalent", 30100, "volatile"},
            {NULL, BELOW("%u4") IF("%is", FENCED("%u2")), "if (id / 4 == 0) {" BARRIER "}", "divergent-barrier/fence"},
            {NULL, BELOW("%u8") IF("%is", FENCED("%u2")), "if (id / 8 == 0) {" BARRIER "}", "equivalent"},
