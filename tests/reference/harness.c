@@ -101,16 +101,16 @@ static void bind(Text *text, const char *variable, size_t binding) {
 static const char *assembly(Arena *arena, const Sketch *sketch) {
     Text text = {arena};
     text_append(&text, capabilities);
-    text_append(&text, sketch->fragment
-                           ? "OpEntryPoint Fragment %main \"main\"\nOpExecutionMode %main OriginUpperLeft\n"
-                           : "OpEntryPoint GLCompute %main \"main\"\nOpExecutionMode %main LocalSize 4 1 1\n");
+    text_format(&text, "OpEntryPoint %s %%main \"main\" %s\nOpExecutionMode %%main %s\n",
+                sketch->fragment ? "Fragment" : "GLCompute", sketch->interface ? sketch->interface : "",
+                sketch->fragment ? "OriginUpperLeft" : "LocalSize 4 1 1");
     text_append(&text, sketch->interlocked ? "OpExecutionMode %main PixelInterlockOrderedEXT\n" : "");
     text_format(&text, "%s\n%s", sketch->names ? sketch->names : "", decorations);
     bind(&text, "buffer", 0);
     bind(&text, "planes", 1);
     for (size_t i = 0; i < COUNT_OF(images); i++)
         bind(&text, images[i].name, i + 2);
-    text_append(&text, declarations);
+    text_format(&text, "%s%s\n", declarations, sketch->globals ? sketch->globals : "");
     for (size_t i = 0; i < COUNT_OF(images); i++)
         text_format(&text,
                     "%%%1$s_type = OpTypeImage %%uint %2$s 0 2 R32ui\n"

@@ -11,7 +11,9 @@ typedef struct {
     const char *functions; // other functions
     const char *names;     // OpName instructions, and decorations
     bool fragment;
-    bool interlocked; // of a fragment shader
+    bool interlocked;      // of a fragment shader
+    const char *interface; // the entry point's stage variables
+    const char *globals;   // constants and variables; their decorations go with the names
 } Sketch;
 
 // Fails the test unless the module is valid. It carries the options.

@@ -1,4 +1,4 @@
-// The table of named faults, and the three points where the translator lets one act.
+// The table of named faults, and the points where the translator lets one act.
 #include "translator/reference/faults.h"
 
 static const Fault faults[] = {
@@ -68,6 +68,23 @@ static const Fault faults[] = {
      .edit_line = fault_fence_as_barrier},
     {{"dropped-texture-fence", "lost-guarantee", "a texture is read after a write with no fence between"},
      .edit_line = fault_dropped_texture_fence},
+    // The interface
+    {{"shifted-slot", "interface", "the buffer that is reported at index 0 is declared at 30"},
+     .declares = "[[buffer(0)",
+     "[[buffer(30)"},
+    {{"layers-as-cube", "interface", "a 2D array image is declared as a cube"},
+     .declares = "texture2d_array<",
+     "texturecube<"},
+    {{"dropped-flat", "interface", "a Flat input is interpolated"}, .declares = ", flat]]", "]]"},
+    {{"added-early-tests", "interface", "every fragment function has early tests"},
+     .declares = "\nfragment ",
+     "\n[[early_fragment_tests]] fragment "},
+    {{"shifted-output", "interface", "the output at location 0 goes to attachment 7"},
+     .declares = "[[color(0)",
+     "[[color(7)"},
+    {{"shifted-constant", "wrong-value", "a function constant has another index than its SpecId"},
+     .declares = "[[function_constant(0)",
+     "[[function_constant(999)"},
     // MSL that does not compile
     {{"store-result", "ill-formed", "an atomic store initializes a variable"}, .edit_line = fault_store_result},
     {{"workgroup-as-device", "ill-formed", "a workgroup variable's address is cast to a device pointer"},
@@ -112,4 +129,15 @@ void fault_edit_lines(Lowering *lowering) {
     for (uint32_t i = 0; i < lowering->function->lines.count; i++)
         if (lowering->function->lines.items[i].text)
             lowering->fault->edit_line(lowering, &lowering->function->lines.items[i]);
+}
+
+const char *fault_edit_declarations(Lowering *lowering, const char *msl) {
+    const Fault *fault = lowering->fault;
+    if (!fault || !fault->declares)
+        return msl;
+    Text text = {lowering->arena};
+    for (const char *at; (at = strstr(msl, fault->declares)); msl = at + strlen(fault->declares))
+        text_format(&text, "%.*s%s", (int)(at - msl), msl, fault->instead);
+    text_append(&text, msl);
+    return text_string(&text);
 }

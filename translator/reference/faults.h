@@ -1,5 +1,6 @@
-// A named fault is an edit of the module before it is translated, of an atomic's plan, or of a function's finished
-// lines. The translator itself knows of none of them. faults.c has the table, which says what each edit does.
+// A named fault is an edit of the module before it is translated, of an atomic's plan, of a function's finished
+// lines, or of the declarations in the finished text. The translator itself knows of none of them. faults.c has the
+// table, which says what each edit does.
 #pragma once
 
 #include "translator/reference/lowering.h"
@@ -15,6 +16,7 @@ struct Fault {
     ModuleEdit *edit_module;
     AtomicEdit *edit_atomic;
     LineEdit *edit_line;
+    const char *declares, *instead; // each occurrence of the one becomes the other
 };
 
 // NULL past the last.

@@ -293,3 +293,4 @@ void bindings_assign(Lowering *lowering, const Needs *resources, Text *parameter
 void fault_edit_module(Lowering *lowering);
 void fault_edit_atomic(Lowering *lowering, Atomic *atomic);
 void fault_edit_lines(Lowering *lowering);
+const char *fault_edit_declarations(Lowering *lowering, const char *msl);

@@ -33,7 +33,7 @@ static void lower_module(Lowering *lowering, const char *entry) {
     text_append(&msl, "#include <metal_stdlib>\n\nusing namespace metal;\n\n");
     text_append(&msl, text_string(&lowering->declarations));
     text_append(&msl, text_string(&lowering->functions));
-    lowering->translation->msl = text_string(&msl);
+    lowering->translation->msl = fault_edit_declarations(lowering, text_string(&msl));
 }
 
 static void translate(Translator *self, Arena *arena, const SpirvModule *module, const char *entry,
