@@ -62,6 +62,8 @@ typedef struct {
 
     Slots slots;               // as far as the translator tells
     bool indices_are_bindings; // a descriptor's index is its Binding decoration
+    bool sets_are_indices;     // an argument buffer's index is its descriptor set
+    TargetNumber sizes_index;  // of the buffer of sizes, outside argument buffers; it counts only if stated
     Strings user_bindings;     // each "NAME=SET.BINDING"
 
     TargetNumber images_1d_as_2d;    // 1 or 0

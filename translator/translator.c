@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "translator/command/command.h"
 #include "translator/reference/reference.h"
+#include "translator/spirv_cross/conventions.h"
 #include "translator/spirv_cross/spirv_cross.h"
 
 #include <stdlib.h>
@@ -53,6 +54,7 @@ void translation_decline(Arena *arena, Translation *translation, const char *mes
 void translation_promise(Translation *translation) {
     Target *target = &translation->target;
     target->texel_buffer_width.basis = target->row_alignment.basis = target->images_1d_as_2d.basis = BASIS_STATED;
+    target->sizes_index = (TargetNumber){CONVENTION_BUFFER_SIZES_INDEX, BASIS_STATED};
 }
 
 size_t translator_megabytes(Error *error) {

@@ -1,6 +1,7 @@
 // Holds the MSL's slots, texture types, stage variables and modes to the module and the target.
 #include "oracles/refine/interface.h"
 
+#include "frontend/infer/evidence.h"
 #include "spirv/grammar.h"
 
 typedef struct {
@@ -44,12 +45,7 @@ static bool dictated_index(const Interfaces *it, const Binding *binding, const W
     return it->target->indices_are_bindings && object->kind != OBJECT_PUSH_CONSTANTS && binding->kind != SLOT_BACKING;
 }
 
-static void compare_slot(Interfaces *it, const DeclaredResource *resource, const Binding *binding,
-                         const WorldObject *object) {
-    uint32_t index;
-    if (binding->basis != BASIS_INFERRED || binding->is_table || !dictated_index(it, binding, object, &index))
-        return;
-    index += binding->element;
+static void compare_index(Interfaces *it, const DeclaredResource *resource, const Binding *binding, uint32_t index) {
     const char *word = index_word(resource);
     if (!resource->has_index)
         doubt(it, arena_format(it->arena, "`%s` is bound at [[%s(%u)]], and the MSL leaves its index to the compiler",
@@ -60,6 +56,14 @@ static void compare_slot(Interfaces *it, const DeclaredResource *resource, const
                               arena_format(it->arena, "`%s` is bound at [[%s(%u)]]", resource->name, word, index),
                               arena_format(it->arena, "it is declared [[%s(%u)]]", word, resource->index),
                               binding->variable, resource->line});
+}
+
+// The buffers that hold no variable of the module.
+static void compare_auxiliary(Interfaces *it, const DeclaredResource *resource, const Binding *binding) {
+    if (binding->kind == SLOT_ARGUMENT_BUFFER && it->target->sets_are_indices)
+        compare_index(it, resource, binding, evidence_set(resource));
+    if (binding->kind == SLOT_BUFFER_SIZES && !resource->holder && it->target->sizes_index.basis == BASIS_STATED)
+        compare_index(it, resource, binding, it->target->sizes_index.value);
 }
 
 static bool dimension_fits(const Interfaces *it, SpvDim declared, SpvDim image) {
@@ -113,12 +117,15 @@ static void compare_resources(Interfaces *it) {
     for (uint32_t i = 0; i < it->declared->resources.count; i++) {
         const DeclaredResource *resource = &it->declared->resources.items[i];
         const Binding *binding = &it->target->bindings.items[i];
+        compare_auxiliary(it, resource, binding);
         if (!binding->variable || binding->kind == SLOT_THREADGROUP)
             continue;
         const WorldObject *object = &it->world->objects.items[world_object_of(it->world, binding->variable)];
         if (!object->used)
             continue;
-        compare_slot(it, resource, binding, object);
+        uint32_t index;
+        if (binding->basis == BASIS_INFERRED && !binding->is_table && dictated_index(it, binding, object, &index))
+            compare_index(it, resource, binding, index + binding->element);
         if (binding->kind == SLOT_TEXTURE && resource->texture_type)
             compare_texture(it, resource, binding, object);
     }

@@ -86,6 +86,20 @@ static void argument_buffers_hold_descriptors(void **state) {
     arena_free(&arena);
 }
 
+static void an_argument_buffer_has_the_index_of_its_set(void **state) {
+    (void)state;
+    Arena arena = {0};
+    for (int index = 0; index < 2; index++) {
+        Trial trial =
+            copy(&arena, "from", "to", arena_format(&arena, "constant Set& spvDescriptorSet0 [[buffer(%d)]]", index),
+                 "spvDescriptorSet0.to->x = spvDescriptorSet0.from->x;");
+        trial_expect(&arena, trial, VERDICT_EQUIVALENT);
+        options_set(&trial.options, OPTION_ARGUMENT_BUFFERS, 1);
+        trial_expect(&arena, trial, index ? VERDICT_DIVERGENT : VERDICT_EQUIVALENT);
+    }
+    arena_free(&arena);
+}
+
 static void an_argument_buffer_may_come_untyped(void **state) {
     (void)state;
     Arena arena = {0};
@@ -180,6 +194,7 @@ int main(void) {
         cmocka_unit_test(a_guess_is_never_a_finding),
         cmocka_unit_test(slots_count_before_names),
         cmocka_unit_test(argument_buffers_hold_descriptors),
+        cmocka_unit_test(an_argument_buffer_has_the_index_of_its_set),
         cmocka_unit_test(an_argument_buffer_may_come_untyped),
         cmocka_unit_test(a_name_needs_a_type_that_agrees),
         cmocka_unit_test(workgroup_memory_may_have_any_layout),

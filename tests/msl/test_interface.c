@@ -59,7 +59,8 @@ static Trial fragment(Arena *arena, const char *modes) {
 static void inputs_keep_their_interpolation(void **state) {
     (void)state;
     Arena arena = {0};
-    EXPECT_EDITS(&arena, fragment(&arena, ""), {", flat", "", VERDICT_DIVERGENT, "interface/interpolation/flat"},
+    EXPECT_EDITS(&arena, fragment(&arena, ""), {", flat", " flat", VERDICT_EQUIVALENT},
+                 {", flat", "", VERDICT_DIVERGENT, "interface/interpolation/flat"},
                  {"centroid_p", "center_p", VERDICT_DIVERGENT, "interface/interpolation/sampling"},
                  {"centroid_p", "sample_p", VERDICT_DIVERGENT, "interface/interpolation/sampling"},
                  {"centroid_p", "centroid_no_p", VERDICT_DIVERGENT, "interface/interpolation/perspective"},

@@ -2,7 +2,7 @@
 #include "translator/reference/lowering.h"
 #include "translator/spirv_cross/conventions.h"
 
-enum { BUFFER_LIMIT = 31, TEXTURE_LIMIT = 128, SET_LIMIT = 8, SIZES_INDEX = 25 };
+enum { BUFFER_LIMIT = 31, TEXTURE_LIMIT = 128, SET_LIMIT = 8 };
 
 typedef struct {
     Text members;
@@ -182,7 +182,7 @@ void bindings_assign(Lowering *lowering, const Needs *resources, Text *parameter
         Need need = resources->items[i];
         uint32_t number = set_number(lowering, need.variable);
         if (is_size(lowering, need)) {
-            binder.buffers[SIZES_INDEX] = true;
+            binder.buffers[CONVENTION_BUFFER_SIZES_INDEX] = true;
         } else if (number < SET_LIMIT) {
             binder.buffers[number] = true;
             binder.sets[number].members.arena = lowering->arena;
@@ -206,5 +206,5 @@ void bindings_assign(Lowering *lowering, const Needs *resources, Text *parameter
             declare_set(&binder, number);
     if (binder.has_sizes)
         list_append(parameters, lowering_format(lowering, "constant uint* " CONVENTION_BUFFER_SIZES " [[buffer(%d)]]",
-                                                SIZES_INDEX));
+                                                CONVENTION_BUFFER_SIZES_INDEX));
 }

@@ -7,3 +7,4 @@
 #define CONVENTION_BACKING "_atomic"
 #define CONVENTION_ARGUMENT_BUFFER "spvDescriptorSet" // and the number of the set
 #define CONVENTION_BUFFER_SIZES "spvBufferSizeConstants"
+#define CONVENTION_BUFFER_SIZES_INDEX 25

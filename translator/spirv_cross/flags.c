@@ -106,6 +106,7 @@ Target *options_target(Arena *arena, const Options *options) {
         .version = number(options, OPTION_VERSION),
         .ios = options_get(options, OPTION_IOS),
         .indices_are_bindings = options_get(options, OPTION_DECORATION_BINDING),
+        .sets_are_indices = options_get(options, OPTION_ARGUMENT_BUFFERS),
         .images_1d_as_2d = number(options, OPTION_TEXTURE_1D_AS_2D),
         .folds_texel_buffers = !options_get(options, OPTION_TEXTURE_BUFFER_NATIVE),
         .texel_buffer_width = number(options, OPTION_TEXEL_BUFFER_WIDTH),
