@@ -12,6 +12,7 @@ typedef struct {
     bool has_met;     // the write of another invocation just before that step
     uint32_t pending; // the first of the SPIR-V's steps that have changed it and are not matched yet, or IR_NONE
     uint64_t before;  // what it held before them
+    uint32_t spare;   // no step before this one is left for an atomic that changes nothing
 } Progress;
 
 typedef struct {
@@ -89,6 +90,18 @@ static bool has_become_plain(const Matcher *matcher, const Action *ours) {
            theirs->plain & ~own->plain & (ours->atomic->kind == ATOMIC_LOAD ? PLAIN_READ : PLAIN_WRITE);
 }
 
+// The first of the steps that were passed which saw that value and is not taken yet, or IR_NONE.
+static uint32_t take_silent_step(const Matcher *matcher, Progress *cell, uint64_t seen) {
+    for (uint32_t i = cell->spare; i < cell->next; i++) {
+        const Step *theirs = &matcher->msl->steps.items[i];
+        if (is_on_cell(theirs, &cell->access) && theirs->action.seen.bits == seen) {
+            cell->spare = i + 1;
+            return i;
+        }
+    }
+    return IR_NONE;
+}
+
 // Sets the step's match, and that of the earlier ones that are merged with it.
 static void match_atomic(Matcher *matcher, Step *step) {
     const Action *ours = &step->action;
@@ -97,14 +110,19 @@ static void match_atomic(Matcher *matcher, Step *step) {
     Value seen = memory_load(&matcher->spirv->memory, &ours->access, ours->atomic->is_float, 0);
     Value left = action_effect(ours, seen);
     if (cell->pending == IR_NONE)
-        *cell = (Progress){cell->access, cell->next, cell->has_met, matcher->spirv->steps.count, seen.bits};
+        *cell =
+            (Progress){cell->access, cell->next, cell->has_met, matcher->spirv->steps.count, seen.bits, cell->spare};
     const Step *theirs = next_step(matcher, cell);
     if (theirs && theirs->interfered == cell->has_met && (left.bits == theirs->action.left.bits || left.inexact)) {
         step->match = cell->next;
         for (Step *earlier = matcher->spirv->steps.items + cell->pending; earlier < vector_end(&matcher->spirv->steps);
              earlier++)
             earlier->match = is_on_cell(earlier, &cell->access) ? cell->next : earlier->match;
-        seek(matcher, cell, cell->next + 1);
+        seek(matcher, cell, cell->spare = cell->next + 1);
+    } else if (left.bits == seen.bits) {
+        uint32_t silent = take_silent_step(matcher, cell, seen.bits);
+        // Others write after an atomic that acquires or releases, and must do so in both runs.
+        step->match = ours->covers && cell->pending == matcher->spirv->steps.count ? silent : IR_NONE;
     }
     if (step->match != IR_NONE || left.inexact || (left.bits == cell->before && !seen.poison))
         cell->pending = IR_NONE;
