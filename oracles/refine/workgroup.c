@@ -89,7 +89,31 @@ static Workgroup run_workgroup(Comparison *comparison, const Invocation *like, A
     return group;
 }
 
-static bool outcomes_differ(Comparison *comparison) {
+typedef enum { NOT_RUN, ALL_ALIKE, OUTCOME_ALIKE, OUTCOME_DIFFERS } Likeness;
+
+// Of the cells that the SPIR-V has written.
+static bool has_same_workgroup_memory(const Trace *trace, const Memory *expected, const Memory *actual) {
+    for (const Cell *ours = expected->cells.items; ours < vector_end(&expected->cells); ours++) {
+        const Cell *theirs = memory_find(actual, ours->access.stored);
+        if (ours->last_write && is_workgroup(trace, ours->access.stored) &&
+            (!theirs || !theirs->last_write || theirs->value != ours->value))
+            return false;
+    }
+    return true;
+}
+
+static Likeness compare_workgroups(Comparison *comparison, Workgroup *expected, Workgroup *actual) {
+    if (actual->ending != ENDED_WELL)
+        return actual->ending < ENDED_IN_A_CYCLE ? OUTCOME_DIFFERS : NOT_RUN;
+    if (!checks_find_difference(&expected->memory, &actual->memory))
+        return has_same_workgroup_memory(&comparison->spirv, &expected->memory, &actual->memory) ? ALL_ALIKE
+                                                                                                 : OUTCOME_ALIKE;
+    // Under other barriers the invocations take other turns, and atomics may then rightly give other results.
+    return actual->rounds == expected->rounds || !comparison->spirv.self.program->atomics.count ? OUTCOME_DIFFERS
+                                                                                                : NOT_RUN;
+}
+
+static Likeness run_both(Comparison *comparison) {
     const Invocation *spirv = &comparison->spirv.self, *msl = &comparison->msl.self;
     uint32_t size[3];
     uint64_t count = 1;
@@ -98,32 +122,37 @@ static bool outcomes_differ(Comparison *comparison) {
         count = count * size[lane] <= MOST_INVOCATIONS ? count * size[lane] : 0;
     }
     if (!count || count * (spirv->program->instructions.count + msl->program->instructions.count) > MOST_VALUES)
-        return false;
+        return NOT_RUN;
     Arena arena = {0};
     Workgroup expected = run_workgroup(comparison, spirv, &arena, size);
-    bool differ = false;
+    Likeness likeness = NOT_RUN;
     if (expected.ending == ENDED_WELL) {
         Workgroup actual = run_workgroup(comparison, msl, &arena, size);
-        // Under other barriers the invocations take other turns, and atomics may then rightly give other results.
-        bool has_same_turns = actual.rounds == expected.rounds || !spirv->program->atomics.count || count == 1;
-        differ = actual.ending == ENDED_WELL
-                     ? has_same_turns && checks_find_difference(&expected.memory, &actual.memory)
-                     : actual.ending < ENDED_IN_A_CYCLE;
+        likeness = compare_workgroups(comparison, &expected, &actual);
     }
     arena_free(&arena);
-    return differ;
+    return likeness;
+}
+
+static bool reads_workgroup_memory(const Trace *trace) {
+    for (const Read *read = trace->memory.reads.items; read < vector_end(&trace->memory.reads); read++)
+        if (is_workgroup(trace, read->access.stored))
+            return true;
+    return false;
 }
 
 bool workgroup_confirms(Comparison *comparison) {
     const Trace *spirv = &comparison->spirv, *msl = &comparison->msl;
     const Violation *violation = &comparison->violation;
-    // A shader that never reads its id does not say who touches what, so others may read any cell that it writes.
-    bool is_about_value = (violation->check == CHECK_RELEASED || violation->check == CHECK_ATOMIC_VALUES) &&
-                          is_workgroup(spirv, violation->cell.stored) && spirv->self.reads_identity;
-    if (!is_about_value && uses_same_cells(spirv, msl))
-        return true;
     bool is_alone = !spirv->memory.uses_others && !msl->memory.uses_others;
     if (is_alone && (msl->self.ending != ENDED_WELL || checks_find_final_difference(comparison)))
         return true;
-    return outcomes_differ(comparison);
+    // A shader that never reads its id does not say who touches what, so others may read any cell that it writes.
+    bool is_about_value = (violation->check == CHECK_RELEASED || violation->check == CHECK_ATOMIC_VALUES) &&
+                          is_workgroup(spirv, violation->cell.stored) && spirv->self.reads_identity;
+    if (is_about_value || !uses_same_cells(spirv, msl))
+        return run_both(comparison) == OUTCOME_DIFFERS;
+    // Both runs took the same values for what others wrote, which holds only if the others store the same.
+    return is_alone || !spirv->self.reads_identity || !reads_workgroup_memory(spirv) ||
+           run_both(comparison) != OUTCOME_ALIKE;
 }

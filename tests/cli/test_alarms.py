@@ -308,6 +308,13 @@ class OrderingTest(ShaderTest):
                                      ("s[i] = ~given[i];", "s[i ^ 1u]", "divergent")):
             self.assertEqual(self.judge(source, f"{store} barrier(); taken[i] = {load};")["verdict"], verdict, load)
 
+    def test_what_one_invocation_hands_to_all_may_be_encoded_or_worked_out_by_each(self) -> None:
+        source = "if (i == 0u) s[0] = total; barrier(); taken[i] = s[0];"
+        for other, verdict in ((source.replace("= total", "= ~total").replace("= s[0]", "= ~s[0]"), "unknown"),
+                               ("barrier(); taken[i] = total;", "unknown"),
+                               (source.replace("= s[0]", "= ~s[0]"), "divergent")):
+            self.assertEqual(self.judge(source, other)["verdict"], verdict, other)
+
 
 class SelfAuditTest(CliTest):
     """The parts of the self-audit that need no real execution."""
