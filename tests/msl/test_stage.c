@@ -38,13 +38,13 @@ static const char workgroup_module[] =
     "%to_half = OpTypePointer Workgroup %uint\n%data = OpVariable %to_data Uniform\n"
     "%pair = OpVariable %to_pair Workgroup\n%main = OpFunction %void None %function\n%entry = OpLabel\n"
     "%second = OpAccessChain %to_half %pair %one\nOpStore %second %seven\nOpControlBarrier %two %two %order\n"
-    "%first = OpAccessChain %to_half %pair %zero\n%x = OpLoad %uint %first\n"
+    "%x = OpLoad %uint %second\n"
     "%cell = OpAccessChain %to_uint %data %zero\nOpStore %cell %x\nOpReturn\nOpFunctionEnd\n";
 
 static const char workgroup_text[] =
     "using namespace metal;\nstruct Data { uint x; };\nkernel void main0(device Data& data [[buffer(0)]]) {\n"
     "    threadgroup uint4 pair[2];\n    pair[1].x = 7;\n"
-    "    threadgroup_barrier(mem_flags::mem_threadgroup);\n    data.x = pair[0].x;\n}\n";
+    "    threadgroup_barrier(mem_flags::mem_threadgroup);\n    data.x = pair[1].x;\n}\n";
 
 static Trial edited(Arena *arena, Trial trial, const char *old, const char *replacement) {
     const char *place = strstr(trial.msl, old);
@@ -88,7 +88,7 @@ static void a_workgroup_variable_takes_the_layout_of_its_declaration(void **stat
     Arena arena = {0};
     Trial trial = {workgroup_module, workgroup_text};
     trial_expect(&arena, trial, VERDICT_EQUIVALENT);
-    trial_expect(&arena, edited(&arena, trial, "pair[0].x", "pair[1].x"), VERDICT_DIVERGENT);
+    trial_expect(&arena, edited(&arena, trial, "= pair[1].x", "= pair[0].x"), VERDICT_DIVERGENT);
     trial_expect(&arena, edited(&arena, trial, "mem_threadgroup", "mem_none"), VERDICT_DIVERGENT);
     arena_free(&arena);
 }

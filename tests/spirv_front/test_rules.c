@@ -101,7 +101,7 @@ static void barriers_cover_what_their_semantics_order(void **state) {
 static void workgroup_bools_take_the_size_of_the_msl(void **state) {
     (void)state;
     Fragment fragment = {"%t = OpULessThan %bool %a %b\n%p = OpAccessChain %Flag %flags %u1\nOpStore %p %t\n"
-                         "OpControlBarrier %u2 %u2 %u0x108\n%q = OpAccessChain %Flag %flags %u2\n"
+                         "OpControlBarrier %u2 %u2 %u0x108\n%q = OpAccessChain %Flag %flags %u1\n"
                          "%s = OpLoad %bool %q\n%r = OpSelect %uint %s %u1 %u0",
                          "OpName %flags \"flags\"",
                          "%Flags = OpTypeArray %bool %u4\n%Pointer = OpTypePointer Workgroup %Flags\n"
@@ -110,8 +110,8 @@ static void workgroup_bools_take_the_size_of_the_msl(void **state) {
     (MetalFragment){"threadgroup " type                                                              \
                     " flags[4]; flags[1] = a < b; threadgroup_barrier(mem_flags::mem_threadgroup); " \
                     "r = flags[" index "];"}
-    expect_verdict(fragment, FLAGS("bool", "2"), VERDICT_EQUIVALENT);
-    expect_verdict(fragment, FLAGS("short", "2"), VERDICT_EQUIVALENT);
+    expect_verdict(fragment, FLAGS("bool", "1"), VERDICT_EQUIVALENT);
+    expect_verdict(fragment, FLAGS("short", "1"), VERDICT_EQUIVALENT);
     expect_verdict(fragment, FLAGS("short", "3"), VERDICT_DIVERGENT);
 }
 
