@@ -152,6 +152,8 @@ static void compare_location(Interfaces *it, const DeclaredVarying *theirs, cons
     bool types_differ = theirs->is_user ? (theirs->scalar == SHAPE_FLOAT) != (ours->scalar == SHAPE_FLOAT)
                                         : theirs->scalar != ours->scalar;
     uint32_t other = theirs->is_user && !theirs->is_output ? theirs->interpolation ^ ours->interpolation : 0;
+    if (theirs->scalar != ours->scalar)
+        doubt(it, "a stage variable has another sign than the module's, which the other stage may not share");
     if (!types_differ && !other)
         return;
     const char *side = ours->is_output ? "output" : "input";
@@ -180,7 +182,7 @@ static void compare_location(Interfaces *it, const DeclaredVarying *theirs, cons
 // An output that the SPIR-V lacks is compared by value where the pipeline has one to go by.
 static void compare_built_in_output(Interfaces *it, const DeclaredVarying *output) {
     const World *world = it->world;
-    bool is_added = !ir_find_output(it->spirv, true, output->index, 0);
+    bool is_added = !ir_find_output(it->spirv, true, output->index, output->lanes - 1);
     if (output->index == SpvBuiltInFragStencilRefEXT && is_added)
         differ(it, (Mismatch){"output-added", "stencil", "the MSL has an output that the SPIR-V lacks",
                               "It replaces the pipeline's stencil reference.", "no stencil reference is written",

@@ -83,6 +83,11 @@ static void argument_buffers_hold_descriptors(void **state) {
     const char *parameter = "constant Set& set [[buffer(0)]]";
     trial_expect(&arena, copy(&arena, "from", "to", parameter, "set.to->x = (*set.from).x;"), VERDICT_EQUIVALENT);
     trial_expect(&arena, copy(&arena, "to", "from", parameter, "set.to->x = (*set.from).x;"), VERDICT_DIVERGENT);
+    Trial descending = copy(&arena, "from", "to", parameter, "set.to->x = set.from->x;");
+    char *text = arena_string(&arena, descending.msl, strlen(descending.msl));
+    strstr(text, "id(0)")[3] = '2';
+    descending.msl = text;
+    trial_expect(&arena, descending, VERDICT_UNSUPPORTED);
     arena_free(&arena);
 }
 

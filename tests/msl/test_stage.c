@@ -59,6 +59,7 @@ static void attributes_place_inputs_outputs_and_constants(void **state) {
     Trial trial = {fragment_module, fragment_text};
     trial_expect(&arena, trial, VERDICT_EQUIVALENT);
     trial_expect(&arena, edited(&arena, trial, "locn2", "locn3"), VERDICT_DIVERGENT);
+    trial_expect(&arena, edited(&arena, trial, "In { uint", "In { int"), VERDICT_UNKNOWN);
     trial_expect(&arena, edited(&arena, trial, "+ shift", "- shift"), VERDICT_DIVERGENT);
     trial_expect(&arena, edited(&arena, trial, "? given", "? 5"), VERDICT_DIVERGENT);
     arena_free(&arena);

@@ -105,6 +105,8 @@ static void declare_varying(Msl *msl, DeclaredInterface *declared, const Declara
         (!built_in && !msl_location_port(msl, attributes, is_output ? "color" : "attribute", &port)))
         return;
     DeclaredVarying varying = varying_at(port, type, declaration->at, is_output);
+    if (declaration->type->kind == TYPE_ARRAY && built_in)
+        varying.lanes = declaration->type->count;
     varying.name = declaration->name ? declaration->name->text : "";
     varying.is_user = !built_in && msl_find_attribute(attributes, "user");
     // Integers are never interpolated.
@@ -138,6 +140,18 @@ static void declare_modes(Sema *sema, DeclaredInterface *declared, const Functio
     }
 }
 
+// A member of an argument buffer that has no id takes the next one.
+static void check_ids(Msl *msl, const Interface *interface) {
+    uint64_t next = 0;
+    for (uint32_t i = 0; i < interface->resources.count; i++) {
+        const DeclaredResource *resource = &interface->declared->resources.items[i];
+        msl->at = interface->resources.items[i].declaration->at;
+        if (resource->holder && resource->has_index && resource->index < next)
+            msl_unsupported(msl, "an argument buffer whose ids do not ascend");
+        next = resource->holder ? (resource->has_index ? resource->index : next) + resource->count : 0;
+    }
+}
+
 void sema_check_stage(Sema *sema, const Interface *interface) {
     const Function *entry = interface->entry;
     DeclaredInterface *declared = interface->declared;
@@ -145,6 +159,7 @@ void sema_check_stage(Sema *sema, const Interface *interface) {
     uint32_t input = is_vertex                        ? PLACE_VERTEX_INPUT
                      : entry->stage == TOKEN_FRAGMENT ? PLACE_FRAGMENT_INPUT
                                                       : PLACE_KERNEL_INPUT;
+    check_ids(sema->msl, interface);
     declare_modes(sema, declared, entry);
     for (const Declaration *it = entry->parameters.items; it < vector_end(&entry->parameters); it++) {
         declare_varying(sema->msl, declared, it, input);
