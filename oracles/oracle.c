@@ -43,6 +43,10 @@ static void lower_msl(Programs *programs) {
     programs->msl = msl_lower(programs->unit, programs->target);
 }
 
+static void require_checked_msl(Programs *programs) {
+    msl_require_checked(programs->unit);
+}
+
 // False if the step has given the result.
 static bool run(void (*step)(Programs *), Programs *programs) {
     if (setjmp(programs->diagnostics->jump))
@@ -137,7 +141,7 @@ static bool decide(Programs *programs) {
         withdraw(result, doubt);
     if (result->verdict != VERDICT_DIVERGENT)
         compare_interfaces(programs, result);
-    return true;
+    return !verdict_is_proof(result->verdict) || run(require_checked_msl, programs);
 }
 
 // Each value of a macro makes another program. A second one shows a constant that was folded where the macro belongs.

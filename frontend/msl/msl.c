@@ -59,8 +59,7 @@ void msl_check(Diagnostics *diagnostics, const char *text, const Target *target)
         if (is_entry_point(unit->functions.items[i]))
             check_entry(program->sema, &(Interface){unit->functions.items[i], &(DeclaredInterface){0}});
     sema_finish(program->sema);
-    if (unit->unsupported)
-        msl_raise(program->msl, unit->unsupported);
+    msl_require_checked(program);
 }
 
 static Function *find_entry(const MslProgram *program) {
@@ -129,4 +128,9 @@ const IrProgram *msl_lower(MslProgram *program, const Target *target) {
         msl_unsupported(msl, "the attribute [[%s]] in this place", msl->at->name->text);
     }
     return lower_entry_point(msl, &program->unit, &program->interface, program->world, target);
+}
+
+void msl_require_checked(const MslProgram *program) {
+    if (program->unit.unsupported)
+        msl_raise(program->msl, program->unit.unsupported);
 }

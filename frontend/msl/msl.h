@@ -15,3 +15,5 @@ MslProgram *msl_read(Diagnostics *diagnostics, const char *text, const World *wo
                      DeclaredInterface *declared);
 // Lowers that entry point, with the target that was completed from its declarations.
 const IrProgram *msl_lower(MslProgram *program, const Target *target);
+// For a proof: what was passed over may not compile, even if the entry point never leads to it.
+void msl_require_checked(const MslProgram *program);

@@ -94,6 +94,11 @@ static const struct {
      "S s; r = *s + &s + (s, 1u);"},
     {"struct S { S() : x(0) {} S(const thread S& o) : x(o.x + 21) {} uint x; }; uint f(S s) { return s.x; }",
      "S a; S b = a; r = f(b);"},
+    {"struct S { S() = default; S(const thread S& o) : x(0) {} uint x; }; struct T { S s; };",
+     "T a, b; a.s.x = 42; b = a; r = b.s.x;"},
+    {"", "r = 42; { uint(r); r = 1; }"},
+    {"", "uint(x) = 40; uint(y)[2] = {1, 2}; r = x + y[1];"},
+    {"", "bool b = true; b++; ++b; r = 41 + b;"},
     {"uint rotate(uint2 v, float a) { return v.x; }", "uint filter = 42; r = rotate(uint2(filter), 1.0);"},
     {"uint spvTextureCast(uint x) { return x + 41; }", "r = spvTextureCast(1);"},
 };

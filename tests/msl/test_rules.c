@@ -74,7 +74,7 @@ static const Rule rules[] = {
     {"common-type/void and scalar", "", "id.x ? (void)0 : @;", "0", "(void)1"},
     {"constructor/too few lanes", "", "uint4 x = uint4(id.@, 1);", "x", "xyz"},
     {"constructor/too many elements", "", "uint x[@] = {1, 2, 3};", "2", "3"},
-    {"cast/vector to vector", "", "int@(id);", "2", "3"},
+    {"cast/vector to vector", "", "(void)int@(id);", "2", "3"},
     {"as-type/different sizes", "", "as_type<@>(data.b);", "ulong", "half2"},
     {"subscript/vector", "", "data.cells[@] = 1;", "id", "id.x"},
     {"argument-count/backing buffer", "void f(uint, device atomic_uint*) {}", "f(1@);", "", ", " CELL},
@@ -192,6 +192,17 @@ static const Rule rules[] = {
     {"no-member/private", "class S { @ uint x; };", "S s; s.x = 1;", "", "public:"},
     {"no-member/private", "struct S { @: uint f() { return 1; } public: uint g() { return f(); } };",
      "S s; s.g(); s.f();", "private", "public"},
+    {"redeclared/variable", "", "uint x; @(x);", "uint", "(void)uint"},
+    {"redeclared/variable", "", "uint x; vec<uint, 2>(x)@;", "[2]", "[1] + 1"},
+    {"missing-initializer/reference", "typedef thread uint T;", "uint y; T(&x)@;", "", " = y"},
+    {"operands/decrement of a bool", "", "bool b = true; b@;", "--", "++"},
+    {"operands/decrement of a bool", "", "@ b = true; --b;", "bool", "uint"},
+    {"atomic-type/narrow type", "", "threadgroup atomic_@ a;", "ushort", "uint"},
+    {"atomic-type/64-bit integer", "void f(device atomic_@* p) {}", "", "long", "ulong"},
+    {"version/atomic_float", "struct S { atomic_@ a; };", "", "float", "int", 20400},
+    {"version/atomic_ulong", "struct S { atomic_@ a; };", "", "ulong", "bool", 20300},
+    {"template-argument/access of a texture", "void f(texture2d_ms<uint, access::@> t) {}", "", "write", "read"},
+    {"template-argument/access of a texture", "void f(depth2d<float, access::@> t) {}", "", "read_write", "read"},
     {"stage/discard", "", "@;", "discard_fragment()", "simd_is_helper_thread()"},
 };
 
@@ -234,7 +245,7 @@ static void what_may_be_metal_is_unsupported(void **state) {
         "uint4(1, id.xy);",
         "fast::dot(float2(1), float2(1));",
         "uint a, b; const thread uint& c = id.x ? a : b;",
-        "int4(id);",
+        "(void)int4(id);",
         "data.b = 4'2;",
         "struct S { S() : x(1) {} uint x; }; S s[2];",
         "data.b = id.lo.x;",
@@ -243,6 +254,43 @@ static void what_may_be_metal_is_unsupported(void **state) {
     Arena arena = {0};
     for (size_t i = 0; i < COUNT_OF(bodies); i++)
         trial_expect(&arena, trial_kernel(&arena, "", bodies[i]), VERDICT_UNSUPPORTED);
+    arena_free(&arena);
+}
+
+#define ASSIGNS "struct S { uint x; void operator=(const thread @& o) { x = 1; } }; struct T { S s[2]; };"
+#define COPIES "struct S { S() = default; S(const thread @& o) : x(1) {} uint x; }; struct T { S s; };"
+
+static void what_is_not_checked_is_not_proved(void **state) {
+    (void)state;
+    static const Rule doubts[] = {
+        {NULL, "", "uint x, y; uint(x)@ y;", ",", "+"},
+        {NULL, "uint f() { return 1; }", "uint(f())@;", "", " + 1"},
+        {NULL, "", "uint x = 1; float2 v(float(x), @);", "float(id)", "1"},
+        {NULL, ASSIGNS, "T a, b; a = b;", "S", "uint"},
+        {NULL, ASSIGNS, "array<S, 2> a, b; a = b;", "S", "uint"},
+        {NULL, ASSIGNS "struct U { T t; thread U& operator=(const thread U&) = default; };", "U a, b; a = b;", "S",
+         "uint"},
+        {NULL, COPIES, "T a; T b = a;", "S", "uint"},
+        {NULL, COPIES, "array<S, 2> a; array<S, 2> b(a);", "S", "uint"},
+        {NULL, COPIES, "S s; T t = {s};", "S", "uint"},
+        {NULL, COPIES "void f(T t) {}", "T t; f(t);", "S", "uint"},
+        {NULL, COPIES "S f() { S s; return s; }", "", "S", "uint"},
+        {NULL, "", "@ x = 1;", "ulong", "size_t", 20100},
+        {NULL, "", "unsigned @ x = 1;", "long", "short", 20100},
+        {NULL, "void f(@2 v) {}", "", "long", "int", 20100},
+        {NULL, "void f(device atomic<@>* p) {}", "", "short", "int"},
+        {NULL, "", "bool b = false; b@;", "++", " += 1", 40000},
+        {NULL, "uint unused() { return @; }", "", "mad24(1, 2, 3)", "1"},
+        {NULL, "template <typename T> T unused(T x) { @; return x; }", "", "goto nowhere", ""},
+        {NULL, "constant @ unused = 1;", "", "bfloat", "float"},
+    };
+    Arena arena = {0};
+    for (size_t i = 0; i < COUNT_OF(doubts); i++) {
+        trial_expect(&arena, trial_of(&arena, &doubts[i], doubts[i].wrong), VERDICT_UNSUPPORTED);
+        trial_expect(&arena, trial_of(&arena, &doubts[i], doubts[i].right), VERDICT_EQUIVALENT);
+        arena_reset(&arena);
+    }
+    trial_expect(&arena, trial_kernel(&arena, "void unused() { bfloat x; }", "data.a = 41;"), VERDICT_DIVERGENT);
     arena_free(&arena);
 }
 
@@ -266,6 +314,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_rule_fires_and_its_near_miss_does_not),
         cmocka_unit_test(what_may_be_metal_is_unsupported),
+        cmocka_unit_test(what_is_not_checked_is_not_proved),
         cmocka_unit_test(a_rejection_has_its_place_and_its_assumption),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -194,9 +194,13 @@ static bool at_parameters(Parser *parser) {
     TokenKind after = parser_skip_brackets(parser, parser->token)->kind;
     if (after != TOKEN_SEMICOLON && after != TOKEN_COMMA)
         return true;
-    parser->token++;
+    // `T f(U(x));` declares a function: C++14 [dcl.ambig.res].
+    const Token *open = parser->token++, *next;
+    while ((next = parser_skip_ambiguous(parser, parser->token, false)) &&
+           (next->kind == TOKEN_COMMA || next->kind == TOKEN_CLOSE))
+        parser->token = next + (next->kind == TOKEN_COMMA);
     bool is_parameter = parser_at(parser, TOKEN_CLOSE) || parser_at_type(parser);
-    parser->token--;
+    parser->token = open;
     return is_parameter;
 }
 

@@ -219,6 +219,17 @@ static bool ends_declarator(const Token *token) {
            token->kind == TOKEN_ASSIGN || token->kind == TOKEN_OPEN_BRACKET;
 }
 
+// `(x)`, unless x is a type and so a parameter.
+static bool at_parenthesized_name(Parser *parser) {
+    if (!parser_at(parser, TOKEN_OPEN) || parser->token[1].kind != TOKEN_IDENTIFIER ||
+        parser->token[2].kind != TOKEN_CLOSE)
+        return false;
+    parser->token++;
+    bool is_type = parser_at_type(parser);
+    parser->token--;
+    return !is_type;
+}
+
 // { * | & | && qualifiers } ( NAME | ( declarator ) ) { [ bound ] }
 static void declarator(Parser *parser, Syntax *variable) {
     while (is_pointer_operator(parser->token)) {
@@ -227,7 +238,7 @@ static void declarator(Parser *parser, Syntax *variable) {
         pointer->qualifiers = read_qualifiers(parser, 0);
         variable->type = pointer;
     }
-    if (parser_at(parser, TOKEN_OPEN) && is_pointer_operator(parser->token + 1)) {
+    if ((parser_at(parser, TOKEN_OPEN) && is_pointer_operator(parser->token + 1)) || at_parenthesized_name(parser)) {
         // The bounds after the parentheses apply before what is inside them.
         Syntax *inner = variable->type = qualified(parser, variable->type, 0);
         parser->token++;
@@ -236,7 +247,7 @@ static void declarator(Parser *parser, Syntax *variable) {
         msl_ascend(parser->msl);
         parser_expect(parser, TOKEN_CLOSE);
         if (parser_at(parser, TOKEN_OPEN))
-            parser_unreadable(parser, "a pointer to a function");
+            parser_unreadable(parser, "a declarator in parentheses");
         inner->type = array_bounds(parser, inner->type, &variable->attributes);
         return;
     }

@@ -140,23 +140,59 @@ static bool follows_type(const Token *token) {
     return token->is_word && token->kind != TOKEN_RESERVED;
 }
 
+// Of the name at `*last`, which may be qualified. Leaves `*last` at its last identifier, and `*next` after it, or NULL.
+static Category skip_name(Parser *parser, const Token **last, const Token **next) {
+    *last += (*last)->kind == TOKEN_SCOPE;
+    for (bool is_qualified = false; (*last)->kind == TOKEN_IDENTIFIER; is_qualified = true, *last = *next + 1) {
+        Category category = category_at(parser, *last, is_qualified);
+        *next = has_arguments(parser, *last, category) ? skip_angles(parser, *last + 1) : *last + 1;
+        if (!*next || (*next)->kind != TOKEN_SCOPE)
+            return category;
+    }
+    *next = NULL;
+    return CATEGORY_UNKNOWN;
+}
+
+// The token after the simple type at `token`, or NULL if there is none.
+static const Token *skip_type(Parser *parser, const Token *token) {
+    const Token *next = token + 1;
+    bool is_integer = token->kind == TOKEN_UNSIGNED || token->kind == TOKEN_SIGNED;
+    return is_integer || skip_name(parser, &token, &next) >= CATEGORY_TYPE ? next : NULL;
+}
+
+const Token *parser_skip_ambiguous(Parser *parser, const Token *token, bool needs_name) {
+    token = skip_type(parser, token);
+    if (!token || token->kind != TOKEN_OPEN)
+        return NULL;
+    uint32_t depth = 0;
+    for (; token->kind == TOKEN_OPEN || token->kind == TOKEN_STAR || token->kind == TOKEN_AMPERSAND; token++)
+        depth += token->kind == TOKEN_OPEN;
+    if (token->kind == TOKEN_IDENTIFIER)
+        token++;
+    else if (needs_name)
+        return NULL;
+    for (;;) {
+        if (depth && token->kind == TOKEN_CLOSE) {
+            depth--;
+            token++;
+        } else if (token->kind == TOKEN_OPEN_BRACKET ||
+                   (token->kind == TOKEN_OPEN && (token[1].kind == TOKEN_CLOSE || skip_type(parser, token + 1)))) {
+            token = parser_skip_brackets(parser, token);
+        } else {
+            return depth ? NULL : token;
+        }
+    }
+}
+
 bool parser_at_type(Parser *parser) {
-    const Token *start = parser->token, *token = start + (start->kind == TOKEN_SCOPE), *next;
+    const Token *start = parser->token, *token = start, *next;
     if (start->kind == TOKEN_UNSIGNED || start->kind == TOKEN_SIGNED)
         return start[1].kind != TOKEN_OPEN && start[1].kind != TOKEN_OPEN_BRACE;
     if (start->kind >= TOKEN_CONST && start->kind <= TOKEN_DECLTYPE)
         return true;
-    Category category;
-    for (bool is_qualified = false;; is_qualified = true, token = next + 1) {
-        if (token->kind != TOKEN_IDENTIFIER)
-            return false;
-        category = category_at(parser, token, is_qualified);
-        next = has_arguments(parser, token, category) ? skip_angles(parser, token + 1) : token + 1;
-        if (!next)
-            return category == CATEGORY_TYPE_TEMPLATE;
-        if (next->kind != TOKEN_SCOPE)
-            break;
-    }
+    Category category = skip_name(parser, &token, &next);
+    if (!next)
+        return category == CATEGORY_TYPE_TEMPLATE;
     if (category == CATEGORY_UNKNOWN)
         return follows_type(next) || (msl_spells(token, "coherent") && next[1].kind == TOKEN_DEVICE) ||
                (start[-1].kind == TOKEN_OPEN && next->kind == TOKEN_CLOSE && next[1].kind == TOKEN_IDENTIFIER &&

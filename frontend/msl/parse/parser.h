@@ -76,6 +76,8 @@ void parser_declare(Parser *parser, Name *name, Category category);
 void parser_leave_scope(Parser *parser, uint32_t count);
 // Whether a declaration, or a type in a cast, starts here.
 bool parser_at_type(Parser *parser);
+// The token after a text such as `T(x)`, which reads both as a cast and as a type with a declarator; or NULL.
+const Token *parser_skip_ambiguous(Parser *parser, const Token *token, bool needs_name);
 Syntax *parser_name(Parser *parser, bool is_type);
 void parser_template_arguments(Parser *parser, Syntax *name);
 

@@ -67,8 +67,18 @@ static void breakable_body(Parser *parser, Syntax *node) {
     parser->may_continue = may_continue;
 }
 
+// A statement that can be a declaration is one, so `T(x);` declares x: C++14 [stmt.ambig].
+static bool at_declaration(Parser *parser) {
+    if (parser_at(parser, TOKEN_USING) || parser_at(parser, TOKEN_STATIC_ASSERT) || parser_at_type(parser))
+        return true;
+    const Token *after = parser_skip_ambiguous(parser, parser->token, true);
+    if (after && (after->kind == TOKEN_COMMA || after->kind == TOKEN_OPEN))
+        msl_unsupported(parser->msl, "a statement that may be a declaration or an expression");
+    return after && (after->kind == TOKEN_SEMICOLON || after->kind == TOKEN_ASSIGN || after->kind == TOKEN_OPEN_BRACE);
+}
+
 static void simple_statement(Parser *parser, Syntax *node) {
-    if (parser_at(parser, TOKEN_USING) || parser_at(parser, TOKEN_STATIC_ASSERT) || parser_at_type(parser)) {
+    if (at_declaration(parser)) {
         node->kind = SYNTAX_DECLARATIONS;
         parser_declaration(parser, &node->statements);
     } else if (!parser_accept(parser, TOKEN_SEMICOLON)) {

@@ -139,6 +139,8 @@ const Expression *sema_invoke(Sema *sema, Function *function, const Call *call) 
     if ((flags & IS_DEFAULTED) &&
         (!function->record || parameters->count > 1 || (parameters->count && items[0]->type != function->record->type)))
         msl_unsupported(msl, "this defaulted function");
+    if ((flags & IS_DEFAULTED) && parameters->count)
+        sema_require_plain_copy(sema, function->record->type, !(flags & IS_CONSTRUCTOR));
     if (function->stage && !sema->frame->is_unevaluated)
         msl_reject(msl, "call", "entry point", "the entry point `%s` is called", function->name->text);
     if (!sema->frame->is_unevaluated || function->result.type->kind == TYPE_AUTO)

@@ -154,6 +154,10 @@ const Expression *sema_convert(Sema *sema, const Expression *value, const Type *
         return sema_construct_from_list(sema, to, value);
     if (rank_standard(value, to) != RANK_NONE) {
         sema_require_copyable(sema->msl, value);
+        // Clang elides the copy of a whole temporary.
+        if (msl_is_aggregate(to) && (value->is_lvalue || value->is_copy_of_lvalue || value->kind == EXPRESSION_FIELD ||
+                                     value->kind == EXPRESSION_ELEMENT))
+            sema_require_plain_copy(sema, to, false);
         return msl_is_aggregate(to) ? value : sema_coerce(sema, sema_decay(sema, value), to);
     }
     const Expression *result;

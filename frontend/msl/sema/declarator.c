@@ -25,6 +25,29 @@ void sema_require_modelled(Sema *sema, const Type *type) {
         msl_unsupported(sema->msl, "a value of this kind: %s", msl_type_class(type));
 }
 
+// Section 2.6. Deferred, since an operation on the atomic tells more about the fault than its declaration.
+static void check_atomic(Sema *sema, const Syntax *name, Scalar scalar) {
+    uint32_t since = scalar == MSL_FLOAT ? 30000 : scalar == MSL_ULONG ? 20400 : 0;
+    bool exists = since || scalar == MSL_INT || scalar == MSL_UINT || scalar == MSL_BOOL;
+    if (exists && !msl_lacks_version(sema->msl, since))
+        return;
+    const char *type = arena_format(sema->arena, "atomic_%s", msl_scalar_name(scalar));
+    const char *message = arena_format(sema->arena, "%s, which %s lacks", type, exists ? "this version of MSL" : "MSL");
+    // atomic<T> may be named without being instantiated.
+    if (!msl_spells(name->at, type))
+        sema_defer(sema, NULL, NULL, message);
+    else if (exists)
+        sema_defer(sema, "version", type, message);
+    else
+        sema_defer(sema, "atomic-type", scalar == MSL_LONG ? "64-bit integer" : "narrow type", message);
+}
+
+// Section 2.1 has them from MSL 2.2 on. Apple's compiler takes size_t and uint64_t before, so it may take these too.
+static void check_long(Sema *sema, const Type *type) {
+    if (msl_is_numeric(type) && msl_scalar_width(type->scalar) == 64 && msl_lacks_version(sema->msl, 20200))
+        sema_defer(sema, NULL, NULL, "long or ulong before MSL 2.2");
+}
+
 static QualifiedType named_type(Sema *sema, const Syntax *name) {
     // `struct S` declares the struct if nothing else has.
     if ((name->flags & IS_ELABORATED) && !name->name->symbol && !msl_library_name(sema->msl, name->name)->kind)
@@ -33,6 +56,11 @@ static QualifiedType named_type(Sema *sema, const Syntax *name) {
     sema->msl->at = name->at;
     if (!entity.type.type)
         msl_reject(sema->msl, "not-a-type", "hidden type", "`%s` does not name a type here", name->name->text);
+    const Type *type = entity.type.type;
+    if (type->kind == TYPE_ATOMIC && !type->dependent)
+        check_atomic(sema, name, type->scalar);
+    if (type->kind == TYPE_VECTOR || msl_spells(name->at, "long") || msl_spells(name->at, "ulong"))
+        check_long(sema, type);
     return entity.type;
 }
 
@@ -102,7 +130,10 @@ QualifiedType sema_type(Sema *sema, const Syntax *syntax) {
     case SYNTAX_QUALIFIED: type = qualified_type(sema, syntax); break;
     case SYNTAX_POINTER: type = pointer_type(sema, syntax); break;
     case SYNTAX_ARRAY: type = array_type(sema, syntax); break;
-    case SYNTAX_INTEGER: type.type = msl_numeric_type(syntax->operation, 1); break;
+    case SYNTAX_INTEGER:
+        type.type = msl_numeric_type(syntax->operation, 1);
+        check_long(sema, type.type);
+        break;
     case SYNTAX_DECLTYPE: type.type = declared_type(sema, syntax->operand); break;
     default: type.type = msl_simple_type(TYPE_AUTO);
     }

@@ -210,6 +210,8 @@ static void check_template(Sema *sema, const Syntax *function) {
         sema_undeclared(sema, first);
     if (function->body && function->body->problem && function->body->problem->rule)
         msl_raise(sema->msl, function->body->problem);
+    if (function->body && !sema->unit->unsupported)
+        sema->unit->unsupported = function->body->problem;
 }
 
 void sema_finish(Sema *sema) {
@@ -225,4 +227,6 @@ void sema_finish(Sema *sema) {
                 check_template(sema, member);
         }
     }
+    if (sema->deferred_rejection)
+        msl_raise(sema->msl, sema->deferred_rejection);
 }

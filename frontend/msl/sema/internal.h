@@ -73,8 +73,9 @@ struct Sema {
     Frame *frame, *globals;
     Symbol *declared;                 // the newest symbol in scope
     Vector(const Syntax *) templates; // of functions and structs
-    bool uses_metal;                  // `using namespace metal`
-    bool uses_unmodelled;             // a namespace of the library whose names are not listed
+    const Problem *deferred_rejection;
+    bool uses_metal;      // `using namespace metal`
+    bool uses_unmodelled; // a namespace of the library whose names are not listed
 };
 
 typedef Vector(const Expression *) Expressions;
@@ -121,6 +122,8 @@ void sema_require_complete(Sema *sema, const Type *type);
 void sema_check_access(Sema *sema, const Record *record, const Syntax *member);
 // Of the parts of an aggregate, which are never constructed one by one.
 void sema_require_no_default_constructor(Sema *sema, const Type *type);
+// Before a copy byte for byte: unsupported if C++ would call a function for the value or for a part of it.
+void sema_require_plain_copy(Sema *sema, const Type *type, bool is_assignment);
 // Unsupported for a type of which only the name is known, or a pointer to one.
 void sema_require_modelled(Sema *sema, const Type *type);
 Record *sema_new_record(Sema *sema, const char *name);
@@ -134,6 +137,8 @@ Statement *sema_declaration(Sema *sema, const Syntax *syntax);
 const Expression *sema_initialize(Sema *sema, const Type *type, const Expression *value, const char *construct);
 Statement *sema_statement_node(Sema *sema, StatementKind kind, const Token *at);
 Statement *sema_unsupported_statement(Sema *sema, const Problem *problem);
+// A broken rule, or with no `rule` something unsupported, that counts only if no other rule is broken.
+void sema_defer(Sema *sema, const char *rule, const char *construct, const char *message);
 
 // `template` may be NULL.
 void sema_function(Sema *sema, const Syntax *syntax, Template *template);
@@ -219,9 +224,9 @@ typedef enum { RANK_EXACT, RANK_QUALIFIED, RANK_PROMOTION, RANK_CONVERSION, RANK
 typedef enum { CAST_C, CAST_STATIC, CAST_REINTERPRET, CAST_CONST } CastKind;
 
 Rank sema_rank(Sema *sema, const Expression *value, const Type *to);
-// The rvalue, with packed vectors unpacked. Arrays and structs come back as they are.
 // Before a struct is copied from or to this place.
 void sema_require_copyable(Msl *msl, const Expression *place);
+// The rvalue, with packed vectors unpacked. Arrays and structs come back as they are.
 const Expression *sema_load(Sema *sema, const Expression *value);
 // An array becomes a pointer to its first element; anything else is loaded.
 const Expression *sema_decay(Sema *sema, const Expression *value);

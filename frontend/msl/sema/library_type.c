@@ -54,6 +54,10 @@ static const Type *texture_type(Sema *sema, const Name *name, const TemplateArgu
         type.rows_parameter = items[1].parameter;
     }
     check_texture(msl, &type, arguments);
+    // Section 2.9. Deferred, since a write tells more about the fault than the declaration.
+    if (type.access >= TEXTURE_WRITE && !type.rows_parameter && (form->multisampled || form->depth))
+        sema_defer(sema, "template-argument", "access of a texture",
+                   arena_format(sema->arena, "%s with access to write, which MSL does not offer", form->name));
     return msl_new_type(msl, type);
 }
 

@@ -232,6 +232,11 @@ static Expression *update(Sema *sema, TokenKind operation, const Expression *pla
 }
 
 const Expression *sema_increment(Sema *sema, TokenKind operation, const Expression *place, bool is_prefix) {
+    // C++14 [expr.pre.incr] lets `++` set a bool. C++17, on which MSL 4 rests, does not.
+    if (place->type == msl_numeric_type(MSL_BOOL, 1) && operation == TOKEN_DECREMENT)
+        msl_reject(sema->msl, "operands", "decrement of a bool", "`--` does not take bool");
+    if (place->type == msl_numeric_type(MSL_BOOL, 1) && sema->msl->dialect.version >= 40000)
+        msl_unsupported(sema->msl, "`++` on a bool");
     Expression *node = update(sema, operation == TOKEN_INCREMENT ? TOKEN_PLUS : TOKEN_MINUS, place,
                               sema_constant(sema, msl_numeric_type(MSL_INT, 1), 1));
     if (!is_prefix) {
@@ -253,7 +258,13 @@ const Expression *sema_binary(Sema *sema, TokenKind operation, const Expression 
         return update(sema, operation - TOKEN_PLUS_ASSIGN + TOKEN_PLUS, left, right);
     require_writable(sema->msl, left);
     sema_require_copyable(sema->msl, left);
-    return yielding(sema, EXPRESSION_ASSIGN, left, left, sema_convert(sema, right, left->type, "assignment"));
+    sema_require_plain_copy(sema, left->type, true);
+    // The implicit assignment takes a reference, and so constructs no copy.
+    if (msl_is_aggregate(left->type) && msl_same_type(left->type, right->type))
+        sema_require_copyable(sema->msl, right);
+    else
+        right = sema_convert(sema, right, left->type, "assignment");
+    return yielding(sema, EXPRESSION_ASSIGN, left, left, right);
 }
 
 const Expression *sema_unary(Sema *sema, TokenKind operation, const Expression *operand) {

@@ -80,6 +80,8 @@ static void lay_out(Sema *sema, Record *record, Declaration *field) {
         msl_over_limit(msl, "depth of a type");
     record->has_const_member |= (field->qualifiers & QUALIFIER_CONST) || (inner && inner->has_const_member);
     record->has_atomic_member |= innermost->kind == TYPE_ATOMIC || (inner && inner->has_atomic_member);
+    record->has_own_copy |= inner && inner->has_own_copy;
+    record->has_own_assignment |= inner && inner->has_own_assignment;
     record->has_unknown_layout |= innermost->kind == TYPE_UNMODELLED || (inner && inner->has_unknown_layout);
     if (record->has_unknown_layout)
         return;
@@ -128,11 +130,36 @@ void sema_member(Sema *sema, const Syntax *syntax) {
     vector_push(sema->arena, &record->fields, field);
 }
 
+// Whether one of the overloads may take the place of a copy byte for byte: C++14 [class.copy].
+static bool has_copying_function(const Record *record, const Function *overloads) {
+    for (const Function *it = overloads; it; it = it->next) {
+        if (it->template)
+            return true;
+        if (!it->parameters.count || (it->syntax->flags & IS_DEFAULTED))
+            continue;
+        const Type *first = it->parameters.items[0].type;
+        if ((first->kind == TYPE_REFERENCE ? first->element : first)->record == record)
+            return true;
+    }
+    return false;
+}
+
+void sema_require_plain_copy(Sema *sema, const Type *type, bool is_assignment) {
+    const Record *record = msl_innermost_type(type)->record;
+    if (record && (is_assignment ? record->has_own_assignment : record->has_own_copy))
+        msl_unsupported(sema->msl, "an implicit call of a struct's own %s",
+                        is_assignment ? "`operator=`" : "copy constructor");
+}
+
 // In a frame of the record's.
 void sema_struct_body(Sema *sema, Record *record, const Syntax *syntax) {
     record->alignment = stated_alignment(sema, syntax->attributes, 1);
     for (const Syntax *member = syntax->members; member; member = member->next)
         sema_declaration(sema, member);
+    const Symbol *assignment = sema_lookup_member(record, msl_operator_name(sema->msl, TOKEN_ASSIGN));
+    record->has_own_assignment |=
+        assignment && assignment->kind == SYMBOL_FUNCTION && has_copying_function(record, assignment->functions);
+    record->has_own_copy |= has_copying_function(record, record->constructors);
     record->size = round_up(record->size ? record->size : 1, record->alignment);
     record->state = RECORD_COMPLETE;
 }

@@ -15,6 +15,13 @@ Statement *sema_statement_node(Sema *sema, StatementKind kind, const Token *at) 
     return node;
 }
 
+void sema_defer(Sema *sema, const char *rule, const char *construct, const char *message) {
+    const Problem **first = rule ? &sema->deferred_rejection : &sema->unit->unsupported;
+    // A type that is only tried as a template's argument is no part of the program.
+    if (!*first && !sema->msl->on_rejection)
+        *first = arena_copy(sema->arena, &(Problem){sema->msl->at, rule, construct, message}, sizeof **first);
+}
+
 Statement *sema_unsupported_statement(Sema *sema, const Problem *problem) {
     Statement *node = sema_statement_node(sema, STATEMENT_UNSUPPORTED, problem->at);
     node->problem = problem;
@@ -129,6 +136,9 @@ static const Expression *returned_value(Sema *sema, const Syntax *syntax) {
         msl_unsupported(msl, "this use of auto");
     if (result->type->kind != TYPE_VOID && !value)
         msl_reject(msl, "return", "missing value", "the function must return %s", msl_type_text(msl, result->type));
+    // The copy of a local variable may be elided or not: C++14 [class.copy].
+    if (value && value->kind == EXPRESSION_VARIABLE && value->variable->type->kind != TYPE_REFERENCE)
+        sema_require_plain_copy(sema, result->type, false);
     if (result->type->kind != TYPE_VOID)
         return sema_initialize(sema, result->type, value, "return");
     if (value && value->type->kind != TYPE_VOID)

@@ -61,6 +61,7 @@ struct Record {
     uint32_t size, alignment;
     bool has_unknown_layout;
     bool has_const_member, has_atomic_member; // at any depth
+    bool has_own_copy, has_own_assignment;    // it or a part has a copy constructor, or an `operator=`, with a body
     Shape *shape;                             // once it was asked for
     Template *template;
     TemplateArguments arguments;
