@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(mslfuzz VERSION 0.1.0 LANGUAGES C CXX
+project(mslfuzz VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "Finds, proves and minimizes mistranslations of atomics from SPIR-V to Metal")
 
 option(MSLFUZZ_SANITIZE "Build mslfuzz itself with AddressSanitizer and UBSan" OFF)
