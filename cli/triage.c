@@ -176,8 +176,10 @@ static int status_without_news(const Triage *triage) {
     cli_warn("no module was judged, because %s", triage->passing   ? "every valid one was declined or undecided"
                                                  : triage->invalid ? "every input is invalid"
                                                                    : "the inputs hold none");
-    return triage->passing || (!triage->invalid && findings_fixed(triage->findings).count) ? EXIT_UNDECIDED
-                                                                                           : EXIT_USAGE;
+    Strings stored = {0};
+    file_list(triage->cli->arena, store_folder(triage->cli->arena, triage->out, ""), false, &stored, NULL);
+    bool tried_to_replay = !triage->paths.count && (stored.count || findings_fixed(triage->findings).count);
+    return triage->passing || tried_to_replay ? EXIT_UNDECIDED : EXIT_USAGE;
 }
 
 int command_triage(Cli *cli) {

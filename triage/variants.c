@@ -33,8 +33,8 @@ static bool is_proof(const char *outcome) {
 static const char *outcome_of(const Subject *subject, const Variant *variant) {
     const char *word = variants_outcome(subject->arena, subject->worker, subject->strict, variant->module,
                                         subject->fault, EFFORT_BRIEF);
-    bool proved = is_proof(word);
-    for (size_t i = 0; proved && i < COUNT_OF(variant->probes); i++) {
+    bool may_hide = is_proof(word) || !strcmp(word, verdict_word(VERDICT_UNKNOWN));
+    for (size_t i = 0; may_hide && i < COUNT_OF(variant->probes); i++) {
         if (!variant->probes[i])
             continue;
         OracleResult result =

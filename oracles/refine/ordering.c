@@ -31,23 +31,48 @@ typedef struct {
 
 // How many scopes a barrier orders the class for, through flags. Those who wait at it together need no flag.
 static uint32_t fence_scopes(const Trace *trace, const Action *barrier, uint32_t class) {
-    bool reaches_device = barrier->covers & REACHES_DEVICE && 1U << class != MEMORY_WORKGROUP;
-    if (!(barrier->covers >> class & 1) ||
-        (trace->self.program->side == SIDE_SPIRV && barrier->wait && !reaches_device))
+    // Barriers that were joined promise no class more than the one that named it did.
+    bool is_spirv = trace->self.program->side == SIDE_SPIRV;
+    const uint8_t *scoped = invocation_instruction(&trace->self, barrier->instruction)->scoped;
+    bool reaches_device =
+        barrier->covers & REACHES_DEVICE && 1U << class != MEMORY_WORKGROUP && (!is_spirv || scoped[1] >> class & 1);
+    bool reaches_workgroup = barrier->covers & REACHES_WORKGROUP && (!is_spirv || (scoped[0] | scoped[1]) >> class & 1);
+    if (!(barrier->covers >> class & 1) || (is_spirv && barrier->wait && !reaches_device))
         return 0;
-    return reaches_device ? 3 : barrier->covers & REACHES_WORKGROUP ? 2 : 1;
+    return reaches_device ? 3 : reaches_workgroup ? 2 : 1;
+}
+
+// What each step covers. The SPIR-V's barriers are joined where no access lies between them, so the MSL's count as
+// joined too, also where a branch kept them apart in its text.
+static const uint8_t *joined_covers(const Trace *trace) {
+    const Step *steps = trace->steps.items;
+    uint8_t *covers = arena_array(trace->self.arena, uint8_t, trace->steps.count + 1);
+    bool *follows_read = arena_array(trace->self.arena, bool, trace->steps.count + 1);
+    for (const Read *read = trace->memory.reads.items; read < vector_end(&trace->memory.reads); read++)
+        follows_read[read->steps] = true;
+    for (uint32_t first = 0, end; first < trace->steps.count; first = end) {
+        uint8_t joined = steps[first].action.covers;
+        for (end = first + 1;
+             trace->self.program->side == SIDE_MSL && end < trace->steps.count && !steps[first].action.atomic &&
+             !steps[end].action.atomic && !follows_read[end] && steps[end].phase == steps[first].phase;
+             end++)
+            joined |= steps[end].action.covers;
+        memset(covers + first, joined, end - first);
+    }
+    return covers;
 }
 
 static const Clock *make_clocks(const Trace *trace) {
     uint32_t count = trace->steps.count;
     Clock *clocks = arena_array(trace->self.arena, Clock, count + 1);
+    const uint8_t *covers = joined_covers(trace);
     for (uint32_t i = 0; i < count; i++) {
         const Action *action = &trace->steps.items[i].action;
         Clock *after = memcpy(&clocks[i + 1], &clocks[i], sizeof(Clock));
         for (uint32_t wait = 0; wait < action->wait; wait++)
             after->waits[wait]++;
         for (uint32_t class = 0; class < MEMORY_CLASSES && !action->atomic; class ++) {
-            if (action->covers >> class & 1)
+            if (covers[i] >> class & 1)
                 memcpy(after->acquired[class], after->waits, sizeof after->waits);
             for (uint32_t scope = fence_scopes(trace, action, class); scope-- > 0;)
                 after->fences[class][scope]++;
@@ -58,7 +83,7 @@ static const Clock *make_clocks(const Trace *trace) {
         const Action *action = &trace->steps.items[i].action;
         for (uint32_t class = 0; class < MEMORY_CLASSES; class ++)
             memcpy(clocks[i].released[class],
-                   !action->atomic && action->covers >> class & 1 ? clocks[i].waits : clocks[i + 1].released[class],
+                   !action->atomic && covers[i] >> class & 1 ? clocks[i].waits : clocks[i + 1].released[class],
                    sizeof clocks->waits);
     }
     return clocks;

@@ -223,6 +223,12 @@ class AlarmTest(ShaderTest):
             key = self.outcome_with_barriers(body, "narrowed")
             self.assertEqual(key, "synchronization/barrier-narrowed/memory", body)
 
+    def test_right_translations_that_campaigns_once_refuted(self) -> None:
+        results = self.json_lines("check", Path(__file__).with_name("right"), "--translator", "reference", status=None)
+        self.assertEqual(len(results), 4)
+        for result in results:
+            self.assertIn(result["verdict"], ("equivalent", "bounded", "unknown"), result["file"])
+
     def test_a_wait_does_not_order_a_store_that_nothing_acquires(self) -> None:
         body = "atomicExchange(a, 1u); b = 1u; IDLE a = 0u; FENCE b = 1u;"
         self.assertEqual(self.outcome_with_barriers(body, "dropped"), "unknown")

@@ -131,7 +131,7 @@ class CauseTest(ShaderTest):
         script = self.write("odd.sh", "#!/bin/sh\necho 'kernel void main0() { metal::sinpi(1.0); }'\n")
         script.chmod(0o755)
         (self.folder / "empty").mkdir()
-        (summary,) = self.triage("empty", f"cmd:{script} {{in}}", status=0)
+        (summary,) = self.triage("empty", f"cmd:{script} {{in}}", status=125)
         record = json.loads((self.folder / "out/findings" / finding["signature"] / "finding.json").read_text())
         self.assertEqual((summary["fixed"], record["status"]), ([], "undecided"))
 

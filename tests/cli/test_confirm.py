@@ -87,6 +87,9 @@ class ConfirmTest(CliTest):
         self.assertIn("workgroup memory is not compared", done.stdout)
         self.assertIn("cannot read workgroup memory", done.stderr)
         self.assertNotIn("needs another invocation", done.stdout + done.stderr)
+        self.write("shared.comp", "#version 450\nlayout(local_size_x = 2) in;\nshared uint s;\n"
+                                  "layout(binding = 0) buffer B { uint r[2]; };\nvoid main() { atomicExchange(s, 0u); "
+                                  "barrier(); r[gl_LocalInvocationIndex] = atomicAdd(s, 1u); }")
         self.assertIn("needs another invocation", self.mslfuzz(*words, "reference:split-atomic", status=1).stdout)
 
     def test_an_unreadable_module_is_invalid(self) -> None:

@@ -100,11 +100,14 @@ class FuzzTest(CliTest):
         self.assertIn(b"are proved with the baseline", errors)
 
     def test_a_module_left_waiting_is_reduced_by_the_next_run(self) -> None:
-        waiting = self.write("out/pending/00000000000000ff.spv", SIGNED_MAX.read_text())
-        self.program("spirv-as", "--target-env", "vulkan1.1", SIGNED_MAX, "-o", waiting)
-        summary = self.fuzz("--translator", FAULTY, "--msl-version", "3.1", "--time", 0.001, status=None)
+        waiting = self.write("out/pending/00000000000000ff.spv", "")
+        source = SIGNED_MAX.read_text().replace("OpDecorate", 'OpSourceExtension "mslfuzz: --msl --msl-version 30100"\n'
+                                                "OpDecorate", 1)
+        self.program("spirv-as", "--target-env", "vulkan1.1", self.write("native.spvasm", source), "-o", waiting)
+        # The run's own modules have no texture atomics at this version, and so pass.
+        summary = self.fuzz("--translator", FAULTY, "--msl-version", "3.0", "--time", 0.001, status=1)
         self.assertFalse(waiting.exists())
-        self.assertEqual(summary["findings"] + summary["unreproduced"], 1)
+        self.assertEqual((summary["findings"], summary["unreproduced"]), (1, 0))
 
     def test_the_users_corpus_is_only_read_and_its_bad_files_are_named(self) -> None:
         self.write("mine/a.comp", "#version 450\nlayout(binding = 0) buffer B { uint n; };\n"

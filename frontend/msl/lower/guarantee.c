@@ -28,7 +28,7 @@ void lower_promises(Lowering *lowering) {
         if (!is_texture && binding->kind != SLOT_BUFFER && binding->kind != SLOT_BACKING)
             continue;
         uint32_t given = lower_qualifier_guarantees(resource->leaf->qualifiers);
-        given |= resource->leaf->coherent ? GUARANTEE_COHERENT : 0;
+        given |= resource->is_coherent_texture ? GUARANTEE_COHERENT : 0;
         given |=
             msl_find_attribute(&resource->declaration->attributes, "raster_order_group") ? GUARANTEE_RASTER_ORDER : 0;
         // The elements of an array of buffers are declared one by one.

@@ -38,10 +38,17 @@ void parser_attributes(Parser *parser, Syntax **attributes) {
             const MetalAttribute *row = look_up_attribute(parser->msl, attribute->at);
             if (!parser_at(parser, TOKEN_OPEN))
                 continue;
-            if (row && row->is_numbered)
-                attribute->value = parser_arguments(parser)->arguments;
-            else
+            if (!row || !row->is_numbered) {
                 parser->token = parser_skip_brackets(parser, parser->token);
+                continue;
+            }
+            parser_expect(parser, TOKEN_OPEN);
+            Syntax **argument = &attribute->value;
+            do {
+                *argument = parser_initializer(parser);
+                argument = &(*argument)->next;
+            } while (parser_accept(parser, TOKEN_COMMA));
+            parser_expect(parser, TOKEN_CLOSE);
         } while (parser_accept(parser, TOKEN_COMMA) || parser->token->is_word); // Apple's compiler needs no comma
         parser_expect(parser, TOKEN_CLOSE_BRACKET);
         parser_expect(parser, TOKEN_CLOSE_BRACKET);

@@ -61,12 +61,17 @@ static void check_slots(Msl *msl, const Interface *interface, const DeclaredReso
     }
 }
 
+// A table holds its textures wrapped. Any other type is returned as it is.
+static const Type *texture_in(const Type *leaf) {
+    return leaf->kind == TYPE_POINTER && wrapped_descriptor(leaf->element) ? wrapped_descriptor(leaf->element) : leaf;
+}
+
 static void add(Msl *msl, Interface *interface, DeclaredResource resource, const Declaration *declaration,
                 const Type *leaf) {
     resource.name = declaration->name ? declaration->name->text : "";
     resource.line = declaration->at->line;
     vector_push(msl->arena, &interface->declared->resources, resource);
-    vector_push(msl->arena, &interface->resources, (Resource){declaration, leaf});
+    vector_push(msl->arena, &interface->resources, (Resource){declaration, leaf, texture_in(leaf)->coherent});
 }
 
 static void declare_resource(Sema *sema, Interface *interface, const Declaration *declaration, uint32_t holder) {
@@ -83,7 +88,7 @@ static void declare_resource(Sema *sema, Interface *interface, const Declaration
         sema_complete(sema, inner);
     leaf = wrapped_descriptor(leaf) ? wrapped_descriptor(leaf) : leaf;
     inner = leaf->kind == TYPE_POINTER || leaf->kind == TYPE_REFERENCE ? leaf->element : leaf;
-    const Type *texture = leaf->kind == TYPE_POINTER && wrapped_descriptor(inner) ? wrapped_descriptor(inner) : leaf;
+    const Type *texture = texture_in(leaf);
     if (texture->kind == TYPE_TEXTURE) {
         resource.texture_type = msl_type_text(msl, texture);
         resource.texture = (ImageType){texture->form->dim, texture->form->arrayed, texture->form->multisampled,

@@ -7,6 +7,7 @@
 typedef struct {
     const Declaration *declaration;
     const Type *leaf; // of one descriptor; of an argument buffer, its struct
+    bool is_coherent_texture;
 } Resource;
 
 typedef struct {
