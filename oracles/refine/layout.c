@@ -62,6 +62,19 @@ static CheckResult check_word(Comparison *comparison, Placements *placements, co
     return CHECK_FAILS;
 }
 
+static const Step *atomic_of_rank(const Trace *trace, uint32_t rank) {
+    for (const Step *step = trace->steps.items; step < vector_end(&trace->steps); step++)
+        if (step->action.atomic && rank-- == 0)
+            return step;
+    return NULL;
+}
+
+static bool is_same_operation(const Action *ours, const Action *theirs) {
+    return ours->access.named.object == theirs->access.named.object &&
+           ours->access.named.element == theirs->access.named.element && ours->atomic->kind == theirs->atomic->kind &&
+           ours->atomic->operation == theirs->atomic->operation;
+}
+
 CheckResult layout_check(Comparison *comparison, Placements *placements) {
     const Trace *spirv = &comparison->spirv, *msl = &comparison->msl;
     const Violation *violation = &comparison->violation;
@@ -80,5 +93,13 @@ CheckResult layout_check(Comparison *comparison, Placements *placements) {
         if (action_same_cell(&msl->steps.items[i].action, &unmatched->action))
             return CHECK_PASSES;
     bool has_fewer = msl->self.ending == ENDED_WELL && trace_count_atomics(msl, 0) < trace_count_atomics(spirv, 0);
-    return has_fewer ? CHECK_PASSES : CHECK_INCONCLUSIVE;
+    if (!has_fewer)
+        return CHECK_INCONCLUSIVE;
+    // The runs differ in any layout. A dropped layer is the cause if it made the MSL read a value that ended it early.
+    const Step *in_its_place =
+        atomic_of_rank(msl, trace_count_atomics(spirv, 0) - trace_count_atomics(spirv, violation->step));
+    return in_its_place && is_same_operation(&unmatched->action, &in_its_place->action) &&
+                   check_word(comparison, &(Placements){0}, unmatched, in_its_place) == CHECK_FAILS
+               ? CHECK_FAILS
+               : CHECK_PASSES;
 }

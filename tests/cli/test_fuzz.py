@@ -101,8 +101,7 @@ class FuzzTest(CliTest):
 
     def test_a_module_left_waiting_is_reduced_by_the_next_run(self) -> None:
         waiting = self.write("out/pending/00000000000000ff.spv", "")
-        source = SIGNED_MAX.read_text().replace("OpDecorate", 'OpSourceExtension "mslfuzz: --msl --msl-version 30100"\n'
-                                                "OpDecorate", 1)
+        source = SIGNED_MAX.read_text().replace("OpName", 'OpSourceExtension "mslfuzz: --msl-version 3.1"\nOpName', 1)
         self.program("spirv-as", "--target-env", "vulkan1.1", self.write("native.spvasm", source), "-o", waiting)
         # The run's own modules have no texture atomics at this version, and so pass.
         summary = self.fuzz("--translator", FAULTY, "--msl-version", "3.0", "--time", 0.001, status=1)
