@@ -50,6 +50,16 @@ bool file_read(Arena *arena, const char *path, size_t limit, Bytes *bytes, Error
     return done;
 }
 
+bool file_read_all(int descriptor, void *data, size_t size) {
+    for (size_t done = 0; done < size;) {
+        ssize_t got = read(descriptor, (char *)data + done, size - done);
+        if (got == 0 || (got < 0 && errno != EINTR))
+            return false;
+        done += got < 0 ? 0 : (size_t)got;
+    }
+    return true;
+}
+
 bool file_write_all(int descriptor, const void *data, size_t size) {
     for (size_t done = 0; done < size;) {
         ssize_t written = write(descriptor, (const char *)data + done, size - done);

@@ -18,6 +18,8 @@ bool file_read(Arena *arena, const char *path, size_t limit, Bytes *bytes, Error
 // Replaces the file in one step: a reader, or a kill at any moment, sees the old content or the new. A symbolic
 // link stays, and what it leads to is written.
 bool file_write(const char *path, const void *data, size_t size, Error *error);
+// Reads that many bytes from an open descriptor. False if it ends first.
+bool file_read_all(int descriptor, void *data, size_t size);
 // Writes every byte to an open descriptor; on failure `errno` has the cause.
 bool file_write_all(int descriptor, const void *data, size_t size);
 bool file_exists(const char *path);

@@ -43,23 +43,13 @@ static _Noreturn void serve(const Tasks *tasks, _Atomic uint32_t *next, int chan
     _exit(0);
 }
 
-static bool read_all(int channel, void *data, size_t size) {
-    for (size_t done = 0; done < size;) {
-        ssize_t got = read(channel, (char *)data + done, size - done);
-        if (got == 0 || (got < 0 && errno != EINTR))
-            return false;
-        done += got < 0 ? 0 : (size_t)got;
-    }
-    return true;
-}
-
 // False once that process has nothing more to say.
 static bool receive(int channel, Answer *answers) {
     Header header;
-    if (!read_all(channel, &header, sizeof header))
+    if (!file_read_all(channel, &header, sizeof header))
         return false;
     char *bytes = malloc(header.output_size + header.result_size);
-    bool whole = bytes && read_all(channel, bytes, header.output_size + header.result_size);
+    bool whole = bytes && file_read_all(channel, bytes, header.output_size + header.result_size);
     if (whole)
         answers[header.index] = (Answer){header, bytes};
     else

@@ -161,7 +161,7 @@ void oracle_judge(Arena *arena, const OracleRequest *request, OracleResult *resu
         diagnostics_limit(&diagnostics, "other values of the specialization constants that are macros");
     if (verdict_is_proof(result->verdict) && diagnostics.limits.count)
         bound_proof(&diagnostics, result);
-    if (request->strict && result->notes.count && verdict_exit_status(result->verdict) == 0)
+    if (request->strict && result->notes.count && verdict_is_proof(result->verdict))
         enforce_notes(arena, result);
 }
 

@@ -140,7 +140,7 @@ static void add_reference(const Writer *writer) {
     worker_judge(writer->source->reference, writer->arena, &(JudgeRequest){.module = writer->source->repro},
                  &judgement);
     record_set(writer->arena, writer->record, "reference_verdict", verdict_word(judgement.result.verdict));
-    if (verdict_exit_status(judgement.result.verdict) == 0)
+    if (verdict_is_proof(judgement.result.verdict))
         record_set(writer->arena, writer->record, "reference_msl", judgement.msl);
     else
         record_set(writer->arena, writer->record, "reference_message", judgement.result.message);

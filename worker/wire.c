@@ -1,6 +1,8 @@
 // Both ends are the same build on the same machine, so plain data travels as it lies in memory.
 #include "worker/wire.h"
 
+#include "base/file.h"
+
 #include <errno.h>
 #include <sys/socket.h>
 
@@ -24,22 +26,12 @@ bool wire_send(Wire *wire, int socket) {
     return true;
 }
 
-static bool receive_all(int socket, void *data, size_t size) {
-    for (size_t done = 0; done < size;) {
-        ssize_t got = recv(socket, (char *)data + done, size - done, 0);
-        if (got == 0 || (got < 0 && errno != EINTR))
-            return false;
-        done += got < 0 ? 0 : (size_t)got;
-    }
-    return true;
-}
-
 bool wire_receive(Wire *wire, Arena *arena, int socket) {
     uint32_t length;
-    if (!receive_all(socket, &length, sizeof length) || length > MESSAGE_LIMIT)
+    if (!file_read_all(socket, &length, sizeof length) || length > MESSAGE_LIMIT)
         return false;
     *wire = (Wire){{arena, arena_alloc(arena, length + 1), length, length + 1}, .reading = true};
-    return receive_all(socket, wire->bytes.characters, length);
+    return file_read_all(socket, wire->bytes.characters, length);
 }
 
 static void pass_bytes(Wire *wire, void *data, size_t size) {

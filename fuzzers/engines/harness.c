@@ -217,7 +217,7 @@ static void give_feedback(const Harness *harness, const Trial *trial, uint8_t *f
         rare_seeds_note_fault(&shared->rare_seeds,
                               shared_hash(judgement->result.key.text, strlen(judgement->result.key.text)),
                               trial->input);
-    if (fails || (shared && !verdict_exit_status(judgement->result.verdict)))
+    if (fails || (shared && verdict_is_proof(judgement->result.verdict)))
         rare_seeds_note_features(&shared->rare_seeds, features, (Parent){trial->input, fails});
     if (!kept)
         memset(features + 1, 0, FEATURE_COUNT - 1);
@@ -266,7 +266,7 @@ Execution harness_judge(Harness *harness, Trial *trial, const Coverage *coverage
         return pass_over(harness, trial, coverage);
     bool slow = trial->translated && rule(harness, trial);
     Fault *claimed = claim(harness, trial, comparison);
-    bool fit = verdict_exit_status(result->verdict) == 0 && !slow;
+    bool fit = verdict_is_proof(result->verdict) && !slow;
     bool kept = fit || (seed && result->verdict != VERDICT_INVALID);
     if (!harness->settings.no_feedback)
         give_feedback(harness, trial, coverage->features, kept, slow);
