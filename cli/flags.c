@@ -74,11 +74,12 @@ static void print_help(const Cli *cli, const Usage *usage, Flags flags) {
     if (usage->takes & TAKES_ANY_TRANSLATOR) {
         Text text = {cli->arena};
         text_append(&text, "--preset~moltenvk");
-        for (Option option = 0; option < OPTION_COUNT; option++)
-            text_format(&text, ", %s%s", options_flag(option),
-                        option == OPTION_VERSION      ? "~3.1|30100"
-                        : options_takes_value(option) ? "~N"
-                                                      : "");
+        for (Option option = 0; option < OPTION_COUNT; option++) {
+            const char *values = options_value_names(option);
+            text_format(&text, ", %s%s", options_flag(option), *values ? "~" : "");
+            for (; *values; values++)
+                text_append_span(&text, *values == ' ' ? "~" : values, 1);
+        }
         printf("\nTranslation options, as the spirv-cross program spells them:\n  ");
         print_wrapped(text_string(&text), 2, 2);
     }
@@ -167,8 +168,9 @@ static void store(Cli *cli, const Flag *flag, const char *value) {
         *flag->seconds = parse_seconds(flag->name, value);
 }
 
-// Reads the flag `word`, with `next` as its value if it wants one. Returns how many of the two it took.
-static int read_flag(Cli *cli, const Usage *usage, Flags flags, const char *word, const char *next) {
+// Reads the flag at the front of `words`, with the values that it wants. Returns how many words it took.
+static int read_flag(Cli *cli, const Usage *usage, Flags flags, const char *const *words, uint32_t count) {
+    const char *word = words[0], *next = count > 1 ? words[1] : NULL;
     for (uint32_t i = 0; i < flags.count; i++) {
         const Flag *flag = &flags.items[i];
         if (strcmp(word, flag->name) != 0 && !(flag->alias && strcmp(word, flag->alias) == 0))
@@ -183,9 +185,7 @@ static int read_flag(Cli *cli, const Usage *usage, Flags flags, const char *word
         return 2;
     }
     Error error;
-    int taken = usage->takes & TAKES_ANY_TRANSLATOR
-                    ? options_parse(&cli->options, (const char *[]){word, next}, next ? 2 : 1, &error)
-                    : 0;
+    int taken = usage->takes & TAKES_ANY_TRANSLATOR ? options_parse(&cli->options, words, count, &error) : 0;
     if (taken < 0)
         cli_fail("%s", error.message);
     if (taken == 0)
@@ -242,10 +242,10 @@ void cli_parse(Cli *cli, const Usage *usage) {
             exit(0);
         } else if (equals) {
             const char *name = arena_string(cli->arena, word, equals - word);
-            if (read_flag(cli, usage, flags, name, equals + 1) != 2)
+            if (read_flag(cli, usage, flags, (const char *[]){name, equals + 1}, 2) != 2)
                 cli_fail("%s takes no value", name);
         } else {
-            i += read_flag(cli, usage, flags, word, i + 1 < cli->words.count ? cli->words.items[i + 1] : NULL) - 1;
+            i += read_flag(cli, usage, flags, cli->words.items + i, cli->words.count - i) - 1;
         }
     }
     check_whole(cli, usage);

@@ -90,7 +90,7 @@ bool cli_carry_options(const Cli *cli, SpirvModule *module, Error *error) {
     if (!options_from_module(module, &options, error))
         return false;
     options_merge(&options, &cli->options);
-    if (cli->options.given)
+    if (options_given_count(&cli->options))
         options_to_module(module, &options);
     return true;
 }

@@ -109,7 +109,7 @@ Measure measure_module(const SpirvModule *module) {
     }
     Options options = {0};
     if (options_from_module(module, &options, NULL)) {
-        measure.rarity += (uint64_t)__builtin_popcountll(options.given) * PER_FEATURE;
+        measure.rarity += (uint64_t)options_given_count(&options) * PER_FEATURE;
         measure.detail += options_get(&options, OPTION_VERSION);
     }
     return measure;

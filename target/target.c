@@ -3,6 +3,19 @@
 
 #include <string.h>
 
+StageSet target_stage_set(SpvExecutionModel stage) {
+    switch (stage) {
+    case SpvExecutionModelVertex: return STAGES_VERTEX;
+    case SpvExecutionModelTessellationControl: return STAGES_CONTROL;
+    case SpvExecutionModelTessellationEvaluation: return STAGES_EVALUATION;
+    case SpvExecutionModelFragment: return STAGES_FRAGMENT;
+    case SpvExecutionModelGLCompute: return STAGES_COMPUTE;
+    case SpvExecutionModelTaskEXT: return STAGES_TASK;
+    case SpvExecutionModelMeshEXT: return STAGES_MESH;
+    default: return STAGES_OTHER;
+    }
+}
+
 const Binding *target_binding(const Target *target, const char *holder, const char *name) {
     for (uint32_t i = 0; i < target->bindings.count; i++) {
         const Binding *binding = &target->bindings.items[i];

@@ -3,24 +3,12 @@
 // (frontend/infer/) settles what that leaves open, and from then on the description is constant.
 #pragma once
 
-#include "base/vector.h"
-
-#include <stdbool.h>
+#include "target/dispatch.h"
+#include "target/resources.h"
+#include "target/stage.h"
+#include "target/tessellation.h"
 
 enum { TARGET_NEWEST_MSL = 40000 }; // whose rules the oracle knows; they serve for later versions too
-
-// How an item is known.
-typedef enum {
-    BASIS_DEFAULT,  // nobody has said, so inference may replace it
-    BASIS_STATED,   // by an option, the translator or the user
-    BASIS_INFERRED, // from the MSL's declarations, beyond doubt
-    BASIS_GUESSED,  // it can lead to a proof or to `unknown`, never to a finding
-} Basis;
-
-typedef struct {
-    uint32_t value;
-    Basis basis;
-} TargetNumber;
 
 typedef enum {
     SLOT_BUFFER,
@@ -56,9 +44,24 @@ typedef struct {
     bool is_table;         // it points to the descriptors of an array
 } Binding;
 
+// An option that changes the meaning of those stages in a way that the oracle cannot follow.
+typedef struct {
+    const char *flag;
+    StageSet stages;
+} TargetUnmodelled;
+
 typedef struct {
     TargetNumber version; // as 30100; the rules of a default one are not held against the MSL
     bool ios;
+    // It is MoltenVK's MSL, made elsewhere: an item with BASIS_DEFAULT was up to the device or the pipeline.
+    bool is_pipeline_open;
+
+    // These follow from the options alone, until the inference step.
+    TargetResources resources;
+    TargetStage stage;
+    TargetTessellation tessellation;
+    TargetDispatch dispatch;
+    Vector(TargetUnmodelled) unmodelled;
 
     Slots slots;               // as far as the translator tells
     bool indices_are_bindings; // a descriptor's index is its Binding decoration

@@ -16,7 +16,10 @@ typedef enum {
 typedef enum {
     FORM_SWITCH, // 1 when its flag is given
     FORM_NUMBER,
-    FORM_SETS, // its flag can be repeated, and its value has a bit for each descriptor set
+    FORM_MASK,  // a number in hexadecimal
+    FORM_FLOAT, // its value is the bits
+    FORM_SETS,  // its flag can be repeated, and its value has a bit for each descriptor set
+    FORM_ROWS,  // its flag can be repeated, each time with a row of fields, and its value is the number of rows
 } OptionForm;
 
 // What a module may hold that options bear on.
@@ -36,6 +39,10 @@ typedef struct {
     OptionForm form;
     uint32_t initial;
     bool is_scaffolding; // it only switches on what a module can bring about in other ways, and so names no fault
+    // Of a row, as help shows them. One with '|' is a choice, one that ends in NAME an identifier, any other a number.
+    const char *fields;
+    StageSet stages;      // whose meaning or interface it changes
+    bool is_library_only; // the spirv-cross program has no such flag
     // For the mutator.
     uint32_t weight; // how often to change it; 0 for never
     uint32_t topics; // it matters only to a module with one of these; 0 for any
@@ -43,21 +50,41 @@ typedef struct {
     uint32_t value_count;
 } OptionInfo;
 
-// Zeroed, it holds the defaults.
+enum { OPTION_FIELD_LIMIT = 6, OPTION_ROW_BYTES = 4096 };
+
+// Plain data. Zeroed, it holds the defaults.
 typedef struct {
     uint32_t values[OPTION_COUNT];
-    uint64_t given; // a bit for each Option that was set
+    bool given[OPTION_COUNT];
+    uint32_t row_bytes;
+    char rows[OPTION_ROW_BYTES]; // each is a byte for its Option, then its fields, each with a NUL
 } Options;
+
+typedef struct {
+    uint32_t values[OPTION_FIELD_LIMIT]; // a number, or a choice's position among the choices; 0 past the last field
+    const char *words[OPTION_FIELD_LIMIT];
+} OptionRow;
+
+typedef Vector(OptionRow) OptionRows;
 
 const OptionInfo *options_info(Option option);
 const char *options_flag(Option option);
-bool options_takes_value(Option option);
+// What follows the flag, as help shows it; "" for a switch.
+const char *options_value_names(Option option);
 uint32_t options_get(const Options *options, Option option);
 bool options_given(const Options *options, Option option);
+uint32_t options_given_count(const Options *options);
+// Whether its value is not the default.
+bool options_changed(const Options *options, Option option);
+bool options_equal(const Options *left, const Options *right);
+// In the order in which they were given. The words lie in `options`.
+OptionRows options_rows(Arena *arena, const Options *options, Option option);
+// Not for FORM_ROWS, which only options_parse() adds to.
 void options_set(Options *options, Option option, uint32_t value);
 void options_clear(Options *options, Option option);
-// Sets in `options` all that `overrides` was given.
-void options_merge(Options *options, const Options *overrides);
+// Sets in `options` all that `overrides` was given. An option's rows are replaced, not added to. False
+// if the rows of both do not fit.
+bool options_merge(Options *options, const Options *overrides);
 
 // Reads the option, or `--preset NAME`, at the front of `words`. Returns how many words it took: 0 if it is not a
 // translation option, -1 on a bad value or on a spirv-cross flag that cannot be honoured.

@@ -24,9 +24,8 @@ bool judge_admit(Arena *arena, const Translator *translator, const JudgeRequest 
         for (Option option = 0; option < OPTION_COUNT; option++)
             if (option != OPTION_VERSION)
                 options_clear(options, option);
-    options_merge(options, &request->options);
-    if (translates)
-        options_merge(options, &translator->fixed);
+    if (!options_merge(options, &request->options) || (translates && !options_merge(options, &translator->fixed)))
+        return conclude(arena, judgement, VERDICT_UNKNOWN, "the values of repeated options are over the limit");
     return true;
 }
 

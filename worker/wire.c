@@ -79,6 +79,15 @@ static void pass_strings(Wire *wire, Strings *strings) {
         pass_string(wire, &strings->items[i]);
 }
 
+static void pass_options(Wire *wire, Options *options) {
+    pass_bytes(wire, options, offsetof(Options, rows));
+    if (options->row_bytes > sizeof options->rows) {
+        wire->broken = true;
+        options->row_bytes = 0;
+    }
+    pass_bytes(wire, options->rows, options->row_bytes);
+}
+
 void wire_greeting(Wire *wire, Greeting *greeting) {
     pass_string(wire, &greeting->name);
     pass_string(wire, &greeting->failure);
@@ -88,7 +97,7 @@ void wire_request(Wire *wire, JudgeRequest *request, Error *error) {
     Words words = wire->reading ? (Words){0} : spirv_write(wire->bytes.arena, request->module);
     pass_plain_vector(wire, words);
     pass_string(wire, &request->entry);
-    pass_plain(wire, request->options);
+    pass_options(wire, &request->options);
     pass_string(wire, &request->msl);
     pass_strings(wire, &request->bindings);
     pass_plain(wire, request->validate);
@@ -117,11 +126,19 @@ static void pass_witness(Wire *wire, Witness *witness) {
     pass_strings(wire, &witness->lines);
 }
 
-// As its adapter states it, so with no bindings.
-static void pass_target(Wire *wire, Target *target) {
+// As its adapter states it, so with no bindings. The parts that follow from the options are made again.
+static void pass_target(Wire *wire, Target *target, const Options *options) {
     pass_plain(wire, *target);
     pass_plain_vector(wire, target->slots);
     pass_strings(wire, &target->user_bindings);
+    if (!wire->reading || wire->broken)
+        return;
+    const Target *stated = options_target(wire->bytes.arena, options);
+    target->resources = stated->resources;
+    target->stage = stated->stage;
+    target->tessellation = stated->tessellation;
+    target->dispatch = stated->dispatch;
+    target->unmodelled = stated->unmodelled;
 }
 
 static void pass_result(Wire *wire, OracleResult *result) {
@@ -146,11 +163,11 @@ static void pass_result(Wire *wire, OracleResult *result) {
 
 void wire_progress(Wire *wire, Progress *progress, Judgement *judgement) {
     pass_plain(wire, *progress);
-    pass_plain(wire, judgement->options);
+    pass_options(wire, &judgement->options);
     pass_plain(wire, judgement->target.version); // which the verdict may settle
     if (*progress == PROGRESS_TRANSLATED) {
         pass_string(wire, &judgement->msl);
-        pass_target(wire, &judgement->target);
+        pass_target(wire, &judgement->target, &judgement->options);
     } else if (*progress == PROGRESS_DONE) {
         pass_result(wire, &judgement->result);
         pass_string(wire, &judgement->log);

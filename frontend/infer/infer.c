@@ -225,6 +225,9 @@ static void infer_constants(Arena *arena, Target *target, const World *world, co
 
 const Target *infer_target(Diagnostics *diagnostics, const World *world, const Target *stated,
                            const DeclaredInterface *declared) {
+    for (const TargetUnmodelled *it = stated->unmodelled.items; it < vector_end(&stated->unmodelled); it++)
+        if (it->stages & target_stage_set(world->stage))
+            diagnostics_stop(diagnostics, VERDICT_UNSUPPORTED, "the option %s", it->flag);
     if (stated->is_complete)
         return stated;
     Arena *arena = diagnostics->arena;

@@ -95,6 +95,6 @@ void mutation_settle_options(Mutation *mutation) {
     if (options_get(&options, OPTION_VERSION) < needed && mutation_percent(mutation, 92))
         options_set(&options, OPTION_VERSION, needed);
     options_merge(&options, fixed);
-    if (options.given != stored.given || memcmp(options.values, stored.values, sizeof options.values) != 0)
+    if (!options_equal(&options, &stored))
         options_to_module(mutation->module, &options);
 }

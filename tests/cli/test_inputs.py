@@ -160,7 +160,7 @@ class Inputs(CliTest):
             "there is no MSL 9.9": "--msl-version 9.9",
             "there is no MSL 2.5": "--msl-version 20500",
             "'3.3' is not a version of MSL": "--msl-versions 3.2,3.3",
-            "cannot be honoured": "--flip-vert-y",
+            "cannot be honoured": "--flatten-ubo",
             "unknown preset": "--preset dxvk",
             "NAME=SET.BINDING": "--bind image=0",
             "takes a time": "--timeout soon",

@@ -170,16 +170,16 @@ static void fixed_options_stay_and_the_others_vary(void **state) {
     options_set(&settings.fixed, OPTION_DECORATION_BINDING, 1);
     SpirvModule *module = load(*state, SOURCE_DIR "/corpus/seeds/image-2d.spvasm");
     Random random = {11};
-    uint64_t given = 0;
+    Options given = {0};
     for (uint32_t step = 0; step < 1000; step++) {
         Options options = {0};
         assert_true(mutate_module(module, &random, &settings));
         assert_true(options_from_module(module, &options, NULL));
         assert_int_equal(options_get(&options, OPTION_VERSION), 20000);
         assert_int_equal(options_get(&options, OPTION_DECORATION_BINDING), 1);
-        given |= options.given & ~settings.fixed.given;
+        options_merge(&given, &options);
     }
-    assert_true(__builtin_popcountll(given) >= 5);
+    assert_true(options_given_count(&given) >= options_given_count(&settings.fixed) + 5);
 }
 
 static void unknown_instructions_survive_and_mutants_stay_valid(void **state) {

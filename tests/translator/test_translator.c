@@ -26,15 +26,23 @@ static void every_option_survives_in_a_module(void **state) {
     Arena arena = {0};
     SpirvModule *module = example(&arena);
     uint32_t bare = module->instructions.count;
-    Options all = parse(&arena, "--msl-version 3.1 --msl-argument-buffer-tier 1"), read = {0};
+    Options all = parse(&arena, "--msl-version 3.1 --msl-argument-buffer-tier 1 --msl-vertex-index-type 2 "
+                                "--msl-dynamic-buffer 1 2 --msl-add-shader-input 3 any16 2 patch "
+                                "--msl-dynamic-buffer 0 7 --msl-default-point-size 0.1"),
+            read = {0};
     for (Option option = 0; option < OPTION_COUNT; option++) {
-        if (!options_given(&all, option))
-            options_set(&all, option, option == OPTION_DEVICE_SETS ? 0x80000005 : options_takes_value(option) ? 16 : 1);
+        OptionForm form = options_info(option)->form;
+        if (!options_given(&all, option) && form != FORM_ROWS)
+            options_set(&all, option, form == FORM_SETS ? 0x80000005 : form == FORM_SWITCH ? 1 : 16);
         options_to_module(module, &all);
     }
     assert_int_equal(module->instructions.count, bare + 1);
     assert_true(spirv_validate(module, NULL) && options_from_module(module, &read, NULL));
     assert_memory_equal(read.values, all.values, sizeof all.values);
+    OptionRows dynamic = options_rows(&arena, &read, OPTION_DYNAMIC_BUFFER);
+    assert_memory_equal(dynamic.items[1].values, ((uint32_t[]){0, 7}), 2 * sizeof(uint32_t));
+    assert_memory_equal(options_rows(&arena, &read, OPTION_ADD_SHADER_INPUT).items[0].values,
+                        ((uint32_t[]){3, 3, 2, 2}), 4 * sizeof(uint32_t));
     options_to_module(module, &(Options){0});
     assert_int_equal(module->instructions.count, bare);
     arena_free(&arena);

@@ -17,9 +17,9 @@ typedef struct {
     Strings words;
 } Command;
 
-static bool mentions(const Command *command, const char *placeholder) {
-    for (uint32_t i = 0; i < command->words.count; i++)
-        if (strstr(command->words.items[i], placeholder))
+static bool mentions(Strings command, const char *placeholder) {
+    for (uint32_t i = 0; i < command.count; i++)
+        if (strstr(command.items[i], placeholder))
             return true;
     return false;
 }
@@ -34,15 +34,15 @@ static const char *substitute(Arena *arena, const char *word, const char *placeh
     return text_string(&text);
 }
 
-static Strings expand(const Command *command, Arena *arena, const char *in, const char *out, const char *entry,
+static Strings expand(Strings command, Arena *arena, const char *in, const char *out, const char *entry,
                       const Options *options) {
     Strings flags = options_words(arena, options), words = {0};
     if (entry) {
         vector_push(arena, &flags, "--entry");
         vector_push(arena, &flags, entry);
     }
-    for (uint32_t i = 0; i < command->words.count; i++) {
-        const char *word = command->words.items[i];
+    for (uint32_t i = 0; i < command.count; i++) {
+        const char *word = command.items[i];
         if (strcmp(word, "{args}") != 0)
             vector_push(arena, &words, substitute(arena, substitute(arena, word, "{in}", in), "{out}", out));
         else
@@ -97,9 +97,8 @@ static void interpret(Arena *arena, const ProcessResult *result, const ProcessRe
     }
 }
 
-static void translate(Translator *self, Arena *arena, const SpirvModule *module, const char *entry,
-                      const Options *options, Translation *translation) {
-    const Command *command = (const Command *)self;
+void command_run(Strings command, double timeout, Arena *arena, const SpirvModule *module, const char *entry,
+                 const Options *options, Translation *translation) {
     Error error;
     const char *folder = file_temporary_folder(arena, &error);
     if (!folder) {
@@ -113,7 +112,7 @@ static void translate(Translator *self, Arena *arena, const SpirvModule *module,
     ProcessRequest request = {
         .arguments = expand(command, arena, in, out, entry, options).items,
         .input = mentions(command, "{in}") ? (Bytes){0} : binary,
-        .timeout = self->timeout > 0 ? self->timeout : TRANSLATOR_TIMEOUT,
+        .timeout = timeout > 0 ? timeout : TRANSLATOR_TIMEOUT,
         .memory = (translator_megabytes(NULL) << 20) * TRANSLATOR_SANITIZER_ROOM,
     };
     ProcessResult result;
@@ -122,6 +121,11 @@ static void translate(Translator *self, Arena *arena, const SpirvModule *module,
     else
         translation_decline(arena, translation, error.message);
     file_remove(folder, NULL);
+}
+
+static void translate(Translator *self, Arena *arena, const SpirvModule *module, const char *entry,
+                      const Options *options, Translation *translation) {
+    command_run(((const Command *)self)->words, self->timeout, arena, module, entry, options, translation);
 }
 
 static void close_command(Translator *self) {
@@ -145,7 +149,7 @@ static bool read_words(Command *command, const char *line, Error *error) {
         if (options_parse(&command->base.fixed, words->items + i, words->count - i, error) < 0)
             return false;
     }
-    command->base.ignores_options = !mentions(command, "{args}");
+    command->base.ignores_options = !mentions(*words, "{args}");
     command->base.name = arena_format(&command->arena, "cmd:%s", line);
     return true;
 }

@@ -24,6 +24,9 @@ static void lower_module(Lowering *lowering, const char *entry) {
     if (model != SpvExecutionModelGLCompute && model != SpvExecutionModelFragment && model != SpvExecutionModelVertex)
         lowering_decline(lowering, "the reference translator lacks the %s stage",
                          spirv_enumerant_name("ExecutionModel", model));
+    for (Option option = 0; option < OPTION_COUNT; option++)
+        if (options_changed(lowering->options, option) && options_info(option)->stages & target_stage_set(model))
+            lowering_decline(lowering, "the reference translator lacks the option %s", options_flag(option));
     lowering->stage = model;
     lowering_index(lowering);
     flow_function(lowering, OPERAND(lowering->entry, entry_point));

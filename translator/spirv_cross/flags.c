@@ -19,72 +19,50 @@ static const struct {
 };
 
 // Flags of the spirv-cross program that make no difference to MSL.
-static const char *const idle_flags[] = {
-    "--msl", "-V", "--vulkan-semantics", "--es", "--no-es", "--no-420pack-extension", "--separate-shader-objects",
+static const struct {
+    const char *flag;
+    bool has_value;
+} idle_flags[] = {
+    {"--msl"},
+    {"-V"},
+    {"--vulkan-semantics"},
+    {"--es"},
+    {"--no-es"},
+    {"--no-420pack-extension"},
+    {"--separate-shader-objects"},
+    {"--no-support-nonzero-baseinstance"},
+    {"--combined-samplers-inherit-bindings"},
+    {"--iterations", true},
+    {"--force-recompile-max-debug-iterations", true},
 };
-
-// Flags of the spirv-cross program with which the MSL is meant to differ from the module, or to depend on data from
-// the host. The oracle would take that for a fault. An entry that ends in '-' stands for all that start so.
-static const char *const refused_flags[] = {
-    "--fixup-clipspace",
-    "--flatten-",
-    "--flip-vert-y",
-    "--mask-stage-output-",
-    "--msl-add-shader-",
-    "--msl-additional-fixed-sample-mask",
-    "--msl-agx-manual-cube-grad-fixup",
-    "--msl-arrayed-subpass-input",
-    "--msl-auto-disable-rasterization",
-    "--msl-capture-output",
-    "--msl-combined-sampler-suffix",
-    "--msl-default-point-size",
-    "--msl-disable-",
-    "--msl-dispatch-base",
-    "--msl-domain-lower-left",
-    "--msl-dynamic-buffer",
-    "--msl-emulate-",
-    "--msl-enable-frag-output-mask",
-    "--msl-fixed-subgroup-size",
-    "--msl-force-sample-rate-shading",
-    "--msl-inline-uniform-block",
-    "--msl-input-attachment-is-ds-attachment",
-    "--msl-multi-patch-workgroup",
-    "--msl-multiview",
-    "--msl-multiview-",
-    "--msl-raw-buffer-tese-input",
-    "--msl-runtime-array-rich-descriptor",
-    "--msl-sample-dref-lod-array-as-grad",
-    "--msl-shader-",
-    "--msl-swizzle-texture-samples",
-    "--msl-vertex-for-tessellation",
-    "--msl-view-index-from-device-index",
-    "--rename-",
-};
-
-static bool is_listed(const char *flag, const char *const *list, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        size_t length = strlen(list[i]);
-        if (strncmp(flag, list[i], length + (list[i][length - 1] != '-')) == 0)
-            return true;
-    }
-    return false;
-}
 
 const OptionInfo *options_info(Option option) {
     return &table[option];
 }
 
-bool spirv_cross_is_idle(const char *flag) {
-    return is_listed(flag, idle_flags, COUNT_OF(idle_flags));
+int spirv_cross_idle_words(const char *flag) {
+    for (size_t i = 0; i < COUNT_OF(idle_flags); i++)
+        if (strcmp(flag, idle_flags[i].flag) == 0)
+            return 1 + idle_flags[i].has_value;
+    return 0;
 }
 
 bool spirv_cross_is_refused(const char *flag) {
-    return is_listed(flag, refused_flags, COUNT_OF(refused_flags));
+    return strcmp(flag, "--flatten-ubo") == 0;
+}
+
+void spirv_cross_imply(Options *options, Option option) {
+    if (option == OPTION_DYNAMIC_BUFFER || option == OPTION_INLINE_UNIFORM_BLOCK)
+        options_set(options, OPTION_ARGUMENT_BUFFERS, 1);
 }
 
 const char *spirv_cross_legal_values(Option option, uint32_t value) {
     if (option == OPTION_R32UI_ALIGNMENT && (value < 4 || (value & (value - 1))))
         return "a power of two from 4 up";
+    if (option == OPTION_FIXED_SUBGROUP_SIZE && (value > 128 || (value & (value - 1))))
+        return "a power of two up to 128, or 0";
+    if (option == OPTION_VERTEX_INDEX_TYPE && value > 2)
+        return "0 (no indices), 1 (16 bits) or 2 (32 bits)";
     return option == OPTION_ARGUMENT_BUFFER_TIER && value > 2 ? "0 (tier 1) or 1 (tier 2)" : NULL;
 }
 
@@ -97,25 +75,28 @@ bool spirv_cross_apply_preset(Options *options, const char *name, Error *error) 
     return true;
 }
 
-static TargetNumber number(const Options *options, Option option) {
+TargetNumber spirv_cross_number(const Options *options, Option option) {
     return (TargetNumber){options_get(options, option), options_given(options, option) ? BASIS_STATED : BASIS_DEFAULT};
 }
 
+void spirv_cross_leave_unmodelled(Arena *arena, const Options *options, Option option, Target *target) {
+    if (options_changed(options, option))
+        vector_push(arena, &target->unmodelled, (TargetUnmodelled){options_flag(option), options_info(option)->stages});
+}
+
 Target *options_target(Arena *arena, const Options *options) {
-    Target target = {
-        .version = number(options, OPTION_VERSION),
+    Target *target = arena_new(arena, Target);
+    *target = (Target){
+        .version = spirv_cross_number(options, OPTION_VERSION),
         .ios = options_get(options, OPTION_IOS),
-        .indices_are_bindings = options_get(options, OPTION_DECORATION_BINDING),
-        .sets_are_indices = options_get(options, OPTION_ARGUMENT_BUFFERS),
-        .images_1d_as_2d = number(options, OPTION_TEXTURE_1D_AS_2D),
-        .folds_texel_buffers = !options_get(options, OPTION_TEXTURE_BUFFER_NATIVE),
-        .texel_buffer_width = number(options, OPTION_TEXEL_BUFFER_WIDTH),
-        .row_alignment = number(options, OPTION_R32UI_ALIGNMENT),
-        .row_alignment_constant = options_get(options, OPTION_R32UI_ALIGNMENT_CONSTANT),
         .guards_discarded_stores = options_get(options, OPTION_CHECK_DISCARDED_STORES),
         .omits_texture_fences = options_get(options, OPTION_NO_TEXTURE_FENCES),
     };
-    return arena_copy(arena, &target, sizeof target);
+    spirv_cross_state_resources(arena, options, target);
+    spirv_cross_state_stage(arena, options, target);
+    spirv_cross_state_tessellation(arena, options, target);
+    spirv_cross_state_dispatch(arena, options, target);
+    return target;
 }
 
 uint32_t options_reconcile(Options *options, const Options *fixed, uint32_t topics) {

@@ -3,7 +3,9 @@
 #pragma once
 
 // X(name, its spvc_compiler_option, the members of its OptionInfo). The number is negative if the C API's switch has
-// the opposite sense, and 0 if the option is a call of its own. TEXEL_BUFFER_WIDTH is in the C API alone.
+// the opposite sense, CALL if the option is a function of its own, and PROGRAM_ONLY if the C API lacks it. The program
+// has no flag for a row that `is_library_only`. Stored modules and signatures list options in the order of the rows.
+#define VARIABLE_FIELDS "LOCATION other|u8|u16|any16|any32 SIZE" // the formats in the order of the C API
 // clang-format off
 #define TRANSLATOR_OPTIONS(X) \
     X(VERSION, MSL(17), "--msl-version", FORM_NUMBER, 10200, .is_scaffolding = true, .weight = 30, \
@@ -12,7 +14,7 @@
     X(TEXTURE_BUFFER_NATIVE, MSL(34), "--msl-texture-buffer-native", FORM_SWITCH, \
       .weight = 14, .topics = TOPIC_TEXEL_BUFFER) \
     X(TEXTURE_1D_AS_2D, MSL(44), "--msl-texture-1d-as-2d", FORM_SWITCH, .weight = 14, .topics = TOPIC_IMAGE_1D) \
-    X(TEXEL_BUFFER_WIDTH, MSL(18), "--msl-texel-buffer-texture-width", FORM_NUMBER, 4096) \
+    X(TEXEL_BUFFER_WIDTH, MSL(18), "--msl-texel-buffer-texture-width", FORM_NUMBER, 4096, .is_library_only = true) \
     X(R32UI_ALIGNMENT, MSL(69), "--msl-r32ui-linear-texture-align", FORM_NUMBER, 4, \
       .weight = 4, .topics = TOPIC_IMAGE_2D, VALUES(16, 64, 256)) \
     X(R32UI_ALIGNMENT_CONSTANT, MSL(70), "--msl-r32ui-linear-texture-align-constant-id", FORM_NUMBER, 65535, \
@@ -33,8 +35,8 @@
       .weight = 2, .topics = TOPIC_DEVICE_ADDRESS) \
     X(FORCE_FRAGMENT_EXECUTION, MSL(89), "--msl-force-frag-with-side-effects-execution", FORM_SWITCH, \
       .weight = 3, .topics = TOPIC_DISCARD, .is_scaffolding = true) \
-    X(DISCRETE_SETS, 0, "--msl-discrete-descriptor-set", FORM_SETS, .weight = 1, VALUES(1, 2)) \
-    X(DEVICE_SETS, 0, "--msl-device-argument-buffer", FORM_SETS, .weight = 1, VALUES(1, 2, 3)) \
+    X(DISCRETE_SETS, CALL, "--msl-discrete-descriptor-set", FORM_SETS, .weight = 1, VALUES(1, 2)) \
+    X(DEVICE_SETS, CALL, "--msl-device-argument-buffer", FORM_SETS, .weight = 1, VALUES(1, 2, 3)) \
     X(FRAMEBUFFER_FETCH, MSL(46), "--msl-framebuffer-fetch", FORM_SWITCH) \
     X(INVARIANT_FLOAT_MATH, MSL(47), "--msl-invariant-float-math", FORM_SWITCH) \
     X(IOS_SIMDGROUP_FUNCTIONS, MSL(72), "--msl-ios-use-simdgroup-functions", FORM_SWITCH) \
@@ -42,7 +44,74 @@
     X(NO_QUALIFIER_DEDUCTION, -COMMON(52), "--disable-storage-image-qualifier-deduction", FORM_SWITCH, \
       .weight = 1, .topics = TOPIC_IMAGE) \
     X(ZERO_INITIALIZE, COMMON(54), "--force-zero-initialized-variables", FORM_SWITCH, .weight = 1) \
-    X(REMOVE_UNUSED, 0, "--remove-unused-variables", FORM_SWITCH) \
+    X(REMOVE_UNUSED, CALL, "--remove-unused-variables", FORM_SWITCH) \
     X(RELAX_NAN_CHECKS, COMMON(78), "--relax-nan-checks", FORM_SWITCH) \
-    X(FORCE_TEMPORARY, COMMON(1), "--force-temporary", FORM_SWITCH, .weight = 2, .is_scaffolding = true)
+    X(FORCE_TEMPORARY, COMMON(1), "--force-temporary", FORM_SWITCH, .weight = 2, .is_scaffolding = true) \
+    /* General */ \
+    X(LINE_DIRECTIVES, COMMON(37), "--emit-line-directives", FORM_SWITCH) \
+    X(FLATTEN_ARRAYS, COMMON(2), "--flatten-multidimensional-arrays", FORM_SWITCH, .stages = STAGES_ALL) \
+    X(RENAME_ENTRY, PROGRAM_ONLY, "--rename-entry-point", FORM_ROWS, \
+      .fields = "OLD_NAME NEW_NAME vert|tesc|tese|geom|frag|comp|task|mesh") \
+    X(RENAME_VARIABLE, PROGRAM_ONLY, "--rename-interface-variable", FORM_ROWS, .fields = "in|out LOCATION NAME") \
+    /* Resources */ \
+    X(RESOURCE_BINDING, CALL, "--msl-resource-binding", FORM_ROWS, \
+      .fields = "SET BINDING COUNT BUFFER TEXTURE SAMPLER", .stages = STAGES_ALL, .is_library_only = true) \
+    X(PUSH_CONSTANT_BUFFER, CALL, "--msl-push-constant-buffer", FORM_NUMBER, UINT32_MAX, \
+      .stages = STAGES_ALL, .is_library_only = true) \
+    X(SWIZZLE_SAMPLES, MSL(28), "--msl-swizzle-texture-samples", FORM_SWITCH, .stages = STAGES_ALL) \
+    X(DYNAMIC_BUFFER, CALL, "--msl-dynamic-buffer", FORM_ROWS, .fields = "SET BINDING", .stages = STAGES_ALL) \
+    X(INLINE_UNIFORM_BLOCK, CALL, "--msl-inline-uniform-block", FORM_ROWS, \
+      .fields = "SET BINDING", .stages = STAGES_ALL) \
+    X(RICH_DESCRIPTORS, PROGRAM_ONLY, "--msl-runtime-array-rich-descriptor", FORM_SWITCH, .stages = STAGES_ALL) \
+    X(EMULATE_CUBE_ARRAY, MSL(48), "--msl-emulate-cube-array", FORM_SWITCH, .stages = STAGES_ALL) \
+    X(SAMPLER_SUFFIX, CALL, "--msl-combined-sampler-suffix", FORM_ROWS, .fields = "NAME") \
+    X(DREF_LOD_AS_GRADIENT, MSL(85), "--msl-sample-dref-lod-array-as-grad", FORM_SWITCH, .stages = STAGES_ALL) \
+    X(CUBE_GRADIENT_FIXUP, MSL(88), "--msl-agx-manual-cube-grad-fixup", FORM_SWITCH, .stages = STAGES_ALL) \
+    /* Inputs and outputs of a stage */ \
+    X(FLIP_Y, COMMON(4), "--flip-vert-y", FORM_SWITCH, .stages = STAGES_POSITION) \
+    X(FIXUP_CLIP_SPACE, COMMON(3), "--fixup-clipspace", FORM_SWITCH, .stages = STAGES_POSITION) \
+    X(REVERSED_DEPTH, PROGRAM_ONLY, "--msl-emulate-reversed-depth-viewport", FORM_SWITCH, .stages = STAGES_POSITION) \
+    X(DISABLE_RASTERIZATION, MSL(26), "--msl-disable-rasterization", FORM_SWITCH, .stages = STAGES_POSITION) \
+    X(AUTO_DISABLE_RASTERIZATION, MSL(92), "--msl-auto-disable-rasterization", FORM_SWITCH, \
+      .stages = STAGES_POSITION) \
+    X(DEFAULT_POINT_SIZE, CALL, "--msl-default-point-size", FORM_FLOAT, UINT32_MAX, .stages = STAGES_POSITION) \
+    X(NO_POINT_SIZE, -MSL(25), "--msl-disable-point-size-builtin", FORM_SWITCH, \
+      .stages = STAGES_POSITION, .is_library_only = true) \
+    X(SHADER_INPUT, CALL, "--msl-shader-input", FORM_ROWS, .fields = VARIABLE_FIELDS, .stages = STAGES_GRAPHICS) \
+    X(SHADER_OUTPUT, CALL, "--msl-shader-output", FORM_ROWS, .fields = VARIABLE_FIELDS, .stages = STAGES_GRAPHICS) \
+    X(ADD_SHADER_INPUT, CALL, "--msl-add-shader-input", FORM_ROWS, \
+      .fields = VARIABLE_FIELDS " vertex|primitive|patch", .stages = STAGES_GRAPHICS) \
+    X(ADD_SHADER_OUTPUT, CALL, "--msl-add-shader-output", FORM_ROWS, \
+      .fields = VARIABLE_FIELDS " vertex|primitive|patch", .stages = STAGES_GRAPHICS) \
+    X(MASK_OUTPUT_LOCATION, CALL, "--mask-stage-output-location", FORM_ROWS, \
+      .fields = "LOCATION COMPONENT", .stages = STAGES_GRAPHICS) \
+    X(MASK_OUTPUT_BUILT_IN, CALL, "--mask-stage-output-builtin", FORM_ROWS, \
+      .fields = "Position|PointSize|ClipDistance|CullDistance", .stages = STAGES_GRAPHICS) \
+    X(NO_FRAGMENT_DEPTH, -MSL(57), "--msl-disable-frag-depth-builtin", FORM_SWITCH, .stages = STAGES_FRAGMENT) \
+    X(NO_STENCIL_REFERENCE, -MSL(58), "--msl-disable-frag-stencil-ref-builtin", FORM_SWITCH, \
+      .stages = STAGES_FRAGMENT) \
+    X(FRAGMENT_OUTPUT_MASK, MSL(56), "--msl-enable-frag-output-mask", FORM_MASK, UINT32_MAX, \
+      .stages = STAGES_FRAGMENT) \
+    X(FIXED_SAMPLE_MASK, PROGRAM_ONLY, "--msl-additional-fixed-sample-mask", FORM_MASK, UINT32_MAX, \
+      .stages = STAGES_FRAGMENT) \
+    X(FORCE_SAMPLE_RATE, MSL(75), "--msl-force-sample-rate-shading", FORM_SWITCH, .stages = STAGES_FRAGMENT) \
+    X(ARRAYED_SUBPASS_INPUT, MSL(68), "--msl-arrayed-subpass-input", FORM_SWITCH, .stages = STAGES_FRAGMENT) \
+    X(DEPTH_INPUT_ATTACHMENT, PROGRAM_ONLY, "--msl-input-attachment-is-ds-attachment", FORM_SWITCH, \
+      .stages = STAGES_FRAGMENT) \
+    X(MULTIVIEW, MSL(38), "--msl-multiview", FORM_SWITCH, .stages = STAGES_GRAPHICS) \
+    X(MULTIVIEW_NO_LAYERS, -MSL(67), "--msl-multiview-no-layered-rendering", FORM_SWITCH, .stages = STAGES_GRAPHICS) \
+    X(VIEW_FROM_DEVICE_INDEX, MSL(41), "--msl-view-index-from-device-index", FORM_SWITCH, .stages = STAGES_GRAPHICS) \
+    X(DEVICE_INDEX, MSL(40), "--msl-device-index", FORM_NUMBER, .stages = STAGES_ALL, .is_library_only = true) \
+    /* Tessellation */ \
+    X(CAPTURE_OUTPUT, MSL(27), "--msl-capture-output", FORM_SWITCH, .stages = STAGES_GRAPHICS) \
+    X(VERTEX_FOR_TESSELLATION, MSL(64), "--msl-vertex-for-tessellation", FORM_SWITCH, .stages = STAGES_VERTEX) \
+    X(VERTEX_INDEX_TYPE, MSL(65), "--msl-vertex-index-type", FORM_NUMBER, \
+      .stages = STAGES_VERTEX, .is_library_only = true) \
+    X(MULTI_PATCH_WORKGROUP, MSL(61), "--msl-multi-patch-workgroup", FORM_SWITCH, .stages = STAGES_TESSELLATION) \
+    X(RAW_BUFFER_INPUT, MSL(79), "--msl-raw-buffer-tese-input", FORM_SWITCH, .stages = STAGES_TESSELLATION) \
+    X(DOMAIN_LOWER_LEFT, MSL(30), "--msl-domain-lower-left", FORM_SWITCH, .stages = STAGES_TESSELLATION) \
+    /* Dispatch */ \
+    X(DISPATCH_BASE, MSL(42), "--msl-dispatch-base", FORM_SWITCH, .stages = STAGES_COMPUTE) \
+    X(FIXED_SUBGROUP_SIZE, MSL(74), "--msl-fixed-subgroup-size", FORM_NUMBER, .stages = STAGES_ALL) \
+    X(EMULATE_SUBGROUPS, MSL(73), "--msl-emulate-subgroups", FORM_SWITCH, .stages = STAGES_ALL)
 // clang-format on

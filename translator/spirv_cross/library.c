@@ -1,19 +1,37 @@
 // SPIRV-Cross through its C API, loaded at run time so that any revision can be tested. The API only ever grows and
 // its numbers are fixed, so they are stated here and no header of one revision is needed.
 //
-// The steps are those of the spirv-cross program, and the MSL is the same to the byte.
+// The steps are those of the spirv-cross program, and the MSL is the same to the byte. For the few options that the
+// C API lacks, the program that was built with the library translates.
 #include "translator/spirv_cross/spirv_cross.h"
 
 #include "base/file.h"
+#include "translator/command/command.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
 
 #define LIBRARY_NAME "libspirv-cross-c-shared.so"
+#define LACKS_OPTION "this revision of SPIRV-Cross has no option %s"
 #define COMMON(number) (0x1000000 | (number))
 #define MSL(number) (0x8000000 | (number))
 
-enum { BACKEND_MSL = 3, TAKE_OWNERSHIP = 1, IOS_BASE_VERTEX = MSL(76) };
+enum { BACKEND_MSL = 3, TAKE_OWNERSHIP = 1, IOS_BASE_VERTEX = MSL(76), POINT_SIZE_OF_ONE = MSL(93) };
+enum { CALL, PROGRAM_ONLY };
+enum { FLOAT_ONE = 0x3f800000 };
+
+// spvc_msl_shader_interface_var_2, whose first version ends before `rate`.
+typedef struct {
+    unsigned location, format, built_in, size, rate;
+} InterfaceVariable;
+
+// spvc_msl_resource_binding_2, and its first version.
+typedef struct {
+    unsigned stage, set, binding, count, buffer, texture, sampler;
+} ResourceBinding;
+typedef struct {
+    unsigned stage, set, binding, buffer, texture, sampler;
+} UncountedBinding;
 
 // X(name, result, parameters, whether every revision has it). The handles are opaque; a result of 0 is success.
 #define FUNCTIONS(X)                                                                                        \
@@ -33,12 +51,22 @@ enum { BACKEND_MSL = 3, TAKE_OWNERSHIP = 1, IOS_BASE_VERTEX = MSL(76) };
     X(compiler_compile, int, (void *, const char **), true)                                                 \
     X(compiler_msl_add_discrete_descriptor_set, int, (void *, unsigned), false)                             \
     X(compiler_msl_set_argument_buffer_device_address_space, int, (void *, unsigned, unsigned char), false) \
+    X(compiler_msl_add_resource_binding, int, (void *, const UncountedBinding *), false)                    \
+    X(compiler_msl_add_resource_binding_2, int, (void *, const ResourceBinding *), false)                   \
+    X(compiler_msl_add_dynamic_buffer, int, (void *, unsigned, unsigned, unsigned), false)                  \
+    X(compiler_msl_add_inline_uniform_block, int, (void *, unsigned, unsigned), false)                      \
+    X(compiler_msl_set_combined_sampler_suffix, int, (void *, const char *), false)                         \
+    X(compiler_msl_add_shader_input_2, int, (void *, const InterfaceVariable *), false)                     \
+    X(compiler_msl_add_shader_output_2, int, (void *, const InterfaceVariable *), false)                    \
+    X(compiler_mask_stage_output_by_location, int, (void *, unsigned, unsigned), false)                     \
+    X(compiler_mask_stage_output_by_builtin, int, (void *, int), false)                                     \
     X(compiler_msl_get_automatic_resource_binding, unsigned, (void *, uint32_t), false)                     \
     X(compiler_msl_get_automatic_resource_binding_secondary, unsigned, (void *, uint32_t), false)
 
 typedef struct {
     Translator base;
     Arena arena;
+    const char *program;                                                // the spirv-cross beside it, or NULL
 #define X(name, result, parameters, required) result(*name) parameters; // NOLINT(bugprone-macro-parentheses)
     FUNCTIONS(X)
 #undef X
@@ -50,25 +78,118 @@ static const int settings[OPTION_COUNT] = {
 #undef X
 };
 
+// One translation.
+typedef struct {
+    const Library *library;
+    Arena *arena;
+    const Options *options;
+    SpvExecutionModel stage;
+    void *compiler, *handle; // the latter of its options
+} Compilation;
+
+// Whether this revision has the function, and it succeeds.
+#define INVOKE(compilation, function, ...) \
+    ((compilation)->library->function && (compilation)->library->function((compilation)->compiler, __VA_ARGS__) == 0)
+
+static bool set_number(const Compilation *compilation, int setting, uint32_t value) {
+    return compilation->library->compiler_options_set_uint(compilation->handle, abs(setting),
+                                                           setting < 0 ? !value : value) == 0;
+}
+
+static bool bind_resource(const Compilation *compilation, ResourceBinding it) {
+    if (compilation->library->compiler_msl_add_resource_binding_2 || it.count > 1)
+        return INVOKE(compilation, compiler_msl_add_resource_binding_2, &it);
+    return INVOKE(compilation, compiler_msl_add_resource_binding,
+                  &(UncountedBinding){it.stage, it.set, it.binding, it.buffer, it.texture, it.sampler});
+}
+
+static bool apply_row(const Compilation *compilation, Option option, const OptionRow *row, uint32_t position) {
+    static const SpvBuiltIn masked[] = {SpvBuiltInPosition, SpvBuiltInPointSize, SpvBuiltInClipDistance,
+                                        SpvBuiltInCullDistance};
+    const uint32_t *values = row->values;
+    const InterfaceVariable variable = {values[0], values[1], SpvBuiltInMax, values[2], values[3]};
+    switch (option) {
+    case OPTION_RESOURCE_BINDING:
+        return bind_resource(compilation, (ResourceBinding){compilation->stage, values[0], values[1], values[2],
+                                                            values[3], values[4], values[5]});
+    case OPTION_DYNAMIC_BUFFER:
+        return INVOKE(compilation, compiler_msl_add_dynamic_buffer, values[0], values[1], position);
+    case OPTION_INLINE_UNIFORM_BLOCK:
+        return INVOKE(compilation, compiler_msl_add_inline_uniform_block, values[0], values[1]);
+    case OPTION_SAMPLER_SUFFIX: return INVOKE(compilation, compiler_msl_set_combined_sampler_suffix, row->words[0]);
+    case OPTION_SHADER_INPUT:
+    case OPTION_ADD_SHADER_INPUT: return INVOKE(compilation, compiler_msl_add_shader_input_2, &variable);
+    case OPTION_SHADER_OUTPUT:
+    case OPTION_ADD_SHADER_OUTPUT: return INVOKE(compilation, compiler_msl_add_shader_output_2, &variable);
+    case OPTION_MASK_OUTPUT_LOCATION:
+        return INVOKE(compilation, compiler_mask_stage_output_by_location, values[0], values[1]);
+    case OPTION_MASK_OUTPUT_BUILT_IN:
+        return INVOKE(compilation, compiler_mask_stage_output_by_builtin, masked[values[0]]);
+    default: return false;
+    }
+}
+
 // False if this revision lacks the option.
-static bool apply_option(const Library *library, void *compiler, void *handle, Option option, uint32_t value) {
-    if (settings[option])
-        return library->compiler_options_set_uint(handle, abs(settings[option]),
-                                                  settings[option] < 0 ? !value : value) == 0;
-    if (option == OPTION_REMOVE_UNUSED) {
-        void *active;
-        return library->compiler_get_active_interface_variables(compiler, &active) == 0 &&
-               library->compiler_set_enabled_interface_variables(compiler, active) == 0;
+static bool apply_option(const Compilation *compilation, Option option) {
+    uint32_t value = options_get(compilation->options, option);
+    bool applied = true;
+    void *active;
+    switch (option) {
+    case OPTION_EMULATE_CUBE_ARRAY: // the program heeds it only for iOS
+        return !options_get(compilation->options, OPTION_IOS) || set_number(compilation, settings[option], value);
+    case OPTION_DEFAULT_POINT_SIZE: return set_number(compilation, POINT_SIZE_OF_ONE, true);
+    case OPTION_REMOVE_UNUSED:
+        return INVOKE(compilation, compiler_get_active_interface_variables, &active) &&
+               INVOKE(compilation, compiler_set_enabled_interface_variables, active);
+    case OPTION_PUSH_CONSTANT_BUFFER:
+        return bind_resource(compilation, (ResourceBinding){compilation->stage, UINT32_MAX, 0, 1, value});
+    case OPTION_DISCRETE_SETS:
+        for (uint32_t sets = value; sets; sets &= sets - 1)
+            applied &= INVOKE(compilation, compiler_msl_add_discrete_descriptor_set, __builtin_ctz(sets));
+        return applied;
+    case OPTION_DEVICE_SETS:
+        for (uint32_t sets = value; sets; sets &= sets - 1)
+            applied &=
+                INVOKE(compilation, compiler_msl_set_argument_buffer_device_address_space, __builtin_ctz(sets), true);
+        return applied;
+    default: break;
     }
-    for (uint32_t sets = value; sets; sets &= sets - 1) {
-        if (option == OPTION_DISCRETE_SETS && library->compiler_msl_add_discrete_descriptor_set)
-            library->compiler_msl_add_discrete_descriptor_set(compiler, __builtin_ctz(sets));
-        else if (option == OPTION_DEVICE_SETS && library->compiler_msl_set_argument_buffer_device_address_space)
-            library->compiler_msl_set_argument_buffer_device_address_space(compiler, __builtin_ctz(sets), true);
-        else
-            return false;
+    if (settings[option] != CALL)
+        return set_number(compilation, settings[option], value);
+    OptionRows rows = options_rows(compilation->arena, compilation->options, option);
+    for (uint32_t i = 0; i < rows.count; i++)
+        applied &= apply_row(compilation, option, &rows.items[i], i);
+    return applied;
+}
+
+// The first option that only the program can be given, or OPTION_COUNT.
+static Option program_only_option(const Options *options) {
+    for (Option option = 0; option < OPTION_COUNT; option++)
+        if (options_changed(options, option) &&
+            (settings[option] == PROGRAM_ONLY ||
+             (option == OPTION_DEFAULT_POINT_SIZE && options_get(options, option) != FLOAT_ONE)))
+            return option;
+    return OPTION_COUNT;
+}
+
+static void run_program(const Library *library, Arena *arena, const SpirvModule *module, const char *entry,
+                        const Options *options, Translation *translation) {
+    const char *flag = options_flag(program_only_option(options)), *obstacle = NULL;
+    for (Option option = 0; option < OPTION_COUNT; option++)
+        if (options_given(options, option) && options_info(option)->is_library_only)
+            obstacle = arena_format(arena, "its program has no %s", options_flag(option));
+    if (!library->program)
+        obstacle = "no spirv-cross program lies beside the library; use cmd:'spirv-cross {in} {args}'";
+    if (obstacle) {
+        translation_decline(arena, translation,
+                            arena_format(arena, "SPIRV-Cross's C API has no %s, and %s", flag, obstacle));
+        return;
     }
-    return true;
+    const char *words[] = {library->program, "{in}", "{args}"};
+    command_run((Strings){words, COUNT_OF(words)}, library->base.timeout, arena, module, entry, options, translation);
+    if (translation->message && strcmp(translation->message, TRANSLATOR_PRINTED_USAGE) == 0)
+        translation_decline(arena, translation, arena_format(arena, LACKS_OPTION, flag));
+    translation_promise(translation);
 }
 
 // The opcode of what a variable holds, arrays aside.
@@ -119,17 +240,15 @@ static const char *compile(const Library *library, void *context, Arena *arena, 
 
     // The program's one departure from the library's defaults.
     library->compiler_options_set_uint(handle, IOS_BASE_VERTEX, true);
-    for (Option option = 0; option < OPTION_COUNT; option++) {
-        uint32_t value = options_get(options, option);
-        if (value != options_get(&(Options){0}, option) && !apply_option(library, compiler, handle, option, value))
-            return arena_format(arena, "this revision of SPIRV-Cross has no option %s", options_flag(option));
-    }
+    const Compilation compilation = {library, arena, options, entry->operands[0], compiler, handle};
+    for (Option option = 0; option < OPTION_COUNT; option++)
+        if (options_changed(options, option) && !apply_option(&compilation, option))
+            return arena_format(arena, LACKS_OPTION, options_flag(option));
 
     // A revision that lacks this option pads no rows.
     Target *target = &translation->target;
     target->has_row_alignment_constant =
-        target->version.value >= 10200 &&
-        apply_option(library, compiler, handle, OPTION_R32UI_ALIGNMENT_CONSTANT, target->row_alignment_constant);
+        target->version.value >= 10200 && apply_option(&compilation, OPTION_R32UI_ALIGNMENT_CONSTANT);
 
     const char *msl;
     if (library->compiler_install_compiler_options(compiler, handle) || library->compiler_compile(compiler, &msl))
@@ -143,6 +262,10 @@ static const char *compile(const Library *library, void *context, Arena *arena, 
 static void translate(Translator *self, Arena *arena, const SpirvModule *module, const char *entry_name,
                       const Options *options, Translation *translation) {
     const Library *library = (const Library *)self;
+    if (program_only_option(options) < OPTION_COUNT) {
+        run_program(library, arena, module, entry_name, options, translation);
+        return;
+    }
     Error error;
     const SpirvInstruction *entry = spirv_entry_point(module, entry_name, &error);
     void *context;
@@ -207,6 +330,9 @@ static Translator *open_library(const char *path, Error *error) {
     }
     *opened = library;
     opened->base.name = describe(opened, path);
+    const char *slash = strrchr(path, '/');
+    const char *program = slash ? arena_format(&opened->arena, "%.*s/spirv-cross", (int)(slash - path), path) : NULL;
+    opened->program = program && file_exists(program) ? program : NULL;
     return &opened->base;
 }
 

@@ -8,12 +8,24 @@
 // For a spec that translator_library() knows.
 Translator *spirv_cross_open(const char *spec, Error *error);
 
-// A flag of the program that makes no difference to MSL, and one that cannot be honoured.
-bool spirv_cross_is_idle(const char *flag);
+// For a flag of the program that makes no difference to MSL, the words that it takes with its values; otherwise 0.
+int spirv_cross_idle_words(const char *flag);
 bool spirv_cross_is_refused(const char *flag);
+// Sets what the program takes to follow from that option.
+void spirv_cross_imply(Options *options, Option option);
 // NULL if the option may have that value; otherwise those that it may have, in words.
 const char *spirv_cross_legal_values(Option option, uint32_t value);
 bool spirv_cross_apply_preset(Options *options, const char *name, Error *error);
+
+// Each states one part of the target.
+void spirv_cross_state_resources(Arena *arena, const Options *options, Target *target);
+void spirv_cross_state_stage(Arena *arena, const Options *options, Target *target);
+void spirv_cross_state_tessellation(Arena *arena, const Options *options, Target *target);
+void spirv_cross_state_dispatch(Arena *arena, const Options *options, Target *target);
+// The option's value, which is stated if it was given.
+TargetNumber spirv_cross_number(const Options *options, Option option);
+// Keeps the oracle from judging the stages that the option changes, if it is not at its default.
+void spirv_cross_leave_unmodelled(Arena *arena, const Options *options, Option option, Target *target);
 
 // Files an error message as a refusal or as an internal error.
 void spirv_cross_fail(Arena *arena, Translation *translation, const char *message);
