@@ -193,8 +193,11 @@ void ir_require(IrBuilder *builder, IrValue condition) {
 IrValue ir_opaque(IrBuilder *builder, const char *name, uint32_t lane, uint32_t width, const IrValue *arguments,
                   uint32_t count) {
     expect_width(builder, width);
+    ir_expect(builder, count <= IR_MOST_OPAQUE_ARGUMENTS, "too many arguments");
     Arena *arena = builder->diagnostics->arena;
     IrOpaque opaque = {.function = XXH64(name, strlen(name), (uint64_t)lane << 8 | width),
+                       .name = name,
+                       .lane = lane,
                        .count = count,
                        .arguments = arena_copy(arena, arguments, count * sizeof *arguments)};
     for (uint32_t i = 0; i < count; i++) {

@@ -24,6 +24,7 @@ enum {
     OPERATION_IN_LIBRARY = 1 << 13,   // MSL: part of a library function or a matrix product
     DISCARD_DEMOTES = 1 << 14,        // SPIR-V: the fragment goes on as a helper invocation
     MODEL_HAS_PRIVATE = 1 << 15,      // of a SPIR-V program: it has the Vulkan memory model
+    MODEL_IS_RELAXED = 1 << 24,       // of a SPIR-V program: a float in it has RelaxedPrecision
 };
 
 // The bits of what is built next. It returns those that held before.

@@ -17,6 +17,7 @@ typedef enum {
     INPUT_CHANGE,       // a word after synchronization; as INPUT_MEMORY, and detail: the step
     INPUT_INTERFERENCE, // what another invocation does to a cell just before an atomic. element: the step
     INPUT_SPURIOUS,     // element: the step; detail: how many attempts at it have failed so
+    INPUT_SAMPLER,      // in concrete runs only: its state. index: the object; element
     INPUT_ARBITRARY,    // in proofs only. index: tells them apart
     INPUT_CARRIED,      // in proofs only: a value at the start of an arbitrary round of a loop
 } InputKind;

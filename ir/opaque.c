@@ -1,6 +1,13 @@
 // The opaque functions that stand for sampling, derivatives and subgroup operations.
 #include "ir/opaque.h"
 
+#include "ir/building.h"
+
+IrValue ir_opaque_means(IrBuilder *builder, uint32_t meaning, IrValue value) {
+    builder->program->opaques.items[ir_at(builder, value)->index].meaning = meaning;
+    return value;
+}
+
 static IrValue or_zero(IrBuilder *builder, IrValue value) {
     return value ? value : ir_constant(builder, 32, 0);
 }

@@ -4,6 +4,17 @@
 
 #include "ir/image.h"
 
+// What an opaque function stands for in a concrete run. The numbers below these are GLSL.std.450's.
+typedef enum {
+    OPAQUE_REMAINDER = 256,
+    OPAQUE_SAMPLE,
+    OPAQUE_FETCH,
+    OPAQUE_TEXEL_FORMAT,
+} OpaqueMeaning;
+
+// Says so of the result of ir_opaque(), and returns it. Proofs take no notice.
+IrValue ir_opaque_means(IrBuilder *builder, uint32_t meaning, IrValue value);
+
 typedef enum { SAMPLING_PLAIN, SAMPLING_GATHER, SAMPLING_CLAMPED_LEVEL, SAMPLING_UNCLAMPED_LEVEL } SamplingKind;
 
 // What a request lacks is no value. Floats and integers are 32 bits wide.

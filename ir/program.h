@@ -60,8 +60,13 @@ typedef struct {
     };
 } IrInstruction;
 
+enum { IR_MOST_OPAQUE_ARGUMENTS = 32 };
+
 typedef struct {
     uint64_t function; // a hash of its name, lane and width
+    const char *name;
+    uint32_t lane;
+    uint32_t meaning; // what it is in a concrete run: an OpaqueMeaning or a GLSLstd450; 0 if nothing is known
     bool convergent;
     uint32_t count;
     IrValue *arguments;
@@ -116,6 +121,7 @@ struct IrProgram {
     uint32_t memory_barriers; // those of them that order some memory
     bool synchronizes;
     IrPromises promises;
+    uint64_t compared_images; // bit n % 64 is set if it may compare depths with object n
 };
 
 static inline uint32_t ir_successors(const IrBasicBlock *block) {

@@ -123,6 +123,9 @@ static void pass_witness(Wire *wire, Witness *witness) {
         pass_plain_vector(wire, resource->actual);
     }
     pass_plain_vector(wire, witness->scalars);
+    pass_plain_vector(wire, witness->samplers);
+    pass_plain_vector(wire, witness->expected.outputs);
+    pass_plain_vector(wire, witness->actual.outputs);
     pass_strings(wire, &witness->lines);
 }
 

@@ -1,6 +1,6 @@
 #include "oracles/interpret/invocation.h"
 
-#include "base/random.h"
+#include "oracles/interpret/opaque.h"
 
 // What made a value poison.
 enum { POISON_UNSET = 1, POISON_RANGE = 2 };
@@ -35,41 +35,20 @@ static bool can_steer(Invocation *invocation, Value value, uint32_t place) {
     return is_defined(invocation, value, place) && invocation->ending == ENDED_NOT_YET;
 }
 
-// Makes the result depend on an operand. Of several origins, that of the largest operand is the likeliest to matter.
-static void depend(Value *result, Value on, uint64_t *largest) {
-    bool first_poison = on.poison && !result->poison;
-    if (first_poison || (!result->poison && on.origin && on.bits >= *largest)) {
-        result->origin = on.origin;
-        *largest = on.bits;
-    }
-    result->poison |= on.poison;
-    result->inexact |= on.inexact;
-}
-
 static Value compute(const Invocation *invocation, const IrInstruction *it) {
-    Value result = {0};
-    uint64_t bits[3] = {0}, largest = 0;
-    for (uint32_t i = 0; i < 3 && it->operands[i]; i++) {
-        Value in = operand(invocation, it->operands[i]);
-        bits[i] = in.bits;
-        depend(&result, in, &largest);
-    }
+    Value in[3];
+    for (uint32_t i = 0; i < 3 && it->operands[i]; i++)
+        in[i] = operand(invocation, it->operands[i]);
     uint32_t from = invocation->program->instructions.items[it->operands[0]].width;
-    result.inexact |= !operation_evaluate(it->detail, from, it->width, bits, &result.bits);
-    return result;
+    return value_compute(invocation->program, it->detail, from, it->width, in);
 }
 
 static Value compute_opaque(const Invocation *invocation, const IrInstruction *it) {
     const IrOpaque *opaque = &invocation->program->opaques.items[it->index];
-    Value result = {.inexact = true};
-    uint64_t hash = opaque->function, largest = 0;
-    for (uint32_t i = 0; i < opaque->count; i++) {
-        Value in = operand(invocation, opaque->arguments[i]);
-        hash = random_mix(hash + in.bits) + in.object;
-        depend(&result, in, &largest);
-    }
-    result.bits = random_mix(hash) & 3 & bits_mask(it->width); // small, so that it may serve as an index
-    return result;
+    Value in[IR_MOST_OPAQUE_ARGUMENTS];
+    for (uint32_t i = 0; i < opaque->count; i++)
+        in[i] = operand(invocation, opaque->arguments[i]);
+    return opaque_compute(invocation, it, in);
 }
 
 uint32_t invocation_property(const Invocation *invocation, Place place, Property property) {
@@ -169,6 +148,9 @@ Value action_effect(const Action *action, Value seen) {
         left.inexact |= seen.inexact | action->comparator.inexact;
     left.inexact |=
         !ir_atomic_effect(action->atomic, seen.bits, action->value.bits, action->comparator.bits, &left.bits);
+    // Others' updates may come in any order, and each is rounded.
+    if (action->atomic->kind >= ATOMIC_COMPARE_EXCHANGE)
+        left.range = (Range){0};
     return left;
 }
 
@@ -232,9 +214,7 @@ static Value evaluate(Invocation *invocation, const IrInstruction *it) {
     case IR_OPAQUE: return compute_opaque(invocation, it);
     case IR_EXCHANGED: return (Value){invocation->exchanged, .origin = a.origin};
     case IR_SELECT:
-        result = operand(invocation, it->operands[a.bits ? 1 : 2]);
-        largest = result.origin ? UINT64_MAX : 0;
-        break;
+        return value_select(a, operand(invocation, it->operands[1]), operand(invocation, it->operands[2]), it->width);
     case IR_POISON_IF:
         result = operand(invocation, it->operands[1]);
         a.poison |= a.bits && !a.poison && (!a.inexact || invocation->lenient) ? POISON_RANGE : 0;
@@ -252,7 +232,7 @@ static Value evaluate(Invocation *invocation, const IrInstruction *it) {
         largest = UINT64_MAX;
         break;
     }
-    depend(&result, a, &largest);
+    value_depend(&result, a, &largest);
     return result;
 }
 
@@ -301,7 +281,8 @@ static bool execute(Invocation *invocation, IrValue index, const IrInstruction *
 static bool same_slots(const Value *a, const Value *b, uint32_t count) {
     for (uint32_t i = 0; i < count; i++)
         if (a[i].bits != b[i].bits || a[i].object != b[i].object || a[i].element != b[i].element ||
-            a[i].poison != b[i].poison || a[i].inexact != b[i].inexact)
+            a[i].poison != b[i].poison || a[i].inexact != b[i].inexact ||
+            (a[i].inexact && (a[i].range.low != b[i].range.low || a[i].range.high != b[i].range.high)))
             return false;
     return true;
 }

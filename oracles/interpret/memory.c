@@ -145,9 +145,12 @@ Value memory_load(Memory *memory, const Access *access, bool is_float, uint32_t 
         value.bits = value.bits << 32 | cell->value;
         value.origin = cell->origin;
         value.inexact |= cell->inexact;
+        if (cell->inexact && access->size <= WORD)
+            value.range = range_extract(cell->range, access->stored.offset & 3, access->size);
         value.poison |= (byte_mask(access) & ~cell->defined) != 0;
     }
     value.bits = (value.bits >> (access->stored.offset & 3) * 8) & bits_mask(access->size * 8);
+    value.inexact &= !range_is_exact(value.range);
     return value;
 }
 
@@ -180,8 +183,13 @@ void memory_store(Memory *memory, const Access *access, Value value, IrValue ins
                        .steps = memory->steps,
                        .is_wide = access->size > WORD,
                        .whole = value.bits};
+        if (value.inexact || cell->inexact)
+            write.range = cell->range = access->size > WORD ? (Range){0}
+                                                            : range_insert(value_range(cell_value(cell)),
+                                                                           value_range(value), shift / 8, access->size);
         write.after = cell->value = (cell->value & ~mask) | ((uint32_t)(value.bits >> word * 32) << shift & mask);
-        write.inexact = cell->inexact = value.inexact || (cell->inexact && access->size < WORD);
+        write.inexact = cell->inexact =
+            value.inexact || (cell->inexact && access->size < WORD && !range_is_exact(cell->range));
         cell->origin = value.origin;
         cell->defined |= byte_mask(access);
         memory->changes += write.before != write.after || !instruction;

@@ -4,14 +4,7 @@
 
 #include "ir/program.h"
 #include "oracles/interpret/inputs.h"
-
-typedef struct {
-    uint64_t bits;
-    uint32_t object, element; // provenance
-    uint32_t origin;          // an input that it depends on (see inputs_origin), or 0
-    uint16_t poison;
-    uint16_t inexact; // a device may compute something else
-} Value;
+#include "oracles/interpret/value.h"
 
 typedef struct {
     uint32_t object, element;
@@ -36,6 +29,7 @@ typedef struct {
     bool inexact;
     bool is_shared;  // another invocation has written it, at any time
     bool is_private; // it has met an access that no synchronization orders
+    Range range;     // if it is inexact
 } Cell;
 
 // Under the Vulkan memory model, an access without NonPrivatePointer is ordered against no other invocation's.
@@ -51,6 +45,7 @@ typedef struct {
     uint32_t steps;      // how many came before it
     bool is_wide;        // it is half of a write of 64 bits,
     uint64_t whole;      // which are these
+    Range range;         // of `after`, if that is inexact
 } Write;
 
 typedef struct {
@@ -89,6 +84,14 @@ typedef struct {
 
 static inline bool place_equal(Place a, Place b) {
     return a.object == b.object && a.element == b.element && a.offset == b.offset;
+}
+
+static inline Value cell_value(const Cell *cell) {
+    return (Value){cell->value, .inexact = cell->inexact, .range = cell->range};
+}
+
+static inline Value write_value(const Write *write) {
+    return (Value){write->after, .inexact = write->inexact, .range = write->range};
 }
 
 // `plain` is a PLAIN_ flag, or 0 for an atomic.
