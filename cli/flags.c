@@ -29,8 +29,13 @@ static Flags gather_flags(Cli *cli, const Usage *usage) {
           .strings = &cli->bindings}},
         {TAKES_MODULES, {"--entry", "NAME", "the entry point", .string = &cli->entry}},
         {TAKES_MODULES,
-         {"--stage", "STAGE", "comp, frag, vert and so on: the stage of GLSL, or of the entry point",
+         {"--stage", "STAGE", "comp, frag, vert and so on: the stage of GLSL or HLSL, or of the entry point",
           .string = &cli->load.stage}},
+        {TAKES_MODULES,
+         {"-D", "NAME[=VALUE]", "define a macro for GLSL or HLSL; may be repeated", .strings = &cli->load.macros}},
+        {TAKES_MODULES,
+         {"-I", "DIR", "where GLSL or HLSL finds what it includes; may be repeated",
+          .strings = &cli->load.include_folders}},
         {TAKES_MODULES, {"--optimize", NULL, "run spirv-opt -O on the module first", .on = &cli->load.optimize}},
         {TAKES_STRICT, {"--strict", NULL, "count notes as findings", .on = &cli->strict}},
         {TAKES_SOLVER,
@@ -240,6 +245,8 @@ void cli_parse(Cli *cli, const Usage *usage) {
         } else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
             print_help(cli, usage, flags);
             exit(0);
+        } else if ((usage->takes & TAKES_MODULES) && strchr("DI", word[1]) && word[2]) { // as compilers take them
+            read_flag(cli, usage, flags, (const char *[]){arena_string(cli->arena, word, 2), word + 2}, 2);
         } else if (equals) {
             const char *name = arena_string(cli->arena, word, equals - word);
             if (read_flag(cli, usage, flags, (const char *[]){name, equals + 1}, 2) != 2)

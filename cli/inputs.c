@@ -29,7 +29,7 @@ Strings cli_module_paths(const Cli *cli) {
             cli_fail("%s", error.message);
     }
     if (paths.count == 0)
-        cli_fail("there is no SPIR-V, SPIR-V assembly or GLSL in %s",
+        cli_fail("there is no SPIR-V, SPIR-V assembly, GLSL or HLSL in %s",
                  cli->inputs.count == 1 ? cli->inputs.items[0] : "those folders");
     return paths;
 }

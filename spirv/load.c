@@ -1,138 +1,22 @@
 #include "spirv/load.h"
 
-#include "base/scratch.h"
 #include "base/text.h"
 #include "base/unicode.h"
 #include "spirv/edit.h"
 #include "spirv/grammar.h"
 #include "spirv/newer.h"
+#include "spirv/source.h"
 #include "spirv/tools.h"
 
 #include <stdio.h>
-
-typedef enum { FORM_UNKNOWN, FORM_ASSEMBLY, FORM_GLSL } TextForm;
-
-static const struct {
-    const char *name;
-    SpvExecutionModel model;
-    const char *sign; // what only this stage's GLSL would hold
-} stages[] = {
-    {"mesh", SpvExecutionModelMeshEXT, "SetMeshOutputsEXT"},
-    {"task", SpvExecutionModelTaskEXT, "EmitMeshTasksEXT"},
-    {"comp", SpvExecutionModelGLCompute, "local_size_"},
-    {"geom", SpvExecutionModelGeometry, "EmitVertex"},
-    {"tese", SpvExecutionModelTessellationEvaluation, "gl_TessCoord"},
-    {"tesc", SpvExecutionModelTessellationControl, "gl_TessLevel"},
-    {"vert", SpvExecutionModelVertex, "gl_Position"},
-    {"frag", SpvExecutionModelFragment, "gl_Frag"},
-};
-
-bool spirv_stage_model(const char *stage, SpvExecutionModel *model, Error *error) {
-    for (size_t i = 0; i < COUNT_OF(stages); i++) {
-        *model = stages[i].model;
-        if (strcmp(stages[i].name, stage) == 0)
-            return true;
-    }
-    return error_set(error, "unknown stage '%s'; use comp, frag, vert, tesc, tese, geom, mesh or task", stage);
-}
 
 static bool has_extension(const char *path, const char *extension) {
     const char *dot = strrchr(path, '.');
     return dot && strcasecmp(dot + 1, extension) == 0;
 }
 
-// The stage in a name such as "blur.comp" or "blur.comp.glsl", or NULL.
-static const char *stage_in_name(Arena *arena, const char *path) {
-    if (has_extension(path, "glsl"))
-        path = arena_string(arena, path, strlen(path) - strlen(".glsl"));
-    for (size_t i = 0; i < COUNT_OF(stages); i++)
-        if (has_extension(path, stages[i].name))
-            return stages[i].name;
-    return NULL;
-}
-
-static const char *stage_in_text(const char *text) {
-    for (size_t i = 0; i < COUNT_OF(stages); i++)
-        if (strstr(text, stages[i].sign))
-            return stages[i].name;
-    return strstr(text, "InvocationID") ? "comp" : NULL;
-}
-
-static const char *skip_comments(const char *text) {
-    for (;;) {
-        text += strspn(text, " \t\n\f\v");
-        if (*text == ';' || strncmp(text, "//", 2) == 0)
-            text += strcspn(text, "\n");
-        else if (strncmp(text, "/*", 2) == 0 && strstr(text + 2, "*/"))
-            text = strstr(text + 2, "*/") + 2;
-        else
-            return text;
-    }
-}
-
-static TextForm text_form(const char *text) {
-    text = skip_comments(text);
-    if (*text == '#' && strncmp(text + 1 + strspn(text + 1, " \t"), "version", strlen("version")) == 0)
-        return FORM_GLSL;
-    return strncmp(text, "OpCapability", strlen("OpCapability")) == 0 ? FORM_ASSEMBLY : FORM_UNKNOWN;
-}
-
-// Runs a tool to success; the message is the first line of its output that tells of an error. The copy that came with
-// the validator is preferred to that on PATH, so that the two agree on what is valid.
-static bool run_tool(Arena *arena, const char **arguments, Bytes input, ProcessResult *result, Error *error) {
-    const char *name = arguments[0],
-               *shipped = file_shipped(arena, arena_format(arena, "translators/spirv-tools/%s", name));
-    arguments[0] = file_exists(shipped) ? shipped : name;
-    // A few lines of GLSL can be a great deal of work, so its size says nothing.
-    if (!guard_run(arena, spirv_tool_guard(name, SPIRV_SIZE_LIMIT), (ProcessRequest){arguments, .input = input}, result,
-                   error))
-        return false;
-    const char *said = strcasestr(result->errors.data, "error:");
-    said = said ? said : strcasestr(result->output.data, "error:");
-    said = said ? said + strlen("error:") : " it failed";
-    // The tool read the user's file from its standard input.
-    bool has_line = !strncmp(said, " stdin:", strlen(" stdin:"));
-    said += has_line ? strlen(" stdin:") : 0;
-    return !result->status ||
-           error_set(error, "%s:%s%.*s", name, has_line ? " line " : "", (int)strcspn(said, "\n"), said);
-}
-
-static SpirvModule *compile_glsl(Arena *arena, Bytes text, const char *path, const char *stage, Error *error) {
-    stage = stage ? stage : stage_in_name(arena, path);
-    stage = stage ? stage : stage_in_text(text.data);
-    if (!stage) {
-        error_set(error, "neither the name nor the text tells this GLSL's stage; give --stage comp, frag or vert");
-        return NULL;
-    }
-    Scratch scratch;
-    const char *folder = scratch_open(arena, &scratch, error) ? scratch.folder : NULL, *slash = strrchr(path, '/');
-    if (!folder)
-        return NULL;
-    const char *out = arena_format(arena, "%s/module.spv", folder);
-    const char *include = slash ? arena_format(arena, "-I%.*s/", (int)(slash - path), path) : "-I.";
-    static const char *const targets[] = {"vulkan1.1", "vulkan1.3"}; // a few extensions need the newer one
-    bool compiled = false, objected = true;
-    for (size_t i = 0; objected && i < COUNT_OF(targets); i++) {
-        const char *arguments[] = {"glslangValidator",
-                                   "--stdin",
-                                   "-S",
-                                   stage,
-                                   "--target-env",
-                                   targets[i],
-                                   "--auto-map-bindings",
-                                   "--auto-map-locations",
-                                   include,
-                                   "-o",
-                                   out,
-                                   NULL};
-        ProcessResult result = {0};
-        compiled = run_tool(arena, arguments, text, &result, i ? NULL : error);
-        objected = result.status != 0;
-    }
-    Bytes binary;
-    compiled = compiled && file_read(arena, out, SPIRV_SIZE_LIMIT, &binary, error);
-    scratch_close(&scratch);
-    return compiled ? spirv_read(arena, binary.data, binary.size, error) : NULL;
+static bool starts_as_assembly(const char *text) {
+    return text_starts_with(spirv_skip_comments(text), "OpCapability");
 }
 
 static bool run_validator(Arena *arena, const void *module, Bytes *output, Error *error) {
@@ -150,8 +34,8 @@ static SpirvModule *optimize(Arena *arena, const SpirvModule *module, Error *err
                                "-",         NULL};
     Words words = spirv_write(arena, module);
     ProcessResult result;
-    if (!run_tool(arena, arguments, (Bytes){(const char *)words.items, words.count * sizeof *words.items}, &result,
-                  error))
+    if (!spirv_run_tool(arena, arguments, (Bytes){(const char *)words.items, words.count * sizeof *words.items},
+                        &result, error))
         return NULL;
     return spirv_read(arena, result.output.data, result.output.size, error);
 }
@@ -215,19 +99,17 @@ static SpirvModule *load_text(Arena *arena, Bytes text, const char *path, const 
         error_prefix(error, "not a module: it does not start with SPIR-V's magic number");
         return NULL;
     }
-    TextForm form = text_form(text.data);
-    if (form == FORM_GLSL)
-        return compile_glsl(arena, text, path, settings->stage, error);
-    if (!*skip_comments(text.data))
+    if (spirv_source_language(text.data, path))
+        return spirv_compile(arena, text, path, settings, error);
+    if (!*spirv_skip_comments(text.data))
         error_set(error, "the module is empty");
-    else if (form == FORM_ASSEMBLY || strstr(text.data, "OpMemoryModel"))
+    else if (starts_as_assembly(text.data) || strstr(text.data, "OpMemoryModel"))
         return settings->unguarded ? assemble(arena, text.data, error) : assemble_apart(arena, text, error);
     else if (strstr(text.data, "metal_stdlib"))
         error_set(error, "this is MSL, not a module; give MSL with --metal");
     else
-        error_set(
-            error,
-            "not a module: SPIR-V starts with its magic number, assembly with OpCapability, and GLSL with #version");
+        error_set(error, "not a module: SPIR-V starts with its magic number, assembly with OpCapability, and GLSL with "
+                         "#version; HLSL is named .hlsl");
     return NULL;
 }
 
@@ -262,14 +144,15 @@ SpirvModule *spirv_load(Arena *arena, const char *path, const LoadSettings *sett
 bool spirv_is_module_file(const char *path) {
     enum { START = 16384 };
     Arena scratch = {0};
-    bool found = has_extension(path, "spv") || has_extension(path, "spvasm") || stage_in_name(&scratch, path);
+    bool found = has_extension(path, "spv") || has_extension(path, "spvasm") || spirv_is_source_name(path);
     FILE *file = found ? NULL : fopen(path, "rbe");
     if (file) {
         char *start = arena_alloc(&scratch, START + 1);
         Bytes bytes = {start, fread(start, 1, START, file)};
         fclose(file);
         found = spirv_is_binary(bytes.data, bytes.size) ||
-                (unicode_decode(&scratch, &bytes, NULL) && text_form(bytes.data) != FORM_UNKNOWN);
+                (unicode_decode(&scratch, &bytes, NULL) &&
+                 (starts_as_assembly(bytes.data) || spirv_source_language(bytes.data, path) == SOURCE_GLSL));
     }
     arena_free(&scratch);
     return found;

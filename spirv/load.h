@@ -1,15 +1,18 @@
-// Modules as people have them, told apart by content: a binary of either byte order, assembly text, or GLSL.
+// Modules as people have them, told apart by content: a binary of either byte order, assembly text, GLSL or HLSL.
 #pragma once
 
 #include "base/file.h"
 #include "spirv/module.h"
 
-#define SPIRV_TEXT_LIMIT (64U << 20) // bytes of assembly or GLSL
+#define SPIRV_TEXT_LIMIT (64U << 20) // bytes of assembly or source
 
 // Zeroed, it holds the defaults.
 typedef struct {
-    const char *stage; // of GLSL, as glslang spells it ("comp"); NULL to tell it from the name and the text
-    bool optimize;     // run spirv-opt -O on the module
+    const char *stage;       // of source, as glslang spells it ("comp"); NULL to tell it from the name and the text
+    const char *entry;       // the function of HLSL that is compiled; NULL for `main`
+    Strings macros;          // each "NAME" or "NAME=VALUE"
+    Strings include_folders; // searched in this order, after the file's own
+    bool optimize;           // run spirv-opt -O on the module
     // By default a child process assembles the module and tries the validator on it, and one that kills the child or
     // takes it past spirv_tool_guard() is refused. The module is then safe to validate in this process.
     bool worker_validates; // only a worker will validate it, so there is no need to try

@@ -35,16 +35,62 @@ static const char *command_line(Arena *arena, const char *text) {
     return text_string(&line);
 }
 
-// `--flag=value` becomes two words.
+static bool is_for_compiler(const char *word) {
+    return text_starts_with(word, "-D") || text_starts_with(word, "-I");
+}
+
+// `--flag=value` becomes two words, and so does `-DNAME`.
 static Strings split_values(Arena *arena, Strings words) {
     Strings split = {0};
     for (uint32_t i = 0; i < words.count; i++) {
         const char *word = words.items[i], *equals = word[0] == '-' ? strchr(word, '=') : NULL;
-        vector_push(arena, &split, equals ? arena_string(arena, word, equals - word) : word);
-        if (equals)
-            vector_push(arena, &split, equals + 1);
+        const char *end = is_for_compiler(word) ? (word[2] ? word + 2 : NULL) : equals;
+        vector_push(arena, &split, end ? arena_string(arena, word, end - word) : word);
+        if (end)
+            vector_push(arena, &split, end + !is_for_compiler(word));
     }
     return split;
+}
+
+// Takes -D and -I out of the words. A folder is relative to the file that names it.
+static Strings take_compiler_flags(Arena *arena, Strings words, const char *path, LoadSettings *settings) {
+    Strings rest = {0};
+    const char *slash = strrchr(path, '/');
+    for (uint32_t i = 0; i < words.count; i++) {
+        const char *word = words.items[i];
+        if (!is_for_compiler(word) || i + 1 == words.count) {
+            vector_push(arena, &rest, word);
+            continue;
+        }
+        const char *value = words.items[++i];
+        int prefix = slash && *value != '/' ? (int)(slash + 1 - path) : 0;
+        if (word[1] == 'D')
+            vector_push(arena, &settings->macros, value);
+        else
+            vector_push(arena, &settings->include_folders, arena_format(arena, "%.*s%s", prefix, path, value));
+    }
+    return rest;
+}
+
+// The user's flags win over a module's own, and a macro may be defined only once.
+static void merge_compiler_flags(Arena *arena, LoadSettings *given, const LoadSettings *own) {
+    Strings macros = {0}, folders = {0};
+    for (const LoadSettings *from = given; from; from = from == given ? own : NULL) {
+        for (uint32_t i = 0; i < from->include_folders.count; i++)
+            vector_push(arena, &folders, from->include_folders.items[i]);
+        for (uint32_t i = 0; i < from->macros.count; i++) {
+            const char *macro = from->macros.items[i];
+            size_t length = strcspn(macro, "=");
+            bool is_given = false;
+            for (uint32_t j = 0; from == own && j < given->macros.count; j++)
+                is_given |=
+                    strcspn(given->macros.items[j], "=") == length && !strncmp(given->macros.items[j], macro, length);
+            if (!is_given)
+                vector_push(arena, &macros, macro);
+        }
+    }
+    given->macros = macros;
+    given->include_folders = folders;
 }
 
 // The program and its input stand in a command line too. Any other bare word is a mistake, such as a flag whose dashes
@@ -76,19 +122,21 @@ static bool read_words(Strings words, Options *options, EntryChoice *choice, Err
     return !choice->stage || spirv_stage_model(choice->stage, &(SpvExecutionModel){0}, error);
 }
 
-static bool read_arguments(Arena *arena, const char *path, Options *options, EntryChoice *choice, Error *error) {
+static bool read_arguments(Arena *arena, const char *path, Options *options, EntryChoice *choice,
+                           LoadSettings *settings, Error *error) {
     Bytes text;
     Strings words = {0};
     return file_read(arena, path, ARGUMENTS_LIMIT, &text, error) &&
            ((unicode_decode(arena, &text, error) &&
              process_split(arena, command_line(arena, text.data), &words, error) &&
-             read_words(split_values(arena, words), options, choice, error)) ||
+             read_words(take_compiler_flags(arena, split_values(arena, words), path, settings), options, choice,
+                        error)) ||
             error_prefix(error, path));
 }
 
 bool module_file_check_arguments(Arena *arena, const char *path, Error *error) {
     const char *arguments = module_file_arguments(arena, path);
-    return !arguments || read_arguments(arena, arguments, &(Options){0}, &(EntryChoice){0}, error);
+    return !arguments || read_arguments(arena, arguments, &(Options){0}, &(EntryChoice){0}, &(LoadSettings){0}, error);
 }
 
 SpirvModule *module_file_parse(Arena *arena, Bytes bytes, const char *path, const LoadSettings *settings,
@@ -96,11 +144,14 @@ SpirvModule *module_file_parse(Arena *arena, Bytes bytes, const char *path, cons
     const char *arguments = module_file_arguments(arena, path);
     Options given = {0}, carried = {0};
     EntryChoice own = {0};
-    if (arguments && !read_arguments(arena, arguments, &given, &own, error))
+    LoadSettings own_settings = {0};
+    if (arguments && !read_arguments(arena, arguments, &given, &own, &own_settings, error))
         return NULL;
     *choice = (EntryChoice){choice->entry ? choice->entry : own.entry, choice->stage ? choice->stage : own.stage};
     LoadSettings chosen = settings ? *settings : (LoadSettings){0};
     chosen.stage = choice->stage;
+    chosen.entry = choice->entry;
+    merge_compiler_flags(arena, &chosen, &own_settings);
     SpirvModule *module = spirv_load_bytes(arena, bytes, path, &chosen, error);
     if (!module || !arguments)
         return module;

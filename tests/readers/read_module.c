@@ -2,7 +2,7 @@
 #include "base/unicode.h"
 #include "oracles/oracle.h"
 #include "spirv/grammar.h"
-#include "spirv/load.h"
+#include "spirv/source.h"
 #include "spirv/tools.h"
 #include "tests/readers/target.h"
 #include "translator/options.h"
@@ -34,12 +34,12 @@ static void exercise(Arena *arena, SpirvModule *module) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Arena arena = {0};
     Bytes bytes = {arena_string(&arena, (const char *)data, size), size}, text = bytes;
-    // GLSL is read by another program.
-    bool is_glsl = unicode_decode(&arena, &text, NULL) && strchr(text.data, '#');
+    // GLSL and HLSL are read by another program.
+    bool is_source = unicode_decode(&arena, &text, NULL) && spirv_source_language(text.data, "input");
     Error error = {""};
     SpirvModule *module =
-        is_glsl ? NULL : spirv_load_bytes(&arena, bytes, "input", &(LoadSettings){.unguarded = true}, &error);
-    assert(is_glsl || module || *unicode_printable(&arena, error.message));
+        is_source ? NULL : spirv_load_bytes(&arena, bytes, "input", &(LoadSettings){.unguarded = true}, &error);
+    assert(is_source || module || *unicode_printable(&arena, error.message));
     if (module)
         exercise(&arena, module);
     arena_free(&arena);
