@@ -1,4 +1,4 @@
-// The opaque functions that stand for sampling, derivatives and subgroup operations.
+// The opaque functions that stand for sampling and mip levels.
 #include "ir/opaque.h"
 
 #include "ir/building.h"
@@ -53,56 +53,4 @@ IrValue ir_level_extent(IrBuilder *builder, IrValue extent, IrValue level) {
     if (is_base_level(builder, level))
         return extent;
     return ir_binary(builder, OP_UMAX, ir_binary(builder, OP_LSHR, extent, level), ir_constant(builder, 32, 1));
-}
-
-IrValue ir_derivative(IrBuilder *builder, Derivative derivative, IrValue value) {
-    if (derivative != DERIVATIVE_WIDTH)
-        return ir_opaque_convergent(builder, "derivative", derivative, ir_width(builder, value), &value, 1);
-    IrValue x = ir_unary(builder, OP_FABS, ir_derivative(builder, DERIVATIVE_X, value));
-    IrValue y = ir_unary(builder, OP_FABS, ir_derivative(builder, DERIVATIVE_Y, value));
-    return ir_binary(builder, OP_FADD, x, y);
-}
-
-// Metal has no subgroup functions of bool, so a bool travels as a ushort.
-static IrValue across(IrBuilder *builder, const char *name, uint32_t variant, IrValue value, IrValue selector) {
-    bool is_bool = ir_width(builder, value) == 1;
-    IrValue arguments[] = {is_bool ? ir_convert(builder, OP_ZEXT, value, 16) : value, selector};
-    IrValue result =
-        ir_opaque_convergent(builder, name, variant, ir_width(builder, arguments[0]), arguments, selector ? 2 : 1);
-    return is_bool ? ir_unary(builder, OP_NOT, ir_binary(builder, OP_EQ, result, ir_constant(builder, 16, 0))) : result;
-}
-
-IrValue ir_subgroup_exchange(IrBuilder *builder, SubgroupExchange exchange, bool in_quad, IrValue value,
-                             IrValue selector) {
-    // Bits are only moved, so a wide value may go in halves, as it must in Metal.
-    if (ir_width(builder, value) == 64) {
-        IrValue shift = ir_constant(builder, 64, 32);
-        IrValue halves[] = {value, ir_binary(builder, OP_LSHR, value, shift)};
-        for (uint32_t i = 0; i < 2; i++) {
-            IrValue half = ir_convert(builder, OP_ZEXT, halves[i], 32);
-            half = ir_subgroup_exchange(builder, exchange, in_quad, half, selector);
-            halves[i] = ir_convert(builder, OP_ZEXT, half, 64);
-        }
-        return ir_binary(builder, OP_OR, halves[0], ir_binary(builder, OP_SHL, halves[1], shift));
-    }
-    return across(builder, in_quad ? "quad exchange" : "subgroup exchange", exchange, value,
-                  selector ? ir_convert(builder, OP_ZEXT, selector, 16) : 0);
-}
-
-IrValue ir_subgroup_combine(IrBuilder *builder, Operation operation, SpvGroupOperation scan, bool in_quad,
-                            IrValue value) {
-    return across(builder, in_quad ? "quad reduction" : "subgroup reduction", (uint32_t)operation * 4 + scan, value, 0);
-}
-
-IrValue ir_subgroup_vote(IrBuilder *builder, bool all, bool in_quad, IrValue condition) {
-    return ir_opaque_convergent(builder, in_quad ? "quad vote" : "subgroup vote", all, 1, &condition, 1);
-}
-
-IrValue ir_subgroup_ballot(IrBuilder *builder, bool in_quad, IrValue condition) {
-    return ir_opaque_convergent(builder, in_quad ? "quad ballot" : "subgroup ballot", 0, 64, &condition, 1);
-}
-
-IrValue ir_subgroup_is_first(IrBuilder *builder, bool in_quad) {
-    IrValue always = ir_constant(builder, 1, 1);
-    return ir_opaque_convergent(builder, in_quad ? "quad election" : "subgroup election", 0, 1, &always, 1);
 }

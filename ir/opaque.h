@@ -1,4 +1,4 @@
-// What the hardware computes and the oracle does not: sampling, mip levels, derivatives and subgroup operations.
+// What the hardware computes and the oracle does not: sampling and mip levels.
 // Both front ends describe them here, so that the same request becomes the same opaque function.
 #pragma once
 
@@ -36,28 +36,3 @@ void ir_image_read_level(IrBuilder *builder, IrValue image, IrTexel texel, IrVal
                          IrValue lanes[4]);
 // A width, height or depth at such a level.
 IrValue ir_level_extent(IrBuilder *builder, IrValue extent, IrValue level);
-
-typedef enum { DERIVATIVE_X, DERIVATIVE_Y, DERIVATIVE_WIDTH } Derivative;
-
-IrValue ir_derivative(IrBuilder *builder, Derivative derivative, IrValue value);
-
-typedef enum {
-    EXCHANGE_FIRST, // takes no selector
-    EXCHANGE_INDEX,
-    EXCHANGE_XOR,
-    EXCHANGE_UP,
-    EXCHANGE_DOWN,
-    EXCHANGE_ROTATE,
-} SubgroupExchange;
-
-// Another invocation's value, within the subgroup or within the quad. The selector may have any width.
-IrValue ir_subgroup_exchange(IrBuilder *builder, SubgroupExchange exchange, bool in_quad, IrValue value,
-                             IrValue selector);
-// `scan` is Reduce, InclusiveScan or ExclusiveScan.
-IrValue ir_subgroup_combine(IrBuilder *builder, Operation operation, SpvGroupOperation scan, bool in_quad,
-                            IrValue value);
-// Whether the condition holds in all active invocations, or in any.
-IrValue ir_subgroup_vote(IrBuilder *builder, bool all, bool in_quad, IrValue condition);
-// 64 bits wide: no Metal device has a larger subgroup.
-IrValue ir_subgroup_ballot(IrBuilder *builder, bool in_quad, IrValue condition);
-IrValue ir_subgroup_is_first(IrBuilder *builder, bool in_quad);

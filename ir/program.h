@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/builder.h"
+#include "ir/group.h"
 #include "ir/guarantee.h"
 #include "ir/input.h"
 #include "ir/property.h"
@@ -70,6 +71,7 @@ typedef struct {
     bool convergent;
     uint32_t count;
     IrValue *arguments;
+    GroupOperation group;
 } IrOpaque;
 
 typedef struct {

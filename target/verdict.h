@@ -40,6 +40,13 @@ typedef struct {
     uint32_t line; // in the MSL, or 0
 } Note;
 
+// Who does what in a run of several invocations: a column for each, and a row for each step, in order.
+typedef struct {
+    const char *caption; // NULL if there is no table
+    Strings columns;
+    Strings cells; // row by row; "" where an invocation does nothing
+} Interleaving;
+
 // Strings are NULL, and numbers 0, where they do not apply.
 typedef struct {
     Verdict verdict;
@@ -56,6 +63,7 @@ typedef struct {
     uint32_t line;        // in the MSL, from 1
     uint32_t column;
     const Witness *witness;
+    Interleaving interleaving;
     Strings assumes; // unverified facts that the verdict rests on
     Vector(Note) notes;
     OracleStep step;

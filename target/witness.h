@@ -73,6 +73,8 @@ typedef struct {
     Vector(WitnessOutput) outputs;
 } WitnessStage;
 
+typedef struct WitnessGroup WitnessGroup;
+
 typedef struct {
     Vector(WitnessResource) resources;
     Vector(WitnessSampler) samplers;
@@ -86,4 +88,6 @@ typedef struct {
     bool needs_aliasing;    // Aliased descriptors overlap
     bool is_cut_short;      // the MSL hung or did something undefined, so `actual` is not its final memory
     Strings lines;          // all of the above in words, an input a line
+
+    const WitnessGroup *group; // NULL if one invocation runs
 } Witness;

@@ -1,6 +1,6 @@
 // Products of vectors and matrices, derivatives, GLSL.std.450, and two vendors' integer functions.
 #include "frontend/spirv/shader.h"
-#include "ir/opaque.h"
+#include "ir/group.h"
 #include "spirv/grammar.h"
 
 // A scalar, vector or matrix operand with that kind of scalar.
@@ -84,10 +84,11 @@ static void lower_integer_dot(SpirvShader *shader, const SpirvInstruction *instr
 static void lower_derivative(SpirvShader *shader, const SpirvInstruction *instruction) {
     // The opcodes come as x, y and width: plain, fine and coarse. Metal has one precision for all three.
     Derivative derivative = (instruction->opcode - SpvOpDPdx) % 3;
+    bool is_fine = (instruction->opcode - SpvOpDPdx) / 3 == 1;
     SpirvValue *result = shader_result_lanes(shader, instruction, SpvOpTypeFloat, 0);
     const IrValue *operand = shader_operand_of(shader, instruction, 0, result->type);
     for (uint32_t i = 0; i < result->type->scalars; i++)
-        result->at[i] = ir_derivative(shader->builder, derivative, operand[i]);
+        result->at[i] = ir_derivative(shader->builder, derivative, is_fine, operand[i]);
 }
 
 // ---- GLSL.std.450

@@ -1,6 +1,6 @@
 // Subgroup instructions. What depends on other invocations is opaque; arithmetic on a ballot is exact.
 #include "frontend/spirv/shader.h"
-#include "ir/opaque.h"
+#include "ir/group.h"
 
 // The position of the first operand after the execution scope, which the older extensions lack.
 static uint32_t skip_scope(SpirvShader *shader, const SpirvInstruction *instruction) {

@@ -117,8 +117,10 @@ static Symbol apply_opaque(Execution *execution, const State *state, const IrIns
     // function. So does being on the way out of a loop, with only those that leave in the same round.
     uint64_t loop = induction_around(execution, execution->block->loop), leaving = loops_way_out(execution);
     uint64_t convergence = (loop << 32 | state->guard) + (leaving ? random_mix(leaving + execution->cut) : 0);
-    uint64_t function = opaque->convergent ? random_mix(opaque->function + convergence) | CONVERGENT_FUNCTION
-                                           : opaque->function & ~(uint64_t)CONVERGENT_FUNCTION;
+    if (opaque->convergent)
+        return convergent_apply(execution, state, it,
+                                (Application){random_mix(opaque->function + convergence), arguments, poison});
+    uint64_t function = opaque->function & ~(uint64_t)CONVERGENT_FUNCTION;
     return (Symbol){term_make(terms, (Node){TERM_APPLY, it->width, .parts = {arguments}, .bits = function}), poison,
                     execution->device};
 }

@@ -77,6 +77,12 @@ typedef struct {
     bool goes_back; // to the header of a loop that it is in
 } Edge;
 
+// A function that other invocations take part in, as it was applied.
+typedef struct {
+    uint64_t function;      // with the invocations that take part
+    Term arguments, poison; // a list of TERM_PAIR, and whether any is poison
+} Application;
+
 typedef struct Induction Induction;
 
 struct Execution {
@@ -105,6 +111,7 @@ struct Execution {
     // Of the SPIR-V.
     Vector(Event) events;
     Vector(PlainAccess) accesses;
+    Vector(Application) applications;
     Term *reached;            // by atomic: the paths that get to it
     bool *before_any_cut;     // by atomic: no bound can have hidden it
     uint32_t *allowed_rounds; // by loop header: the fewest back edges that any visit was allowed
@@ -121,7 +128,7 @@ struct Execution {
     Term device;     // the region of a value with no provenance
     Term exchanged;
     const IrBasicBlock *block; // the current one
-    uint32_t arbitrary, cursor, access_cursor;
+    uint32_t arbitrary, cursor, access_cursor, application_cursor;
     uint64_t steps_before;
     bool *limit_seen;      // by loop header: an exit test was decided by constants in this round
     uint64_t *exit_hashes; // by loop header: a hash of who went on, in each unrolled round that some paths left
@@ -170,6 +177,9 @@ static inline State **execute_meeting_point(const Execution *execution, IrBlock 
 static inline Term execute_unreal(const Execution *execution) {
     return execution->induction ? execution->cut : TERM_FALSE;
 }
+
+// convergent.c
+Symbol convergent_apply(Execution *execution, const State *state, const IrInstruction *it, Application application);
 
 // loops.c
 // Runs the blocks of a loop's body in order, and the loops among them to their ends. IR_NONE stands for the program.

@@ -4,6 +4,7 @@
 // in rounding and for NaNs, and powr() from pow() only where SPIR-V leaves the result undefined.
 #include "frontend/msl/library/library.h"
 
+#include "ir/group.h"
 #include "ir/math.h"
 #include "ir/opaque.h"
 

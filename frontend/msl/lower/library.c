@@ -1,7 +1,7 @@
 // Calls of the library, by the family of their row; and barriers, fences, discards and subgroup functions.
 #include "frontend/msl/lower/internal.h"
 
-#include "ir/opaque.h"
+#include "ir/group.h"
 
 enum { ALL_MEMORY = MEMORY_BUFFER | MEMORY_WORKGROUP | MEMORY_IMAGE };
 
@@ -50,7 +50,7 @@ static IrValue compute(Lowering *lowering, const Expression *node, const Value *
     const MetalFunction *function = node->library;
     uint32_t half = node->type->count / 2;
     switch (function->family) {
-    case FAMILY_DERIVATIVE: return ir_derivative(ir, function->meaning, arguments[0].lanes[lane]);
+    case FAMILY_DERIVATIVE: return ir_derivative(ir, function->meaning, false, arguments[0].lanes[lane]);
     case FAMILY_OPTION: return half ? arguments[lane / half].lanes[lane % half] : arguments[0].lanes[0];
     case FAMILY_IS_HELPER:
         return ir_binary(ir, OP_OR,
