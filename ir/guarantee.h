@@ -24,6 +24,7 @@ enum {
     OPERATION_IN_LIBRARY = 1 << 13,   // MSL: part of a library function or a matrix product
     DISCARD_DEMOTES = 1 << 14,        // SPIR-V: the fragment goes on as a helper invocation
     MODEL_HAS_PRIVATE = 1 << 15,      // of a SPIR-V program: it has the Vulkan memory model
+    OPERATION_IS_SAFE = 1 << 24,      // MSL: in the safe math mode, which fuses only within a statement
     MODEL_IS_RELAXED = 1 << 24,       // of a SPIR-V program: a float in it has RelaxedPrecision
 };
 
@@ -33,6 +34,8 @@ uint32_t ir_guarantee(IrBuilder *builder, uint32_t guarantees);
 uint32_t ir_guarantee_also(IrBuilder *builder, uint32_t guarantees);
 // The next load or store is undefined unless its address is a multiple of this many bytes.
 void ir_align(IrBuilder *builder, uint32_t bytes);
+// For an address that no access has as its own: the proof is bounded unless its offset and strides are such multiples.
+void ir_assume_aligned(IrBuilder *builder, IrValue pointer, uint32_t bytes);
 // Accesses from a beginning to the next end get GUARANTEE_RASTER_ORDER.
 void ir_critical_section(IrBuilder *builder, bool begins);
 // Makes the invocation's earlier writes to the texture visible to it.

@@ -66,6 +66,27 @@ static Address take_apart(IrBuilder *builder, IrValue pointer) {
     return address;
 }
 
+// A power of two of which the index is seen to be a multiple.
+static uint64_t known_factor(const IrBuilder *builder, IrValue index) {
+    const IrInstruction *it = ir_at(builder, index);
+    while (it->kind == IR_PURE && (it->detail == OP_ZEXT || it->detail == OP_SEXT))
+        it = ir_at(builder, it->operands[0]);
+    uint64_t bits;
+    if (it->kind != IR_PURE || (it->detail != OP_MUL && it->detail != OP_SHL) ||
+        !ir_is_constant(builder, it->operands[1], &bits))
+        return 1;
+    return it->detail == OP_MUL ? bits & -bits : 1ULL << (bits & 31);
+}
+
+void ir_assume_aligned(IrBuilder *builder, IrValue pointer, uint32_t bytes) {
+    Address address = take_apart(builder, pointer);
+    uint64_t low_bits = address.offset;
+    for (uint32_t i = 0; i < address.steps.count; i++)
+        low_bits |= address.steps.items[i].stride * known_factor(builder, address.steps.items[i].index);
+    if (low_bits & (bytes - 1))
+        diagnostics_limit(builder->diagnostics, "the alignment of a vector at an offset that may not suit its type");
+}
+
 // Follows the address into one element of a sequence.
 static IrValue enter_element(IrBuilder *builder, IrValue cell, Address *address, const Shape *own, const Shape *cells) {
     cell = ir_displace(builder, cell, ir_constant(builder, 64, address->offset / own->stride * cells->stride));
@@ -173,7 +194,9 @@ static IrValue resize_bool(IrBuilder *builder, IrValue value, uint32_t width) {
 }
 
 // An address that was moved to another layout says nothing of how the program's own is aligned.
-static uint32_t alignment_at(const IrBuilder *builder, IrValue cell, IrValue pointer) {
+static uint32_t alignment_at(IrBuilder *builder, IrValue cell, IrValue pointer) {
+    if (cell != pointer && builder->alignment)
+        ir_assume_aligned(builder, pointer, builder->alignment);
     return cell == pointer ? builder->alignment : 0;
 }
 

@@ -1,8 +1,11 @@
-// Specializes the constants for which the MSL has macros, on both sides.
+// Each value of a specialization constant that is a macro makes another MSL text. These requests stand for them all.
 #pragma once
 
+#include "ir/world.h"
 #include "oracles/oracle.h"
 
-// The request with another value for each such constant that is an integer or a bool: a copy of the module with that
-// default, and the MSL with that macro defined.
-OracleRequest macros_vary(Arena *arena, const OracleRequest *request, const Target *complete);
+enum { MOST_MACRO_INSTANCES = 2 };
+
+// Makes the requests that must all be proved, and returns their number: 0 if no request can stand for every value.
+uint32_t macros_generalise(Arena *arena, const OracleRequest *request, const World *world, const Target *complete,
+                           OracleRequest instances[MOST_MACRO_INSTANCES]);

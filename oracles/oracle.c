@@ -144,11 +144,17 @@ static bool decide(Programs *programs) {
     return !verdict_is_proof(result->verdict) || run(require_checked_msl, programs);
 }
 
-// Each value of a macro makes another program. A second one shows a constant that was folded where the macro belongs.
 static bool holds_for_other_macros(Arena *arena, const Programs *first) {
-    OracleRequest request = macros_vary(arena, first->request, first->target);
-    OracleResult result;
-    return decide(&(Programs){&(Diagnostics){arena, &result}, &request}) && verdict_is_proof(result.verdict);
+    OracleRequest instances[MOST_MACRO_INSTANCES];
+    uint32_t count = macros_generalise(arena, first->request, &first->world, first->target, instances);
+    for (uint32_t i = 0; i < count; i++) {
+        OracleResult result;
+        Diagnostics diagnostics = {arena, &result};
+        if (!decide(&(Programs){&diagnostics, &instances[i]}) || result.verdict != VERDICT_EQUIVALENT ||
+            diagnostics.limits.count)
+            return false;
+    }
+    return count;
 }
 
 void oracle_judge(Arena *arena, const OracleRequest *request, OracleResult *result) {
@@ -156,8 +162,9 @@ void oracle_judge(Arena *arena, const OracleRequest *request, OracleResult *resu
     Programs programs = {&diagnostics, request};
     if (!decide(&programs))
         return;
+    bool is_unbounded = result->verdict == VERDICT_EQUIVALENT && !diagnostics.limits.count;
     if (verdict_is_proof(result->verdict) && programs.target->macro_constants.count &&
-        !holds_for_other_macros(arena, &programs))
+        (!is_unbounded || !holds_for_other_macros(arena, &programs)))
         diagnostics_limit(&diagnostics, "other values of the specialization constants that are macros");
     if (verdict_is_proof(result->verdict) && diagnostics.limits.count)
         bound_proof(&diagnostics, result);

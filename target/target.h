@@ -87,6 +87,7 @@ typedef struct {
     // The SpecIds that a function constant with the same index must carry. Any other constant keeps its default.
     Words function_constants;
     Words macro_constants;  // SpecIds that the application specializes by compiling the MSL with a macro defined
+    bool frees_macros;      // a function constant stands for each of those, to prove all its values at once
     Words built_in_outputs; // that the pipeline takes from the MSL
     const char *guess;      // the first guess and how to settle it, for the user; NULL if there is none
 } Target;

@@ -194,6 +194,8 @@ static void set_local_size(SpirvShader *shader, const SpirvInstruction *instruct
             size = shader_default_value(shader, id);
             if (is_marked(shader_marks(shader, id), MARK_SPEC_ID))
                 spec_id = shader_marks(shader, id)->literal[MARK_SPEC_ID];
+            if (shader_definition(shader, id)->opcode == SpvOpSpecConstantOp)
+                diagnostics_limit(shader->diagnostics, "other values of a workgroup size that is computed");
         }
         if (!size || size > UINT16_MAX)
             shader_unsupported(shader, "a workgroup size of 0 or above 65535");

@@ -73,6 +73,8 @@ static void compare_contraction(Losses *it) {
             continue;
         if (use->instruction->guarantees & OPERATION_IN_LIBRARY)
             losses_limit(it, "NoContraction inside a function of Metal's library");
+        else if (use->instruction->guarantees & OPERATION_IS_SAFE)
+            losses_limit(it, "NoContraction in the safe math mode, which may fuse within a statement");
         else if (known & ASKED_FREE)
             losses_limit(it, "NoContraction on an operation that the SPIR-V also has without it");
         else

@@ -168,6 +168,16 @@ static void slots_and_textures_are_the_promised_ones(void **state) {
     arena_free(&arena);
 }
 
+static void a_cast_gives_a_texture_no_more_access(void **state) {
+    (void)state;
+    Arena arena = {0};
+    EXPECT_EDITS(
+        &arena,
+        trial_kernel(&arena, "", "reinterpret_cast<thread texture2d<float, access::read>&>(colors); data.a = 42;"),
+        {"float, access::read>", "float, access::read_write>", VERDICT_UNSUPPORTED});
+    arena_free(&arena);
+}
+
 // The module stores the specialization constant 3, whose default is 42.
 static Trial specialized(Arena *arena, const char *declarations, const char *body) {
     Trial trial = trial_kernel(arena, declarations, body);
@@ -187,11 +197,33 @@ static void a_specialization_constant_stays_one(void **state) {
                  {FUNCTION_CONSTANT, "constant uint n = 42;", VERDICT_DIVERGENT});
     EXPECT_EDITS(&arena, specialized(&arena, MACRO FUNCTION_CONSTANT, "data.a = SPIRV_CROSS_CONSTANT_ID_3;"),
                  {"= SPIRV_CROSS_CONSTANT_ID_3", "= 42", VERDICT_BOUNDED}, {"42u", "41u", VERDICT_DIVERGENT});
+    EXPECT_EDITS(&arena, specialized(&arena, MACRO, "data.a = SPIRV_CROSS_CONSTANT_ID_3;"),
+                 {"ID_3;", "ID_3 & 0xffff;", VERDICT_BOUNDED},
+                 {"= SPIRV_CROSS_CONSTANT_ID_3", "= 42", VERDICT_BOUNDED});
     Trial old = specialized(&arena, "", "data.a = 42;");
     options_set(&old.options, OPTION_VERSION, 10100);
     old.msl = "struct Data { uint a; }; kernel void main0(device Data& data [[buffer(0)]]) { data.a = 42; }";
     old.binding = "data=0.0";
     assert_non_null(strstr(trial_expect(&arena, old, VERDICT_BOUNDED).message, "specialization constant 3"));
+    arena_free(&arena);
+}
+
+// The module also has a workgroup array of that length, and reads the cell that `data.a` names.
+static void a_length_that_is_a_macro_is_proved_for_every_value(void **state) {
+    (void)state;
+    Arena arena = {0};
+    Trial trial = specialized(&arena, MACRO "constant uint n = SPIRV_CROSS_CONSTANT_ID_3;",
+                              "threadgroup uint shared[n]; shared[data.a] = n; data.a = shared[data.a];");
+    trial.module =
+        replaced(&arena, trial.module, "%data = OpVariable",
+                 "%Row = OpTypeArray %uint %answer\n%to_row = OpTypePointer Workgroup %Row\n%data = OpVariable");
+    trial.module = replaced(&arena, trial.module, "OpVariable %to_shared", "OpVariable %to_row");
+    trial.module = replaced(&arena, trial.module, "OpStore %a %answer",
+                            "%i = OpLoad %uint %a\n%cell = OpAccessChain %to_shared %shared %i\nOpStore %cell %answer\n"
+                            "%found = OpLoad %uint %cell\nOpStore %a %found");
+    EXPECT_EDITS(&arena, trial, {"shared[n]", "shared[42]", VERDICT_BOUNDED},
+                 {"shared[n]", "shared[n / 2 * 2]", VERDICT_BOUNDED},
+                 {"shared[data.a] = n", "shared[ushort(data.a)] = n", VERDICT_BOUNDED});
     arena_free(&arena);
 }
 
@@ -215,7 +247,9 @@ int main(void) {
         cmocka_unit_test(early_tests_go_together_and_make_depth_needless),
         cmocka_unit_test(a_vertex_keeps_invariance_and_clip_distances),
         cmocka_unit_test(slots_and_textures_are_the_promised_ones),
+        cmocka_unit_test(a_cast_gives_a_texture_no_more_access),
         cmocka_unit_test(a_specialization_constant_stays_one),
+        cmocka_unit_test(a_length_that_is_a_macro_is_proved_for_every_value),
         cmocka_unit_test(no_workgroup_has_size_zero),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

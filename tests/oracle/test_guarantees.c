@@ -244,6 +244,13 @@ static void floats_round_as_asked(void **state) {
     EXPECT({exact, sum, "a.f = times(a.f, a.f) + a.f;", "equivalent"},
            {exact, sum, "a.f = a.f * a.f + a.f;", "no-contraction/operator"},
            {exact, sum, "\n#pragma METAL fp contract(off)\na.f = a.f * a.f + a.f;", "equivalent"},
+           {exact, sum, "{\n#pragma METAL fp contract(off)\n} a.f = a.f * a.f + a.f;", "no-contraction/operator"},
+           {exact, sum, "a.f = a.f * a.f + a.f; {\n#pragma METAL fp contract(off)\n}", "no-contraction/operator"},
+           {exact, sum,
+            "\n#pragma clang fp contract(off)\n{\n#pragma clang fp contract(fast)\na.f = a.f * a.f + a.f; }",
+            "no-contraction/operator"},
+           {exact, sum, "\n#pragma clang optimize off\n#pragma METAL fp math_mode(safe)\na.f = a.f * a.f + a.f;",
+            "bounded"},
            {exact, SQUARE "OpStore %f %y", "a.f = a.f * a.f;", "equivalent"},
            {"OpDecorate %y FPRoundingMode RTZ", NARROW, "a.h = half(a.f);", "rounding-mode/conversion"},
            {"OpDecorate %y FPRoundingMode RTE", NARROW, "a.h = half(a.f);", "equivalent"});
@@ -257,6 +264,8 @@ static void a_vector_needs_its_alignment(void **state) {
     (void)state;
     EXPECT({NULL, PAIR_AT("%u2"), "*(device uint2*)&a.v[a.flag * 2] = uint2(1, 2);", "equivalent"},
            {NULL, PAIR_AT("%u3"), "*(device uint2*)&a.v[a.flag * 3] = uint2(1, 2);", "alignment/buffer"},
+           {NULL, PAIR_AT("%u2"), "(*(device uint2*)&a.v[a.flag * 2]).yx = uint2(2, 1);", "equivalent"},
+           {NULL, PAIR_AT("%u3"), "(*(device uint2*)&a.v[a.flag * 3]).yx = uint2(2, 1);", "bounded"},
            {NULL, PAIR_AT("%u3"), "*(device packed_uint2*)&a.v[a.flag * 3] = uint2(1, 2);", "equivalent"});
 }
 

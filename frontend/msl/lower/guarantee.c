@@ -6,14 +6,13 @@ uint32_t lower_qualifier_guarantees(uint32_t qualifiers) {
            (qualifiers & QUALIFIER_COHERENT ? GUARANTEE_COHERENT : 0);
 }
 
-// Which operations a pragma covers is not followed: one is taken to hold for the whole text.
-uint32_t lower_function_guarantees(const Lowering *lowering, const Function *function) {
-    bool is_exact = lowering->msl->has_float_pragma;
+uint32_t lower_statement_guarantees(const Function *function, const Statement *statement) {
+    bool is_exact = statement->at->float_mode == FLOAT_MODE_EXACT;
     const Syntax *declarations[] = {function->syntax, function->prototype};
     for (size_t i = 0; i < COUNT_OF(declarations); i++)
         for (const Syntax *it = declarations[i] ? declarations[i]->attributes : NULL; it; it = it->next)
             is_exact |= msl_spells(it->at, "optnone");
-    return is_exact ? GUARANTEE_NO_CONTRACTION : 0;
+    return is_exact ? GUARANTEE_NO_CONTRACTION : statement->at->float_mode == FLOAT_MODE_SAFE ? OPERATION_IS_SAFE : 0;
 }
 
 void lower_promises(Lowering *lowering) {

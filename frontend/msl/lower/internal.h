@@ -131,7 +131,7 @@ uint32_t lower_enumerator(Lowering *lowering, const Value *value);
 
 uint32_t lower_qualifier_guarantees(uint32_t qualifiers);
 // Of the arithmetic in its body.
-uint32_t lower_function_guarantees(const Lowering *lowering, const Function *function);
+uint32_t lower_statement_guarantees(const Function *function, const Statement *statement);
 // Tells the IR what the target and the declarations of the resources give.
 void lower_promises(Lowering *lowering);
 

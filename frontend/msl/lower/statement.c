@@ -170,6 +170,8 @@ static void statement(Lowering *lowering, const Statement *node) {
     lowering->msl->at = node->at;
     ir_locate(lowering->ir, node->at->line);
     msl_descend(lowering->msl);
+    uint32_t outer = ir_guarantee(
+        lowering->ir, lowering->inlining ? lower_statement_guarantees(lowering->inlining->function, node) : 0);
     switch (node->kind) {
     case STATEMENT_VARIABLE: declare(lowering, node->variable); break;
     case STATEMENT_EXPRESSION: lower_expression(lowering, node->value); break;
@@ -184,6 +186,7 @@ static void statement(Lowering *lowering, const Statement *node) {
     case STATEMENT_UNSUPPORTED: msl_raise(lowering->msl, node->problem);
     default: statements(lowering, node->body);
     }
+    ir_guarantee(lowering->ir, outer);
     msl_ascend(lowering->msl);
 }
 
@@ -211,9 +214,7 @@ static Value run(Lowering *lowering, const Function *function, const Value *para
                 type->kind == TYPE_REFERENCE ? msl_pointer_type(lowering->msl, type->element, type->qualifiers) : type);
     }
     lowering->inlining = &inlining;
-    uint32_t outer = ir_guarantee(lowering->ir, lower_function_guarantees(lowering, function));
     statement(lowering, function->body);
-    ir_guarantee(lowering->ir, outer);
     lowering->inlining = inlining.caller;
     if (function->returns_last)
         return inlining.result;

@@ -100,11 +100,13 @@ static IrValue lane_address(Lowering *lowering, const Value *place, uint32_t lan
     return offset ? ir_offset(lowering->ir, place->address, offset) : place->address;
 }
 
+static bool is_shared(const Value *place) {
+    return !(place->qualifiers & SPACE_THREAD) && !has_kind(place->origin, ORIGIN_LOCAL);
+}
+
 // Call it before the lanes of an access, and give what it returns to ir_guarantee() after them.
 static uint32_t begin_access(Lowering *lowering, const Value *place) {
-    // Which vector a swizzle's lanes lie in is not known here.
-    if (!(place->qualifiers & SPACE_THREAD) && !has_kind(place->origin, ORIGIN_LOCAL) && !place->swizzle_count &&
-        msl_is_numeric(place->type))
+    if (is_shared(place) && !place->swizzle_count && msl_is_numeric(place->type))
         ir_align(lowering->ir, msl_alignment_of(lowering->msl, place->type));
     return ir_guarantee_also(lowering->ir, lower_qualifier_guarantees(place->qualifiers));
 }
@@ -290,6 +292,8 @@ Value lower_swizzle(Lowering *lowering, const Value *vector, const uint8_t *lane
     }
     if (!vector->address)
         return part;
+    if (is_shared(vector) && !vector->swizzle_count)
+        ir_assume_aligned(lowering->ir, vector->address, msl_alignment_of(lowering->msl, vector->type));
     part.swizzle_count = count;
     if (count == 1) {
         part.address = lane_address(lowering, &part, 0);

@@ -50,6 +50,13 @@ void msl_assume(Msl *msl, const char *fact) {
         diagnostics_assume(msl->diagnostics, fact);
 }
 
+bool msl_is_free_macro(const Msl *msl, uint32_t index) {
+    for (uint32_t i = 0; i < msl->dialect.free_macros.count; i++)
+        if (msl->dialect.free_macros.items[i] == index)
+            return true;
+    return false;
+}
+
 bool msl_lacks_version(const Msl *msl, uint32_t version) {
     return msl->dialect.checks_version && msl->dialect.version < version;
 }

@@ -34,6 +34,7 @@ typedef struct {
     uint32_t version;    // as 30100
     bool checks_version; // what that version lacks is ill-formed
     bool ios;
+    Words free_macros; // the indices of the function constants that stand for macros
     // For fault keys and padding: what a name stands for to whoever wrote the text, or NULL. The function may be NULL
     // too.
     const char *(*describe_name)(const void *context, const char *name, NameUse use);
@@ -52,9 +53,8 @@ struct Msl {
     MslDialect dialect;
     Name **buckets;
     uint32_t bucket_count, name_count;
-    Strings macros;        // that the text defines
-    bool has_float_pragma; // one that turns contraction off, or sets the safe math mode
-    const Token *at;       // where a diagnostic points
+    Strings macros;  // that the text defines
+    const Token *at; // where a diagnostic points
     uint32_t depth, depth_limit, steps;
     // Where each kind of problem goes, in `problem`, if it is not to end the judgement.
     jmp_buf *on_rejection, *on_unsupported;
@@ -73,6 +73,7 @@ _Noreturn void msl_over_limit(Msl *msl, const char *what);
 void msl_note(Msl *msl, const char *name, const char *message);
 // A fact about Metal, not verified, on which the verdict rests.
 void msl_assume(Msl *msl, const char *fact);
+bool msl_is_free_macro(const Msl *msl, uint32_t index);
 bool msl_lacks_version(const Msl *msl, uint32_t version);
 void msl_require_version(Msl *msl, uint32_t version, const char *feature);
 // The dialect's word for the name, or `otherwise`.

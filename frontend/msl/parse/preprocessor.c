@@ -1,5 +1,6 @@
 // Directives and macros. The only headers are Metal's own, whose contents the front end knows by itself.
 #include "frontend/msl/parse/context.h"
+#include "frontend/msl/parse/pragma.h"
 
 typedef struct {
     const Token *begin, *end;
@@ -19,6 +20,7 @@ typedef struct {
 typedef struct {
     Msl *msl;
     Vector(Group) groups;
+    FloatPragmas pragmas;
     uint32_t skipping; // how many of the innermost groups are skipped
     uint32_t made;     // tokens, by macros
 } Preprocessor;
@@ -238,7 +240,7 @@ static bool is_metal_header(Span line) {
 }
 
 // `line` starts after the `#`.
-static void directive(Preprocessor *preprocessor, Span line) {
+static void directive(Preprocessor *preprocessor, Span line, uint32_t position) {
     Msl *msl = preprocessor->msl;
     if (line.begin == line.end)
         return;
@@ -261,8 +263,9 @@ static void directive(Preprocessor *preprocessor, Span line) {
     } else if (strcmp(word, "pragma") == 0) {
         if (line.begin != line.end && line.begin->is_word && strcmp(line.begin->name->text, "pack") == 0)
             msl_unsupported(msl, "#pragma pack");
-        for (const Token *token = line.begin; token != line.end; token++)
-            msl->has_float_pragma |= msl_spells(token, "off") || msl_spells(token, "OFF") || msl_spells(token, "safe");
+        FloatPragma pragma = {position};
+        if (msl_read_float_pragma(line.begin, line.end, &pragma.mode))
+            vector_push(msl->arena, &preprocessor->pragmas, pragma);
     } else if (strcmp(word, "line") != 0 && strcmp(word, "warning") != 0) {
         msl_unsupported(msl, "an unknown directive");
     }
@@ -316,7 +319,7 @@ const Token *msl_preprocess(Msl *msl, Tokens source) {
         if (start->kind == TOKEN_HASH && start->starts_line) {
             while (!token->starts_line)
                 token++;
-            directive(&preprocessor, (Span){start + 1, token});
+            directive(&preprocessor, (Span){start + 1, token}, output.count);
             continue;
         }
         while (token->kind != TOKEN_END && !(token->kind == TOKEN_HASH && token->starts_line))
@@ -330,6 +333,7 @@ const Token *msl_preprocess(Msl *msl, Tokens source) {
     }
     for (uint32_t i = 0; i < LOOKAHEAD; i++)
         vector_push(msl->arena, &output, vector_last(&source));
+    msl_apply_float_pragmas(msl, &preprocessor.pragmas, &output);
     split_shifts(msl, &output);
     return output.items + 1;
 }

@@ -68,6 +68,9 @@ struct Name {
     const Symbol *expired; // the last declaration whose scope has ended
 };
 
+// What a pragma says of contraction. The safe math mode, like `contract(on)`, allows it within a statement.
+typedef enum { FLOAT_MODE_FAST, FLOAT_MODE_SAFE, FLOAT_MODE_EXACT } FloatMode;
+
 typedef struct {
     union {
         Name *name;       // of an identifier or a keyword
@@ -80,6 +83,7 @@ typedef struct {
     bool starts_line : 1;
     bool follows_space : 1;
     bool painted : 1; // names a macro that was being expanded, and so never expands
+    uint8_t float_mode : 2;
 } Token;
 
 typedef Vector(Token) Tokens;

@@ -42,13 +42,38 @@ static Constness lane_of_items(Sema *sema, const Expression *node, uint32_t lane
     return evaluate(sema, *item, lane, value);
 }
 
+// Where a constant is needed, a function constant that stands for a macro is not defined.
+static Constness is_defined(Sema *sema, const Declaration *variable) {
+    if (!msl_is_free_macro(sema->msl, msl_find_attribute(&variable->attributes, "function_constant")->number))
+        return NEVER_CONSTANT;
+    sema->macro_reads++;
+    return IS_CONSTANT;
+}
+
+// One value of a free macro stands for all only while it is passed on as it is.
+static bool keeps_value(const Expression *node) {
+    switch (node->kind) {
+    case EXPRESSION_BINARY:
+    case EXPRESSION_UNARY:
+    case EXPRESSION_LOGICAL: return false;
+    case EXPRESSION_CONVERT: return msl_lane_width(node->type) >= 32;
+    case EXPRESSION_CONDITIONAL: {
+        const Expression *condition = node->left;
+        while (condition->kind == EXPRESSION_CONVERT)
+            condition = condition->left;
+        return condition->kind == EXPRESSION_IS_DEFINED;
+    }
+    default: return true;
+    }
+}
+
 static Constness evaluate_node(Sema *sema, const Expression *node, uint32_t lane, int64_t *value) {
     const Expression *left = node->left;
     Constness constness;
     switch (node->kind) {
     case EXPRESSION_CONSTANT: *value = (int64_t)node->bits; return IS_CONSTANT;
     case EXPRESSION_ZERO: *value = 0; return IS_CONSTANT;
-    case EXPRESSION_IS_DEFINED: return NEVER_CONSTANT;
+    case EXPRESSION_IS_DEFINED: *value = 0; return is_defined(sema, node->variable);
     case EXPRESSION_VARIABLE: return variable_lane(sema, node->variable, lane, value);
     case EXPRESSION_LOAD: return evaluate(sema, left, lane, value);
     case EXPRESSION_SWIZZLE: return evaluate(sema, left, node->lanes[lane], value);
@@ -86,8 +111,11 @@ static Constness evaluate_node(Sema *sema, const Expression *node, uint32_t lane
 static Constness evaluate(Sema *sema, const Expression *node, uint32_t lane, int64_t *value) {
     const Type *type = node->type;
     msl_descend(sema->msl);
+    uint32_t macro_reads = sema->macro_reads;
     Constness constness = evaluate_node(sema, node, lane, value);
     msl_ascend(sema->msl);
+    if (constness == IS_CONSTANT && macro_reads != sema->macro_reads && !keeps_value(node))
+        constness = MAY_BE_CONSTANT;
     if (constness != IS_CONSTANT || !msl_is_integral(type->kind == TYPE_VECTOR ? type->element : type)) {
         *value = 0;
         return constness == NEVER_CONSTANT ? constness : MAY_BE_CONSTANT;

@@ -248,6 +248,9 @@ static void reinterpret(Msl *msl, const Type *from, uint32_t qualifiers, const T
         msl_reject(msl, "cast", "drops a qualifier", "the cast to %s drops const or volatile", msl_type_text(msl, to));
     if (msl_same_type(from, to->element))
         return;
+    if (from->kind == TYPE_TEXTURE && to->element->kind == TYPE_TEXTURE && from->access != TEXTURE_READ_WRITE &&
+        from->access != to->element->access && !(from->access == TEXTURE_SAMPLE && to->element->access == TEXTURE_READ))
+        msl_unsupported(msl, "a cast that gives a texture more access than it is declared with");
     if (kind == CAST_CONST && msl_innermost_type(from)->kind == TYPE_POINTER)
         msl_unsupported(msl, "const_cast of a pointer to pointers");
     if (kind == CAST_CONST || (kind == CAST_STATIC && from->kind != TYPE_VOID && to->element->kind != TYPE_VOID))

@@ -91,7 +91,7 @@ static void check_function_constant(Sema *sema, const Declaration *variable, con
     Words *taken = &sema->unit->function_constants;
     for (uint32_t i = 0; i < taken->count; i++) {
         msl_step(msl);
-        if (taken->items[i] == index)
+        if (taken->items[i] == index && !msl_is_free_macro(msl, index))
             msl_reject(msl, "duplicate-binding", "function constant", "[[function_constant(%u)]] is taken already",
                        index);
     }

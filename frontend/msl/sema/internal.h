@@ -74,6 +74,7 @@ struct Sema {
     Symbol *declared;                 // the newest symbol in scope
     Vector(const Syntax *) templates; // of functions and structs
     const Problem *deferred_rejection;
+    uint32_t macro_reads; // by constant expressions, of the dialect's free macros
     bool uses_metal;      // `using namespace metal`
     bool uses_unmodelled; // a namespace of the library whose names are not listed
 };
