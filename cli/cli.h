@@ -15,6 +15,7 @@
     X(reduce, "make a failing module small")                             \
     X(triage, "turn a pile of failing modules into a few findings")      \
     X(report, "write findings as HTML, Markdown or SARIF")               \
+    X(bisect, "find the commit that brought a fault, or mended it")      \
     X(fuzz, "search for mistranslations, and reduce them")               \
     X(confirm, "run a module and its MSL for real, to test the verdict") \
     X(cflags, "print flags for instrumenting your own translator")

@@ -203,11 +203,11 @@ Filed filing_file_signed(Findings *findings, Arena *arena, Failure *failure, con
     else
         replay_inherit(findings, arena, record);
     if (entry)
-        record_inherit_execution(arena, record, entry->record);
+        record_inherit(arena, record, entry->record);
     add_examples(findings, arena, failure, record);
     // Under any signature, since the finding may be on its way to another.
     for (size_t i = 0; i < json_array_size(findings->stored); i++)
-        record_inherit_execution(arena, record, json_array_get(findings->stored, i));
+        record_inherit(arena, record, json_array_get(findings->stored, i));
     Error reason;
     const char *amber = amber_script(arena, failure->repro, NULL, &judgement.result, &reason);
     if (judgement.result.verdict == VERDICT_DIVERGENT)

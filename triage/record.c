@@ -237,14 +237,20 @@ bool record_has_run(const json_t *record) {
     return *execution && strcmp(execution, "not-run") != 0;
 }
 
-void record_inherit_execution(Arena *arena, json_t *record, const json_t *old) {
-    static const char *const subject[] = {"options", "msl", "key"};
-    if (record_has_run(record) || !*record_text(old, "execution_message") ||
-        !json_equal(json_object_get(record, "listing"), json_object_get(old, "listing")))
+static bool agree(const json_t *record, const json_t *old, const char *key) {
+    return json_equal(json_object_get(record, key), json_object_get(old, key));
+}
+
+void record_inherit(Arena *arena, json_t *record, const json_t *old) {
+    static const char *const commits[] = {"brought_by", "mended_by"};
+    if (!agree(record, old, "listing") || !agree(record, old, "options") || !agree(record, old, "key"))
         return;
-    for (size_t i = 0; i < COUNT_OF(subject); i++)
-        if (strcmp(record_text(record, subject[i]), record_text(old, subject[i])) != 0)
-            return;
+    for (size_t i = 0; i < COUNT_OF(commits); i++)
+        if (json_object_get(old, commits[i]) && !json_object_get(record, commits[i]))
+            json_object_set(record, commits[i], json_object_get(old, commits[i]));
+    if (record_has_run(record) || !*record_text(old, "execution_message") ||
+        strcmp(record_text(record, "msl"), record_text(old, "msl")) != 0)
+        return;
     record_set(arena, record, "execution", record_text(old, "execution"));
     record_set(arena, record, "execution_message", record_text(old, "execution_message"));
 }

@@ -39,8 +39,9 @@ bool record_fails(const json_t *record);
 bool record_is_note(const json_t *record);
 // Whether real execution has confirmed or contradicted it.
 bool record_has_run(const json_t *record);
-// Takes over the result of real execution from an older record, if both are of one repro, one MSL and one fault.
-void record_inherit_execution(Arena *arena, json_t *record, const json_t *old);
+// Takes over what an older record of the same repro and fault has learnt: the commits that bisection named, and if the
+// MSL is the same too, the result of real execution.
+void record_inherit(Arena *arena, json_t *record, const json_t *old);
 
 // Leaves the member out if `value` is NULL.
 void record_set(Arena *arena, json_t *record, const char *key, const char *value);

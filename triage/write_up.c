@@ -176,6 +176,15 @@ static void append_evidence(Text *text, const json_t *record, const char *headin
     append_paragraph(text, "There is no Amber script: ", record_text(record, "amber_message"));
 }
 
+static void append_commit(Text *text, const char *lead, const json_t *commit) {
+    if (commit)
+        append_paragraph(text, lead,
+                         arena_format(text->arena, "%s (%s), \"%s\": %s before it, %s with it",
+                                      record_text(commit, "commit"), record_text(commit, "date"),
+                                      record_text(commit, "subject"), record_text(commit, "before"),
+                                      record_text(commit, "after")));
+}
+
 const char *write_up_status(const json_t *record) {
     const char *status = record_text(record, "status");
     return !strcmp(status, "fixed") && json_object_get(record, "declined") ? "declined" : status;
@@ -192,6 +201,8 @@ void write_up_append(Text *text, const json_t *record, const char *heading) {
         append_paragraph(text, "**No longer fails with:** ", record_text(record, "fixed_in"));
     if (!strcmp(record_text(record, "status"), "undecided"))
         append_paragraph(text, "**Neither found nor proved mended with:** ", record_text(record, "undecided_in"));
+    append_commit(text, "**Brought by:** ", json_object_get(record, "brought_by"));
+    append_commit(text, "**Gone since:** ", json_object_get(record, "mended_by"));
     if (record_is_note(record))
         text_append(text, "**A finding only under `--strict`.** Runs without that flag do not replay or count it.\n\n");
     if (!json_is_true(json_object_get(record, "reduced")))
