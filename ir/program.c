@@ -50,7 +50,8 @@ bool ir_atomic_effect(const IrAtomic *atomic, uint64_t old, uint64_t value, uint
 
 const char *ir_output_name(Arena *arena, const IrOutput *output) {
     if (output->is_built_in)
-        return arena_format(arena, "lane %u of output %s", output->lane % IR_CLIP_VARYINGS,
+        return arena_format(arena, "lane %u of %s %s", output->lane % IR_CLIP_VARYINGS,
+                            output->lane < IR_CLIP_VARYINGS ? "output" : "the next stage's copy of",
                             spirv_enumerant_name("BuiltIn", output->index));
     return arena_format(arena, "lane %u of the output at location %u", output->lane, output->index);
 }

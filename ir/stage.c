@@ -1,5 +1,6 @@
 // Stage inputs and outputs. Built-ins that follow from others are computed, so that every input is a possible one.
 #include "ir/building.h"
+#include "ir/math.h"
 
 static IrValue input(IrBuilder *builder, InputKind kind, uint32_t index, uint32_t element, uint32_t width,
                      bool is_float) {
@@ -30,8 +31,7 @@ static IrValue local_index(IrBuilder *builder) {
 }
 
 static bool is_float_built_in(SpvBuiltIn built_in) {
-    return built_in == SpvBuiltInFragCoord || built_in == SpvBuiltInPointCoord ||
-           built_in == SpvBuiltInSamplePosition || built_in == SpvBuiltInClipDistance ||
+    return built_in == SpvBuiltInFragCoord || built_in == SpvBuiltInPointCoord || built_in == SpvBuiltInClipDistance ||
            built_in == SpvBuiltInCullDistance || built_in == SpvBuiltInBaryCoordKHR ||
            built_in == SpvBuiltInBaryCoordNoPerspKHR;
 }
@@ -65,6 +65,15 @@ IrValue ir_built_in(IrBuilder *builder, SpvBuiltIn built_in, uint32_t lane) {
         return ir_binary(builder, OP_UMIN, raw,
                          ir_binary(builder, OP_SUB, ir_built_in(builder, SpvBuiltInSubgroupSize, 0), one));
     case SpvBuiltInSampleId: return ir_binary(builder, OP_UMIN, raw, ir_constant(builder, 32, LAST_SAMPLE));
+    case SpvBuiltInSamplePosition: { // an application may put a sample anywhere on a grid of 16 by 16
+        IrValue steps =
+            ir_convert(builder, OP_U_TO_F, ir_binary(builder, OP_UMIN, raw, ir_constant(builder, 32, 15)), 32);
+        return ir_binary(builder, OP_FMUL, steps, ir_float_like(builder, steps, 1.0 / 16));
+    }
+    case SpvBuiltInInstanceIndex: // views are counted from the draw's first instance
+        return builder->world->pipeline.views.value == VIEWS_LAYERED
+                   ? ir_binary(builder, OP_UMAX, raw, ir_built_in(builder, SpvBuiltInBaseInstance, 0))
+                   : raw;
     default: return raw;
     }
 }

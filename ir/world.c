@@ -1,5 +1,7 @@
 #include "ir/property.h"
 
+#include "ir/pipeline.h"
+
 // Metal's limits on every recent GPU, as masks.
 enum { MOST_SIDE = 0x3fff, MOST_LAYERS = 0x7ff, MOST_TEXELS = 0x7ffffff, MOST_BYTES = 0x3fffffff };
 
@@ -44,6 +46,7 @@ void world_apply_target(World *world, const Target *target) {
         constant->free = target_has_function_constant(target, constant->spec_id);
         constant->has_macro = target_has_macro(target, constant->spec_id);
     }
+    pipeline_apply_target(world, target);
     world->msl_version = target->version.value;
     world->built_in_outputs = target->built_in_outputs;
     world->row_alignment = target->row_alignment.value;

@@ -53,6 +53,7 @@ typedef struct {
     bool used;         // the entry point's call tree refers to it
     bool read_only, uniform, aliased, coherent, is_volatile;
     ImageType image;
+    uint32_t attachment; // its InputAttachmentIndex
 } WorldObject;
 
 typedef struct {
@@ -71,7 +72,7 @@ enum { INTERPOLATION_FLAT = 1, INTERPOLATION_LINEAR = 2, INTERPOLATION_CENTROID 
 // What a shader promises of the depth that it writes, against the fragment's own. The values are sets.
 typedef enum { DEPTH_ANY, DEPTH_GREATER, DEPTH_LESS, DEPTH_UNCHANGED } DepthBound;
 
-// From this lane on, the output ClipDistance holds the copies that are passed to the next stage.
+// From this lane on, the outputs ClipDistance and CullDistance hold the copies that are passed to the next stage.
 enum { IR_CLIP_VARYINGS = 64 };
 
 // A stage input or output at a Location, flattened to scalars and vectors.
@@ -84,6 +85,7 @@ typedef struct {
     uint32_t variable; // its id
     bool used;
     uint32_t interpolation; // its own and that of all that hold it
+    TargetOutput whole;     // where its variable, or its member of a block, starts
 } WorldVarying;
 
 typedef struct {
@@ -96,11 +98,14 @@ typedef struct {
     bool has_early_tests, has_post_depth_coverage;
     bool writes_depth;
     DepthBound depth;
-    uint32_t invariant_position; // the id of its variable, or 0
-    bool may_shade_samples;      // it has the capability SampleRateShading
-    bool shades_samples;         // it uses an input that asks for an invocation for each sample
-    bool may_clip;               // it has the capability ClipDistance
+    uint32_t invariant_position;         // the id of its variable, or 0
+    bool may_shade_samples;              // it has the capability SampleRateShading
+    bool shades_samples;                 // it uses an input that asks for an invocation for each sample
+    bool may_clip;                       // it has the capability ClipDistance
+    bool uses_position, uses_point_size; // as outputs
+    bool uses_view_index, writes_layer;
     // From the target.
+    TargetStage pipeline;
     uint32_t msl_version;
     Words built_in_outputs;
     uint32_t local_size[3];

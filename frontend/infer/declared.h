@@ -38,6 +38,9 @@ typedef struct {
     bool is_user;                // [[user]] places it, so it only passes from one stage to the next
     uint32_t index, lane, lanes; // a Location or a BuiltIn, and its components there
     ShapeKind scalar;
+    uint32_t width;
+    bool is_attachment;     // an input from [[color(index)]]
+    bool is_pulled;         // an interpolant or a vertex_value, for which each use says where it is read
     uint32_t interpolation; // INTERPOLATION_ bits
     bool is_invariant;
     bool is_after_tests; // [[post_depth_coverage]]
@@ -59,4 +62,15 @@ typedef struct {
     bool has_early_tests;
     uint32_t most_threads; // in a threadgroup; 0 if it sets no limit
     uint32_t line;         // of the entry point
+    const char *text;      // all of the MSL, or NULL
 } DeclaredInterface;
+
+// An input that makes a fragment function run for each sample, or NULL.
+static inline const DeclaredVarying *declared_sample_rate_input(const DeclaredInterface *declared) {
+    const DeclaredVarying *found = NULL;
+    for (const DeclaredVarying *it = declared->varyings.items; it < vector_end(&declared->varyings); it++)
+        if (!it->is_output &&
+            ((it->interpolation & INTERPOLATION_SAMPLE) || (it->is_built_in && it->index == SpvBuiltInSampleId)))
+            found = it;
+    return found;
+}

@@ -4,6 +4,7 @@
 
 #include "frontend/infer/evidence.h"
 #include "frontend/infer/names.h"
+#include "frontend/infer/stage.h"
 
 enum { MOST_CANDIDATES = 1 << 21 };
 
@@ -241,6 +242,7 @@ const Target *infer_target(Diagnostics *diagnostics, const World *world, const T
         if (it->is_output && it->is_built_in)
             vector_push(arena, &target->built_in_outputs, it->index);
     target->rounds_layers_to_even |= declared->calls_rint;
+    infer_stage(target, world, declared);
     target->is_complete = true;
     return target;
 }

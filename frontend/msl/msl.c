@@ -114,6 +114,7 @@ MslProgram *msl_read(Diagnostics *diagnostics, const char *text, const World *wo
                      DeclaredInterface *declared) {
     MslProgram *program = begin(diagnostics, text, world, target);
     list_definitions(program, declared);
+    declared->text = text;
     declared->function_constants = program->unit.function_constants;
     program->interface = (Interface){find_entry(program), declared};
     check_entry(program->sema, &program->interface);

@@ -1,5 +1,6 @@
 // Image instructions: texel pointers, reads, writes, fetches, queries and sampling.
 #include "frontend/spirv/shader.h"
+#include "frontend/spirv/stage.h"
 #include "ir/opaque.h"
 #include "spirv/grammar.h"
 
@@ -127,6 +128,8 @@ static IrTexel read_texel(SpirvShader *shader, const SpirvInstruction *instructi
         if (offset)
             lanes[axis] = ir_binary(builder, OP_ADD, lanes[axis], offset);
     }
+    if (image->dim == SpvDimSubpassData)
+        lanes[2] = shader_attachment_layer(shader);
     IrValue sample = image->multisampled ? operands->sample : 0;
     return axes == 1 ? (IrTexel){lanes[0], 0, lanes[1], sample} : (IrTexel){lanes[0], lanes[1], lanes[2], sample};
 }
@@ -174,6 +177,10 @@ static void lower_read(SpirvShader *shader, const SpirvInstruction *instruction)
         shader_forbidden(shader, "an arrayed input attachment");
     SpirvValue *result = shader_result_lanes(shader, instruction, texel_scalar(image), 0);
     shader_expect(shader, instruction, result->type->width == image->width);
+    if (image->dim == SpvDimSubpassData && shader->world->pipeline.fetches_attachments) {
+        shader_fetch_attachment(shader, handle, operands.sample, result);
+        return;
+    }
     IrValue lanes[4];
     ir_guarantee_also(shader->builder, image->storage ? shader_access_guarantees(shader, handle) : 0);
     ir_image_read_level(shader->builder, handle->at[0], read_texel(shader, instruction, image, &operands),
@@ -304,6 +311,7 @@ static void lower_sample(SpirvShader *shader, const SpirvInstruction *instructio
         sampling->kind = SAMPLING_GATHER;
     read_position(shader, instruction, image, sampling);
     read_operands(shader, instruction, index, image, SpvOpTypeFloat, &operands);
+    shader_work_around_gradients(shader, image, sampling);
     bool queries = opcode == SpvOpImageQueryLod;
     SpirvValue *result = shader_result_lanes(shader, instruction, queries ? SpvOpTypeFloat : texel_scalar(image), 0);
     if (operands.offsets) {

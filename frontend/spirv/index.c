@@ -125,6 +125,7 @@ static Mark mark_of(SpvDecoration decoration) {
     case SpvDecorationVolatile: return MARK_VOLATILE;
     case SpvDecorationNoContraction: return MARK_NO_CONTRACTION;
     case SpvDecorationFPRoundingMode: return MARK_ROUNDING_MODE;
+    case SpvDecorationInputAttachmentIndex: return MARK_ATTACHMENT_INDEX;
     case SpvDecorationPerVertexKHR: return MARK_PER_VERTEX;
     default: return MARK_COUNT;
     }

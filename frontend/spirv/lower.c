@@ -3,6 +3,7 @@
 // A block is lowered only once a lowered block leads to it, so its dominators come first and unreachable blocks are
 // never seen. A phi is a local for each scalar, which every predecessor sets just before it leaves.
 #include "frontend/spirv/shader.h"
+#include "frontend/spirv/stage.h"
 #include "spirv/grammar.h"
 
 typedef struct {
@@ -176,8 +177,8 @@ static void lower_instruction(SpirvShader *shader, const SpirvInstruction *instr
     default:
         if (!shader_lower_memory(shader, instruction) && !shader_lower_arithmetic(shader, instruction) &&
             !shader_lower_composite(shader, instruction) && !shader_lower_synchronization(shader, instruction) &&
-            !shader_lower_image(shader, instruction) && !shader_lower_math(shader, instruction) &&
-            !shader_lower_subgroup(shader, instruction))
+            !shader_lower_image(shader, instruction) && !shader_lower_interpolation(shader, instruction) &&
+            !shader_lower_math(shader, instruction) && !shader_lower_subgroup(shader, instruction))
             shader_unsupported(shader, spirv_opcode_name(instruction->opcode));
     }
 }

@@ -171,12 +171,11 @@ static void store_second_result(SpirvShader *shader, const SpirvInstruction *ins
 
 static void lower_standard_function(SpirvShader *shader, const SpirvInstruction *instruction) {
     enum GLSLstd450 function = shader_word(shader, instruction, 1);
-    bool interpolates = function >= GLSLstd450InterpolateAtCentroid && function <= GLSLstd450InterpolateAtOffset;
     bool is_double = function == GLSLstd450PackDouble2x32 || function == GLSLstd450UnpackDouble2x32;
     IrMatrix arguments[3], result;
-    if (!interpolates && !is_double)
+    if (!is_double)
         read_arguments(shader, instruction, function, arguments);
-    if (interpolates || is_double || !ir_math(shader->builder, function, arguments, &result))
+    if (is_double || !ir_math(shader->builder, function, arguments, &result))
         shader_unsupported(
             shader, arena_format(shader->arena, "GLSL.std.450 %s", spirv_enumerant_name("GLSL.std.450", function)));
     poison_crossed_bounds(shader->builder, function, arguments, &result);

@@ -18,6 +18,7 @@ typedef enum {
     MARK_ARRAY_STRIDE,
     MARK_MATRIX_STRIDE,
     MARK_ROUNDING_MODE,
+    MARK_ATTACHMENT_INDEX,
     MARK_WITH_LITERAL, // the decorations above carry a number
     MARK_ROW_MAJOR = MARK_WITH_LITERAL,
     MARK_FLAT,
@@ -102,6 +103,8 @@ typedef struct {
 typedef struct {
     bool is_built_in, is_float;
     uint32_t index, lane, width;
+    uint32_t varying; // its position among the world's, unless it is built in
+    uint32_t vertex;  // of a PerVertexKHR input, plus 1; else 0
 } StageLane;
 
 // What a block gives to a phi of one of its successors.
@@ -258,7 +261,7 @@ bool shader_is_constant(SpvOp opcode);
 // What an application owes the shader, and what a proof leaves out, of its specialization constants.
 void shader_bound_constants(SpirvShader *shader);
 
-// ---- interface.c
+// ---- interface.c, stage_inputs.c and stage_outputs.c
 
 void shader_describe_interface(SpirvShader *shader);
 void shader_read_input(SpirvShader *shader, const SpirvInstruction *variable, const SpirvValue *pointer);

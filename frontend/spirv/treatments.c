@@ -28,7 +28,7 @@ static const SpirvTreatment treatments[] = {
     DECORATION(RowMajor, COMPARED),
     DECORATION(ColMajor, COMPARED),
     DECORATION(SpecId, COMPARED),
-    DECORATION(InputAttachmentIndex, MEANINGLESS, "an attachment that is read as a texture is found by its Binding"),
+    DECORATION(InputAttachmentIndex, COMPARED),
     // Stage variables
     DECORATION(BuiltIn, COMPARED),
     DECORATION(Location, COMPARED),
@@ -38,6 +38,7 @@ static const SpirvTreatment treatments[] = {
     DECORATION(NoPerspective, COMPARED),
     DECORATION(Centroid, COMPARED),
     DECORATION(Sample, COMPARED),
+    DECORATION(PerVertexKHR, COMPARED),
     DECORATION(Invariant, COMPARED),
     DECORATION(XfbBuffer, MEANINGLESS, feedback),
     DECORATION(XfbStride, MEANINGLESS, feedback),

@@ -1,5 +1,6 @@
 #include "oracles/diagnose/describe.h"
 
+#include "ir/varying.h"
 #include "oracles/interpret/texel.h"
 #include "spirv/grammar.h"
 
@@ -211,10 +212,10 @@ static void describe_scalar(Writer *writer, const Input *input) {
     const char *name;
     if (key.kind == INPUT_BUILT_IN) {
         scalar = (WitnessScalar){SCALAR_BUILT_IN, key.index, key.element, built_in_value(writer, input)};
-        name = arena_format(arena, "%s.%c", spirv_enumerant_name("BuiltIn", key.index), "xyzw"[key.element % 4]);
+        name = ir_stage_input_name(arena, key);
     } else if (key.kind == INPUT_LOCATION) {
         scalar.kind = SCALAR_LOCATION;
-        name = arena_format(arena, "input %u.%c", key.index, "xyzw"[key.element % 4]);
+        name = ir_stage_input_name(arena, key);
     } else {
         const Input *given = inputs_find(writer->spirv->self.inputs, (InputKey){INPUT_SPECIALIZED, 1, key.index});
         if (given && !given->value)

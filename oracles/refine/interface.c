@@ -1,28 +1,8 @@
-// Holds the MSL's slots, texture types, stage variables and modes to the module and the target.
-#include "oracles/refine/interface.h"
+// Holds the MSL's slots, texture types and modes to the module and the target.
+#include "oracles/refine/interfaces.h"
 
 #include "frontend/infer/evidence.h"
 #include "spirv/grammar.h"
-
-typedef struct {
-    Diagnostics *diagnostics;
-    Arena *arena;
-    const IrProgram *spirv;
-    const World *world;
-    const Target *target;
-    const DeclaredInterface *declared;
-    Mismatch first;
-} Interfaces;
-
-static void differ(Interfaces *it, Mismatch mismatch) {
-    if (!it->first.event)
-        it->first = mismatch;
-}
-
-static void doubt(Interfaces *it, const char *message) {
-    if (!it->first.message)
-        it->first.message = message;
-}
 
 // ---- Resources
 
@@ -60,6 +40,10 @@ static void compare_index(Interfaces *it, const DeclaredResource *resource, cons
 
 // The buffers that hold no variable of the module.
 static void compare_auxiliary(Interfaces *it, const DeclaredResource *resource, const Binding *binding) {
+    const TargetStage *stage = &it->target->stage;
+    for (TargetStageBuffer buffer = 0; buffer < STAGE_BUFFER_COUNT && !it->target->is_pipeline_open; buffer++)
+        if (stage->buffer_resource[buffer] == resource - it->declared->resources.items + 1)
+            compare_index(it, resource, binding, stage->buffer_index[buffer]);
     if (binding->kind == SLOT_ARGUMENT_BUFFER && it->target->sets_are_indices)
         compare_index(it, resource, binding, evidence_set(resource));
     if (binding->kind == SLOT_BUFFER_SIZES && !resource->holder && it->target->sizes_index.basis == BASIS_STATED)
@@ -131,157 +115,7 @@ static void compare_resources(Interfaces *it) {
     }
 }
 
-// ---- Stage variables
-
-static const char *interpolation_text(Arena *arena, uint32_t interpolation) {
-    if (interpolation & INTERPOLATION_FLAT)
-        return "flat";
-    return arena_format(arena, "interpolated at the %s, %s perspective",
-                        interpolation & INTERPOLATION_SAMPLE     ? "sample"
-                        : interpolation & INTERPOLATION_CENTROID ? "centroid"
-                                                                 : "centre",
-                        interpolation & INTERPOLATION_LINEAR ? "without" : "with");
-}
-
-static const char *scalar_text(ShapeKind scalar) {
-    return scalar == SHAPE_FLOAT ? "a float" : scalar == SHAPE_INT ? "a signed integer" : "an unsigned integer";
-}
-
-static void compare_location(Interfaces *it, const DeclaredVarying *theirs, const WorldVarying *ours) {
-    // The format of a vertex attribute or an attachment fixes the sign too.
-    bool types_differ = theirs->is_user ? (theirs->scalar == SHAPE_FLOAT) != (ours->scalar == SHAPE_FLOAT)
-                                        : theirs->scalar != ours->scalar;
-    uint32_t other = theirs->is_user && !theirs->is_output ? theirs->interpolation ^ ours->interpolation : 0;
-    if (theirs->scalar != ours->scalar)
-        doubt(it, "a stage variable has another sign than the module's, which the other stage may not share");
-    if (!types_differ && !other)
-        return;
-    const char *side = ours->is_output ? "output" : "input";
-    Mismatch mismatch = {"stage-type",
-                         side,
-                         "a stage variable has another type",
-                         "The other stage, or the format that is bound, has the module's type.",
-                         scalar_text(ours->scalar),
-                         scalar_text(theirs->scalar)};
-    if (!types_differ)
-        mismatch = (Mismatch){"interpolation",
-                              other & INTERPOLATION_FLAT     ? "flat"
-                              : other & INTERPOLATION_LINEAR ? "perspective"
-                                                             : "sampling",
-                              "an input is interpolated in another way",
-                              "The input gets another value wherever the primitive's vertices differ.",
-                              interpolation_text(it->arena, ours->interpolation),
-                              interpolation_text(it->arena, theirs->interpolation)};
-    mismatch.expected = arena_format(it->arena, "the %s at location %u is %s", side, ours->location, mismatch.expected);
-    mismatch.actual = arena_format(it->arena, "`%s` is %s", theirs->name, mismatch.actual);
-    mismatch.variable = ours->variable;
-    mismatch.line = theirs->line;
-    differ(it, mismatch);
-}
-
-// An output that the SPIR-V lacks is compared by value where the pipeline has one to go by.
-static void compare_built_in_output(Interfaces *it, const DeclaredVarying *output) {
-    const World *world = it->world;
-    bool is_added = !ir_find_output(it->spirv, true, output->index, output->lanes - 1);
-    if (output->index == SpvBuiltInFragStencilRefEXT && is_added)
-        differ(it, (Mismatch){"output-added", "stencil", "the MSL has an output that the SPIR-V lacks",
-                              "It replaces the pipeline's stencil reference.", "no stencil reference is written",
-                              arena_format(it->arena, "`%s` is [[stencil]]", output->name), 0, output->line});
-    if (output->index == SpvBuiltInClipDistance && !output->is_user && (is_added || !world->may_clip))
-        doubt(it, "the MSL has clip distances that the SPIR-V lacks");
-    if (output->index == SpvBuiltInPosition && world->invariant_position && !output->is_invariant) {
-        if (world->msl_version < 20100)
-            diagnostics_limit(it->diagnostics, "Invariant, which MSL before 2.1 cannot express");
-        else
-            differ(it, (Mismatch){"invariance", "position", "an Invariant position is not invariant in the MSL",
-                                  "Two pipelines may then put one vertex in different places.", "Position is Invariant",
-                                  "the position lacks [[invariant]]", world->invariant_position, output->line});
-    }
-    // The SPIR-V's promise need not be passed on, but none may be added.
-    static const char *const bounds[] = {"any", "greater", "less"};
-    if ((output->depth & ~world->depth) && world->writes_depth)
-        differ(it, (Mismatch){"depth-direction", bounds[output->depth],
-                              "the MSL promises a direction of depth that the SPIR-V does not",
-                              "The GPU may reject fragments early that the written depth would let pass.",
-                              arena_format(it->arena, "the depth written is %s", bounds[world->depth]),
-                              arena_format(it->arena, "`%s` is [[depth(%s)]]", output->name, bounds[output->depth]), 0,
-                              output->line});
-}
-
-static void compare_built_in_input(Interfaces *it, const DeclaredVarying *input) {
-    static const char *const coverage[] = {"the input sample mask is that before the depth and stencil tests",
-                                           "the input sample mask is that after the depth and stencil tests"};
-    if (input->index == SpvBuiltInSampleMask && input->is_after_tests != it->world->has_post_depth_coverage)
-        differ(it, (Mismatch){"post-depth-coverage", input->is_after_tests ? "added" : "dropped",
-                              "the input sample mask is taken at another point",
-                              "PostDepthCoverage and [[post_depth_coverage]] must go together.",
-                              coverage[!input->is_after_tests], coverage[input->is_after_tests], 0, input->line});
-    uint32_t usual = input->index == SpvBuiltInFragCoord ? INTERPOLATION_LINEAR : 0;
-    if (input->scalar == SHAPE_FLOAT && (input->interpolation & ~usual))
-        doubt(it, "the MSL gives a built-in input an interpolation of its own");
-}
-
-static void compare_varyings(Interfaces *it) {
-    const World *world = it->world;
-    for (uint32_t i = 0; i < it->declared->varyings.count; i++) {
-        const DeclaredVarying *theirs = &it->declared->varyings.items[i];
-        if (theirs->is_built_in) {
-            (theirs->is_output ? compare_built_in_output : compare_built_in_input)(it, theirs);
-            continue;
-        }
-        for (const WorldVarying *ours = world->varyings.items; ours < vector_end(&world->varyings); ours++)
-            if (ours->used && ours->is_output == theirs->is_output && ours->location == theirs->index &&
-                ours->component < theirs->lane + theirs->lanes && theirs->lane < ours->component + ours->lanes)
-                compare_location(it, theirs, ours);
-    }
-}
-
-static bool uses_memory(const World *world, ObjectKind kind) {
-    for (const WorldObject *object = world->objects.items; object < vector_end(&world->objects); object++)
-        if (object->used && world_memory_class(object) && (object->kind == OBJECT_IMAGE) == (kind == OBJECT_IMAGE))
-            return true;
-    return false;
-}
-
-bool interface_may_lack(const IrProgram *spirv, const IrProgram *msl, const IrOutput *output, const char **limit) {
-    const World *world = spirv->world;
-    // A vertex function that writes a buffer before MSL 2.1, or a texture before 2.2, must return void.
-    if (world->stage == SpvExecutionModelVertex && !msl->outputs.count &&
-        ((world->msl_version < 20100 && uses_memory(world, OBJECT_BUFFER)) ||
-         (world->msl_version < 20200 && uses_memory(world, OBJECT_IMAGE)))) {
-        *limit = "the outputs, which a vertex function that writes memory cannot have in this version of MSL";
-        return true;
-    }
-    switch (output->is_built_in ? output->index : SpvBuiltInMax) {
-    case SpvBuiltInFragDepth:
-    case SpvBuiltInFragStencilRefEXT: return world->has_early_tests; // the tests are over by then
-    case SpvBuiltInClipDistance: return output->lane >= IR_CLIP_VARYINGS;
-    case SpvBuiltInSampleMask: return output->lane > 0; // no attachment has more than 32 samples
-    case SpvBuiltInCullDistance: *limit = "the output CullDistance, which Metal lacks"; return true;
-    case SpvBuiltInPrimitiveShadingRateKHR: *limit = "the primitive's shading rate, which Metal lacks"; return true;
-    default: return false;
-    }
-}
-
 // ---- Modes
-
-static void compare_sample_rate(Interfaces *it) {
-    const DeclaredVarying *cause = NULL;
-    for (const DeclaredVarying *input = it->declared->varyings.items; input < vector_end(&it->declared->varyings);
-         input++)
-        if (!input->is_output && ((input->interpolation & INTERPOLATION_SAMPLE) ||
-                                  (input->is_built_in && input->index == SpvBuiltInSampleId)))
-            cause = input;
-    bool may_shade_samples = it->world->may_shade_samples;
-    for (const WorldObject *object = it->world->objects.items; object < vector_end(&it->world->objects); object++)
-        may_shade_samples |= object->image.dim == SpvDimSubpassData && object->image.multisampled;
-    if (cause && !may_shade_samples)
-        doubt(it,
-              arena_format(it->arena, "`%s` may make the MSL run for each sample, which the SPIR-V does not ask for",
-                           cause->name));
-    if (!cause && it->world->shades_samples)
-        doubt(it, "the SPIR-V runs for each sample, and no input makes the MSL do so");
-}
 
 static void compare_modes(Interfaces *it) {
     const World *world = it->world;
@@ -304,14 +138,13 @@ static void compare_modes(Interfaces *it) {
     for (uint32_t axis = 0; axis < 3 && declared->most_threads; axis++)
         if (world->local_size_spec_id[axis] >= 0)
             diagnostics_limit(it->diagnostics, "workgroups larger than the MSL allows");
-    compare_sample_rate(it);
 }
 
 Mismatch interface_compare(Diagnostics *diagnostics, const IrProgram *spirv, const Target *target,
                            const DeclaredInterface *declared) {
     Interfaces it = {diagnostics, diagnostics->arena, spirv, spirv->world, target, declared};
     compare_resources(&it);
-    compare_varyings(&it);
+    interface_compare_stage(&it);
     compare_modes(&it);
     return it.first;
 }

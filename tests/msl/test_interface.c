@@ -83,10 +83,11 @@ static void outputs_are_neither_lost_nor_added(void **state) {
                  {"depth(any)", "color(0)", VERDICT_ILL_FORMED, "ill-formed/duplicate-binding/output"},
                  {"color(0)", "color(8)", VERDICT_ILL_FORMED, "ill-formed/binding-limit/color"},
                  {"Out {", "Out { uint s [[stencil]];", VERDICT_DIVERGENT, "interface/output-added/stencil"},
-                 {"Out {", "Out { float4 spare [[color(3)]];", VERDICT_EQUIVALENT});
+                 {"Out {", "Out { float4 spare [[color(3)]];", VERDICT_DIVERGENT, "interface/output-added/color"});
     trial.msl = replaced(&arena, replaced(&arena, trial.msl, "Out {", "Out { uint mask [[sample_mask]];"), "return",
                          "out.mask = ~0u; return");
-    EXPECT_EDITS(&arena, trial, {"~0u", "0", VERDICT_DIVERGENT, "wrong-value/output/stage"});
+    EXPECT_EDITS(&arena, trial, {"~0u", "0", VERDICT_DIVERGENT, "wrong-value/output/stage"},
+                 {"~0u", "0x7f", VERDICT_DIVERGENT}, {"~0u", "0xff", VERDICT_EQUIVALENT});
     arena_free(&arena);
 }
 
@@ -107,10 +108,11 @@ static void early_tests_go_together_and_make_depth_needless(void **state) {
     (void)state;
     Arena arena = {0};
     Trial trial = fragment(&arena, "OpExecutionMode %main EarlyFragmentTests");
-    trial.msl = replaced(&arena, replaced(&arena, trial.msl, "depth(any)", "color(1)"), "fragment Out",
+    trial.msl = replaced(&arena, replaced(&arena, trial.msl, "float z [[depth(any)]];", ""), "fragment Out",
                          "[[early_fragment_tests]] fragment Out");
+    trial.msl = replaced(&arena, trial.msl, "out.z = in.z;", "");
     EXPECT_EDITS(&arena, trial, {"[[early_fragment_tests]]", "", VERDICT_DIVERGENT, "interface/early-tests/dropped"},
-                 {"color(1)", "depth(any)", VERDICT_ILL_FORMED},
+                 {"Out {", "Out { float z [[depth(any)]];", VERDICT_ILL_FORMED},
                  {"stage_in]]", "stage_in]], uint m [[sample_mask, post_depth_coverage]]", VERDICT_DIVERGENT,
                   "interface/post-depth-coverage/added"});
     trial.module = replaced(&arena, fragment(&arena, "").module, "OpStore %depth %z", "");
@@ -137,7 +139,9 @@ static void a_vertex_keeps_invariance_and_clip_distances(void **state) {
                  {"o.c = in.v.x", "o.c = in.v.y", VERDICT_DIVERGENT},
                  {"o.d = in.v.x", "o.d = in.v.y", VERDICT_DIVERGENT},
                  {"clip_distance", "user(locn5)", VERDICT_DIVERGENT, "interface/output-missing/built-in"},
-                 {"Out {", "Out { uint layer [[render_target_array_index]];", VERDICT_EQUIVALENT});
+                 {"Out {", "Out { uint layer [[render_target_array_index]];", VERDICT_UNKNOWN},
+                 {"Out {", "Out { uint viewport [[viewport_array_index]];", VERDICT_EQUIVALENT},
+                 {"user(clip0)", "user(locn5)", VERDICT_DIVERGENT, "interface/output-missing/built-in"});
     trial.msl = replaced(&arena, trial.msl, ", invariant", "");
     options_set(&trial.options, OPTION_VERSION, 20000);
     assert_non_null(strstr(trial_expect(&arena, trial, VERDICT_BOUNDED).message, "Invariant"));

@@ -166,7 +166,8 @@ static void sample_rate_positions_are_the_samples(void **state) {
     expect_verdict(fragment, centre, VERDICT_EQUIVALENT);
     fragment.capabilities = "OpCapability SampleRateShading";
     expect_verdict(fragment, moved, VERDICT_EQUIVALENT);
-    expect_verdict(fragment, centre, VERDICT_UNKNOWN);
+    expect_verdict(fragment, centre, VERDICT_EQUIVALENT); // nothing asks for a run for each sample
+    expect_verdict(fragment, (MetalFragment){centre.body, moved.parameters}, VERDICT_DIVERGENT);
 }
 
 static void sample_rate_coverage_is_the_samples(void **state) {

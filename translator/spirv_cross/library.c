@@ -104,8 +104,6 @@ static bool bind_resource(const Compilation *compilation, ResourceBinding it) {
 }
 
 static bool apply_row(const Compilation *compilation, Option option, const OptionRow *row, uint32_t position) {
-    static const SpvBuiltIn masked[] = {SpvBuiltInPosition, SpvBuiltInPointSize, SpvBuiltInClipDistance,
-                                        SpvBuiltInCullDistance};
     const uint32_t *values = row->values;
     const InterfaceVariable variable = {values[0], values[1], SpvBuiltInMax, values[2], values[3]};
     switch (option) {
@@ -124,7 +122,7 @@ static bool apply_row(const Compilation *compilation, Option option, const Optio
     case OPTION_MASK_OUTPUT_LOCATION:
         return INVOKE(compilation, compiler_mask_stage_output_by_location, values[0], values[1]);
     case OPTION_MASK_OUTPUT_BUILT_IN:
-        return INVOKE(compilation, compiler_mask_stage_output_by_builtin, masked[values[0]]);
+        return INVOKE(compilation, compiler_mask_stage_output_by_builtin, spirv_cross_masked_built_in(row));
     default: return false;
     }
 }

@@ -22,6 +22,8 @@ void spirv_cross_state_resources(Arena *arena, const Options *options, Target *t
 void spirv_cross_state_stage(Arena *arena, const Options *options, Target *target);
 void spirv_cross_state_tessellation(Arena *arena, const Options *options, Target *target);
 void spirv_cross_state_dispatch(Arena *arena, const Options *options, Target *target);
+// Of a row of OPTION_MASK_OUTPUT_BUILT_IN.
+SpvBuiltIn spirv_cross_masked_built_in(const OptionRow *row);
 // The option's value, which is stated if it was given.
 TargetNumber spirv_cross_number(const Options *options, Option option);
 // Keeps the oracle from judging the stages that the option changes, if it is not at its default.

@@ -3,8 +3,10 @@
 
 #include "ir/world.h"
 
-#define BUILT_IN(name, built_in, lanes, places) \
-    { {name, SpvBuiltIn##built_in, lanes}, TREATMENT_COMPARED, places }
+#define BUILT_IN(name, built_in, lanes, ...) \
+    { {name, SpvBuiltIn##built_in, lanes}, TREATMENT_COMPARED, __VA_ARGS__ }
+#define ONLY_32 .widths = 32
+#define ANY_WIDTH .widths = 8 + 16 + 32
 #define COMPARED(name, ...) \
     { {name}, TREATMENT_COMPARED, __VA_ARGS__ }
 #define NUMBERED(name, places, most) COMPARED(name, places, true, most)
@@ -22,10 +24,11 @@ static const MetalAttribute attributes[] = {
     NUMBERED("texture", PLACE_INPUTS, 127),
     NUMBERED("sampler", PLACE_INPUTS, 15),
     NUMBERED("id", 0, 0),
-    NUMBERED("raster_order_group", PLACE_INPUTS, 0),
+    NUMBERED("raster_order_group", PLACE_FRAGMENT_INPUT, 0),
     NUMBERED("function_constant", 0, 0),
     NUMBERED("attribute", PLACE_VERTEX_INPUT, 30),
     NUMBERED("color", PLACE_FRAGMENT_OUTPUT, 7),
+    COMPARED("color", PLACE_FRAGMENT_INPUT, true, 7, .since = {20300}),
     NUMBERED("index", PLACE_FRAGMENT_OUTPUT, 1),
     NUMBERED("max_total_threads_per_threadgroup", PLACE_FUNCTION, 0),
     COMPARED("user", PLACE_VERTEX_OUTPUT | PLACE_FRAGMENT_INPUT),
@@ -53,19 +56,21 @@ static const MetalAttribute attributes[] = {
     BUILT_IN("instance_id", InstanceIndex, 1, PLACE_VERTEX_INPUT),
     BUILT_IN("base_vertex", BaseVertex, 1, PLACE_VERTEX_INPUT),
     BUILT_IN("base_instance", BaseInstance, 1, PLACE_VERTEX_INPUT),
-    BUILT_IN("position", FragCoord, 4, PLACE_FRAGMENT_INPUT),
+    BUILT_IN("position", FragCoord, 4, PLACE_FRAGMENT_INPUT, .is_whole = true),
     BUILT_IN("front_facing", FrontFacing, 1, PLACE_FRAGMENT_INPUT),
-    BUILT_IN("point_coord", PointCoord, 2, PLACE_FRAGMENT_INPUT),
-    BUILT_IN("sample_id", SampleId, 1, PLACE_FRAGMENT_INPUT),
-    BUILT_IN("primitive_id", PrimitiveId, 1, PLACE_FRAGMENT_INPUT),
-    BUILT_IN("sample_mask", SampleMask, 1, PLACE_FRAGMENT_INPUT | PLACE_FRAGMENT_OUTPUT),
-    BUILT_IN("render_target_array_index", Layer, 1, PLACE_FRAGMENT_INPUT | PLACE_VERTEX_OUTPUT),
-    BUILT_IN("viewport_array_index", ViewportIndex, 1, PLACE_FRAGMENT_INPUT | PLACE_VERTEX_OUTPUT),
-    BUILT_IN("position", Position, 4, PLACE_VERTEX_OUTPUT),
+    BUILT_IN("point_coord", PointCoord, 2, PLACE_FRAGMENT_INPUT, .is_whole = true),
+    BUILT_IN("barycentric_coord", BaryCoordKHR, 3, PLACE_FRAGMENT_INPUT, .since = {20200, 20300}),
+    BUILT_IN("sample_id", SampleId, 1, PLACE_FRAGMENT_INPUT, ONLY_32),
+    BUILT_IN("primitive_id", PrimitiveId, 1, PLACE_FRAGMENT_INPUT, ONLY_32, .since = {20200, 20300}),
+    BUILT_IN("sample_mask", SampleMask, 1, PLACE_FRAGMENT_INPUT | PLACE_FRAGMENT_OUTPUT, ONLY_32),
+    BUILT_IN("render_target_array_index", Layer, 1, PLACE_FRAGMENT_INPUT | PLACE_VERTEX_OUTPUT, ANY_WIDTH),
+    BUILT_IN("viewport_array_index", ViewportIndex, 1, PLACE_FRAGMENT_INPUT | PLACE_VERTEX_OUTPUT, ANY_WIDTH,
+             .since = {20000, 20000}),
+    BUILT_IN("position", Position, 4, PLACE_VERTEX_OUTPUT, .is_whole = true),
     BUILT_IN("point_size", PointSize, 1, PLACE_VERTEX_OUTPUT),
     BUILT_IN("clip_distance", ClipDistance, 1, PLACE_VERTEX_OUTPUT),
     BUILT_IN("depth", FragDepth, 1, PLACE_FRAGMENT_OUTPUT),
-    BUILT_IN("stencil", FragStencilRefEXT, 1, PLACE_FRAGMENT_OUTPUT),
+    BUILT_IN("stencil", FragStencilRefEXT, 1, PLACE_FRAGMENT_OUTPUT, ONLY_32, .since = {20100, 20100}),
 
     SAMPLING("flat", INTERPOLATION_FLAT),
     SAMPLING("center_perspective", 0),
@@ -104,7 +109,15 @@ const MetalBuiltIn *metal_built_in(const char *attribute, bool is_output) {
 }
 
 Scalar metal_built_in_scalar(const MetalBuiltIn *input) {
-    return input->built_in == SpvBuiltInFragCoord || input->built_in == SpvBuiltInPointCoord ? MSL_FLOAT
-           : input->built_in == SpvBuiltInFrontFacing                                        ? MSL_BOOL
-                                                                                             : MSL_UINT;
+    switch (input->built_in) {
+    case SpvBuiltInFragCoord:
+    case SpvBuiltInPointCoord:
+    case SpvBuiltInBaryCoordKHR:
+    case SpvBuiltInPosition:
+    case SpvBuiltInPointSize:
+    case SpvBuiltInClipDistance:
+    case SpvBuiltInFragDepth: return MSL_FLOAT;
+    case SpvBuiltInFrontFacing: return MSL_BOOL;
+    default: return MSL_UINT;
+    }
 }

@@ -24,7 +24,10 @@ typedef struct {
     bool is_numbered;       // its argument is a constant expression
     uint32_t most;          // that number's limit, or 0
     uint32_t interpolation; // the INTERPOLATION_ bits of ir/world.h
-    const char *reason;     // why it is meaningless
+    uint32_t widths;        // of a built-in's scalar, summed; 0 for ushort or uint, or else float or bool
+    bool is_whole;          // a built-in that must have all its lanes
+    Availability since;
+    const char *reason; // why it is meaningless
 } MetalAttribute;
 
 // The row for one of those places, or for any place or none if they are 0. NULL if there is no such row.

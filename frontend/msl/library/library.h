@@ -40,8 +40,9 @@ typedef enum {
     FAMILY_WRITE,
     FAMILY_TEXEL_ATOMIC, // as FAMILY_ATOMIC
     FAMILY_TEXTURE_FENCE,
-    FAMILY_EXTENT, // ImageExtent
-    FAMILY_SAMPLE, // SamplingKind
+    FAMILY_EXTENT,      // ImageExtent
+    FAMILY_SAMPLE,      // SamplingKind
+    FAMILY_INTERPOLATE, // a member of an interpolant. InterpolationPoint
     // These have expressions of their own in the typed tree.
     FAMILY_AS_TYPE,
     FAMILY_IS_DEFINED,

@@ -107,6 +107,7 @@ uint32_t msl_lane_count(const Type *type) {
     case TYPE_NULLPTR:
     case TYPE_TEXTURE:
     case TYPE_SAMPLER:
+    case TYPE_INTERPOLANT:
     case TYPE_ATOMIC: return 1;
     default: return 0;
     }
@@ -142,6 +143,7 @@ const char *msl_type_class(const Type *type) {
         [TYPE_STRUCT] = "struct",
         [TYPE_REFERENCE] = "reference",
         [TYPE_OPTION] = "sampling option",
+        [TYPE_INTERPOLANT] = "interpolant",
         [TYPE_LIST] = "braced list",
         [TYPE_AUTO] = "auto",
         [TYPE_UNMODELLED] = "library type",

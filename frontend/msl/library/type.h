@@ -33,9 +33,10 @@ typedef enum {
     TYPE_ATOMIC,
     TYPE_ARRAY,
     TYPE_STRUCT,
-    TYPE_REFERENCE, // only in declarations: no expression has it
-    TYPE_OPTION,    // level(), bias(), gradient2d() and their kin: a name and lanes
-    TYPE_LIST,      // a braced list that has no type yet
+    TYPE_REFERENCE,   // only in declarations: no expression has it
+    TYPE_OPTION,      // level(), bias(), gradient2d() and their kin: a name and lanes
+    TYPE_INTERPOLANT, // interpolant or vertex_value: `element` is what it yields, and `rows` an InterpolantKind
+    TYPE_LIST,        // a braced list that has no type yet
     TYPE_AUTO,
     TYPE_UNMODELLED, // a type of the library of which only the name is known
     TYPE_PARAMETER,  // in the pattern of a template: its parameter number `count`
@@ -54,6 +55,8 @@ enum {
     SPACE_OTHER = 128, // of tiles, meshes and rays
     SPACES = SPACE_THREAD | SPACE_DEVICE | SPACE_CONSTANT | SPACE_THREADGROUP | SPACE_OTHER,
 };
+
+typedef enum { INTERPOLANT_PERSPECTIVE, INTERPOLANT_LINEAR, INTERPOLANT_VERTICES } InterpolantKind;
 
 // In the order of the enumerators of metal::access.
 typedef enum { TEXTURE_SAMPLE, TEXTURE_READ, TEXTURE_WRITE, TEXTURE_READ_WRITE } TextureAccess;

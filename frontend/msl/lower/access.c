@@ -1,5 +1,6 @@
 // The meanings of the atomic functions and of the members of textures.
 #include "frontend/msl/lower/internal.h"
+#include "frontend/msl/lower/stage.h"
 
 #include "ir/opaque.h"
 
@@ -180,6 +181,8 @@ static Value dispatch(Lowering *lowering, const Access *access) {
 
 Value lower_access(Lowering *lowering, const Expression *node) {
     static const Value absent = {0};
+    if (node->library->family == FAMILY_INTERPOLATE)
+        return lower_interpolant_call(lowering, node);
     Access *access = &(Access){node, lower_rvalue(lowering, node->left)};
     for (Operand i = 0; i < OPERAND_COUNT; i++) {
         access->operands[i] = &absent;

@@ -1,5 +1,6 @@
 // Gives each resource of the entry point the value that the target binds to it.
 #include "frontend/msl/lower/internal.h"
+#include "frontend/msl/lower/stage.h"
 
 static Origin *new_origin(Lowering *lowering, OriginKind kind, uint32_t object, Origin *held) {
     return arena_copy(lowering->arena, &(Origin){kind, object, held}, sizeof(Origin));
@@ -159,4 +160,5 @@ void lower_bind_resources(Lowering *lowering, const Function *entry, Value *para
                 (declared->kind == DECLARED_ARGUMENT_BUFFER ? argument_buffer_value : argument_value)(lowering,
                                                                                                       resource);
     }
+    lower_stage_buffers(lowering, entry, parameters);
 }

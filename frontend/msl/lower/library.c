@@ -1,5 +1,6 @@
 // Calls of the library, by the family of their row; and barriers, fences, discards and subgroup functions.
 #include "frontend/msl/lower/internal.h"
+#include "ir/varying.h"
 
 #include "ir/group.h"
 
@@ -56,7 +57,7 @@ static IrValue compute(Lowering *lowering, const Expression *node, const Value *
         return ir_binary(ir, OP_OR,
                          lowering->discarded ? ir_load(ir, lowering->discarded, 1, false) : ir_constant(ir, 1, 0),
                          ir_built_in(ir, SpvBuiltInHelperInvocation, 0));
-    case FAMILY_SAMPLE_POSITION: return ir_built_in(ir, SpvBuiltInSamplePosition, lane);
+    case FAMILY_SAMPLE_POSITION: return ir_sample_position(ir, arguments[0].lanes[0], lane);
     case FAMILY_EXCHANGE:
         return ir_subgroup_exchange(ir, function->meaning, node->in_quad, arguments[0].lanes[lane],
                                     node->count > 1 ? arguments[1].lanes[0] : 0);

@@ -1,5 +1,6 @@
 // Calls of the program's own functions: the choice of an overload, by C++14 [over.match].
 #include "frontend/msl/sema/internal.h"
+#include "frontend/msl/sema/interpolant.h"
 
 #include "base/text.h"
 
@@ -366,6 +367,8 @@ static const Expression *member_call(Sema *sema, const Syntax *syntax) {
         type->kind == TYPE_STRUCT ? sema_lookup_member(sema_complete(sema, type), member->name) : NULL;
     if (symbol && symbol->kind == SYMBOL_FUNCTION)
         return own_call(sema, syntax, symbol, object);
+    if (type->kind == TYPE_INTERPOLANT)
+        return sema_interpolant_call(sema, object, syntax);
     if (type->kind != TYPE_TEXTURE)
         reject_callee(sema, syntax, sema_select(sema, object, member)->type);
     Expressions arguments = sema_arguments(sema, syntax->arguments);

@@ -3,6 +3,7 @@
 // Each name holds a stack of its declarations. A body is checked in the middle of its first caller's, so a symbol is
 // seen only from the frame that declared it, or if the file did.
 #include "frontend/msl/sema/internal.h"
+#include "frontend/msl/sema/interpolant.h"
 
 #include "base/text.h"
 
@@ -201,6 +202,8 @@ static _Noreturn void reject_arguments(Msl *msl, const Syntax *name) {
 
 static Entity library_entity(Sema *sema, const Syntax *name, bool is_visible) {
     const MetalName *found = msl_library_name(sema->msl, name->name);
+    if (is_visible && sema_names_interpolant(name))
+        return (Entity){{sema_interpolant_type(sema, name)}};
     if (!found->kind && may_be_in_library(sema, name->name))
         return unmodelled(sema, name->name->text);
     // A function may still be found through its arguments.

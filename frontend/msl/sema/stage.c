@@ -31,12 +31,68 @@ bool msl_location_port(Msl *msl, const Attributes *attributes, const char *numbe
     return true;
 }
 
+SpvBuiltIn msl_input_built_in(const MetalBuiltIn *input, const Attributes *attributes) {
+    bool is_linear =
+        input->built_in == SpvBuiltInBaryCoordKHR && msl_find_attribute(attributes, "center_no_perspective");
+    return is_linear ? SpvBuiltInBaryCoordNoPerspKHR : input->built_in;
+}
+
+// For what the specification does not list, and no compiler is known to refuse.
+static void leave_unmodelled(Msl *msl, const Token *attribute) {
+    if (!msl->unmodelled_attribute)
+        msl->unmodelled_attribute = attribute;
+}
+
 // NULL if the attribute is not modelled in that place.
 static const MetalAttribute *placed(Msl *msl, const Token *name, uint32_t place) {
     const MetalAttribute *row = metal_attribute(name->name->text, place);
-    if (!row && !msl->unmodelled_attribute && name->kind != TOKEN_ALIGNAS)
-        msl->unmodelled_attribute = name;
+    if (!row && name->kind != TOKEN_ALIGNAS)
+        leave_unmodelled(msl, name);
     return row;
+}
+
+static _Noreturn void reject_type(Msl *msl, const Attribute *attribute, const Type *type) {
+    const char *name = attribute->name->name->text;
+    msl_reject(msl, "attribute", name, "[[%s]] does not go with %s", name, msl_type_text(msl, type));
+}
+
+// Tables 5.2 to 5.8.
+static void check_built_in_type(Msl *msl, const Attribute *attribute, const MetalAttribute *row, const Type *declared) {
+    const Type *type =
+        row->as.built_in == SpvBuiltInClipDistance && msl_is_plain_array(declared) ? declared->element : declared;
+    Scalar scalar = metal_built_in_scalar(&row->as);
+    if (!msl_is_numeric(type)) {
+        leave_unmodelled(msl, attribute->name);
+        return;
+    }
+    bool is_unsigned = msl_scalar_is_integer(type->scalar) && !msl_scalar_is_signed(type->scalar);
+    bool is_alike = scalar == MSL_UINT    ? is_unsigned && type->scalar != MSL_ULONG
+                    : scalar == MSL_FLOAT ? msl_scalar_is_float(type->scalar)
+                                          : type->scalar == scalar;
+    if (!is_alike || type->packed || type->count > row->as.lanes || (row->is_whole && type->count != row->as.lanes))
+        reject_type(msl, attribute, declared);
+    uint32_t widths = row->widths ? row->widths : scalar == MSL_UINT ? 16 + 32 : msl_scalar_width(scalar);
+    if (!(widths & msl_lane_width(type)))
+        leave_unmodelled(msl, attribute->name);
+}
+
+// Sections 5.2.3.4, 5.2.3.5, 5.2.4 and 5.4.
+static void check_varying_type(Msl *msl, const Attribute *attribute, const MetalAttribute *row, const Type *type,
+                               uint32_t place) {
+    bool is_color = strcmp(row->as.attribute, "color") == 0;
+    bool is_sampling = row->interpolation || strcmp(row->as.attribute, "center_perspective") == 0;
+    if (type->kind == TYPE_INTERPOLANT && (is_sampling || place != PLACE_FRAGMENT_INPUT))
+        leave_unmodelled(msl, attribute->name);
+    if (!msl_is_numeric(type))
+        return;
+    bool interpolates_integer =
+        is_sampling && row->interpolation != INTERPOLATION_FLAT && !msl_scalar_is_float(type->scalar);
+    if ((type->packed || interpolates_integer) && place == PLACE_VERTEX_OUTPUT)
+        leave_unmodelled(msl, attribute->name);
+    else if (type->packed || interpolates_integer)
+        reject_type(msl, attribute, type);
+    if (is_color && msl_lane_width(type) != 16 && msl_lane_width(type) != 32)
+        reject_type(msl, attribute, type);
 }
 
 // Returns the interpolation that the attributes ask for. An array of textures or samplers takes a row of indices.
@@ -51,7 +107,16 @@ static uint32_t check_attributes(Msl *msl, const Declaration *declaration, uint3
         if (row && row->most && it->has_number && it->number + count - 1 > row->most)
             msl_reject(msl, "binding-limit", row->as.attribute, "the index of [[%s]] must be from 0 to %u",
                        row->as.attribute, row->most);
-        interpolation |= row ? row->interpolation : 0;
+        if (!row || row->treatment != TREATMENT_COMPARED)
+            continue;
+        uint32_t since = msl->dialect.ios ? row->since.ios : row->since.macos;
+        if (since)
+            msl_require_version(msl, since, row->as.attribute);
+        if (row->as.lanes)
+            check_built_in_type(msl, it, row, declaration->type);
+        else
+            check_varying_type(msl, it, row, declaration->type, place);
+        interpolation |= row->interpolation;
     }
     return interpolation;
 }
@@ -90,7 +155,8 @@ static DeclaredVarying varying_at(Port port, const Type *type, const Token *at, 
                              .index = port.index,
                              .lane = port.lane,
                              .lanes = type->count,
-                             .scalar = msl_scalar_shape(type->scalar)};
+                             .scalar = msl_scalar_shape(type->scalar),
+                             .width = msl_lane_width(type)};
 }
 
 // What has no place or no numeric type is left for the lowering to refuse.
@@ -98,13 +164,17 @@ static void declare_varying(Msl *msl, DeclaredInterface *declared, const Declara
     const Attributes *attributes = &declaration->attributes;
     const Type *type = msl_innermost_type(declaration->type);
     uint32_t interpolation = check_attributes(msl, declaration, place);
-    bool is_output = place & PLACE_OUTPUTS;
+    bool is_output = place & PLACE_OUTPUTS, is_pulled = type->kind == TYPE_INTERPOLANT;
+    bool is_attachment = place == PLACE_FRAGMENT_INPUT && msl_find_attribute(attributes, "color");
     const MetalBuiltIn *built_in = msl_find_built_in(attributes, is_output);
-    Port port = {true, built_in ? built_in->built_in : 0};
+    Port port = {true, built_in ? msl_input_built_in(built_in, attributes) : 0};
+    type = is_pulled ? type->element : type;
     if (!msl_is_numeric(type) ||
-        (!built_in && !msl_location_port(msl, attributes, is_output ? "color" : "attribute", &port)))
+        (!built_in && !msl_location_port(msl, attributes, is_output || is_attachment ? "color" : "attribute", &port)))
         return;
     DeclaredVarying varying = varying_at(port, type, declaration->at, is_output);
+    varying.is_pulled = is_pulled;
+    varying.is_attachment = is_attachment;
     if (declaration->type->kind == TYPE_ARRAY && built_in)
         varying.lanes = declaration->type->count;
     varying.name = declaration->name ? declaration->name->text : "";
@@ -152,6 +222,33 @@ static void check_ids(Msl *msl, const Interface *interface) {
     }
 }
 
+// Section 5.2.3.5. That compilers mind the number of lanes is not known.
+static void check_attachments(Msl *msl, const DeclaredInterface *declared) {
+    const DeclaredVarying *end = vector_end(&declared->varyings);
+    for (const DeclaredVarying *input = declared->varyings.items; input < end; input++) {
+        for (const DeclaredVarying *output = input; input->is_attachment && output < end; output++) {
+            msl_step(msl);
+            if (!output->is_output || output->is_built_in || output->index != input->index)
+                continue;
+            if (output->scalar != input->scalar || output->width != input->width)
+                msl_reject(msl, "attribute", "color", "`%s` and `%s` are one attachment, and differ in type",
+                           input->name, output->name);
+            if (output->lanes != input->lanes)
+                msl_unsupported(msl, "an attachment that is read and written with different numbers of lanes");
+        }
+    }
+}
+
+// Section 5.2.3.3.
+static void require_position(Msl *msl, const DeclaredInterface *declared, const Function *entry) {
+    for (const DeclaredVarying *it = declared->varyings.items; it < vector_end(&declared->varyings); it++)
+        if (it->is_output && it->is_built_in && it->index == SpvBuiltInPosition && it->lanes == 4)
+            return;
+    msl->at = entry->at;
+    if (entry->result.type->kind != TYPE_VOID && !msl->unmodelled_attribute)
+        msl_reject(msl, "entry-point", "position", "a vertex function must return void, or a position");
+}
+
 void sema_check_stage(Sema *sema, const Interface *interface) {
     const Function *entry = interface->entry;
     DeclaredInterface *declared = interface->declared;
@@ -172,4 +269,7 @@ void sema_check_stage(Sema *sema, const Interface *interface) {
     else if (msl_is_numeric(result))
         vector_push(sema->arena, &declared->varyings,
                     varying_at((Port){is_vertex, is_vertex ? SpvBuiltInPosition : 0}, result, entry->at, true));
+    if (is_vertex)
+        require_position(sema->msl, declared, entry);
+    check_attachments(sema->msl, declared);
 }

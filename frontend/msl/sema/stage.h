@@ -11,5 +11,7 @@ typedef struct {
 
 // By [[user]], or by the numbered attribute of that name; false if they give no place.
 bool msl_location_port(Msl *msl, const Attributes *attributes, const char *numbered, Port *port);
+// Which of its forms a built-in input with those attributes is.
+SpvBuiltIn msl_input_built_in(const MetalBuiltIn *input, const Attributes *attributes);
 // For an entry point that sema_check_entry() has checked.
 void sema_check_stage(Sema *sema, const Interface *interface);
