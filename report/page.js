@@ -5,6 +5,25 @@ const number = value => value.toLocaleString("en-US");
 const list = value => (Array.isArray(value) ? value : []);
 const lines = text => String(text ?? "").replace(/\n+$/, "").split("\n");
 
+const MEANINGS = {
+  "divergent": "The MSL compiles, and does something that the SPIR-V does not allow.",
+  "ill-formed": "The MSL breaks a rule of the language or of Metal's library, so it would not compile.",
+  "crash": "The translator died, hung or reported an internal error.",
+  "equivalent": "The MSL is proved to do what the SPIR-V says, for all inputs.",
+  "bounded": "The MSL is proved right within a stated limit, such as a number of loop rounds.",
+  "unknown": "Neither a proof nor a fault was found.",
+  "unsupported": "The module or the MSL has a construct that mslfuzz does not model.",
+  "declined": "The translator refused the module.",
+  "invalid": "The module is not valid for Vulkan.",
+  "new": "Neither a known-findings file nor a baseline has this fault.",
+  "known": "A known-findings file or the baseline has this fault.",
+  "fixed": "The repro was proved right when it was last replayed.",
+  "undecided": "The last replay neither showed the fault nor proved it gone.",
+  "confirmed": "Running the SPIR-V and the MSL for real bore the verdict out.",
+  "contradicted": "Running them for real went against the verdict.",
+  "not-run": "They have not been run for real, or cannot be.",
+};
+
 // Control characters and direction overrides are spelled out, so that a name cannot disguise what is around it.
 const visible = text => String(text).replace(/[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g,
   character => "\\u" + character.charCodeAt(0).toString(16).padStart(4, "0"));
@@ -20,7 +39,7 @@ function fill(element, attributes, children) {
 const html = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
 const svg = (tag, attributes, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
-const tag = (kind, text = kind) => html("span", {class: `tag ${kind}`, title: kind}, text);
+const tag = (kind, text = kind) => html("span", {class: `tag ${kind}`, title: MEANINGS[kind] ?? kind}, text);
 const labelled = (label, ...content) => content[0] ? html("p", {}, html("b", {}, `${label}: `), content) : null;
 // A record's "fixed" covers a refusal too, which a reader must not take for a mend.
 const statusOf = finding => (finding.status === "fixed" && "declined" in finding ? "declined" : finding.status);
@@ -31,9 +50,21 @@ function table(id, headings, rows) {
     html("tbody", {}, rows)));
 }
 
+// Each line ends in a line break of its own, so that a selection keeps the blank ones.
 function code(source, marked) {
-  return html("pre", {}, source.map((line, index) => html(index + 1 === marked ? "mark" : "span", {}, line)));
+  const button = html("button", {type: "button"}, "Copy");
+  const say = text => () => {
+    button.textContent = text;
+    setTimeout(() => (button.textContent = "Copy"), 2000);
+  };
+  button.addEventListener("click", () =>
+    navigator.clipboard.writeText(source.map(line => `${visible(line)}\n`).join("")).then(say("Copied"), say("Refused")));
+  return html("div", {class: "listing"}, button, html("pre", {tabindex: 0},
+    source.map((line, index) => html(index + 1 === marked ? "mark" : "span", {}, `${line}\n`))));
 }
+
+const commit = (label, it) => it && labelled(label, html("code", {}, it.commit),
+  ` (${it.date}), \u201c${it.subject}\u201d: ${it.before} before it, ${it.after} with it`);
 
 function outcomes(results) {
   const plain = ["fails", "equivalent"];
@@ -43,13 +74,16 @@ function outcomes(results) {
 function detail(finding) {
   const ran = finding.execution !== "not-run";
   return [
-    html("h3", {}, finding.title),
+    html("h3", {tabindex: -1}, finding.title),
+    labelled("Verdict", finding.verdict, ". ", MEANINGS[finding.verdict]),
     labelled("Translator", finding.translator, " ", html("code", {}, finding.options)),
     statusOf(finding) === "fixed" && labelled("No longer fails with", finding.fixed_in),
     statusOf(finding) === "declined" &&
       labelled("Now declined, and so not shown to be mended, by", finding.fixed_in, ": ", finding.declined),
     finding.kind === "strict" &&
       labelled("A finding only under --strict", "runs without that flag do not replay or count it."),
+    commit("Brought by", finding.brought_by),
+    commit("Gone since", finding.mended_by),
     labelled("Cause", finding.why || finding.message),
     labelled("Input", list(finding.witness).join("; ")),
     labelled("Expected", finding.expected),
@@ -82,54 +116,109 @@ function choice(id, label, values) {
     [...new Set(values)].sort().map(value => html("option", {value}, value)));
 }
 
+function searchedText(finding) {
+  return [finding.signature, finding.title, finding.verdict, statusOf(finding), finding.execution, finding.key,
+    finding.message, finding.why, finding.options, finding.msl, finding.log, ...list(finding.listing)]
+    .join("\n").toLowerCase();
+}
+
+function addressedSignature() {
+  try {
+    return decodeURIComponent(location.hash.slice(1));
+  } catch {
+    return location.hash.slice(1);
+  }
+}
+
+// The address names the finding that is shown. A choice changes the address, and the page follows that.
 function findingsSection(findings) {
   if (!findings.length) return [html("h2", {}, "Findings"), html("p", {}, "None.")];
-  const search = html("input", {id: "search", type: "search", placeholder: "Filter", "aria-label": "Filter"});
+  const search = html("input", {id: "search", type: "search", placeholder: "Search", "aria-label": "Search"});
   const verdict = choice("verdict", "Verdict", findings.map(finding => finding.verdict));
   const status = choice("status", "Status", findings.map(statusOf));
-  const shown = html("span", {id: "shown", class: "soft", role: "status"});
+  const count = html("span", {id: "shown", class: "soft", role: "status"});
+  const notice = html("p", {id: "notice", role: "alert"});
   const panel = html("section", {id: "detail"});
-  const rows = findings.map(finding => html("tr", {},
-    html("td", {}, html("a", {href: `#${encodeURIComponent(finding.signature)}`}, finding.title),
-      html("code", {}, finding.signature)),
-    html("td", {}, finding.verdict), html("td", {}, tag(statusOf(finding))), html("td", {}, finding.execution),
-    html("td", {}, finding.instructions)));
+  const texts = findings.map(searchedText);
+  const addresses = findings.map(finding => `#${encodeURIComponent(finding.signature)}`);
+  const headings = ["Finding", "Verdict", "Status", "Real execution", "Instructions"];
+  const rows = findings.map((finding, index) => html("tr", {}, [
+    [html("a", {href: addresses[index]}, finding.title), html("code", {}, finding.signature)],
+    tag(finding.verdict), tag(statusOf(finding)), finding.execution, finding.instructions,
+  ].map((content, column) => html("td", {"data-heading": headings[column]}, content))));
+  let current = -1;
 
   function show(index) {
-    rows.forEach((row, other) => row.toggleAttribute("aria-current", other === index));
+    history.replaceState(null, "", addresses[index] ?? "#");
+    if (index === current) return;
+    current = index;
+    rows.forEach((row, other) => (other === index ? row.setAttribute("aria-current", "true")
+      : row.removeAttribute("aria-current")));
     panel.hidden = index < 0;
     panel.replaceChildren();
     if (index < 0) return;
     fill(panel, {}, detail(findings[index]));
-    const frame = rows[index].closest(".scroll"), offset = rows[index].offsetTop - frame.scrollTop;
-    if (offset < 0 || offset > frame.clientHeight) frame.scrollTop = rows[index].offsetTop - frame.clientHeight / 2;
     for (const mark of panel.querySelectorAll("mark"))
       mark.parentNode.scrollTop = mark.offsetTop - mark.parentNode.clientHeight / 2;
   }
 
-  function filter() {
+  function revealRow() {
+    const row = rows[current], frame = row?.closest(".scroll");
+    if (!row) return;
+    const top = row.getBoundingClientRect().top - frame.getBoundingClientRect().top;
+    if (top < frame.querySelector("thead").offsetHeight || top + row.offsetHeight > frame.clientHeight)
+      frame.scrollTop += top - (frame.clientHeight - row.offsetHeight) / 2;
+  }
+
+  function hideRows() {
     const words = search.value.toLowerCase().split(/\s+/);
     findings.forEach((finding, index) => {
-      const text = [finding.signature, finding.title, finding.why, finding.options].join(" ").toLowerCase();
-      rows[index].hidden = !words.every(word => text.includes(word)) ||
+      rows[index].hidden = !words.every(word => texts[index].includes(word)) ||
         !["", finding.verdict].includes(verdict.value) || !["", statusOf(finding)].includes(status.value);
     });
-    shown.textContent = `${rows.filter(row => !row.hidden).length} of ${rows.length}`;
-    if (!rows.some(row => !row.hidden && row.hasAttribute("aria-current"))) show(rows.findIndex(row => !row.hidden));
+    count.textContent = `${rows.filter(row => !row.hidden).length} of ${rows.length}`;
+  }
+
+  const firstListed = () => rows.findIndex(row => !row.hidden);
+
+  function filter() {
+    hideRows();
+    notice.replaceChildren();
+    show(current < 0 || rows[current].hidden ? firstListed() : current);
+    revealRow();
+  }
+
+  function followAddress() {
+    const signature = addressedSignature(), index = findings.findIndex(finding => finding.signature === signature);
+    if (rows[index]?.hidden) search.value = verdict.value = status.value = "";
+    hideRows();
+    notice.replaceChildren(index < 0 && signature ? visible(`This report has no finding ${signature}.`) : "");
+    show(index < 0 ? firstListed() : index);
+    revealRow();
+    if (index < 0) return signature && notice.scrollIntoView({block: "nearest"});
+    const heading = panel.querySelector("h3");
+    heading.focus({preventScroll: true});
+    if (heading.getBoundingClientRect().top < 0 || heading.getBoundingClientRect().top > innerHeight * 0.7)
+      panel.scrollIntoView();
   }
 
   for (const control of [search, verdict, status]) control.addEventListener("input", filter);
-  rows.forEach((row, index) => row.addEventListener("click", () => {
-    show(index);
-    panel.scrollIntoView({block: "nearest"});
+  rows.forEach((row, index) => row.addEventListener("click", event => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    if (index !== current) history.pushState(null, "", addresses[index]);
+    followAddress();
   }));
-  // After the section has joined the page, so that the marked lines can be scrolled to.
-  queueMicrotask(() => {
-    show(findings.findIndex(finding => `#${encodeURIComponent(finding.signature)}` === location.hash));
-    filter();
-  });
-  return [html("h2", {}, "Findings"), html("div", {class: "filters"}, search, verdict, status, shown),
-    table("findings", ["Finding", "Verdict", "Status", "Real execution", "Instructions"], rows), panel];
+  history.scrollRestoration = "manual";
+  addEventListener("hashchange", followAddress);
+  queueMicrotask(followAddress); // once the section has joined the page, so that it can be scrolled
+  return [html("h2", {}, "Findings"), html("div", {class: "filters"}, search, verdict, status, count), notice,
+    table("findings", headings, rows), panel];
+}
+
+function wordsSection() {
+  return html("details", {id: "words"}, html("summary", {}, "What the words mean"),
+    html("dl", {}, Object.entries(MEANINGS).map(([word, meaning]) => [html("dt", {}, word), html("dd", {}, meaning)])));
 }
 
 function plot(title, samples, field) {
@@ -160,15 +249,15 @@ function gridSection({operations, places, versions, cells}) {
     const [tested, failed] = counts.get([operation, place, version].join()) ?? [0, 0];
     return html("span", {
       class: `cell ${failed ? "failed" : tested ? "passed" : ""}`,
-      style: failed ? `--share: ${Math.max(20, 100 * failed / tested)}%` : "",
+      style: failed ? `--share: ${100 * failed / tested}%` : "",
       title: `${operations[operation]}, ${places[place]}, MSL ${versions[version]}: ` +
         (tested ? `${number(failed)} of ${number(tested)} modules failed` : "not tested"),
     });
   }
   return [html("h2", {}, "What was tested"),
     html("p", {class: "soft"}, `Each bar is an MSL version: ${versions.join(", ")}. `,
-      html("span", {class: "cell passed"}), " proved, ", html("span", {class: "cell failed"}),
-      " the share that failed, ", html("span", {class: "cell"}), " not tested. Point at a bar for its counts."),
+      html("span", {class: "cell passed"}), " proved, ", html("span", {class: "cell failed", style: "--share: 50%"}),
+      " the share that failed, with a dot above if any did, ", html("span", {class: "cell"}), " not tested. Point at a bar for its counts."),
     table("grid", ["", ...places], operations.map((name, operation) => html("tr", {},
       html("th", {scope: "row"}, name),
       places.map((_, place) => html("td", {}, versions.map((_, version) => cell(operation, place, version)))))))];
@@ -192,5 +281,6 @@ document.body.append(html("main", {},
   html("h1", {}, `mslfuzz: ${findings.length} finding${findings.length === 1 ? "" : "s"}`),
   campaign && [summary(campaign), plotsSection(campaign.samples)],
   findingsSection(findings),
+  wordsSection(),
   campaign && [gridSection(campaign.grid), messagesSection(campaign.messages)],
   html("p", {class: "soft"}, `Made by mslfuzz ${data.version}. Nothing here was run on Apple hardware.`)));

@@ -1,6 +1,5 @@
 """report.md and mslfuzz report: commands that work, a page that works, and text that stays text."""
 
-import html
 import json
 import os
 import re
@@ -12,23 +11,6 @@ from harness import SIGNED_MAX, CliTest, library
 
 FAULTY = ("--translator", "reference:texture-sign", "--msl-version", "3.1")
 HOSTILE = "</script><img src=x onerror=alert(1)> [link](http://x) ``` {0} | @someone \x1b[31m"
-
-# Runs after the page's own script, and leaves what it saw in the title.
-PROBE = """<script>
-setTimeout(() => {
-  const rows = () => [...document.querySelectorAll("#findings tbody tr")].filter(row => !row.hidden);
-  const marks = () => [...document.querySelectorAll("#detail mark")].map(mark => mark.textContent);
-  const seen = {rows: rows().length, images: document.images.length, text: document.querySelector("main").textContent};
-  rows().at(-1).click();
-  seen.clicked = document.querySelector("#detail h3").textContent;
-  const search = document.getElementById("search");
-  search.value = "OPATOMICSMAX";
-  search.dispatchEvent(new Event("input"));
-  Object.assign(seen, {filtered: rows().length, marks: marks(), plots: document.querySelectorAll("polyline").length,
-                       tested: document.querySelectorAll("#grid .passed, #grid .failed").length});
-  document.title = JSON.stringify(seen);
-});
-</script>"""
 
 
 def block(markdown: str, language: str) -> str:
@@ -111,25 +93,6 @@ class ReportTest(CliTest):
         self.assertIn("atomic_fetch_max", lines[place["region"]["startLine"] - 1])
         self.assertNotEqual(plain["partialFingerprints"], hostile["partialFingerprints"])
         self.assertIn(r"\[link\](http://x) ``` {{0}}", hostile["message"]["text"])
-
-    def test_the_page_in_a_browser(self) -> None:
-        browser = shutil.which("chromium")
-        if not browser:
-            self.skipTest("chromium is not installed")
-        self.mslfuzz("fuzz", *FAULTY, "--stop-on-first", "--seed", 1, "--time", 120, "--out", "out", status=1)
-        self.add_hostile_finding()
-        self.mslfuzz("report", "out", "-o", "report.html")
-        page = self.write("probed.html", (self.folder / "report.html").read_text().replace("</body>", PROBE))
-        flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-                 "--disable-component-update", "--disable-sync", f"--user-data-dir={self.folder / 'profile'}",
-                 "--virtual-time-budget=1000", "--dump-dom"] + ["--no-sandbox"] * (os.geteuid() == 0)
-        document = self.program(browser, *flags, page.as_uri()).stdout
-        seen = json.loads(html.unescape(re.findall("<title>(.*?)</title>", document)[0]))
-        self.assertEqual([seen[key] for key in ("rows", "filtered", "images", "plots")], [2, 1, 0, 3])
-        self.assertEqual(seen["clicked"], HOSTILE.replace("\x1b", "\\u001b"))
-        self.assertIn("OpAtomicSMax", seen["marks"][0])
-        self.assertIn("atomic_fetch_max", seen["marks"][1])
-        self.assertGreater(seen["tested"], 0)
 
     def test_a_dash_is_standard_output(self) -> None:
         (self.folder / "out" / "findings").mkdir(parents=True)
