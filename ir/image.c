@@ -3,6 +3,7 @@
 #include "ir/image.h"
 
 #include "ir/building.h"
+#include "ir/opaque.h"
 
 static IrValue word(IrBuilder *builder, uint32_t bits) {
     return ir_constant(builder, 32, bits);
@@ -166,7 +167,9 @@ void ir_image_write(IrBuilder *builder, IrValue image, IrTexel texel, const IrVa
         IrBlock next = begin_if(builder, present);
         uint32_t width = ir_width(builder, lanes[lane]), stored = stored_width(width);
         IrValue value = lanes[lane], exact = ir_has(builder, image, PROPERTY_IS_EXACT);
-        IrValue converted = ir_opaque(builder, "texel format", lane, stored, (IrValue[]){image, value}, 2);
+        IrValue converted =
+            ir_opaque_means(builder, OPAQUE_TEXEL_FORMAT,
+                            ir_opaque(builder, "texel format", lane, stored, (IrValue[]){image, value}, 2));
         ir_store(builder, ir_offset(builder, address, lane * stored / 8),
                  width == stored ? ir_select(builder, exact, value, converted) : converted);
         end_if(builder, next);

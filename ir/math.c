@@ -3,6 +3,8 @@
 // come in the usual order of that formula, since float arithmetic cannot be rearranged in a proof.
 #include "ir/math.h"
 
+#include "ir/opaque.h"
+
 #include <math.h>
 
 static IrValue integer_like(IrBuilder *builder, IrValue like, uint64_t bits) {
@@ -143,7 +145,9 @@ IrValue ir_copy_sign(IrBuilder *builder, IrValue magnitude, IrValue sign) {
 }
 
 IrValue ir_float_remainder(IrBuilder *builder, IrValue dividend, IrValue divisor) {
-    return ir_opaque(builder, "fmod", 0, ir_width(builder, dividend), (IrValue[]){dividend, divisor}, 2);
+    return ir_opaque_means(
+        builder, OPAQUE_REMAINDER,
+        ir_opaque(builder, "fmod", 0, ir_width(builder, dividend), (IrValue[]){dividend, divisor}, 2));
 }
 
 // ---- Integers
@@ -265,6 +269,7 @@ static const char *const opaque_names[GLSLstd450Count] = {
     [GLSLstd450Sqrt] = "sqrt",
     [GLSLstd450InverseSqrt] = "rsqrt",
     [GLSLstd450SmoothStep] = "smoothstep",
+    [GLSLstd450Frexp] = "frexp",
     [GLSLstd450Ldexp] = "ldexp",
     [GLSLstd450PackSnorm4x8] = "pack snorm4x8",
     [GLSLstd450PackUnorm4x8] = "pack unorm4x8",
@@ -275,6 +280,12 @@ static const char *const opaque_names[GLSLstd450Count] = {
     [GLSLstd450UnpackSnorm2x16] = "unpack snorm2x16",
     [GLSLstd450UnpackUnorm2x16] = "unpack unorm2x16",
 };
+
+static IrValue opaque_call(IrBuilder *builder, enum GLSLstd450 function, uint32_t lane, uint32_t width,
+                           const IrValue *arguments, uint32_t count) {
+    return ir_opaque_means(builder, function,
+                           ir_opaque(builder, opaque_names[function], lane, width, arguments, count));
+}
 
 uint32_t ir_math_arguments(enum GLSLstd450 function) {
     switch (function) {
@@ -346,7 +357,7 @@ static IrValue opaque_lane(IrBuilder *builder, enum GLSLstd450 function, const I
     bool in_single = function == GLSLstd450Sinh || function == GLSLstd450Cosh || function == GLSLstd450Tanh ||
                      function == GLSLstd450Atan2;
     if (width != 16 || !in_single)
-        return ir_opaque(builder, opaque_names[function], 0, width, x, count);
+        return opaque_call(builder, function, 0, width, x, count);
     // Metal's accurate forms of these take only float. Going through it changes no more than the rounding.
     IrValue wide[3] = {0};
     for (uint32_t i = 0; i < count; i++)
@@ -481,7 +492,7 @@ static bool packing_function(IrBuilder *builder, enum GLSLstd450 function, const
     case GLSLstd450PackUnorm4x8:
     case GLSLstd450PackSnorm2x16:
     case GLSLstd450PackUnorm2x16:
-        *result = (IrMatrix){1, 1, {ir_opaque(builder, opaque_names[function], 0, 32, x, lanes)}};
+        *result = (IrMatrix){1, 1, {opaque_call(builder, function, 0, 32, x, lanes)}};
         return true;
     case GLSLstd450UnpackSnorm4x8:
     case GLSLstd450UnpackUnorm4x8:
@@ -489,7 +500,7 @@ static bool packing_function(IrBuilder *builder, enum GLSLstd450 function, const
     case GLSLstd450UnpackUnorm2x16:
         result->rows = function == GLSLstd450UnpackSnorm4x8 || function == GLSLstd450UnpackUnorm4x8 ? 4 : 2;
         for (uint32_t i = 0; i < result->rows; i++)
-            result->at[i] = ir_opaque(builder, opaque_names[function], i, 32, x, 1);
+            result->at[i] = opaque_call(builder, function, i, 32, x, 1);
         return true;
     case GLSLstd450PackHalf2x16:
         for (uint32_t i = 0; i < 2; i++)
@@ -515,8 +526,8 @@ static bool packing_function(IrBuilder *builder, enum GLSLstd450 function, const
     case GLSLstd450FrexpStruct:
         result->columns = 2;
         for (uint32_t i = 0; i < lanes; i++) {
-            result->at[i] = ir_opaque(builder, "frexp", 0, ir_width(builder, x[i]), &x[i], 1);
-            result->at[lanes + i] = ir_opaque(builder, "frexp", 1, 32, &x[i], 1);
+            result->at[i] = opaque_call(builder, GLSLstd450Frexp, 0, ir_width(builder, x[i]), &x[i], 1);
+            result->at[lanes + i] = opaque_call(builder, GLSLstd450Frexp, 1, 32, &x[i], 1);
         }
         return true;
     default: return false;

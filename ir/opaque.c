@@ -2,6 +2,7 @@
 #include "ir/opaque.h"
 
 #include "ir/building.h"
+#include "ir/math.h"
 
 IrValue ir_opaque_means(IrBuilder *builder, uint32_t meaning, IrValue value) {
     builder->program->opaques.items[ir_at(builder, value)->index].meaning = meaning;
@@ -12,24 +13,35 @@ static IrValue or_zero(IrBuilder *builder, IrValue value) {
     return value ? value : ir_constant(builder, 32, 0);
 }
 
+// Vulkan lets a tie between two layers go either way, whichever rounding the SPIR-V side was given for a proof.
+static void free_layer_tie(IrBuilder *builder, IrValue layer) {
+    const IrInstruction *conversion = ir_at(builder, layer);
+    if (conversion->kind == IR_PURE && ir_at(builder, conversion->operands[0])->kind == IR_OPAQUE)
+        ir_opaque_means(builder, GLSLstd450Round, conversion->operands[0]);
+}
+
 IrValue ir_sample(IrBuilder *builder, const IrSampling *sampling, uint32_t lane, uint32_t width) {
     // A bias, an offset or a component of zero is the same as none. The parts that differ from their zero go here.
-    uint32_t form = (uint32_t)sampling->kind << 4 | (sampling->reference != 0) << 3 | (sampling->level != 0) << 2 |
-                    (sampling->least_level != 0) << 1 | (sampling->gradient[0][0] != 0);
-    IrValue arguments[21] = {sampling->image, sampling->sampler,     ir_constant(builder, 32, form),
-                             sampling->layer, sampling->reference,   sampling->bias,
-                             sampling->level, sampling->least_level, sampling->component};
-    uint32_t count = 9;
-    for (uint32_t axis = 0; axis < 3; axis++) {
-        arguments[count++] = sampling->coordinate[axis];
-        arguments[count++] = sampling->offset[axis];
-        arguments[count++] = sampling->gradient[0][axis];
-        arguments[count++] = sampling->gradient[1][axis];
-    }
-    for (uint32_t i = 0; i < count; i++)
+    uint32_t form = (uint32_t)sampling->kind << SAMPLE_KIND_SHIFT | (sampling->reference ? SAMPLE_HAS_REFERENCE : 0) |
+                    (sampling->level ? SAMPLE_HAS_LEVEL : 0) | (sampling->least_level ? SAMPLE_HAS_LEAST_LEVEL : 0) |
+                    (sampling->gradient[0][0] ? SAMPLE_HAS_GRADIENTS : 0);
+    IrValue arguments[SAMPLE_ARGUMENTS] = {sampling->image, sampling->sampler,     ir_constant(builder, 32, form),
+                                           sampling->layer, sampling->reference,   sampling->bias,
+                                           sampling->level, sampling->least_level, sampling->component};
+    memcpy(arguments + SAMPLE_COORDINATE, sampling->coordinate, sizeof sampling->coordinate);
+    memcpy(arguments + SAMPLE_OFFSET, sampling->offset, sizeof sampling->offset);
+    memcpy(arguments + SAMPLE_GRADIENT, sampling->gradient, sizeof sampling->gradient);
+    for (uint32_t i = 0; i < SAMPLE_ARGUMENTS; i++)
         arguments[i] = or_zero(builder, arguments[i]);
+    if (builder->program->side == SIDE_SPIRV)
+        free_layer_tie(builder, sampling->layer);
+    uint32_t object = ir_at(builder, sampling->image)->object;
+    if (sampling->reference)
+        builder->program->compared_images |= object ? 1ULL << object % 64 : UINT64_MAX;
     bool needs_neighbours = sampling->kind != SAMPLING_GATHER && !sampling->level && !sampling->gradient[0][0];
-    return (needs_neighbours ? ir_opaque_convergent : ir_opaque)(builder, "sample", lane, width, arguments, count);
+    return ir_opaque_means(builder, OPAQUE_SAMPLE,
+                           (needs_neighbours ? ir_opaque_convergent : ir_opaque)(builder, "sample", lane, width,
+                                                                                 arguments, SAMPLE_ARGUMENTS));
 }
 
 static bool is_base_level(const IrBuilder *builder, IrValue level) {
@@ -46,7 +58,8 @@ void ir_image_read_level(IrBuilder *builder, IrValue image, IrTexel texel, IrVal
     IrValue arguments[] = {image, or_zero(builder, texel.x), or_zero(builder, texel.y), or_zero(builder, texel.z),
                            level};
     for (uint32_t lane = 0; lane < 4; lane++)
-        lanes[lane] = ir_opaque(builder, "fetch", lane, width, arguments, COUNT_OF(arguments));
+        lanes[lane] = ir_opaque_means(builder, OPAQUE_FETCH,
+                                      ir_opaque(builder, "fetch", lane, width, arguments, COUNT_OF(arguments)));
 }
 
 IrValue ir_level_extent(IrBuilder *builder, IrValue extent, IrValue level) {

@@ -30,6 +30,27 @@ typedef struct {
     IrValue component; // to gather
 } IrSampling;
 
+// The arguments of an OPAQUE_SAMPLE. What the request lacks is zero. Its form is its kind and these bits.
+enum {
+    SAMPLE_IMAGE,
+    SAMPLE_SAMPLER,
+    SAMPLE_FORM,
+    SAMPLE_LAYER,
+    SAMPLE_REFERENCE,
+    SAMPLE_BIAS,
+    SAMPLE_LEVEL,
+    SAMPLE_LEAST_LEVEL,
+    SAMPLE_COMPONENT,
+    SAMPLE_COORDINATE,
+    SAMPLE_OFFSET = SAMPLE_COORDINATE + 3,
+    SAMPLE_GRADIENT = SAMPLE_OFFSET + 3,
+    SAMPLE_ARGUMENTS = SAMPLE_GRADIENT + 6,
+};
+enum { SAMPLE_HAS_GRADIENTS = 1, SAMPLE_HAS_LEAST_LEVEL = 2, SAMPLE_HAS_LEVEL = 4, SAMPLE_HAS_REFERENCE = 8 };
+enum { SAMPLE_KIND_SHIFT = 4 };
+// And those of an OPAQUE_FETCH, after its image.
+enum { FETCH_TEXEL = 1, FETCH_LEVEL = FETCH_TEXEL + 3 };
+
 IrValue ir_sample(IrBuilder *builder, const IrSampling *sampling, uint32_t lane, uint32_t width);
 // ir_image_read() at any mip level: 32 bits wide, or no value for level 0.
 void ir_image_read_level(IrBuilder *builder, IrValue image, IrTexel texel, IrValue level, uint32_t width, bool is_float,

@@ -80,6 +80,21 @@ static bool asks_if_helper(const SpirvShader *shader, const SpirvInstruction *in
            shader_uses(shader, instruction->id);
 }
 
+// Whether the decoration is RelaxedPrecision on anything but integers.
+static bool relaxes_floats(SpirvShader *shader, const SpirvInstruction *decoration) {
+    bool is_member = decoration->opcode == SpvOpMemberDecorate;
+    if (shader_word(shader, decoration, 1 + is_member) != SpvDecorationRelaxedPrecision)
+        return false;
+    const SpirvInstruction *it = shader_definition(shader, decoration->operands[0]);
+    uint32_t type = is_member ? shader_word(shader, it, decoration->operands[1]) : it->type;
+    it = type ? shader_definition(shader, type) : it;
+    if (it->opcode == SpvOpTypePointer)
+        it = shader_definition(shader, shader_word(shader, it, 1));
+    if (it->opcode == SpvOpTypeVector)
+        it = shader_definition(shader, shader_word(shader, it, 0));
+    return it->opcode != SpvOpTypeInt;
+}
+
 void shader_begin_guarantees(SpirvShader *shader) {
     bool is_fragment = shader->world->stage == SpvExecutionModelFragment, asks = false, has_neighbours = false;
     uint32_t end = is_fragment ? shader->module->instructions.count : shader->first_function;
@@ -91,6 +106,8 @@ void shader_begin_guarantees(SpirvShader *shader) {
         if (it->opcode == SpvOpExecutionMode && shader_word(shader, it, 0) == shader->entry->operands[1] &&
             shader_word(shader, it, 1) == SpvExecutionModeRoundingModeRTZ)
             promises->asked |= GUARANTEE_ROUNDING_MODE;
+        if (it->opcode == SpvOpDecorate || it->opcode == SpvOpMemberDecorate)
+            promises->asked |= relaxes_floats(shader, it) ? MODEL_IS_RELAXED : 0;
         asks |= is_fragment && asks_if_helper(shader, it);
         has_neighbours |= needs_neighbours(it->opcode);
     }

@@ -1,8 +1,13 @@
 #include "oracles/diagnose/describe.h"
 
 #include "ir/varying.h"
+#include "oracles/interpret/format.h"
+#include "oracles/interpret/sampling.h"
 #include "oracles/interpret/texel.h"
 #include "spirv/grammar.h"
+
+#include <math.h>
+#include <stdlib.h>
 
 enum { MOST_LINES = 40 };
 
@@ -23,6 +28,8 @@ static void append_texel(Text *text, const ImageType *image, const WitnessCell *
     if (image->arrayed || image->dim == SpvDim3D || image->dim == SpvDimCube)
         text_format(text, ", %u", cell->texel[2]);
     text_append(text, ")");
+    if (cell->level)
+        text_format(text, ", level %u,", cell->level);
     if (image->multisampled)
         text_format(text, ", sample %u,", cell->texel[3]);
     text_append(text, " of ");
@@ -59,6 +66,54 @@ const char *describe_value(Arena *arena, uint64_t bits, uint32_t width) {
     return arena_format(arena, "0x%llx", (unsigned long long)bits);
 }
 
+// With the fewest digits that read back as the same float.
+static const char *describe_float(Arena *arena, uint64_t bits, uint32_t width) {
+    enum { MOST_DIGITS = 17 };
+    double value = bits_to_float(bits, width);
+    for (int digits = 6;; digits++) {
+        const char *text = arena_format(arena, "%.*g", digits, value);
+        if (digits == MOST_DIGITS || bits_from_float(strtod(text, NULL), width) == bits)
+            return text;
+    }
+}
+
+static const char *describe_floats(Arena *arena, Range range, uint32_t width) {
+    const char *low = describe_float(arena, range.low, width), *high = describe_float(arena, range.high, width);
+    if (range.low == range.high || bits_to_float(range.low, width) == bits_to_float(range.high, width))
+        return high;
+    return arena_format(arena, "between %s and %s", low, high);
+}
+
+const char *describe_result(Arena *arena, Value value, uint32_t width, uint32_t form) {
+    Range range = value_range(value);
+    form |= range.form;
+    if (!range.form)
+        return "a value that depends on the device";
+    if (form & RANGE_FLOAT && width == 32)
+        return describe_floats(arena, range_as(range, RANGE_BYTES | RANGE_FLOAT), 32);
+    if (width == 32 && form & (RANGE_LOW_HALF | RANGE_HIGH_HALF)) {
+        const char *halves[2];
+        for (uint32_t i = 0; i < 2; i++) {
+            Value half = {value.bits >> 16 * i & 0xffff};
+            value_assign_range(&half, range_extract(range, 2 * i, 2));
+            halves[i] = describe_result(arena, half, 16, form >> i & RANGE_LOW_HALF);
+        }
+        return arena_format(arena, "the halves (%s, %s)", halves[0], halves[1]);
+    }
+    if (form & RANGE_LOW_HALF && width == 16)
+        return describe_floats(arena, range_as(range, RANGE_BYTES | RANGE_LOW_HALF), 16);
+    if (value.inexact)
+        return arena_format(arena, "between 0x%x and 0x%x in each byte", range.low, range.high);
+    return describe_value(arena, value.bits, width);
+}
+
+static const char *describe_input(Arena *arena, const Input *input, uint64_t bits, uint32_t width) {
+    if (input && input->use == USE_FLOAT && isfinite(bits_to_float(bits, width)))
+        return describe_float(arena, bits, width);
+    return describe_result(arena, (Value){bits}, width,
+                           input && input->use == USE_HALVES ? RANGE_LOW_HALF | RANGE_HIGH_HALF : 0);
+}
+
 typedef struct {
     Arena *arena;
     const Trace *spirv, *msl;
@@ -80,6 +135,8 @@ static void describe_size(Writer *writer, const WorldObject *object, const Witne
         text_format(&text, " holds %u bytes", resource->size[0]);
     else
         text_format(&text, " is %u x %u x %u texels", resource->size[0], resource->size[1], resource->size[2]);
+    if (resource->levels > 1)
+        text_format(&text, ", with %u levels", resource->levels);
     add_line(writer, text_string(&text));
 }
 
@@ -100,6 +157,10 @@ static WitnessResource *resource_for(Writer *writer, Place place) {
         fresh.size[1] = invocation_property(&trace->self, place, PROPERTY_HEIGHT);
         fresh.size[2] = invocation_property(&trace->self, place, PROPERTY_Z) *
                         invocation_property(&trace->self, place, PROPERTY_FACES);
+        uint32_t levels = invocation_property(&trace->self, place, PROPERTY_LEVELS);
+        uint32_t most_levels = sampling_most_levels(&trace->self, place);
+        fresh.levels = levels < most_levels ? levels : most_levels;
+        fresh.is_depth = sampling_is_depth(trace->self.program, place.object);
         if (object->image.backed)
             writer->witness->row_alignment = texel_row_alignment(&trace->self);
     } else if (object->kind == OBJECT_BUFFER || object->kind == OBJECT_PUSH_CONSTANTS) {
@@ -116,16 +177,17 @@ static WitnessResource *resource_for(Writer *writer, Place place) {
 }
 
 // A 64-bit texel is two words of memory and one cell of a witness.
-static void add_cell(Writer *writer, WitnessCells *cells, Place place, uint32_t value, bool inexact) {
+static void add_cell(Writer *writer, WitnessCells *cells, Place place, Value value) {
     WitnessCell cell = texel_cell(&writer->spirv->self, place);
-    cell.value = (uint64_t)value << (cell.size == 8 ? place.offset % 8 * 8 : 0);
+    cell.value = value.bits << (cell.size == 8 ? place.offset % 8 * 8 : 0);
     for (uint32_t i = 0; cell.size == 8 && i < cells->count; i++) {
         if (memcmp(cells->items[i].texel, cell.texel, sizeof cell.texel) == 0) {
             cells->items[i].value |= cell.value;
             return;
         }
     }
-    cell.size = inexact ? 0 : cell.size;
+    cell.range = value.inexact ? value.range : cell.range;
+    cell.size = value.inexact && !value.range.form ? 0 : cell.size;
     vector_push(writer->arena, cells, cell);
 }
 
@@ -155,8 +217,10 @@ static void describe_initial(Writer *writer, const Trace *trace, const Cell *cel
     next.offset += 4;
     const Input *high =
         inputs_find(trace->self.inputs, (InputKey){INPUT_MEMORY, 32, next.object, next.element, 0, next.offset});
+    const Input *own = inputs_find(
+        trace->self.inputs, (InputKey){INPUT_MEMORY, 32, next.object, next.element, 0, cell->access.stored.offset});
     const char *value = read->size == 8 && high ? describe_value(writer->arena, high->value << 32 | cell->initial, 64)
-                                                : describe_value(writer->arena, cell->initial, 32);
+                                                : describe_input(writer->arena, own, cell->initial, 32);
     add_line(writer,
              arena_format(writer->arena, "%s = %s", describe_place(writer->arena, trace, cell->access.named), value));
 }
@@ -168,14 +232,63 @@ static void describe_cells(Writer *writer, const Trace *trace) {
         WitnessResource *resource = resource_for(writer, place);
         bool is_spirv = trace == writer->spirv;
         if (resource && cell->last_write)
-            add_cell(writer, is_spirv ? &resource->expected : &resource->actual, place, cell->value, cell->inexact);
+            add_cell(writer, is_spirv ? &resource->expected : &resource->actual, place, cell_value(cell));
         if (!is_spirv && memory_find(&writer->spirv->memory, cell->access.stored))
             continue;
         if (resource)
-            add_cell(writer, &resource->initial, place, cell->initial, false);
+            add_cell(writer, &resource->initial, place, (Value){cell->initial});
         if (resource && writer->hidden <= MOST_LINES)
             describe_initial(writer, trace, cell);
     }
+}
+
+// A texel that is only sampled is no cell of either run's memory.
+static void describe_sampled_texel(Writer *writer, const Input *input) {
+    const Trace *spirv = writer->spirv;
+    Place place = {input->key.index, input->key.element, input->key.offset};
+    const WorldObject *object = trace_object(spirv, place);
+    if (object->kind != OBJECT_IMAGE || object->image.storage || memory_find(&spirv->memory, place) ||
+        (writer->msl && memory_find(&writer->msl->memory, place)))
+        return;
+    uint64_t bits = format_initial(spirv->memory.world, place.object, place.offset, (uint32_t)input->value).bits;
+    add_cell(writer, &resource_for(writer, place)->initial, place, (Value){bits});
+    add_line(writer, arena_format(writer->arena, "%s = %s", describe_place(writer->arena, spirv, place),
+                                  describe_input(writer->arena, input, bits, 32)));
+}
+
+static void describe_sampler(Writer *writer, const Input *input) {
+    static const char *const modes[] = {"repeat", "mirrored repeat", "clamp to edge"};
+    static const char *const comparisons[] = {
+        "", "less", "equal", "less or equal", "greater", "not equal", "greater or equal", "always"};
+    const WorldObject *object = trace_object(writer->spirv, (Place){input->key.index});
+    SamplerState state = sampling_decode(input->value);
+    vector_push(writer->arena, &writer->witness->samplers,
+                (WitnessSampler){object->variables.items[0].id, object->set, object->binding, input->key.element,
+                                 state.address, state.compare, state.least_level, sampling_greatest_level(state)});
+    Text text = {writer->arena};
+    append_name(&text, object, input->key.element);
+    text_format(&text, " samples with nearest, %s", modes[state.address]);
+    if (state.has_one_level || state.least_level)
+        text_format(&text, state.has_one_level ? ", level %u only" : ", from level %u", state.least_level);
+    if (state.compare)
+        text_format(&text, ", compare %s", comparisons[state.compare]);
+    add_line(writer, text_string(&text));
+}
+
+static WitnessStage describe_stage(Arena *arena, const Invocation *invocation) {
+    WitnessStage stage = {invocation->discarded};
+    const IrProgram *program = invocation->program;
+    for (uint32_t i = 0; !stage.discards && i < program->outputs.count; i++) {
+        const IrOutput *it = &program->outputs.items[i];
+        Value value = invocation->slots[it->slot];
+        value = it->width == 32 ? value_relax(program, value) : value;
+        if (!value.poison)
+            vector_push(arena, &stage.outputs,
+                        (WitnessOutput){it->is_built_in, it->index, it->lane,
+                                        value.inexact && !value.range.form ? 0 : it->width, value.bits,
+                                        value.inexact ? value.range : (Range){0}});
+    }
+    return stage;
 }
 
 // The value that a program sees, where ir_built_in() does not take the input as it is.
@@ -224,7 +337,7 @@ static void describe_scalar(Writer *writer, const Input *input) {
     }
     vector_push(arena, &writer->witness->scalars, scalar);
     if (scalar.value || key.kind == INPUT_SPECIALIZATION)
-        add_line(writer, arena_format(arena, "%s = %s", name, describe_value(arena, scalar.value, key.width)));
+        add_line(writer, arena_format(arena, "%s = %s", name, describe_input(arena, input, scalar.value, key.width)));
 }
 
 static void describe_placement(Writer *writer, uint32_t position) {
@@ -325,9 +438,13 @@ Witness *describe_witness(Arena *arena, const Trace *spirv, const Trace *msl) {
             resource_for(&writer, (Place){input.key.index, input.key.element});
         else if (input.key.kind == INPUT_PLACEMENT)
             describe_placement(&writer, i);
+        else if (input.key.kind == INPUT_SAMPLER)
+            describe_sampler(&writer, &input);
     }
     describe_cells(&writer, spirv);
+    writer.witness->expected = describe_stage(arena, &spirv->self);
     if (msl) {
+        writer.witness->actual = describe_stage(arena, &msl->self);
         describe_cells(&writer, msl);
         describe_steps(&writer, spirv, msl);
     }
@@ -335,6 +452,8 @@ Witness *describe_witness(Arena *arena, const Trace *spirv, const Trace *msl) {
         Input input = spirv->self.inputs->entries.items[i];
         if (input.key.kind == INPUT_CHANGE && input.active)
             describe_change(&writer, &input);
+        else if (input.key.kind == INPUT_MEMORY)
+            describe_sampled_texel(&writer, &input);
     }
     if (writer.witness->row_alignment > 4)
         add_line(&writer, arena_format(arena, "rows are aligned to %u bytes", writer.witness->row_alignment));

@@ -36,7 +36,9 @@ static const char *cell_outcome(const Explanation *it, const Write *write) {
         return arena_format(it->arena, "%s is not written", name);
     return arena_format(it->arena, "%s becomes %s", name,
                         write->is_wide ? describe_value(it->arena, write->whole, 64)
-                                       : describe_value(it->arena, write->after, 32));
+                                       : describe_result(it->arena, write_value(write), 32,
+                                                         value_range(write_value(&it->violation->expected)).form |
+                                                             value_range(write_value(&it->violation->actual)).form));
 }
 
 static void explain_cell(Explanation *it) {
@@ -60,13 +62,23 @@ static void explain_cell(Explanation *it) {
                          "The cell has changed where it can next be seen.");
 }
 
+// The RANGE_ bit of a float that wide, if the output is one.
+static uint32_t output_form(const World *world, const IrOutput *output) {
+    bool is_float =
+        output->is_built_in && (output->index == SpvBuiltInPosition || output->index == SpvBuiltInFragDepth);
+    for (const WorldVarying *it = world->varyings.items; it < vector_end(&world->varyings); it++)
+        is_float |= !output->is_built_in && it->is_output && it->location == output->index && it->scalar == SHAPE_FLOAT;
+    return is_float ? range_of_floats(0, 0, output->width).form : 0;
+}
+
 static void explain_output(Explanation *it) {
     const IrOutput *ours = it->violation->output;
     const IrOutput *theirs = ir_find_output(it->msl->self.program, ours->is_built_in, ours->index, ours->lane);
     Value expected = it->spirv->self.slots[ours->slot];
     const char *output = ir_output_name(it->arena, ours);
     it->line = it->msl->self.ending_place;
-    it->expected = arena_format(it->arena, "%s is %s", output, describe_value(it->arena, expected.bits, ours->width));
+    uint32_t form = output_form(it->spirv->memory.world, ours);
+    it->expected = arena_format(it->arena, "%s is %s", output, describe_result(it->arena, expected, ours->width, form));
     if (!theirs) {
         explain_classify(it, FAULT_INTERFACE, "output-missing", ours->is_built_in ? "built-in" : "location",
                          "the MSL lacks an output of the stage",
@@ -78,7 +90,7 @@ static void explain_output(Explanation *it) {
     explain_classify(it, actual.poison ? FAULT_UNINITIALISED : FAULT_WRONG_VALUE, "output", "stage",
                      "a stage output differs", other_value);
     it->actual = arena_format(it->arena, "%s is %s", output,
-                              actual.poison ? "undefined" : describe_value(it->arena, actual.bits, ours->width));
+                              actual.poison ? "undefined" : describe_result(it->arena, actual, ours->width, form));
 }
 
 static void explain_discard(Explanation *it) {

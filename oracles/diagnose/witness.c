@@ -2,8 +2,10 @@
 
 #include "oracles/diagnose/explain.h"
 #include "oracles/interpret/draw.h"
+#include "oracles/interpret/sampling.h"
 
 enum { CLARIFYING_TRIALS = 40, POLISHING_TRIALS = 64, MOST_SHRINKING_RUNS = 2000, SAMPLE_TRIALS = 24 };
+enum { SHRINKING_FUEL = 3000000 };
 // What makes a fault harder to see for oneself.
 enum { COST_UNSEEN = 1, COST_OTHERS = 2, COST_SPURIOUS = 2, COST_FAINT = 8 };
 
@@ -37,13 +39,24 @@ static bool adopt(Shrinker *shrinker, Comparison *comparison, uint32_t limit, bo
     return true;
 }
 
+static bool has_too_many_levels(const Shrinker *shrinker, InputKey key) {
+    const Invocation *spirv = &shrinker->search->found->spirv.self;
+    Place image = {key.index, key.element};
+    if (key.kind != INPUT_PROPERTY || key.detail > PROPERTY_LEVELS)
+        return false;
+    key.detail = PROPERTY_LEVELS;
+    return inputs_find(shrinker->inputs, key) &&
+           invocation_property(spirv, image, PROPERTY_LEVELS) > sampling_most_levels(spirv, image);
+}
+
 // Changes one input, and keeps the change if the same fault shows at least as plainly.
 static bool try_input(Shrinker *shrinker, uint32_t position, uint64_t value, bool active) {
     Input *input = &shrinker->inputs->entries.items[position], old = *input;
     input->value = value & bits_mask(input->key.width);
     input->active = active;
     if ((input->value == old.value && active == old.active) ||
-        adopt(shrinker, search_compare(shrinker->search, shrinker->inputs, false), shrinker->cost + 1, false))
+        (!has_too_many_levels(shrinker, old.key) &&
+         adopt(shrinker, search_compare(shrinker->search, shrinker->inputs, false), shrinker->cost + 1, false)))
         return true;
     shrinker->inputs->entries.items[position] = old;
     return false;
@@ -77,15 +90,27 @@ static void shrink_input(Shrinker *shrinker, uint32_t position) {
     }
 }
 
-// Values first, since small indices allow small sizes.
+// Values first, since small indices allow small sizes; and levels before the sizes that allow them.
+static uint32_t shrinking_pass(InputKey key) {
+    return key.kind != INPUT_PROPERTY ? 0 : key.detail == PROPERTY_LEVELS ? 2 : 3;
+}
+
 static void shrink(Shrinker *shrinker) {
-    uint32_t runs = 0, most_runs = shrinker->search->fuel > 1 << 18 ? MOST_SHRINKING_RUNS / 16 : MOST_SHRINKING_RUNS;
-    for (uint32_t pass = 0; pass < 3; pass++)
-        for (uint32_t i = 0; i < shrinker->inputs->entries.count && runs < most_runs; i++)
-            if ((shrinker->inputs->entries.items[i].key.kind == INPUT_PROPERTY) == (pass == 2)) {
+    Search *search = shrinker->search;
+    uint32_t most_runs = search->fuel > 1 << 18 ? MOST_SHRINKING_RUNS / 16 : MOST_SHRINKING_RUNS, runs = 0;
+    uint64_t limit = search->spent + SHRINKING_FUEL;
+    for (uint32_t pass = 0; pass < 4; pass++) {
+        if (pass == 2) { // sizes have their own share, since a device must be able to hold them
+            runs = 0;
+            limit = search->spent + SHRINKING_FUEL;
+        }
+        for (uint32_t i = 0; i < shrinker->inputs->entries.count && runs < most_runs && search->spent < limit; i++) {
+            if (shrinking_pass(shrinker->inputs->entries.items[i].key) == (pass == 1 ? 0 : pass)) {
                 shrink_input(shrinker, i);
                 runs += 4;
             }
+        }
+    }
 }
 
 static void copy_input(void *context, Input *input, uint64_t current) {

@@ -63,11 +63,27 @@ uint64_t draw_apart(InputKey key) {
     return rank << 56 | rank << 34;
 }
 
+static bool inherit(Draw *draw, Input *input) {
+    const Input *old = inputs_find(draw->parent, input->key);
+    if (!old || inputs_origin(draw->parent, old) == draw->changed_origin ||
+        random_below(&draw->random, 1000) < draw->changes)
+        return false;
+    input->value = old->value;
+    return true;
+}
+
 void draw_input(void *context, Input *input, uint64_t current) {
     Draw *draw = context;
     Random *random = &draw->random;
     InputKey key = input->key;
+    if (key.kind == INPUT_MEMORY && current) { // a texel that devices may take for another
+        input->value = current;
+        return;
+    }
+    if ((draw->parent && inherit(draw, input)) || (draw->style == STYLE_SHADING && draw_for_shading(draw, input)))
+        return;
     switch (key.kind) {
+    case INPUT_SAMPLER: input->value = draw_sampler(draw, current); break;
     case INPUT_PROPERTY: input->value = size(draw, key.detail); break;
     case INPUT_PLACEMENT: input->value = draw->aliased ? 0 : draw_apart(key); break;
     case INPUT_ALIGNMENT: input->value = 2 + random_below(random, 3); break;
@@ -94,6 +110,8 @@ void draw_input(void *context, Input *input, uint64_t current) {
 
 void draw_again(Draw *draw, Input *input) {
     uint64_t old = input->value;
+    if (draw->style == STYLE_SHADING && input->use != USE_INTEGER && draw_for_shading(draw, input))
+        return;
     if (input->use == USE_WIDE_LOW)
         input->value = old % 256 ? 0 : random_below(&draw->random, 4);
     else if (input->use == USE_FLOAT)

@@ -25,7 +25,8 @@ typedef struct {
     bool active; // of a change or an interference: whether it happens at all
 } Input;
 
-// Sets the value of a new input. `current` is what the cell holds, for a change or an interference.
+// Sets the value of a new input. `current` is what the cell holds, for a change or an interference;
+// for a texel, a value that it had best have, or 0; for a sampler, what is asked of it.
 typedef void InputChooser(void *context, Input *input, uint64_t current);
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "oracles/interpret/memory.h"
 
 #include "base/random.h"
+#include "oracles/interpret/format.h"
 
 enum { WORD = 4, ALL_BYTES = 15 };
 
@@ -106,7 +107,11 @@ static Cell *touch(Memory *memory, const Access *access, uint32_t word, InputUse
     if (!*slot) {
         Cell cell = {aligned};
         const Input *input = inputs_get(memory->inputs, cell_key(INPUT_MEMORY, &cell, 0), use, 0);
-        cell.initial = cell.value = (uint32_t)input->value;
+        Value held =
+            format_initial(memory->world, aligned.stored.object, aligned.stored.offset, (uint32_t)input->value);
+        cell.initial = cell.value = (uint32_t)held.bits;
+        cell.inexact = held.inexact;
+        cell.range = held.range;
         cell.origin = inputs_origin(memory->inputs, input);
         cell.defined = memory_class(memory, &cell) == MEMORY_WORKGROUP ? 0 : ALL_BYTES;
         vector_push(memory->arena, &memory->cells, cell);

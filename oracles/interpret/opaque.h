@@ -3,5 +3,6 @@
 
 #include "oracles/interpret/invocation.h"
 
-// Where nothing is known of the function, its result is inexact and may be anything.
 Value opaque_compute(const Invocation *invocation, const IrInstruction *it, const Value *arguments);
+// The result where nothing is known of it: it is inexact, and may be anything.
+Value opaque_unknown(const IrOpaque *opaque, uint32_t width, const Value *arguments);

@@ -27,7 +27,9 @@ WitnessCell texel_cell(const Invocation *invocation, Place place) {
         if (object->image.dim != SpvDim2D || object->image.arrayed)
             plane = pitch * invocation_property(invocation, place, PROPERTY_HEIGHT);
     }
-    return (WitnessCell){.texel = {index % plane % pitch, index % plane / pitch, index / plane, sample},
-                         .lane = place.offset % texel_size / lane_size,
-                         .size = lane_size};
+    return (WitnessCell){
+        .texel = {index % plane % pitch, index % plane / pitch, index / plane, object->image.multisampled ? sample : 0},
+        .level = object->image.multisampled ? 0 : sample,
+        .lane = place.offset % texel_size / lane_size,
+        .size = lane_size};
 }

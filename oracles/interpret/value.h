@@ -35,8 +35,14 @@ static inline void value_depend(Value *result, Value on, uint64_t *largest) {
         result->range = (Range){0};
 }
 
+// These make it a value that lies in the range, or between two integers. Its bits stay if they lie there.
+void value_assign_range(Value *value, Range range);
+void value_assign_integers(Value *value, int64_t least, int64_t greatest, uint32_t width);
+
 // An operation of that program, on operands `from` bits wide, for a result `to` bits wide.
 Value value_compute(const IrProgram *program, Operation operation, uint32_t from, uint32_t to, const Value *operands);
 Value value_select(Value condition, Value yes, Value no, uint32_t width);
+// Under RelaxedPrecision, a float may have been rounded on its way though no operation made it.
+Value value_relax(const IrProgram *program, Value value);
 // Whether they differ on every device.
 bool value_differs(Value a, Value b);

@@ -121,7 +121,8 @@ static CheckResult check_discard(Comparison *comparison) {
     return fails_if(comparison->spirv.self.discarded != comparison->msl.self.discarded);
 }
 
-const Cell *checks_find_difference(Memory *spirv, Memory *msl) {
+// `program` is the SPIR-V's, or NULL.
+static const Cell *find_difference(const IrProgram *program, Memory *spirv, Memory *msl) {
     Memory *sides[] = {spirv, msl};
     for (uint32_t side = 0; side < 2; side++) {
         for (const Write *write = sides[side]->writes.items; write < vector_end(&sides[side]->writes); write++) {
@@ -129,15 +130,20 @@ const Cell *checks_find_difference(Memory *spirv, Memory *msl) {
             if (write->previous || memory_class(sides[side], cell) == MEMORY_WORKGROUP)
                 continue;
             Cell expected = memory_peek(sides[0], cell), actual = memory_peek(sides[1], cell);
-            if (expected.value != actual.value && !expected.inexact && !actual.inexact)
+            if (value_differs(program ? value_relax(program, cell_value(&expected)) : cell_value(&expected),
+                              cell_value(&actual)))
                 return cell;
         }
     }
     return NULL;
 }
 
+const Cell *checks_find_difference(Memory *spirv, Memory *msl) {
+    return find_difference(NULL, spirv, msl);
+}
+
 const Cell *checks_find_final_difference(Comparison *comparison) {
-    return checks_find_difference(&comparison->spirv.memory, &comparison->msl.memory);
+    return find_difference(comparison->spirv.self.program, &comparison->spirv.memory, &comparison->msl.memory);
 }
 
 static CheckResult check_memory(Comparison *comparison) {
@@ -160,7 +166,7 @@ static CheckResult check_outputs(Comparison *comparison) {
         if (expected.poison || !theirs || theirs->width != ours->width)
             continue;
         Value actual = msl->slots[theirs->slot];
-        if (actual.poison || (actual.bits != expected.bits && !actual.inexact && !expected.inexact))
+        if (actual.poison || value_differs(value_relax(spirv->program, expected), actual))
             return CHECK_FAILS;
     }
     return CHECK_PASSES;

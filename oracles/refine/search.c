@@ -1,8 +1,6 @@
 #include "oracles/refine/search.h"
 
-#include "oracles/interpret/draw.h"
-
-enum { MOST_REPAIRS = 12, MOST_NUMBERS = 64 };
+enum { MOST_REPAIRS = 12, MOST_NUMBERS = 64, TRIALS_FOR_EACH_GUIDED = 5 };
 
 static void gather_numbers(Search *search, const IrProgram *program) {
     for (uint32_t i = 0, count = 0; i < program->instructions.count && count < MOST_NUMBERS; i++) {
@@ -26,7 +24,7 @@ void search_end(Search *search) {
 }
 
 // The first draws are the plainest, so that a witness needs other invocations or a spurious failure only if it must.
-static Inputs *next_inputs(Search *search, bool alone) {
+static Draw *next_draw(Search *search, bool alone) {
     uint32_t round = search->drawn++;
     Draw *draw = arena_new(search->arena, Draw);
     *draw = (Draw){{random_next(&search->random)},
@@ -43,9 +41,7 @@ static Inputs *next_inputs(Search *search, bool alone) {
         draw->others = !alone && random_percent(random, 50);
         draw->drawn = random_below(random, 31);
     }
-    Inputs *inputs = arena_new(search->arena, Inputs);
-    *inputs = (Inputs){search->arena, draw_input, draw, MOST_INTERFERED_STEPS};
-    return inputs;
+    return draw;
 }
 
 // Changes the input that made a run end badly; false if there is nothing left to try.
@@ -57,6 +53,7 @@ static bool repair(Inputs *inputs, uint32_t culprit, uint32_t attempt) {
     }
     if (draw->large)
         return false;
+    draw->parent = NULL;
     draw->large = true;
     for (uint32_t i = 0; i < inputs->entries.count; i++)
         if (inputs->entries.items[i].key.kind == INPUT_PROPERTY)
@@ -71,7 +68,12 @@ static Arena *fresh_arena(Search *search) {
 }
 
 const Trace *search_defined_run(Search *search, bool lenient, bool alone) {
-    Inputs *inputs = next_inputs(search, alone);
+    return search_run_draw(search, next_draw(search, alone), lenient);
+}
+
+const Trace *search_run_draw(Search *search, Draw *draw, bool lenient) {
+    Inputs *inputs = arena_new(search->arena, Inputs);
+    *inputs = (Inputs){search->arena, draw_input, draw, MOST_INTERFERED_STEPS};
     for (uint32_t attempt = 0; attempt < MOST_REPAIRS; attempt++) {
         Arena *arena = fresh_arena(search);
         Trace *trace = arena_new(arena, Trace);
@@ -93,6 +95,7 @@ Comparison *search_compare(Search *search, Inputs *inputs, bool may_calm) {
     comparison->spirv.self = (Invocation){search->spirv, arena, inputs, search->fuel};
     CheckResult result = comparison_run(comparison, &search->placements);
     search->spent += comparison->spent;
+    search->latest = comparison;
     // Interference that races with a plain access spoils an input; it may still tell without it.
     bool calmed = false;
     may_calm &= result == CHECK_INCONCLUSIVE && (comparison->spirv.memory.racy || comparison->is_too_busy);
@@ -118,15 +121,16 @@ Comparison *search_next(Search *search) {
 }
 
 bool search_trials(Search *search, uint32_t count) {
-    for (; count && !search->found; count--)
+    for (uint32_t i = 0; i < count && !search->found; i++)
         search_keep(search, search_next(search));
-    return search->found;
+    return search->found || search_guided(search, count / TRIALS_FOR_EACH_GUIDED, UINT64_MAX);
 }
 
 bool search_widely(Search *search, uint64_t fuel) {
     enum { LEAST_TRIAL_FUEL = 1000 };
     gather_numbers(search, search->msl);
     search->is_wide = true;
+    search_guided(search, (uint32_t)(fuel / LEAST_TRIAL_FUEL), fuel * 2);
     for (search->spent = 0; !search->found && search->spent < fuel; search->spent += LEAST_TRIAL_FUEL)
         search_keep(search, search_next(search));
     return search->found;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/random.h"
+#include "oracles/interpret/draw.h"
 #include "oracles/refine/comparison.h"
 
 typedef struct {
@@ -14,9 +15,10 @@ typedef struct {
     uint64_t spent; // fuel, in all
     bool is_wide;   // see search_widely()
     Placements placements;
-    Arena runs[2];     // for the latest runs, and for those that are kept
-    uint32_t spare;    // which is for the latest
-    Comparison *found; // the counterexample, or NULL
+    Arena runs[2];            // for the latest runs, and for those that are kept
+    uint32_t spare;           // which is for the latest
+    Comparison *found;        // the counterexample, or NULL
+    const Comparison *latest; // of search_compare(), whatever came of it
 } Search;
 
 void search_begin(Search *search, Arena *arena, const IrProgram *spirv, const IrProgram *msl, uint64_t fuel,
@@ -26,6 +28,8 @@ void search_end(Search *search);
 // Draws the next inputs, repairs them until the SPIR-V is defined, and runs it. NULL if that fails. What these three
 // return lasts until the next run. `lenient` is Invocation.lenient; `alone` keeps other invocations out.
 const Trace *search_defined_run(Search *search, bool lenient, bool alone);
+// The same for a draw of the caller's, which lies in the search's arena.
+const Trace *search_run_draw(Search *search, Draw *draw, bool lenient);
 // NULL unless the inputs are a counterexample. With `may_calm`, it may take racing writes out of them.
 Comparison *search_compare(Search *search, Inputs *inputs, bool may_calm);
 // The same for the next inputs.
@@ -39,3 +43,7 @@ bool search_trials(Search *search, uint32_t count);
 bool search_widely(Search *search, uint64_t fuel);
 // Tries inputs that come from elsewhere.
 bool search_replay(Search *search, InputChooser *choose, void *context);
+
+// guided.c. For programs that compute with floats or sample, and false for others: tries up to that many inputs that
+// suit those, for that much fuel.
+bool search_guided(Search *search, uint32_t count, uint64_t fuel);
