@@ -9,7 +9,7 @@ bool ir_in_loop(const IrProgram *program, IrBlock block, IrBlock header) {
     return loop == header;
 }
 
-uint32_t ir_field_slot(const IrLocal *local, uint64_t offset, uint32_t width) {
+uint32_t ir_field_from(const IrLocal *local, uint64_t offset) {
     uint32_t low = 0, high = local->count;
     while (low < high) {
         uint32_t middle = (low + high) / 2;
@@ -18,6 +18,11 @@ uint32_t ir_field_slot(const IrLocal *local, uint64_t offset, uint32_t width) {
         else
             high = middle;
     }
+    return low;
+}
+
+uint32_t ir_field_slot(const IrLocal *local, uint64_t offset, uint32_t width) {
+    uint32_t low = ir_field_from(local, offset);
     bool found = low < local->count && local->fields[low].offset == offset && local->fields[low].width == width;
     return found ? local->first_slot + low : IR_NONE;
 }

@@ -131,6 +131,8 @@ static inline uint32_t ir_successors(const IrBasicBlock *block) {
 }
 
 bool ir_in_loop(const IrProgram *program, IrBlock block, IrBlock header);
+// The first of the local's fields at or past that offset, or their count.
+uint32_t ir_field_from(const IrLocal *local, uint64_t offset);
 // The slot of the local's field of that offset and width, or IR_NONE.
 uint32_t ir_field_slot(const IrLocal *local, uint64_t offset, uint32_t width);
 const IrOutput *ir_find_output(const IrProgram *program, bool is_built_in, uint32_t index, uint32_t lane);

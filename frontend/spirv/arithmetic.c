@@ -86,11 +86,12 @@ static bool is_shift(SpvOp opcode) {
 }
 
 // A count of the width or more gives an undefined value, so reducing it first changes nothing, and is what MSL does.
-static IrValue shift(IrBuilder *builder, Operation operation, IrValue value, IrValue count) {
-    uint32_t width = ir_width(builder, value);
+// There a narrow scalar is promoted first, and a vector is not.
+static IrValue shift(IrBuilder *builder, Operation operation, IrValue value, IrValue count, bool is_scalar) {
+    uint32_t width = ir_width(builder, value), modulus = is_scalar && width < 32 ? 32 : width;
     IrValue too_far = ir_binary(builder, OP_ULT, ir_constant(builder, ir_width(builder, count), width - 1), count);
-    count =
-        ir_binary(builder, OP_AND, ir_convert(builder, OP_ZEXT, count, width), ir_constant(builder, width, width - 1));
+    count = ir_binary(builder, OP_AND, ir_convert(builder, OP_ZEXT, count, width),
+                      ir_constant(builder, width, modulus - 1));
     return ir_poison_if(builder, too_far, ir_binary(builder, operation, value, count));
 }
 
@@ -135,7 +136,7 @@ static IrValue special_lane(IrBuilder *builder, SpvOp opcode, IrValue a, IrValue
         IrValue whole = ir_unary(builder, OP_FLOOR, ir_binary(builder, OP_FDIV, a, b));
         return ir_binary(builder, OP_FSUB, a, ir_binary(builder, OP_FMUL, b, whole));
     }
-    default: return (is_shift(opcode) ? shift : divide)(builder, rules[opcode].operation, a, b);
+    default: return divide(builder, rules[opcode].operation, a, b);
     }
 }
 
@@ -164,7 +165,8 @@ static void lower_by_rule(SpirvShader *shader, const SpirvInstruction *instructi
     if (rule->operands == 2)
         b = shader_lanes(shader, instruction, 1, rule->takes, lanes, is_shift(opcode) ? 0 : a->type->width);
     for (uint32_t i = 0; i < lanes; i++)
-        result->at[i] = lane_of(shader->builder, opcode, a->at[i], b ? b->at[i] : 0, width);
+        result->at[i] = is_shift(opcode) ? shift(shader->builder, rule->operation, a->at[i], b->at[i], lanes == 1)
+                                         : lane_of(shader->builder, opcode, a->at[i], b ? b->at[i] : 0, width);
 }
 
 static IrValue field_operand(SpirvShader *shader, const SpirvInstruction *instruction, uint32_t index) {

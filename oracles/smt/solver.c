@@ -278,6 +278,10 @@ static Z3_ast operation(Solver *solver, const Node *node, Z3_ast in[3]) {
     bool abstracted = solver->abstract && is_hard(solver, node);
     solver->abstracted |= abstracted;
     solver->size += !abstracted && is_hard(solver, node) ? NODES_OF_A_PRODUCT : 0;
+    if (node->kind == OP_U_TO_F || node->kind == OP_S_TO_F) { // one function of the number, whatever its type
+        Z3_ast whole = resize(z3, in[0], from, 65, node->kind == OP_S_TO_F);
+        return apply(solver, 'o', OP_S_TO_F, sort(solver, node->width), 1, &whole);
+    }
     if (abstracted || operation_is(node->kind, FLOATS)) {
         if (operation_is(node->kind, COMMUTES)) {
             Z3_ast ordered = Z3_mk_bvule(z3, in[0], in[1]), low = Z3_mk_ite(z3, ordered, in[0], in[1]);

@@ -2,6 +2,7 @@
 #include "oracles/symbolic/execute.h"
 
 #include "base/random.h"
+#include "oracles/symbolic/claim.h"
 #include "oracles/symbolic/induction.h"
 
 enum { MOST_LISTED_DESCRIPTORS = 16, MOST_TERMS = 1 << 20, MOST_BYTES = 300 << 20 };
@@ -125,6 +126,25 @@ static Symbol apply_opaque(Execution *execution, const State *state, const IrIns
                     execution->device};
 }
 
+// Where an instruction makes poison, less where that is a division on which the SPIR-V is undefined: such poison need
+// not be followed. Both languages give poison for the remainder of a negative number.
+static Term poison_that_matters(Execution *execution, const State *state, const IrInstruction *it, Term cause) {
+    Terms *terms = execution->terms;
+    const IrInstruction *value = &execution->program->instructions.items[it->operands[1]];
+    bool divides = value->kind == IR_PURE && value->detail >= OP_UDIV && value->detail <= OP_SREM;
+    if (!execution->spirv || !divides || cause == TERM_FALSE || state->discarded)
+        return cause;
+    Term undefined = cause;
+    const Node *result = term_node(terms, operand(execution, state, it->operands[1]).bits);
+    if (value->detail == OP_SREM && (result->kind == OP_SREM || result->kind == OP_UREM)) {
+        Term divisor = result->parts[1];
+        undefined = term_binary(terms, OP_EQ, divisor, term_constant(terms, term_node(terms, divisor)->width, 0));
+    }
+    if (undefined == TERM_FALSE || !claim_is_excused(execution, term_and(terms, state->guard, undefined), undefined))
+        return cause;
+    return undefined == cause ? TERM_FALSE : term_restrict(terms, cause, term_not(terms, undefined));
+}
+
 static Symbol evaluate(Execution *execution, State *state, const IrInstruction *it, const Symbol in[3]) {
     Terms *terms = execution->terms;
     Symbol result = plain(execution, 0);
@@ -134,7 +154,7 @@ static Symbol evaluate(Execution *execution, State *state, const IrInstruction *
                      term_input(terms, it->detail, it->index, it->width, term_constant(terms, 32, it->bits), 0));
     case IR_OPAQUE: return apply_opaque(execution, state, it);
     case IR_GET: return execute_read(execution, state, execute_slot(execution, it->index), it->width);
-    case IR_LOAD: return pointer_load(execution, state, in[0], it->width);
+    case IR_LOAD: return pointer_load(execution, state, it, in[0]);
     case IR_ATOMIC: return plain(execution, steps_atomic(execution, state, it, in));
     case IR_EXCHANGED: return plain(execution, execution->exchanged);
     case IR_SELECT:
@@ -143,7 +163,7 @@ static Symbol evaluate(Execution *execution, State *state, const IrInstruction *
         return result;
     case IR_POISON_IF:
         result = in[1];
-        result.poison = term_or(terms, in[0].bits, result.poison);
+        result.poison = term_or(terms, poison_that_matters(execution, state, it, in[0].bits), result.poison);
         break;
     case IR_OBJECT:
         result.bits = term_constant(terms, 64, 0);
@@ -220,7 +240,7 @@ static bool execute(Execution *execution, State *state, IrValue index, const IrI
     switch (it->kind) {
     case IR_TEXTURE_FENCE: break;
     case IR_SET: state_set(terms, state, execute_slot(execution, it->index), in[0]); break;
-    case IR_STORE: pointer_store(execution, state, in[0], in[1]); break;
+    case IR_STORE: pointer_store(execution, state, it, in[0], in[1]); break;
     case IR_BARRIER: steps_barrier(execution, state, it); break;
     case IR_DISCARD: return discard(execution, state, it->detail);
     case IR_REQUIRE: execute_fault(execution, state, term_or(terms, in[0].poison, term_not(terms, in[0].bits))); break;

@@ -212,8 +212,8 @@ Term pointer_epoch(Execution *execution, const State *state, const Targets *targ
 Term pointer_load_shared(Execution *execution, const State *state, const Targets *targets, uint32_t width);
 void pointer_store_shared(Execution *execution, State *state, const Targets *targets, Term condition, Term value,
                           bool is_atomic);
-Symbol pointer_load(Execution *execution, State *state, Symbol pointer, uint32_t width);
-void pointer_store(Execution *execution, State *state, Symbol pointer, Symbol value);
+Symbol pointer_load(Execution *execution, State *state, const IrInstruction *it, Symbol pointer);
+void pointer_store(Execution *execution, State *state, const IrInstruction *it, Symbol pointer, Symbol value);
 
 // race.c. What a plain load of the MSL yields, where memory holds `value`.
 Term race_load(Execution *execution, Term paths, Location location, Term value);

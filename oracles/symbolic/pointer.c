@@ -1,5 +1,6 @@
 // Symbolic accesses through pointers, which may point into any of several objects.
 #include "oracles/symbolic/execute.h"
+#include "oracles/symbolic/span.h"
 
 static void collect(Execution *execution, Term region, Term condition, Targets *targets, uint32_t *visits) {
     Terms *terms = execution->terms;
@@ -176,23 +177,29 @@ static Term note_plain(Execution *execution, const State *state, const Targets *
 }
 
 // Loads from the local's field at that offset; or, given a value, stores there.
-static Symbol access_local(Execution *execution, State *state, const Pointee *target, Symbol pointer, uint32_t width,
-                           const Symbol *value) {
+static Symbol access_local(Execution *execution, State *state, const Pointee *target, const IrInstruction *it,
+                           Symbol pointer, const Symbol *value) {
     Terms *terms = execution->terms;
     const IrLocal *local = &execution->program->locals.items[target->object - FIRST_LOCAL];
+    uint32_t width = value ? term_node(terms, value->bits)->width : it->width, size = (width + 7) / 8;
     Term offset = term_restrict(terms, pointer.bits, target->condition), hit = TERM_FALSE;
-    uint32_t first = 0, end = local->count;
-    if (term_is(terms, offset, TERM_CONSTANT)) {
-        uint32_t slot = ir_field_slot(local, term_node(terms, offset)->bits, width);
-        first = slot == IR_NONE ? 0 : slot - local->first_slot;
-        end = slot == IR_NONE ? 0 : first + 1;
-    }
+    uint64_t known = term_node(terms, offset)->bits;
+    Span span = term_is(terms, offset, TERM_CONSTANT) && known <= UINT32_MAX
+                    ? (Span){known, known, 1, 1}
+                    : span_of_pointer(execution->program, it->operands[0]);
+    uint32_t first = ir_field_from(local, span.least),
+             end = span.count ? ir_field_from(local, span.most + 1) : local->count;
+    uint32_t reached = 0;
+    for (uint32_t field = first; field < end; field++)
+        reached += local->fields[field].width == width && span_has(&span, local->fields[field].offset);
+    // Then only a pointer that is poison can miss.
+    bool has_all = span.count && reached == (span.most - span.least) / span.step + 1;
+    bool is_dense = !span.count && end > 1 && term_node(terms, offset)->zeros >= __builtin_ctz(size), is_first = true;
     Symbol result = {term_constant(terms, width, 0), TERM_TRUE, execution->device};
     execution->work += end - first;
-    bool is_dense = end - first > 1 && term_node(terms, offset)->zeros >= __builtin_ctz((width + 7) / 8);
     for (uint32_t field = first; field < end; field++) {
-        is_dense &= local->fields[field].width == width && local->fields[field].offset == field * ((width + 7) / 8);
-        Term here = local->fields[field].width == width
+        is_dense &= local->fields[field].width == width && local->fields[field].offset == field * size;
+        Term here = local->fields[field].width == width && span_has(&span, local->fields[field].offset)
                         ? with_constant(terms, OP_EQ, offset, local->fields[field].offset)
                         : TERM_FALSE;
         if (here == TERM_FALSE)
@@ -202,25 +209,27 @@ static Symbol access_local(Execution *execution, State *state, const Pointee *ta
         if (value)
             state_set(terms, state, slot, symbol_select(terms, term_and(terms, target->condition, here), *value, old));
         else // since the access hits some field, the first needs no test
-            result = hit == TERM_FALSE ? old : symbol_select(terms, here, old, result);
-        hit = term_or(terms, hit, here);
+            result = is_first ? old : symbol_select(terms, here, old, result);
+        is_first = false;
+        hit = has_all ? TERM_TRUE : term_or(terms, hit, here);
     }
-    if (hit == TERM_FALSE && pointer.poison == TERM_FALSE && !state->discarded)
+    if (is_first && pointer.poison == TERM_FALSE && !state->discarded)
         execution->stopped = "a variable is accessed as a type of another size";
     if (is_dense) // the same condition, as an index check has it
-        hit = with_constant(terms, OP_ULT, offset, local->count * ((width + 7) / 8));
+        hit = with_constant(terms, OP_ULT, offset, local->count * size);
     execute_fault(execution, state, term_and(terms, target->condition, term_not(terms, hit)));
     return result;
 }
 
-Symbol pointer_load(Execution *execution, State *state, Symbol pointer, uint32_t width) {
+Symbol pointer_load(Execution *execution, State *state, const IrInstruction *it, Symbol pointer) {
+    uint32_t width = it->width;
     Targets targets;
     pointer_resolve(execution, state, pointer, width, &targets);
     Symbol result = {0};
     for (const Pointee *target = targets.items; target < vector_end(&targets); target++) {
         Symbol its = {term_constant(execution->terms, width, 0), TERM_FALSE, execution->device};
         if (target->object >= FIRST_LOCAL)
-            its = access_local(execution, state, target, pointer, width, NULL);
+            its = access_local(execution, state, target, it, pointer, NULL);
         else if (width >= 8)
             its.bits = load_target(execution, state, target, width);
         result = result.bits ? symbol_select(execution->terms, target->condition, its, result) : its;
@@ -229,7 +238,7 @@ Symbol pointer_load(Execution *execution, State *state, Symbol pointer, uint32_t
     return result;
 }
 
-void pointer_store(Execution *execution, State *state, Symbol pointer, Symbol value) {
+void pointer_store(Execution *execution, State *state, const IrInstruction *it, Symbol pointer, Symbol value) {
     Terms *terms = execution->terms;
     uint32_t width = term_node(terms, value.bits)->width;
     Targets targets;
@@ -237,7 +246,7 @@ void pointer_store(Execution *execution, State *state, Symbol pointer, Symbol va
     note_plain(execution, state, &targets, 0);
     for (const Pointee *target = targets.items; target < vector_end(&targets); target++) {
         if (target->object >= FIRST_LOCAL)
-            access_local(execution, state, target, pointer, width, &value);
+            access_local(execution, state, target, it, pointer, &value);
         else
             execute_fault(execution, state, term_and(terms, target->condition, value.poison));
     }

@@ -1,18 +1,6 @@
 // The rewrite rules of the term builder. Each returns an equal term, or 0 where it does not apply; the first that
 // applies wins. After "operand order", a commutative operation has its constant on the right.
-#include "oracles/symbolic/term.h"
-
-// An operation that is about to be made, with copies of its operands' nodes.
-typedef struct {
-    Operation operation;
-    uint32_t width;
-    Term a, b, c;
-    Node x, y;
-} Site;
-
-static bool is_constant(const Node *node) {
-    return node->kind == TERM_CONSTANT;
-}
+#include "oracles/symbolic/site.h"
 
 static Term constant(Terms *terms, const Site *site, uint64_t bits) {
     return term_constant(terms, site->x.width, bits);
@@ -20,26 +8,6 @@ static Term constant(Terms *terms, const Site *site, uint64_t bits) {
 
 static Term truth(bool holds) {
     return holds ? TERM_TRUE : TERM_FALSE;
-}
-
-// Whether the node is `part op constant`.
-static bool has_constant(const Terms *terms, const Node *node, Operation operation, uint64_t *bits) {
-    const Node *right = term_node(terms, node->parts[1]);
-    *bits = right->bits;
-    return node->kind == operation && is_constant(right);
-}
-
-static Term convert(Terms *terms, Operation operation, uint32_t width, Term a) {
-    return term_node(terms, a)->width == width ? a : term_operation(terms, operation, width, a, 0, 0);
-}
-
-// Whether the node is a narrower value, extended in that way.
-static bool extends(const Terms *terms, const Node *node, Operation how) {
-    return node->kind == how && term_node(terms, node->parts[0])->width < node->width;
-}
-
-static bool is_natural(const Node *node) {
-    return node->most <= bits_mask(node->width - 1);
 }
 
 static Term fold_constants(Terms *terms, const Site *site) {
@@ -82,7 +50,8 @@ static Term decide_on_bools(Terms *terms, const Site *site) {
 static Term enter_constant_leaves(Terms *terms, const Site *site) {
     bool first = site->x.leaves > 1;
     const Node *varying = first ? &site->x : &site->y, *other = first ? &site->y : &site->x;
-    if (varying->leaves < 2 || site->c || (site->b && !is_constant(other)) || operation_is(site->operation, FLOATS))
+    if (varying->leaves < 2 || site->c || (site->b && !is_constant(other)) ||
+        operation_is(site->operation, TAKES_FLOATS))
         return 0;
     return enter_decision(terms, site, first);
 }
@@ -143,8 +112,9 @@ static Term subtract_from_zero(Terms *terms, const Site *site) {
 static Term find_remainder(Terms *terms, const Site *site) {
     for (int side = 0; site->y.kind == OP_MUL && side < 2; side++) {
         const Node *quotient = term_node(terms, site->y.parts[side]);
-        if (quotient->kind == OP_SDIV && quotient->parts[0] == site->a && quotient->parts[1] == site->y.parts[!side])
-            return term_binary(terms, OP_SREM, site->a, quotient->parts[1]);
+        if ((quotient->kind == OP_SDIV || quotient->kind == OP_UDIV) && quotient->parts[0] == site->a &&
+            quotient->parts[1] == site->y.parts[!side])
+            return term_binary(terms, quotient->kind == OP_SDIV ? OP_SREM : OP_UREM, site->a, quotient->parts[1]);
     }
     return 0;
 }
@@ -215,14 +185,12 @@ static Term compare_by_bounds(Terms *terms, const Site *site) {
 
 // On values that cannot be negative, a signed operation is its unsigned twin.
 static Term forget_sign(Terms *terms, const Site *site) {
-    if (!is_natural(&site->x) || (site->b && !is_natural(&site->y)))
+    static const Operation twins[] = {
+        [OP_SLT] = OP_ULT,   [OP_SMIN] = OP_UMIN, [OP_SMAX] = OP_UMAX, [OP_SDIV] = OP_UDIV,
+        [OP_SREM] = OP_UREM, [OP_ASHR] = OP_LSHR, [OP_SEXT] = OP_ZEXT, [OP_S_TO_F] = OP_U_TO_F};
+    if (!is_natural(&site->x) || (site->b && site->operation != OP_ASHR && !is_natural(&site->y)))
         return 0;
-    Operation twin = site->operation == OP_SLT    ? OP_ULT
-                     : site->operation == OP_SMIN ? OP_UMIN
-                     : site->operation == OP_SMAX ? OP_UMAX
-                     : site->operation == OP_SREM ? OP_UREM
-                                                  : OP_ZEXT;
-    return term_operation(terms, twin, site->width, site->a, site->b, 0);
+    return term_operation(terms, twins[site->operation], site->width, site->a, site->b, 0);
 }
 
 // 0 < x is x != 0, and x < 1 is x == 0
@@ -264,70 +232,6 @@ static Term solve_product(Terms *terms, const Site *site) {
                            constant(terms, site, site->y.bits / j + (site->y.bits % j != 0)));
     return site->y.bits % j ? TERM_FALSE
                             : term_binary(terms, OP_EQ, site->x.parts[0], constant(terms, site, site->y.bits / j));
-}
-
-// extend(x) < k is x < k, for a k that the narrow type holds as a natural number; likewise ==
-static Term narrow_comparison(Terms *terms, const Site *site) {
-    uint32_t narrow = term_node(terms, site->x.parts[0])->width;
-    bool zero = extends(terms, &site->x, OP_ZEXT);
-    if (!is_constant(&site->y) || (!zero && !extends(terms, &site->x, OP_SEXT)) ||
-        site->y.bits > (zero ? bits_mask(narrow) : bits_mask(narrow - 1) + (site->operation == OP_ULT)))
-        return 0;
-    return term_binary(terms, site->operation, site->x.parts[0], term_constant(terms, narrow, site->y.bits));
-}
-
-// extend(x) + j < k is x + j < k, where the narrow sum cannot wrap. It undoes "extended sum".
-static Term narrow_sum(Terms *terms, const Site *site) {
-    uint64_t j;
-    if (!is_constant(&site->y) || !has_constant(terms, &site->x, OP_ADD, &j) ||
-        !extends(terms, term_node(terms, site->x.parts[0]), OP_ZEXT))
-        return 0;
-    Term x = term_node(terms, site->x.parts[0])->parts[0];
-    uint32_t narrow = term_node(terms, x)->width;
-    if (j > bits_mask(narrow) - term_node(terms, x)->most || site->y.bits > bits_mask(narrow))
-        return 0;
-    Term sum = term_binary(terms, OP_ADD, x, term_constant(terms, narrow, j));
-    return term_binary(terms, OP_ULT, sum, term_constant(terms, narrow, site->y.bits));
-}
-
-// Two conversions in a row are one, unless the first loses bits or the signs disagree.
-static Term join_conversions(Terms *terms, const Site *site) {
-    if (site->x.kind != OP_ZEXT && site->x.kind != OP_SEXT)
-        return 0;
-    const Node *source = term_node(terms, site->x.parts[0]);
-    if (site->width < site->x.width)
-        return convert(terms, site->width < source->width ? OP_ZEXT : site->x.kind, site->width, site->x.parts[0]);
-    bool keeps_all = source->width < site->x.width || source->most <= bits_mask(site->x.width);
-    if (!keeps_all || site->x.kind != site->operation)
-        return 0;
-    return convert(terms, site->operation, site->width, site->x.parts[0]);
-}
-
-// extend(x + k) = extend(x) + k, where the sum cannot wrap
-static Term extend_sum(Terms *terms, const Site *site) {
-    uint64_t k;
-    if (site->width < site->x.width || !has_constant(terms, &site->x, OP_ADD, &k) ||
-        term_node(terms, site->x.parts[0])->most > bits_mask(site->x.width) - k)
-        return 0;
-    Term wide = convert(terms, OP_ZEXT, site->width, site->x.parts[0]);
-    return term_binary(terms, OP_ADD, wide, term_constant(terms, site->width, k));
-}
-
-static bool is_widened(const Terms *terms, Term term) {
-    const Node *node = term_node(terms, term);
-    return is_constant(node) || extends(terms, node, OP_ZEXT) || extends(terms, node, OP_SEXT);
-}
-
-// cut(extend(x) op extend(y)) = x op y, which undoes C's promotions
-static Term undo_promotion(Terms *terms, const Site *site) {
-    Operation inner = site->x.kind;
-    bool keeps_low_bits =
-        inner == OP_ADD || inner == OP_SUB || inner == OP_MUL || inner == OP_AND || inner == OP_OR || inner == OP_XOR;
-    if (site->width > site->x.width || !keeps_low_bits || !is_widened(terms, site->x.parts[0]) ||
-        !is_widened(terms, site->x.parts[1]))
-        return 0;
-    Term left = convert(terms, OP_ZEXT, site->width, site->x.parts[0]);
-    return term_binary(terms, inner, left, convert(terms, OP_ZEXT, site->width, site->x.parts[1]));
 }
 
 // row_major(i % n, i / n, n) = i, for n > 0
@@ -374,16 +278,19 @@ static const struct {
     {"known bits", ON(AND), mask_by_known_bits},
     {"pick by bounds", ON(UREM) | ON(UDIV) | ON(UMIN) | ON(UMAX), pick_by_bounds},
     {"compare by bounds", ON(EQ) | ON(ULT), compare_by_bounds},
-    {"no sign", ON(SLT) | ON(SMIN) | ON(SMAX) | ON(SREM) | ON(SEXT), forget_sign},
+    {"no sign", ON(SLT) | ON(SMIN) | ON(SMAX) | ON(SDIV) | ON(SREM) | ON(ASHR) | ON(SEXT) | ON(S_TO_F), forget_sign},
     {"compare with zero", ON(ULT), compare_with_zero},
     {"unmoved extreme", ON(EQ), compare_with_extreme},
     {"solved sum", ON(EQ), solve_sum},
     {"solved product", ON(EQ) | ON(ULT), solve_product},
-    {"narrow comparison", ON(EQ) | ON(ULT), narrow_comparison},
-    {"narrow sum", ON(ULT), narrow_sum},
-    {"joined conversions", ON(ZEXT) | ON(SEXT), join_conversions},
-    {"extended sum", ON(ZEXT), extend_sum},
-    {"promotion", ON(ZEXT), undo_promotion},
+    {"narrow operation",
+     ON(AND) | ON(OR) | ON(XOR) | ON(LSHR) | ON(ASHR) | ON(UDIV) | ON(UREM) | ON(SREM) | ON(UMIN) | ON(UMAX) |
+         ON(SMIN) | ON(SMAX) | ON(EQ) | ON(ULT) | ON(SLT),
+     widths_narrow_operation},
+    {"narrow source", ON(U_TO_F) | ON(S_TO_F), widths_narrow_source},
+    {"joined conversions", ON(ZEXT) | ON(SEXT), widths_join_conversions},
+    {"extended sum", ON(ZEXT), widths_extend_sum},
+    {"promotion", ON(ZEXT), widths_undo_promotion},
     {"rejoined rows", ON(ROW_MAJOR), rejoin_rows},
     {"first row", ON(ROW_MAJOR), first_row},
 };

@@ -57,6 +57,7 @@ struct Terms {
     int32_t budget;       // steps left for the diagram operation in hand
     uint64_t steps;       // taken by all diagram operations
     int32_t load_budget;  // and for the load in hand
+    uint32_t cuts;        // how deep in a term the truncation in hand has gone
     bool is_frugal;       // set it at the start: diagrams of values are then kept small, and no answer is forgotten
     Vector(Memo) answers; // a hash table
     // For tests: told of each use of a rewrite rule.

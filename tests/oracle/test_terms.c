@@ -96,6 +96,10 @@ static void rare_shapes(Bench *bench) {
     Term wide = term_binary(terms, OP_ADD, term_operation(terms, OP_ZEXT, 16, small, 0, 0), constant(bench, 16));
     term_binary(terms, OP_ULT, wide, constant(bench, 16));
     term_binary(terms, OP_SUB, x, term_binary(terms, OP_MUL, n, term_binary(terms, OP_SDIV, x, m)));
+    Term index = term_binary(terms, OP_AND, variable(bench, 32, 2), constant(bench, 32));
+    term_operation(terms, OP_ZEXT, 64, term_binary(terms, OP_ADD, index, constant(bench, 32)), 0, 0);
+    term_operation(terms, OP_U_TO_F + random_below(&bench->random, 2), 32,
+                   term_operation(terms, OP_ZEXT + random_below(&bench->random, 2), 16, x, 0, 0), 0, 0);
 }
 
 static void observe(Terms *terms, uint32_t rule, Node before, Term after) {
@@ -126,6 +130,102 @@ static void each_rule_fires_and_keeps_the_value(void **state) {
     for (uint32_t rule = 0; term_rule_name(rule); rule++)
         if (totals[rule] < 3)
             fail_msg("the rule \"%s\" fired %u times", term_rule_name(rule), totals[rule]);
+    arena_free(&bench.arena);
+}
+
+// Every term's value, on inputs drawn from the ends of their ranges and from anywhere. Parts come before a term.
+static const uint64_t *evaluate_all(Bench *bench) {
+    uint64_t *values = arena_array(&bench->arena, uint64_t, bench->terms.nodes.count);
+    for (Term term = 1; term < bench->terms.nodes.count; term++) {
+        const Node *node = term_node(&bench->terms, term);
+        uint64_t in[] = {values[node->parts[0]], values[node->parts[1]], values[node->parts[2]]};
+        uint64_t sign = 1ULL << (node->width - 1), any = random_next(&bench->random);
+        const uint64_t drawn[] = {0, 1, any % 40, sign - 1, sign, UINT64_MAX, any, any};
+        if (node->kind < OPERATION_COUNT)
+            operation_evaluate(node->kind, term_node(&bench->terms, node->parts[0])->width, node->width, in,
+                               &values[term]);
+        else
+            values[term] = node->kind == TERM_CONSTANT ? node->bits
+                           : node->kind == TERM_INPUT  ? random_pick(&bench->random, drawn) & bits_mask(node->width)
+                                                       : in[in[0] ? 1 : 2];
+    }
+    return values;
+}
+
+// The same expression twice: as SPIR-V has it, and with each operation on `int` as in MSL.
+typedef struct {
+    Term narrow, promoted;
+} Forms;
+
+static Forms narrow_expression(Bench *bench, uint32_t width, uint32_t depth) {
+    static const struct {
+        Operation narrow, on_int, extension;
+    } operations[] = {{OP_ADD, OP_ADD, OP_ZEXT},   {OP_SUB, OP_SUB, OP_SEXT},   {OP_MUL, OP_MUL, OP_ZEXT},
+                      {OP_AND, OP_AND, OP_ZEXT},   {OP_OR, OP_OR, OP_SEXT},     {OP_XOR, OP_XOR, OP_ZEXT},
+                      {OP_SHL, OP_SHL, OP_ZEXT},   {OP_SHL, OP_SHL, OP_SEXT},   {OP_LSHR, OP_ASHR, OP_ZEXT},
+                      {OP_ASHR, OP_ASHR, OP_SEXT}, {OP_UDIV, OP_SDIV, OP_ZEXT}, {OP_SDIV, OP_SDIV, OP_SEXT},
+                      {OP_UREM, OP_SREM, OP_ZEXT}, {OP_SREM, OP_SREM, OP_SEXT}, {OP_ULT, OP_SLT, OP_ZEXT},
+                      {OP_SLT, OP_SLT, OP_SEXT},   {OP_EQ, OP_EQ, OP_ZEXT},     {OP_EQ, OP_EQ, OP_SEXT}};
+    Terms *terms = &bench->terms;
+    if (!depth) {
+        Term leaf = random_percent(&bench->random, 70) ? variable(bench, width, 8) : constant(bench, width);
+        return (Forms){leaf, leaf};
+    }
+    uint32_t row = random_below(&bench->random, COUNT_OF(operations));
+    Operation operation = operations[row].narrow, extension = operations[row].extension;
+    Forms a = narrow_expression(bench, width, depth - 1);
+    Forms b = narrow_expression(bench, width, random_below(&bench->random, depth));
+    Term left = term_operation(terms, extension, 32, a.promoted, 0, 0);
+    Term right = term_operation(terms, extension, 32, b.promoted, 0, 0);
+    if (operation >= OP_SHL && operation <= OP_ASHR) {
+        b.narrow = term_binary(terms, OP_AND, b.narrow, term_constant(terms, width, 31));
+        right = term_binary(terms, OP_AND, right, term_constant(terms, 32, 31));
+    }
+    Forms result = {term_binary(terms, operation, a.narrow, b.narrow),
+                    term_binary(terms, operations[row].on_int, left, right)};
+    if (!operation_is(operation, COMPARES))
+        return (Forms){result.narrow, term_operation(terms, OP_ZEXT, width, result.promoted, 0, 0)};
+    return (Forms){term_select(terms, result.narrow, a.narrow, b.narrow),
+                   term_select(terms, result.promoted, a.promoted, b.promoted)};
+}
+
+static void promotions_leave_no_trace(void **state) {
+    (void)state;
+    Bench bench;
+    begin(&bench, 6);
+    for (uint32_t i = 0; i < 8000; i++) {
+        Forms forms = narrow_expression(&bench, 8 << i % 2, 1 + i % 3);
+        assert_int_equal(forms.narrow, forms.promoted);
+    }
+    arena_free(&bench.arena);
+}
+
+// Z3 has time for a few uses of each rule. This runs them all.
+static void every_use_of_a_rule_keeps_the_value_on_drawn_inputs(void **state) {
+    (void)state;
+    Bench bench;
+    Terms *terms = &begin(&bench, 7)->terms;
+    terms->observer = observe;
+    for (int i = 0; i < 10000; i++) {
+        expression(&bench, 8 << i % 3, 4);
+        narrow_expression(&bench, 8 << i % 2, 3);
+    }
+    terms->observer = NULL;
+    Term *unchanged = arena_array(&bench.arena, Term, bench.uses.count);
+    for (uint32_t i = 0; i < bench.uses.count; i++)
+        unchanged[i] = term_make(terms, bench.uses.items[i].before);
+    for (int draw = 0; draw < 24; draw++) {
+        const uint64_t *values = evaluate_all(&bench);
+        for (uint32_t i = 0; i < bench.uses.count; i++)
+            if (values[unchanged[i]] != values[bench.uses.items[i].after])
+                fail_msg("the rule \"%s\" is wrong on %s", term_rule_name(bench.uses.items[i].rule),
+                         operation_name(bench.uses.items[i].before.kind));
+        for (Term term = 1; term < terms->nodes.count; term++) {
+            const Node *node = term_node(terms, term);
+            assert_true(values[term] >= node->least && values[term] <= node->most &&
+                        !(values[term] & bits_mask(node->zeros)));
+        }
+    }
     arena_free(&bench.arena);
 }
 
@@ -265,9 +365,14 @@ static void only_exact_float_results_are_trusted(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_rule_fires_and_keeps_the_value), cmocka_unit_test(constants_fold_as_z3_computes_them),
-        cmocka_unit_test(known_bounds_and_zeros_hold),         cmocka_unit_test(diagrams_keep_their_meaning),
-        cmocka_unit_test(memory_terms_keep_their_meaning),     cmocka_unit_test(only_exact_float_results_are_trusted),
+        cmocka_unit_test(each_rule_fires_and_keeps_the_value),
+        cmocka_unit_test(constants_fold_as_z3_computes_them),
+        cmocka_unit_test(promotions_leave_no_trace),
+        cmocka_unit_test(every_use_of_a_rule_keeps_the_value_on_drawn_inputs),
+        cmocka_unit_test(known_bounds_and_zeros_hold),
+        cmocka_unit_test(diagrams_keep_their_meaning),
+        cmocka_unit_test(memory_terms_keep_their_meaning),
+        cmocka_unit_test(only_exact_float_results_are_trusted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
