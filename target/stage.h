@@ -55,6 +55,7 @@ typedef struct {
     Vector(TargetOutput) masked_outputs;
     TargetNumber views; // a TargetViews
     uint32_t device_index;
+    bool counts_from_zero; // VertexIndex and InstanceIndex leave out the draw's first vertex and instance
 
     // Fragment shaders.
     TargetNumber omitted_samples, omitted_colors; // a bit for each

@@ -105,6 +105,18 @@ void shader_fetch_attachment(SpirvShader *shader, const SpirvValue *handle, IrVa
 
 // ---- Variables
 
+// VertexIndex or InstanceIndex.
+static IrValue draw_position(SpirvShader *shader, SpvBuiltIn built_in) {
+    IrBuilder *builder = shader->builder;
+    bool is_instance = built_in == SpvBuiltInInstanceIndex;
+    SpvBuiltIn base = is_instance ? SpvBuiltInBaseInstance : SpvBuiltInBaseVertex;
+    IrValue index = is_instance && has_views_in_instances(shader->world)
+                        ? ir_binary(builder, OP_ADD, split_instance(builder, OP_UDIV), ir_built_in(builder, base, 0))
+                        : ir_built_in(builder, built_in, 0);
+    return shader->world->pipeline.counts_from_zero ? ir_binary(builder, OP_SUB, index, ir_built_in(builder, base, 0))
+                                                    : index;
+}
+
 // How many lanes a built-in input has, if it is one that Metal gives as it is.
 static uint32_t built_in_lanes(SpvBuiltIn built_in) {
     switch (built_in) {
@@ -159,9 +171,8 @@ static IrValue read_lane(SpirvShader *shader, const StageLane *lane) {
             return shader_view_index(shader);
         if (lane->index == SpvBuiltInDeviceIndex)
             return ir_constant(builder, 32, shader->world->pipeline.device_index);
-        if (lane->index == SpvBuiltInInstanceIndex && has_views_in_instances(shader->world))
-            return ir_binary(builder, OP_ADD, split_instance(builder, OP_UDIV),
-                             ir_built_in(builder, SpvBuiltInBaseInstance, 0));
+        if (lane->index == SpvBuiltInVertexIndex || lane->index == SpvBuiltInInstanceIndex)
+            return draw_position(shader, lane->index);
         if (lane->lane < built_in_lanes(lane->index))
             return ir_built_in(builder, lane->index, lane->lane);
     }

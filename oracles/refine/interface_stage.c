@@ -81,6 +81,15 @@ static void compare_lanes(Interfaces *it, const DeclaredVarying *theirs, const W
     bool is_padded = theirs->is_output && !theirs->is_user && it->target->stage.pads_colors &&
                      it->world->stage == SpvExecutionModelFragment && !it->target->is_pipeline_open;
     uint32_t least = is_padded ? 4 : supplied ? supplied->lanes : 0;
+    // Metal links stages by name and type, where Vulkan goes by component.
+    bool may_be_wider = !theirs->is_output && it->target->is_pipeline_open;
+    uint32_t usual = least > ours->lanes ? least : ours->lanes;
+    if (theirs->is_user &&
+        (theirs->lane != ours->component || theirs->lanes < usual || (theirs->lanes > usual && !may_be_wider)))
+        doubt(it,
+              arena_format(it->arena,
+                           "`%s` has other components than the module's variable, which the other stage may not share",
+                           theirs->name));
     if (theirs->lanes >= least)
         return;
     const char *side = theirs->is_output ? "output" : "input";

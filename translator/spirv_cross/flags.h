@@ -102,6 +102,8 @@
     X(MULTIVIEW_NO_LAYERS, -MSL(67), "--msl-multiview-no-layered-rendering", FORM_SWITCH, .stages = STAGES_GRAPHICS) \
     X(VIEW_FROM_DEVICE_INDEX, MSL(41), "--msl-view-index-from-device-index", FORM_SWITCH, .stages = STAGES_GRAPHICS) \
     X(DEVICE_INDEX, MSL(40), "--msl-device-index", FORM_NUMBER, .stages = STAGES_ALL, .is_library_only = true) \
+    X(ZERO_BASED_INDICES, MSL(45), "--msl-enable-base-index-zero", FORM_SWITCH, \
+      .stages = STAGES_VERTEX, .is_library_only = true) \
     /* Tessellation */ \
     X(CAPTURE_OUTPUT, MSL(27), "--msl-capture-output", FORM_SWITCH, .stages = STAGES_GRAPHICS) \
     X(VERTEX_FOR_TESSELLATION, MSL(64), "--msl-vertex-for-tessellation", FORM_SWITCH, .stages = STAGES_VERTEX) \

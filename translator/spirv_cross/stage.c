@@ -62,6 +62,7 @@ void spirv_cross_state_stage(Arena *arena, const Options *options, Target *targe
         .has_point_size = {options_changed(options, OPTION_DEFAULT_POINT_SIZE), point_size.basis},
         .point_size = point_size.value,
         .omits_distance_varyings = options_get(options, OPTION_NO_CLIP_DISTANCE_VARYING),
+        .counts_from_zero = options_get(options, OPTION_ZERO_BASED_INDICES),
         .views = views(options),
         .device_index = options_get(options, OPTION_DEVICE_INDEX),
         .omitted_samples = omitted_bits(options, OPTION_FIXED_SAMPLE_MASK),

@@ -1,32 +1,34 @@
 // Checks the attributes of an entry point's signature, and lists the inputs, outputs and modes of its stage.
 #include "frontend/msl/sema/stage.h"
 
+#include "base/text.h"
 #include "frontend/msl/library/attributes.h"
 #include "frontend/msl/sema/internal.h"
 
 #include <stdlib.h>
 
-// [[user(locn1_2)]], [[user(clip0)]] or [[user(cull0)]].
-static bool user_port(const Attribute *user, Port *port) {
+// [[user(locn1_2)]], [[user(clip0)]] or [[user(cull0)]]. Stages are linked by the name, so only one spelling will do.
+static bool user_port(Msl *msl, const Attribute *user, Port *port) {
     const char *name = user && user->argument && user->argument->is_word ? user->argument->name->text : "";
-    char *end;
-    if (strncmp(name, "locn", 4) == 0) {
-        *port = (Port){false, strtoul(name + 4, &end, 10)};
-        port->lane = *end == '_' ? strtoul(end + 1, NULL, 10) % 4 : 0;
-        return true;
-    }
-    if (strncmp(name, "clip", 4) != 0 && strncmp(name, "cull", 4) != 0)
+    if (strlen(name) <= 4)
         return false;
-    *port = (Port){true, name[1] == 'l' ? SpvBuiltInClipDistance : SpvBuiltInCullDistance,
-                   strtoul(name + 4, NULL, 10) % 64};
-    return true;
+    char *end;
+    uint32_t number = strtoul(name + 4, &end, 10);
+    if (text_starts_with(name, "locn")) {
+        *port = (Port){false, number, *end == '_' ? strtoul(end + 1, NULL, 10) % 4 : 0};
+        return strcmp(name, port->lane ? arena_format(msl->arena, "locn%u_%u", number, port->lane)
+                                       : arena_format(msl->arena, "locn%u", number)) == 0;
+    }
+    bool clips = text_starts_with(name, "clip");
+    *port = (Port){true, clips ? SpvBuiltInClipDistance : SpvBuiltInCullDistance, number % IR_CLIP_VARYINGS};
+    return strcmp(name, arena_format(msl->arena, "%s%u", clips ? "clip" : "cull", port->lane)) == 0;
 }
 
 bool msl_location_port(Msl *msl, const Attributes *attributes, const char *numbered, Port *port) {
     const Attribute *number = msl_find_attribute(attributes, numbered),
                     *index = msl_find_attribute(attributes, "index");
     if (!number)
-        return user_port(msl_find_attribute(attributes, "user"), port);
+        return user_port(msl, msl_find_attribute(attributes, "user"), port);
     *port = (Port){false, msl_attribute_number(msl, number), index && msl_attribute_number(msl, index) ? 4 : 0};
     return true;
 }
