@@ -115,7 +115,8 @@ static void place_each_vertex(SpirvShader *shader, const Cursor *start, const Sp
 
 // Whether the entry point reaches that member of a block, or the whole of it.
 static bool uses_member(SpirvShader *shader, uint32_t variable, uint32_t member) {
-    if (shader_definition(shader, variable)->count > 1)
+    const SpirvInstruction *definition = shader_definition(shader, variable);
+    if (definition->count > 1 || !shader_variable_type(shader, definition)->members)
         return true;
     const SpirvModule *module = shader->module;
     shader_spend(shader, module->instructions.count / 16);
@@ -154,7 +155,6 @@ static bool uses_built_in(SpirvShader *shader, uint32_t variable, const SpirvTyp
 void shader_describe_interface(SpirvShader *shader) {
     const SpirvInstruction *entry = shader->entry;
     shader->world->may_shade_samples = shader->capabilities >> SpvCapabilitySampleRateShading & 1;
-    shader->world->may_clip = shader->capabilities >> SpvCapabilityClipDistance & 1;
     for (WorldObject *it = shader->world->objects.items; it < vector_end(&shader->world->objects); it++)
         if (it->variables.count)
             it->attachment = shader_marks(shader, it->variables.items[0].id)->literal[MARK_ATTACHMENT_INDEX];
@@ -178,6 +178,7 @@ void shader_describe_interface(SpirvShader *shader) {
         if (!cursor.is_output || !entity->used)
             continue;
         vector_push(shader->arena, &shader->outputs, variable->id);
+        shader->world->may_clip |= (shader->capabilities >> SpvCapabilityClipDistance & 1) && uses_built_in(shader, variable->id, type, SpvBuiltInClipDistance);
         shader->world->uses_position |= uses_built_in(shader, variable->id, type, SpvBuiltInPosition);
         shader->world->uses_point_size |= uses_built_in(shader, variable->id, type, SpvBuiltInPointSize);
     }

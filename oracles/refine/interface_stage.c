@@ -165,9 +165,9 @@ static void compare_attachment(Interfaces *it, const DeclaredVarying *input) {
 // ---- Built-ins
 
 // What a pipeline needs for an output that neither the module nor an option asks for, whatever its value; or NULL.
-static const char *added_output_condition(const World *world, const DeclaredVarying *output, bool is_added) {
-    switch (output->index) {
-    case SpvBuiltInPointSize: return is_added ? "points may be drawn" : NULL;
+static const char *added_output_condition(const World *world, SpvBuiltIn built_in) {
+    switch (built_in) {
+    case SpvBuiltInPointSize: return world->uses_point_size || world->pipeline.has_point_size.value ? NULL : "points may be drawn";
     case SpvBuiltInFragDepth:
         return world->writes_depth || pipeline_passes_depth(world) ? NULL : "there is a depth attachment";
     case SpvBuiltInLayer: // a shader that knows of views may be given layers
@@ -190,7 +190,7 @@ static void compare_built_in_output(Interfaces *it, const DeclaredVarying *outpu
                               arena_format(it->arena, "`%s` is [[stencil]]", output->name), 0, output->line});
     if (output->index == SpvBuiltInClipDistance && !output->is_user && (is_added || !world->may_clip))
         doubt(it, "the MSL has clip distances that the SPIR-V lacks");
-    const char *condition = it->target->is_pipeline_open ? NULL : added_output_condition(world, output, is_added);
+    const char *condition = it->target->is_pipeline_open ? NULL : added_output_condition(world, output->index);
     if (condition)
         doubt(it, arena_format(it->arena, "`%s` is an output that the SPIR-V lacks, and Metal takes it only if %s",
                                output->name, condition));

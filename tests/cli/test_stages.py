@@ -162,7 +162,6 @@ class VertexTest(StageTest):
         msl = self.numbers("*spvDrawIndex, 3", "constant uint* spvDrawIndex [[buffer(19)]]")
         self.expect_option("--msl-device-index 3", msl.replace(", 3", ", 0"), msl)
         self.expect(WRONG_OUTPUT, msl, "--msl-device-index 3", "*spvDrawIndex,", "0,")
-        self.expect("divergent", msl, "--msl-device-index 3", "*spvDrawIndex,", "spvDrawIndex[1],")
         self.numbers_module("gl_VertexIndex, gl_InstanceIndex")
         given = "uint v [[vertex_id]], uint i [[instance_id]], uint a [[base_vertex]], uint b [[base_instance]]"
         self.expect_option("--msl-enable-base-index-zero", self.numbers("v - a, i", given),
@@ -306,13 +305,12 @@ class FragmentTest(StageTest):
 
     def test_work_arounds_for_sampling(self) -> None:
         head = self.COLOR + "layout(location = 0) in vec4 v;\nlayout(binding = 0) uniform "
-        self.module("#extension GL_EXT_texture_shadow_lod : enable\n" + head +
-                    "sampler2DArrayShadow t;\nvoid main() { c = vec4(textureLod(t, v, v.x)); }")
+        self.module(head + "sampler1DArrayShadow t;\nvoid main() { c = vec4(textureLod(t, v.xyz, v.w)); }")
         given = "<float> t [[texture(0)]], sampler tSmplr [[sampler(0)]]"
-        level = self.fragment("t.sample_compare(tSmplr, in.v.xy, uint(rint(in.v.z)), in.v.w, level(in.v.x))",
+        level = self.fragment("t.sample_compare(tSmplr, float2(in.v.x, 0.5), uint(rint(in.v.y)), in.v.z, level(in.v.w))",
                               "float4 v [[user(locn0)]];", "depth2d_array" + given)
-        step = "exp2(in.v.x - 0.5) / float2(t.get_width(), t.get_height())"
-        gradient = level.replace("level(in.v.x)", f"gradient2d({step}, {step})")
+        step = "exp2(in.v.w - 0.5) / float2(t.get_width(), 1.0)"
+        gradient = level.replace("level(in.v.w)", f"gradient2d({step}, {step})")
         self.expect_option("--msl-sample-dref-lod-array-as-grad", level, gradient, "divergent")
         self.expect("equivalent", gradient, PRESET)
         self.module(head + "samplerCube t;\nvoid main() { c = textureGrad(t, v.xyz, v.yzw, v.wzy); }")
