@@ -178,7 +178,8 @@ void shader_describe_interface(SpirvShader *shader) {
         if (!cursor.is_output || !entity->used)
             continue;
         vector_push(shader->arena, &shader->outputs, variable->id);
-        shader->world->may_clip |= (shader->capabilities >> SpvCapabilityClipDistance & 1) && uses_built_in(shader, variable->id, type, SpvBuiltInClipDistance);
+        shader->world->may_clip |= (shader->capabilities >> SpvCapabilityClipDistance & 1) &&
+                                   uses_built_in(shader, variable->id, type, SpvBuiltInClipDistance);
         shader->world->uses_position |= uses_built_in(shader, variable->id, type, SpvBuiltInPosition);
         shader->world->uses_point_size |= uses_built_in(shader, variable->id, type, SpvBuiltInPointSize);
     }

@@ -167,7 +167,8 @@ static void compare_attachment(Interfaces *it, const DeclaredVarying *input) {
 // What a pipeline needs for an output that neither the module nor an option asks for, whatever its value; or NULL.
 static const char *added_output_condition(const World *world, SpvBuiltIn built_in) {
     switch (built_in) {
-    case SpvBuiltInPointSize: return world->uses_point_size || world->pipeline.has_point_size.value ? NULL : "points may be drawn";
+    case SpvBuiltInPointSize:
+        return world->uses_point_size || world->pipeline.has_point_size.value ? NULL : "points may be drawn";
     case SpvBuiltInFragDepth:
         return world->writes_depth || pipeline_passes_depth(world) ? NULL : "there is a depth attachment";
     case SpvBuiltInLayer: // a shader that knows of views may be given layers
