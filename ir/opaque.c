@@ -20,7 +20,25 @@ static void free_layer_tie(IrBuilder *builder, IrValue layer) {
         ir_opaque_means(builder, GLSLstd450Round, conversion->operands[0]);
 }
 
-IrValue ir_sample(IrBuilder *builder, const IrSampling *sampling, uint32_t lane, uint32_t width) {
+static bool is_zero(const IrBuilder *builder, IrValue value) {
+    uint64_t bits;
+    return !value || (ir_is_constant(builder, value, &bits) && bits == 0);
+}
+
+// Gradients of zero ask for the lowest level, as level 0 does, since Metal's samplers add no bias.
+static IrSampling simplified(IrBuilder *builder, IrSampling sampling) {
+    bool is_flat = sampling.gradient[0][0];
+    for (uint32_t i = 0; i < 6; i++)
+        is_flat &= is_zero(builder, sampling.gradient[i / 3][i % 3]);
+    if (is_flat) {
+        sampling.level = sampling.gradient[0][0];
+        sampling.gradient[0][0] = 0;
+    }
+    return sampling;
+}
+
+IrValue ir_sample(IrBuilder *builder, const IrSampling *given, uint32_t lane, uint32_t width) {
+    const IrSampling simple = simplified(builder, *given), *sampling = &simple;
     // A bias, an offset or a component of zero is the same as none. The parts that differ from their zero go here.
     uint32_t form = (uint32_t)sampling->kind << SAMPLE_KIND_SHIFT | (sampling->reference ? SAMPLE_HAS_REFERENCE : 0) |
                     (sampling->level ? SAMPLE_HAS_LEVEL : 0) | (sampling->least_level ? SAMPLE_HAS_LEAST_LEVEL : 0) |
@@ -44,14 +62,9 @@ IrValue ir_sample(IrBuilder *builder, const IrSampling *sampling, uint32_t lane,
                                                                                  arguments, SAMPLE_ARGUMENTS));
 }
 
-static bool is_base_level(const IrBuilder *builder, IrValue level) {
-    uint64_t bits;
-    return !level || (ir_is_constant(builder, level, &bits) && bits == 0);
-}
-
 void ir_image_read_level(IrBuilder *builder, IrValue image, IrTexel texel, IrValue level, uint32_t width, bool is_float,
                          IrValue lanes[4]) {
-    if (is_base_level(builder, level)) {
+    if (is_zero(builder, level)) {
         ir_image_read(builder, image, texel, width, is_float, lanes);
         return;
     }
@@ -63,7 +76,7 @@ void ir_image_read_level(IrBuilder *builder, IrValue image, IrTexel texel, IrVal
 }
 
 IrValue ir_level_extent(IrBuilder *builder, IrValue extent, IrValue level) {
-    if (is_base_level(builder, level))
+    if (is_zero(builder, level))
         return extent;
     return ir_binary(builder, OP_UMAX, ir_binary(builder, OP_LSHR, extent, level), ir_constant(builder, 32, 1));
 }

@@ -1,5 +1,6 @@
 #include "oracles/decide.h"
 
+#include "oracles/diagnose/unmatched.h"
 #include "oracles/diagnose/witness.h"
 #include "oracles/refine/prover.h"
 
@@ -58,6 +59,8 @@ void decide_verdict(Diagnostics *diagnostics, const OracleRequest *request, cons
     } else {
         diagnostics->result->verdict = VERDICT_UNKNOWN;
         diagnostics->result->message = it.reason;
+        if (!request->quick)
+            unmatched_report(diagnostics, spirv, msl, work);
     }
     diagnostics->result->effort = it.spirv.work + it.msl.work + it.terms.steps + it.search.spent;
     search_end(&it.search);

@@ -15,8 +15,7 @@ static Attempt refute(Prover *it, Solver *solver, const Words *facts, double sha
     case SOLVER_NO: return prover_check_stores(it, solver, facts, share);
     case SOLVER_GAVE_UP: it->reason = "the solver ran out of time"; return FOUND_NOTHING;
     default:
-        it->reason = "the programs may differ, but no input shows it on replay: rounding, an opaque function or a data "
-                     "race could explain the difference";
+        it->reason = "no proof was found, and no input on which every device tells the programs apart";
         return search_replay(&it->search, solver_choose, solver) ? FOUND_WITNESS : FOUND_NOTHING;
     }
 }

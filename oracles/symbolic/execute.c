@@ -257,6 +257,8 @@ static bool execute(Execution *execution, State *state, IrValue index, const IrI
             state_set(terms, state, execute_slot(execution, it->slot), execution->values[index]);
         break;
     }
+    if (execution->log)
+        log_instruction(execution, state, index, in);
     return true;
 }
 

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "ir/program.h"
+#include "oracles/symbolic/log.h"
 #include "oracles/symbolic/state.h"
 #include "oracles/symbolic/uses.h"
 
@@ -98,6 +99,7 @@ struct Execution {
     // Values are not simplified by what the paths have tested. That misses some equalities, but a term is then the same
     // whether it is computed before a branch or after.
     bool ignores_guards;
+    ExecutionLog *log; // or NULL
 
     const char *stopped; // why it could not finish, or NULL
     uint64_t work;
