@@ -46,25 +46,18 @@ bool pipeline_omits_all_outputs(const World *world) {
            (pipeline->omits_rasterization.value || (pipeline->rasterizes_only_position && !world->uses_position));
 }
 
-static bool is_masked(const World *world, TargetOutput output) {
-    const TargetStage *pipeline = &world->pipeline;
-    for (const TargetOutput *it = pipeline->masked_outputs.items; it < vector_end(&pipeline->masked_outputs); it++)
-        if (it->is_built_in == output.is_built_in && it->index == output.index && it->component == output.component)
-            return true;
-    return false;
-}
-
 bool pipeline_omits_built_in(const World *world, SpvBuiltIn built_in) {
     const TargetStage *pipeline = &world->pipeline;
-    return is_masked(world, (TargetOutput){true, built_in}) ||
+    return target_masks_output(pipeline, (TargetOutput){true, built_in}) ||
            (built_in == SpvBuiltInPointSize && pipeline->omits_point_size.value) ||
            (built_in == SpvBuiltInFragDepth && pipeline->omits_depth.value) ||
            (built_in == SpvBuiltInFragStencilRefEXT && pipeline->omits_stencil.value);
 }
 
 bool pipeline_omits_varying(const World *world, const WorldVarying *output) {
-    return is_masked(world, output->whole) || (world->stage == SpvExecutionModelFragment && output->location < 32 &&
-                                               (world->pipeline.omitted_colors.value >> output->location & 1));
+    return target_masks_output(&world->pipeline, output->whole) ||
+           (world->stage == SpvExecutionModelFragment && output->location < 32 &&
+            (world->pipeline.omitted_colors.value >> output->location & 1));
 }
 
 bool pipeline_shades_samples(const World *world) {

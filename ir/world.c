@@ -5,6 +5,10 @@
 // Metal's limits on every recent GPU, as masks.
 enum { MOST_SIDE = 0x3fff, MOST_LAYERS = 0x7ff, MOST_TEXELS = 0x7ffffff, MOST_BYTES = 0x3fffffff };
 
+bool world_has_workgroups(const World *world) {
+    return target_stage_set(world->stage) & (STAGES_COMPUTE | STAGES_TASK | STAGES_MESH);
+}
+
 uint32_t world_memory_class(const WorldObject *object) {
     switch (object->kind) {
     case OBJECT_DEVICE_MEMORY: return MEMORY_BUFFER;

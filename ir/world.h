@@ -2,6 +2,7 @@
 // target description alone, and is constant while either side is lowered.
 #pragma once
 
+#include "ir/records.h"
 #include "ir/shape.h"
 #include "spirv/module.h"
 #include "target/target.h"
@@ -52,6 +53,7 @@ typedef struct {
     uint32_t elements; // 1 if not an array; 0 for a runtime array
     bool used;         // the entry point's call tree refers to it
     bool read_only, uniform, aliased, coherent, is_volatile;
+    bool is_stage_buffer; // no descriptor: see ir/records.h
     ImageType image;
     uint32_t attachment; // its InputAttachmentIndex
 } WorldObject;
@@ -95,6 +97,7 @@ typedef struct {
     Vector(WorldObject) objects;
     Vector(WorldConstant) constants;
     Vector(WorldVarying) varyings;
+    WorldRecords records;
     bool has_early_tests, has_post_depth_coverage;
     bool writes_depth;
     DepthBound depth;
@@ -122,10 +125,14 @@ typedef struct {
     const char *doubt;
 } World;
 
+// Whether the stage may have Workgroup variables.
+bool world_has_workgroups(const World *world);
 // The MEMORY_ class of an object; 0 if nothing can change it.
 uint32_t world_memory_class(const WorldObject *object);
 const WorldConstant *world_constant(const World *world, uint32_t spec_id);
 // The number of the object that a variable names; 0 if it names none.
 uint32_t world_object_of(const World *world, uint32_t variable);
+// Adds the objects for the buffers of the stage, if the target has laid them out. It comes before inference binds them.
+void world_apply_records(World *world, const TargetTessellation *layout);
 // Fills in all that comes from the target.
 void world_apply_target(World *world, const Target *target);

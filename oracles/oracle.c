@@ -2,12 +2,14 @@
 #include "oracles/oracle.h"
 
 #include "frontend/infer/infer.h"
+#include "frontend/infer/records.h"
 #include "frontend/msl/msl.h"
 #include "frontend/spirv/lower.h"
 #include "oracles/decide.h"
 #include "oracles/diagnose/witness.h"
 #include "oracles/macros.h"
 #include "oracles/refine/interface.h"
+#include "oracles/refine/records.h"
 
 typedef struct {
     Diagnostics *diagnostics;
@@ -31,11 +33,18 @@ static void read_msl(Programs *programs) {
                               &programs->declared);
 }
 
+static void lay_out_records(Programs *programs, const DeclaredInterface *declared) {
+    programs->target = infer_records(programs->diagnostics, &programs->world, programs->target, declared);
+    world_apply_records(&programs->world, &programs->target->tessellation);
+}
+
 static void infer(Programs *programs) {
+    lay_out_records(programs, &programs->declared);
     programs->target = infer_target(programs->diagnostics, &programs->world, programs->target, &programs->declared);
 }
 
 static void lower_spirv(Programs *programs) {
+    lay_out_records(programs, NULL); // unless inference has
     programs->spirv = spirv_lower(programs->shader, programs->target);
 }
 
@@ -111,6 +120,9 @@ static void compare_interfaces(const Programs *programs, OracleResult *result) {
     Arena *arena = programs->diagnostics->arena;
     Mismatch mismatch =
         interface_compare(programs->diagnostics, programs->spirv, programs->target, &programs->declared);
+    Mismatch of_records = records_compare(programs->diagnostics, &programs->world, &programs->declared);
+    if (of_records.event || !mismatch.message)
+        mismatch = of_records;
     if (mismatch.event)
         report_mismatch(arena, programs->request->module, &mismatch, result);
     else if (mismatch.message && verdict_is_proof(result->verdict))

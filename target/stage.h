@@ -75,3 +75,5 @@ typedef struct {
     uint32_t buffer_resource[STAGE_BUFFER_COUNT]; // the position, plus 1, among the declared resources; or 0
     bool runs_for_each_sample;                    // which the module allows, and the MSL does
 } TargetStage;
+
+bool target_masks_output(const TargetStage *stage, TargetOutput output);

@@ -50,3 +50,10 @@ bool target_backs_image(const Target *target, uint32_t variable) {
             return true;
     return false;
 }
+
+bool target_masks_output(const TargetStage *stage, TargetOutput output) {
+    for (const TargetOutput *it = stage->masked_outputs.items; it < vector_end(&stage->masked_outputs); it++)
+        if (it->is_built_in == output.is_built_in && it->index == output.index && it->component == output.component)
+            return true;
+    return false;
+}

@@ -2,6 +2,7 @@
 // draws no conclusion from any name.
 #pragma once
 
+#include "frontend/infer/declared_records.h"
 #include "ir/world.h"
 
 typedef enum {
@@ -59,6 +60,7 @@ typedef struct {
     Vector(DeclaredDefinition) definitions;
     bool calls_rint;
     Vector(DeclaredVarying) varyings;
+    DeclaredRecords records;
     bool has_early_tests;
     uint32_t most_threads; // in a threadgroup; 0 if it sets no limit
     uint32_t line;         // of the entry point

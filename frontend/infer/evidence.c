@@ -10,6 +10,8 @@ static bool is_untyped(const DeclaredResource *resource) {
 }
 
 static SlotKind kind_as(const DeclaredResource *resource, const WorldObject *object) {
+    if (object->is_stage_buffer)
+        return SLOT_UNKNOWN;
     if (resource->kind == DECLARED_THREADGROUP)
         return object->kind == OBJECT_WORKGROUP ? SLOT_THREADGROUP : SLOT_UNKNOWN;
     if (resource->kind == DECLARED_ARGUMENT_BUFFER || (resource->is_table && !object->is_array))

@@ -3,6 +3,7 @@
 
 #include "frontend/infer/names.h"
 #include "frontend/msl/lower/lower.h"
+#include "frontend/msl/sema/records.h"
 #include "frontend/msl/sema/stage.h"
 
 struct MslProgram {
@@ -51,6 +52,7 @@ static bool is_entry_point(const Function *function) {
 static void check_entry(Sema *sema, Interface *interface) {
     sema_check_entry(sema, interface);
     sema_check_stage(sema, interface);
+    sema_declare_records(sema, interface);
 }
 
 void msl_check(Diagnostics *diagnostics, const char *text, const Target *target) {
@@ -63,10 +65,16 @@ void msl_check(Diagnostics *diagnostics, const char *text, const Target *target)
     msl_require_checked(program);
 }
 
+// A vertex shader that feeds tessellation is a kernel.
+static bool can_stand_for(const Function *function, TokenKind stage, SpvExecutionModel model) {
+    return function->stage == stage || (function->stage == TOKEN_KERNEL && model == SpvExecutionModelVertex);
+}
+
 static Function *find_entry(const MslProgram *program) {
     Msl *msl = program->msl;
     SpvExecutionModel model = program->world->stage;
-    TokenKind stage = model == SpvExecutionModelVertex     ? TOKEN_VERTEX
+    TokenKind stage = model == SpvExecutionModelVertex || model == SpvExecutionModelTessellationEvaluation
+                          ? TOKEN_VERTEX
                       : model == SpvExecutionModelFragment ? TOKEN_FRAGMENT
                                                            : TOKEN_KERNEL;
     Function *any = NULL, *named = NULL;
@@ -77,7 +85,7 @@ static Function *find_entry(const MslProgram *program) {
             continue;
         any = function;
         count++;
-        if (!named && function->stage == stage && names_is_entry(function->name->text, program->world))
+        if (!named && can_stand_for(function, stage, model) && names_is_entry(function->name->text, program->world))
             named = function;
     }
     if (!any)
@@ -86,7 +94,7 @@ static Function *find_entry(const MslProgram *program) {
     msl->at = entry->at;
     if (!named && count > 1)
         msl_unsupported(msl, "several entry points, and none with the name of the module's");
-    if (entry->stage != stage)
+    if (!can_stand_for(entry, stage, model))
         msl_unsupported(msl, "a %s function for a shader of another stage", msl_kind_spelling(entry->stage));
     return entry;
 }

@@ -1,5 +1,5 @@
 // Fills in the world from a module: its descriptors, Workgroup variables, specialization constants and stage.
-#include "frontend/spirv/shader.h"
+#include "frontend/spirv/records.h"
 #include "spirv/grammar.h"
 
 // Whether a variable or some member of its block has the decoration, or with `all`, every member.
@@ -134,7 +134,7 @@ static void describe_variable(SpirvShader *shader, const SpirvInstruction *varia
     case SpvStorageClassWorkgroup: {
         SpirvType *type = shader_variable_type(shader, variable);
         object = (WorldObject){OBJECT_WORKGROUP, .elements = 1, .used = shader_uses(shader, variable->id)};
-        if (object.used && shader->world->stage != SpvExecutionModelGLCompute)
+        if (object.used && !world_has_workgroups(shader->world))
             shader_forbidden(shader, "Workgroup memory outside compute shaders");
         if (object.used && is_marked(shader_marks(shader, type->id), MARK_BLOCK))
             shader_unsupported(shader, "Workgroup memory with an explicit layout");
@@ -254,8 +254,7 @@ SpirvShader *spirv_describe(Diagnostics *diagnostics, const SpirvModule *module,
     world->arena = diagnostics->arena;
     world->stage = shader->entry->operands[0];
     world->entry = spirv_string(shader->entry, 2);
-    if (world->stage != SpvExecutionModelGLCompute && world->stage != SpvExecutionModelFragment &&
-        world->stage != SpvExecutionModelVertex)
+    if (target_stage_set(world->stage) == STAGES_OTHER)
         shader_unsupported(shader, arena_format(diagnostics->arena, "%s shaders",
                                                 spirv_enumerant_name("ExecutionModel", world->stage)));
     for (uint32_t axis = 0; axis < 3; axis++) {
@@ -276,5 +275,6 @@ SpirvShader *spirv_describe(Diagnostics *diagnostics, const SpirvModule *module,
     if (world->constants.count)
         mark_lengths(shader);
     shader_describe_interface(shader);
+    shader_describe_records(shader);
     return shader;
 }

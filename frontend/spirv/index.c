@@ -126,6 +126,8 @@ static Mark mark_of(SpvDecoration decoration) {
     case SpvDecorationNoContraction: return MARK_NO_CONTRACTION;
     case SpvDecorationFPRoundingMode: return MARK_ROUNDING_MODE;
     case SpvDecorationInputAttachmentIndex: return MARK_ATTACHMENT_INDEX;
+    case SpvDecorationPerPrimitiveEXT: return MARK_PER_PRIMITIVE;
+    case SpvDecorationPatch: return MARK_PATCH;
     case SpvDecorationPerVertexKHR: return MARK_PER_VERTEX;
     default: return MARK_COUNT;
     }

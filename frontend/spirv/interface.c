@@ -165,7 +165,7 @@ void shader_describe_interface(SpirvShader *shader) {
         Entity *entity = shader_entity(shader, variable->id);
         if ((storage != SpvStorageClassInput && storage != SpvStorageClassOutput) || entity->variable.lanes.count)
             continue;
-        const SpirvType *type = shader_variable_type(shader, variable);
+        const SpirvType *type = shader_interface_type(shader, variable);
         shader_expect(shader, variable, type->scalars < TOO_MANY_SCALARS);
         Cursor cursor = {entity, variable->id, storage == SpvStorageClassOutput};
         entity->used |= variable->count > 1;
@@ -175,7 +175,7 @@ void shader_describe_interface(SpirvShader *shader) {
             place_each_vertex(shader, &cursor, type, entity->marks.present);
         else
             place(shader, &cursor, type, entity->marks.present);
-        if (!cursor.is_output || !entity->used)
+        if (!cursor.is_output || !entity->used || type != shader_variable_type(shader, variable))
             continue;
         vector_push(shader->arena, &shader->outputs, variable->id);
         shader->world->may_clip |= (shader->capabilities >> SpvCapabilityClipDistance & 1) &&

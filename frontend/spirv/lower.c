@@ -2,7 +2,7 @@
 //
 // A block is lowered only once a lowered block leads to it, so its dominators come first and unreachable blocks are
 // never seen. A phi is a local for each scalar, which every predecessor sets just before it leaves.
-#include "frontend/spirv/shader.h"
+#include "frontend/spirv/records.h"
 #include "frontend/spirv/stage.h"
 #include "spirv/grammar.h"
 
@@ -17,8 +17,8 @@ typedef struct {
     const Entity *function;
     SpirvType *type; // of its result
     Words labels;    // the blocks found so far
-    IrBlock exit;    // none for the entry point
-    bool is_entry;
+    IrBlock exit;
+    bool ends_invocation; // and so it has no exit
     SpirvValue *returned; // where there is one OpReturnValue
     IrValue *locals;      // that hold the result, where there are more
     Vector(Loop) loops;
@@ -103,8 +103,9 @@ static void lower_return(SpirvShader *shader, Call *call, const SpirvInstruction
     } else {
         shader_expect(shader, instruction, call->type->kind == SpvOpTypeVoid);
     }
-    if (call->is_entry) {
-        shader_write_outputs(shader);
+    if (call->ends_invocation) {
+        if (shader->world->stage != SpvExecutionModelTessellationControl)
+            shader_write_outputs(shader);
         ir_return(shader->builder);
     } else {
         ir_jump(shader->builder, call->exit);
@@ -144,6 +145,7 @@ static bool lower_terminator(SpirvShader *shader, Call *call, const Entity *labe
         discard(shader);
         ir_return(builder);
         return true;
+    case SpvOpEmitMeshTasksEXT: shader_lower_mesh_instruction(shader, instruction); return true;
     case SpvOpUnreachable: ir_unreachable(builder); return true;
     default: return false;
     }
@@ -169,6 +171,7 @@ static void lower_instruction(SpirvShader *shader, const SpirvInstruction *instr
         shader_result_lanes(shader, instruction, SpvOpTypeBool, 1)->at[0] =
             ir_built_in(builder, SpvBuiltInHelperInvocation, 0);
         return;
+    case SpvOpSetMeshOutputsEXT: shader_lower_mesh_instruction(shader, instruction); return;
     case SpvOpAssumeTrueKHR:
         ir_require(builder, shader_lanes(shader, instruction, 0, SpvOpTypeBool, 1, 0)->at[0]);
         return;
@@ -241,9 +244,10 @@ static SpirvValue *inline_function(SpirvShader *shader, uint32_t id, const Spirv
     function->function.active = true;
     shader_descend(shader);
 
-    Call call = {++shader->calls, function, shader_type(shader, definition->type), .is_entry = !site};
+    Call call = {++shader->calls, function, shader_type(shader, definition->type),
+                 .ends_invocation = !site && shader->world->stage != SpvExecutionModelMeshEXT};
     vector_push(shader->arena, &call.labels, bind_parameters(shader, function, site));
-    if (site)
+    if (!call.ends_invocation)
         call.exit = ir_call_exit(shader->builder);
     if (function->function.returns > 1)
         call.locals = new_locals(shader, call.type);
@@ -261,7 +265,7 @@ static SpirvValue *inline_function(SpirvShader *shader, uint32_t id, const Spirv
 
     shader->depth--;
     function->function.active = false;
-    if (!site)
+    if (call.ends_invocation)
         return NULL;
     ir_enter(shader->builder, call.exit);
     if (call.locals)
@@ -276,6 +280,7 @@ const IrProgram *spirv_lower(SpirvShader *shader, const Target *target) {
     shader->values = arena_array(shader->arena, SpirvValue *, module->definitions.count);
     shader_bound_constants(shader);
     shader_begin_guarantees(shader);
+    shader_begin_record_stage(shader);
     // Constants and global variables are made first, where they dominate every use.
     for (uint32_t position = 0; position < shader->first_function; position++) {
         const SpirvInstruction *instruction = module->instructions.items[position];
@@ -290,6 +295,8 @@ const IrProgram *spirv_lower(SpirvShader *shader, const Target *target) {
         }
     }
     inline_function(shader, shader->entry->operands[1], NULL);
+    if (shader->world->stage == SpvExecutionModelMeshEXT)
+        shader_end_mesh(shader);
     shader_check_treatments(shader);
     return ir_finish(shader->builder);
 }

@@ -2,7 +2,7 @@
 //
 // A pointer carries the layout of what it points to, and what may be done through it, for as long as its variable is
 // known. Once it has gone through a select, a phi or memory, its layout is the usual one for its type.
-#include "frontend/spirv/shader.h"
+#include "frontend/spirv/records.h"
 #include "spirv/grammar.h"
 
 static bool is_local(SpvStorageClass storage) {
@@ -41,6 +41,8 @@ static void compare_untraced_access(SpirvShader *shader) {
 void shader_untrace(SpirvShader *shader, const SpirvValue *value) {
     if (value->type->scalar)
         return;
+    if (value->record)
+        shader_unsupported(shader, "a variable pointer to a stage variable");
     if (value->target != TARGET_MEMORY)
         shader_unsupported(shader, "a variable pointer to a descriptor or a texel");
     if (value->shape && !shader_same_layout(shader, value->shape, usual_shape(shader, value)))
@@ -115,7 +117,7 @@ static uint32_t guarantee_slot(SpirvShader *shader, const SpirvValue *pointer, c
 }
 
 // Only 0 and 1 are ever stored in a shared bool, so any other content is as undefined as an uninitialised one.
-static IrValue load_shared_bool(IrBuilder *builder, IrValue address, uint32_t width) {
+IrValue shader_load_shared_bool(IrBuilder *builder, IrValue address, uint32_t width) {
     IrValue bits = ir_load(builder, address, width, false);
     IrValue is_true = ir_unary(builder, OP_NOT, ir_binary(builder, OP_EQ, bits, ir_constant(builder, width, 0)));
     return ir_poison_if(builder, ir_binary(builder, OP_ULT, ir_constant(builder, width, 1), bits), is_true);
@@ -123,13 +125,17 @@ static IrValue load_shared_bool(IrBuilder *builder, IrValue address, uint32_t wi
 
 SpirvValue *shader_load(SpirvShader *shader, const SpirvValue *pointer) {
     SpirvValue *value = shader_new_value(shader, pointee_of(shader, pointer));
+    if (pointer->record) {
+        shader_access_record(shader, pointer->record, value->type, value->at, NULL);
+        return value;
+    }
     Cell few[FEW_SLOTS];
     const Cell *slots = slots_of(shader, value->type, pointer->shape, few);
     for (uint32_t i = 0; i < value->type->scalars; i++) {
         IrValue address = slot_pointer(shader, pointer, &slots[i]);
         uint32_t outer = guarantee_slot(shader, pointer, &slots[i]);
         value->at[i] = slots[i].width == 1 && !is_local(pointer->type->storage)
-                           ? load_shared_bool(shader->builder, address, slots[i].size * 8)
+                           ? shader_load_shared_bool(shader->builder, address, slots[i].size * 8)
                            : ir_load(shader->builder, address, slots[i].width, slots[i].is_float);
         ir_guarantee(shader->builder, outer);
     }
@@ -138,6 +144,10 @@ SpirvValue *shader_load(SpirvShader *shader, const SpirvValue *pointer) {
 
 void shader_store(SpirvShader *shader, const SpirvValue *pointer, const IrValue *scalars) {
     const SpirvType *type = pointee_of(shader, pointer);
+    if (pointer->record) {
+        shader_access_record(shader, pointer->record, type, NULL, scalars);
+        return;
+    }
     Cell few[FEW_SLOTS];
     const Cell *slots = slots_of(shader, type, pointer->shape, few);
     for (uint32_t i = 0; i < type->scalars; i++) {
@@ -178,6 +188,8 @@ void shader_lower_variable(SpirvShader *shader, const SpirvInstruction *variable
     const SpirvType *type = shader_variable_type(shader, variable);
     SpirvValue *pointer = shader_result(shader, variable);
     pointer->access = 0;
+    if (shader_lower_record_variable(shader, variable, pointer))
+        return;
     if (is_local(pointer->type->storage)) {
         lower_local(shader, variable, pointer);
         return;
@@ -253,6 +265,11 @@ static void lower_access_chain(SpirvShader *shader, const SpirvInstruction *chai
             address = descriptor_at(shader, result->object, type->count, chain_index(shader, chain, i));
             result->target = descriptor_target(shader, result->object);
             type = type->element;
+        } else if (result->record) {
+            uint32_t member = type->members ? shader_literal(shader, chain, i) : 0;
+            shader_expect(shader, chain, member < type->count && !steps_first);
+            result->record = shader_record_part(shader, result->record, type, chain_index(shader, chain, i));
+            type = type->members ? type->members[member] : type->element;
         } else if (type->kind == SpvOpTypeStruct) {
             uint32_t member = shader_literal(shader, chain, i);
             shader_expect(shader, chain, member < type->count);

@@ -35,6 +35,8 @@ typedef enum {
     MARK_VOLATILE,
     MARK_NO_CONTRACTION,
     MARK_PER_VERTEX,
+    MARK_PER_PRIMITIVE,
+    MARK_PATCH,
     MARK_COUNT,
 } Mark;
 
@@ -88,6 +90,8 @@ enum {
     ACCESS_GUARANTEES = 4, // the bits of ir/guarantee.h follow, shifted by this
 };
 
+typedef struct RecordPointer RecordPointer;
+
 typedef struct {
     SpirvType *type;
     // What is known statically of a pointer or an image.
@@ -96,7 +100,8 @@ typedef struct {
     uint32_t object; // of TARGET_DESCRIPTORS
     uint32_t stride; // of the array that it points into, or 0
     const Shape *shape;
-    IrValue at[]; // its scalars, in order
+    const RecordPointer *record; // in place of an address, if it points into a stage's buffers
+    IrValue at[];                // its scalars, in order
 } SpirvValue;
 
 // Where one scalar of a stage input or output comes from or goes.
@@ -264,6 +269,8 @@ void shader_bound_constants(SpirvShader *shader);
 // ---- interface.c, stage_inputs.c and stage_outputs.c
 
 void shader_describe_interface(SpirvShader *shader);
+// The type of a stage variable, for one vertex or primitive if it has an element for each (records.c).
+SpirvType *shader_interface_type(SpirvShader *shader, const SpirvInstruction *variable);
 void shader_read_input(SpirvShader *shader, const SpirvInstruction *variable, const SpirvValue *pointer);
 void shader_write_outputs(SpirvShader *shader);
 // The x or the y of FragCoord.
@@ -291,6 +298,7 @@ uint32_t shader_memory_operands(SpirvShader *shader, const SpirvInstruction *ins
 void shader_lower_variable(SpirvShader *shader, const SpirvInstruction *variable);
 SpirvValue *shader_pointer(SpirvShader *shader, const SpirvInstruction *instruction, uint32_t index);
 SpirvValue *shader_load(SpirvShader *shader, const SpirvValue *pointer);
+IrValue shader_load_shared_bool(IrBuilder *builder, IrValue address, uint32_t width);
 void shader_store(SpirvShader *shader, const SpirvValue *pointer, const IrValue *scalars);
 // Before a value goes where only its scalars follow: checks that nothing needed later is lost.
 void shader_untrace(SpirvShader *shader, const SpirvValue *value);

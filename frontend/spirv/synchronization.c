@@ -1,5 +1,5 @@
 // Atomics and barriers.
-#include "frontend/spirv/shader.h"
+#include "frontend/spirv/records.h"
 
 enum {
     ORDERING = SpvMemorySemanticsAcquireMask | SpvMemorySemanticsReleaseMask | SpvMemorySemanticsAcquireReleaseMask |
@@ -19,9 +19,10 @@ static uint32_t covered_classes(SpirvShader *shader, SpvScope scope, uint32_t se
         note_forbidden_semantics(shader);
     if (!(semantics & ORDERING) || scope == SpvScopeInvocation)
         return 0;
-    bool has_workgroup = shader->world->stage == SpvExecutionModelGLCompute;
+    bool has_workgroup = world_has_workgroups(shader->world);
     return (semantics & SpvMemorySemanticsUniformMemoryMask ? MEMORY_BUFFER : 0) |
            (semantics & SpvMemorySemanticsWorkgroupMemoryMask && has_workgroup ? MEMORY_WORKGROUP : 0) |
+           (semantics & SpvMemorySemanticsOutputMemoryMask ? shader_output_memory(shader) : 0) |
            (semantics & SpvMemorySemanticsImageMemoryMask ? MEMORY_IMAGE : 0);
 }
 
@@ -65,6 +66,7 @@ static const SpirvValue *atomic_pointer(SpirvShader *shader, const SpirvInstruct
     case SpvStorageClassStorageBuffer:
     case SpvStorageClassPhysicalStorageBuffer:
     case SpvStorageClassWorkgroup:
+    case SpvStorageClassTaskPayloadWorkgroupEXT:
     case SpvStorageClassImage: return pointer;
     default: shader_forbidden(shader, "an atomic on memory that invocations do not share");
     }
@@ -125,6 +127,8 @@ static void lower_barrier(SpirvShader *shader, const SpirvInstruction *instructi
     if (!waits && covers && scope != SpvScopeSubgroup)
         covers |= scope == SpvScopeWorkgroup ? REACHES_WORKGROUP : REACHES_ALL;
     ir_guarantee(shader->builder, covers & (MEMORY_BUFFER | MEMORY_IMAGE) ? shader_scope_guarantees(scope) : 0);
+    if (waits)
+        covers |= shader_implied_memory(shader);
     if (waits || covers)
         ir_barrier(shader->builder, wait, covers);
 }

@@ -13,6 +13,7 @@
 
 static const char permits[] = "it only allows an implementation more, and the MSL is held to the meaning without it";
 static const char reflection[] = "it is for tools that reflect on the module";
+static const char tessellator[] = "in Metal it is state of the pipeline, which the application sets";
 static const char feedback[] = "it counts only under the Xfb mode, which is unsupported";
 
 // clang-format off
@@ -40,6 +41,8 @@ static const SpirvTreatment treatments[] = {
     DECORATION(Sample, COMPARED),
     DECORATION(PerVertexKHR, COMPARED),
     DECORATION(Invariant, COMPARED),
+    DECORATION(Patch, COMPARED),
+    DECORATION(PerPrimitiveEXT, COMPARED),
     DECORATION(XfbBuffer, MEANINGLESS, feedback),
     DECORATION(XfbStride, MEANINGLESS, feedback),
     DECORATION(Stream, MEANINGLESS, feedback),
@@ -67,6 +70,19 @@ static const SpirvTreatment treatments[] = {
 
     MODE(LocalSize, COMPARED),
     MODE(LocalSizeId, COMPARED),
+    MODE(Triangles, COMPARED),
+    MODE(Quads, COMPARED),
+    MODE(OutputVertices, COMPARED),
+    MODE(OutputPrimitivesEXT, COMPARED),
+    MODE(OutputPoints, COMPARED),
+    MODE(OutputLinesEXT, COMPARED),
+    MODE(OutputTrianglesEXT, COMPARED),
+    MODE(SpacingEqual, MEANINGLESS, tessellator),
+    MODE(SpacingFractionalEven, MEANINGLESS, tessellator),
+    MODE(SpacingFractionalOdd, MEANINGLESS, tessellator),
+    MODE(VertexOrderCw, MEANINGLESS, tessellator),
+    MODE(VertexOrderCcw, MEANINGLESS, tessellator),
+    MODE(PointMode, INEXPRESSIBLE),
     MODE(OriginUpperLeft, MEANINGLESS, "Vulkan allows no other origin, and it is Metal's"),
     MODE(EarlyFragmentTests, COMPARED),
     MODE(PostDepthCoverage, COMPARED),

@@ -1,4 +1,5 @@
 // Holds the inputs and outputs that the MSL declares to the module and to the target's options on the stage.
+#include "frontend/infer/names.h"
 #include "ir/pipeline.h"
 #include "oracles/refine/interfaces.h"
 #include "spirv/grammar.h"
@@ -113,7 +114,9 @@ static void reject_omitted(Interfaces *it, const DeclaredVarying *output, uint32
 
 // A varying that nobody reads does no harm.
 static void compare_added_location(Interfaces *it, const DeclaredVarying *theirs) {
-    if (!theirs->is_output && !supplied_input(it, theirs->index))
+    // A tessellation shader is given its built-ins as attributes.
+    bool is_of_patch = it->world->records.objects[BUFFER_ATTRIBUTES] && names_role(NULL, theirs->name) == NAME_BUILT_IN;
+    if (!theirs->is_output && !supplied_input(it, theirs->index) && !is_of_patch)
         doubt(it, arena_format(it->arena, "`%s` is an input that the module lacks, and the pipeline may not supply",
                                theirs->name));
     if (theirs->is_output && !theirs->is_user)
@@ -270,6 +273,8 @@ static bool uses_memory(const World *world, ObjectKind kind) {
 
 bool interface_may_lack(const IrProgram *spirv, const IrProgram *msl, const IrOutput *output, const char **limit) {
     const World *world = spirv->world;
+    if (world->records.layout && world->records.layout->captures_output.value)
+        return false;
     // A vertex function that writes a buffer before MSL 2.1, or a texture before 2.2, must return void.
     if (world->stage == SpvExecutionModelVertex && !msl->outputs.count &&
         ((world->msl_version < 20100 && uses_memory(world, OBJECT_BUFFER)) ||

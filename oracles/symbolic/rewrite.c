@@ -246,6 +246,37 @@ static Term first_row(Terms *terms, const Site *site) {
     return !site->y.most && site->x.most < term_node(terms, site->c)->least ? site->a : 0;
 }
 
+// (x * k + y) / k = x and (x * k + y) % k = y, for y < k where nothing wraps; x % 1 = 0
+static Term split_position(Terms *terms, const Site *site) {
+    if (!is_constant(&site->y) || !site->y.bits)
+        return 0;
+    if (site->y.bits == 1)
+        return site->operation == OP_UREM ? constant(terms, site, 0) : site->a;
+    for (int side = 0; site->x.kind == OP_ADD && side < 2; side++) {
+        const Node *product = term_node(terms, site->x.parts[side]);
+        uint64_t k;
+        if (has_constant(terms, product, OP_MUL, &k) && k == site->y.bits &&
+            term_node(terms, site->x.parts[!side])->most < k &&
+            term_node(terms, product->parts[0])->most < bits_mask(site->width) / k)
+            return site->operation == OP_UDIV ? product->parts[0] : site->x.parts[!side];
+    }
+    return 0;
+}
+
+// (x + y) - y = x
+static Term cancel_addend(Terms *terms, const Site *site) {
+    (void)terms;
+    if (site->x.kind != OP_ADD)
+        return 0;
+    return site->x.parts[1] == site->b ? site->x.parts[0] : site->x.parts[0] == site->b ? site->x.parts[1] : 0;
+}
+
+// min(x, max(x, y)) = x
+static Term absorb_maximum(Terms *terms, const Site *site) {
+    (void)terms;
+    return site->y.kind == OP_UMAX && (site->y.parts[0] == site->a || site->y.parts[1] == site->a) ? site->a : 0;
+}
+
 #define ON(operation) (1ULL << OP_##operation)
 #define ANY UINT64_MAX
 _Static_assert(OPERATION_COUNT <= 64, "a rule's operations are a 64-bit set");
@@ -292,6 +323,9 @@ static const struct {
     {"extended sum", ON(ZEXT), widths_extend_sum},
     {"promotion", ON(ZEXT), widths_undo_promotion},
     {"rejoined rows", ON(ROW_MAJOR), rejoin_rows},
+    {"split position", ON(UDIV) | ON(UREM), split_position},
+    {"cancelled addend", ON(SUB), cancel_addend},
+    {"absorbed maximum", ON(UMIN), absorb_maximum},
     {"first row", ON(ROW_MAJOR), first_row},
 };
 

@@ -26,7 +26,8 @@ static const MetalAttribute attributes[] = {
     NUMBERED("id", 0, 0),
     NUMBERED("raster_order_group", PLACE_FRAGMENT_INPUT, 0),
     NUMBERED("function_constant", 0, 0),
-    NUMBERED("attribute", PLACE_VERTEX_INPUT, 30),
+    NUMBERED("threadgroup", PLACE_KERNEL_INPUT, 30),
+    NUMBERED("attribute", PLACE_VERTEX_INPUT | PLACE_KERNEL_INPUT, 30),
     NUMBERED("color", PLACE_FRAGMENT_OUTPUT, 7),
     COMPARED("color", PLACE_FRAGMENT_INPUT, true, 7, .since = {20300}),
     NUMBERED("index", PLACE_FRAGMENT_OUTPUT, 1),
@@ -36,6 +37,11 @@ static const MetalAttribute attributes[] = {
     COMPARED("kernel", PLACE_FUNCTION),
     COMPARED("vertex", PLACE_FUNCTION),
     COMPARED("fragment", PLACE_FUNCTION),
+    COMPARED("mesh", PLACE_FUNCTION),
+    COMPARED("object", PLACE_FUNCTION),
+    COMPARED("patch", PLACE_FUNCTION),
+    COMPARED("payload", PLACE_KERNEL_INPUT),
+    COMPARED("primitive_culled", 0),
     COMPARED("early_fragment_tests", PLACE_FUNCTION),
     COMPARED("post_depth_coverage", PLACE_FRAGMENT_INPUT),
     COMPARED("optnone", PLACE_FUNCTION), // it keeps an operation from being contracted
@@ -52,6 +58,10 @@ static const MetalAttribute attributes[] = {
     BUILT_IN("thread_index_in_simdgroup", SubgroupLocalInvocationId, 1, PLACE_INPUTS),
     BUILT_IN("threads_per_simdgroup", SubgroupSize, 1, PLACE_INPUTS),
     BUILT_IN("thread_execution_width", SubgroupSize, 1, PLACE_INPUTS),
+    BUILT_IN("grid_size", GlobalSize, 3, PLACE_KERNEL_INPUT),
+    BUILT_IN("grid_origin", GlobalOffset, 3, PLACE_KERNEL_INPUT),
+    BUILT_IN("patch_id", PrimitiveId, 1, PLACE_VERTEX_INPUT),
+    BUILT_IN("position_in_patch", TessCoord, 3, PLACE_VERTEX_INPUT),
     BUILT_IN("vertex_id", VertexIndex, 1, PLACE_VERTEX_INPUT),
     BUILT_IN("instance_id", InstanceIndex, 1, PLACE_VERTEX_INPUT),
     BUILT_IN("base_vertex", BaseVertex, 1, PLACE_VERTEX_INPUT),
@@ -113,6 +123,7 @@ Scalar metal_built_in_scalar(const MetalBuiltIn *input) {
     case SpvBuiltInFragCoord:
     case SpvBuiltInPointCoord:
     case SpvBuiltInBaryCoordKHR:
+    case SpvBuiltInTessCoord:
     case SpvBuiltInPosition:
     case SpvBuiltInPointSize:
     case SpvBuiltInClipDistance:

@@ -43,6 +43,7 @@ typedef enum {
     FAMILY_EXTENT,      // ImageExtent
     FAMILY_SAMPLE,      // SamplingKind
     FAMILY_INTERPOLATE, // a member of an interpolant. InterpolationPoint
+    FAMILY_STAGE,       // a member of a type for tessellation or meshes: StageCall
     // These have expressions of their own in the typed tree.
     FAMILY_AS_TYPE,
     FAMILY_IS_DEFINED,

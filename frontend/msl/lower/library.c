@@ -2,6 +2,7 @@
 #include "frontend/msl/lower/internal.h"
 #include "ir/varying.h"
 
+#include "frontend/msl/lower/records.h"
 #include "ir/group.h"
 
 enum { ALL_MEMORY = MEMORY_BUFFER | MEMORY_WORKGROUP | MEMORY_IMAGE };
@@ -71,6 +72,8 @@ static IrValue compute(Lowering *lowering, const Expression *node, const Value *
 }
 
 Value lower_library_call(Lowering *lowering, const Expression *node) {
+    if (node->library->family == FAMILY_STAGE)
+        return lower_stage_call(lowering, node);
     if (node->left)
         return lower_access(lowering, node);
     Value *arguments = arena_take(lowering->arena, node->count * sizeof *arguments), result = {node->type};

@@ -183,7 +183,7 @@ void lower_stage_outputs(Lowering *lowering, const Value *result) {
         return;
     if (result->type->kind != TYPE_STRUCT) {
         output(lowering,
-               lowering->world->stage == SpvExecutionModelVertex ? (Port){true, SpvBuiltInPosition} : (Port){0},
+               lowering->world->stage != SpvExecutionModelFragment ? (Port){true, SpvBuiltInPosition} : (Port){0},
                result);
         return;
     }

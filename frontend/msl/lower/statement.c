@@ -1,5 +1,5 @@
 // Lowers statements to blocks, and inlines calls, from the entry point down.
-#include "frontend/msl/lower/internal.h"
+#include "frontend/msl/lower/records.h"
 
 // A function whose body is being lowered.
 struct Inlining {
@@ -262,6 +262,7 @@ const IrProgram *lower_entry_point(Msl *msl, const Unit *unit, const Interface *
     statements(&lowering, unit->globals);
     ir_locate(ir, entry->at->line);
     lower_bind_resources(&lowering, entry, parameters);
+    Value captured = lower_bind_records(&lowering, entry, parameters);
     for (uint32_t i = 0; i < entry->parameters.count; i++)
         if (!parameters[i].type)
             parameters[i] = lower_stage_input(&lowering, &entry->parameters.items[i]);
@@ -274,6 +275,7 @@ const IrProgram *lower_entry_point(Msl *msl, const Unit *unit, const Interface *
     msl->at = entry->at;
     ir_locate(ir, entry->at->line);
     lower_stage_outputs(&lowering, &result);
+    lower_captured_outputs(&lowering, &captured);
     ir_return(ir);
     return ir_finish(ir);
 }

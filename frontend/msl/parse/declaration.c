@@ -139,7 +139,9 @@ static Syntax *function_declaration(Parser *parser, Syntax *function, TokenKind 
     function->type = signature;
     function->operation = stage;
     for (const Syntax *attribute = function->attributes; attribute; attribute = attribute->next)
-        if (attribute->at->kind >= TOKEN_KERNEL && attribute->at->kind <= TOKEN_FRAGMENT)
+        if (msl_spells(attribute->at, "mesh") || msl_spells(attribute->at, "object"))
+            function->operation = TOKEN_KERNEL; // they run in threadgroups, and have a kernel's inputs
+        else if (attribute->at->kind >= TOKEN_KERNEL && attribute->at->kind <= TOKEN_FRAGMENT)
             function->operation = attribute->at->kind;
     if (!(function->flags & IS_CONSTRUCTOR) && function->name->category != CATEGORY_FUNCTION_TEMPLATE)
         parser_declare(parser, function->name, is_template ? CATEGORY_FUNCTION_TEMPLATE : CATEGORY_VALUE);

@@ -3,6 +3,7 @@
 #include "frontend/msl/sema/interpolant.h"
 
 #include "base/text.h"
+#include "frontend/msl/sema/records.h"
 
 static Rank rank_self(Sema *sema, const Function *function, const Expression *self) {
     if (!function->record || (function->syntax->flags & IS_STATIC))
@@ -369,6 +370,11 @@ static const Expression *member_call(Sema *sema, const Syntax *syntax) {
         return own_call(sema, syntax, symbol, object);
     if (type->kind == TYPE_INTERPOLANT)
         return sema_interpolant_call(sema, object, syntax);
+    if (msl_stage_type(type) >= STAGE_TYPE_CONTROL_POINTS) {
+        Expressions given = sema_arguments(sema, syntax->arguments);
+        sema->msl->at = member->at;
+        return sema_stage_call(sema, object, member->name, given.items, given.count);
+    }
     if (type->kind != TYPE_TEXTURE)
         reject_callee(sema, syntax, sema_select(sema, object, member)->type);
     Expressions arguments = sema_arguments(sema, syntax->arguments);

@@ -2,6 +2,7 @@
 #include "frontend/msl/sema/internal.h"
 
 #include "base/text.h"
+#include "frontend/msl/sema/records.h"
 #include "ir/operation.h"
 
 #include <stdlib.h>
@@ -268,6 +269,8 @@ static const Expression *subscript(Sema *sema, const Expression *whole, const Ex
     }
     if (type->kind == TYPE_POINTER)
         return sema_dereference(sema, sema_binary(sema, TOKEN_PLUS, whole, sema_index(sema, index)));
+    if (msl_stage_type(type) == STAGE_TYPE_CONTROL_POINTS)
+        return sema_stage_call(sema, whole, NULL, &index, 1);
     const Expression *call = sema_call_operator(sema, TOKEN_OPEN_BRACKET, whole, index);
     if (call)
         return call;

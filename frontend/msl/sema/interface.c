@@ -27,7 +27,8 @@ static Shape *shape_of(Msl *msl, const Type *type) {
         *shape = (Shape){SHAPE_STRUCT, shape->size, fields->count, .name = type->name,
                          .members = arena_array(msl->arena, ShapeMember, fields->count)};
         for (uint32_t i = 0; i < fields->count; i++)
-            shape->members[i] = (ShapeMember){NULL, fields->items[i].offset, shape_of(msl, fields->items[i].type)};
+            shape->members[i] = (ShapeMember){fields->items[i].name->text, fields->items[i].offset,
+                                              shape_of(msl, fields->items[i].type)};
         type->record->shape = shape;
     } else if (type->kind == TYPE_VECTOR || type->kind == TYPE_MATRIX || type->kind == TYPE_ARRAY) {
         ShapeKind kind = type->kind == TYPE_VECTOR  ? SHAPE_VECTOR

@@ -73,6 +73,7 @@ struct Sema {
     Frame *frame, *globals;
     Symbol *declared;                 // the newest symbol in scope
     Vector(const Syntax *) templates; // of functions and structs
+    Vector(Record *) stage_types;
     const Problem *deferred_rejection;
     uint32_t macro_reads; // by constant expressions, of the dialect's free macros
     bool uses_metal;      // `using namespace metal`

@@ -6,6 +6,7 @@
 #include "frontend/msl/sema/interpolant.h"
 
 #include "base/text.h"
+#include "frontend/msl/sema/records.h"
 
 #include <ctype.h>
 
@@ -204,8 +205,10 @@ static Entity library_entity(Sema *sema, const Syntax *name, bool is_visible) {
     const MetalName *found = msl_library_name(sema->msl, name->name);
     if (is_visible && sema_names_interpolant(name))
         return (Entity){{sema_interpolant_type(sema, name)}};
-    if (!found->kind && may_be_in_library(sema, name->name))
-        return unmodelled(sema, name->name->text);
+    if (!found->kind && may_be_in_library(sema, name->name)) {
+        const Type *type = sema_stage_type(sema, name);
+        return type ? (Entity){{type}} : unmodelled(sema, name->name->text);
+    }
     // A function may still be found through its arguments.
     if (!found->kind || (!is_visible && !found->is_global && found->kind != METAL_FUNCTION))
         sema_undeclared(sema, name);

@@ -63,6 +63,7 @@ struct Record {
     bool has_const_member, has_atomic_member; // at any depth
     bool has_own_copy, has_own_assignment;    // it or a part has a copy constructor, or an `operator=`, with a body
     Shape *shape;                             // once it was asked for
+    uint8_t stage_type;                       // a StageType
     Template *template;
     TemplateArguments arguments;
 };
