@@ -66,8 +66,9 @@ IrValue ir_subgroup_vote(IrBuilder *builder, bool all, bool in_quad, IrValue con
 }
 
 IrValue ir_subgroup_ballot(IrBuilder *builder, bool in_quad, IrValue condition) {
-    return apply(builder, "subgroup ballot", (GroupOperation){GROUP_BALLOT, .cluster = cluster_of(in_quad)}, 64,
-                 condition, 0);
+    IrValue bits = apply(builder, "subgroup ballot", (GroupOperation){GROUP_BALLOT, .cluster = cluster_of(in_quad)}, 64,
+                         condition, 0);
+    return in_quad ? ir_binary(builder, OP_AND, bits, ir_constant(builder, 64, bits_mask(QUAD_SIZE))) : bits;
 }
 
 IrValue ir_subgroup_is_first(IrBuilder *builder, bool in_quad) {

@@ -19,7 +19,8 @@ typedef enum {
     // These hold no variable of the module.
     SLOT_ARGUMENT_BUFFER,
     SLOT_BUFFER_SIZES, // the bytes of each buffer that is bound beside it, by that buffer's index
-    SLOT_AUXILIARY,    // a translator's own, whose content is not modelled
+    SLOT_DISPATCH_BASE,
+    SLOT_AUXILIARY, // a translator's own, whose content is not modelled
     SLOT_UNKNOWN,
 } SlotKind;
 

@@ -59,6 +59,7 @@ typedef struct {
     Words function_constants; // their indices
     Vector(DeclaredDefinition) definitions;
     bool calls_rint;
+    bool calls_simd; // a function of SIMD-groups, as against quad-groups
     Vector(DeclaredVarying) varyings;
     DeclaredRecords records;
     bool has_early_tests;

@@ -2,6 +2,7 @@
 // is left is guessed, and marked so.
 #include "frontend/infer/infer.h"
 
+#include "frontend/infer/dispatch.h"
 #include "frontend/infer/evidence.h"
 #include "frontend/infer/names.h"
 #include "frontend/infer/stage.h"
@@ -243,6 +244,7 @@ const Target *infer_target(Diagnostics *diagnostics, const World *world, const T
             vector_push(arena, &target->built_in_outputs, it->index);
     target->rounds_layers_to_even |= declared->calls_rint;
     infer_stage(target, world, declared);
+    infer_dispatch(target, declared);
     target->is_complete = true;
     return target;
 }

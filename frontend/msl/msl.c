@@ -126,6 +126,7 @@ MslProgram *msl_read(Diagnostics *diagnostics, const char *text, const World *wo
     declared->function_constants = program->unit.function_constants;
     program->interface = (Interface){find_entry(program), declared};
     check_entry(program->sema, &program->interface);
+    declared->calls_simd = program->unit.calls_simd;
     declared->calls_rint = program->unit.calls_rint;
     sema_finish(program->sema);
     return program;

@@ -1,8 +1,19 @@
 // The instructions that only move scalars: building, taking apart, shuffling, selecting and copying.
 #include "frontend/spirv/shader.h"
+#include "spirv/newer.h"
 
 static void copy_scalars(IrValue *to, const IrValue *from, const SpirvType *type) {
     memcpy(to, from, type->scalars * sizeof *to);
+}
+
+static void lower_replication(SpirvShader *shader, const SpirvInstruction *instruction) {
+    SpirvValue *result = shader_result(shader, instruction);
+    const SpirvType *type = result->type;
+    shader_expect(shader, instruction, type->count);
+    for (uint32_t i = 0; i < type->count; i++) {
+        const SpirvType *part = type->members ? type->members[i] : type->element;
+        copy_scalars(result->at + (size_t)i * part->scalars, shader_operand_of(shader, instruction, 0, part), part);
+    }
 }
 
 static void lower_construct(SpirvShader *shader, const SpirvInstruction *instruction) {
@@ -114,6 +125,12 @@ static void lower_copy_logical(SpirvShader *shader, const SpirvInstruction *inst
 }
 
 bool shader_lower_composite(SpirvShader *shader, const SpirvInstruction *instruction) {
+    if (instruction->opcode == SPIRV_OP_CONSTRUCT_REPLICATE ||
+        (instruction->opcode == SpvOpCompositeConstruct &&
+         shader_type(shader, instruction->type)->cooperative_columns)) {
+        lower_replication(shader, instruction);
+        return true;
+    }
     switch (instruction->opcode) {
     case SpvOpCompositeConstruct: lower_construct(shader, instruction); return true;
     case SpvOpCompositeExtract: lower_extract(shader, instruction); return true;

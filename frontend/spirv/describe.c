@@ -56,6 +56,10 @@ static WorldObject describe_descriptor(SpirvShader *shader, const SpirvInstructi
             storage != SpvStorageClassStorageBuffer && !is_marked(shader_marks(shader, type->id), MARK_BUFFER_BLOCK);
         object.read_only = object.uniform;
         *shape = shader_decorated_shape(shader, type);
+    } else if (type->kind == SpvOpTypeAccelerationStructureKHR) { // bound as a buffer that only queries read
+        object.kind = OBJECT_BUFFER;
+        object.uniform = object.read_only = true;
+        *shape = arena_copy(shader->arena, &(Shape){SHAPE_STRUCT}, sizeof **shape);
     }
     object.read_only |= block_is_marked(shader, marks, type, MARK_NON_WRITABLE, true);
     object.aliased = block_is_marked(shader, marks, type, MARK_ALIASED, false);
@@ -138,8 +142,6 @@ static void describe_variable(SpirvShader *shader, const SpirvInstruction *varia
             shader_forbidden(shader, "Workgroup memory outside compute shaders");
         if (object.used && is_marked(shader_marks(shader, type->id), MARK_BLOCK))
             shader_unsupported(shader, "Workgroup memory with an explicit layout");
-        if (object.used && variable->count > 1)
-            shader_unsupported(shader, "a Workgroup variable with an initializer");
         named.shape = shader_natural_shape(shader, type);
         break;
     }

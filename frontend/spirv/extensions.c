@@ -10,11 +10,13 @@ static const char *const vetted[] = {
     "SPV_AMD_shader_trinary_minmax", "SPV_AMD_texture_gather_bias_lod",
     "SPV_EXT_demote_to_helper_invocation", "SPV_EXT_descriptor_indexing", "SPV_EXT_fragment_fully_covered",
     "SPV_EXT_fragment_invocation_density", "SPV_EXT_fragment_shader_interlock", "SPV_EXT_mesh_shader",
-    "SPV_EXT_physical_storage_buffer", "SPV_EXT_shader_atomic_float16_add", "SPV_EXT_shader_atomic_float_add",
+    "SPV_EXT_physical_storage_buffer", "SPV_EXT_replicated_composites",
+    "SPV_EXT_shader_atomic_float16_add", "SPV_EXT_shader_atomic_float_add",
     "SPV_EXT_shader_atomic_float_min_max", "SPV_EXT_shader_image_int64", "SPV_EXT_shader_stencil_export",
     "SPV_EXT_shader_viewport_index_layer",
     "SPV_GOOGLE_decorate_string", "SPV_GOOGLE_hlsl_functionality1", "SPV_GOOGLE_user_type",
     "SPV_INTEL_shader_integer_functions2",
+    "SPV_KHR_cooperative_matrix", "SPV_KHR_float_controls2", "SPV_KHR_fma", "SPV_KHR_quad_control",
     "SPV_KHR_16bit_storage", "SPV_KHR_8bit_storage", "SPV_KHR_device_group", "SPV_KHR_expect_assume",
     "SPV_KHR_float_controls", "SPV_KHR_fragment_shader_barycentric", "SPV_KHR_fragment_shading_rate",
     "SPV_KHR_integer_dot_product", "SPV_KHR_maximal_reconvergence", "SPV_KHR_multiview",
@@ -51,6 +53,7 @@ void shader_check_extensions(SpirvShader *shader) {
             const char *name = spirv_string(instruction, 0);
             if (!is_vetted(name))
                 shader_unsupported(shader, arena_format(shader->arena, "the extension %s", name));
+            shader->has_cooperative_matrices |= strcmp(name, "SPV_KHR_cooperative_matrix") == 0;
             reconverges |= strcmp(name, "SPV_KHR_maximal_reconvergence") == 0;
         } else if (instruction->opcode == SpvOpCapability) {
             has_subgroup_operations |= enables_subgroup_operations(shader_word(shader, instruction, 0));

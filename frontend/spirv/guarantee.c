@@ -1,5 +1,6 @@
 // What decorations, memory operands and scopes ask for beyond a value (ir/guarantee.h).
-#include "frontend/spirv/shader.h"
+#include "frontend/spirv/float_controls.h"
+#include "spirv/newer.h"
 
 uint32_t shader_marked_guarantees(const Marks *marks) {
     return (is_marked(marks, MARK_VOLATILE) ? GUARANTEE_VOLATILE : 0) |
@@ -52,6 +53,11 @@ uint32_t shader_memory_operands(SpirvShader *shader, const SpirvInstruction *ins
     return index;
 }
 
+static bool is_sum_or_product(SpvOp opcode) {
+    return opcode == SpvOpFAdd || opcode == SpvOpFSub || opcode == SpvOpFMul ||
+           (opcode >= SpvOpVectorTimesMatrix && opcode <= SpvOpMatrixTimesMatrix);
+}
+
 uint32_t shader_result_guarantees(SpirvShader *shader, const SpirvInstruction *instruction) {
     if (!instruction->id || !instruction->type)
         return 0;
@@ -59,8 +65,10 @@ uint32_t shader_result_guarantees(SpirvShader *shader, const SpirvInstruction *i
     bool rounds = is_marked(marks, MARK_ROUNDING_MODE) && marks->literal[MARK_ROUNDING_MODE] != SpvFPRoundingModeRTE;
     // The decoration is for arithmetic instructions (SPIR-V, "Decoration"), though compilers put it on others.
     bool is_arithmetic = instruction->opcode >= SpvOpSNegate && instruction->opcode <= SpvOpDot;
+    bool is_exact = shader_is_exact(shader, instruction) || is_marked(marks, MARK_NO_CONTRACTION) ||
+                    (shader->dispatch.never_contracts && is_sum_or_product(instruction->opcode));
     return (rounds && instruction->opcode == SpvOpFConvert ? GUARANTEE_ROUNDING : 0) |
-           (is_arithmetic && is_marked(marks, MARK_NO_CONTRACTION) ? GUARANTEE_NO_CONTRACTION : 0);
+           (is_arithmetic && is_exact ? GUARANTEE_NO_CONTRACTION : 0);
 }
 
 static bool needs_neighbours(SpvOp opcode) {
@@ -69,7 +77,7 @@ static bool needs_neighbours(SpvOp opcode) {
            (opcode >= SpvOpSubgroupBallotKHR && opcode <= SpvOpSubgroupReadInvocationKHR) ||
            opcode == SpvOpImageSampleImplicitLod || opcode == SpvOpImageSampleDrefImplicitLod ||
            opcode == SpvOpImageSampleProjImplicitLod || opcode == SpvOpImageSampleProjDrefImplicitLod ||
-           opcode == SpvOpImageQueryLod;
+           opcode == SPIRV_OP_QUAD_ALL || opcode == SPIRV_OP_QUAD_ANY || opcode == SpvOpImageQueryLod;
 }
 
 static bool asks_if_helper(const SpirvShader *shader, const SpirvInstruction *instruction) {

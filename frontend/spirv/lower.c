@@ -3,6 +3,10 @@
 // A block is lowered only once a lowered block leads to it, so its dominators come first and unreachable blocks are
 // never seen. A phi is a local for each scalar, which every predecessor sets just before it leaves.
 #include "frontend/spirv/records.h"
+#include "frontend/spirv/dispatch.h"
+#include "frontend/spirv/float_controls.h"
+#include "frontend/spirv/objects.h"
+#include "frontend/spirv/shader.h"
 #include "frontend/spirv/stage.h"
 #include "spirv/grammar.h"
 
@@ -178,6 +182,9 @@ static void lower_instruction(SpirvShader *shader, const SpirvInstruction *instr
     case SpvOpLabel:
     case SpvOpFunctionEnd: diagnostics_stop(shader->diagnostics, VERDICT_INVALID, "a block has no terminator");
     default:
+        if (shader_lower_cooperative(shader, instruction) || shader_lower_ray_query(shader, instruction) ||
+            shader_lower_promised_float(shader, instruction) || shader_lower_fma(shader, instruction))
+            return;
         if (!shader_lower_memory(shader, instruction) && !shader_lower_arithmetic(shader, instruction) &&
             !shader_lower_composite(shader, instruction) && !shader_lower_synchronization(shader, instruction) &&
             !shader_lower_image(shader, instruction) && !shader_lower_interpolation(shader, instruction) &&
@@ -278,6 +285,8 @@ const IrProgram *spirv_lower(SpirvShader *shader, const Target *target) {
     const SpirvModule *module = shader->module;
     shader->builder = ir_begin(shader->diagnostics, shader->world, SIDE_SPIRV);
     shader->values = arena_array(shader->arena, SpirvValue *, module->definitions.count);
+    shader->dispatch = target->dispatch;
+    shader_read_fast_math(shader);
     shader_bound_constants(shader);
     shader_begin_guarantees(shader);
     shader_begin_record_stage(shader);
@@ -294,6 +303,7 @@ const IrProgram *spirv_lower(SpirvShader *shader, const Target *target) {
             shader_value(shader, instruction->id);
         }
     }
+    shader_initialize_workgroup(shader);
     inline_function(shader, shader->entry->operands[1], NULL);
     if (shader->world->stage == SpvExecutionModelMeshEXT)
         shader_end_mesh(shader);

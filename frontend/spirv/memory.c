@@ -3,6 +3,7 @@
 // A pointer carries the layout of what it points to, and what may be done through it, for as long as its variable is
 // known. Once it has gone through a select, a phi or memory, its layout is the usual one for its type.
 #include "frontend/spirv/records.h"
+#include "frontend/spirv/dispatch.h"
 #include "spirv/grammar.h"
 
 static bool is_local(SpvStorageClass storage) {
@@ -176,6 +177,8 @@ static void lower_local(SpirvShader *shader, const SpirvInstruction *variable, S
         pointer->access = ACCESS_NO_WRITE;
     } else if (variable->count > 1) {
         shader_store(shader, pointer, shader_operand_of(shader, variable, 1, type));
+    } else {
+        shader_zero_variable(shader, pointer);
     }
 }
 

@@ -69,7 +69,8 @@ struct SpirvType {
     SpirvType **members;
     uint32_t *first_scalar; // of each member
     SpvStorageClass storage;
-    uint32_t pointee; // an id, since pointers may form cycles
+    uint32_t pointee;             // an id, since pointers may form cycles
+    uint32_t cooperative_columns; // not 0 for a cooperative matrix, whose `kind` is that of an array
     ImageType image;
     Shape *natural, *decorated; // made on demand
     uint32_t alignment;         // of the natural shape
@@ -156,10 +157,13 @@ struct SpirvShader {
     uint32_t first_function;
     uint64_t capabilities; // a bit for each of those below 64
     uint64_t work;
-    uint32_t depth;   // of the recursion over types, constants or calls
+    uint32_t depth; // of the recursion over types, constants or calls
+    bool has_cooperative_matrices;
     uint32_t subject; // the variable, pointer or image that is being checked, or 0
 
     IrBuilder *builder;
+    TargetDispatch dispatch;
+    uint32_t *fast_math;   // by id, for float_controls.c; NULL if the module has no such flags
     SpirvValue **values;   // by id; inlining a function again overwrites those of its body
     SpirvValue *result;    // of the instruction being lowered; it gets its id once it is complete
     SpirvShader *defaults; // evaluates the constants that give sizes

@@ -1,4 +1,5 @@
 // The values of a stage's inputs, as the target's options make them of what Metal gives.
+#include "frontend/spirv/dispatch.h"
 #include "frontend/spirv/shader.h"
 #include "frontend/spirv/stage.h"
 #include "ir/pipeline.h"
@@ -19,8 +20,8 @@ static IrValue subgroup_mask(SpirvShader *shader, SpvBuiltIn built_in, uint32_t 
     IrBuilder *builder = shader->builder;
     if (lane >= 2)
         return ir_constant(builder, 32, 0);
-    IrValue own = ir_built_in(builder, SpvBuiltInSubgroupLocalInvocationId, 0);
-    IrValue size = ir_built_in(builder, SpvBuiltInSubgroupSize, 0);
+    IrValue own = shader_built_in(shader, SpvBuiltInSubgroupLocalInvocationId, 0);
+    IrValue size = shader_built_in(shader, SpvBuiltInSubgroupSize, 0);
     IrValue next = ir_binary(builder, OP_ADD, own, ir_constant(builder, 32, 1));
     bool upwards = built_in == SpvBuiltInSubgroupGeMask || built_in == SpvBuiltInSubgroupGtMask;
     bool from_zero = built_in == SpvBuiltInSubgroupLeMask || built_in == SpvBuiltInSubgroupLtMask;
@@ -174,7 +175,7 @@ static IrValue read_lane(SpirvShader *shader, const StageLane *lane) {
         if (lane->index == SpvBuiltInVertexIndex || lane->index == SpvBuiltInInstanceIndex)
             return draw_position(shader, lane->index);
         if (lane->lane < built_in_lanes(lane->index))
-            return ir_built_in(builder, lane->index, lane->lane);
+            return shader_built_in(shader, lane->index, lane->lane);
     }
     shader_unsupported(
         shader, arena_format(shader->arena, "the built-in input %s", spirv_enumerant_name("BuiltIn", lane->index)));

@@ -115,21 +115,24 @@ static void lower_atomic(SpirvShader *shader, const SpirvInstruction *instructio
 
 static void lower_barrier(SpirvShader *shader, const SpirvInstruction *instruction, bool waits) {
     BarrierWait wait = WAIT_NONE;
+    bool is_alone = shader->dispatch.subgroups == SUBGROUPS_SINGLE; // in its subgroup
     if (waits) {
         SpvScope scope = shader_literal(shader, instruction, 0);
         if (scope != SpvScopeSubgroup && scope != SpvScopeWorkgroup)
             shader_forbidden(shader, "a barrier that waits for anything but a subgroup or a workgroup");
-        wait = scope == SpvScopeSubgroup ? WAIT_SUBGROUP : WAIT_WORKGROUP;
+        wait = scope == SpvScopeWorkgroup ? WAIT_WORKGROUP : is_alone ? WAIT_NONE : WAIT_SUBGROUP;
     }
     SpvScope scope = shader_literal(shader, instruction, waits);
     uint32_t covers = covered_classes(shader, scope, shader_literal(shader, instruction, waits + 1));
+    if (is_alone && scope == SpvScopeSubgroup)
+        covers = 0;
     // Only a fence has a scope in MSL.
-    if (!waits && covers && scope != SpvScopeSubgroup)
+    if (!wait && covers && scope != SpvScopeSubgroup)
         covers |= scope == SpvScopeWorkgroup ? REACHES_WORKGROUP : REACHES_ALL;
     ir_guarantee(shader->builder, covers & (MEMORY_BUFFER | MEMORY_IMAGE) ? shader_scope_guarantees(scope) : 0);
     if (waits)
         covers |= shader_implied_memory(shader);
-    if (waits || covers)
+    if (wait || covers)
         ir_barrier(shader->builder, wait, covers);
 }
 

@@ -58,6 +58,7 @@ static const SpirvTreatment treatments[] = {
     // Values
     DECORATION(NoContraction, COMPARED),
     DECORATION(FPRoundingMode, COMPARED),
+    DECORATION(FPFastMathMode, COMPARED),
     DECORATION(RelaxedPrecision, MEANINGLESS, permits),
     DECORATION(NoSignedWrap, MEANINGLESS, permits),
     DECORATION(NoUnsignedWrap, MEANINGLESS, permits),
@@ -101,6 +102,9 @@ static const SpirvTreatment treatments[] = {
     MODE(DenormFlushToZero, INEXPRESSIBLE),
     MODE(SignedZeroInfNanPreserve, INEXPRESSIBLE), // it is up to the options of Metal's compiler
     MODE(SubgroupUniformControlFlowKHR, INEXPRESSIBLE),
+    {true, SPIRV_MODE_FAST_MATH_DEFAULT, TREATMENT_COMPARED},
+    {true, SPIRV_MODE_QUAD_DERIVATIVES, TREATMENT_INEXPRESSIBLE},
+    {true, SPIRV_MODE_REQUIRE_FULL_QUADS, TREATMENT_INEXPRESSIBLE},
     {true, SPIRV_MODE_MAXIMALLY_RECONVERGES, TREATMENT_MEANINGLESS,
      "only subgroup operations can tell, and with it they are unsupported"},
 };

@@ -1,5 +1,6 @@
 // SPIR-V types, read on demand, and their layouts in memory.
-#include "frontend/spirv/shader.h"
+#include "frontend/spirv/objects.h"
+#include "spirv/newer.h"
 
 enum { DEEPEST_TYPE = 64 };
 
@@ -95,14 +96,19 @@ static void read_type(SpirvShader *shader, const SpirvInstruction *definition, S
         type->pointee = shader_word(shader, definition, 1);
         break;
     case SpvOpTypeImage: read_image(shader, definition, type); break;
-    case SpvOpTypeSampler: break;
+    case SpvOpTypeSampler:
+    case SpvOpTypeAccelerationStructureKHR:
+    case SpvOpTypeRayQueryKHR: break;
     case SpvOpTypeSampledImage:
         type->element = shader_type(shader, shader_word(shader, definition, 0));
         shader_expect(shader, definition, type->element->kind == SpvOpTypeImage);
         type->image = type->element->image;
         type->image.combined = true;
         break;
-    default: return;
+    default:
+        if (type->kind == SPIRV_OP_TYPE_COOPERATIVE_MATRIX)
+            shader_read_cooperative_type(shader, definition, type);
+        return;
     }
     type->width = 64;
     type->scalars = type->kind == SpvOpTypeSampledImage ? 2 : 1;
@@ -183,7 +189,7 @@ static Shape *struct_shape(SpirvShader *shader, const SpirvType *type) {
 
 static Shape *leaf_shape(SpirvShader *shader, const SpirvType *type) {
     if (!type->width)
-        shader_unsupported(shader, type->kind == SpvOpTypeRayQueryKHR ? "ray queries" : "an opaque type in memory");
+        shader_unsupported(shader, "an opaque type in memory");
     ShapeKind kind = type->scalar ? scalar_shape_kind(type) : SHAPE_POINTER;
     // A bool has no size in SPIR-V. Most MSL keeps a shared one in a short, and then needs no mapping.
     return new_shape(shader, (Shape){kind, kind == SHAPE_BOOL ? 2 : type->width / 8 * type->scalars});

@@ -1,6 +1,7 @@
 // The values of ids: checked operands, results, and constants of every kind.
 #include "frontend/spirv/shader.h"
 #include "spirv/grammar.h"
+#include "spirv/newer.h"
 
 SpirvValue *shader_new_value(SpirvShader *shader, SpirvType *type) {
     if (type->scalars == TOO_MANY_SCALARS) {
@@ -80,8 +81,13 @@ SpirvValue *shader_poison(SpirvShader *shader, SpirvType *type) {
 
 enum { MOST_INVOCATIONS = 1024 };
 
+static bool is_replicated(SpvOp opcode) {
+    return opcode == SPIRV_OP_CONSTANT_REPLICATE || opcode == SPIRV_OP_SPEC_CONSTANT_REPLICATE;
+}
+
 bool shader_is_constant(SpvOp opcode) {
-    return opcode == SpvOpUndef || (opcode >= SpvOpConstantTrue && opcode <= SpvOpSpecConstantOp);
+    return is_replicated(opcode) || opcode == SpvOpUndef ||
+           (opcode >= SpvOpConstantTrue && opcode <= SpvOpSpecConstantOp);
 }
 
 uint64_t shader_constant_bits(SpirvShader *shader, const SpirvInstruction *constant) {
@@ -141,7 +147,7 @@ static SpirvValue *scalar_constant(SpirvShader *shader, const SpirvInstruction *
 // A composite or an operation on constants is the instruction that would compute it in a function.
 static SpirvValue *computed_constant(SpirvShader *shader, const SpirvInstruction *constant) {
     SpirvInstruction inner = *constant;
-    inner.opcode = SpvOpCompositeConstruct;
+    inner.opcode = is_replicated(constant->opcode) ? SPIRV_OP_CONSTRUCT_REPLICATE : SpvOpCompositeConstruct;
     if (constant->opcode == SpvOpSpecConstantOp) {
         inner.opcode = shader_word(shader, constant, 0);
         inner.operands++;
@@ -162,7 +168,7 @@ static SpirvValue *lower_constant(SpirvShader *shader, const SpirvInstruction *c
     case SpvOpSpecConstantComposite:
     case SpvOpSpecConstantOp: return computed_constant(shader, constant);
     case SpvOpConstantSampler: shader_forbidden(shader, "OpConstantSampler");
-    default: return scalar_constant(shader, constant);
+    default: return (is_replicated(constant->opcode) ? computed_constant : scalar_constant)(shader, constant);
     }
 }
 

@@ -198,7 +198,8 @@ static void load(Lowering *lowering, Place source) {
 static void declare_local(Lowering *lowering, const SpirvInstruction *variable) {
     const char *type = type_name(lowering, spirv_pointee(lowering->module, variable->id));
     const char *name = name_variable(lowering, variable->id);
-    const char *local = lowering_format(lowering, "%s %s;", type, name);
+    const char *local = lowering_format(lowering, "%s %s%s;", type, name,
+                                        options_get(lowering->options, OPTION_ZERO_INITIALIZE) ? " = {}" : "");
     vector_push(lowering->arena, &lowering->function->locals, local);
     if (variable->count > 1)
         line_add(lowering, "%s = %s;", name, value_of(lowering, OPERAND(variable, initializer)));

@@ -1,14 +1,18 @@
 // What the options on dispatches, subgroups and arithmetic promise.
 #include "translator/spirv_cross/spirv_cross.h"
 
-static const Option unmodelled[] = {
-    OPTION_DISPATCH_BASE,
-    OPTION_FIXED_SUBGROUP_SIZE,
-    OPTION_EMULATE_SUBGROUPS,
-    OPTION_FLATTEN_ARRAYS,
-};
-
 void spirv_cross_state_dispatch(Arena *arena, const Options *options, Target *target) {
-    for (size_t i = 0; i < COUNT_OF(unmodelled); i++)
-        spirv_cross_leave_unmodelled(arena, options, unmodelled[i], target);
+    (void)arena;
+    bool has_quads = options_get(options, OPTION_IOS) && !options_get(options, OPTION_IOS_SIMDGROUP_FUNCTIONS);
+    target->dispatch = (TargetDispatch){
+        .subgroups = options_get(options, OPTION_EMULATE_SUBGROUPS) ? SUBGROUPS_SINGLE
+                     : has_quads                                    ? SUBGROUPS_QUADS
+                                                                    : SUBGROUPS_SIMD,
+        .subgroup_size = spirv_cross_number(options, OPTION_FIXED_SUBGROUP_SIZE),
+        .has_narrow_subgroups = options_get(options, OPTION_IOS),
+        .has_base = options_get(options, OPTION_DISPATCH_BASE),
+        .never_contracts = options_get(options, OPTION_INVARIANT_FLOAT_MATH),
+        .disregards_nans = options_get(options, OPTION_RELAX_NAN_CHECKS),
+        .zeroes_variables = options_get(options, OPTION_ZERO_INITIALIZE),
+    };
 }

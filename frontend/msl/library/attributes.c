@@ -59,9 +59,12 @@ static const MetalAttribute attributes[] = {
     BUILT_IN("threads_per_simdgroup", SubgroupSize, 1, PLACE_INPUTS),
     BUILT_IN("thread_execution_width", SubgroupSize, 1, PLACE_INPUTS),
     BUILT_IN("grid_size", GlobalSize, 3, PLACE_KERNEL_INPUT),
-    BUILT_IN("grid_origin", GlobalOffset, 3, PLACE_KERNEL_INPUT),
     BUILT_IN("patch_id", PrimitiveId, 1, PLACE_VERTEX_INPUT),
     BUILT_IN("position_in_patch", TessCoord, 3, PLACE_VERTEX_INPUT),
+    BUILT_IN("quadgroup_index_in_threadgroup", SubgroupId, 1, PLACE_KERNEL_INPUT),
+    BUILT_IN("quadgroups_per_threadgroup", NumSubgroups, 1, PLACE_KERNEL_INPUT),
+    BUILT_IN("thread_index_in_quadgroup", SubgroupLocalInvocationId, 1, PLACE_INPUTS),
+    BUILT_IN("grid_origin", GlobalOffset, 3, PLACE_KERNEL_INPUT), // BUILT_IN_DISPATCH_BASE
     BUILT_IN("vertex_id", VertexIndex, 1, PLACE_VERTEX_INPUT),
     BUILT_IN("instance_id", InstanceIndex, 1, PLACE_VERTEX_INPUT),
     BUILT_IN("base_vertex", BaseVertex, 1, PLACE_VERTEX_INPUT),

@@ -204,6 +204,7 @@ static const MetalFunction group_functions[] = {
     {"all", FAMILY_VOTE, "ZZ", .meaning = true, .since = {20100, 20200}},
     {"any", FAMILY_VOTE, "ZZ", .meaning = false, .since = {20100, 20200}},
     {"ballot", FAMILY_BALLOT, "WZ", .since = {20100, 20200}},
+    {"active_threads_mask", FAMILY_BALLOT, "W", .since = {20100, 20200}},
     {"is_first", FAMILY_IS_FIRST, "Z", .since = {20100, 20200}},
 };
 

@@ -48,6 +48,15 @@ typedef enum {
     FAMILY_AS_TYPE,
     FAMILY_IS_DEFINED,
     FAMILY_DECLVAL,
+    // Those of sema/library_object.c.
+    FAMILY_RAY_BEGIN,
+    FAMILY_RAY_STEP, // RayStep
+    FAMILY_RAY_FACT, // RayFact
+    FAMILY_MATRIX_LOAD,
+    FAMILY_MATRIX_STORE,
+    FAMILY_MATRIX_PRODUCT,
+    FAMILY_MATRIX_FILL,
+    FAMILY_ASSUME,
 } Family;
 
 // The functions that GLSL.std.450 lacks, numbered after its own.

@@ -62,7 +62,7 @@ static const char others[] =
     "pack_float_to_* pack_half_to_* unpack_[su]norm*_to_float unpack_[su]norm*_to_half get_num_samples atomic_load "
     "atomic_store atomic_exchange atomic_compare_exchange_weak atomic_fetch_add atomic_fetch_sub atomic_fetch_and "
     "atomic_fetch_or atomic_fetch_xor atomic_fetch_min atomic_fetch_max make_filled_simdgroup_matrix "
-    "simd_active_threads_mask quad_active_threads_mask quad_is_helper_thread simd_shuffle_rotate_up "
+    "quad_is_helper_thread simd_shuffle_rotate_up "
     "quad_shuffle_rotate_up simd_shuffle_and_fill_* quad_shuffle_and_fill_* "
     // Macros
     "*LONG_M[AI][XN] *INT[0-9]*_M[AI][XN] SIZE_MAX PTRDIFF_M[AI][XN] FLT_* HALF_* DBL_* BFLT_* BFLOAT_* FP_* M_* "

@@ -1,5 +1,6 @@
 // Gives each resource of the entry point the value that the target binds to it.
 #include "frontend/msl/lower/internal.h"
+#include "frontend/msl/lower/object.h"
 #include "frontend/msl/lower/stage.h"
 
 static Origin *new_origin(Lowering *lowering, OriginKind kind, uint32_t object, Origin *held) {
@@ -113,6 +114,8 @@ static Value pointer_variable(Lowering *lowering, const Declaration *declaration
 static Value argument_value(Lowering *lowering, const Resource *resource) {
     const Declaration *declaration = resource->declaration;
     const Type *type = declaration->type;
+    if (binding_of(lowering, resource)->kind == SLOT_DISPATCH_BASE)
+        return lower_dispatch_base(lowering, declaration);
     Origin *origin = bind(lowering, resource);
     const Binding *binding = binding_of(lowering, resource);
     IrValue start = ir_constant(lowering->ir, 64, binding->element);

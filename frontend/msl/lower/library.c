@@ -1,5 +1,6 @@
 // Calls of the library, by the family of their row; and barriers, fences, discards and subgroup functions.
 #include "frontend/msl/lower/internal.h"
+#include "frontend/msl/lower/object.h"
 #include "ir/varying.h"
 
 #include "frontend/msl/lower/records.h"
@@ -66,7 +67,8 @@ static IrValue compute(Lowering *lowering, const Expression *node, const Value *
         return ir_subgroup_combine(ir, lower_operation(function, node->type->scalar), function->meaning, node->in_quad,
                                    arguments[0].lanes[lane]);
     case FAMILY_VOTE: return ir_subgroup_vote(ir, function->meaning, node->in_quad, arguments[0].lanes[0]);
-    case FAMILY_BALLOT: return ir_subgroup_ballot(ir, node->in_quad, arguments[0].lanes[0]);
+    case FAMILY_BALLOT:
+        return ir_subgroup_ballot(ir, node->in_quad, node->count ? arguments[0].lanes[0] : ir_constant(ir, 1, 1));
     default: return ir_subgroup_is_first(ir, node->in_quad);
     }
 }
@@ -74,6 +76,8 @@ static IrValue compute(Lowering *lowering, const Expression *node, const Value *
 Value lower_library_call(Lowering *lowering, const Expression *node) {
     if (node->library->family == FAMILY_STAGE)
         return lower_stage_call(lowering, node);
+    if (node->library->family >= FAMILY_RAY_BEGIN)
+        return lower_object_call(lowering, node);
     if (node->left)
         return lower_access(lowering, node);
     Value *arguments = arena_take(lowering->arena, node->count * sizeof *arguments), result = {node->type};

@@ -1,6 +1,7 @@
 // Function constants, the buffers of a pipeline's state, and the inputs and outputs of a stage.
 #include "frontend/msl/lower/stage.h"
 
+#include "frontend/msl/lower/object.h"
 #include "frontend/msl/sema/stage.h"
 #include "ir/pipeline.h"
 
@@ -82,7 +83,8 @@ static Value built_in_input(Lowering *lowering, const MetalBuiltIn *input, const
     Scalar scalar = metal_built_in_scalar(input);
     Value value = {msl_numeric_type(type->scalar, type->count)};
     for (uint32_t i = 0; i < type->count; i++)
-        value.lanes[i] = lower_convert_lane(lowering, ir_built_in(lowering->ir, built_in, i), scalar, type->scalar);
+        value.lanes[i] =
+            lower_convert_lane(lowering, lower_built_in(lowering, input->attribute, built_in, i), scalar, type->scalar);
     return value;
 }
 

@@ -99,6 +99,7 @@ static Syntax *primary(Parser *parser) {
     case TOKEN_SIGNED:
     case TOKEN_UNSIGNED: return named(parser, parser_integer_type(parser));
     case TOKEN_NUMBER:
+    case TOKEN_STRING:
     case TOKEN_TRUE:
     case TOKEN_FALSE:
     case TOKEN_NULLPTR:

@@ -174,6 +174,8 @@ static bool is_defined(Msl *msl, Name *name) {
     // The other platform, and the features whose address spaces are not modelled.
     static const char *const absent[] = {"__METAL_IOS__", "__METAL_MACOS__", "__HAVE_IMAGEBLOCKS__",
                                          "__HAVE_RAYTRACING__", "__HAVE_MESH__"};
+    if (strcmp(name->text, "__has_builtin") == 0)
+        return true;
     bool is_known = name->macro != NULL;
     for (size_t i = 0; i < COUNT_OF(absent); i++)
         is_known |= strcmp(name->text, absent[i]) == 0;
@@ -196,6 +198,13 @@ static bool test(Preprocessor *preprocessor, const char *directive, Span line) {
             bool defined = is_defined(msl, macro_name(msl, (Span){token, line.end}));
             copy = (Token){.text = defined ? "1" : "0", .length = 1, .kind = TOKEN_NUMBER};
             token += is_bracketed;
+        } else if (msl_spells(token, "__has_builtin")) {
+            // Every clang has these two.
+            if (line.end - token < 4 || token[1].kind != TOKEN_OPEN || token[3].kind != TOKEN_CLOSE ||
+                (!msl_spells(token + 2, "__builtin_assume") && !msl_spells(token + 2, "__builtin_expect")))
+                msl_unsupported(msl, "a test of the macro __has_builtin");
+            copy = (Token){.text = "1", .length = 1, .kind = TOKEN_NUMBER};
+            token += 3;
         }
         vector_push(msl->arena, &resolved, copy);
     }

@@ -14,7 +14,7 @@ typedef enum {
     SYNTAX_AUTO,
     SYNTAX_DECLTYPE, // operand
     // Expressions.
-    SYNTAX_LITERAL,     // a number, `true`, `false`, `nullptr` or `this`
+    SYNTAX_LITERAL,     // a number, a string, a character, `true`, `false`, `nullptr` or `this`
     SYNTAX_PREFIX,      // operation, operand
     SYNTAX_POSTFIX,     // likewise
     SYNTAX_BINARY,      // operation, left, right; also assignments and the comma

@@ -1,6 +1,7 @@
 // Calls of the program's own functions: the choice of an overload, by C++14 [over.match].
 #include "frontend/msl/sema/internal.h"
 #include "frontend/msl/sema/interpolant.h"
+#include "frontend/msl/sema/library_object.h"
 
 #include "base/text.h"
 #include "frontend/msl/sema/records.h"
@@ -208,6 +209,10 @@ void sema_reject_call(Sema *sema, const Call *call) {
 const Expression *sema_call_operator(Sema *sema, TokenKind operation, const Expression *left, const Expression *right) {
     if (!left->type->record && !(right && right->type->record))
         return NULL;
+    bool has_object = (left->type->record && left->type->record->library) ||
+                      (right && right->type->record && right->type->record->library);
+    if (has_object && operation != TOKEN_ASSIGN && operation != TOKEN_COMMA && (right || operation != TOKEN_AMPERSAND))
+        msl_unsupported(sema->msl, "an operator on a class of the library");
     const Name *name = msl_operator_name(sema->msl, operation);
     const Symbol *member =
         left->type->kind == TYPE_STRUCT ? sema_lookup_member(sema_complete(sema, left->type), name) : NULL;
@@ -359,11 +364,16 @@ static _Noreturn void reject_callee(Sema *sema, const Syntax *syntax, const Type
 
 static const Expression *member_call(Sema *sema, const Syntax *syntax) {
     const Syntax *member = syntax->operand;
+    const Expression *logged = sema_log_call(sema, syntax);
+    if (logged)
+        return logged;
     const Expression *object = sema_expression(sema, member->operand);
     sema->msl->at = member->at;
     if (member->operation == TOKEN_ARROW)
         object = sema_dereference(sema, object);
     const Type *type = object->type;
+    if (type->kind == TYPE_STRUCT && type->record->library)
+        return sema_object_member_call(sema, object, syntax);
     const Symbol *symbol =
         type->kind == TYPE_STRUCT ? sema_lookup_member(sema_complete(sema, type), member->name) : NULL;
     if (symbol && symbol->kind == SYMBOL_FUNCTION)
@@ -397,6 +407,11 @@ const Expression *sema_call_expression(Sema *sema, const Syntax *syntax) {
         reject_callee(sema, syntax, sema_expression(sema, callee)->type);
     Entity entity = callee->kind == SYNTAX_NAME ? sema_resolve(sema, callee) : (Entity){sema_type(sema, callee)};
     if (entity.type.type) {
+        const Expression *special = callee->kind == SYNTAX_NAME && entity.type.type->kind == TYPE_UNMODELLED
+                                        ? sema_special_call(sema, syntax)
+                                        : NULL;
+        if (special)
+            return special;
         sema_require_modelled(sema, entity.type.type);
         Expressions arguments = sema_arguments(sema, syntax->arguments);
         sema->msl->at = callee->at;

@@ -1,8 +1,8 @@
 // Makes values of a given type: constructors (sections 2.2.2 and 2.3.2), braced lists and conversion functions.
-#include "frontend/msl/sema/internal.h"
+#include "frontend/msl/sema/library_object.h"
 
 static bool has_constructors(Sema *sema, const Type *type) {
-    return type->kind == TYPE_STRUCT && sema_complete(sema, type)->constructors;
+    return type->kind == TYPE_STRUCT && (sema_complete(sema, type)->constructors || type->record->library);
 }
 
 static Expression *with_items(Sema *sema, ExpressionKind kind, const Type *type, uint32_t room) {
@@ -124,9 +124,13 @@ static const Expression *construct_lanes(Sema *sema, const Type *type, const Exp
         msl_reject(msl, "constructor", "columns and scalars", "a matrix is made of columns or of scalars, not of both");
     if (given != needed && type->kind == TYPE_MATRIX && count == type->count)
         msl_unsupported(msl, "a matrix with scalars for columns");
-    // Apple's compiler takes float4(x, float2(y)), against section 2.2.2, presumably as float4(float2(x), float2(y)).
-    if (type->kind == TYPE_VECTOR && count == 2 && given == 3 && needed == 4)
-        msl_unsupported(msl, "a vector of four lanes that is made of a scalar and two lanes");
+    // Apple's compiler takes float4(x, float2(y)), against section 2.2.2. Only the constructor from two pairs can fit.
+    if (type->kind == TYPE_VECTOR && count == 2 && given == 3 && needed == 4) {
+        msl_assume(msl, "a scalar beside two lanes fills the other two of a vector of four");
+        for (uint32_t i = 0; i < count; i++)
+            node->items[i] = sema_coerce(sema, node->items[i], msl_numeric_type(type->scalar, 2));
+        return node;
+    }
     if (given != needed)
         msl_reject(msl, "constructor", given < needed ? "too few lanes" : "too many lanes",
                    "%s needs %u lanes, and is given %u", msl_type_text(msl, type), needed, given);
@@ -152,6 +156,8 @@ const Expression *sema_construct(Sema *sema, const Type *type, const Expression 
     if (is_copy && has_constructors(sema, type) && arguments[0]->is_lvalue &&
         sema_copy_by_constructor(sema, arguments[0], &copy))
         return copy;
+    if (type->record && type->record->library && !is_copy)
+        return sema_construct_object(sema, type, arguments, count);
     if (has_constructors(sema, type) && !is_copy) {
         Call call = {type->record->constructors, .arguments = arguments, .count = count};
         Function *function = sema_choose(sema, &call).function;

@@ -138,7 +138,7 @@ static void check_variable(void *state, void *data) {
     bool is_shared = variable->qualifiers & SPACE_THREADGROUP;
     if (initial)
         variable->initializer = sema_initialize(sema, type, initial, "initializer");
-    else if (type->kind == TYPE_STRUCT && type->record->constructors && !is_shared)
+    else if (type->kind == TYPE_STRUCT && (type->record->constructors || sema_has_library_defaults(type)) && !is_shared)
         variable->initializer = sema_construct(sema, type, NULL, 0);
     if (is_shared)
         vector_push(sema->arena, &sema->frame->function->threadgroup_variables, variable);

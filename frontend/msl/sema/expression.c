@@ -80,7 +80,18 @@ const Expression *sema_self(Sema *sema) {
     return place(sema, EXPRESSION_SELF, function->record->type, function->self_qualifiers);
 }
 
+// Only a plain ASCII character, and the null one.
+static const Expression *character_literal(Sema *sema, const Token *token) {
+    const char *text = token->text;
+    bool is_null = token->length == 4 && text[1] == '\\' && text[2] == '0';
+    if (text[0] != '\'' || (!is_null && (token->length != 3 || (text[1] & 0x80))))
+        msl_unsupported(sema->msl, "a string, or this form of a character");
+    return sema_constant(sema, msl_numeric_type(MSL_CHAR, 1), is_null ? 0 : text[1]);
+}
+
 static const Expression *literal(Sema *sema, const Token *token) {
+    if (token->kind == TOKEN_STRING)
+        return character_literal(sema, token);
     if (token->kind == TOKEN_NUMBER)
         return number_literal(sema, token);
     if (token->kind != TOKEN_THIS)
@@ -200,6 +211,8 @@ const Expression *sema_select(Sema *sema, const Expression *object, const Syntax
     bool is_call = member->at[1].kind == TOKEN_OPEN;
     if (type->kind == TYPE_STRUCT) {
         const Symbol *symbol = sema_lookup_member(sema_complete(sema, type), name);
+        if (!symbol && type->record->library)
+            msl_unsupported(msl, "the member `%s` of %s", name->text, type->name);
         if (!symbol)
             msl_reject(msl, "no-member", msl_describe_name(msl, name, USE_MEMBER, "struct"), "%s has no member `%s`",
                        type->name, name->text);

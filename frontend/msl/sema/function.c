@@ -200,33 +200,11 @@ void sema_check_body(Sema *sema, Function *function) {
     msl->at = at;
 }
 
-// What C++ checks in a template before it knows the arguments: the syntax, and names that depend on none of them.
-static void check_template(Sema *sema, const Syntax *function) {
-    const Syntax *first = NULL;
-    for (const Syntax *name = function->body ? function->type->free_names : NULL; name; name = name->next)
-        if (!name->name->is_member && !sema->uses_unmodelled && !metal_has_unmodelled(name->name->text))
-            first = name;
-    if (first && sema->msl->dialect.version <= METAL_NEWEST_VERSION)
-        sema_undeclared(sema, first);
-    if (function->body && function->body->problem && function->body->problem->rule)
-        msl_raise(sema->msl, function->body->problem);
-    if (function->body && !sema->unit->unsupported)
-        sema->unit->unsupported = function->body->problem;
-}
-
 void sema_finish(Sema *sema) {
     for (uint32_t i = 0; i < sema->unit->functions.count; i++)
         sema_check_body(sema, sema->unit->functions.items[i]);
-    for (uint32_t i = 0; i < sema->templates.count; i++) {
-        const Syntax *template = sema->templates.items[i];
-        if (template->kind == SYNTAX_FUNCTION)
-            check_template(sema, template);
-        for (const Syntax *it = template->kind == SYNTAX_STRUCT ? template->members : NULL; it; it = it->next) {
-            const Syntax *member = it->kind == SYNTAX_TEMPLATE ? it->operand : it;
-            if (member->kind == SYNTAX_FUNCTION)
-                check_template(sema, member);
-        }
-    }
+    for (uint32_t i = 0; i < sema->templates.count; i++)
+        sema_check_template(sema, sema->templates.items[i]);
     if (sema->deferred_rejection)
         msl_raise(sema->msl, sema->deferred_rejection);
 }

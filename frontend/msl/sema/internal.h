@@ -122,6 +122,8 @@ Record *sema_complete(Sema *sema, const Type *type);
 // Likewise for any type, with its elements.
 void sema_require_complete(Sema *sema, const Type *type);
 void sema_check_access(Sema *sema, const Record *record, const Syntax *member);
+// Whether it is a class of the library whose default constructor gives it a value.
+bool sema_has_library_defaults(const Type *type);
 // Of the parts of an aggregate, which are never constructed one by one.
 void sema_require_no_default_constructor(Sema *sema, const Type *type);
 // Before a copy byte for byte: unsupported if C++ would call a function for the value or for a part of it.
@@ -156,6 +158,8 @@ Statement *sema_block(Sema *sema, const Syntax *block);
 // ---- Templates.
 
 void sema_template(Sema *sema, const Syntax *syntax);
+// All of a template at file scope that does not depend on its parameters.
+void sema_check_template(Sema *sema, const Syntax *template);
 TemplateArguments sema_template_arguments(Sema *sema, const Syntax *arguments);
 // An array's bound or a template's argument.
 TemplateArgument sema_number_argument(Sema *sema, const Syntax *syntax);

@@ -194,6 +194,8 @@ const Expression *sema_library_call(Sema *sema, LibraryCall *call) {
     }
     if (function->family == FAMILY_DISCARD && sema->frame->function)
         sema->frame->function->discard = msl->at;
+    sema->unit->calls_simd |=
+        function->family >= FAMILY_EXCHANGE && function->family <= FAMILY_IS_FIRST && !node->in_quad;
     sema->unit->calls_rint |= function->family == FAMILY_MATH && function->meaning == GLSLstd450RoundEven;
     return node;
 }

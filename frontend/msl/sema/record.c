@@ -60,8 +60,14 @@ static uint32_t stated_alignment(Sema *sema, const Syntax *attributes, uint32_t 
     return least;
 }
 
+bool sema_has_library_defaults(const Type *type) {
+    return type->record && (type->record->library == LIBRARY_RAY || type->record->library == LIBRARY_SETTINGS);
+}
+
 void sema_require_no_default_constructor(Sema *sema, const Type *type) {
     type = msl_innermost_type(type);
+    if (sema_has_library_defaults(type))
+        msl_unsupported(sema->msl, "a member or an element of type %s", type->name);
     for (const Function *it = type->kind == TYPE_STRUCT ? type->record->constructors : NULL; it; it = it->next)
         if (!it->template && (!it->parameters.count || sema_default_argument(it, 0)) &&
             !(it->syntax->flags & IS_DEFAULTED))

@@ -4,6 +4,7 @@
 // seen only from the frame that declared it, or if the file did.
 #include "frontend/msl/sema/internal.h"
 #include "frontend/msl/sema/interpolant.h"
+#include "frontend/msl/sema/library_object.h"
 
 #include "base/text.h"
 #include "frontend/msl/sema/records.h"
@@ -207,6 +208,8 @@ static Entity library_entity(Sema *sema, const Syntax *name, bool is_visible) {
         return (Entity){{sema_interpolant_type(sema, name)}};
     if (!found->kind && may_be_in_library(sema, name->name)) {
         const Type *type = sema_stage_type(sema, name);
+        if (!type && (is_visible || sema->uses_unmodelled))
+            type = sema_object_type(sema, name, sema->uses_unmodelled && !name->scope);
         return type ? (Entity){{type}} : unmodelled(sema, name->name->text);
     }
     // A function may still be found through its arguments.
@@ -287,7 +290,12 @@ static Entity member_entity(Sema *sema, const Type *scope, const Syntax *name) {
         return (Entity){{msl_simple_type(TYPE_DEPENDENT)}};
     if (scope->kind == TYPE_ENUM && scope->scalar == MSL_ULONG && !scope->record && !strcmp(text, "vote_t"))
         return (Entity){{msl_numeric_type(MSL_ULONG, 1)}};
-    if (!scope->record) {
+    const Type *object = scope->kind == TYPE_UNMODELLED && !strcmp(scope->name, "raytracing")
+                             ? sema_object_type(sema, name, true)
+                             : NULL;
+    if (object)
+        return (Entity){{object}};
+    if (!scope->record || scope->record->library) {
         MetalName found = metal_enumerator(scope, text);
         bool is_listed = scope->kind == TYPE_ENUM && scope->scalar != MSL_ULONG;
         if (!found.kind && is_listed && sema->msl->dialect.version <= METAL_NEWEST_VERSION)

@@ -36,7 +36,7 @@ void sema_template(Sema *sema, const Syntax *syntax) {
         template->is_variadic |= (parameter->flags & IS_PACK) != 0;
     }
     if (!sema->frame->record)
-        vector_push(sema->arena, &sema->templates, declaration);
+        vector_push(sema->arena, &sema->templates, syntax);
     if (declaration->kind == SYNTAX_FUNCTION)
         sema_function(sema, declaration, template);
     else if (sema->frame != sema->globals)

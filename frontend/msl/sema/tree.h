@@ -52,7 +52,21 @@ typedef Vector(TemplateArgument) TemplateArguments;
 
 typedef enum { RECORD_DECLARED, RECORD_OPEN, RECORD_COMPLETE } RecordState;
 
+// The classes and enums of library_object.c.
+typedef enum {
+    LIBRARY_NONE,
+    LIBRARY_RAY,
+    LIBRARY_SETTINGS, // intersection_params
+    LIBRARY_QUERY,
+    LIBRARY_STRUCTURE,
+    LIBRARY_HALF_MATRIX,
+    LIBRARY_FLOAT_MATRIX,
+    LIBRARY_FIRST_ENUM,
+    LIBRARY_OBJECT_COUNT = LIBRARY_FIRST_ENUM + 5
+} LibraryObject;
+
 struct Record {
+    LibraryObject library;
     Type *type;
     RecordState state;
     Declarations fields;
@@ -218,6 +232,8 @@ typedef struct {
     Words function_constants;   // their indices
     const Problem *unsupported; // the first construct that sema had to pass over, or NULL
     bool calls_rint;
+    bool calls_simd;                                   // a function of SIMD-groups, as against quad-groups
+    const Type *library_objects[LIBRARY_OBJECT_COUNT]; // each is made when it is first named
 } Unit;
 
 // NULL if there is none.
