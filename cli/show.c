@@ -76,6 +76,40 @@ static void print_msl(Arena *arena, const Judgement *judgement) {
     print_field("", text_string(&under), false);
 }
 
+// Each column is as wide as its longest text, or its share of the line; a longer text goes on below.
+static void print_interleaving(Arena *arena, const Interleaving *table) {
+    enum { GAP = 3 };
+    uint32_t count = table->columns.count, *widths = arena_array(arena, uint32_t, count);
+    if (!table->caption || !count)
+        return;
+    Strings cells = {0};
+    for (uint32_t i = 0; i < count + table->cells.count / count * count; i++) {
+        vector_push(arena, &cells,
+                    unicode_printable(arena, i < count ? table->columns.items[i] : table->cells.items[i - count]));
+        uint32_t length = strlen(cells.items[i]), share = (PROSE_WIDTH - MARGIN + GAP) / count - GAP;
+        length = length < share ? length : share;
+        widths[i % count] = length > widths[i % count] ? length : widths[i % count];
+    }
+    print_field("run", table->caption, true);
+    for (const char **row = cells.items; row < vector_end(&cells);) {
+        Text line = {arena};
+        bool goes_on = false;
+        for (uint32_t i = 0; i < count; i++) {
+            int length = (int)strlen(row[i]);
+            if (length > (int)widths[i]) {
+                const char *space = memrchr(row[i], ' ', widths[i] + 1);
+                length = space ? (int)(space - row[i]) : (int)strcspn(row[i], " ");
+            }
+            text_format(&line, "%s%-*.*s", i ? " | " : "", i + 1 < count ? (int)widths[i] : 0, length, row[i]);
+            row[i] += length + (row[i][length] == ' ');
+            goes_on |= *row[i] != '\0';
+        }
+        line.length -= line.length && line.characters[line.length - 1] == ' ';
+        print_field("", arena_string(arena, line.characters, line.length), false);
+        row += goes_on ? 0 : count;
+    }
+}
+
 static void print_origin(Arena *arena, const Checked *checked) {
     const char *origin = checked->metal ? checked->metal : checked->translator;
     if (origin && checked->module && checked->judgement.result.verdict != VERDICT_INVALID)
@@ -102,6 +136,7 @@ void cli_show(Arena *arena, const Checked *checked) {
         print_list("witness", result->witness->lines, false);
     print_field("expected", result->expected, false);
     print_field("actual", result->actual, false);
+    print_interleaving(arena, &result->interleaving);
     print_field("why", result->why, true);
     print_field("log", checked->judgement.log, false);
     print_list("assumes", result->assumes, true);

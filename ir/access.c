@@ -139,11 +139,15 @@ void ir_store(IrBuilder *builder, IrValue pointer, IrValue value) {
     else if (builder->program->side == SIDE_MSL && meets_only_padding(builder, pointer, ir_width(builder, value) / 8))
         diagnostics_note(builder->diagnostics, "padding-written", builder->place, "a buffer's padding is written");
     else
-        ir_store_cell(builder, pointer, value);
+        (builder->is_helper ? ir_helper_store : ir_store_cell)(builder, pointer, value);
     builder->alignment = 0;
 }
 
 IrValue ir_atomic(IrBuilder *builder, const IrAtomic *atomic, IrValue *exchanged) {
+    return (builder->is_helper ? ir_helper_atomic : ir_perform_atomic)(builder, atomic, exchanged);
+}
+
+IrValue ir_perform_atomic(IrBuilder *builder, const IrAtomic *atomic, IrValue *exchanged) {
     IrProgram *program = builder->program;
     bool compares = atomic->kind == ATOMIC_COMPARE_EXCHANGE;
     IrValue value = atomic->kind == ATOMIC_LOAD ? 0 : atomic->value, comparator = compares ? atomic->comparator : 0;

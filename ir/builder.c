@@ -19,6 +19,8 @@ IrBuilder *ir_begin(Diagnostics *diagnostics, const World *world, Side side) {
     vector_reserve(diagnostics->arena, &program->instructions, 256);
     vector_push(diagnostics->arena, &program->instructions, (IrInstruction){.kind = IR_NOTHING, .slot = IR_NONE});
     ir_enter(builder, ir_block(builder));
+    if (world->runs_helpers)
+        ir_helper_begin(builder);
     return builder;
 }
 
@@ -218,8 +220,9 @@ IrValue ir_opaque_convergent(IrBuilder *builder, const char *name, uint32_t lane
 IrBlock ir_block(IrBuilder *builder) {
     IrProgram *program = builder->program;
     check_limit(builder, program->blocks.count, MOST_BLOCKS, "blocks");
-    vector_push(builder->diagnostics->arena, &program->blocks,
-                (IrBasicBlock){.rank = IR_NONE, .loop = IR_NONE, .outer = IR_NONE, .rejoins = IR_NONE});
+    vector_push(
+        builder->diagnostics->arena, &program->blocks,
+        (IrBasicBlock){.rank = IR_NONE, .loop = IR_NONE, .outer = IR_NONE, .rejoins = IR_NONE, .merges = IR_NONE});
     return program->blocks.count - 1;
 }
 
@@ -232,6 +235,15 @@ IrBlock ir_call_exit(IrBuilder *builder) {
     IrBlock exit = ir_block(builder);
     builder->program->blocks.items[exit].rejoins = builder->current;
     return exit;
+}
+
+void ir_merge(IrBuilder *builder, IrBlock header, IrBlock merge) {
+    builder->program->blocks.items[merge].merges = header;
+}
+
+IrBlock ir_current_block(IrBuilder *builder) {
+    open_block(builder);
+    return builder->current;
 }
 
 void ir_enter(IrBuilder *builder, IrBlock block) {
@@ -289,6 +301,8 @@ void ir_switch(IrBuilder *builder, IrValue selector, IrCase *cases, uint32_t cou
 }
 
 void ir_return(IrBuilder *builder) {
+    if (builder->is_helper)
+        ir_helper_end(builder);
     close_block(builder, END_RETURN, 0, 0, 0);
 }
 
@@ -297,5 +311,8 @@ void ir_unreachable(IrBuilder *builder) {
 }
 
 void ir_discard(IrBuilder *builder, bool runs_on) {
-    ir_emit(builder, (IrInstruction){IR_DISCARD, runs_on});
+    if (builder->world->demotes_to_helper)
+        ir_store(builder, builder->is_helper, ir_constant(builder, 1, 1));
+    else
+        ir_emit(builder, (IrInstruction){IR_DISCARD, runs_on && !builder->is_helper});
 }

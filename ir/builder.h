@@ -126,6 +126,9 @@ IrBlock ir_block(IrBuilder *builder);
 // from. The graph does not show where that is, so these two say it. The second makes the block that follows a call.
 void ir_loop_exit(IrBuilder *builder, IrBlock header, IrBlock exit);
 IrBlock ir_call_exit(IrBuilder *builder);
+// The SPIR-V's merge block of a selection or a loop, where control flow can become uniform again.
+void ir_merge(IrBuilder *builder, IrBlock header, IrBlock merge);
+IrBlock ir_current_block(IrBuilder *builder);
 // Each block is entered once.
 void ir_enter(IrBuilder *builder, IrBlock block);
 void ir_jump(IrBuilder *builder, IrBlock target);

@@ -14,6 +14,7 @@ struct IrBuilder {
     IrBlock current; // IR_NONE between blocks
     uint32_t place;
     uint32_t guarantees, alignment;
+    IrValue is_helper;     // a variable, where helpers run on
     const Shape **layouts; // for each object, its layout here if that is not the SPIR-V's; NULL if there is no such
     IrValue constants[CONSTANT_CACHE]; // recent ones, by hash
 };
@@ -36,3 +37,11 @@ void ir_store_cell(IrBuilder *builder, IrValue pointer, IrValue value);
 uint32_t ir_add_slots(IrBuilder *builder, uint32_t count);
 // A front end's mistake must not become a verdict: unless the condition holds, this ends as `unknown`.
 void ir_expect(IrBuilder *builder, bool condition, const char *what);
+// ir_atomic(), by an invocation that is no helper.
+IrValue ir_perform_atomic(IrBuilder *builder, const IrAtomic *atomic, IrValue *exchanged);
+
+// helper.c, where the world has helpers run on: the start of the program, its stores and atomics, and each return.
+void ir_helper_begin(IrBuilder *builder);
+void ir_helper_store(IrBuilder *builder, IrValue pointer, IrValue value);
+IrValue ir_helper_atomic(IrBuilder *builder, const IrAtomic *atomic, IrValue *exchanged);
+void ir_helper_end(IrBuilder *builder);

@@ -76,7 +76,12 @@ IrValue ir_subgroup_is_first(IrBuilder *builder, bool in_quad) {
                  ir_constant(builder, 1, 1), 0);
 }
 
-IrValue ir_started_as_helper(IrBuilder *builder) {
+IrValue ir_is_helper(IrBuilder *builder) {
+    builder->program->asks_if_helper = true;
+    if (builder->is_helper)
+        return ir_load(builder, builder->is_helper, 1, false);
+    if (!builder->world->helpers_matter)
+        return ir_constant(builder, 1, 0);
     return describe(builder, (GroupOperation){GROUP_HELPER},
                     ir_opaque(builder, "helper invocation", 0, 1, (IrValue[]){ir_constant(builder, 1, 0)}, 1));
 }

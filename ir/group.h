@@ -49,4 +49,5 @@ IrValue ir_subgroup_vote(IrBuilder *builder, bool all, bool in_quad, IrValue con
 // 64 bits wide: no Metal device has a larger subgroup.
 IrValue ir_subgroup_ballot(IrBuilder *builder, bool in_quad, IrValue condition);
 IrValue ir_subgroup_is_first(IrBuilder *builder, bool in_quad);
-IrValue ir_started_as_helper(IrBuilder *builder);
+// The built-in HelperInvocation.
+IrValue ir_is_helper(IrBuilder *builder);

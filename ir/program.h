@@ -99,6 +99,7 @@ typedef struct {
     Words body;      // of a header: its loop's own blocks and inner headers, by rank
     IrBlock rejoins; // of an exit: its loop's header, or the block that made its call. Else IR_NONE
     bool ends_loop;  // which of the two
+    IrBlock merges;  // of the SPIR-V's merge block: its header. Else IR_NONE
     // As the source nests them. A block on the way out of a loop cannot repeat it, yet lies before its exit.
     IrBlock inside;   // the innermost loop that it is in or on the way out of, but for a header's own; or IR_NONE
     uint32_t leaving; // how many loops it is on the way out of
@@ -122,6 +123,8 @@ struct IrProgram {
     uint32_t barriers;        // once those that act as one are joined
     uint32_t memory_barriers; // those of them that order some memory
     bool synchronizes;
+    bool asks_if_helper;
+    uint32_t helper_slot; // where helpers run on: it says whether this is one
     IrPromises promises;
     uint64_t compared_images; // bit n % 64 is set if it may compare depths with object n
 };

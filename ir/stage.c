@@ -38,8 +38,7 @@ static bool is_float_built_in(SpvBuiltIn built_in) {
 
 IrValue ir_built_in(IrBuilder *builder, SpvBuiltIn built_in, uint32_t lane) {
     switch (built_in) {
-    case SpvBuiltInHelperInvocation:
-        return builder->world->helpers_matter ? ir_started_as_helper(builder) : ir_constant(builder, 1, 0);
+    case SpvBuiltInHelperInvocation: return ir_is_helper(builder);
     case SpvBuiltInFrontFacing: return input(builder, INPUT_BUILT_IN, built_in, 0, 1, false);
     case SpvBuiltInLocalInvocationIndex: return local_index(builder);
     case SpvBuiltInWorkgroupSize: return local_size(builder, lane % 3);

@@ -114,6 +114,8 @@ typedef struct {
     uint32_t local_size[3];
     int32_t local_size_spec_id[3]; // -1 where it is a literal
     bool helpers_matter;           // it asks whether it is a helper invocation, and works together with its neighbours
+    bool runs_helpers;             // helper invocations run on, as ir/helper.c has it
+    bool demotes_to_helper;        // and a discard makes one
     // From the target. Rows of a backed 2D image are padded to this many bytes; if the figure is free, any power of
     // two from 4 may replace it.
     uint32_t row_alignment;

@@ -7,6 +7,7 @@
 #include "frontend/spirv/lower.h"
 #include "oracles/decide.h"
 #include "oracles/diagnose/witness.h"
+#include "oracles/helpers.h"
 #include "oracles/macros.h"
 #include "oracles/refine/interface.h"
 #include "oracles/refine/records.h"
@@ -14,6 +15,7 @@
 typedef struct {
     Diagnostics *diagnostics;
     const OracleRequest *request;
+    HelperProof helpers;
     const Target *target;
     World world;
     SpirvShader *shader;
@@ -26,6 +28,8 @@ static void describe_spirv(Programs *programs) {
     const OracleRequest *request = programs->request;
     programs->target = request->target;
     programs->shader = spirv_describe(programs->diagnostics, request->module, request->entry, &programs->world);
+    programs->world.runs_helpers = programs->helpers.is_needed;
+    programs->world.demotes_to_helper = programs->helpers.demotes;
 }
 
 static void read_msl(Programs *programs) {
@@ -169,11 +173,30 @@ static bool holds_for_other_macros(Arena *arena, const Programs *first) {
     return count;
 }
 
+// A second proof, in which helper invocations run on. It may also find the witness that the first could not.
+static void decide_for_helpers(Programs *first) {
+    Diagnostics *diagnostics = first->diagnostics;
+    OracleResult *result = diagnostics->result, second;
+    bool is_proof = verdict_is_proof(result->verdict);
+    HelperProof plan = helpers_plan_proof(first->spirv, first->msl);
+    if (plan.limit)
+        diagnostics_limit(diagnostics, plan.limit);
+    if (!plan.is_needed || (!is_proof && result->verdict != VERDICT_UNKNOWN))
+        return;
+    decide(&(Programs){&(Diagnostics){diagnostics->arena, &second}, first->request, plan});
+    second.effort += result->effort;
+    if (second.verdict == VERDICT_DIVERGENT || (is_proof && !verdict_is_proof(second.verdict)))
+        *result = second;
+    else if (result->verdict == VERDICT_EQUIVALENT && second.verdict == VERDICT_BOUNDED)
+        diagnostics_limit(diagnostics, "what helper invocations compute past the bound on loops");
+}
+
 void oracle_judge(Arena *arena, const OracleRequest *request, OracleResult *result) {
     Diagnostics diagnostics = {arena, result};
     Programs programs = {&diagnostics, request};
     if (!decide(&programs))
         return;
+    decide_for_helpers(&programs);
     bool is_unbounded = result->verdict == VERDICT_EQUIVALENT && !diagnostics.limits.count;
     if (verdict_is_proof(result->verdict) && programs.target->macro_constants.count &&
         (!is_unbounded || !holds_for_other_macros(arena, &programs)))

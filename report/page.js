@@ -71,6 +71,11 @@ function outcomes(results) {
   return list(results).map(({name, outcome}) => tag(outcome, plain.includes(outcome) ? name : `${name}: ${outcome}`));
 }
 
+function interleaving({caption, columns, rows}) {
+  return [labelled("Who does what", caption),
+    table("interleaving", list(columns), list(rows).map(row => html("tr", {}, list(row).map(cell => html("td", {}, cell)))))];
+}
+
 function detail(finding) {
   const ran = finding.execution !== "not-run";
   return [
@@ -88,6 +93,7 @@ function detail(finding) {
     labelled("Input", list(finding.witness).join("; ")),
     labelled("Expected", finding.expected),
     labelled("Actual", finding.actual),
+    finding.interleaving && interleaving(finding.interleaving),
     labelled("Assumes", list(finding.assumes).join("; ")),
     labelled("Real execution", finding.execution, ": ",
       finding.execution_message || "run mslfuzz confirm on repro.spv.", ran && ` ${data.caveat}`),

@@ -51,6 +51,15 @@ json_t *record_array(Arena *arena, Strings strings) {
     return array;
 }
 
+static json_t *interleaving_json(Arena *arena, const Interleaving *table) {
+    json_t *rows = json_array(),
+           *object = json_pack("{soso}", "columns", record_array(arena, table->columns), "rows", rows);
+    record_set(arena, object, "caption", table->caption);
+    for (uint32_t i = 0, width = table->columns.count; width && i + width <= table->cells.count; i += width)
+        json_array_append_new(rows, record_array(arena, (Strings){table->cells.items + i, width, width}));
+    return object;
+}
+
 void record_set_result(Arena *arena, json_t *record, const OracleResult *result) {
     const char *const texts[][2] = {
         {"verdict", verdict_word(result->verdict)},
@@ -64,6 +73,8 @@ void record_set_result(Arena *arena, json_t *record, const OracleResult *result)
     for (uint32_t i = 0; i < COUNT_OF(texts); i++)
         record_set(arena, record, texts[i][0], texts[i][1]);
     json_object_set_new(record, "assumes", record_array(arena, result->assumes));
+    if (result->interleaving.caption)
+        json_object_set_new(record, "interleaving", interleaving_json(arena, &result->interleaving));
 }
 
 Strings record_lines(Arena *arena, const char *text) {

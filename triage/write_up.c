@@ -70,6 +70,25 @@ static void append_reproduction(Text *text, const json_t *record, const char *he
     }
 }
 
+static void append_interleaving(Text *text, const json_t *table) {
+    Strings columns = record_strings(text->arena, table, "columns");
+    if (!columns.count)
+        return;
+    append_paragraph(text, "**Who does what:** ", record_text(table, "caption"));
+    markdown_row(text, columns.items, columns.count);
+    for (uint32_t i = 0; i < columns.count; i++)
+        text_append(text, i + 1 < columns.count ? "|---" : "|---|\n");
+    const json_t *rows = json_object_get(table, "rows");
+    for (size_t row = 0; row < json_array_size(rows); row++) {
+        for (uint32_t i = 0; i < columns.count; i++) {
+            const char *cell = json_string_value(json_array_get(json_array_get(rows, row), i));
+            columns.items[i] = cell ? cell : "";
+        }
+        markdown_row(text, columns.items, columns.count);
+    }
+    text_append(text, "\n");
+}
+
 static void append_outcomes(Text *text, const json_t *record, const char *heading) {
     Strings witness = record_strings(text->arena, record, "witness");
     Strings assumes = record_strings(text->arena, record, "assumes");
@@ -80,6 +99,7 @@ static void append_outcomes(Text *text, const json_t *record, const char *headin
     append_list(text, witness);
     append_paragraph(text, "**Expected:** ", record_text(record, "expected"));
     append_paragraph(text, "**Actual:** ", record_text(record, "actual"));
+    append_interleaving(text, json_object_get(record, "interleaving"));
     if (assumes.count)
         text_append(text, "This rests on facts about Metal that are not verified:\n\n");
     append_list(text, assumes);

@@ -2,6 +2,7 @@
 #include "worker/wire.h"
 
 #include "base/file.h"
+#include "target/group_witness.h"
 
 #include <errno.h>
 #include <sys/socket.h>
@@ -113,6 +114,13 @@ void wire_request(Wire *wire, JudgeRequest *request, Error *error) {
 
 // In these, a struct first travels whole, for its plain members; then each pointer in it is passed again.
 
+static void pass_group(Wire *wire, WitnessGroup *group) {
+    pass_plain(wire, *group);
+    pass_plain_vector(wire, group->invocations);
+    for (uint32_t i = 0; i < group->invocations.count; i++)
+        pass_plain_vector(wire, group->invocations.items[i].scalars);
+}
+
 static void pass_witness(Wire *wire, Witness *witness) {
     pass_plain(wire, *witness);
     pass_plain_vector(wire, witness->resources);
@@ -127,6 +135,12 @@ static void pass_witness(Wire *wire, Witness *witness) {
     pass_plain_vector(wire, witness->expected.outputs);
     pass_plain_vector(wire, witness->actual.outputs);
     pass_strings(wire, &witness->lines);
+    if (witness->group) {
+        WitnessGroup *group =
+            wire->reading ? arena_new(wire->bytes.arena, WitnessGroup) : (WitnessGroup *)witness->group;
+        pass_group(wire, group);
+        witness->group = group;
+    }
 }
 
 // As its adapter states it, so with no bindings. The parts that follow from the options are made again.
@@ -155,6 +169,9 @@ static void pass_result(Wire *wire, OracleResult *result) {
         pass_witness(wire, witness);
         result->witness = witness;
     }
+    pass_string(wire, &result->interleaving.caption);
+    pass_strings(wire, &result->interleaving.columns);
+    pass_strings(wire, &result->interleaving.cells);
     pass_strings(wire, &result->assumes);
     pass_plain_vector(wire, result->notes);
     for (uint32_t i = 0; i < result->notes.count; i++) {

@@ -103,6 +103,18 @@ static bool relaxes_floats(SpirvShader *shader, const SpirvInstruction *decorati
     return it->opcode != SpvOpTypeInt;
 }
 
+// [Vulkan, Built-In Variables: HelperInvocation] It shows a demotion only if it is Volatile.
+void shader_note_demotion(SpirvShader *shader) {
+    for (uint32_t position = 0; shader->world->demotes_to_helper && position < shader->first_function; position++) {
+        const SpirvInstruction *it = shader->module->instructions.items[position];
+        if (it->opcode != SpvOpVariable || !asks_if_helper(shader, it))
+            continue;
+        shader_store(shader, shader_value(shader, it->id), (IrValue[]){ir_constant(shader->builder, 1, 1)});
+        if (!is_marked(shader_marks(shader, it->id), MARK_VOLATILE))
+            shader_doubt(shader, "HelperInvocation is not Volatile, so after a demotion it may be true or false");
+    }
+}
+
 void shader_begin_guarantees(SpirvShader *shader) {
     bool is_fragment = shader->world->stage == SpvExecutionModelFragment, asks = false, has_neighbours = false;
     uint32_t end = is_fragment ? shader->module->instructions.count : shader->first_function;

@@ -13,7 +13,8 @@
 typedef struct {
     IrBlock header;
     uint32_t merge; // a label
-} Loop;
+    bool is_loop;
+} Construct;
 
 // One inlined call.
 typedef struct {
@@ -25,7 +26,7 @@ typedef struct {
     bool ends_invocation; // and so it has no exit
     SpirvValue *returned; // where there is one OpReturnValue
     IrValue *locals;      // that hold the result, where there are more
-    Vector(Loop) loops;
+    Vector(Construct) constructs;
 } Call;
 
 static SpirvValue *inline_function(SpirvShader *shader, uint32_t id, const SpirvInstruction *site);
@@ -169,6 +170,7 @@ static void lower_instruction(SpirvShader *shader, const SpirvInstruction *instr
         return;
     case SpvOpDemoteToHelperInvocation:
         ir_guarantee(builder, DISCARD_DEMOTES);
+        shader_note_demotion(shader);
         discard(shader);
         return;
     case SpvOpIsHelperInvocationEXT:
@@ -199,7 +201,11 @@ static void lower_block(SpirvShader *shader, Call *call, const Entity *label) {
         const SpirvInstruction *instruction = shader->module->instructions.items[position];
         shader_spend(shader, 1);
         if (instruction->opcode == SpvOpLoopMerge && label->label.call == call->number)
-            vector_push(shader->arena, &call->loops, (Loop){label->label.block, shader_word(shader, instruction, 0)});
+            vector_push(shader->arena, &call->constructs,
+                        (Construct){label->label.block, shader_word(shader, instruction, 0), true});
+        if (instruction->opcode == SpvOpSelectionMerge)
+            vector_push(shader->arena, &call->constructs,
+                        (Construct){ir_current_block(shader->builder), shader_word(shader, instruction, 0)});
         if (shader_ignores(shader, instruction))
             continue;
         ir_locate(shader->builder, position + 1);
@@ -230,13 +236,16 @@ static uint32_t bind_parameters(SpirvShader *shader, const Entity *function, con
 }
 
 // Only now is it known which merge blocks can be reached.
-static void mark_loop_exits(SpirvShader *shader, const Call *call) {
-    for (const Loop *loop = call->loops.items; loop < vector_end(&call->loops); loop++) {
-        if (shader_definition(shader, loop->merge)->opcode != SpvOpLabel)
-            shader_malformed(shader, SpvOpLoopMerge);
-        const Entity *merge = shader_entity(shader, loop->merge);
-        if (merge->label.call == call->number)
-            ir_loop_exit(shader->builder, loop->header, merge->label.block);
+static void mark_merges(SpirvShader *shader, const Call *call) {
+    for (const Construct *it = call->constructs.items; it < vector_end(&call->constructs); it++) {
+        if (shader_definition(shader, it->merge)->opcode != SpvOpLabel)
+            shader_malformed(shader, it->is_loop ? SpvOpLoopMerge : SpvOpSelectionMerge);
+        const Entity *merge = shader_entity(shader, it->merge);
+        if (merge->label.call != call->number)
+            continue;
+        ir_merge(shader->builder, it->header, merge->label.block);
+        if (it->is_loop)
+            ir_loop_exit(shader->builder, it->header, merge->label.block);
     }
 }
 
@@ -268,7 +277,7 @@ static SpirvValue *inline_function(SpirvShader *shader, uint32_t id, const Spirv
             ir_enter(shader->builder, label->label.block);
         lower_block(shader, &call, label);
     }
-    mark_loop_exits(shader, &call);
+    mark_merges(shader, &call);
 
     shader->depth--;
     function->function.active = false;

@@ -286,6 +286,7 @@ IrValue shader_mask_below(SpirvShader *shader, IrValue position, uint32_t word);
 
 // Sets those of the module as a whole.
 void shader_begin_guarantees(SpirvShader *shader);
+void shader_note_demotion(SpirvShader *shader);
 uint32_t shader_marked_guarantees(const Marks *marks);
 // Of an access through a pointer, or to an image.
 uint32_t shader_access_guarantees(const SpirvShader *shader, const SpirvValue *pointer);

@@ -129,7 +129,7 @@ static void lower_barrier(SpirvShader *shader, const SpirvInstruction *instructi
     // Only a fence has a scope in MSL.
     if (!wait && covers && scope != SpvScopeSubgroup)
         covers |= scope == SpvScopeWorkgroup ? REACHES_WORKGROUP : REACHES_ALL;
-    ir_guarantee(shader->builder, covers & (MEMORY_BUFFER | MEMORY_IMAGE) ? shader_scope_guarantees(scope) : 0);
+    ir_guarantee(shader->builder, covers ? shader_scope_guarantees(scope) : 0);
     if (waits)
         covers |= shader_implied_memory(shader);
     if (wait || covers)

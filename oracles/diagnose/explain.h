@@ -13,6 +13,7 @@ typedef struct {
     const char *kind, *message, *why, *expected, *actual;
     const char *assumes; // an unverified fact that it rests on, or NULL
     uint32_t instruction, line;
+    Interleaving interleaving;
     bool is_faint;    // another input would show it better, as when the atomic at fault changes nothing on this one
     bool names_cause; // so no other is looked for
 } Explanation;

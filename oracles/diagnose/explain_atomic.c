@@ -1,6 +1,7 @@
 // An atomic that is missing, surplus, misplaced or wrong.
 #include "oracles/diagnose/explain.h"
 #include "oracles/interpret/texel.h"
+#include "target/interleaving.h"
 
 // The construct of the key is the MSL form that an atomic on that cell takes.
 static void classify(Explanation *it, const Action *action, FaultClass category, const char *event, const char *message,
@@ -33,7 +34,35 @@ static bool is_signed_twin(Operation a, Operation b) {
     return (a == OP_SMIN && b == OP_UMIN) || (a == OP_SMAX && b == OP_UMAX);
 }
 
+// `loads` and `stores` are the lines of the two steps.
+static void tabulate_lost_update(Explanation *it, const Action *ours, uint32_t loads, uint32_t stores) {
+    Arena *arena = it->arena;
+    const char *name = explain_name(it, &ours->access);
+    Interleaving *table = &it->interleaving;
+    *table = interleaving_begin(arena, "lost update: the MSL allows this order, and the SPIR-V forbids it",
+                                "this invocation", "another");
+    interleaving_add(arena, table, 0, loads, "reads %s, and sees %s", name,
+                     explain_number(it, ours->seen.bits, &ours->access));
+    interleaving_add(arena, table, 1, 0, "changes %s", name);
+    interleaving_add(arena, table, 0, stores, "writes %s to it, which undoes that change",
+                     explain_number(it, ours->left.bits, &ours->access));
+}
+
+// The line of the MSL's last load of the cell before that step, or 0.
+static uint32_t line_of_load(const Trace *msl, Place cell, uint32_t end) {
+    for (uint32_t i = end; i-- > 0;) {
+        const Action *action = &msl->steps.items[i].action;
+        if (action->atomic && action->atomic->kind == ATOMIC_LOAD && place_equal(action->access.stored, cell))
+            return trace_place(msl, action->instruction);
+    }
+    for (uint32_t i = msl->memory.reads.count; i-- > 0;)
+        if (msl->memory.reads.items[i].steps <= end && place_equal(msl->memory.reads.items[i].access.stored, cell))
+            return trace_place(msl, msl->memory.reads.items[i].instruction);
+    return 0;
+}
+
 static void explain_split(Explanation *it, const Action *ours) {
+    tabulate_lost_update(it, ours, line_of_load(it->msl, ours->access.stored, it->violation->blocker), it->line);
     classify(it, ours, FAULT_LOST_ATOMICITY, "load-then-store", "a read-modify-write became a separate load and store",
              "Another invocation can write the cell between the two steps, and its write is then lost.");
 }
@@ -158,6 +187,8 @@ static void explain_missing(Explanation *it, const Action *ours) {
     it->actual = "it is accessed with no atomic";
     if (cell->last_write)
         it->line = trace_place(it->msl, it->msl->memory.writes.items[cell->last_write - 1].instruction);
+    if (ours->atomic->kind > ATOMIC_STORE)
+        tabulate_lost_update(it, ours, line_of_load(it->msl, ours->access.stored, it->msl->steps.count), it->line);
 }
 
 // The last atomic before that step, or NULL.

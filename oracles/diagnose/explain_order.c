@@ -1,5 +1,6 @@
 // A pair of accesses whose order is lost, and a load that the MSL makes later than the SPIR-V.
 #include "oracles/diagnose/explain.h"
+#include "target/interleaving.h"
 
 // How often the run read that cell and saw that value.
 static uint32_t count_reads(const Trace *trace, const Read *like) {
@@ -177,6 +178,54 @@ static const char *access_words(const Explanation *it, const MatchedAccess *acce
                         invocation == IR_NONE ? "" : arena_format(it->arena, " by invocation %u", invocation));
 }
 
+static ShownAccess show_access(const Explanation *it, const MatchedAccess *access) {
+    return (ShownAccess){explain_name(it, &access->access), trace_place(it->msl, access->msl_instruction),
+                         access->reads, access->writes};
+}
+
+// Two invocations meet at one word. If the MSL still waits, they come in order, but the second may miss the first.
+static void tabulate_race(Explanation *it, const char *barrier, uint32_t line, bool waits) {
+    Arena *arena = it->arena;
+    const uint32_t *invocations = it->violation->invocations;
+    ShownAccess first = show_access(it, &it->violation->first), second = show_access(it, &it->violation->second);
+    const char *actor = interleaving_actor(arena, invocations[0], "one invocation");
+    Interleaving *table = &it->interleaving;
+    *table = interleaving_begin(arena, "data race: the MSL allows this order, and the SPIR-V forbids it", actor,
+                                interleaving_actor(arena, invocations[1], "another"));
+    const char *verb = first.writes ? "writes" : "reads", *outcome = !second.writes ? ""
+                                                                     : first.writes ? ", and this value stays"
+                                                                                    : ", and sees the new value";
+    if (waits) {
+        interleaving_add(arena, table, 0, first.line, "%s %s%s", verb, first.cell, outcome);
+        interleaving_add(arena, table, 0, line, "passes %s", barrier);
+    }
+    interleaving_add(arena, table, 1, line, "passes %s%s", barrier, waits ? "" : ", and runs ahead");
+    interleaving_add(arena, table, 1, second.line, second.writes ? "writes %s" : "reads %s, and sees the old value",
+                     second.cell);
+    if (!waits)
+        interleaving_add(arena, table, 0, first.line, "%s %s%s", verb, first.cell, outcome);
+}
+
+// `ours` is the SPIR-V's step that orders the pair, and `theirs` the MSL's barrier in its place, or NULL.
+static void tabulate_pair(Explanation *it, const Action *ours, const Step *theirs) {
+    const Violation *violation = it->violation;
+    const MatchedAccess *first = &violation->first, *second = &violation->second;
+    const char *barrier = theirs ? barrier_words(it->arena, &theirs->action) : "no barrier";
+    uint32_t line = theirs ? trace_place(it->msl, theirs->action.instruction) : 0;
+    bool waits = !ours->atomic && ours->wait;
+    if (waits && (violation->invocations[0] != IR_NONE || place_equal(first->access.stored, second->access.stored)))
+        tabulate_race(it, barrier, line, theirs && theirs->action.wait >= ours->wait);
+    else if (!first->reads && !second->writes)
+        it->interleaving =
+            interleaving_of_store_buffering(it->arena, show_access(it, first), show_access(it, second), barrier, line);
+    else
+        it->interleaving =
+            interleaving_of_lost_order(it->arena, show_access(it, first), show_access(it, second),
+                                       theirs ? arena_format(it->arena, "line %u: passes %s", line, barrier)
+                                              : "passes nothing that orders the two",
+                                       ours->covers & REACHES_DEVICE ? "one of another workgroup" : "another");
+}
+
 void explain_ordering(Explanation *it) {
     const Violation *violation = it->violation;
     const Trace *spirv = violation->runs ? &violation->runs->spirv : it->spirv,
@@ -188,6 +237,7 @@ void explain_ordering(Explanation *it) {
     it->why = arena_format(it->arena,
                            "In the SPIR-V, %s, as other invocations see them too. The MSL leaves their order open.",
                            it->expected);
+    tabulate_pair(it, &ours->action, NULL);
     if (ours->action.atomic && first->is_atomic && second->is_atomic) {
         it->instruction = trace_place(spirv, ours->action.instruction);
         it->line = trace_place(msl, second->msl_instruction);
@@ -204,5 +254,7 @@ void explain_ordering(Explanation *it) {
     }
     const Step *theirs = same_rank ? NULL : barrier_in_place(msl, ours, first->earliest, false);
     bool is_between = theirs && (violation->invocations[0] != IR_NONE || theirs - msl->steps.items < second->latest);
-    explain_barrier(it, &ours->action, is_between && !action_covers(&theirs->action, &ours->action) ? theirs : NULL);
+    theirs = is_between && !action_covers(&theirs->action, &ours->action) ? theirs : NULL;
+    explain_barrier(it, &ours->action, theirs);
+    tabulate_pair(it, &ours->action, theirs);
 }

@@ -1,8 +1,9 @@
 #include "oracles/diagnose/witness.h"
 
-#include "oracles/diagnose/explain.h"
+#include "oracles/diagnose/group.h"
 #include "oracles/interpret/draw.h"
 #include "oracles/interpret/sampling.h"
+#include "target/interleaving.h"
 
 enum { CLARIFYING_TRIALS = 40, POLISHING_TRIALS = 64, MOST_SHRINKING_RUNS = 2000, SAMPLE_TRIALS = 24 };
 enum { SHRINKING_FUEL = 3000000 };
@@ -139,11 +140,18 @@ static const Witness *make_witness(Shrinker *shrinker, Arena *arena) {
 
 void witness_report(Search *search, Diagnostics *diagnostics, bool quick) {
     Shrinker shrinker = {search};
-    adopt(&shrinker, search->found, UINT32_MAX, true);
+    OracleResult *result = diagnostics->result;
+    bool is_group = search->found->group;
+    if (is_group) {
+        result->witness = quick ? NULL : describe_group(search, diagnostics->arena);
+        shrinker.explanation = explain_group(search->found->spirv.self.arena, search->found);
+    } else {
+        adopt(&shrinker, search->found, UINT32_MAX, true);
+    }
     for (uint32_t trial = 0; trial < CLARIFYING_TRIALS && shrinker.cost >= COST_FAINT; trial++)
         adopt(&shrinker, search_next(search), shrinker.cost, true);
-    OracleResult *result = diagnostics->result;
-    result->witness = quick ? NULL : make_witness(&shrinker, diagnostics->arena);
+    if (!is_group)
+        result->witness = quick ? NULL : make_witness(&shrinker, diagnostics->arena);
     const Explanation *explanation = &shrinker.explanation;
     result->kind = explanation->kind;
     result->key = fault_key_copy(diagnostics->arena, explanation->key);
@@ -155,6 +163,11 @@ void witness_report(Search *search, Diagnostics *diagnostics, bool quick) {
     result->line = explanation->line;
     if (explanation->assumes)
         diagnostics_assume(diagnostics, explanation->assumes);
+    result->interleaving = interleaving_copy(diagnostics->arena, &explanation->interleaving);
+    if (!quick && !is_group && result->interleaving.caption) {
+        const Witness *scheduled = describe_schedule(search, diagnostics->arena);
+        result->witness = scheduled ? scheduled : result->witness;
+    }
 }
 
 static bool has_plausible_addresses(const Memory *memory) {

@@ -1,9 +1,8 @@
 #include "oracles/interpret/invocation.h"
 
+#include "base/random.h"
+#include "oracles/interpret/member.h"
 #include "oracles/interpret/opaque.h"
-
-// What made a value poison.
-enum { POISON_UNSET = 1, POISON_RANGE = 2 };
 
 void invocation_end(Invocation *invocation, Ending ending, uint32_t place, uint32_t culprit) {
     if (invocation->ending != ENDED_NOT_YET)
@@ -19,6 +18,10 @@ static Value operand(const Invocation *invocation, IrValue value) {
     if (it->kind == IR_CONSTANT)
         return (Value){it->bits, it->object};
     return it->kind == IR_POISON ? (Value){.poison = POISON_UNSET} : invocation->values[value];
+}
+
+Value invocation_operand(const Invocation *invocation, IrValue value) {
+    return operand(invocation, value);
 }
 
 static bool is_defined(Invocation *invocation, Value value, uint32_t place) {
@@ -45,6 +48,8 @@ static Value compute(const Invocation *invocation, const IrInstruction *it) {
 
 static Value compute_opaque(const Invocation *invocation, const IrInstruction *it) {
     const IrOpaque *opaque = &invocation->program->opaques.items[it->index];
+    if (invocation->member && opaque->group.kind == GROUP_HELPER)
+        return (Value){0};
     Value in[IR_MOST_OPAQUE_ARGUMENTS];
     for (uint32_t i = 0; i < opaque->count; i++)
         in[i] = operand(invocation, opaque->arguments[i]);
@@ -168,11 +173,21 @@ static void perform_atomic(Invocation *invocation, Memory *memory, const IrInstr
     set_result(invocation, action->instruction, it, action->seen);
 }
 
+bool invocation_is_private(const Invocation *invocation, const IrInstruction *it) {
+    return invocation->program->promises.asked & MODEL_HAS_PRIVATE &&
+           !(it->guarantees & (ACCESS_NON_PRIVATE | GUARANTEE_COHERENT | GUARANTEE_VOLATILE));
+}
+
+void invocation_give(Invocation *invocation, Value result) {
+    IrValue index = invocation->action.instruction;
+    set_result(invocation, index, invocation_instruction(invocation, index), result);
+    invocation->progress++;
+}
+
 void invocation_perform(Invocation *invocation, Memory *memory) {
     const Action *action = &invocation->action;
     const IrInstruction *it = invocation_instruction(invocation, action->instruction);
-    bool is_private = invocation->program->promises.asked & MODEL_HAS_PRIVATE &&
-                      !(it->guarantees & (ACCESS_NON_PRIVATE | GUARANTEE_COHERENT | GUARANTEE_VOLATILE));
+    bool is_private = invocation_is_private(invocation, it);
     uint32_t plain = (action->kind == IR_LOAD ? PLAIN_READ : PLAIN_WRITE) | (is_private ? PLAIN_PRIVATE : 0);
     if (action->kind == IR_LOAD)
         set_result(invocation, action->instruction, it,
@@ -190,11 +205,13 @@ void invocation_fail_spuriously(Invocation *invocation) {
     Action *action = &invocation->action;
     action->seen = action->left = action->comparator;
     invocation->exchanged = false;
-    invocation->progress++;
-    set_result(invocation, action->instruction, invocation_instruction(invocation, action->instruction), action->seen);
+    invocation_give(invocation, action->seen);
 }
 
 static Value read_input(Invocation *invocation, const IrInstruction *it) {
+    Value own;
+    if (invocation->member && member_input(invocation, it, &own))
+        return own;
     InputKey key = {it->detail, it->width, it->index, (uint32_t)it->bits};
     const Input *input = inputs_get(invocation->inputs, key, it->is_float ? USE_FLOAT : USE_INTEGER, 0);
     uint32_t built_in = key.kind == INPUT_BUILT_IN ? key.index : SpvBuiltInMax;
@@ -211,7 +228,6 @@ static Value evaluate(Invocation *invocation, const IrInstruction *it) {
     uint64_t largest = 0;
     switch (it->kind) {
     case IR_INPUT: return read_input(invocation, it);
-    case IR_OPAQUE: return compute_opaque(invocation, it);
     case IR_EXCHANGED: return (Value){invocation->exchanged, .origin = a.origin};
     case IR_SELECT:
         return value_select(a, operand(invocation, it->operands[1]), operand(invocation, it->operands[2]), it->width);
@@ -241,6 +257,18 @@ static void clear(Value *slots, uint32_t count) {
         slots[i] = (Value){.poison = POISON_UNSET};
 }
 
+// True if it takes other members too, and so is left pending.
+static bool prepare_opaque(Invocation *invocation, IrValue index, const IrInstruction *it) {
+    const IrOpaque *opaque = &invocation->program->opaques.items[it->index];
+    if (!invocation->member || !opaque->convergent) {
+        set_result(invocation, index, it, compute_opaque(invocation, it));
+        return false;
+    }
+    invocation->action = (Action){IR_OPAQUE, index, .value = operand(invocation, opaque->arguments[0]),
+                                  .comparator = operand(invocation, opaque->count > 1 ? opaque->arguments[1] : 0)};
+    return true;
+}
+
 // True if it leaves an action pending.
 static bool execute(Invocation *invocation, IrValue index, const IrInstruction *it) {
     switch (it->kind) {
@@ -250,6 +278,7 @@ static bool execute(Invocation *invocation, IrValue index, const IrInstruction *
     case IR_LOAD:
     case IR_STORE:
     case IR_ATOMIC: return prepare_access(invocation, index, it);
+    case IR_OPAQUE: return prepare_opaque(invocation, index, it);
     case IR_BARRIER:
         invocation->action = (Action){IR_BARRIER, index, .wait = it->detail, .covers = it->index};
         return !invocation->discarded;
@@ -314,6 +343,8 @@ static void leave_block(Invocation *invocation) {
         return;
     invocation->steering = condition.origin ? condition.origin : invocation->steering;
     IrBlock target = block->targets[!condition.bits];
+    if (invocation->member && block->ending == END_BRANCH)
+        invocation->path = random_mix(invocation->path + target + 1);
     uint32_t rounds = invocation->rounds[target] =
         blocks[target].rank <= block->rank ? invocation->rounds[target] + 1 : 0;
     if (rounds > invocation->most_rounds[target])
@@ -339,13 +370,18 @@ void invocation_begin(Invocation *invocation) {
 
 const Action *invocation_next(Invocation *invocation) {
     const IrInstruction *instructions = invocation->program->instructions.items;
-    for (; invocation->ending == ENDED_NOT_YET; leave_block(invocation)) {
+    while (invocation->ending == ENDED_NOT_YET) {
         for (IrValue i = invocation->position, end = invocation->block->end;
              i < end && invocation->ending == ENDED_NOT_YET; i++) {
             if (execute(invocation, i, &instructions[i])) {
                 invocation->position = i + 1;
                 return &invocation->action;
             }
+        }
+        leave_block(invocation);
+        if (invocation->member && invocation->ending == ENDED_NOT_YET) {
+            invocation->action.kind = IR_NOTHING;
+            return &invocation->action;
         }
     }
     return NULL;

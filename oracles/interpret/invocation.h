@@ -18,9 +18,16 @@ typedef enum {
     ENDED_UNMODELLED, // its course rests on an inexact value, or on an access that is not modelled
 } Ending;
 
+// What made a value poison.
+enum { POISON_UNSET = 1, POISON_RANGE = 2 };
+
+typedef struct Member Member;
+
 // What an invocation does that others can observe.
 typedef struct {
-    IrKind kind; // IR_LOAD, IR_STORE, IR_ATOMIC or IR_BARRIER
+    // IR_LOAD, IR_STORE, IR_ATOMIC or IR_BARRIER. A member also stops at IR_OPAQUE, a function that others take part
+    // in, whose first arguments are the value and the comparator; and at IR_NOTHING, the start of a block.
+    IrKind kind;
     IrValue instruction;
     const IrAtomic *atomic; // NULL for the other kinds
     Access access;
@@ -45,6 +52,7 @@ typedef struct {
     bool lenient;             // only definedness matters: inexact values may steer the run
     bool has_peers;           // others may run between any two actions, so a loop with an action in it is no cycle
     const uint32_t *local_id; // three lanes; NULL for the invocation that the inputs name
+    const Member *member;     // NULL unless a scheduler runs it with others
 
     Action action; // the pending one
     Value *values, *slots;
@@ -53,6 +61,7 @@ typedef struct {
     uint32_t *rounds, *most_rounds; // by loop header: the back edges taken in this visit, and in any one
     uint32_t steering;              // the origin of the latest branch condition that had one
     uint32_t steps;                 // atomics and barriers performed
+    uint64_t path;                  // a hash of the branches that it has taken; a scheduler may reset it
     uint64_t progress;              // counts whatever may make a repeated state go on differently
     uint64_t memory_changes;        // Memory.changes at the last action
     Snapshot snapshot;
@@ -72,8 +81,13 @@ const Action *invocation_next(Invocation *invocation);
 void invocation_perform(Invocation *invocation, Memory *memory);
 // In place of performing a weak compare-exchange: it fails although the cell matches.
 void invocation_fail_spuriously(Invocation *invocation);
+// Sets the result of the pending action, or replaces that of the one just performed.
+void invocation_give(Invocation *invocation, Value result);
 void invocation_end(Invocation *invocation, Ending ending, uint32_t place, uint32_t culprit);
 
+Value invocation_operand(const Invocation *invocation, IrValue value);
+// Whether synchronization leaves that plain access unordered.
+bool invocation_is_private(const Invocation *invocation, const IrInstruction *it);
 // What an atomic leaves in a cell that holds `seen`.
 Value action_effect(const Action *action, Value seen);
 // The inputs' answer for the object that holds the place.

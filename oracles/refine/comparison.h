@@ -33,6 +33,7 @@ typedef struct {
 } MatchedAccess;
 
 typedef struct Comparison Comparison;
+typedef struct GroupRuns GroupRuns;
 
 // What the check that failed has found. Each fills in only the fields that name it.
 typedef struct {
@@ -61,6 +62,7 @@ struct Comparison {
     bool reads_other_value; // the atomic at `violation.step` is matched, but finds another value
     bool is_too_busy;       // with fewer writes of other invocations, the input might tell
     uint64_t spent;         // fuel, by all its runs
+    const GroupRuns *group; // NULL unless several invocations ran together
 };
 
 // A texel of an image that has no defined layout, and the word that the MSL took for it.

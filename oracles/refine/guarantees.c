@@ -97,6 +97,7 @@ void guarantees_report(const Prover *it) {
         result->actual = loss->actual;
         result->instruction = loss->instruction;
         result->line = loss->line;
+        result->interleaving = loss->interleaving;
         return;
     }
     for (uint32_t i = 0; i < losses->limits.count; i++)

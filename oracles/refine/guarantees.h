@@ -8,6 +8,7 @@ typedef struct {
     const char *guarantee, *construct;
     const char *message, *why, *expected, *actual;
     uint32_t instruction, line;
+    Interleaving interleaving;
 } Loss;
 
 struct Losses {

@@ -1,6 +1,8 @@
 // What invocations need of each other: that all reach a barrier, and that a demoted one goes on helping.
+#include "oracles/refine/group_search.h"
 #include "oracles/refine/guarantees.h"
 #include "oracles/symbolic/uniform.h"
+#include "target/interleaving.h"
 
 enum { FIRST_PEER_INPUT = 1 << 23 };
 
@@ -90,6 +92,14 @@ static const Use *find_replaced_barrier(const Losses *it, const Wait *wait) {
     return NULL;
 }
 
+// It names the two invocations if a run of the workgroup shows them.
+static Interleaving tabulate_parting(Losses *it, const Wait *wait) {
+    const GroupRun *run = group_search_parting(&it->prover->search);
+    bool is_shown = run && run->program->instructions.items[run->parting.barrier].place == wait->place;
+    return interleaving_of_parting(it->arena, wait->place, is_shown ? run->parting.waiting : IR_NONE,
+                                   is_shown ? run->parting.absent : IR_NONE);
+}
+
 // [MSL, Threadgroup and SIMD-group Synchronization Functions] If one thread reaches a barrier, all must.
 void guarantees_compare_waits(Losses *it) {
     Execution *msl = &it->prover->msl;
@@ -116,7 +126,7 @@ void guarantees_compare_waits(Losses *it) {
                                   is_fence ? "a fence, which waits for nobody" : "a barrier for the subgroup",
                                   wait->scope == WAIT_WORKGROUP ? "a barrier for the whole threadgroup"
                                                                 : "a barrier for the whole SIMD-group",
-                                  ours ? ours->instruction->place : 0, wait->place});
+                                  ours ? ours->instruction->place : 0, wait->place, tabulate_parting(it, wait)});
         }
     }
 }

@@ -1,6 +1,7 @@
 // Orders that the MSL needs a fence for: those of atomics that acquire or release, those that reach other workgroups,
 // and that of a texture's read after a write.
 #include "oracles/refine/guarantees.h"
+#include "target/interleaving.h"
 
 // Whether synchronization orders the plain accesses to an object (Vulkan, "Memory Model": Non-Private Memory
 // Operations). Without the Vulkan memory model, nothing says so of memory that is not Coherent.
@@ -110,6 +111,28 @@ static bool has_fence(const Walk *walk) {
     return false;
 }
 
+static ShownAccess show_use(const Losses *it, const Use *use) {
+    const IrInstruction *access = use->instruction;
+    AtomicKind kind = access->kind == IR_ATOMIC ? it->prover->msl_program->atomics.items[access->index].kind
+                      : access->kind == IR_LOAD ? ATOMIC_LOAD
+                                                : ATOMIC_STORE;
+    return (ShownAccess){use_name(it, use), access->place, kind != ATOMIC_STORE, kind != ATOMIC_LOAD};
+}
+
+static Interleaving tabulate_lost_order(const Walk *walk, const Use *first, const Use *second, const char *between) {
+    const Losses *it = walk->losses;
+    ShownAccess earlier = show_use(it, first), later = show_use(it, second);
+    earlier.writes &= first != walk->from; // an atomic acquires by its read, and releases by its write
+    later.reads &= second != walk->from;
+    if (first->object == second->object)
+        later.cell = arena_format(it->arena, "another word of %s", later.cell);
+    const char *observer = walk->scope & GUARANTEE_DEVICE_SCOPE && walk->classes != MEMORY_WORKGROUP
+                               ? "one of another workgroup"
+                           : walk->scope ? "one of another subgroup"
+                                         : "another of its subgroup";
+    return interleaving_of_lost_order(it->arena, earlier, later, between, observer);
+}
+
 static void compare_atomic_order(Walk *walk, const Use *ours) {
     Losses *it = walk->losses;
     const char *verb = walk->backward ? "releases" : "acquires", *side = walk->backward ? "before" : "after";
@@ -135,7 +158,10 @@ static void compare_atomic_order(Walk *walk, const Use *ours) {
                               arena_format(it->arena, "the atomic %s the access to %s %s it", verb, name, side),
                               arena_format(it->arena, "no such fence between it and the access on line %u",
                                            other->instruction->place),
-                              ours->instruction->place, walk->from->instruction->place});
+                              ours->instruction->place, walk->from->instruction->place,
+                              tabulate_lost_order(walk, walk->backward ? other : walk->from,
+                                                  walk->backward ? walk->from : other,
+                                                  "passes no fence of that memory and scope")});
     }
 }
 
@@ -171,53 +197,71 @@ static void compare_barrier_scope(Walk *walk, const Use *ours) {
     const Use *first = find_unfenced(&before), *second = first ? find_unfenced(&after) : NULL;
     if (!second)
         return;
+    bool is_device = walk->scope & GUARANTEE_DEVICE_SCOPE;
     // With as many fences, the MSL may have one elsewhere that does as well.
     if (count_fences(walk, it->msl) >= count_fences(walk, it->spirv) || use_same_location(first, second) ||
         (first->instruction->kind == IR_STORE && second->instruction->kind == IR_LOAD)) {
-        losses_limit(it, "the order that other workgroups see across a barrier with Device scope");
+        losses_limit(it, is_device ? "the order that other workgroups see across a barrier with Device scope"
+                                   : "the order that other subgroups see across a barrier with Workgroup scope");
         return;
     }
-    losses_add(it,
-               (Loss){"scope", "barrier", "a barrier orders memory for the device, and the MSL's for the threadgroup",
-                      "Other workgroups may see the accesses on its two sides in either order. An "
-                      "atomic_thread_fence with thread_scope_device orders them.",
-                      arena_format(it->arena, "the access to %s comes before that to %s, for the whole device",
-                                   use_name(it, first), use_name(it, second)),
-                      "it does so only for the threadgroup", ours->instruction->place, walk->from->instruction->place});
+    const char *wanted = is_device ? "device" : "workgroup",
+               *given = barrier->detail == WAIT_WORKGROUP ? "threadgroup" : "SIMD-group";
+    losses_add(
+        it,
+        (Loss){"scope", "barrier",
+               arena_format(it->arena, "a barrier orders memory for the %s, and the MSL's for the %s", wanted, given),
+               is_device ? "Other workgroups may see the accesses on its two sides in either order. An "
+                           "atomic_thread_fence with thread_scope_device orders them."
+                         : "Other SIMD-groups may see the accesses on its two sides in either order.",
+               arena_format(it->arena, "the access to %s comes before that to %s, for the whole %s",
+                            use_name(it, first), use_name(it, second), wanted),
+               arena_format(it->arena, "it does so only for the %s", given), ours->instruction->place, barrier->place,
+               tabulate_lost_order(
+                   walk, first, second,
+                   arena_format(it->arena, "line %u: passes a barrier for its %s alone", barrier->place, given))});
 }
 
-// The classes of memory whose order the proof has not compared.
-static uint32_t uncompared_classes(const Losses *it, const IrInstruction *step) {
-    if (step->kind == IR_ATOMIC)
-        return it->prover->spirv_program->atomics.items[step->index].covers;
-    return step->kind == IR_BARRIER && it->version >= 30200 ? step->scoped[1] & (MEMORY_BUFFER | MEMORY_IMAGE) : 0;
+// Holds each of the MSL's steps that stands for the SPIR-V's against it, for each of those classes of memory.
+static void compare_step(Walk *walk, const Use *ours, uint32_t classes, uint32_t scope) {
+    Losses *it = walk->losses;
+    const IrInstruction *step = ours->instruction;
+    if (!classes || !losses_go_on(it, it->msl->count))
+        return;
+    walk->sharing = walk->sharing ? walk->sharing : find_sharing(it);
+    walk->scope = scope;
+    bool is_matched = false;
+    for (walk->from = it->msl->items; walk->from < vector_end(it->msl); walk->from++) {
+        if (walk->from->instruction->kind != step->kind)
+            continue;
+        walk->paths = term_and(it->terms, ours->guard, walk->from->guard);
+        if (walk->paths == TERM_FALSE || !term_same(it->terms, ours->count, walk->from->count, walk->paths))
+            continue;
+        is_matched = true;
+        for (walk->classes = 1; walk->classes <= classes; walk->classes *= 2)
+            if (walk->classes & classes)
+                (step->kind == IR_ATOMIC ? compare_atomic : compare_barrier_scope)(walk, ours);
+    }
+    if (!is_matched && step->kind == IR_ATOMIC)
+        losses_limit(it, "an atomic that acquires or releases");
 }
 
+// The proof has compared what barriers cover and whom they wait for, but not how far they order it.
 void guarantees_compare_ordering(Losses *it) {
     Walk walk = {it, .is_fence = is_memory_fence, needs_memory_order,
                  "the MSL may lack a fence for an order that the SPIR-V asks for"};
+    bool has_subgroup_barrier = false;
+    for (const Use *use = it->msl->items; use < vector_end(it->msl); use++)
+        has_subgroup_barrier |= use->instruction->kind == IR_BARRIER && use->instruction->detail == WAIT_SUBGROUP;
     for (const Use *ours = it->spirv->items; ours < vector_end(it->spirv); ours++) {
         const IrInstruction *step = ours->instruction;
-        uint32_t classes = uncompared_classes(it, step);
-        if (!classes || !losses_go_on(it, it->msl->count))
-            continue;
-        walk.sharing = walk.sharing ? walk.sharing : find_sharing(it);
-        walk.scope = step->kind == IR_BARRIER ? GUARANTEE_DEVICE_SCOPE
-                                              : step->guarantees & (GUARANTEE_WORKGROUP_SCOPE | GUARANTEE_DEVICE_SCOPE);
-        bool is_matched = false;
-        for (walk.from = it->msl->items; walk.from < vector_end(it->msl); walk.from++) {
-            if (walk.from->instruction->kind != step->kind)
-                continue;
-            walk.paths = term_and(it->terms, ours->guard, walk.from->guard);
-            if (walk.paths == TERM_FALSE || !term_same(it->terms, ours->count, walk.from->count, walk.paths))
-                continue;
-            is_matched = true;
-            for (walk.classes = 1; walk.classes <= classes; walk.classes *= 2)
-                if (walk.classes & classes)
-                    (step->kind == IR_ATOMIC ? compare_atomic : compare_barrier_scope)(&walk, ours);
-        }
-        if (!is_matched && step->kind == IR_ATOMIC)
-            losses_limit(it, "an atomic that acquires or releases");
+        if (step->kind == IR_ATOMIC)
+            compare_step(&walk, ours, it->prover->spirv_program->atomics.items[step->index].covers,
+                         step->guarantees & (GUARANTEE_WORKGROUP_SCOPE | GUARANTEE_DEVICE_SCOPE));
+        if (step->kind == IR_BARRIER && it->version >= 30200)
+            compare_step(&walk, ours, step->scoped[1] & (MEMORY_BUFFER | MEMORY_IMAGE), GUARANTEE_DEVICE_SCOPE);
+        if (step->kind == IR_BARRIER && has_subgroup_barrier)
+            compare_step(&walk, ours, step->scoped[0], GUARANTEE_WORKGROUP_SCOPE);
     }
 }
 

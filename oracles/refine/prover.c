@@ -1,7 +1,7 @@
 // What the attempts share: the concrete trials, and the solver's time.
 #include "oracles/refine/prover.h"
 
-enum { TRIALS = 40, TRIALS_PAST_PROOF = 4 };
+enum { TRIALS = 40, TRIALS_PAST_PROOF = 4, GROUP_TRIALS = 10, GROUP_FUEL = 200000 };
 static const double least_solver_seconds = 0.002;
 
 void prover_reach_step(const Prover *it, OracleStep step) {
@@ -11,7 +11,8 @@ void prover_reach_step(const Prover *it, OracleStep step) {
 
 bool prover_try_concretely(Prover *it) {
     prover_reach_step(it, STEP_CONCRETE);
-    bool found = it->tried ? it->search.found != NULL : search_trials(&it->search, TRIALS);
+    bool found = it->tried ? it->search.found != NULL
+                           : search_trials(&it->search, TRIALS) || search_groups(&it->search, GROUP_TRIALS, GROUP_FUEL);
     it->tried = true;
     return found;
 }

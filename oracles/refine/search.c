@@ -1,6 +1,6 @@
 #include "oracles/refine/search.h"
 
-enum { MOST_REPAIRS = 12, MOST_NUMBERS = 64, TRIALS_FOR_EACH_GUIDED = 5 };
+enum { MOST_REPAIRS = 12, MOST_NUMBERS = 64, TRIALS_FOR_EACH_GUIDED = 5, MOST_GROUP_TRIALS = 48 };
 
 static void gather_numbers(Search *search, const IrProgram *program) {
     for (uint32_t i = 0, count = 0; i < program->instructions.count && count < MOST_NUMBERS; i++) {
@@ -129,6 +129,7 @@ bool search_trials(Search *search, uint32_t count) {
 bool search_widely(Search *search, uint64_t fuel) {
     enum { LEAST_TRIAL_FUEL = 1000 };
     gather_numbers(search, search->msl);
+    search_groups(search, MOST_GROUP_TRIALS, fuel);
     search->is_wide = true;
     search_guided(search, (uint32_t)(fuel / LEAST_TRIAL_FUEL), fuel * 2);
     for (search->spent = 0; !search->found && search->spent < fuel; search->spent += LEAST_TRIAL_FUEL)

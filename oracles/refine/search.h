@@ -10,10 +10,11 @@ typedef struct {
     const IrProgram *spirv, *msl;
     uint64_t fuel;
     Random random;
-    Words numbers;  // the programs' constants, which make good inputs
-    uint32_t drawn; // how many sets of inputs
-    uint64_t spent; // fuel, in all
-    bool is_wide;   // see search_widely()
+    Words numbers;         // the programs' constants, which make good inputs
+    uint32_t drawn;        // how many sets of inputs
+    uint32_t groups_drawn; // and how many for several invocations
+    uint64_t spent;        // fuel, in all
+    bool is_wide;          // see search_widely()
     Placements placements;
     Arena runs[2];            // for the latest runs, and for those that are kept
     uint32_t spare;           // which is for the latest
@@ -41,6 +42,8 @@ void search_keep(Search *search, Comparison *counterexample);
 bool search_trials(Search *search, uint32_t count);
 // The same, with inputs of more kinds, until that much fuel is spent.
 bool search_widely(Search *search, uint64_t fuel);
+// The same for inputs to a whole workgroup or quad, if that may show more.
+bool search_groups(Search *search, uint32_t count, uint64_t fuel);
 // Tries inputs that come from elsewhere.
 bool search_replay(Search *search, InputChooser *choose, void *context);
 

@@ -296,13 +296,15 @@ static void a_plain_store_may_not_join_the_atomics_on_a_cell(void **state) {
            {"OpStore %a0 %x\n" ADD_ONE, "a.v[0] = 0; a.v[0] = x; " TAKE, "equivalent"});
 }
 
+#define PARTS "synchronization/divergent-barrier/barrier"
+
 static void one_barrier_may_not_become_two_places_to_wait(void **state) {
     (void)state;
     const char *spirv = ADD_ONE "OpStore %w %x\n" MEET "%v = OpLoad %uint %w\nOpStore %a1 %v";
 #define AROUND(barrier) TAKE "w = x; " barrier " a.v[1] = w;"
     EXPECT({spirv, AROUND("if (x) " WAIT "else " WAIT), "equivalent"},
-           {spirv, AROUND("if (old) " WAIT "else " WAIT), "unknown"},
-           {spirv, AROUND("for (uint i = 0; i < 2; i++) if (i == (old & 1)) " WAIT), "unknown"},
+           {spirv, AROUND("if (old) " WAIT "else " WAIT), PARTS},
+           {spirv, AROUND("for (uint i = 0; i < 2; i++) if (i == (old & 1)) " WAIT), PARTS},
            {spirv, AROUND("for (uint i = 0; i < 2; i++) if (i == (x & 1)) " WAIT), "equivalent"});
 }
 
@@ -326,7 +328,7 @@ static void a_barrier_orders_no_plain_access_that_nothing_covers(void **state) {
 static void all_invocations_must_reach_an_extra_barrier(void **state) {
     (void)state;
     EXPECT({ADD_ONE, OLD BARRIER, "equivalent"}, {ADD_ONE, OLD "if (x) " BARRIER, "equivalent"},
-           {ADD_ONE, OLD "if (old) " BARRIER, "unknown"}, {ADD_ONE, OLD "if (old) return; " BARRIER, "unknown"},
+           {ADD_ONE, OLD "if (old) " BARRIER, PARTS}, {ADD_ONE, OLD "if (old) return; " BARRIER, PARTS},
            {LOOP("%x", ADD_ONE), "for (uint i = 0; i < x; i++) { " OLD BARRIER "}", "equivalent"},
            {ADD_ONE LOOP("%old", "OpStore %a1 %i"), OLD "for (uint i = 0; i < old; i++) { a.v[1] = i; " BARRIER "}",
             "unknown"},
