@@ -72,7 +72,8 @@ static void print_json(Arena *arena, const Checked *checked, const Confirmation 
 
 static void write_amber(Arena *arena, const Checked *checked, const char *path) {
     Error error;
-    const char *script = amber_script(arena, checked->module, checked->entry, &checked->judgement.result, &error);
+    const char *script = amber_script(arena, checked->module, checked->entry, &checked->judgement.target,
+                                      &checked->judgement.result, &error);
     if (!script)
         cli_warn("no Amber script was written: %s", error.message);
     else if (!file_write(path, script, strlen(script), &error))

@@ -1,5 +1,5 @@
 # The stand-in Metal header travels inside the program, as one string.
-set(standin interface.h vector.hpp functions.hpp atomic.hpp texture.hpp harness.hpp)
+set(standin interface.h scalar.hpp vector.hpp functions.hpp math.hpp atomic.hpp group.hpp texture.hpp harness.hpp)
 list(TRANSFORM standin PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/standin/)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${standin})
 set(bytes "")

@@ -6,6 +6,7 @@
 #include "base/scratch.h"
 #include "oracles/native/device.h"
 #include "oracles/native/host/program.h"
+#include "oracles/native/predict.h"
 
 enum { DEFAULT_INPUTS = 4, DRAWS_PER_INPUT = 6, MODEST_ELEMENT = 8, MODEST_SIZE = 1 << 16 };
 
@@ -19,14 +20,15 @@ typedef struct {
     bool predicts_msl;
     Program *program;
     Run spirv;
-    Vector(Run) msl;  // one for each pattern of spurious failure
-    const bool *open; // the words that are not compared
-    Run moved;        // with device memory, the first again at other addresses
+    Vector(Run) msl; // one for each pattern of spurious failure
+    Prediction expected, actual;
+    Run moved; // with device memory, the first again at other addresses
 } Trial;
 
 typedef struct {
     ConfirmCase *subject;
-    Program *program;    // the first, whose compilation speaks for the MSL
+    Program *program; // the first, whose compilation speaks for the MSL
+    bool has_run_witness;
     const char *trouble; // the first reason why something could not be run
     Vector(Trial) trials;
 } Experiment;
@@ -35,7 +37,7 @@ typedef struct {
     Arena *arena;
     ConfirmSettings settings;
     const char *folder;
-    Programs to_check, to_run; // those that are only compiled, and the others
+    Programs to_check, to_run, to_interleave; // by the pass that compiles them
 } Session;
 
 const char *execution_word(Execution execution) {
@@ -65,10 +67,10 @@ static Program *program_for(Session *session, Experiment *experiment, const Setu
         return NULL;
     for (uint32_t i = 0; i < experiment->trials.count; i++) {
         Program *old = experiment->trials.items[i].program;
-        if (strcmp(old->source, program->source) == 0)
+        if (strcmp(old->source, program->source) == 0 && old->is_interleaved == program->is_interleaved)
             return old;
     }
-    vector_push(session->arena, &session->to_run, program);
+    vector_push(session->arena, program->is_interleaved ? &session->to_interleave : &session->to_run, program);
     return program;
 }
 
@@ -83,7 +85,7 @@ static bool writes_padding(const OracleResult *result) {
 static void add_trial(Session *session, Experiment *experiment, const Witness *witness, bool predicts_msl) {
     const OracleRequest *request = &experiment->subject->request;
     Error error;
-    const Setup *setup = setup_build(session->arena, request->module, request->entry, witness, &error);
+    const Setup *setup = setup_build(session->arena, request->module, request->entry, request->target, witness, &error);
     const OracleResult *result = experiment->subject->result;
     // An atomic that strays into padding meets the plain writes there, which the oracle leaves out.
     Trial trial = {witness == result->witness,
@@ -94,13 +96,15 @@ static void add_trial(Session *session, Experiment *experiment, const Witness *w
         note_trouble(session, experiment, error.message);
         return;
     }
-    trial.open = setup_open_words(session->arena, setup, writes_padding(result));
+    trial.expected = predict(session->arena, setup, false, writes_padding(result));
+    trial.actual = predict(session->arena, setup, true, writes_padding(result));
     uint32_t patterns = witness->needs_spurious                                ? COUNT_OF(spurious_patterns)
                         : strstr(request->msl, "atomic_compare_exchange_weak") ? 2
                                                                                : 1;
     for (uint32_t i = 0; i < patterns; i++) {
         Invocation *invocation = arena_new(session->arena, Invocation);
-        *invocation = (Invocation){trial.program, spurious_patterns[i]};
+        *invocation = (Invocation){trial.program, spurious_patterns[i],
+                                   .order = witness->group ? witness->group->schedule : SCHEDULE_ANY};
         vector_push(session->arena, &trial.msl, (Run){setup, invocation});
     }
     if (setup->regions.count && vector_last(&setup->regions).address)
@@ -149,23 +153,26 @@ static void add_generated_trials(Session *session, Experiment *experiment) {
     }
 }
 
-// Whether one invocation alone, as the witness describes it, must show the fault in memory or by hanging.
-static bool witness_decides(const Session *session, const Experiment *experiment) {
+// Whether the invocations that the witness describes must show the fault, in what they leave or by hanging.
+static bool witness_decides(const Experiment *experiment) {
     const OracleResult *result = experiment->subject->result;
-    if (experiment->trials.count == 0 || !experiment->trials.items[0].is_witness || result->witness->needs_others ||
-        result->witness->needs_spurious || result->witness->needs_aliasing || !result->kind)
+    if (experiment->trials.count == 0 || !experiment->trials.items[0].is_witness || result->witness->needs_spurious ||
+        result->witness->needs_aliasing || !result->kind)
+        return false;
+    const WitnessGroup *group = result->witness->group;
+    if (group ? group->schedule != SCHEDULE_ANY : result->witness->needs_others)
         return false;
     // These rest on values that the oracle leaves open, or that are the same in every real run.
-    static const char *const unseen[] = {"uninitialised", "out-of-range", "strict", "synchronization",
-                                         "lost-atomicity"};
-    for (uint32_t i = 0; i < COUNT_OF(unseen); i++)
-        if (strcmp(result->kind, unseen[i]) == 0)
-            return false;
-    const Setup *setup = experiment->trials.items[0].spirv.setup;
-    if (setup->overflows || writes_padding(result))
+    static const char *const unseen[] = {"uninitialised", "out-of-range", "strict"};
+    static const char *const unseen_alone[] = {"synchronization", "lost-atomicity"};
+    if (text_is_among(result->kind, unseen, COUNT_OF(unseen)) ||
+        (!group && text_is_among(result->kind, unseen_alone, COUNT_OF(unseen_alone))))
         return false;
-    return strcmp(result->kind, "hang") == 0 || memcmp(setup_predict(session->arena, setup, false),
-                                                       setup_predict(session->arena, setup, true), setup->size) != 0;
+    const Trial *trial = &experiment->trials.items[0];
+    if (trial->spirv.setup->overflows || writes_padding(result))
+        return false;
+    return strcmp(result->kind, "hang") == 0 ||
+           predictions_differ(trial->spirv.setup, &trial->expected, &trial->actual);
 }
 
 static void plan(Session *session, Experiment *experiment) {
@@ -184,7 +191,7 @@ static void plan(Session *session, Experiment *experiment) {
         note_trouble(session, experiment, error.message);
     if (verdict == VERDICT_DIVERGENT && subject->result->witness)
         add_trial(session, experiment, subject->result->witness, true);
-    if (verdict != VERDICT_ILL_FORMED && !witness_decides(session, experiment))
+    if (verdict != VERDICT_ILL_FORMED && !witness_decides(experiment))
         add_generated_trials(session, experiment);
     if (experiment->program)
         return;
@@ -199,6 +206,7 @@ static void compile(const Session *session, const Experiment *experiments, uint3
     const char *compiler = session->settings.compiler;
     programs_compile(session->arena, compiler, session->folder, PASS_SYNTAX, session->to_check);
     programs_compile(session->arena, compiler, session->folder, PASS_LIBRARY, session->to_run);
+    programs_compile(session->arena, compiler, session->folder, PASS_INTERLEAVED, session->to_interleave);
     Programs accepted = {0};
     for (uint32_t i = 0; i < count; i++)
         if (experiments[i].program && experiments[i].program->compilation.status == COMPILATION_ACCEPTED &&
@@ -231,42 +239,69 @@ static void run_trials(const Session *session, const Experiment *experiments, ui
     programs_run(session->arena, session->settings.hang_seconds, programs);
 }
 
-// The first word in which two memories differ, as "PLACE is A BETWEEN B AFTER"; NULL if there is none.
-static const char *first_difference(Arena *arena, const Trial *trial, const uint8_t *first, const char *between,
-                                    const uint8_t *second, const char *after) {
-    const Setup *setup = trial->spirv.setup;
-    for (uint32_t offset = 0; offset < setup->size; offset += sizeof(uint32_t)) {
-        uint32_t a, b;
-        memcpy(&a, first + offset, sizeof a);
-        memcpy(&b, second + offset, sizeof b);
-        if (a != b && !trial->open[offset / sizeof a])
-            return arena_format(arena, "%s is 0x%08x %s 0x%08x%s", setup_describe(arena, setup, offset), a, between, b,
-                                after);
+// A word that rests on rounding is shown as a float.
+static const char *spell(Arena *arena, const Range *range, uint32_t word) {
+    float real;
+    memcpy(&real, &word, sizeof real);
+    return range->form & RANGE_FLOAT ? arena_format(arena, "%.9g", real) : arena_format(arena, "0x%08x", word);
+}
+
+// Where a run leaves what its prediction does not allow; NULL if it nowhere does.
+static const char *surprise(Arena *arena, const Trial *trial, bool msl) {
+    const Run *run = msl ? &trial->msl.items[0] : &trial->spirv;
+    if (run->status != RUN_FINISHED)
+        return run->status == RUN_FAILED ? NULL : run->message;
+    const Prediction *prediction = msl ? &trial->actual : &trial->expected;
+    for (uint32_t offset = 0; offset < run->setup->size; offset += sizeof(uint32_t)) {
+        uint32_t word = word_at(run->memory, offset);
+        if (prediction_allows(prediction, offset, word) || trial->expected.open[offset / sizeof word] ||
+            (trial->predicts_msl && trial->actual.open[offset / sizeof word]))
+            continue;
+        Range range = prediction_range(prediction, offset);
+        return arena_format(arena, "%s is %s where the oracle has %s%s%s", setup_describe(arena, run->setup, offset),
+                            spell(arena, &range, word), spell(arena, &range, range.low),
+                            range_is_exact(range) ? "" : " to ",
+                            range_is_exact(range) ? "" : spell(arena, &range, range.high));
     }
     return NULL;
 }
 
-static const char *surprise(Arena *arena, const Trial *trial, bool msl) {
-    const Run *run = msl ? &trial->msl.items[0] : &trial->spirv;
-    if (run->status == RUN_FAILED)
-        return NULL;
-    if (run->status != RUN_FINISHED)
-        return run->message;
-    return first_difference(arena, trial, run->memory, "where the oracle has", setup_predict(arena, run->setup, msl),
-                            "");
+// The first word in which the runs differ by more than the module leaves open. Of a group it must be the difference
+// that the witness gives, since another schedule may bring about others that are no fault.
+static const char *first_difference(Arena *arena, const Trial *trial, const uint8_t *memory) {
+    const Setup *setup = trial->spirv.setup;
+    for (uint32_t offset = 0; offset < setup->size; offset += sizeof(uint32_t)) {
+        uint32_t right = word_at(trial->spirv.memory, offset), other = word_at(memory, offset);
+        if (right == other || trial->actual.open[offset / sizeof right])
+            continue;
+        bool is_allowed = prediction_allows(&trial->expected, offset, right);
+        if ((is_allowed && prediction_allows(&trial->expected, offset, other)) ||
+            (setup->witness->group && !(is_allowed && prediction_allows(&trial->actual, offset, other))))
+            continue;
+        Range range = prediction_range(&trial->expected, offset);
+        return arena_format(arena, "%s is %s after the module and %s after the MSL",
+                            setup_describe(arena, setup, offset), spell(arena, &range, right),
+                            spell(arena, &range, other));
+    }
+    return NULL;
 }
 
 // What tells the two programs apart in a trial whose module ran; NULL if nothing does.
 static const char *observe(const Session *session, const Trial *trial) {
+    const Setup *setup = trial->spirv.setup;
     for (uint32_t i = 0; i < trial->msl.count; i++) {
         const Run *run = &trial->msl.items[i];
-        const char *seen = run->status == RUN_FAILED ? NULL : run->message;
-        if (run->status == RUN_FINISHED)
-            seen = first_difference(session->arena, trial, trial->spirv.memory, "after the module and", run->memory,
-                                    " after the MSL");
+        const char *seen = run->status == RUN_FINISHED ? first_difference(session->arena, trial, run->memory)
+                           : run->status == RUN_FAILED ? NULL
+                                                       : run->message;
+        // A schedule can starve an invocation that spins, and the witness must say so for that to be the fault.
+        if (run->status == RUN_HUNG && setup->witness->group && !setup->witness->is_cut_short)
+            continue;
         if (seen)
-            return arena_format(session->arena, "on %s%s, %s", trial->is_witness ? "the witness" : "a generated input",
-                                i ? " with spurious failures" : "", seen);
+            return arena_format(
+                session->arena, "on %s%s%s, %s", trial->is_witness ? "the witness" : "a generated input",
+                setup->witness->group ? arena_format(session->arena, "'s %u invocations", setup->invocations) : "",
+                i ? " with spurious failures" : "", seen);
     }
     return NULL;
 }
@@ -294,9 +329,10 @@ static const char *gather(const Session *session, Experiment *experiment) {
             continue;
         }
         confirmation->inputs++;
+        experiment->has_run_witness |= trial->is_witness;
         confirmation->device = trial->spirv.message;
         seen = seen ? seen : observe(session, trial);
-        if (trial->is_witness && !witness_decides(session, experiment))
+        if (trial->is_witness && !witness_decides(experiment))
             continue;
         // Where the MSL never ends, moving the addresses has not shown whether they matter.
         if (!confirmation->spirv_surprise && (!trial->moved.setup || plain->status == RUN_FINISHED))
@@ -320,11 +356,15 @@ static void conclude(Experiment *experiment, Execution execution, const char *me
 static const char *why_unseen(const Session *session, const Experiment *experiment) {
     const OracleResult *result = experiment->subject->result;
     const Trial *first = &experiment->trials.items[0];
-    if (first->is_witness && setup_hides_in_workgroup(session->arena, first->spirv.setup, result->kind))
+    if (result->witness && !experiment->has_run_witness)
+        return arena_format(session->arena, "the witness was not run, since %s", experiment->trouble);
+    if (result->witness && result->witness->group && result->witness->group->schedule != SCHEDULE_ANY)
+        return "the MSL's invocations did not take turns just as the witness needs";
+    if (first->is_witness && predict_hides_in_workgroup(session->arena, first->spirv.setup, result->kind))
         return "the witness leaves no trace in a buffer or a texel, and workgroup memory is not compared";
     if (result->witness && result->witness->needs_others)
         return "the fault needs another invocation to act at the right moment";
-    return "the fault need not show in the buffers and texels of one invocation";
+    return "the fault need not show in the buffers, texels and outputs of one invocation";
 }
 
 static void weigh_runs(const Session *session, Experiment *experiment) {
@@ -332,19 +372,25 @@ static void weigh_runs(const Session *session, Experiment *experiment) {
     const char *seen = gather(session, experiment);
     const Confirmation *confirmation = &experiment->subject->confirmation;
     const char *agreement =
-        arena_format(session->arena, "both programs leave the same buffers and texels on %u input%s",
+        arena_format(session->arena, "both programs leave the same buffers, texels and outputs on %u input%s",
                      confirmation->inputs, confirmation->inputs == 1 ? "" : "s");
+    const char *mistake = confirmation->spirv_surprise ? confirmation->spirv_surprise : confirmation->msl_surprise;
     if (confirmation->inputs == 0)
         conclude(experiment, EXECUTION_NOT_RUN, experiment->trouble);
     else if (is_undecided(result))
         conclude(experiment, EXECUTION_NOT_RUN,
                  arena_format(session->arena, "the verdict claims nothing to test; %s", seen ? seen : agreement));
+    else if (witness_decides(experiment) && mistake && seen)
+        conclude(experiment, EXECUTION_CONTRADICTED,
+                 arena_format(session->arena, "the runs differ, but not as the witness says: after the %s, %s",
+                              confirmation->spirv_surprise ? "module" : "MSL", mistake));
     else if (seen)
         conclude(experiment, passes(result) ? EXECUTION_CONTRADICTED : EXECUTION_CONFIRMED, seen);
     else if (passes(result))
         conclude(experiment, EXECUTION_CONFIRMED, agreement);
-    else if (witness_decides(session, experiment))
-        conclude(experiment, EXECUTION_CONTRADICTED, "both programs leave the same buffers and texels on the witness");
+    else if (witness_decides(experiment))
+        conclude(experiment, EXECUTION_CONTRADICTED,
+                 "both programs leave the same buffers, texels and outputs on the witness");
     else
         conclude(experiment, EXECUTION_NOT_RUN,
                  arena_format(session->arena, "%s; %s", why_unseen(session, experiment), agreement));

@@ -1,11 +1,18 @@
-// A witness describes one invocation. Pinning rewrites the module so that a dispatch of one runs as that invocation.
+// Pinning rewrites a module so that one workgroup, one vertex or one quad of fragments runs as a witness's invocations.
 #pragma once
 
 #include "oracles/native/setup.h"
 
-// A copy with a local size of 1, and the witness's values for stage inputs and specialization constants. Images get
-// the setup's formats, and runtime descriptor arrays its lengths. With `clear_workgroup`, Workgroup variables start
-// at zero, as they do in the stand-in. NULL, with the reason, if one invocation cannot stand for the module.
-SpirvModule *pin_module(Arena *arena, const Setup *setup, bool clear_workgroup, Error *error);
-// Wraps a pinned module's entry point in `if (subgroupElect())`, which is true for an invocation that runs alone.
-void pin_elect(SpirvModule *module);
+// Zeroed, it suits any device.
+typedef struct {
+    uint32_t subgroup_size; // the device's; 0 if it is not known
+    bool clears_workgroup;  // Workgroup variables start at zero, as they do in the stand-in
+    bool elects;            // a thread that runs alone does so under `if (subgroupElect())`
+} PinSettings;
+
+// A copy with the witness's specialization constants, whose stage inputs come from one buffer of the setup's and whose
+// outputs go to another. Images get the setup's formats, and runtime descriptor arrays its lengths. NULL, with the
+// reason, if the copy would not stand for the module.
+SpirvModule *pin_module(Arena *arena, const Setup *setup, const PinSettings *settings, Error *error);
+// A vertex shader whose three vertices make a triangle that covers the viewport.
+SpirvModule *pin_partner(Arena *arena, Error *error);

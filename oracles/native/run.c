@@ -1,5 +1,7 @@
 #include "oracles/native/run.h"
 
+#include "oracles/native/formats.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -112,8 +114,10 @@ void run_isolated(Arena *arena, const Performer *performer, Runs runs) {
         run->status = outcome->status;
         run->message =
             arena_string(arena, outcome->error.message, strnlen(outcome->error.message, sizeof outcome->error.message));
-        if (run->status == RUN_FINISHED)
-            run->memory = arena_copy(arena, outcome->memory, run->setup->size);
+        if (run->status != RUN_FINISHED)
+            continue;
+        formats_narrow(run->setup, batch.outcomes[i]->memory);
+        run->memory = arena_copy(arena, outcome->memory, run->setup->size);
     }
     munmap(shared, size);
 }

@@ -7,7 +7,7 @@ typedef enum {
     RUN_FAILED, // says nothing about the program
     RUN_FINISHED,
     RUN_HUNG,
-    RUN_STRAYED, // the program reached outside its resources
+    RUN_STRAYED, // the program reached outside its resources, or a barrier that not all of its invocations do
 } RunStatus;
 
 typedef struct {

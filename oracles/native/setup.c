@@ -1,6 +1,10 @@
 // Reads a module's descriptors and lays a witness out over them.
 #include "oracles/native/setup.h"
 
+#include "oracles/native/carried.h"
+#include "oracles/native/formats.h"
+#include "oracles/native/ports.h"
+#include "spirv/edit.h"
 #include "spirv/grammar.h"
 #include "spirv/types.h"
 
@@ -9,6 +13,7 @@
 enum {
     MEMORY_LIMIT = 64 << 20,
     ELEMENT_LIMIT = 1024,
+    LEVEL_LIMIT = 32,
     REGION_ALIGNMENT = 256, // the most that Vulkan may ask of a descriptor's offset
     WINDOW_MARGIN = 4096,   // a pointer may lie this far from the cells that are reached through it
     OPEN_ARRAY_LENGTH = 4,
@@ -24,10 +29,10 @@ static uint64_t larger(uint64_t a, uint64_t b) {
     return a > b ? a : b;
 }
 
-bool setup_scalar(const Setup *setup, ScalarKind kind, uint32_t index, uint32_t lane, uint64_t *value) {
+bool setup_constant(const Setup *setup, uint32_t spec_id, uint64_t *value) {
     for (uint32_t i = 0; i < setup->witness->scalars.count; i++) {
         const WitnessScalar *scalar = &setup->witness->scalars.items[i];
-        if (scalar->kind == kind && scalar->index == index && scalar->lane == lane) {
+        if (scalar->kind == SCALAR_SPECIALIZATION && scalar->index == spec_id) {
             *value = scalar->value;
             return true;
         }
@@ -35,21 +40,8 @@ bool setup_scalar(const Setup *setup, ScalarKind kind, uint32_t index, uint32_t 
     return false;
 }
 
-uint64_t setup_built_in(const Setup *setup, SpvBuiltIn built_in, uint32_t lane) {
-    uint64_t value = 0;
-    if (built_in == SpvBuiltInWorkgroupSize)
-        return lane < 3 ? setup->local_size[lane] : 0;
-    if (built_in == SpvBuiltInGlobalInvocationId)
-        return (uint32_t)(setup_built_in(setup, SpvBuiltInWorkgroupId, lane) *
-                              setup_built_in(setup, SpvBuiltInWorkgroupSize, lane) +
-                          setup_built_in(setup, SpvBuiltInLocalInvocationId, lane));
-    if (built_in == SpvBuiltInLocalInvocationIndex) {
-        for (uint32_t axis = 3; axis-- > 0;)
-            value = value * setup->local_size[axis] + setup_built_in(setup, SpvBuiltInLocalInvocationId, axis);
-        return value;
-    }
-    setup_scalar(setup, SCALAR_BUILT_IN, built_in, lane, &value);
-    return value;
+bool setup_uses(const Setup *setup, SpvOp opcode) {
+    return spirv_seek(&setup->module->instructions, opcode, &(uint32_t){0});
 }
 
 static bool read_constant(const Builder *builder, uint32_t id, uint32_t *value) {
@@ -60,7 +52,7 @@ static bool read_constant(const Builder *builder, uint32_t id, uint32_t *value) 
     uint64_t bits = OPERAND(constant, value);
     uint32_t spec_id;
     if (constant->opcode == SpvOpSpecConstant && spirv_decoration(setup->module, id, SpvDecorationSpecId, &spec_id))
-        setup_scalar(setup, SCALAR_SPECIALIZATION, spec_id, 0, &bits);
+        setup_constant(setup, spec_id, &bits);
     *value = (uint32_t)bits;
     return true;
 }
@@ -121,25 +113,19 @@ static uint64_t type_size(const Builder *builder, uint32_t id, uint32_t matrix_s
     }
 }
 
-static uint32_t format_lanes(SpvImageFormat format) {
-    const char *name = spirv_enumerant_name("ImageFormat", format);
-    if (format == SpvImageFormatUnknown || format == SpvImageFormatR11fG11fB10f || strncmp(name, "Rgb", 3) == 0)
-        return 4;
-    return strncmp(name, "Rg", 2) == 0 ? 2 : 1;
-}
-
 static bool describe_image(const Builder *builder, const SpirvInstruction *type, Descriptor *descriptor) {
     const SpirvModule *module = builder->setup->module;
     bool combined = type->opcode == SpvOpTypeSampledImage;
     const SpirvInstruction *image = combined ? spirv_definition(module, OPERAND(type, image_type)) : type;
     const SpirvInstruction *scalar = spirv_definition(module, OPERAND(image, sampled_type));
-    bool storage = OPERAND(image, sampled) == 2;
+    bool storage = spirv_is_storage_image(image);
     descriptor->type = image->id;
-    descriptor->dim = OPERAND(image, dim);
+    descriptor->dim = OPERAND(image, dim) == SpvDimSubpassData ? SpvDim2D : OPERAND(image, dim);
     descriptor->arrayed = OPERAND(image, arrayed);
-    descriptor->lanes = format_lanes(OPERAND(image, image_format));
+    descriptor->format = OPERAND(image, image_format);
+    descriptor->lanes = format_lanes(descriptor->format);
     if (OPERAND(image, ms) || descriptor->dim == SpvDimRect || descriptor->dim > SpvDimBuffer)
-        return error_set(builder->error, "multisampled images and attachments are not set up");
+        return error_set(builder->error, "multisampled images are not set up");
     if (OPERAND(scalar, width) != 32)
         return error_set(builder->error, "images of %u-bit texels are not set up", OPERAND(scalar, width));
     descriptor->scalar = scalar->opcode == SpvOpTypeFloat ? TEXEL_FLOAT
@@ -204,6 +190,33 @@ static bool add_variable(const Builder *builder, const SpirvInstruction *variabl
     return true;
 }
 
+// By id, whether an image or a sampler gets from there to an instruction that compares depths.
+static bool *find_comparisons(const Builder *builder) {
+    const SpirvModule *module = builder->setup->module;
+    bool *compares = arena_array(builder->arena, bool, module->definitions.count);
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (uint32_t i = module->instructions.count, first = spirv_first_function(module); i-- > first;) {
+            const SpirvInstruction *user = module->instructions.items[i];
+            bool is_call = user->opcode == SpvOpFunctionCall, is_comparison = spirv_takes_d_ref(user->opcode);
+            uint32_t callee = is_call ? spirv_position(module, spirv_definition(module, user->operands[0])) : 0;
+            SPIRV_FOR_EACH_ID (id, module, user) {
+                uint32_t operand = (uint32_t)(id - user->operands);
+                if (operand >= user->count || compares[*id])
+                    continue;
+                if (is_call)
+                    compares[*id] = operand && compares[module->instructions.items[callee + operand]->id];
+                else if (is_comparison)
+                    compares[*id] = operand == 0;
+                else
+                    compares[*id] = compares[user->id] && (operand == 0 || user->opcode == SpvOpSampledImage);
+                changed |= compares[*id];
+            }
+        }
+    }
+    return compares;
+}
+
 static bool read_descriptors(const Builder *builder) {
     const SpirvModule *module = builder->setup->module;
     bool *used = arena_array(builder->arena, bool, module->definitions.count);
@@ -216,6 +229,14 @@ static bool read_descriptors(const Builder *builder) {
                            storage == SpvStorageClassStorageBuffer || storage == SpvStorageClassPushConstant;
         if (is_resource && used[variable->id] && !add_variable(builder, variable))
             return false;
+        if (used[variable->id] && !ports_add(builder->arena, builder->setup, variable, builder->error))
+            return false;
+    }
+    const bool *compares = find_comparisons(builder);
+    for (uint32_t i = 0; i < builder->setup->descriptors.count; i++) {
+        Descriptor *descriptor = &builder->setup->descriptors.items[i];
+        for (uint32_t variable = 0; variable < descriptor->variables.count; variable++)
+            descriptor->compares |= compares[descriptor->variables.items[variable]];
     }
     return true;
 }
@@ -227,15 +248,37 @@ static bool names_descriptor(const WitnessResource *resource, const Descriptor *
            resource->binding == descriptor->binding;
 }
 
-static uint64_t measure_image(const Descriptor *descriptor, Region *region) {
-    uint64_t size = sizeof(uint32_t) * descriptor->lanes;
+uint64_t setup_level(const Setup *setup, const Region *region, uint32_t level, uint32_t extent[3]) {
+    const Descriptor *descriptor = &setup->descriptors.items[region->descriptor];
+    for (uint64_t start = 0, next = 0;; next++) {
+        uint64_t size = sizeof(uint32_t) * descriptor->lanes;
+        for (uint32_t axis = 0; axis < 3; axis++) {
+            bool shrinks = axis < 2 || descriptor->dim == SpvDim3D;
+            extent[axis] = larger((uint64_t)region->extent[axis] >> (shrinks ? next : 0), 1);
+            size = size > MEMORY_LIMIT ? size : size * extent[axis];
+        }
+        if (next == level || start > MEMORY_LIMIT)
+            return start;
+        start += size;
+    }
+}
+
+static uint64_t measure_image(const Setup *setup, const Descriptor *descriptor, Region *region) {
     for (uint32_t axis = 0; axis < 3; axis++)
         region->extent[axis] = larger(region->witness ? region->witness->size[axis] : 0, 1);
     if (descriptor->dim == SpvDimCube)
         region->extent[2] = (region->extent[2] + 5) / 6 * 6;
-    for (uint32_t axis = 0; axis < 3 && size <= MEMORY_LIMIT; axis++)
-        size *= region->extent[axis];
-    return size;
+    region->levels = larger(region->witness ? region->witness->levels : 0, 1);
+    return region->levels > LEVEL_LIMIT ? UINT64_MAX : setup_level(setup, region, region->levels, (uint32_t[3]){0});
+}
+
+static WitnessSampler find_sampler(const Witness *witness, const Descriptor *descriptor, uint32_t element) {
+    for (uint32_t i = 0; i < witness->samplers.count; i++) {
+        const WitnessSampler *sampler = &witness->samplers.items[i];
+        if (sampler->set == descriptor->set && sampler->binding == descriptor->binding && sampler->element == element)
+            return *sampler;
+    }
+    return (WitnessSampler){0};
 }
 
 static uint64_t measure_buffer(const Builder *builder, const Descriptor *descriptor, const Region *region) {
@@ -265,18 +308,30 @@ static bool add_elements(const Builder *builder, uint32_t index) {
     const WitnessResource *resources = setup->witness->resources.items;
     descriptor->first = setup->regions.count;
     uint64_t count = larger(descriptor->count, 1);
-    for (uint32_t i = 0; descriptor->count == 0 && i < setup->witness->resources.count; i++)
-        if (names_descriptor(&resources[i], descriptor))
-            count = larger(count, (uint64_t)resources[i].element + 1);
+    descriptor->is_depth = descriptor->compares && descriptor_has_texels(descriptor);
+    for (uint32_t i = 0; i < setup->witness->resources.count; i++) {
+        if (!names_descriptor(&resources[i], descriptor))
+            continue;
+        descriptor->is_depth |=
+            resources[i].is_depth && descriptor->scalar == TEXEL_FLOAT &&
+            (descriptor->kind == DESCRIPTOR_SAMPLED_IMAGE || descriptor->kind == DESCRIPTOR_COMBINED_IMAGE);
+        count = descriptor->count ? count : larger(count, (uint64_t)resources[i].element + 1);
+    }
+    for (uint32_t i = 0; descriptor->count == 0 && i < setup->witness->samplers.count; i++) {
+        const WitnessSampler *sampler = &setup->witness->samplers.items[i];
+        if (sampler->set == descriptor->set && sampler->binding == descriptor->binding)
+            count = larger(count, (uint64_t)sampler->element + 1);
+    }
+    descriptor->lanes = descriptor->is_depth ? 1 : descriptor->lanes;
     if (count > ELEMENT_LIMIT)
         return error_set(builder->error, "the input needs an array of more than %d descriptors", ELEMENT_LIMIT);
     descriptor->count = (uint32_t)count;
     for (uint32_t element = 0; element < descriptor->count; element++) {
-        Region region = {.descriptor = index, .element = element};
+        Region region = {index, element, .sampler = find_sampler(setup->witness, descriptor, element)};
         for (uint32_t i = 0; i < setup->witness->resources.count; i++)
             if (names_descriptor(&resources[i], descriptor) && resources[i].element == element)
                 region.witness = &resources[i];
-        uint64_t size = descriptor_has_texels(descriptor) ? measure_image(descriptor, &region)
+        uint64_t size = descriptor_has_texels(descriptor) ? measure_image(setup, descriptor, &region)
                                                           : measure_buffer(builder, descriptor, &region);
         if (!add_region(builder, region, size))
             return false;
@@ -315,6 +370,27 @@ static bool add_windows(const Builder *builder, const WitnessResource *resource)
     return true;
 }
 
+static bool is_bound(const SpirvModule *module, uint32_t binding) {
+    SPIRV_FOR_EACH (i, decoration, &module->instructions, SpvOpDecorate)
+        if (spirv_decorates(decoration, SpvDecorationBinding) && OPERAND(decoration, parameter) == binding)
+            return true;
+    return false;
+}
+
+// In set 0, at the first binding from `*binding` on that no set of the module has.
+static bool add_port_buffer(const Builder *builder, PortBuffer *buffer, DescriptorKind kind, uint32_t records,
+                            uint32_t *binding) {
+    Setup *setup = builder->setup;
+    if (!buffer->stride)
+        return true;
+    while (is_bound(setup->module, *binding))
+        ++*binding;
+    buffer->descriptor = setup->descriptors.count;
+    vector_push(builder->arena, &setup->descriptors,
+                (Descriptor){kind, .binding = (*binding)++, .first = setup->regions.count, .count = 1});
+    return add_region(builder, (Region){buffer->descriptor}, (uint64_t)records * buffer->stride * sizeof(uint32_t));
+}
+
 static bool overlaps(const Setup *setup, const Region *region) {
     const Descriptor *descriptor = &setup->descriptors.items[region->descriptor];
     return setup->witness->needs_aliasing && descriptor->aliased && descriptor->kind == DESCRIPTOR_STORAGE_BUFFER;
@@ -339,18 +415,21 @@ static bool place_regions(const Builder *builder) {
     return true;
 }
 
-// Where a cell lies in the setup's memory; false if it is outside the region.
-static bool setup_locate(const Setup *setup, const Region *region, const WitnessCell *cell, uint32_t *offset) {
+bool setup_locate(const Setup *setup, const Region *region, const WitnessCell *cell, uint32_t *offset) {
     const Descriptor *descriptor = &setup->descriptors.items[region->descriptor];
     uint64_t within = cell->offset - region->address;
     if (descriptor_has_texels(descriptor)) {
+        if (cell->level >= region->levels || cell->lane >= descriptor->lanes)
+            return false;
+        uint32_t extent[3];
+        uint64_t start = setup_level(setup, region, cell->level, extent);
         within = 0;
         for (uint32_t axis = 3; axis-- > 0;) {
-            if (cell->texel[axis] >= region->extent[axis] || cell->lane >= descriptor->lanes)
+            if (cell->texel[axis] >= extent[axis])
                 return false;
-            within = within * region->extent[axis] + cell->texel[axis];
+            within = within * extent[axis] + cell->texel[axis];
         }
-        within = (within * descriptor->lanes + cell->lane) * sizeof(uint32_t);
+        within = start + (within * descriptor->lanes + cell->lane) * sizeof(uint32_t);
     }
     *offset = region->offset + (uint32_t)within;
     return within < region->size && cell->size <= sizeof cell->value && within + cell->size <= region->size;
@@ -363,63 +442,28 @@ static bool write_cells(const Setup *setup, const Region *region, const WitnessC
         if (setup_locate(setup, region, &cells->items[i], &offset))
             memcpy(memory + offset, &cells->items[i].value, cells->items[i].size);
         else
-            inside = false;
+            inside &= setup->descriptors.items[region->descriptor].is_depth && cells->items[i].lane;
     }
     return inside || region->address;
 }
 
-uint8_t *setup_predict(Arena *arena, const Setup *setup, bool msl) {
-    uint8_t *memory = arena_copy(arena, setup->memory, setup->size);
-    for (uint32_t i = 0; i < setup->regions.count; i++) {
-        const Region *region = &setup->regions.items[i];
-        if (region->witness)
-            write_cells(setup, region, msl ? &region->witness->actual : &region->witness->expected, memory);
-    }
-    return memory;
-}
-
-// Opens the words of the written cells whose value is left open, or closes those of the others.
-static void mark_written(const Setup *setup, bool *open, bool opens) {
-    for (uint32_t index = 0; index < setup->regions.count; index++) {
-        const Region *region = &setup->regions.items[index];
-        for (uint32_t side = 0; region->witness && side < 2; side++) {
-            const WitnessCells *cells = side ? &region->witness->actual : &region->witness->expected;
-            for (uint32_t i = 0, offset; i < cells->count; i++) {
-                const WitnessCell *cell = &cells->items[i];
-                if ((cell->size == 0) != opens || !setup_locate(setup, region, cell, &offset))
-                    continue;
-                open[offset / sizeof(uint32_t)] = opens;
-                open[(offset + larger(cell->size, 1) - 1) / sizeof(uint32_t)] = opens;
-            }
-        }
-    }
-}
-
-bool setup_hides_in_workgroup(Arena *arena, const Setup *setup, const char *kind) {
-    // These would need another invocation in any memory.
-    if (!kind || !strcmp(kind, "lost-atomicity") || !strcmp(kind, "synchronization") || setup->witness->is_cut_short)
-        return false;
-    return spirv_find_global(setup->module, SpvOpVariable, SPIRV_WORDS(SpvStorageClassWorkgroup)) &&
-           (!setup->size ||
-            !memcmp(setup_predict(arena, setup, false), setup_predict(arena, setup, true), setup->size));
-}
-
-bool *setup_open_words(Arena *arena, const Setup *setup, bool unlisted) {
-    size_t count = setup->size / sizeof(uint32_t);
-    bool *open = memset(arena_array(arena, bool, count), unlisted, count);
-    mark_written(setup, open, false);
-    mark_written(setup, open, true);
-    return open;
-}
-
-const Setup *setup_build(Arena *arena, const SpirvModule *module, const char *entry, const Witness *witness,
-                         Error *error) {
+const Setup *setup_build(Arena *arena, const SpirvModule *module, const char *entry, const Target *target,
+                         const Witness *witness, Error *error) {
     Setup *setup = arena_new(arena, Setup);
-    *setup = (Setup){.module = module, .entry = spirv_entry_point(module, entry, error), .witness = witness};
+    *setup = (Setup){
+        .module = module, .entry = spirv_entry_point(module, entry, error), .target = target, .witness = witness};
     const Builder builder = {arena, setup, error};
-    if (!setup->entry || !read_local_size(&builder) || !read_descriptors(&builder))
+    if (!setup->entry)
         return NULL;
     setup->stage = OPERAND(setup->entry, execution_model);
+    if (setup->stage != SpvExecutionModelGLCompute && setup->stage != SpvExecutionModelFragment &&
+        setup->stage != SpvExecutionModelVertex) {
+        error_set(error, "%s shaders are not run", spirv_enumerant_name("ExecutionModel", setup->stage));
+        return NULL;
+    }
+    if (!target_is_carried_out(arena, target, error) || !read_local_size(&builder) || !read_descriptors(&builder) ||
+        !ports_plan(setup, error))
+        return NULL;
     for (uint32_t i = 0; i < setup->descriptors.count; i++)
         if (!add_elements(&builder, i))
             return NULL;
@@ -427,13 +471,16 @@ const Setup *setup_build(Arena *arena, const SpirvModule *module, const char *en
         if (witness->resources.items[i].kind == RESOURCE_DEVICE_MEMORY &&
             !add_windows(&builder, &witness->resources.items[i]))
             return NULL;
-    if (!place_regions(&builder))
+    uint32_t binding = 0;
+    if (!add_port_buffer(&builder, &setup->inputs, DESCRIPTOR_UNIFORM_BUFFER, setup->invocations, &binding) ||
+        !add_port_buffer(&builder, &setup->outputs, DESCRIPTOR_STORAGE_BUFFER, 1, &binding) || !place_regions(&builder))
         return NULL;
     setup->memory = memset(arena_alloc(arena, setup->size), SETUP_FILLER, setup->size);
     for (uint32_t i = 0; i < setup->regions.count; i++)
         if (setup->regions.items[i].witness)
             setup->overflows |=
                 !write_cells(setup, &setup->regions.items[i], &setup->regions.items[i].witness->initial, setup->memory);
+    ports_fill(setup);
     return setup;
 }
 
@@ -448,6 +495,8 @@ const char *setup_describe(Arena *arena, const Setup *setup, uint32_t offset) {
             return arena_format(arena, "the word at address 0x%" PRIx64, region->address + within);
         if (descriptor->kind == DESCRIPTOR_PUSH_CONSTANTS)
             return arena_format(arena, "the word at byte %u of the push constants", within);
+        if (setup->outputs.stride && region->descriptor == setup->outputs.descriptor)
+            return ports_describe_output(arena, setup, within / sizeof(uint32_t));
         const char *name = arena_format(arena, "set %u binding %u%s", descriptor->set, descriptor->binding,
                                         descriptor->is_array ? arena_format(arena, "[%u]", region->element) : "");
         if (!descriptor_has_texels(descriptor))

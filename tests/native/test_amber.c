@@ -16,7 +16,7 @@ static ConfirmCase founding_case(Arena *arena) {
 }
 
 static const char *script_of(Arena *arena, const ConfirmCase *subject, Error *error) {
-    return amber_script(arena, subject->request.module, NULL, subject->result, error);
+    return amber_script(arena, subject->request.module, NULL, subject->request.target, subject->result, error);
 }
 
 static void a_script_checks_the_cells_that_differ(void **state) {

@@ -66,11 +66,10 @@ static void rules_of_metal_are_seen(void **state) {
 
 static void gaps_in_the_stand_in_count_for_nothing(void **state) {
     static const Row rows[] = {
-        {"data.v[0] = simd_sum(data.v[0]);", "may be lacking"},
-        {"half4 a = half4(0);", "may be lacking"},
-        {"float a = M_PI_F;", "may be lacking"},
-        {"colour.gather(sampler(), float2(0));", "may be lacking"},
-        {"float2 a = float2x2(float2(0), float2(0)) * float2(0);", "may be lacking"},
+        {"data.v[0] = mul24(data.v[0], 2u);", "may be lacking"},
+        {"simdgroup_float8x8 a;", "may be lacking"},
+        {"float a = M_LOG2E_F;", "may be lacking"},
+        {"colour.sparse_sample(sampler(), float2(0));", "may be lacking"},
         {"uint a = min(1u, 2);", "may be lacking"},
         {"uint a [[unknown(0]];", "may not see"},
         {"bfloat a; _12 = a;", "may be lacking"},
@@ -94,6 +93,8 @@ static void right_forms_are_accepted(void **state) {
          "e; } };"
          "const device S& s = *(const device S*)&data; (device atomic_uint*)&s.at();",
          "accepts"},
+        {"half3 a = half3(1.0h) * 2.0; half b = -a.x + 1; b *= a.y; float3 c = float3(a) * b + (b * 2.0);", "accepts"},
+        {"float2 a = float2(1) * transpose(float2x2(1, 2, 3, 4)) * 2; a = float3x2(1) * float3(a, M_PI_F);", "accepts"},
         {"takeDevice(data.v[1]); float a = min(1.5, colour.read(ushort2(0)).r);", "accepts"},
     };
     expect_rows(*state, rows, COUNT_OF(rows), "syntax", EXECUTION_CONTRADICTED);

@@ -56,6 +56,7 @@ static void emulated_images_have_padded_rows(void **state) {
                                  "memory_order_relaxed); }",
                                  pitches[i]));
         example_witness(&cases[i])->row_alignment = 32;
+        example_witness(&cases[i])->resources.items[0].actual.items[0].value = 0x70000000;
     }
     example_confirm(*state, cases, COUNT_OF(cases));
     expect_result(&cases[0], EXECUTION_CONFIRMED, "wrote outside its resources");
@@ -71,6 +72,7 @@ static void hangs_strays_and_spurious_failures_are_seen(void **state) {
         increment_case(*state, "uint old = data.v[0]; while (!" EXCHANGE ") {} data.v[1] = old;"),
         increment_case(*state, "data.v[1] = data.v[0] / data.v[1];"),
     };
+    example_witness(&cases[2])->needs_spurious = true;
     example_confirm(*state, cases, COUNT_OF(cases));
     expect_result(&cases[0], EXECUTION_CONFIRMED, "still running at the time limit");
     expect_result(&cases[1], EXECUTION_CONFIRMED, "outside its resources");
@@ -168,6 +170,8 @@ static void a_fragment_shader_runs_once(void **state) {
                                        METAL_PRELUDE "fragment void main0(device Data& data [[buffer(0)]]) {\n"
                                                      "discard_fragment(); data.v[1] = " ADD_ONE "; }");
     example_word(*state, &subject, 0, 7, 8, 7);
+    example_word(*state, &subject, 1, 0, 7, 0);
+    example_witness(&subject)->actual.discards = true;
     example_confirm(*state, &subject, 1);
     expect_result(&subject, EXECUTION_CONFIRMED, "0x00000008 after the module and 0x00000007 after the MSL");
 }
@@ -189,6 +193,7 @@ static void device_addresses_are_relocated(void **state) {
     WitnessResource memory = {RESOURCE_DEVICE_MEMORY};
     vector_push(*state, &memory.initial, (WitnessCell){0x100000000040, .size = 4, .value = 5});
     vector_push(*state, &memory.expected, (WitnessCell){0x100000000040, .size = 4, .value = 6});
+    vector_push(*state, &memory.actual, (WitnessCell){0x100000000040, .size = 4, .value = 7});
     vector_push(*state, &example_witness(&subject)->resources, memory);
     example_confirm(*state, &subject, 1);
     expect_result(&subject, EXECUTION_CONFIRMED,
@@ -200,6 +205,8 @@ static void the_msl_cannot_write_a_file(void **state) {
     ConfirmCase subject = increment_case(*state, "");
     subject.request.msl = arena_format(
         *state, "extern \"C\" int creat(const char*, int);\n" KERNEL ") { data.v[0] = creat(\"%s\", 0600); }", path);
+    example_word(*state, &subject, 0, 7, 8, UINT32_MAX);
+    example_word(*state, &subject, 1, 0, 7, 0);
     example_confirm(*state, &subject, 1);
     bool made = file_exists(path);
     file_remove(folder, NULL);

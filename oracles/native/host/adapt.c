@@ -46,6 +46,22 @@ static void adapt_number(const Adapter *adapter, Token *token) {
     bool is_real = strpbrk(token->text, hexadecimal ? "pP" : ".eE");
     if (is_real && strchr("0123456789.", token->text[strlen(token->text) - 1]))
         token->replacement = arena_format(adapter->arena, "%sf", token->text);
+    int digits = (int)strlen(token->text) - 1;
+    if (is_real && strchr("hH", token->text[digits]))
+        token->replacement = arena_format(adapter->arena, "half(%.*s)", digits, token->text);
+}
+
+// `for (...) {` goes in the scope of a standin::Loop, which counts its rounds. A switch is a scope that needs no brace,
+// and that takes no `else` for its own.
+static void adapt_loop(const Adapter *adapter, uint32_t index) {
+    const Tokens *tokens = adapter->tokens;
+    uint32_t body = token_is(tokens, index, "do") ? index + 1 : tokens->items[index + 1].partner + 1;
+    if (!token_is(tokens, body, "{"))
+        return;
+    tokens->items[index].replacement =
+        arena_format(adapter->arena, "switch (standin::Loop standin_loop(__builtin_frame_address(0)); 0) default: %s",
+                     tokens->items[index].text);
+    tokens->items[body].replacement = "{ standin_loop.round++;";
 }
 
 // Member functions may differ only by the address space of `this`. Overloads with different numbers of enable_if
@@ -94,7 +110,7 @@ static bool constant_value(const Adapter *adapter, uint32_t spec_id, uint64_t *v
     if (!adapter->setup)
         return false;
     if (spec_id != adapter->request->target->row_alignment_constant)
-        return setup_scalar(adapter->setup, SCALAR_SPECIALIZATION, spec_id, 0, value);
+        return setup_constant(adapter->setup, spec_id, value);
     *value = adapter->setup->witness->row_alignment;
     return *value != 0;
 }
@@ -124,12 +140,24 @@ static void adapt_name(const Adapter *adapter, uint32_t index) {
         adapt_function_constant(adapter, index);
     else if (token_is(tokens, index, "threadgroup"))
         adapt_workgroup_variable(adapter, index);
+    else if (token_is_any(tokens, index, "for while do") && adapter->setup && adapter->setup->witness->group)
+        adapt_loop(adapter, index);
     adapt_member_qualifier(adapter, index);
+}
+
+// SPIRV-Cross adds a sign() for integers, which in the program's namespace would hide the library's.
+static bool overloads_sign(const Tokens *tokens) {
+    for (uint32_t i = 0; i < tokens->count; i++)
+        if (token_is(tokens, i, "sign") && token_is(tokens, i + 1, "(") && tokens->items[i].depth == 0)
+            return true;
+    return false;
 }
 
 Program *program_adapt(Arena *arena, const OracleRequest *request, const Setup *setup, Error *error) {
     Program *program = arena_new(arena, Program);
     *program = (Program){request, tokens_read(arena, request->msl)};
+    const WitnessGroup *group = setup ? setup->witness->group : NULL;
+    program->is_interleaved = group && group->schedule == SCHEDULE_LOCKSTEP;
     Adapter adapter = {arena, request, setup, &program->tokens, {arena}};
     for (uint32_t i = 0; i < program->tokens.count; i++) {
         Token *token = &program->tokens.items[i];
@@ -143,6 +171,8 @@ Program *program_adapt(Arena *arena, const OracleRequest *request, const Setup *
             adapt_name(&adapter, i);
     }
     Text source = {arena};
+    if (overloads_sign(&program->tokens))
+        text_append(&source, "using metal::sign;\n#line 1\n");
     tokens_write(&program->tokens, &source);
     text_format(&source, "\n\n%s", text_string(&adapter.ending));
     program->source = text_string(&source);

@@ -21,10 +21,23 @@ typedef struct {
     Text caller;
 } Binder;
 
-static const struct {
+typedef struct {
     const char *attribute;
     SpvBuiltIn built_in;
-} built_ins[] = {
+} BuiltInAttribute;
+
+static const BuiltInAttribute built_in_outputs[] = {
+    {"position", SpvBuiltInPosition},
+    {"point_size", SpvBuiltInPointSize},
+    {"clip_distance", SpvBuiltInClipDistance},
+    {"render_target_array_index", SpvBuiltInLayer},
+    {"viewport_array_index", SpvBuiltInViewportIndex},
+    {"depth", SpvBuiltInFragDepth},
+    {"stencil", SpvBuiltInFragStencilRefEXT},
+    {"sample_mask", SpvBuiltInSampleMask},
+};
+
+static const BuiltInAttribute built_in_inputs[] = {
     {"thread_position_in_grid", SpvBuiltInGlobalInvocationId},
     {"thread_position_in_threadgroup", SpvBuiltInLocalInvocationId},
     {"thread_index_in_threadgroup", SpvBuiltInLocalInvocationIndex},
@@ -40,6 +53,8 @@ static const struct {
     {"point_coord", SpvBuiltInPointCoord},
     {"primitive_id", SpvBuiltInPrimitiveId},
     {"sample_id", SpvBuiltInSampleId},
+    {"render_target_array_index", SpvBuiltInLayer},
+    {"viewport_array_index", SpvBuiltInViewportIndex},
     {"vertex_id", SpvBuiltInVertexIndex},
     {"instance_id", SpvBuiltInInstanceIndex},
     {"base_vertex", SpvBuiltInBaseVertex},
@@ -129,9 +144,14 @@ static bool match_resource(const Binder *binder, const Declaration *declaration,
         target_binding(binder->program->request->target, holder, text_at(binder, declaration->name));
     if (!binding || binding->basis == BASIS_GUESSED)
         return false;
-    argument->kind = binding->kind == SLOT_BUFFER_SIZES ? ARGUMENT_SIZES
-                     : binding->kind == SLOT_BACKING    ? ARGUMENT_BACKING
-                                                        : ARGUMENT_RESOURCE;
+    switch (binding->kind) {
+    case SLOT_BUFFER:
+    case SLOT_TEXTURE: argument->kind = ARGUMENT_RESOURCE; break;
+    case SLOT_SAMPLER: argument->kind = ARGUMENT_SAMPLER; break;
+    case SLOT_BACKING: argument->kind = ARGUMENT_BACKING; break;
+    case SLOT_BUFFER_SIZES: argument->kind = ARGUMENT_SIZES; break;
+    default: return false;
+    }
     argument->part = binding->element;
     argument->is_table = binding->is_table;
     if (argument->kind == ARGUMENT_SIZES)
@@ -144,23 +164,39 @@ static bool match_resource(const Binder *binder, const Declaration *declaration,
              !token_is(binder->tokens, declaration->end - 1, "]"));
 }
 
-static bool match_input(const Binder *binder, const Declaration *declaration, Argument *argument) {
-    for (uint32_t i = 0; i < COUNT_OF(built_ins); i++) {
-        if (has_attribute(binder, declaration, built_ins[i].attribute)) {
+// "locn2_1" is Location 2 from Component 1 on, and "clip0" the first clip distance.
+static bool match_label(const char *label, Argument *argument) {
+    char *rest = NULL;
+    if (text_starts_with(label, "locn")) {
+        argument->subject = (uint32_t)strtoul(label + strlen("locn"), &rest, 10);
+        argument->part = *rest == '_' ? (uint32_t)strtoul(rest + 1, NULL, 10) : 0;
+    } else if (text_starts_with(label, "clip") || text_starts_with(label, "cull")) {
+        bool clips = text_starts_with(label, "clip");
+        // As an output it is a copy for the next stage.
+        argument->kind = clips && argument->is_output ? ARGUMENT_UNUSED : ARGUMENT_BUILT_IN;
+        argument->subject = clips ? SpvBuiltInClipDistance : SpvBuiltInCullDistance;
+        argument->part = (uint32_t)strtoul(label + strlen("clip"), &rest, 10);
+    }
+    return rest;
+}
+
+static bool match_port(const Binder *binder, const Declaration *declaration, Argument *argument) {
+    const BuiltInAttribute *table = argument->is_output ? built_in_outputs : built_in_inputs;
+    for (uint32_t i = 0; i < (argument->is_output ? COUNT_OF(built_in_outputs) : COUNT_OF(built_in_inputs)); i++) {
+        if (has_attribute(binder, declaration, table[i].attribute)) {
             argument->kind = ARGUMENT_BUILT_IN;
-            argument->subject = built_ins[i].built_in;
+            argument->subject = table[i].built_in;
             return true;
         }
     }
     argument->kind = ARGUMENT_LOCATION;
     argument->subject = argument->index;
-    const char *label = text_at(binder, declaration->attribute + 2);
-    if (!has_attribute(binder, declaration, "user") || strncmp(label, "locn", strlen("locn")) != 0)
-        return has_attribute(binder, declaration, "attribute");
-    char *rest;
-    argument->subject = (uint32_t)strtoul(label + strlen("locn"), &rest, 10);
-    argument->part = *rest == '_' ? (uint32_t)strtoul(rest + 1, NULL, 10) : 0;
-    return true;
+    if (has_attribute(binder, declaration, "user"))
+        return match_label(text_at(binder, declaration->attribute + 2), argument);
+    for (uint32_t i = declaration->attribute; argument->is_output && i < declaration->end; i++)
+        if (token_is(binder->tokens, i, "index") && token_is(binder->tokens, i + 2, "1"))
+            argument->part = SECOND_SOURCE;
+    return has_attribute(binder, declaration, argument->is_output ? "color" : "attribute");
 }
 
 // Adds the argument for a declaration, and the statement that fills `object` from it.
@@ -171,7 +207,7 @@ static bool bind_object(Binder *binder, const Declaration *declaration, const ch
     bool is_resource = has_attribute(binder, declaration, "buffer texture sampler id");
     // One that is never named still has to be matched if it can be: the sizes are found by its index.
     if (!(is_resource ? match_resource(binder, declaration, holder, &argument)
-                      : match_input(binder, declaration, &argument))) {
+                      : match_port(binder, declaration, &argument))) {
         if (tokens_count(binder->tokens, name) > 1)
             return error_set(binder->error, "the MSL's argument '%s' matches nothing in the module for certain", name);
         argument.kind = ARGUMENT_UNUSED;
@@ -211,6 +247,33 @@ static const char *bind_parameter(Binder *binder, const Declaration *parameter, 
             return NULL;
     }
     return type_mentions(binder, parameter, "*") ? arena_format(binder->arena, "&%s", object) : object;
+}
+
+static void store_output(Binder *binder, const char *object, Argument argument) {
+    text_format(&binder->caller, "standin::store_value(%s, arguments[%u]);\n", object,
+                binder->program->arguments.count);
+    vector_push(binder->arena, &binder->program->arguments, argument);
+}
+
+// A result that is no struct is the position, or the first colour.
+static bool bind_result(Binder *binder, const char *type) {
+    Declarations members = members_of(binder, type);
+    bool is_vertex = binder->setup->stage == SpvExecutionModelVertex;
+    if (members.count == 0 && strchr("234", type[strlen(type) - 1]))
+        store_output(binder, "standin_result",
+                     (Argument){is_vertex ? ARGUMENT_BUILT_IN : ARGUMENT_LOCATION, is_vertex ? SpvBuiltInPosition : 0,
+                                .is_output = true});
+    else if (members.count == 0 && binder->setup->outputs.ports.count)
+        return error_set(binder->error, "the outputs of the MSL's result '%s' were not found", type);
+    for (const Declaration *member = members.items; member < vector_end(&members); member++) {
+        Argument argument = {.index = attribute_value(binder, member), .is_output = true};
+        const char *name = text_at(binder, member->name);
+        if (!match_port(binder, member, &argument))
+            return error_set(binder->error, "the MSL's output '%s' matches nothing in the module for certain", name);
+        if (argument.kind != ARGUMENT_UNUSED)
+            store_output(binder, arena_format(binder->arena, "standin_result.%s", name), argument);
+    }
+    return true;
 }
 
 // The index of the bracket that opens the entry point's parameters, or 0.
@@ -284,7 +347,11 @@ bool program_bind(Arena *arena, Program *program, const Setup *setup, Error *err
             return false;
         text_format(&call, "%s%s", i ? ", " : "", expression);
     }
-    text_format(&binder.caller, "%s(%s);\n", text_at(&binder, open - 1), text_string(&call));
+    bool returns = !token_is(binder.tokens, open - 2, "void");
+    text_format(&binder.caller, "%s%s(%s);\n", returns ? "auto standin_result = " : "", text_at(&binder, open - 1),
+                text_string(&call));
+    if (returns && !bind_result(&binder, text_at(&binder, open - 2)))
+        return false;
     program->caller = text_string(&binder.caller);
     return true;
 }

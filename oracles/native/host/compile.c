@@ -66,11 +66,12 @@ static Bytes write_unit(const Compiler *compiler, Programs programs) {
         uint32_t version = version_of(program);
         text_format(&text, "#define __METAL_VERSION__ %u\nnamespace metal::program%u {\n#line 1 \"program%u\"\n%s",
                     version / 10000 * 100 + version / 100 % 100 * 10, i, i, program->source);
-        if (compiler->pass == PASS_LIBRARY)
+        if (compiler->pass >= PASS_LIBRARY)
             text_format(&text,
                         "#line 1 \"caller%u\"\n"
-                        "extern \"C\" __attribute__((visibility(\"default\"))) void run%u(StandinContext *given) {\n"
-                        "standin::context = given;\nconst StandinArgument *arguments = given->arguments;\n%s}\n",
+                        "extern \"C\" __attribute__((visibility(\"default\"))) void run%u(StandinContext *given, "
+                        "const StandinArgument *arguments) {\n"
+                        "standin::context = given;\ngiven->first_frame = __builtin_frame_address(0);\n%s}\n",
                         i, i, program->caller);
         text_append(&text, "}\n#undef __METAL_VERSION__\n");
     }
@@ -83,6 +84,7 @@ static const char *const *command_for(const Compiler *compiler, const char *libr
         [PASS_ADDRESS_SPACES] = "-x clcpp -cl-std=clc++ -cl-no-stdinc -fsyntax-only -",
         // Signed overflow wraps, as it is relied on to, and a variable that is never set holds 0xaa in each byte.
         [PASS_LIBRARY] = "-x c++ -std=c++17 -O0 -fwrapv -ffp-contract=off -fno-finite-loops -fno-exceptions "
+                         "-fno-omit-frame-pointer -mno-omit-leaf-frame-pointer "
                          "-fno-threadsafe-statics -ftrivial-auto-var-init=pattern -fvisibility=hidden -fPIC -shared "
                          "-nostdlib - -lm -lc -o",
     };
@@ -93,8 +95,12 @@ static const char *const *command_for(const Compiler *compiler, const char *libr
                   "-ferror-limit=0 -fno-spell-checking -fno-caret-diagnostics -fno-show-column "
                   "-fno-diagnostics-show-option -fno-elide-type",
                   &words, NULL);
-    process_split(compiler->arena, commands[compiler->pass], &words, NULL);
-    if (compiler->pass == PASS_LIBRARY)
+    if (compiler->pass == PASS_INTERLEAVED)
+        process_split(compiler->arena, "-DSTANDIN_INTERLEAVES -fsanitize-coverage=func,trace-loads,trace-stores",
+                      &words, NULL);
+    process_split(compiler->arena, commands[compiler->pass < PASS_LIBRARY ? compiler->pass : PASS_LIBRARY], &words,
+                  NULL);
+    if (compiler->pass >= PASS_LIBRARY)
         vector_push(compiler->arena, &words, library);
     vector_push(compiler->arena, &words, NULL);
     return words.items;
@@ -184,7 +190,8 @@ static void compile_batch(Compiler *compiler, Programs programs) {
     Arena *arena = compiler->arena;
     if (programs.count == 0)
         return;
-    const char *library = arena_format(arena, "%s/programs%u.so", compiler->folder, compiler->libraries++);
+    const char *library =
+        arena_format(arena, "%s/programs%d-%u.so", compiler->folder, compiler->pass, compiler->libraries++);
     ProcessRequest request = {command_for(compiler, library), .input = write_unit(compiler, programs),
                               .timeout = COMPILER_SECONDS};
     ProcessResult result;
@@ -205,7 +212,7 @@ static void compile_batch(Compiler *compiler, Programs programs) {
         if (programs.items[i]->compilation.status != COMPILATION_ACCEPTED)
             continue;
         vector_push(arena, &rest, programs.items[i]);
-        if (succeeded && compiler->pass == PASS_LIBRARY) {
+        if (succeeded && compiler->pass >= PASS_LIBRARY) {
             programs.items[i]->library = library;
             programs.items[i]->symbol = arena_format(arena, "run%u", i);
         }

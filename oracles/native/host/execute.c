@@ -3,7 +3,8 @@
 #include "oracles/native/host/program.h"
 
 #include "oracles/native/host/sandbox.h"
-#include "oracles/native/standin/interface.h"
+#include "oracles/native/host/schedule.h"
+#include "oracles/native/ports.h"
 
 #include <dlfcn.h>
 #include <signal.h>
@@ -24,8 +25,8 @@ enum { MARGIN_BYTE = 0x5d, SIZE_COUNT = 1024, CLOCK_FACTOR = 60 };
 typedef struct {
     uint8_t *start, *data; // of the margin before it, and of the rows
     size_t rows, row_size, pitch, span;
-    bool shared; // with an earlier region, which owns the memory
-    StandinImage image;
+    bool shared;         // with an earlier region, which owns the memory
+    StandinImage *image; // one for each level
 } Placed;
 
 typedef struct {
@@ -57,9 +58,16 @@ static void shape_region(const Host *host, const Region *region, Placed *placed)
     *placed = (Placed){.rows = 1, .row_size = region->size, .pitch = region->size};
     if (!descriptor_has_texels(descriptor))
         return;
-    StandinImage *image = &placed->image;
-    *image = (StandinImage){
-        NULL, {region->extent[0], region->extent[1], region->extent[2]}, region->extent[0], descriptor->lanes};
+    StandinImage *image = placed->image = arena_array(host->arena, StandinImage, region->levels);
+    for (uint32_t level = 0; level < region->levels; level++) {
+        image[level] = (StandinImage){.lanes = descriptor->lanes,
+                                      .levels = region->levels,
+                                      .one = descriptor->scalar == TEXEL_FLOAT ? STANDIN_FLOAT_ONE : 1};
+        setup_level(host->setup, region, level, image[level].extent);
+        image[level].pitch = image[level].extent[0];
+    }
+    if (region->levels > 1)
+        return;
     uint32_t step = program_row_alignment(host->program->request, host->setup) / sizeof(uint32_t);
     if (descriptor->dim == SpvDim2D && step > 1 && is_backed(host, region->descriptor))
         image->pitch = (image->pitch + step - 1) / step * step;
@@ -105,7 +113,9 @@ static bool place_regions(const Host *host, Error *error) {
             placed->start = memset(start, MARGIN_BYTE, placed->span);
             placed->data = start + MARGIN + host->shift;
         }
-        placed->image.words = (unsigned *)placed->data;
+        for (uint32_t level = 0; level < regions[i].levels; level++)
+            placed->image[level].words =
+                (unsigned *)(placed->data + setup_level(host->setup, &regions[i], level, (uint32_t[3]){0}));
         host->addresses[i] = (uintptr_t)placed->data;
     }
     return true;
@@ -144,8 +154,10 @@ static void pass_resource(const Host *host, const Argument *argument, StandinArg
     passed->count = descriptor->count - argument->part;
     passed->handles = arena_array(host->arena, void *, passed->count);
     for (uint32_t i = 0; i < passed->count; i++) {
-        Placed *placed = &host->placed[descriptor->first + argument->part + i];
-        passed->handles[i] = is_texture ? (void *)&placed->image : placed->data;
+        uint32_t region = descriptor->first + argument->part + i;
+        passed->handles[i] = argument->kind == ARGUMENT_SAMPLER ? (void *)&host->setup->regions.items[region].sampler
+                             : is_texture                       ? (void *)host->placed[region].image
+                                                                : host->placed[region].data;
     }
 }
 
@@ -170,27 +182,71 @@ static void pass_pointer(const Host *host, void *pointer, StandinArgument *passe
     passed->count = 1;
 }
 
-static StandinArgument pass_argument(const Host *host, const Argument *argument) {
-    StandinArgument passed = {0};
-    if (argument->kind == ARGUMENT_RESOURCE || argument->kind == ARGUMENT_BACKING)
-        pass_resource(host, argument, &passed);
-    if (argument->kind == ARGUMENT_SIZES)
-        pass_pointer(host, buffer_sizes(host, argument->group), &passed);
-    if (argument->is_table)
-        pass_pointer(host, passed.handles, &passed);
-    for (uint32_t lane = 0; lane < COUNT_OF(passed.lanes); lane++) {
-        uint64_t value = 0;
-        if (argument->kind == ARGUMENT_BUILT_IN)
-            value = setup_built_in(host->setup, argument->subject, lane);
-        if (argument->kind == ARGUMENT_LOCATION)
-            setup_scalar(host->setup, SCALAR_LOCATION, argument->subject, argument->part + lane, &value);
-        passed.lanes[lane] = value;
+static unsigned *output_words(const Host *host) {
+    return (unsigned *)host->placed[host->setup->descriptors.items[host->setup->outputs.descriptor].first].data;
+}
+
+static void pass_port(const Host *host, const Argument *argument, uint32_t invocation, StandinArgument *passed) {
+    const PortBuffer *buffer = argument->is_output ? &host->setup->outputs : &host->setup->inputs;
+    bool is_built_in = argument->kind == ARGUMENT_BUILT_IN;
+    // A colour's further lanes would be those of the second source.
+    for (uint32_t lane = 0; lane < (is_built_in ? STANDIN_LANES : SECOND_SOURCE); lane++) {
+        uint32_t port = ports_find(buffer, is_built_in, argument->subject, argument->part + lane);
+        if (port < buffer->ports.count)
+            passed->width = buffer->ports.items[port].width;
+        if (!argument->is_output)
+            passed->lanes[lane] =
+                ports_input(host->setup, invocation, is_built_in, argument->subject, argument->part + lane);
+        else if (port < buffer->ports.count && invocation == host->setup->shown)
+            passed->outputs[lane] = output_words(host) + OUTPUT_FIRST_PORT + port;
     }
-    return passed;
+}
+
+static const StandinArgument *pass_arguments(const Host *host, uint32_t invocation) {
+    StandinArgument *all = arena_array(host->arena, StandinArgument, host->program->arguments.count);
+    for (uint32_t i = 0; i < host->program->arguments.count; i++) {
+        const Argument *argument = &host->program->arguments.items[i];
+        if (argument->kind == ARGUMENT_BUILT_IN || argument->kind == ARGUMENT_LOCATION)
+            pass_port(host, argument, invocation, &all[i]);
+        else if (argument->kind == ARGUMENT_SIZES)
+            pass_pointer(host, buffer_sizes(host, argument->group), &all[i]);
+        else if (argument->kind != ARGUMENT_UNUSED)
+            pass_resource(host, argument, &all[i]);
+        if (argument->is_table)
+            pass_pointer(host, all[i].handles, &all[i]);
+    }
+    return all;
+}
+
+static Team *make_team(const Host *host, const Invocation *invocation) {
+    const Setup *setup = host->setup;
+    const OracleRequest *request = host->program->request;
+    // Whoever asks for guarded stores has a GPU on which a discarded fragment goes on writing.
+    DiscardEffect discard = request->strict || request->target->guards_discarded_stores ? DISCARD_KEEPS_WRITING
+                            : setup_uses(setup, SpvOpDemoteToHelperInvocation)          ? DISCARD_DEMOTES
+                                                                                        : DISCARD_TERMINATES;
+    Team *team = arena_new(host->arena, Team);
+    *team = (Team){setup, invocation->order, discard, .spurious = invocation->spurious,
+                   .arguments = arena_array(host->arena, const StandinArgument *, setup->invocations)};
+    for (uint32_t i = 0; i < setup->invocations; i++)
+        team->arguments[i] = pass_arguments(host, i);
+    for (uint32_t i = 0; i < setup->regions.count; i++)
+        if (!host->placed[i].shared)
+            vector_push(host->arena, &team->shared, (SharedSpan){host->placed[i].start, host->placed[i].span});
+    return team;
+}
+
+// A discarded fragment has no outputs, whatever it went on to return.
+static void finish_outputs(const Host *host, const Team *team) {
+    const Region *region = setup_port_region(host->setup, &host->setup->outputs);
+    if (team->is_shown_discarded)
+        memcpy(output_words(host), host->setup->memory + region->offset, region->size);
+    else
+        output_words(host)[OUTPUT_IS_KEPT] = true;
 }
 
 // Returns the signal that cut the program short, 0 if none did, or -1 if it could not start.
-static int call_program(const Program *program, StandinContext *context, double hang_seconds, Error *error) {
+static int call_program(const Host *host, Team *team, double hang_seconds, Error *error) {
     static const int signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGTRAP, SIGFPE};
     for (uint32_t i = 0; i < COUNT_OF(signals); i++)
         signal(signals[i], interrupt);
@@ -199,17 +255,16 @@ static int call_program(const Program *program, StandinContext *context, double 
         return -1;
     int number = sigsetjmp(interruption, false);
     if (number)
-        return context->started ? number : -1;
+        return team->context ? number : -1;
     error_set(error, "the compiled MSL faulted as it was loaded");
-    void *library = dlopen(program->library, RTLD_LAZY | RTLD_LOCAL);
-    void (*run)(StandinContext *) = library ? (void (*)(StandinContext *))dlsym(library, program->symbol) : NULL;
-    if (!run) {
+    void *library = dlopen(host->program->library, RTLD_LAZY | RTLD_LOCAL);
+    team->entry =
+        library ? (void (*)(StandinContext *, const StandinArgument *))dlsym(library, host->program->symbol) : NULL;
+    if (!team->entry) {
         error_set(error, "the compiled MSL did not load: %s", dlerror());
         return -1;
     }
-    context->started = true;
-    run(context);
-    return 0;
+    return team_run(host->arena, team, error) ? 0 : -1;
 }
 
 static void perform(void *hang_seconds, const Run *run, Outcome *outcome) {
@@ -227,21 +282,19 @@ static void perform(void *hang_seconds, const Run *run, Outcome *outcome) {
         return;
     setup_relocate(run->setup, outcome->memory, host.addresses, false);
     copy_in(&host, outcome->memory);
-    StandinArgument *arguments = arena_array(&arena, StandinArgument, program->arguments.count);
-    for (uint32_t i = 0; i < program->arguments.count; i++)
-        arguments[i] = pass_argument(&host, &program->arguments.items[i]);
-    // Whoever asks for guarded stores has a GPU on which a discarded fragment goes on writing.
-    StandinContext *context = arena_new(&arena, StandinContext);
-    *context = (StandinContext){arguments, invocation->spurious,
-                                !program->request->strict && !program->request->target->guards_discarded_stores};
-
-    int number = call_program(program, context, *(const double *)hang_seconds, &outcome->error);
+    Team *team = make_team(&host, invocation);
+    int number = call_program(&host, team, *(const double *)hang_seconds, &outcome->error);
     if (number < 0)
         return;
-    if (number == SIGSEGV || number == SIGBUS || context->state == STANDIN_STRAYED) {
+    if (run->setup->outputs.stride)
+        finish_outputs(&host, team);
+    if (number == SIGSEGV || number == SIGBUS || team->context->has_strayed) {
         outcome->status = RUN_STRAYED;
         error_set(&outcome->error, "the MSL reached outside its resources");
-    } else if (number && context->state != STANDIN_DISCARDED) {
+    } else if (team->has_divergent_barrier) {
+        outcome->status = RUN_STRAYED;
+        error_set(&outcome->error, "some invocations of the MSL waited at a barrier that others never reached");
+    } else if (number) {
         error_set(&outcome->error, "the MSL trapped where Metal would not (%s)",
                   number == SIGFPE ? "an integer division" : "a missing return");
     } else if (!copy_out(&host, outcome->memory)) {

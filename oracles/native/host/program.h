@@ -8,20 +8,22 @@
 typedef enum {
     ARGUMENT_UNUSED,   // the program never names it
     ARGUMENT_RESOURCE, // a descriptor's buffers or textures
-    ARGUMENT_BACKING,  // the memory of a descriptor's images
-    ARGUMENT_SIZES,    // the sizes of the buffers that are declared beside it, by their indices
+    ARGUMENT_SAMPLER,
+    ARGUMENT_BACKING, // the memory of a descriptor's images
+    ARGUMENT_SIZES,   // the sizes of the buffers that are declared beside it, by their indices
     ARGUMENT_BUILT_IN,
     ARGUMENT_LOCATION,
 } ArgumentKind;
 
-// A parameter of the entry point, or a member of an argument buffer or of the stage's inputs.
+// A parameter of the entry point, or a member of an argument buffer or of the stage's inputs or outputs.
 typedef struct {
     ArgumentKind kind;
     uint32_t subject; // the descriptor, the BuiltIn or the Location
     uint32_t part;    // the first element, or the Component
     uint32_t index;   // in its attribute
     uint32_t group;   // 0 for a parameter; members of one struct have one number
-    bool is_table;    // a pointer to the handles, for a runtime array
+    bool is_output;
+    bool is_table; // a pointer to the handles, for a runtime array
 } Argument;
 
 typedef enum {
@@ -42,6 +44,7 @@ typedef struct {
     const char *source; // the tokens, adapted
     const char *caller; // the body of a function that calls the entry point; NULL until it is bound
     Vector(Argument) arguments;
+    bool is_interleaved; // it needs PASS_INTERLEAVED
     Compilation compilation;
     const char *library, *symbol; // once compiled to run
 } Program;
@@ -62,6 +65,7 @@ typedef enum {
     PASS_SYNTAX,
     PASS_ADDRESS_SPACES, // as C++ for OpenCL; it only ever turns an accepted program into a rejected one
     PASS_LIBRARY,        // for programs that are bound
+    PASS_INTERLEAVED,    // likewise, and another invocation may run before each access
 } Pass;
 
 // Sets each program's compilation. Libraries are left in `folder`.
@@ -75,6 +79,7 @@ typedef struct {
     const Program *program;
     uint64_t spurious; // as in StandinContext
     bool elsewhere;    // the resources lie at other addresses than usual
+    Schedule order;
 } Invocation;
 
 // Runs each in a child process of its own that can neither write a file nor start a program.

@@ -42,6 +42,9 @@ bool sandbox_enter(Error *error) {
         PERMIT_CALL(munmap),
         PERMIT_CALL(sigaltstack), // AddressSanitizer asks before each call that does not return
         PERMIT_CALL(exit_group),
+        // A switch of invocations sets the signal mask. It is told that it has, so that no timer can be blocked.
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_rt_sigprocmask, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_openat, 0, 3),
         LOAD(args[2]),
         BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, O_WRONLY | O_RDWR | O_CREAT | O_TRUNC, 1, 0),

@@ -4,5 +4,5 @@
 #include "base/error.h"
 
 // From here on the process can compute, map memory, read files (to load a library) and exit. Every other system call
-// fails.
+// fails or does nothing.
 bool sandbox_enter(Error *error);

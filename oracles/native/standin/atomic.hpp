@@ -1,18 +1,30 @@
-// The stand-in's atomics, barriers and fragment functions, for one invocation that runs alone. The atomic functions
-// are meant to be complete: a call that matches none of them counts as ill-formed.
+// The stand-in's atomics. The functions are meant to be complete: a call that matches none of them counts as
+// ill-formed.
 namespace metal {
 
 namespace standin {
 
 StandinContext *context;
 
-inline void stop(StandinState state) {
-    context->state = state;
+inline void stray() {
+    context->has_strayed = true;
     __builtin_trap();
 }
 
+// No other invocation runs while one of these exists.
+struct Indivisible {
+    Indivisible() {
+        context->yield(context, nullptr);
+        context->is_indivisible = true;
+    }
+    ~Indivisible() {
+        context->is_indivisible = false;
+    }
+};
+
 // The pattern of spurious failures repeats every 64 exchanges.
 template <class T> bool compare_exchange(T *cell, T *expected, T desired) {
+    Indivisible step;
     if (__builtin_memcmp(cell, expected, sizeof(T)) != 0) {
         *expected = *cell;
         return false;
@@ -44,22 +56,8 @@ constexpr mem_flags operator|(mem_flags a, mem_flags b) {
     return mem_flags(int(a) | int(b));
 }
 
-inline void threadgroup_barrier(mem_flags) {
-}
-inline void simdgroup_barrier(mem_flags) {
-}
 inline void atomic_thread_fence(mem_flags, memory_order, thread_scope = thread_scope_device)
     SINCE(30200, true, "atomic_thread_fence needs MSL 3.2") {
-}
-
-inline bool simd_is_helper_thread() {
-    return standin::context->helper;
-}
-
-inline void discard_fragment() {
-    if (standin::context->discard_ends)
-        standin::stop(STANDIN_DISCARDED);
-    standin::context->helper = true;
 }
 
 template <class T> struct atomic { T value_; };
@@ -107,6 +105,7 @@ bool atomic_compare_exchange_weak_explicit(atomic<T> *object, standin::Given<T> 
     template <class T>                                                                                           \
     T atomic_##name##_explicit(atomic<T> *object, standin::Given<T> operand, memory_order order, mem_flags = {}) \
         ATOMIC_RULES(takes_floats && (__is_same(T, float) || __is_same(T, bool))) {                              \
+        standin::Indivisible step;                                                                               \
         T old = object->value_;                                                                                  \
         object->value_ = update;                                                                                 \
         return old;                                                                                              \
@@ -116,6 +115,7 @@ READ_MODIFY_WRITES(BUFFER_ATOMIC)
 #define WIDE_ATOMIC(name)                                                                                   \
     inline void atomic_##name##_explicit(atomic_ulong *object, ulong operand, memory_order, mem_flags = {}) \
         SINCE(20400, true, "64-bit atomics need MSL 2.4") {                                                 \
+        standin::Indivisible step;                                                                          \
         object->value_ = name(object->value_, operand);                                                     \
     }
 WIDE_ATOMIC(min)

@@ -1,4 +1,4 @@
-// The stand-in's integer, relational and simplest float functions. What is missing makes a program "not-run".
+// The stand-in's integer and relational functions. What is missing makes a program "not-run".
 namespace metal {
 
 // Each defines a function on scalars by an expression, and on vectors lane by lane.
@@ -38,6 +38,11 @@ template <class T> constexpr ulong bits(T value) {
     return ulong(value) & low_bits(width<T>);
 }
 
+template <class T> constexpr T saturated(__int128 value) {
+    __int128 most = low_bits(width<T> - __is_signed(T)), least = __is_signed(T) ? -most - 1 : 0;
+    return T(value < least ? least : value > most ? most : value);
+}
+
 } // namespace standin
 
 // A NaN loses to a number.
@@ -49,30 +54,21 @@ FUNCTION3(min3, min(min(a, b), c))
 FUNCTION3(max3, max(max(a, b), c))
 FUNCTION3(median3, max(min(a, b), min(max(a, b), c)))
 FUNCTION3(clamp, min(max(a, b), c))
-FUNCTION1(abs, T, __is_same(T, float) ? T(__builtin_fabsf(a)) : a < 0 ? T(-a) : a)
+FUNCTION1(abs, T, standin::is_real<T> ? T(__builtin_fabsf(a)) : a < 0 ? T(-a) : a)
 FUNCTION2(absdiff, a < b ? b - a : a - b)
 FUNCTION1(popcount, T, __builtin_popcountl(standin::bits(a)))
 FUNCTION1(clz, T, a ? __builtin_clzl(standin::bits(a)) - (64 - standin::width<T>) : standin::width<T>)
 FUNCTION1(ctz, T, a ? __builtin_ctzl(standin::bits(a)) : standin::width<T>)
 FUNCTION1(reverse_bits, T, __builtin_bitreverse64(a) >> (64 - standin::width<T>))
 FUNCTION2(mulhi, T((__int128(a) * __int128(b)) >> standin::width<T>))
-FUNCTION1(fabs, T, __builtin_fabsf(a))
-FUNCTION1(floor, T, __builtin_floorf(a))
-FUNCTION1(ceil, T, __builtin_ceilf(a))
-FUNCTION1(trunc, T, __builtin_truncf(a))
-FUNCTION1(round, T, __builtin_roundf(a))
-FUNCTION1(rint, T, __builtin_rintf(a))
-FUNCTION1(sqrt, T, __builtin_sqrtf(a))
-FUNCTION1(fract, T, min(a - floor(a), 0x1.fffffep-1f))
-FUNCTION1(saturate, T, clamp(a, T(0), T(1)))
-FUNCTION1(sign, T, a > 0 ? T(1) : a < 0 ? T(-1) : a == a ? a : T(0))
-FUNCTION1(isnan, bool, a != a)
-FUNCTION1(isinf, bool, __builtin_isinf(a))
-FUNCTION2(fmod, __builtin_fmodf(a, b))
-FUNCTION2(copysign, __builtin_copysignf(a, b))
-FUNCTION2(step, b < a ? T(0) : T(1))
-FUNCTION3(fma, __builtin_fmaf(a, b, c))
-FUNCTION3(mix, a + (b - a) * c)
+FUNCTION3(madhi, T(mulhi(a, b) + c))
+FUNCTION2(addsat, standin::saturated<T>(__int128(a) + b))
+FUNCTION2(subsat, standin::saturated<T>(__int128(a) - b))
+FUNCTION3(madsat, standin::saturated<T>(__int128(a) * b + c))
+FUNCTION2(hadd, T((__int128(a) + b) >> 1))
+FUNCTION2(rhadd, T((__int128(a) + b + 1) >> 1))
+FUNCTION2(rotate,
+          T(standin::bits(a) << (b & (standin::width<T> - 1)) | standin::bits(a) >> (-b & (standin::width<T> - 1))))
 
 template <class T> constexpr T extract_bits(T value, uint offset, uint count) {
     ulong field = standin::bits(value) >> offset % 64 & standin::low_bits(count);
@@ -118,21 +114,6 @@ constexpr bool any(bool condition) {
 
 constexpr bool all(bool condition) {
     return condition;
-}
-
-template <int N> constexpr float dot(vec<float, N> a, vec<float, N> b) {
-    float sum = 0;
-    for (int i = 0; i < N; i++)
-        sum += a.lanes_[i] * b.lanes_[i];
-    return sum;
-}
-
-inline uint pack_float_to_unorm4x8(float4 colour) {
-    return as_type<uint>(uchar4(rint(saturate(colour) * 255.0f)));
-}
-
-inline float4 unpack_unorm4x8_to_float(uint colour) {
-    return float4(as_type<uchar4>(colour)) / 255.0f;
 }
 
 namespace fast = ::metal;

@@ -1,67 +1,5 @@
-// A stand-in for Metal's headers, written from the MSL specification: keywords, scalars, vectors and matrices.
-//
-// A RULE is one that Metal is known to enforce, and only its message makes an error from these headers count. SINCE
-// is a warning that names the version which a feature needs, so that one compilation can serve every version.
-#define RULE(broken, text) __attribute__((diagnose_if(broken, "Metal rule: " text, "error")))
-#define SINCE(version, used, text) \
-    __attribute__((diagnose_if(used, "Metal rule before " #version ": " text, "warning")))
-
-// C++ for OpenCL has address spaces, so a second pass in that language checks them. The pass that runs has none.
-#ifdef __OPENCL_CPP_VERSION__
-#define device __global
-#define threadgroup __local
-#define constant __constant
-#define thread __private
-#define read_write read_and_write
-#define STANDIN_THIS(space, distinction) space
-#define STANDIN_WORKGROUP(name) threadgroup name##_workgroup_type &name = *(threadgroup name##_workgroup_type *)0
-#else
-#define device
-#define threadgroup
-#define constant const
-#define thread
-#define STANDIN_THIS(space, distinction) distinction
-#define STANDIN_WORKGROUP(name) static name##_workgroup_type name
-#endif
-#define kernel
-#define vertex
-#define fragment
-#define volatile
-#define METAL_FUNC inline
-#define is_function_constant_defined(name) name##_is_defined
-
-// The type sizes of the MSL specification, section 2.1.
-static_assert(sizeof(int) == 4 && sizeof(long) == 8 && sizeof(bool) == 1);
-
+// The stand-in's vectors and arrays.
 namespace metal {
-
-using uchar = unsigned char;
-using ushort = unsigned short;
-using uint = unsigned;
-using ulong = unsigned long;
-using size_t = ulong;
-using ptrdiff_t = long;
-using int8_t = signed char;
-using int16_t = short;
-using int32_t = int;
-using int64_t = long;
-using uint8_t = uchar;
-using uint16_t = ushort;
-using uint32_t = uint;
-using uint64_t = ulong;
-
-template <bool, class T = void> struct enable_if {};
-template <class T> struct enable_if<true, T> { using type = T; };
-template <bool Condition, class T = void> using enable_if_t = typename enable_if<Condition, T>::type;
-template <bool, class T, class> struct conditional { using type = T; };
-template <class T, class U> struct conditional<false, T, U> { using type = U; };
-template <class T, class U> struct is_same { static constexpr bool value = __is_same(T, U); };
-template <class T> struct is_integral { static constexpr bool value = __is_integral(T); };
-template <class T> struct is_signed { static constexpr bool value = __is_signed(T); };
-template <class T> struct remove_reference { using type = T; };
-template <class T> struct remove_reference<T &> { using type = T; };
-template <class T> struct remove_const { using type = T; };
-template <class T> struct remove_const<const T> { using type = T; };
 
 template <class T, int N> struct vec;
 template <class Vector> struct packed;
@@ -86,7 +24,7 @@ template <class T> struct Shape<__private T> : Shape<T> {};
 template <class T> struct Shape<__generic T> : Shape<T> {};
 #endif
 
-template <class... Parts> constexpr int total_lanes = (Shape<Parts>::lanes + ...);
+template <class... Parts> constexpr int total_lanes = (Shape<Parts>::lanes + ... + 0);
 template <class T> using IfScalar = enable_if_t<Shape<T>::lanes == 1, T>;
 
 template <class T> constexpr auto lane(const T &value, int index) {
@@ -116,6 +54,17 @@ template <int... Index, class T, class Value> constexpr Value scatter(T *lanes, 
 }
 
 } // namespace standin
+
+template <class T> struct is_integral {
+    static constexpr bool value = __is_integral(typename standin::Shape<T>::Scalar);
+};
+template <class T> struct is_floating_point {
+    static constexpr bool value = standin::is_real<typename standin::Shape<T>::Scalar>;
+};
+template <class T> struct is_signed {
+    static constexpr bool value = is_floating_point<T>::value || __is_signed(typename standin::Shape<T>::Scalar);
+};
+template <class T> T &&declval();
 
 // Lanes and swizzles are properties, so that, as in Metal, they have no address. STANDIN_SWIZZLES lists those that
 // the programs use.
@@ -171,6 +120,10 @@ template <class T, int N> struct alignas(sizeof(T) * (N == 3 ? 4 : N)) vec {
         for (T &each : lanes_)
             each = scalar;
     }
+    // A conversion to or from the class `half` would otherwise be one too many.
+    template <class U, class = enable_if_t<standin::is_number<U> && standin::is_half<U> != standin::is_half<T>>>
+    constexpr vec(U scalar) : vec(T(scalar)) {
+    }
     template <class U> constexpr explicit vec(vec<U, N> other) : lanes_{} {
         standin::append(lanes_, other);
     }
@@ -222,6 +175,11 @@ template <class T, int N> struct alignas(sizeof(T) * (N == 3 ? 4 : N)) vec {
     }
 };
 
+#define PACKED_ASSIGNMENT(op)                      \
+    constexpr packed &operator op##=(Unpacked b) { \
+        return *this = Unpacked(*this) op b;       \
+    }
+
 // Having the vector as its template argument lets a packed vector find the vector's operators.
 template <class T, int N> struct packed<vec<T, N>> {
     using Unpacked = vec<T, N>;
@@ -236,7 +194,12 @@ template <class T, int N> struct packed<vec<T, N>> {
     constexpr operator vec<T, N>() const {
         LANEWISE(Unpacked, lanes_[i]);
     }
-    constexpr T &operator[](long index) {
+    // clang-format off
+    PACKED_ASSIGNMENT(+) PACKED_ASSIGNMENT(-) PACKED_ASSIGNMENT(*) PACKED_ASSIGNMENT(/)
+    PACKED_ASSIGNMENT(&) PACKED_ASSIGNMENT(|) PACKED_ASSIGNMENT(^)
+        // clang-format on
+        constexpr T &
+        operator[](long index) {
         return lanes_[index];
     }
     constexpr const T &operator[](long index) const {
@@ -247,34 +210,15 @@ template <class T, int N> struct packed<vec<T, N>> {
 
 template <class T, int N> using packed_vec = packed<vec<T, N>>;
 
-template <class T, int Columns, int Rows = Columns> struct matrix {
-    vec<T, Rows> columns_[Columns];
-
-    matrix() = default;
-    template <class... Rest>
-    constexpr matrix(vec<T, Rows> first, vec<T, Rows> second, Rest... rest) : columns_{first, second, rest...} {
-    }
-    constexpr vec<T, Rows> &operator[](long index) {
-        return columns_[index];
-    }
-    constexpr const vec<T, Rows> &operator[](long index) const {
-        return columns_[index];
-    }
-};
-
 #define VECTOR_NAME(scalar, lanes)            \
     using scalar##lanes = vec<scalar, lanes>; \
     using packed_##scalar##lanes = packed_vec<scalar, lanes>;
 #define VECTOR_NAMES(scalar) VECTOR_NAME(scalar, 2) VECTOR_NAME(scalar, 3) VECTOR_NAME(scalar, 4)
-#define MATRIX_NAMES(columns)                             \
-    using float##columns##x2 = matrix<float, columns, 2>; \
-    using float##columns##x3 = matrix<float, columns, 3>; \
-    using float##columns##x4 = matrix<float, columns, 4>;
 
 // clang-format off
 VECTOR_NAMES(bool) VECTOR_NAMES(char) VECTOR_NAMES(uchar) VECTOR_NAMES(short) VECTOR_NAMES(ushort)
 VECTOR_NAMES(int) VECTOR_NAMES(uint) VECTOR_NAMES(long) VECTOR_NAMES(ulong) VECTOR_NAMES(float)
-MATRIX_NAMES(2) MATRIX_NAMES(3) MATRIX_NAMES(4)
+VECTOR_NAMES(half)
 
 template <class T, size_t N> struct array {
     // clang-format on

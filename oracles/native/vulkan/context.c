@@ -106,12 +106,27 @@ bool vulkan_open(Arena *arena, const char *name, Vulkan *vulkan, Error *error) {
         return false;
     vulkan->GetDeviceQueue(vulkan->device, vulkan->family, 0, &vulkan->queue);
     vulkan->GetPhysicalDeviceMemoryProperties(vulkan->physical, &vulkan->memory);
+    vulkan->subgroups.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES;
+    vulkan->GetPhysicalDeviceProperties2(
+        vulkan->physical,
+        &(VkPhysicalDeviceProperties2){VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &vulkan->subgroups});
     return true;
 }
 
 static bool has_capability(const Vulkan *vulkan, SpvCapability capability) {
     const VkPhysicalDeviceFeatures *core = &vulkan->features.features;
+    // Both lists have the kinds of subgroup operation in one order.
+    if (capability >= SpvCapabilityGroupNonUniform && capability <= SpvCapabilityGroupNonUniformQuad)
+        return vulkan->subgroups.supportedOperations >> (capability - SpvCapabilityGroupNonUniform) & 1;
     switch (capability) {
+    // Their extensions are not asked for.
+    case SpvCapabilityGroupNonUniformRotateKHR:
+    case SpvCapabilityComputeDerivativeGroupQuadsNV:
+    case SpvCapabilityComputeDerivativeGroupLinearNV: return false;
+    case SpvCapabilityMinLod: return core->shaderResourceMinLod;
+    case SpvCapabilitySparseResidency: return core->shaderResourceResidency;
+    case SpvCapabilityImageGatherExtended: return core->shaderImageGatherExtended;
+    case SpvCapabilitySampledCubeArray: return core->imageCubeArray;
     case SpvCapabilityInt8: return vulkan->features12.shaderInt8;
     case SpvCapabilityInt16: return core->shaderInt16;
     case SpvCapabilityInt64: return core->shaderInt64;
@@ -186,7 +201,12 @@ bool vulkan_supports(const Vulkan *vulkan, const Setup *setup, const SpirvModule
         return error_set(error, "the device does not take SPIR-V 1.6");
     if ((setup->stage == SpvExecutionModelFragment && !core->fragmentStoresAndAtomics) ||
         (setup->stage == SpvExecutionModelVertex && !core->vertexPipelineStoresAndAtomics))
-        return error_set(error, "the device has no atomics in this stage");
+        return error_set(error, "the device has no stores in this stage");
+    const SpirvInstruction *size = spirv_find_global(
+        module, SpvOpExecutionMode,
+        SPIRV_WORDS(OPERAND(spirv_entry_point(module, NULL, NULL), entry_point), SpvExecutionModeLocalSize));
+    if (size && OPERAND(size, parameter) > vulkan->properties.limits.maxComputeWorkGroupSize[0])
+        return error_set(error, "the input has more invocations than a workgroup of the device");
     SPIRV_FOR_EACH (i, instruction, &module->instructions, SpvOpCapability) {
         if (!has_capability(vulkan, OPERAND(instruction, capability)))
             return error_set(error, "the device lacks the capability %s",

@@ -20,6 +20,7 @@
     X(EnumerateDeviceExtensionProperties) X(EnumeratePhysicalDevices) X(FreeMemory) X(GetBufferDeviceAddress) \
     X(GetBufferMemoryRequirements) X(GetDeviceQueue) X(GetImageMemoryRequirements) X(GetPhysicalDeviceFeatures2) \
     X(GetPhysicalDeviceImageFormatProperties) X(GetPhysicalDeviceMemoryProperties) X(GetPhysicalDeviceProperties) \
+    X(GetPhysicalDeviceProperties2) \
     X(GetPhysicalDeviceQueueFamilyProperties) X(MapMemory) X(QueueSubmit) X(QueueWaitIdle) X(UpdateDescriptorSets)
 // clang-format on
 
@@ -33,6 +34,7 @@ typedef struct {
     VkQueue queue;
     uint32_t family;
     VkPhysicalDeviceProperties properties;
+    VkPhysicalDeviceSubgroupProperties subgroups;
     VkPhysicalDeviceMemoryProperties memory;
     VkPhysicalDeviceFeatures2 features;
     VkPhysicalDeviceVulkan11Features features11;

@@ -19,12 +19,7 @@ typedef struct {
 // Lavapipe 22.3 lets the idle lanes beside an invocation keep a loop going, and each further round wipes out what the
 // invocation last read in it. A branch that only the invocation takes keeps them out.
 static bool needs_election(const Vulkan *vulkan, const Setup *setup) {
-    if (!strstr(vulkan->properties.deviceName, "llvmpipe") || setup->stage == SpvExecutionModelVertex)
-        return false;
-    for (uint32_t i = 0; i < setup->module->instructions.count; i++)
-        if (setup->module->instructions.items[i]->opcode == SpvOpLoopMerge)
-            return true;
-    return false;
+    return strstr(vulkan->properties.deviceName, "llvmpipe") && setup_uses(setup, SpvOpLoopMerge);
 }
 
 static void perform(void *context, const Run *run, Outcome *outcome) {
@@ -42,9 +37,10 @@ static void perform(void *context, const Run *run, Outcome *outcome) {
         return;
     }
     arena_reset(&session->arena);
-    SpirvModule *module = pin_module(&session->arena, run->setup, true, &outcome->error);
-    if (module && needs_election(&session->vulkan, run->setup))
-        pin_elect(module);
+    PinSettings settings = {session->vulkan.subgroups.subgroupSize,
+                            session->vulkan.features13.shaderZeroInitializeWorkgroupMemory,
+                            needs_election(&session->vulkan, run->setup)};
+    SpirvModule *module = pin_module(&session->arena, run->setup, &settings, &outcome->error);
     if (!module || !vulkan_supports(&session->vulkan, run->setup, module, &outcome->error) ||
         !vulkan_launch(&session->arena, &session->vulkan, run->setup, module, outcome->memory, &outcome->error))
         return;

@@ -2,13 +2,15 @@
 // images are copied out of it before the run and back after.
 #include "oracles/native/vulkan/context.h"
 
-#include "spirv/tools.h"
+#include "oracles/native/pin.h"
+#include "oracles/native/ports.h"
 
 typedef struct {
     VkImage image;
     VkDeviceMemory memory;
     VkImageView view;
     VkBufferView texels;
+    VkSampler sampler;
 } RegionObjects;
 
 typedef struct {
@@ -21,7 +23,6 @@ typedef struct {
     uint8_t *mapped;
     uint64_t *addresses; // of each region
     RegionObjects *objects;
-    VkSampler sampler;
     uint32_t set_count;
     VkDescriptorSetLayout *set_layouts;
     VkDescriptorSet *sets;
@@ -39,30 +40,6 @@ typedef struct {
 // Calls a function that takes the device first, and turns a failure into the launch's error.
 #define CALL(launch, function, ...) \
     vulkan_check((launch)->vk->function((launch)->vk->device, __VA_ARGS__), "complete vk" #function, (launch)->error)
-
-// One point that covers the framebuffer's only pixel, so that a fragment shader runs once.
-static const char point_shader[] = "OpCapability Shader\n"
-                                   "OpMemoryModel Logical GLSL450\n"
-                                   "OpEntryPoint Vertex %main \"main\" %position %size\n"
-                                   "OpDecorate %position BuiltIn Position\n"
-                                   "OpDecorate %size BuiltIn PointSize\n"
-                                   "%void = OpTypeVoid\n"
-                                   "%function = OpTypeFunction %void\n"
-                                   "%float = OpTypeFloat 32\n"
-                                   "%vector = OpTypeVector %float 4\n"
-                                   "%float_output = OpTypePointer Output %float\n"
-                                   "%vector_output = OpTypePointer Output %vector\n"
-                                   "%zero = OpConstant %float 0\n"
-                                   "%one = OpConstant %float 1\n"
-                                   "%centre = OpConstantComposite %vector %zero %zero %zero %one\n"
-                                   "%position = OpVariable %vector_output Output\n"
-                                   "%size = OpVariable %float_output Output\n"
-                                   "%main = OpFunction %void None %function\n"
-                                   "%start = OpLabel\n"
-                                   "OpStore %position %centre\n"
-                                   "OpStore %size %one\n"
-                                   "OpReturn\n"
-                                   "OpFunctionEnd\n";
 
 static const VkDescriptorType descriptor_types[] = {
     [DESCRIPTOR_STORAGE_BUFFER] = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
@@ -89,22 +66,26 @@ static VkFormat format_of(const Descriptor *descriptor) {
         [TEXEL_INT] = {VK_FORMAT_R32_SINT, VK_FORMAT_R32G32_SINT, VK_FORMAT_R32G32B32A32_SINT},
         [TEXEL_FLOAT] = {VK_FORMAT_R32_SFLOAT, VK_FORMAT_R32G32_SFLOAT, VK_FORMAT_R32G32B32A32_SFLOAT},
     };
-    return formats[descriptor->scalar][descriptor->lanes / 2];
+    return descriptor->is_depth ? VK_FORMAT_D32_SFLOAT : formats[descriptor->scalar][descriptor->lanes / 2];
 }
 
-// The region as a copy between the buffer and its image.
-static VkBufferImageCopy copy_of(const Launch *launch, const Region *region) {
-    bool is_volume = descriptor_of(launch, region)->dim == SpvDim3D;
+// A level of the region, as a copy between the buffer and its image.
+static VkBufferImageCopy copy_of(const Launch *launch, const Region *region, uint32_t level) {
+    const Descriptor *descriptor = descriptor_of(launch, region);
+    bool is_volume = descriptor->dim == SpvDim3D;
+    uint32_t extent[3];
+    uint64_t start = setup_level(launch->setup, region, level, extent);
     return (VkBufferImageCopy){
-        .bufferOffset = region->offset,
-        .imageSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, .layerCount = is_volume ? 1 : region->extent[2]},
-        .imageExtent = {region->extent[0], region->extent[1], is_volume ? region->extent[2] : 1},
+        .bufferOffset = region->offset + start,
+        .imageSubresource = {descriptor->is_depth ? VK_IMAGE_ASPECT_DEPTH_BIT : VK_IMAGE_ASPECT_COLOR_BIT, level,
+                             .layerCount = is_volume ? 1 : extent[2]},
+        .imageExtent = {extent[0], extent[1], is_volume ? extent[2] : 1},
     };
 }
 
 static VkImageSubresourceRange range_of(const Launch *launch, const Region *region) {
-    return (VkImageSubresourceRange){VK_IMAGE_ASPECT_COLOR_BIT, .levelCount = 1,
-                                     .layerCount = copy_of(launch, region).imageSubresource.layerCount};
+    VkImageSubresourceLayers layers = copy_of(launch, region, 0).imageSubresource;
+    return (VkImageSubresourceRange){layers.aspectMask, .levelCount = region->levels, .layerCount = layers.layerCount};
 }
 
 static bool allocate(const Launch *launch, VkMemoryRequirements requirements, VkMemoryPropertyFlags wanted,
@@ -157,7 +138,7 @@ static VkImageViewType view_type(const Descriptor *descriptor) {
 static bool create_image(const Launch *launch, const Region *region, RegionObjects *objects) {
     const Vulkan *vk = launch->vk;
     const Descriptor *descriptor = descriptor_of(launch, region);
-    VkBufferImageCopy copy = copy_of(launch, region);
+    VkBufferImageCopy copy = copy_of(launch, region, 0);
     VkImageCreateInfo info = {
         VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
         .flags = descriptor->dim == SpvDimCube ? VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT : 0,
@@ -166,7 +147,7 @@ static bool create_image(const Launch *launch, const Region *region, RegionObjec
                                                    : VK_IMAGE_TYPE_2D,
         .format = format_of(descriptor),
         .extent = copy.imageExtent,
-        .mipLevels = 1,
+        .mipLevels = region->levels,
         .arrayLayers = copy.imageSubresource.layerCount,
         .samples = VK_SAMPLE_COUNT_1_BIT,
         .usage =
@@ -177,7 +158,8 @@ static bool create_image(const Launch *launch, const Region *region, RegionObjec
     if (vk->GetPhysicalDeviceImageFormatProperties(vk->physical, info.format, info.imageType, info.tiling, info.usage,
                                                    info.flags, &limits) != VK_SUCCESS ||
         info.extent.width > limits.maxExtent.width || info.extent.height > limits.maxExtent.height ||
-        info.extent.depth > limits.maxExtent.depth || info.arrayLayers > limits.maxArrayLayers)
+        info.extent.depth > limits.maxExtent.depth || info.arrayLayers > limits.maxArrayLayers ||
+        info.mipLevels > limits.maxMipLevels)
         return error_set(launch->error, "the device has no image of the format and size that the input needs");
     if (!CALL(launch, CreateImage, &info, NULL, &objects->image))
         return false;
@@ -223,8 +205,24 @@ static bool create_layout(Launch *launch) {
     return CALL(launch, CreatePipelineLayout, &info, NULL, &launch->layout);
 }
 
+static bool create_sampler(const Launch *launch, const Region *region, VkSampler *sampler) {
+    VkSamplerAddressMode address = (VkSamplerAddressMode)region->sampler.address;
+    VkSamplerCreateInfo info = {VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO,
+                                .addressModeU = address,
+                                .addressModeV = address,
+                                .addressModeW = address,
+                                .compareEnable = descriptor_of(launch, region)->compares,
+                                .compareOp = region->sampler.compare,
+                                .minLod = (float)region->sampler.least_level,
+                                .maxLod = (float)region->sampler.greatest_level};
+    return CALL(launch, CreateSampler, &info, NULL, sampler);
+}
+
 static bool bind_region(const Launch *launch, const Region *region, RegionObjects *objects) {
     const Descriptor *descriptor = descriptor_of(launch, region);
+    if ((descriptor->kind == DESCRIPTOR_SAMPLER || descriptor->kind == DESCRIPTOR_COMBINED_IMAGE) &&
+        !create_sampler(launch, region, &objects->sampler))
+        return false;
     if (descriptor->dim == SpvDimBuffer) {
         VkBufferViewCreateInfo info = {VK_STRUCTURE_TYPE_BUFFER_VIEW_CREATE_INFO, .buffer = launch->buffer,
                                        .format = format_of(descriptor), .offset = region->offset,
@@ -242,7 +240,7 @@ static bool bind_region(const Launch *launch, const Region *region, RegionObject
         .dstArrayElement = region->element,
         .descriptorCount = 1,
         .descriptorType = descriptor_types[descriptor->kind],
-        .pImageInfo = &(VkDescriptorImageInfo){launch->sampler, objects->view, VK_IMAGE_LAYOUT_GENERAL},
+        .pImageInfo = &(VkDescriptorImageInfo){objects->sampler, objects->view, VK_IMAGE_LAYOUT_GENERAL},
         .pBufferInfo = &(VkDescriptorBufferInfo){launch->buffer, region->offset, region->size},
         .pTexelBufferView = &objects->texels,
     };
@@ -257,9 +255,7 @@ static bool create_descriptors(Launch *launch) {
         sizes[type] = (VkDescriptorPoolSize){type, setup->regions.count + 1};
     VkDescriptorPoolCreateInfo pool = {VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, .maxSets = launch->set_count,
                                        .poolSizeCount = COUNT_OF(sizes), .pPoolSizes = sizes};
-    VkSamplerCreateInfo sampler = {VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO};
-    if (!CALL(launch, CreateDescriptorPool, &pool, NULL, &launch->descriptor_pool) ||
-        !CALL(launch, CreateSampler, &sampler, NULL, &launch->sampler))
+    if (!CALL(launch, CreateDescriptorPool, &pool, NULL, &launch->descriptor_pool))
         return false;
     VkDescriptorSetAllocateInfo info = {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, NULL, launch->descriptor_pool,
                                         launch->set_count, launch->set_layouts};
@@ -292,26 +288,29 @@ static bool create_compute_pipeline(Launch *launch, const SpirvModule *module) {
            CALL(launch, CreateComputePipelines, VK_NULL_HANDLE, 1, &info, NULL, &launch->pipeline);
 }
 
-// Draws one point into a framebuffer of one pixel and no attachments.
+// The framebuffer is one quad, with no attachments.
 static bool create_graphics_pipeline(Launch *launch, const SpirvModule *module) {
     bool is_fragment = launch->setup->stage == SpvExecutionModelFragment;
-    const SpirvModule *vertex =
-        is_fragment ? spirv_assemble(launch->arena, point_shader, strlen(point_shader), launch->error) : module;
+    const SpirvModule *vertex = is_fragment ? pin_partner(launch->arena, launch->error) : module;
+    Coverage coverage;
     VkPipelineShaderStageCreateInfo stages[2];
     VkRenderPassCreateInfo pass = {VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO, .subpassCount = 1,
                                    .pSubpasses = &(VkSubpassDescription){0}};
-    if (!vertex || !create_stage(launch, vertex, VK_SHADER_STAGE_VERTEX_BIT, &launch->shaders[0], &stages[0]) ||
+    if (!vertex || !ports_coverage(launch->setup, &coverage, launch->error) ||
+        !create_stage(launch, vertex, VK_SHADER_STAGE_VERTEX_BIT, &launch->shaders[0], &stages[0]) ||
         (is_fragment && !create_stage(launch, module, VK_SHADER_STAGE_FRAGMENT_BIT, &launch->shaders[1], &stages[1])) ||
         !CALL(launch, CreateRenderPass, &pass, NULL, &launch->render_pass))
         return false;
     VkFramebufferCreateInfo framebuffer = {VK_STRUCTURE_TYPE_FRAMEBUFFER_CREATE_INFO, .renderPass = launch->render_pass,
-                                           .width = 1, .height = 1, .layers = 1};
+                                           .width = 2, .height = 2, .layers = 1};
     VkPipelineVertexInputStateCreateInfo input = {VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO};
     VkPipelineInputAssemblyStateCreateInfo assembly = {VK_STRUCTURE_TYPE_PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO,
-                                                       .topology = VK_PRIMITIVE_TOPOLOGY_POINT_LIST};
-    VkPipelineViewportStateCreateInfo viewport = {VK_STRUCTURE_TYPE_PIPELINE_VIEWPORT_STATE_CREATE_INFO,
-                                                  .viewportCount = 1, .pViewports = &(VkViewport){0, 0, 1, 1, 0, 1},
-                                                  .scissorCount = 1, .pScissors = &(VkRect2D){.extent = {1, 1}}};
+                                                       .topology = is_fragment ? VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST
+                                                                               : VK_PRIMITIVE_TOPOLOGY_POINT_LIST};
+    VkPipelineViewportStateCreateInfo viewport = {
+        VK_STRUCTURE_TYPE_PIPELINE_VIEWPORT_STATE_CREATE_INFO, .viewportCount = 1,
+        .pViewports = &(VkViewport){0, 0, 2, 2, 0, 1}, .scissorCount = 1,
+        .pScissors = &(VkRect2D){{(int32_t)coverage.x, (int32_t)coverage.y}, {coverage.width, coverage.height}}};
     VkPipelineRasterizationStateCreateInfo raster = {VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO,
                                                      .rasterizerDiscardEnable = !is_fragment, .lineWidth = 1};
     VkPipelineMultisampleStateCreateInfo samples = {VK_STRUCTURE_TYPE_PIPELINE_MULTISAMPLE_STATE_CREATE_INFO,
@@ -345,17 +344,20 @@ static void record_copies(const Launch *launch, bool back) {
         VkImage image = launch->objects[i].image;
         if (!image)
             continue;
-        VkBufferImageCopy copy = copy_of(launch, region);
+        VkBufferImageCopy *copies = arena_array(launch->arena, VkBufferImageCopy, region->levels);
+        for (uint32_t level = 0; level < region->levels; level++)
+            copies[level] = copy_of(launch, region, level);
         if (back) {
-            launch->vk->CmdCopyImageToBuffer(launch->commands, image, VK_IMAGE_LAYOUT_GENERAL, launch->buffer, 1,
-                                             &copy);
+            launch->vk->CmdCopyImageToBuffer(launch->commands, image, VK_IMAGE_LAYOUT_GENERAL, launch->buffer,
+                                             region->levels, copies);
             continue;
         }
         record_barrier(launch, &(VkImageMemoryBarrier){VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
                                                        .dstAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT,
                                                        .newLayout = VK_IMAGE_LAYOUT_GENERAL, .image = image,
                                                        .subresourceRange = range_of(launch, region)});
-        launch->vk->CmdCopyBufferToImage(launch->commands, launch->buffer, image, VK_IMAGE_LAYOUT_GENERAL, 1, &copy);
+        launch->vk->CmdCopyBufferToImage(launch->commands, launch->buffer, image, VK_IMAGE_LAYOUT_GENERAL,
+                                         region->levels, copies);
     }
     record_barrier(launch, NULL);
 }
@@ -370,9 +372,9 @@ static void record_invocation(const Launch *launch) {
                              launch->mapped + launch->push_constants->offset);
     if (launch->render_pass) {
         VkRenderPassBeginInfo begin = {VK_STRUCTURE_TYPE_RENDER_PASS_BEGIN_INFO, .renderPass = launch->render_pass,
-                                       .framebuffer = launch->framebuffer, .renderArea.extent = {1, 1}};
+                                       .framebuffer = launch->framebuffer, .renderArea.extent = {2, 2}};
         vk->CmdBeginRenderPass(launch->commands, &begin, VK_SUBPASS_CONTENTS_INLINE);
-        vk->CmdDraw(launch->commands, 1, 1, 0, 0);
+        vk->CmdDraw(launch->commands, launch->setup->stage == SpvExecutionModelFragment ? 3 : 1, 1, 0, 0);
         vk->CmdEndRenderPass(launch->commands);
     } else {
         vk->CmdDispatch(launch->commands, 1, 1, 1);
@@ -413,8 +415,8 @@ static void destroy(const Launch *launch) {
     vk->DestroyPipelineLayout(vk->device, launch->layout, NULL);
     for (uint32_t set = 0; set < launch->set_count; set++)
         vk->DestroyDescriptorSetLayout(vk->device, launch->set_layouts[set], NULL);
-    vk->DestroySampler(vk->device, launch->sampler, NULL);
     for (uint32_t i = 0; i < launch->setup->regions.count; i++) {
+        vk->DestroySampler(vk->device, launch->objects[i].sampler, NULL);
         vk->DestroyBufferView(vk->device, launch->objects[i].texels, NULL);
         vk->DestroyImageView(vk->device, launch->objects[i].view, NULL);
         vk->DestroyImage(vk->device, launch->objects[i].image, NULL);
