@@ -268,6 +268,7 @@ int command_check(Cli *cli) {
             .examples =
                 "  mslfuzz check shader.spv --msl --msl-version 30100 --msl-texture-buffer-native\n"
                 "  mslfuzz check shader.spv --metal shader.metal --msl-version 3.0\n"
+                "  mslfuzz check moltenvk-dump/ --metal moltenvk-dump/\n"
                 "  mslfuzz check shaders/ --preset moltenvk --json\n"
                 "  mslfuzz check shaders/ --translator lib:pr.so --baseline lib:main.so --shard 1/4 --junit junit.xml\n"
                 "  mslfuzz check blur.comp --optimize --msl-versions all\n"

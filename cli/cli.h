@@ -128,6 +128,8 @@ Strings cli_module_paths(const Cli *cli);
 SpirvModule *cli_module(Cli *cli, const char *path);
 // All that the shared flags say, with the text of --metal, for any module.
 JudgeRequest cli_request(const Cli *cli);
+// The MSL in a file; NULL if it holds none.
+const char *cli_read_metal(Arena *arena, const char *path, Error *error);
 
 // Makes the module carry the options in force: its own, and the flags over them.
 bool cli_carry_options(const Cli *cli, SpirvModule *module, Error *error);
@@ -159,17 +161,18 @@ typedef struct {
     const char *file;
     const SpirvModule *module; // NULL if it could not be read
     SpirvInstructions entries; // those to judge
-    const char *refusal;       // why there are none, or NULL
-    bool is_newer;             // it was refused for being newer than the validator
+    const char *refusal;       // why nothing can be judged, or NULL
+    Verdict verdict;           // of that refusal
+    const char *metal;         // the file of its MSL, under --metal
+    const char *msl;           // the text of that file, where --metal names a folder
 } Loaded;
 
 enum { VERDICT_COLUMN = 13 };
 
-// cli_module_paths(), and only one with --metal.
+// cli_module_paths(), and only one if --metal names a file. It warns of MSL among them that is not judged.
 Strings cli_judged_paths(const Cli *cli);
 Loaded cli_load(const Cli *cli, Arena *arena, const char *path);
-// A module with several entry points gets the verdict of its worst, and one that was refused is `invalid`, or
-// `unsupported` if it is newer than the validator.
+// A module with several entry points gets the verdict of its worst.
 Checked cli_judge(const Cli *cli, Arena *arena, Worker *worker, JudgeRequest request, const Loaded *loaded);
 // A line for each of cli_strict_only().
 void cli_print_strict_only(const Cli *cli, const char *folder);

@@ -23,7 +23,9 @@ static Flags gather_flags(Cli *cli, const Usage *usage) {
         {TAKES_ANY_TRANSLATOR,
          {"--timeout", "SECONDS", "the time that one translation may take (default 10)", .seconds = &cli->timeout}},
         {TAKES_METAL,
-         {"--metal", "FILE", "use this MSL, made elsewhere, and no translator", .string = &cli->metal, .reads = true}},
+         {"--metal", "FILE|DIR",
+          "use this MSL, made elsewhere, and no translator; of a folder, NAME.metal goes with NAME.spv",
+          .string = &cli->metal, .reads = true}},
         {TAKES_METAL,
          {"--bind", "NAME=SET.BINDING", "say which descriptor an MSL argument is; may be repeated",
           .strings = &cli->bindings}},
@@ -78,10 +80,9 @@ static void print_help(const Cli *cli, const Usage *usage, Flags flags) {
     }
     if (usage->takes & TAKES_ANY_TRANSLATOR) {
         Text text = {cli->arena};
-        text_append(&text, "--preset~moltenvk");
         for (Option option = 0; option < OPTION_COUNT; option++) {
             const char *values = options_value_names(option);
-            text_format(&text, ", %s%s", options_flag(option), *values ? "~" : "");
+            text_format(&text, "%s%s%s", option ? ", " : "", options_flag(option), *values ? "~" : "");
             for (; *values; values++)
                 text_append_span(&text, *values == ' ' ? "~" : values, 1);
         }

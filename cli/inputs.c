@@ -1,7 +1,6 @@
 // From the shared flags to modules, workers and requests.
 #include "cli/cli.h"
 
-#include "base/unicode.h"
 #include "spirv/tools.h"
 #include "triage/findings.h"
 
@@ -58,25 +57,22 @@ SpirvModule *cli_module(Cli *cli, const char *path) {
     return spirv_isolate_entry_point(cli->arena, module, entries.items[0]);
 }
 
-static const char *read_metal(Arena *arena, const char *path) {
-    Bytes text;
+// NULL unless --metal names one file.
+static const char *read_metal(const Cli *cli) {
+    if (!cli->metal || file_is_folder(cli->metal))
+        return NULL;
     Error error;
-    if (!file_read(arena, path, TRANSLATOR_MSL_LIMIT, &text, &error))
+    const char *msl = cli_read_metal(cli->arena, cli->metal, &error);
+    if (!msl)
         cli_fail("%s", error.message);
-    if (spirv_is_binary(text.data, text.size))
-        cli_fail("%s is SPIR-V, and --metal takes MSL source", path);
-    if (!unicode_decode(arena, &text, &error))
-        cli_fail("%s is not MSL source: %s", path, error.message);
-    if (!text.data[strspn(text.data, " \t\n")])
-        cli_fail("%s is empty, and --metal takes MSL source", path);
-    return text.data;
+    return msl;
 }
 
 JudgeRequest cli_request(const Cli *cli) {
     return (JudgeRequest){
         .entry = cli->entry,
         .options = cli->options,
-        .msl = cli->metal ? read_metal(cli->arena, cli->metal) : NULL,
+        .msl = read_metal(cli),
         .bindings = cli->bindings,
         .validate = true,
         .any_version = cli->metal && !cli->has_option_words,

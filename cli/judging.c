@@ -2,32 +2,42 @@
 #include "cli/cli.h"
 
 #include "base/clock.h"
+#include "cli/pairing.h"
 
 Strings cli_judged_paths(const Cli *cli) {
     Strings paths = cli_module_paths(cli);
-    if (cli->metal && paths.count > 1)
-        cli_fail("--metal is the translation of one module, and %u were given", paths.count);
+    if (cli->metal && paths.count > 1 && !file_is_folder(cli->metal))
+        cli_fail("--metal is the translation of one module, and %u were given; for several, give it a folder",
+                 paths.count);
+    pairing_warn(cli, paths);
     return paths;
+}
+
+static void refuse(Arena *arena, Loaded *loaded, const Error *error) {
+    const char *named = arena_format(arena, "%s: ", loaded->file);
+    size_t skip = strncmp(error->message, named, strlen(named)) == 0 ? strlen(named) : 0;
+    loaded->refusal = arena_format(arena, "%s", error->message + skip);
+    loaded->verdict = error->unsupported ? VERDICT_UNSUPPORTED : VERDICT_INVALID;
 }
 
 Loaded cli_load(const Cli *cli, Arena *arena, const char *path) {
     Error error;
     LoadSettings settings = cli->load;
     settings.worker_validates = true;
-    EntryChoice choice = {cli->entry, cli->load.stage};
+    EntryChoice choice = {cli->entry, cli->load.stage || !cli->metal ? cli->load.stage : pairing_dumped_stage(path)};
     Loaded loaded = {path, module_file_load(arena, path, &settings, &choice, &error)};
     if (loaded.module)
         loaded.entries = module_file_entry_points(arena, loaded.module, choice, &error);
-    if (loaded.entries.count > 1 && cli->metal) {
+    if (loaded.entries.count == 0)
+        refuse(arena, &loaded, &error);
+    if (cli->metal)
+        pairing_load(cli, arena, &loaded);
+    if (cli->metal && !loaded.refusal && loaded.entries.count > 1) {
         spirv_entry_point(loaded.module, choice.entry, &error);
+        refuse(arena, &loaded, &error);
+    }
+    if (loaded.refusal)
         loaded.entries.count = 0;
-    }
-    if (loaded.entries.count == 0) {
-        const char *named = arena_format(arena, "%s: ", path);
-        size_t skip = strncmp(error.message, named, strlen(named)) == 0 ? strlen(named) : 0;
-        loaded.refusal = arena_format(arena, "%s", error.message + skip);
-        loaded.is_newer = error.unsupported;
-    }
     return loaded;
 }
 
@@ -44,12 +54,16 @@ static const SpirvModule *picking(Arena *arena, const SpirvModule *module, const
 
 Checked cli_judge(const Cli *cli, Arena *arena, Worker *worker, JudgeRequest request, const Loaded *loaded) {
     Checked checked = {loaded->file, loaded->module, .translator = cli->metal ? NULL : worker_translator_name(worker),
-                       .metal = cli->metal};
-    if (loaded->refusal) {
-        checked.judgement.result =
-            (OracleResult){loaded->is_newer ? VERDICT_UNSUPPORTED : VERDICT_INVALID, .message = loaded->refusal};
+                       .metal = loaded->metal};
+    request.msl = loaded->msl ? loaded->msl : request.msl;
+    const char *failure = request.msl ? pairing_failure(arena, request.msl) : NULL;
+    if (loaded->refusal || failure) {
+        checked.judgement.result = loaded->refusal ? (OracleResult){loaded->verdict, .message = loaded->refusal}
+                                                   : (OracleResult){VERDICT_DECLINED, .message = failure};
         return checked;
     }
+    if (cli->metal && pairing_is_dumped(loaded->file))
+        options_parse(&request.options, (const char *[]){"--preset", "moltenvk"}, 2, NULL);
     bool has_several = !spirv_entry_point(loaded->module, NULL, NULL);
     double start = clock_seconds();
     const SpirvInstruction *worst = NULL;

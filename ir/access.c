@@ -1,5 +1,6 @@
 // Locals, pointers, and accesses to memory.
 #include "ir/building.h"
+#include "ir/descriptor.h"
 
 // No array is larger, which keeps offsets from wrapping.
 static const uint64_t most_array_bytes = 1U << 31;
@@ -73,6 +74,11 @@ IrValue ir_advance(IrBuilder *builder, IrValue pointer, IrValue index, bool is_s
         wide = ir_select(builder, ir_has(builder, pointer, PROPERTY_IS_IMAGE), wide,
                          ir_convert(builder, OP_SEXT, index, 64));
     return stride_along(builder, pointer, wide, stride);
+}
+
+uint32_t ir_known_object(IrBuilder *builder, IrValue pointer) {
+    uint32_t object = pointer_at(builder, pointer)->object;
+    return object < builder->world->objects.count ? object : 0;
 }
 
 IrValue ir_property(IrBuilder *builder, IrValue pointer, Property property) {

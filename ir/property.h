@@ -18,6 +18,8 @@ typedef enum {
     PROPERTY_IS_EXACT,  // a texel reads back as it was written
     PROPERTY_LANE_SIZE, // bytes
     PROPERTY_WORKGROUP, // the number of a Workgroup variable's object, else 0
+    PROPERTY_SWIZZLE,        // an image view's component mapping
+    PROPERTY_DYNAMIC_OFFSET, // of a buffer
 } Property;
 
 // A property's value is `least + (input & mask)`, so that every input gives one within device limits.

@@ -37,6 +37,12 @@ uint32_t world_object_of(const World *world, uint32_t variable) {
 void world_apply_target(World *world, const Target *target) {
     for (uint32_t i = 0; i < world->objects.count; i++) {
         WorldObject *object = &world->objects.items[i];
+        const ExplicitBinding *binding =
+            object->elements
+                ? NULL
+                : target_explicit_binding(&target->resources, (DescriptorPlace){object->set, object->binding});
+        if (binding)
+            object->elements = binding->count;
         if (object->kind != OBJECT_IMAGE)
             continue;
         for (uint32_t j = 0; j < object->variables.count; j++)
@@ -56,6 +62,9 @@ void world_apply_target(World *world, const Target *target) {
     world->row_alignment = target->row_alignment.value;
     world->row_alignment_free =
         target->has_row_alignment_constant && !world_constant(world, target->row_alignment_constant);
+    world->swizzles_samples = target->resources.swizzles_samples.value;
+    world->emulates_cube_arrays = target->resources.emulates_cube_arrays;
+    world->has_maintenance8 = target->has_maintenance8;
     world->rounds_to_even = target->rounds_layers_to_even;
 }
 
@@ -124,6 +133,7 @@ static PropertyRange image_range(const ImageType *image, Property property) {
             return (PropertyRange){1, MOST_SIDE, property};
         return (PropertyRange){image->folded ? image->fold_width : 0};
     case PROPERTY_FACES: return (PropertyRange){image->dim == SpvDimCube ? 6 : 1};
+    case PROPERTY_SWIZZLE: return (PropertyRange){0, 0x07070707, property};
     case PROPERTY_IS_IMAGE: return (PropertyRange){1};
     case PROPERTY_HAS_ROWS: return (PropertyRange){image->backed && (!is_line || image->arrayed)};
     case PROPERTY_CHANNELS: return (PropertyRange){format_channels(image->format)};
@@ -139,6 +149,8 @@ PropertyRange property_range(const World *world, uint32_t object, Property prope
     const WorldObject *it = &world->objects.items[object];
     if (it->kind == OBJECT_IMAGE)
         return image_range(&it->image, property);
+    if (property == PROPERTY_DYNAMIC_OFFSET)
+        return (PropertyRange){0, MOST_BYTES & -BUFFER_GRANULE, property};
     if (property != PROPERTY_BYTES)
         return (PropertyRange){property == PROPERTY_WORKGROUP && it->kind == OBJECT_WORKGROUP ? object : 0};
     // A buffer holds at least the fixed part of its block.

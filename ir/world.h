@@ -52,6 +52,7 @@ typedef struct {
     bool is_array;     // of descriptors
     uint32_t elements; // 1 if not an array; 0 for a runtime array
     bool used;         // the entry point's call tree refers to it
+    bool is_depth;     // it is compared with, or paired as a depth image. Lowering the SPIR-V finds that out.
     bool read_only, uniform, aliased, coherent, is_volatile;
     bool is_stage_buffer; // no descriptor: see ir/records.h
     ImageType image;
@@ -121,7 +122,8 @@ typedef struct {
     uint32_t row_alignment;
     bool row_alignment_free;
     bool any_backed, any_folded; // of its images
-    bool rounds_to_even;         // array layers
+    bool swizzles_samples, emulates_cube_arrays, has_maintenance8;
+    bool rounds_to_even; // array layers
     // Not NULL if a divergence might come from what the SPIR-V front end does not model. It is then reported as
     // `unknown`, with this text.
     const char *doubt;

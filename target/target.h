@@ -20,6 +20,8 @@ typedef enum {
     SLOT_ARGUMENT_BUFFER,
     SLOT_BUFFER_SIZES, // the bytes of each buffer that is bound beside it, by that buffer's index
     SLOT_DISPATCH_BASE,
+    SLOT_SWIZZLES,     // likewise, the component mapping of each texture
+    SLOT_DYNAMIC_OFFSETS,
     SLOT_AUXILIARY, // a translator's own, whose content is not modelled
     SLOT_UNKNOWN,
 } SlotKind;
@@ -56,6 +58,8 @@ typedef struct {
     bool ios;
     // It is MoltenVK's MSL, made elsewhere: an item with BASIS_DEFAULT was up to the device or the pipeline.
     bool is_pipeline_open;
+    bool is_promised;      // the translator is known to follow the options, so their defaults are promises too
+    bool has_maintenance8; // the Vulkan feature
 
     // These follow from the options alone, until the inference step.
     TargetResources resources;
@@ -66,8 +70,6 @@ typedef struct {
 
     Slots slots;               // as far as the translator tells
     bool indices_are_bindings; // a descriptor's index is its Binding decoration
-    bool sets_are_indices;     // an argument buffer's index is its descriptor set
-    TargetNumber sizes_index;  // of the buffer of sizes, outside argument buffers; it counts only if stated
     Strings user_bindings;     // each "NAME=SET.BINDING"
 
     TargetNumber images_1d_as_2d;    // 1 or 0

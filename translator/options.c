@@ -16,10 +16,10 @@ _Static_assert(OPTION_COUNT <= UINT8_MAX, "a row names its option in a byte");
 static const char marker[] = "mslfuzz:";
 
 const char *options_value_names(Option option) {
-    static const char *const names[] = {
-        [FORM_SWITCH] = "", [FORM_NUMBER] = "N", [FORM_MASK] = "HEX", [FORM_FLOAT] = "X", [FORM_SETS] = "SET"};
+    static const char *const names[] = {[FORM_SWITCH] = "", [FORM_NUMBER] = "N", [FORM_MASK] = "HEX",
+                                        [FORM_FLOAT] = "X", [FORM_SETS] = "SET", [FORM_PRESET] = "moltenvk"};
     const OptionInfo *info = options_info(option);
-    return info->form == FORM_ROWS ? info->fields : option == OPTION_VERSION ? "3.1|30100" : names[info->form];
+    return info->form == FORM_FIELDS ? info->fields : option == OPTION_VERSION ? "3.1|30100" : names[info->form];
 }
 
 static uint32_t field_count(Option option) {
@@ -62,6 +62,7 @@ uint32_t options_get(const Options *options, Option option) {
 void options_set(Options *options, Option option, uint32_t value) {
     options->values[option] = value;
     options->given[option] = true;
+    options->from_preset[option] = false;
 }
 
 static Option row_option(const char *row) {
@@ -77,7 +78,7 @@ static uint32_t row_size(const char *row) {
 
 void options_clear(Options *options, Option option) {
     options->values[option] = 0;
-    options->given[option] = false;
+    options->given[option] = options->from_preset[option] = false;
     for (uint32_t at = 0; at < options->row_bytes;) {
         char *row = options->rows + at;
         uint32_t size = row_size(row);
@@ -96,9 +97,12 @@ bool options_merge(Options *options, const Options *overrides) {
             options_clear(options, option);
     if (options->row_bytes + overrides->row_bytes > OPTION_ROW_BYTES)
         return false;
-    for (Option option = 0; option < OPTION_COUNT; option++)
-        if (options_given(overrides, option))
+    for (Option option = 0; option < OPTION_COUNT; option++) {
+        if (options_given(overrides, option)) {
             options_set(options, option, overrides->values[option]);
+            options->from_preset[option] = overrides->from_preset[option];
+        }
+    }
     memcpy(options->rows + options->row_bytes, overrides->rows, overrides->row_bytes);
     options->row_bytes += overrides->row_bytes;
     return true;
@@ -228,8 +232,10 @@ static bool parse_value(Option option, const char *text, uint32_t *value, Error 
 static bool store(Options *options, Option option, const char *const *values, Error *error) {
     OptionForm form = options_info(option)->form;
     uint32_t value = 1;
-    if (form == FORM_ROWS)
+    if (form == FORM_FIELDS)
         return add_row(options, option, values, error);
+    if (form == FORM_PRESET)
+        return spirv_cross_apply_preset(options, values[0], error);
     if (form != FORM_SWITCH && !parse_value(option, values[0], &value, error))
         return false;
     options_set(options, option, form == FORM_SETS ? options->values[option] | 1U << value : value);
@@ -245,9 +251,6 @@ int options_parse(Options *options, const char *const *words, uint32_t count, Er
     if (count == 0)
         return 0;
     const char *flag = words[0];
-    if (strcmp(flag, "--preset") == 0)
-        return has_values(flag, 1, count - 1, NULL, error) && spirv_cross_apply_preset(options, words[1], error) ? 2
-                                                                                                                 : -1;
     for (Option option = 0; option < OPTION_COUNT; option++) {
         if (strcmp(flag, options_flag(option)) != 0)
             continue;
@@ -276,7 +279,7 @@ static const char *format_value(Arena *arena, OptionForm form, uint32_t value) {
 static void push_option(Arena *arena, Strings *words, const Options *options, Option option) {
     OptionForm form = options_info(option)->form;
     uint32_t value = options->values[option];
-    if (form == FORM_ROWS) {
+    if (form == FORM_FIELDS) {
         OptionRows rows = options_rows(arena, options, option);
         for (const OptionRow *row = rows.items; row < vector_end(&rows); row++) {
             vector_push(arena, words, options_flag(option));
@@ -290,29 +293,49 @@ static void push_option(Arena *arena, Strings *words, const Options *options, Op
         }
     } else if (form != FORM_SWITCH) {
         vector_push(arena, words, options_flag(option));
-        vector_push(arena, words, format_value(arena, form, value));
+        vector_push(arena, words, form == FORM_PRESET ? options_value_names(option) : format_value(arena, form, value));
     } else if (value) {
         vector_push(arena, words, options_flag(option));
     }
 }
 
-Strings options_words(Arena *arena, const Options *options) {
+typedef enum {
+    LISTING_PROGRAM, // without mslfuzz's own
+    LISTING_WHOLE,
+    LISTING_STORED, // without what the preset gives again when they are read
+} Listing;
+
+static Strings list_words(Arena *arena, const Options *options, Listing listing) {
     Strings words = {0};
     vector_push(arena, &words, "--msl");
+    bool omits_preset = listing == LISTING_STORED && options_given(options, OPTION_MOLTENVK);
     for (Option option = 0; option < OPTION_COUNT; option++)
-        if (options_given(options, option))
+        if (options_given(options, option) && !(listing == LISTING_PROGRAM && options_info(option)->is_own) &&
+            !(omits_preset && options->from_preset[option]))
             push_option(arena, &words, options, option);
     return words;
 }
 
-const char *options_string(Arena *arena, const Options *options) {
-    Strings words = options_words(arena, options);
+static const char *list_string(Arena *arena, const Options *options, Listing listing) {
+    Strings words = list_words(arena, options, listing);
     Text text = {arena};
     for (uint32_t i = 0; i < words.count; i++) {
         text_append(&text, i ? " " : "");
         text_append(&text, words.items[i]);
     }
     return text_string(&text);
+}
+
+Strings options_words(Arena *arena, const Options *options) {
+    return list_words(arena, options, LISTING_PROGRAM);
+}
+
+const char *options_program_string(Arena *arena, const Options *options) {
+    return list_string(arena, options, LISTING_PROGRAM);
+}
+
+const char *options_string(Arena *arena, const Options *options) {
+    return list_string(arena, options, LISTING_WHOLE);
 }
 
 // The position of the options string, or the number of instructions.
@@ -351,7 +374,8 @@ void options_to_module(SpirvModule *module, const Options *options) {
     if (!options_given_count(options))
         return;
     SpirvInstruction *carrier = spirv_make(module, SpvOpSourceExtension, 0, NULL, 0);
-    spirv_append_string(module, carrier,
-                        arena_format(module->arena, "%s %s", marker, options_string(module->arena, options)));
+    spirv_append_string(
+        module, carrier,
+        arena_format(module->arena, "%s %s", marker, list_string(module->arena, options, LISTING_STORED)));
     spirv_declare(module, carrier);
 }

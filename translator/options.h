@@ -16,10 +16,11 @@ typedef enum {
 typedef enum {
     FORM_SWITCH, // 1 when its flag is given
     FORM_NUMBER,
-    FORM_MASK,  // a number in hexadecimal
-    FORM_FLOAT, // its value is the bits
-    FORM_SETS,  // its flag can be repeated, and its value has a bit for each descriptor set
-    FORM_ROWS,  // its flag can be repeated, each time with a row of fields, and its value is the number of rows
+    FORM_MASK,   // a number in hexadecimal
+    FORM_FLOAT,  // its value is the bits
+    FORM_SETS,   // its flag can be repeated, and its value has a bit for each descriptor set
+    FORM_FIELDS,   // its flag can be repeated, each time with a row of fields, and its value is the number of rows
+    FORM_PRESET, // 1 when its flag is given with the preset's name
 } OptionForm;
 
 // What a module may hold that options bear on.
@@ -43,6 +44,7 @@ typedef struct {
     const char *fields;
     StageSet stages;      // whose meaning or interface it changes
     bool is_library_only; // the spirv-cross program has no such flag
+    bool is_own;          // it is mslfuzz's, and no translator is told of it
     // For the mutator.
     uint32_t weight; // how often to change it; 0 for never
     uint32_t topics; // it matters only to a module with one of these; 0 for any
@@ -56,6 +58,7 @@ enum { OPTION_FIELD_LIMIT = 6, OPTION_ROW_BYTES = 4096 };
 typedef struct {
     uint32_t values[OPTION_COUNT];
     bool given[OPTION_COUNT];
+    bool from_preset[OPTION_COUNT]; // given only by the preset
     uint32_t row_bytes;
     char rows[OPTION_ROW_BYTES]; // each is a byte for its Option, then its fields, each with a NUL
 } Options;
@@ -79,7 +82,7 @@ bool options_changed(const Options *options, Option option);
 bool options_equal(const Options *left, const Options *right);
 // In the order in which they were given. The words lie in `options`.
 OptionRows options_rows(Arena *arena, const Options *options, Option option);
-// Not for FORM_ROWS, which only options_parse() adds to.
+// Not for FORM_FIELDS, which only options_parse() adds to.
 void options_set(Options *options, Option option, uint32_t value);
 void options_clear(Options *options, Option option);
 // Sets in `options` all that `overrides` was given. An option's rows are replaced, not added to. False
@@ -91,12 +94,19 @@ bool options_merge(Options *options, const Options *overrides);
 int options_parse(Options *options, const char *const *words, uint32_t count, Error *error);
 // Reads "3.1" or "30100" as 30100, and refuses a version that cannot exist.
 bool options_parse_version(const char *text, uint32_t *version, Error *error);
-// "--msl" and the given options, as words for the spirv-cross program.
+// "--msl" and the given options, as words for the spirv-cross program, and as its command line.
 Strings options_words(Arena *arena, const Options *options);
+const char *options_program_string(Arena *arena, const Options *options);
+// Likewise, with mslfuzz's own options.
 const char *options_string(Arena *arena, const Options *options);
 
 // What the options promise of any translation that follows them.
 Target *options_target(Arena *arena, const Options *options);
+
+// Where the preset is given, these two settle what MoltenVK decides for each shader. The first is for a translator that
+// is told the options. The second is for MSL made elsewhere, and drops what depends on the device or its settings.
+void options_settle_preset(Options *options, const SpirvModule *module, SpvExecutionModel stage);
+void options_open_preset(Options *options, const char *msl);
 
 // Changes options that do not go together, or with a module of those topics, sparing the `fixed` ones where it can.
 // Returns the first MSL version that has all that they ask for.

@@ -32,7 +32,7 @@ Translator *translator_open(const char *spec, Error *error) {
 const char *translator_command_line(Arena *arena, const char *name, const char *file, const Options *options) {
     if (!text_starts_with(name, SPIRV_CROSS_NAME))
         return NULL;
-    return arena_format(arena, "spirv-cross %s %s", file, options_string(arena, options));
+    return arena_format(arena, "spirv-cross %s %s", file, options_program_string(arena, options));
 }
 
 void translator_translate(Translator *translator, Arena *arena, const SpirvModule *module, const char *entry,
@@ -54,7 +54,10 @@ void translation_decline(Arena *arena, Translation *translation, const char *mes
 void translation_promise(Translation *translation) {
     Target *target = &translation->target;
     target->texel_buffer_width.basis = target->row_alignment.basis = target->images_1d_as_2d.basis = BASIS_STATED;
-    target->sizes_index = (TargetNumber){CONVENTION_BUFFER_SIZES_INDEX, BASIS_STATED};
+    TargetResources *resources = &target->resources;
+    resources->argument_buffers.basis = resources->rich_descriptors.basis = BASIS_STATED;
+    resources->swizzles_samples.basis = BASIS_STATED;
+    target->is_promised = true;
 }
 
 size_t translator_megabytes(Error *error) {

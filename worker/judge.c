@@ -15,8 +15,8 @@ bool judge_admit(Arena *arena, const Translator *translator, const JudgeRequest 
         return conclude(arena, judgement, VERDICT_INVALID, error.message);
     }
     Options *options = &judgement->options;
-    if (!spirv_entry_point(request->module, request->entry, &error) ||
-        !options_from_module(request->module, options, &error))
+    const SpirvInstruction *entry = spirv_entry_point(request->module, request->entry, &error);
+    if (!entry || !options_from_module(request->module, options, &error))
         return conclude(arena, judgement, VERDICT_INVALID, error.message);
     bool translates = translator && !request->msl;
     // A command that is not told the options cannot follow them. The version still says which rules apply.
@@ -26,6 +26,8 @@ bool judge_admit(Arena *arena, const Translator *translator, const JudgeRequest 
                 options_clear(options, option);
     if (!options_merge(options, &request->options) || (translates && !options_merge(options, &translator->fixed)))
         return conclude(arena, judgement, VERDICT_UNKNOWN, "the values of repeated options are over the limit");
+    if (translates && !translator->ignores_options && options_given(options, OPTION_MOLTENVK))
+        options_settle_preset(options, request->module, OPERAND(entry, execution_model));
     return true;
 }
 
@@ -59,6 +61,11 @@ bool judge_translate(Arena *arena, Translator *translator, const JudgeRequest *r
                         arena_format(arena, "the MSL is larger than the limit of %u bytes", TRANSLATOR_MSL_LIMIT));
     judgement->msl = translation.msl;
     judgement->target = translation.target;
+    if (options_given(&judgement->options, OPTION_MOLTENVK) && (request->msl || translator->ignores_options)) {
+        options_open_preset(&judgement->options, translation.msl);
+        judgement->target = *options_target(arena, &judgement->options);
+        judgement->target.is_pipeline_open = true;
+    }
     judgement->target.user_bindings = request->bindings;
     return true;
 }
@@ -79,9 +86,55 @@ static OracleResult ask_oracle(Arena *arena, const JudgeRequest *request, const 
     return result;
 }
 
+// The judgement as it would be with one more option.
+static Judgement judge_with(Arena *arena, const JudgeRequest *request, Judgement judgement, Option option,
+                            uint32_t value) {
+    options_set(&judgement.options, option, value);
+    judgement.target = *options_target(arena, &judgement.options);
+    judgement.target.is_pipeline_open = true;
+    judgement.target.user_bindings = request->bindings;
+    judgement.result = ask_oracle(arena, request, &judgement, &judgement.target);
+    return judgement;
+}
+
+// MoltenVK writes for the newest MSL that the system has, so a finding must hold for each version that it may have
+// been.
+static Judgement judge_any_version(Arena *arena, const JudgeRequest *request, const Judgement *judgement) {
+    static const uint32_t older[] = {30200, 30100, 20300};
+    bool is_given = options_given(&judgement->options, OPTION_VERSION);
+    Judgement first = judge_with(arena, request, *judgement, OPTION_VERSION,
+                                 is_given ? judgement->target.version.value : TARGET_NEWEST_MSL);
+    for (size_t i = 0; i < COUNT_OF(older) && !is_given && verdict_is_finding(first.result.verdict); i++) {
+        Judgement other = judge_with(arena, request, *judgement, OPTION_VERSION, older[i]);
+        if (!verdict_is_finding(other.result.verdict))
+            return other;
+    }
+    return first;
+}
+
+// Whether Y is flipped is read from the text, which is no ground for a finding.
+static void judge_open_pipeline(Arena *arena, const JudgeRequest *request, Judgement *judgement) {
+    Judgement other = *judgement;
+    SpvExecutionModel stage = OPERAND(spirv_entry_point(request->module, request->entry, NULL), execution_model);
+    bool may_flip = (target_stage_set(stage) & STAGES_POSITION) &&
+                    (!options_given(&other.options, OPTION_FLIP_Y) || other.options.from_preset[OPTION_FLIP_Y]);
+    *judgement = judge_any_version(arena, request, judgement);
+    if (!may_flip || verdict_is_proof(judgement->result.verdict))
+        return;
+    options_set(&other.options, OPTION_FLIP_Y, !options_get(&other.options, OPTION_FLIP_Y));
+    other = judge_any_version(arena, request, &other);
+    if (verdict_is_proof(other.result.verdict) ||
+        (verdict_is_finding(judgement->result.verdict) && !verdict_is_finding(other.result.verdict)))
+        *judgement = other;
+}
+
 void judge_rule(Arena *arena, const JudgeRequest *request, Judgement *judgement) {
     if (request->translate_only) {
         conclude(arena, judgement, VERDICT_UNKNOWN, "translated and not judged");
+        return;
+    }
+    if (judgement->target.is_pipeline_open) {
+        judge_open_pipeline(arena, request, judgement);
         return;
     }
     if (!request->any_version || options_given(&judgement->options, OPTION_VERSION)) {

@@ -159,7 +159,8 @@ SpirvModule *module_file_parse(Arena *arena, Bytes bytes, const char *path, cons
         return NULL;
     options_merge(&carried, &given);
     // A command line that names no version means the default, which MSL made elsewhere is then held to.
-    options_set(&carried, OPTION_VERSION, options_get(&carried, OPTION_VERSION));
+    if (!options_given(&carried, OPTION_VERSION))
+        options_set(&carried, OPTION_VERSION, options_get(&carried, OPTION_VERSION));
     options_to_module(module, &carried);
     return module;
 }

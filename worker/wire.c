@@ -143,14 +143,16 @@ static void pass_witness(Wire *wire, Witness *witness) {
     }
 }
 
-// As its adapter states it, so with no bindings. The parts that follow from the options are made again.
-static void pass_target(Wire *wire, Target *target, const Options *options) {
+// As its adapter states it, so with no bindings.
+static void pass_target(Wire *wire, Target *target) {
     pass_plain(wire, *target);
     pass_plain_vector(wire, target->slots);
     pass_strings(wire, &target->user_bindings);
-    if (!wire->reading || wire->broken)
-        return;
-    const Target *stated = options_target(wire->bytes.arena, options);
+}
+
+// The parts of the target that follow from the options do not travel.
+static void restate_target(Arena *arena, Target *target, const Options *options) {
+    const Target *stated = options_target(arena, options);
     target->resources = stated->resources;
     target->stage = stated->stage;
     target->tessellation = stated->tessellation;
@@ -187,9 +189,11 @@ void wire_progress(Wire *wire, Progress *progress, Judgement *judgement) {
     pass_plain(wire, judgement->target.version); // which the verdict may settle
     if (*progress == PROGRESS_TRANSLATED) {
         pass_string(wire, &judgement->msl);
-        pass_target(wire, &judgement->target, &judgement->options);
+        pass_target(wire, &judgement->target);
     } else if (*progress == PROGRESS_DONE) {
         pass_result(wire, &judgement->result);
         pass_string(wire, &judgement->log);
     }
+    if (wire->reading && !wire->broken && judgement->msl)
+        restate_target(wire->bytes.arena, &judgement->target, &judgement->options);
 }

@@ -24,9 +24,10 @@ typedef struct {
     bool is_void;             // a `void*`
     bool is_table;            // a pointer to structs that each wrap a descriptor
     bool is_atomic;           // a pointer or a reference to an atomic type
+    bool is_inline;           // its argument buffer holds the data, not an address
     bool is_constant;         // it refers to the constant address space
     const Shape *shape;       // what it refers to, or a threadgroup variable's type, as Metal lays it out; or NULL
-    ImageType texture;        // `dim`, `arrayed`, `multisampled` and `scalar`
+    ImageType texture;        // `dim`, `arrayed`, `multisampled`, `depth` and `scalar`
     const char *texture_type; // as MSL spells it; NULL unless it is a texture or a table of them
     uint32_t line;
 } DeclaredResource;
@@ -64,6 +65,7 @@ typedef struct {
     DeclaredRecords records;
     bool has_early_tests;
     uint32_t most_threads; // in a threadgroup; 0 if it sets no limit
+    const char *name;      // of the entry point
     uint32_t line;         // of the entry point
     const char *text;      // all of the MSL, or NULL
 } DeclaredInterface;

@@ -9,7 +9,7 @@ static bool is_untyped(const DeclaredResource *resource) {
     return resource->is_void || resource->is_table;
 }
 
-static SlotKind kind_as(const DeclaredResource *resource, const WorldObject *object) {
+static SlotKind kind_as(const Target *target, const DeclaredResource *resource, const WorldObject *object) {
     if (object->is_stage_buffer)
         return SLOT_UNKNOWN;
     if (resource->kind == DECLARED_THREADGROUP)
@@ -22,7 +22,7 @@ static SlotKind kind_as(const DeclaredResource *resource, const WorldObject *obj
     case OBJECT_PUSH_CONSTANTS: return resource->kind == DECLARED_BUFFER ? SLOT_BUFFER : SLOT_UNKNOWN;
     case OBJECT_SAMPLER: return is_sampler || is_untyped(resource) ? SLOT_SAMPLER : SLOT_UNKNOWN;
     case OBJECT_IMAGE:
-        if (is_sampler || (is_untyped(resource) && names_is_sampler(resource->name)))
+        if (is_sampler || (is_untyped(resource) && names_is_sampler(target, resource->name)))
             return object->image.combined ? SLOT_SAMPLER : SLOT_UNKNOWN;
         if (resource->kind == DECLARED_TEXTURE || is_untyped(resource))
             return SLOT_TEXTURE;
@@ -33,6 +33,20 @@ static SlotKind kind_as(const DeclaredResource *resource, const WorldObject *obj
 
 uint32_t evidence_set(const DeclaredResource *buffer) {
     return names_set(buffer->name, buffer->index);
+}
+
+DescriptorPlace evidence_place(const WorldObject *object) {
+    return object->kind == OBJECT_PUSH_CONSTANTS ? (DescriptorPlace){TARGET_PUSH_CONSTANT_SET}
+                                                 : (DescriptorPlace){object->set, object->binding};
+}
+
+bool evidence_dictated_index(const Target *target, const WorldObject *object, SlotKind kind, uint32_t *index) {
+    const ExplicitBinding *given = target_explicit_binding(&target->resources, evidence_place(object));
+    *index = !given                 ? object->binding
+             : kind == SLOT_TEXTURE ? given->texture
+             : kind == SLOT_SAMPLER ? given->sampler
+                                    : given->buffer;
+    return given || (target->indices_are_bindings && object->kind != OBJECT_PUSH_CONSTANTS);
 }
 
 // Whether the object's set is where the resource is: in its argument buffer, or in none.
@@ -87,7 +101,7 @@ static bool user_binds(const char *binding, const char *name, const WorldObject 
 Candidate evidence_stated(const Inference *inference, const DeclaredResource *resource, const WorldObject *object,
                           const WorldVariable *variable) {
     const Target *target = inference->target;
-    Candidate candidate = {object, variable, kind_as(resource, object)};
+    Candidate candidate = {object, variable, kind_as(target, resource, object)};
     if (candidate.kind == SLOT_UNKNOWN || candidate.kind == SLOT_THREADGROUP)
         return candidate;
     for (uint32_t i = 0; i < target->user_bindings.count && !candidate.evidence; i++) {
@@ -161,16 +175,18 @@ static uint32_t weigh_descriptor(const Inference *inference, const DeclaredResou
     if (resource->holder && !in_place)
         return 0;
     size_t whole = split_element(resource, candidate);
-    size_t length = names_without_ending(
-        resource->name, whole, object->kind == OBJECT_IMAGE ? candidate->kind : SLOT_BUFFER, is_untyped(resource));
+    size_t length =
+        names_without_ending(inference->target, resource->name, whole,
+                             object->kind == OBJECT_IMAGE ? candidate->kind : SLOT_BUFFER, is_untyped(resource));
     uint32_t evidence = has_binding && names_spell_binding(resource->name, object)
                             ? EVIDENCE_BOTH_NAMES
                             : weigh_names(names_likeness(resource->name, length, candidate->variable),
                                           names_same_type(resource->shape, candidate->variable->shape));
     if (!object->used)
         return evidence;
-    if (inference->target->indices_are_bindings && has_binding &&
-        has_index(inference, resource, candidate, object->binding))
+    uint32_t first;
+    if (evidence_dictated_index(inference->target, object, candidate->kind, &first) &&
+        has_index(inference, resource, candidate, first))
         evidence |= EVIDENCE_DECORATION;
     if (in_place && names_role(NULL, resource->name) != NAME_HELPER &&
         (resource->name[whole] || object->is_array == resource->is_array) && type_fits(resource, candidate))

@@ -8,7 +8,7 @@ typedef enum {
     EVIDENCE_TYPE = 1 << 0,       // it could hold the variable
     EVIDENCE_USED = 1 << 1,       // only breaks a tie
     EVIDENCE_LIKE_NAME = 1 << 2,  // a numbered name, or the name of its struct
-    EVIDENCE_DECORATION = 1 << 3, // its index is the Binding, as the options say it should be
+    EVIDENCE_DECORATION = 1 << 3, // its index is the one that the options dictate
     EVIDENCE_NAME = 1 << 4,
     EVIDENCE_BOTH_NAMES = 1 << 5, // its own and its struct's; or a name that spells the binding, or its texture's
     EVIDENCE_SLOT = 1 << 6,       // the translator says so
@@ -32,6 +32,9 @@ typedef struct {
 
 // The descriptor set of an argument buffer.
 uint32_t evidence_set(const DeclaredResource *buffer);
+DescriptorPlace evidence_place(const WorldObject *object);
+// The first index at which the options have that kind of resource of the object bound; false if they leave it open.
+bool evidence_dictated_index(const Target *target, const WorldObject *object, SlotKind kind, uint32_t *index);
 // With what the user and the translator say.
 Candidate evidence_stated(const Inference *inference, const DeclaredResource *resource, const WorldObject *object,
                           const WorldVariable *variable);

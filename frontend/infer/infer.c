@@ -71,8 +71,9 @@ static bool has_rival(const Matching *matching, uint32_t row, uint32_t column) {
 }
 
 // A sampler or a backing buffer is named after its texture.
-static bool follows_texture(const DeclaredResource *resource, SlotKind kind, const DeclaredResource *texture) {
-    size_t length = strlen(resource->name), stem = names_without_ending(resource->name, length, kind, false);
+static bool follows_texture(const Target *target, const DeclaredResource *resource, SlotKind kind,
+                            const DeclaredResource *texture) {
+    size_t length = strlen(resource->name), stem = names_without_ending(target, resource->name, length, kind, false);
     return stem < length && resource->holder == texture->holder && strncmp(resource->name, texture->name, stem) == 0 &&
            !texture->name[stem];
 }
@@ -109,7 +110,8 @@ static void bind(Matching *matching, uint32_t row, uint32_t column, bool is_sure
         Candidate *rival = candidate_at(matching, other, column);
         if (same_descriptor(&taken, rival) && rival->evidence < EVIDENCE_USER)
             rival->evidence = 0;
-        else if (taken.kind == SLOT_TEXTURE && follows_texture(&matching->resources[other], rival->kind, resource))
+        else if (taken.kind == SLOT_TEXTURE &&
+                 follows_texture(matching->target, &matching->resources[other], rival->kind, resource))
             rival->evidence |= EVIDENCE_BOTH_NAMES;
     }
 }
@@ -137,8 +139,7 @@ static void bind_rest(Matching *matching, uint32_t row) {
     if (best && ((best->evidence & EVIDENCE_TYPE) || evidence_is_sure(resource, best)))
         bind(matching, row, column, false);
     else if (resource->kind != DECLARED_THREADGROUP && names_role(NULL, resource->name) == NAME_HELPER)
-        matching->target->bindings.items[row].kind =
-            strcmp(resource->name, NAMES_BUFFER_SIZES) == 0 ? SLOT_BUFFER_SIZES : SLOT_AUXILIARY;
+        matching->target->bindings.items[row].kind = names_auxiliary_kind(resource->name);
 }
 
 static void infer_bindings(Matching *matching, const World *world) {
@@ -156,12 +157,15 @@ static void infer_bindings(Matching *matching, const World *world) {
             binding.kind = SLOT_ARGUMENT_BUFFER;
             binding.type_name = resource->shape->name;
             vector_push(arena, &matching->inference.argument_sets, evidence_set(resource));
+        } else if (resource->holder && names_pads_argument_buffer(resource->name)) {
+            binding.kind = SLOT_AUXILIARY;
         }
         vector_push(arena, &matching->target->bindings, binding);
     }
     matching->candidates = arena_array(arena, Candidate, (size_t)matching->rows * matching->columns);
     for (uint32_t row = 0; row < matching->rows; row++)
-        weigh_row(matching, world, row);
+        if (matching->target->bindings.items[row].kind != SLOT_AUXILIARY)
+            weigh_row(matching, world, row);
     while (bind_sure(matching))
         continue;
     for (uint32_t row = 0; row < matching->rows; row++)
@@ -186,6 +190,8 @@ static void infer_emulation(Matching *matching, const World *world, const Target
     Target *target = matching->target;
     for (uint32_t row = 0; row < matching->rows; row++) {
         const Binding *binding = &target->bindings.items[row];
+        if (binding->kind == SLOT_SWIZZLES && target->resources.swizzles_samples.basis == BASIS_DEFAULT)
+            target->resources.swizzles_samples = (TargetNumber){1, BASIS_INFERRED};
         if (binding->kind == SLOT_BACKING)
             infer_figure(matching, &target->row_alignment, NAMES_ROW_ALIGNMENT,
                          "the MSL seems made for another row alignment; give it with --msl-r32ui-linear-texture-align");

@@ -19,14 +19,27 @@ static size_t without_suffix(const char *name, size_t length, const char *suffix
     return length > size && memcmp(name + length - size, suffix, size) == 0 ? length - size : length;
 }
 
-size_t names_without_ending(const char *name, size_t length, SlotKind kind, bool is_untyped) {
+// The one that the options give, if the name has it.
+static const char *sampler_suffix(const Target *target, const char *name) {
+    const char *given = target->resources.sampler_suffix;
+    return given && strstr(name, given) ? given : "Smplr";
+}
+
+size_t names_without_ending(const Target *target, const char *name, size_t length, SlotKind kind, bool is_untyped) {
     if (kind == SLOT_BACKING || kind == SLOT_SAMPLER)
-        length = without_suffix(name, length, kind == SLOT_BACKING ? "_atomic" : "Smplr");
+        length = without_suffix(name, length, kind == SLOT_BACKING ? "_atomic" : sampler_suffix(target, name));
     return is_untyped ? without_suffix(name, without_suffix(name, length, "_vp"), "_") : length;
 }
 
-bool names_is_sampler(const char *name) {
-    return strstr(name, "Smplr") != NULL;
+bool names_is_sampler(const Target *target, const char *name) {
+    return strstr(name, sampler_suffix(target, name)) != NULL;
+}
+
+SlotKind names_auxiliary_kind(const char *name) {
+    return strcmp(name, "spvBufferSizeConstants") == 0 ? SLOT_BUFFER_SIZES
+           : strcmp(name, "spvSwizzleConstants") == 0  ? SLOT_SWIZZLES
+           : strcmp(name, "spvDynamicOffsets") == 0    ? SLOT_DYNAMIC_OFFSETS
+                                                       : SLOT_AUXILIARY;
 }
 
 // Whether it is the given name, once what MSL cannot spell has become single underscores.
@@ -78,7 +91,7 @@ NameRole names_role(const World *world, const char *name) {
         return strcmp(name, "gl_HelperInvocation") == 0 ? NAME_HELPER_FLAG : NAME_BUILT_IN;
     if (text_starts_with(name, "spv"))
         return NAME_HELPER;
-    if (strcmp(name, "_atomic") == 0 || names_without_ending(name, length, SLOT_BACKING, false) < length)
+    if (strcmp(name, "_atomic") == 0 || names_without_ending(NULL, name, length, SLOT_BACKING, false) < length)
         return NAME_BACKING;
     for (uint32_t i = 0; world && i < world->objects.count; i++) {
         const WorldObject *object = &world->objects.items[i];
@@ -92,6 +105,12 @@ NameRole names_role(const World *world, const char *name) {
 
 bool names_is_padding(const char *name) {
     return name[0] == '_' && strstr(name, "pad");
+}
+
+// As in _m3_pad.
+bool names_pads_argument_buffer(const char *name) {
+    size_t length = strlen(name), stem = without_suffix(name, length, "_pad");
+    return stem < length && stem > 2 && text_starts_with(name, "_m") && is_number(name + 2, stem - 2);
 }
 
 // As in spvDescriptorSet1Binding2.

@@ -18,6 +18,8 @@ typedef enum {
 NameRole names_role(const World *world, const char *name);
 // Whether a member that is an array of char only fills a gap.
 bool names_is_padding(const char *name);
+// Whether a member of an argument buffer only stands for descriptors that the shader does not use.
+bool names_pads_argument_buffer(const char *name);
 bool names_is_entry(const char *name, const World *world);
 
 // ---- For the inference step.
@@ -34,9 +36,12 @@ Likeness names_likeness(const char *name, size_t length, const WorldVariable *va
 bool names_same_type(const Shape *declared, const Shape *shape);
 // The length of the name without a last "_N".
 size_t names_without_number(const char *name, size_t length);
-// The length of the name without the ending that marks that kind of binding, or an untyped pointer.
-size_t names_without_ending(const char *name, size_t length, SlotKind kind, bool is_untyped);
-bool names_is_sampler(const char *name);
+// The length of the name without the ending that marks that kind of binding, or an untyped pointer. `target` may be
+// NULL where the kind is not a sampler.
+size_t names_without_ending(const Target *target, const char *name, size_t length, SlotKind kind, bool is_untyped);
+bool names_is_sampler(const Target *target, const char *name);
+// The kind of a translator's own buffer with that name.
+SlotKind names_auxiliary_kind(const char *name);
 // Whether the name spells out the object's set and binding.
 bool names_spell_binding(const char *name, const WorldObject *object);
 // The descriptor set that the name of an argument buffer spells, or `otherwise`.
@@ -45,6 +50,5 @@ uint32_t names_set(const char *name, uint32_t otherwise);
 bool names_constant_macro(const char *name, uint32_t *spec_id);
 
 #define NAMES_CONSTANT_MACRO "SPIRV_CROSS_CONSTANT_ID_" // and the SpecId
-#define NAMES_BUFFER_SIZES "spvBufferSizeConstants"
 #define NAMES_TEXEL_BUFFER_FOLD "spvTexelBufferCoord"
 #define NAMES_ROW_ALIGNMENT "spvLinearTextureAlignment"

@@ -95,7 +95,9 @@ static IrValue shift(IrBuilder *builder, Operation operation, IrValue value, IrV
     return ir_poison_if(builder, too_far, ir_binary(builder, operation, value, count));
 }
 
-static IrValue divide(IrBuilder *builder, Operation operation, IrValue a, IrValue b) {
+static IrValue divide(SpirvShader *shader, SpvOp opcode, IrValue a, IrValue b) {
+    IrBuilder *builder = shader->builder;
+    Operation operation = rules[opcode].operation;
     uint32_t width = ir_width(builder, a);
     IrValue zero = ir_constant(builder, width, 0);
     IrValue undefined = ir_binary(builder, OP_EQ, b, zero);
@@ -110,10 +112,17 @@ static IrValue divide(IrBuilder *builder, Operation operation, IrValue a, IrValu
     IrValue result = ir_binary(builder, operation, a, b);
     if (operation != OP_SREM)
         return result;
-    // [Vulkan, Precision of Individual Operations]: OpSRem and OpSMod are undefined for a negative operand.
-    IrValue negative =
-        ir_binary(builder, OP_OR, ir_binary(builder, OP_SLT, a, zero), ir_binary(builder, OP_SLT, b, zero));
-    return ir_poison_if(builder, negative, result);
+    IrValue a_negative = ir_binary(builder, OP_SLT, a, zero), b_negative = ir_binary(builder, OP_SLT, b, zero);
+    // [Vulkan, Precision of Individual Operations]: without maintenance8, a negative operand makes either undefined.
+    if (!shader->world->has_maintenance8)
+        return ir_poison_if(builder, ir_binary(builder, OP_OR, a_negative, b_negative), result);
+    if (opcode == SpvOpSRem)
+        return result;
+    // [SPIR-V, OpSMod]: the result has the divisor's sign.
+    IrValue is_exact = ir_binary(builder, OP_EQ, result, zero),
+            is_alike = ir_binary(builder, OP_EQ, a_negative, b_negative);
+    return ir_select(builder, ir_binary(builder, OP_OR, is_exact, is_alike), result,
+                     ir_binary(builder, OP_ADD, result, b));
 }
 
 // A half that would be denormal becomes a zero of its sign.
@@ -125,7 +134,8 @@ static IrValue quantize(IrBuilder *builder, IrValue value) {
     return ir_convert(builder, OP_FCONVERT, half, ir_width(builder, value));
 }
 
-static IrValue special_lane(IrBuilder *builder, SpvOp opcode, IrValue a, IrValue b, uint32_t width) {
+static IrValue special_lane(SpirvShader *shader, SpvOp opcode, IrValue a, IrValue b, uint32_t width) {
+    IrBuilder *builder = shader->builder;
     switch (opcode) {
     case SpvOpQuantizeToF16: return quantize(builder, a);
     case SpvOpIsNan: return ir_is_nan(builder, a);
@@ -136,14 +146,15 @@ static IrValue special_lane(IrBuilder *builder, SpvOp opcode, IrValue a, IrValue
         IrValue whole = ir_unary(builder, OP_FLOOR, ir_binary(builder, OP_FDIV, a, b));
         return ir_binary(builder, OP_FSUB, a, ir_binary(builder, OP_FMUL, b, whole));
     }
-    default: return divide(builder, rules[opcode].operation, a, b);
+    default: return divide(shader, opcode, a, b);
     }
 }
 
-static IrValue lane_of(IrBuilder *builder, SpvOp opcode, IrValue a, IrValue b, uint32_t width) {
+static IrValue lane_of(SpirvShader *shader, SpvOp opcode, IrValue a, IrValue b, uint32_t width) {
+    IrBuilder *builder = shader->builder;
     const Rule *rule = &rules[opcode];
     if (rule->flags & SPECIAL)
-        return special_lane(builder, opcode, a, b, width);
+        return special_lane(shader, opcode, a, b, width);
     if (!b)
         return opcode <= SpvOpFConvert ? ir_convert(builder, rule->operation, a, width)
                                        : ir_unary(builder, rule->operation, a);
@@ -166,7 +177,7 @@ static void lower_by_rule(SpirvShader *shader, const SpirvInstruction *instructi
         b = shader_lanes(shader, instruction, 1, rule->takes, lanes, is_shift(opcode) ? 0 : a->type->width);
     for (uint32_t i = 0; i < lanes; i++)
         result->at[i] = is_shift(opcode) ? shift(shader->builder, rule->operation, a->at[i], b->at[i], lanes == 1)
-                                         : lane_of(shader->builder, opcode, a->at[i], b ? b->at[i] : 0, width);
+                                         : lane_of(shader, opcode, a->at[i], b ? b->at[i] : 0, width);
 }
 
 static IrValue field_operand(SpirvShader *shader, const SpirvInstruction *instruction, uint32_t index) {

@@ -1,7 +1,7 @@
 // Image instructions: texel pointers, reads, writes, fetches, queries and sampling.
 #include "frontend/spirv/shader.h"
 #include "frontend/spirv/stage.h"
-#include "ir/opaque.h"
+#include "frontend/spirv/view.h"
 #include "spirv/grammar.h"
 
 static const SpirvValue *image_operand(SpirvShader *shader, const SpirvInstruction *instruction, SpvOp kind) {
@@ -185,6 +185,7 @@ static void lower_read(SpirvShader *shader, const SpirvInstruction *instruction)
     ir_guarantee_also(shader->builder, image->storage ? shader_access_guarantees(shader, handle) : 0);
     ir_image_read_level(shader->builder, handle->at[0], read_texel(shader, instruction, image, &operands),
                         operands.sampling.level, image->width, image->scalar == SHAPE_FLOAT, lanes);
+    view_map_texel(shader, image, handle->at[0], lanes);
     memcpy(result->at, lanes, result->type->scalars * sizeof *lanes);
 }
 
@@ -283,8 +284,8 @@ static bool compares_depth(SpvOp opcode) {
 }
 
 // [SPIR-V, ConstOffsets]: each lane is the texel at (i0, j0) of its own offset, which a gather gives last.
-static void gather_each(SpirvShader *shader, const SpirvInstruction *instruction, ImageOperands *operands,
-                        SpirvValue *result) {
+static void gather_each(SpirvShader *shader, const SpirvInstruction *instruction, const ImageType *image,
+                        ImageOperands *operands, SpirvValue *result) {
     const SpirvValue *offsets = shader_operand(shader, instruction, operands->offsets);
     const SpirvType *pair = offsets->type->element;
     shader_expect(shader, instruction,
@@ -292,7 +293,7 @@ static void gather_each(SpirvShader *shader, const SpirvInstruction *instruction
                       pair->scalar == SpvOpTypeInt && pair->width == 32);
     for (uint32_t lane = 0; lane < result->type->scalars; lane++) {
         memcpy(operands->sampling.offset, offsets->at + 2 * lane, 2 * sizeof *offsets->at);
-        result->at[lane] = ir_sample(shader->builder, &operands->sampling, 3, result->type->width);
+        result->at[lane] = view_sample(shader, image, &operands->sampling, 3, result->type->width);
     }
 }
 
@@ -315,13 +316,13 @@ static void lower_sample(SpirvShader *shader, const SpirvInstruction *instructio
     bool queries = opcode == SpvOpImageQueryLod;
     SpirvValue *result = shader_result_lanes(shader, instruction, queries ? SpvOpTypeFloat : texel_scalar(image), 0);
     if (operands.offsets) {
-        gather_each(shader, instruction, &operands, result);
+        gather_each(shader, instruction, image, &operands, result);
         return;
     }
     for (uint32_t lane = 0; lane < result->type->scalars; lane++) {
         if (queries)
             sampling->kind = lane ? SAMPLING_UNCLAMPED_LEVEL : SAMPLING_CLAMPED_LEVEL;
-        result->at[lane] = ir_sample(shader->builder, sampling, queries ? 0 : lane, result->type->width);
+        result->at[lane] = view_sample(shader, image, sampling, queries ? 0 : lane, result->type->width);
     }
 }
 
@@ -332,6 +333,8 @@ static void lower_pairing(SpirvShader *shader, const SpirvInstruction *instructi
     shader_expect(shader, instruction, result->type->kind == (pairs ? SpvOpTypeSampledImage : SpvOpTypeImage));
     result->access = source->access;
     result->at[0] = source->at[0];
+    if (result->type->image.depth)
+        view_note_depth(shader, result->at[0]);
     if (pairs) {
         const SpirvValue *sampler = shader_operand(shader, instruction, 1);
         shader_expect(shader, instruction, sampler->type->kind == SpvOpTypeSampler);

@@ -140,6 +140,20 @@ static void describe_size(Writer *writer, const WorldObject *object, const Witne
     add_line(writer, text_string(&text));
 }
 
+// What the application tells the shader of a descriptor, unless it is nothing.
+static void describe_descriptor(Writer *writer, Place place, Property property) {
+    uint32_t value = invocation_property(&writer->spirv->self, place, property);
+    if (!value)
+        return;
+    Text text = {writer->arena};
+    append_name(&text, trace_object(writer->spirv, place), place.element);
+    text_format(&text, property == PROPERTY_SWIZZLE ? " has the component mapping " : " has the dynamic offset %u",
+                value);
+    for (uint32_t i = 0; i < 4 && property == PROPERTY_SWIZZLE; i++)
+        text_format(&text, "%c", (const char[]){"RGBA"[i], '0', '1', 'R', 'G', 'B', 'A', '?'}[value >> 8 * i & 7]);
+    add_line(writer, text_string(&text));
+}
+
 // NULL for workgroup memory, which nothing outside the shader can set or read.
 static WitnessResource *resource_for(Writer *writer, Place place) {
     const WorldObject *object = trace_object(writer->spirv, place);
@@ -434,6 +448,8 @@ Witness *describe_witness(Arena *arena, const Trace *spirv, const Trace *msl) {
         if (input.key.kind == INPUT_BUILT_IN || input.key.kind == INPUT_LOCATION ||
             input.key.kind == INPUT_SPECIALIZATION)
             describe_scalar(&writer, &input);
+        else if (input.key.kind == INPUT_PROPERTY && input.key.detail >= PROPERTY_SWIZZLE)
+            describe_descriptor(&writer, (Place){input.key.index, input.key.element}, input.key.detail);
         else if (input.key.kind == INPUT_PROPERTY)
             resource_for(&writer, (Place){input.key.index, input.key.element});
         else if (input.key.kind == INPUT_PLACEMENT)

@@ -54,6 +54,8 @@ static uint64_t size(const Draw *draw, Property property) {
     case PROPERTY_SAMPLES: return 3;
     case PROPERTY_BYTES: return draw->large ? 1 << 24 : 1024;
     case PROPERTY_FOLD_WIDTH: return 3;
+    case PROPERTY_SWIZZLE: return 0x03060504;
+    case PROPERTY_DYNAMIC_OFFSET: return 256;
     default: return 0;
     }
 }

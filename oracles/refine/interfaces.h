@@ -23,5 +23,7 @@ static inline void doubt(Interfaces *it, const char *message) {
         it->first.message = message;
 }
 
+// Slots, argument buffers, the types of textures, and names.
+void interface_compare_resources(Interfaces *it);
 // The inputs and outputs of the stage, and the rate at which it runs.
 void interface_compare_stage(Interfaces *it);

@@ -32,7 +32,7 @@ static void every_option_survives_in_a_module(void **state) {
             read = {0};
     for (Option option = 0; option < OPTION_COUNT; option++) {
         OptionForm form = options_info(option)->form;
-        if (!options_given(&all, option) && form != FORM_ROWS)
+        if (!options_given(&all, option) && form != FORM_FIELDS)
             options_set(&all, option, form == FORM_SETS ? 0x80000005 : form == FORM_SWITCH ? 1 : 16);
         options_to_module(module, &all);
     }

@@ -196,7 +196,15 @@ static const Form *exact_form(Lowering *lowering, SpvOp opcode) {
 const char *arithmetic_expression(Lowering *lowering, const SpirvInstruction *instruction) {
     // Two ushort scalars are promoted to int, where their product can overflow.
     static const Form short_product = {"$T(@0 * @1)", U, U};
+    // MSL's % is undefined for a negative operand.
+#define REMAINDER "($0 - $0 / $1 * $1)"
+    static const Form truncated = {REMAINDER, S, S}, floored = {"select(" REMAINDER ", " REMAINDER " + $1, " REMAINDER
+                                                                " != 0 && ($0 < 0) != ($1 < 0))",
+                                                                S, S};
+#undef REMAINDER
     SpvOp opcode = instruction->opcode;
+    if ((opcode == SpvOpSMod || opcode == SpvOpSRem) && options_get(lowering->options, OPTION_MAINTENANCE8))
+        return expand(lowering, opcode == SpvOpSMod ? &floored : &truncated, instruction->operands, instruction->type);
     if (opcode == SpvOpExtInst)
         return extended_expression(lowering, instruction);
     if (opcode >= COUNT_OF(core_forms) || !core_forms[opcode].pattern)

@@ -239,6 +239,8 @@ void interface_return(Lowering *lowering) {
         uint32_t lanes = type_numeric(lowering, spirv_pointee(lowering->module, variable)).lanes;
         bool is_padded = colour_type(lowering, variable).lanes != lanes;
         line_add(lowering, "out.%s%.*s = %s;", name, is_padded ? (int)lanes + 1 : 0, ".xyzw", name);
+        if (is_builtin(lowering, variable, SpvBuiltInPosition) && options_get(lowering->options, OPTION_FLIP_Y))
+            line_add(lowering, "out.%s.y = -out.%s.y;", name, name);
     }
     line_add(lowering, variables.count ? "return out;" : "return;");
 }

@@ -25,7 +25,8 @@ static void lower_module(Lowering *lowering, const char *entry) {
         lowering_decline(lowering, "the reference translator lacks the %s stage",
                          spirv_enumerant_name("ExecutionModel", model));
     for (Option option = 0; option < OPTION_COUNT; option++)
-        if (options_changed(lowering->options, option) && options_info(option)->stages & target_stage_set(model))
+        if (option != OPTION_FLIP_Y && options_changed(lowering->options, option) &&
+            options_info(option)->stages & target_stage_set(model))
             lowering_decline(lowering, "the reference translator lacks the option %s", options_flag(option));
     lowering->stage = model;
     lowering_index(lowering);
@@ -43,6 +44,10 @@ static void translate(Translator *self, Arena *arena, const SpirvModule *module,
                       const Options *options, Translation *translation) {
     translation_promise(translation);
     translation->target.has_row_alignment_constant = true;
+    // Its argument buffers are all alike, whatever the options say.
+    TargetResources *resources = &translation->target.resources;
+    resources->discrete_sets = resources->device_sets = 0;
+    resources->keeps_unused = false;
     Lowering lowering = {.arena = arena,
                          .module = module,
                          .options = options,

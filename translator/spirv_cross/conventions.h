@@ -8,3 +8,5 @@
 #define CONVENTION_ARGUMENT_BUFFER "spvDescriptorSet" // and the number of the set
 #define CONVENTION_BUFFER_SIZES "spvBufferSizeConstants"
 #define CONVENTION_BUFFER_SIZES_INDEX 25
+#define CONVENTION_SWIZZLES_INDEX 30
+#define CONVENTION_DYNAMIC_OFFSETS_INDEX 23

@@ -9,15 +9,6 @@ static const OptionInfo table[] = {
 #undef X
 };
 
-// What MoltenVK asks for on macOS 14, leaving out what it takes from the device.
-static const struct {
-    Option option;
-    uint32_t value;
-} moltenvk[] = {
-    {OPTION_VERSION, 30100},      {OPTION_TEXTURE_BUFFER_NATIVE, 1}, {OPTION_TEXTURE_1D_AS_2D, 1},
-    {OPTION_ARGUMENT_BUFFERS, 1}, {OPTION_PAD_FRAGMENT_OUTPUT, 1},   {OPTION_CHECK_DISCARDED_STORES, 1},
-};
-
 // Flags of the spirv-cross program that make no difference to MSL.
 static const struct {
     const char *flag;
@@ -66,15 +57,6 @@ const char *spirv_cross_legal_values(Option option, uint32_t value) {
     return option == OPTION_ARGUMENT_BUFFER_TIER && value > 2 ? "0 (tier 1) or 1 (tier 2)" : NULL;
 }
 
-bool spirv_cross_apply_preset(Options *options, const char *name, Error *error) {
-    if (strcmp(name, "moltenvk") != 0)
-        return error_set(error, "unknown preset '%s'; the only one is moltenvk", name);
-    for (size_t i = 0; i < COUNT_OF(moltenvk); i++)
-        if (!options_given(options, moltenvk[i].option))
-            options_set(options, moltenvk[i].option, moltenvk[i].value);
-    return true;
-}
-
 TargetNumber spirv_cross_number(const Options *options, Option option) {
     return (TargetNumber){options_get(options, option), options_given(options, option) ? BASIS_STATED : BASIS_DEFAULT};
 }
@@ -89,6 +71,7 @@ Target *options_target(Arena *arena, const Options *options) {
     *target = (Target){
         .version = spirv_cross_number(options, OPTION_VERSION),
         .ios = options_get(options, OPTION_IOS),
+        .has_maintenance8 = options_get(options, OPTION_MAINTENANCE8),
         .guards_discarded_stores = options_get(options, OPTION_CHECK_DISCARDED_STORES),
         .omits_texture_fences = options_get(options, OPTION_NO_TEXTURE_FENCES),
     };

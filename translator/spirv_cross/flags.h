@@ -50,21 +50,23 @@
     /* General */ \
     X(LINE_DIRECTIVES, COMMON(37), "--emit-line-directives", FORM_SWITCH) \
     X(FLATTEN_ARRAYS, COMMON(2), "--flatten-multidimensional-arrays", FORM_SWITCH, .stages = STAGES_ALL) \
-    X(RENAME_ENTRY, PROGRAM_ONLY, "--rename-entry-point", FORM_ROWS, \
+    X(RENAME_ENTRY, PROGRAM_ONLY, "--rename-entry-point", FORM_FIELDS, \
       .fields = "OLD_NAME NEW_NAME vert|tesc|tese|geom|frag|comp|task|mesh") \
-    X(RENAME_VARIABLE, PROGRAM_ONLY, "--rename-interface-variable", FORM_ROWS, .fields = "in|out LOCATION NAME") \
+    X(RENAME_VARIABLE, PROGRAM_ONLY, "--rename-interface-variable", FORM_FIELDS, .fields = "in|out LOCATION NAME") \
+    X(MOLTENVK, CALL, "--preset", FORM_PRESET, .is_own = true, .is_scaffolding = true) \
+    X(MAINTENANCE8, CALL, "--vulkan-maintenance8", FORM_SWITCH, .is_own = true) \
     /* Resources */ \
-    X(RESOURCE_BINDING, CALL, "--msl-resource-binding", FORM_ROWS, \
+    X(RESOURCE_BINDING, CALL, "--msl-resource-binding", FORM_FIELDS, \
       .fields = "SET BINDING COUNT BUFFER TEXTURE SAMPLER", .stages = STAGES_ALL, .is_library_only = true) \
     X(PUSH_CONSTANT_BUFFER, CALL, "--msl-push-constant-buffer", FORM_NUMBER, UINT32_MAX, \
       .stages = STAGES_ALL, .is_library_only = true) \
     X(SWIZZLE_SAMPLES, MSL(28), "--msl-swizzle-texture-samples", FORM_SWITCH, .stages = STAGES_ALL) \
-    X(DYNAMIC_BUFFER, CALL, "--msl-dynamic-buffer", FORM_ROWS, .fields = "SET BINDING", .stages = STAGES_ALL) \
-    X(INLINE_UNIFORM_BLOCK, CALL, "--msl-inline-uniform-block", FORM_ROWS, \
+    X(DYNAMIC_BUFFER, CALL, "--msl-dynamic-buffer", FORM_FIELDS, .fields = "SET BINDING", .stages = STAGES_ALL) \
+    X(INLINE_UNIFORM_BLOCK, CALL, "--msl-inline-uniform-block", FORM_FIELDS, \
       .fields = "SET BINDING", .stages = STAGES_ALL) \
     X(RICH_DESCRIPTORS, PROGRAM_ONLY, "--msl-runtime-array-rich-descriptor", FORM_SWITCH, .stages = STAGES_ALL) \
     X(EMULATE_CUBE_ARRAY, MSL(48), "--msl-emulate-cube-array", FORM_SWITCH, .stages = STAGES_ALL) \
-    X(SAMPLER_SUFFIX, CALL, "--msl-combined-sampler-suffix", FORM_ROWS, .fields = "NAME") \
+    X(SAMPLER_SUFFIX, CALL, "--msl-combined-sampler-suffix", FORM_FIELDS, .fields = "NAME") \
     X(DREF_LOD_AS_GRADIENT, MSL(85), "--msl-sample-dref-lod-array-as-grad", FORM_SWITCH, .stages = STAGES_ALL) \
     X(CUBE_GRADIENT_FIXUP, MSL(88), "--msl-agx-manual-cube-grad-fixup", FORM_SWITCH, .stages = STAGES_ALL) \
     /* Inputs and outputs of a stage */ \
@@ -77,15 +79,15 @@
     X(DEFAULT_POINT_SIZE, CALL, "--msl-default-point-size", FORM_FLOAT, UINT32_MAX, .stages = STAGES_POSITION) \
     X(NO_POINT_SIZE, -MSL(25), "--msl-disable-point-size-builtin", FORM_SWITCH, \
       .stages = STAGES_POSITION, .is_library_only = true) \
-    X(SHADER_INPUT, CALL, "--msl-shader-input", FORM_ROWS, .fields = VARIABLE_FIELDS, .stages = STAGES_GRAPHICS) \
-    X(SHADER_OUTPUT, CALL, "--msl-shader-output", FORM_ROWS, .fields = VARIABLE_FIELDS, .stages = STAGES_GRAPHICS) \
-    X(ADD_SHADER_INPUT, CALL, "--msl-add-shader-input", FORM_ROWS, \
+    X(SHADER_INPUT, CALL, "--msl-shader-input", FORM_FIELDS, .fields = VARIABLE_FIELDS, .stages = STAGES_GRAPHICS) \
+    X(SHADER_OUTPUT, CALL, "--msl-shader-output", FORM_FIELDS, .fields = VARIABLE_FIELDS, .stages = STAGES_GRAPHICS) \
+    X(ADD_SHADER_INPUT, CALL, "--msl-add-shader-input", FORM_FIELDS, \
       .fields = VARIABLE_FIELDS " vertex|primitive|patch", .stages = STAGES_GRAPHICS) \
-    X(ADD_SHADER_OUTPUT, CALL, "--msl-add-shader-output", FORM_ROWS, \
+    X(ADD_SHADER_OUTPUT, CALL, "--msl-add-shader-output", FORM_FIELDS, \
       .fields = VARIABLE_FIELDS " vertex|primitive|patch", .stages = STAGES_GRAPHICS) \
-    X(MASK_OUTPUT_LOCATION, CALL, "--mask-stage-output-location", FORM_ROWS, \
+    X(MASK_OUTPUT_LOCATION, CALL, "--mask-stage-output-location", FORM_FIELDS, \
       .fields = "LOCATION COMPONENT", .stages = STAGES_GRAPHICS) \
-    X(MASK_OUTPUT_BUILT_IN, CALL, "--mask-stage-output-builtin", FORM_ROWS, \
+    X(MASK_OUTPUT_BUILT_IN, CALL, "--mask-stage-output-builtin", FORM_FIELDS, \
       .fields = "Position|PointSize|ClipDistance|CullDistance", .stages = STAGES_GRAPHICS) \
     X(NO_FRAGMENT_DEPTH, -MSL(57), "--msl-disable-frag-depth-builtin", FORM_SWITCH, .stages = STAGES_FRAGMENT) \
     X(NO_STENCIL_REFERENCE, -MSL(58), "--msl-disable-frag-stencil-ref-builtin", FORM_SWITCH, \

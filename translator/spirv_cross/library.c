@@ -96,20 +96,24 @@ static bool set_number(const Compilation *compilation, int setting, uint32_t val
                                                            setting < 0 ? !value : value) == 0;
 }
 
-static bool bind_resource(const Compilation *compilation, ResourceBinding it) {
-    if (compilation->library->compiler_msl_add_resource_binding_2 || it.count > 1)
-        return INVOKE(compilation, compiler_msl_add_resource_binding_2, &it);
-    return INVOKE(compilation, compiler_msl_add_resource_binding,
-                  &(UncountedBinding){it.stage, it.set, it.binding, it.buffer, it.texture, it.sampler});
+// A revision that takes no counts needs none for an array whose length the module gives.
+static bool bind_resources(const Compilation *compilation, const ExplicitBindings *bindings) {
+    bool applied = true;
+    for (const ExplicitBinding *it = bindings->items; it < vector_end(bindings); it++) {
+        ResourceBinding counted = {compilation->stage, it->place.set, it->place.binding, it->count,
+                                   it->buffer,         it->texture,   it->sampler};
+        UncountedBinding uncounted = {counted.stage, counted.set, counted.binding,
+                                      it->buffer,    it->texture, it->sampler};
+        applied &= INVOKE(compilation, compiler_msl_add_resource_binding_2, &counted) ||
+                   INVOKE(compilation, compiler_msl_add_resource_binding, &uncounted);
+    }
+    return applied;
 }
 
 static bool apply_row(const Compilation *compilation, Option option, const OptionRow *row, uint32_t position) {
     const uint32_t *values = row->values;
     const InterfaceVariable variable = {values[0], values[1], SpvBuiltInMax, values[2], values[3]};
     switch (option) {
-    case OPTION_RESOURCE_BINDING:
-        return bind_resource(compilation, (ResourceBinding){compilation->stage, values[0], values[1], values[2],
-                                                            values[3], values[4], values[5]});
     case OPTION_DYNAMIC_BUFFER:
         return INVOKE(compilation, compiler_msl_add_dynamic_buffer, values[0], values[1], position);
     case OPTION_INLINE_UNIFORM_BLOCK:
@@ -139,8 +143,8 @@ static bool apply_option(const Compilation *compilation, Option option) {
     case OPTION_REMOVE_UNUSED:
         return INVOKE(compilation, compiler_get_active_interface_variables, &active) &&
                INVOKE(compilation, compiler_set_enabled_interface_variables, active);
-    case OPTION_PUSH_CONSTANT_BUFFER:
-        return bind_resource(compilation, (ResourceBinding){compilation->stage, UINT32_MAX, 0, 1, value});
+    case OPTION_RESOURCE_BINDING: // bind_resources() takes these from the target
+    case OPTION_PUSH_CONSTANT_BUFFER: return true;
     case OPTION_DISCRETE_SETS:
         for (uint32_t sets = value; sets; sets &= sets - 1)
             applied &= INVOKE(compilation, compiler_msl_add_discrete_descriptor_set, __builtin_ctz(sets));
@@ -239,12 +243,20 @@ static const char *compile(const Library *library, void *context, Arena *arena, 
     // The program's one departure from the library's defaults.
     library->compiler_options_set_uint(handle, IOS_BASE_VERTEX, true);
     const Compilation compilation = {library, arena, options, entry->operands[0], compiler, handle};
+    // MoltenVK asks an older revision only for what it has.
     for (Option option = 0; option < OPTION_COUNT; option++)
-        if (options_changed(options, option) && !apply_option(&compilation, option))
+        if (options_changed(options, option) && !options_info(option)->is_own && !apply_option(&compilation, option) &&
+            !options->from_preset[option])
             return arena_format(arena, LACKS_OPTION, options_flag(option));
 
-    // A revision that lacks this option pads no rows.
     Target *target = &translation->target;
+    TargetResources *resources = &target->resources;
+    if (options_given(options, OPTION_MOLTENVK) && !resources->explicit_bindings.count && !target->indices_are_bindings)
+        resources->explicit_bindings = spirv_cross_moltenvk_bindings(arena, module, resources);
+    if (!bind_resources(&compilation, &resources->explicit_bindings))
+        return arena_format(arena, LACKS_OPTION, options_flag(OPTION_RESOURCE_BINDING));
+
+    // A revision that lacks this option pads no rows.
     target->has_row_alignment_constant =
         target->version.value >= 10200 && apply_option(&compilation, OPTION_R32UI_ALIGNMENT_CONSTANT);
 

@@ -2,6 +2,7 @@
 #include "frontend/msl/lower/internal.h"
 #include "frontend/msl/lower/object.h"
 #include "frontend/msl/lower/stage.h"
+#include "ir/descriptor.h"
 
 static Origin *new_origin(Lowering *lowering, OriginKind kind, uint32_t object, Origin *held) {
     return arena_copy(lowering->arena, &(Origin){kind, object, held}, sizeof(Origin));
@@ -63,23 +64,83 @@ Value lower_bind_workgroup(Lowering *lowering, const Declaration *declaration) {
     return lower_unbound(lowering, declaration);
 }
 
-IrValue lower_size_of_slot(Lowering *lowering, uint32_t holder, IrValue slot) {
+static DescriptorPlace place_of(const Lowering *lowering, uint32_t object) {
+    const WorldObject *it = &lowering->world->objects.items[object];
+    return (DescriptorPlace){it->set, it->binding};
+}
+
+typedef IrValue DescriptorWord(IrBuilder *builder, IrValue descriptor);
+
+// The word of the object's descriptor in the slot, if that is one of the `count` from `first` on.
+static IrValue word_in_range(Lowering *lowering, DescriptorWord *word, uint32_t object, IrValue slot, uint32_t first,
+                             uint32_t count, uint32_t first_element, IrValue otherwise) {
     IrBuilder *ir = lowering->ir;
-    IrValue size = ir_poison(ir, 32);
+    IrValue place = ir_binary(ir, OP_SUB, slot, ir_constant(ir, 32, first));
+    IrValue is_it = ir_binary(ir, OP_ULT, place, ir_constant(ir, 32, count));
+    uint64_t known;
+    if (ir_is_constant(ir, is_it, &known) && !known)
+        return otherwise;
+    IrValue element = count > 1 ? place : ir_constant(ir, 32, first_element);
+    return ir_select(ir, is_it, word(ir, ir_object(ir, object, element)), otherwise);
+}
+
+// Where the ranges of two dynamic buffers overlap, the word is the earlier one's, and serves both.
+static IrValue dynamic_offset(Lowering *lowering, IrValue slot) {
+    const DescriptorPlaces *places = &lowering->target->resources.dynamic_buffers;
+    if (!places->count && lowering->target->is_pipeline_open) {
+        diagnostics_limit(lowering->msl->diagnostics, "dynamic offsets other than 0, which the pipeline layout places");
+        return ir_constant(lowering->ir, 32, 0);
+    }
+    if (!places->count)
+        msl_unsupported(lowering->msl, "dynamic offsets, with no --msl-dynamic-buffer to say whose they are");
+    IrValue offset = ir_poison(lowering->ir, 32);
+    for (uint32_t object = lowering->world->objects.count, position; object-- > 0;) {
+        const WorldObject *it = &lowering->world->objects.items[object];
+        if (it->kind == OBJECT_BUFFER && it->used && target_find_place(places, place_of(lowering, object), &position))
+            offset = word_in_range(lowering, ir_dynamic_offset, object, slot, position, it->elements, 0, offset);
+    }
+    return offset;
+}
+
+IrValue lower_slot_word(Lowering *lowering, const Origin *origin, IrValue slot) {
+    if (origin->words == SLOT_DYNAMIC_OFFSETS)
+        return dynamic_offset(lowering, slot);
+    bool is_size = origin->words == SLOT_BUFFER_SIZES;
+    IrValue word = ir_poison(lowering->ir, 32);
     for (uint32_t i = 0; i < lowering->interface->resources.count; i++) {
         const Resource *resource = &lowering->interface->resources.items[i];
-        const DeclaredResource *buffer = declared_as(lowering, resource);
-        if (buffer->holder != holder || binding_of(lowering, resource)->kind != SLOT_BUFFER)
-            continue;
-        IrValue place = ir_binary(ir, OP_SUB, slot, ir_constant(ir, 32, buffer->index));
-        IrValue is_it = ir_binary(ir, OP_ULT, place, ir_constant(ir, 32, buffer->count));
-        uint64_t known;
-        if (ir_is_constant(ir, is_it, &known) && !known)
-            continue;
-        IrValue element = buffer->is_array ? place : ir_constant(ir, 32, binding_of(lowering, resource)->element);
-        size = ir_select(ir, is_it, ir_buffer_size(ir, ir_object(ir, object_of(lowering, resource), element)), size);
+        const DeclaredResource *declared = declared_as(lowering, resource);
+        const Binding *binding = binding_of(lowering, resource);
+        if (declared->holder == origin->object && binding->kind == (is_size ? SLOT_BUFFER : SLOT_TEXTURE))
+            word =
+                word_in_range(lowering, is_size ? ir_buffer_size : ir_image_swizzle, object_of(lowering, resource),
+                              slot, declared->index, declared->is_array ? declared->count : 1, binding->element, word);
     }
-    return size;
+    return word;
+}
+
+IrValue lower_descriptor(Lowering *lowering, const Origin *origin, IrValue element) {
+    IrBuilder *ir = lowering->ir;
+    IrValue descriptor = ir_object(ir, origin->object, element);
+    uint32_t position;
+    if (origin->is_dynamic && target_find_place(&lowering->target->resources.dynamic_buffers,
+                                                place_of(lowering, origin->object), &position)) {
+        IrValue offset = dynamic_offset(lowering, ir_binary(ir, OP_ADD, element, ir_constant(ir, 32, position)));
+        descriptor = ir_advance(ir, descriptor, ir_unary(ir, OP_NEG, ir_convert(ir, OP_ZEXT, offset, 64)), false, 1);
+    }
+    if (!origin->length)
+        return descriptor;
+    IrValue is_inside = ir_binary(ir, OP_ULT, element, ir_constant(ir, 32, origin->length));
+    return ir_poison_if(ir, ir_unary(ir, OP_NOT, is_inside), descriptor);
+}
+
+bool lower_suits_table(const Lowering *lowering, const Origin *table, const Type *entry) {
+    TargetNumber rich = lowering->target->resources.rich_descriptors;
+    if (table->kind != ORIGIN_DESCRIPTORS || rich.basis != BASIS_STATED)
+        return true;
+    const WorldObject *object = &lowering->world->objects.items[table->object];
+    bool has_size = rich.value && object->kind == OBJECT_BUFFER && !object->uniform && !object->elements;
+    return has_size == (entry->kind == TYPE_STRUCT && entry->record->fields.count > 1);
 }
 
 static void note_declaration(Lowering *lowering, const Resource *resource, const WorldObject *object) {
@@ -92,8 +153,14 @@ static void note_declaration(Lowering *lowering, const Resource *resource, const
 // The origin of the memory that holds the resource's descriptors.
 static Origin *bind(Lowering *lowering, const Resource *resource) {
     const Binding *binding = binding_of(lowering, resource);
-    if (binding->kind == SLOT_BUFFER_SIZES && resource->leaf->kind == TYPE_POINTER)
-        return new_origin(lowering, ORIGIN_BUFFER_SIZES, declared_as(lowering, resource)->holder, NULL);
+    const DeclaredResource *declared = declared_as(lowering, resource);
+    bool has_words = binding->kind == SLOT_BUFFER_SIZES || binding->kind == SLOT_DYNAMIC_OFFSETS ||
+                     (binding->kind == SLOT_SWIZZLES && lowering->target->resources.swizzles_samples.value);
+    if (has_words && resource->leaf->kind == TYPE_POINTER) {
+        Origin *origin = new_origin(lowering, ORIGIN_BUFFER_SIZES, declared->holder, NULL);
+        origin->words = binding->kind;
+        return origin;
+    }
     if (!binding->variable) {
         Origin *origin = unbound_origin(lowering, resource->declaration);
         origin->is_auxiliary = binding->kind != SLOT_UNKNOWN;
@@ -102,7 +169,12 @@ static Origin *bind(Lowering *lowering, const Resource *resource) {
     uint32_t object = object_of(lowering, resource);
     if (lowering->world->objects.items[object].used)
         note_declaration(lowering, resource, &lowering->world->objects.items[object]);
-    return new_origin(lowering, ORIGIN_DESCRIPTORS, object, new_origin(lowering, ORIGIN_OBJECT, object, NULL));
+    Origin *origin =
+        new_origin(lowering, ORIGIN_DESCRIPTORS, object, new_origin(lowering, ORIGIN_OBJECT, object, NULL));
+    origin->is_dynamic = declared->holder && binding->kind == SLOT_BUFFER;
+    if (declared->is_array && !declared->is_inline && declared->count < lowering->world->objects.items[object].elements)
+        origin->length = declared->count;
+    return origin;
 }
 
 static Value pointer_variable(Lowering *lowering, const Declaration *declaration, IrValue address, Origin *origin) {

@@ -11,7 +11,7 @@ typedef enum {
     ORIGIN_OBJECT,
     ORIGIN_DESCRIPTORS,     // the descriptors of an object; an address in there is the number of an element
     ORIGIN_ARGUMENT_BUFFER, // a struct of descriptors
-    ORIGIN_BUFFER_SIZES,    // the size of each buffer, by its slot; `object` numbers an argument buffer, or is 0
+    ORIGIN_BUFFER_SIZES,    // a word for each slot, such as its size; `object` numbers an argument buffer, or is 0
     ORIGIN_UNBOUND,         // an argument that matches nothing in the module
 } OriginKind;
 
@@ -23,6 +23,9 @@ struct Origin {
     uint32_t object;
     Origin *held;          // what the pointers and textures stored in it refer to
     bool holds_several;    // and so `held` is NULL
+    SlotKind words;        // what the word for each slot is
+    uint32_t length;       // of an array of descriptors that is declared too short; otherwise 0
+    bool is_dynamic;       // descriptors that lack their dynamic offsets
     bool is_sizes;         // descriptors that read as the sizes of buffers
     bool is_auxiliary;     // an unbound argument that is the translator's own
     bool written;          // a texture that was written since its last fence
@@ -143,8 +146,12 @@ Value lower_bind_workgroup(Lowering *lowering, const Declaration *declaration);
 // A variable that matches nothing, and ends the judgement if it is used.
 Value lower_unbound(Lowering *lowering, const Declaration *declaration);
 _Noreturn void lower_stop_unbound(Lowering *lowering, const Origin *origin);
-// The size of the buffer in a slot of that holder.
-IrValue lower_size_of_slot(Lowering *lowering, uint32_t holder, IrValue slot);
+// The word for a slot, in a buffer of sizes, swizzles or dynamic offsets.
+IrValue lower_slot_word(Lowering *lowering, const Origin *origin, IrValue slot);
+// What one of those descriptors holds.
+IrValue lower_descriptor(Lowering *lowering, const Origin *origin, IrValue element);
+// Whether that type has the size of the entries that the application puts in the table.
+bool lower_suits_table(const Lowering *lowering, const Origin *table, const Type *entry);
 // Its value; the second lane tells whether it is defined.
 Value lower_function_constant(Lowering *lowering, const Declaration *declaration, const Attribute *attribute);
 Value lower_stage_input(Lowering *lowering, const Declaration *parameter);

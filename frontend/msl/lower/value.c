@@ -120,8 +120,8 @@ static Value load_descriptor(Lowering *lowering, const Value *place) {
                 : type->kind != TYPE_POINTER && type->kind != TYPE_TEXTURE && type->kind != TYPE_SAMPLER)
         msl_unsupported(lowering->msl, "reading a descriptor as %s", msl_type_class(type));
     if (origin->kind == ORIGIN_BUFFER_SIZES)
-        return lower_value(type, lower_size_of_slot(lowering, origin->object, element));
-    Value value = lower_value(type, ir_object(lowering->ir, origin->object, element));
+        return lower_value(type, lower_slot_word(lowering, origin, element));
+    Value value = lower_value(type, lower_descriptor(lowering, origin, element));
     if (is_size)
         return lower_value(type, ir_buffer_size(lowering->ir, value.lanes[0]));
     value.origin = origin->held;
@@ -252,6 +252,8 @@ Value lower_field(Lowering *lowering, const Value *record, uint32_t index) {
         if (index > 1)
             msl_unsupported(lowering->msl, "a descriptor with more than two members");
         if (index == 1) {
+            if (!lower_suits_table(lowering, record->origin, record->type))
+                part.address = ir_poison(lowering->ir, 64);
             part.origin = arena_copy(lowering->arena, record->origin, sizeof(Origin));
             part.origin->is_sizes = true;
         }
@@ -261,10 +263,15 @@ Value lower_field(Lowering *lowering, const Value *record, uint32_t index) {
     return part;
 }
 
-static IrValue advance_in_table(Lowering *lowering, IrValue address, const Type *element, const Value *index) {
+static IrValue advance_in_table(Lowering *lowering, const Origin *table, IrValue address, const Type *element,
+                                const Value *index) {
     IrValue step = lower_convert_lane(lowering, index->lanes[0], index->type->scalar, MSL_ULONG);
     for (; element->kind == TYPE_ARRAY; element = element->element)
         step = ir_binary(lowering->ir, OP_MUL, step, ir_constant(lowering->ir, 64, element->count));
+    // Entries of another size meet the application's only at the start.
+    if (!lower_suits_table(lowering, table, element))
+        step =
+            ir_poison_if(lowering->ir, ir_binary(lowering->ir, OP_ULT, ir_constant(lowering->ir, 64, 0), step), step);
     return ir_binary(lowering->ir, OP_ADD, address, step);
 }
 
@@ -278,7 +285,7 @@ Value lower_advance(Lowering *lowering, const Value *pointer, const Value *index
     if (has_kind(pointer->origin, ORIGIN_ARGUMENT_BUFFER))
         msl_unsupported(lowering->msl, "arithmetic on a pointer to an argument buffer");
     result.lanes[0] = is_table(pointer->origin)
-                          ? advance_in_table(lowering, pointer->lanes[0], element, &step)
+                          ? advance_in_table(lowering, pointer->origin, pointer->lanes[0], element, &step)
                           : ir_advance(lowering->ir, pointer->lanes[0], step.lanes[0],
                                        msl_scalar_is_signed(step.type->scalar), msl_size_of(lowering->msl, element));
     return result;
@@ -318,7 +325,7 @@ Value lower_element(Lowering *lowering, const Value *whole, const Value *positio
     uint32_t count = whole->is_open_ended && type->count == 1 ? 0 : type->count + whole->runs_into_padding;
     part.address =
         is_table(whole->origin) && whole->address
-            ? advance_in_table(lowering, stored.address, type->element, position)
+            ? advance_in_table(lowering, whole->origin, stored.address, type->element, position)
             : ir_element(lowering->ir, stored.address, index, msl_size_of(lowering->msl, type->element), count);
     return part;
 }

@@ -20,6 +20,8 @@ static Shape *shape_of(Msl *msl, const Type *type) {
         return shape_of(msl, type->element);
     if (type->kind == TYPE_STRUCT && type->record->shape)
         return type->record->shape;
+    if (type->kind == TYPE_POINTER && !(type->qualifiers & (SPACE_DEVICE | SPACE_CONSTANT)))
+        msl_unsupported(msl, "a pointer in a buffer that points to neither device nor constant memory");
     Shape *shape = arena_new(msl->arena, Shape);
     *shape = (Shape){SHAPE_POINTER, msl_size_of(msl, type)};
     if (type->kind == TYPE_STRUCT) {
@@ -62,6 +64,38 @@ static void check_slots(Msl *msl, const Interface *interface, const DeclaredReso
     }
 }
 
+// Each member of a struct, and each element of an array, has an id of its own. [MSL, Argument Buffers]
+static uint32_t count_ids(Msl *msl, const Type *type) {
+    msl_step(msl);
+    if (type->kind == TYPE_ARRAY)
+        return type->count * count_ids(msl, type->element);
+    uint32_t count = type->kind != TYPE_STRUCT;
+    for (uint32_t i = 0; type->kind == TYPE_STRUCT && i < type->record->fields.count; i++)
+        count += count_ids(msl, type->record->fields.items[i].type);
+    return count;
+}
+
+// The lowest id that the next member of that argument buffer may have.
+static uint32_t next_id(const Interface *interface, uint32_t holder) {
+    const DeclaredResource *last = &vector_last(&interface->declared->resources);
+    return last->holder == holder ? last->index + last->count : 0;
+}
+
+static void place_member(Msl *msl, const Interface *interface, DeclaredResource *member, const Type *leaf) {
+    if (member->is_inline)
+        member->count *= count_ids(msl, leaf);
+    if (!member->has_index)
+        member->index = next_id(interface, member->holder);
+    member->has_index = true;
+}
+
+// Metal's compiler says "attribute 'id' set location to N, but minimum is M".
+static void check_order(Msl *msl, const Interface *interface, const DeclaredResource *resource) {
+    if (resource->holder && resource->index < next_id(interface, resource->holder))
+        msl_reject(msl, "attribute", "id order", "[[id(%u)]] comes after [[id(%u)]], and ids must increase",
+                   resource->index, next_id(interface, resource->holder) - 1);
+}
+
 // A table holds its textures wrapped. Any other type is returned as it is.
 static const Type *texture_in(const Type *leaf) {
     return leaf->kind == TYPE_POINTER && wrapped_descriptor(leaf->element) ? wrapped_descriptor(leaf->element) : leaf;
@@ -93,7 +127,7 @@ static void declare_resource(Sema *sema, Interface *interface, const Declaration
     if (texture->kind == TYPE_TEXTURE) {
         resource.texture_type = msl_type_text(msl, texture);
         resource.texture = (ImageType){texture->form->dim, texture->form->arrayed, texture->form->multisampled,
-                                       .scalar = msl_scalar_shape(texture->scalar)};
+                                       texture->form->depth, .scalar = msl_scalar_shape(texture->scalar)};
     }
     if (leaf->kind == TYPE_TEXTURE) {
         resource.kind = DECLARED_TEXTURE;
@@ -102,6 +136,7 @@ static void declare_resource(Sema *sema, Interface *interface, const Declaration
     } else {
         resource.is_void = inner->kind == TYPE_VOID;
         resource.is_table = leaf->kind == TYPE_POINTER && wrapped_descriptor(inner);
+        resource.is_inline = holder && leaf->kind == TYPE_STRUCT;
         resource.is_atomic = inner->kind == TYPE_ATOMIC;
         resource.is_constant = leaf->qualifiers & SPACE_CONSTANT;
         bool has_size = inner->kind == TYPE_STRUCT
@@ -117,7 +152,10 @@ static void declare_resource(Sema *sema, Interface *interface, const Declaration
     const Attribute *attribute = msl_find_attribute(&declaration->attributes, holder ? "id" : slot_word(resource.kind));
     resource.has_index = attribute != NULL;
     resource.index = attribute ? msl_attribute_number(msl, attribute) : 0;
+    if (holder)
+        place_member(msl, interface, &resource, leaf);
     check_slots(msl, interface, &resource);
+    check_order(msl, interface, &resource);
     add(msl, interface, resource, declaration, leaf);
 }
 
@@ -195,6 +233,7 @@ void sema_check_entry(Sema *sema, Interface *interface) {
         msl_reject(msl, "entry-point", "result", "a kernel function must return void");
     if (strcmp(entry->name->text, "main") == 0)
         msl_reject(msl, "entry-point", "name", "an entry point cannot be called `main`");
+    interface->declared->name = entry->name->text;
     declare_parameters(sema, interface);
     check_signature(sema, entry);
     sema_check_body(sema, entry);

@@ -1,0 +1,144 @@
+// The preset: how MoltenVK sets up SPIRV-Cross (MVKPipeline.mm and SPIRVToMSLConverter.cpp), on an Apple GPU under
+// macOS 14.
+#include "spirv/types.h"
+#include "translator/spirv_cross/spirv_cross.h"
+
+#include <stdlib.h>
+
+// A pipeline layout gives a runtime array its length. Few resources can be bound outside an argument buffer.
+enum { RUNTIME_LENGTH = 256, DISCRETE_RUNTIME_LENGTH = 8 };
+// SPIRV-Cross's numbers for the bindings of its own buffers in a set.
+#define SWIZZLES_BINDING (~1U)
+#define SIZES_BINDING (~2U)
+
+static void suggest(Options *options, Option option, uint32_t value) {
+    if (options_given(options, option))
+        return;
+    options_set(options, option, value);
+    options->from_preset[option] = true;
+}
+
+bool spirv_cross_apply_preset(Options *options, const char *name, Error *error) {
+    static const Option switches[] = {OPTION_TEXTURE_BUFFER_NATIVE,  OPTION_TEXTURE_1D_AS_2D,
+                                      OPTION_ARGUMENT_BUFFERS,       OPTION_PAD_FRAGMENT_OUTPUT,
+                                      OPTION_CHECK_DISCARDED_STORES, OPTION_MAINTENANCE8};
+    if (strcmp(name, "moltenvk") != 0)
+        return error_set(error, "unknown preset '%s'; the only one is moltenvk", name);
+    options_set(options, OPTION_MOLTENVK, 1);
+    suggest(options, OPTION_VERSION, 30100);
+    for (size_t i = 0; i < COUNT_OF(switches); i++)
+        suggest(options, switches[i], 1);
+    return true;
+}
+
+// An option is left out where it can make no difference, so that a program that lacks it still serves.
+void options_settle_preset(Options *options, const SpirvModule *module, SpvExecutionModel stage) {
+    suggest(options, OPTION_ARGUMENT_BUFFER_TIER, 1);
+    if (target_stage_set(stage) & STAGES_POSITION)
+        suggest(options, OPTION_FLIP_Y, 1);
+    SPIRV_FOR_EACH (i, pointer, &module->instructions, SpvOpTypeForwardPointer)
+        suggest(options, OPTION_REPLACE_RECURSIVE_INPUTS, 1);
+}
+
+void options_open_preset(Options *options, const char *msl) {
+    static const Option open[] = {OPTION_VERSION, OPTION_TEXTURE_1D_AS_2D, OPTION_ARGUMENT_BUFFERS};
+    for (size_t i = 0; i < COUNT_OF(open); i++)
+        if (options->from_preset[open[i]])
+            options_clear(options, open[i]);
+    // Only Apple's GPUs run on after a discard, and only for them does MoltenVK ask for guards.
+    if (options->from_preset[OPTION_CHECK_DISCARDED_STORES] && !strstr(msl, "simd_is_helper_thread"))
+        options_clear(options, OPTION_CHECK_DISCARDED_STORES);
+    // It is on by default, and MVK_CONFIG_SHADER_CONVERSION_FLIP_VERTEX_Y turns it off.
+    if (strstr(msl, "gl_Position.y = -("))
+        suggest(options, OPTION_FLIP_Y, 1);
+}
+
+// ---- The pipeline layout
+
+typedef struct {
+    DescriptorPlace place;
+    uint32_t count;
+    bool has_texture, has_buffer, has_sampler;
+} Descriptor;
+
+typedef Vector(Descriptor) Descriptors;
+
+static int compare_places(const void *left, const void *right) {
+    DescriptorPlace a = ((const Descriptor *)left)->place, b = ((const Descriptor *)right)->place;
+    return a.set != b.set ? (a.set > b.set) - (a.set < b.set) : (a.binding > b.binding) - (a.binding < b.binding);
+}
+
+static bool describe(const SpirvModule *module, const SpirvInstruction *variable, const TargetResources *resources,
+                     Descriptor *descriptor) {
+    DescriptorPlace *place = &descriptor->place;
+    const SpirvInstruction *type = spirv_pointee_type(module, variable->id);
+    if (!type || !spirv_decoration(module, variable->id, SpvDecorationBinding, &place->binding))
+        return false;
+    spirv_decoration(module, variable->id, SpvDecorationDescriptorSet, &place->set);
+    uint32_t length = target_has_argument_buffer(resources, place->set) ? RUNTIME_LENGTH : DISCRETE_RUNTIME_LENGTH;
+    for (descriptor->count = 1; type->opcode == SpvOpTypeArray || type->opcode == SpvOpTypeRuntimeArray;) {
+        descriptor->count *=
+            type->opcode == SpvOpTypeArray ? spirv_constant_or(module, OPERAND(type, length), length) : length;
+        type = spirv_definition(module, type->operands[0]);
+    }
+    descriptor->has_texture = type->opcode == SpvOpTypeImage || type->opcode == SpvOpTypeSampledImage;
+    descriptor->has_sampler = type->opcode == SpvOpTypeSampler || type->opcode == SpvOpTypeSampledImage;
+    // A storage image has a buffer for emulated atomics.
+    descriptor->has_buffer = type->opcode == SpvOpTypeImage ? OPERAND(type, sampled) == 2
+                                                            : !descriptor->has_texture && !descriptor->has_sampler;
+    return true;
+}
+
+// In the order of their places, with one for all the variables that share a binding.
+static Descriptors list_descriptors(Arena *arena, const SpirvModule *module, const TargetResources *resources) {
+    Descriptors all = {0}, merged = {0};
+    SPIRV_FOR_EACH (i, variable, &module->instructions, SpvOpVariable) {
+        Descriptor descriptor = {0};
+        if (OPERAND(variable, storage_class) != SpvStorageClassFunction &&
+            describe(module, variable, resources, &descriptor))
+            vector_push(arena, &all, descriptor);
+    }
+    if (all.count)
+        qsort(all.items, all.count, sizeof *all.items, compare_places);
+    for (const Descriptor *it = all.items; it < vector_end(&all); it++) {
+        if (!merged.count || compare_places(&vector_last(&merged), it) != 0)
+            vector_push(arena, &merged, *it);
+        Descriptor *last = &vector_last(&merged);
+        last->count = it->count > last->count ? it->count : last->count;
+        last->has_texture |= it->has_texture;
+        last->has_buffer |= it->has_buffer;
+        last->has_sampler |= it->has_sampler;
+    }
+    return merged;
+}
+
+static uint32_t take(uint32_t *next, bool is_needed, uint32_t count) {
+    uint32_t first = *next;
+    *next += is_needed ? count : 0;
+    return first;
+}
+
+ExplicitBindings spirv_cross_moltenvk_bindings(Arena *arena, const SpirvModule *module,
+                                               const TargetResources *resources) {
+    ExplicitBindings bindings = {0};
+    uint32_t buffer = resources->argument_buffers.value ? TARGET_ARGUMENT_BUFFER_SETS : 0, texture = 0, sampler = 0;
+    vector_push(arena, &bindings, (ExplicitBinding){{TARGET_PUSH_CONSTANT_SET}, 1, buffer++});
+    Descriptors descriptors = list_descriptors(arena, module, resources);
+    uint32_t id = 0;
+    for (const Descriptor *it = descriptors.items; it < vector_end(&descriptors); it++) {
+        uint32_t set = it->place.set;
+        bool is_held = target_has_argument_buffer(resources, set);
+        if (is_held && (it == descriptors.items || it[-1].place.set != set)) {
+            id = 0;
+            vector_push(arena, &bindings, (ExplicitBinding){{set, SIZES_BINDING}, 1, id++});
+            if (resources->swizzles_samples.value)
+                vector_push(arena, &bindings, (ExplicitBinding){{set, SWIZZLES_BINDING}, 1, id++});
+        }
+        ExplicitBinding binding = {it->place, it->count};
+        binding.texture = take(is_held ? &id : &texture, it->has_texture, it->count);
+        binding.buffer = take(is_held ? &id : &buffer, it->has_buffer, it->count);
+        binding.sampler = take(is_held ? &id : &sampler, it->has_sampler, it->count);
+        vector_push(arena, &bindings, binding);
+    }
+    return bindings;
+}
