@@ -13,11 +13,11 @@ typedef enum {
     PROPERTY_FOLD_WIDTH, // 0 unless the image is a folded texel buffer
     PROPERTY_FACES,      // 6 for a cube, else 1
     PROPERTY_IS_IMAGE,
-    PROPERTY_HAS_ROWS,  // a backed image whose rows are padded to the row alignment
-    PROPERTY_CHANNELS,  // 4 where the format is not known
-    PROPERTY_IS_EXACT,  // a texel reads back as it was written
-    PROPERTY_LANE_SIZE, // bytes
-    PROPERTY_WORKGROUP, // the number of a Workgroup variable's object, else 0
+    PROPERTY_HAS_ROWS,       // a backed image whose rows are padded to the row alignment
+    PROPERTY_CHANNELS,       // 4 where the format is not known
+    PROPERTY_IS_EXACT,       // a texel reads back as it was written
+    PROPERTY_LANE_SIZE,      // bytes
+    PROPERTY_WORKGROUP,      // the number of a Workgroup variable's object, else 0
     PROPERTY_SWIZZLE,        // an image view's component mapping
     PROPERTY_DYNAMIC_OFFSET, // of a buffer
 } Property;

@@ -14,10 +14,10 @@ typedef struct {
     // What SubgroupSize says; 0 if it is Metal's figure. Metal's may be less, and the other lanes are then inactive.
     TargetNumber subgroup_size;
     bool has_narrow_subgroups; // of at most 32 invocations, as on all of Apple's own GPUs
-    bool has_base;         // the first workgroup, as vkCmdDispatchBase gives it, is passed beside the dispatch
-    bool never_contracts;  // float sums and products are as if they had NoContraction
-    bool disregards_nans;  // an unordered comparison may be an ordered one
-    bool zeroes_variables; // Function and Private variables start as zero
+    bool has_base;             // the first workgroup, as vkCmdDispatchBase gives it, is passed beside the dispatch
+    bool never_contracts;      // float sums and products are as if they had NoContraction
+    bool disregards_nans;      // an unordered comparison may be an ordered one
+    bool zeroes_variables;     // Function and Private variables start as zero
     // Vulkan leaves the order of a matrix product's sums open. With this, one that may not be contracted with its
     // neighbours is a chain of fused multiply-adds.
     bool chains_products;

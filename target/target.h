@@ -20,7 +20,7 @@ typedef enum {
     SLOT_ARGUMENT_BUFFER,
     SLOT_BUFFER_SIZES, // the bytes of each buffer that is bound beside it, by that buffer's index
     SLOT_DISPATCH_BASE,
-    SLOT_SWIZZLES,     // likewise, the component mapping of each texture
+    SLOT_SWIZZLES, // likewise, the component mapping of each texture
     SLOT_DYNAMIC_OFFSETS,
     SLOT_AUXILIARY, // a translator's own, whose content is not modelled
     SLOT_UNKNOWN,

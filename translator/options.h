@@ -19,7 +19,7 @@ typedef enum {
     FORM_MASK,   // a number in hexadecimal
     FORM_FLOAT,  // its value is the bits
     FORM_SETS,   // its flag can be repeated, and its value has a bit for each descriptor set
-    FORM_FIELDS,   // its flag can be repeated, each time with a row of fields, and its value is the number of rows
+    FORM_FIELDS, // its flag can be repeated, each time with a row of fields, and its value is the number of rows
     FORM_PRESET, // 1 when its flag is given with the preset's name
 } OptionForm;
 

@@ -2,10 +2,10 @@
 //
 // A block is lowered only once a lowered block leads to it, so its dominators come first and unreachable blocks are
 // never seen. A phi is a local for each scalar, which every predecessor sets just before it leaves.
-#include "frontend/spirv/records.h"
 #include "frontend/spirv/dispatch.h"
 #include "frontend/spirv/float_controls.h"
 #include "frontend/spirv/objects.h"
+#include "frontend/spirv/records.h"
 #include "frontend/spirv/shader.h"
 #include "frontend/spirv/stage.h"
 #include "spirv/grammar.h"

@@ -2,8 +2,8 @@
 //
 // A pointer carries the layout of what it points to, and what may be done through it, for as long as its variable is
 // known. Once it has gone through a select, a phi or memory, its layout is the usual one for its type.
-#include "frontend/spirv/records.h"
 #include "frontend/spirv/dispatch.h"
+#include "frontend/spirv/records.h"
 #include "spirv/grammar.h"
 
 static bool is_local(SpvStorageClass storage) {

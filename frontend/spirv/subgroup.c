@@ -183,8 +183,10 @@ static IrValue active_lanes(SpirvShader *shader, IrValue lane, uint32_t lanes) {
     ir_bitcast(builder, &ballot, 32, 2, halves);
     ir_store(builder, words, halves[0]);
     ir_store(builder, ir_offset(builder, words, 4), halves[1]);
-    IrValue word = ir_load(builder, ir_element(builder, words, ir_binary(builder, OP_UDIV, lane, size), 4, 2), 32, false);
-    IrValue first = ir_binary(builder, OP_AND, ir_binary(builder, OP_UREM, lane, size), ir_constant(builder, 32, ~(lanes - 1)));
+    IrValue word =
+        ir_load(builder, ir_element(builder, words, ir_binary(builder, OP_UDIV, lane, size), 4, 2), 32, false);
+    IrValue first =
+        ir_binary(builder, OP_AND, ir_binary(builder, OP_UREM, lane, size), ir_constant(builder, 32, ~(lanes - 1)));
     return ir_extract_bits(builder, word, first, ir_constant(builder, 32, lanes), false);
 }
 

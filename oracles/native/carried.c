@@ -11,13 +11,12 @@ static const struct {
     // These say where things are bound, which the runs take from `bindings`.
     MEMBER(slots),
     MEMBER(indices_are_bindings),
-    MEMBER(sets_are_indices),
-    MEMBER(sizes_index),
     MEMBER(user_bindings),
     MEMBER(is_complete),
     MEMBER(bindings),
     MEMBER(guess),
     MEMBER(is_pipeline_open),
+    MEMBER(is_promised),
     // These are in the arguments that the MSL gets, or in how the stand-in behaves.
     MEMBER(version),
     MEMBER(images_1d_as_2d),

@@ -152,7 +152,7 @@ static bool dimension_fits(const Interfaces *it, SpvDim declared, const ImageTyp
 
 // The part of the texture's type that does not suit the image, or NULL. Signedness is the note "texture-cast".
 static const char *texture_misfit(const Interfaces *it, const ImageType *texture, const ImageType *image) {
-    return !dimension_fits(it, texture->dim, image)                        ? "dimension"
+    return !dimension_fits(it, texture->dim, image)                             ? "dimension"
            : texture->arrayed != image->arrayed                                 ? "layers"
            : texture->multisampled != image->multisampled                       ? "samples"
            : (texture->scalar == SHAPE_FLOAT) != (image->scalar == SHAPE_FLOAT) ? "element"
