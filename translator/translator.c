@@ -72,3 +72,11 @@ size_t translator_megabytes(Error *error) {
     error_set(error, "MSLFUZZ_MEMORY_MB takes a number from %d to %d, not '%s'", LEAST, MOST, text);
     return 0;
 }
+
+const char *translator_complaint(const char *printed) {
+    return spirv_cross_complaint(printed);
+}
+
+void translator_fail(Arena *arena, Translation *translation, const char *complaint) {
+    spirv_cross_fail(arena, translation, complaint);
+}

@@ -60,3 +60,7 @@ const char *translator_command_line(Arena *arena, const char *name, const char *
 // Names that translators make up, and an ending that they add to one. A module's own names may collide with them.
 Strings translator_made_up_names(void);
 const char *translator_made_up_ending(Random *random);
+// For a program that may be any translator: its complaint in what it printed, or NULL if none is recognized; and the
+// failure that a complaint stands for.
+const char *translator_complaint(const char *printed);
+void translator_fail(Arena *arena, Translation *translation, const char *complaint);

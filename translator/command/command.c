@@ -5,8 +5,8 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "base/unicode.h"
+#include "translator/adapter.h"
 #include "translator/crash.h"
-#include "translator/spirv_cross/spirv_cross.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -56,8 +56,8 @@ static Strings expand(Strings command, Arena *arena, const char *in, const char 
 // The line of a failed program's output that best says why.
 static const char *complaint(Arena *arena, const ProcessResult *result) {
     const char *text = result->errors.size ? result->errors.data : result->output.data;
-    if (spirv_cross_complaint(text))
-        return spirv_cross_complaint(text);
+    if (translator_complaint(text))
+        return translator_complaint(text);
     if (strcasestr(text, "usage:"))
         return TRANSLATOR_PRINTED_USAGE;
     const char *line = strcasestr(text, "error");
@@ -81,7 +81,7 @@ static void interpret(Arena *arena, const ProcessResult *result, const ProcessRe
     } else if (signal || (result->status && crash_has_sanitizer_report(result->errors.data))) {
         crash_explain(arena, result->errors.data, signal, translation);
     } else if (result->status) {
-        spirv_cross_fail(arena, translation, complaint(arena, result));
+        translator_fail(arena, translation, complaint(arena, result));
     } else {
         Bytes msl = result->output;
         Error error;
