@@ -47,7 +47,7 @@ typedef struct {
     bool is_table;         // it points to the descriptors of an array
 } Binding;
 
-// An option that changes the meaning of those stages in a way that the oracle cannot follow.
+// An option that changes the meaning of those stages in a way that the oracle, or real execution, cannot follow.
 typedef struct {
     const char *flag;
     StageSet stages;
@@ -66,7 +66,7 @@ typedef struct {
     TargetStage stage;
     TargetTessellation tessellation;
     TargetDispatch dispatch;
-    Vector(TargetUnmodelled) unmodelled;
+    Vector(TargetUnmodelled) unmodelled, unexecuted;
 
     Slots slots;               // as far as the translator tells
     bool indices_are_bindings; // a descriptor's index is its Binding decoration

@@ -45,6 +45,7 @@ typedef struct {
     StageSet stages;      // whose meaning or interface it changes
     bool is_library_only; // the spirv-cross program has no such flag
     bool is_own;          // it is mslfuzz's, and no translator is told of it
+    bool is_executed;     // real execution carries it out, or need not; with any other, nothing is run
     // For the mutator.
     uint32_t weight; // how often to change it; 0 for never
     uint32_t topics; // it matters only to a module with one of these; 0 for any

@@ -1,7 +1,6 @@
 // Reads a module's descriptors and lays a witness out over them.
 #include "oracles/native/setup.h"
 
-#include "oracles/native/carried.h"
 #include "oracles/native/formats.h"
 #include "oracles/native/ports.h"
 #include "spirv/edit.h"
@@ -447,6 +446,14 @@ static bool write_cells(const Setup *setup, const Region *region, const WitnessC
     return inside || region->address;
 }
 
+static bool options_are_carried_out(const Setup *setup, Error *error) {
+    const Target *target = setup->target;
+    for (const TargetUnmodelled *it = target->unexecuted.items; it < vector_end(&target->unexecuted); it++)
+        if (it->stages & target_stage_set(setup->stage))
+            return error_set(error, "real execution does not carry out %s", it->flag);
+    return true;
+}
+
 const Setup *setup_build(Arena *arena, const SpirvModule *module, const char *entry, const Target *target,
                          const Witness *witness, Error *error) {
     Setup *setup = arena_new(arena, Setup);
@@ -461,7 +468,7 @@ const Setup *setup_build(Arena *arena, const SpirvModule *module, const char *en
         error_set(error, "%s shaders are not run", spirv_enumerant_name("ExecutionModel", setup->stage));
         return NULL;
     }
-    if (!target_is_carried_out(arena, target, error) || !read_local_size(&builder) || !read_descriptors(&builder) ||
+    if (!options_are_carried_out(setup, error) || !read_local_size(&builder) || !read_descriptors(&builder) ||
         !ports_plan(setup, error))
         return NULL;
     for (uint32_t i = 0; i < setup->descriptors.count; i++)

@@ -224,13 +224,22 @@ static void a_vertex_shader_gives_its_position(void **state) {
 }
 
 static void a_target_is_carried_out_or_not_run(void **state) {
-    ConfirmCase cases[] = {vertex_case(*state), vertex_case(*state)};
-    ((Target *)cases[0].request.target)->stage.device_index = 0x100;
-    ((Target *)cases[1].request.target)->stage.flips_y = true;
+    static const Option asked[] = {OPTION_DEVICE_INDEX, OPTION_FLIP_Y, OPTION_FORCE_SAMPLE_RATE,
+                                   OPTION_ARGUMENT_BUFFERS};
+    ConfirmCase cases[COUNT_OF(asked)];
+    for (size_t i = 0; i < COUNT_OF(asked); i++) {
+        Options options = {0};
+        options_set(&options, OPTION_VERSION, 30100);
+        options_set(&options, asked[i], 1);
+        cases[i] = vertex_case(*state);
+        cases[i].request.target = options_target(*state, &options);
+    }
     example_witness(&cases[1])->expected.outputs.items[0].value = bits(-2051);
     example_confirm(*state, cases, COUNT_OF(cases));
-    expect_result(&cases[0], EXECUTION_NOT_RUN, "does not carry out");
+    expect_result(&cases[0], EXECUTION_NOT_RUN, "does not carry out --msl-device-index");
     expect_result(&cases[1], EXECUTION_CONFIRMED, "0xc5003000 after the module");
+    expect_result(&cases[2], EXECUTION_CONFIRMED, "0x45003000 after the module"); // it bears on another stage
+    expect_result(&cases[3], EXECUTION_CONFIRMED, "0x45003000 after the module");
 }
 
 int main(void) {

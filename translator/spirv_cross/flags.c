@@ -79,6 +79,12 @@ Target *options_target(Arena *arena, const Options *options) {
     spirv_cross_state_stage(arena, options, target);
     spirv_cross_state_tessellation(arena, options, target);
     spirv_cross_state_dispatch(arena, options, target);
+    for (Option option = 0; option < OPTION_COUNT; option++) {
+        const OptionInfo *info = &table[option];
+        if (!info->is_executed && options_changed(options, option))
+            vector_push(arena, &target->unexecuted,
+                        (TargetUnmodelled){info->flag, info->stages ? info->stages : STAGES_ALL});
+    }
     return target;
 }
 
