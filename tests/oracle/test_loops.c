@@ -191,7 +191,7 @@ static void the_same_invocations_must_leave_in_each_round(void **state) {
     EXPECT({summed, ROUNDS("old == 9", "a.v[1] = simd_sum(x);"), "equivalent"},
            {summed, ROUNDS("old == 4", "a.v[1] = simd_sum(x);"), "unknown"},
            {summed, ROUNDS("false", "a.v[1] = simd_sum(x);"), "unknown"}, {met, ROUNDS("false", WAIT), "equivalent"},
-           {met, ROUNDS("old == 9", WAIT), "unknown"});
+           {met, ROUNDS("old == 9", WAIT), "synchronization/divergent-barrier/barrier"});
 }
 
 static void a_translator_may_add_a_loop_of_constant_length(void **state) {

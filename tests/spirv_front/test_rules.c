@@ -198,11 +198,11 @@ static void function_constants_free_their_specialization(void **state) {
 static void unmodelled_constructs_are_named(void **state) {
     (void)state;
     Arena arena = {0};
-    Fragment fragment = {"%r = OpGroupNonUniformIAdd %uint %u3 ClusteredReduce %a %u8",
+    Fragment fragment = {"%r = OpGroupNonUniformIAdd %uint %u3 ClusteredReduce %a %u3",
                          .capabilities = "OpCapability GroupNonUniformClustered"};
     OracleResult outcome = fragment_judge(&arena, fragment, (MetalFragment){"r = a;"});
     expect_outcome(&outcome, VERDICT_UNSUPPORTED, fragment.body);
-    assert_string_equal(outcome.message, "SPIR-V: subgroup clusters other than quads");
+    assert_string_equal(outcome.message, "SPIR-V: a cluster whose size is no power of two up to 64");
     arena_free(&arena);
 }
 
