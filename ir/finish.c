@@ -185,6 +185,7 @@ static void join_barriers(Graph *graph) {
             program->memory_barriers += it->kind == IR_BARRIER && it->index && !(last && last->index);
             if (it->kind == IR_BARRIER && last) {
                 last->index |= it->index;
+                last->guarantees |= it->guarantees & (STEP_MAKES_AVAILABLE | STEP_MAKES_VISIBLE);
                 last->scoped[0] |= it->scoped[0];
                 last->scoped[1] |= it->scoped[1];
                 last->detail = it->detail > last->detail ? it->detail : last->detail;

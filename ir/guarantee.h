@@ -10,7 +10,8 @@ enum {
     GUARANTEE_RASTER_ORDER = 1 << 2,
     GUARANTEE_NO_CONTRACTION = 1 << 3,
     GUARANTEE_ROUNDING = 1 << 4, // a conversion that does not round to nearest
-    // The memory scope of a barrier, or of an atomic that acquires or releases. The second comes with the first.
+    // The memory scope of a barrier or an atomic, or that at which a plain access is available or visible. The second
+    // comes with the first.
     GUARANTEE_WORKGROUP_SCOPE = 1 << 5,
     GUARANTEE_DEVICE_SCOPE = 1 << 6,
     GUARANTEE_TEXTURE_FENCE = 1 << 7, // of a program: a read sees the invocation's earlier write
@@ -26,6 +27,8 @@ enum {
     MODEL_HAS_PRIVATE = 1 << 15,      // of a SPIR-V program: it has the Vulkan memory model
     OPERATION_IS_SAFE = 1 << 24,      // MSL: in the safe math mode, which fuses only within a statement
     MODEL_IS_RELAXED = 1 << 24,       // of a SPIR-V program: a float in it has RelaxedPrecision
+    STEP_MAKES_AVAILABLE = 1 << 27,   // SPIR-V: a barrier or an atomic, for the non-private stores before it
+    STEP_MAKES_VISIBLE = 1 << 28,     // likewise, for the loads after it
 };
 
 // The bits of what is built next. It returns those that held before.

@@ -95,8 +95,9 @@ static void enforce_notes(Arena *arena, OracleResult *result) {
     result->kind = "strict";
     result->key = fault_key_make(arena, FAULT_STRICT, note->name, "");
     result->message = note->message;
-    result->why = "This is wrong by the letter of the specifications, though widely relied on. It is a finding only "
-                  "under --strict.";
+    result->why =
+        "The specifications forbid this or leave it open, though it is widely relied on. It is a finding only "
+        "under --strict.";
     result->line = note->line;
 }
 

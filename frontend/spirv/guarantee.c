@@ -32,9 +32,8 @@ uint32_t shader_scope_guarantees(SpvScope scope) {
 
 // To be made available or visible beyond the workgroup is what Coherent means in the Vulkan memory model.
 uint32_t shader_availability_guarantees(SpirvShader *shader, const SpirvInstruction *instruction, uint32_t scope) {
-    return shader_scope_guarantees(shader_literal(shader, instruction, scope)) & GUARANTEE_DEVICE_SCOPE
-               ? GUARANTEE_COHERENT
-               : 0;
+    uint32_t reach = shader_scope_guarantees(shader_literal(shader, instruction, scope));
+    return reach | (reach & GUARANTEE_DEVICE_SCOPE ? GUARANTEE_COHERENT : 0);
 }
 
 uint32_t shader_memory_operands(SpirvShader *shader, const SpirvInstruction *instruction, uint32_t index,

@@ -34,6 +34,12 @@ static bool releases(uint32_t semantics) {
     return semantics & ORDERING & ~SpvMemorySemanticsAcquireMask;
 }
 
+static uint32_t step_guarantees(SpvScope scope, uint32_t semantics) {
+    return shader_scope_guarantees(scope) |
+           (semantics & SpvMemorySemanticsMakeAvailableMask ? STEP_MAKES_AVAILABLE : 0) |
+           (semantics & SpvMemorySemanticsMakeVisibleMask ? STEP_MAKES_VISIBLE : 0);
+}
+
 static Operation update_operation(SpvOp opcode) {
     switch (opcode) {
     case SpvOpAtomicIIncrement:
@@ -92,7 +98,7 @@ static void lower_atomic(SpirvShader *shader, const SpirvInstruction *instructio
     atomic.acquire_only = atomic.covers && !releases(semantics);
     atomic.release_only = atomic.covers && !acquires(semantics);
     ir_guarantee(shader->builder, shader_access_guarantees(shader, pointer) |
-                                      shader_scope_guarantees(shader_literal(shader, instruction, 1)) |
+                                      step_guarantees(shader_literal(shader, instruction, 1), semantics) |
                                       (semantics & SpvMemorySemanticsVolatileMask ? GUARANTEE_VOLATILE : 0));
 
     if (kind == ATOMIC_COMPARE_EXCHANGE) {
@@ -123,13 +129,14 @@ static void lower_barrier(SpirvShader *shader, const SpirvInstruction *instructi
         wait = scope == SpvScopeWorkgroup ? WAIT_WORKGROUP : is_alone ? WAIT_NONE : WAIT_SUBGROUP;
     }
     SpvScope scope = shader_literal(shader, instruction, waits);
-    uint32_t covers = covered_classes(shader, scope, shader_literal(shader, instruction, waits + 1));
+    uint32_t semantics = shader_literal(shader, instruction, waits + 1),
+             covers = covered_classes(shader, scope, semantics);
     if (is_alone && scope == SpvScopeSubgroup)
         covers = 0;
     // Only a fence has a scope in MSL.
     if (!wait && covers && scope != SpvScopeSubgroup)
         covers |= scope == SpvScopeWorkgroup ? REACHES_WORKGROUP : REACHES_ALL;
-    ir_guarantee(shader->builder, covers ? shader_scope_guarantees(scope) : 0);
+    ir_guarantee(shader->builder, covers ? step_guarantees(scope, semantics) : 0);
     if (waits)
         covers |= shader_implied_memory(shader);
     if (wait || covers)

@@ -61,7 +61,7 @@ bool guarantees_compare(Prover *it) {
     static void (*const checks[])(Losses *) = {
         guarantees_compare_alignment,      guarantees_compare_waits,    guarantees_compare_demotion,
         guarantees_compare_texture_fences, guarantees_compare_floats,   guarantees_compare_qualifiers,
-        guarantees_compare_volatile,       guarantees_compare_ordering,
+        guarantees_compare_volatile,       guarantees_compare_ordering, guarantees_compare_availability,
     };
     Losses *losses = it->losses = arena_new(it->diagnostics->arena, Losses);
     *losses = (Losses){it,

@@ -46,10 +46,15 @@ bool use_is_access(const Use *use);
 bool use_same_location(const Use *a, const Use *b);
 // The condition under which the two meet. It is taken to hold where their objects are not known.
 Term use_meets(Losses *it, const Use *a, const Use *b);
+// Its class of memory.
+uint32_t use_class(const Losses *it, const Use *use);
+// The classes that a barrier or an atomic of the SPIR-V orders; 0 for any other use.
+uint32_t use_covers(const Losses *it, const Use *ours);
 // Where an access of the MSL lands, for a key: "buffer", "texture" and so on.
 const char *use_construct(const Losses *it, const Use *use);
 const char *use_name(const Losses *it, const Use *use);
 void guarantees_compare_qualifiers(Losses *it);
+void guarantees_compare_availability(Losses *it);
 void guarantees_compare_volatile(Losses *it);
 void guarantees_compare_alignment(Losses *it);
 

@@ -32,6 +32,17 @@ Term use_meets(Losses *it, const Use *a, const Use *b) {
     return term_and(terms, meets, term_binary(terms, OP_EQ, first, second));
 }
 
+uint32_t use_class(const Losses *it, const Use *use) {
+    return use->object == SEVERAL_OBJECTS ? MEMORY_BUFFER : world_memory_class(&it->world->objects.items[use->object]);
+}
+
+uint32_t use_covers(const Losses *it, const Use *ours) {
+    const IrInstruction *step = ours->instruction;
+    if (step->kind == IR_ATOMIC)
+        return it->prover->spirv_program->atomics.items[step->index].covers;
+    return step->kind == IR_BARRIER ? step->index & MEMORY_ALL : 0;
+}
+
 static bool is_by_texture(const Use *use) {
     return use->instruction->guarantees & ACCESS_BY_TEXTURE;
 }
@@ -199,6 +210,49 @@ void guarantees_compare_qualifiers(Losses *it) {
         for (uint32_t missing = asked & QUALIFIERS & ~given_to(it, theirs);
              missing && losses_go_on(it, it->spirv->count); missing &= missing - 1)
             compare_qualifier(it, theirs, missing & -missing);
+    }
+}
+
+// ---- [Vulkan, Memory Model: Availability and Visibility] MakeAvailable and MakeVisible in a step's semantics do for
+// non-private accesses what Coherent does. Metal's fences take only coherent memory beyond the threadgroup.
+
+// Whether a step can take the access beyond the workgroup. `is_sure` tells if one of the same invocation does.
+static bool can_reach_device(Losses *it, const Use *access, bool *is_sure) {
+    bool stores = access->instruction->kind == IR_STORE, can = false;
+    for (const Use *use = it->spirv->items; use < vector_end(it->spirv) && !*is_sure; use++) {
+        const IrInstruction *step = use->instruction;
+        uint32_t classes = step->kind == IR_BARRIER                    ? step->scoped[1]
+                           : step->guarantees & GUARANTEE_DEVICE_SCOPE ? use_covers(it, use)
+                                                                       : 0;
+        if (!(step->guarantees & (stores ? STEP_MAKES_AVAILABLE : STEP_MAKES_VISIBLE)) ||
+            !(classes & use_class(it, access) & ~MEMORY_WORKGROUP))
+            continue;
+        Term both = term_and(it->terms, use->guard, access->guard);
+        can = true;
+        *is_sure = (use > access) == stores && !step->is_joined && (both == use->guard || both == access->guard);
+    }
+    return can;
+}
+
+void guarantees_compare_availability(Losses *it) {
+    if (!(it->asked & (STEP_MAKES_AVAILABLE | STEP_MAKES_VISIBLE)))
+        return;
+    for (const Use *ours = it->spirv->items; ours < vector_end(it->spirv); ours++) {
+        const IrInstruction *access = ours->instruction;
+        bool is_sure = false;
+        if ((access->kind != IR_LOAD && access->kind != IR_STORE) || !(access->guarantees & ACCESS_NON_PRIVATE) ||
+            is_dead_load(ours) || !losses_go_on(it, it->spirv->count + it->msl->count) ||
+            !can_reach_device(it, ours, &is_sure))
+            continue;
+        for (const Use *theirs = it->msl->items; theirs < vector_end(it->msl); theirs++) {
+            if (theirs->instruction->kind != access->kind || is_dead_load(theirs) ||
+                given_to(it, theirs) & GUARANTEE_COHERENT || use_meets(it, ours, theirs) == TERM_FALSE)
+                continue;
+            if (is_sure && is_alike(ours, theirs) && !is_given_elsewhere(it, theirs, GUARANTEE_COHERENT))
+                lose_qualifier(it, ours, theirs, GUARANTEE_COHERENT);
+            else
+                losses_limit(it, "memory that MakeAvailable or MakeVisible may share with other workgroups");
+        }
     }
 }
 

@@ -4,8 +4,15 @@
 #include "target/interleaving.h"
 
 // Whether synchronization orders the plain accesses to an object (Vulkan, "Memory Model": Non-Private Memory
-// Operations). Without the Vulkan memory model, nothing says so of memory that is not Coherent.
+// Operations). Without the Vulkan memory model, nothing says so of memory that is not Coherent. With it, an access may
+// be available or visible in too small a scope for this step alone to share it.
 typedef enum { SHARING_PRIVATE, SHARING_UNSURE, SHARING_SURE } Sharing;
+
+// The guarantees of the SPIR-V's accesses to one object.
+typedef struct {
+    bool has_plain, has_atomic;
+    uint32_t plainly, atomically;
+} Accessed;
 
 typedef struct Walk Walk;
 
@@ -20,7 +27,8 @@ struct Walk {
     const char *doubt;
     // For the order of memory.
     uint32_t classes, scope;
-    const Sharing *sharing; // by object
+    const IrInstruction *step; // the SPIR-V's, which `from` stands for
+    const Accessed *accessed;  // by object
     Sharing least;
 };
 
@@ -28,8 +36,7 @@ struct Walk {
 static void doubt_other_rounds(const Walk *walk) {
     Losses *it = walk->losses;
     for (const Use *use = it->msl->items; use < vector_end(it->msl) && losses_go_on(it, 1); use++) {
-        if (use->loop != IR_NONE && use != walk->from && use_is_access(use) &&
-            walk->needs_order(walk, use) != TERM_FALSE) {
+        if (use->loop != IR_NONE && use != walk->from && walk->needs_order(walk, use) != TERM_FALSE) {
             it->needs_rounds = true;
             losses_doubt(it, walk->doubt);
             return;
@@ -48,7 +55,7 @@ static const Use *find_unfenced(const Walk *walk) {
         stays_in_round &= use->loop == walk->from->loop;
         if (walk->is_fence(walk, use))
             open = term_select(terms, use->guard, TERM_FALSE, open);
-        Term needs = use_is_access(use) ? walk->needs_order(walk, use) : TERM_FALSE;
+        Term needs = walk->needs_order(walk, use);
         Term both = needs == TERM_FALSE ? needs : term_and(terms, needs, term_and(terms, open, use->guard));
         // Where one lies on all the other's paths, they need no solver to meet. Nor does what can only bound a proof.
         if (both != TERM_FALSE && (walk->least == SHARING_UNSURE || both == walk->paths || both == use->guard ||
@@ -62,31 +69,49 @@ static const Use *find_unfenced(const Walk *walk) {
 
 // ---- Memory
 
-static uint32_t class_of(const Losses *it, const Use *use) {
-    return use->object == SEVERAL_OBJECTS ? MEMORY_BUFFER : world_memory_class(&it->world->objects.items[use->object]);
+static const Accessed *find_accessed(const Losses *it) {
+    Accessed *accessed = arena_array(it->terms->arena, Accessed, it->world->objects.count);
+    for (const Use *use = it->spirv->items; use < vector_end(it->spirv); use++) {
+        IrKind kind = use->instruction->kind;
+        if (!use_is_access(use) || use->object == SEVERAL_OBJECTS)
+            continue;
+        Accessed *object = &accessed[use->object];
+        *(kind == IR_ATOMIC ? &object->atomically : &object->plainly) |= use->instruction->guarantees;
+        object->has_plain |= kind != IR_ATOMIC;
+        object->has_atomic |= kind == IR_ATOMIC;
+    }
+    return accessed;
 }
 
-static const Sharing *find_sharing(const Losses *it) {
-    Sharing *sharing = arena_array(it->terms->arena, Sharing, it->world->objects.count);
-    for (const Use *use = it->spirv->items; use < vector_end(it->spirv); use++) {
-        if ((use->instruction->kind != IR_LOAD && use->instruction->kind != IR_STORE) || use->object == SEVERAL_OBJECTS)
-            continue;
-        bool is_shared = use->instruction->guarantees & (GUARANTEE_COHERENT | GUARANTEE_VOLATILE | ACCESS_NON_PRIVATE);
-        Sharing level = is_shared                               ? SHARING_SURE
-                        : it->asked & MODEL_HAS_PRIVATE         ? SHARING_PRIVATE
-                        : class_of(it, use) == MEMORY_WORKGROUP ? SHARING_SURE
-                                                                : SHARING_UNSURE;
-        sharing[use->object] = level > sharing[use->object] ? level : sharing[use->object];
-    }
-    return sharing;
+// The scope that matters for the walk's class: nothing beyond the workgroup sees its variables.
+static uint32_t scope_of(const Walk *walk) {
+    return walk->classes == MEMORY_WORKGROUP ? walk->scope & ~GUARANTEE_DEVICE_SCOPE : walk->scope;
+}
+
+// Whether the step itself makes the accesses on the walk's side available, or visible.
+static bool step_shares(const Walk *walk) {
+    return walk->step->guarantees & (walk->backward ? STEP_MAKES_AVAILABLE : STEP_MAKES_VISIBLE);
+}
+
+static Sharing sharing_of(const Walk *walk, const Use *use) {
+    if (use->object == SEVERAL_OBJECTS)
+        return SHARING_UNSURE;
+    const Accessed *object = &walk->accessed[use->object];
+    bool is_atomic = use->instruction->kind == IR_ATOMIC && object->has_atomic;
+    uint32_t asked = is_atomic ? object->atomically : object->plainly;
+    if (!is_atomic && !(walk->losses->asked & MODEL_HAS_PRIVATE))
+        return asked & (GUARANTEE_COHERENT | GUARANTEE_VOLATILE) || walk->classes == MEMORY_WORKGROUP ? SHARING_SURE
+               : object->has_plain                                                                    ? SHARING_UNSURE
+                                                                                                      : SHARING_PRIVATE;
+    if (!is_atomic && !(asked & ACCESS_NON_PRIVATE))
+        return SHARING_PRIVATE;
+    return step_shares(walk) || !(scope_of(walk) & ~asked) ? SHARING_SURE : SHARING_UNSURE;
 }
 
 // Before MSL 3.2 nothing reaches further than a barrier does.
 static bool is_memory_fence(const Walk *walk, const Use *use) {
     const IrInstruction *it = use->instruction;
-    uint32_t scope = walk->scope;
-    if (walk->classes == MEMORY_WORKGROUP || walk->losses->version < 30200)
-        scope &= ~GUARANTEE_DEVICE_SCOPE;
+    uint32_t scope = scope_of(walk) & (walk->losses->version < 30200 ? ~GUARANTEE_DEVICE_SCOPE : ~0U);
     return it->kind == IR_BARRIER &&
            (scope ? it->scoped[(scope & GUARANTEE_DEVICE_SCOPE) != 0] : it->index) & walk->classes;
 }
@@ -95,13 +120,42 @@ static bool is_memory_fence(const Walk *walk, const Use *use) {
 static Term needs_memory_order(const Walk *walk, const Use *use) {
     const Use *from = walk->from;
     const IrInstruction *it = use->instruction;
-    Sharing sharing = use->object == SEVERAL_OBJECTS ? SHARING_UNSURE
-                      : it->kind == IR_ATOMIC        ? SHARING_SURE
-                                                     : walk->sharing[use->object];
-    if (!(class_of(walk->losses, use) & walk->classes) || (it->kind == IR_LOAD && it->is_dead) || sharing < walk->least)
+    if (!use_is_access(use) || !(use_class(walk->losses, use) & walk->classes) ||
+        (it->kind == IR_LOAD && it->is_dead) || sharing_of(walk, use) < walk->least)
         return TERM_FALSE;
     bool is_same = from->instruction->kind == IR_ATOMIC && (use_same_location(use, from) || use->count == from->count);
     return is_same ? TERM_FALSE : TERM_TRUE;
+}
+
+// [Vulkan, Memory Model: Inter-Thread-Happens-Before] The order is transitive. So a release also passes on what other
+// invocations did before a barrier that this one has waited at, or before an atomic that it has acquired through. And
+// where it makes memory available, others may pass that on by any class that it names.
+static Term passes_order_on(const Walk *walk, const Use *use) {
+    const IrInstruction *it = use->instruction;
+    if (it->kind == IR_BARRIER)
+        return it->detail != WAIT_NONE && it->index & walk->classes ? TERM_TRUE : TERM_FALSE;
+    if (!use_is_access(use) || (it->kind == IR_ATOMIC && use->count == walk->from->count))
+        return TERM_FALSE;
+    if (it->kind != IR_ATOMIC || step_shares(walk))
+        return step_shares(walk) && sharing_of(walk, use) != SHARING_PRIVATE ? TERM_TRUE : TERM_FALSE;
+    AtomicKind kind = walk->losses->prover->msl_program->atomics.items[it->index].kind;
+    return kind == (walk->backward ? ATOMIC_STORE : ATOMIC_LOAD) ? TERM_FALSE : TERM_TRUE;
+}
+
+// Whether the SPIR-V accesses the class, and another of its steps acquires what `ours` releases, or the reverse.
+static bool can_pass_order_on(const Walk *walk, const Use *ours) {
+    Losses *it = walk->losses;
+    bool has_access = false, has_step = step_shares(walk);
+    for (const Use *use = it->spirv->items; use < vector_end(it->spirv) && losses_go_on(it, 1); use++) {
+        const IrInstruction *step = use->instruction;
+        has_access |= use_is_access(use) && use_class(it, use) & walk->classes &&
+                      (step_shares(walk) || !use_same_location(use, ours)) && sharing_of(walk, use) != SHARING_PRIVATE;
+        const IrAtomic *atomic =
+            step->kind == IR_ATOMIC ? &it->prover->spirv_program->atomics.items[step->index] : NULL;
+        has_step |= use != ours && use_covers(it, use) & walk->classes &&
+                    !(atomic && (walk->backward ? atomic->release_only : atomic->acquire_only));
+    }
+    return has_access && has_step;
 }
 
 static bool has_fence(const Walk *walk) {
@@ -126,10 +180,9 @@ static Interleaving tabulate_lost_order(const Walk *walk, const Use *first, cons
     later.reads &= second != walk->from;
     if (first->object == second->object)
         later.cell = arena_format(it->arena, "another word of %s", later.cell);
-    const char *observer = walk->scope & GUARANTEE_DEVICE_SCOPE && walk->classes != MEMORY_WORKGROUP
-                               ? "one of another workgroup"
-                           : walk->scope ? "one of another subgroup"
-                                         : "another of its subgroup";
+    const char *observer = scope_of(walk) & GUARANTEE_DEVICE_SCOPE ? "one of another workgroup"
+                           : walk->scope                           ? "one of another subgroup"
+                                                                   : "another of its subgroup";
     return interleaving_of_lost_order(it->arena, earlier, later, between, observer);
 }
 
@@ -137,7 +190,10 @@ static void compare_atomic_order(Walk *walk, const Use *ours) {
     Losses *it = walk->losses;
     const char *verb = walk->backward ? "releases" : "acquires", *side = walk->backward ? "before" : "after";
     walk->least = SHARING_UNSURE;
-    if (!find_unfenced(walk))
+    bool is_own = find_unfenced(walk);
+    Walk onward = *walk;
+    onward.needs_order = passes_order_on;
+    if (!is_own && !(can_pass_order_on(walk, ours) && find_unfenced(&onward)))
         return;
     if (it->version < 30200) {
         losses_lack(it, "acquire and release");
@@ -146,7 +202,8 @@ static void compare_atomic_order(Walk *walk, const Use *ours) {
     walk->least = SHARING_SURE;
     const Use *other = find_unfenced(walk);
     if (!other) {
-        losses_limit(it, "an atomic that acquires or releases memory that is not Coherent");
+        losses_limit(it, is_own ? "an atomic that acquires or releases memory that is not Coherent"
+                                : "an atomic that acquires or releases the accesses of other invocations");
     } else if (!walk->backward && ours->instruction->guarantees & ACCESS_ORDERS_IF_EQUAL && has_fence(walk)) {
         losses_doubt(it, "a compare-exchange acquires when it succeeds, and the MSL has a fence on only some paths");
     } else {
@@ -195,11 +252,13 @@ static void compare_barrier_scope(Walk *walk, const Use *ours) {
     before.backward = true;
     after.backward = false;
     const Use *first = find_unfenced(&before), *second = first ? find_unfenced(&after) : NULL;
-    if (!second)
-        return;
     bool is_device = walk->scope & GUARANTEE_DEVICE_SCOPE;
+    // Without the Vulkan memory model, only Coherent memory is shared with other workgroups.
+    before.least = after.least = is_device && !(it->asked & MODEL_HAS_PRIVATE) ? SHARING_SURE : SHARING_UNSURE;
+    if (!second && !(find_unfenced(&before) && find_unfenced(&after)))
+        return;
     // With as many fences, the MSL may have one elsewhere that does as well.
-    if (count_fences(walk, it->msl) >= count_fences(walk, it->spirv) || use_same_location(first, second) ||
+    if (!second || count_fences(walk, it->msl) >= count_fences(walk, it->spirv) || use_same_location(first, second) ||
         (first->instruction->kind == IR_STORE && second->instruction->kind == IR_LOAD)) {
         losses_limit(it, is_device ? "the order that other workgroups see across a barrier with Device scope"
                                    : "the order that other subgroups see across a barrier with Workgroup scope");
@@ -228,7 +287,8 @@ static void compare_step(Walk *walk, const Use *ours, uint32_t classes, uint32_t
     const IrInstruction *step = ours->instruction;
     if (!classes || !losses_go_on(it, it->msl->count))
         return;
-    walk->sharing = walk->sharing ? walk->sharing : find_sharing(it);
+    walk->accessed = walk->accessed ? walk->accessed : find_accessed(it);
+    walk->step = step;
     walk->scope = scope;
     bool is_matched = false;
     for (walk->from = it->msl->items; walk->from < vector_end(it->msl); walk->from++) {
@@ -256,7 +316,7 @@ void guarantees_compare_ordering(Losses *it) {
     for (const Use *ours = it->spirv->items; ours < vector_end(it->spirv); ours++) {
         const IrInstruction *step = ours->instruction;
         if (step->kind == IR_ATOMIC)
-            compare_step(&walk, ours, it->prover->spirv_program->atomics.items[step->index].covers,
+            compare_step(&walk, ours, use_covers(it, ours),
                          step->guarantees & (GUARANTEE_WORKGROUP_SCOPE | GUARANTEE_DEVICE_SCOPE));
         if (step->kind == IR_BARRIER && it->version >= 30200)
             compare_step(&walk, ours, step->scoped[1] & (MEMORY_BUFFER | MEMORY_IMAGE), GUARANTEE_DEVICE_SCOPE);
@@ -312,7 +372,7 @@ void guarantees_compare_texture_fences(Losses *it) {
     for (walk.from = it->msl->items; writes && walk.from < vector_end(it->msl); walk.from++) {
         const IrInstruction *read = walk.from->instruction;
         if (read->kind != IR_LOAD || read->is_dead || !(read->guarantees & ACCESS_BY_TEXTURE) ||
-            !class_of(it, walk.from))
+            !use_class(it, walk.from))
             continue;
         walk.paths = walk.from->guard;
         const Use *write = find_unfenced(&walk);

@@ -242,20 +242,35 @@ static uint32_t lost_wait(const Pair *pair, uint32_t narrowest) {
     return IR_NONE;
 }
 
+// How many scopes others can see the access in, where the SPIR-V says so access by access.
+static uint32_t access_scopes(const Trace *spirv, const MatchedAccess *access) {
+    uint32_t guarantees = invocation_instruction(&spirv->self, access->instruction)->guarantees;
+    if (!access->is_atomic && !(spirv->self.program->promises.asked & MODEL_HAS_PRIVATE))
+        return SCOPES;
+    return guarantees & GUARANTEE_DEVICE_SCOPE ? SCOPES : guarantees & GUARANTEE_WORKGROUP_SCOPE ? 2 : 1;
+}
+
+// A fence synchronizes only through a flag of a class that it names, and only with those in the flag's scope.
 static uint32_t lost_fence(const Pair *pair, const MatchedAccess *flag, const MatchedAccess *data) {
     const Timeline *own = pair->first;
     const WorldObject *object = trace_object(&own->comparison->spirv, flag->access.named);
     if (!flag->is_atomic && !object->coherent && !object->is_volatile)
         return IR_NONE;
     const Clock *a = &own->spirv[pair->a->time], *b = &own->spirv[pair->b->time];
-    for (uint32_t scope = SCOPES, class = class_of(own, data); scope-- > 0;) {
+    const Trace *spirv = &own->comparison->spirv;
+    uint32_t class = class_of(own, data), flag_class = class_of(own, flag);
+    for (uint32_t scope = access_scopes(spirv, flag); scope-- > 0;) {
         if (a->fences[class][scope] >= b->fences[class][scope] ||
+            a->fences[flag_class][scope] >= b->fences[flag_class][scope] ||
             own->msl[pair->a->earliest].fences[class][scope] < own->msl[pair->b->latest].fences[class][scope])
             continue;
         uint32_t step = pair->a->time;
         while (own->spirv[step + 1].fences[class][scope] == a->fences[class][scope])
             step++;
-        return step;
+        const IrInstruction *fence = invocation_instruction(&spirv->self, spirv->steps.items[step].action.instruction);
+        if (scope < access_scopes(spirv, data) ||
+            fence->guarantees & (data == pair->a ? STEP_MAKES_AVAILABLE : STEP_MAKES_VISIBLE))
+            return step;
     }
     return IR_NONE;
 }

@@ -44,6 +44,7 @@ fragment Out main0(In in [[stage_in]], texture2d<float> picture [[texture(0)]], 
 BARRIER = "threadgroup_barrier(mem_flags::mem_threadgroup);"
 REVERSAL = "tile[id] = x; barrier(); cells.got[id] = tile[15u - id];"
 TOTAL, FLAG = "(device atomic_uint*)&cells.total", "(coherent device atomic_uint*)&cells.flag"
+COUNT = f"atomic_fetch_add_explicit({TOTAL}, 1u, memory_order_relaxed);"
 
 Result = dict[str, Any]
 
@@ -54,7 +55,8 @@ class GroupTest(CliTest):
                          version, status=None)
 
     def compute(self, glsl: str, msl: str, version: str = "3.1", qualifier: str = "") -> Result:
-        return self.judge("in.comp", COMPUTE % (qualifier, glsl), KERNEL % (qualifier, msl.replace("; ", ";\n")), version)
+        return self.judge("in.comp", COMPUTE % (qualifier, glsl), KERNEL % (qualifier, msl.replace("; ", ";\n")),
+                          version)
 
     def fragment(self, glsl: str, msl: str) -> Result:
         return self.judge("in.frag", FRAGMENT % glsl, FUNCTION % msl.replace("; ", ";\n"), "3.1")
@@ -156,7 +158,8 @@ class QuadTest(GroupTest):
     def test_derivatives(self) -> None:
         self.assert_verdict(self.fragment("colour = dFdx(uv.x);", "out.colour = dfdx(uv.x);"), "equivalent")
         for glsl, msl, key in [
-                ("dFdx(uv.x)", "dfdy(uv.x)", "group-operation"), ("dFdxFine(uv.x * uv.y)", "dfdx(uv.x)", "group-operand"),
+                ("dFdx(uv.x)", "dfdy(uv.x)", "group-operation"),
+                ("dFdxFine(uv.x * uv.y)", "dfdx(uv.x)", "group-operand"),
                 ("dFdy(uv.x)", "dfdy(uv.y)", "group-operand")]:
             with self.subTest(msl):
                 self.assert_key(self.fragment(f"colour = {glsl};", f"out.colour = {msl};"),
@@ -190,7 +193,8 @@ class QuadTest(GroupTest):
         self.assert_key(self.fragment(source, msl % "return out;"), "lost-guarantee/demotion/discard")
 
     def test_a_helper_from_the_start_does_too(self) -> None:
-        self.assert_key(self.fragment("colour = dFdx(uv.x);", "out.colour = dfdx(simd_is_helper_thread() ? 99.0 : uv.x);"),
+        self.assert_key(self.fragment("colour = dFdx(uv.x);",
+                                      "out.colour = dfdx(simd_is_helper_thread() ? 99.0 : uv.x);"),
                         "wrong-value/helper-operand/derivative")
         source = "colour = dFdx(gl_HelperInvocation ? 50.0 : uv.x);"
         msl = "out.colour = dfdx(simd_is_helper_thread() ? %s : uv.x);"
@@ -274,6 +278,27 @@ class InterleavingTest(GroupTest):
         msl = msl.replace(TOTAL, "(threadgroup atomic_uint*)&tile[0]")
         self.assert_key(self.compute(source, msl % "simdgroup"), "lost-guarantee/scope/barrier")
 
+    def test_nor_is_a_fence_for_the_device(self) -> None:
+        source = "cells.got[id] = x; memoryBarrierBuffer(); atomicAdd(cells.total, 1u);"
+        msl = f"cells.got[id] = x; simdgroup_barrier(mem_flags::mem_device); {COUNT}"
+        self.assert_key(self.compute(source, msl, "3.2", "coherent"), "lost-guarantee/scope/barrier")
+        for version in ("3.1", "3.2"):
+            self.assert_verdict(self.compute(source, msl, version), "bounded")
+
+    def test_a_lost_barrier_between_a_store_and_a_load_is_shown_as_store_buffering(self) -> None:
+        order = "gl_ScopeDevice, 0, 0"
+        result = self.judge(
+            "in.comp", COMPUTE.replace("gl_LocalInvocationIndex", "0u") % (
+                "", f"atomicStore(cells.flag, 1u, {order}); memoryBarrierBuffer(); barrier(); "
+                f"if (atomicLoad(cells.total, {order}) == 0u) tile[0] = atomicAdd(cells.got[0], 1u);"),
+            KERNEL % ("", "atomic_store_explicit((device atomic_uint*)&cells.flag, 1u, memory_order_relaxed);\n"
+                      f"if (atomic_load_explicit({TOTAL}, memory_order_relaxed) == 0u) tile[0] = "
+                      "atomic_fetch_add_explicit((device atomic_uint*)&cells.got[0], 1u, memory_order_relaxed);"),
+            "3.1")
+        self.assert_key(result, "synchronization/barrier-missing/barrier")
+        self.assertRegex(result["interleaving"]["caption"], "^store buffering")
+        self.assertEqual([who for who, step in self.steps(result) if step.endswith("sees the old value")], [0, 1])
+
     def test_the_table_reaches_the_terminal_and_the_reports(self) -> None:
         shader = self.write("reversal.comp", COMPUTE % ("", REVERSAL))
         faulty = ("--translator", "reference:dropped-barrier")
@@ -285,3 +310,50 @@ class InterleavingTest(GroupTest):
         self.assertIn("|---|---|\n|  | passes no barrier", report.read_text())
         self.mslfuzz("report", "out", "-o", "page.html")
         self.assertIn("passes no barrier", (self.folder / "page.html").read_text())
+
+
+class MemoryModelTest(GroupTest):
+    """What Khronos's litmus tests ask of the ordering relation (bench/litmus.py)."""
+
+    FENCE = "atomic_thread_fence(mem_flags::mem_device, memory_order_seq_cst, thread_scope_%s); "
+    RELEASE = "atomicStore(cells.flag, 1u, gl_ScopeDevice, gl_StorageSemanticsBuffer, gl_SemanticsRelease%s);"
+    SIGNAL = "atomic_store_explicit((device atomic_uint*)&cells.flag, 1u, memory_order_relaxed);"
+
+    def in_model(self, asked: str, glsl: str, given: str, msl: str) -> Result:
+        shader = (COMPUTE % (asked, glsl)).replace("layout(local", "#pragma use_vulkan_memory_model\nlayout(local")
+        return self.judge("in.comp", shader.replace("cells.given[id]", "0u"),
+                          (KERNEL % (given, msl)).replace("cells.given[id]", "0u"), "3.2")
+
+    def test_a_release_passes_on_what_others_did_before_a_barrier(self) -> None:
+        source = ("if (id != 0u) cells.got[id] = 1u; controlBarrier(gl_ScopeWorkgroup, gl_ScopeWorkgroup, "
+                  f"gl_StorageSemanticsBuffer, gl_SemanticsAcquireRelease); if (id == 0u) {self.RELEASE % ''}")
+        msl = "if (id != 0u) cells.got[id] = 1u; threadgroup_barrier(mem_flags::mem_device); if (id == 0u) { %s }"
+        self.assert_verdict(self.in_model("coherent", source, "coherent", msl % (self.FENCE % "device" + self.SIGNAL)),
+                            "equivalent")
+        result = self.in_model("coherent", source, "coherent", msl % self.SIGNAL)
+        self.assert_verdict(result, "bounded")
+        self.assertIn("the accesses of other invocations", result["message"])
+
+    def test_memory_that_a_release_makes_available_must_be_coherent(self) -> None:
+        source = "cells.got[id] = 1u; " + self.RELEASE % " | gl_SemanticsMakeAvailable"
+        msl = "cells.got[id] = 1u; " + self.FENCE % "device" + self.SIGNAL
+        self.assert_verdict(self.in_model("nonprivate", source, "coherent", msl), "equivalent")
+        self.assert_key(self.in_model("nonprivate", source, "", msl), "lost-guarantee/coherent/buffer")
+
+    def test_no_outcome_is_shown_to_those_whom_the_data_never_reaches(self) -> None:
+        source = "cells.got[id] = 1u; " + self.RELEASE % ""
+        msl = "cells.got[id] = 1u; " + self.FENCE % "threadgroup" + self.SIGNAL
+        self.assert_key(self.in_model("devicecoherent", source, "coherent", msl), "lost-guarantee/release/atomic")
+        self.assert_verdict(self.in_model("workgroupcoherent", source, "coherent", msl), "bounded")
+
+    def test_nor_to_those_outside_the_scope_of_the_flag(self) -> None:
+        source = "cells.got[id] = x; memoryBarrierBuffer(); atomicStore(cells.flag, 1u, gl_Scope%s, 0, 0);"
+        msl = "cells.got[id] = x; " + self.FENCE % "threadgroup" + self.SIGNAL
+        self.assert_key(self.compute(source % "Device", msl, "3.2", "coherent"),
+                        "synchronization/barrier-narrowed/scope")
+        self.assert_verdict(self.compute(source % "Workgroup", msl, "3.2", "coherent"), "unknown")
+
+    def test_a_fence_works_only_through_a_flag_of_a_class_that_it_names(self) -> None:
+        source, msl = "tile[id] = x; %s(); atomicAdd(cells.total, 1u);", "tile[id] = x; " + COUNT
+        self.assert_key(self.compute(source % "groupMemoryBarrier", msl), "synchronization/barrier-missing/fence")
+        self.assert_verdict(self.compute(source % "memoryBarrierShared", msl), "unknown")
