@@ -34,6 +34,14 @@ uint32_t world_object_of(const World *world, uint32_t variable) {
     return 0;
 }
 
+static uint32_t shown_length(const World *world, const Target *target, uint32_t object) {
+    uint32_t length = 0;
+    for (const Binding *it = target->bindings.items; it < vector_end(&target->bindings); it++)
+        if (it->length > length && world_object_of(world, it->variable) == object)
+            length = it->length;
+    return length;
+}
+
 void world_apply_target(World *world, const Target *target) {
     for (uint32_t i = 0; i < world->objects.count; i++) {
         WorldObject *object = &world->objects.items[i];
@@ -43,6 +51,8 @@ void world_apply_target(World *world, const Target *target) {
                 : target_explicit_binding(&target->resources, (DescriptorPlace){object->set, object->binding});
         if (binding)
             object->elements = binding->count;
+        else if (!object->elements)
+            object->elements = shown_length(world, target, i);
         if (object->kind != OBJECT_IMAGE)
             continue;
         for (uint32_t j = 0; j < object->variables.count; j++)

@@ -64,6 +64,7 @@ typedef struct {
     uint32_t width; // 1 for a bool
     bool is_float;
     uint64_t initial;
+    uint32_t kinds; // a bit for the ShapeKind of each constant with that SpecId
     bool is_length; // an array's length depends on it
     bool free;      // from the target: a function constant carries it. Otherwise it keeps its default.
     bool has_macro; // from the target

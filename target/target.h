@@ -8,7 +8,8 @@
 #include "target/stage.h"
 #include "target/tessellation.h"
 
-enum { TARGET_NEWEST_MSL = 40000 }; // whose rules the oracle knows; they serve for later versions too
+enum { TARGET_NEWEST_MSL = 40000 };    // whose rules the oracle knows; they serve for later versions too
+enum { TARGET_LAST_CONSTANT = 65535 }; // the highest index of a function constant
 
 typedef enum {
     SLOT_BUFFER,
@@ -44,10 +45,11 @@ typedef struct {
     const char *type_name; // of an argument buffer's struct
     uint32_t variable;     // SPIR-V id, or 0
     uint32_t element;      // of the variable's array, if the resource is a single one
+    uint32_t length;       // that the pipeline layout gives a runtime array, if the resource shows it; otherwise 0
     bool is_table;         // it points to the descriptors of an array
 } Binding;
 
-// An option that changes the meaning of those stages in a way that the oracle, or real execution, cannot follow.
+// An option that changes the meaning of those stages in a way that real execution cannot follow.
 typedef struct {
     const char *flag;
     StageSet stages;
@@ -66,7 +68,7 @@ typedef struct {
     TargetStage stage;
     TargetTessellation tessellation;
     TargetDispatch dispatch;
-    Vector(TargetUnmodelled) unmodelled, unexecuted;
+    Vector(TargetUnmodelled) unexecuted;
 
     Slots slots;               // as far as the translator tells
     bool indices_are_bindings; // a descriptor's index is its Binding decoration

@@ -107,7 +107,7 @@ Target *options_target(Arena *arena, const Options *options);
 // Where the preset is given, these two settle what MoltenVK decides for each shader. The first is for a translator that
 // is told the options. The second is for MSL made elsewhere, and drops what depends on the device or its settings.
 void options_settle_preset(Options *options, const SpirvModule *module, SpvExecutionModel stage);
-void options_open_preset(Options *options, const char *msl);
+void options_open_preset(Options *options, const SpirvModule *module, const char *msl);
 
 // Changes options that do not go together, or with a module of those topics, sparing the `fixed` ones where it can.
 // Returns the first MSL version that has all that they ask for.

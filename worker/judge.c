@@ -62,7 +62,7 @@ bool judge_translate(Arena *arena, Translator *translator, const JudgeRequest *r
     judgement->msl = translation.msl;
     judgement->target = translation.target;
     if (options_given(&judgement->options, OPTION_MOLTENVK) && (request->msl || translator->ignores_options)) {
-        options_open_preset(&judgement->options, translation.msl);
+        options_open_preset(&judgement->options, request->module, translation.msl);
         judgement->target = *options_target(arena, &judgement->options);
         judgement->target.is_pipeline_open = true;
     }

@@ -157,7 +157,6 @@ static void restate_target(Arena *arena, Target *target, const Options *options)
     target->stage = stated->stage;
     target->tessellation = stated->tessellation;
     target->dispatch = stated->dispatch;
-    target->unmodelled = stated->unmodelled;
     target->unexecuted = stated->unexecuted;
 }
 

@@ -60,7 +60,8 @@ typedef struct {
     Words function_constants; // their indices
     Vector(DeclaredDefinition) definitions;
     bool calls_rint;
-    bool calls_simd; // a function of SIMD-groups, as against quad-groups
+    bool calls_simd;           // a function of SIMD-groups, as against quad-groups
+    uint32_t level_comparison; // the line of a depth comparison with an array at a level other than 0; or 0
     Vector(DeclaredVarying) varyings;
     DeclaredRecords records;
     bool has_early_tests;

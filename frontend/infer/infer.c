@@ -94,6 +94,14 @@ static const char *describe_guess(Arena *arena, const char *name, const Candidat
                         name, taken->object->set, taken->object->binding, name);
 }
 
+// SPIRV-Cross declares an array of one where it is told no length, and an argument NAME_N for each of the buffers.
+static uint32_t length_shown(const DeclaredResource *resource, uint32_t element) {
+    size_t length = strlen(resource->name);
+    if (resource->is_array)
+        return resource->count > 1 ? resource->count : 0;
+    return names_without_number(resource->name, length) < length ? element + 1 : 0;
+}
+
 static void bind(Matching *matching, uint32_t row, uint32_t column, bool is_sure) {
     const DeclaredResource *resource = &matching->resources[row];
     const Candidate taken = *candidate_at(matching, row, column);
@@ -104,6 +112,8 @@ static void bind(Matching *matching, uint32_t row, uint32_t column, bool is_sure
     binding->element = taken.element;
     binding->is_table =
         resource->is_table || (resource->is_void && (!taken.object->elements || taken.object->kind == OBJECT_IMAGE));
+    if (matching->target->is_pipeline_open && !taken.object->elements && !binding->is_table && !resource->is_void)
+        binding->length = length_shown(resource, taken.element);
     if (!is_sure)
         note_guess(matching, describe_guess(matching->inference.arena, resource->name, &taken));
     for (uint32_t other = 0; other < matching->rows; other++) {
@@ -174,13 +184,14 @@ static void infer_bindings(Matching *matching, const World *world) {
 }
 
 // A helper's definition shows the figure that the MSL was made for. The default is borne out by it; any other figure
-// might as well be the translator's mistake.
+// might as well be the translator's mistake, unless it was the device's to choose.
 static void infer_figure(Matching *matching, TargetNumber *figure, const char *helper, const char *guess) {
     const DeclaredInterface *declared = matching->inference.declared;
     for (uint32_t i = 0; i < declared->definitions.count && figure->basis == BASIS_DEFAULT; i++) {
         uint32_t number = declared->definitions.items[i].number;
+        bool is_sure = number == figure->value || matching->target->is_pipeline_open;
         if (strcmp(declared->definitions.items[i].name, helper) == 0)
-            *figure = (TargetNumber){number, number == figure->value ? BASIS_INFERRED : BASIS_GUESSED};
+            *figure = (TargetNumber){number, is_sure ? BASIS_INFERRED : BASIS_GUESSED};
     }
     if (figure->basis == BASIS_GUESSED)
         note_guess(matching, guess);
@@ -202,9 +213,6 @@ static void infer_emulation(Matching *matching, const World *world, const Target
             infer_figure(
                 matching, &target->texel_buffer_width, NAMES_TEXEL_BUFFER_FOLD,
                 "the MSL seems made for another width of texel buffers; give it with --msl-texel-buffer-texture-width");
-        else if (matching->resources[row].texture.dim == SpvDim2D)
-            diagnostics_stop(matching->diagnostics, VERDICT_UNSUPPORTED,
-                             "a 2D texture for a texel buffer, where the options ask for texture_buffer");
     }
     if (target->row_alignment.value < 4 || (target->row_alignment.value & (target->row_alignment.value - 1)))
         target->row_alignment.value = stated->row_alignment.value;
@@ -224,7 +232,7 @@ static void infer_constants(Arena *arena, Target *target, const World *world, co
         if (names_constant_macro(declared->definitions.items[i].name, &spec_id))
             vector_push(arena, &target->macro_constants, spec_id);
     for (const WorldConstant *it = world->constants.items; it < vector_end(&world->constants); it++) {
-        bool can_follow = !it->is_length && target->version.value >= 10200;
+        bool can_follow = !it->is_length && target->version.value >= 10200 && it->spec_id <= TARGET_LAST_CONSTANT;
         if (!target_has_macro(target, it->spec_id) && (can_follow || declares_constant(declared, it->spec_id)))
             vector_push(arena, &target->function_constants, it->spec_id);
     }
@@ -233,9 +241,6 @@ static void infer_constants(Arena *arena, Target *target, const World *world, co
 
 const Target *infer_target(Diagnostics *diagnostics, const World *world, const Target *stated,
                            const DeclaredInterface *declared) {
-    for (const TargetUnmodelled *it = stated->unmodelled.items; it < vector_end(&stated->unmodelled); it++)
-        if (it->stages & target_stage_set(world->stage))
-            diagnostics_stop(diagnostics, VERDICT_UNSUPPORTED, "the option %s", it->flag);
     if (stated->is_complete)
         return stated;
     Arena *arena = diagnostics->arena;

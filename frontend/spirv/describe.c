@@ -162,7 +162,10 @@ static void describe_constant(SpirvShader *shader, const SpirvInstruction *const
     WorldConstant described = {marks->literal[MARK_SPEC_ID], type->width, type->kind == SpvOpTypeFloat,
                                shader_constant_bits(shader, constant)};
     shader_spend(shader, shader->world->constants.count / 16);
+    described.kinds = 1U << (described.is_float ? SHAPE_FLOAT : type->is_signed ? SHAPE_INT : SHAPE_UINT);
     const WorldConstant *twin = world_constant(shader->world, described.spec_id);
+    if (twin)
+        shader->world->constants.items[twin - shader->world->constants.items].kinds |= described.kinds;
     if (!twin)
         vector_push(shader->arena, &shader->world->constants, described);
     else if (twin->width != described.width)

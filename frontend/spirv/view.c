@@ -42,13 +42,14 @@ static IrValue one_of(IrBuilder *builder, const ImageType *image, uint32_t width
 
 // [Vulkan, Component Swizzle]
 static IrValue choose(IrBuilder *builder, const ImageType *image, IrValue handle, IrValue component, IrValue own,
-                      const IrValue *texel) {
+                      const IrValue *texel, bool gathers) {
     IrValue swizzle = swizzle_of(builder, handle, component);
     uint32_t width = ir_width(builder, own);
     const IrValue choices[] = {
         own, ir_constant(builder, width, 0), one_of(builder, image, width), texel[0], texel[1], texel[2], texel[3]};
-    IrValue chosen = choices[SWIZZLE_ALPHA];
-    for (uint32_t i = SWIZZLE_ALPHA; i-- > 0;)
+    // No view has another swizzle. Giving those what SPIRV-Cross's helpers do spares the solver.
+    IrValue chosen = gathers ? own : ir_poison(builder, width);
+    for (uint32_t i = COUNT_OF(choices); i-- > 0;)
         chosen = ir_select(builder, ir_binary(builder, OP_EQ, swizzle, word(builder, i)), choices[i], chosen);
     // Translators test for the identity first, and the same test here makes the terms equal.
     return ir_select(builder, ir_binary(builder, OP_EQ, ir_image_swizzle(builder, handle), word(builder, 0)), own,
@@ -61,7 +62,7 @@ void view_map_texel(SpirvShader *shader, const ImageType *image, IrValue handle,
     IrBuilder *builder = shader->builder;
     const IrValue texel[] = {lanes[0], lanes[1], lanes[2], lanes[3]};
     for (uint32_t i = 0; i < 4; i++)
-        lanes[i] = choose(builder, image, handle, word(builder, i), texel[i], texel);
+        lanes[i] = choose(builder, image, handle, word(builder, i), texel[i], texel, false);
 }
 
 static IrValue mapped_sample(SpirvShader *shader, const ImageType *image, IrSampling sampling, uint32_t lane,
@@ -76,7 +77,7 @@ static IrValue mapped_sample(SpirvShader *shader, const ImageType *image, IrSamp
         sampling.component = gathers ? word(builder, i) : 0;
         texel[i] = ir_sample(builder, &sampling, gathers ? lane : i, width);
     }
-    return choose(builder, image, sampling.image, component, own, texel);
+    return choose(builder, image, sampling.image, component, own, texel, gathers);
 }
 
 // ---- Cube arrays as arrays of faces

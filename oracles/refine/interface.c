@@ -24,11 +24,22 @@ static void compare_modes(Interfaces *it) {
             diagnostics_limit(it->diagnostics, "workgroups larger than the MSL allows");
 }
 
+// A sound device gives the same value either way, so no witness can show that the work-around is missing.
+static void compare_work_around(Interfaces *it) {
+    TargetNumber asked = it->target->stage.level_as_gradient;
+    if (asked.value && asked.basis == BASIS_STATED && it->declared->level_comparison)
+        differ(it, (Mismatch){"work-around", "level as gradient", "a work-around that the options ask for is missing",
+                              "The devices that need it compare depths in the wrong level or layer.",
+                              "a depth comparison with an array is given a gradient", "it is given a level", 0,
+                              it->declared->level_comparison});
+}
+
 Mismatch interface_compare(Diagnostics *diagnostics, const IrProgram *spirv, const Target *target,
                            const DeclaredInterface *declared) {
     Interfaces it = {diagnostics, diagnostics->arena, spirv, spirv->world, target, declared};
     interface_compare_resources(&it);
     interface_compare_stage(&it);
     compare_modes(&it);
+    compare_work_around(&it);
     return it.first;
 }

@@ -194,7 +194,9 @@ static void compare_built_in_output(Interfaces *it, const DeclaredVarying *outpu
                               arena_format(it->arena, "`%s` is [[stencil]]", output->name), 0, output->line});
     if (output->index == SpvBuiltInClipDistance && !output->is_user && (is_added || !world->may_clip))
         doubt(it, "the MSL has clip distances that the SPIR-V lacks");
-    const char *condition = it->target->is_pipeline_open ? NULL : added_output_condition(world, output->index);
+    // MoltenVK adds a layer only for views.
+    bool is_open = it->target->is_pipeline_open && output->index != SpvBuiltInLayer;
+    const char *condition = is_open ? NULL : added_output_condition(world, output->index);
     if (condition)
         doubt(it, arena_format(it->arena, "`%s` is an output that the SPIR-V lacks, and Metal takes it only if %s",
                                output->name, condition));

@@ -65,6 +65,25 @@ static void compare_auxiliary(Interfaces *it, const DeclaredResource *resource, 
         compare_index(it, resource, binding, promise->offsets_index);
 }
 
+// What is bound past the module's array is unknown, and in an argument buffer the members after it move.
+static void compare_length(Interfaces *it, const DeclaredResource *resource, const Binding *binding,
+                           const WorldObject *object) {
+    if (!resource->is_array || resource->is_inline || binding->is_table || it->target->is_pipeline_open)
+        return;
+    const ExplicitBinding *given = target_explicit_binding(&it->target->resources, evidence_place(object));
+    uint32_t bound = given ? given->count : 0;
+    for (const WorldObject *other = it->world->objects.items; other < vector_end(&it->world->objects); other++) {
+        if (other->kind == OBJECT_PUSH_CONSTANTS || other->set != object->set || other->binding != object->binding)
+            continue;
+        if (!other->elements)
+            return;
+        bound = other->elements > bound ? other->elements : bound;
+    }
+    if (resource->count > bound)
+        doubt(it, arena_format(it->arena, "`%s` has %u descriptors, and the application need bind only %u",
+                               resource->name, resource->count, bound));
+}
+
 // ---- Argument buffers
 
 static void differ_in_layout(Interfaces *it, const char *construct, const char *expected, const char *actual,
@@ -143,7 +162,7 @@ static bool dimension_fits(const Interfaces *it, SpvDim declared, const ImageTyp
     case SpvDim1D:
         return (declared == SpvDim1D || declared == SpvDim2D) &&
                (as_2d.basis != BASIS_STATED || (declared == SpvDim2D) == (as_2d.value != 0));
-    case SpvDimBuffer: return declared == SpvDimBuffer || declared == SpvDim2D; // the folding is compared by value
+    case SpvDimBuffer: return declared == SpvDimBuffer || (declared == SpvDim2D && image->folded);
     case SpvDimCube: return declared == (image->arrayed && it->world->emulates_cube_arrays ? SpvDim2D : SpvDimCube);
     case SpvDimSubpassData: return declared == SpvDim2D;
     default: return declared == image->dim;
@@ -263,6 +282,7 @@ static void compare_variable(Interfaces *it, const DeclaredResource *resource, c
             differ_in_name(it, "sampler", arena_format(it->arena, "a combined image's sampler ends in `%s`", suffix),
                            resource->name, resource->line);
     }
+    compare_length(it, resource, binding, object);
     if (binding->kind == SLOT_TEXTURE && resource->texture_type)
         compare_texture(it, resource, binding, object);
 }

@@ -23,3 +23,13 @@ mock_translator(mock-stripped)
 target_link_options(mock-stripped PRIVATE -s)
 mock_translator(mock-libfuzzer -fsanitize=fuzzer-no-link)
 mock_translator(mock-sanitize -fsanitize=address)
+
+# It needs the static libraries of the distribution's SPIRV-Cross. Its test is skipped without them.
+foreach(part msl glsl core)
+  find_library(spirv_cross_${part} libspirv-cross-${part}.a)
+endforeach()
+if(spirv_cross_msl AND spirv_cross_glsl AND spirv_cross_core)
+  add_executable(padded padded.cpp)
+  target_compile_options(padded PRIVATE -O0)
+  target_link_libraries(padded PRIVATE ${spirv_cross_msl} ${spirv_cross_glsl} ${spirv_cross_core})
+endif()

@@ -3,6 +3,7 @@
 import shlex
 
 from harness import CliTest
+from refuting import refutes
 
 EXTENSIONS = ("EXT_multiview", "EXT_device_group", "ARB_shader_viewport_layer_array", "ARB_shader_stencil_export",
               "EXT_fragment_shader_barycentric")
@@ -49,6 +50,7 @@ class VertexTest(StageTest):
         return self.function("float4 p [[attribute(0)]];", f"float4 p [[position]]; {outputs}", parameters,
                              f"out.p = in.p;\n{body}")
 
+    @refutes("--flip-vert-y", "--fixup-clipspace", "--preset")
     def test_changes_to_the_position(self) -> None:
         self.module(self.POSITION + "void main() { gl_Position = p; }")
         flip, fix = "out.p.y = -out.p.y;", "out.p.z = (out.p.z + out.p.w) * 0.5;"
@@ -59,6 +61,7 @@ class VertexTest(StageTest):
         self.expect("unknown", self.vertex(fix + flip), PRESET)
         self.expect(WRONG_OUTPUT, self.vertex("out.p.z = 0;" + flip), PRESET)
 
+    @refutes("--msl-emulate-reversed-depth-viewport")
     def test_reversed_viewports(self) -> None:
         self.module(self.POSITION + "void main() { gl_Position = p; gl_ViewportIndex = gl_VertexIndex & 3; }")
         option = "--msl-emulate-reversed-depth-viewport"
@@ -70,6 +73,7 @@ class VertexTest(StageTest):
         self.expect("interface/slot/buffer", msl, option, "(18)", "(17)")
         self.expect("equivalent", msl, PRESET, "(18)", "(17)", "return", "out.p.y = -out.p.y; return")
 
+    @refutes("--msl-default-point-size", "--msl-disable-point-size-builtin")
     def test_point_size(self) -> None:
         self.module(self.POSITION + "void main() { gl_Position = p; }")
         sized = self.vertex("out.s = 1.0;", "float s [[point_size]];")
@@ -84,6 +88,7 @@ class VertexTest(StageTest):
         self.expect_option("--msl-disable-point-size-builtin", sized, plain, "interface/output-kept/built-in")
         self.expect("equivalent", plain, PRESET, "return", "out.p.y = -out.p.y; return")
 
+    @refutes("--msl-disable-rasterization", "--msl-auto-disable-rasterization")
     def test_disabled_rasterization(self) -> None:
         void = self.function("", "", "", "")
         self.module(self.POSITION + "void main() { gl_Position = p; }")
@@ -91,9 +96,11 @@ class VertexTest(StageTest):
         self.expect_option("--msl-auto-disable-rasterization", void, self.vertex(), "interface/output-missing/built-in")
         self.expect("equivalent", void, PRESET)
         self.module(self.POSITION + "void main() { gl_PointSize = p.x; }")
-        self.expect_option("--msl-auto-disable-rasterization", self.vertex("out.s = in.p.x;", "float s [[point_size]];"),
+        self.expect_option("--msl-auto-disable-rasterization",
+                           self.vertex("out.s = in.p.x;", "float s [[point_size]];"),
                            void, "interface/output-kept/built-in")
 
+    @refutes("--mask-stage-output-location", "--mask-stage-output-builtin")
     def test_masked_outputs(self) -> None:
         self.module(self.POSITION + "layout(location = 0) out float whole[2];\n"
                     "layout(location = 2) out Block { float a, b; };\n"
@@ -111,6 +118,7 @@ class VertexTest(StageTest):
         self.expect_option("--mask-stage-output-builtin PointSize", having(0, 1, 2, 3, 4), having(0, 1, 2, 3),
                            "interface/output-kept/built-in")
 
+    @refutes("--msl-no-clip-distance-user-varying")
     def test_distances_reach_the_next_stage(self) -> None:
         self.module(self.POSITION + "void main() { gl_Position = p; gl_ClipDistance[0] = p.x; }")
         alone = self.vertex("out.c[0] = in.p.x;", "float c [[clip_distance]] [1];")
@@ -122,6 +130,7 @@ class VertexTest(StageTest):
         self.expect("bounded", self.vertex("out.d = in.p.x;", "float d [[user(cull0)]];"))
         self.expect("interface/output-missing/built-in", self.vertex())
 
+    @refutes("--msl-shader-input", "--msl-add-shader-input")
     def test_formats_of_inputs(self) -> None:
         self.module("layout(location = 0) in ivec2 n;\nvoid main() { gl_Position = vec4(n.x, n.y, 0, 1); }")
         msl = self.function("int2 n [[attribute(0)]];", "float4 p [[position]];", "",
@@ -141,11 +150,13 @@ class VertexTest(StageTest):
     def numbers_module(self, values: str) -> None:
         self.module(f"layout(location = 0) out ivec2 n;\nvoid main() {{ gl_Position = vec4(0); n = ivec2({values}); }}")
 
+    @refutes("--msl-multiview", "--msl-multiview-no-layered-rendering", "--msl-view-index-from-device-index")
     def test_views(self) -> None:
         self.numbers_module("gl_ViewIndex, gl_InstanceIndex")
         given = "uint i [[instance_id]], uint base [[base_instance]], constant uint* spvViewMask [[buffer(24)]]"
         single, in_turn = self.numbers("0, i", "uint i [[instance_id]]"), self.numbers("spvViewMask[0], i", given)
-        layered = self.numbers("spvViewMask[0] + (i - base) % spvViewMask[1], (i - base) / spvViewMask[1] + base", given,
+        layered = self.numbers("spvViewMask[0] + (i - base) % spvViewMask[1], (i - base) / spvViewMask[1] + base",
+                               given,
                                "uint layer [[render_target_array_index]];", "out.layer = out.n.x - spvViewMask[0];")
         self.expect_option("", single.replace("(0, i)", "(1, i)"), single)
         self.expect_option("--msl-multiview", in_turn, layered)
@@ -157,6 +168,7 @@ class VertexTest(StageTest):
         for msl in (single, in_turn, layered):
             self.expect("equivalent", msl, PRESET, "return", "out.p.y = -out.p.y; return")
 
+    @refutes("--msl-device-index", "--msl-enable-base-index-zero")
     def test_indices_of_the_draw_and_the_device(self) -> None:
         self.numbers_module("gl_DrawID, gl_DeviceIndex")
         msl = self.numbers("*spvDrawIndex, 3", "constant uint* spvDrawIndex [[buffer(19)]]")
@@ -177,6 +189,9 @@ class VertexTest(StageTest):
         self.expect("ill-formed/attribute/attribute", msl, "", "float4 p [[attr", "packed_float4 p [[attr")
         self.expect("ill-formed/entry-point/position", msl, "", "position", "user(locn0)")
         self.expect("unsupported", self.vertex(parameters="device uint& x [[buffer(0), raster_order_group(0)]]"))
+        self.expect("unsupported", self.vertex(outputs="uint m [[sample_mask]];"))
+        for options in "", PRESET:
+            self.expect("unknown", self.vertex(outputs="uint layer [[render_target_array_index]];"), options)
 
 
 class FragmentTest(StageTest):
@@ -186,6 +201,8 @@ class FragmentTest(StageTest):
     def fragment(self, value: str, inputs: str = "", parameters: str = "", outputs: str = "", more: str = "") -> str:
         return self.function(inputs, f"float4 c [[color(0)]]; {outputs}", parameters, f"out.c = {value}; {more}")
 
+    @refutes("--msl-enable-frag-output-mask", "--msl-disable-frag-depth-builtin",
+             "--msl-disable-frag-stencil-ref-builtin", "--msl-pad-fragment-output")
     def test_outputs_that_the_pipeline_lacks(self) -> None:
         self.module(self.COLOR + "layout(location = 1) out float d;\n"
                     "void main() { c = vec4(1); d = 2; gl_FragDepth = 0.5; gl_FragStencilRefARB = 3; }")
@@ -208,6 +225,7 @@ class FragmentTest(StageTest):
         self.expect("equivalent", having(""), PRESET)
         self.expect(WRONG_OUTPUT, having("z"), PRESET, "0.5", "0.25")
 
+    @refutes("--msl-additional-fixed-sample-mask")
     def test_sample_masks(self) -> None:
         option, mask = "--msl-additional-fixed-sample-mask 0x22", "uint m [[sample_mask]];"
         self.module(self.COLOR + "void main() { c = vec4(1); }")
@@ -223,6 +241,7 @@ class FragmentTest(StageTest):
         self.expect(WRONG_OUTPUT, both, option, "&= 0x22", "= 0x22")
         self.expect("equivalent", both, PRESET)
 
+    @refutes("--msl-force-sample-rate-shading")
     def test_forced_sample_rate(self) -> None:
         option, number = "--msl-force-sample-rate-shading", "uint n [[sample_id]]"
         self.module(self.COLOR + "void main() { c = vec4(1); }")
@@ -233,10 +252,36 @@ class FragmentTest(StageTest):
         self.expect("unknown", msl, option, "position(n)", "position(0)")
         self.expect("equivalent", msl, PRESET)
 
+    def test_colours_keep_their_type_and_number(self) -> None:
+        self.module("layout(location = 0) out uint c;\nvoid main() { c = 1; }")
+        msl = self.function("", "uint c [[color(0)]];", "", "out.c = 1;")
+        self.expect("equivalent", msl)
+        self.expect("unknown", msl, "", "uint c", "ushort c")
+        self.expect("interface/output-added/color", msl, "", "uint c", "float4 more [[color(6)]]; uint c")
+
+    @refutes("--msl-check-discarded-frag-stores")
+    def test_writes_after_a_discard(self) -> None:
+        option = "--msl-check-discarded-frag-stores"
+        head = "#extension GL_EXT_demote_to_helper_invocation : require\n" \
+               "layout(binding = 0) buffer B { uint x, y; } b;\n"
+        self.module(head + "void main() { if (b.x == 1) demote; b.y = 2; }")
+        plain = self.function("", "", "device B& b [[buffer(0)]]", "if (b.x == 1) discard_fragment(); b.y = 2;")
+        plain = "struct B { uint x, y; };\n" + plain
+        guarded = plain.replace("b.y = 2", "if (!simd_is_helper_thread()) b.y = 2")
+        self.expect_option(option, plain, guarded, "extra-write/after-discard/unguarded")
+        # MoltenVK asks for guards on some devices only.
+        self.expect("equivalent", plain, PRESET)
+        self.expect("divergent", guarded, PRESET, "(!simd", "(simd")
+        self.module(head + self.COLOR + "void main() { c = vec4(gl_HelperInvocation); if (b.x == 1) demote; b.y = 2; }")
+        self.expect("equivalent", "struct B { uint x, y; };\n" + self.fragment(
+            "simd_is_helper_thread()", "", "device B& b [[buffer(0)]]", "",
+            "if (b.x == 1) discard_fragment(); b.y = 2;"), PRESET)
+
     def attachment(self, kind: str, value: str, index: int = 0) -> None:
         self.module(f"{self.COLOR}layout(binding = 0, input_attachment_index = {index}) uniform {kind};\n"
                     f"void main() {{ c = {value}; }}")
 
+    @refutes("--msl-arrayed-subpass-input", "--msl-input-attachment-is-ds-attachment")
     def test_attachments_as_textures(self) -> None:
         self.attachment("subpassInput under", "subpassLoad(under)")
         plain = self.fragment("under.read(uint2(at.xy))", "", "texture2d<float> under [[texture(0)]], "
@@ -255,6 +300,7 @@ class FragmentTest(StageTest):
         self.expect("equivalent", passing, PRESET)
         self.expect(WRONG_OUTPUT, plain, "--msl-framebuffer-fetch")
 
+    @refutes("--msl-framebuffer-fetch")
     def test_framebuffer_fetch(self) -> None:
         option = "--msl-framebuffer-fetch"
         self.attachment("subpassInput under[2]", "subpassLoad(under[1])", 2)
@@ -275,7 +321,8 @@ class FragmentTest(StageTest):
         self.module(head + "void main() { c = vec4(v[0].x, interpolateAtSample(v[1].y, n & 3), "
                     "interpolateAtOffset(v[n & 1], vec2(0.25, -0.25))); }")
         msl = self.fragment("float4(in.a.interpolate_at_centroid().x, in.b.interpolate_at_sample(in.n & 3).y, "
-                            "in.n & 1 ? in.b.interpolate_at_offset(to + 0.4375) : in.a.interpolate_at_offset(to + 0.5))",
+                            "in.n & 1 ? in.b.interpolate_at_offset(to + 0.4375) "
+                            ": in.a.interpolate_at_offset(to + 0.5))",
                             inputs).replace("out.c", "float2 to = float2(0.25, -0.25); out.c")
         self.expect("equivalent", msl)
         for old, new in [("centroid", "center"), ("n & 3", "n & 1"), ("in.b.interpolate_at_s", "in.a.interpolate_at_s"),
@@ -303,15 +350,18 @@ class FragmentTest(StageTest):
         self.expect("equivalent", msl, PRESET, "int2", "int4")
         self.expect("ill-formed/attribute/centroid_perspective", msl, "", "0)]]; }", "0), centroid_perspective]]; }")
 
+    @refutes("--msl-sample-dref-lod-array-as-grad", "--msl-agx-manual-cube-grad-fixup")
     def test_work_arounds_for_sampling(self) -> None:
         head = self.COLOR + "layout(location = 0) in vec4 v;\nlayout(binding = 0) uniform "
         self.module(head + "sampler1DArrayShadow t;\nvoid main() { c = vec4(textureLod(t, v.xyz, v.w)); }")
         given = "<float> t [[texture(0)]], sampler tSmplr [[sampler(0)]]"
-        level = self.fragment("t.sample_compare(tSmplr, float2(in.v.x, 0.5), uint(rint(in.v.y)), in.v.z, level(in.v.w))",
+        level = self.fragment("t.sample_compare(tSmplr, float2(in.v.x, 0.5), uint(rint(in.v.y)), in.v.z, "
+                              "level(in.v.w))",
                               "float4 v [[user(locn0)]];", "depth2d_array" + given)
         step = "exp2(in.v.w - 0.5) / float2(t.get_width(), 1.0)"
         gradient = level.replace("level(in.v.w)", f"gradient2d({step}, {step})")
-        self.expect_option("--msl-sample-dref-lod-array-as-grad", level, gradient, "divergent")
+        self.expect_option("--msl-sample-dref-lod-array-as-grad", level, gradient,
+                           "interface/work-around/level as gradient")
         self.expect("equivalent", gradient, PRESET)
         self.module(head + "samplerCube t;\nvoid main() { c = textureGrad(t, v.xyz, v.yzw, v.wzy); }")
         plain = self.fragment("t.sample(tSmplr, in.v.xyz, gradientcube(in.v.yzw, in.v.wzy))",
@@ -327,5 +377,6 @@ class FragmentTest(StageTest):
         }
         """
         projected = plain.replace("(in.v.yzw, in.v.wzy)", "(project(in.v.xyz, in.v.yzw), project(in.v.xyz, in.v.wzy))")
-        self.expect_option("--msl-agx-manual-cube-grad-fixup", plain, projected.replace("struct In", helper + "struct In"),
+        self.expect_option("--msl-agx-manual-cube-grad-fixup", plain,
+                           projected.replace("struct In", helper + "struct In"),
                            "divergent")

@@ -43,7 +43,7 @@ static const char *scalar_literal(Lowering *lowering, const SpirvInstruction *co
 static const char *specialized(Lowering *lowering, const SpirvInstruction *constant) {
     const char *fallback = scalar_literal(lowering, constant);
     const uint32_t *number = lowering_decoration(lowering, constant->id, SpvDecorationSpecId);
-    if (!number)
+    if (!number || *number > TARGET_LAST_CONSTANT)
         return fallback;
     const char *name = name_global(lowering, constant->id, "Constant");
     Entity *entity = &lowering->entities[constant->id];

@@ -61,11 +61,6 @@ TargetNumber spirv_cross_number(const Options *options, Option option) {
     return (TargetNumber){options_get(options, option), options_given(options, option) ? BASIS_STATED : BASIS_DEFAULT};
 }
 
-void spirv_cross_leave_unmodelled(Arena *arena, const Options *options, Option option, Target *target) {
-    if (options_changed(options, option))
-        vector_push(arena, &target->unmodelled, (TargetUnmodelled){options_flag(option), options_info(option)->stages});
-}
-
 Target *options_target(Arena *arena, const Options *options) {
     Target *target = arena_new(arena, Target);
     *target = (Target){

@@ -40,13 +40,24 @@ void options_settle_preset(Options *options, const SpirvModule *module, SpvExecu
         suggest(options, OPTION_REPLACE_RECURSIVE_INPUTS, 1);
 }
 
-void options_open_preset(Options *options, const char *msl) {
+static bool asks_if_helper(const SpirvModule *module) {
+    SPIRV_FOR_EACH (i, query, &module->instructions, SpvOpIsHelperInvocationEXT)
+        return true;
+    SPIRV_FOR_EACH (i, it, &module->instructions, SpvOpDecorate)
+        if (it->operands[1] == SpvDecorationBuiltIn && it->operands[2] == SpvBuiltInHelperInvocation)
+            return true;
+    return false;
+}
+
+void options_open_preset(Options *options, const SpirvModule *module, const char *msl) {
     static const Option open[] = {OPTION_VERSION, OPTION_TEXTURE_1D_AS_2D, OPTION_ARGUMENT_BUFFERS};
     for (size_t i = 0; i < COUNT_OF(open); i++)
         if (options->from_preset[open[i]])
             options_clear(options, open[i]);
-    // Only Apple's GPUs run on after a discard, and only for them does MoltenVK ask for guards.
-    if (options->from_preset[OPTION_CHECK_DISCARDED_STORES] && !strstr(msl, "simd_is_helper_thread"))
+    // Only Apple's GPUs run on after a discard, and only for them does MoltenVK ask for guards. The MSL shows
+    // that it did by a question that the module does not ask.
+    if (options->from_preset[OPTION_CHECK_DISCARDED_STORES] &&
+        (!strstr(msl, "simd_is_helper_thread") || asks_if_helper(module)))
         options_clear(options, OPTION_CHECK_DISCARDED_STORES);
     // It is on by default, and MVK_CONFIG_SHADER_CONVERSION_FLIP_VERTEX_Y turns it off.
     if (strstr(msl, "gl_Position.y = -("))

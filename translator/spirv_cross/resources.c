@@ -48,6 +48,8 @@ void spirv_cross_state_resources(Arena *arena, const Options *options, Target *t
     target->texel_buffer_width = spirv_cross_number(options, OPTION_TEXEL_BUFFER_WIDTH);
     target->row_alignment = spirv_cross_number(options, OPTION_R32UI_ALIGNMENT);
     target->row_alignment_constant = options_get(options, OPTION_R32UI_ALIGNMENT_CONSTANT);
+    target->has_row_alignment_constant =
+        options_given(options, OPTION_R32UI_ALIGNMENT_CONSTANT) && target->version.value >= 10200;
     target->resources = (TargetResources){
         .argument_buffers = spirv_cross_number(options, OPTION_ARGUMENT_BUFFERS),
         .discrete_sets = options_get(options, OPTION_DISCRETE_SETS),

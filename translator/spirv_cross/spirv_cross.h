@@ -29,8 +29,6 @@ void spirv_cross_state_dispatch(Arena *arena, const Options *options, Target *ta
 SpvBuiltIn spirv_cross_masked_built_in(const OptionRow *row);
 // The option's value, which is stated if it was given.
 TargetNumber spirv_cross_number(const Options *options, Option option);
-// Keeps the oracle from judging the stages that the option changes, if it is not at its default.
-void spirv_cross_leave_unmodelled(Arena *arena, const Options *options, Option option, Target *target);
 
 // Files an error message as a refusal or as an internal error.
 void spirv_cross_fail(Arena *arena, Translation *translation, const char *message);

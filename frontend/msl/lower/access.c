@@ -158,6 +158,10 @@ static Value sample(Lowering *lowering, const Access *access) {
     memcpy(sampling.offset, access->operands[OPERAND_OFFSET]->lanes, sizeof sampling.offset);
     for (Operand option = OPERAND_OPTION; option <= OPERAND_SECOND_OPTION && operand(access, option); option++)
         apply_option(access->operands[option], &sampling);
+    uint64_t level;
+    if (sampling.reference && sampling.layer && sampling.level &&
+        (!ir_is_constant(lowering->ir, sampling.level, &level) || level))
+        lowering->interface->declared->level_comparison = access->node->at->line;
     drop_single_row(lowering, &access->object, &sampling);
     Value result = {access->node->type};
     for (uint32_t lane = 0; lane < result.type->count; lane++)

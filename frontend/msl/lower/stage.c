@@ -12,6 +12,11 @@ Value lower_function_constant(Lowering *lowering, const Declaration *declaration
     uint32_t width = msl_lane_width(declaration->type);
     if (width != (constant ? constant->width : is_alignment ? 32 : width))
         msl_unsupported(lowering->msl, "a function constant of another width than the module's");
+    // Metal makes no function if the value is given with another type. MoltenVK asks the MSL for the type.
+    uint32_t kinds = constant ? constant->kinds : is_alignment ? 1U << SHAPE_UINT : UINT32_MAX;
+    if (width > 1 && !(kinds >> msl_scalar_shape(declaration->type->scalar) & 1) &&
+        !lowering->target->is_pipeline_open && !msl_is_free_macro(lowering->msl, attribute->number))
+        msl_unsupported(lowering->msl, "a function constant of another type than the module's");
     constant = constant && constant->free ? constant : NULL;
     IrValue is_defined = constant       ? ir_is_specialized(ir, constant)
                          : is_alignment ? ir_is_row_alignment_given(ir)

@@ -1,6 +1,8 @@
 // Declarations of variables and aliases, wherever they stand.
 #include "frontend/msl/sema/internal.h"
 
+#include "target/target.h"
+
 // Replaces the `auto` in a declared type by what the initializer says.
 static const Type *deduce_auto(Msl *msl, const Type *type, const Expression *initial) {
     if (type->kind != TYPE_AUTO && (!type->element || type->element->kind != TYPE_AUTO))
@@ -86,6 +88,9 @@ static void check_function_constant(Sema *sema, const Declaration *variable, con
         msl_reject(msl, "function-constant", "initializer", "a function constant cannot have an initializer");
     uint32_t index = msl_attribute_number(msl, attribute);
     msl_require_version(msl, 10200, "function constants");
+    if (index > TARGET_LAST_CONSTANT && !msl_is_free_macro(msl, index)) // section 5.8.1
+        msl_reject(msl, "binding-limit", "function_constant", "the index of [[function_constant]] must be from 0 to %u",
+                   TARGET_LAST_CONSTANT);
     if (variable->type->kind != TYPE_SCALAR || sema->frame != sema->globals)
         msl_unsupported(msl, "a function constant that is not a scalar of the program");
     Words *taken = &sema->unit->function_constants;

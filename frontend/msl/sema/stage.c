@@ -212,15 +212,13 @@ static void declare_modes(Sema *sema, DeclaredInterface *declared, const Functio
     }
 }
 
-// A member of an argument buffer that has no id takes the next one.
-static void check_ids(Msl *msl, const Interface *interface) {
-    uint64_t next = 0;
+// The members of an argument buffer are ordered only in a fragment function, as arguments are.
+static void check_members(Msl *msl, const Interface *interface, uint32_t place) {
     for (uint32_t i = 0; i < interface->resources.count; i++) {
-        const DeclaredResource *resource = &interface->declared->resources.items[i];
-        msl->at = interface->resources.items[i].declaration->at;
-        if (resource->holder && resource->has_index && resource->index < next)
-            msl_unsupported(msl, "an argument buffer whose ids do not ascend");
-        next = resource->holder ? (resource->has_index ? resource->index : next) + resource->count : 0;
+        const Attribute *group =
+            msl_find_attribute(&interface->resources.items[i].declaration->attributes, "raster_order_group");
+        if (group && interface->declared->resources.items[i].holder)
+            placed(msl, group->name, place);
     }
 }
 
@@ -258,7 +256,7 @@ void sema_check_stage(Sema *sema, const Interface *interface) {
     uint32_t input = is_vertex                        ? PLACE_VERTEX_INPUT
                      : entry->stage == TOKEN_FRAGMENT ? PLACE_FRAGMENT_INPUT
                                                       : PLACE_KERNEL_INPUT;
-    check_ids(sema->msl, interface);
+    check_members(sema->msl, interface, input);
     declare_modes(sema, declared, entry);
     for (const Declaration *it = entry->parameters.items; it < vector_end(&entry->parameters); it++) {
         declare_varying(sema->msl, declared, it, input);
