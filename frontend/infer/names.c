@@ -26,9 +26,13 @@ static const char *sampler_suffix(const Target *target, const char *name) {
 }
 
 size_t names_without_ending(const Target *target, const char *name, size_t length, SlotKind kind, bool is_untyped) {
-    if (kind == SLOT_BACKING || kind == SLOT_SAMPLER)
-        length = without_suffix(name, length, kind == SLOT_BACKING ? "_atomic" : sampler_suffix(target, name));
-    return is_untyped ? without_suffix(name, without_suffix(name, length, "_vp"), "_") : length;
+    const char *own = kind == SLOT_BACKING ? "_atomic" : kind == SLOT_SAMPLER ? sampler_suffix(target, name) : "";
+    size_t stem = without_suffix(name, length, own);
+    if (!is_untyped)
+        return stem;
+    // The two endings come in either order.
+    size_t bare = without_suffix(name, without_suffix(name, stem, "_vp"), "_");
+    return stem < length ? bare : without_suffix(name, bare, own);
 }
 
 bool names_is_sampler(const Target *target, const char *name) {

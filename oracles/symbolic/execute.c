@@ -75,7 +75,7 @@ static Term region(Execution *execution, uint32_t object, Term element) {
 
 // Translators gather a short array of descriptors into a local array. Choosing as a load from one does gives both
 // sides the same term.
-static Term element_region(Execution *execution, uint32_t object, Term element) {
+Term execute_element_region(Execution *execution, uint32_t object, Term element) {
     Terms *terms = execution->terms;
     uint32_t elements = execution->program->world->objects.items[object].elements;
     Term result = 0;
@@ -167,7 +167,7 @@ static Symbol evaluate(Execution *execution, State *state, const IrInstruction *
         break;
     case IR_OBJECT:
         result.bits = term_constant(terms, 64, 0);
-        result.region = element_region(execution, it->object, in[0].bits);
+        result.region = execute_element_region(execution, it->object, in[0].bits);
         break;
     case IR_OFFSET:
         result = (Symbol){term_binary(terms, OP_ADD, in[0].bits, in[1].bits), in[1].poison, in[0].region};

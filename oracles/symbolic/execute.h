@@ -159,6 +159,8 @@ static inline uint32_t execute_slot(const Execution *execution, uint32_t slot) {
 Symbol execute_read(Execution *execution, const State *state, uint32_t slot, uint32_t width);
 Term execute_get(Execution *execution, const State *state, uint32_t slot);
 void execute_set(Execution *execution, State *state, uint32_t slot, Term term);
+// The region of a pointer into that element of an array of descriptors.
+Term execute_element_region(Execution *execution, uint32_t object, Term element);
 void execute_fault(Execution *execution, const State *state, Term cause);
 void execute_oblige(Execution *execution, Term violation);
 // Obliges the second memory to have been stored to only where the first was, and plainly only where it was plainly, on

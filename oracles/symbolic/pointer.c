@@ -176,6 +176,29 @@ static Term note_plain(Execution *execution, const State *state, const Targets *
     return loaded;
 }
 
+// Translators gather an array of buffers in a local array of pointers. If entry N points into element N for every N,
+// the entry at a valid offset points into the element with that index, and no choice among the entries is needed.
+static void load_from_table(Execution *execution, State *state, const IrLocal *local, Term offset, Symbol *entry) {
+    Terms *terms = execution->terms;
+    Node product = *term_node(terms, offset);
+    if (product.kind != OP_MUL || product.parts[1] != term_constant(terms, 64, 8))
+        return;
+    for (uint32_t field = 0; field < local->count; field++)
+        if (local->fields[field].width != 64 || local->fields[field].offset != 8 * field)
+            return;
+    Symbol first = execute_read(execution, state, execute_slot(execution, local->first_slot), 64);
+    Node region = *term_node(terms, first.region);
+    for (uint32_t field = 0; field < local->count; field++) {
+        Symbol it = execute_read(execution, state, execute_slot(execution, local->first_slot + field), 64);
+        Node its = *term_node(terms, it.region);
+        if (it.bits != first.bits || it.poison != first.poison || its.kind != TERM_REGION || its.bits != region.bits ||
+            its.parts[0] != term_constant(terms, 32, field))
+            return;
+    }
+    Term element = term_operation(terms, OP_ZEXT, 32, product.parts[0], 0, 0);
+    *entry = (Symbol){first.bits, first.poison, execute_element_region(execution, region.bits, element)};
+}
+
 // Loads from the local's field at that offset; or, given a value, stores there.
 static Symbol access_local(Execution *execution, State *state, const Pointee *target, const IrInstruction *it,
                            Symbol pointer, const Symbol *value) {
@@ -217,6 +240,8 @@ static Symbol access_local(Execution *execution, State *state, const Pointee *ta
         execution->stopped = "a variable is accessed as a type of another size";
     if (is_dense) // the same condition, as an index check has it
         hit = with_constant(terms, OP_ULT, offset, local->count * size);
+    if (!value && width == 64 && local->count > 1)
+        load_from_table(execution, state, local, offset, &result);
     execute_fault(execution, state, term_and(terms, target->condition, term_not(terms, hit)));
     return result;
 }

@@ -92,6 +92,12 @@ class Buffers(ResourceTest):
         self.refuted(msl.replace("(*spvDescriptorSet1.table)", "spvDescriptorSet1.table"), ARGUMENT_BUFFERS,
                      "constant Table* table", "Table table", key="ill-formed/duplicate-binding")
 
+    def test_a_long_array_of_buffers_as_arguments(self) -> None:
+        self.shader("layout(set = 1, binding = 0) buffer List { uint item; } lists[20];", "lists[cells.at].item = 1;")
+        msl = self.proved("--msl-version 2.0")
+        self.refuted(msl, "--msl-version 2.0", "lists_1,", "lists_2,")
+        self.refuted(msl, "--msl-version 2.0", "        lists_19,\n", "")
+
     def test_an_array_of_descriptors_that_is_too_short(self) -> None:
         self.shader(TABLES, READS_TABLES)
         self.refuted(self.translate(ARGUMENT_BUFFERS), ARGUMENT_BUFFERS, "[[id(1)]][2]", "[[id(1)]][1]")
@@ -139,6 +145,14 @@ class Buffers(ResourceTest):
         rich = plain + " --msl-runtime-array-rich-descriptor"
         self.proved(rich)
         self.refuted(self.proved(plain), rich)
+
+    def test_tables_of_textures_and_their_samplers_are_matched_by_name(self) -> None:
+        self.shader("layout(set = 1, binding = 0) uniform usampler2D pictures[];"
+                    "layout(set = 1, binding = 1) uniform usampler2D others[];",
+                    "cells.texel = textureLod(pictures[0], vec2(0), 0) - textureLod(others[cells.at], vec2(0), 0) + "
+                    "textureLod(pictures[cells.at], vec2(1), 0);")
+        options = "--msl-version 3.0 --msl-argument-buffer-tier 1"
+        self.refuted(self.proved(options), options, "{othersSmplr_}", "{picturesSmplr_}")
 
     @refutes("--msl-resource-binding", "--msl-push-constant-buffer")
     def test_explicit_bindings(self) -> None:
