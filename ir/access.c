@@ -15,6 +15,12 @@ IrValue ir_local(IrBuilder *builder, const IrField *fields, uint32_t count) {
     return ir_pointer_constant(builder, FIRST_LOCAL + program->locals.count - 1, 0);
 }
 
+IrValue ir_sized_local(IrBuilder *builder, const IrField *fields, uint32_t count, uint32_t size) {
+    IrValue pointer = ir_local(builder, fields, count);
+    vector_last(&builder->program->locals).size = size;
+    return pointer;
+}
+
 IrValue ir_variable(IrBuilder *builder, uint32_t width) {
     return ir_local(builder, &(IrField){0, width}, 1);
 }

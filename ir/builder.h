@@ -70,6 +70,8 @@ typedef struct {
 
 // A pointer to a new local with those scalars, in ascending order, all poison each time control passes here.
 IrValue ir_local(IrBuilder *builder, const IrField *fields, uint32_t count);
+// Likewise for one whose size is known, so that an access outside it is a fault.
+IrValue ir_sized_local(IrBuilder *builder, const IrField *fields, uint32_t count, uint32_t size);
 // A local of one scalar: for phis, results of calls and of conditional expressions.
 IrValue ir_variable(IrBuilder *builder, uint32_t width);
 

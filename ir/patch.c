@@ -4,6 +4,8 @@
 
 // With 32 control points each, so many patches fill more than the largest buffer.
 enum { LAST_PATCH = 0xffffff };
+// And so do so many captured vertices.
+enum { MOST_RECORDS = 1 << 30 };
 
 static const TargetTessellation *layout_of(const IrBuilder *builder) {
     return builder->world->records.layout;
@@ -146,16 +148,31 @@ IrValue ir_patch_is_surplus(IrBuilder *builder) {
     return ir_unary(builder, OP_NOT, with_word(builder, OP_ULT, own, builder->world->records.output_vertices));
 }
 
+// Which vertex of its instance the invocation is, or with lane 1 which instance of its draw.
+static IrValue place_in_draw(IrBuilder *builder, uint32_t lane) {
+    if (layout_of(builder)->vertex_is_kernel.value)
+        return grid_input(builder, SpvBuiltInGlobalInvocationId, lane);
+    return ir_binary(builder, OP_SUB, ir_built_in(builder, lane ? SpvBuiltInInstanceIndex : SpvBuiltInVertexIndex, 0),
+                     ir_built_in(builder, lane ? SpvBuiltInBaseInstance : SpvBuiltInBaseVertex, 0));
+}
+
 // The records of a draw go by instance, and within one by vertex.
 static IrValue captured_vertex(IrBuilder *builder) {
     IrValue vertices = ir_built_in(builder, SpvBuiltInGlobalSize, 0);
     if (layout_of(builder)->vertex_is_kernel.value)
-        return multiply_add(builder, grid_input(builder, SpvBuiltInGlobalInvocationId, 1), vertices,
-                            grid_input(builder, SpvBuiltInGlobalInvocationId, 0));
-    IrValue instance = ir_binary(builder, OP_SUB, ir_built_in(builder, SpvBuiltInInstanceIndex, 0),
-                                 ir_built_in(builder, SpvBuiltInBaseInstance, 0));
-    IrValue index = multiply_add(builder, instance, vertices, ir_built_in(builder, SpvBuiltInVertexIndex, 0));
+        return multiply_add(builder, place_in_draw(builder, 1), vertices, place_in_draw(builder, 0));
+    IrValue index =
+        multiply_add(builder, place_in_draw(builder, 1), vertices, ir_built_in(builder, SpvBuiltInVertexIndex, 0));
     return ir_binary(builder, OP_SUB, index, ir_built_in(builder, SpvBuiltInBaseVertex, 0));
+}
+
+void ir_patch_require_record(IrBuilder *builder) {
+    IrValue vertices = ir_built_in(builder, SpvBuiltInGlobalSize, 0), instance = place_in_draw(builder, 1);
+    ir_require(builder, ir_binary(builder, OP_ULT, place_in_draw(builder, 0), vertices));
+    IrValue before = ir_binary(builder, OP_MUL, ir_convert(builder, OP_ZEXT, instance, 64),
+                               ir_convert(builder, OP_ZEXT, vertices, 64));
+    ir_require(builder, ir_binary(builder, OP_ULT, before, ir_constant(builder, 64, MOST_RECORDS)));
+    ir_require(builder, with_word(builder, OP_ULT, vertices, MOST_RECORDS));
 }
 
 static IrValue first_record(IrBuilder *builder, RecordBuffer buffer) {

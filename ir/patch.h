@@ -15,6 +15,8 @@ IrValue ir_patch_position(IrBuilder *builder, uint32_t lane);
 IrValue ir_patch_parameter(IrBuilder *builder, uint32_t index);
 // Whether the thread stands for no invocation.
 IrValue ir_patch_is_surplus(IrBuilder *builder);
+// Leaves out the inputs on which a captured vertex is not one of its draw's, or has no record in any buffer.
+void ir_patch_require_record(IrBuilder *builder);
 // The start of the whole buffer, given the start of the records that belong to this vertex or patch.
 IrValue ir_patch_whole_buffer(IrBuilder *builder, RecordBuffer buffer, IrValue own_records);
 // The start of the object for that buffer, or of a record in it.

@@ -78,6 +78,7 @@ typedef struct {
     uint32_t first_slot; // a slot for each field
     uint32_t count;
     const IrField *fields;
+    uint32_t size; // in bytes, if nothing may be accessed outside them; 0 if padding may follow the fields
 } IrLocal;
 
 typedef struct {

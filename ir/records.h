@@ -23,7 +23,6 @@ typedef struct {
     bool used;
     uint32_t first, count; // its scalars
     const Shape *shape;    // the natural one
-    uint32_t alignment;
     bool is_of_block;
     uint32_t position; // in that block
 } RecordMember;

@@ -31,6 +31,7 @@ typedef struct {
     TargetNumber argument_buffers;       // 1 or 0
     uint32_t discrete_sets, device_sets; // a bit for each set that has no argument buffer, or one in device memory
     bool keeps_unused;                   // an argument buffer has members for the descriptors that are not used
+    bool omits_storage_images; // from argument buffers, as the first tier on iOS must; they are bound directly
     ExplicitBindings explicit_bindings;
     // Their argument buffers hold a base address. The Nth one's offsets start at word N of the buffer of offsets.
     DescriptorPlaces dynamic_buffers;

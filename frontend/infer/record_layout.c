@@ -13,7 +13,6 @@ typedef struct {
     const RecordMember *member; // NULL unless it holds just that, whole
     bool is_packed;             // it holds the components of a location, from several variables
     const Shape *shape;
-    uint32_t alignment;
     uint32_t offset;
 } Field;
 
@@ -23,25 +22,30 @@ static const RecordScalar *first_scalar(const RecordInference *it, const RecordM
     return &it->records->scalars.items[member->first];
 }
 
-static const Shape *vector_shape(Arena *arena, ShapeKind kind, uint32_t scalar_size, uint32_t lanes) {
+static Shape *vector_shape(Arena *arena, ShapeKind kind, uint32_t scalar_size, uint32_t lanes) {
     Shape *scalar = arena_copy(arena, &(Shape){kind, scalar_size}, sizeof(Shape));
     Shape vector = {SHAPE_VECTOR, scalar_size * (lanes == 3 ? 4 : lanes), lanes, scalar_size, scalar};
     return lanes < 2 ? scalar : arena_copy(arena, &vector, sizeof vector);
 }
 
-// A scalar, a vector or a matrix with at least that many lanes. Arrays and structs stay as they are.
-static void widen(Arena *arena, Field *field, uint32_t lanes) {
-    const Shape *shape = field->shape, *column = shape->kind == SHAPE_MATRIX ? shape->element : shape;
-    const Shape *scalar = column->kind == SHAPE_VECTOR ? column->element : column;
-    if (column->kind > SHAPE_VECTOR || lanes <= (column == scalar ? 1 : column->count))
-        return;
-    const Shape *wide = field->shape = vector_shape(arena, scalar->kind, scalar->size, lanes > 4 ? 4 : lanes);
-    field->alignment = wide->size;
-    if (shape->kind == SHAPE_MATRIX)
-        field->shape = arena_copy(arena,
-                                  &(Shape){SHAPE_MATRIX, wide->size * shape->count, shape->count, wide->size,
-                                           arena_copy(arena, wide, sizeof *wide)},
-                                  sizeof(Shape));
+static uint32_t round_up(uint32_t size, uint32_t alignment) {
+    return (size + alignment - 1) / alignment * alignment;
+}
+
+static uint32_t alignment_of(const Shape *shape) {
+    uint32_t most = shape->kind <= SHAPE_VECTOR ? shape->size : shape->element ? alignment_of(shape->element) : 1;
+    for (uint32_t i = 0; shape->kind == SHAPE_STRUCT && i < shape->count; i++) {
+        uint32_t alignment = alignment_of(shape->members[i].shape);
+        most = alignment > most ? alignment : most;
+    }
+    return most;
+}
+
+// A scalar or a vector with at least that many lanes.
+static Shape *with_lanes(Arena *arena, const Shape *shape, uint32_t lanes) {
+    const Shape *scalar = shape->element ? shape->element : shape;
+    uint32_t own = shape->element ? shape->count : 1;
+    return vector_shape(arena, scalar->kind, scalar->size, own > lanes ? own : lanes > 4 ? 4 : lanes);
 }
 
 static Field *packed_field(const Fields *fields, const RecordScalar *scalar) {
@@ -61,10 +65,10 @@ static void pack_components(const RecordInference *it, RecordBuffer buffer, Fiel
                 continue;
             Field *field = packed_field(fields, scalar);
             if (field)
-                widen(arena, field, scalar->lane + 1);
+                field->shape = with_lanes(arena, field->shape, scalar->lane + 1);
             else if (first_scalar(it, &it->records->members.items[scalar->member])->lane)
                 vector_push(arena, fields,
-                            (Field){false, scalar->index, .is_packed = true, .alignment = scalar->width / 8,
+                            (Field){false, scalar->index, .is_packed = true,
                                     .shape = vector_shape(arena, SHAPE_UINT, scalar->width / 8, 1)});
         }
     }
@@ -82,23 +86,69 @@ static const TargetVariables *neighbours_of(const RecordInference *it, RecordBuf
     return buffer >= BUFFER_OUTPUTS ? &it->target->stage.outputs : &it->target->stage.inputs;
 }
 
+static bool is_neighbour(RecordBuffer buffer, const TargetVariable *other) {
+    return (other->rate == RATE_PATCH) == (buffer == BUFFER_PATCH_INPUTS || buffer == BUFFER_PATCH_OUTPUTS);
+}
+
+static uint32_t written_lanes(const RecordInference *it, RecordBuffer buffer, const RecordScalar *scalar) {
+    const TargetVariables *others = neighbours_of(it, buffer);
+    uint32_t lanes = 0;
+    for (const TargetVariable *other = others->items; !scalar->is_built_in && other < vector_end(others); other++)
+        if (other->location == scalar->index && is_neighbour(buffer, other))
+            lanes = other->lanes;
+    return lanes;
+}
+
+// The shape in which the stage before wrote an input. `next` is its first scalar, and is moved past its last.
+static Shape *written_shape(const RecordInference *it, RecordBuffer buffer, const Shape *own,
+                            const RecordScalar **next) {
+    Arena *arena = it->diagnostics->arena;
+    const RecordScalar *first = *next;
+    if (own->kind <= SHAPE_VECTOR) {
+        *next += own->element ? own->count : 1;
+        return with_lanes(arena, own, written_lanes(it, buffer, first));
+    }
+    Shape *shape = arena_copy(arena, own, sizeof *own);
+    if (own->kind != SHAPE_STRUCT) {
+        shape->element = written_shape(it, buffer, own->element, next);
+        shape->stride = shape->element->size;
+        shape->size = shape->stride * shape->count;
+        *next = first + (*next - first) * own->count;
+        return shape;
+    }
+    shape->members = arena_copy(arena, own->members, own->count * sizeof *own->members);
+    uint32_t end = 0;
+    for (ShapeMember *member = shape->members; member < shape->members + shape->count; member++) {
+        member->shape = written_shape(it, buffer, member->shape, next);
+        member->offset = round_up(end, alignment_of(member->shape));
+        end = member->offset + member->shape->size;
+    }
+    shape->size = end ? round_up(end, alignment_of(shape)) : own->size;
+    return shape;
+}
+
+// An output keeps its shape, and so does an input that is an array of numbers: it must match exactly.
+static const Shape *stored_shape(const RecordInference *it, RecordBuffer buffer, const RecordMember *member) {
+    const Shape *element = member->shape;
+    while (element->kind == SHAPE_ARRAY)
+        element = element->element;
+    bool is_exact = element != member->shape && element->kind != SHAPE_STRUCT && !member->is_of_block;
+    return buffer >= BUFFER_OUTPUTS || is_exact
+               ? member->shape
+               : written_shape(it, buffer, member->shape, &(const RecordScalar *){first_scalar(it, member)});
+}
+
 static void add_neighbour(const RecordInference *it, RecordBuffer buffer, const TargetVariable *other, Fields *fields) {
     Arena *arena = it->diagnostics->arena;
-    bool is_output = buffer >= BUFFER_OUTPUTS;
-    if ((other->rate == RATE_PATCH) != (buffer == BUFFER_PATCH_INPUTS || buffer == BUFFER_PATCH_OUTPUTS))
-        return;
-    uint32_t scalar_size = other->format == FORMAT_UINT16 || other->format == FORMAT_ANY16 ? 2 : 4;
     bool is_taken = holds_location(it, buffer, other->location);
-    for (Field *field = fields->items; field < vector_end(fields); field++) {
-        if (field->is_built_in || field->index != other->location)
-            continue;
-        is_taken = true;
-        if (!is_output && field->member)
-            widen(arena, field, other->lanes);
-    }
-    const Shape *shape = vector_shape(arena, SHAPE_UINT, scalar_size, other->lanes > 4 ? 4 : other->lanes);
-    if (!is_taken)
-        vector_push(arena, fields, (Field){false, other->location, .shape = shape, .alignment = shape->size});
+    for (const Field *field = fields->items; field < vector_end(fields); field++)
+        is_taken |= !field->is_built_in && field->index == other->location;
+    uint32_t scalar_size = other->format == FORMAT_UINT16 || other->format == FORMAT_ANY16 ? 2 : 4;
+    if (!is_taken && is_neighbour(buffer, other))
+        vector_push(
+            arena, fields,
+            (Field){false, other->location,
+                    .shape = vector_shape(arena, SHAPE_UINT, scalar_size, other->lanes > 4 ? 4 : other->lanes)});
 }
 
 static int compare_fields(const void *left, const void *right) {
@@ -124,8 +174,8 @@ static Fields list_fields(const RecordInference *it, RecordBuffer buffer) {
                              "a stage variable in a buffer that shares only some of its locations with others");
         if (!packed)
             vector_push(it->diagnostics->arena, &fields,
-                        (Field){first->is_built_in, first->index, first->lane, member, .shape = member->shape,
-                                member->alignment});
+                        (Field){first->is_built_in, first->index, first->lane, member,
+                                .shape = stored_shape(it, buffer, member)});
     }
     const TargetVariables *neighbours = neighbours_of(it, buffer);
     for (uint32_t i = 0; fields.count && i < neighbours->count; i++)
@@ -135,16 +185,13 @@ static Fields list_fields(const RecordInference *it, RecordBuffer buffer) {
     return fields;
 }
 
-static uint32_t round_up(uint32_t size, uint32_t alignment) {
-    return (size + alignment - 1) / alignment * alignment;
-}
-
 static uint32_t lay_out_naturally(Fields *fields) {
     uint32_t size = 0, alignment = 1;
     for (Field *field = fields->items; field < vector_end(fields); field++) {
-        field->offset = round_up(size, field->alignment);
+        uint32_t own = alignment_of(field->shape);
+        field->offset = round_up(size, own);
         size = field->offset + field->shape->size;
-        alignment = field->alignment > alignment ? field->alignment : alignment;
+        alignment = own > alignment ? own : alignment;
     }
     return round_up(size, alignment);
 }

@@ -101,6 +101,19 @@ static bool uses_control_points(const RecordInference *it) {
     return false;
 }
 
+// On iOS [[patch]] has no count, and only the code shows the one that the application told the translator.
+static TargetNumber written_control_points(const char *text) {
+    static const char *const starts[] = {"&spvIn[gl_PrimitiveID * ", "gl_PatchVerticesIn = "};
+    for (size_t i = 0; text && i < COUNT_OF(starts); i++) {
+        const char *start = strstr(text, starts[i]);
+        char *end;
+        unsigned long count = start ? strtoul(start + strlen(starts[i]), &end, 10) : 0;
+        if (start && (*end == ']' || *end == ';') && count <= MOST_CONTROL_POINTS)
+            return (TargetNumber){count, BASIS_INFERRED};
+    }
+    return (TargetNumber){0};
+}
+
 // [Vulkan, Tessellation]: either tessellation shader may state the domain and the size of the patch.
 static void settle_patch(const RecordInference *it) {
     enum { TRIANGLE_LEVEL_BYTES = 8 };
@@ -114,6 +127,8 @@ static void settle_patch(const RecordInference *it) {
         return;
     layout->control_points = it->records->output_vertices ? (TargetNumber){it->records->output_vertices, BASIS_STATED}
                                                           : declared->control_points;
+    if (layout->reads_buffers.value && layout->control_points.basis == BASIS_DEFAULT)
+        layout->control_points = written_control_points(it->declared->text);
     if (!layout->reads_buffers.value && !layout->control_points.value)
         layout->control_points.basis = BASIS_DEFAULT;
     else if (layout->control_points.basis == BASIS_DEFAULT)

@@ -113,9 +113,11 @@ static void list_definitions(const MslProgram *program, DeclaredInterface *decla
     const Msl *msl = program->msl;
     for (uint32_t i = 0; i < msl->macros.count; i++)
         vector_push(msl->arena, &declared->definitions, (DeclaredDefinition){msl->macros.items[i]});
-    for (const Syntax *it = program->declarations; it; it = it->next)
+    for (const Syntax *whole = program->declarations; whole; whole = whole->next) {
+        const Syntax *it = whole->kind == SYNTAX_TEMPLATE ? whole->operand : whole;
         if (it->kind == SYNTAX_FUNCTION || (it->kind == SYNTAX_VARIABLE && it->value))
             vector_push(msl->arena, &declared->definitions, (DeclaredDefinition){it->name->text, first_integer(it)});
+    }
 }
 
 MslProgram *msl_read(Diagnostics *diagnostics, const char *text, const World *world, const Target *target,

@@ -163,7 +163,7 @@ void shader_store(SpirvShader *shader, const SpirvValue *pointer, const IrValue 
 
 // ---- Variables
 
-static void lower_local(SpirvShader *shader, const SpirvInstruction *variable, SpirvValue *pointer) {
+void shader_allocate_local(SpirvShader *shader, SpirvValue *pointer) {
     SpirvType *type = pointee_of(shader, pointer);
     pointer->shape = shader_natural_shape(shader, type);
     Cell few[FEW_SLOTS];
@@ -172,11 +172,15 @@ static void lower_local(SpirvShader *shader, const SpirvInstruction *variable, S
     for (uint32_t i = 0; i < type->scalars; i++)
         fields[i] = (IrField){slots[i].offset, slots[i].width};
     pointer->at[0] = ir_local(shader->builder, fields, type->scalars);
+}
+
+static void lower_local(SpirvShader *shader, const SpirvInstruction *variable, SpirvValue *pointer) {
+    shader_allocate_local(shader, pointer);
     if (pointer->type->storage == SpvStorageClassInput) {
         shader_read_input(shader, variable, pointer);
         pointer->access = ACCESS_NO_WRITE;
     } else if (variable->count > 1) {
-        shader_store(shader, pointer, shader_operand_of(shader, variable, 1, type));
+        shader_store(shader, pointer, shader_operand_of(shader, variable, 1, pointee_of(shader, pointer)));
     } else {
         shader_zero_variable(shader, pointer);
     }

@@ -15,15 +15,19 @@ static RecordBuffer buffer_of(const SpirvShader *shader, uint32_t scalar) {
     return buffer && shader->world->stage == SpvExecutionModelMeshEXT ? BUFFER_OWN_VARIABLE : buffer;
 }
 
-static uint32_t offset_of(const SpirvShader *shader, uint32_t index) {
-    if (buffer_of(shader, index) != BUFFER_OWN_VARIABLE)
-        return place_of(shader, index)->offset;
+// In an element of its variable.
+static uint32_t own_offset(const SpirvShader *shader, uint32_t index) {
     const WorldRecords *records = &shader->world->records;
     const RecordScalar *scalar = &records->scalars.items[index];
     const RecordMember *member = &records->members.items[scalar->member];
     const RecordVariable *variable = &records->variables.items[member->variable];
     const Shape *element = variable->is_arrayed ? variable->shape->element : variable->shape;
     return scalar->offset + (member->is_of_block ? element->members[member->position].offset : 0);
+}
+
+static uint32_t offset_of(const SpirvShader *shader, uint32_t index) {
+    return buffer_of(shader, index) == BUFFER_OWN_VARIABLE ? own_offset(shader, index)
+                                                           : place_of(shader, index)->offset;
 }
 
 static IrValue own_variable(SpirvShader *shader, const RecordVariable *variable) {
@@ -121,6 +125,11 @@ static IrValue lacking(SpirvShader *shader, const RecordScalar *scalar) {
     return ir_poison(shader->builder, scalar->width);
 }
 
+// The only bool is CullPrimitiveEXT, which lies in a threadgroup variable.
+static uint32_t bool_width(const SpirvShader *shader, const RecordScalar *scalar) {
+    return shader->world->records.members.items[scalar->member].shape->size * 8;
+}
+
 static IrValue load_scalar(SpirvShader *shader, const RecordPointer *pointer, uint32_t index) {
     IrBuilder *builder = shader->builder;
     const RecordScalar *scalar = &shader->world->records.scalars.items[index];
@@ -128,7 +137,7 @@ static IrValue load_scalar(SpirvShader *shader, const RecordPointer *pointer, ui
     if (!address)
         return lacking(shader, scalar);
     if (scalar->width == 1)
-        return shader_load_shared_bool(builder, address, 8);
+        return shader_load_shared_bool(builder, address, bool_width(shader, scalar));
     if (records_is_level(scalar) && level_width(shader) != scalar->width)
         return ir_convert(builder, OP_FCONVERT, ir_load(builder, address, level_width(shader), true), scalar->width);
     return within_patch(shader, pointer, ir_load(builder, address, scalar->width, scalar->is_float));
@@ -143,7 +152,8 @@ static void store_scalar(SpirvShader *shader, const RecordPointer *pointer, uint
     else if (records_is_level(scalar) && level_width(shader) != scalar->width)
         ir_store(builder, address, ir_convert(builder, OP_FCONVERT, value, level_width(shader)));
     else
-        ir_store(builder, address, scalar->width == 1 ? ir_convert(builder, OP_ZEXT, value, 8) : value);
+        ir_store(builder, address,
+                 scalar->width == 1 ? ir_convert(builder, OP_ZEXT, value, bool_width(shader, scalar)) : value);
 }
 
 void shader_access_record(SpirvShader *shader, const RecordPointer *pointer, const SpirvType *type, IrValue *loaded,
@@ -207,6 +217,13 @@ static void initialize(SpirvShader *shader, const RecordPointer *pointer, const 
                               values[vertex * variable->count + i], value);
         if (buffer_of(shader, variable->first + i))
             store_scalar(shader, &own, variable->first + i, value);
+        // Where only some members of a block are masked, its threadgroup variable has room for all. Nothing reads the
+        // others there, and translators initialize the element as a whole.
+        if (variable->object && buffer_of(shader, variable->first + i) != BUFFER_OWN_VARIABLE) {
+            IrValue element =
+                ir_element(builder, own_variable(shader, variable), own.element, variable->shape->stride, type->count);
+            ir_store(builder, ir_offset(builder, element, own_offset(shader, variable->first + i)), value);
+        }
     }
 }
 
@@ -217,24 +234,25 @@ static IrValue local_levels(SpirvShader *shader) {
     return ir_local(shader->builder, fields, MOST_LEVELS);
 }
 
+static void hold_input(SpirvShader *shader, SpirvValue *pointer, const IrValue *scalars) {
+    pointer->record = NULL;
+    shader_allocate_local(shader, pointer);
+    shader_store(shader, pointer, scalars);
+    pointer->access = ACCESS_NO_WRITE;
+}
+
 // A scalar or a vector that follows from how the stage is dispatched. False if it is any other.
 static bool lower_built_in(SpirvShader *shader, const SpirvInstruction *definition, SpirvValue *pointer) {
     const Marks *marks = shader_marks(shader, definition->id);
     const SpirvType *type = shader_variable_type(shader, definition);
     IrValue lanes[3];
-    IrField fields[COUNT_OF(lanes)];
     if (pointer->type->storage != SpvStorageClassInput || !is_marked(marks, MARK_BUILT_IN) || !type->scalar ||
         type->width != 32 || type->scalars > COUNT_OF(lanes))
         return false;
-    for (uint32_t lane = 0; lane < type->scalars; lane++) {
-        fields[lane] = (IrField){lane * 4, 32};
+    for (uint32_t lane = 0; lane < type->scalars; lane++)
         if (!(lanes[lane] = ir_patch_built_in(shader->builder, marks->literal[MARK_BUILT_IN], lane)))
             return false;
-    }
-    pointer->shape = shader_natural_shape(shader, shader_variable_type(shader, definition));
-    pointer->at[0] = ir_local(shader->builder, fields, type->scalars);
-    shader_store(shader, pointer, lanes);
-    pointer->access = ACCESS_NO_WRITE;
+    hold_input(shader, pointer, lanes);
     return true;
 }
 
@@ -265,7 +283,10 @@ bool shader_lower_record_variable(SpirvShader *shader, const SpirvInstruction *d
     pointer->record = arena_copy(shader->arena, &whole, sizeof whole);
     pointer->at[0] = ir_poison(shader->builder, 64);
     pointer->access = variable->is_output ? 0 : ACCESS_NO_WRITE;
-    if (definition->count > 1)
+    // Attributes are no memory that MSL could index, so it must copy them too.
+    if (variable->count && buffer_of(shader, variable->first) == BUFFER_PATCH_ATTRIBUTES)
+        hold_input(shader, pointer, shader_load(shader, pointer)->at);
+    else if (definition->count > 1)
         initialize(shader, pointer->record, type, shader_operand_of(shader, definition, 1, type));
     return true;
 }

@@ -65,6 +65,8 @@ void shader_begin_record_stage(SpirvShader *shader) {
         share_inputs(shader);
     if (layout->has_surplus_threads)
         return_if(builder, ir_patch_is_surplus(builder));
+    if (layout->captures_output.value)
+        ir_patch_require_record(builder);
     if (shader->world->stage == SpvExecutionModelMeshEXT) {
         IrBlock rest = begin_if_first(builder);
         ir_store(builder, mesh_size(builder, PRIMITIVE_COUNT), ir_constant(builder, 32, 0));

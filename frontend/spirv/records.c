@@ -74,7 +74,6 @@ static void add_member(SpirvShader *shader, RecordMember member, SpirvType *type
     member.first = records->scalars.count;
     member.count = type->scalars;
     member.shape = shader_natural_shape(shader, type);
-    member.alignment = type->alignment;
     if (lanes->is_built_in)
         member.name = spirv_enumerant_name("BuiltIn", lanes->index);
     for (const StageLane *lane = lanes; lane < lanes + type->scalars; lane++)

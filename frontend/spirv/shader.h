@@ -300,6 +300,8 @@ uint32_t shader_memory_operands(SpirvShader *shader, const SpirvInstruction *ins
 
 // ---- memory.c
 
+// Makes it point to a new variable of the invocation's own, which has no value yet.
+void shader_allocate_local(SpirvShader *shader, SpirvValue *pointer);
 void shader_lower_variable(SpirvShader *shader, const SpirvInstruction *variable);
 SpirvValue *shader_pointer(SpirvShader *shader, const SpirvInstruction *instruction, uint32_t index);
 SpirvValue *shader_load(SpirvShader *shader, const SpirvValue *pointer);

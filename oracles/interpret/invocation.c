@@ -103,11 +103,14 @@ static bool resolve(Invocation *invocation, const IrInstruction *it, Value point
 }
 
 static Value *local_field(Invocation *invocation, const IrInstruction *it, Value pointer, uint32_t width) {
-    uint32_t slot =
-        ir_field_slot(&invocation->program->locals.items[pointer.object - FIRST_LOCAL], pointer.bits, width);
+    const IrLocal *local = &invocation->program->locals.items[pointer.object - FIRST_LOCAL];
+    uint32_t slot = ir_field_slot(local, pointer.bits, width);
     if (slot != IR_NONE)
         return &invocation->slots[slot];
-    invocation_end(invocation, ENDED_UNMODELLED, it->place, 0);
+    if (local->size && pointer.bits >= local->size)
+        invocation_end(invocation, ENDED_OUT_OF_RANGE, it->place, pointer.origin);
+    else
+        invocation_end(invocation, ENDED_UNMODELLED, it->place, 0);
     return NULL;
 }
 

@@ -105,6 +105,11 @@ static bool may_hold(const Interfaces *it, uint32_t holder, const WorldObject *o
     return false;
 }
 
+static bool is_in_argument_buffer(const TargetResources *promise, const WorldObject *object) {
+    bool is_storage_image = object->kind == OBJECT_IMAGE && object->image.storage;
+    return target_has_argument_buffer(promise, object->set) && !(promise->omits_storage_images && is_storage_image);
+}
+
 static void compare_argument_buffer(Interfaces *it, const DeclaredResource *buffer, const Binding *binding) {
     const TargetResources *promise = &it->target->resources;
     uint32_t set = evidence_set(buffer), holder = buffer - it->declared->resources.items + 1;
@@ -120,7 +125,8 @@ static void compare_argument_buffer(Interfaces *it, const DeclaredResource *buff
          promise->keeps_unused && object < vector_end(&it->world->objects); object++) {
         bool is_descriptor = object->kind == OBJECT_BUFFER || object->kind == OBJECT_SAMPLER ||
                              (object->kind == OBJECT_IMAGE && object->image.dim != SpvDimSubpassData);
-        if (is_descriptor && object->set == set && !may_hold(it, holder, object))
+        if (is_descriptor && object->set == set && is_in_argument_buffer(promise, object) &&
+            !may_hold(it, holder, object))
             differ_in_layout(it, "unused descriptor",
                              arena_format(it->arena, "set %u has a member for binding %u", set, object->binding),
                              arena_format(it->arena, "`%s` has none", buffer->name), object->variables.items[0].id,
@@ -134,7 +140,7 @@ static void compare_placement(Interfaces *it, const DeclaredResource *resource, 
     if (object->kind == OBJECT_PUSH_CONSTANTS)
         return;
     static const char *const places[] = {"bound directly", "in its set's argument buffer"};
-    bool is_held = target_has_argument_buffer(promise, object->set);
+    bool is_held = is_in_argument_buffer(promise, object);
     // A runtime array may be a table of its own.
     if (promise->argument_buffers.basis == BASIS_STATED && is_held != (resource->holder != 0) &&
         (object->elements || !is_held))

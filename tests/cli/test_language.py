@@ -2,10 +2,9 @@
 
 import unittest
 
-from harness import BUILD, CliTest
+from harness import BUILD
+from pairs import UNPROVED, Pairs
 
-REFUTED = ("divergent",)
-UNPROVED = ("divergent", "unknown")
 SUBGROUPS = "".join(f"#extension GL_KHR_shader_subgroup_{name} : require\n"
                     for name in ("basic", "ballot", "shuffle", "vote", "arithmetic", "clustered"))
 CELLS = "layout(binding = 0) buffer Cells { uint a, b, c[64]; float x, y, z; } cells;\n"
@@ -21,26 +20,6 @@ def compute(body: str, head: str = "") -> str:
 
 def kernel(body: str, inputs: str = "", head: str = "") -> str:
     return f"{METAL}{head}kernel void main0(device Cells& cells [[buffer(0)]]{inputs}) {{\n{body}\n}}\n"
-
-
-class Pairs(CliTest):
-    def prove(self, source: str, *options: str, msl: str = "", name: str = "a.comp", verdict: str = "equivalent") -> None:
-        """With no `msl`, that of SPIRV-Cross. It is what `change` starts from."""
-        self.words = (self.write(name, source), "--msl-version", "3.0", *options)
-        self.msl = msl or self.mslfuzz("translate", *self.words).stdout
-        self.judge(self.msl, (verdict,))
-
-    def judge(self, msl: str, verdicts: tuple[str, ...]) -> None:
-        result = self.json("check", *self.words, "--metal", self.write("a.metal", msl), status=None)
-        self.assertIn(result["verdict"], verdicts, f"{result}\n{msl}")
-
-    def change(self, old: str, new: str, verdicts: tuple[str, ...] = REFUTED) -> None:
-        self.assertIn(old, self.msl)
-        self.judge(self.msl.replace(old, new), verdicts)
-
-    def leave_out(self, verdicts: tuple[str, ...] = REFUTED) -> None:
-        """Judges the MSL that SPIRV-Cross makes without the options."""
-        self.judge(self.mslfuzz("translate", *self.words[:3]).stdout, verdicts)
 
 
 class Options(Pairs):
@@ -203,6 +182,18 @@ class Constructs(Pairs):
         self.change("d, a, b, c", "d, b, a, c", UNPROVED)
         self.change("(1.0)", "(0.0)", UNPROVED)
         self.change("simdgroup_multiply_accumulate(d, a, b, c)", "d = a * b", ("unsupported",))
+
+    def test_a_template_that_takes_a_texture_s_template(self) -> None:
+        head = """template<typename T, template<typename, access = access::sample, typename = void> class Tex>
+            vec<T, 4> first(const thread Tex<T>& t) { return t.read(uint2(0)); }
+            """
+        self.prove(compute("cells.x = texelFetch(image, ivec2(0), 0).y;", "layout(binding = 1) uniform sampler2D image;"),
+                   msl=kernel("cells.x = first(image).y;", ", texture2d<float> image [[texture(0)]]", head))
+        self.change("(image).y", "(image).x")
+        self.change("texture2d<float>", "texture2d<float, access::read>", ("ill-formed",))
+        self.change("= access::sample", "= access::read", ("unsupported",))
+        self.words += ("--msl-version", "3.2")
+        self.judge(self.msl, ("unsupported",))
 
     def test_assumptions_and_logging(self) -> None:
         self.prove(compute("assumeEXT(cells.a < 4); cells.b = cells.a;", """#extension GL_EXT_spirv_intrinsics : require

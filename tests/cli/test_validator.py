@@ -44,17 +44,17 @@ FEATURES = {
         "%first = OpGroupNonUniformElect %bool %3x"), "unsupported"),
     "float_controls2": (module(
         'OpCapability FloatControls2; OpExtension "SPV_KHR_float_controls2"',
-        "OpExecutionModeId %main FPFastMathDefault %float %0x"), "unsupported"),
+        "OpExecutionModeId %main FPFastMathDefault %float %0x"), "equivalent"),
     "quad control": (module(
         'OpCapability QuadControlKHR; OpExtension "SPV_KHR_quad_control"', "OpExecutionMode %main RequireFullQuadsKHR",
         size="OpExecutionMode %main OriginUpperLeft", stage="Fragment"), "unsupported"),
     "replicated composites": (module(
         'OpCapability ReplicatedCompositesEXT; OpExtension "SPV_EXT_replicated_composites"',
-        types="%pair = OpTypeVector %uint 2; %ones = OpConstantCompositeReplicateEXT %pair %1x"), "unsupported"),
+        types="%pair = OpTypeVector %uint 2; %ones = OpConstantCompositeReplicateEXT %pair %1x"), "equivalent"),
     "cooperative matrices": (module(
         'OpCapability CooperativeMatrixKHR; OpCapability VulkanMemoryModel; OpExtension "SPV_KHR_cooperative_matrix"; '
         'OpExtension "SPV_KHR_vulkan_memory_model"', model="Vulkan",
-        types="%8x = OpConstant %uint 8; %matrix = OpTypeCooperativeMatrixKHR %float %3x %8x %8x %0x"), "unsupported"),
+        types="%8x = OpConstant %uint 8; %matrix = OpTypeCooperativeMatrixKHR %float %3x %8x %8x %0x"), "equivalent"),
     "bfloat16": (module(
         'OpCapability BFloat16TypeKHR; OpExtension "SPV_KHR_bfloat16"', types="%bfloat = OpTypeFloat 16 BFloat16KHR"),
         "unsupported"),

@@ -87,7 +87,7 @@ static void argument_buffers_hold_descriptors(void **state) {
     char *text = arena_string(&arena, descending.msl, strlen(descending.msl));
     strstr(text, "id(0)")[3] = '2';
     descending.msl = text;
-    trial_expect(&arena, descending, VERDICT_UNSUPPORTED);
+    trial_expect(&arena, descending, VERDICT_ILL_FORMED);
     arena_free(&arena);
 }
 

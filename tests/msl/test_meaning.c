@@ -76,6 +76,10 @@ static const struct {
      "template <typename... Ts> using Sum = decltype(sum(declval<Ts>()...));"
      "template <typename T, typename... Ts> Sum<Ts...> f(T x, Ts... rest) { return x * sizeof...(Ts) + sum(rest...); }",
      "r = f(10u, 20u, 2) + f(7u);"},
+    {"template <typename T> thread T&& pass(thread T& x) { return static_cast<thread T&&>(x); }"
+     "uint f(thread uint&& x) { return x; } uint f(const thread uint&) { return 2; }",
+     "uint x = 40; r = f(pass(x)) + f(x);"},
+    {"", "uint4 v = uint4(20, uint2(1)); r = v.x + v.y + v.z + v.w;"},
     {"auto f(uint x) { if (x) return 40u; return 2u; }", "r = f(1) + f(0);"},
     {"constant uint2 size = uint2(3, 7); enum { a = 2, b = a * size.x };", "uchar c[b * size.y]; r = sizeof(c);"},
     {"", "r = 0; if (r) r = 1; else if (volatile uint x = 42; x == 1) r = 2; else r = x;"},

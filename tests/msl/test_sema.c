@@ -25,10 +25,10 @@ static void any_stage_is_checked(void **state) {
         {METAL "struct P { float4 at [[attribute(0)]]; }; struct In { patch_control_point<P> points; };"
                "[[patch(triangle, 3)]] vertex float4 f(In in [[stage_in]], float3 t [[position_in_patch]]) {"
                "float4 first = in.points[0].at; float2 uv = ",
-         "; return first; }", "t", "t.xy", "conversion/vector to vector in initializer", "unsupported"},
+         "; return first; }", "t", "t.xy", "conversion/vector to vector in initializer", ""},
         {METAL "struct V { float4 at [[position]]; }; using M = mesh<V, void, 3, 1, topology::triangle>;"
                "[[mesh]] void f(M out, uint i [[thread_index_in_threadgroup]]) { out.set_index(i, i); V v; v.",
-         " = 0; }", "position", "at", "no-member/struct", "unsupported"},
+         " = 0; }", "position", "at", "no-member/struct", ""},
         {METAL "fragment float4 f(texture2d<float> t [[texture(0)]], sampler s [[sampler(0)]]) { return t.sample(s, ",
          "); }", "float3(0)", "float2(0)", "conversion/vector to vector in argument", ""},
         {METAL "uint g(uint n) { return n ? g(n - 1) : 0; } kernel void f(device uint* p [[buffer(0)]]) { *p = g(",
@@ -54,7 +54,7 @@ static void only_the_library_decides_about_an_undeclared_name(void **state) {
     (void)state;
     static const char *const absent[] = {"spvHelper", "naga_helper", "tint_div", "SOME_MACRO"};
     static const char *const present[] = {"get_num_samples", "numeric_limits", "pack_half_to_unorm2x16",
-                                          "simd_active_threads_mask"};
+                                          "simd_shuffle_and_fill_up"};
     Arena arena = {0};
     for (size_t i = 0; i < COUNT_OF(absent); i++) {
         const char *text = arena_format(&arena, METAL "void f() { %s(1); }", absent[i]);

@@ -86,7 +86,7 @@ static void every_attribute_is_treated(void **state) {
         if (row->reason ? verdict != VERDICT_EQUIVALENT : !has_place && verdict_is_proof(verdict))
             fail_msg("[[%s]] on a kernel's parameter gives %s", name, verdict_word(verdict));
     }
-    assert_int_equal(verdict_with_parameter(&arena, "grid_size"), VERDICT_UNSUPPORTED);
+    assert_int_equal(verdict_with_parameter(&arena, "dispatch_quadgroups_per_threadgroup"), VERDICT_UNSUPPORTED);
     static const char *const unlisted[] = {"[[visible]] void f() {}", "struct S { uint x [[no_such_thing]]; };",
                                            "__attribute__((const)) uint f() { return 1; }"};
     for (size_t i = 0; i < COUNT_OF(unlisted); i++)

@@ -55,6 +55,7 @@ void spirv_cross_state_resources(Arena *arena, const Options *options, Target *t
         .discrete_sets = options_get(options, OPTION_DISCRETE_SETS),
         .device_sets = options_get(options, OPTION_DEVICE_SETS),
         .keeps_unused = options_get(options, OPTION_FORCE_ACTIVE_RESOURCES),
+        .omits_storage_images = target->ios && !options_get(options, OPTION_ARGUMENT_BUFFER_TIER),
         .explicit_bindings = explicit_bindings(arena, options),
         .dynamic_buffers = places(arena, options, OPTION_DYNAMIC_BUFFER),
         .inline_blocks = places(arena, options, OPTION_INLINE_UNIFORM_BLOCK),

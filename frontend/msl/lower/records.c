@@ -34,29 +34,56 @@ static Value draw_parameters(Lowering *lowering, const Declaration *parameter) {
     return refer_to(lowering, parameter, words.address, words.origin);
 }
 
+// A field for each scalar that the target places there, and words or halves between them. It is the MSL's view of the
+// record that is judged, so its own struct must not give the layout.
+static IrValue captured_record(Lowering *lowering) {
+    const WorldRecords *records = &lowering->world->records;
+    uint32_t size = records->layout->buffers[BUFFER_OUTPUTS].record_size;
+    uint8_t *widths = arena_array(lowering->arena, uint8_t, size + 4);
+    for (uint32_t i = 0; i < records->scalars.count; i++)
+        if (records->layout->places.items[i].buffer == BUFFER_OUTPUTS)
+            widths[records->layout->places.items[i].offset] = records->scalars.items[i].width;
+    Vector(IrField) fields = {0};
+    for (uint32_t offset = 0; offset < size; offset += (vector_last(&fields).width + 7) / 8) {
+        uint32_t spare = 1;
+        while (spare < 4 && !widths[offset + spare] && offset + spare < size)
+            spare++;
+        spare = spare == 4 && offset % 4 == 0 ? 4 : spare >= 2 && offset % 2 == 0 ? 2 : 1;
+        vector_push(lowering->arena, &fields, (IrField){offset, widths[offset] ? widths[offset] : spare * 8});
+    }
+    return ir_sized_local(lowering->ir, fields.items, fields.count, size);
+}
+
 // A captured vertex has its record to itself, so that is a local, and an access to any other is out of range.
-static Value bind_buffer(Lowering *lowering, const Declaration *parameter, RecordBuffer buffer, Value *captured) {
+static Value bind_buffer(Lowering *lowering, const Declaration *parameter, RecordBuffer buffer, IrValue *captured) {
     IrBuilder *ir = lowering->ir;
     if (buffer == BUFFER_PARAMETERS)
         return draw_parameters(lowering, parameter);
     if (lowering->world->records.objects[buffer])
         return refer_to_object(lowering, parameter, buffer,
                                ir_patch_whole_buffer(ir, buffer, ir_patch_buffer(ir, buffer)));
-    *captured = lower_local(lowering, parameter->type->element);
-    IrValue start = ir_patch_whole_buffer(ir, buffer, captured->address);
-    return refer_to(lowering, parameter, ir_poison_if(ir, ir_patch_is_surplus(ir), start), captured->origin);
+    *captured = captured_record(lowering);
+    IrValue start = ir_patch_whole_buffer(ir, buffer, *captured);
+    return refer_to(lowering, parameter, ir_poison_if(ir, ir_patch_is_surplus(ir), start),
+                    arena_new(lowering->arena, Origin));
 }
 
-void lower_captured_outputs(Lowering *lowering, const Value *record) {
+bool lower_captured_outputs(Lowering *lowering, IrValue record, const Value *result) {
     const WorldRecords *records = &lowering->world->records;
     IrBuilder *ir = lowering->ir;
-    for (uint32_t i = 0; record->type && i < records->scalars.count; i++) {
+    if (!records->layout || !records->layout->captures_output.value)
+        return false;
+    if (result->type->kind != TYPE_VOID && (record || !records->layout->buffers[BUFFER_OUTPUTS].record_size))
+        msl_unsupported(lowering->msl, "a function whose output is captured, and which returns a value");
+    for (uint32_t i = 0; i < records->scalars.count; i++) {
         const RecordScalar *scalar = &records->scalars.items[i];
         const RecordPlace *place = &records->layout->places.items[i];
         if (place->buffer == BUFFER_OUTPUTS)
             ir_output(ir, scalar->is_built_in, scalar->index, scalar->lane,
-                      ir_load(ir, ir_offset(ir, record->address, place->offset), scalar->width, scalar->is_float));
+                      record ? ir_load(ir, ir_offset(ir, record, place->offset), scalar->width, scalar->is_float)
+                             : ir_poison(ir, scalar->width));
     }
+    return true;
 }
 
 // ---- Attributes and built-ins
@@ -156,19 +183,23 @@ static Value bind_input(Lowering *lowering, const Declaration *parameter) {
                                                                          : (Value){0};
 }
 
-Value lower_bind_records(Lowering *lowering, const Function *entry, Value *parameters) {
+IrValue lower_bind_records(Lowering *lowering, const Function *entry, Value *parameters) {
     const TargetTessellation *layout = layout_of(lowering);
-    Value captured = {0};
+    IrValue captured = 0;
     if (!layout)
         return captured;
     for (RecordBuffer buffer = BUFFER_INPUTS; buffer <= BUFFER_PARAMETERS; buffer++) {
         const RecordBufferLayout *it = &layout->buffers[buffer];
         const Declaration *parameter =
             it->resource ? lowering->interface->resources.items[it->resource - 1].declaration : NULL;
-        if (parameter && it->record_size) {
-            lowering->msl->at = parameter->at;
-            parameters[parameter - entry->parameters.items] = bind_buffer(lowering, parameter, buffer, &captured);
-        }
+        if (!parameter)
+            continue;
+        lowering->msl->at = parameter->at;
+        Value *bound = &parameters[parameter - entry->parameters.items];
+        if (it->record_size)
+            *bound = bind_buffer(lowering, parameter, buffer, &captured);
+        else if (buffer == BUFFER_OUTPUTS || buffer == BUFFER_PATCH_OUTPUTS) // no access to it is in range
+            *bound = refer_to(lowering, parameter, ir_poison(lowering->ir, 64), NULL);
     }
     for (uint32_t i = 0; i < entry->parameters.count; i++) {
         lowering->msl->at = entry->parameters.items[i].at;

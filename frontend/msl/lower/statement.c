@@ -262,7 +262,7 @@ const IrProgram *lower_entry_point(Msl *msl, const Unit *unit, const Interface *
     statements(&lowering, unit->globals);
     ir_locate(ir, entry->at->line);
     lower_bind_resources(&lowering, entry, parameters);
-    Value captured = lower_bind_records(&lowering, entry, parameters);
+    IrValue captured = lower_bind_records(&lowering, entry, parameters);
     for (uint32_t i = 0; i < entry->parameters.count; i++)
         if (!parameters[i].type)
             parameters[i] = lower_stage_input(&lowering, &entry->parameters.items[i]);
@@ -274,8 +274,8 @@ const IrProgram *lower_entry_point(Msl *msl, const Unit *unit, const Interface *
     Value result = run(&lowering, entry, parameters);
     msl->at = entry->at;
     ir_locate(ir, entry->at->line);
-    lower_stage_outputs(&lowering, &result);
-    lower_captured_outputs(&lowering, &captured);
+    if (!lower_captured_outputs(&lowering, captured, &result))
+        lower_stage_outputs(&lowering, &result);
     ir_return(ir);
     return ir_finish(ir);
 }

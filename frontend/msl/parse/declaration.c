@@ -285,10 +285,9 @@ static Syntax *template_head(Parser *parser);
 
 static Syntax *template_parameter(Parser *parser) {
     uint32_t flags = parser_at(parser, TOKEN_TEMPLATE) ? IS_TEMPLATE : 0, scope = parser->hidden.count;
-    if (flags) {
-        template_head(parser);
+    Syntax *head = flags ? template_head(parser) : NULL;
+    if (head)
         parser_leave_scope(parser, scope);
-    }
     const Token *token = parser->token;
     bool is_type = token->kind == TOKEN_CLASS ||
                    (token->kind == TOKEN_TYPENAME && (token[1].kind != TOKEN_IDENTIFIER ||
@@ -296,6 +295,7 @@ static Syntax *template_parameter(Parser *parser) {
     Syntax *parameter;
     if (is_type) {
         parameter = parser_node(parser, SYNTAX_VARIABLE, parser->token++);
+        parameter->pattern = head;
         parameter->flags = flags | (parser_accept(parser, TOKEN_ELLIPSIS) ? IS_PACK : 0);
         parameter->name = parser_at(parser, TOKEN_IDENTIFIER) ? parser->token++->name : NULL;
     } else {

@@ -61,7 +61,7 @@ enum {
     IS_ELABORATED = 1 << 4, // `struct name`
     IS_NAMESPACE = 1 << 5,
     IS_PACK = 1 << 6,
-    IS_TEMPLATE = 1 << 7, // a template's parameter that is a template
+    IS_TEMPLATE = 1 << 7, // a template's parameter that is a template; its `pattern` is its own head
     IS_CLASS = 1 << 8,    // `enum class`
     IS_STATIC = 1 << 9,
     IS_CONSTEXPR = 1 << 10,

@@ -157,6 +157,7 @@ const Expression *sema_invoke(Sema *sema, Function *function, const Call *call) 
     if (type->kind != TYPE_VOID)
         sema_require_complete(sema, type);
     Expression *node = sema_typed_node(sema, flags & IS_CONSTRUCTOR ? EXPRESSION_CONSTRUCT : EXPRESSION_CALL, type);
+    node->is_xvalue = type->kind == TYPE_REFERENCE && type->is_rvalue;
     node->left = function->record && !(flags & IS_STATIC) ? call->self : NULL;
     node->function = function;
     node->items = items;

@@ -55,10 +55,20 @@ static bool takes_temporaries(const Type *reference) {
             (reference->qualifiers & (QUALIFIER_CONST | QUALIFIER_VOLATILE)) == QUALIFIER_CONST);
 }
 
+// C++14 [dcl.init.ref] and [over.ics.rank].
+static Rank rank_direct_binding(const Expression *value, const Type *reference) {
+    Rank rank = rank_qualifiers(value->qualifiers, reference->qualifiers);
+    if (value->is_xvalue == reference->is_rvalue)
+        return rank;
+    if (reference->is_rvalue || !(reference->qualifiers & (QUALIFIER_CONST | SPACE_CONSTANT)))
+        return RANK_NONE;
+    return rank == RANK_EXACT ? RANK_QUALIFIED : rank;
+}
+
 Rank sema_rank(Sema *sema, const Expression *value, const Type *to) {
     if (to->kind == TYPE_REFERENCE) {
         if (binds_directly(value, to) && value->is_lvalue)
-            return to->is_rvalue ? RANK_NONE : rank_qualifiers(value->qualifiers, to->qualifiers);
+            return rank_direct_binding(value, to);
         if (!takes_temporaries(to) && !binds_directly(value, to) && to->element->kind != TYPE_UNMODELLED)
             return RANK_NONE;
         Rank rank = sema_rank(sema, value, to->element);
@@ -177,6 +187,10 @@ static _Noreturn void reject_reference(Msl *msl, const Expression *value, const 
                    arena_format(msl->arena, "%s to %s reference", msl_space_text(value->qualifiers),
                                 msl_space_text(reference->qualifiers)),
                    "%s cannot refer to %s in the %s address space", to, from, msl_space_text(value->qualifiers));
+    if (binds_directly(value, reference) && rank_qualifiers(value->qualifiers, reference->qualifiers) != RANK_NONE)
+        msl_reject(msl, "reference", value->is_xvalue ? "rvalue" : "lvalue",
+                   "a reference to an %s cannot refer to an %s", value->is_xvalue ? "lvalue" : "rvalue",
+                   value->is_xvalue ? "rvalue" : "lvalue");
     if (binds_directly(value, reference))
         msl_reject(msl, "reference",
                    value->qualifiers & ~reference->qualifiers & QUALIFIER_VOLATILE ? "drops volatile" : "drops const",
@@ -261,12 +275,15 @@ static void reinterpret(Msl *msl, const Type *from, uint32_t qualifiers, const T
 static const Expression *cast_to_reference(Sema *sema, const Expression *value, const Type *to, CastKind kind) {
     if (kind == CAST_STATIC || (kind == CAST_C && !value->is_lvalue)) {
         Type lvalue_reference = *to;
-        lvalue_reference.is_rvalue &= !value->is_lvalue;
+        lvalue_reference.is_rvalue &= !value->is_lvalue || value->is_xvalue;
         value = sema_bind_reference(sema, value, &lvalue_reference, "cast");
     }
     const Expression *pointer = sema_address(sema, value);
     reinterpret(sema->msl, value->type, value->qualifiers, to, kind);
-    return sema_dereference(sema, sema_coerce(sema, pointer, msl_pointer_type(sema->msl, to->element, to->qualifiers)));
+    pointer = sema_coerce(sema, pointer, msl_pointer_type(sema->msl, to->element, to->qualifiers));
+    Expression *result = arena_copy(sema->arena, sema_dereference(sema, pointer), sizeof *result);
+    result->is_xvalue = to->is_rvalue;
+    return result;
 }
 
 static const Expression *cast_pointer(Sema *sema, const Expression *value, const Type *to, CastKind kind) {

@@ -14,7 +14,7 @@ static const Type *deduce_auto(Msl *msl, const Type *type, const Expression *ini
     if (type->kind == TYPE_REFERENCE)
         return msl_new_type(msl, (Type){TYPE_REFERENCE, .element = given,
                                         .qualifiers = type->qualifiers | (initial->qualifiers & ~stated),
-                                        .is_rvalue = type->is_rvalue && !initial->is_lvalue});
+                                        .is_rvalue = type->is_rvalue && (!initial->is_lvalue || initial->is_xvalue)});
     if (msl_is_plain_array(given))
         given = msl_pointer_type(msl, given->element, initial->qualifiers);
     if (type->kind == TYPE_AUTO)

@@ -5,6 +5,7 @@
 
 typedef struct {
     TemplateArguments arguments;
+    Arena *arena;
     uint32_t given;       // these were spelled out, and an argument may convert to them
     uint32_t pack, shift; // the parameter that is a pack, plus 1, and which of its elements is being deduced
 } Deduction;
@@ -12,7 +13,7 @@ typedef struct {
 static bool deduce(Deduction *deduction, const Type *pattern, QualifiedType actual);
 
 static Deduction begin_deduction(Sema *sema, uint32_t count) {
-    return (Deduction){{arena_array(sema->arena, TemplateArgument, count), count, count}};
+    return (Deduction){{arena_array(sema->arena, TemplateArgument, count), count, count}, sema->arena};
 }
 
 static bool settle(Deduction *deduction, uint32_t index, TemplateArgument value) {
@@ -57,6 +58,16 @@ static bool deduce_arguments(Deduction *deduction, const TemplateArguments *patt
     return true;
 }
 
+// The argument for a parameter that is a template is a texture with no element.
+static bool deduce_form(Deduction *deduction, const Type *pattern, const Type *type) {
+    if (type->kind != TYPE_TEXTURE || type->access != pattern->access || type->rows_parameter || type->coherent)
+        return false;
+    Type form = {TYPE_TEXTURE, .form = type->form, .count_parameter = type->count_parameter};
+    TemplateArgument argument = {{arena_copy(deduction->arena, &form, sizeof form)}};
+    return settle(deduction, pattern->count_parameter - 1, argument) &&
+           deduce(deduction, pattern->element, (QualifiedType){type->element});
+}
+
 static bool deduce(Deduction *deduction, const Type *pattern, QualifiedType actual) {
     const Type *type = actual.type;
     if (!pattern->dependent)
@@ -65,6 +76,8 @@ static bool deduce(Deduction *deduction, const Type *pattern, QualifiedType actu
         return true;
     if (pattern->kind == TYPE_PARAMETER)
         return settle(deduction, pattern->count, (TemplateArgument){actual});
+    if (pattern->kind == TYPE_TEXTURE && !pattern->form)
+        return deduce_form(deduction, pattern, type);
     if (pattern->kind != type->kind || pattern->is_class != type->is_class || pattern->is_rvalue != type->is_rvalue ||
         pattern->form != type->form || ((pattern->qualifiers ^ type->qualifiers) & SPACES))
         return false;

@@ -20,7 +20,8 @@ typedef enum {
     SYMBOL_NUMBER_PARAMETER, // in a pattern
     SYMBOL_UNSUPPORTED,      // a variable whose declaration is
     SYMBOL_TYPE,
-    SYMBOL_TEMPLATE, // of a struct or an alias
+    SYMBOL_TEMPLATE,     // of a struct or an alias
+    SYMBOL_TEXTURE_FORM, // a parameter that is a template; its `type` is a texture of that form, or the parameter
     SYMBOL_PACK,
     SYMBOL_LIBRARY, // made by a using-declaration
 } SymbolKind;
@@ -172,6 +173,8 @@ bool sema_arguments_start_with(const TemplateArguments *whole, const TemplateArg
 // Declares them in the current frame, and returns them with the defaults for those that are not known.
 TemplateArguments sema_declare_arguments(Sema *sema, const Template *template, TemplateArguments arguments);
 QualifiedType sema_template_type(Sema *sema, Template *template, const Syntax *name);
+// `name` is a SYMBOL_TEXTURE_FORM with its arguments, and `form` is the symbol's type.
+const Type *sema_texture_of_form(Sema *sema, const Type *form, const Syntax *name);
 const Type *sema_library_template(Sema *sema, const MetalName *found, const Syntax *name);
 void sema_instantiate_record(Sema *sema, Record *record);
 

@@ -61,6 +61,22 @@ static const Type *texture_type(Sema *sema, const Name *name, const TemplateArgu
     return msl_new_type(msl, type);
 }
 
+// In a pattern the texture has no form, and `count_parameter` names the parameter that gives it.
+const Type *sema_texture_of_form(Sema *sema, const Type *form, const Syntax *name) {
+    Msl *msl = sema->msl;
+    TemplateArguments arguments = sema_template_arguments(sema, name->arguments);
+    msl->at = name->at;
+    if (arguments.count != 1 || !arguments.items[0].type.type ||
+        (form->kind != TYPE_PARAMETER && (form->element || !form->form)))
+        msl_unsupported(msl, "this use of a template's parameter that is a template");
+    Type type = {TYPE_TEXTURE, .element = lane_type(msl, name->name, &arguments.items[0]), .form = form->form,
+                 .access = TEXTURE_SAMPLE, .count_parameter = form->form ? 0 : form->count + 1};
+    type.scalar = type.element->scalar;
+    if (type.form)
+        check_texture(msl, &type, &arguments);
+    return msl_new_type(msl, type);
+}
+
 // The member `type` of a trait, or NULL.
 static const Type *trait_type(Msl *msl, MetalTemplate template, const TemplateArguments *arguments) {
     const TemplateArgument *items = arguments->items;

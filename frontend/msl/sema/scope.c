@@ -236,6 +236,7 @@ static Entity symbol_entity(Sema *sema, const Symbol *symbol, const Syntax *name
     case SYMBOL_UNSUPPORTED: msl_raise(sema->msl, symbol->problem);
     case SYMBOL_LIBRARY: return library_entity(sema, name, true);
     case SYMBOL_TEMPLATE: return (Entity){sema_template_type(sema, symbol->template, name)};
+    case SYMBOL_TEXTURE_FORM: return (Entity){{sema_texture_of_form(sema, symbol->type.type, name)}};
     case SYMBOL_TYPE:
         if (name->flags & HAS_ARGUMENTS)
             reject_arguments(sema->msl, name);

@@ -159,6 +159,24 @@ static void bind(Sema *sema, Symbol *symbol, const Syntax *parameter, const Temp
     }
 }
 
+// The one parameter that is a template and is modelled is `template<typename, access = access::sample, typename = void>
+// class`, which a function deduces from a texture. From MSL 3.2 a texture has a fourth parameter, and no longer suits
+// it.
+static void require_texture_head(Sema *sema, const Template *template, const Syntax *parameter) {
+    const Syntax *element = parameter->pattern ? parameter->pattern->parameters : NULL;
+    const Syntax *access = element ? element->next : NULL, *last = access ? access->next : NULL;
+    bool suits = last && !last->next && !element->type && access->type && access->value && !last->type && last->value &&
+                 !((element->flags | access->flags | last->flags | parameter->flags) & IS_PACK) &&
+                 !((element->flags | last->flags) & IS_TEMPLATE) && !parameter->value &&
+                 template->declaration->kind == SYNTAX_FUNCTION && msl_lacks_version(sema->msl, 30200) &&
+                 sema_type(sema, last->value).type->kind == TYPE_VOID &&
+                 sema_type(sema, access->type).type == metal_enum(ENUM_ACCESS);
+    TemplateArgument usual = suits ? sema_number_argument(sema, access->value) : (TemplateArgument){0};
+    if (usual.number_type != metal_enum(ENUM_ACCESS) || usual.number != TEXTURE_SAMPLE)
+        msl_unsupported(sema->msl, "this form of a template's parameter that is a template");
+    msl_assume(sema->msl, "a texture's template has three parameters, as it has before macOS 15 and iOS 18");
+}
+
 TemplateArguments sema_declare_arguments(Sema *sema, const Template *template, TemplateArguments arguments) {
     Msl *msl = sema->msl;
     if (arguments.count > template->count && !template->is_variadic)
@@ -168,8 +186,10 @@ TemplateArguments sema_declare_arguments(Sema *sema, const Template *template, T
     uint32_t i = 0;
     for (const Syntax *parameter = template->parameters; parameter; parameter = parameter->next, i++) {
         Symbol bound = {SYMBOL_PACK, .pack = {0}};
-        if ((parameter->flags & IS_TEMPLATE) || ((parameter->flags & IS_PACK) && parameter->next))
-            msl_unsupported(msl, "a template's parameter that is a template, or a pack that is not the last");
+        if ((parameter->flags & IS_PACK) && parameter->next)
+            msl_unsupported(msl, "a template's pack that is not its last parameter");
+        if (parameter->flags & IS_TEMPLATE)
+            require_texture_head(sema, template, parameter);
         if (parameter->flags & IS_PACK) {
             bound.pack.count = arguments.count - i;
             bound.pack.items = arena_array(sema->arena, Symbol, bound.pack.count);
@@ -183,6 +203,7 @@ TemplateArguments sema_declare_arguments(Sema *sema, const Template *template, T
             if (!arguments.items[i].known)
                 arguments.items[i] = template_argument(sema, parameter->value);
             bind(sema, &bound, parameter, &arguments.items[i]);
+            bound.kind = parameter->flags & IS_TEMPLATE ? SYMBOL_TEXTURE_FORM : bound.kind;
         }
         if (parameter->name) // `pack` spans the union
             sema_declare(sema, bound.kind, parameter->name, parameter->at)->pack = bound.pack;

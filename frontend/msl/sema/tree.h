@@ -170,6 +170,7 @@ struct Expression {
     uint8_t kind;
     uint8_t operation; // a TokenKind
     bool is_lvalue : 1;
+    bool is_xvalue : 1;         // it lies in memory, as an lvalue does, and binds to references as an rvalue
     bool is_lane : 1;           // a lane or a swizzle of a vector: nothing may refer to it
     bool repeats_lanes : 1;     // a swizzle that cannot be written
     bool is_copy_of_lvalue : 1; // an rvalue here but not to C++: a choice of lvalues, or a variable in its initializer

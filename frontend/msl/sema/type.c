@@ -77,7 +77,8 @@ const char *msl_type_text(Msl *msl, const Type *type) {
     case TYPE_MATRIX: return arena_format(arena, "%s%ux%u", scalar, type->count, type->rows);
     case TYPE_ATOMIC: return arena_format(arena, "atomic_%s", scalar);
     case TYPE_TEXTURE:
-        return arena_format(arena, "%s<%s, access::%s>", type->form->name, scalar, accesses[type->access]);
+        return arena_format(arena, "%s<%s, access::%s>", type->form ? type->form->name : "texture", scalar,
+                            accesses[type->access]);
     case TYPE_ARRAY:
         return arena_format(arena, type->is_class ? "array<%s, %u>" : "%s[%u]", msl_type_text(msl, type->element),
                             type->count);
