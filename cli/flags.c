@@ -17,7 +17,8 @@ static Flags gather_flags(Cli *cli, const Usage *usage) {
     } shared[] = {
         {TAKES_ANY_TRANSLATOR,
          {"--translator", "SPEC",
-          "spirv-cross (the default), spirv-cross:BUILD, lib:PATH, cmd:'PROGRAM {in} {args}', reference or "
+          "spirv-cross (the default), spirv-cross:BUILD, lib:PATH, naga, naga:PATH, cmd:'PROGRAM {in} {args}', "
+          "reference or "
           "reference:FAULT",
           .strings = &cli->translators, .reads = true}},
         {TAKES_ANY_TRANSLATOR,
@@ -86,7 +87,7 @@ static void print_help(const Cli *cli, const Usage *usage, Flags flags) {
             for (; *values; values++)
                 text_append_span(&text, *values == ' ' ? "~" : values, 1);
         }
-        printf("\nTranslation options, as the spirv-cross program spells them:\n  ");
+        printf("\nTranslation options, as the spirv-cross program spells them, and then naga's:\n  ");
         print_wrapped(text_string(&text), 2, 2);
     }
     if (usage->examples)
@@ -232,6 +233,18 @@ static void check_whole(Cli *cli, const Usage *usage) {
         cli_fail("standard input can be only one of the files");
 }
 
+// Each translator takes its own, but an option that none takes would be dropped unseen.
+static void check_options(const Cli *cli) {
+    for (Option option = 0; option < OPTION_COUNT && !cli->metal; option++) {
+        bool is_taken = !options_given(&cli->options, option) || cli->options.from_preset[option];
+        for (uint32_t i = 0; i < cli->translators.count; i++)
+            is_taken |= translator_takes_option(cli->translators.items[i], option);
+        if (!is_taken)
+            cli_fail("%s is an option of %s, and not of the translator '%s'", options_flag(option),
+                     options_belongs(option, DIALECT_NAGA) ? "naga" : "SPIRV-Cross", cli->translator);
+    }
+}
+
 void cli_parse(Cli *cli, const Usage *usage) {
     Flags flags = gather_flags(cli, usage);
     Strings *after_dashes = NULL;
@@ -260,5 +273,6 @@ void cli_parse(Cli *cli, const Usage *usage) {
     if (cli->translators.count == 0)
         vector_push(cli->arena, &cli->translators, "spirv-cross");
     cli->translator = cli->translators.items[0];
+    check_options(cli);
     cli_protect_inputs(cli, flags);
 }

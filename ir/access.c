@@ -1,6 +1,7 @@
 // Locals, pointers, and accesses to memory.
 #include "ir/building.h"
 #include "ir/descriptor.h"
+#include "ir/promote.h"
 
 // No array is larger, which keeps offsets from wrapping.
 static const uint64_t most_array_bytes = 1U << 31;
@@ -113,8 +114,14 @@ static uint32_t known_slot(IrBuilder *builder, IrValue pointer, uint32_t width) 
     return ir_field_slot(&builder->program->locals.items[it->object - FIRST_LOCAL], it->bits, width);
 }
 
+static bool is_promoted(const IrBuilder *builder, IrValue pointer, uint32_t width) {
+    return width >= 32 && promote_covers(builder->program, pointer);
+}
+
 IrValue ir_load(IrBuilder *builder, IrValue pointer, uint32_t width, bool is_float) {
     uint32_t slot = known_slot(builder, pointer, width);
+    if (is_promoted(builder, pointer, width))
+        return ir_perform_atomic(builder, &(IrAtomic){ATOMIC_LOAD, .width = width, is_float, .pointer = pointer}, NULL);
     IrValue value = slot != IR_NONE ? ir_emit(builder, (IrInstruction){IR_GET, .width = width, .index = slot})
                                     : ir_load_cell(builder, pointer, width, is_float);
     builder->alignment = 0;
@@ -150,6 +157,9 @@ void ir_store(IrBuilder *builder, IrValue pointer, IrValue value) {
         ir_emit(builder, (IrInstruction){IR_SET, .operands = {value}, .index = slot});
     else if (builder->program->side == SIDE_MSL && meets_only_padding(builder, pointer, ir_width(builder, value) / 8))
         diagnostics_note(builder->diagnostics, "padding-written", builder->place, "a buffer's padding is written");
+    else if (is_promoted(builder, pointer, ir_width(builder, value)))
+        ir_atomic(builder, &(IrAtomic){ATOMIC_STORE, .width = ir_width(builder, value), .pointer = pointer, value},
+                  NULL);
     else
         (builder->is_helper ? ir_helper_store : ir_store_cell)(builder, pointer, value);
     builder->alignment = 0;

@@ -192,6 +192,12 @@ void ir_require(IrBuilder *builder, IrValue condition) {
         ir_emit(builder, (IrInstruction){IR_REQUIRE, .operands = {condition}});
 }
 
+void ir_choose_unless(IrBuilder *builder, IrValue condition, bool stays_in_range) {
+    uint64_t holds;
+    if (!ir_is_constant(builder, condition, &holds) || !holds)
+        ir_emit(builder, (IrInstruction){IR_CHOOSE, stays_in_range, .operands = {condition}});
+}
+
 IrValue ir_opaque(IrBuilder *builder, const char *name, uint32_t lane, uint32_t width, const IrValue *arguments,
                   uint32_t count) {
     expect_width(builder, width);

@@ -52,6 +52,9 @@ IrValue ir_select(IrBuilder *builder, IrValue condition, IrValue yes, IrValue no
 IrValue ir_poison_if(IrBuilder *builder, IrValue condition, IrValue value);
 // Undefined behaviour, here and now, unless the condition holds.
 void ir_require(IrBuilder *builder, IrValue condition);
+// Unless the condition holds, the SPIR-V goes on in one of several ways that are all allowed. A proof of that way is a
+// proof, but a difference from it is no fault. With `stays_in_range`, none of them has an access out of range.
+void ir_choose_unless(IrBuilder *builder, IrValue condition, bool stays_in_range);
 
 // A function of its arguments (and of their provenance) of which nothing more is known. Equal names and `lane` mean
 // the same function. No witness rests on its result. The name must outlive the program.

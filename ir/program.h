@@ -24,6 +24,7 @@ typedef enum {
     IR_EXCHANGED, // the atomic just before
     // From here on they have effects.
     IR_REQUIRE,       // condition
+    IR_CHOOSE,        // condition; detail: as in ir_choose_unless()
     IR_CLEAR,         // index: a local
     IR_SET,           // value; index: a slot
     IR_STORE,         // pointer, value

@@ -119,3 +119,9 @@ static Shape *lay_out(Layout *layout, const Shape *shape, const Shape *declared)
 Shape *shape_lay_out(Arena *arena, const Shape *shape, const Shape *declared) {
     return lay_out(&(Layout){arena, 1 << 16}, shape, declared);
 }
+
+const Shape *shape_runtime_array(const Shape *shape) {
+    const Shape *last =
+        shape && shape->kind == SHAPE_STRUCT && shape->count ? shape->members[shape->count - 1].shape : NULL;
+    return last && last->kind == SHAPE_ARRAY && !last->count ? last : NULL;
+}

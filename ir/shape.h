@@ -36,6 +36,8 @@ struct Shape {
     const char *name; // a struct's type name, or NULL
 };
 
+// The runtime array that a block ends in, or NULL. `shape` may be NULL.
+const Shape *shape_runtime_array(const Shape *shape);
 // Whether that byte lies within the shape and in none of its scalars.
 bool shape_is_padding(const Shape *shape, uint64_t offset);
 // The shape with the offsets, strides and sizes of a declaration that has a scalar for each of its own; NULL if the

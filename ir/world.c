@@ -67,6 +67,8 @@ void world_apply_target(World *world, const Target *target) {
         constant->has_macro = target_has_macro(target, constant->spec_id);
     }
     pipeline_apply_target(world, target);
+    world->checks_buffers = target->safety.buffers != BOUNDS_UNCHECKED;
+    world->binds_an_element = target->resources.binds_an_element || world->checks_buffers;
     world->msl_version = target->version.value;
     world->built_in_outputs = target->built_in_outputs;
     world->row_alignment = target->row_alignment.value;
@@ -167,8 +169,10 @@ PropertyRange property_range(const World *world, uint32_t object, Property prope
     uint32_t fixed = 0;
     for (uint32_t i = 0; i < it->variables.count; i++) {
         const Shape *shape = it->variables.items[i].shape;
-        if (shape && shape->size > fixed)
-            fixed = shape->size;
+        const Shape *array = world->binds_an_element ? shape_runtime_array(shape) : NULL;
+        uint32_t size = array ? shape->members[shape->count - 1].offset + array->stride : shape ? shape->size : 0;
+        if (size > fixed)
+            fixed = size;
     }
     return (PropertyRange){fixed, it->kind == OBJECT_BUFFER ? MOST_BYTES : 0, property};
 }

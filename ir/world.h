@@ -92,6 +92,14 @@ typedef struct {
     TargetOutput whole;     // where its variable, or its member of a block, starts
 } WorldVarying;
 
+// A scalar of an object, and the same one in each other element of the arrays around it.
+typedef struct {
+    uint32_t object;
+    uint64_t offset; // in the first elements
+} WorldCell;
+
+typedef Vector(WorldCell) WorldCells;
+
 typedef struct {
     Arena *arena;
     SpvExecutionModel stage;
@@ -124,7 +132,10 @@ typedef struct {
     bool row_alignment_free;
     bool any_backed, any_folded; // of its images
     bool swizzles_samples, emulates_cube_arrays, has_maintenance8;
-    bool rounds_to_even; // array layers
+    bool rounds_to_even;   // array layers
+    bool checks_buffers;   // the MSL has promised to reach no byte past a buffer's end
+    bool binds_an_element; // of each runtime array
+    WorldCells promoted;   // where the SPIR-V's plain accesses count as atomics, for a proof: see promote.h
     // Not NULL if a divergence might come from what the SPIR-V front end does not model. It is then reported as
     // `unknown`, with this text.
     const char *doubt;

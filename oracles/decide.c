@@ -11,6 +11,13 @@ uint64_t decide_fuel(const IrProgram *program) {
     return 4000 + (uint64_t)program->instructions.count * 48;
 }
 
+static bool has_loop(const IrProgram *program) {
+    for (IrBlock block = 0; block < program->blocks.count; block++)
+        if (program->blocks.items[block].loop == block)
+            return true;
+    return false;
+}
+
 static void report_proof(const Prover *it) {
     OracleResult *result = it->diagnostics->result;
     result->verdict = prover_is_bounded(it) ? VERDICT_BOUNDED : VERDICT_EQUIVALENT;
@@ -50,6 +57,9 @@ void decide_verdict(Diagnostics *diagnostics, const OracleRequest *request, cons
         attempt = FOUND_WITNESS;
     if (attempt == FOUND_PROOF && conditions_hold(&it)) {
         report_proof(&it);
+        // Unrolling has seen each loop end, or says that it has not. Induction speaks only of the runs that end.
+        if (request->target->safety.bounds_loops && it.spirv.induction && has_loop(spirv))
+            diagnostics_limit(diagnostics, "the bound that was asked for on loops that would not end");
         guarantees_report(&it);
     } else if (attempt == FOUND_WITNESS || prover_try_concretely(&it) ||
                (!request->quick && search_widely(&it.search, FUEL_BEFORE_UNKNOWN))) {

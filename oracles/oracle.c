@@ -5,6 +5,7 @@
 #include "frontend/infer/records.h"
 #include "frontend/msl/msl.h"
 #include "frontend/spirv/lower.h"
+#include "ir/promote.h"
 #include "oracles/decide.h"
 #include "oracles/diagnose/witness.h"
 #include "oracles/helpers.h"
@@ -16,6 +17,7 @@ typedef struct {
     Diagnostics *diagnostics;
     const OracleRequest *request;
     HelperProof helpers;
+    WorldCells promoted;
     const Target *target;
     World world;
     SpirvShader *shader;
@@ -28,6 +30,7 @@ static void describe_spirv(Programs *programs) {
     const OracleRequest *request = programs->request;
     programs->target = request->target;
     programs->shader = spirv_describe(programs->diagnostics, request->module, request->entry, &programs->world);
+    programs->world.promoted = programs->promoted;
     programs->world.runs_helpers = programs->helpers.is_needed;
     programs->world.demotes_to_helper = programs->helpers.demotes;
 }
@@ -145,6 +148,23 @@ static void bound_proof(const Diagnostics *diagnostics, OracleResult *result) {
     result->message = text_string(&text);
 }
 
+static bool decide(Programs *programs);
+
+// See ir/promote.h.
+static bool prove_promoted(const Programs *first) {
+    Diagnostics *diagnostics = first->diagnostics;
+    WorldCells cells =
+        first->promoted.count ? (WorldCells){0} : promote_find(diagnostics->arena, first->spirv, first->msl);
+    OracleResult result;
+    Diagnostics own = {diagnostics->arena, &result};
+    if (!cells.count || !decide(&(Programs){&own, first->request, first->helpers, cells}) ||
+        !verdict_is_proof(result.verdict))
+        return false;
+    *diagnostics->result = result;
+    diagnostics->limits = own.limits;
+    return true;
+}
+
 // False if a front end has given the result.
 static bool decide(Programs *programs) {
     Diagnostics *diagnostics = programs->diagnostics;
@@ -152,6 +172,8 @@ static bool decide(Programs *programs) {
     *result = (OracleResult){VERDICT_UNKNOWN};
     if (!lower(programs))
         return false;
+    if (prove_promoted(programs))
+        return true;
     decide_verdict(diagnostics, programs->request, programs->spirv, programs->msl);
     const char *doubt = programs->target->guess ? programs->target->guess : programs->world.doubt;
     if (result->verdict == VERDICT_DIVERGENT && doubt)

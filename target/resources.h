@@ -41,6 +41,9 @@ typedef struct {
     bool emulates_cube_arrays;      // as arrays of 2D textures, six layers to a cube
     // Of the buffers of sizes, swizzles and offsets, outside argument buffers. They count only in a promised target.
     uint32_t sizes_index, swizzles_index, offsets_index;
+    DescriptorPlaces sized_buffers; // of a SLOT_SIZE_LIST, which has a word for each descriptor at each place
+    // A bound buffer has room for one element of its runtime array, as WebGPU's minimum binding size has it.
+    bool binds_an_element;
 
     // Names by which the application finds things. NULL where it is told none.
     const char *sampler_suffix; // after the name of a combined image

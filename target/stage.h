@@ -51,6 +51,7 @@ typedef struct {
     uint32_t point_size;          // and these are its bits
     bool omits_distance_varyings; // ClipDistance and CullDistance do not reach the fragment shader
 
+    const char *location_prefix; // in [[user]], by which stages are linked; NULL if it is not told
     TargetVariables inputs, outputs;
     Vector(TargetOutput) masked_outputs;
     TargetNumber views; // a TargetViews

@@ -5,6 +5,7 @@
 
 #include "target/dispatch.h"
 #include "target/resources.h"
+#include "target/safety.h"
 #include "target/stage.h"
 #include "target/tessellation.h"
 
@@ -20,6 +21,7 @@ typedef enum {
     // These hold no variable of the module.
     SLOT_ARGUMENT_BUFFER,
     SLOT_BUFFER_SIZES, // the bytes of each buffer that is bound beside it, by that buffer's index
+    SLOT_SIZE_LIST,    // a struct with the bytes of each of TargetResources.sized_buffers in turn
     SLOT_DISPATCH_BASE,
     SLOT_SWIZZLES, // likewise, the component mapping of each texture
     SLOT_DYNAMIC_OFFSETS,
@@ -68,6 +70,7 @@ typedef struct {
     TargetStage stage;
     TargetTessellation tessellation;
     TargetDispatch dispatch;
+    TargetSafety safety;
     Vector(TargetUnmodelled) unexecuted;
 
     Slots slots;               // as far as the translator tells
@@ -85,6 +88,7 @@ typedef struct {
 
     bool guards_discarded_stores; // a fragment that runs on after its discard must write nothing
     bool omits_texture_fences;    // a read need not see the invocation's earlier write
+    bool compiles_constants_in; // the MSL is made for one pipeline, whose specialization constants have their defaults
 
     // Set by the inference step.
     bool is_complete;

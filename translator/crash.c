@@ -164,6 +164,12 @@ bool crash_has_sanitizer_report(const char *log) {
     return found;
 }
 
+static const char panic_marker[] = "panicked at ";
+
+bool crash_has_panic(const char *log) {
+    return strstr(log, panic_marker);
+}
+
 static void set_crash(Arena *arena, Translation *translation, const char *kind, const char *detail,
                       const char *message) {
     *translation = (Translation){TRANSLATION_CRASHED, .message = message, .kind = kind};
@@ -194,7 +200,28 @@ static const char *failed_assertion(Arena *arena, const char *log) {
     return arena_format(arena, "%.*s asserts %.*s", (int)(open - name), name, (int)(end - condition), condition);
 }
 
+// Rust prints "panicked at FILE:LINE:COLUMN:" and the message on the next line, and before 1.73 "panicked at 'MESSAGE',
+// FILE:LINE:COLUMN". The folders above the crate's sources differ from one build to the next.
+static bool explain_panic(Arena *arena, const char *log, Translation *translation) {
+    if (!crash_has_panic(log))
+        return false;
+    const char *place = strstr(log, panic_marker) + strlen(panic_marker), *said = place + strcspn(place, "\n");
+    const char *quote = *place == '\'' ? strstr(place, "', ") : NULL;
+    said = quote ? arena_string(arena, place + 1, quote - place - 1) : said + (*said == '\n');
+    place = quote ? quote + strlen("', ") : place;
+    place = arena_string(arena, place, strcspn(place, "\n"));
+    for (const char *sources; (sources = strstr(place, "/src/"));)
+        place = sources + 1;
+    size_t file = strcspn(place, ":");
+    place = arena_string(arena, place, place[file] ? file + 1 + strcspn(place + file + 1, ":") : file);
+    set_crash(arena, translation, "panic", place,
+              arena_format(arena, "the translator panicked at %s: %.*s", place, (int)strcspn(said, "\n"), said));
+    return true;
+}
+
 void crash_explain(Arena *arena, const char *log, int signal, Translation *translation) {
+    if (explain_panic(arena, log, translation))
+        return;
     Stack stack = read_stack(arena, log);
     Strings frames = stack.library.count ? stack.library : stack.program, cycle = repeated_frames(arena, frames);
     const char *finding = sanitizer_finding(arena, log);

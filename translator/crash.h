@@ -13,6 +13,8 @@ void crash_install_handler(void);
 #define CRASH_UBSAN_OPTIONS "UBSAN_OPTIONS=symbolize=0:print_stacktrace=1:halt_on_error=1"
 
 bool crash_has_sanitizer_report(const char *log);
+// Whether a program in Rust has panicked. Its key is "crash/panic/FILE:LINE".
+bool crash_has_panic(const char *log);
 // Fills in a crashed translation from what the process printed and the signal that ended it (0 for none). The key is
 // "crash/KIND/WHAT/FRAME<FRAME<FRAME": the top frames in the translator, by name, or by offset where it is stripped.
 void crash_explain(Arena *arena, const char *log, int signal, Translation *translation);

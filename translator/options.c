@@ -4,6 +4,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "spirv/edit.h"
+#include "translator/naga/naga.h"
 #include "translator/spirv_cross/spirv_cross.h"
 
 #include <ctype.h>
@@ -16,10 +17,11 @@ _Static_assert(OPTION_COUNT <= UINT8_MAX, "a row names its option in a byte");
 static const char marker[] = "mslfuzz:";
 
 const char *options_value_names(Option option) {
-    static const char *const names[] = {[FORM_SWITCH] = "", [FORM_NUMBER] = "N", [FORM_MASK] = "HEX",
-                                        [FORM_FLOAT] = "X", [FORM_SETS] = "SET", [FORM_PRESET] = "moltenvk"};
+    static const char *const names[] = {
+        [FORM_SWITCH] = "", [FORM_NUMBER] = "N", [FORM_MASK] = "HEX",
+        [FORM_FLOAT] = "X", [FORM_SETS] = "SET", [FORM_PRESET] = "moltenvk|" NAGA_PRESET};
     const OptionInfo *info = options_info(option);
-    return info->form == FORM_FIELDS ? info->fields : option == OPTION_VERSION ? "3.1|30100" : names[info->form];
+    return info->fields ? info->fields : option == OPTION_VERSION ? "3.1|30100" : names[info->form];
 }
 
 static uint32_t field_count(Option option) {
@@ -32,6 +34,23 @@ static uint32_t field_count(Option option) {
 
 const char *options_flag(Option option) {
     return options_info(option)->flag;
+}
+
+bool options_belongs(Option option, Dialect dialect) {
+    return dialect == DIALECT_NAGA ? naga_follows_option(option) : !naga_owns_option(option);
+}
+
+void options_keep_dialect(Options *options, Dialect dialect) {
+    for (Option option = 0; option < OPTION_COUNT; option++)
+        if (options_given(options, option) && !options_belongs(option, dialect))
+            options_clear(options, option);
+}
+
+const char *options_choice(Arena *arena, const Options *options, Option option) {
+    const char *choice = options_info(option)->fields;
+    for (uint32_t before = options_get(options, option); before; before--)
+        choice += strcspn(choice, "|") + 1;
+    return arena_string(arena, choice, strcspn(choice, "|"));
 }
 
 bool options_given(const Options *options, Option option) {
@@ -221,6 +240,9 @@ static bool parse_value(Option option, const char *text, uint32_t *value, Error 
     if (option == OPTION_VERSION)
         return options_parse_version(text, value, error);
     OptionForm form = options_info(option)->form;
+    if (form == FORM_CHOICE)
+        return parse_field(options_value_names(option), text, value) ||
+               error_set(error, "%s takes %s, not '%s'", options_flag(option), options_value_names(option), text);
     if (!(form == FORM_FLOAT ? parse_float(text, value) : parse_digits(text, form == FORM_MASK ? 16 : 10, value)))
         return error_set(error, "%s takes a %snumber, not '%s'", options_flag(option),
                          form == FORM_MASK ? "hexadecimal " : "", text);
@@ -234,6 +256,10 @@ static bool store(Options *options, Option option, const char *const *values, Er
     uint32_t value = 1;
     if (form == FORM_FIELDS)
         return add_row(options, option, values, error);
+    if (form == FORM_PRESET && strcmp(values[0], NAGA_PRESET) == 0) {
+        naga_apply_preset(options);
+        return true;
+    }
     if (form == FORM_PRESET)
         return spirv_cross_apply_preset(options, values[0], error);
     if (form != FORM_SWITCH && !parse_value(option, values[0], &value, error))
@@ -293,7 +319,10 @@ static void push_option(Arena *arena, Strings *words, const Options *options, Op
         }
     } else if (form != FORM_SWITCH) {
         vector_push(arena, words, options_flag(option));
-        vector_push(arena, words, form == FORM_PRESET ? options_value_names(option) : format_value(arena, form, value));
+        vector_push(arena, words,
+                    form == FORM_PRESET   ? "moltenvk"
+                    : form == FORM_CHOICE ? options_choice(arena, options, option)
+                                          : format_value(arena, form, value));
     } else if (value) {
         vector_push(arena, words, options_flag(option));
     }

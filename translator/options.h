@@ -4,20 +4,25 @@
 
 #include "spirv/module.h"
 #include "target/target.h"
+#include "translator/naga/flags.h"
 #include "translator/spirv_cross/flags.h"
 
 typedef enum {
 #define X(name, ...) OPTION_##name,
-    TRANSLATOR_OPTIONS(X)
+    TRANSLATOR_OPTIONS(X) NAGA_OPTIONS(X)
 #undef X
         OPTION_COUNT
 } Option;
+
+// Whose options a translator takes. A few, such as the version of MSL, belong to both.
+typedef enum { DIALECT_SPIRV_CROSS, DIALECT_NAGA } Dialect;
 
 typedef enum {
     FORM_SWITCH, // 1 when its flag is given
     FORM_NUMBER,
     FORM_MASK,   // a number in hexadecimal
     FORM_FLOAT,  // its value is the bits
+    FORM_CHOICE, // one of the words in `fields`, and its value is that word's position
     FORM_SETS,   // its flag can be repeated, and its value has a bit for each descriptor set
     FORM_FIELDS, // its flag can be repeated, each time with a row of fields, and its value is the number of rows
     FORM_PRESET, // 1 when its flag is given with the preset's name
@@ -75,6 +80,11 @@ const OptionInfo *options_info(Option option);
 const char *options_flag(Option option);
 // What follows the flag, as help shows it; "" for a switch.
 const char *options_value_names(Option option);
+bool options_belongs(Option option, Dialect dialect);
+// Clears those that do not belong.
+void options_keep_dialect(Options *options, Dialect dialect);
+// The word for the value of a FORM_CHOICE.
+const char *options_choice(Arena *arena, const Options *options, Option option);
 uint32_t options_get(const Options *options, Option option);
 bool options_given(const Options *options, Option option);
 uint32_t options_given_count(const Options *options);

@@ -1,6 +1,8 @@
 // Chooses an adapter from a spec, and holds what the adapters share.
+#include "base/file.h"
 #include "base/text.h"
 #include "translator/command/command.h"
+#include "translator/naga/naga.h"
 #include "translator/reference/reference.h"
 #include "translator/spirv_cross/conventions.h"
 #include "translator/spirv_cross/spirv_cross.h"
@@ -17,19 +19,53 @@ Translator *translator_open(const char *spec, Error *error) {
         return reference_open(translator_after_scheme(spec, "reference"), error);
     if (translator_after_scheme(spec, "cmd"))
         return command_open(translator_after_scheme(spec, "cmd"), error);
+    if (translator_dialect(spec) == DIALECT_NAGA)
+        return naga_open(spec, error);
     Arena scratch = {0};
     bool is_library = translator_library(&scratch, spec) != NULL;
     arena_free(&scratch);
     if (is_library)
         return spirv_cross_open(spec, error);
-    error_set(error,
-              "unknown translator '%s'; use spirv-cross, spirv-cross:BUILD, lib:PATH, cmd:'PROGRAM ARGS', "
-              "reference or reference:FAULT",
-              spec);
+    error_set(
+        error,
+        "unknown translator '%s'; use spirv-cross, spirv-cross:BUILD, lib:PATH, naga, naga:PATH, cmd:'PROGRAM ARGS', "
+        "reference or reference:FAULT",
+        spec);
     return NULL;
 }
 
+Dialect translator_dialect(const char *spec) {
+    bool is_naga = spec && (strcmp(spec, NAGA_NAME) == 0 || translator_after_scheme(spec, NAGA_NAME));
+    return is_naga ? DIALECT_NAGA : DIALECT_SPIRV_CROSS;
+}
+
+bool translator_takes_option(const char *spec, Option option) {
+    return (translator_after_scheme(spec, "cmd") && !strstr(spec, "{args}")) ||
+           options_belongs(option, translator_dialect(spec));
+}
+
+const char *translator_library(Arena *arena, const char *spec) {
+    return translator_dialect(spec) == DIALECT_NAGA ? naga_library(arena, spec) : spirv_cross_library(arena, spec);
+}
+
+const char *translator_release(Arena *arena, const char *library) {
+    const char *slash = strrchr(library, '/');
+    Bytes file;
+    if (!slash ||
+        !file_read(arena, arena_format(arena, "%.*s/version", (int)(slash - library), library), 64, &file, NULL))
+        return NULL;
+    return arena_string(arena, file.data, strcspn(file.data, " \r\n"));
+}
+
+const char *translator_tracker(const char *name) {
+    return text_starts_with(name, NAGA_NAME)          ? NAGA_TRACKER
+           : text_starts_with(name, SPIRV_CROSS_NAME) ? SPIRV_CROSS_TRACKER
+                                                      : NULL;
+}
+
 const char *translator_command_line(Arena *arena, const char *name, const char *file, const Options *options) {
+    if (text_starts_with(name, NAGA_NAME))
+        return naga_command_line(arena, file, options);
     if (!text_starts_with(name, SPIRV_CROSS_NAME))
         return NULL;
     return arena_format(arena, "spirv-cross %s %s", file, options_program_string(arena, options));
@@ -57,6 +93,8 @@ void translation_promise(Translation *translation) {
     TargetResources *resources = &target->resources;
     resources->argument_buffers.basis = resources->rich_descriptors.basis = BASIS_STATED;
     resources->swizzles_samples.basis = BASIS_STATED;
+    if (!target->stage.location_prefix)
+        target->stage.location_prefix = CONVENTION_LOCATION;
     target->is_promised = true;
 }
 

@@ -32,7 +32,8 @@ struct Translator {
     void (*close)(Translator *self);
     Options fixed;        // options that it uses whatever it is asked: those written in a command
     bool ignores_options; // a command without {args}
-    double timeout;       // seconds that a command may take; 0 for the default
+    Dialect dialect;
+    double timeout; // seconds that a command may take; 0 for the default
 };
 
 #define TRANSLATOR_TIMEOUT 10.0          // seconds, by default
@@ -43,8 +44,8 @@ struct Translator {
 // is wrong.
 size_t translator_megabytes(Error *error);
 
-// Opens `spirv-cross`, `spirv-cross:BUILD`, `lib:PATH`, `cmd:PROGRAM ARGS`, `reference` or `reference:FAULT`. NULL on
-// failure.
+// Opens `spirv-cross`, `spirv-cross:BUILD`, `lib:PATH`, `naga`, `naga:BUILD`, `naga:PATH`, `cmd:PROGRAM ARGS`,
+// `reference` or `reference:FAULT`. NULL on failure.
 // A library runs in this process and may take it down: only workers and fuzz targets open one.
 Translator *translator_open(const char *spec, Error *error);
 // `entry` is NULL for a module's only entry point. The result lives in `arena`.
@@ -52,11 +53,17 @@ void translator_translate(Translator *translator, Arena *arena, const SpirvModul
                           const Options *options, Translation *translation);
 void translator_close(Translator *translator);
 
-// The file that `spirv-cross`, `spirv-cross:BUILD` or `lib:PATH` stands for, which need not exist; NULL for any other
-// spec. With no build from ci/setup, `spirv-cross` is a bare name for the dynamic loader to find.
+// The library that a spec stands for, which need not exist; NULL for a command or the reference translator.
+// With no build from ci/setup, `spirv-cross` is a bare name for the dynamic loader to find.
 const char *translator_library(Arena *arena, const char *spec);
 // The command with which the makers of the translator of that name would translate a file; NULL if none is known.
 const char *translator_command_line(Arena *arena, const char *name, const char *file, const Options *options);
+// Where they take reports of faults; likewise.
+const char *translator_tracker(const char *name);
+// `spec` may be NULL, for the default.
+Dialect translator_dialect(const char *spec);
+// Whether the option means anything to it. A command that is not told the options may have been built to follow any.
+bool translator_takes_option(const char *spec, Option option);
 // Names that translators make up, and an ending that they add to one. A module's own names may collide with them.
 Strings translator_made_up_names(void);
 const char *translator_made_up_ending(Random *random);

@@ -207,6 +207,7 @@ json_t *record_make(Arena *arena, const RecordSource *source, const Judgement *j
         {"title", signature_title(arena, source->repro, result, source->needs)},
         {"status", source->known ? "known" : "new"},
         {"translator", worker_translator_name(source->builds.items[source->build].worker)},
+        {"tracker", translator_tracker(worker_translator_name(source->builds.items[source->build].worker))},
         {"options", options_string(arena, &judgement->options)},
         {"msl", judgement->msl},
         {"log", without_folders(arena, judgement->log)},

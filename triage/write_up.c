@@ -213,6 +213,8 @@ const char *write_up_status(const json_t *record) {
 void write_up_append(Text *text, const json_t *record, const char *heading) {
     append_paragraph(text, arena_format(text->arena, "%s ", heading + 1), record_text(record, "title"));
     append_paragraph(text, "**Translator:** ", record_text(record, "translator"));
+    if (*record_text(record, "tracker"))
+        text_format(text, "**Report to:** <%s>\n\n", record_text(record, "tracker"));
     if (!strcmp(write_up_status(record), "declined"))
         append_paragraph(
             text, "**Now declined, and so not shown to be mended, by:** ",

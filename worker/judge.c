@@ -24,7 +24,11 @@ bool judge_admit(Arena *arena, const Translator *translator, const JudgeRequest 
         for (Option option = 0; option < OPTION_COUNT; option++)
             if (option != OPTION_VERSION)
                 options_clear(options, option);
-    if (!options_merge(options, &request->options) || (translates && !options_merge(options, &translator->fixed)))
+    bool fits = options_merge(options, &request->options);
+    // One module, and one command line, may be put to translators of several kinds.
+    if (translates && !translator->ignores_options)
+        options_keep_dialect(options, translator->dialect);
+    if (!fits || (translates && !options_merge(options, &translator->fixed)))
         return conclude(arena, judgement, VERDICT_UNKNOWN, "the values of repeated options are over the limit");
     if (translates && !translator->ignores_options && options_given(options, OPTION_MOLTENVK))
         options_settle_preset(options, request->module, OPERAND(entry, execution_model));

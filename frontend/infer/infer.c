@@ -5,6 +5,7 @@
 #include "frontend/infer/dispatch.h"
 #include "frontend/infer/evidence.h"
 #include "frontend/infer/names.h"
+#include "frontend/infer/sizes.h"
 #include "frontend/infer/stage.h"
 
 enum { MOST_CANDIDATES = 1 << 21 };
@@ -169,12 +170,14 @@ static void infer_bindings(Matching *matching, const World *world) {
             vector_push(arena, &matching->inference.argument_sets, evidence_set(resource));
         } else if (resource->holder && names_pads_argument_buffer(resource->name)) {
             binding.kind = SLOT_AUXILIARY;
+        } else if (sizes_recognize_list(arena, matching->target, world, resource)) {
+            binding.kind = SLOT_SIZE_LIST;
         }
         vector_push(arena, &matching->target->bindings, binding);
     }
     matching->candidates = arena_array(arena, Candidate, (size_t)matching->rows * matching->columns);
     for (uint32_t row = 0; row < matching->rows; row++)
-        if (matching->target->bindings.items[row].kind != SLOT_AUXILIARY)
+        if (is_open(matching, row))
             weigh_row(matching, world, row);
     while (bind_sure(matching))
         continue;
@@ -232,7 +235,8 @@ static void infer_constants(Arena *arena, Target *target, const World *world, co
         if (names_constant_macro(declared->definitions.items[i].name, &spec_id))
             vector_push(arena, &target->macro_constants, spec_id);
     for (const WorldConstant *it = world->constants.items; it < vector_end(&world->constants); it++) {
-        bool can_follow = !it->is_length && target->version.value >= 10200 && it->spec_id <= TARGET_LAST_CONSTANT;
+        bool can_follow = !it->is_length && target->version.value >= 10200 && it->spec_id <= TARGET_LAST_CONSTANT &&
+                          !target->compiles_constants_in;
         if (!target_has_macro(target, it->spec_id) && (can_follow || declares_constant(declared, it->spec_id)))
             vector_push(arena, &target->function_constants, it->spec_id);
     }

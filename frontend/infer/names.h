@@ -51,4 +51,5 @@ bool names_constant_macro(const char *name, uint32_t *spec_id);
 
 #define NAMES_CONSTANT_MACRO "SPIRV_CROSS_CONSTANT_ID_" // and the SpecId
 #define NAMES_TEXEL_BUFFER_FOLD "spvTexelBufferCoord"
+#define NAMES_SIZE_LIST "_mslBufferSizes" // the struct's type, in naga's MSL
 #define NAMES_ROW_ALIGNMENT "spvLinearTextureAlignment"

@@ -36,9 +36,10 @@ static const char *describe_name(const void *world, const char *name, NameUse us
 
 static MslProgram *begin(Diagnostics *diagnostics, const char *text, const World *world, const Target *target) {
     MslProgram *program = arena_new(diagnostics->arena, MslProgram);
-    program->msl = msl_begin(
-        diagnostics, (MslDialect){target->version.value, target->version.basis == BASIS_STATED, target->ios,
-                                  target->frees_macros ? target->macro_constants : (Words){0}, describe_name, world});
+    program->msl =
+        msl_begin(diagnostics, (MslDialect){target->version.value, target->version.basis == BASIS_STATED, target->ios,
+                                            target->frees_macros ? target->macro_constants : (Words){0}, describe_name,
+                                            world, target->stage.location_prefix});
     program->world = world;
     program->declarations = msl_parse(program->msl, text);
     program->sema = sema_begin(program->msl, program->declarations, &program->unit);

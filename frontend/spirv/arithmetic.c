@@ -95,12 +95,9 @@ static IrValue shift(IrBuilder *builder, Operation operation, IrValue value, IrV
     return ir_poison_if(builder, too_far, ir_binary(builder, operation, value, count));
 }
 
-static IrValue divide(SpirvShader *shader, SpvOp opcode, IrValue a, IrValue b) {
-    IrBuilder *builder = shader->builder;
-    Operation operation = rules[opcode].operation;
+static IrValue cannot_divide(IrBuilder *builder, Operation operation, IrValue a, IrValue b) {
     uint32_t width = ir_width(builder, a);
-    IrValue zero = ir_constant(builder, width, 0);
-    IrValue undefined = ir_binary(builder, OP_EQ, b, zero);
+    IrValue undefined = ir_binary(builder, OP_EQ, b, ir_constant(builder, width, 0));
     if (operation == OP_SDIV || operation == OP_SREM) {
         IrValue is_least = ir_binary(builder, OP_EQ, a, ir_constant(builder, width, (uint64_t)1 << (width - 1)));
         IrValue is_minus_one = ir_binary(builder, OP_EQ, b, ir_constant(builder, width, bits_mask(width)));
@@ -108,7 +105,17 @@ static IrValue divide(SpirvShader *shader, SpvOp opcode, IrValue a, IrValue b) {
         if (!ir_is_constant(builder, is_minus_one, &may_overflow) || may_overflow)
             undefined = ir_binary(builder, OP_OR, undefined, ir_binary(builder, OP_AND, is_least, is_minus_one));
     }
-    ir_require(builder, ir_unary(builder, OP_NOT, undefined));
+    return undefined;
+}
+
+static IrValue divide(SpirvShader *shader, SpvOp opcode, IrValue a, IrValue b) {
+    IrBuilder *builder = shader->builder;
+    Operation operation = rules[opcode].operation;
+    uint32_t width = ir_width(builder, a);
+    IrValue zero = ir_constant(builder, width, 0);
+    if (shader->safety.checks_division)
+        b = ir_select(builder, cannot_divide(builder, operation, a, b), ir_constant(builder, width, 1), b);
+    ir_require(builder, ir_unary(builder, OP_NOT, cannot_divide(builder, operation, a, b)));
     IrValue result = ir_binary(builder, operation, a, b);
     if (operation != OP_SREM)
         return result;

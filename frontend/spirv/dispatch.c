@@ -116,6 +116,21 @@ static void zero_words(IrBuilder *builder, IrValue start, uint32_t size) {
     ir_enter(builder, exit);
 }
 
+// What is built between these two is done by one invocation, while the others wait.
+static IrBlock begin_first_invocation(IrBuilder *builder) {
+    IrBlock first = ir_block(builder), rest = ir_block(builder);
+    IrValue index = ir_built_in(builder, SpvBuiltInLocalInvocationIndex, 0);
+    ir_branch(builder, ir_binary(builder, OP_EQ, index, word(builder, 0)), first, rest);
+    ir_enter(builder, first);
+    return rest;
+}
+
+static void end_first_invocation(IrBuilder *builder, IrBlock rest) {
+    ir_jump(builder, rest);
+    ir_enter(builder, rest);
+    ir_barrier(builder, WAIT_WORKGROUP, MEMORY_WORKGROUP);
+}
+
 // No one invocation shows that all of the memory is zero, so they share the work as translators have them do. Where
 // the MSL shares it out in another way, only runs of the whole workgroup can tell the two apart.
 static void zero_workgroup_variable(SpirvShader *shader, const SpirvValue *pointer) {
@@ -124,20 +139,35 @@ static void zero_workgroup_variable(SpirvShader *shader, const SpirvValue *point
     uint32_t size = pointer->shape->size;
     if (is_composite)
         zero_words(builder, pointer->at[0], size);
-    IrBlock first = ir_block(builder), rest = ir_block(builder);
-    IrValue index = ir_built_in(builder, SpvBuiltInLocalInvocationIndex, 0);
-    ir_branch(builder, ir_binary(builder, OP_EQ, index, word(builder, 0)), first, rest);
-    ir_enter(builder, first);
+    IrBlock rest = begin_first_invocation(builder);
     if (!is_composite)
         store_zero(shader, pointer);
     for (uint32_t offset = size / 4 * 4; is_composite && offset < size; offset++)
         ir_store(builder, ir_offset(builder, pointer->at[0], offset), ir_constant(builder, 8, 0));
-    ir_jump(builder, rest);
-    ir_enter(builder, rest);
-    ir_barrier(builder, WAIT_WORKGROUP, MEMORY_WORKGROUP);
+    end_first_invocation(builder, rest);
+}
+
+// Where the translator was asked to zero all of it, the first invocation does so.
+static void zero_workgroup_memory(SpirvShader *shader) {
+    IrBlock rest = 0;
+    for (uint32_t position = 0; position < shader->first_function; position++) {
+        const SpirvInstruction *it = shader->module->instructions.items[position];
+        if (it->opcode != SpvOpVariable || OPERAND(it, storage_class) != SpvStorageClassWorkgroup ||
+            !shader_uses(shader, it->id))
+            continue;
+        ir_locate(shader->builder, position + 1);
+        rest = rest ? rest : begin_first_invocation(shader->builder);
+        store_zero(shader, shader->values[it->id]);
+    }
+    if (rest)
+        end_first_invocation(shader->builder, rest);
 }
 
 void shader_initialize_workgroup(SpirvShader *shader) {
+    if (shader->safety.zeroes_workgroup_memory) {
+        zero_workgroup_memory(shader);
+        return;
+    }
     for (uint32_t position = 0; position < shader->first_function; position++) {
         const SpirvInstruction *it = shader->module->instructions.items[position];
         if (it->opcode != SpvOpVariable || it->count < 2 || OPERAND(it, storage_class) != SpvStorageClassWorkgroup ||

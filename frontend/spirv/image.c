@@ -1,5 +1,5 @@
 // Image instructions: texel pointers, reads, writes, fetches, queries and sampling.
-#include "frontend/spirv/shader.h"
+#include "frontend/spirv/safety.h"
 #include "frontend/spirv/stage.h"
 #include "frontend/spirv/view.h"
 #include "spirv/grammar.h"
@@ -183,8 +183,8 @@ static void lower_read(SpirvShader *shader, const SpirvInstruction *instruction)
     }
     IrValue lanes[4];
     ir_guarantee_also(shader->builder, image->storage ? shader_access_guarantees(shader, handle) : 0);
-    ir_image_read_level(shader->builder, handle->at[0], read_texel(shader, instruction, image, &operands),
-                        operands.sampling.level, image->width, image->scalar == SHAPE_FLOAT, lanes);
+    safety_read_texel(shader, image, handle->at[0], read_texel(shader, instruction, image, &operands),
+                      operands.sampling.level, lanes);
     view_map_texel(shader, image, handle->at[0], lanes);
     memcpy(result->at, lanes, result->type->scalars * sizeof *lanes);
 }

@@ -295,6 +295,7 @@ const IrProgram *spirv_lower(SpirvShader *shader, const Target *target) {
     shader->builder = ir_begin(shader->diagnostics, shader->world, SIDE_SPIRV);
     shader->values = arena_array(shader->arena, SpirvValue *, module->definitions.count);
     shader->dispatch = target->dispatch;
+    shader->safety = target->safety;
     shader_read_fast_math(shader);
     shader_bound_constants(shader);
     shader_begin_guarantees(shader);

@@ -4,6 +4,7 @@
 // known. Once it has gone through a select, a phi or memory, its layout is the usual one for its type.
 #include "frontend/spirv/dispatch.h"
 #include "frontend/spirv/records.h"
+#include "frontend/spirv/safety.h"
 #include "spirv/grammar.h"
 
 static bool is_local(SpvStorageClass storage) {
@@ -44,6 +45,8 @@ void shader_untrace(SpirvShader *shader, const SpirvValue *value) {
         return;
     if (value->record)
         shader_unsupported(shader, "a variable pointer to a stage variable");
+    if (value->in_range)
+        shader_unsupported(shader, "a variable pointer whose accesses are skipped out of range");
     if (value->target != TARGET_MEMORY)
         shader_unsupported(shader, "a variable pointer to a descriptor or a texel");
     if (value->shape && !shader_same_layout(shader, value->shape, usual_shape(shader, value)))
@@ -132,6 +135,7 @@ SpirvValue *shader_load(SpirvShader *shader, const SpirvValue *pointer) {
     }
     Cell few[FEW_SLOTS];
     const Cell *slots = slots_of(shader, value->type, pointer->shape, few);
+    SafetyGuard guard = safety_begin_access(shader, pointer, value->type);
     for (uint32_t i = 0; i < value->type->scalars; i++) {
         IrValue address = slot_pointer(shader, pointer, &slots[i]);
         uint32_t outer = guarantee_slot(shader, pointer, &slots[i]);
@@ -140,6 +144,7 @@ SpirvValue *shader_load(SpirvShader *shader, const SpirvValue *pointer) {
                            : ir_load(shader->builder, address, slots[i].width, slots[i].is_float);
         ir_guarantee(shader->builder, outer);
     }
+    safety_end_access(shader, guard, value->at);
     return value;
 }
 
@@ -151,6 +156,7 @@ void shader_store(SpirvShader *shader, const SpirvValue *pointer, const IrValue 
     }
     Cell few[FEW_SLOTS];
     const Cell *slots = slots_of(shader, type, pointer->shape, few);
+    SafetyGuard guard = safety_begin_access(shader, pointer, NULL);
     for (uint32_t i = 0; i < type->scalars; i++) {
         IrValue scalar = scalars[i];
         if (slots[i].width == 1 && !is_local(pointer->type->storage))
@@ -159,6 +165,7 @@ void shader_store(SpirvShader *shader, const SpirvValue *pointer, const IrValue 
         ir_store(shader->builder, slot_pointer(shader, pointer, &slots[i]), scalar);
         ir_guarantee(shader->builder, outer);
     }
+    safety_end_access(shader, guard, NULL);
 }
 
 // ---- Variables
@@ -287,7 +294,8 @@ static void lower_access_chain(SpirvShader *shader, const SpirvInstruction *chai
             type = type->members[member];
         } else {
             shader_expect(shader, chain, type->element && !is_handle(type));
-            address = ir_element(builder, address, chain_index(shader, chain, i), shape->stride, type->count);
+            IrValue index = safety_index(shader, result, address, type, chain_index(shader, chain, i));
+            address = ir_element(builder, address, index, shape->stride, type->count);
             result->shape = shape->element;
             result->stride = shape->stride;
             type = type->element;
@@ -347,8 +355,12 @@ static void lower_array_length(SpirvShader *shader, const SpirvInstruction *inst
     const ShapeMember *array = &pointer->shape->members[member];
     IrValue size = ir_buffer_size(builder, pointer->at[0]);
     IrValue offset = ir_constant(builder, 32, array->offset);
-    IrValue length = ir_binary(builder, OP_UDIV, ir_binary(builder, OP_SUB, size, offset),
-                               ir_constant(builder, 32, array->shape->stride));
+    IrValue stride = ir_constant(builder, 32, array->shape->stride), bytes = ir_binary(builder, OP_SUB, size, offset);
+    // Translators that may rely on a first element count the others, and the same terms need no solver.
+    IrValue length = shader->world->binds_an_element
+                         ? ir_binary(builder, OP_ADD, ir_constant(builder, 32, 1),
+                                     ir_binary(builder, OP_UDIV, ir_binary(builder, OP_SUB, bytes, stride), stride))
+                         : ir_binary(builder, OP_UDIV, bytes, stride);
     length = ir_poison_if(builder, ir_binary(builder, OP_ULT, size, offset), length);
     SpirvValue *result = shader_result_lanes(shader, instruction, SpvOpTypeInt, 1);
     result->at[0] = ir_convert(builder, OP_ZEXT, length, result->type->width);

@@ -98,8 +98,9 @@ typedef struct {
     // What is known statically of a pointer or an image.
     Referent target;
     uint32_t access;
-    uint32_t object; // of TARGET_DESCRIPTORS
-    uint32_t stride; // of the array that it points into, or 0
+    uint32_t object;  // of TARGET_DESCRIPTORS
+    uint32_t stride;  // of the array that it points into, or 0
+    IrValue in_range; // an access through it is skipped unless this holds; 0 if none is skipped
     const Shape *shape;
     const RecordPointer *record; // in place of an address, if it points into a stage's buffers
     IrValue at[];                // its scalars, in order
@@ -163,6 +164,7 @@ struct SpirvShader {
 
     IrBuilder *builder;
     TargetDispatch dispatch;
+    TargetSafety safety;
     uint32_t *fast_math;   // by id, for float_controls.c; NULL if the module has no such flags
     SpirvValue **values;   // by id; inlining a function again overwrites those of its body
     SpirvValue *result;    // of the instruction being lowered; it gets its id once it is complete

@@ -1,5 +1,6 @@
 // Atomics and barriers.
 #include "frontend/spirv/records.h"
+#include "frontend/spirv/safety.h"
 
 enum {
     ORDERING = SpvMemorySemanticsAcquireMask | SpvMemorySemanticsReleaseMask | SpvMemorySemanticsAcquireReleaseMask |
@@ -114,7 +115,9 @@ static void lower_atomic(SpirvShader *shader, const SpirvInstruction *instructio
     } else if (kind != ATOMIC_LOAD) {
         atomic.value = *shader_operand_of(shader, instruction, 3, type);
     }
+    SafetyGuard guard = safety_begin_access(shader, pointer, kind == ATOMIC_STORE ? NULL : type);
     IrValue old = ir_atomic(shader->builder, &atomic, NULL);
+    safety_end_access(shader, guard, &old);
     if (kind != ATOMIC_STORE)
         shader_result(shader, instruction)->at[0] = old;
 }

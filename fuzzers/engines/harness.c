@@ -200,7 +200,8 @@ static void cap_edges(const Coverage *coverage, uint8_t most) {
 // The mutants of a module that kills or stalls the translator would cost too much.
 static bool is_cheap_finding(const OracleResult *result) {
     return verdict_is_finding(result->verdict) &&
-           (result->verdict != VERDICT_CRASH || !strcmp(result->kind, "internal-error"));
+           (result->verdict != VERDICT_CRASH || !strcmp(result->kind, "internal-error") ||
+            !strcmp(result->kind, "panic"));
 }
 
 // The engine sees the features only of a module that it may keep. The rare seeds hear of one that fails too.

@@ -9,11 +9,12 @@ typedef struct {
     _Atomic uint64_t hashes[1 << 16];
 } Validated;
 
-// Ready for use when zeroed, apart from the first two members. A result lasts until the next call, and has size 0 if
+// Ready for use when zeroed, apart from the first three members. A result lasts until the next call, and has size 0 if
 // there is none.
 typedef struct {
     Options fixed;
     Validated *validated;
+    Dialect dialect;
     Arena arena;
     uint64_t made;
     uint64_t latest; // the hash of the latest result, which is trusted to be valid

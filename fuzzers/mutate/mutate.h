@@ -13,6 +13,7 @@ typedef struct {
     uint32_t target_instructions;
     // What the user fixed. These are stored in every result; the other options are varied and stored with them.
     Options fixed;
+    Dialect dialect; // whose options are varied
     // Generated modules are compute shaders.
     bool compute_only;
 } MutateSettings;

@@ -30,7 +30,8 @@ static uint32_t topics_of(const Analysis *analysis) {
 // An option is seldom changed in a module to which it does not matter.
 static uint32_t weight_of(const Mutation *mutation, Option option, uint32_t topics) {
     const OptionInfo *info = options_info(option);
-    if (!info->weight || options_given(&mutation->settings->fixed, option))
+    if (!info->weight || !options_belongs(option, mutation->settings->dialect) ||
+        options_given(&mutation->settings->fixed, option))
         return 0;
     return !info->topics || (info->topics & topics) ? 16 * info->weight : 1;
 }

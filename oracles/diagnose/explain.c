@@ -123,9 +123,14 @@ static void explain_ending(Explanation *it) {
         it->assumes = "a fragment runs on after discard_fragment(), and its writes take effect";
         break;
     case ENDED_OUT_OF_RANGE:
-        explain_classify(
-            it, FAULT_OUT_OF_RANGE, "access", "index", "the MSL goes out of range where the SPIR-V does not",
-            "The MSL works out a different index from the same inputs, or uses it where the SPIR-V does not.");
+        if (it->spirv->self.has_chosen)
+            explain_classify(
+                it, FAULT_OUT_OF_RANGE, "access", "unrestricted", "an index out of range is not made safe",
+                "The bounds-check policy promises that each access stays within its array, whatever the index.");
+        else
+            explain_classify(
+                it, FAULT_OUT_OF_RANGE, "access", "index", "the MSL goes out of range where the SPIR-V does not",
+                "The MSL works out a different index from the same inputs, or uses it where the SPIR-V does not.");
         it->actual = "an index, an address or an operand is out of range";
         break;
     default:

@@ -79,7 +79,7 @@ static bool in_bounds(Invocation *invocation, Value pointer, uint32_t size) {
     if (kind == OBJECT_DEVICE_MEMORY || kind == OBJECT_IMAGE)
         return true;
     uint64_t bytes = invocation_property(invocation, (Place){pointer.object, pointer.element}, PROPERTY_BYTES);
-    if (invocation->program->side == SIDE_MSL)
+    if (invocation->program->side == SIDE_MSL && !(kind == OBJECT_BUFFER && invocation->program->world->checks_buffers))
         return pointer.bits < (bytes + BUFFER_GRANULE - 1) / BUFFER_GRANULE * BUFFER_GRANULE;
     return pointer.bits < bytes && pointer.bits + size <= bytes;
 }
@@ -292,9 +292,15 @@ static bool execute(Invocation *invocation, IrValue index, const IrInstruction *
         break;
     }
     case IR_TEXTURE_FENCE: break;
-    case IR_REQUIRE: {
+    case IR_REQUIRE:
+    case IR_CHOOSE: {
         Value condition = operand(invocation, it->operands[0]);
-        if (can_steer(invocation, condition, it->place) && !condition.bits)
+        if (!can_steer(invocation, condition, it->place) || condition.bits)
+            break;
+        // After a choice only a run alone can still show a fault.
+        invocation->has_chosen = it->kind == IR_CHOOSE && it->detail && !invocation->has_peers &&
+                                 !invocation->local_id && !invocation->member;
+        if (!invocation->has_chosen)
             invocation_end(invocation, ENDED_UNDEFINED, it->place, condition.origin);
         break;
     }

@@ -71,6 +71,7 @@ typedef struct {
     uint32_t culprit;    // the origin of the value that ended the run badly
     bool spins_locally;  // it ended in a cycle with no atomic or barrier, so nothing that others do can free it
     bool reads_identity; // it has used an id that tells the invocations of a workgroup apart
+    bool has_chosen;     // one of several ways, each of which stays in range: see ir_choose_unless()
     bool discarded, exchanged;
 } Invocation;
 

@@ -184,6 +184,10 @@ CheckResult checks_run(Comparison *comparison) {
         [CHECK_OUTPUTS] = check_outputs,
         [CHECK_ORDERING] = ordering_check,
     };
+    if (comparison->spirv.self.has_chosen) {
+        comparison->violation.check = CHECK_TERMINATION;
+        return comparison->msl.self.ending == ENDED_OUT_OF_RANGE ? CHECK_FAILS : CHECK_INCONCLUSIVE;
+    }
     // The texel layout does not depend on the matching, and comparison_run() checks it once for all.
     for (Check check = CHECK_TEXEL_LAYOUT + 1; check < CHECK_COUNT; check++) {
         CheckResult result = checks[check](comparison);

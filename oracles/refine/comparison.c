@@ -105,7 +105,8 @@ static CheckResult try_relaxed(Comparison *comparison, const Comparison *start) 
         Comparison attempt = {comparison->msl, start->spirv};
         bool agrees = relaxed_run(&attempt, &choices);
         Ending ending = attempt.spirv.self.ending;
-        bool is_undefined = attempt.spirv.memory.racy || (ending > ENDED_WELL && ending <= ENDED_UNDEFINED);
+        bool is_undefined = attempt.spirv.memory.racy || attempt.spirv.self.has_chosen ||
+                            (ending > ENDED_WELL && ending <= ENDED_UNDEFINED);
         CheckResult result = agrees && ending == ENDED_WELL ? checks_run(&attempt) : CHECK_FAILS;
         comparison->spent += attempt.spent + attempt.spirv.self.spent;
         Words shared;
@@ -142,7 +143,7 @@ CheckResult comparison_run(Comparison *comparison, Placements *placements) {
         start.msl.changes = restricted;
         start.spent = comparison->spent;
     }
-    if (result != CHECK_FAILS)
+    if (result != CHECK_FAILS || comparison->spirv.self.has_chosen)
         return result;
     if (replaces_plain_store(comparison) || repeats_racy_guess(comparison) || initializes_loaded_cell(comparison))
         return CHECK_INCONCLUSIVE;

@@ -57,7 +57,7 @@ static void compare_auxiliary(Interfaces *it, const DeclaredResource *resource, 
             compare_index(it, resource, binding, stage->buffer_index[buffer]);
     if (resource->holder || !it->target->is_promised)
         return;
-    if (binding->kind == SLOT_BUFFER_SIZES)
+    if (binding->kind == SLOT_BUFFER_SIZES || binding->kind == SLOT_SIZE_LIST)
         compare_index(it, resource, binding, promise->sizes_index);
     else if (binding->kind == SLOT_SWIZZLES)
         compare_index(it, resource, binding, promise->swizzles_index);

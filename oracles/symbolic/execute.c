@@ -244,6 +244,7 @@ static bool execute(Execution *execution, State *state, IrValue index, const IrI
     case IR_BARRIER: steps_barrier(execution, state, it); break;
     case IR_DISCARD: return discard(execution, state, it->detail);
     case IR_REQUIRE: execute_fault(execution, state, term_or(terms, in[0].poison, term_not(terms, in[0].bits))); break;
+    case IR_CHOOSE: break;
     case IR_CLEAR: {
         const IrLocal *local = &execution->program->locals.items[it->index];
         for (uint32_t i = 0; i < local->count; i++)

@@ -79,6 +79,18 @@ static Term is_inside(Execution *execution, const Pointee *target, Term offset, 
     return term_and(terms, aligned, term_binary(terms, OP_ULT, offset, end));
 }
 
+// MSL that is told a buffer's size may test an index against it, so there the SPIR-V gets no slack. Nor does MSL that
+// has promised such tests.
+static Term passes_told_size(Execution *execution, const Pointee *target, Term offset, uint32_t size) {
+    Terms *terms = execution->terms;
+    const World *world = execution->program->world;
+    if (!(execution->spirv ? world->checks_buffers : world->binds_an_element) ||
+        world->objects.items[target->object].kind != OBJECT_BUFFER)
+        return TERM_FALSE;
+    Term bytes = term_operation(terms, OP_ZEXT, 64, property_of(execution, target, PROPERTY_BYTES), 0, 0);
+    return term_binary(terms, OP_ULT, bytes, with_constant(terms, OP_ADD, offset, size));
+}
+
 void pointer_resolve(Execution *execution, const State *state, Symbol pointer, uint32_t width, Targets *targets) {
     Terms *terms = execution->terms;
     execute_fault(execution, state, pointer.poison);
@@ -91,6 +103,8 @@ void pointer_resolve(Execution *execution, const State *state, Symbol pointer, u
         Term offset = term_restrict(terms, pointer.bits, target->condition), element = target->element;
         Term outside = term_not(terms, is_inside(execution, target, offset, (width + 7) / 8));
         execute_fault(execution, state, term_and(terms, target->condition, outside));
+        execute_fault(execution, state,
+                      term_and(terms, target->condition, passes_told_size(execution, target, offset, (width + 7) / 8)));
         Storage storage = property_storage(execution->program->world, target->object);
         if (storage.mask) {
             Term start = with_constant(

@@ -24,7 +24,8 @@ Word = str | Path | float
 
 def library(build: str) -> Path:
     """The library of a build from ci/setup. The test is skipped where there is none."""
-    path = BUILD / "translators" / build / "libspirv-cross-c-shared.so"
+    name = "libmslfuzz_naga.so" if build.startswith("naga") else "libspirv-cross-c-shared.so"
+    path = BUILD / "translators" / build / name
     if not path.exists():
         raise unittest.SkipTest(f"ci/setup has not provided the {build} build")
     return path

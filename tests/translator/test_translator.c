@@ -32,9 +32,9 @@ static void every_option_survives_in_a_module(void **state) {
             read = {0};
     for (Option option = 0; option < OPTION_COUNT; option++) {
         OptionForm form = options_info(option)->form;
-        bool is_switch = form == FORM_SWITCH || form == FORM_PRESET;
+        bool takes_one = form == FORM_SWITCH || form == FORM_PRESET || form == FORM_CHOICE;
         if (!options_given(&all, option) && form != FORM_FIELDS)
-            options_set(&all, option, form == FORM_SETS ? 0x80000005 : is_switch ? 1 : 16);
+            options_set(&all, option, form == FORM_SETS ? 0x80000005 : takes_one ? 1 : 16);
         options_to_module(module, &all);
     }
     assert_int_equal(module->instructions.count, bare + 1);

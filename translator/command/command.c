@@ -78,7 +78,8 @@ static void interpret(Arena *arena, const ProcessResult *result, const ProcessRe
         crash_timeout(arena, request->timeout, translation);
     } else if (result->out_of_memory) {
         crash_out_of_memory(arena, request->memory, translation);
-    } else if (signal || (result->status && crash_has_sanitizer_report(result->errors.data))) {
+    } else if (signal || (result->status &&
+                          (crash_has_sanitizer_report(result->errors.data) || crash_has_panic(result->errors.data)))) {
         crash_explain(arena, result->errors.data, signal, translation);
     } else if (result->status) {
         translator_fail(arena, translation, complaint(arena, result));

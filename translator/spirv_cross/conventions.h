@@ -3,7 +3,8 @@
 #pragma once
 
 #define CONVENTION_ENTRY "main0"
-#define CONVENTION_PREFIX "spv" // of helpers and of the translator's own arguments
+#define CONVENTION_PREFIX "spv"    // of helpers and of the translator's own arguments
+#define CONVENTION_LOCATION "locn" // and its number, in [[user]]
 #define CONVENTION_BACKING "_atomic"
 #define CONVENTION_ARGUMENT_BUFFER "spvDescriptorSet" // and the number of the set
 #define CONVENTION_BUFFER_SIZES "spvBufferSizeConstants"

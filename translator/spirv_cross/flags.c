@@ -1,11 +1,13 @@
 // What the flags of the spirv-cross program are, what they promise, and which go together.
 #include "translator/spirv_cross/spirv_cross.h"
 
+#include "translator/naga/naga.h"
+
 #define VALUES(...) .values = (const uint32_t[]){__VA_ARGS__}, .value_count = COUNT_OF(((uint32_t[]){__VA_ARGS__}))
 
 static const OptionInfo table[] = {
 #define X(name, setting, ...) {__VA_ARGS__},
-    TRANSLATOR_OPTIONS(X)
+    TRANSLATOR_OPTIONS(X) NAGA_OPTIONS(X)
 #undef X
 };
 
@@ -68,6 +70,7 @@ Target *options_target(Arena *arena, const Options *options) {
         .ios = options_get(options, OPTION_IOS),
         .has_maintenance8 = options_get(options, OPTION_MAINTENANCE8),
         .guards_discarded_stores = options_get(options, OPTION_CHECK_DISCARDED_STORES),
+        .safety = naga_safety(options),
         .omits_texture_fences = options_get(options, OPTION_NO_TEXTURE_FENCES),
     };
     spirv_cross_state_resources(arena, options, target);

@@ -300,11 +300,8 @@ static const char *describe(Library *library, const char *path) {
     Arena *arena = &library->arena;
     unsigned major, minor, patch;
     library->get_version(&major, &minor, &patch);
-    const char *slash = strrchr(path, '/'), *release = "";
-    Bytes file;
-    if (slash && file_read(arena, arena_format(arena, "%.*s/version", (int)(slash - path), path), 64, &file, NULL)) {
-        release = file.data;
-    } else if (library->get_commit_revision_and_timestamp) {
+    const char *stated = translator_release(arena, path), *release = stated ? stated : "";
+    if (!stated && library->get_commit_revision_and_timestamp) {
         static const char label[] = "Git commit: ";
         const char *commit = strstr(library->get_commit_revision_and_timestamp(), label);
         if (commit && !strstr(commit, "unknown"))
@@ -368,7 +365,7 @@ static void advise(Arena *arena, const char *build, const char *path, Error *err
                   build, file_shipped(arena, "translators"));
 }
 
-const char *translator_library(Arena *arena, const char *spec) {
+const char *spirv_cross_library(Arena *arena, const char *spec) {
     const char *path = translator_after_scheme(spec, "lib"), *build = translator_after_scheme(spec, "spirv-cross");
     if (path && file_is_folder(path))
         return arena_format(arena, "%s/" LIBRARY_NAME, path);
@@ -384,7 +381,7 @@ const char *translator_library(Arena *arena, const char *spec) {
 
 Translator *spirv_cross_open(const char *spec, Error *error) {
     Arena scratch = {0};
-    const char *path = translator_library(&scratch, spec);
+    const char *path = spirv_cross_library(&scratch, spec);
     Translator *translator = open_library(path, error);
     if (!translator && error && !translator_after_scheme(spec, "lib"))
         advise(&scratch, translator_after_scheme(spec, "spirv-cross"), path, error);

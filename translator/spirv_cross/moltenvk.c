@@ -23,7 +23,7 @@ bool spirv_cross_apply_preset(Options *options, const char *name, Error *error) 
                                       OPTION_ARGUMENT_BUFFERS,       OPTION_PAD_FRAGMENT_OUTPUT,
                                       OPTION_CHECK_DISCARDED_STORES, OPTION_MAINTENANCE8};
     if (strcmp(name, "moltenvk") != 0)
-        return error_set(error, "unknown preset '%s'; the only one is moltenvk", name);
+        return error_set(error, "unknown preset '%s'; there are moltenvk and wgpu", name);
     options_set(options, OPTION_MOLTENVK, 1);
     suggest(options, OPTION_VERSION, 30100);
     for (size_t i = 0; i < COUNT_OF(switches); i++)

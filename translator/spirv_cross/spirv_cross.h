@@ -4,8 +4,11 @@
 #include "translator/adapter.h"
 
 #define SPIRV_CROSS_NAME "SPIRV-Cross" // how the name of each such translator starts
+#define SPIRV_CROSS_TRACKER "https://github.com/KhronosGroup/SPIRV-Cross/issues"
 
-// For a spec that translator_library() knows.
+// The file that `spirv-cross`, `spirv-cross:BUILD` or `lib:PATH` stands for; NULL for any other spec.
+const char *spirv_cross_library(Arena *arena, const char *spec);
+// For a spec that has such a file.
 Translator *spirv_cross_open(const char *spec, Error *error);
 
 // For a flag of the program that makes no difference to MSL, the words that it takes with its values; otherwise 0.

@@ -57,7 +57,9 @@ Value lower_bind_workgroup(Lowering *lowering, const Declaration *declaration) {
         if (resource->declaration != declaration || binding_of(lowering, resource)->kind != SLOT_THREADGROUP)
             continue;
         uint32_t object = object_of(lowering, resource);
-        return lower_lvalue(declaration->type, declaration->qualifiers,
+        bool is_argument = declaration->type->kind == TYPE_REFERENCE;
+        return lower_lvalue(is_argument ? declaration->type->element : declaration->type,
+                            is_argument ? declaration->type->qualifiers : declaration->qualifiers,
                             ir_workgroup_variable(lowering->ir, object, declared_as(lowering, resource)->shape),
                             new_origin(lowering, ORIGIN_OBJECT, object, NULL));
     }
@@ -183,11 +185,42 @@ static Value pointer_variable(Lowering *lowering, const Declaration *declaration
     return lower_variable(lowering, declaration, &pointer);
 }
 
+// Poison if the module has no such buffer.
+static IrValue size_at(Lowering *lowering, uint32_t position, uint32_t element) {
+    const DescriptorPlaces *places = &lowering->target->resources.sized_buffers;
+    for (uint32_t object = 0; position < places->count && object < lowering->world->objects.count; object++) {
+        const WorldObject *it = &lowering->world->objects.items[object];
+        if (it->kind == OBJECT_BUFFER && !it->is_stage_buffer && it->set == places->items[position].set &&
+            it->binding == places->items[position].binding)
+            return ir_buffer_size(lowering->ir,
+                                  ir_object(lowering->ir, object, ir_constant(lowering->ir, 32, element)));
+    }
+    return ir_poison(lowering->ir, 32);
+}
+
+// Nothing can write to the struct, so a local copy serves.
+static Value size_list_value(Lowering *lowering, const Declaration *declaration) {
+    const Type *type = declaration->type;
+    Value list = lower_local(lowering, type->element);
+    for (uint32_t i = 0; i < type->element->record->fields.count; i++) {
+        Value member = lower_field(lowering, &list, i);
+        bool is_array = member.type->kind == TYPE_ARRAY;
+        for (uint32_t element = 0; element < (is_array ? member.type->count : 1); element++) {
+            Value place = is_array ? lower_part(lowering, &member, element) : member;
+            ir_store(lowering->ir, place.address, size_at(lowering, i, element));
+        }
+    }
+    return type->kind == TYPE_POINTER ? pointer_variable(lowering, declaration, list.address, list.origin)
+                                      : lower_lvalue(type->element, type->qualifiers, list.address, list.origin);
+}
+
 static Value argument_value(Lowering *lowering, const Resource *resource) {
     const Declaration *declaration = resource->declaration;
     const Type *type = declaration->type;
     if (binding_of(lowering, resource)->kind == SLOT_DISPATCH_BASE)
         return lower_dispatch_base(lowering, declaration);
+    if (binding_of(lowering, resource)->kind == SLOT_SIZE_LIST)
+        return size_list_value(lowering, declaration);
     Origin *origin = bind(lowering, resource);
     const Binding *binding = binding_of(lowering, resource);
     IrValue start = ir_constant(lowering->ir, 64, binding->element);
@@ -235,5 +268,8 @@ void lower_bind_resources(Lowering *lowering, const Function *entry, Value *para
                 (declared->kind == DECLARED_ARGUMENT_BUFFER ? argument_buffer_value : argument_value)(lowering,
                                                                                                       resource);
     }
+    for (uint32_t i = 0; i < entry->parameters.count; i++)
+        if (msl_is_threadgroup_argument(&entry->parameters.items[i]))
+            parameters[i] = lower_bind_workgroup(lowering, &entry->parameters.items[i]);
     lower_stage_buffers(lowering, entry, parameters);
 }

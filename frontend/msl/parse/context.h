@@ -39,6 +39,7 @@ typedef struct {
     // too.
     const char *(*describe_name)(const void *context, const char *name, NameUse use);
     const void *context;
+    const char *location_prefix; // in [[user]]; NULL until it is known
 } MslDialect;
 
 // A broken rule, or with no `rule` a construct that is not supported.

@@ -166,6 +166,10 @@ static bool is_resource(const Declaration *parameter) {
             (type->qualifiers & (SPACE_DEVICE | SPACE_CONSTANT)));
 }
 
+bool msl_is_threadgroup_argument(const Declaration *parameter) {
+    return parameter->type->kind == TYPE_REFERENCE && (parameter->type->qualifiers & SPACE_THREADGROUP);
+}
+
 static bool is_argument_buffer(const Type *type) {
     for (uint32_t i = 0; type && type->kind == TYPE_STRUCT && i < type->record->fields.count; i++)
         if (msl_find_attribute(&type->record->fields.items[i].attributes, "id"))
@@ -247,6 +251,12 @@ void sema_check_entry(Sema *sema, Interface *interface) {
         has_view |= is_argument_buffer(entry->parameters.items[i].viewed_as);
     if (has_view)
         declare_parameters(sema, interface);
+    for (const Declaration *it = entry->parameters.items; it < vector_end(&entry->parameters); it++) {
+        msl->at = it->at;
+        if (msl_is_threadgroup_argument(it))
+            add(msl, interface, (DeclaredResource){DECLARED_THREADGROUP, .shape = shape_of(msl, it->type->element)}, it,
+                it->type->element);
+    }
     for (uint32_t i = 0; i < entry->threadgroup_variables.count; i++) {
         const Declaration *variable = entry->threadgroup_variables.items[i];
         msl->at = variable->at;

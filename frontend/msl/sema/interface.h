@@ -22,3 +22,5 @@ void sema_check_entry(Sema *sema, Interface *interface);
 ShapeKind msl_scalar_shape(Scalar scalar);
 // The row of the first of the attributes that names a built-in input, or output; or NULL.
 const MetalBuiltIn *msl_find_built_in(const Attributes *attributes, bool is_output);
+// Whether an entry point's parameter refers to threadgroup memory, which the application sizes to suit its type.
+bool msl_is_threadgroup_argument(const Declaration *parameter);

@@ -7,17 +7,18 @@
 
 #include <stdlib.h>
 
-// [[user(locn1_2)]], [[user(clip0)]] or [[user(cull0)]]. Stages are linked by the name, so only one spelling will do.
+// [[user(locn1_2)]], [[user(loc1)]], [[user(clip0)]] or [[user(cull0)]]. Stages are linked by the name, so only one
+// spelling will do: the target's, or else the first that the text has.
 static bool user_port(Msl *msl, const Attribute *user, Port *port) {
     const char *name = user && user->argument && user->argument->is_word ? user->argument->name->text : "";
-    if (strlen(name) <= 4)
-        return false;
     char *end;
-    uint32_t number = strtoul(name + 4, &end, 10);
-    if (text_starts_with(name, "locn")) {
+    uint32_t number = strtoul(name + strcspn(name, "0123456789"), &end, 10);
+    if (text_starts_with(name, "loc")) {
+        const char **prefix = &msl->dialect.location_prefix;
+        *prefix = *prefix ? *prefix : text_starts_with(name, "locn") ? "locn" : "loc";
         *port = (Port){false, number, *end == '_' ? strtoul(end + 1, NULL, 10) % 4 : 0};
-        return strcmp(name, port->lane ? arena_format(msl->arena, "locn%u_%u", number, port->lane)
-                                       : arena_format(msl->arena, "locn%u", number)) == 0;
+        return strcmp(name, port->lane ? arena_format(msl->arena, "%s%u_%u", *prefix, number, port->lane)
+                                       : arena_format(msl->arena, "%s%u", *prefix, number)) == 0;
     }
     bool clips = text_starts_with(name, "clip");
     *port = (Port){true, clips ? SpvBuiltInClipDistance : SpvBuiltInCullDistance, number % IR_CLIP_VARYINGS};

@@ -3,6 +3,7 @@
 #include "fuzzers/engines/mutator.h"
 #include "fuzzers/engines/settings.h"
 #include "fuzzers/engines/shared_state.h"
+#include "translator/translator.h"
 
 #include <stdlib.h>
 
@@ -44,6 +45,7 @@ AflMutator *afl_custom_init(void *afl, unsigned seed) {
         !shared_join(&mutator->shared, &mutator->worker, &error))
         death_by_error(&error);
     mutator->typed.fixed = settings.fixed;
+    mutator->typed.dialect = translator_dialect(settings.translator);
     mutator->typed.validated = &mutator->validated;
     mutator->random = (Random){seed};
     return mutator;

@@ -49,7 +49,8 @@ int LLVMFuzzerInitialize(int *count, char ***arguments) {
     if (!harness_open(&target.harness, &error))
         death_by_error(&error);
     SharedState *shared = target.harness.recorder.shared;
-    target.mutator = (Mutator){target.harness.settings.fixed, shared ? &shared->validated : &target.validated};
+    target.mutator = (Mutator){target.harness.settings.fixed, shared ? &shared->validated : &target.validated,
+                               target.harness.translator->dialect};
     target.coverage.features = features;
     counters_find(&target.coverage);
     target.batch = (Batch){&target.harness, &target.mutator, &target.coverage};

@@ -150,6 +150,7 @@ static bool match_resource(const Binder *binder, const Declaration *declaration,
     case SLOT_SAMPLER: argument->kind = ARGUMENT_SAMPLER; break;
     case SLOT_BACKING: argument->kind = ARGUMENT_BACKING; break;
     case SLOT_BUFFER_SIZES: argument->kind = ARGUMENT_SIZES; break;
+    case SLOT_SIZE_LIST: argument->kind = ARGUMENT_SIZE_LIST; return true;
     default: return false;
     }
     argument->part = binding->element;
@@ -167,8 +168,8 @@ static bool match_resource(const Binder *binder, const Declaration *declaration,
 // "locn2_1" is Location 2 from Component 1 on, and "clip0" the first clip distance.
 static bool match_label(const char *label, Argument *argument) {
     char *rest = NULL;
-    if (text_starts_with(label, "locn")) {
-        argument->subject = (uint32_t)strtoul(label + strlen("locn"), &rest, 10);
+    if (text_starts_with(label, "loc")) {
+        argument->subject = (uint32_t)strtoul(label + strspn(label, "locn"), &rest, 10);
         argument->part = *rest == '_' ? (uint32_t)strtoul(rest + 1, NULL, 10) : 0;
     } else if (text_starts_with(label, "clip") || text_starts_with(label, "cull")) {
         bool clips = text_starts_with(label, "clip");
@@ -229,6 +230,11 @@ static const char *bind_parameter(Binder *binder, const Declaration *parameter, 
     const char *object = arena_format(binder->arena, "standin_argument%u", number);
     const char *name = text_at(binder, parameter->name);
     const Binding *binding = target_binding(binder->program->request->target, NULL, name);
+    if (type_mentions(binder, parameter, "threadgroup") && type_mentions(binder, parameter, "&")) {
+        text_format(&binder->caller, "typedef %s %s_workgroup_type;\nSTANDIN_WORKGROUP(%s);\n",
+                    type_text(binder, parameter), object, object);
+        return object;
+    }
     bool is_enclosing = binding && binding->kind == SLOT_ARGUMENT_BUFFER;
     if (!is_enclosing && !has_attribute(binder, parameter, "stage_in")) {
         bool is_reference =

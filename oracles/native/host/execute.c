@@ -177,6 +177,24 @@ static uint32_t *buffer_sizes(const Host *host, uint32_t group) {
     return sizes;
 }
 
+// A descriptor that the entry point does not use has its words too.
+static uint32_t *size_list(const Host *host) {
+    const TargetResources *resources = &host->program->request->target->resources;
+    const Setup *setup = host->setup;
+    Words sizes = {0};
+    for (const DescriptorPlace *place = resources->sized_buffers.items; place < vector_end(&resources->sized_buffers);
+         place++) {
+        const ExplicitBinding *binding = target_explicit_binding(resources, *place);
+        uint32_t end = sizes.count + (binding && binding->count ? binding->count : 1);
+        for (const Descriptor *it = setup->descriptors.items; it < vector_end(&setup->descriptors); it++)
+            for (uint32_t i = 0; it->set == place->set && it->binding == place->binding && i < it->count; i++)
+                vector_push(host->arena, &sizes, setup->regions.items[it->first + i].size);
+        while (sizes.count < end)
+            vector_push(host->arena, &sizes, 0);
+    }
+    return sizes.items;
+}
+
 static void pass_pointer(const Host *host, void *pointer, StandinArgument *passed) {
     passed->handles = arena_copy(host->arena, &pointer, sizeof pointer);
     passed->count = 1;
@@ -210,6 +228,8 @@ static const StandinArgument *pass_arguments(const Host *host, uint32_t invocati
             pass_port(host, argument, invocation, &all[i]);
         else if (argument->kind == ARGUMENT_SIZES)
             pass_pointer(host, buffer_sizes(host, argument->group), &all[i]);
+        else if (argument->kind == ARGUMENT_SIZE_LIST)
+            pass_pointer(host, size_list(host), &all[i]);
         else if (argument->kind != ARGUMENT_UNUSED)
             pass_resource(host, argument, &all[i]);
         if (argument->is_table)

@@ -9,8 +9,9 @@ typedef enum {
     ARGUMENT_UNUSED,   // the program never names it
     ARGUMENT_RESOURCE, // a descriptor's buffers or textures
     ARGUMENT_SAMPLER,
-    ARGUMENT_BACKING, // the memory of a descriptor's images
-    ARGUMENT_SIZES,   // the sizes of the buffers that are declared beside it, by their indices
+    ARGUMENT_BACKING,   // the memory of a descriptor's images
+    ARGUMENT_SIZE_LIST, // those of TargetResources.sized_buffers
+    ARGUMENT_SIZES,     // the sizes of the buffers that are declared beside it, by their indices
     ARGUMENT_BUILT_IN,
     ARGUMENT_LOCATION,
 } ArgumentKind;

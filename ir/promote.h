@@ -1,0 +1,11 @@
+// Metal has no plain access to a cell of an atomic type, so a translator that declares such cells makes every access to
+// them atomic. A relaxed atomic does nothing that a plain access may not do. So MSL that refines the SPIR-V with those
+// accesses promoted to atomics refines the SPIR-V itself. The reverse does not hold: no witness may rest on this.
+#pragma once
+
+#include "ir/builder.h"
+
+// The cells that the SPIR-V accesses plainly, and the MSL only atomically.
+WorldCells promote_find(Arena *arena, const IrProgram *spirv, const IrProgram *msl);
+// Whether an access through the pointer meets one of the world's `promoted` cells.
+bool promote_covers(const IrProgram *program, IrValue pointer);

@@ -1,0 +1,79 @@
+"""naga as a translator, and programs in Rust as commands. Debian's naga moves, so nothing here needs a fault of it."""
+
+from harness import SOURCE, CliTest, library
+
+SHADER = """#version 450
+layout(local_size_x = 2) in;
+layout(push_constant) uniform Pushed { uint divisor; } pushed;
+layout(set = 1, binding = 4) buffer Unused { uint all[]; } unused;
+layout(set = 2, binding = 0) buffer Cells { uint at; uint all[]; } cells;
+layout(set = 0, binding = 7, r32ui) uniform readonly uimage2D picture;
+shared uint tile[2];
+void main() {
+    tile[gl_LocalInvocationIndex] = imageLoad(picture, ivec2(cells.at, 1)).x;
+    barrier();
+    cells.all[cells.at] = tile[cells.at] / pushed.divisor + uint(cells.all.length());
+}
+"""
+
+
+class Naga(CliTest):
+    def setUp(self) -> None:
+        self.library = library("naga")
+        super().setUp()
+        self.module = self.write("shader.comp", SHADER)
+
+    def test_each_policy_is_carried_out_and_proved(self) -> None:
+        texts = set()
+        for options in ("", "--preset wgpu", "--preset wgpu --index-bounds-check-policy ReadZeroSkipWrite"):
+            with self.subTest(options):
+                words = (self.module, "--translator", "naga", *options.split())
+                self.assertEqual(self.json("check", *words)["verdict"], "equivalent")
+                texts.add(self.mslfuzz("translate", *words).stdout)
+        self.assertEqual(len(texts), 3)
+
+    def test_a_specialization_constant_is_compiled_in(self) -> None:
+        source = SHADER.replace("shared", "layout(constant_id = 3) const uint by = 5; shared")
+        result = self.json("check", self.write("special.comp", source.replace("pushed.divisor", "by")),
+                           "--translator", "naga")
+        self.assertEqual(result["verdict"], "bounded")
+        self.assertIn("specialization constant", result["message"])
+
+    def test_msl_made_without_a_promise_does_not_keep_it(self) -> None:
+        plain = self.write("plain.metal", self.mslfuzz("translate", self.module, "--translator", "naga").stdout)
+        for promise in ("--index-bounds-check-policy Restrict", "--emit-int-div-checks"):
+            with self.subTest(promise):
+                result = self.json("check", self.module, "--metal", plain, *promise.split(), status=1)
+                self.assertIn(result["key"].split("/")[0], ("out-of-range", "wrong-value"))
+
+    def test_a_library_elsewhere_and_a_missing_build(self) -> None:
+        self.mslfuzz("check", self.module, "--translator", f"naga:{self.library.parent}")
+        self.assert_refused("ci/setup naga-other", "check", self.module, "--translator", "naga:other")
+        self.assert_refused("lacks mslfuzz_naga", "check", self.module, "--translator", f"naga:{library('system')}")
+
+    def test_each_translator_takes_its_own_options(self) -> None:
+        self.assert_refused("an option of SPIRV-Cross", "check", self.module, "--translator", "naga", "--msl-ios")
+        self.assert_refused("an option of naga", "check", self.module, "--preset", "wgpu")
+        seed = SOURCE / "corpus" / "seeds" / "callee-loop.spvasm"
+        results = self.json_lines("check", seed, "--translator", "naga", "--translator", "reference", "--msl-ios",
+                                  "--emit-int-div-checks")
+        self.assertEqual([("--msl-ios" in it["options"], "div-checks" in it["options"]) for it in results[:2]],
+                         [(False, True), (True, False)])
+
+
+class Panics(CliTest):
+    def key(self, printed: str, ending: str = "exit 101") -> str:
+        script = self.write("panics.sh", f"cat >&2 <<'END'\n{printed}\nEND\n{ending}\n")
+        result = self.json("check", SOURCE / "corpus/seeds/callee-loop.spvasm", "--translator", f"cmd:sh {script}",
+                           status=None)
+        return result.get("key", result["verdict"])
+
+    def test_a_panic_is_a_crash_with_its_place_for_a_key(self) -> None:
+        panic = "thread 'main' (12) panicked at /home/a/src/wgpu/naga/src/front/mod.rs:70:9:\nindex 7 is out of range"
+        self.assertEqual(self.key(panic), "crash/panic/src/front/mod.rs:70")
+        self.assertEqual(self.key(panic, "kill -ABRT $$"), "crash/panic/src/front/mod.rs:70")
+        self.assertEqual(self.key("thread 'main' panicked at 'no entry', src/back/msl.rs:8:31"),
+                         "crash/panic/src/back/msl.rs:8")
+
+    def test_the_status_alone_is_no_panic(self) -> None:
+        self.assertEqual(self.key("error: unsupported capability"), "declined")

@@ -1,0 +1,112 @@
+"""The idioms of MSL for browsers, and its promises of safety: MSL that keeps one is proved, and MSL that does not is
+refuted. The MSL is written here, so no translator is needed."""
+
+from harness import CliTest
+
+HEAD = "#include <metal_stdlib>\nusing metal::uint;\nstruct Cells { uint at; uint got; uint all[1]; };\n"
+CELLS = "layout(binding = 0) buffer Cells { uint at, got; uint all[]; } cells;"
+SIZES = "struct _mslBufferSizes { uint size0; };"
+LAST = "(sizes.size0 - 8 - 4) / 4"
+RESTRICT, SKIP = "--index-bounds-check-policy Restrict", "--index-bounds-check-policy ReadZeroSkipWrite"
+
+
+class SafetyTest(CliTest):
+    def shader(self, body: str, declarations: str = CELLS) -> None:
+        self.module = self.write("shader.comp", f"#version 450\nlayout(local_size_x = 4) in;\n{declarations}\n"
+                                                f"void main() {{ {body} }}\n")
+
+    def judge(self, body: str, options: str = "", arguments: str = "", head: str = HEAD) -> dict:
+        msl = (f"{head}{SIZES}\nkernel void main_(device Cells& cells [[buffer(0)]], "
+               f"constant _mslBufferSizes& sizes [[buffer(1)]]{arguments}) {{ {body} }}\n")
+        return self.json("check", self.module, "--metal", self.write("judged.metal", msl), "--msl-version", "3.1",
+                         *options.split(), status=None)
+
+    def expect(self, verdict: str, *judged: str, key: str = "", **more: str) -> None:
+        result = self.judge(*judged, **more)
+        self.assertEqual(result["verdict"], verdict, result)
+        self.assertIn(key, result.get("key") or "")
+
+
+class Indices(SafetyTest):
+    def test_a_restricted_index_into_a_buffer(self) -> None:
+        self.shader("cells.all[cells.at] = 7;")
+        unchecked = "cells.all[cells.at] = 7;"
+        self.expect("equivalent", unchecked)
+        self.expect("divergent", unchecked, RESTRICT, key="out-of-range/")
+        self.expect("equivalent", f"cells.all[metal::min(unsigned(cells.at), {LAST})] = 7;", RESTRICT)
+        self.expect("equivalent", f"cells.all[metal::min(unsigned(cells.at), {LAST})] = 7;")
+        self.expect("divergent", f"cells.all[metal::min(cells.at, {LAST} + 1)] = 7;", RESTRICT, key="out-of-range/")
+        self.expect("divergent", f"cells.all[metal::min(int(cells.at), int({LAST}))] = 7;", RESTRICT)
+
+    def test_any_index_in_range_may_stand_in(self) -> None:
+        self.shader("cells.all[cells.at] = 7;")
+        self.expect("unknown", f"cells.all[cells.at <= {LAST} ? cells.at : 0] = 7;", RESTRICT)
+        self.expect("divergent", f"cells.all[cells.at <= {LAST} ? cells.at : 0] = 8;", RESTRICT, key="wrong-value/")
+
+    def test_a_skipped_access_reads_zero_and_writes_nothing(self) -> None:
+        self.shader("cells.got = cells.all[cells.at];")
+        self.expect("equivalent", f"cells.got = cells.at < 1 + {LAST} ? cells.all[cells.at] : 0;", SKIP)
+        self.expect("divergent", f"cells.got = cells.at < 1 + {LAST} ? cells.all[cells.at] : 1;", SKIP)
+        self.expect("divergent", f"cells.got = cells.all[metal::min(cells.at, {LAST})];", SKIP)
+        self.shader("cells.all[cells.at] = 7;")
+        self.expect("equivalent", f"if (cells.at < 1 + {LAST}) cells.all[cells.at] = 7;", SKIP)
+        self.expect("divergent", f"if (cells.at <= 1 + {LAST}) cells.all[cells.at] = 7;", SKIP)
+
+    def test_buffers_have_a_policy_of_their_own(self) -> None:
+        self.shader("uint own[2] = uint[](3, 5); cells.all[cells.at] = own[cells.at];")
+        msl = "uint own[2] = {3, 5}; cells.all[cells.at] = cells.at < 2 ? own[cells.at] : 0;"
+        self.expect("equivalent", msl, f"{SKIP} --buffer-bounds-check-policy Unchecked")
+        self.expect("divergent", msl, SKIP)
+        self.expect("divergent", msl, "--buffer-bounds-check-policy ReadZeroSkipWrite")
+
+    def test_texels(self) -> None:
+        self.shader("cells.got = imageLoad(picture, ivec2(cells.at, 0)).x;",
+                    CELLS + "layout(binding = 1, r32ui) uniform readonly uimage2D picture;")
+        picture = ", metal::texture2d<uint, metal::access::read> picture [[texture(0)]]"
+        clamped = "cells.got = picture.read(metal::uint2(metal::min(cells.at, picture.get_width() - 1), 0)).x;"
+        self.expect("equivalent", clamped, "--image-load-bounds-check-policy Restrict", picture)
+        self.expect("equivalent", clamped, "", picture)
+        self.expect("divergent", clamped, "--image-load-bounds-check-policy ReadZeroSkipWrite", picture)
+
+
+class Promises(SafetyTest):
+    def test_division(self) -> None:
+        self.shader("cells.got /= cells.at;")
+        self.expect("equivalent", "cells.got /= metal::select(cells.at, 1u, cells.at == 0);", "--emit-int-div-checks")
+        self.expect("equivalent", "cells.got /= cells.at;")
+        self.expect("divergent", "cells.got /= cells.at;", "--emit-int-div-checks")
+
+    def test_zeroed_workgroup_memory(self) -> None:
+        self.shader("cells.all[gl_LocalInvocationIndex] = tile[1];", CELLS + "shared uint tile[2];")
+        arguments = ", threadgroup Tile& tile, uint index [[thread_index_in_threadgroup]]"
+        head = HEAD + "struct Tile { uint inner[2]; };"
+        barrier = "metal::threadgroup_barrier(metal::mem_flags::mem_threadgroup);"
+        for verdict, start in (("equivalent", f"if (index == 0) tile = {{}}; {barrier}"),
+                               ("divergent", f"if (index == 0) tile.inner[0] = 0; {barrier}"),
+                               ("divergent", "if (index == 0) tile = {};"),
+                               ("divergent", "")):
+            with self.subTest(start):
+                self.expect(verdict, f"{start} cells.all[index] = tile.inner[1];", "--zero-initialize-workgroup-memory",
+                            arguments, head=head)
+
+    def test_a_proof_by_induction_does_not_cover_the_bound_on_loops(self) -> None:
+        self.shader("while (cells.at != 0) cells.at -= 2;")
+        self.expect("equivalent", "while (cells.at != 0) cells.at -= 2;")
+        self.expect("bounded", "while (cells.at != 0) cells.at -= 2;", "--force-loop-bounding")
+
+
+class Idioms(SafetyTest):
+    def test_the_list_of_sizes(self) -> None:
+        self.shader("cells.got = cells.all.length();")
+        self.expect("equivalent", f"cells.got = 1 + {LAST};")
+        self.expect("divergent", f"cells.got = {LAST};")
+
+    def test_plain_accesses_made_atomic(self) -> None:
+        self.shader("cells.got = cells.at; atomicAdd(cells.got, 2); cells.at = cells.got;")
+        head = HEAD.replace("uint got", "metal::atomic_uint got") + "#define RELAXED metal::memory_order_relaxed\n"
+        msl = ("metal::atomic_store_explicit(&cells.got, cells.at, RELAXED);"
+               "metal::atomic_fetch_add_explicit(&cells.got, 2u, RELAXED);"
+               "cells.at = metal::atomic_load_explicit(&cells.got, RELAXED);")
+        self.expect("equivalent", msl, head=head)
+        self.expect("divergent", msl.replace("cells.at, R", "cells.at + 1, R"), head=head)
+        self.expect("divergent", msl.replace("cells.at = ", "cells.at = 1 + "), head=head)
