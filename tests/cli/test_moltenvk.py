@@ -57,6 +57,15 @@ class Preset(CliTest):
         self.assertIn("256> picturesSmplr [[id(258)]]", msl)
         self.mslfuzz("check", "a.comp", *PRESET)
 
+    def test_it_fixes_the_subgroup_size(self) -> None:
+        glsl = KERNEL.replace("layout", "#extension GL_KHR_shader_subgroup_basic : require\nlayout", 1)
+        self.write("a.comp", glsl % "cells.a = int(gl_SubgroupSize);")
+        self.assertIn("gl_SubgroupSize = 32;", self.mslfuzz("translate", "a.comp", *PRESET).stdout)
+        self.mslfuzz("check", "a.comp", *PRESET)
+        varying = self.mslfuzz("translate", "a.comp", *PRESET, "--msl-fixed-subgroup-size", "0").stdout
+        self.assertNotIn("= 32;", varying)
+        self.mslfuzz("check", "a.comp", *PRESET, "--metal", self.write("a.metal", varying))
+
     @refutes("--vulkan-maintenance8")
     def test_remainders_of_negative_numbers_are_defined(self) -> None:
         self.write("a.comp", KERNEL % "cells.b = cells.a % 8;")

@@ -7,6 +7,7 @@
 
 // A pipeline layout gives a runtime array its length. Few resources can be bound outside an argument buffer.
 enum { RUNTIME_LENGTH = 256, DISCRETE_RUNTIME_LENGTH = 8 };
+enum { SUBGROUP_SIZE = 32 };
 // SPIRV-Cross's numbers for the bindings of its own buffers in a set.
 #define SWIZZLES_BINDING (~1U)
 #define SIZES_BINDING (~2U)
@@ -31,11 +32,31 @@ bool spirv_cross_apply_preset(Options *options, const char *name, Error *error) 
     return true;
 }
 
+static bool has_built_in(const SpirvModule *module, SpvBuiltIn built_in) {
+    SPIRV_FOR_EACH (i, it, &module->instructions, SpvOpDecorate)
+        if (it->count > 2 && it->operands[1] == SpvDecorationBuiltIn && it->operands[2] == built_in)
+            return true;
+    return false;
+}
+
+// Masks and ballots are cut to the size.
+static bool needs_subgroup_size(const SpirvModule *module) {
+    SPIRV_FOR_EACH (i, it, &module->instructions, SpvOpCapability)
+        if (it->operands[0] == SpvCapabilityGroupNonUniformBallot || it->operands[0] == SpvCapabilitySubgroupBallotKHR)
+            return true;
+    return has_built_in(module, SpvBuiltInSubgroupSize);
+}
+
 // An option is left out where it can make no difference, so that a program that lacks it still serves.
 void options_settle_preset(Options *options, const SpirvModule *module, SpvExecutionModel stage) {
     suggest(options, OPTION_ARGUMENT_BUFFER_TIER, 1);
     if (target_stage_set(stage) & STAGES_POSITION)
         suggest(options, OPTION_FLIP_Y, 1);
+    bool has_simd = !options_get(options, OPTION_EMULATE_SUBGROUPS) &&
+                    (!options_get(options, OPTION_IOS) || options_get(options, OPTION_IOS_SIMDGROUP_FUNCTIONS));
+    if (has_simd && (target_stage_set(stage) & (STAGES_COMPUTE | STAGES_FRAGMENT | STAGES_CONTROL)) &&
+        needs_subgroup_size(module))
+        suggest(options, OPTION_FIXED_SUBGROUP_SIZE, SUBGROUP_SIZE);
     SPIRV_FOR_EACH (i, pointer, &module->instructions, SpvOpTypeForwardPointer)
         suggest(options, OPTION_REPLACE_RECURSIVE_INPUTS, 1);
 }
@@ -43,10 +64,7 @@ void options_settle_preset(Options *options, const SpirvModule *module, SpvExecu
 static bool asks_if_helper(const SpirvModule *module) {
     SPIRV_FOR_EACH (i, query, &module->instructions, SpvOpIsHelperInvocationEXT)
         return true;
-    SPIRV_FOR_EACH (i, it, &module->instructions, SpvOpDecorate)
-        if (it->operands[1] == SpvDecorationBuiltIn && it->operands[2] == SpvBuiltInHelperInvocation)
-            return true;
-    return false;
+    return has_built_in(module, SpvBuiltInHelperInvocation);
 }
 
 void options_open_preset(Options *options, const SpirvModule *module, const char *msl) {
