@@ -4,6 +4,7 @@ import unittest
 
 from harness import BUILD
 from pairs import UNPROVED, Pairs
+from refuting import refutes
 
 SUBGROUPS = "".join(f"#extension GL_KHR_shader_subgroup_{name} : require\n"
                     for name in ("basic", "ballot", "shuffle", "vote", "arithmetic", "clustered"))
@@ -23,6 +24,7 @@ def kernel(body: str, inputs: str = "", head: str = "") -> str:
 
 
 class Options(Pairs):
+    @refutes("--msl-dispatch-base")
     def test_dispatch_base(self) -> None:
         source = compute("cells.a = gl_WorkGroupID.y; cells.b = gl_GlobalInvocationID.x;")
         self.prove(source, "--msl-dispatch-base")
@@ -31,6 +33,7 @@ class Options(Pairs):
         self.prove(source, "--msl-dispatch-base", "--msl-version", "1.1")
         self.change("gl_WorkGroupID += spvDispatchBase", "gl_WorkGroupID += spvDispatchBase.yxz")
 
+    @refutes("--msl-fixed-subgroup-size")
     def test_fixed_subgroup_size(self) -> None:
         self.prove(compute("cells.a = gl_SubgroupSize; cells.b = gl_SubgroupGeMask.x;", SUBGROUPS),
                    "--msl-fixed-subgroup-size", "32")
@@ -39,6 +42,7 @@ class Options(Pairs):
         self.words = (self.words[0], "--preset", "moltenvk")
         self.judge(self.msl, ("equivalent",))
 
+    @refutes("--msl-emulate-subgroups")
     def test_emulated_subgroups(self) -> None:
         self.prove(compute("if (subgroupElect()) cells.c[gl_SubgroupID] = gl_NumSubgroups + gl_SubgroupSize * 16 + "
                            "gl_SubgroupInvocationID * 256;", SUBGROUPS), "--msl-emulate-subgroups",
@@ -46,6 +50,7 @@ class Options(Pairs):
         self.leave_out()
         self.change("[index]", "[0]")
 
+    @refutes("--msl-ios-use-simdgroup-functions")
     def test_subgroups_on_ios(self) -> None:
         source = compute("cells.c[gl_LocalInvocationIndex] = subgroupShuffleXor(gl_SubgroupInvocationID, 1) + "
                          "subgroupBallot(gl_SubgroupID == cells.a).x;", SUBGROUPS)
@@ -55,6 +60,7 @@ class Options(Pairs):
         self.prove(source, "--msl-ios", "--msl-ios-use-simdgroup-functions")
         self.judge(quads, UNPROVED)
 
+    @refutes("--msl-invariant-float-math")
     def test_invariant_float_math(self) -> None:
         self.prove(compute("cells.x = cells.x * cells.y + cells.z;"), "--msl-invariant-float-math")
         self.leave_out()
@@ -62,6 +68,7 @@ class Options(Pairs):
         self.prove(compute("v = m * n * v; w = w * m;", head), "--msl-invariant-float-math")
         self.change("m[i - 1]", "m[0]", UNPROVED)
 
+    @refutes("--relax-nan-checks")
     def test_relaxed_nan_checks(self) -> None:
         source = """OpCapability Shader
             OpMemoryModel Logical GLSL450
@@ -82,6 +89,7 @@ class Options(Pairs):
         self.words = self.words[:3]
         self.judge(self.msl, UNPROVED)
 
+    @refutes("--force-zero-initialized-variables")
     def test_zero_initialization(self) -> None:
         self.prove(compute("uint v; if (cells.a > 1) v = 5; cells.b = v + g;", "uint g;\n"),
                    "--force-zero-initialized-variables")
@@ -152,7 +160,8 @@ class Constructs(Pairs):
             """))
         for old, new in (("), near,", "), far,"), ("1.0, cells.y", "cells.y, 1.0"), ("15u", "7u"),
                          ("triangle_cull_mode::back", "triangle_cull_mode::front"),
-                         ("commit_triangle_intersection", "abort"), ("intersection_type()) - 1", "intersection_type())"),
+                         ("commit_triangle_intersection", "abort"),
+                         ("intersection_type()) - 1", "intersection_type())"),
                          ("get_committed_primitive_id", "get_candidate_primitive_id"),
                          ("get_committed_primitive_id", "get_committed_geometry_id")):
             with self.subTest(new):
@@ -187,7 +196,8 @@ class Constructs(Pairs):
         head = """template<typename T, template<typename, access = access::sample, typename = void> class Tex>
             vec<T, 4> first(const thread Tex<T>& t) { return t.read(uint2(0)); }
             """
-        self.prove(compute("cells.x = texelFetch(image, ivec2(0), 0).y;", "layout(binding = 1) uniform sampler2D image;"),
+        self.prove(compute("cells.x = texelFetch(image, ivec2(0), 0).y;",
+                           "layout(binding = 1) uniform sampler2D image;"),
                    msl=kernel("cells.x = first(image).y;", ", texture2d<float> image [[texture(0)]]", head))
         self.change("(image).y", "(image).x")
         self.change("texture2d<float>", "texture2d<float, access::read>", ("ill-formed",))

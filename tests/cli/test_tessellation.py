@@ -2,6 +2,7 @@
 
 from harness import library
 from pairs import UNPROVED, Pairs
+from refuting import refutes
 
 VERTEX = """#version 460
 layout(location = 0) in vec4 p;
@@ -93,12 +94,14 @@ class Stage(Pairs):
 
 
 class CapturedOutput(Stage):
+    @refutes(CAPTURE)
     def test_a_vertex_function(self) -> None:
         self.prove_stage("vert", VERTEX, CAPTURE)
         self.leave_out()
         self.changes((" - gl_BaseVertex", ""), (" - gl_BaseInstance", ""), ("Params[0]", "Params[0] * 2"),
                      ("float2 v [[", "float pad; float2 v [["), ("[[buffer(28)]]", "[[buffer(27)]]"))
 
+    @refutes(KERNEL)
     def test_a_kernel(self) -> None:
         self.prove_stage("vert", VERTEX, CAPTURE, KERNEL)
         self.leave_out_last(1)
@@ -106,16 +109,19 @@ class CapturedOutput(Stage):
                      ("spvDispatchBase.y", "spvDispatchBase.x"), ("ID >= spvStageInputSize", "ID > spvStageInputSize"),
                      ("float4 gl_Position;", "float4 gl_Position, pad;"))
 
+    @refutes("--msl-vertex-index-type")
     def test_indices(self) -> None:
         self.prove_stage("vert", VERTEX, CAPTURE, KERNEL, "--msl-vertex-index-type", "1")
         self.leave_out_last(2)
         self.changes(("ushort* spvIndices", "uint* spvIndices"), ("[[buffer(21)]]", "[[buffer(20)]]"))
 
+    @refutes("--msl-shader-output")
     def test_room_for_what_the_next_stage_reads(self) -> None:
         self.prove_stage("vert", VERTEX, CAPTURE, KERNEL, "--msl-shader-output", "1", "any32", "4")
         self.leave_out_last(4)
         self.changes(("uint4 m_", "uint2 m_"))
 
+    @refutes("--msl-add-shader-output")
     def test_room_among_the_outputs_of_a_control_shader(self) -> None:
         self.prove_stage("tesc", CONTROL, MULTI_PATCH, "--msl-add-shader-output", "1", "any32", "2", "vertex")
         self.leave_out_last(5)
@@ -124,7 +130,8 @@ class CapturedOutput(Stage):
 class Control(Stage):
     MISPLACED = (("float2 v;\n    float w;", "float w;\n    float2 v;"), ("float p;", "float pad, p;"),
                  ("gl_out[1].w", "gl_out[2].w"), ("edgeTessellationFactor[1]", "edgeTessellationFactor[2]"),
-                 ("spvTessLevel[gl_PrimitiveID].inside", "spvTessLevel[0].inside"), ("[[buffer(26)]]", "[[buffer(25)]]"),
+                 ("spvTessLevel[gl_PrimitiveID].inside", "spvTessLevel[0].inside"),
+                 ("[[buffer(26)]]", "[[buffer(25)]]"),
                  ("mem_flags::mem_device | ", ""), ("In = spvIndirectParams[0]", "In = 3"))
 
     def test_a_patch_for_each_threadgroup(self) -> None:
@@ -133,6 +140,7 @@ class Control(Stage):
                      ("spvPatchOut[gl_PrimitiveID]", "spvPatchOut[0]"), ("attribute(2)", "attribute(1)"),
                      ("threadgroup_barrier(mem_flags::mem_threadgroup);", ""))
 
+    @refutes(MULTI_PATCH)
     def test_several_patches_for_each_threadgroup(self) -> None:
         self.prove_stage("tesc", CONTROL, MULTI_PATCH)
         self.leave_out()
@@ -167,6 +175,7 @@ class Evaluation(Stage):
                      ("= patchIn.gl_TessLevelOuter[1]", "= patchIn.gl_TessLevelOuter[0]"),
                      ("patch(quad", "patch(triangle"))
 
+    @refutes("--msl-domain-lower-left")
     def test_the_origin_of_the_domain(self) -> None:
         self.prove_stage("tese", EVALUATION, "--msl-domain-lower-left")
         self.leave_out()
@@ -178,6 +187,7 @@ class Evaluation(Stage):
         text = self.program("spirv-dis", "a.spv").stdout
         return text.replace("%main Quads", "%main Quads\nOpExecutionMode %main OutputVertices 4")
 
+    @refutes(RAW_INPUT)
     def test_buffers(self) -> None:
         self.prove_stage("tese", EVALUATION, RAW_INPUT, verdict="bounded")
         self.prove(self.sized(), RAW_INPUT, name="a.spvasm")
