@@ -7,7 +7,8 @@
 #include <stdlib.h>
 
 static const char usage[] =
-    "usage: generate-modules FOLDER COUNT [--seed N] [--instructions N] [--mutations N] [--compute] [OPTION...]\n"
+    "usage: generate-modules FOLDER COUNT [--seed N] [--instructions N] [--mutations N]\n"
+    "                        [--focus AREAS] [--without FEATURES] [OPTION...]\n"
     "Writes FOLDER/SEED.spv for COUNT seeds from N on. Each has about that many instructions (default 100), and is\n"
     "then mutated that many times (default 0). Translation options that are given are fixed; the others vary.\n";
 
@@ -17,6 +18,7 @@ typedef struct {
     uint32_t seed;
     uint32_t instructions;
     uint32_t mutations;
+    const char *focus, *without;
     MutateSettings settings;
 } Request;
 
@@ -42,8 +44,10 @@ static bool parse(Request *request, const char *const *words, uint32_t count, Er
         if (number) {
             if (!parse_number(words[++i], number, error))
                 return false;
-        } else if (!strcmp(words[i], "--compute")) {
-            request->settings.compute_only = true;
+        } else if (i + 1 < count && !strcmp(words[i], "--focus")) {
+            request->focus = words[++i];
+        } else if (i + 1 < count && !strcmp(words[i], "--without")) {
+            request->without = words[++i];
         } else {
             int taken = options_parse(&request->settings.fixed, words + i, count - i, error);
             if (taken <= 0)
@@ -52,7 +56,8 @@ static bool parse(Request *request, const char *const *words, uint32_t count, Er
         }
     }
     request->settings.target_instructions = request->instructions;
-    return parse_number(words[2], &request->count, error);
+    return parse_number(words[2], &request->count, error) &&
+           mutate_scope_parse(request->focus, request->without, &request->settings.scope, error);
 }
 
 static bool write_module(Arena *arena, const Request *request, uint32_t seed, Error *error) {

@@ -249,6 +249,11 @@ static void parse(Cli *cli, CampaignSettings *settings) {
         {"--seed", "N", "of the random choices (default: a fresh one)", .number = &settings->seed},
         {"--corpus", "DIR", "your own seeds, in place of the built-in ones; only read",
          .strings = &settings->seed_paths},
+        {"--focus", "AREAS",
+         "only modules of these: atomics, arithmetic, layouts, interface, sampling, subgroups, "
+         "specialization, control, tessellation, mesh",
+         .string = &settings->target.focus},
+        {"--without", "FEATURES", "no modules with these areas or features", .string = &settings->target.without},
         {"--stop-on-first", NULL, "stop at the first finding that is not known", .on = &settings->stop_on_first},
         {"--known", "FILE", "findings listed there do not fail the run", .string = &settings->known},
         {"--baseline", "SPEC", "nor do those that this translator has too", .string = &settings->target.baseline},
@@ -282,6 +287,9 @@ static void parse(Cli *cli, CampaignSettings *settings) {
     settings->engine = !strcmp(engine, "afl") ? ENGINE_AFL : ENGINE_LIBFUZZER;
     if (settings->sync_folder && settings->engine != ENGINE_AFL)
         cli_fail("--sync needs --engine afl");
+    Error error;
+    if (!mutate_scope_parse(settings->target.focus, settings->target.without, &settings->target.scope, &error))
+        cli_fail("%s", error.message);
     settings->jobs = cli_jobs(jobs);
     settings->timeout = cli->timeout;
     settings->target.translator = cli->translator;

@@ -38,7 +38,20 @@ enum {
     TOPIC_DEVICE_ADDRESS = 1 << 5,
     TOPIC_DESCRIPTOR_TABLE = 1 << 6,
     TOPIC_PUSH_CONSTANTS = 1 << 7,
+    TOPIC_SAMPLING = 1 << 8,
+    TOPIC_DEPTH_IMAGE = 1 << 9,
+    TOPIC_ATTACHMENT = 1 << 10,
+    TOPIC_VIEW = 1 << 11,
+    TOPIC_SUBGROUP = 1 << 12,
+    TOPIC_FLOAT = 1 << 13,
+    TOPIC_VARYING = 1 << 14,
+    TOPIC_BUILT_IN = 1 << 15,
+    TOPIC_ARRAY = 1 << 16,
+    TOPIC_NO_ATOMICS = 1 << 17, // an option that has it needs it as well as one of its others
 };
+
+// What the SET and BINDING of an option's row must name.
+typedef enum { SUBJECT_NONE, SUBJECT_BUFFER, SUBJECT_UNIFORM_BLOCK } OptionSubject;
 
 typedef struct {
     const char *flag;
@@ -51,12 +64,16 @@ typedef struct {
     bool is_library_only; // the spirv-cross program has no such flag
     bool is_own;          // it is mslfuzz's, and no translator is told of it
     bool is_executed;     // real execution carries it out, or need not; with any other, nothing is run
-    // For the mutator.
+} OptionInfo;
+
+// For the mutator.
+typedef struct {
     uint32_t weight; // how often to change it; 0 for never
     uint32_t topics; // it matters only to a module with one of these; 0 for any
     const uint32_t *values;
     uint32_t value_count;
-} OptionInfo;
+    OptionSubject subject;
+} OptionDrawing;
 
 enum { OPTION_FIELD_LIMIT = 6, OPTION_ROW_BYTES = 4096 };
 
@@ -77,6 +94,7 @@ typedef struct {
 typedef Vector(OptionRow) OptionRows;
 
 const OptionInfo *options_info(Option option);
+const OptionDrawing *options_drawing(Option option);
 const char *options_flag(Option option);
 // What follows the flag, as help shows it; "" for a switch.
 const char *options_value_names(Option option);

@@ -26,7 +26,7 @@ static const char usage[] =
 
 const SpirvModule *audit_generate(const AuditSettings *settings, Arena *arena, uint64_t seed) {
     uint32_t size = FEWEST_INSTRUCTIONS + random_mix(seed) % (settings->instructions - FEWEST_INSTRUCTIONS + 1);
-    return mutate_generate(arena, seed, size, &(MutateSettings){0});
+    return mutate_generate(arena, seed, size, &(MutateSettings){.scope.focus = AREA(ATOMICS)});
 }
 
 void audit_keep(const AuditSettings *settings, Arena *arena, const char *name, const SpirvModule *module,

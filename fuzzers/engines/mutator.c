@@ -56,10 +56,14 @@ static Bytes write_result(Mutator *mutator, const SpirvModule *module, size_t ma
 Bytes mutator_mutate(Mutator *mutator, Bytes parent, Bytes donor, uint32_t mutations, size_t max_size, uint64_t seed) {
     arena_reset(&mutator->arena);
     Random random = {seed};
-    MutateSettings settings = {
-        .max_words = max_size / sizeof(uint32_t), .fixed = mutator->fixed, .dialect = mutator->dialect};
+    MutateSettings settings = {.max_words = max_size / sizeof(uint32_t),
+                               .fixed = mutator->fixed,
+                               .dialect = mutator->dialect,
+                               .scope = mutator->scope};
     SpirvModule *module =
         random_percent(&random, generate_percent(mutator->made++)) ? NULL : read_valid(mutator, parent);
+    if (module && !mutate_suits(module, &mutator->scope))
+        module = NULL;
     mutator->generated = !module;
     if (!module) {
         uint32_t instructions = FEWEST_GENERATED + random_below(&random, MOST_GENERATED - FEWEST_GENERATED);

@@ -9,12 +9,13 @@ typedef struct {
     _Atomic uint64_t hashes[1 << 16];
 } Validated;
 
-// Ready for use when zeroed, apart from the first three members. A result lasts until the next call, and has size 0 if
+// Ready for use when zeroed, apart from the first four members. A result lasts until the next call, and has size 0 if
 // there is none.
 typedef struct {
     Options fixed;
     Validated *validated;
     Dialect dialect;
+    MutateScope scope;
     Arena arena;
     uint64_t made;
     uint64_t latest; // the hash of the latest result, which is trusted to be valid
@@ -22,8 +23,8 @@ typedef struct {
     bool generated;  // the latest result owes nothing to its parent
 } Mutator;
 
-// Applies `mutations` mutations, now and then a crossover with `donor` if it is not empty. A parent that is not valid
-// is replaced by a generated module.
+// Applies `mutations` mutations, now and then a crossover with `donor` if it is not empty. A parent that is not valid,
+// or not in the scope, is replaced by a generated module.
 Bytes mutator_mutate(Mutator *mutator, Bytes parent, Bytes donor, uint32_t mutations, size_t max_size, uint64_t seed);
 // Says that the next parent is an earlier result, which needs no validation.
 void mutator_trust(Mutator *mutator, Bytes mutant);

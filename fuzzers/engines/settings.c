@@ -26,11 +26,15 @@ static bool read_options(Arena *arena, const char *text, Options *options, Error
 bool target_settings_read(Arena *arena, TargetSettings *settings, Error *error) {
     *settings = (TargetSettings){
         .translator = getenv("MSLFUZZ_TRANSLATOR"),
+        .focus = getenv("MSLFUZZ_FOCUS"),
+        .without = getenv("MSLFUZZ_WITHOUT"),
         .strict = read_switch("MSLFUZZ_STRICT"),
         .no_feedback = read_switch("MSLFUZZ_NO_FEEDBACK"),
         .byte_mutations = read_switch("MSLFUZZ_BYTE_MUTATIONS"),
     };
     settings->baseline = read_switch("MSLFUZZ_BASELINE") ? getenv("MSLFUZZ_BASELINE") : NULL;
+    if (!mutate_scope_parse(settings->focus, settings->without, &settings->scope, error))
+        return error_prefix(error, "MSLFUZZ_FOCUS or MSLFUZZ_WITHOUT");
     const char *options = getenv("MSLFUZZ_OPTIONS");
     return !options || read_options(arena, options, &settings->fixed, error) || error_prefix(error, "MSLFUZZ_OPTIONS");
 }
@@ -40,6 +44,8 @@ void target_settings_export(Arena *arena, const TargetSettings *settings, String
         arena_format(arena, "MSLFUZZ_TRANSLATOR=%s", settings->translator),
         arena_format(arena, "MSLFUZZ_BASELINE=%s", settings->baseline ? settings->baseline : ""),
         arena_format(arena, "MSLFUZZ_OPTIONS=%s", options_string(arena, &settings->fixed)),
+        arena_format(arena, "MSLFUZZ_FOCUS=%s", settings->focus ? settings->focus : ""),
+        arena_format(arena, "MSLFUZZ_WITHOUT=%s", settings->without ? settings->without : ""),
         arena_format(arena, "MSLFUZZ_STRICT=%d", settings->strict),
         arena_format(arena, "MSLFUZZ_NO_FEEDBACK=%d", settings->no_feedback),
         arena_format(arena, "MSLFUZZ_BYTE_MUTATIONS=%d", settings->byte_mutations),

@@ -1,9 +1,8 @@
 // The first half of an analysis: definitions and uses, the nesting of constructs, and the places where code may go.
 #include "fuzzers/mutate/analysis.h"
 
+#include "fuzzers/mutate/signatures.h"
 #include "spirv/grammar.h"
-
-#include <spirv/unified1/GLSL.std.450.h>
 
 Facts *analysis_facts(Analysis *analysis, uint32_t id) {
     if (id >= analysis->facts.count) {
@@ -13,33 +12,49 @@ Facts *analysis_facts(Analysis *analysis, uint32_t id) {
     return &analysis->facts.items[id];
 }
 
-static void note_decoration(Analysis *analysis, uint32_t id, SpvDecoration decoration) {
-    if (decoration == SpvDecorationNonWritable)
-        analysis_facts(analysis, id)->flags |= FACT_NON_WRITABLE;
+static void note_decoration(Analysis *analysis, const SpirvInstruction *it) {
+    Facts *facts = analysis_facts(analysis, OPERAND(it, target));
+    SpvDecoration decoration = OPERAND(it, decoration);
+    SpvBuiltIn built_in = decoration == SpvDecorationBuiltIn ? OPERAND(it, parameter) : SpvBuiltInMax;
+    // A mesh's indices must stay below its number of vertices.
+    if (decoration == SpvDecorationNonWritable ||
+        (built_in >= SpvBuiltInPrimitivePointIndicesEXT && built_in <= SpvBuiltInPrimitiveTriangleIndicesEXT))
+        facts->flags |= FACT_NON_WRITABLE;
     else if (decoration == SpvDecorationNonReadable)
-        analysis_facts(analysis, id)->flags |= FACT_NON_READABLE;
+        facts->flags |= FACT_NON_READABLE;
     else if (decoration == SpvDecorationBufferBlock)
-        analysis_facts(analysis, id)->flags |= FACT_BUFFER_BLOCK;
+        facts->flags |= FACT_BUFFER_BLOCK;
+    else if (decoration == SpvDecorationPatch || built_in == SpvBuiltInTessLevelOuter ||
+             built_in == SpvBuiltInTessLevelInner)
+        facts->flags |= FACT_PATCH;
 }
 
-static void note_member_decoration(Analysis *analysis, uint32_t id, uint32_t member, SpvDecoration decoration) {
-    uint32_t bit = member < 32 ? 1U << member : 0;
-    if (decoration == SpvDecorationNonWritable || decoration == SpvDecorationBuiltIn)
-        analysis_facts(analysis, id)->non_writable |= bit;
-    if (decoration == SpvDecorationNonReadable || decoration == SpvDecorationBuiltIn)
-        analysis_facts(analysis, id)->non_readable |= bit;
+// A block may declare distances that its module has no capability to use.
+static bool is_disabled(const SpirvModule *module, const SpirvInstruction *it) {
+    SpvBuiltIn built_in = OPERAND(it, decoration) == SpvDecorationBuiltIn ? OPERAND(it, parameter) : SpvBuiltInMax;
+    SpvCapability capability =
+        built_in == SpvBuiltInClipDistance ? SpvCapabilityClipDistance : SpvCapabilityCullDistance;
+    return (built_in == SpvBuiltInClipDistance || built_in == SpvBuiltInCullDistance) &&
+           !spirv_find_global(module, SpvOpCapability, SPIRV_WORDS(capability));
+}
+
+static void note_member_decoration(Analysis *analysis, const SpirvInstruction *it) {
+    Facts *facts = analysis_facts(analysis, OPERAND(it, target));
+    SpvDecoration decoration = OPERAND(it, decoration);
+    uint32_t bit = OPERAND(it, member) < 32 ? 1U << OPERAND(it, member) : 0;
+    if (decoration == SpvDecorationNonWritable || is_disabled(analysis->module, it))
+        facts->non_writable |= bit;
+    if (decoration == SpvDecorationNonReadable || is_disabled(analysis->module, it))
+        facts->non_readable |= bit;
+    if (decoration == SpvDecorationPatch)
+        facts->flags |= FACT_PATCH;
 }
 
 void analysis_note(Analysis *analysis, const SpirvInstruction *instruction) {
     analysis->features |= features_of(analysis->module, instruction);
     switch (instruction->opcode) {
-    case SpvOpDecorate:
-        note_decoration(analysis, OPERAND(instruction, target), OPERAND(instruction, decoration));
-        break;
-    case SpvOpMemberDecorate:
-        note_member_decoration(analysis, OPERAND(instruction, target), OPERAND(instruction, member),
-                               OPERAND(instruction, decoration));
-        break;
+    case SpvOpDecorate: note_decoration(analysis, instruction); break;
+    case SpvOpMemberDecorate: note_member_decoration(analysis, instruction); break;
     case SpvOpVariable:
         if (OPERAND(instruction, storage_class) != SpvStorageClassFunction)
             vector_push(analysis->module->arena, &analysis->globals, instruction->id);
@@ -91,6 +106,31 @@ bool analysis_is_scratch(const Analysis *analysis, uint32_t variable) {
     return spirv_starts_undefined(spirv_storage_class(analysis->module, variable));
 }
 
+bool analysis_is_arrayed(Analysis *analysis, uint32_t variable) {
+    const SpirvModule *module = analysis->module;
+    SpvStorageClass storage = spirv_storage_class(module, variable);
+    SpvExecutionModel other =
+        storage == SpvStorageClassInput ? SpvExecutionModelTessellationEvaluation : SpvExecutionModelMeshEXT;
+    return (analysis->stage == SpvExecutionModelTessellationControl || analysis->stage == other) &&
+           (storage == SpvStorageClassInput || storage == SpvStorageClassOutput) &&
+           spirv_opcode_of(module, variable) == SpvOpVariable &&
+           spirv_pointee_type(module, variable)->opcode == SpvOpTypeArray &&
+           !analysis_has(analysis, variable, FACT_PATCH) &&
+           !analysis_has(analysis, spirv_without_arrays(module, spirv_pointee(module, variable))->id, FACT_PATCH);
+}
+
+bool analysis_is_own_index(const Analysis *analysis, uint32_t value) {
+    const SpirvInstruction *load = spirv_origin(analysis->module, value);
+    uint32_t built_in = 0;
+    return load->opcode == SpvOpLoad &&
+           spirv_decoration(analysis->module, OPERAND(load, pointer), SpvDecorationBuiltIn, &built_in) &&
+           (built_in == SpvBuiltInInvocationId || (built_in == SpvBuiltInLocalInvocationIndex && analysis->mesh_sizes));
+}
+
+const SpirvInstruction *analysis_mode(const Analysis *analysis, SpvExecutionMode mode) {
+    return spirv_find_global(analysis->module, SpvOpExecutionMode, SPIRV_WORDS(analysis->entry, mode));
+}
+
 bool analysis_is_convergent(Analysis *analysis, const SpirvInstruction *instruction) {
     switch (instruction->opcode) {
     case SpvOpControlBarrier:
@@ -102,17 +142,11 @@ bool analysis_is_convergent(Analysis *analysis, const SpirvInstruction *instruct
     case SpvOpImageSampleProjDrefImplicitLod:
     case SpvOpImageQueryLod: return true;
     case SpvOpFunctionCall: return analysis_has(analysis, OPERAND(instruction, function), FACT_CONVERGENT);
-    default: return spirv_is_derivative(instruction->opcode);
+    default: {
+        const Signature *signature = signature_of(analysis->module, instruction);
+        return signature && (signature->domain & DOMAIN_TOGETHER);
     }
-}
-
-uint32_t analysis_extended(const SpirvModule *module, const SpirvInstruction *instruction) {
-    if (instruction->opcode != SpvOpExtInst || strcmp(spirv_instruction_set(module, instruction), "GLSL.std.450") != 0)
-        return 0;
-    uint32_t number = OPERAND(instruction, instruction);
-    bool known = number == GLSLstd450UMin || number == GLSLstd450UMax || number == GLSLstd450SMin ||
-                 number == GLSLstd450SMax || number == GLSLstd450SAbs;
-    return known ? number : 0;
+    }
 }
 
 static void read_definitions(Analysis *analysis) {

@@ -25,6 +25,8 @@ typedef enum {
     // Of functions, and of those that they call:
     FACT_IN_LOOP = 1 << 11,
     FACT_IN_SPIN_LOOP = 1 << 12,
+    // Of a stage's variables, or the types of their blocks:
+    FACT_PATCH = 1 << 13,
 } Fact;
 
 typedef struct {
@@ -81,6 +83,8 @@ typedef struct {
     uint32_t entry;          // the first entry point's function
     uint32_t entry_block;
     uint32_t barrier; // the position of a control barrier that every invocation of it meets, or 0
+    SpirvInstruction
+        *mesh_sizes; // an OpSetMeshOutputsEXT that comes first and gives each invocation an output, or NULL
     bool leaves_early;
     bool outputs_ready;
     bool vulkan_memory_model;
@@ -113,6 +117,18 @@ bool analysis_dominates(const Analysis *analysis, uint32_t dominator, uint32_t b
 bool analysis_precedes(const Analysis *analysis, uint32_t earlier, uint32_t later);
 // Whether the variable belongs to one invocation or workgroup, and so starts uninitialized.
 bool analysis_is_scratch(const Analysis *analysis, uint32_t variable);
+// Whether it is a stage's input or output whose outer array has an element for each vertex or primitive.
+bool analysis_is_arrayed(Analysis *analysis, uint32_t variable);
+// Whether the value is the number of the invocation's own element in such an output.
+bool analysis_is_own_index(const Analysis *analysis, uint32_t value);
+// The entry point's declaration of the execution mode, or NULL.
+const SpirvInstruction *analysis_mode(const Analysis *analysis, SpvExecutionMode mode);
+
+static inline bool analysis_has_workgroups(const Analysis *analysis) {
+    return analysis->stage == SpvExecutionModelGLCompute || analysis->stage == SpvExecutionModelMeshEXT ||
+           analysis->stage == SpvExecutionModelTaskEXT;
+}
+
 // Whether the instruction, or the function that it calls, needs uniform control flow.
 bool analysis_is_convergent(Analysis *analysis, const SpirvInstruction *instruction);
 
@@ -120,5 +136,3 @@ bool analysis_is_convergent(Analysis *analysis, const SpirvInstruction *instruct
 void analysis_protect(Analysis *analysis);
 // Whether the instruction bounds its first operand by a constant, so that this operand may be anything.
 bool analysis_is_guard(const Analysis *analysis, const SpirvInstruction *instruction);
-// The GLSL.std.450 number of an integer minimum, maximum or absolute value; else 0.
-uint32_t analysis_extended(const SpirvModule *module, const SpirvInstruction *instruction);

@@ -64,7 +64,7 @@ bool operator_qualify(Mutation *mutation) {
         return true;
     }
     bool overlap = qualifier == SpvDecorationRestrict || qualifier == SpvDecorationAliased;
-    if (!overlap && analysis->vulkan_memory_model)
+    if (overlap ? variable_shares_binding(module, variable) : analysis->vulkan_memory_model)
         return false;
     bool had = undecorate(module, variable, qualifier);
     if (undecorate(module, type->id, qualifier) || had)
@@ -77,7 +77,7 @@ bool operator_qualify(Mutation *mutation) {
     // glslang puts a block's qualifiers on each member; other front ends put them on the variable.
     bool on_members = block && qualifier != SpvDecorationAliased && mutation_percent(mutation, 60);
     for (uint32_t member = 0; on_members && member < type->count; member++)
-        mutation_declare(mutation, SpvOpMemberDecorate, 0, SPIRV_WORDS(type->id, member, qualifier));
+        mutation_decorate_member(mutation, SPIRV_WORDS(type->id, member, qualifier));
     if (!on_members || mutation_percent(mutation, 50))
         mutation_decorate(mutation, SPIRV_WORDS(variable, qualifier));
     return true;

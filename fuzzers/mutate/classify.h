@@ -2,7 +2,7 @@
 // operands as they are.
 #pragma once
 
-#include "base/random.h"
+#include "fuzzers/mutate/areas.h"
 #include "spirv/types.h"
 
 // Within each family up to FAMILY_EXCHANGE, one opcode can take another's place.
@@ -21,6 +21,7 @@ typedef enum {
     FAMILY_TOTAL,   // other values that are defined for all operands
     FAMILY_PARTIAL, // values that are defined only for some
     FAMILY_POINTER, // a pointer into another
+    FAMILY_IMAGE,   // what is made of an image or a sampler, but for FAMILY_READ
     FAMILY_READ,
     FAMILY_WRITE,
     FAMILY_BARRIER,
@@ -30,17 +31,21 @@ Family family_of(SpvOp opcode);
 SpvOp family_pick(Random *random, Family family);
 // Whether an instruction of the family is worth nothing once its result is unused.
 bool family_is_pure(Family family);
+// The same for any instruction, by its family or its signature.
+bool instruction_is_pure(const SpirvModule *module, const SpirvInstruction *instruction);
 
 typedef enum { NUMERIC_NONE, NUMERIC_BOOL, NUMERIC_UINT, NUMERIC_INT, NUMERIC_FLOAT } NumericKind;
+
+typedef enum { WIDTH_32, WIDTH_64, WIDTH_16, WIDTH_8 } NumericWidth;
 
 // A scalar or vector type that the mutator computes with.
 typedef struct {
     NumericKind kind;
     uint32_t lanes;
-    bool wide; // 64 bits rather than 32; integers only
+    NumericWidth width; // floats have 32 or 16 bits
 } Numeric;
 
-#define NUMERIC_SCALAR(kind) ((Numeric){kind, 1, false})
+#define NUMERIC_SCALAR(kind) ((Numeric){kind, 1})
 
 Numeric numeric_of_type(const SpirvModule *module, uint32_t type);
 Numeric numeric_of_value(const SpirvModule *module, uint32_t value);
@@ -49,68 +54,25 @@ static inline bool numeric_is_integer(Numeric numeric) {
     return numeric.kind == NUMERIC_UINT || numeric.kind == NUMERIC_INT;
 }
 
+static inline uint32_t numeric_bits(Numeric numeric) {
+    return (const uint32_t[]){32, 64, 16, 8}[numeric.width];
+}
+
+// Whether the type is or holds one with the opcode; or, if `width` is not 0, a number of so many bits.
+bool type_holds(const SpirvModule *module, uint32_t type, SpvOp opcode, uint32_t width);
+bool type_has_layout(const SpirvModule *module, uint32_t type);
+// Or an array of them.
+bool type_is_block(const SpirvModule *module, uint32_t type);
+
+// Whether another variable has the same descriptor set and binding.
+bool variable_shares_binding(const SpirvModule *module, uint32_t variable);
+
 // Whether an OpTypeImage is a storage image of a kind and format that takes atomics.
 bool image_takes_atomics(const SpirvModule *module, const SpirvInstruction *image);
 
-// X(name, percent of generated modules that may use it). Those that translators mostly refuse are rare.
-#define MUTATE_FEATURES(X)   \
-    X(WORKGROUP, 35)         \
-    X(IMAGE_BUFFER, 20)      \
-    X(IMAGE_1D, 12)          \
-    X(IMAGE_2D, 35)          \
-    X(IMAGE_3D, 12)          \
-    X(IMAGE_CUBE, 12)        \
-    X(IMAGE_ARRAYED, 30)     \
-    X(DESCRIPTOR_ARRAY, 10)  \
-    X(DESCRIPTOR_TABLE, 4)   \
-    X(DEVICE_ADDRESS, 15)    \
-    X(VARIABLE_POINTER, 12)  \
-    X(UNIFORM, 25)           \
-    X(LANE, 25)              \
-    X(AGGREGATE, 12)         \
-    X(SIZE_QUERY, 8)         \
-    X(FLOAT, 12)             \
-    X(FLOAT_ATOMIC, 8)       \
-    X(NARROW, 6)             \
-    X(WIDE, 8)               \
-    X(WIDE_ATOMIC, 2)        \
-    X(ATOMIC_LOAD, 40)       \
-    X(ATOMIC_STORE, 25)      \
-    X(COMPARE_EXCHANGE, 35)  \
-    X(ORDER, 20)             \
-    X(BARRIER, 20)           \
-    X(BRANCH, 45)            \
-    X(SWITCH, 12)            \
-    X(LOOP, 30)              \
-    X(CALL, 35)              \
-    X(POINTER_PARAMETER, 30) \
-    X(LOCAL, 30)             \
-    X(COPY, 20)              \
-    X(QUALIFIER, 30)         \
-    X(NAME, 15)              \
-    X(SPECIALIZATION, 8)     \
-    X(DISCARD, 70)           \
-    X(DEMOTE, 40)            \
-    X(INTERLOCK, 10)
-
-typedef enum {
-#define X(name, percent) FEATURE_##name,
-    MUTATE_FEATURES(X)
-#undef X
-        FEATURE_COUNT
-} Feature;
-
-typedef uint64_t Features;
-#define FEATURE(name) ((Features)1 << FEATURE_##name)
-#define FEATURES_IMAGE \
-    (FEATURE(IMAGE_BUFFER) | FEATURE(IMAGE_1D) | FEATURE(IMAGE_2D) | FEATURE(IMAGE_3D) | FEATURE(IMAGE_CUBE))
-
-// Those that come with a variable that an atomic acts on.
-#define FEATURES_CELL \
-    (FEATURES_IMAGE | FEATURE(IMAGE_ARRAYED) | FEATURE(WORKGROUP) | FEATURE(DEVICE_ADDRESS) | FEATURE(LANE))
-
 Features features_of(const SpirvModule *module, const SpirvInstruction *instruction);
-// A random subset, each feature by its own percentage.
-Features features_draw(Random *random);
-// One feature, the common ones more often.
-Features features_draw_one(Random *random);
+// Its parts that lie beside the tables that they read: in shader.c, built_ins.c and textures.c.
+Features stage_features(SpvExecutionModel stage);
+Features built_in_features(SpvBuiltIn built_in);
+Features image_features(const SpirvInstruction *image);
+Features image_use_features(SpvOp opcode);

@@ -4,6 +4,8 @@
 // along: an image becomes a new one of the same type, and any other cell becomes one of the module's own. A statement
 // that needs something that cannot be brought over is left out.
 #include "fuzzers/mutate/span.h"
+
+#include "fuzzers/mutate/signatures.h"
 #include "spirv/grammar.h"
 
 enum { IMPORT_DEPTH = 8 };
@@ -14,7 +16,6 @@ typedef struct {
     Site site;
     uint32_t *imported; // by the donor's id
     uint32_t depth;
-
 } Splice;
 
 static uint32_t import(Splice *splice, uint32_t id);
@@ -45,11 +46,9 @@ static uint32_t import_image(Splice *splice, uint32_t pointer) {
         return 0;
     uint32_t texel = import_type(splice, OPERAND(image, sampled_type));
     uint32_t type =
-        spirv_intern(mutation->module, SpvOpTypeImage, 0,
-                     SPIRV_WORDS(texel, OPERAND(image, dim), OPERAND(image, depth), OPERAND(image, arrayed),
-                                 OPERAND(image, ms), OPERAND(image, sampled), OPERAND(image, image_format)));
-    mutation_require(mutation, spirv_definition(mutation->module, type));
-    analysis_note(&mutation->analysis, spirv_definition(mutation->module, type));
+        mutation_intern(mutation, SpvOpTypeImage,
+                        SPIRV_WORDS(texel, OPERAND(image, dim), OPERAND(image, depth), OPERAND(image, arrayed),
+                                    OPERAND(image, ms), OPERAND(image, sampled), OPERAND(image, image_format)));
     return mutation_new_descriptor(mutation, SpvStorageClassUniformConstant, type);
 }
 
@@ -124,7 +123,11 @@ static uint32_t replay(Splice *splice, const SpirvInstruction *original) {
     bool texels = (original->opcode == SpvOpImageRead && original->count == 2) ||
                   (original->opcode == SpvOpImageWrite && original->count == 3);
     bool constant = original->opcode == SpvOpConstant || original->opcode == SpvOpConstantComposite;
-    bool computes = (family_is_pure(family) && family != FAMILY_READ) || analysis_extended(donor, original);
+    const Signature *signature = signature_of(donor, original);
+    bool computes = signature
+                        ? signature->set != SET_TRINARY && !spirv_is_subgroup(original->opcode) &&
+                              !(signature->domain & (DOMAIN_FRAGMENT | DOMAIN_BYTES)) && !strpbrk(signature->form, "&^")
+                        : family_is_pure(family) && family != FAMILY_READ && family != FAMILY_IMAGE;
     // SPIR-V before 1.4 selects between vectors only by a vector.
     if (original->opcode == SpvOpSelect &&
         numeric_of_value(donor, OPERAND(original, condition)).lanes != numeric_of_value(donor, original->id).lanes)
@@ -177,6 +180,10 @@ bool mutation_splice(Mutation *mutation, const SpirvModule *donor) {
     view.arena = mutation->module->arena;
     Splice splice = {.donor = {&view, mutation->random}};
     analysis_run(&splice.donor.analysis, &view);
+    // Modules with atomics and those without keep apart, so that the faults of one kind do not mask the other's.
+    if (((splice.donor.analysis.features ^ mutation->analysis.features) & FEATURE(ATOMIC)) ||
+        (splice.donor.analysis.features & mutation->settings->scope.without))
+        return false;
     splice.imported = arena_array(view.arena, uint32_t, view.definitions.count);
     splice.site = site_anywhere(mutation);
     if (site_region(&splice.site)->in_spin_loop || !span_pick(&splice.donor, &splice.span))

@@ -20,6 +20,7 @@ typedef struct {
     uint32_t bound;
     uint32_t variable;     // that holds the counter, or 0
     SpirvInstruction *phi; // that holds it otherwise
+    uint32_t swapped;      // one of two phis that trade values in each round, or 0
 } Loop;
 
 // Often just before a statement, which parts it from its operands.
@@ -85,7 +86,14 @@ static void open_loop(Site *site, Loop *loop) {
         loop->variable = mutation_new_local(mutation, site->position, type, 0);
         site_store(site, loop->variable, zero);
     }
+    uint32_t first = mutation_uses(mutation, FEATURE(JUMP), 50) ? site_varying(site, loop->numeric) : 0;
     span_fall_into(site, loop->header);
+    if (first) {
+        uint32_t last = loop->continue_target->id;
+        loop->swapped = site_emit(site, SpvOpPhi, type, SPIRV_WORDS(first, before, first, last));
+        uint32_t other = site_emit(site, SpvOpPhi, type, SPIRV_WORDS(zero, before, loop->swapped, last));
+        spirv_definition(mutation->module, loop->swapped)->operands[BACK_EDGE_VALUE] = other;
+    }
     if (!loop->variable) {
         uint32_t phi = site_emit(site, SpvOpPhi, type, SPIRV_WORDS(zero, before, zero, loop->continue_target->id));
         loop->phi = spirv_definition(mutation->module, phi);
@@ -94,7 +102,7 @@ static void open_loop(Site *site, Loop *loop) {
         const SpirvInstruction *value = analysis_at(&mutation->analysis, position);
         if (!span_leaks(mutation, loop->span, position))
             continue;
-        uint32_t initial = mutation_any_constant(mutation, numeric_of_value(mutation->module, value->id));
+        uint32_t initial = mutation_any_constant_of(mutation, value->type);
         uint32_t phi =
             site_emit(site, SpvOpPhi, value->type, SPIRV_WORDS(initial, before, value->id, loop->continue_target->id));
         span_replace_outside(mutation, loop->span, value->id, phi);
@@ -170,6 +178,11 @@ bool operator_wrap_in_loop(Mutation *mutation) {
     if (!loop.single)
         divide_loop(&site, &loop);
     close_loop(&site, &loop);
+    if (loop.swapped) {
+        // What was made in the loop may not dominate the code after it.
+        site.values.count = site.wholes.count = site.pointers.count = 0;
+        site_observe_here(&site, loop.swapped);
+    }
     return true;
 }
 
@@ -197,8 +210,8 @@ static uint32_t try_exchange(Site *site, uint32_t pointer, uint32_t expected, ui
 bool operator_add_exchange_loop(Mutation *mutation) {
     Site site = site_anywhere(mutation);
     // In a helper invocation an exchange never succeeds.
-    if (mutation->analysis.stage != SpvExecutionModelGLCompute || !span_can_split(mutation, site.position) ||
-        site_region(&site)->loop_depth)
+    if (mutation->analysis.stage != SpvExecutionModelGLCompute || mutation_is_broad(mutation) ||
+        !span_can_split(mutation, site.position) || site_region(&site)->loop_depth)
         return false;
     uint32_t pointer = site_atomic_pointer(&site);
     Numeric cell = pointer ? numeric_of_type(mutation->module, site_pointee(&site, pointer)) : (Numeric){0};

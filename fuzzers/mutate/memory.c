@@ -1,9 +1,12 @@
 // Builders of pointers and plain accesses, and the rules for what new code may do through a pointer.
 #include "fuzzers/mutate/site.h"
 
+#include "spirv/layout.h"
+
 enum {
     ACCESS_ALL = ACCESS_READ | ACCESS_WRITE | ACCESS_ATOMIC,
-    SEARCH_DEPTH = 6,  // through types, which device addresses can make cyclic, and through phis and calls
+    SEARCH_DEPTH = 6,  // through phis and calls
+    TYPE_DEPTH = 9,    // through types, which device addresses can make cyclic
     PATH_LIMIT = 8,    // operands of one access chain
     ELEMENT_LIMIT = 8, // elements of a runtime array that new code uses
 };
@@ -38,6 +41,8 @@ static uint32_t scratch_access(Analysis *analysis, uint32_t position, const Spir
     if (!ready ||
         (analysis->stage == SpvExecutionModelMax && OPERAND(variable, storage_class) != SpvStorageClassFunction))
         return 0;
+    if (analysis->stage == SpvExecutionModelMeshEXT && OPERAND(variable, storage_class) == SpvStorageClassOutput)
+        return ACCESS_WRITE;
     if (facts->flags & FACT_PINNED)
         return ACCESS_READ;
     return shared ? ACCESS_ALL : ACCESS_READ | ACCESS_WRITE;
@@ -57,7 +62,9 @@ static uint32_t variable_access(Analysis *analysis, uint32_t position, const Spi
     case SpvStorageClassStorageBuffer:
     case SpvStorageClassUniformConstant: return ACCESS_ALL;
     case SpvStorageClassPushConstant: return alone ? ACCESS_READ : 0;
-    case SpvStorageClassInput: return alone && !spirv_is_array_type(type->opcode) ? ACCESS_READ : 0;
+    case SpvStorageClassInput: return alone ? ACCESS_READ : 0;
+    case SpvStorageClassTaskPayloadWorkgroupEXT:
+        return analysis->stage == SpvExecutionModelTaskEXT ? ACCESS_WRITE : alone ? ACCESS_READ : 0;
     default: return 0;
     }
 }
@@ -80,16 +87,24 @@ static uint32_t parameter_access(Analysis *analysis, uint32_t parameter, uint32_
     return called ? access : 0;
 }
 
+static bool is_arrayed_output(Analysis *analysis, uint32_t pointer) {
+    return spirv_storage_class(analysis->module, pointer) == SpvStorageClassOutput &&
+           analysis_is_arrayed(analysis, pointer);
+}
+
 static uint32_t chain_access(Analysis *analysis, const SpirvInstruction *chain) {
     uint32_t access = ACCESS_ALL;
     uint32_t type = spirv_pointee(analysis->module, OPERAND(chain, base));
+    if (is_arrayed_output(analysis, OPERAND(chain, base)) &&
+        (chain->count < 2 || !analysis_is_own_index(analysis, OPERAND(chain, indexes))))
+        return 0;
     for (uint32_t i = 1; i < chain->count; i++) {
         uint32_t index = spirv_constant_or(analysis->module, chain->operands[i], 0);
         SpvOp opcode = spirv_opcode_of(analysis->module, type);
         if (opcode == SpvOpTypeStruct)
             access &= member_access(analysis, type, index);
         else if (opcode == SpvOpTypeMatrix)
-            return 0;
+            access &= ~ACCESS_ATOMIC;
         type = spirv_part_type(analysis->module, type, index);
     }
     return access;
@@ -108,7 +123,10 @@ static uint32_t derived_access(Analysis *analysis, uint32_t position, const Spir
         if (!image_takes_atomics(module, spirv_texel_image(module, pointer->id)))
             return 0;
         return pointer_access(analysis, position, OPERAND(pointer, image), depth);
-    case SpvOpCopyObject: return pointer_access(analysis, position, OPERAND(pointer, operand), depth);
+    case SpvOpCopyObject:
+        return is_arrayed_output(analysis, OPERAND(pointer, operand))
+                   ? 0
+                   : pointer_access(analysis, position, OPERAND(pointer, operand), depth);
     case SpvOpSelect:
         return pointer_access(analysis, position, OPERAND(pointer, object_1), depth + 1) &
                pointer_access(analysis, position, OPERAND(pointer, object_2), depth + 1);
@@ -151,7 +169,7 @@ static bool holds(const Wanted *wanted, uint32_t type, uint32_t access, uint32_t
     bool allowed = access & wanted->access;
     if (type == wanted->type)
         return allowed;
-    if (depth > SEARCH_DEPTH)
+    if (depth > TYPE_DEPTH)
         return false;
     switch (definition->opcode) {
     case SpvOpTypeVector:
@@ -160,11 +178,12 @@ static bool holds(const Wanted *wanted, uint32_t type, uint32_t access, uint32_t
     case SpvOpTypeImage:
         return allowed && OPERAND(definition, sampled_type) == wanted->type &&
                image_takes_atomics(mutation->module, definition);
+    case SpvOpTypeMatrix: return holds(wanted, OPERAND(definition, element_type), access & ~ACCESS_ATOMIC, depth + 1);
     case SpvOpTypeArray:
     case SpvOpTypeRuntimeArray: return holds(wanted, OPERAND(definition, element_type), access, depth + 1);
     case SpvOpTypePointer:
         return (access & ACCESS_READ) && OPERAND(definition, storage_class) == SpvStorageClassPhysicalStorageBuffer &&
-               holds(wanted, OPERAND(definition, pointee), ACCESS_ALL, depth + 2);
+               holds(wanted, OPERAND(definition, pointee), ACCESS_ALL, depth + 4);
     case SpvOpTypeStruct:
         for (uint32_t i = 0; i < definition->count; i++)
             if (holds(wanted, definition->operands[i], access & member_access(&mutation->analysis, type, i), depth + 1))
@@ -206,8 +225,8 @@ static uint32_t texel_pointer(Site *site, uint32_t image_pointer) {
     const SpirvInstruction *image = spirv_pointee_type(mutation->module, image_pointer);
     uint32_t coordinate = site_coordinate(site, image);
     uint32_t type = mutation_pointer_type(mutation, SpvStorageClassImage, OPERAND(image, sampled_type));
-    return site_emit(site, SpvOpImageTexelPointer, type,
-                     SPIRV_WORDS(image_pointer, coordinate, mutation_word(mutation, 0)));
+    return site_emit_like(site, image_pointer, SpvOpImageTexelPointer, type,
+                          SPIRV_WORDS(image_pointer, coordinate, mutation_word(mutation, 0)));
 }
 
 static bool is_descriptor_array(const SpirvModule *module, uint32_t pointer) {
@@ -217,6 +236,35 @@ static bool is_descriptor_array(const SpirvModule *module, uint32_t pointer) {
            (storage == SpvStorageClassUniformConstant ||
             ((storage == SpvStorageClassUniform || storage == SpvStorageClassStorageBuffer) &&
              spirv_origin(module, pointer)->opcode == SpvOpVariable));
+}
+
+// The first index of an access chain, which may choose a descriptor or a vertex.
+static uint32_t first_index(Site *site, uint32_t pointer) {
+    Mutation *mutation = site->mutation;
+    uint32_t type = site_pointee(site, pointer), nesting = site->nesting;
+    if (analysis_is_arrayed(&mutation->analysis, pointer)) {
+        bool is_own = mutation->analysis.stage != SpvExecutionModelTessellationEvaluation &&
+                      (is_arrayed_output(&mutation->analysis, pointer) || mutation_percent(mutation, 50));
+        uint32_t vertices = spirv_part_count(mutation->module, type);
+        return is_own ? site_own_index(site)
+                      : site_bounded(site, mutation_any_integer(mutation, 1), vertices < 3 ? vertices : 3);
+    }
+    // A choice among descriptors costs the oracle far more than one among elements.
+    site->nesting +=
+        is_descriptor_array(mutation->module, pointer) && mutation_percent(mutation, 60) ? SITE_NESTING_LIMIT : 0;
+    uint32_t index = site_index(site, type);
+    site->nesting = nesting;
+    return index;
+}
+
+static uint32_t emit_chain(Site *site, uint32_t type, const uint32_t *path, uint32_t count) {
+    Mutation *mutation = site->mutation;
+    SpvOp opcode = mutation_uses(mutation, FEATURE(COPY), 15) ? SpvOpInBoundsAccessChain : SpvOpAccessChain;
+    type = mutation_pointer_type(mutation, spirv_storage_class(mutation->module, path[0]), type);
+    uint32_t chain = site_emit_like(site, path[0], opcode, type, path, count);
+    if (is_descriptor_array(mutation->module, path[0]) && spirv_opcode_of(mutation->module, path[1]) != SpvOpConstant)
+        mutation_mark_non_uniform(mutation, chain);
+    return chain;
 }
 
 // Makes one access chain towards the cell, which must be within reach, and goes on from its end.
@@ -229,9 +277,8 @@ static uint32_t descend(const Wanted *wanted, uint32_t pointer, uint32_t access,
     if (type->opcode == SpvOpTypeImage)
         return texel_pointer(site, pointer);
     if (type->opcode == SpvOpTypePointer)
-        return descend(wanted, site_load(site, pointer), ACCESS_ALL, depth + 2);
+        return descend(wanted, site_load(site, pointer), ACCESS_ALL, depth + 4);
     uint32_t path[PATH_LIMIT] = {pointer};
-    uint32_t nesting = site->nesting;
     uint32_t count = 1;
     do {
         uint32_t member = 0;
@@ -240,25 +287,64 @@ static uint32_t descend(const Wanted *wanted, uint32_t pointer, uint32_t access,
             access &= member_access(&mutation->analysis, type->id, member);
             path[count++] = mutation_word(mutation, member);
         } else {
-            // A choice among descriptors costs the oracle far more than one among elements.
-            bool choosing = count == 1 && is_descriptor_array(mutation->module, pointer);
-            site->nesting += choosing && mutation_percent(mutation, 60) ? SITE_NESTING_LIMIT : 0;
-            path[count++] = site_index(site, type->id);
-            site->nesting = nesting;
+            path[count] = count == 1 ? first_index(site, pointer) : site_index(site, type->id);
+            count++;
         }
         type = spirv_definition(mutation->module, spirv_part_type(mutation->module, type->id, member));
         depth++;
     } while (type->id != wanted->type && type->opcode != SpvOpTypeImage && type->opcode != SpvOpTypePointer &&
              count < PATH_LIMIT && mutation_percent(mutation, 90));
-    SpvStorageClass storage = spirv_storage_class(mutation->module, pointer);
-    SpvOp opcode = mutation_uses(mutation, FEATURE(COPY), 15) ? SpvOpInBoundsAccessChain : SpvOpAccessChain;
-    uint32_t chain = site_emit(site, opcode, mutation_pointer_type(mutation, storage, type->id), path, count);
-    uint32_t cell = descend(wanted, chain, access, depth);
-    if (is_descriptor_array(mutation->module, pointer) && spirv_opcode_of(mutation->module, path[1]) != SpvOpConstant) {
-        mutation_mark_non_uniform(mutation, chain);
-        mutation_mark_non_uniform(mutation, cell);
+    return descend(wanted, emit_chain(site, type->id, path, count), access, depth);
+}
+
+uint32_t site_walk(Site *site, uint32_t root, Access access, uint32_t stop_percent) {
+    Mutation *mutation = site->mutation;
+    const SpirvModule *module = mutation->module;
+    if (!root || spirv_storage_class(module, root) == SpvStorageClassImage ||
+        spirv_storage_class(module, root) == SpvStorageClassUniformConstant ||
+        !(site_access(mutation, site->position, root) & access))
+        return 0;
+    mutation->untidy = true; // the way may end nowhere
+    uint32_t path[PATH_LIMIT] = {root}, count = 1, type = site_pointee(site, root);
+    bool is_split = is_arrayed_output(&mutation->analysis, root) || is_descriptor_array(module, root);
+    for (; count < PATH_LIMIT && spirv_part_type(module, type, 0); count++) {
+        SpvOp opcode = spirv_opcode_of(module, type);
+        if (!(count == 1 && is_split) && mutation_percent(mutation, opcode == SpvOpTypeVector ? 80 : stop_percent) &&
+            mutation_is_copyable(mutation, type, access))
+            break;
+        uint32_t member = opcode == SpvOpTypeStruct ? mutation_below(mutation, spirv_part_count(module, type)) : 0;
+        if (opcode == SpvOpTypeStruct && !(member_access(&mutation->analysis, type, member) & access))
+            return 0;
+        path[count] = opcode == SpvOpTypeStruct ? mutation_word(mutation, member)
+                      : count == 1              ? first_index(site, root)
+                                                : site_index(site, type);
+        type = spirv_part_type(module, type, member);
     }
-    return cell;
+    uint32_t part = count > 1 ? emit_chain(site, type, path, count) : root;
+    if (spirv_opcode_of(module, type) == SpvOpTypePointer &&
+        (site_access(mutation, site->position, part) & ACCESS_READ) && mutation_percent(mutation, 90))
+        return site_walk(site, site_load(site, part), access, stop_percent);
+    return mutation_is_copyable(mutation, type, access) ? part : 0;
+}
+
+uint32_t site_load_descriptor(Site *site, uint32_t variable) {
+    const SpirvModule *module = site->mutation->module;
+    uint32_t pointer = variable;
+    while (is_descriptor_array(module, pointer))
+        pointer = emit_chain(site, spirv_part_type(module, site_pointee(site, pointer), 0),
+                             SPIRV_WORDS(pointer, first_index(site, pointer)));
+    return site_emit_like(site, pointer, SpvOpLoad, site_pointee(site, pointer), SPIRV_WORDS(pointer));
+}
+
+bool site_can_vary(const SpirvModule *module, uint32_t pointer) {
+    if (type_holds(module, spirv_pointee(module, pointer), SpvOpTypeMatrix, 0))
+        return false;
+    for (const SpirvInstruction *chain = spirv_origin(module, pointer); spirv_is_access_chain(chain->opcode);
+         chain = spirv_origin(module, OPERAND(chain, base)))
+        for (uint32_t i = 1; i < chain->count; i++)
+            if (spirv_opcode_of(module, spirv_indexed_type(module, chain, i)) == SpvOpTypeMatrix)
+                return false;
+    return true;
 }
 
 uint32_t site_pointer_within(Site *site, uint32_t root, uint32_t type, Access access) {
@@ -284,10 +370,10 @@ static uint32_t step_address(Site *site, uint32_t address) {
     Mutation *mutation = site->mutation;
     uint32_t type = spirv_pointer_type(mutation->module, address)->id;
     Numeric element = numeric_of_type(mutation->module, site_pointee(site, address));
-    if (element.lanes > 1)
+    if (element.kind == NUMERIC_NONE || element.lanes > 1)
         return address;
     if (!spirv_decoration(mutation->module, type, SpvDecorationArrayStride, NULL))
-        mutation_decorate(mutation, SPIRV_WORDS(type, SpvDecorationArrayStride, element.wide ? 8 : 4));
+        mutation_decorate(mutation, SPIRV_WORDS(type, SpvDecorationArrayStride, numeric_bits(element) / 8));
     uint32_t index = site_bounded(site, mutation_any_integer(mutation, 1), ELEMENT_LIMIT);
     return site_emit(site, SpvOpPtrAccessChain, type, SPIRV_WORDS(address, index));
 }
@@ -295,43 +381,57 @@ static uint32_t step_address(Site *site, uint32_t address) {
 // A device address made from an integer in a uniform block.
 static uint32_t address_from_integer(Site *site, uint32_t held) {
     Mutation *mutation = site->mutation;
-    Numeric integer = mutation_percent(mutation, 50) ? (Numeric){NUMERIC_UINT, 1, true} : (Numeric){NUMERIC_UINT, 2};
+    Numeric integer =
+        mutation_percent(mutation, 50) ? (Numeric){NUMERIC_UINT, 1, WIDTH_64} : (Numeric){NUMERIC_UINT, 2};
     uint32_t type = mutation_type(mutation, integer);
     uint32_t source = site_pointer_within(site, mutation_new_uniform(mutation, type), type, ACCESS_READ);
     if (!source)
         return 0;
     uint32_t address = site_load(site, source);
-    if (integer.wide && mutation_percent(mutation, 30))
+    if (integer.width == WIDTH_64 && mutation_percent(mutation, 30))
         address = site_emit(site, SpvOpIAdd, type, SPIRV_WORDS(address, mutation_constant(mutation, integer, 32)));
-    uint32_t pointer = mutation_percent(mutation, 35)
+    uint32_t pointer = numeric_of_type(mutation->module, held).kind != NUMERIC_NONE && mutation_percent(mutation, 35)
                            ? mutation_pointer_type(mutation, SpvStorageClassPhysicalStorageBuffer, held)
                            : mutation_address_type(mutation, held);
-    address = site_emit(site, integer.wide ? SpvOpConvertUToPtr : SpvOpBitcast, pointer, SPIRV_WORDS(address));
+    address =
+        site_emit(site, integer.width == WIDTH_64 ? SpvOpConvertUToPtr : SpvOpBitcast, pointer, SPIRV_WORDS(address));
     return site_pointee(site, address) == held && mutation_percent(mutation, 50) ? step_address(site, address)
                                                                                  : address;
 }
 
-static uint32_t new_root(const Wanted *wanted) {
-    Site *site = wanted->site;
+// Whether a block can have a member of the type as it is.
+static bool fits_block(const SpirvModule *module, uint32_t type) {
+    const SpirvInstruction *element = spirv_without_arrays(module, type);
+    if (spirv_plain_extent(module, type).alignment)
+        return true;
+    return type_has_layout(module, type) && !type_is_block(module, type) && element->opcode != SpvOpTypeMatrix;
+}
+
+uint32_t site_new_root(Site *site, uint32_t type, Access access) {
     Mutation *mutation = site->mutation;
-    uint32_t type = wanted->type;
     Numeric numeric = numeric_of_type(mutation->module, type);
-    bool atomic = wanted->access == ACCESS_ATOMIC;
+    bool atomic = access == ACCESS_ATOMIC;
     uint32_t root = 0;
-    if (wanted->access == ACCESS_READ && mutation_uses(mutation, FEATURE(UNIFORM), 60))
+    if (!atomic && mutation_uses(mutation, FEATURE(VARYING), 70))
+        root =
+            mutation_new_varying(mutation, access == ACCESS_READ ? SpvStorageClassInput : SpvStorageClassOutput, type);
+    if (root || !fits_block(mutation->module, type))
+        return root;
+    if (access == ACCESS_READ && mutation_uses(mutation, FEATURE(UNIFORM), 60))
         return mutation_new_uniform(mutation, type);
     // Metal has no atomics on float textures, and few on wide ones.
-    bool ordinary = numeric_is_integer(numeric) && !numeric.wide;
+    bool ordinary = numeric_is_integer(numeric) && numeric.width == WIDTH_32;
     uint32_t for_atomic = mutation_lacks(mutation, FEATURES_IMAGE | FEATURE(IMAGE_ARRAYED)) ? 80 : 55;
     if (numeric.lanes == 1 && mutation_percent(mutation, ordinary ? (atomic ? for_atomic : 10) : (atomic ? 15 : 0)))
         root = mutation_new_image(mutation, type);
-    if (!root && mutation_uses(mutation, FEATURE(WORKGROUP), atomic ? 55 : 10))
+    if (!root && mutation_uses(mutation, FEATURE(WORKGROUP), atomic ? 55 : 10) &&
+        mutation_fits_variable(mutation, SpvStorageClassWorkgroup, type))
         root = mutation_new_scratch(mutation, SpvStorageClassWorkgroup, type);
-    if (!root && mutation_uses(mutation, FEATURE(DEVICE_ADDRESS), atomic ? 70 : 15))
+    if (!root && mutation_uses(mutation, FEATURE(DEVICE_ADDRESS), atomic ? 70 : mutation_is_broad(mutation) ? 50 : 15))
         root = mutation_percent(mutation, 65) ? mutation_new_address_holder(mutation, type)
                                               : address_from_integer(site, type);
-    if (!root && wanted->access == ACCESS_WRITE && !numeric.wide && mutation_percent(mutation, 50))
-        root = mutation_new_output(mutation, type);
+    if (!root && access == ACCESS_WRITE && mutation_percent(mutation, 50))
+        root = mutation_new_varying(mutation, SpvStorageClassOutput, type);
     return root ? root : mutation_new_buffer(mutation, type);
 }
 
@@ -350,7 +450,7 @@ uint32_t site_pointer(Site *site, uint32_t type, Access access) {
     uint32_t fresh = mutation_lacks(mutation, wanting) ? 60 : access == ACCESS_ATOMIC ? 12 : 3;
     if (!root && !mutation_percent(mutation, fresh))
         root = pick_root(&wanted, &mutation->analysis.globals);
-    return site_pointer_within(site, root ? root : new_root(&wanted), type, access);
+    return site_pointer_within(site, root ? root : site_new_root(site, type, access), type, access);
 }
 
 uint32_t site_input(Site *site, Numeric numeric) {
@@ -371,11 +471,15 @@ uint32_t site_input(Site *site, Numeric numeric) {
 // Appends the memory operands that an access through the pointer needs, and returns the new count.
 static uint32_t add_alignment(Site *site, uint32_t pointer, uint32_t *operands, uint32_t count) {
     const SpirvInstruction *type = spirv_pointer_type(site->mutation->module, pointer);
-    Numeric numeric = numeric_of_type(site->mutation->module, OPERAND(type, pointee));
+    const SpirvModule *module = site->mutation->module;
     if (OPERAND(type, storage_class) != SpvStorageClassPhysicalStorageBuffer)
         return count;
     operands[count++] = SpvMemoryAccessAlignedMask;
-    operands[count++] = numeric.wide || numeric.kind == NUMERIC_NONE ? 8 : 4;
+    uint32_t bytes = 8; // of the largest scalar
+    while (bytes > 1 && !type_holds(module, OPERAND(type, pointee), SpvOpNop, 8 * bytes) &&
+           !type_holds(module, OPERAND(type, pointee), SpvOpTypePointer, 0))
+        bytes /= 2;
+    operands[count++] = bytes;
     return count;
 }
 

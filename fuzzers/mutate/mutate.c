@@ -3,9 +3,9 @@
 
 enum {
     DEFAULT_TARGET = 170,
-    ATTEMPTS = 40,      // operators tried for one mutation
-    ADOPT_PERCENT = 22, // mutations that may bring in a feature that the module lacks
-
+    BROAD_PERCENT = 150, // of each size, for a module with no atomics
+    ATTEMPTS = 40,       // operators tried for one mutation
+    ADOPT_PERCENT = 22,  // mutations that may bring in a feature that the module lacks
 };
 
 typedef struct {
@@ -16,12 +16,23 @@ typedef struct {
 } Operator;
 
 static const Operator operators[] = {
-    {operator_add_atomic, 110, 0, true},
+    {operator_add_atomic, 110, FEATURE(ATOMIC), true},
     {operator_add_load, 70, 0, true},
     {operator_add_store, 50, 0, true},
     {operator_use_again, 25, 0, true},
     {operator_repeat, 55, 0, true},
     {operator_add_barrier, 30, FEATURE(BARRIER), true},
+    {operator_add_operation, 200, FEATURES_OPERATION & ~FEATURE(MATRIX), true},
+    {operator_add_operation, 50, FEATURE(MATRIX), true},
+    {operator_change_precision, 40, FEATURE(PRECISION)},
+    {operator_load_part, 150, FEATURE(WHOLE), true},
+    {operator_store_part, 90, FEATURE(WHOLE), true},
+    {operator_add_varying, 140, FEATURE(VARYING), true},
+    {operator_use_built_in, 140, FEATURE(BUILT_IN) | FEATURE(DISTANCE) | FEATURE(VIEW) | FEATURE(BARYCENTRIC), true},
+    {operator_use_stage_variable, 120, FEATURE(VARYING) | FEATURE(MESH) | FEATURE(TASK), true},
+    {operator_change_mode, 15, FEATURE(BUILT_IN)},
+    {operator_use_image, 250, FEATURES_TEXTURE, true},
+    {operator_add_specialization, 150, FEATURE(SPEC_OPERATION), true},
     {operator_change_opcode, 70},
     {operator_change_operand, 90},
     {operator_change_index, 50},
@@ -33,6 +44,9 @@ static const Operator operators[] = {
     {operator_wrap_in_branch, 40, FEATURE(BRANCH), true},
     {operator_wrap_in_switch, 25, FEATURE(SWITCH), true},
     {operator_add_exit, 25, FEATURE(BRANCH), true},
+    {operator_add_exit, 100, FEATURE(JUMP), true},
+    {operator_add_switch, 30, FEATURE(JUMP), true},
+    {operator_split_return, 15, FEATURE(JUMP), true},
     {operator_add_discard, 50, FEATURE(DISCARD) | FEATURE(DEMOTE), true},
     {operator_add_interlock, 30, FEATURE(INTERLOCK), true},
     {operator_wrap_in_loop, 55, FEATURE(LOOP), true},
@@ -54,7 +68,8 @@ static uint32_t weight_of(const Mutation *mutation, const Operator *entry, Press
         return pressure == PRESSURE_GROW ? 0 : pressure == PRESSURE_SHRINK ? 10 * entry->weight : entry->weight;
     if (pressure == PRESSURE_SHRINK && entry->grows)
         return entry->weight / 3;
-    bool finds_cells = entry->apply == operator_add_atomic || entry->apply == operator_change_pointer;
+    bool finds_cells = !mutation_is_broad(mutation) &&
+                       (entry->apply == operator_add_atomic || entry->apply == operator_change_pointer);
     return mutation_lacks(mutation, finds_cells && pressure != PRESSURE_GROW ? FEATURES_CELL : entry->needs)
                ? 4 * entry->weight
                : entry->weight;
@@ -84,7 +99,8 @@ static void apply_operator(Mutation *mutation, Pressure pressure) {
     for (uint32_t attempt = 0; attempt < ATTEMPTS; attempt++) {
         uint32_t count = mutation->module->instructions.count;
         const Operator *entry = pick_operator(mutation, pressure);
-        if (mutation->analysis.atomics.count ? entry->apply(mutation) : operator_add_atomic(mutation))
+        if (mutation->analysis.atomics.count || mutation_is_broad(mutation) ? entry->apply(mutation)
+                                                                            : operator_add_atomic(mutation))
             break;
         // The analysis does not know what a failed operator left behind, so no other operator may rely on it.
         if (mutation->module->instructions.count != count) {
@@ -97,9 +113,9 @@ static void apply_operator(Mutation *mutation, Pressure pressure) {
 }
 
 static void tidy(Mutation *mutation) {
-    mutation_settle_options(mutation);
     if (mutation->untidy)
         mutation_sweep(mutation->module);
+    mutation_settle_options(mutation);
 }
 
 static bool fits(const SpirvModule *module, const MutateSettings *settings) {
@@ -114,44 +130,77 @@ static bool finish(SpirvModule *module, Random *random, const MutateSettings *se
     return true;
 }
 
+static uint32_t scaled(uint32_t instructions, Features features) {
+    return features & FEATURE(ATOMIC) ? instructions : instructions * BROAD_PERCENT / 100;
+}
+
 SpirvModule *mutate_generate(Arena *arena, uint64_t seed, uint32_t instructions, const MutateSettings *settings) {
     Random random = {random_mix(seed)};
-    SpirvModule *module = mutation_new_shader(arena, &random, settings->compute_only);
-    Features features = features_draw(&random);
+    Features features = features_draw(&random, &settings->scope, area_draw(&random, &settings->scope, 0));
+    SpirvModule *module = mutation_new_shader(arena, &random, features);
     Mutation mutation;
+    begin(&mutation, module, &random, settings);
+    mutation.allowed = features;
+    mutation_furnish_shader(&mutation);
+    instructions = scaled(instructions, features);
     for (uint32_t step = 0; !step || (module->instructions.count < instructions && step < instructions); step++) {
         begin(&mutation, module, &random, settings);
         mutation.allowed = features;
         apply_operator(&mutation, PRESSURE_GROW);
-        for (uint32_t i = 0; !step && i < 3; i++)
-            operator_change_option(&mutation);
-        tidy(&mutation);
+        if (mutation.untidy)
+            mutation_sweep(module);
     }
+    // Options are drawn for what the module has come to hold.
+    begin(&mutation, module, &random, settings);
+    for (uint32_t i = features & FEATURE(ATOMIC) ? 3 : 3 + random_below(&random, 4); i > 0; i--)
+        operator_change_option(&mutation);
+    tidy(&mutation);
     finish(module, &random, settings);
     return module;
 }
 
+static uint32_t target_of(const Mutation *mutation) {
+    uint32_t target = mutation->settings->target_instructions;
+    return scaled(target ? target : DEFAULT_TARGET, mutation->analysis.features);
+}
+
+// A mutation uses the features that its module has, and at times adopts others from the module's area.
+static void allow_features(Mutation *mutation) {
+    const MutateScope *scope = &mutation->settings->scope;
+    Random *random = mutation->random;
+    Area area = area_draw(random, scope, mutation->allowed);
+    if (!scope_areas(scope, mutation->allowed))
+        mutation->allowed |= features_draw(random, scope, area) & ~FEATURES_STAGE;
+    // Often a second feature comes with the first: faults sit where two meet.
+    for (uint32_t percent = ADOPT_PERCENT; random_percent(random, percent); percent = 50)
+        mutation->allowed |= features_draw_one(random, scope, area);
+    mutation->allowed = (mutation->allowed | (area == AREA_ATOMICS ? 0 : FEATURE(FLOAT))) & ~scope->without;
+}
+
 bool mutate_module(SpirvModule *module, Random *random, const MutateSettings *settings) {
-    uint32_t target = settings->target_instructions ? settings->target_instructions : DEFAULT_TARGET;
     Mutation mutation;
     if (!begin(&mutation, module, random, settings))
         return false;
-    // Often a second feature comes with the first: faults sit where two meet.
-    for (uint32_t percent = ADOPT_PERCENT; random_percent(random, percent); percent = 50)
-        mutation.allowed |= features_draw_one(random);
-    apply_operator(&mutation, module->instructions.count > target ? PRESSURE_SHRINK : PRESSURE_NONE);
+    allow_features(&mutation);
+    apply_operator(&mutation, module->instructions.count > target_of(&mutation) ? PRESSURE_SHRINK : PRESSURE_NONE);
     tidy(&mutation);
     return finish(module, random, settings);
 }
 
 bool mutate_crossover(SpirvModule *module, const SpirvModule *donor, Random *random, const MutateSettings *settings) {
-    uint32_t target = settings->target_instructions ? settings->target_instructions : DEFAULT_TARGET;
     Mutation mutation;
-    if (module->instructions.count > target + target / 4 || !begin(&mutation, module, random, settings) ||
+    if (!begin(&mutation, module, random, settings) || module->instructions.count > target_of(&mutation) * 5 / 4 ||
         !mutation_splice(&mutation, donor))
         return mutate_module(module, random, settings);
     tidy(&mutation);
     return finish(module, random, settings);
+}
+
+bool mutate_suits(const SpirvModule *module, const MutateScope *scope) {
+    Features features = 0;
+    for (uint32_t i = 0; (scope->focus || scope->without) && i < module->instructions.count; i++)
+        features |= features_of(module, module->instructions.items[i]);
+    return !(features & scope->without) && (!scope->focus || scope_areas(scope, features));
 }
 
 uint32_t mutate_trim_steps(const SpirvModule *module) {

@@ -2,7 +2,7 @@
 // the validator, and adds no undefined behaviour of its own. Results depend only on the arguments.
 #pragma once
 
-#include "base/random.h"
+#include "fuzzers/mutate/areas.h"
 #include "translator/options.h"
 
 // Zeroed, it holds the defaults.
@@ -14,8 +14,7 @@ typedef struct {
     // What the user fixed. These are stored in every result; the other options are varied and stored with them.
     Options fixed;
     Dialect dialect; // whose options are varied
-    // Generated modules are compute shaders.
-    bool compute_only;
+    MutateScope scope;
 } MutateSettings;
 
 // Applies one mutation in place, allocating in the module's arena. False if none was found that fits the size limit:
@@ -25,8 +24,12 @@ bool mutate_module(SpirvModule *module, Random *random, const MutateSettings *se
 // Copies a piece of `donor`'s code, with what it needs, into `module`. False as for mutate_module().
 bool mutate_crossover(SpirvModule *module, const SpirvModule *donor, Random *random, const MutateSettings *settings);
 
-// A module of about `instructions` instructions, with at least one atomic and with its options stored in it.
+// A module of about `instructions` instructions, from one area of the scope, with its options stored in it. One with no
+// atomics is half as large again, since its types take more declaring.
 SpirvModule *mutate_generate(Arena *arena, uint64_t seed, uint32_t instructions, const MutateSettings *settings);
+
+// Whether the module belongs to the scope, so that its mutants are of interest.
+bool mutate_suits(const SpirvModule *module, const MutateScope *scope);
 
 // Trimming, as AFL++ does it: steps are numbered from 0, and each removes one statement with what only it needed.
 // After a step that is kept, the same number names the next statement; after one that is not, go on to the next number.

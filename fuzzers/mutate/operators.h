@@ -12,6 +12,26 @@ bool operator_use_again(Mutation *mutation);
 bool operator_add_barrier(Mutation *mutation);
 bool operator_repeat(Mutation *mutation);
 
+// operations.c
+bool operator_add_operation(Mutation *mutation);
+bool operator_change_precision(Mutation *mutation);
+
+// composites.c
+bool operator_load_part(Mutation *mutation);
+bool operator_store_part(Mutation *mutation);
+
+// interface.c
+bool operator_add_varying(Mutation *mutation);
+bool operator_use_built_in(Mutation *mutation);
+bool operator_use_stage_variable(Mutation *mutation);
+bool operator_change_mode(Mutation *mutation);
+
+// textures.c
+bool operator_use_image(Mutation *mutation);
+
+// specialize.c
+bool operator_add_specialization(Mutation *mutation);
+
 // rewrite.c
 bool operator_change_opcode(Mutation *mutation);
 bool operator_change_operand(Mutation *mutation);
@@ -28,6 +48,10 @@ bool operator_wrap_in_switch(Mutation *mutation);
 bool operator_add_exit(Mutation *mutation);
 bool operator_add_discard(Mutation *mutation);
 bool operator_add_interlock(Mutation *mutation);
+
+// jumps.c
+bool operator_add_switch(Mutation *mutation);
+bool operator_split_return(Mutation *mutation);
 
 // loops.c
 bool operator_wrap_in_loop(Mutation *mutation);

@@ -55,7 +55,7 @@ static bool may_pass(const Outline *outline, const SpirvInstruction *pointer) {
     bool variable_pointers = (mutation->allowed & FEATURE(VARIABLE_POINTER)) != 0;
     bool whole = pointer->opcode == SpvOpVariable;
     if (!outline->passes_globals || !analysis_facts(&mutation->analysis, pointer->id)->root ||
-        (!whole && pointer->id != outline->lone_pointer))
+        (!whole && (pointer->id != outline->lone_pointer || !site_can_vary(mutation->module, pointer->id))))
         return false;
     switch (spirv_storage_class(mutation->module, pointer->id)) {
     case SpvStorageClassUniformConstant: return true;
@@ -89,10 +89,12 @@ static uint32_t bring_value(Outline *outline, const SpirvInstruction *value) {
     if (value->opcode == SpvOpFunction ||
         analysis_facts(&mutation->analysis, value->id)->position < mutation->analysis.code_start)
         return value->id;
-    if (numeric_of_value(mutation->module, value->id).kind != NUMERIC_NONE)
+    if (analysis_is_own_index(&mutation->analysis, value->id))
+        return make_again(outline, spirv_origin(mutation->module, value->id));
+    if (mutation_is_copyable(mutation, value->type, 0))
         return pass(outline, value);
     const SpirvInstruction *type = spirv_definition(mutation->module, value->type);
-    if (value->opcode == SpvOpLoad && type->opcode == SpvOpTypeImage)
+    if (value->opcode == SpvOpLoad && type->opcode >= SpvOpTypeImage && type->opcode <= SpvOpTypeSampledImage)
         return make_again(outline, value);
     outline->failed = true;
     return value->id;
@@ -122,7 +124,7 @@ static uint32_t find_result(Mutation *mutation, Span *span) {
         uint32_t id = analysis_at(&mutation->analysis, position)->id;
         if (!span_leaks(mutation, *span, position))
             continue;
-        if (result || numeric_of_value(mutation->module, id).kind == NUMERIC_NONE) {
+        if (result || !mutation_is_copyable(mutation, spirv_type_of(mutation->module, id), 0)) {
             span->first = position + 1;
             break;
         }
@@ -151,7 +153,8 @@ static void settle_parameter(Outline *outline, Site *site, uint32_t number) {
     uint32_t argument = outline->arguments.items[number];
     const SpirvInstruction *pointer = spirv_pointer_type(mutation->module, argument);
     if (!pointer) {
-        if (mutation_uses(mutation, FEATURE(LOCAL), 50))
+        if (mutation_uses(mutation, FEATURE(LOCAL), 50) &&
+            mutation_fits_variable(mutation, SpvStorageClassFunction, spirv_type_of(mutation->module, argument)))
             pass_by_variable(outline, site, number);
         return;
     }

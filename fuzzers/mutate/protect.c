@@ -4,6 +4,7 @@
 // and through calls. It stops at a guard such as `x & 3`, whose `x` stays free.
 #include "fuzzers/mutate/analysis.h"
 
+#include "fuzzers/mutate/signatures.h"
 #include "spirv/grammar.h"
 
 #include <spirv/unified1/GLSL.std.450.h>
@@ -20,8 +21,11 @@ static bool is_constant(const Analysis *analysis, uint32_t id) {
 }
 
 bool analysis_is_guard(const Analysis *analysis, const SpirvInstruction *instruction) {
-    bool bounds = instruction->opcode == SpvOpBitwiseAnd || instruction->opcode == SpvOpUMod ||
-                  analysis_extended(analysis->module, instruction) == GLSLstd450UMin;
+    const Signature *signature = signature_of(analysis->module, instruction);
+    uint32_t function = signature && signature->set == SET_STANDARD ? signature->number : 0;
+    bool bounds =
+        instruction->opcode == SpvOpBitwiseAnd || instruction->opcode == SpvOpUMod || function == GLSLstd450UMin ||
+        (function == GLSLstd450NClamp && is_constant(analysis, instruction->operands[instruction->count - 2]));
     return bounds && is_constant(analysis, instruction->operands[instruction->count - 1]);
 }
 
@@ -103,6 +107,13 @@ static void follow_pins(Pinner *pinner) {
 
 static void pin_sensitive_operands(Pinner *pinner, SpirvInstruction *instruction) {
     const SpirvModule *module = pinner->analysis->module;
+    const Signature *signature = signature_of(module, instruction);
+    if (signature) {
+        SPIRV_FOR_EACH_ID (id, module, instruction)
+            if (!signature_is_free(signature, id - instruction->operands))
+                pin(pinner, *id);
+        return;
+    }
     switch (family_of(instruction->opcode)) {
     case FAMILY_SHIFT: pin(pinner, OPERAND(instruction, shift)); break;
     case FAMILY_DIVIDE: pin(pinner, OPERAND(instruction, operand_2)); break;
@@ -110,10 +121,15 @@ static void pin_sensitive_operands(Pinner *pinner, SpirvInstruction *instruction
         for (uint32_t i = 1; i < instruction->count; i++)
             pin(pinner, instruction->operands[i]);
         break;
+    case FAMILY_IMAGE:
     case FAMILY_READ:
     case FAMILY_WRITE:
-        if (instruction->opcode == SpvOpImageRead || instruction->opcode == SpvOpImageWrite)
-            pin(pinner, OPERAND(instruction, coordinate));
+        // Coordinates, levels, samples and offsets, if they are integers.
+        if (spirv_takes_image(instruction->opcode) || spirv_takes_sampled_image(instruction->opcode))
+            SPIRV_FOR_EACH_ID (id, module, instruction)
+                if (numeric_is_integer(numeric_of_value(module, *id)) &&
+                    !(instruction->opcode == SpvOpImageWrite && id == &OPERAND(instruction, texel)))
+                    pin(pinner, *id);
         break;
     case FAMILY_TOTAL:
         if (instruction->opcode == SpvOpBitcast && spirv_pointer_type(module, instruction->id))
@@ -122,15 +138,12 @@ static void pin_sensitive_operands(Pinner *pinner, SpirvInstruction *instruction
     case FAMILY_PARTIAL:
         if (instruction->opcode == SpvOpVectorExtractDynamic)
             pin(pinner, OPERAND(instruction, index));
-        else if (instruction->opcode != SpvOpBitFieldUExtract && instruction->opcode != SpvOpBitFieldSExtract)
-            pin_operands(pinner, instruction);
         else
-            for (uint32_t i = 1; i < instruction->count; i++)
-                pin(pinner, instruction->operands[i]);
+            pin_operands(pinner, instruction);
         break;
     case FAMILY_UNKNOWN:
         if (instruction->opcode != SpvOpPhi && instruction->opcode != SpvOpFunctionCall &&
-            !spirv_is_terminator(instruction->opcode) && !analysis_extended(module, instruction))
+            !spirv_is_terminator(instruction->opcode))
             pin_operands(pinner, instruction);
         break;
     default: break;
@@ -245,13 +258,28 @@ static void protect_loop(Analysis *analysis, const bool *inside, Pinner *bounded
 // Whether the store is the last that the variable needs to be fully written.
 static bool completes(Analysis *analysis, const SpirvInstruction *store, uint32_t variable) {
     const SpirvInstruction *chain = spirv_definition(analysis->module, OPERAND(store, pointer));
-    uint32_t parts = spirv_part_count(analysis->module, spirv_pointee(analysis->module, variable));
     if (chain->id == variable)
         return true;
-    if (chain->opcode != SpvOpAccessChain || chain->count != 2 || OPERAND(chain, base) != variable || parts >= 32)
+    // An invocation has only its own element of an output for each vertex.
+    bool is_arrayed = analysis_is_arrayed(analysis, variable);
+    if (chain->opcode != SpvOpAccessChain || OPERAND(chain, base) != variable || chain->count < 2 ||
+        (is_arrayed && !analysis_is_own_index(analysis, OPERAND(chain, indexes))))
         return false;
-    uint64_t part = spirv_constant_or(analysis->module, OPERAND(chain, indexes), parts);
+    if (is_arrayed && chain->count == 2)
+        return true;
+    uint32_t parts = spirv_part_count(analysis->module, spirv_indexed_type(analysis->module, chain, chain->count - 1));
+    if (chain->count != 2U + is_arrayed || parts >= 32)
+        return false;
+    uint64_t part = spirv_constant_or(analysis->module, chain->operands[chain->count - 1], parts);
     return part < parts && (analysis->facts.items[variable].written |= 1U << part) == (1U << parts) - 1;
+}
+
+static bool gives_each_an_output(const Analysis *analysis, const SpirvInstruction *sizes) {
+    const SpirvInstruction *mode = analysis_mode(analysis, SpvExecutionModeLocalSize);
+    const uint32_t *size = mode ? &OPERAND(mode, parameter) : NULL;
+    uint64_t invocations = size ? (uint64_t)size[0] * size[1] * size[2] : UINT64_MAX;
+    return spirv_constant_or(analysis->module, OPERAND(sizes, vertex_count), 0) >= invocations &&
+           spirv_constant_or(analysis->module, OPERAND(sizes, primitive_count), 0) >= invocations;
 }
 
 // The entry point's prologue is what runs up to the last store that initializes a global variable, before any call or
@@ -263,6 +291,10 @@ static void protect_prologue(Analysis *analysis) {
         const SpirvInstruction *store = analysis_at(analysis, position);
         if (store->opcode == SpvOpFunctionCall || spirv_is_atomic(store->opcode))
             break;
+        if (store->opcode == SpvOpSetMeshOutputsEXT) {
+            analysis->mesh_sizes = gives_each_an_output(analysis, store) ? analysis_at(analysis, position) : NULL;
+            end = position;
+        }
         uint32_t root = store->opcode == SpvOpStore ? analysis->facts.items[OPERAND(store, pointer)].root : 0;
         Facts *facts = &analysis->facts.items[root];
         if (root && facts->position < analysis->code_start && analysis_is_scratch(analysis, root) &&

@@ -16,8 +16,8 @@ static bool is_needed(const SpirvModule *module, const bool *live, const SpirvIn
         uint32_t target = private_target(module, instruction);
         return !target || live[target];
     }
-    bool pure = family_is_pure(family_of(instruction->opcode)) || instruction->opcode == SpvOpPhi ||
-                instruction->opcode == SpvOpIsHelperInvocationEXT || analysis_extended(module, instruction);
+    bool pure = instruction_is_pure(module, instruction) || instruction->opcode == SpvOpPhi ||
+                instruction->opcode == SpvOpIsHelperInvocationEXT;
     return !pure || live[instruction->id];
 }
 
@@ -136,9 +136,12 @@ static bool can_remove(Mutation *mutation, uint32_t position) {
 static void remove_instruction(Mutation *mutation, SpirvInstruction *instruction) {
     SpirvModule *module = mutation->module;
     Numeric numeric = numeric_of_value(module, instruction->id);
-    if (numeric.kind != NUMERIC_NONE && analysis_facts(&mutation->analysis, instruction->id)->last_use)
+    if (instruction->type && analysis_facts(&mutation->analysis, instruction->id)->last_use &&
+        mutation_is_copyable(mutation, instruction->type, 0))
         spirv_replace_uses(module, instruction->id,
-                           mutation_constant(mutation, numeric, numeric.kind != NUMERIC_FLOAT));
+                           numeric.kind == NUMERIC_NONE
+                               ? spirv_intern(module, SpvOpConstantNull, instruction->type, NULL, 0)
+                               : mutation_constant(mutation, numeric, numeric.kind != NUMERIC_FLOAT));
     spirv_erase(module, instruction);
 }
 
@@ -198,7 +201,7 @@ static bool bypass(Mutation *mutation, uint32_t position) {
     uint32_t operand = instruction->opcode == SpvOpSelect ? 1 : 0;
     bool copy = instruction->opcode == SpvOpCopyObject;
     if (!copy &&
-        (analysis_has(analysis, instruction->id, FACT_PINNED) || !family_is_pure(family_of(instruction->opcode)) ||
+        (analysis_has(analysis, instruction->id, FACT_PINNED) || !instruction_is_pure(mutation->module, instruction) ||
          (!operand && !site_free_operand(mutation, position, &operand))))
         return false;
     uint32_t value = instruction->operands[operand];
@@ -217,10 +220,31 @@ static bool holds_every_atomic(Mutation *mutation, uint32_t position) {
     return atomics->count && atomics->items[0] >= span.first && vector_last(atomics) < span.end;
 }
 
+// Removes an output at a location that nothing reads, with all stores to it.
+static bool remove_output(Mutation *mutation, uint32_t variable) {
+    Analysis *analysis = &mutation->analysis;
+    SpirvModule *module = mutation->module;
+    if (spirv_storage_class(module, variable) != SpvStorageClassOutput ||
+        !analysis_has(analysis, variable, FACT_READY) || analysis_facts(analysis, variable)->first_read ||
+        !(spirv_decoration(module, variable, SpvDecorationLocation, NULL) ||
+          spirv_member_decoration(module, mutation_stage_type(mutation, variable), 0, SpvDecorationLocation, NULL)) ||
+        spirv_decoration(module, variable, SpvDecorationIndex, NULL))
+        return false;
+    for (uint32_t position = analysis->code_start; position < analysis->point_count; position++) {
+        const SpirvInstruction *store = analysis_at(analysis, position);
+        if (store->opcode == SpvOpStore && analysis_facts(analysis, OPERAND(store, pointer))->root == variable)
+            spirv_erase(module, store);
+    }
+    mutation->untidy = true;
+    return true;
+}
+
 bool operator_remove(Mutation *mutation) {
     const Analysis *analysis = &mutation->analysis;
     if (mutation_percent(mutation, 30))
         return bypass(mutation, mutation_pick(mutation, &analysis->open));
+    if (mutation_percent(mutation, 40) && remove_output(mutation, mutation_pick(mutation, &analysis->globals)))
+        return true;
     Words positions = candidates(analysis);
     uint32_t position = mutation_pick(mutation, &positions);
     if (!position || !can_remove(mutation, position) || holds_every_atomic(mutation, position))

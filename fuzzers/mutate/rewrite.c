@@ -1,11 +1,12 @@
 // Operators that change an instruction that is there: its opcode, its operands, the way they reach it, or its place.
 #include "fuzzers/mutate/operators.h"
 
+#include "fuzzers/mutate/signatures.h"
+
 // The operands from `*first` up to the returned number are plain data.
 static uint32_t data_operands(Analysis *analysis, const SpirvInstruction *instruction, uint32_t *first) {
     *first = 0;
     switch (instruction->opcode) {
-
     case SpvOpStore: *first = 1; return 2;
     case SpvOpImageWrite: *first = 2; return 3;
     case SpvOpSelect: return 3;
@@ -13,14 +14,22 @@ static uint32_t data_operands(Analysis *analysis, const SpirvInstruction *instru
     case SpvOpCompositeInsert:
     case SpvOpVectorShuffle: return 2;
     case SpvOpBranchConditional: return 1;
-    case SpvOpExtInst: *first = 2; return analysis_extended(analysis->module, instruction) ? instruction->count : 0;
+    case SpvOpExtInst: *first = 2; break;
     default: break;
     }
+    if (signature_of(analysis->module, instruction))
+        return instruction->count;
     switch (family_of(instruction->opcode)) {
     case FAMILY_EXCHANGE:
     case FAMILY_ATOMIC:
         *first = OPERAND_INDEX(instruction, value);
         return HAS_OPERAND(instruction, value) ? instruction->count : 0;
+    case FAMILY_IMAGE:
+        *first = 1;
+        return instruction->count > 1 &&
+                       numeric_of_value(analysis->module, instruction->operands[1]).kind == NUMERIC_FLOAT
+                   ? 2
+                   : 0;
     case FAMILY_BINARY:
     case FAMILY_COMPARE:
     case FAMILY_LOGIC:
@@ -52,7 +61,9 @@ bool site_free_operand(Mutation *mutation, uint32_t position, uint32_t *operand)
     if (first >= end)
         return false;
     *operand = first + mutation_below(mutation, end - first);
-    return numeric_of_value(mutation->module, instruction->operands[*operand]).kind != NUMERIC_NONE;
+    const Signature *signature = signature_of(mutation->module, instruction);
+    return (!signature || signature_is_free(signature, *operand)) &&
+           numeric_of_value(mutation->module, instruction->operands[*operand]).kind != NUMERIC_NONE;
 }
 
 // An open position, an atomic's with the given chance.
@@ -80,6 +91,21 @@ static bool replace_atomic(Mutation *mutation, uint32_t position) {
     return true;
 }
 
+static bool change_operation(Mutation *mutation, SpirvInstruction *instruction, const Signature *old) {
+    const Signature *signature = signature_pick_like(mutation->random, mutation->allowed, old);
+    // A module from elsewhere may have the instruction outside the signature's domain, or other guards for it.
+    Numeric result = numeric_of_value(mutation->module, instruction->id);
+    bool fits = old->form[0] != 'T' || (old->domain >> result.kind & 1);
+    if (!signature || signature == old || !fits || strpbrk(old->form, "klf"))
+        return false;
+    if (signature->set == SET_CORE)
+        instruction->opcode = signature->number;
+    else
+        OPERAND(instruction, instruction) = signature->number;
+    mutation_require(mutation, instruction);
+    return true;
+}
+
 bool operator_change_opcode(Mutation *mutation) {
     uint32_t position = pick_position(mutation, 65);
     SpirvInstruction *instruction = analysis_at(&mutation->analysis, position);
@@ -90,8 +116,9 @@ bool operator_change_opcode(Mutation *mutation) {
         (family == FAMILY_ATOMIC || numeric_of_value(mutation->module, instruction->id).kind == NUMERIC_FLOAT ||
          mutation_percent(mutation, 35)))
         return replace_atomic(mutation, position);
+    const Signature *signature = signature_of(mutation->module, instruction);
     if (family == FAMILY_UNKNOWN || family > FAMILY_EXCHANGE)
-        return false;
+        return signature && change_operation(mutation, instruction, signature);
     SpvOp old = instruction->opcode;
     instruction->opcode = family_pick(mutation->random, family);
     return instruction->opcode != old;
@@ -137,6 +164,7 @@ bool operator_change_index(Mutation *mutation) {
     uint32_t type = spirv_indexed_type(mutation->module, pointer, operand);
     // An index into an array of descriptors would have to be uniform.
     if (spirv_opcode_of(mutation->module, type) == SpvOpTypeStruct ||
+        (operand == 1 && analysis_is_arrayed(analysis, OPERAND(pointer, base))) ||
         (operand == 1 && !analysis_is_scratch(analysis, pointer->id) &&
          spirv_origin(mutation->module, OPERAND(pointer, base))->opcode != SpvOpAccessChain))
         return false;
@@ -229,7 +257,8 @@ bool operator_copy_operand(Mutation *mutation) {
         return false;
     uint32_t value = user->operands[operand];
     const SpirvInstruction *pointer = spirv_pointer_type(mutation->module, value);
-    if (pointing && spirv_opcode_of(mutation->module, value) == SpvOpConstant)
+    if ((pointing && spirv_opcode_of(mutation->module, value) == SpvOpConstant) ||
+        analysis_is_arrayed(analysis, value) || (pointing && analysis_is_own_index(analysis, value)))
         return false;
     bool storable = pointer ? OPERAND(pointer, storage_class) == SpvStorageClassPhysicalStorageBuffer
                             : numeric_of_value(mutation->module, value).kind != NUMERIC_NONE;
@@ -255,13 +284,14 @@ bool operator_choose_pointer(Mutation *mutation) {
     if (!physical && OPERAND(type, storage_class) != SpvStorageClassStorageBuffer &&
         OPERAND(type, storage_class) != SpvStorageClassWorkgroup)
         return false;
-    if (!(site_access(mutation, position, old) & access))
+    if (!(site_access(mutation, position, old) & access) || !site_can_vary(mutation->module, old))
         return false;
     site.focus = 0;
     uint32_t root = mutation_percent(mutation, 60) ? analysis_facts(&mutation->analysis, old)->root : 0;
     uint32_t other = root ? site_pointer_within(&site, root, OPERAND(type, pointee), access)
                           : site_pointer(&site, OPERAND(type, pointee), access);
-    if (!other || other == old || spirv_definition(mutation->module, other)->type != type->id)
+    if (!other || other == old || spirv_definition(mutation->module, other)->type != type->id ||
+        !site_can_vary(mutation->module, other))
         return false;
     if (!physical)
         mutation_require_variable_pointers(mutation);
@@ -277,7 +307,7 @@ bool operator_hoist(Mutation *mutation) {
     SpirvInstruction *instruction = analysis_at(analysis, position);
     Family family = family_of(instruction->opcode);
     bool reads = family == FAMILY_READ;
-    if (!family_is_pure(family) || family == FAMILY_PARTIAL || family == FAMILY_DIVIDE ||
+    if (!family_is_pure(family) || family == FAMILY_PARTIAL || family == FAMILY_DIVIDE || family == FAMILY_IMAGE ||
         analysis->points[position].fixed || !analysis->points[position].open ||
         (reads && (instruction->opcode != SpvOpLoad || !is_changeable(analysis, position))))
         return false;

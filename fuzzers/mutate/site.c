@@ -11,6 +11,8 @@ static void bring_into_scope(Site *site, const SpirvInstruction *instruction) {
         vector_push(module->arena, &site->pointers, instruction->id);
     else if (numeric_of_value(module, instruction->id).kind != NUMERIC_NONE)
         vector_push(module->arena, &site->values, instruction->id);
+    else if (mutation_is_copyable(site->mutation, instruction->type, 0))
+        vector_push(module->arena, &site->wholes, instruction->id);
 }
 
 // The pointer of the next atomic in the block if it is at hand, or else that of the last one before.
@@ -42,6 +44,17 @@ Site site_at(Mutation *mutation, uint32_t position) {
                 bring_into_scope(&site, analysis_at(analysis, i));
     }
     return site;
+}
+
+Site site_in_prologue(Mutation *mutation, const SpirvInstruction *after) {
+    const Analysis *analysis = &mutation->analysis;
+    const SpirvBlock *block = analysis->blocks.items[analysis->entry_block].flow;
+    SpirvInstruction **code = mutation->module->instructions.items;
+    uint32_t position = spirv_position(mutation->module, after ? after : analysis_at(analysis, block->first)) + 1;
+    for (uint32_t i = position; !spirv_is_terminator(code[i]->opcode); i++)
+        if (code[i]->opcode == SpvOpVariable)
+            position = i + 1;
+    return (Site){mutation, block->last, code[position], .nesting = SITE_NESTING_LIMIT};
 }
 
 // Choosing by block gives small ones, such as continue blocks, their share.
@@ -81,6 +94,13 @@ const Region *site_region(const Site *site) {
     return analysis_region(&site->mutation->analysis, site->position);
 }
 
+bool site_is_uniform(const Site *site) {
+    const Analysis *analysis = &site->mutation->analysis;
+    const Region *region = site_region(site);
+    return region->base == analysis->entry_block && !region->depth && !analysis->leaves_early &&
+           region->continue_target == SPIRV_NO_BLOCK && !site->is_in_arm;
+}
+
 void site_insert(Site *site, SpirvInstruction *instruction) {
     Mutation *mutation = site->mutation;
     spirv_insert(mutation->module, spirv_position(mutation->module, site->before), instruction);
@@ -89,12 +109,21 @@ void site_insert(Site *site, SpirvInstruction *instruction) {
     mutation_require(mutation, instruction);
     analysis_note(&mutation->analysis, instruction);
     bring_into_scope(site, instruction);
+    site->is_in_arm |= instruction->opcode == SpvOpLabel;
 }
 
 uint32_t site_emit(Site *site, SpvOp opcode, uint32_t type, const uint32_t *operands, uint32_t count) {
     SpirvInstruction *instruction = spirv_make(site->mutation->module, opcode, type, operands, count);
     site_insert(site, instruction);
     return instruction->id;
+}
+
+uint32_t site_emit_like(Site *site, uint32_t model, SpvOp opcode, uint32_t type, const uint32_t *operands,
+                        uint32_t count) {
+    uint32_t id = site_emit(site, opcode, type, operands, count);
+    if (spirv_decoration(site->mutation->module, model, SpvDecorationNonUniform, NULL))
+        mutation_mark_non_uniform(site->mutation, id);
+    return id;
 }
 
 bool site_sees_operands(Mutation *mutation, SpirvInstruction *instruction, uint32_t position) {

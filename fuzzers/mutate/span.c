@@ -11,10 +11,13 @@ static uint32_t extend(const Analysis *analysis, uint32_t position, int step, ui
 bool span_pick(Mutation *mutation, Span *span) {
     static const uint32_t reaches[] = {0, 0, 1, 1, 2, 3, 5, 8, 14};
     const Analysis *analysis = &mutation->analysis;
-    uint32_t anchor = mutation_pick(mutation, mutation_percent(mutation, 70) ? &analysis->atomics : &analysis->effects);
+    uint32_t anchor = mutation_pick(
+        mutation, analysis->atomics.count && mutation_percent(mutation, 70) ? &analysis->atomics : &analysis->effects);
     if (!anchor || !analysis->points[anchor + 1].open)
         return false;
-    span->first = extend(analysis, anchor, -1, random_pick(mutation->random, reaches));
+    // With no atomic, what is of interest is how a store's value was made.
+    span->first =
+        extend(analysis, anchor, -1, random_pick(mutation->random, reaches) * (analysis->atomics.count ? 1 : 8));
     const SpirvInstruction *statement = analysis_at(analysis, anchor);
     uint32_t made = spirv_is_atomic(statement->opcode)
                         ? analysis_facts(&mutation->analysis, OPERAND(statement, pointer))->position
@@ -33,7 +36,7 @@ bool span_leaks(Mutation *mutation, Span span, uint32_t position) {
 }
 
 bool span_can_carry(Mutation *mutation, uint32_t value) {
-    return numeric_of_value(mutation->module, value).kind != NUMERIC_NONE &&
+    return mutation_is_copyable(mutation, spirv_type_of(mutation->module, value), 0) &&
            !analysis_has(&mutation->analysis, value, FACT_PINNED);
 }
 

@@ -10,7 +10,7 @@ static uint32_t storage_semantics(SpvStorageClass storage) {
 
 static uint32_t any_storage_semantics(Mutation *mutation) {
     uint32_t all = SpvMemorySemanticsUniformMemoryMask | SpvMemorySemanticsImageMemoryMask;
-    if (mutation->analysis.stage == SpvExecutionModelGLCompute)
+    if (analysis_has_workgroups(&mutation->analysis))
         all |= SpvMemorySemanticsWorkgroupMemoryMask;
     uint32_t some = all & (uint32_t)random_next(mutation->random);
     return some ? some : all;
@@ -29,7 +29,7 @@ void site_order(Site *site, SpvOp opcode, uint32_t pointer, uint32_t operands[4]
                                              : random_pick(mutation->random, orders);
         memory = storage_semantics(storage) | (mutation_percent(mutation, 50) ? any_storage_semantics(mutation) : 0);
     }
-    bool narrow = mutation->analysis.stage == SpvExecutionModelGLCompute &&
+    bool narrow = analysis_has_workgroups(&mutation->analysis) &&
                   mutation_percent(mutation, storage == SpvStorageClassWorkgroup ? 50 : 5);
     operands[spirv_place_scope(opcode)] =
         narrow ? mutation_word(mutation, SpvScopeWorkgroup) : mutation_device_scope(mutation);
@@ -82,7 +82,7 @@ static Numeric any_cell(Mutation *mutation) {
     if (mutation_uses(mutation, FEATURE(FLOAT_ATOMIC), 45))
         cell.kind = NUMERIC_FLOAT;
     else if (mutation_uses(mutation, FEATURE(WIDE_ATOMIC), 35))
-        cell.wide = true;
+        cell.width = WIDTH_64;
     return cell;
 }
 
@@ -116,7 +116,9 @@ static uint32_t plain_pointer(Site *site, Access access) {
         pointer = mutation_pick(mutation, &site->pointers);
     if (!allows(site, pointer, access)) {
         uint32_t lanes = mutation_percent(mutation, 80) ? 1 : 2 + mutation_below(mutation, 3);
-        return site_pointer(site, mutation_type(mutation, mutation_any_integer(mutation, lanes)), access);
+        Numeric cell =
+            mutation_is_broad(mutation) ? mutation_any_number(mutation, lanes) : mutation_any_integer(mutation, lanes);
+        return site_pointer(site, mutation_type(mutation, cell), access);
     }
     if (!chain || chain->opcode != SpvOpAccessChain || chain->count < 2 || mutation_percent(mutation, 60))
         return pointer;
@@ -137,7 +139,7 @@ static bool add_store(Site *site) {
 }
 
 bool site_statement(Site *site) {
-    if (mutation_percent(site->mutation, 35))
+    if (mutation_is_broad(site->mutation) || mutation_percent(site->mutation, 35))
         return add_store(site);
     uint32_t pointer = site_atomic_pointer(site);
     uint32_t result = pointer ? site_atomic(site, pointer) : 0;
@@ -149,9 +151,13 @@ bool site_statement(Site *site) {
 void site_observe_here(Site *site, uint32_t value) {
     Mutation *mutation = site->mutation;
     Numeric numeric = numeric_of_value(mutation->module, value);
+    if (numeric.kind == NUMERIC_NONE) {
+        site_observe_whole(site, value);
+        return;
+    }
     if (numeric.kind == NUMERIC_BOOL || (numeric.kind == NUMERIC_INT && mutation_percent(mutation, 50)))
         numeric.kind = NUMERIC_UINT;
-    if (numeric.lanes > 1 && mutation_percent(mutation, 50))
+    if (numeric.lanes > 1 && mutation_percent(mutation, mutation_is_broad(mutation) ? 15 : 50))
         numeric.lanes = 1;
     site->focus = 0;
     uint32_t pointer = site_pointer(site, mutation_type(mutation, numeric), ACCESS_WRITE);
@@ -185,7 +191,7 @@ static bool observe_in_operand(Site *site, uint32_t value) {
 
 void site_observe(Site *site, uint32_t value) {
     Mutation *mutation = site->mutation;
-    if (mutation_percent(mutation, 40) && observe_in_operand(site, value))
+    if (mutation_percent(mutation, mutation_is_broad(mutation) ? 20 : 40) && observe_in_operand(site, value))
         return;
     Site later = site_at(mutation, site_later_position(mutation, site->position));
     site_observe_here(&later, value);
@@ -202,18 +208,6 @@ bool operator_add_atomic(Mutation *mutation) {
     return true;
 }
 
-// Whether the type is made of readable numbers alone, and of few enough to copy.
-static bool is_copyable(Analysis *analysis, uint32_t type) {
-    uint32_t parts =
-        spirv_opcode_of(analysis->module, type) == SpvOpTypeMatrix ? 0 : spirv_part_count(analysis->module, type);
-    if (numeric_of_type(analysis->module, type).kind != NUMERIC_NONE)
-        return true;
-    for (uint32_t i = 0; i < parts && parts <= 4; i++)
-        if (!is_copyable(analysis, spirv_part_type(analysis->module, type, i)))
-            return false;
-    return parts && parts <= 4 && !analysis_facts(analysis, type)->non_readable;
-}
-
 // Loads the whole struct, array or vector that holds the focus, and takes the cell out of it further on.
 static bool load_whole(Site *site) {
     Mutation *mutation = site->mutation;
@@ -222,7 +216,7 @@ static bool load_whole(Site *site) {
         return false;
     uint32_t last = chain->count - 1;
     uint32_t whole = spirv_indexed_type(mutation->module, chain, last);
-    if (!is_copyable(&mutation->analysis, whole))
+    if (!mutation_is_copyable(mutation, whole, ACCESS_READ))
         return false;
     uint32_t part = spirv_constant_or(mutation->module, chain->operands[last], 0);
     uint32_t copy = site_load(site, enclosing_pointer(site, chain));
@@ -249,7 +243,8 @@ bool operator_add_store(Mutation *mutation) {
 
 bool operator_use_again(Mutation *mutation) {
     Site site = site_anywhere(mutation);
-    uint32_t value = mutation_pick(mutation, &site.values);
+    uint32_t value =
+        mutation_pick(mutation, site.wholes.count && mutation_percent(mutation, 50) ? &site.wholes : &site.values);
     if (value)
         site_observe(&site, value);
     return value != 0;
@@ -258,17 +253,22 @@ bool operator_use_again(Mutation *mutation) {
 bool operator_add_barrier(Mutation *mutation) {
     Site site = site_anywhere(mutation);
     const Analysis *analysis = &mutation->analysis;
-    const Region *region = site_region(&site);
-    bool compute = analysis->stage == SpvExecutionModelGLCompute;
-    bool uniform = compute && region->base == analysis->entry_block && !region->depth && !analysis->leaves_early &&
-                   region->merge == SPIRV_NO_BLOCK;
+    bool compute = analysis_has_workgroups(analysis), control = analysis->stage == SpvExecutionModelTessellationControl;
+    bool uniform = site_is_uniform(&site) && site_region(&site)->merge == SPIRV_NO_BLOCK;
+    if (control) { // it orders the outputs, whatever its semantics
+        if (uniform)
+            site_emit(&site, SpvOpControlBarrier, 0,
+                      SPIRV_WORDS(mutation_word(mutation, SpvScopeWorkgroup),
+                                  mutation_word(mutation, SpvScopeInvocation), mutation_word(mutation, 0)));
+        return uniform;
+    }
+    SpvScope group = mutation_uses(mutation, FEATURE(SUBGROUP), 70) ? SpvScopeSubgroup : SpvScopeWorkgroup;
     uint32_t semantics =
         mutation_word(mutation, SpvMemorySemanticsAcquireReleaseMask | any_storage_semantics(mutation));
-    uint32_t scope = compute && mutation_percent(mutation, 50) ? mutation_word(mutation, SpvScopeWorkgroup)
-                                                               : mutation_device_scope(mutation);
-    if (uniform && mutation_percent(mutation, 65))
-        site_emit(&site, SpvOpControlBarrier, 0,
-                  SPIRV_WORDS(mutation_word(mutation, SpvScopeWorkgroup), scope, semantics));
+    uint32_t scope =
+        compute && mutation_percent(mutation, 50) ? mutation_word(mutation, group) : mutation_device_scope(mutation);
+    if (compute && uniform && mutation_percent(mutation, 65))
+        site_emit(&site, SpvOpControlBarrier, 0, SPIRV_WORDS(mutation_word(mutation, group), scope, semantics));
     else
         site_emit(&site, SpvOpMemoryBarrier, 0, SPIRV_WORDS(scope, semantics));
     return true;

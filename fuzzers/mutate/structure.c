@@ -15,7 +15,8 @@ static uint32_t other_pointer(Site *head, uint32_t pointer) {
     Numeric cell = numeric_of_type(mutation->module, OPERAND(type, pointee));
     const SpirvInstruction *root =
         spirv_definition(mutation->module, analysis_facts(&mutation->analysis, pointer)->root);
-    if (cell.kind == NUMERIC_NONE || !root || root->opcode != SpvOpVariable)
+    if (cell.kind == NUMERIC_NONE || !site_can_vary(mutation->module, pointer) || !root ||
+        root->opcode != SpvOpVariable)
         return 0;
     uint32_t other = site_pointer_within(head, root->id, OPERAND(type, pointee), ACCESS_ATOMIC);
     if (!other || spirv_definition(mutation->module, other)->type != type->id)
@@ -44,7 +45,7 @@ static bool find_substitutes(Mutation *mutation, Span *span, Site *head, Words *
             continue;
         uint32_t substitute = spirv_pointer_type(mutation->module, id)
                                   ? other_pointer(head, id)
-                                  : site_value(head, numeric_of_value(mutation->module, id), 0);
+                                  : site_whole(head, spirv_type_of(mutation->module, id), 0);
         if (!substitute)
             return false;
         vector_push(mutation->module->arena, pairs, id);
@@ -186,14 +187,26 @@ static bool can_skip_to(Site *site, uint32_t target) {
     return true;
 }
 
-// A break or a continue.
+// A conditional break or continue needs no merge instruction. Returns the label of the block that it ends.
+static uint32_t add_bare_jump(Site *site, uint32_t target) {
+    SpirvInstruction *rest = span_new_label(site->mutation);
+    uint32_t targets[] = {target, rest->id}, inverted = mutation_below(site->mutation, 2);
+    site_emit(site, SpvOpBranchConditional, 0,
+              SPIRV_WORDS(site_condition(site), targets[inverted], targets[!inverted]));
+    site_insert(site, rest);
+    span_relabel(site, rest->id);
+    return site_region(site)->flow->label;
+}
+
+// A break or a continue, which may be that of the loop around a switch.
 static bool add_jump(Site *site) {
     Mutation *mutation = site->mutation;
     const Analysis *analysis = &mutation->analysis;
     const Region *blocks = analysis->blocks.items;
     uint32_t header = site_region(site)->parent;
+    bool passes_switches = mutation_uses(mutation, FEATURE(JUMP), 40);
     while (header != SPIRV_NO_BLOCK && blocks[header].continue_target == SPIRV_NO_BLOCK &&
-           analysis_at(analysis, blocks[header].flow->last)->opcode != SpvOpSwitch)
+           (passes_switches || analysis_at(analysis, blocks[header].flow->last)->opcode != SpvOpSwitch))
         header = blocks[header].parent;
     if (header == SPIRV_NO_BLOCK)
         return false;
@@ -201,12 +214,14 @@ static bool add_jump(Site *site) {
     uint32_t target = continues ? blocks[header].continue_target : blocks[header].merge;
     if (!can_skip_to(site, target))
         return false;
-    uint32_t arm = add_guarded(site, SpvOpBranch, SPIRV_WORDS(blocks[target].flow->label));
+    uint32_t arm = mutation_uses(mutation, FEATURE(JUMP), 40)
+                       ? add_bare_jump(site, blocks[target].flow->label)
+                       : add_guarded(site, SpvOpBranch, SPIRV_WORDS(blocks[target].flow->label));
     for (uint32_t position = blocks[target].flow->first; position < blocks[target].flow->last; position++) {
         SpirvInstruction *phi = analysis_at(analysis, position);
         if (phi->opcode != SpvOpPhi)
             continue;
-        uint32_t value = mutation_any_constant(mutation, numeric_of_value(mutation->module, phi->id));
+        uint32_t value = mutation_any_constant_of(mutation, phi->type);
         spirv_append_operands(mutation->module, phi, SPIRV_WORDS(value, arm));
     }
     return true;
@@ -217,14 +232,13 @@ static bool add_return(Site *site) {
     Analysis *analysis = &mutation->analysis;
     uint32_t function = site_region(site)->function->id;
     uint32_t type = spirv_definition(mutation->module, function)->type;
-    Numeric result = numeric_of_type(mutation->module, type);
-    if (function == analysis->entry ? !analysis->outputs_ready
+    if (function == analysis->entry ? !analysis->outputs_ready || analysis->stage == SpvExecutionModelTaskEXT
                                     : analysis_has(analysis, function, FACT_HAS_FIXED | FACT_PINNED))
         return false;
     if (spirv_opcode_of(mutation->module, type) == SpvOpTypeVoid)
         add_guarded(site, SpvOpReturn, NULL, 0);
-    else if (result.kind != NUMERIC_NONE)
-        add_guarded(site, SpvOpReturnValue, SPIRV_WORDS(site_value(site, result, 0)));
+    else if (mutation_is_copyable(mutation, type, 0))
+        add_guarded(site, SpvOpReturnValue, SPIRV_WORDS(site_whole(site, type, 0)));
     else
         return false;
     return true;
@@ -275,7 +289,6 @@ bool operator_add_interlock(Mutation *mutation) {
     site_emit(&site, SpvOpBeginInvocationInterlockEXT, 0, NULL, 0);
     site.before = analysis_at(analysis, span.end);
     site_emit(&site, SpvOpEndInvocationInterlockEXT, 0, NULL, 0);
-    mutation_declare(mutation, SpvOpExecutionMode, 0,
-                     SPIRV_WORDS(analysis->entry, SpvExecutionModePixelInterlockOrderedEXT));
+    mutation_add_mode(mutation, SpvExecutionModePixelInterlockOrderedEXT);
     return true;
 }

@@ -17,7 +17,7 @@ static Numeric with_lanes(Numeric numeric, uint32_t lanes) {
 }
 
 static Numeric with_kind(Numeric numeric, NumericKind kind) {
-    return (Numeric){kind, numeric.lanes, numeric.wide && kind != NUMERIC_BOOL && kind != NUMERIC_FLOAT};
+    return (Numeric){kind, numeric.lanes, kind == NUMERIC_BOOL ? WIDTH_32 : numeric.width};
 }
 
 // Most integer instructions take operands of either sign, and a translator then has to cast.
@@ -43,19 +43,24 @@ static uint32_t convert_lanes(Site *site, uint32_t value, Numeric from, uint32_t
 
 uint32_t site_convert(Site *site, uint32_t value, Numeric numeric) {
     Mutation *mutation = site->mutation;
+    value = site_extract(site, value);
     Numeric from = numeric_of_value(mutation->module, value);
     value = convert_lanes(site, value, from, numeric.lanes);
     from.lanes = numeric.lanes;
-    if (from.kind == numeric.kind && from.wide == numeric.wide)
+    if (from.kind == numeric.kind && from.width == numeric.width)
         return value;
     if (from.kind == NUMERIC_BOOL) {
-        uint32_t chosen = mutation_constant(mutation, numeric, numeric.kind == NUMERIC_FLOAT ? 0x3f800000 : 1);
+        uint32_t chosen = mutation_number(mutation, numeric, 1);
         return emit(site, SpvOpSelect, numeric, SPIRV_WORDS(value, chosen, mutation_constant(mutation, numeric, 0)));
     }
-    if (numeric.kind != NUMERIC_BOOL && from.wide == numeric.wide)
+    if (numeric.kind != NUMERIC_BOOL && from.width == numeric.width)
         return emit(site, SpvOpBitcast, numeric, SPIRV_WORDS(value));
-    if (from.kind == NUMERIC_FLOAT || numeric.kind == NUMERIC_FLOAT)
-        return site_convert(site, site_convert(site, value, (Numeric){NUMERIC_UINT, from.lanes}), numeric);
+    if (from.kind == NUMERIC_FLOAT && numeric.kind == NUMERIC_FLOAT)
+        return emit(site, SpvOpFConvert, numeric, SPIRV_WORDS(value));
+    if (from.kind == NUMERIC_FLOAT || numeric.kind == NUMERIC_FLOAT) {
+        Numeric bits = with_kind(from.kind == NUMERIC_FLOAT ? from : numeric, NUMERIC_UINT);
+        return site_convert(site, site_convert(site, value, bits), numeric);
+    }
     if (numeric.kind == NUMERIC_BOOL)
         return emit(site, SpvOpINotEqual, numeric, SPIRV_WORDS(value, mutation_constant(mutation, from, 0)));
     bool extends_sign = numeric.kind == NUMERIC_INT || mutation_percent(mutation, 30);
@@ -71,7 +76,7 @@ static uint32_t reuse(Site *site, Numeric numeric) {
         uint32_t reach = count > 4 && mutation_percent(mutation, 40) ? 4 : count;
         value = site->values.items[count - 1 - mutation_below(mutation, reach)];
         Numeric found = numeric_of_value(mutation->module, value);
-        if (found.kind == numeric.kind && found.lanes == numeric.lanes && found.wide == numeric.wide)
+        if (found.kind == numeric.kind && found.lanes == numeric.lanes && found.width == numeric.width)
             break;
     }
     return value ? site_convert(site, value, numeric) : 0;
@@ -96,7 +101,10 @@ static uint32_t built_in(Site *site) {
         SpvBuiltIn index = mutation_percent(mutation, 60) ? SpvBuiltInVertexIndex : SpvBuiltInInstanceIndex;
         return site_load(site, mutation_built_in(mutation, index, NUMERIC_SCALAR(NUMERIC_INT)));
     }
-    if (mutation->analysis.stage != SpvExecutionModelGLCompute) {
+    if (mutation->analysis.features & (FEATURE(TESS_CONTROL) | FEATURE(TESS_EVALUATION)) &&
+        mutation->analysis.stage != SpvExecutionModelMax)
+        return site_load(site, mutation_built_in(mutation, SpvBuiltInPrimitiveId, NUMERIC_SCALAR(NUMERIC_INT)));
+    if (!analysis_has_workgroups(&mutation->analysis)) {
         uint32_t coordinate = window_coordinate(site);
         return coordinate ? emit(site, SpvOpConvertFToU, scalar, SPIRV_WORDS(coordinate)) : 0;
     }
@@ -143,11 +151,29 @@ static uint32_t measure(Site *site, uint32_t variable) {
     return emit(site, SpvOpImageQuerySize, size, SPIRV_WORDS(site_load(site, variable)));
 }
 
+// Any number that the shader can read or has at hand in a composite; 0 if the way to one fails.
+static uint32_t any_part(Site *site) {
+    Mutation *mutation = site->mutation;
+    if (site->wholes.count && mutation_percent(mutation, 30))
+        return mutation_pick(mutation, &site->wholes);
+    if (site->nesting >= SITE_NESTING_LIMIT)
+        return 0;
+    uint32_t root = mutation_uses(mutation, FEATURE(BUILT_IN), 15)
+                        ? mutation_any_built_in(mutation, SpvStorageClassInput)
+                        : mutation_pick(mutation, &mutation->analysis.globals);
+    site->nesting++;
+    uint32_t pointer = site_walk(site, root, ACCESS_READ, 0);
+    site->nesting--;
+    return pointer ? site_load(site, pointer) : 0;
+}
+
 uint32_t site_varying(Site *site, Numeric numeric) {
     Mutation *mutation = site->mutation;
     uint32_t value = mutation_percent(mutation, 55) ? reuse(site, numeric) : 0;
     if (!value && mutation_uses(mutation, FEATURE(SIZE_QUERY), 40))
         value = measure(site, mutation_pick(mutation, &mutation->analysis.globals));
+    if (!value && mutation_is_broad(mutation) && mutation_percent(mutation, 60))
+        value = any_part(site);
     if (!value && mutation_percent(mutation, 80))
         value = load(site, numeric);
     if (!value)
@@ -155,24 +181,14 @@ uint32_t site_varying(Site *site, Numeric numeric) {
     return value ? site_convert(site, value, numeric) : mutation_any_constant(mutation, numeric);
 }
 
-static uint32_t specialization_constant(Mutation *mutation, Numeric numeric) {
-    // The numbers need only differ, and stay clear of those that a translator takes for itself.
-    uint32_t number = spirv_next_number(mutation->module, SpvDecorationSpecId);
-    if (number > 255)
-        return mutation_any_constant(mutation, numeric);
-    uint32_t type = mutation_type(mutation, numeric);
-    uint32_t id = mutation_declare(mutation, SpvOpSpecConstant, type, SPIRV_WORDS(1 + mutation_below(mutation, 7)));
-    mutation_decorate(mutation, SPIRV_WORDS(id, SpvDecorationSpecId, number));
-    return id;
-}
-
 static uint32_t leaf(Site *site, Numeric numeric) {
     Mutation *mutation = site->mutation;
     if (mutation_percent(mutation, 65))
         return site_varying(site, numeric);
-    if (numeric_is_integer(numeric) && numeric.lanes == 1 && !numeric.wide &&
+    bool is_plain = numeric_is_integer(numeric) && numeric.lanes == 1 && numeric.width == WIDTH_32;
+    if ((is_plain || (mutation->allowed & FEATURE(SPEC_OPERATION))) &&
         mutation_uses(mutation, FEATURE(SPECIALIZATION), 30))
-        return specialization_constant(mutation, numeric);
+        return mutation_specialization(mutation, numeric, 1);
     return mutation_any_constant(mutation, numeric);
 }
 
@@ -223,6 +239,8 @@ static uint32_t bit_operation(Site *site, Numeric numeric, uint32_t value) {
 static uint32_t comparison(Site *site, Numeric numeric, uint32_t depth) {
     Mutation *mutation = site->mutation;
     Numeric compared = mutation_any_integer(mutation, numeric.lanes);
+    if (mutation_is_broad(mutation) && mutation_uses(mutation, FEATURE(NARROW), 30))
+        compared.width = WIDTH_16;
     uint32_t left = depth > 1 ? site_value(site, compared, depth - 1) : site_varying(site, compared);
     Numeric other = loosely(site, compared);
     uint32_t right = site_value(site, other, 0);
@@ -239,12 +257,12 @@ static uint32_t integer_expression(Site *site, Numeric numeric, uint32_t depth) 
     if (choice < 10)
         return emit(site, family_pick(mutation->random, FAMILY_UNARY), numeric, SPIRV_WORDS(left));
     if (choice < 22) {
-        uint32_t shift = site_bounded(site, loosely(site, numeric), 32);
+        uint32_t shift = site_bounded(site, loosely(site, numeric), numeric.width >= WIDTH_16 ? 8 : 32);
         return emit(site, family_pick(mutation->random, FAMILY_SHIFT), numeric, SPIRV_WORDS(left, shift));
     }
     if (choice < 24)
         return extended(site, numeric, GLSLstd450SAbs, left, 0);
-    if (choice >= 94 && !numeric.wide)
+    if (choice >= 94 && numeric.width == WIDTH_32)
         return bit_operation(site, numeric, left);
     if (choice >= 88)
         return divide(site, numeric, left);
@@ -289,9 +307,9 @@ static uint32_t detour(Site *site, Numeric numeric, uint32_t depth) {
     Mutation *mutation = site->mutation;
     Numeric other = mutation_any_integer(mutation, numeric.lanes);
     if (mutation_uses(mutation, FEATURE(WIDE), 50))
-        other.wide = true;
+        other.width = WIDTH_64;
     else if (mutation_uses(mutation, FEATURE(FLOAT), 50))
-        other.kind = NUMERIC_FLOAT;
+        other = mutation_any_float(mutation, numeric.lanes);
     else if (numeric.lanes == 1 && mutation_percent(mutation, 50))
         other.lanes = 2 + mutation_below(mutation, 3);
     uint32_t value = site_value(site, other, depth - mutation_below(mutation, 2));
@@ -302,30 +320,26 @@ static uint32_t detour(Site *site, Numeric numeric, uint32_t depth) {
     return site_convert(site, value, numeric);
 }
 
-static uint32_t narrow_type(Mutation *mutation, uint32_t width, bool is_signed) {
-    uint32_t type = spirv_intern(mutation->module, SpvOpTypeInt, 0, SPIRV_WORDS(width, is_signed));
-    mutation_require(mutation, spirv_definition(mutation->module, type));
-    return type;
-}
-
-// A scalar that is computed in 8 or 16 bits, which C++ would promote to int.
+// A value that is computed in 8 or 16 bits, which C++ would promote to int.
 static uint32_t narrow_detour(Site *site, Numeric numeric) {
     Mutation *mutation = site->mutation;
-    uint32_t width = mutation_percent(mutation, 70) ? 16 : 8;
-    bool is_signed = mutation_percent(mutation, 50);
-    uint32_t type = narrow_type(mutation, width, is_signed);
-    SpvOp cut = is_signed ? SpvOpSConvert : SpvOpUConvert;
-    uint32_t value = site_emit(site, cut, type, SPIRV_WORDS(site_varying(site, numeric)));
+    Numeric narrow = mutation_any_integer(mutation, numeric.lanes);
+    narrow.width = mutation_percent(mutation, 70) ? WIDTH_16 : WIDTH_8;
+    uint32_t value = site_convert(site, site_varying(site, numeric), narrow);
     if (mutation_percent(mutation, 70)) {
-        uint32_t other = site_emit(site, cut, type, SPIRV_WORDS(leaf(site, numeric)));
-        value = site_emit(site, family_pick(mutation->random, FAMILY_BINARY), type, SPIRV_WORDS(value, other));
+        uint32_t other = site_convert(site, leaf(site, numeric), narrow);
+        value = emit(site, family_pick(mutation->random, FAMILY_BINARY), narrow, SPIRV_WORDS(value, other));
     }
-    bool extends_sign = numeric.kind == NUMERIC_INT || mutation_percent(mutation, 30);
-    return emit(site, extends_sign ? SpvOpSConvert : SpvOpUConvert, numeric, SPIRV_WORDS(value));
+    return site_convert(site, value, numeric);
 }
 
 uint32_t site_value(Site *site, Numeric numeric, uint32_t depth) {
     Mutation *mutation = site->mutation;
+    uint32_t result = depth && mutation_uses(mutation, FEATURES_OPERATION, 35)
+                          ? site_operation(site, FEATURES_OPERATION, numeric, depth - 1)
+                          : 0;
+    if (result)
+        return site_convert(site, result, numeric);
     if (numeric.kind == NUMERIC_BOOL)
         return numeric.lanes == 1 && depth ? site_condition(site) : comparison(site, numeric, depth);
     if (!depth || mutation_percent(mutation, 45))
@@ -391,7 +405,9 @@ static uint32_t used_coordinate(Site *site, uint32_t lanes) {
     if (!texel || texel->opcode != SpvOpImageTexelPointer)
         return 0;
     Numeric numeric = numeric_of_value(module, OPERAND(texel, coordinate));
-    return numeric.lanes == lanes && numeric.kind != NUMERIC_NONE && !numeric.wide ? OPERAND(texel, coordinate) : 0;
+    return numeric.lanes == lanes && numeric.kind != NUMERIC_NONE && numeric.width == WIDTH_32
+               ? OPERAND(texel, coordinate)
+               : 0;
 }
 
 static uint32_t construct_coordinate(Site *site, Numeric numeric, uint32_t last_limit) {

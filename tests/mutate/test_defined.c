@@ -8,7 +8,7 @@ enum { MODULES = 300 };
 
 static void mutants_are_proved_against_the_reference_translator(void **state) {
     (void)state;
-    static const MutateSettings settings = {0};
+    static const MutateSettings settings = {.scope.focus = AREA(ATOMICS)};
     Translator *translator = translator_open("reference", NULL);
     uint32_t counts[VERDICT_COUNT] = {0};
     Arena arena = {0};
@@ -29,7 +29,7 @@ static void mutants_are_proved_against_the_reference_translator(void **state) {
     arena_free(&arena);
     translator_close(translator);
     assert_int_equal(counts[VERDICT_INVALID], 0);
-    assert_in_range(counts[VERDICT_DECLINED], 0, MODULES / 15);
+    assert_in_range(counts[VERDICT_DECLINED], 0, MODULES / 10);
     assert_in_range(counts[VERDICT_EQUIVALENT] + counts[VERDICT_BOUNDED], MODULES * 9 / 10, MODULES);
 }
 

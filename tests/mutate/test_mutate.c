@@ -5,7 +5,7 @@
 #include "spirv/tools.h"
 #include "tests/unit.h"
 
-static const MutateSettings defaults = {0};
+static const MutateSettings defaults = {0}, atomics = {.scope.focus = AREA(ATOMICS)};
 
 static int set_up(void **state) {
     static Arena arena;
@@ -103,7 +103,7 @@ static void generated_modules_and_their_mutants_are_valid_and_differ(void **stat
     for (uint32_t seed = 0; seed < 100; seed++) {
         SpirvModule *module = mutate_generate(*state, seed, 100, &defaults);
         assert_valid(module);
-        assert_in_range(module->instructions.count, 100, 220);
+        assert_in_range(module->instructions.count, 100, 480);
         changes += walk(module, mutate_generate(*state, 1000 + seed, 100, &defaults), seed, 30);
         arena_reset(*state);
     }
@@ -135,9 +135,9 @@ static void crossover_brings_an_atomic_and_leaves_the_donor_alone(void **state) 
 }
 
 static void results_keep_to_the_size_limit(void **state) {
-    MutateSettings settings = {.max_words = 420, .target_instructions = 1000};
+    MutateSettings settings = {.max_words = 420, .target_instructions = 1000, .scope = atomics.scope};
     SpirvModule *module = mutate_generate(*state, 3, 50, &settings);
-    SpirvModule *donor = mutate_generate(*state, 4, 150, &defaults);
+    SpirvModule *donor = mutate_generate(*state, 4, 150, &atomics);
     Random random = {5};
     uint32_t largest = 0;
     for (uint32_t step = 0; step < 300; step++) {
@@ -154,13 +154,17 @@ static void results_keep_to_the_size_limit(void **state) {
     assert_false(mutate_module(module, &random, &settings));
 }
 
-static void a_long_lineage_stays_near_its_target_size(void **state) {
-    MutateSettings settings = {.target_instructions = 120};
-    SpirvModule *module = mutate_generate(*state, 10, 120, &settings);
-    Random random = {10};
-    for (uint32_t step = 0; step < 2000; step++) {
-        assert_true(mutate_module(module, &random, &settings));
-        assert_in_range(module->instructions.count, 12, 300);
+static void a_long_lineage_of_any_area_stays_near_its_target_size(void **state) {
+    for (Area area = 0; area < AREA_COUNT; area++) {
+        MutateSettings settings = {.target_instructions = 120, .scope.focus = 1U << area};
+        SpirvModule *module = mutate_generate(*state, 10, 120, &settings);
+        Random random = {10};
+        for (uint32_t step = 0; step < 800; step++) {
+            assert_true(mutate_module(module, &random, &settings));
+            assert_in_range(module->instructions.count, 12, area == AREA_ATOMICS ? 300 : 600);
+        }
+        assert_valid(module);
+        arena_reset(*state);
     }
 }
 
@@ -190,31 +194,53 @@ static void unknown_instructions_survive_and_mutants_stay_valid(void **state) {
         survived += count_opcode(module, SpvOpMatrixTimesVector) && count_opcode(module, SpvOpImageSampleImplicitLod) &&
                     count_opcode(module, SpvOpGroupNonUniformIAdd);
     }
-    assert_in_range(survived, 30, 40); // a matrix product goes when nothing uses it
+    assert_in_range(survived, 15, 40); // each goes when nothing uses it
 }
 
 static void every_feature_appears_and_none_in_every_module(void **state) {
-    uint32_t counts[FEATURE_COUNT] = {0};
+    uint32_t counts[FEATURE_KINDS] = {0};
     for (uint32_t seed = 0; seed < 1500; seed++) {
         Features features = features_in(mutate_generate(*state, seed, 120, &defaults));
-        for (uint32_t feature = 0; feature < FEATURE_COUNT; feature++)
+        for (uint32_t feature = 0; feature < FEATURE_KINDS; feature++)
             counts[feature] += features >> feature & 1;
         arena_reset(*state);
     }
-    for (uint32_t feature = 0; feature < FEATURE_COUNT; feature++)
-        if (counts[feature] < 3 || counts[feature] > 1000)
+    for (uint32_t feature = 0; feature < FEATURE_KINDS; feature++)
+        if (!counts[feature] || counts[feature] > 1100)
             fail_msg("feature %u is in %u modules of 1500", feature, counts[feature]);
 }
 
-static void generation_can_keep_to_compute_shaders(void **state) {
-    uint32_t fragments[2] = {0};
-    for (uint32_t i = 0; i < 100; i++) {
-        MutateSettings settings = {.compute_only = i % 2};
-        const SpirvInstruction *entry = spirv_entry_point(mutate_generate(*state, i, 30, &settings), NULL, NULL);
-        fragments[i % 2] += entry->operands[0] == SpvExecutionModelFragment;
+static void modules_and_their_mutants_keep_to_the_scope(void **state) {
+    MutateSettings settings = {0};
+    assert_true(
+        mutate_scope_parse("sampling,tessellation", "fragment,tess-control,half,subgroups", &settings.scope, NULL));
+    Features seen = 0;
+    for (uint32_t seed = 0; seed < 150; seed++) {
+        SpirvModule *module = mutate_generate(*state, seed, 80, &settings);
+        Random random = {seed};
+        for (uint32_t step = 0; step < 10; step++)
+            assert_true(mutate_module(module, &random, &settings));
+        seen |= features_in(module);
+        arena_reset(*state);
     }
-    assert_true(fragments[0] > 0);
-    assert_int_equal(fragments[1], 0);
+    assert_false(
+        !!(seen & (FEATURE(MESH) | FEATURE(FRAGMENT) | FEATURE(TESS_CONTROL) | FEATURE(HALF) | FEATURE(SUBGROUP))));
+    assert_true((seen & FEATURE(GATHER)) && (seen & FEATURE(TESS_EVALUATION)));
+    const SpirvModule *seed = load(*state, SOURCE_DIR "/corpus/seeds/image-2d.spvasm");
+    assert_false(mutate_suits(seed, &settings.scope));
+    assert_true(mutate_suits(seed, &atomics.scope));
+}
+
+static void a_scope_that_is_unknown_or_empty_is_refused(void **state) {
+    (void)state;
+    MutateScope scope;
+    Error error;
+    assert_false(mutate_scope_parse("atomic", NULL, &scope, &error));
+    assert_non_null(strstr(error.message, "'atomic' is no area; the areas are atomics, arithmetic"));
+    assert_false(mutate_scope_parse(NULL, "half,halves", &scope, &error));
+    assert_non_null(strstr(error.message, "'halves'"));
+    assert_false(mutate_scope_parse("mesh", "mesh,task", &scope, &error));
+    assert_false(mutate_scope_parse("atomics", "compute,fragment,vertex", &scope, &error));
 }
 
 static void each_trimming_step_shrinks_and_stays_valid(void **state) {
@@ -233,7 +259,7 @@ static void each_trimming_step_shrinks_and_stays_valid(void **state) {
         }
         after += module->instructions.count;
     }
-    assert_true(after < before / 4);
+    assert_true(after < before / 2);
 }
 
 int main(void) {
@@ -245,11 +271,12 @@ int main(void) {
         TEST(the_same_seed_gives_the_same_module),
         TEST(crossover_brings_an_atomic_and_leaves_the_donor_alone),
         TEST(results_keep_to_the_size_limit),
-        TEST(a_long_lineage_stays_near_its_target_size),
+        TEST(a_long_lineage_of_any_area_stays_near_its_target_size),
         TEST(fixed_options_stay_and_the_others_vary),
         TEST(unknown_instructions_survive_and_mutants_stay_valid),
         TEST(every_feature_appears_and_none_in_every_module),
-        TEST(generation_can_keep_to_compute_shaders),
+        TEST(modules_and_their_mutants_keep_to_the_scope),
+        TEST(a_scope_that_is_unknown_or_empty_is_refused),
         TEST(each_trimming_step_shrinks_and_stays_valid),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -106,8 +106,10 @@ static void listed_values_are_legal(void **state) {
     Arena arena = {0};
     SpirvModule *module = example(&arena);
     for (Option option = 0; option < OPTION_COUNT; option++) {
-        const OptionInfo *info = options_info(option);
-        assert_int_equal(info->value_count != 0, info->weight && info->form != FORM_SWITCH);
+        const OptionDrawing *info = options_drawing(option);
+        OptionForm form = options_info(option)->form;
+        assert_int_equal(info->value_count != 0,
+                         info->weight && form != FORM_SWITCH && form != FORM_FIELDS && form != FORM_PRESET);
         for (uint32_t i = 0; i < info->value_count; i++) {
             Options options = {0}, read = {0};
             options_set(&options, option, info->values[i]);

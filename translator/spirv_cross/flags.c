@@ -3,8 +3,6 @@
 
 #include "translator/naga/naga.h"
 
-#define VALUES(...) .values = (const uint32_t[]){__VA_ARGS__}, .value_count = COUNT_OF(((uint32_t[]){__VA_ARGS__}))
-
 static const OptionInfo table[] = {
 #define X(name, setting, ...) {__VA_ARGS__},
     TRANSLATOR_OPTIONS(X) NAGA_OPTIONS(X)
@@ -84,26 +82,4 @@ Target *options_target(Arena *arena, const Options *options) {
                         (TargetUnmodelled){info->flag, info->stages ? info->stages : STAGES_ALL});
     }
     return target;
-}
-
-uint32_t options_reconcile(Options *options, const Options *fixed, uint32_t topics) {
-    // Bindings would be the ids in an argument buffer, where an emulated image needs two.
-    if (options_get(options, OPTION_ARGUMENT_BUFFERS) && options_get(options, OPTION_DECORATION_BINDING))
-        options_clear(options, options_given(fixed, OPTION_DECORATION_BINDING) ? OPTION_ARGUMENT_BUFFERS
-                                                                               : OPTION_DECORATION_BINDING);
-    // It is left to the author to keep clear of the indices that SPIRV-Cross picks itself.
-    if (topics & TOPIC_PUSH_CONSTANTS)
-        options_clear(options, OPTION_DECORATION_BINDING);
-    // A runtime array of descriptors needs tier 2. Inside an argument buffer it needs its length too, from the
-    // pipeline.
-    if (topics & TOPIC_DESCRIPTOR_TABLE) {
-        options_set(options, OPTION_ARGUMENT_BUFFER_TIER, 1);
-        options_clear(options, OPTION_ARGUMENT_BUFFERS);
-    }
-    // Tier 1 on iOS has no writable textures.
-    if (options_get(options, OPTION_ARGUMENT_BUFFERS) && options_get(options, OPTION_IOS))
-        options_set(options, OPTION_ARGUMENT_BUFFER_TIER, 1);
-    if (options_get(options, OPTION_TEXTURE_BUFFER_NATIVE))
-        return 20100;
-    return options_get(options, OPTION_ARGUMENT_BUFFERS) || options_get(options, OPTION_IOS) ? 20000 : 0;
 }

@@ -9,49 +9,38 @@
 #define VARIABLE_FIELDS "LOCATION other|u8|u16|any16|any32 SIZE" // the formats in the order of the C API
 // clang-format off
 #define TRANSLATOR_OPTIONS(X) \
-    X(VERSION, MSL(17), "--msl-version", FORM_NUMBER, 10200, .is_scaffolding = true, .weight = 30, \
-      VALUES(10200, 20000, 20100, 20300, 20400, 30000, 30000, 30100, 30100, 30100, 30200, 40000), EXECUTED) \
-    X(IOS, -MSL(31), "--msl-ios", FORM_SWITCH, .weight = 2, EXECUTED) \
-    X(TEXTURE_BUFFER_NATIVE, MSL(34), "--msl-texture-buffer-native", FORM_SWITCH, \
-      .weight = 14, .topics = TOPIC_TEXEL_BUFFER, EXECUTED) \
-    X(TEXTURE_1D_AS_2D, MSL(44), "--msl-texture-1d-as-2d", FORM_SWITCH, .weight = 14, .topics = TOPIC_IMAGE_1D, \
-      EXECUTED) \
+    X(VERSION, MSL(17), "--msl-version", FORM_NUMBER, 10200, .is_scaffolding = true, EXECUTED) \
+    X(IOS, -MSL(31), "--msl-ios", FORM_SWITCH, EXECUTED) \
+    X(TEXTURE_BUFFER_NATIVE, MSL(34), "--msl-texture-buffer-native", FORM_SWITCH, EXECUTED) \
+    X(TEXTURE_1D_AS_2D, MSL(44), "--msl-texture-1d-as-2d", FORM_SWITCH, EXECUTED) \
     X(TEXEL_BUFFER_WIDTH, MSL(18), "--msl-texel-buffer-texture-width", FORM_NUMBER, 4096, .is_library_only = true, \
       EXECUTED) \
-    X(R32UI_ALIGNMENT, MSL(69), "--msl-r32ui-linear-texture-align", FORM_NUMBER, 4, \
-      .weight = 4, .topics = TOPIC_IMAGE_2D, VALUES(16, 64, 256), EXECUTED) \
-    X(R32UI_ALIGNMENT_CONSTANT, MSL(70), "--msl-r32ui-linear-texture-align-constant-id", FORM_NUMBER, 65535, \
-      .weight = 1, .topics = TOPIC_IMAGE_2D, VALUES(1000, 65535), EXECUTED) \
-    X(ARGUMENT_BUFFERS, MSL(32), "--msl-argument-buffers", FORM_SWITCH, .weight = 8, EXECUTED) \
-    X(ARGUMENT_BUFFER_TIER, MSL(84), "--msl-argument-buffer-tier", FORM_NUMBER, .weight = 2, VALUES(0, 1), EXECUTED) \
-    X(FORCE_ACTIVE_RESOURCES, MSL(50), "--msl-force-active-argument-buffer-resources", FORM_SWITCH, .weight = 1, \
+    X(R32UI_ALIGNMENT, MSL(69), "--msl-r32ui-linear-texture-align", FORM_NUMBER, 4, EXECUTED) \
+    X(R32UI_ALIGNMENT_CONSTANT, MSL(70), "--msl-r32ui-linear-texture-align-constant-id", FORM_NUMBER, 65535, EXECUTED) \
+    X(ARGUMENT_BUFFERS, MSL(32), "--msl-argument-buffers", FORM_SWITCH, EXECUTED) \
+    X(ARGUMENT_BUFFER_TIER, MSL(84), "--msl-argument-buffer-tier", FORM_NUMBER, EXECUTED) \
+    X(FORCE_ACTIVE_RESOURCES, MSL(50), "--msl-force-active-argument-buffer-resources", FORM_SWITCH, EXECUTED) \
+    X(DECORATION_BINDING, MSL(49), "--msl-decoration-binding", FORM_SWITCH, EXECUTED) \
+    X(CHECK_DISCARDED_STORES, MSL(82), "--msl-check-discarded-frag-stores", FORM_SWITCH, .is_scaffolding = true, \
       EXECUTED) \
-    X(DECORATION_BINDING, MSL(49), "--msl-decoration-binding", FORM_SWITCH, .weight = 2, EXECUTED) \
-    X(CHECK_DISCARDED_STORES, MSL(82), "--msl-check-discarded-frag-stores", FORM_SWITCH, \
-      .weight = 30, .topics = TOPIC_DISCARD, .is_scaffolding = true, EXECUTED) \
-    X(NO_MANUAL_HELPER_UPDATES, -MSL(81), "--msl-no-manual-helper-invocation-updates", FORM_SWITCH, \
-      .weight = 4, .topics = TOPIC_DISCARD, EXECUTED) \
-    X(NO_TEXTURE_FENCES, -MSL(86), "--msl-no-readwrite-texture-fences", FORM_SWITCH, \
-      .weight = 1, .topics = TOPIC_IMAGE, EXECUTED) \
-    X(PAD_FRAGMENT_OUTPUT, MSL(29), "--msl-pad-fragment-output", FORM_SWITCH, .weight = 3, .topics = TOPIC_DISCARD, \
-      EXECUTED) \
-    X(FORCE_NATIVE_ARRAYS, MSL(51), "--msl-force-native-arrays", FORM_SWITCH, .weight = 2, EXECUTED) \
-    X(REPLACE_RECURSIVE_INPUTS, MSL(87), "--msl-replace-recursive-inputs", FORM_SWITCH, \
-      .weight = 2, .topics = TOPIC_DEVICE_ADDRESS, EXECUTED) \
+    X(NO_MANUAL_HELPER_UPDATES, -MSL(81), "--msl-no-manual-helper-invocation-updates", FORM_SWITCH, EXECUTED) \
+    X(NO_TEXTURE_FENCES, -MSL(86), "--msl-no-readwrite-texture-fences", FORM_SWITCH, EXECUTED) \
+    X(PAD_FRAGMENT_OUTPUT, MSL(29), "--msl-pad-fragment-output", FORM_SWITCH, EXECUTED) \
+    X(FORCE_NATIVE_ARRAYS, MSL(51), "--msl-force-native-arrays", FORM_SWITCH, EXECUTED) \
+    X(REPLACE_RECURSIVE_INPUTS, MSL(87), "--msl-replace-recursive-inputs", FORM_SWITCH, EXECUTED) \
     X(FORCE_FRAGMENT_EXECUTION, MSL(89), "--msl-force-frag-with-side-effects-execution", FORM_SWITCH, \
-      .weight = 3, .topics = TOPIC_DISCARD, .is_scaffolding = true, EXECUTED) \
-    X(DISCRETE_SETS, CALL, "--msl-discrete-descriptor-set", FORM_SETS, .weight = 1, VALUES(1, 2), EXECUTED) \
-    X(DEVICE_SETS, CALL, "--msl-device-argument-buffer", FORM_SETS, .weight = 1, VALUES(1, 2, 3), EXECUTED) \
+      .is_scaffolding = true, EXECUTED) \
+    X(DISCRETE_SETS, CALL, "--msl-discrete-descriptor-set", FORM_SETS, EXECUTED) \
+    X(DEVICE_SETS, CALL, "--msl-device-argument-buffer", FORM_SETS, EXECUTED) \
     X(FRAMEBUFFER_FETCH, MSL(46), "--msl-framebuffer-fetch", FORM_SWITCH) \
     X(INVARIANT_FLOAT_MATH, MSL(47), "--msl-invariant-float-math", FORM_SWITCH, EXECUTED) \
     X(IOS_SIMDGROUP_FUNCTIONS, MSL(72), "--msl-ios-use-simdgroup-functions", FORM_SWITCH, EXECUTED) \
     X(NO_CLIP_DISTANCE_VARYING, -MSL(59), "--msl-no-clip-distance-user-varying", FORM_SWITCH, EXECUTED) \
-    X(NO_QUALIFIER_DEDUCTION, -COMMON(52), "--disable-storage-image-qualifier-deduction", FORM_SWITCH, \
-      .weight = 1, .topics = TOPIC_IMAGE, EXECUTED) \
-    X(ZERO_INITIALIZE, COMMON(54), "--force-zero-initialized-variables", FORM_SWITCH, .weight = 1) \
+    X(NO_QUALIFIER_DEDUCTION, -COMMON(52), "--disable-storage-image-qualifier-deduction", FORM_SWITCH, EXECUTED) \
+    X(ZERO_INITIALIZE, COMMON(54), "--force-zero-initialized-variables", FORM_SWITCH) \
     X(REMOVE_UNUSED, CALL, "--remove-unused-variables", FORM_SWITCH, EXECUTED) \
     X(RELAX_NAN_CHECKS, COMMON(78), "--relax-nan-checks", FORM_SWITCH) \
-    X(FORCE_TEMPORARY, COMMON(1), "--force-temporary", FORM_SWITCH, .weight = 2, .is_scaffolding = true, EXECUTED) \
+    X(FORCE_TEMPORARY, COMMON(1), "--force-temporary", FORM_SWITCH, .is_scaffolding = true, EXECUTED) \
     /* General */ \
     X(LINE_DIRECTIVES, COMMON(37), "--emit-line-directives", FORM_SWITCH, EXECUTED) \
     X(FLATTEN_ARRAYS, COMMON(2), "--flatten-multidimensional-arrays", FORM_SWITCH, .stages = STAGES_ALL, EXECUTED) \
@@ -64,12 +53,12 @@
     /* Resources */ \
     X(RESOURCE_BINDING, CALL, "--msl-resource-binding", FORM_FIELDS, \
       .fields = "SET BINDING COUNT BUFFER TEXTURE SAMPLER", .stages = STAGES_ALL, .is_library_only = true, EXECUTED) \
-    X(PUSH_CONSTANT_BUFFER, CALL, "--msl-push-constant-buffer", FORM_NUMBER, UINT32_MAX, \
-      .stages = STAGES_ALL, .is_library_only = true, EXECUTED) \
+    X(PUSH_CONSTANT_BUFFER, CALL, "--msl-push-constant-buffer", FORM_NUMBER, UINT32_MAX, .stages = STAGES_ALL, \
+      .is_library_only = true, EXECUTED) \
     X(SWIZZLE_SAMPLES, MSL(28), "--msl-swizzle-texture-samples", FORM_SWITCH, .stages = STAGES_ALL) \
     X(DYNAMIC_BUFFER, CALL, "--msl-dynamic-buffer", FORM_FIELDS, .fields = "SET BINDING", .stages = STAGES_ALL) \
-    X(INLINE_UNIFORM_BLOCK, CALL, "--msl-inline-uniform-block", FORM_FIELDS, \
-      .fields = "SET BINDING", .stages = STAGES_ALL) \
+    X(INLINE_UNIFORM_BLOCK, CALL, "--msl-inline-uniform-block", FORM_FIELDS, .fields = "SET BINDING", \
+      .stages = STAGES_ALL) \
     X(RICH_DESCRIPTORS, PROGRAM_ONLY, "--msl-runtime-array-rich-descriptor", FORM_SWITCH, .stages = STAGES_ALL) \
     X(EMULATE_CUBE_ARRAY, MSL(48), "--msl-emulate-cube-array", FORM_SWITCH, .stages = STAGES_ALL) \
     X(SAMPLER_SUFFIX, CALL, "--msl-combined-sampler-suffix", FORM_FIELDS, .fields = "NAME", EXECUTED) \
@@ -84,16 +73,16 @@
       .stages = STAGES_POSITION, EXECUTED) \
     X(DEFAULT_POINT_SIZE, CALL, "--msl-default-point-size", FORM_FLOAT, UINT32_MAX, .stages = STAGES_POSITION, \
       EXECUTED) \
-    X(NO_POINT_SIZE, -MSL(25), "--msl-disable-point-size-builtin", FORM_SWITCH, \
-      .stages = STAGES_POSITION, .is_library_only = true, EXECUTED) \
+    X(NO_POINT_SIZE, -MSL(25), "--msl-disable-point-size-builtin", FORM_SWITCH, .stages = STAGES_POSITION, \
+      .is_library_only = true, EXECUTED) \
     X(SHADER_INPUT, CALL, "--msl-shader-input", FORM_FIELDS, .fields = VARIABLE_FIELDS, .stages = STAGES_GRAPHICS) \
     X(SHADER_OUTPUT, CALL, "--msl-shader-output", FORM_FIELDS, .fields = VARIABLE_FIELDS, .stages = STAGES_GRAPHICS) \
     X(ADD_SHADER_INPUT, CALL, "--msl-add-shader-input", FORM_FIELDS, \
       .fields = VARIABLE_FIELDS " vertex|primitive|patch", .stages = STAGES_GRAPHICS) \
     X(ADD_SHADER_OUTPUT, CALL, "--msl-add-shader-output", FORM_FIELDS, \
       .fields = VARIABLE_FIELDS " vertex|primitive|patch", .stages = STAGES_GRAPHICS) \
-    X(MASK_OUTPUT_LOCATION, CALL, "--mask-stage-output-location", FORM_FIELDS, \
-      .fields = "LOCATION COMPONENT", .stages = STAGES_GRAPHICS, EXECUTED) \
+    X(MASK_OUTPUT_LOCATION, CALL, "--mask-stage-output-location", FORM_FIELDS, .fields = "LOCATION COMPONENT", \
+      .stages = STAGES_GRAPHICS, EXECUTED) \
     X(MASK_OUTPUT_BUILT_IN, CALL, "--mask-stage-output-builtin", FORM_FIELDS, \
       .fields = "Position|PointSize|ClipDistance|CullDistance", .stages = STAGES_GRAPHICS, EXECUTED) \
     X(NO_FRAGMENT_DEPTH, -MSL(57), "--msl-disable-frag-depth-builtin", FORM_SWITCH, .stages = STAGES_FRAGMENT, \
@@ -112,13 +101,13 @@
     X(MULTIVIEW_NO_LAYERS, -MSL(67), "--msl-multiview-no-layered-rendering", FORM_SWITCH, .stages = STAGES_GRAPHICS) \
     X(VIEW_FROM_DEVICE_INDEX, MSL(41), "--msl-view-index-from-device-index", FORM_SWITCH, .stages = STAGES_GRAPHICS) \
     X(DEVICE_INDEX, MSL(40), "--msl-device-index", FORM_NUMBER, .stages = STAGES_ALL, .is_library_only = true) \
-    X(ZERO_BASED_INDICES, MSL(45), "--msl-enable-base-index-zero", FORM_SWITCH, \
-      .stages = STAGES_VERTEX, .is_library_only = true) \
+    X(ZERO_BASED_INDICES, MSL(45), "--msl-enable-base-index-zero", FORM_SWITCH, .stages = STAGES_VERTEX, \
+      .is_library_only = true) \
     /* Tessellation */ \
     X(CAPTURE_OUTPUT, MSL(27), "--msl-capture-output", FORM_SWITCH, .stages = STAGES_GRAPHICS) \
     X(VERTEX_FOR_TESSELLATION, MSL(64), "--msl-vertex-for-tessellation", FORM_SWITCH, .stages = STAGES_VERTEX) \
-    X(VERTEX_INDEX_TYPE, MSL(65), "--msl-vertex-index-type", FORM_NUMBER, \
-      .stages = STAGES_VERTEX, .is_library_only = true) \
+    X(VERTEX_INDEX_TYPE, MSL(65), "--msl-vertex-index-type", FORM_NUMBER, .stages = STAGES_VERTEX, \
+      .is_library_only = true) \
     X(MULTI_PATCH_WORKGROUP, MSL(61), "--msl-multi-patch-workgroup", FORM_SWITCH, .stages = STAGES_TESSELLATION) \
     X(RAW_BUFFER_INPUT, MSL(79), "--msl-raw-buffer-tese-input", FORM_SWITCH, .stages = STAGES_TESSELLATION) \
     X(DOMAIN_LOWER_LEFT, MSL(30), "--msl-domain-lower-left", FORM_SWITCH, .stages = STAGES_TESSELLATION) \

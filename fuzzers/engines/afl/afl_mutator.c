@@ -46,6 +46,7 @@ AflMutator *afl_custom_init(void *afl, unsigned seed) {
         death_by_error(&error);
     mutator->typed.fixed = settings.fixed;
     mutator->typed.dialect = translator_dialect(settings.translator);
+    mutator->typed.scope = settings.scope;
     mutator->typed.validated = &mutator->validated;
     mutator->random = (Random){seed};
     return mutator;

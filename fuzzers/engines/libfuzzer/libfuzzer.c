@@ -50,7 +50,7 @@ int LLVMFuzzerInitialize(int *count, char ***arguments) {
         death_by_error(&error);
     SharedState *shared = target.harness.recorder.shared;
     target.mutator = (Mutator){target.harness.settings.fixed, shared ? &shared->validated : &target.validated,
-                               target.harness.translator->dialect};
+                               target.harness.translator->dialect, target.harness.settings.scope};
     target.coverage.features = features;
     counters_find(&target.coverage);
     target.batch = (Batch){&target.harness, &target.mutator, &target.coverage};
