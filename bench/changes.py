@@ -290,14 +290,14 @@ class Bench:
     def measure(self, subject: Subject) -> None:
         given = subject.module.with_suffix(".args")
         options = shlex.split(given.read_text() if given.exists() else self.settings.options)
-        done = subprocess.run([self.settings.translator, subject.module, "--msl", *options], text=True,
-                              capture_output=True, check=False)
-        if done.returncode:
-            return
         module = self.work / subject.name / "module.spv"
         module.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(subject.module, module)
         module.with_suffix(".args").write_text(shlex.join(options) + "\n")
+        done = subprocess.run([self.settings.program, "translate", module, "--translator", self.settings.translator],
+                              text=True, capture_output=True, check=False)
+        if done.returncode:
+            return
         msl = done.stdout
         subject.verdict = self.judge(module, module.with_name("original.metal"), msl)
         if subject.verdict not in (*PROVED, "unknown"):
@@ -354,7 +354,7 @@ def main() -> int:
     parser.add_argument("--options", default="--msl-version 30100", help="for modules that have no NAME.args")
     parser.add_argument("--keep", type=Path, help="leave the pairs here, and list those that diverge in divergent.txt")
     parser.add_argument("--program", type=Path, default=BUILD / "mslfuzz")
-    parser.add_argument("--translator", type=Path, default=BUILD / "translators" / "current" / "spirv-cross")
+    parser.add_argument("--translator", default="spirv-cross", metavar="SPEC")
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--verbose", action="store_true", help="list the changes that were missed")
     settings = parser.parse_args()

@@ -67,10 +67,12 @@ uint64_t draw_apart(InputKey key) {
 
 static bool inherit(Draw *draw, Input *input) {
     const Input *old = inputs_find(draw->parent, input->key);
-    if (!old || inputs_origin(draw->parent, old) == draw->changed_origin ||
-        random_below(&draw->random, 1000) < draw->changes)
+    if (!old)
         return false;
-    input->value = old->value;
+    bool is_changed = inputs_origin(draw->parent, old) == draw->changed_origin;
+    if (is_changed ? !draw->changed_value : random_below(&draw->random, 1000) < draw->changes)
+        return false;
+    input->value = is_changed ? *draw->changed_value : old->value;
     return true;
 }
 

@@ -16,6 +16,8 @@ typedef struct {
     uint8_t words;                      // what an integer in a storage buffer looks like
     uint8_t largest;                    // of other integers
     uint8_t sizes;
+    uint16_t pixels; // how far from the origin a fragment may lie
+    bool spreads;    // the invocation may be any of its workgroup, and not only one of the first
 } Mixture;
 
 typedef struct {
@@ -35,6 +37,7 @@ typedef struct {
     // If there is a parent, it has the same inputs, but for so many in a thousand and the one of that origin.
     const Inputs *parent;
     uint32_t changes, changed_origin;
+    const uint64_t *changed_value; // of that one; if NULL, it is drawn anew
 } Draw;
 
 // The high word of every device address that is drawn.

@@ -2,6 +2,11 @@
 
 #include "base/random.h"
 #include "ir/operation.h"
+#include "spirv/module.h"
+
+#include <math.h>
+
+enum { LAST_PIXEL = 4095 };
 
 static bool same_key(InputKey a, InputKey b) {
     return a.kind == b.kind && a.width == b.width && a.index == b.index && a.element == b.element &&
@@ -23,6 +28,22 @@ const Input *inputs_find(const Inputs *inputs, InputKey key) {
     return found ? &inputs->entries.items[found - 1] : NULL;
 }
 
+// Proofs hold for any float in these, but a witness needs one that a rasterizer can give: the centre of a pixel within
+// the least maxFramebufferWidth, a depth or a fraction from 0 to 1, and a positive 1 / w.
+static void make_possible(Input *input) {
+    InputKey key = input->key;
+    if (key.index != SpvBuiltInFragCoord && key.index != SpvBuiltInPointCoord)
+        return;
+    double x = fabs(bits_to_float(input->value, 32));
+    if (key.index == SpvBuiltInFragCoord && key.element < 2)
+        x = floor(fmin(x, LAST_PIXEL)) + 0.5;
+    else if (key.element < 3)
+        x = fmin(x, 1);
+    else if (!(x >= 0x1p-16 && x <= 0x1p16))
+        x = 1;
+    input->value = bits_from_float(x, 32);
+}
+
 Input *inputs_get(Inputs *inputs, InputKey key, InputUse use, uint64_t current) {
     if (inputs->entries.count * 2 >= inputs->index.count) {
         uint32_t size = inputs->index.count ? inputs->index.count * 4 : 64;
@@ -38,5 +59,8 @@ Input *inputs_get(Inputs *inputs, InputKey key, InputUse use, uint64_t current) 
         vector_push(inputs->arena, &inputs->entries, input);
         *slot = inputs->entries.count;
     }
-    return &inputs->entries.items[*slot - 1];
+    Input *input = &inputs->entries.items[*slot - 1];
+    if (key.kind == INPUT_BUILT_IN) // whoever has chosen or changed it
+        make_possible(input);
+    return input;
 }

@@ -18,6 +18,7 @@ static void choose_mixture(Draw *draw) {
     static const int8_t powers[][2] = {{0, 0}, {0, 0}, {0, 0}, {0, 1}, {-1, 2}, {-3, 0}, {0, 4}, {-6, 6}};
     static const uint8_t words[] = {WORDS_SMALL, WORDS_RANDOM, WORDS_HALVES, WORDS_HALVES, WORDS_FLOATS};
     static const uint8_t largest[] = {2, 4, 4, 8, 16, 64};
+    static const uint16_t pixels[] = {8, 8, 32, 256, 1024};
     Random *random = &draw->random;
     const int8_t *power = random_pick(random, powers);
     Mixture *it = &draw->mixture;
@@ -28,6 +29,8 @@ static void choose_mixture(Draw *draw) {
     it->words = random_pick(random, words);
     it->largest = random_pick(random, largest);
     it->sizes = random_below(random, COUNT_OF(sizes));
+    it->pixels = random_pick(random, pixels);
+    it->spreads = random_percent(random, 40);
 }
 
 static double fraction(Draw *draw) {
@@ -97,14 +100,19 @@ static bool draw_property(Draw *draw, const WorldObject *object, Input *input) {
 }
 
 static bool draw_built_in(Draw *draw, Input *input) {
-    if (input->key.index == SpvBuiltInFragCoord && input->key.element < 2)
-        return false;
-    if (input->use == USE_FLOAT) // depths, and positions within a point or a triangle
+    InputKey key = input->key;
+    uint32_t side =
+        draw->world && key.index == SpvBuiltInLocalInvocationId ? draw->world->local_size[key.element % 3] : 0;
+    if (key.index == SpvBuiltInFragCoord && key.element < 2)
+        input->value = bits_from_float(random_below(&draw->random, draw->mixture.pixels) + 0.5, 32);
+    else if (input->use == USE_FLOAT) // depths, and positions within a point or a triangle
         input->value = bits_from_float(fraction(draw), 32);
+    else if (side > 1 && draw->mixture.spreads)
+        input->value = random_below(&draw->random, side);
     else if (random_percent(&draw->random, draw->mixture.tiny))
-        input->value = input->key.width == 1;
+        input->value = key.width == 1;
     else
-        input->value = random_below(&draw->random, input->key.index == SpvBuiltInWorkgroupId ? 2 : 6);
+        input->value = random_below(&draw->random, key.index == SpvBuiltInWorkgroupId ? 2 : 6);
     return true;
 }
 

@@ -1,18 +1,27 @@
-// A search for inputs on which floats differ. A wrong term may lie behind a branch, be multiplied by zero or vanish in
-// a clamp, so inputs that get further than any before are kept and varied, as a coverage-guided fuzzer does.
+// A search for inputs on which a difference reaches an outcome. A wrong term may lie behind a branch, be multiplied by
+// zero or vanish in a clamp, so inputs that get further than any before are kept and varied, as a coverage-guided
+// fuzzer does. The operands of comparisons suggest new values for the inputs that they come from.
 #include "oracles/refine/search.h"
 
 #include <math.h>
 
-enum { FRESH_PERCENT = 35, RECENT = 4 };
+enum { FRESH_PERCENT = 35, RECENT = 4, DECIDER_PICKS = 6, MOST_DECIDERS = 1024 };
 
 // What a run can be the first to do at an instruction.
 enum { SEEN_FALSE = 1, SEEN_TRUE = 2, SEEN_BOUNDED = 4, SEEN_DIFFERENT = 8, SEEN_BOUNDED_AND_DIFFERENT = 16 };
+enum { SEEN_BOTH = SEEN_FALSE | SEEN_TRUE };
+
+// An input from which one operand of a comparison came.
+typedef struct {
+    IrValue comparison;
+    uint32_t origin;
+    double own, other; // the operands
+} Decider;
 
 typedef struct {
     const Inputs *inputs;
     Mixture mixture;
-    Words deciders; // the origins of its conditions
+    Vector(Decider) deciders;
 } Parent;
 
 typedef struct {
@@ -101,13 +110,56 @@ static bool gets_further(Guide *guide, const Comparison *runs) {
     return is_new;
 }
 
+static double number(uint64_t bits, uint32_t width, bool is_float) {
+    return is_float ? bits_to_float(bits, width) : (double)bits_signed(bits, width);
+}
+
 static void keep_parent(Guide *guide, const Invocation *run, const Draw *draw) {
     Arena *arena = guide->search->arena;
     Parent parent = {run->inputs, draw->mixture};
-    for (uint32_t i = 0; i < run->program->instructions.count; i++)
-        if (run->values[i].origin && invocation_instruction(run, i)->width == 1)
-            vector_push(arena, &parent.deciders, run->values[i].origin);
+    for (uint32_t i = 0; i < run->program->instructions.count && parent.deciders.count < MOST_DECIDERS; i++) {
+        const IrInstruction *it = invocation_instruction(run, i);
+        if (!run->values[i].origin || it->width != 1 || it->kind != IR_PURE || operation_operands(it->detail) != 2)
+            continue;
+        uint32_t width = invocation_instruction(run, it->operands[0])->width;
+        Value operands[] = {invocation_operand(run, it->operands[0]), invocation_operand(run, it->operands[1])};
+        bool is_float = operation_is(it->detail, TAKES_FLOATS);
+        for (uint32_t side = 0; side < 2 && width > 1; side++)
+            if (operands[side].origin)
+                vector_push(arena, &parent.deciders,
+                            (Decider){i, operands[side].origin, number(operands[side].bits, width, is_float),
+                                      number(operands[!side].bits, width, is_float)});
+    }
     vector_push(arena, &guide->parents, parent);
+}
+
+// One whose comparison has only ever gone one way, if that is soon found.
+static const Decider *pick_decider(const Guide *guide, const Parent *parent) {
+    const Decider *decider = NULL;
+    for (uint32_t i = 0; i < DECIDER_PICKS && (!decider || !(~guide->seen[decider->comparison] & SEEN_BOTH)); i++)
+        decider = &parent->deciders.items[random_below(&guide->search->random, parent->deciders.count)];
+    return decider;
+}
+
+// A value that may turn the comparison, if its operand is the input itself, or that plus or times something. NULL if
+// there is none.
+static const uint64_t *suggest_value(Search *search, const Input *input, const Decider *decider) {
+    static const double factors[] = {2, 4, 16, 32, 256};
+    Random *random = &search->random;
+    bool is_float = input->use == USE_FLOAT;
+    if ((!is_float && input->use != USE_INTEGER) || input->key.kind > INPUT_MEMORY)
+        return NULL;
+    double old = number(input->value, input->key.width, is_float);
+    double step = is_float ? fmax(fabs(decider->other), 0.25) / 8 : 1;
+    double goal = decider->other + step * ((int)random_below(random, 3) - 1);
+    const double values[] = {goal, old + goal - decider->own, old - goal + decider->own, old * goal / decider->own,
+                             (old == 0 ? 1 : old) * random_pick(random, factors)};
+    double x = random_pick(random, values);
+    if (!(fabs(x) <= 0x1p31))
+        return NULL;
+    uint64_t bits =
+        is_float ? bits_from_float(x, input->key.width) : (uint64_t)llround(x) & bits_mask(input->key.width);
+    return arena_copy(search->arena, &bits, sizeof bits);
 }
 
 static Draw *next_draw(Guide *guide) {
@@ -124,16 +176,19 @@ static Draw *next_draw(Guide *guide) {
     const Parent *parent = &guide->parents.items[count - 1 - age];
     draw->parent = parent->inputs;
     draw->changes = random_pick(random, changes);
-    draw->changed_origin = parent->deciders.count && random_percent(random, 50)
-                               ? parent->deciders.items[random_below(random, parent->deciders.count)]
-                               : 1 + random_below(random, parent->inputs->entries.count);
+    const Decider *decider = parent->deciders.count && random_percent(random, 65) ? pick_decider(guide, parent) : NULL;
+    draw->changed_origin = decider ? decider->origin : 1 + random_below(random, parent->inputs->entries.count);
+    if (decider && random_percent(random, 75)) {
+        draw->changed_value = suggest_value(search, &parent->inputs->entries.items[decider->origin - 1], decider);
+        draw->changes /= 8;
+    }
     if (random_percent(random, 40))
         draw->mixture = parent->mixture;
     return draw;
 }
 
 bool search_guided(Search *search, uint32_t count, uint64_t fuel) {
-    if (!count || search->found || !(has_floats(search->spirv) || has_floats(search->msl)))
+    if (!count || search->found || !(search->is_wide || has_floats(search->spirv) || has_floats(search->msl)))
         return search->found;
     Guide guide = {search, arena_array(search->arena, uint8_t, search->msl->instructions.count)};
     for (uint64_t start = search->spent; count && !search->found && search->spent - start < fuel; count--) {

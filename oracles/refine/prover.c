@@ -21,6 +21,14 @@ bool prover_try_past_proof(Prover *it) {
     return !it->tried && search_trials(&it->search, TRIALS_PAST_PROOF);
 }
 
+bool prover_try_floats(Prover *it) {
+    enum { TRIALS_A_SECOND = 150, FUEL_A_SECOND = 400000 }; // of the solver's; they take about a fiftieth of its time
+    bool found = !it->tried_guided && search_guided(&it->search, (uint32_t)(it->seconds * TRIALS_A_SECOND),
+                                                    (uint64_t)(it->seconds * FUEL_A_SECOND));
+    it->tried_guided = true;
+    return found;
+}
+
 Answer prover_ask(Prover *it, Solver *solver, const Words *facts, const Words *goals, double share) {
     Answer answer = it->share_left > 0.01 ? solver_ask(solver, facts, goals, it->seconds * share) : SOLVER_GAVE_UP;
     it->share_left -= answer == SOLVER_GAVE_UP ? share : 0;

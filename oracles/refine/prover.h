@@ -24,7 +24,7 @@ typedef struct {
     Arena *scratch;    // for terms
     double share_left; // of those seconds; only queries that give up are charged
     Search search;
-    bool tried; // the concrete trials
+    bool tried, tried_guided; // the concrete trials
     Terms terms;
     Bounds bounds;
     Execution spirv, msl;
@@ -39,6 +39,8 @@ void prover_reach_step(const Prover *it, OracleStep step);
 bool prover_try_concretely(Prover *it);
 // The same, but with only a few trials: a test of a proof that did not follow every round of a loop.
 bool prover_try_past_proof(Prover *it);
+// To the solver floats are uninterpreted, so a witness through them is sought before it is asked.
+bool prover_try_floats(Prover *it);
 bool prover_can_use_solver(Prover *it);
 // Whether the facts allow one of the goals. `share` is of the solver's time.
 Answer prover_ask(Prover *it, Solver *solver, const Words *facts, const Words *goals, double share);

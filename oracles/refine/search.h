@@ -47,6 +47,6 @@ bool search_groups(Search *search, uint32_t count, uint64_t fuel);
 // Tries inputs that come from elsewhere.
 bool search_replay(Search *search, InputChooser *choose, void *context);
 
-// guided.c. For programs that compute with floats or sample, and false for others: tries up to that many inputs that
-// suit those, for that much fuel.
+// guided.c. Tries up to that many inputs, for that much fuel, each chosen by how far the earlier ones got. Unless the
+// search is wide, it leaves out programs that neither compute with floats nor sample: the solver is quick on those.
 bool search_guided(Search *search, uint32_t count, uint64_t fuel);

@@ -21,6 +21,8 @@ static Attempt refute(Prover *it, Solver *solver, const Words *facts, double sha
 }
 
 static Attempt solve(Prover *it) {
+    if (prover_try_floats(it))
+        return FOUND_WITNESS;
     if (!prover_can_use_solver(it))
         return FOUND_NOTHING;
     Words facts = claim_defined(&it->spirv);
