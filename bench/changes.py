@@ -4,7 +4,8 @@
 Each fragment or compute module (NAME.spv, with its options in NAME.args if there is one) is translated, and one
 operator, function, swizzle or sampling argument in the MSL is changed at a time. A change that does not compile is
 drawn again. A change counts as reaching an output unless the oracle proves it to be as right as the original, so one
-that is `unknown` counts as missed even if it is harmless. The exit status is 1 if under 85% of those are `divergent`,
+that is `unknown` counts as missed even if it is harmless. A module that is undefined on every input has no output, and is
+left out. The exit status is 1 if under 85% of those are `divergent`,
 or if a lawful rewrite gets a finding. Findings in unchanged translations are listed, to be judged by hand.
 """
 
@@ -29,6 +30,8 @@ GOAL = 0.85
 OP_ENTRY_POINT = 15
 STAGES = {4: "fragment", 5: "compute"}  # by execution model
 PROVED = ("equivalent", "bounded")
+NEVER_DEFINED = "no input makes the module defined"
+NAMES_PAIR = "they first part where"
 NOT_COMPILED = ("ill-formed", "unsupported")
 
 OPERATORS = {"+": "- *", "-": "+", "*": "+ /", "/": "*", "+=": "-= *=", "-=": "+=", "*=": "+= /=", "/=": "*=",
@@ -233,11 +236,13 @@ class Trial:
     change: Change
     verdict: str
     description: str
+    message: str
 
 
 @dataclass
 class Subject:
     name: str
+    folder: str
     module: Path
     stage: str
     verdict: str = "untranslated"
@@ -253,8 +258,8 @@ def find_subjects(folder: Path) -> Iterator[Subject]:
     for module in sorted(folder.rglob("*.spv")):
         model = next((words[0] for opcode, words in instructions(module) if opcode == OP_ENTRY_POINT), None)
         if model in STAGES:
-            yield Subject("-".join((folder.name, *module.relative_to(folder).with_suffix("").parts)), module,
-                          STAGES[model])
+            yield Subject("-".join((folder.name, *module.relative_to(folder).with_suffix("").parts)), folder.name,
+                          module, STAGES[model])
 
 
 class Bench:
@@ -262,11 +267,12 @@ class Bench:
         self.settings = settings
         self.work = work
 
-    def judge(self, module: Path, metal: Path, msl: str) -> str:
+    def judge(self, module: Path, metal: Path, msl: str) -> tuple[str, str]:
         metal.write_text(msl)
         done = subprocess.run([self.settings.program, "check", module, "--metal", metal, "--json"], text=True,
                               capture_output=True, check=False)
-        return str(json.loads(done.stdout)["verdict"]) if done.stdout else "refused"
+        result = json.loads(done.stdout) if done.stdout else {"verdict": "refused", "message": ""}
+        return result["verdict"], result["message"]
 
     def try_changes(self, module: Path, msl: str, groups: list[list[Change]], count: int, prefix: str,
                     chooser: random.Random) -> Iterator[Trial]:
@@ -280,12 +286,12 @@ class Bench:
             if number == count:
                 break
             metal = module.with_name(f"{prefix}{number}.metal")
-            verdict = self.judge(module, metal, change.apply(msl))
+            verdict, message = self.judge(module, metal, change.apply(msl))
             if verdict in NOT_COMPILED:
                 metal.unlink()
                 continue
             number += 1
-            yield Trial(change, verdict, f"{metal.relative_to(self.work)} {change.describe(msl)}")
+            yield Trial(change, verdict, f"{metal.relative_to(self.work)} {change.describe(msl)}", message)
 
     def measure(self, subject: Subject) -> None:
         given = subject.module.with_suffix(".args")
@@ -299,7 +305,8 @@ class Bench:
         if done.returncode:
             return
         msl = done.stdout
-        subject.verdict = self.judge(module, module.with_name("original.metal"), msl)
+        verdict, message = self.judge(module, module.with_name("original.metal"), msl)
+        subject.verdict = "never defined" if message.split(";")[0] == NEVER_DEFINED else verdict
         if subject.verdict not in (*PROVED, "unknown"):
             return
         chooser = random.Random(f"{self.settings.seed} {subject.name}")
@@ -317,7 +324,7 @@ def tally(verdicts: Iterator[str]) -> str:
 def print_share(title: str, trials: list[Trial]) -> float:
     found = sum(trial.verdict == "divergent" for trial in trials)
     if trials:
-        print(f"  {title:10} {found:5} of {len(trials):5} divergent ({found / len(trials):.1%})")
+        print(f"  {title:12} {found:5} of {len(trials):5} divergent ({found / len(trials):.1%})")
     return found / len(trials) if trials else 0
 
 
@@ -333,7 +340,11 @@ def report(subjects: list[Subject], verbose: bool) -> bool:
         print_share(kind, [trial for trial in reaching if trial.change.kind == kind])
     for stage in STAGES.values():
         print_share(stage, [trial for subject in subjects if subject.stage == stage for trial in subject.reaching])
+    for folder in dict.fromkeys(subject.folder for subject in subjects):
+        print_share(folder, [trial for subject in subjects if subject.folder == folder for trial in subject.reaching])
     share = print_share("all", reaching)
+    unknown = [trial for trial in reaching + lawful if trial.verdict == "unknown"]
+    print(f"{sum(NAMES_PAIR in trial.message for trial in unknown)} of {len(unknown)} unknown verdicts name a pair")
     for trial in reaching if verbose else []:
         if trial.verdict != "divergent":
             print(f"  {trial.verdict}: {trial.description}")
@@ -346,10 +357,9 @@ def report(subjects: list[Subject], verbose: bool) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("folders", nargs="+", type=Path)
+    parser.add_argument("folders", nargs="+", metavar="FOLDER[:N]", help="with N, only so many modules, at random")
     parser.add_argument("--changes", type=int, default=8, help="wrong changes for each module")
     parser.add_argument("--rewrites", type=int, default=3, help="lawful rewrites for each module")
-    parser.add_argument("--sample", type=int, help="take only this many modules of each folder, at random")
     parser.add_argument("--seed", default="1")
     parser.add_argument("--options", default="--msl-version 30100", help="for modules that have no NAME.args")
     parser.add_argument("--keep", type=Path, help="leave the pairs here, and list those that diverge in divergent.txt")
@@ -359,9 +369,12 @@ def main() -> int:
     parser.add_argument("--verbose", action="store_true", help="list the changes that were missed")
     settings = parser.parse_args()
     subjects = []
-    for folder in settings.folders:
-        found = list(find_subjects(folder.resolve()))
-        subjects += random.Random(settings.seed).sample(found, min(settings.sample or len(found), len(found)))
+    for word in settings.folders:
+        sample = re.fullmatch(r"(.*):(\d+)", word)
+        found = list(find_subjects(Path(sample[1] if sample else word).resolve()))
+        if not found:
+            parser.error(f"{word} holds no fragment or compute module")
+        subjects += random.Random(settings.seed).sample(found, min(int(sample[2]), len(found))) if sample else found
     with tempfile.TemporaryDirectory() as temporary, ThreadPoolExecutor(settings.jobs) as pool:
         work = settings.keep or Path(temporary)
         list(pool.map(Bench(settings, work).measure, subjects))

@@ -2,7 +2,7 @@
 """Run the witnesses of changed translations for real, and count what execution makes of them.
 
 The folder is one that bench/changes.py has kept: a folder for each shader, with module.spv, its options in
-module.args, and a .metal file for each change. The target: of at least 1,000 witnesses that are run, none is
+module.args, a .metal file for each change, and the list divergent.txt. The target: of at least 1,000 witnesses that are run, none is
 contradicted.
 """
 
@@ -45,17 +45,16 @@ def outcome_of(result: dict[str, Any]) -> tuple[str, str]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("changes", type=Path, help="searched for .metal files beside a module.spv")
+    parser.add_argument("changes", type=Path, help="the folder of bench/changes.py --keep")
     parser.add_argument("--tool", type=Path, default=Path("build/mslfuzz"))
-    parser.add_argument("--each", type=int, help="take at most so many changes of each shader")
     parser.add_argument("--verbose", action="store_true", help="list each witness that is not run")
     options = parser.parse_args()
     if not options.tool.is_file():
         parser.error(f"{options.tool} is not built")
-    changes = [change for module in sorted(options.changes.rglob("module.spv"))
-               for change in sorted(module.parent.glob("*.metal"))[:options.each]]
+    listing = options.changes / "divergent.txt"
+    changes = [options.changes / name for name in listing.read_text().splitlines()] if listing.is_file() else []
     if not changes:
-        parser.error(f"{options.changes} holds no changes")
+        parser.error(f"{options.changes} holds no divergent changes")
 
     counts: collections.Counter[str] = collections.Counter()
     reasons: collections.Counter[str] = collections.Counter()

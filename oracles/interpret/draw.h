@@ -16,8 +16,9 @@ typedef struct {
     uint8_t words;                      // what an integer in a storage buffer looks like
     uint8_t largest;                    // of other integers
     uint8_t sizes;
-    uint16_t pixels; // how far from the origin a fragment may lie
-    bool spreads;    // the invocation may be any of its workgroup, and not only one of the first
+    uint8_t defaults; // the percentage of specialization constants that keep theirs
+    uint16_t pixels;  // how far from the origin a fragment may lie
+    bool spreads;     // the invocation may be any of its workgroup, and not only one of the first
 } Mixture;
 
 typedef struct {

@@ -18,6 +18,7 @@ static void choose_mixture(Draw *draw) {
     static const int8_t powers[][2] = {{0, 0}, {0, 0}, {0, 0}, {0, 1}, {-1, 2}, {-3, 0}, {0, 4}, {-6, 6}};
     static const uint8_t words[] = {WORDS_SMALL, WORDS_RANDOM, WORDS_HALVES, WORDS_HALVES, WORDS_FLOATS};
     static const uint8_t largest[] = {2, 4, 4, 8, 16, 64};
+    static const uint8_t defaults[] = {100, 90, 50};
     static const uint16_t pixels[] = {8, 8, 32, 256, 1024};
     Random *random = &draw->random;
     const int8_t *power = random_pick(random, powers);
@@ -30,6 +31,7 @@ static void choose_mixture(Draw *draw) {
     it->largest = random_pick(random, largest);
     it->sizes = random_below(random, COUNT_OF(sizes));
     it->pixels = random_pick(random, pixels);
+    it->defaults = random_pick(random, defaults);
     it->spreads = random_percent(random, 40);
 }
 
@@ -116,6 +118,18 @@ static bool draw_built_in(Draw *draw, Input *input) {
     return true;
 }
 
+// A shader's other constants mostly have defaults that go together, but the width of its workgroup is left at 1 for the
+// application to set.
+static bool draw_specialization(Draw *draw, Input *input) {
+    static const uint8_t widths[] = {4, 16, 32, 32, 64};
+    bool is_width = draw->world && draw->world->local_size_spec_id[0] == (int32_t)input->key.index;
+    if (input->key.kind == INPUT_SPECIALIZED)
+        input->value = random_percent(&draw->random, is_width ? 75 : 100 - draw->mixture.defaults);
+    else if (is_width)
+        input->value = random_pick(&draw->random, widths);
+    return is_width || input->key.kind == INPUT_SPECIALIZED;
+}
+
 bool draw_for_shading(Draw *draw, Input *input) {
     if (!draw->mixture.is_chosen)
         choose_mixture(draw);
@@ -126,6 +140,8 @@ bool draw_for_shading(Draw *draw, Input *input) {
         return object && draw_property(draw, object, input);
     if (key.kind == INPUT_BUILT_IN)
         return draw_built_in(draw, input);
+    if ((key.kind == INPUT_SPECIALIZED || key.kind == INPUT_SPECIALIZATION) && draw_specialization(draw, input))
+        return true;
     if (key.kind != INPUT_MEMORY && key.kind != INPUT_LOCATION && key.kind != INPUT_SPECIALIZATION)
         return false;
     bool is_texel = object && object->kind == OBJECT_IMAGE;

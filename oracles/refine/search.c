@@ -71,6 +71,16 @@ const Trace *search_defined_run(Search *search, bool lenient, bool alone) {
     return search_run_draw(search, next_draw(search, alone), lenient);
 }
 
+// Some shaders have long loops on every input.
+static void adjust_fuel(Search *search, Ending ending) {
+    enum { MOST_STARVED = 8, MOST_FUEL = 1 << 20 };
+    search->starved = search->is_wide && ending == ENDED_OUT_OF_FUEL ? search->starved + 1 : 0;
+    if (search->starved == MOST_STARVED && search->fuel * 4 <= MOST_FUEL) {
+        search->fuel *= 4;
+        search->starved = 0;
+    }
+}
+
 const Trace *search_run_draw(Search *search, Draw *draw, bool lenient) {
     Inputs *inputs = arena_new(search->arena, Inputs);
     *inputs = (Inputs){search->arena, draw_input, draw, MOST_INTERFERED_STEPS};
@@ -80,6 +90,7 @@ const Trace *search_run_draw(Search *search, Draw *draw, bool lenient) {
         trace->self = (Invocation){search->spirv, arena, inputs, search->fuel, .lenient = lenient};
         trace_run(trace);
         search->spent += trace->self.spent;
+        adjust_fuel(search, trace->self.ending);
         if (trace->self.ending == ENDED_WELL)
             return trace;
         if (!repair(inputs, trace->self.culprit, attempt))

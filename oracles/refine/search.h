@@ -14,6 +14,7 @@ typedef struct {
     uint32_t drawn;        // how many sets of inputs
     uint32_t groups_drawn; // and how many for several invocations
     uint64_t spent;        // fuel, in all
+    uint32_t starved;      // how many runs of the SPIR-V in a row have run out of fuel
     bool is_wide;          // see search_widely()
     Placements placements;
     Arena runs[2];            // for the latest runs, and for those that are kept
