@@ -143,9 +143,9 @@ def sampling_changes(msl: str) -> Iterator[Change]:
             elif old.startswith("gradient"):
                 others = [old[:-1] + " * 8.0)"]
             elif match[1] == "read" or re.match(r"u?int", old):
-                others = [f"({old}) + 1"]
+                others = [f"1 + ({old})"]
             else:
-                others = [f"({old}) * 0.5"]
+                others = [f"0.5 * ({old})"]
             yield from (Change("sampling", start, end, other) for other in others[:1])
         if match[1] == "sample" and not re.search(r"level|bias|gradient", msl[spans[0][0]:spans[-1][1]]):
             yield Change("sampling", spans[-1][1], spans[-1][1], ", level(1.0)")

@@ -102,6 +102,15 @@ IrValue ir_has(IrBuilder *builder, IrValue pointer, Property property) {
     return ir_binary(builder, OP_ULT, ir_constant(builder, 32, 0), ir_property(builder, pointer, property));
 }
 
+IrValue ir_same_address(IrBuilder *builder, IrValue a, IrValue b) {
+    IrValue same_object =
+        ir_binary(builder, OP_EQ, ir_property(builder, a, PROPERTY_OBJECT), ir_property(builder, b, PROPERTY_OBJECT));
+    IrValue is_known =
+        ir_binary(builder, OP_OR, ir_has(builder, a, PROPERTY_IS_ALONE), ir_has(builder, b, PROPERTY_IS_ALONE));
+    return ir_select(builder, is_known, ir_binary(builder, OP_AND, same_object, ir_binary(builder, OP_EQ, a, b)),
+                     ir_opaque(builder, "same address", 0, 1, (IrValue[]){a, b}, 2));
+}
+
 IrValue ir_buffer_size(IrBuilder *builder, IrValue pointer) {
     return ir_property(builder, pointer, PROPERTY_BYTES);
 }

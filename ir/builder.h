@@ -91,6 +91,8 @@ IrValue ir_offset(IrBuilder *builder, IrValue pointer, uint32_t bytes);
 IrValue ir_element(IrBuilder *builder, IrValue pointer, IrValue index, uint32_t stride, uint32_t count);
 // Pointer arithmetic, where no array is known.
 IrValue ir_advance(IrBuilder *builder, IrValue pointer, IrValue index, bool is_signed, uint32_t stride);
+// Whether two pointers are equal. OP_EQ would compare only their offsets.
+IrValue ir_same_address(IrBuilder *builder, IrValue a, IrValue b);
 // A buffer's size in bytes, 32 bits wide.
 IrValue ir_buffer_size(IrBuilder *builder, IrValue pointer);
 

@@ -20,6 +20,8 @@ typedef enum {
     PROPERTY_WORKGROUP,      // the number of a Workgroup variable's object, else 0
     PROPERTY_SWIZZLE,        // an image view's component mapping
     PROPERTY_DYNAMIC_OFFSET, // of a buffer
+    PROPERTY_OBJECT,         // its number
+    PROPERTY_IS_ALONE,       // it is no array of descriptors, and overlaps nothing
 } Property;
 
 // A property's value is `least + (input & mask)`, so that every input gives one within device limits.

@@ -156,9 +156,13 @@ static PropertyRange image_range(const ImageType *image, Property property) {
 }
 
 PropertyRange property_range(const World *world, uint32_t object, Property property) {
+    if (property == PROPERTY_OBJECT)
+        return (PropertyRange){object};
     if (object >= world->objects.count) // a local
-        return (PropertyRange){0};
+        return (PropertyRange){property == PROPERTY_IS_ALONE};
     const WorldObject *it = &world->objects.items[object];
+    if (property == PROPERTY_IS_ALONE)
+        return (PropertyRange){!it->is_array && !property_storage(world, object).mask};
     if (it->kind == OBJECT_IMAGE)
         return image_range(&it->image, property);
     if (property == PROPERTY_DYNAMIC_OFFSET)

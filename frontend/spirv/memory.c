@@ -378,7 +378,7 @@ static void lower_pointer_comparison(SpirvShader *shader, const SpirvInstruction
         result->at[0] = ir_convert(builder, OP_SEXT, elements, result->type->width);
         return;
     }
-    IrValue equal = ir_binary(builder, OP_EQ, a->at[0], b->at[0]);
+    IrValue equal = ir_same_address(builder, a->at[0], b->at[0]);
     shader_result_lanes(shader, instruction, SpvOpTypeBool, 1)->at[0] =
         instruction->opcode == SpvOpPtrEqual ? equal : ir_unary(builder, OP_NOT, equal);
 }

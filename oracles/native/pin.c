@@ -174,6 +174,9 @@ static bool pin_instruction(const Pin *pin, SpirvInstruction *instruction) {
     case SpvOpExtInst:
         return !interpolates(pin->module, instruction) ||
                error_set(pin->error, "the input has no values to interpolate between");
+    case SpvOpLoopMerge: // unrolling a long loop can take a driver minutes
+        OPERAND(instruction, loop_control) &= ~(uint32_t)SpvLoopControlUnrollMask;
+        break;
     case SpvOpImageRead: return read_attachment(pin, instruction);
     case SpvOpTypeImage: pin_image_type(pin, instruction); break;
     case SpvOpTypePointer:

@@ -72,7 +72,8 @@ static IrValue compare(IrBuilder *ir, TokenKind operation, Scalar scalar, IrValu
     bool is_float = msl_scalar_is_float(scalar);
     Operation less = is_float ? OP_FLT : msl_scalar_is_signed(scalar) ? OP_SLT : OP_ULT;
     switch (operation) {
-    case TOKEN_EQUAL: return ir_binary(ir, is_float ? OP_FEQ : OP_EQ, a, b);
+    case TOKEN_EQUAL: // pointers are compared as ulongs
+        return scalar == MSL_ULONG ? ir_same_address(ir, a, b) : ir_binary(ir, is_float ? OP_FEQ : OP_EQ, a, b);
     case TOKEN_NOT_EQUAL: return ir_unary(ir, OP_NOT, compare(ir, TOKEN_EQUAL, scalar, a, b));
     case TOKEN_LESS: return ir_binary(ir, less, a, b);
     case TOKEN_GREATER: return ir_binary(ir, less, b, a);
