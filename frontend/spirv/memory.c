@@ -323,6 +323,9 @@ static SpirvValue *load_handles(SpirvShader *shader, const SpirvValue *pointer) 
     SpirvValue *value = shader_new_value(shader, pointee_of(shader, pointer));
     value->access = pointer->access;
     if (pointer->target == TARGET_HANDLE) {
+        // A load from past an array of descriptors is undefined behaviour. The handle is then poison, and so is this.
+        if (!ir_is_constant(shader->builder, pointer->at[0], &(uint64_t){0}))
+            ir_require(shader->builder, ir_binary(shader->builder, OP_EQ, pointer->at[0], pointer->at[0]));
         for (uint32_t i = 0; i < value->type->scalars; i++)
             value->at[i] = pointer->at[0];
         return value;

@@ -131,6 +131,7 @@ struct Execution {
     Term exchanged;
     const IrBasicBlock *block; // the current one
     uint32_t arbitrary, cursor, access_cursor, application_cursor;
+    const bool *matters; // by instruction, once convergent_apply() has needed it
     uint64_t steps_before;
     bool *limit_seen;      // by loop header: an exit test was decided by constants in this round
     uint64_t *exit_hashes; // by loop header: a hash of who went on, in each unrolled round that some paths left

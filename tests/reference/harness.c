@@ -2,6 +2,7 @@
 
 #include "base/process.h"
 #include "base/text.h"
+#include "spirv/source.h"
 #include "spirv/tools.h"
 #include "tests/unit.h"
 #include "translator/reference/reference.h"
@@ -124,20 +125,28 @@ static const char *assembly(Arena *arena, const Sketch *sketch) {
 
 const SpirvModule *harness_module(Arena *arena, const Sketch *sketch) {
     Error error;
-    const char *text = assembly(arena, sketch);
-    SpirvModule *module = spirv_assemble(arena, text, strlen(text), &error);
+    const char *text = sketch->glsl ? arena_format(arena, "#version 460\n%s\n", sketch->glsl) : assembly(arena, sketch);
+    LoadSettings settings = {.stage = sketch->stage ? sketch->stage : "comp"};
+    SpirvModule *module =
+        sketch->glsl ? spirv_compile(arena, (Bytes){(void *)text, strlen(text)}, "sketch.glsl", &settings, &error)
+                     : spirv_assemble(arena, text, strlen(text), &error);
     if (!module || !spirv_validate(module, &error))
         fail_msg("%s", error.message);
+    harness_set_options(arena, module, sketch->options ? sketch->options : "--msl-version 3.1");
+    return module;
+}
+
+void harness_set_options(Arena *arena, SpirvModule *module, const char *line) {
+    Error error;
     Strings words = {0};
     Options options = {0};
-    assert_true(process_split(arena, sketch->options ? sketch->options : "--msl-version 3.1", &words, &error));
+    assert_true(process_split(arena, line, &words, &error));
     for (uint32_t i = 0; i < words.count;) {
         int taken = options_parse(&options, words.items + i, words.count - i, &error);
         assert_true(taken > 0);
         i += (uint32_t)taken;
     }
     options_to_module(module, &options);
-    return module;
 }
 
 static Options options_of(const SpirvModule *module) {
@@ -158,19 +167,24 @@ Translation harness_translate(Arena *arena, const SpirvModule *module, const cha
 
 OracleResult harness_judge(Arena *arena, const SpirvModule *module, const Translation *translation) {
     OracleRequest request = {
-        .module = module, .target = &translation->target, .msl = translation->msl, .quick = true, .solver_seconds = 1};
+        .module = module, .target = &translation->target, .msl = translation->msl, .quick = true, .solver_seconds = 5};
     OracleResult result;
     oracle_judge(arena, &request, &result);
     return result;
 }
 
-const char *harness_prove(Arena *arena, const Sketch *sketch) {
-    const SpirvModule *module = harness_module(arena, sketch);
+const char *harness_prove_module(Arena *arena, const SpirvModule *module, bool may_be_bounded) {
     Translation translation = harness_translate(arena, module, NULL);
+    Options options = options_of(module);
     if (translation.status != TRANSLATION_DONE)
-        fail_msg("%s", translation.message);
+        fail_msg("%s, with %s", translation.message, options_string(arena, &options));
     OracleResult result = harness_judge(arena, module, &translation);
-    if (result.verdict != VERDICT_EQUIVALENT && result.verdict != VERDICT_BOUNDED)
-        fail_msg("%s: %s\n%s", verdict_word(result.verdict), result.message, translation.msl);
+    if (result.verdict != VERDICT_EQUIVALENT && (result.verdict != VERDICT_BOUNDED || !may_be_bounded))
+        fail_msg("%s: %s, with %s\n%s", verdict_word(result.verdict), result.message, options_string(arena, &options),
+                 translation.msl);
     return translation.msl;
+}
+
+const char *harness_prove(Arena *arena, const Sketch *sketch) {
+    return harness_prove_module(arena, harness_module(arena, sketch), true);
 }

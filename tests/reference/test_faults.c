@@ -16,6 +16,16 @@
 #define WORKGROUP_BARRIER "OpControlBarrier %u2 %u2 %orders_workgroup\n"
 #define BUFFER_BARRIER "OpControlBarrier %u2 %u2 %orders_buffers\n"
 #define BUFFER_FENCE "OpMemoryBarrier %u2 %orders_buffers\n"
+#define KERNEL(members, body) .glsl = "layout(binding = 0) buffer B { " members " };\nvoid main() { " body " }"
+#define VERTEX(inputs, position) .glsl = inputs "\nvoid main() { gl_Position = " position "; }", .stage = "vert"
+#define SAMPLED(colour)                                                                    \
+    .glsl = "layout(binding = 0) uniform sampler2D t;\nlayout(location = 0) in vec2 at;\n" \
+            "layout(location = 0) out vec4 colour;\nvoid main() { colour = " colour "; }", \
+    .stage = "frag"
+#define GROUPED(extension, call)                                                                        \
+    .glsl = "#extension GL_KHR_shader_subgroup_" extension " : require\nlayout(local_size_x = 4) in;\n" \
+            "layout(binding = 0) buffer B { uint v[4]; };\n"                                            \
+            "void main() { uint i = gl_LocalInvocationIndex; v[i] = " call "(v[i]); }"
 
 typedef struct {
     const char *fault;
@@ -59,6 +69,33 @@ static const Example examples[] = {
     {"dropped-call", {NULL, CALL, CALLEE("%p = OpAccessChain %cell %buffer %u0\n" INCREMENT("p"))}},
     {"dropped-atomic", {NULL, ATOMIC("Xor", "a")}},
     {"repeated-atomic", {NULL, ATOMIC("IAdd", "a") KEEP "OpStore %c %old"}},
+    {"floor-as-trunc", {KERNEL("float x;", "x = floor(x);")}},
+    {"conversion-sign", {KERNEL("uint n; float x;", "x = float(n);")}},
+    {"swapped-halves", {KERNEL("uint n; vec2 x;", "x = unpackHalf2x16(n);")}},
+    {"ignored-row-major", {KERNEL("layout(row_major) mat2 m; vec2 x;", "x = m[0];")}},
+    {"swapped-product", {KERNEL("mat2 m, n;", "m = m * n;")}},
+    {"unpacked-vector", {KERNEL("vec3 v; float w;", "v.x = w;")}},
+    {"short-copy",
+     {NULL, "%p = OpAccessChain %to_pair %buffer %u4\n%pair = OpCompositeConstruct %spaced %u1 %u2\nOpStore %p %pair",
+      .globals = "%to_pair = OpTypePointer StorageBuffer %spaced"}},
+    {"dropped-component", {VERTEX("layout(location = 0, component = 1) in float x;", "vec4(x)")}},
+    {"vertex-as-instance", {VERTEX("", "vec4(gl_VertexIndex)")}},
+    {"dropped-flip", {"--flip-vert-y", VERTEX("layout(location = 0) in vec4 p;", "p")}},
+    {"dropped-offset", {SAMPLED("textureOffset(t, at, ivec2(1, 0))")}},
+    {"gather-component", {SAMPLED("textureGather(t, at, 1)")}},
+    {"height-as-width", {SAMPLED("vec4(textureSize(t, 0), 0, 0)")}},
+    {"inclusive-scan", {GROUPED("arithmetic", "subgroupExclusiveAdd")}},
+    {"quad-direction", {GROUPED("quad", "subgroupQuadSwapVertical")}},
+    {"constant-sign",
+     {NULL, "OpStore %a %part", .names = "OpDecorate %bins SpecId 0",
+      .globals = "%bins = OpSpecConstant %uint 16\n%part = OpSpecConstantOp %uint ShiftRightArithmetic %bins %u1"}},
+    {"dropped-fallthrough", {KERNEL("uint n, p, q;", "switch (n) { case 0: p = 1; case 1: q = 2; }")}},
+    {"short-break",
+     {NULL, "OpBranch %header\n%header = OpLabel\nOpLoopMerge %end %latch None\nOpBranch %choose\n"
+            "%choose = OpLabel\nOpSelectionMerge %joined None\nOpSwitch %input %joined 0 %leave\n"
+            "%leave = OpLabel\nOpBranch %end\n%joined = OpLabel\nOpStore %a %u1\nOpBranch %end\n"
+            "%latch = OpLabel\nOpBranch %header\n%end = OpLabel"}},
+    {"dropped-no-contraction", {KERNEL("float x, y;", "precise float z = x * y + x; x = z;")}},
     {"dropped-volatile", {NULL, "OpStore %a %input", .names = "OpDecorate %buffer Volatile"}},
     {"dropped-coherent", {FENCED, "OpStore %a %input", .names = "OpMemberDecorate %Buffer 0 Coherent"}},
     {"dropped-interlock",

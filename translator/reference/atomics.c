@@ -31,19 +31,18 @@ static const char *operation_name(Lowering *lowering, const SpirvInstruction *in
 }
 
 static const char *row_pitch(Lowering *lowering, const Texel *texel) {
-    if (!lowering->has_row_pitch)
-        text_format(&lowering->declarations,
-                    "constant uint _given_alignment [[function_constant(%u)]];\n"
-                    "constant uint _row_alignment = is_function_constant_defined(_given_alignment) ? "
-                    "_given_alignment : %uu;\n\n"
-                    "// Texels from one row to the next, in the buffer behind a texture.\n"
-                    "static inline uint row_pitch(uint width) {\n"
-                    "    uint slack = _row_alignment / 4u - 1u;\n"
-                    "    return (width + slack) & ~slack;\n"
-                    "}\n\n",
-                    options_get(lowering->options, OPTION_R32UI_ALIGNMENT_CONSTANT),
-                    options_get(lowering->options, OPTION_R32UI_ALIGNMENT));
-    lowering->has_row_pitch = true;
+    lowering_declare(lowering,
+                     lowering_format(lowering,
+                                     "constant uint _given_alignment [[function_constant(%u)]];\n"
+                                     "constant uint _row_alignment = is_function_constant_defined(_given_alignment) ? "
+                                     "_given_alignment : %uu;\n\n"
+                                     "// Texels from one row to the next, in the buffer behind a texture.\n"
+                                     "static inline uint row_pitch(uint width) {\n"
+                                     "    uint slack = _row_alignment / 4u - 1u;\n"
+                                     "    return (width + slack) & ~slack;\n"
+                                     "}",
+                                     options_get(lowering->options, OPTION_R32UI_ALIGNMENT_CONSTANT),
+                                     options_get(lowering->options, OPTION_R32UI_ALIGNMENT)));
     return lowering_format(lowering, "row_pitch(%s.get_width())", texel->texture);
 }
 
@@ -62,10 +61,12 @@ static const char *backing_index(Lowering *lowering, const Atomic *atomic) {
 static void plan_texel(Lowering *lowering, Atomic *atomic, const SpirvInstruction *pointer) {
     bool emulated = lowering->version < NATIVE_TEXTURE_ATOMICS;
     Texel *texel = &atomic->texel;
-    *texel = image_texel(lowering, OPERAND(pointer, image), OPERAND(pointer, coordinate), emulated);
+    *texel = image_texel(lowering, OPERAND(pointer, image), OPERAND(pointer, coordinate), 0, emulated);
+    if (OPERAND(lowering_definition(lowering, texel->image), ms))
+        lowering_decline(lowering, "Metal has no atomics on multisampled textures");
     atomic->space = type_space(lowering, SpvStorageClassStorageBuffer);
     if (emulated) {
-        atomic->backing = image_handle(lowering, OPERAND(pointer, image), true);
+        atomic->backing = image_handle(lowering, OPERAND(pointer, image), PART_COMPANION);
         if (texel->y || texel->layer)
             atomic->pitch = row_pitch(lowering, texel);
     } else if (texel->face) {
@@ -124,15 +125,13 @@ static const char *typed_texture(Lowering *lowering, const Atomic *atomic) {
     const Texel *texel = &atomic->texel;
     if (image_element(lowering, texel->image).kind == atomic->cell.kind)
         return texel->texture;
-    if (!lowering->has_texture_cast)
-        text_append(&lowering->declarations, "// The same texture with the other signedness.\n"
-                                             "template <typename Wanted, typename Given>\n"
-                                             "static inline Wanted texture_as(Given given) {\n"
-                                             "    return reinterpret_cast<thread const Wanted&>(given);\n"
-                                             "}\n\n");
-    lowering->has_texture_cast = true;
-    return lowering_format(lowering, "texture_as<%s>(%s)", image_texture_name(lowering, texel->image, atomic->cell),
-                           texel->texture);
+    lowering_declare(lowering, "// The same texture with the other signedness.\n"
+                               "template <typename Wanted, typename Given>\n"
+                               "static inline Wanted texture_as(Given given) {\n"
+                               "    return reinterpret_cast<thread const Wanted&>(given);\n"
+                               "}");
+    return lowering_format(lowering, "texture_as<%s>(%s)",
+                           image_texture_name(lowering, texel->image, atomic->cell, false), texel->texture);
 }
 
 // Texture atomics take and give four lanes, of which the first counts.
@@ -276,8 +275,8 @@ static void write_fence(Lowering *lowering, uint32_t scope, uint32_t semantics) 
 
 // Metal's atomics are relaxed, so a fence before one releases and a fence after it acquires.
 static void lower_atomic(Lowering *lowering, const SpirvInstruction *instruction) {
-    uint32_t scope = lowering_literal(lowering, instruction->operands[1]);
-    uint32_t semantics = lowering->version >= 30200 ? lowering_literal(lowering, instruction->operands[2]) : 0;
+    uint32_t scope = literal_value(lowering, instruction->operands[1]);
+    uint32_t semantics = lowering->version >= 30200 ? literal_value(lowering, instruction->operands[2]) : 0;
     if (semantics & (SpvMemorySemanticsReleaseMask | SpvMemorySemanticsAcquireReleaseMask))
         write_fence(lowering, scope, semantics);
     write_atomic(lowering, instruction);
@@ -287,9 +286,15 @@ static void lower_atomic(Lowering *lowering, const SpirvInstruction *instruction
 
 // A barrier orders memory only for those who wait at it.
 static void lower_control_barrier(Lowering *lowering, const SpirvInstruction *barrier) {
-    uint32_t execution = lowering_literal(lowering, OPERAND(barrier, execution));
-    uint32_t scope = lowering_literal(lowering, barrier->operands[1]);
-    uint32_t semantics = lowering_literal(lowering, OPERAND(barrier, semantics));
+    uint32_t execution = literal_value(lowering, OPERAND(barrier, execution));
+    uint32_t scope = literal_value(lowering, barrier->operands[1]);
+    uint32_t semantics = literal_value(lowering, OPERAND(barrier, semantics));
+    // An invocation that is a subgroup of its own waits for nobody.
+    bool is_alone = execution == SpvScopeSubgroup && lowering->target->dispatch.subgroups == SUBGROUPS_SINGLE;
+    if (is_alone && (scope == SpvScopeSubgroup || !semantics))
+        return;
+    if (execution == SpvScopeSubgroup)
+        lowering_require_each(lowering, 20000, 10200, "barriers of a SIMD-group");
     line_add(lowering, "%s_barrier(%s);", execution == SpvScopeSubgroup ? "simdgroup" : "threadgroup",
              memory_flags(lowering, semantics));
     if (lowering->version >= 30200 && scope != execution && scope != SpvScopeSubgroup && scope != SpvScopeInvocation &&
@@ -299,14 +304,14 @@ static void lower_control_barrier(Lowering *lowering, const SpirvInstruction *ba
 
 // Before MSL 3.2 the only way to order memory is a barrier, which only a kernel has.
 static void lower_memory_barrier(Lowering *lowering, const SpirvInstruction *barrier) {
-    const char *flags = memory_flags(lowering, lowering_literal(lowering, OPERAND(barrier, semantics)));
+    const char *flags = memory_flags(lowering, literal_value(lowering, OPERAND(barrier, semantics)));
     if (lowering->version < 30200 && lowering->stage == SpvExecutionModelGLCompute) {
         line_add(lowering, "threadgroup_barrier(%s);", flags);
         return;
     }
     lowering_require(lowering, 30200, "memory barriers outside kernels");
-    write_fence(lowering, lowering_literal(lowering, OPERAND(barrier, scope)),
-                lowering_literal(lowering, OPERAND(barrier, semantics)));
+    write_fence(lowering, literal_value(lowering, OPERAND(barrier, scope)),
+                literal_value(lowering, OPERAND(barrier, semantics)));
 }
 
 bool atomic_lower(Lowering *lowering) {

@@ -1,67 +1,122 @@
-// Gives each buffer and image its index, among the entry point's arguments or in its set's argument buffer.
+// Gives each buffer, image and sampler its index, among the entry point's arguments or in its set's argument buffer.
 #include "translator/reference/lowering.h"
 #include "translator/spirv_cross/conventions.h"
 
-enum { BUFFER_LIMIT = 31, TEXTURE_LIMIT = 128, SET_LIMIT = 8 };
+enum { SET_LIMIT = TARGET_ARGUMENT_BUFFER_SETS };
 
+// The kinds of index. Each argument buffer has its own ids.
+enum { TABLE_BUFFERS, TABLE_TEXTURES, TABLE_SAMPLERS, TABLE_SETS, TABLE_COUNT = TABLE_SETS + SET_LIMIT };
+
+static const struct {
+    const char *word;
+    uint32_t limit;
+} table_kinds[] = {{"buffer", 31}, {"texture", 128}, {"sampler", 16}, {"id", 500000}};
+
+// The application lists a word for each buffer or texture, under that one's own index.
+static const struct {
+    SlotKind kind, of;
+    const char *name;
+} word_lists[] = {{SLOT_BUFFER_SIZES, SLOT_BUFFER, CONVENTION_BUFFER_SIZES},
+                  {SLOT_SWIZZLES, SLOT_TEXTURE, CONVENTION_SWIZZLES}};
+
+// Indices in a row that are taken.
 typedef struct {
-    Text members;
-    uint32_t next_id;
-    bool has_sizes;
-} ArgumentBuffer;
+    uint32_t first, count;
+    const char *member; // its declaration, in an argument buffer
+} Span;
+
+typedef Vector(Span) Spans; // in ascending order
 
 typedef struct {
     Lowering *lowering;
     Text *parameters;
-    bool buffers[BUFFER_LIMIT]; // taken
-    bool textures[TEXTURE_LIMIT];
-    ArgumentBuffer sets[SET_LIMIT];
-    bool has_sizes;
+    Spans tables[TABLE_COUNT];
+    bool has_words[SET_LIMIT + 1][COUNT_OF(word_lists)]; // the last is for what is bound directly
+    bool has_offsets;
     bool interlocked;
 } Binder;
 
-static uint32_t decoration_or_zero(Lowering *lowering, uint32_t variable, SpvDecoration decoration) {
+static uint32_t decoration_or(Lowering *lowering, uint32_t variable, SpvDecoration decoration, uint32_t otherwise) {
     const uint32_t *literal = lowering_decoration(lowering, variable, decoration);
-    return literal ? *literal : 0;
+    return literal ? *literal : otherwise;
 }
 
-static bool is_free(const bool *taken, uint32_t limit, uint32_t first, uint32_t count) {
-    return first < limit && count <= limit - first && !memchr(taken + first, true, count);
+static DescriptorPlace place_of_descriptor(Lowering *lowering, uint32_t variable) {
+    return (DescriptorPlace){decoration_or(lowering, variable, SpvDecorationDescriptorSet, TARGET_PUSH_CONSTANT_SET),
+                             decoration_or(lowering, variable, SpvDecorationBinding, 0)};
 }
 
-// Takes `count` indices in a row, from `wanted` if they are free.
-static uint32_t take(Binder *binder, bool is_texture, uint32_t wanted, uint32_t count) {
-    bool *taken = is_texture ? binder->textures : binder->buffers;
-    uint32_t limit = is_texture ? TEXTURE_LIMIT : BUFFER_LIMIT;
-    uint32_t first = wanted;
-    for (uint32_t candidate = 0; !is_free(taken, limit, first, count); first = candidate++)
-        if (candidate == limit)
-            lowering_decline(binder->lowering, "Metal has only %u %s indices", limit,
-                             is_texture ? "texture" : "buffer");
-    memset(taken + first, true, count);
-    return first;
+// A runtime array is one table of descriptors, in a buffer of its own.
+static bool is_table(Lowering *lowering, uint32_t variable) {
+    const SpirvInstruction *array = interface_descriptor_array(lowering, variable);
+    return array && array->opcode == SpvOpTypeRuntimeArray;
 }
 
-static SlotKind slot_kind(Lowering *lowering, Need need) {
-    if (!image_type(lowering, lowering_definition(lowering, need.variable)->type))
-        return SLOT_BUFFER;
-    return need.companion ? SLOT_BACKING : SLOT_TEXTURE;
+static uint32_t index_count(Lowering *lowering, uint32_t variable) {
+    const SpirvInstruction *array = interface_descriptor_array(lowering, variable);
+    return array && !is_table(lowering, variable) ? type_length(lowering, array->id) : 1;
 }
 
-static void add_slot(Lowering *lowering, uint32_t variable, SlotKind kind, uint32_t index) {
-    vector_push(lowering->arena, &lowering->translation->target.slots, (Slot){variable, kind, index});
+// The number of the argument buffer that holds a variable, or SET_LIMIT if it is bound directly.
+static uint32_t set_number(Lowering *lowering, uint32_t variable) {
+    uint32_t set = place_of_descriptor(lowering, variable).set;
+    if (!target_has_argument_buffer(&lowering->target->resources, set) || is_table(lowering, variable))
+        return SET_LIMIT;
+    lowering_require(lowering, 20000, "argument buffers");
+    return set;
 }
 
-// How many indices a resource takes. A runtime array is one table of descriptors.
-static uint32_t index_count(Lowering *lowering, const SpirvInstruction *array) {
-    return array && array->opcode == SpvOpTypeArray ? lowering_literal(lowering, OPERAND(array, length)) : 1;
+// False if the options leave its index to the translator.
+static bool dictated_index(Lowering *lowering, Need need, uint32_t *index) {
+    DescriptorPlace place = place_of_descriptor(lowering, need.variable);
+    const ExplicitBinding *given = target_explicit_binding(&lowering->target->resources, place);
+    SlotKind kind = interface_kind(lowering, need);
+    if (is_table(lowering, need.variable) && kind != SLOT_BUFFER) // the numbers are those of textures and samplers
+        return false;
+    *index = !given                 ? place.binding
+             : kind == SLOT_TEXTURE ? given->texture
+             : kind == SLOT_SAMPLER ? given->sampler
+                                    : given->buffer;
+    // In an argument buffer an image and its companion cannot have one id.
+    bool has_number = kind != SLOT_BACKING && (!need.part || set_number(lowering, need.variable) == SET_LIMIT);
+    return given || (lowering->target->indices_are_bindings && place.set != TARGET_PUSH_CONSTANT_SET && has_number);
+}
+
+// Takes `count` indices in a row: from `*dictated`, or with NULL the first that are free.
+static Span *take(Binder *binder, uint32_t table, const uint32_t *dictated, uint32_t count) {
+    Spans *spans = &binder->tables[table];
+    uint32_t kind = table < TABLE_SETS ? table : TABLE_SETS, at = 0;
+    uint64_t first = dictated ? *dictated : 0;
+    for (; at < spans->count && spans->items[at].first < first + count; at++) {
+        uint64_t end = (uint64_t)spans->items[at].first + spans->items[at].count;
+        if (end > first && dictated)
+            lowering_decline(binder->lowering, "Metal cannot have two resources at [[%s(%u)]], as the options ask",
+                             table_kinds[kind].word, *dictated);
+        first = end > first ? end : first;
+    }
+    if (first + count > table_kinds[kind].limit)
+        lowering_decline(binder->lowering, "Metal has only %u %s indices", table_kinds[kind].limit,
+                         table_kinds[kind].word);
+    vector_insert(binder->lowering->arena, spans, at, (Span){(uint32_t)first, count});
+    return &spans->items[at];
+}
+
+static Span *take_slot(Binder *binder, uint32_t table, Need need) {
+    Lowering *lowering = binder->lowering;
+    uint32_t index;
+    Span *span = take(binder, table, dictated_index(lowering, need, &index) ? &index : NULL,
+                      index_count(lowering, need.variable));
+    vector_push(lowering->arena, &lowering->translation->target.slots,
+                (Slot){need.variable, interface_kind(lowering, need), span->first});
+    return span;
 }
 
 static const char *order_group(Binder *binder, Need need) {
     Lowering *lowering = binder->lowering;
+    if (!binder->interlocked || interface_kind(lowering, need) == SLOT_SAMPLER || is_table(lowering, need.variable))
+        return "";
     const SpirvInstruction *image = image_type(lowering, lowering_definition(lowering, need.variable)->type);
-    if (!binder->interlocked ||
-        !(image ? image_is_storage(image) : space_is_device(interface_space(lowering, need.variable))))
+    if (!(image ? image_is_storage(image) : space_is_device(interface_space(lowering, need.variable))))
         return "";
     lowering_require(lowering, 20000, "raster order groups");
     return ", raster_order_group(0)";
@@ -69,142 +124,195 @@ static const char *order_group(Binder *binder, Need need) {
 
 static void bind_directly(Binder *binder, Need need) {
     Lowering *lowering = binder->lowering;
-    const SpirvInstruction *array = interface_descriptor_array(lowering, need.variable);
-    bool is_table = array && array->opcode == SpvOpTypeRuntimeArray;
-    SlotKind kind = slot_kind(lowering, need);
-    bool is_texture = kind == SLOT_TEXTURE && !is_table;
-    uint32_t count = index_count(lowering, array);
-    uint32_t wanted = options_get(lowering->options, OPTION_DECORATION_BINDING)
-                          ? decoration_or_zero(lowering, need.variable, SpvDecorationBinding)
-                          : 0;
-    uint32_t index = take(binder, is_texture, wanted, count);
-    add_slot(lowering, need.variable, kind, index);
-    const char *group = is_table ? "" : order_group(binder, need);
+    SlotKind kind = is_table(lowering, need.variable) ? SLOT_BUFFER : interface_kind(lowering, need);
+    uint32_t table = kind == SLOT_TEXTURE ? TABLE_TEXTURES : kind == SLOT_SAMPLER ? TABLE_SAMPLERS : TABLE_BUFFERS;
+    Span span = *take_slot(binder, table, need);
+    const char *group = order_group(binder, need);
     const char *parameter = interface_parameter(lowering, need);
-    if (!array || is_table || is_texture) {
-        list_append(binder->parameters, lowering_format(lowering, "%s [[%s(%u)%s]]", parameter,
-                                                        is_texture ? "texture" : "buffer", index, group));
+    if (!interface_descriptor_array(lowering, need.variable) || is_table(lowering, need.variable) ||
+        table != TABLE_BUFFERS) {
+        list_append(binder->parameters, lowering_format(lowering, "%s [[%s(%u)%s]]", parameter, table_kinds[table].word,
+                                                        span.first, group));
         return;
     }
     // An entry point takes no array of buffers: it takes them one by one.
     line_add(lowering, "%s;", parameter);
     const char *name = interface_name(lowering, need);
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = 0; i < span.count; i++) {
         const char *element = name_element(lowering, name, i);
         list_append(binder->parameters,
                     lowering_format(lowering, "%s %s [[buffer(%u)%s]]", interface_descriptor_type(lowering, need),
-                                    element, index + i, group));
+                                    element, span.first + i, group));
         line_add(lowering, "%s.at[%u] = %s;", name, i, element);
     }
 }
 
-static void bind_in_set(Binder *binder, Need need, uint32_t number) {
+static void bind_attachment(Binder *binder, Need need) {
     Lowering *lowering = binder->lowering;
-    ArgumentBuffer *set = &binder->sets[number];
-    const SpirvInstruction *array = interface_descriptor_array(lowering, need.variable);
-    SlotKind kind = slot_kind(lowering, need);
-    uint32_t count = index_count(lowering, array);
-    const char *name = interface_name(lowering, need);
-    const char *parameter = interface_parameter(lowering, need);
-    bool is_pointer_array = array && kind != SLOT_TEXTURE;
-    const char *type =
-        kind == SLOT_TEXTURE ? interface_type(lowering, need) : interface_descriptor_type(lowering, need);
-    text_format(&set->members, "    %s %s [[id(%u)%s]]%s;\n", type, name, set->next_id, order_group(binder, need),
-                is_pointer_array ? lowering_format(lowering, "[%u]", count) : "");
-    add_slot(lowering, need.variable, kind, set->next_id);
-    set->next_id += count;
-    if (!is_pointer_array) {
-        line_add(lowering, "%s = %s" CONVENTION_ARGUMENT_BUFFER "%u.%s;", parameter, kind == SLOT_BUFFER ? "*" : "",
-                 number, name);
+    uint32_t index = decoration_or(lowering, need.variable, SpvDecorationInputAttachmentIndex, 0);
+    lowering_require_each(lowering, 20300, 10000, "framebuffer fetch");
+    if (interface_descriptor_array(lowering, need.variable) || index >= 8)
+        lowering_decline(lowering, "Metal fetches only from single attachments, of which it has 8");
+    list_append(binder->parameters,
+                lowering_format(lowering, "%s [[color(%u)]]", interface_parameter(lowering, need), index));
+}
+
+// The address that an argument buffer holds for an element, moved by the dynamic offset if it has one.
+static const char *held_address(Binder *binder, Need need, const char *member, const char *element) {
+    Lowering *lowering = binder->lowering;
+    uint32_t word;
+    if (interface_kind(lowering, need) != SLOT_BUFFER ||
+        !target_find_place(&lowering->target->resources.dynamic_buffers, place_of_descriptor(lowering, need.variable),
+                           &word))
+        return member;
+    return lowering_format(lowering, "(%s)((%s char*)%s + " CONVENTION_DYNAMIC_OFFSETS "[%uu + %s])",
+                           interface_descriptor_type(lowering, need), interface_space(lowering, need.variable), member,
+                           word, element);
+}
+
+static void bind_in_set(Binder *binder, Need need, uint32_t number, bool is_used) {
+    Lowering *lowering = binder->lowering;
+    if (target_find_place(&lowering->target->resources.inline_blocks, place_of_descriptor(lowering, need.variable),
+                          &(uint32_t){0}))
+        option_refuse(lowering, OPTION_INLINE_UNIFORM_BLOCK);
+    SlotKind kind = interface_kind(lowering, need);
+    bool is_pointer = kind == SLOT_BUFFER || kind == SLOT_BACKING;
+    bool is_pointer_array = is_pointer && interface_descriptor_array(lowering, need.variable);
+    const char *name = interface_name(lowering, need), *parameter = interface_parameter(lowering, need);
+    Span *span = take_slot(binder, TABLE_SETS + number, need);
+    span->member = lowering_format(
+        lowering, "%s %s [[id(%u)%s]]%s",
+        is_pointer ? interface_descriptor_type(lowering, need) : interface_type(lowering, need), name, span->first,
+        order_group(binder, need), is_pointer_array ? lowering_format(lowering, "[%u]", span->count) : "");
+    const char *member = lowering_format(lowering, CONVENTION_ARGUMENT_BUFFER "%u.%s", number, name);
+    if (is_used && !is_pointer_array)
+        line_add(lowering, "%s = %s%s;", parameter, kind == SLOT_BUFFER ? "*" : "",
+                 held_address(binder, need, member, "0u"));
+    if (!is_used || !is_pointer_array)
         return;
-    }
     line_add(lowering, "%s;", parameter);
-    line_add(lowering, "for (uint _i = 0u; _i < %uu; _i++) %s.at[_i] = " CONVENTION_ARGUMENT_BUFFER "%u.%s[_i];", count,
-             name, number, name);
+    line_add(lowering, "for (uint _i = 0u; _i < %uu; _i++) %s.at[_i] = %s;", span->count, name,
+             held_address(binder, need, lowering_format(lowering, "%s[_i]", member), "_i"));
 }
 
-// The number of the argument buffer that holds a variable, or SET_LIMIT if it is bound directly.
-static uint32_t set_number(Lowering *lowering, uint32_t variable) {
-    const uint32_t *set = lowering_decoration(lowering, variable, SpvDecorationDescriptorSet);
-    const SpirvInstruction *array = interface_descriptor_array(lowering, variable);
-    if (!options_get(lowering->options, OPTION_ARGUMENT_BUFFERS) || !set || *set >= SET_LIMIT ||
-        (array && array->opcode == SpvOpTypeRuntimeArray))
-        return SET_LIMIT;
-    lowering_require(lowering, 20000, "argument buffers");
-    return *set;
+// Its row of `word_lists`, or their number if it is a resource itself.
+static size_t word_list(Lowering *lowering, Need need) {
+    size_t list = 0;
+    while (list < COUNT_OF(word_lists) && word_lists[list].kind != interface_kind(lowering, need))
+        list++;
+    return list;
 }
 
-static bool is_size(Lowering *lowering, Need need) {
-    return need.companion && slot_kind(lowering, need) == SLOT_BUFFER;
-}
-
-// The application lists the size of each buffer, in bytes, under the buffer's own index.
-static void bind_size(Binder *binder, Need need) {
+static void bind_word(Binder *binder, Need need, size_t list) {
     Lowering *lowering = binder->lowering;
-    const SpirvInstruction *array = interface_descriptor_array(lowering, need.variable);
-    if (array && array->opcode == SpvOpTypeRuntimeArray)
-        lowering_decline(lowering, "Metal cannot tell the length of a buffer in a runtime descriptor array");
-    const Slots *slots = &lowering->translation->target.slots;
+    if (is_table(lowering, need.variable))
+        lowering_decline(lowering, "Metal has no place in %s for a runtime descriptor array", word_lists[list].name);
+    const Slots *slots = &lowering->target->slots;
     uint32_t index = 0;
     for (uint32_t i = 0; i < slots->count; i++)
-        if (slots->items[i].variable == need.variable)
+        if (slots->items[i].variable == need.variable && slots->items[i].kind == word_lists[list].of)
             index = slots->items[i].index;
     uint32_t number = set_number(lowering, need.variable);
-    const char *holder = "";
-    if (number == SET_LIMIT) {
-        binder->has_sizes = true;
-    } else {
-        binder->sets[number].has_sizes = true;
-        holder = lowering_format(lowering, CONVENTION_ARGUMENT_BUFFER "%u.", number);
-    }
-    line_add(lowering, "%s = %s%s" CONVENTION_BUFFER_SIZES "[%u];", interface_parameter(lowering, need),
-             array ? "&" : "", holder, index);
+    line_add(lowering, "%s = %s%s%s[%u];", interface_parameter(lowering, need),
+             interface_descriptor_array(lowering, need.variable) ? "&" : "",
+             number == SET_LIMIT ? "" : lowering_format(lowering, CONVENTION_ARGUMENT_BUFFER "%u.", number),
+             word_lists[list].name, index);
 }
 
 static void declare_set(Binder *binder, uint32_t number) {
     Lowering *lowering = binder->lowering;
-    ArgumentBuffer *set = &binder->sets[number];
-    if (set->has_sizes)
-        text_format(&set->members, "    constant uint* " CONVENTION_BUFFER_SIZES " [[id(%u)]];\n", set->next_id);
+    const Spans *spans = &binder->tables[TABLE_SETS + number];
+    Text members = {lowering->arena};
+    for (const Span *span = spans->items; span < vector_end(spans); span++)
+        text_format(&members, "    %s;\n", span->member);
+    uint32_t id = vector_last(spans).first + vector_last(spans).count;
+    for (size_t list = 0; list < COUNT_OF(word_lists); list++)
+        if (binder->has_words[number][list])
+            text_format(&members, "    constant uint* %s [[id(%u)]];\n", word_lists[list].name, id++);
     text_format(&lowering->declarations, "struct " CONVENTION_ARGUMENT_BUFFER "Buffer%u {\n%s};\n\n", number,
-                text_string(&set->members));
-    list_append(binder->parameters, lowering_format(lowering,
-                                                    "constant " CONVENTION_ARGUMENT_BUFFER
-                                                    "Buffer%1$u& " CONVENTION_ARGUMENT_BUFFER "%1$u [[buffer(%1$u)]]",
-                                                    number));
+                text_string(&members));
+    list_append(binder->parameters,
+                lowering_format(lowering,
+                                "%1$s " CONVENTION_ARGUMENT_BUFFER "Buffer%2$u& " CONVENTION_ARGUMENT_BUFFER
+                                "%2$u [[buffer(%2$u)]]",
+                                lowering->target->resources.device_sets >> number & 1 ? "const device" : "constant",
+                                number));
 }
 
-void bindings_assign(Lowering *lowering, const Needs *resources, Text *parameters) {
+static bool is_fetched(Lowering *lowering, Need need) {
+    return image_is_fetched(lowering, image_type(lowering, lowering_definition(lowering, need.variable)->type));
+}
+
+// Adds the descriptors that nothing uses, for an application that encodes whole sets.
+static void add_unused(Lowering *lowering, Needs *resources) {
+    SPIRV_FOR_EACH (position, variable, &lowering->module->instructions, SpvOpVariable) {
+        const SpirvInstruction *handle = image_handle_type(lowering, variable->type);
+        Part last = handle && handle->opcode == SpvOpTypeSampledImage ? PART_COMPANION : PART_ITSELF;
+        for (Part part = PART_ITSELF; part <= last; part++) {
+            Need need = {variable->id, part};
+            if (interface_kind(lowering, need) != SLOT_UNKNOWN && set_number(lowering, variable->id) < SET_LIMIT &&
+                !is_fetched(lowering, need) && !needs_hold(resources, need))
+                vector_push(lowering->arena, resources, need);
+        }
+    }
+}
+
+static void add_words(Binder *binder, const char *name, uint32_t index) {
+    take(binder, TABLE_BUFFERS, &index, 1);
+    list_append(binder->parameters, lowering_format(binder->lowering, "constant uint* %s [[buffer(%u)]]", name, index));
+}
+
+// The buffers that hold no variable have fixed indices.
+static void reserve(Binder *binder, const Needs *resources) {
+    Lowering *lowering = binder->lowering;
+    const TargetResources *promise = &lowering->target->resources;
+    uint32_t indices = lowering->buffers;
+    for (const Need *need = resources->items; need < vector_end(resources); need++) {
+        uint32_t number = is_fetched(lowering, *need) ? SET_LIMIT : set_number(lowering, need->variable);
+        if (word_list(lowering, *need) < COUNT_OF(word_lists))
+            binder->has_words[number][word_list(lowering, *need)] = true;
+        indices |= number < SET_LIMIT ? 1U << number : 0;
+        binder->has_offsets |=
+            number < SET_LIMIT &&
+            target_find_place(&promise->dynamic_buffers, place_of_descriptor(lowering, need->variable), &(uint32_t){0});
+    }
+    for (uint32_t index = 0; index < 32; index++)
+        if (indices >> index & 1)
+            take(binder, TABLE_BUFFERS, &index, 1);
+    for (size_t list = 0; list < COUNT_OF(word_lists); list++)
+        if (binder->has_words[SET_LIMIT][list])
+            add_words(binder, word_lists[list].name,
+                      word_lists[list].kind == SLOT_SWIZZLES ? promise->swizzles_index : promise->sizes_index);
+    if (binder->has_offsets)
+        add_words(binder, CONVENTION_DYNAMIC_OFFSETS, promise->offsets_index);
+}
+
+void bindings_assign(Lowering *lowering, Needs *resources, Text *parameters) {
     Binder binder = {lowering, parameters};
     binder.interlocked = interface_has_mode(lowering, SpvExecutionModePixelInterlockOrderedEXT,
                                             SpvExecutionModeSampleInterlockUnorderedEXT);
-    for (uint32_t i = 0; i < resources->count; i++) {
-        Need need = resources->items[i];
-        uint32_t number = set_number(lowering, need.variable);
-        if (is_size(lowering, need)) {
-            binder.buffers[CONVENTION_BUFFER_SIZES_INDEX] = true;
-        } else if (number < SET_LIMIT) {
-            binder.buffers[number] = true;
-            binder.sets[number].members.arena = lowering->arena;
-            bind_in_set(&binder, need, number);
-        }
-    }
-    // Those with a Binding of their own choose first.
-    for (int pass = 0; pass < 2; pass++) {
+    uint32_t used = resources->count;
+    if (lowering->target->resources.keeps_unused)
+        add_unused(lowering, resources);
+    reserve(&binder, resources);
+    // Those whose index is dictated come first, and a word after its resource.
+    for (int pass = 0; pass < 3; pass++) {
         for (uint32_t i = 0; i < resources->count; i++) {
             Need need = resources->items[i];
-            bool chooses = !need.companion && lowering_decoration(lowering, need.variable, SpvDecorationBinding);
-            if (chooses == (pass == 0) && !is_size(lowering, need) && set_number(lowering, need.variable) == SET_LIMIT)
+            bool is_word = word_list(lowering, need) < COUNT_OF(word_lists);
+            if (pass != (is_word ? 2 : !dictated_index(lowering, need, &(uint32_t){0})))
+                continue;
+            if (is_word)
+                bind_word(&binder, need, word_list(lowering, need));
+            else if (is_fetched(lowering, need))
+                bind_attachment(&binder, need);
+            else if (set_number(lowering, need.variable) < SET_LIMIT)
+                bind_in_set(&binder, need, set_number(lowering, need.variable), i < used);
+            else
                 bind_directly(&binder, need);
         }
     }
-    for (uint32_t i = 0; i < resources->count; i++)
-        if (is_size(lowering, resources->items[i]))
-            bind_size(&binder, resources->items[i]);
     for (uint32_t number = 0; number < SET_LIMIT; number++)
-        if (binder.sets[number].members.length)
+        if (binder.tables[TABLE_SETS + number].count)
             declare_set(&binder, number);
-    if (binder.has_sizes)
-        list_append(parameters, lowering_format(lowering, "constant uint* " CONVENTION_BUFFER_SIZES " [[buffer(%d)]]",
-                                                CONVENTION_BUFFER_SIZES_INDEX));
 }

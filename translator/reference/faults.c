@@ -57,7 +57,47 @@ static const Fault faults[] = {
      .edit_module = fault_dropped_atomic},
     {{"repeated-atomic", "extra-write", "an atomic add whose result is used twice runs twice"},
      .edit_module = fault_repeated_atomic},
+    // Floats
+    {{"floor-as-trunc", "wrong-value", "Floor rounds towards zero"}, .declares = " floor(", " trunc("},
+    {{"conversion-sign", "wrong-value", "an unsigned integer is converted to a float as a signed one"},
+     .edit_module = fault_conversion_sign},
+    {{"swapped-halves", "wrong-value", "UnpackHalf2x16 gives the high half first"}, .edit_line = fault_swapped_halves},
+    // Matrices and structs
+    {{"ignored-row-major", "wrong-value", "a RowMajor matrix is laid out by columns"},
+     .edit_module = fault_ignored_row_major},
+    {{"swapped-product", "wrong-value", "two square matrices are multiplied in the other order"},
+     .edit_module = fault_swapped_product},
+    {{"unpacked-vector", "wrong-value", "three floats in a buffer take the room of four"},
+     .declares = "packed_float3 ",
+     "float3 "},
+    {{"short-copy", "lost-write", "a store of a whole short array leaves out its second element"},
+     .edit_line = fault_short_copy},
+    // Stage variables
+    {{"dropped-component", "wrong-value", "a vertex attribute with a Component is read from lane 0"},
+     .edit_module = fault_dropped_component},
+    {{"vertex-as-instance", "wrong-value", "VertexIndex is the instance's"},
+     .declares = "[[vertex_id]]",
+     "[[instance_id]]"},
+    {{"dropped-flip", "wrong-value", "--flip-vert-y is ignored"}, .declares = "= -out.position.y", "= out.position.y"},
+    // Sampling
+    {{"dropped-offset", "wrong-value", "a sample or a fetch ignores its ConstOffset"},
+     .edit_module = fault_dropped_offset},
+    {{"gather-component", "wrong-value", "a gather of green gives red"}, .declares = "component::y", "component::x"},
+    {{"height-as-width", "wrong-value", "the height of a mip level is its width"}, .edit_line = fault_height_as_width},
+    // Subgroups
+    {{"inclusive-scan", "wrong-value", "an exclusive scan includes the invocation's own value"},
+     .declares = "_prefix_exclusive_",
+     "_prefix_inclusive_"},
+    {{"quad-direction", "wrong-value", "a vertical swap in a quad is horizontal"}, .edit_line = fault_quad_direction},
+    // Specialization
+    {{"constant-sign", "wrong-value", "a signed operation on specialization constants is unsigned"},
+     .edit_module = fault_constant_sign},
+    // Control flow
+    {{"dropped-fallthrough", "lost-write", "a case never runs into the next"}, .edit_line = fault_dropped_fallthrough},
+    {{"short-break", "extra-write", "a branch out of several statements leaves only the innermost"},
+     .edit_line = fault_short_break},
     // Lost guarantees
+    {{"dropped-no-contraction", "lost-guarantee", "NoContraction is ignored"}, .declares = "[[clang::optnone]] ", ""},
     {{"dropped-volatile", "lost-guarantee", "no memory is volatile"}, .edit_module = fault_dropped_volatile},
     {{"dropped-coherent", "lost-guarantee", "no memory is coherent"}, .edit_module = fault_dropped_coherent},
     {{"dropped-interlock", "lost-guarantee", "no resource has a raster order group"},

@@ -91,7 +91,8 @@ static bool is_unsigned_atomic_result(const SpirvModule *module, uint32_t id) {
            !OPERAND(type, signedness);
 }
 
-void fault_result_sign(SpirvModule *module, uint32_t position) {
+// The opcode itself, if it has no such twin.
+static SpvOp unsigned_twin(SpvOp opcode) {
     static const SpvOp twins[][2] = {
         {SpvOpShiftRightArithmetic, SpvOpShiftRightLogical},
         {SpvOpSDiv, SpvOpUDiv},
@@ -101,10 +102,50 @@ void fault_result_sign(SpirvModule *module, uint32_t position) {
         {SpvOpSGreaterThan, SpvOpUGreaterThan},
         {SpvOpSGreaterThanEqual, SpvOpUGreaterThanEqual},
     };
-    SpirvInstruction *user = module->instructions.items[position];
     for (size_t i = 0; i < COUNT_OF(twins); i++)
-        if (user->opcode == twins[i][0] && is_unsigned_atomic_result(module, user->operands[0]))
-            user->opcode = twins[i][1];
+        if (opcode == twins[i][0])
+            return twins[i][1];
+    return opcode;
+}
+
+void fault_result_sign(SpirvModule *module, uint32_t position) {
+    SpirvInstruction *user = module->instructions.items[position];
+    if (unsigned_twin(user->opcode) != user->opcode && is_unsigned_atomic_result(module, user->operands[0]))
+        user->opcode = unsigned_twin(user->opcode);
+}
+
+void fault_constant_sign(SpirvModule *module, uint32_t position) {
+    SpirvInstruction *constant = module->instructions.items[position];
+    if (constant->opcode == SpvOpSpecConstantOp)
+        OPERAND(constant, opcode) = unsigned_twin(OPERAND(constant, opcode));
+}
+
+void fault_conversion_sign(SpirvModule *module, uint32_t position) {
+    SpirvInstruction *conversion = module->instructions.items[position];
+    if (conversion->opcode == SpvOpConvertUToF)
+        conversion->opcode = SpvOpConvertSToF;
+}
+
+void fault_swapped_product(SpirvModule *module, uint32_t position) {
+    SpirvInstruction *product = module->instructions.items[position];
+    if (product->opcode != SpvOpMatrixTimesMatrix)
+        return;
+    uint32_t left = product->operands[0], right = product->operands[1];
+    if (spirv_type_of(module, left) == spirv_type_of(module, right)) {
+        product->operands[0] = right;
+        product->operands[1] = left;
+    }
+}
+
+// Only where it is the last of the image operands.
+void fault_dropped_offset(SpirvModule *module, uint32_t position) {
+    SpirvInstruction *it = module->instructions.items[position];
+    if ((it->opcode == SpvOpImageSampleImplicitLod || it->opcode == SpvOpImageSampleExplicitLod ||
+         it->opcode == SpvOpImageFetch) &&
+        it->count > 2 && it->operands[2] / SpvImageOperandsConstOffsetMask == 1) {
+        it->operands[2] -= SpvImageOperandsConstOffsetMask;
+        it->count--;
+    }
 }
 
 // Inserts a copy of an instruction, with an id of its own.
@@ -192,6 +233,17 @@ static void drop_decoration(SpirvModule *module, uint32_t position, SpvDecoratio
     const SpirvInstruction *it = module->instructions.items[position];
     if ((it->opcode == SpvOpDecorate || it->opcode == SpvOpMemberDecorate) && OPERAND(it, decoration) == decoration)
         spirv_remove(module, position, 1);
+}
+
+void fault_ignored_row_major(SpirvModule *module, uint32_t position) {
+    drop_decoration(module, position, SpvDecorationRowMajor);
+}
+
+void fault_dropped_component(SpirvModule *module, uint32_t position) {
+    const SpirvInstruction *it = module->instructions.items[position];
+    if (it->opcode == SpvOpDecorate && spirv_storage_class(module, OPERAND(it, target)) == SpvStorageClassInput &&
+        spirv_find_global(module, SpvOpEntryPoint, SPIRV_WORDS(SpvExecutionModelVertex)))
+        drop_decoration(module, position, SpvDecorationComponent);
 }
 
 void fault_dropped_volatile(SpirvModule *module, uint32_t position) {

@@ -109,3 +109,35 @@ void fault_dropped_texture_fence(Lowering *lowering, Line *line) {
     if (strstr(line->text, ".fence();"))
         line->text = NULL;
 }
+
+void fault_swapped_halves(Lowering *lowering, Line *line) {
+    if (line->source->opcode == SpvOpExtInst && strstr(line->text, "= float2(as_type<half2>("))
+        replace(lowering, line, ";", NULL, ".yx;");
+}
+
+void fault_short_copy(Lowering *lowering, Line *line) {
+    (void)lowering;
+    if (line->source->opcode == SpvOpStore && strstr(line->text, ".at[1]") && !line->declares)
+        line->text = NULL;
+}
+
+void fault_height_as_width(Lowering *lowering, Line *line) {
+    if (line->source->opcode == SpvOpImageQuerySizeLod)
+        replace(lowering, line, ".get_height(", NULL, ".get_width(");
+}
+
+void fault_quad_direction(Lowering *lowering, Line *line) {
+    if (line->source->opcode == SpvOpGroupNonUniformQuadSwap)
+        replace(lowering, line, "ushort(2u)", NULL, "ushort(1u)");
+}
+
+void fault_dropped_fallthrough(Lowering *lowering, Line *line) {
+    bool is_label = text_starts_with(line->text, "case ") || text_starts_with(line->text, "default:");
+    if (is_label && line[-1].depth == line->depth)
+        line->text = lowering_format(lowering, "break; %s", line->text);
+}
+
+void fault_short_break(Lowering *lowering, Line *line) {
+    if (text_starts_with(line->text, "_leave"))
+        replace(lowering, line, "true", NULL, "false");
+}

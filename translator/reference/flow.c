@@ -54,13 +54,6 @@ static void write_early_return(Lowering *lowering) {
         line_add(lowering, lowering_definition(lowering, type)->opcode == SpvOpTypeVoid ? "return;" : "return {};");
 }
 
-static bool needs_backing(const Function *function, uint32_t parameter) {
-    for (uint32_t i = 0; i < function->needs.count; i++)
-        if (function->needs.items[i].variable == parameter && function->needs.items[i].companion)
-            return true;
-    return false;
-}
-
 static bool is_global(Lowering *lowering, Need need) {
     return lowering_definition(lowering, need.variable)->opcode == SpvOpVariable;
 }
@@ -70,33 +63,44 @@ static void lower_call(Lowering *lowering, const SpirvInstruction *call) {
     Text arguments = {lowering->arena};
     for (uint32_t i = 1; i < call->count; i++) {
         uint32_t argument = call->operands[i];
-        bool is_image = image_type(lowering, lowering_definition(lowering, argument)->type);
-        list_append(&arguments, is_image ? image_handle(lowering, argument, false) : value_of(lowering, argument));
-        if (needs_backing(callee, callee->parameters.items[i - 1]))
-            list_append(&arguments, image_handle(lowering, argument, true));
+        bool is_image = image_handle_type(lowering, lowering_definition(lowering, argument)->type);
+        if (is_image && image_is_depth(lowering, argument) != image_is_depth(lowering, callee->parameters.items[i - 1]))
+            lowering_decline(lowering, "the reference translator lacks parameters for both depth and colour textures");
+        list_append(&arguments,
+                    is_image ? image_handle(lowering, argument, PART_ITSELF) : value_of(lowering, argument));
+        for (Part part = PART_COMPANION; part < PART_COUNT; part++)
+            if (needs_hold(&callee->needs, (Need){callee->parameters.items[i - 1], part}))
+                list_append(&arguments, image_handle(lowering, argument, part));
     }
     for (uint32_t i = 0; i < callee->needs.count; i++) {
         Need need = callee->needs.items[i];
         if (is_global(lowering, need))
-            list_append(&arguments, interface_use(lowering, need.variable, need.companion));
+            list_append(&arguments, interface_use(lowering, need.variable, need.part));
     }
-    if (callee->needs_helper)
-        list_append(&arguments, "_helper");
-    if (callee->kills)
-        list_append(&arguments, "_killed");
-    lowering->function->needs_helper |= callee->needs_helper;
-    lowering->function->kills |= callee->kills;
+    for (Extra extra = 0; extra < EXTRA_COUNT; extra++)
+        if (callee->extras >> extra & 1)
+            list_append(&arguments, extra_use(lowering, extra));
     const char *text =
         lowering_format(lowering, "%s(%s)", name_global(lowering, callee->id, "function"), text_string(&arguments));
     if (lowering_definition(lowering, call->type)->opcode == SpvOpTypeVoid)
         line_add(lowering, "%s;", text);
     else
         line_define(lowering, text);
-    if (callee->kills) {
+    if (callee->extras >> EXTRA_KILLED & 1) {
         line_open(lowering, "if (_killed)");
         write_early_return(lowering);
         line_close(lowering, "");
     }
+}
+
+static bool lower_by_family(Lowering *lowering) {
+    static bool (*const families[])(Lowering *) = {image_lower,    memory_lower,     atomic_lower,
+                                                   sampling_lower, stage_lower,      matrix_lower,
+                                                   subgroup_lower, arithmetic_lower, value_lower};
+    for (size_t i = 0; i < COUNT_OF(families); i++)
+        if (families[i](lowering))
+            return true;
+    return false;
 }
 
 static void lower_instruction(Lowering *lowering, const SpirvInstruction *instruction) {
@@ -115,17 +119,12 @@ static void lower_instruction(Lowering *lowering, const SpirvInstruction *instru
     case SpvOpFunctionCall: lower_call(lowering, instruction); break;
     case SpvOpDemoteToHelperInvocationEXT:
         lowering_require(lowering, 20300, "demotion to a helper invocation");
-        lowering->function->needs_helper = true;
-        line_add(lowering, "_helper = true;");
+        line_add(lowering, "%s = true;", extra_use(lowering, EXTRA_HELPER));
         line_add(lowering, "discard_fragment();");
         break;
-    case SpvOpIsHelperInvocationEXT:
-        lowering->function->needs_helper = true;
-        line_define(lowering, "_helper");
-        break;
+    case SpvOpIsHelperInvocationEXT: line_define(lowering, extra_use(lowering, EXTRA_HELPER)); break;
     default:
-        if (!spirv_is_non_semantic(lowering->module, instruction) && !image_lower(lowering) &&
-            !memory_lower(lowering) && !atomic_lower(lowering) && !value_lower(lowering))
+        if (!spirv_is_non_semantic(lowering->module, instruction) && !lower_by_family(lowering))
             lowering_lack(lowering, instruction);
     }
 }
@@ -298,10 +297,8 @@ static void write_switch(Walk *walk, const SpirvInstruction *branch, uint32_t me
 
 static void write_kill(Lowering *lowering) {
     line_add(lowering, "discard_fragment();");
-    if (!is_entry(lowering)) {
-        lowering->function->kills = true;
-        line_add(lowering, "_killed = true;");
-    }
+    if (!is_entry(lowering))
+        line_add(lowering, "%s = true;", extra_use(lowering, EXTRA_KILLED));
     write_early_return(lowering);
 }
 
@@ -379,17 +376,16 @@ static void write_signature(Lowering *lowering, const Function *function, Text *
     Text list = {lowering->arena};
     for (uint32_t i = 0; i < function->parameters.count; i++) {
         uint32_t parameter = function->parameters.items[i];
-        list_append(&list, interface_parameter(lowering, (Need){parameter}));
-        if (needs_backing(function, parameter))
-            list_append(&list, interface_parameter(lowering, (Need){parameter, true}));
+        for (Part part = 0; part < PART_COUNT; part++)
+            if (part == PART_ITSELF || needs_hold(&function->needs, (Need){parameter, part}))
+                list_append(&list, interface_parameter(lowering, (Need){parameter, part}));
     }
     for (uint32_t i = 0; i < function->needs.count; i++)
         if (is_global(lowering, function->needs.items[i]))
             list_append(&list, interface_parameter(lowering, function->needs.items[i]));
-    if (function->needs_helper)
-        list_append(&list, "thread bool& _helper");
-    if (function->kills)
-        list_append(&list, "thread bool& _killed");
+    for (Extra extra = 0; extra < EXTRA_COUNT; extra++)
+        if (function->extras >> extra & 1)
+            list_append(&list, extra_parameter(lowering, extra));
     const char *result = type_name(lowering, lowering_definition(lowering, function->id)->type);
     text_format(signature, "static inline %s %s(%s)", result, name_global(lowering, function->id, "function"),
                 text_string(&list));
@@ -449,14 +445,14 @@ const Function *flow_function(Lowering *lowering, uint32_t id) {
     Function *function = lowering->function = entity->function = arena_new(lowering->arena, Function);
     function->id = id;
     write_body(lowering, function);
-    if (function->lines.count && vector_last(&function->lines).text &&
-        strcmp(vector_last(&function->lines).text, "return;") == 0)
-        function->lines.count--;
     Text signature = {lowering->arena};
     if (is_entry(lowering))
         interface_entry(lowering, &signature);
     else
         write_signature(lowering, function, &signature);
+    if (function->lines.count && vector_last(&function->lines).text &&
+        strcmp(vector_last(&function->lines).text, "return;") == 0)
+        function->lines.count--;
     fault_edit_lines(lowering);
     print_function(lowering, function, text_string(&signature));
     function->finished = true;

@@ -3,15 +3,68 @@
 
 #include "spirv/grammar.h"
 
-const SpirvInstruction *image_type(Lowering *lowering, uint32_t type) {
+const SpirvInstruction *image_handle_type(Lowering *lowering, uint32_t type) {
     const SpirvInstruction *definition = lowering_definition(lowering, type);
     if (definition->opcode == SpvOpTypePointer && OPERAND(definition, storage_class) == SpvStorageClassUniformConstant)
         definition = lowering_definition(lowering, OPERAND(definition, pointee));
     if (spirv_is_array_type(definition->opcode))
         definition = lowering_definition(lowering, OPERAND(definition, element_type));
-    if (definition->opcode == SpvOpTypeSampledImage)
-        definition = lowering_definition(lowering, OPERAND(definition, image_type));
-    return definition->opcode == SpvOpTypeImage ? definition : NULL;
+    return definition->opcode >= SpvOpTypeImage && definition->opcode <= SpvOpTypeSampledImage ? definition : NULL;
+}
+
+const SpirvInstruction *image_type(Lowering *lowering, uint32_t type) {
+    const SpirvInstruction *handle = image_handle_type(lowering, type);
+    if (!handle || handle->opcode == SpvOpTypeSampler)
+        return NULL;
+    return handle->opcode == SpvOpTypeImage ? handle : lowering_definition(lowering, OPERAND(handle, image_type));
+}
+
+// Whether a handle is that of the instruction's first operand, or lies within it.
+static bool passes_handle(SpvOp opcode) {
+    return spirv_is_access_chain(opcode) || opcode == SpvOpLoad || opcode == SpvOpImage ||
+           opcode == SpvOpSampledImage || opcode == SpvOpCopyObject;
+}
+
+// The entity of the variable or the parameter that an image comes from.
+static Entity *image_source(Lowering *lowering, uint32_t id) {
+    while (passes_handle(lowering_definition(lowering, id)->opcode))
+        id = lowering_definition(lowering, id)->operands[0];
+    return &lowering->entities[id];
+}
+
+bool image_is_depth(Lowering *lowering, uint32_t id) {
+    return image_source(lowering, id)->is_depth;
+}
+
+// Passes the mark from parameters to arguments, or the other way. Returns whether any is new.
+static bool spread_depths(Lowering *lowering, bool to_callers) {
+    const SpirvInstructions *instructions = &lowering->module->instructions;
+    bool spread = false;
+    SPIRV_FOR_EACH (i, call, instructions, SpvOpFunctionCall) {
+        uint32_t position = lowering->index.positions[OPERAND(call, function)];
+        for (uint32_t k = 1; k < call->count; k++) {
+            position++;
+            const SpirvInstruction *parameter = spirv_seek(instructions, SpvOpFunctionParameter, &position);
+            if (!parameter || !image_type(lowering, parameter->type))
+                continue;
+            Entity *ends[] = {&lowering->entities[parameter->id], image_source(lowering, call->operands[k])};
+            spread |= ends[!to_callers]->is_depth && !ends[to_callers]->is_depth;
+            ends[to_callers]->is_depth |= ends[!to_callers]->is_depth;
+        }
+    }
+    return spread;
+}
+
+// Only a depth texture can be compared with. A colour texture serves for all else, whatever its format.
+void image_find_depths(Lowering *lowering) {
+    const SpirvInstructions *instructions = &lowering->module->instructions;
+    bool any = false;
+    for (uint32_t i = lowering->index.body; i < instructions->count; i++)
+        if (sampling_compares(instructions->items[i]->opcode))
+            any = image_source(lowering, instructions->items[i]->operands[0])->is_depth = true;
+    for (int to_callers = 1; any && to_callers >= 0; to_callers--)
+        while (spread_depths(lowering, to_callers))
+            continue;
 }
 
 Numeric image_element(Lowering *lowering, uint32_t image) {
@@ -19,66 +72,98 @@ Numeric image_element(Lowering *lowering, uint32_t image) {
 }
 
 bool image_is_storage(const SpirvInstruction *image) {
-    return OPERAND(image, sampled) == 2;
+    return spirv_is_storage_image(image);
 }
 
-// The dimensions of the Metal texture that stands for an image.
-static SpvDim texture_dim(Lowering *lowering, const SpirvInstruction *image) {
+SpvDim image_texture_dim(Lowering *lowering, const SpirvInstruction *image) {
     SpvDim dim = OPERAND(image, dim);
     if ((dim == SpvDimBuffer && !options_get(lowering->options, OPTION_TEXTURE_BUFFER_NATIVE)) ||
-        (dim == SpvDim1D && options_get(lowering->options, OPTION_TEXTURE_1D_AS_2D)))
+        (dim == SpvDim1D && options_get(lowering->options, OPTION_TEXTURE_1D_AS_2D)) || dim == SpvDimSubpassData)
         return SpvDim2D;
     return dim;
 }
 
-const char *image_texture_name(Lowering *lowering, uint32_t image, Numeric element) {
-    static const char *const shapes[] = {
-        [SpvDim1D] = "1d", [SpvDim2D] = "2d", [SpvDim3D] = "3d", [SpvDimCube] = "cube", [SpvDimBuffer] = "_buffer"};
-    const SpirvInstruction *type = lowering_definition(lowering, image);
-    SpvDim dim = texture_dim(lowering, type);
-    bool arrayed = OPERAND(type, arrayed);
-    if (dim >= COUNT_OF(shapes) || !shapes[dim])
-        lowering_decline(lowering, "the reference translator lacks %s images", spirv_enumerant_name("Dim", dim));
-    if (OPERAND(type, ms) || OPERAND(type, depth) == 1)
-        lowering_decline(lowering, "the reference translator lacks multisampled and depth images");
-    if (arrayed && (dim == SpvDim3D || OPERAND(type, dim) == SpvDimBuffer))
+bool image_is_fetched(Lowering *lowering, const SpirvInstruction *image) {
+    return image && OPERAND(image, dim) == SpvDimSubpassData && lowering->target->stage.fetches_attachments;
+}
+
+static bool has_layers(const Lowering *lowering, const SpirvInstruction *image) {
+    const TargetStage *stage = &lowering->target->stage;
+    return OPERAND(image, dim) == SpvDimSubpassData
+               ? stage->views.value != VIEWS_NONE || stage->layers_attachments.value
+               : OPERAND(image, arrayed);
+}
+
+static void check_texture(Lowering *lowering, const SpirvInstruction *image, Numeric element, bool is_depth) {
+    SpvDim dim = image_texture_dim(lowering, image);
+    bool arrayed = has_layers(lowering, image);
+    if (arrayed && (dim == SpvDim3D || OPERAND(image, dim) == SpvDimBuffer))
         lowering_decline(lowering, "Metal has no arrays of 3D textures or of texel buffers");
+    if (is_depth && ((dim != SpvDim2D && dim != SpvDimCube) || element.kind != LANE_FLOAT))
+        lowering_decline(lowering, "Metal compares only with 2D and cube textures of floats");
+    if (arrayed && dim == SpvDimCube && lowering->target->ios) {
+        option_refuse(lowering, OPTION_EMULATE_CUBE_ARRAY);
+        lowering_require(lowering, 20000, "cube arrays on iOS");
+    }
+    if (arrayed && OPERAND(image, ms))
+        lowering_require_each(lowering, 20000, 20300, "multisampled arrays");
     if (dim == SpvDimBuffer)
         lowering_require(lowering, 20100, "texture_buffer");
     if (element.width == 64)
         lowering_require(lowering, 30100, "64-bit textures");
-    bool is_coherent = image_is_storage(type) && lowering->is_coherent && lowering->version >= 30200;
-    return lowering_format(lowering, "texture%s%s<%s%s%s>", shapes[dim], arrayed ? "_array" : "",
-                           numeric_name(lowering, element), image_is_storage(type) ? ", access::read_write" : "",
+}
+
+const char *image_texture_name(Lowering *lowering, uint32_t image, Numeric element, bool is_depth) {
+    static const char *const shapes[] = {
+        [SpvDim1D] = "1d", [SpvDim2D] = "2d", [SpvDim3D] = "3d", [SpvDimCube] = "cube", [SpvDimBuffer] = "_buffer"};
+    const SpirvInstruction *type = lowering_definition(lowering, image);
+    if (image_is_fetched(lowering, type))
+        return numeric_name(lowering, (Numeric){element.kind, element.width, 4});
+    SpvDim dim = image_texture_dim(lowering, type);
+    if (dim >= COUNT_OF(shapes) || !shapes[dim])
+        lowering_decline(lowering, "the reference translator lacks %s images", spirv_enumerant_name("Dim", dim));
+    check_texture(lowering, type, element, is_depth);
+    bool is_writable = image_is_storage(type) && !OPERAND(type, ms);
+    bool is_coherent = is_writable && lowering->is_coherent && lowering->version >= 30200;
+    return lowering_format(lowering, "%s%s%s%s<%s%s%s>", is_depth ? "depth" : "texture", shapes[dim],
+                           OPERAND(type, ms) ? "_ms" : "", has_layers(lowering, type) ? "_array" : "",
+                           numeric_name(lowering, element), is_writable ? ", access::read_write" : "",
                            is_coherent ? ", memory_coherence_device" : "");
 }
 
-const char *image_handle(Lowering *lowering, uint32_t id, bool backing) {
-    const SpirvInstruction *origin = spirv_origin(lowering->module, id);
+const char *image_handle(Lowering *lowering, uint32_t id, Part part) {
+    const SpirvInstruction *origin = lowering_definition(lowering, id);
     const char *index = NULL;
     while (origin->opcode != SpvOpVariable && origin->opcode != SpvOpFunctionParameter) {
-        bool is_chain = spirv_is_access_chain(origin->opcode);
-        if (!is_chain && origin->opcode != SpvOpLoad && origin->opcode != SpvOpImage)
+        if (!passes_handle(origin->opcode))
             lowering_decline(lowering, "the reference translator lacks images from %s",
                              spirv_opcode_name(origin->opcode));
-        if (is_chain && HAS_OPERAND(origin, indexes))
+        if (spirv_is_access_chain(origin->opcode) && HAS_OPERAND(origin, indexes))
             index = value_of(lowering, OPERAND(origin, indexes));
-        origin = spirv_origin(lowering->module, origin->operands[0]);
+        bool is_sampler = part == PART_COMPANION && origin->opcode == SpvOpSampledImage;
+        part = is_sampler ? PART_ITSELF : part;
+        origin = lowering_definition(lowering, origin->operands[is_sampler]);
     }
-    const char *name = interface_use(lowering, origin->id, backing);
+    if (!image_handle_type(lowering, origin->type))
+        lowering_decline(lowering, "the reference translator lacks images in other variables than descriptors");
+    const char *name = interface_use(lowering, origin->id, part);
     if (!index)
         return name;
     if (lowering_definition(lowering, spirv_pointee(lowering->module, origin->id))->opcode == SpvOpTypeRuntimeArray)
         return lowering_format(lowering, "%s[%s].at", name, index);
-    return lowering_format(lowering, backing ? "%s.at[%s]" : "%s[%s]", name, index);
+    bool is_backing = interface_kind(lowering, (Need){origin->id, part}) == SLOT_BACKING;
+    return lowering_format(lowering, is_backing ? "%s.at[%s]" : "%s[%s]", name, index);
 }
 
-static const char *coordinate_lane(Lowering *lowering, uint32_t coordinate, uint32_t lane) {
-    Numeric numeric = value_numeric(lowering, coordinate);
-    Place whole = place_of_value(lowering, coordinate);
-    const char *text = numeric.lanes > 1 ? place_part(lowering, whole, lane).text : whole.text;
+static const char *unsigned_lane(Lowering *lowering, uint32_t id, uint32_t lane) {
+    Numeric numeric = value_numeric(lowering, id);
     numeric.lanes = 1;
-    return numeric_convert(lowering, text, numeric, (Numeric){LANE_UNSIGNED, 32, 1});
+    return numeric_convert(lowering, value_lane(lowering, id, lane), numeric, (Numeric){LANE_UNSIGNED, 32, 1});
+}
+
+static const char *moved_lane(Lowering *lowering, uint32_t coordinate, uint32_t offset, uint32_t lane) {
+    const char *text = unsigned_lane(lowering, coordinate, lane);
+    return offset ? lowering_format(lowering, "(%s + %s)", text, unsigned_lane(lowering, offset, lane)) : text;
 }
 
 // Without texture_buffer, a texel buffer is folded into the rows of a 2D texture.
@@ -90,27 +175,33 @@ static void fold_texel_buffer(Lowering *lowering, Texel *texel) {
     texel->x = lowering_format(lowering, "%s %% %s", texel->x, width);
 }
 
-Texel image_texel(Lowering *lowering, uint32_t image, uint32_t coordinate, bool linear) {
+Texel image_texel(Lowering *lowering, uint32_t image, uint32_t coordinate, uint32_t offset, bool linear) {
     const SpirvInstruction *type = image_type(lowering, lowering_definition(lowering, image)->type);
     SpvDim dim = OPERAND(type, dim);
     bool arrayed = OPERAND(type, arrayed);
-    Texel texel = {.image = type->id, .texture = image_handle(lowering, image, false)};
+    Texel texel = {.image = type->id,
+                   .is_depth = image_is_depth(lowering, image),
+                   .texture = image_handle(lowering, image, PART_ITSELF)};
     uint32_t lane = 0;
-    texel.x = coordinate_lane(lowering, coordinate, lane++);
+    texel.x = moved_lane(lowering, coordinate, offset, lane++);
     if (dim != SpvDim1D && dim != SpvDimBuffer)
-        texel.y = coordinate_lane(lowering, coordinate, lane++);
+        texel.y = moved_lane(lowering, coordinate, offset, lane++);
     if (dim == SpvDim3D) {
-        texel.z = coordinate_lane(lowering, coordinate, lane);
+        texel.z = moved_lane(lowering, coordinate, offset, lane);
     } else if (dim == SpvDimCube) {
-        texel.face = coordinate_lane(lowering, coordinate, lane);
+        texel.face = unsigned_lane(lowering, coordinate, lane);
         if (arrayed) {
             texel.layer = lowering_format(lowering, "%s / 6u", texel.face);
             texel.face = lowering_format(lowering, "%s %% 6u", texel.face);
         }
     } else if (arrayed) {
-        texel.layer = coordinate_lane(lowering, coordinate, lane);
+        texel.layer = unsigned_lane(lowering, coordinate, lane);
     }
-    if (!linear && texture_dim(lowering, type) != dim) {
+    if (dim == SpvDimSubpassData) {
+        texel.x = lowering_format(lowering, "%s.x + %s", extra_use(lowering, EXTRA_PIXEL), texel.x);
+        texel.y = lowering_format(lowering, "%s.y + %s", extra_use(lowering, EXTRA_PIXEL), texel.y);
+        texel.layer = has_layers(lowering, type) ? extra_use(lowering, EXTRA_LAYER) : NULL;
+    } else if (!linear && image_texture_dim(lowering, type) != dim) {
         if (dim == SpvDimBuffer)
             fold_texel_buffer(lowering, &texel);
         else
@@ -138,43 +229,92 @@ void texel_fence(Lowering *lowering, const Texel *texel) {
     line_add(lowering, "%s.fence();", texel->texture);
 }
 
-// The level of detail among the image operands that start at `first`, as a last argument.
-static const char *level_argument(Lowering *lowering, const SpirvInstruction *instruction, uint32_t first,
-                                  const Texel *texel) {
-    const uint32_t harmless = SpvImageOperandsSignExtendMask | SpvImageOperandsZeroExtendMask |
-                              SpvImageOperandsMakeTexelAvailableMask | SpvImageOperandsMakeTexelVisibleMask |
-                              SpvImageOperandsNonPrivateTexelMask | SpvImageOperandsVolatileTexelMask;
-    uint32_t mask = instruction->count > first ? instruction->operands[first] & ~harmless : 0;
-    if (!mask)
-        return "";
-    if (mask != SpvImageOperandsLodMask)
-        lowering_decline(lowering, "the reference translator lacks image operands other than Lod");
-    uint32_t level = instruction->operands[first + 1];
-    if (texel->y)
-        return lowering_format(lowering, ", %s", value_as(lowering, level, LANE_UNSIGNED));
-    const SpirvInstruction *constant = spirv_origin(lowering->module, level);
-    if (constant->opcode != SpvOpConstant || OPERAND(constant, value) != 0)
+ImageOperands image_operands(Lowering *lowering, const SpirvInstruction *instruction, uint32_t mask_position) {
+    ImageOperands operands = {0};
+    uint32_t scope;
+    // In the order of their bits, which is that of their ids. The other bits take no id, and change no value.
+    const struct {
+        uint32_t bit;
+        uint32_t *id;
+    } fields[] = {
+        {SpvImageOperandsBiasMask, &operands.bias},
+        {SpvImageOperandsLodMask, &operands.level},
+        {SpvImageOperandsGradMask, &operands.gradient[0]},
+        {SpvImageOperandsGradMask, &operands.gradient[1]},
+        {SpvImageOperandsConstOffsetMask, &operands.offset},
+        {SpvImageOperandsOffsetMask, &operands.offset},
+        {SpvImageOperandsConstOffsetsMask, &operands.offsets},
+        {SpvImageOperandsSampleMask, &operands.sample},
+        {SpvImageOperandsMinLodMask, &operands.least_level},
+        {SpvImageOperandsMakeTexelAvailableMask, &scope},
+        {SpvImageOperandsMakeTexelVisibleMask, &scope},
+        {SpvImageOperandsOffsetsMask, &operands.offsets},
+    };
+    uint32_t mask = instruction->count > mask_position ? instruction->operands[mask_position] : 0;
+    uint32_t next = mask_position + 1;
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        if (mask & fields[i].bit && next < instruction->count)
+            *fields[i].id = instruction->operands[next++];
+    uint32_t image = image_type(lowering, lowering_definition(lowering, instruction->operands[0])->type)->id;
+    LaneKind kind = image_element(lowering, image).kind;
+    if ((mask & SpvImageOperandsSignExtendMask && kind != LANE_SIGNED) ||
+        (mask & SpvImageOperandsZeroExtendMask && kind != LANE_UNSIGNED))
+        lowering_decline(lowering, "the reference translator lacks texels that are extended against their type");
+    return operands;
+}
+
+// The sample or the level of detail, as a last argument.
+static const char *level_argument(Lowering *lowering, const ImageOperands *operands, const Texel *texel) {
+    const SpirvInstruction *image = lowering_definition(lowering, texel->image);
+    uint32_t level = OPERAND(image, ms) ? operands->sample : operands->level;
+    if (level && texel->y)
+        return lowering_format(lowering, ", %s", unsigned_lane(lowering, level, 0));
+    if (level && !literal_is_zero(lowering, level))
         lowering_decline(lowering, "Metal has no levels of detail in 1D textures");
     return "";
 }
 
+// [Vulkan, Conversion to RGBA]
+const char *image_whole_texel(Lowering *lowering, const char *given, bool is_depth) {
+    return is_depth ? lowering_format(lowering, "float4(%s, 0.0f, 0.0f, 1.0f)", given) : given;
+}
+
+static const char *texel_value(Lowering *lowering, const SpirvInstruction *instruction, const SpirvInstruction *type) {
+    if (image_is_fetched(lowering, type)) {
+        if (OPERAND(type, ms))
+            lowering_decline(lowering, "Metal fetches only the fragment's own sample from an attachment");
+        return image_handle(lowering, OPERAND(instruction, image), PART_ITSELF);
+    }
+    ImageOperands operands = image_operands(lowering, instruction, 2);
+    Texel texel =
+        image_texel(lowering, OPERAND(instruction, image), OPERAND(instruction, coordinate), operands.offset, false);
+    if (image_is_storage(type) && !OPERAND(type, ms))
+        texel_fence(lowering, &texel);
+    const char *read = lowering_format(lowering, "%s.read(%s%s)", texel.texture, texel_position(lowering, &texel),
+                                       level_argument(lowering, &operands, &texel));
+    read = image_whole_texel(lowering, read, texel.is_depth);
+    bool has_view = instruction->opcode == SpvOpImageFetch && OPERAND(type, dim) != SpvDimBuffer;
+    return has_view ? sampling_swizzle(lowering, OPERAND(instruction, image), read) : read;
+}
+
 static void read_texel(Lowering *lowering, const SpirvInstruction *instruction) {
     static const char *const swizzles[] = {".x", ".xy", ".xyz", ""};
-    Texel texel = image_texel(lowering, OPERAND(instruction, image), OPERAND(instruction, coordinate), false);
-    const char *level = level_argument(lowering, instruction, 2, &texel);
+    const SpirvInstruction *type = image_type(lowering, spirv_type_of(lowering->module, OPERAND(instruction, image)));
     Numeric result = type_numeric(lowering, instruction->type);
-    Numeric element = image_element(lowering, texel.image);
+    Numeric element = image_element(lowering, type->id);
     element.lanes = result.lanes;
-    if (image_is_storage(lowering_definition(lowering, texel.image)))
-        texel_fence(lowering, &texel);
-    const char *read = lowering_format(lowering, "%s.read(%s%s)%s", texel.texture, texel_position(lowering, &texel),
-                                       level, swizzles[(result.lanes - 1) % 4]);
+    const char *read =
+        lowering_format(lowering, "%s%s", texel_value(lowering, instruction, type), swizzles[(result.lanes - 1) % 4]);
     line_define(lowering, numeric_convert(lowering, read, element, result));
 }
 
 static void write_texel(Lowering *lowering, const SpirvInstruction *instruction) {
-    Texel texel = image_texel(lowering, OPERAND(instruction, image), OPERAND(instruction, coordinate), false);
-    const char *level = level_argument(lowering, instruction, 3, &texel);
+    ImageOperands operands = image_operands(lowering, instruction, 3);
+    Texel texel =
+        image_texel(lowering, OPERAND(instruction, image), OPERAND(instruction, coordinate), operands.offset, false);
+    if (OPERAND(lowering_definition(lowering, texel.image), ms))
+        lowering_decline(lowering, "Metal cannot write to multisampled textures");
+    const char *level = level_argument(lowering, &operands, &texel);
     Numeric given = value_numeric(lowering, OPERAND(instruction, texel));
     Numeric element = image_element(lowering, texel.image);
     Numeric lanes = {element.kind, element.width, given.lanes};
@@ -192,14 +332,16 @@ static void write_texel(Lowering *lowering, const SpirvInstruction *instruction)
 static void query_size(Lowering *lowering, const SpirvInstruction *instruction) {
     const SpirvInstruction *type =
         image_type(lowering, lowering_definition(lowering, OPERAND(instruction, image))->type);
-    const char *texture = image_handle(lowering, OPERAND(instruction, image), false);
+    const char *texture = image_handle(lowering, OPERAND(instruction, image), PART_ITSELF);
     SpvDim dim = OPERAND(type, dim);
     bool is_linear = dim == SpvDim1D || dim == SpvDimBuffer;
-    if (dim == SpvDimBuffer && texture_dim(lowering, type) != dim)
+    if (dim == SpvDimBuffer && image_texture_dim(lowering, type) != dim)
         lowering_decline(lowering, "Metal cannot tell the length of a texel buffer that is bound as a 2D texture");
-    const char *level = instruction->count > 1 && texture_dim(lowering, type) != SpvDim1D
-                            ? value_as(lowering, OPERAND(instruction, level_of_detail), LANE_UNSIGNED)
-                            : "";
+    const char *level = "";
+    if (instruction->count > 1 && image_texture_dim(lowering, type) != SpvDim1D)
+        level = unsigned_lane(lowering, OPERAND(instruction, level_of_detail), 0);
+    else if (instruction->count > 1 && !literal_is_zero(lowering, OPERAND(instruction, level_of_detail)))
+        lowering_decline(lowering, "Metal has no levels of detail in 1D textures");
     Text text = {lowering->arena};
     text_format(&text, "%s(%s.get_width(%s)", type_name(lowering, instruction->type), texture, level);
     if (!is_linear)
@@ -212,12 +354,20 @@ static void query_size(Lowering *lowering, const SpirvInstruction *instruction) 
     line_define(lowering, text_string(&text));
 }
 
+static void query_count(Lowering *lowering, const SpirvInstruction *instruction, const char *member) {
+    line_define(lowering, lowering_format(lowering, "%s(%s.%s())", type_name(lowering, instruction->type),
+                                          image_handle(lowering, OPERAND(instruction, image), PART_ITSELF), member));
+}
+
 bool image_lower(Lowering *lowering) {
     const SpirvInstruction *instruction = lowering->instruction;
     switch (instruction->opcode) {
     // An image is spelled out where it is used.
     case SpvOpLoad:
-    case SpvOpImage: return image_type(lowering, instruction->type);
+    case SpvOpSampledImage:
+    case SpvOpImage: return image_handle_type(lowering, instruction->type);
+    case SpvOpImageQueryLevels: query_count(lowering, instruction, "get_num_mip_levels"); return true;
+    case SpvOpImageQuerySamples: query_count(lowering, instruction, "get_num_samples"); return true;
     case SpvOpImageRead:
     case SpvOpImageFetch: read_texel(lowering, instruction); return true;
     case SpvOpImageWrite: write_texel(lowering, instruction); return true;

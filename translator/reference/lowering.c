@@ -2,12 +2,20 @@
 #include "translator/reference/lowering.h"
 
 #include "spirv/grammar.h"
+#include "spirv/newer.h"
 
 enum { NESTING_LIMIT = 400 };
 
 static void note_decoration(Lowering *lowering, SpvDecoration decoration) {
     lowering->is_volatile |= decoration == SpvDecorationVolatile;
     lowering->is_coherent |= decoration == SpvDecorationCoherent;
+}
+
+static bool has_all_offsets(const Lowering *lowering, const SpirvInstruction *structure) {
+    uint32_t offsets = 0;
+    SPIRV_FOR_EACH (i, marking, &lowering->index.annotations[structure->id], SpvOpMemberDecorate)
+        offsets += OPERAND(marking, decoration) == SpvDecorationOffset;
+    return offsets && offsets >= structure->count;
 }
 
 // The masks of memory operands start at `first`. A copy may have a second, which is not told from the literals and ids
@@ -23,12 +31,21 @@ void lowering_index(Lowering *lowering) {
     lowering->index = spirv_index(lowering->arena, module);
     lowering->flow = spirv_functions(lowering->arena, module);
     lowering->entities = arena_array(lowering->arena, Entity, module->definitions.count);
+    // Those flags may forbid either liberty, and to do without is always allowed.
+    bool has_flags = interface_has_mode(lowering, SPIRV_MODE_FAST_MATH_DEFAULT, SPIRV_MODE_FAST_MATH_DEFAULT);
+    lowering->never_contracts = has_flags || lowering->target->dispatch.never_contracts;
+    lowering->keeps_nans = has_flags || interface_has_mode(lowering, SpvExecutionModeSignedZeroInfNanPreserve,
+                                                           SpvExecutionModeSignedZeroInfNanPreserve);
     for (uint32_t i = 0; i < module->instructions.count; i++) {
         SpirvInstruction *instruction = module->instructions.items[i];
         switch (instruction->opcode) {
         case SpvOpDecorationGroup: lowering_lack(lowering, instruction);
         case SpvOpDemoteToHelperInvocationEXT: lowering->demotes = true; break;
         case SpvOpImageWrite: lowering->writes_images = true; break;
+        case SpvOpTypeArray: literal_fix(lowering, OPERAND(instruction, length)); break;
+        case SpvOpTypeStruct:
+            lowering->entities[instruction->id].is_laid_out = has_all_offsets(lowering, instruction);
+            break;
         case SpvOpDecorate: note_decoration(lowering, OPERAND(instruction, decoration)); break;
         case SpvOpMemberDecorate: note_decoration(lowering, OPERAND(instruction, decoration)); break;
         // That model says so access by access.
@@ -62,6 +79,18 @@ void lowering_require(Lowering *lowering, uint32_t version, const char *feature)
         lowering_decline(lowering, "Metal has no %s before MSL %u.%u", feature, version / 10000, version / 100 % 100);
 }
 
+void lowering_require_each(Lowering *lowering, uint32_t macos, uint32_t ios, const char *feature) {
+    lowering_require(lowering, lowering->target->ios ? ios : macos, feature);
+}
+
+void lowering_declare(Lowering *lowering, const char *text) {
+    for (uint32_t i = 0; i < lowering->helpers.count; i++)
+        if (strcmp(lowering->helpers.items[i], text) == 0)
+            return;
+    vector_push(lowering->arena, &lowering->helpers, text);
+    text_format(&lowering->declarations, "%s\n\n", text);
+}
+
 void lowering_descend(Lowering *lowering) {
     if (++lowering->nesting > NESTING_LIMIT)
         lowering_decline(lowering, "the reference translator nests at most %d deep", NESTING_LIMIT);
@@ -84,16 +113,6 @@ const SpirvInstruction *lowering_definition(Lowering *lowering, uint32_t id) {
     if (!definition)
         lowering_decline(lowering, "the module uses an id that it does not define");
     return definition;
-}
-
-uint32_t lowering_literal(Lowering *lowering, uint32_t id) {
-    const SpirvInstruction *definition = lowering_definition(lowering, id);
-    if (definition->opcode == SpvOpConstantNull)
-        return 0;
-    if (definition->opcode != SpvOpConstant)
-        lowering_decline(lowering, "the reference translator lacks %s as a length, a scope or semantics",
-                         spirv_opcode_name(definition->opcode));
-    return OPERAND(definition, value);
 }
 
 const uint32_t *lowering_decoration(const Lowering *lowering, uint32_t id, SpvDecoration decoration) {
@@ -183,7 +202,6 @@ bool lowering_guards_writes(const Lowering *lowering) {
 bool line_open_guard(Lowering *lowering) {
     if (!lowering_guards_writes(lowering))
         return false;
-    lowering->function->needs_helper = true;
-    line_open(lowering, "if (!_helper)");
+    line_open(lowering, lowering_format(lowering, "if (!%s)", extra_use(lowering, EXTRA_HELPER)));
     return true;
 }

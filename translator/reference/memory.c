@@ -1,6 +1,8 @@
 // Pointers as MSL lvalues, and plain loads and stores.
 #include "translator/reference/lowering.h"
 
+enum { UNROLLED_LENGTH = 4 }; // longer arrays are copied in a loop
+
 static bool is_shared(Place place) {
     return space_is_device(place.space) || strcmp(place.space, "threadgroup") == 0;
 }
@@ -25,6 +27,8 @@ static const char *select_member(Lowering *lowering, Place whole, const char *me
 }
 
 const char *place_address(Lowering *lowering, Place place) {
+    if (place.layout.stride)
+        lowering_decline(lowering, "the reference translator lacks pointers to matrices with a layout, or to columns");
     if (is_runtime_array(lowering, place.type))
         return place.text;
     const char *pointer = pointer_within(lowering, place);
@@ -35,7 +39,18 @@ Place place_element(Lowering *lowering, Place whole, const char *index) {
     const SpirvInstruction *type = lowering_definition(lowering, whole.type);
     Place part = {.type = spirv_part_type(lowering->module, whole.type, 0), .space = whole.space};
     switch (type->opcode) {
+    case SpvOpTypeMatrix:
+        part.layout = whole.layout;
+        part.column = whole.layout.stride ? index : NULL;
+        part.text =
+            part.column ? whole.text : lowering_format(lowering, "%s[%s]", select_member(lowering, whole, "at"), index);
+        return part;
     case SpvOpTypeVector:
+        if (whole.column) {
+            part.text = lowering_format(lowering, whole.layout.is_row_major ? "%1$s.at[%3$s][%2$s]" : "%s.at[%s][%s]",
+                                        whole.text, whole.column, index);
+            return part;
+        }
         // A lane has no address in MSL, and writing one may write the whole vector, which others may be using.
         part.text = is_shared(whole)
                         ? lowering_format(lowering, "((%s %s*)%s)[%s]", whole.space, type_name(lowering, part.type),
@@ -45,9 +60,10 @@ Place place_element(Lowering *lowering, Place whole, const char *index) {
     case SpvOpTypeArray:
     case SpvOpTypeRuntimeArray:
         part.packed = lowering_decoration(lowering, whole.type, SpvDecorationArrayStride);
-        part.text = lowering_format(lowering, "%s[%s]%s",
-                                    type->opcode == SpvOpTypeArray ? select_member(lowering, whole, "at") : whole.text,
-                                    index, type_array_padding(lowering, whole.type) ? ".value" : "");
+        part.layout = whole.layout;
+        part.text = lowering_format(
+            lowering, "%s[%s]%s", type->opcode == SpvOpTypeArray ? select_member(lowering, whole, "at") : whole.text,
+            index, whole.layout.stride || type_array_padding(lowering, whole.type) ? ".value" : "");
         return part;
     default: lowering_lack(lowering, type);
     }
@@ -55,16 +71,20 @@ Place place_element(Lowering *lowering, Place whole, const char *index) {
 
 Place place_part(Lowering *lowering, Place whole, uint32_t index) {
     const SpirvInstruction *type = lowering_definition(lowering, whole.type);
-    if (type->opcode == SpvOpTypeVector && !whole.packed && !is_shared(whole) && index < 4)
+    if (type->opcode == SpvOpTypeVector && !whole.packed && !whole.column && !is_shared(whole) && index < 4)
         return (Place){lowering_format(lowering, "%s.%c", whole.text, "xyzw"[index]), OPERAND(type, element_type),
                        whole.space};
     if (type->opcode != SpvOpTypeStruct)
         return place_element(lowering, whole, lowering_format(lowering, "%u", index));
-    const SpirvInstruction *matrix = type_matrix(lowering, type->operands[index]);
-    if (matrix)
-        lowering_lack(lowering, matrix);
     return (Place){select_member(lowering, whole, name_member(lowering, whole.type, index)), type->operands[index],
-                   whole.space, spirv_index_decoration(&lowering->index, whole.type, index, SpvDecorationOffset)};
+                   whole.space, lowering->entities[whole.type].is_laid_out,
+                   type_member_layout(lowering, whole.type, index)};
+}
+
+Place place_fresh(Lowering *lowering, const char *stem, uint32_t type) {
+    Place local = {name_fresh(lowering, stem), type, "thread"};
+    line_add(lowering, "%s %s;", type_name(lowering, type), local.text);
+    return local;
 }
 
 static Place dereference(Lowering *lowering, const char *pointer, uint32_t pointer_type) {
@@ -94,7 +114,7 @@ static Place follow_indices(Lowering *lowering, Place place, const SpirvInstruct
             place = select_buffer(lowering, place, value_of(lowering, index));
         else if (lowering_definition(lowering, index)->opcode == SpvOpConstant ||
                  lowering_definition(lowering, place.type)->opcode == SpvOpTypeStruct)
-            place = place_part(lowering, place, lowering_literal(lowering, index));
+            place = place_part(lowering, place, literal_value(lowering, index));
         else
             place = place_element(lowering, place, value_of(lowering, index));
     }
@@ -110,10 +130,9 @@ static Place step_pointer(Lowering *lowering, const SpirvInstruction *chain) {
     const uint32_t *stride = lowering_decoration(lowering, type, SpvDecorationArrayStride);
     if (!stride || !space_is_device(space))
         return dereference(lowering, lowering_format(lowering, "(%s + %s)", base, steps), type);
-    lowering_require(lowering, 20200, "64-bit integers");
     return dereference(lowering,
-                       lowering_format(lowering, "((%s)((%s char*)%s + long(%s) * %u))", type_name(lowering, type),
-                                       space, base, steps, *stride),
+                       lowering_format(lowering, "((%s)((%s char*)%s + %s(%s) * %u))", type_name(lowering, type), space,
+                                       base, lowering->version >= 20200 ? "long" : "ptrdiff_t", steps, *stride),
                        type);
 }
 
@@ -123,7 +142,7 @@ Place place_of(Lowering *lowering, uint32_t pointer) {
     lowering_descend(lowering);
     switch (origin->opcode) {
     case SpvOpVariable:
-        place = (Place){interface_use(lowering, origin->id, false), spirv_pointee(lowering->module, pointer),
+        place = (Place){interface_use(lowering, origin->id, PART_ITSELF), spirv_pointee(lowering->module, pointer),
                         interface_space(lowering, origin->id)};
         break;
     case SpvOpAccessChain:
@@ -134,6 +153,16 @@ Place place_of(Lowering *lowering, uint32_t pointer) {
     case SpvOpImageTexelPointer: lowering_decline(lowering, "Metal has no pointers to texels");
     default: place = dereference(lowering, value_of(lowering, origin->id), origin->type); break;
     }
+    lowering_ascend(lowering);
+    return place;
+}
+
+Place place_along(Lowering *lowering, Place variable, uint32_t pointer) {
+    const SpirvInstruction *origin = spirv_origin(lowering->module, pointer);
+    if (!spirv_is_access_chain(origin->opcode))
+        return variable;
+    lowering_descend(lowering);
+    Place place = follow_indices(lowering, place_along(lowering, variable, OPERAND(origin, base)), origin, 1);
     lowering_ascend(lowering);
     return place;
 }
@@ -152,6 +181,12 @@ static Place as_volatile(Lowering *lowering, Place place) {
 }
 
 const char *place_read(Lowering *lowering, Place place) {
+    if (place.column) {
+        Text lanes = {lowering->arena};
+        for (uint32_t i = 0; i < type_length(lowering, place.type); i++)
+            list_append(&lanes, place_read(lowering, place_part(lowering, place, i)));
+        return lowering_format(lowering, "%s(%s)", type_name(lowering, place.type), text_string(&lanes));
+    }
     place = as_volatile(lowering, place);
     if (place.packed && lowering_definition(lowering, place.type)->opcode == SpvOpTypeVector)
         return lowering_format(lowering, "%s(%s)", type_name(lowering, place.type), place.text);
@@ -161,26 +196,27 @@ const char *place_read(Lowering *lowering, Place place) {
 // An aggregate in memory is copied part by part, which leaves its padding alone.
 void place_copy(Lowering *lowering, Place target, Place source) {
     bool within_thread = strcmp(target.space, "thread") == 0 && strcmp(source.space, "thread") == 0;
-    if (!type_is_aggregate(lowering, target.type) || (within_thread && target.type == source.type)) {
+    bool is_alike = target.type == source.type && !target.layout.stride && !source.layout.stride;
+    if (!target.column && (!type_is_aggregate(lowering, target.type) || (within_thread && is_alike))) {
         line_add(lowering, "%s = %s;", as_volatile(lowering, target).text, place_read(lowering, source));
         return;
     }
     const SpirvInstruction *type = lowering_definition(lowering, target.type);
     lowering_descend(lowering);
-    if (type->opcode == SpvOpTypeStruct) {
-        for (uint32_t i = 0; i < type->count; i++)
+    uint32_t length = type_length(lowering, type->id);
+    if (type->opcode != SpvOpTypeArray || length <= UNROLLED_LENGTH) {
+        for (uint32_t i = 0; i < length; i++)
             place_copy(lowering, place_part(lowering, target, i), place_part(lowering, source, i));
     } else {
         const char *i = name_fresh(lowering, "i");
-        line_open(lowering, lowering_format(lowering, "for (uint %s = 0u; %s < %uu; %s++)", i, i,
-                                            lowering_literal(lowering, OPERAND(type, length)), i));
+        line_open(lowering, lowering_format(lowering, "for (uint %s = 0u; %s < %uu; %s++)", i, i, length, i));
         place_copy(lowering, place_element(lowering, target, i), place_element(lowering, source, i));
         line_close(lowering, "");
     }
     lowering_ascend(lowering);
 }
 
-static void store(Lowering *lowering, Place target, Place source) {
+void place_store(Lowering *lowering, Place target, Place source) {
     bool guarded = space_is_device(target.space) && line_open_guard(lowering);
     place_copy(lowering, target, source);
     if (guarded)
@@ -196,6 +232,8 @@ static void load(Lowering *lowering, Place source) {
 }
 
 static void declare_local(Lowering *lowering, const SpirvInstruction *variable) {
+    if (spirv_pointee_type(lowering->module, variable->id)->opcode == SpvOpTypeVoid)
+        return;
     const char *type = type_name(lowering, spirv_pointee(lowering->module, variable->id));
     const char *name = name_variable(lowering, variable->id);
     const char *local = lowering_format(lowering, "%s %s%s;", type, name,
@@ -220,8 +258,8 @@ static void measure_array(Lowering *lowering, const SpirvInstruction *instructio
     }
     if (!offset || !stride || buffer->opcode != SpvOpVariable)
         lowering_decline(lowering, "Metal cannot tell the length of an array behind a pointer");
-    interface_use(lowering, buffer->id, false);
-    const char *size = interface_use(lowering, buffer->id, true);
+    interface_use(lowering, buffer->id, PART_ITSELF);
+    const char *size = interface_use(lowering, buffer->id, PART_COMPANION);
     if (index)
         size = lowering_format(lowering, "%s[%s]", size, index);
     line_define(lowering, lowering_format(lowering, "(%s - %uu) / %uu", size, *offset, *stride));
@@ -236,9 +274,9 @@ bool memory_lower(Lowering *lowering) {
     case SpvOpStore:
     case SpvOpCopyMemory: {
         Place target = place_of(lowering, OPERAND(instruction, pointer));
-        store(lowering, target,
-              instruction->opcode == SpvOpStore ? place_of_value(lowering, OPERAND(instruction, object))
-                                                : place_of(lowering, OPERAND(instruction, source)));
+        place_store(lowering, target,
+                    instruction->opcode == SpvOpStore ? place_of_value(lowering, OPERAND(instruction, object))
+                                                      : place_of(lowering, OPERAND(instruction, source)));
         return true;
     }
     case SpvOpArrayLength: measure_array(lowering, instruction); return true;

@@ -19,13 +19,18 @@ static const char reserved_words[] =
     " access array as_type assert coherent compute constant device discard_fragment fragment generic global in"
     " intersection is_function_constant_defined kernel local main matrix mem_flags mesh metal object object_data"
     " out ptrdiff_t quad ray_data row_pitch sampler simd size_t stage_in thread uniform vec vertex visible"
+    " bias component determinant dot isordered precise get_sample_position interpolant interpolation level "
+    "min_lod_clamp numeric_limits"
     " CHAR_BIT INFINITY MAXFLOAT NAN NULL ";
 
 static const char *const reserved_prefixes[] = {
-    "atomic",  CONVENTION_ENTRY, "memory_order", "packed_", "simd_", "simdgroup_", CONVENTION_PREFIX,
-    "texture", "thread_scope",   "threadgroup",  "BFLT_",   "CHAR_", "DBL_",       "FLT_",
-    "FP_",     "HALF_",          "HUGE_",        "INT_",    "LONG_", "M_",         "MAX",
-    "METAL_",  "SCHAR_",         "SHRT_",        "UCHAR_",  "UINT_", "ULONG_",     "USHRT_",
+    "atomic",          "depth2d",      "depthcube",    "gradient",    "quad_",
+    CONVENTION_ENTRY,  "memory_order", "packed_",      "simd_",       "simdgroup_",
+    CONVENTION_PREFIX, "texture",      "thread_scope", "threadgroup", "BFLT_",
+    "CHAR_",           "DBL_",         "FLT_",         "FP_",         "HALF_",
+    "HUGE_",           "INT_",         "LONG_",        "M_",          "MAX",
+    "METAL_",          "SCHAR_",       "SHRT_",        "UCHAR_",      "UINT_",
+    "ULONG_",          "USHRT_",
 };
 
 static const char *const scalar_names[] = {"bfloat", "bool",  "char",  "double", "float", "half",  "int",
@@ -69,7 +74,14 @@ static bool is_safe(const char *name) {
     return true;
 }
 
+const char *name_sampler_suffix(const Lowering *lowering) {
+    const char *given = lowering->target->resources.sampler_suffix;
+    return given ? given : CONVENTION_SAMPLER;
+}
+
 static bool claim(Lowering *lowering, const char *name) {
+    if (strstr(name, name_sampler_suffix(lowering)))
+        return false;
     for (uint32_t i = 0; i < lowering->names.count; i++)
         if (strcmp(lowering->names.items[i], name) == 0)
             return false;
@@ -129,6 +141,12 @@ const char *name_member(Lowering *lowering, uint32_t structure, uint32_t member)
 const char *name_element(Lowering *lowering, const char *name, uint32_t index) {
     const char *element = lowering_format(lowering, "%s_%u", name, index);
     return claim(lowering, element) ? element : name_fresh(lowering, "element");
+}
+
+const char *name_given(Lowering *lowering, const char *name) {
+    if (!is_safe(name) && strcmp(name, CONVENTION_ENTRY) != 0)
+        lowering_decline(lowering, "the reference translator cannot rename anything to '%s'", name);
+    return name;
 }
 
 const char *name_fresh(Lowering *lowering, const char *stem) {

@@ -24,12 +24,10 @@ static void lower_module(Lowering *lowering, const char *entry) {
     if (model != SpvExecutionModelGLCompute && model != SpvExecutionModelFragment && model != SpvExecutionModelVertex)
         lowering_decline(lowering, "the reference translator lacks the %s stage",
                          spirv_enumerant_name("ExecutionModel", model));
-    for (Option option = 0; option < OPTION_COUNT; option++)
-        if (option != OPTION_FLIP_Y && options_changed(lowering->options, option) &&
-            options_info(option)->stages & target_stage_set(model))
-            lowering_decline(lowering, "the reference translator lacks the option %s", options_flag(option));
     lowering->stage = model;
+    option_check_all(lowering);
     lowering_index(lowering);
+    image_find_depths(lowering);
     flow_function(lowering, OPERAND(lowering->entry, entry_point));
     type_finish(lowering);
 
@@ -44,15 +42,12 @@ static void translate(Translator *self, Arena *arena, const SpirvModule *module,
                       const Options *options, Translation *translation) {
     translation_promise(translation);
     translation->target.has_row_alignment_constant = true;
-    // Its argument buffers are all alike, whatever the options say.
-    TargetResources *resources = &translation->target.resources;
-    resources->discrete_sets = resources->device_sets = 0;
-    resources->keeps_unused = false;
     Lowering lowering = {.arena = arena,
                          .module = module,
                          .options = options,
                          .fault = ((Reference *)self)->fault,
                          .translation = translation,
+                         .target = &translation->target,
                          .version = options_get(options, OPTION_VERSION),
                          .declarations = {arena},
                          .functions = {arena}};

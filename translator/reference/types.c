@@ -1,5 +1,6 @@
-// Types. An array is wrapped in a struct, so that it can be assigned, passed and returned as in SPIR-V. A type with an
-// explicit layout holds only packed vectors and explicit padding, so each member lies exactly at its Offset.
+// Types. An array is wrapped in a struct, so that it can be assigned, passed and returned as in SPIR-V. So is a matrix,
+// as an array of columns. A type with an explicit layout holds only packed vectors and explicit padding, so each member
+// lies exactly at its Offset.
 #include "translator/reference/lowering.h"
 
 #include "spirv/grammar.h"
@@ -15,7 +16,13 @@ bool type_is_numeric(Lowering *lowering, uint32_t type) {
 
 bool type_is_aggregate(Lowering *lowering, uint32_t type) {
     SpvOp opcode = lowering_definition(lowering, type)->opcode;
-    return opcode == SpvOpTypeStruct || opcode == SpvOpTypeArray;
+    return opcode == SpvOpTypeStruct || opcode == SpvOpTypeArray || opcode == SpvOpTypeMatrix;
+}
+
+uint32_t type_length(Lowering *lowering, uint32_t type) {
+    const SpirvInstruction *definition = lowering_definition(lowering, type);
+    return definition->opcode == SpvOpTypeArray ? literal_value(lowering, OPERAND(definition, length))
+                                                : spirv_part_count(lowering->module, type);
 }
 
 const SpirvInstruction *type_matrix(Lowering *lowering, uint32_t type) {
@@ -128,20 +135,75 @@ static Extent stored_extent(Lowering *lowering, uint32_t type) {
     return (Extent){entity->size, entity->alignment};
 }
 
+const char *type_own_struct(Lowering *lowering, const char *body) {
+    Strings *known = &lowering->structs;
+    uint32_t index = 0;
+    while (index < known->count && strcmp(known->items[index], body) != 0)
+        index++;
+    if (index == known->count) {
+        vector_push(lowering->arena, known, body);
+        text_format(&lowering->declarations, "struct _Holder%u {\n    %s;\n};\n\n", index, body);
+    }
+    return lowering_format(lowering, "_Holder%u", index);
+}
+
+static uint32_t padding_to(Lowering *lowering, const uint32_t *stride, Extent element) {
+    if (!stride || *stride < element.size || *stride % element.alignment)
+        lowering_decline(lowering, "the reference translator lacks array elements that reach into their neighbour");
+    return *stride - element.size;
+}
+
+// An array of matrices has a layout only as a member, which says how the matrices lie.
+static const uint32_t *own_stride(Lowering *lowering, uint32_t array) {
+    return type_matrix(lowering, array) ? NULL : lowering_decoration(lowering, array, SpvDecorationArrayStride);
+}
+
 uint32_t type_array_padding(Lowering *lowering, uint32_t array) {
-    const uint32_t *stride = lowering_decoration(lowering, array, SpvDecorationArrayStride);
+    const uint32_t *stride = own_stride(lowering, array);
     if (!stride)
         return 0;
-    Extent element = stored_extent(lowering, OPERAND(lowering_definition(lowering, array), element_type));
-    if (*stride < element.size || *stride % element.alignment)
-        lowering_decline(lowering, "Metal cannot lay out an array with this stride");
-    return *stride - element.size;
+    return padding_to(lowering, stride, stored_extent(lowering, spirv_part_type(lowering->module, array, 0)));
+}
+
+MatrixLayout type_member_layout(Lowering *lowering, uint32_t structure, uint32_t member) {
+    if (!lowering->entities[structure].is_laid_out ||
+        !type_matrix(lowering, lowering_definition(lowering, structure)->operands[member]))
+        return (MatrixLayout){0};
+    const uint32_t *stride = spirv_index_decoration(&lowering->index, structure, member, SpvDecorationMatrixStride);
+    if (!stride || !*stride)
+        lowering_decline(lowering, "the reference translator lacks matrices with an Offset and no MatrixStride");
+    return (MatrixLayout){*stride, spirv_index_decoration(&lowering->index, structure, member, SpvDecorationRowMajor)};
+}
+
+// The stored type of a matrix, or of an array of them. For a runtime array it is that of an element.
+static const char *define_matrices(Lowering *lowering, uint32_t type, MatrixLayout layout, Extent *extent) {
+    const SpirvInstruction *definition = lowering_definition(lowering, type);
+    uint32_t part = spirv_part_type(lowering->module, type, 0);
+    if (definition->opcode == SpvOpTypeMatrix) {
+        Numeric column = type_numeric(lowering, part);
+        uint32_t lines = layout.is_row_major ? column.lanes : type_length(lowering, type);
+        *extent = (Extent){lines * layout.stride, column.width / 8};
+        column.lanes = 1;
+        return type_own_struct(lowering, lowering_format(lowering, "%s at[%u][%u]", numeric_name(lowering, column),
+                                                         lines, layout.stride / extent->alignment));
+    }
+    lowering_descend(lowering);
+    const char *body = lowering_format(lowering, "%s value", define_matrices(lowering, part, layout, extent));
+    lowering_ascend(lowering);
+    uint32_t padding = padding_to(lowering, lowering_decoration(lowering, type, SpvDecorationArrayStride), *extent);
+    const char *element =
+        type_own_struct(lowering, padding ? lowering_format(lowering, "%s;\n    char _pad[%u]", body, padding) : body);
+    extent->size += padding;
+    if (definition->opcode == SpvOpTypeRuntimeArray)
+        return element;
+    extent->size *= type_length(lowering, type);
+    return type_own_struct(lowering, lowering_format(lowering, "%s at[%u]", element, type_length(lowering, type)));
 }
 
 // The type of an array's elements, padded to its stride. It also measures the array.
 static const char *array_element_name(Lowering *lowering, const SpirvInstruction *array, uint32_t length) {
-    const uint32_t *stride = lowering_decoration(lowering, array->id, SpvDecorationArrayStride);
-    const char *element = type_stored_name(lowering, OPERAND(array, element_type), stride);
+    const uint32_t *stride = own_stride(lowering, array->id);
+    const char *element = type_stored_name(lowering, spirv_part_type(lowering->module, array->id, 0), stride);
     if (!stride)
         return element;
     Entity *entity = &lowering->entities[array->id];
@@ -158,7 +220,7 @@ static const char *array_element_name(Lowering *lowering, const SpirvInstruction
 }
 
 static void define_array(Lowering *lowering, const SpirvInstruction *array, Text *body) {
-    uint32_t length = lowering_literal(lowering, OPERAND(array, length));
+    uint32_t length = type_length(lowering, array->id);
     text_format(body, "    %s at[%u];\n", array_element_name(lowering, array, length), length);
 }
 
@@ -166,6 +228,13 @@ static Extent define_member(Lowering *lowering, const SpirvInstruction *structur
                             Text *body) {
     const SpirvInstruction *type = lowering_definition(lowering, structure->operands[member]);
     const char *name = name_member(lowering, structure->id, member);
+    MatrixLayout layout = type_member_layout(lowering, structure->id, member);
+    if (layout.stride) {
+        Extent extent;
+        text_format(body, "    %s %s%s;\n", define_matrices(lowering, type->id, layout, &extent), name,
+                    type->opcode == SpvOpTypeRuntimeArray ? "[1]" : "");
+        return extent;
+    }
     if (type->opcode == SpvOpTypeRuntimeArray) {
         text_format(body, "    %s %s[1];\n", array_element_name(lowering, type, 1), name);
         return (Extent){lowering->entities[type->id].size, lowering->entities[type->id].alignment};
@@ -185,8 +254,6 @@ static void define_laid_out_struct(Lowering *lowering, const SpirvInstruction *s
     Words order = {0}; // members need not be listed by offset
     for (uint32_t member = 0; member < structure->count; member++) {
         uint32_t offset = member_offset(lowering, structure->id, member);
-        if (type_matrix(lowering, structure->operands[member]))
-            continue; // left as padding, so that a shader can use the rest of the buffer
         uint32_t at = order.count;
         while (at > 0 && member_offset(lowering, structure->id, order.items[at - 1]) > offset)
             at--;
@@ -199,7 +266,7 @@ static void define_laid_out_struct(Lowering *lowering, const SpirvInstruction *s
             text_format(body, "    char _pad%u[%u];\n", i, offset - whole.size);
         Extent part = define_member(lowering, structure, order.items[i], true, body);
         if (offset < whole.size || !part.alignment || offset % part.alignment)
-            lowering_decline(lowering, "Metal cannot lay out a struct with these offsets");
+            lowering_decline(lowering, "the reference translator lacks members in the padding of another");
         whole.size = offset + part.size;
         if (part.alignment > whole.alignment)
             whole.alignment = part.alignment;
@@ -210,16 +277,19 @@ static void define_laid_out_struct(Lowering *lowering, const SpirvInstruction *s
 }
 
 static const char *aggregate_name(Lowering *lowering, const SpirvInstruction *type) {
-    return name_global(lowering, type->id, type->opcode == SpvOpTypeArray ? "Array" : "Struct");
+    return name_global(lowering, type->id,
+                       type->opcode == SpvOpTypeArray    ? "Array"
+                       : type->opcode == SpvOpTypeMatrix ? "Matrix"
+                                                         : "Struct");
 }
 
 static void define_aggregate(Lowering *lowering, const SpirvInstruction *type) {
     lowering->entities[type->id].declared = true;
     lowering_descend(lowering);
     Text body = {lowering->arena};
-    if (type->opcode == SpvOpTypeArray)
+    if (type->opcode != SpvOpTypeStruct)
         define_array(lowering, type, &body);
-    else if (spirv_index_decoration(&lowering->index, type->id, 0, SpvDecorationOffset))
+    else if (lowering->entities[type->id].is_laid_out)
         define_laid_out_struct(lowering, type, &body);
     else
         for (uint32_t member = 0; member < type->count; member++)
@@ -246,6 +316,8 @@ static const char *pointer_name(Lowering *lowering, const SpirvInstruction *poin
     bool is_address = OPERAND(pointer, storage_class) == SpvStorageClassPhysicalStorageBuffer;
     if (is_address)
         lowering_require(lowering, 20200, "device addresses");
+    if (type_matrix(lowering, pointee->id) && (space_is_device(space) || strcmp(space, "constant") == 0))
+        lowering_decline(lowering, "the reference translator lacks variable pointers to matrices in buffers");
     lowering_descend(lowering);
     const char *name;
     if (pointee->opcode == SpvOpTypeRuntimeArray) // a pointer to its first element
@@ -267,6 +339,7 @@ const char *type_name(Lowering *lowering, uint32_t type) {
     case SpvOpTypeFloat:
     case SpvOpTypeVector: return numeric_name(lowering, type_numeric(lowering, type));
     case SpvOpTypePointer: return pointer_name(lowering, definition);
+    case SpvOpTypeMatrix:
     case SpvOpTypeArray:
     case SpvOpTypeStruct:
         if (!lowering->entities[type].declared)

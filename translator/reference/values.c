@@ -1,6 +1,9 @@
 // Constants, composites, selections and casts of pointers.
 #include "translator/reference/lowering.h"
 
+#include "spirv/edit.h"
+#include "spirv/newer.h"
+
 #include <inttypes.h>
 #include <math.h>
 
@@ -41,18 +44,31 @@ static const char *scalar_literal(Lowering *lowering, const SpirvInstruction *co
 
 // A specialization constant is a function constant with a default.
 static const char *specialized(Lowering *lowering, const SpirvInstruction *constant) {
+    const char *name = lowering->entities[constant->id].name;
+    if (name)
+        return name;
     const char *fallback = scalar_literal(lowering, constant);
     const uint32_t *number = lowering_decoration(lowering, constant->id, SpvDecorationSpecId);
-    if (!number || *number > TARGET_LAST_CONSTANT)
+    if (!number || *number > TARGET_LAST_CONSTANT || lowering->entities[constant->id].is_fixed)
         return fallback;
-    const char *name = name_global(lowering, constant->id, "Constant");
-    Entity *entity = &lowering->entities[constant->id];
-    if (!entity->declared)
-        text_format(&lowering->declarations,
-                    "constant %1$s _%2$u_given [[function_constant(%3$u)]];\n"
-                    "constant %1$s %4$s = is_function_constant_defined(_%2$u_given) ? _%2$u_given : %5$s;\n\n",
-                    type_name(lowering, constant->type), constant->id, *number, name, fallback);
-    entity->declared = true;
+    lowering_require(lowering, 10200, "function constants");
+    // Several constants may have one SpecId, each with its own default.
+    const SpirvInstruction *first = constant;
+    SPIRV_FOR_EACH (i, marking, &lowering->module->instructions, SpvOpDecorate) {
+        if (spirv_decorates(marking, SpvDecorationSpecId) && OPERAND(marking, parameter) == *number) {
+            first = lowering_definition(lowering, OPERAND(marking, target));
+            break;
+        }
+    }
+    Numeric given = type_numeric(lowering, first->type), own = type_numeric(lowering, constant->type);
+    if (given.width != own.width || (given.kind == LANE_BOOL) != (own.kind == LANE_BOOL))
+        lowering_decline(lowering, "Metal has one type for a function constant");
+    const char *raw = lowering_format(lowering, "_given%u", *number);
+    lowering_declare(lowering, lowering_format(lowering, "constant %s %s [[function_constant(%u)]];",
+                                               numeric_name(lowering, given), raw, *number));
+    name = name_global(lowering, constant->id, "Constant");
+    text_format(&lowering->declarations, "constant %s %s = is_function_constant_defined(%s) ? %s : %s;\n\n",
+                numeric_name(lowering, own), name, raw, numeric_reinterpret(lowering, raw, given, own), fallback);
     return name;
 }
 
@@ -67,6 +83,11 @@ static const char *zero(Lowering *lowering, uint32_t type) {
     return local;
 }
 
+// The instructions of SPV_EXT_replicated_composites have one operand for all the parts.
+static bool replicates(const SpirvInstruction *composite) {
+    return composite->opcode >= SPIRV_OP_CONSTANT_REPLICATE && composite->opcode <= SPIRV_OP_CONSTRUCT_REPLICATE;
+}
+
 static const char *construct_vector(Lowering *lowering, const SpirvInstruction *composite) {
     Text text = {lowering->arena};
     text_append(&text, type_name(lowering, composite->type));
@@ -78,15 +99,15 @@ static const char *construct_vector(Lowering *lowering, const SpirvInstruction *
 
 static void fill_aggregate(Lowering *lowering, const char *name, const SpirvInstruction *composite) {
     Place whole = {name, composite->type, "thread"};
-    for (uint32_t i = 0; i < composite->count; i++)
-        place_copy(lowering, place_part(lowering, whole, i), place_of_value(lowering, composite->operands[i]));
+    for (uint32_t i = 0; i < type_length(lowering, composite->type); i++)
+        place_copy(lowering, place_part(lowering, whole, i),
+                   place_of_value(lowering, composite->operands[replicates(composite) ? 0 : i]));
 }
 
 static const char *composite_constant(Lowering *lowering, const SpirvInstruction *constant) {
     if (type_is_numeric(lowering, constant->type))
         return construct_vector(lowering, constant);
-    const char *local = name_fresh(lowering, "constant");
-    line_add(lowering, "%s %s;", type_name(lowering, constant->type), local);
+    const char *local = place_fresh(lowering, "constant", constant->type).text;
     fill_aggregate(lowering, local, constant);
     return local;
 }
@@ -143,12 +164,28 @@ static const char *cast(Lowering *lowering, const SpirvInstruction *instruction)
     return lowering_format(lowering, "reinterpret_cast<%s>(%s)", type_name(lowering, instruction->type), bits);
 }
 
-// The expression for an instruction that needs no statements of its own, or NULL.
+// OpCompositeExtract and OpCompositeInsert. A matrix changes its form as it leaves or enters a layout.
+static const char *rearrange(Lowering *lowering, const SpirvInstruction *instruction) {
+    Place source = place_of_value(lowering, OPERAND(instruction, composite));
+    bool extracts = instruction->opcode == SpvOpCompositeExtract;
+    if (extracts)
+        source = follow_literals(lowering, source, instruction, 1);
+    if (extracts && (!source.layout.stride || source.column))
+        return place_read(lowering, source);
+    Place copy = place_fresh(lowering, "copy", instruction->type);
+    place_copy(lowering, copy, source);
+    if (!extracts)
+        place_copy(lowering, follow_literals(lowering, copy, instruction, 2),
+                   place_of_value(lowering, OPERAND(instruction, object)));
+    return copy.text;
+}
+
+// The expression for an instruction that has a value and no effect, or NULL.
 static const char *pure_expression(Lowering *lowering, const SpirvInstruction *instruction) {
     switch (instruction->opcode) {
     case SpvOpCompositeExtract:
-        return place_read(lowering, follow_literals(lowering, place_of_value(lowering, OPERAND(instruction, composite)),
-                                                    instruction, 1));
+    case SpvOpCompositeInsert: return rearrange(lowering, instruction);
+    case SpvOpExpectKHR: return value_of(lowering, instruction->operands[0]);
     case SpvOpVectorExtractDynamic: {
         Place vector = place_of_value(lowering, OPERAND(instruction, vector));
         return place_element(lowering, vector, value_of(lowering, OPERAND(instruction, index))).text;
@@ -189,6 +226,8 @@ static const char *pointer_value(Lowering *lowering, uint32_t pointer) {
 }
 
 static const char *spell(Lowering *lowering, const SpirvInstruction *origin) {
+    if (replicates(origin) && origin->opcode != SPIRV_OP_CONSTRUCT_REPLICATE)
+        return composite_constant(lowering, origin);
     switch (origin->opcode) {
     case SpvOpConstant:
     case SpvOpConstantTrue:
@@ -218,6 +257,11 @@ const char *value_of(Lowering *lowering, uint32_t id) {
     return expression;
 }
 
+const char *value_lane(Lowering *lowering, uint32_t id, uint32_t lane) {
+    Place whole = place_of_value(lowering, id);
+    return value_numeric(lowering, id).lanes > 1 ? place_part(lowering, whole, lane).text : whole.text;
+}
+
 Numeric value_numeric(Lowering *lowering, uint32_t id) {
     return type_numeric(lowering, lowering_definition(lowering, id)->type);
 }
@@ -229,7 +273,8 @@ const char *value_as(Lowering *lowering, uint32_t id, LaneKind kind) {
 
 bool value_lower(Lowering *lowering) {
     const SpirvInstruction *instruction = lowering->instruction;
-    switch (instruction->opcode) {
+    switch (replicates(instruction) ? SpvOpCompositeConstruct : instruction->opcode) {
+    case SpvOpAssumeTrueKHR:
     case SpvOpUndef: return true;
     case SpvOpCompositeConstruct:
         if (type_is_numeric(lowering, instruction->type))
@@ -237,12 +282,6 @@ bool value_lower(Lowering *lowering) {
         else
             fill_aggregate(lowering, line_declare(lowering), instruction);
         return true;
-    case SpvOpCompositeInsert: {
-        line_define(lowering, value_of(lowering, OPERAND(instruction, composite)));
-        Place part = follow_literals(lowering, place_of_value(lowering, instruction->id), instruction, 2);
-        place_copy(lowering, part, place_of_value(lowering, OPERAND(instruction, object)));
-        return true;
-    }
     case SpvOpVectorInsertDynamic: {
         line_define(lowering, value_of(lowering, OPERAND(instruction, vector)));
         Place lane = place_element(lowering, place_of_value(lowering, instruction->id),
