@@ -185,7 +185,7 @@ class Constructs(Pairs):
                 simdgroup_store(b, &tiles.f[256], 8);
                 simdgroup_multiply_accumulate(d, a, b, c);
                 simdgroup_store(d, &tiles.f[320], 8);""",
-                              ", device Tiles& tiles [[buffer(1)]]", "struct Tiles { float f[384]; };\n"))
+                   ", device Tiles& tiles [[buffer(1)]]", "struct Tiles { float f[384]; };\n"))
         self.change("true", "false")
         self.change(", 16,", ", 8,")
         self.change("d, a, b, c", "d, b, a, c", UNPROVED)

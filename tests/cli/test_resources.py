@@ -18,7 +18,9 @@ ARGUMENT_BUFFERS = "--msl-version 3.0 --msl-argument-buffers"
 
 class ResourceTest(CliTest):
     def shader(self, declarations: str, body: str, name: str = "shader.comp") -> None:
-        self.module = self.write(name, f"{HEAD}{declarations}\nvoid main() {{ {body} }}\n")
+        self.module = "shader.spv"
+        source = self.write(name, f"{HEAD}{declarations}\nvoid main() {{ {body} }}\n")
+        self.program("glslangValidator", "-V", source, "-o", self.module)
 
     def translate(self, options: str) -> str:
         return self.mslfuzz("translate", self.module, *options.split()).stdout
@@ -123,7 +125,7 @@ class Buffers(ResourceTest):
 
     def test_function_constants_keep_their_type_and_range(self) -> None:
         options = "--msl-version 3.0"
-        self.shader("layout(constant_id = 65535) const uint gain = 1;", "cells.size = gain;")
+        self.shader("layout(constant_id = 2) const uint gain = 1;", "cells.size = gain;")
         signed = self.proved(options).replace("constant uint gain", "constant int gain", 1)
         self.assertIn("another type", self.judge(signed, options)["message"])
         self.assertEqual(self.judge(signed, "--preset moltenvk")["verdict"], "equivalent")
