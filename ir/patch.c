@@ -143,9 +143,11 @@ IrValue ir_patch_is_surplus(IrBuilder *builder) {
     if (!layout_of(builder)->has_surplus_threads)
         return ir_constant(builder, 1, 0);
     if (!is_control(builder))
-        return ir_binary(builder, OP_OR, is_outside_grid(builder, 0), is_outside_grid(builder, 1));
+        return builder->program->is_surplus =
+                   ir_binary(builder, OP_OR, is_outside_grid(builder, 0), is_outside_grid(builder, 1));
     IrValue own = ir_built_in(builder, SpvBuiltInLocalInvocationId, 0);
-    return ir_unary(builder, OP_NOT, with_word(builder, OP_ULT, own, builder->world->records.output_vertices));
+    return builder->program->is_surplus =
+               ir_unary(builder, OP_NOT, with_word(builder, OP_ULT, own, builder->world->records.output_vertices));
 }
 
 // Which vertex of its instance the invocation is, or with lane 1 which instance of its draw.

@@ -127,6 +127,7 @@ struct IrProgram {
     bool synchronizes;
     bool asks_if_helper;
     uint32_t helper_slot; // where helpers run on: it says whether this is one
+    IrValue is_surplus;   // whether the thread stands for no invocation; no value if each stands for one
     IrPromises promises;
     uint64_t compared_images; // bit n % 64 is set if it may compare depths with object n
 };

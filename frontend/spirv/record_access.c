@@ -110,9 +110,14 @@ static IrValue within_patch(SpirvShader *shader, const RecordPointer *pointer, I
     if (!pointer->variable->is_arrayed || pointer->variable->is_output)
         return value;
     IrValue count = ir_patch_built_in(builder, SpvBuiltInPatchVertices, 0);
-    uint64_t known;
-    if (ir_is_constant(builder, count, &known) && !known)
+    uint64_t known, element;
+    bool is_known = ir_is_constant(builder, count, &known);
+    if (is_known && !known)
         return value;
+    // The MSL must not make the module undefined, and so prove itself, by a count that only it states.
+    if (is_known && shader->world->records.layout->control_points.basis == BASIS_INFERRED &&
+        ir_is_constant(builder, pointer->element, &element) && element >= known && !pointer->is_whole)
+        diagnostics_limit(shader->diagnostics, "control points past those that the MSL says a patch has");
     IrValue is_inside = ir_binary(builder, OP_ULT, ir_convert(builder, OP_ZEXT, pointer->element, 32), count);
     return ir_poison_if(builder, ir_unary(builder, OP_NOT, is_inside), value);
 }
@@ -159,8 +164,8 @@ static void store_scalar(SpirvShader *shader, const RecordPointer *pointer, uint
 void shader_access_record(SpirvShader *shader, const RecordPointer *pointer, const SpirvType *type, IrValue *loaded,
                           const IrValue *stored) {
     const RecordVariable *variable = pointer->variable;
-    bool is_whole = variable->is_arrayed && !pointer->element;
     RecordPointer part = *pointer;
+    bool is_whole = part.is_whole = variable->is_arrayed && !pointer->element;
     shader_spend(shader, type->scalars);
     for (uint32_t i = 0; i < type->scalars; i++) {
         if (is_whole)

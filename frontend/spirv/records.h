@@ -11,6 +11,7 @@ struct RecordPointer {
     uint32_t first;   // the first scalar that it points to, if each of `steps` is 0
     IrValue unplaced; // a local for the scalars that have no place
     const struct RecordStep *steps;
+    bool is_whole; // `element` counts through an array that is accessed as a whole
 };
 
 // An index that is not a constant.

@@ -1,7 +1,18 @@
 // Shows that a proof is about something.
 #include "oracles/refine/prover.h"
 
-enum { REACHING_RUNS = 24, LONG_RUNS = 4 };
+enum { REACHING_RUNS = 24, LONG_RUNS = 4, RUNS_FOR_AN_INVOCATION = 8 };
+
+// A thread that stands for no invocation runs none of the module, and so shows nothing about it.
+static const Trace *defined_run(Prover *it) {
+    IrValue is_surplus = it->spirv_program->is_surplus;
+    for (uint32_t run = 0; run < RUNS_FOR_AN_INVOCATION; run++) {
+        const Trace *trace = search_defined_run(&it->search, true, false);
+        if (!trace || !is_surplus || !trace->self.values[is_surplus].bits)
+            return trace;
+    }
+    return NULL;
+}
 
 static bool is_within_bounds(const Prover *it, const Trace *trace) {
     for (uint32_t block = 0; block < it->spirv_program->blocks.count; block++)
@@ -54,7 +65,7 @@ Attempt reach_check(Prover *it) {
     bool *suspect = arena_array(it->scratch, bool, program->atomics.count), defined = false;
     uint32_t suspects = find_suspects(it, suspect);
     for (uint32_t run = 0; run < REACHING_RUNS && (!defined || suspects) && !it->small_images; run++) {
-        const Trace *trace = search_defined_run(&it->search, true, false);
+        const Trace *trace = defined_run(it);
         if (!trace || !is_within_bounds(it, trace))
             continue;
         defined = true;
@@ -66,7 +77,7 @@ Attempt reach_check(Prover *it) {
             }
         }
     }
-    Answer answer = defined ? SOLVER_YES : can_hold(it, TERM_TRUE);
+    Answer answer = defined ? SOLVER_YES : program->is_surplus ? SOLVER_GAVE_UP : can_hold(it, TERM_TRUE);
     it->reason = answer == SOLVER_GAVE_UP ? "no input was found that makes the module defined"
                  : it->spirv.cut == TERM_FALSE
                      ? "no input makes the module defined"
@@ -85,7 +96,7 @@ bool reach_is_ever_defined(Prover *it, uint64_t work) {
     bool is_defined = false;
     for (uint32_t run = 0; run < REACHING_RUNS + LONG_RUNS && !is_defined; run++) {
         it->search.fuel = run < REACHING_RUNS ? fuel : fuel + work / LONG_RUNS;
-        is_defined = search_defined_run(&it->search, true, false);
+        is_defined = defined_run(it);
     }
     it->search.fuel = fuel;
     return is_defined;

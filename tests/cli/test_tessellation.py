@@ -162,6 +162,9 @@ class Control(Stage):
         self.judge(narrow.replace("float2 first", "float4 first"), ("equivalent",))
         self.judge(narrow, ("divergent",))
 
+    def test_threads_that_only_fetch_do_not_make_a_module_defined(self) -> None:
+        self.prove_stage("tesc", CONTROL.replace("barrier();", "int zero = 0; q = 1 / zero;"), verdict="unknown")
+
     def test_masked_outputs(self) -> None:
         self.prove_stage("tesc", CONTROL, "--mask-stage-output-location", "3", "0", "--mask-stage-output-location", "4",
                          "0")
@@ -174,6 +177,8 @@ class Evaluation(Stage):
         self.changes(("gl_in[1].v", "gl_in[0].v"), ("attribute(3)", "attribute(9)"), ("q[1] = patchIn.q_1", "q[1] = 0"),
                      ("= patchIn.gl_TessLevelOuter[1]", "= patchIn.gl_TessLevelOuter[0]"),
                      ("patch(quad", "patch(triangle"))
+        self.change("patch(quad, 0)", "patch(quad, 3)", ("equivalent",))
+        self.change("patch(quad, 0)", "patch(quad, 2)", ("bounded",))
 
     @refutes("--msl-domain-lower-left")
     def test_the_origin_of_the_domain(self) -> None:
