@@ -288,8 +288,9 @@ bool shader_lower_record_variable(SpirvShader *shader, const SpirvInstruction *d
     pointer->record = arena_copy(shader->arena, &whole, sizeof whole);
     pointer->at[0] = ir_poison(shader->builder, 64);
     pointer->access = variable->is_output ? 0 : ACCESS_NO_WRITE;
-    // Attributes are no memory that MSL could index, so it must copy them too.
-    if (variable->count && buffer_of(shader, variable->first) == BUFFER_PATCH_ATTRIBUTES)
+    // Attributes are no memory that MSL could index, and levels are no floats there, so it copies them too.
+    RecordBuffer buffer = variable->count && !variable->is_output ? buffer_of(shader, variable->first) : BUFFER_NONE;
+    if (buffer == BUFFER_PATCH_ATTRIBUTES || buffer == BUFFER_LEVELS)
         hold_input(shader, pointer, shader_load(shader, pointer)->at);
     else if (definition->count > 1)
         initialize(shader, pointer->record, type, shader_operand_of(shader, definition, 1, type));

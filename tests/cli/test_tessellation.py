@@ -218,6 +218,10 @@ class Meshes(Stage):
                      ("[[primitive_culled]]", ""))
         self.change("threadgroup_barrier(mem_flags::mem_threadgroup);", "", UNPROVED)
 
+    def test_a_flipped_mesh(self) -> None:
+        self.prove_stage("mesh", MESH, "--flip-vert-y")
+        self.leave_out()
+
     def test_a_task_shader(self) -> None:
         self.prove_stage("task", TASK)
         self.changes(("(1u, 2u, 3u)", "(1u, 3u, 2u)"), ("a[gl_LocalInvocationIndex]", "a[0]"),
