@@ -15,6 +15,7 @@ typedef struct {
     TargetNumber subgroup_size;
     bool has_narrow_subgroups; // of at most 32 invocations, as on all of Apple's own GPUs
     bool has_base;             // the first workgroup, as vkCmdDispatchBase gives it, is passed beside the dispatch
+    uint32_t base_index;       // of the buffer that holds it, where [[grid_origin]] does not
     bool never_contracts;      // float sums and products are as if they had NoContraction
     bool disregards_nans;      // an unordered comparison may be an ordered one
     bool zeroes_variables;     // Function and Private variables start as zero

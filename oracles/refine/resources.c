@@ -55,6 +55,8 @@ static void compare_auxiliary(Interfaces *it, const DeclaredResource *resource, 
     for (TargetStageBuffer buffer = 0; buffer < STAGE_BUFFER_COUNT && !it->target->is_pipeline_open; buffer++)
         if (stage->buffer_resource[buffer] == resource - it->declared->resources.items + 1)
             compare_index(it, resource, binding, stage->buffer_index[buffer]);
+    if (binding->kind == SLOT_DISPATCH_BASE && !it->target->is_pipeline_open)
+        compare_index(it, resource, binding, it->target->dispatch.base_index);
     if (resource->holder || !it->target->is_promised)
         return;
     if (binding->kind == SLOT_BUFFER_SIZES || binding->kind == SLOT_SIZE_LIST)

@@ -32,6 +32,7 @@ class Options(Pairs):
         self.change(" * gl_WorkGroupSize", "")
         self.prove(source, "--msl-dispatch-base", "--msl-version", "1.1")
         self.change("gl_WorkGroupID += spvDispatchBase", "gl_WorkGroupID += spvDispatchBase.yxz")
+        self.change("[[buffer(29)]]", "[[buffer(28)]]")
 
     @refutes("--msl-fixed-subgroup-size")
     def test_fixed_subgroup_size(self) -> None:

@@ -14,3 +14,4 @@
 #define CONVENTION_SWIZZLES "spvSwizzleConstants"
 #define CONVENTION_SWIZZLES_INDEX 30
 #define CONVENTION_DYNAMIC_OFFSETS_INDEX 23
+#define CONVENTION_PARAMETERS_INDEX 29 // of a draw, or the base of a dispatch

@@ -1,10 +1,16 @@
 // What the options on tessellation and captured output promise.
+#include "translator/spirv_cross/conventions.h"
 #include "translator/spirv_cross/spirv_cross.h"
 
 // The library's defaults, for which the program has no flags.
 static const uint32_t buffer_indices[RECORD_BUFFER_COUNT] = {
-    [BUFFER_PARAMETERS] = 29, [BUFFER_OUTPUTS] = 28, [BUFFER_PATCH_OUTPUTS] = 27, [BUFFER_LEVELS] = 26,
-    [BUFFER_INPUTS] = 22,     [BUFFER_INDICES] = 21, [BUFFER_PATCH_INPUTS] = 20,
+    [BUFFER_PARAMETERS] = CONVENTION_PARAMETERS_INDEX,
+    [BUFFER_OUTPUTS] = 28,
+    [BUFFER_PATCH_OUTPUTS] = 27,
+    [BUFFER_LEVELS] = 26,
+    [BUFFER_INPUTS] = 22,
+    [BUFFER_INDICES] = 21,
+    [BUFFER_PATCH_INPUTS] = 20,
 };
 
 void spirv_cross_state_tessellation(Arena *arena, const Options *options, Target *target) {
