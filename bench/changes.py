@@ -4,9 +4,9 @@
 Each fragment or compute module (NAME.spv, with its options in NAME.args if there is one) is translated, and one
 operator, function, swizzle or sampling argument in the MSL is changed at a time. A change that does not compile is
 drawn again. A change counts as reaching an output unless the oracle proves it to be as right as the original, so one
-that is `unknown` counts as missed even if it is harmless. A module that is undefined on every input has no output, and is
-left out. The exit status is 1 if under 85% of those are `divergent`,
-or if a lawful rewrite gets a finding. Findings in unchanged translations are listed, to be judged by hand.
+that is `unknown` counts as missed even if it is harmless. A module that is undefined on every input has no output, and
+is left out. The exit status is 1 if under 85% of those are `divergent`, or if a lawful rewrite gets a finding. Findings
+in unchanged translations are listed, to be judged by hand.
 """
 
 import argparse
@@ -203,7 +203,8 @@ def function_rewrites(msl: str) -> Iterator[Change]:
         if match[2] in FORMULAS:
             yield Change("formula", match.start(), spans[-1][1] + 1, FORMULAS[match[2]].format(*texts))
         if match[2] in VARIANTS:
-            yield Change("fast or precise", *match.span(), f"{'precise' if match[1] == 'fast::' else 'fast'}::{match[2]}(")
+            yield Change("fast or precise", *match.span(),
+                         f"{'precise' if match[1] == 'fast::' else 'fast'}::{match[2]}(")
 
 
 def relaxed_rewrites(msl: str, names: set[str]) -> Iterator[Change]:

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Run the witnesses of changed translations for real, and count what execution makes of them.
 
-The folder is one that bench/changes.py has kept: a folder for each shader, with module.spv, its options in
-module.args, a .metal file for each change, and the list divergent.txt. The target: of at least 1,000 witnesses that are run, none is
+The folder is one that bench/changes.py has kept: a folder for each shader, with module.spv, its options in module.args,
+a .metal file for each change, and the list divergent.txt. The target: of at least 1,000 witnesses that are run, none is
 contradicted.
 """
 

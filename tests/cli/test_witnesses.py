@@ -1,7 +1,9 @@
 """Witnesses through floats, sampling and narrow formats; what must never be one; and what an `unknown` names."""
 
 import json
+import math
 import re
+import struct
 from typing import Any
 
 from harness import CliTest
@@ -24,8 +26,8 @@ struct Out { float4 colour [[color(0)]]; };
 struct In { float4 v [[user(locn0)]]; };
 fragment Out main0(In in [[stage_in]], float4 pixel [[position]], texture2d<float> picture [[texture(0)]],
                    texture2d_array<float> layers [[texture(1)]], texturecube<float> cube [[texture(2)]],
-                   depth2d<float> depths [[texture(3)]], sampler depthsSmplr [[sampler(0)]], sampler first [[sampler(1)]],
-                   sampler second [[sampler(2)]]) {
+                   depth2d<float> depths [[texture(3)]], sampler depthsSmplr [[sampler(0)]],
+                   sampler first [[sampler(1)]], sampler second [[sampler(2)]]) {
     float4 v = in.v;
     Out out = {};
     out.colour = float4(%s);
@@ -124,8 +126,8 @@ class Floats(WitnessTest):
             "sin(v.x) * exp2(v.y) + sqrt(v.z)", "sin(v.x) * exp(v.y) + rsqrt(v.z)", "sin(v.x) * exp(v.y) * sqrt(v.z)"))
 
     def test_other_rounding_is_no_witness(self) -> None:
-        self.assert_no_finding(self.fragment(
-            "(v.x * v.y + v.z + v.w) / 3.0", "(fma(v.x, v.y, v.z) + v.w) / 3.0", "(v.x * v.y + (v.z + v.w)) * (1.0 / 3.0)"))
+        self.assert_no_finding(self.fragment("(v.x * v.y + v.z + v.w) / 3.0", "(fma(v.x, v.y, v.z) + v.w) / 3.0",
+                                             "(v.x * v.y + (v.z + v.w)) * (1.0 / 3.0)"))
 
     def test_the_error_of_a_sine_is_vulkans(self) -> None:
         self.assert_verdicts(self.fragment("sin(v.x)", "sin(v.x) + 0.0004", "sin(v.x) + 0.004"), "unknown", "divergent")
@@ -142,7 +144,8 @@ class Floats(WitnessTest):
 
     def test_a_narrow_format_hides_small_differences(self) -> None:
         store = "bytes.write(float4(cells.x%s), uint2(0));"
-        results = self.compute("imageStore(bytes, ivec2(0), vec4(cells.x));", store % "", store % " + 0.001", store % " * 0.5")
+        results = self.compute("imageStore(bytes, ivec2(0), vec4(cells.x));", store % "", store % " + 0.001",
+                               store % " * 0.5")
         self.assert_verdicts(results, "equivalent", "unknown", "divergent")
 
 
@@ -167,12 +170,14 @@ class Sampling(WitnessTest):
     def test_layers_and_faces(self) -> None:
         both = "layers.sample(first, v.xy, %s, level(0.0)) + cube.sample(first, %s, level(0.0))"
         self.assert_refuted(self.fragment(
-            "textureLod(sampler2DArray(layers, first), vec3(v.xy, 1), 0.0) + textureLod(samplerCube(cube, first), v.xyz, 0.0)",
+            "textureLod(sampler2DArray(layers, first), vec3(v.xy, 1), 0.0) + "
+            "textureLod(samplerCube(cube, first), v.xyz, 0.0)",
             both % ("uint(rint(1.0))", "v.xyz"), both % ("2u", "v.xyz"), both % ("1u", "-v.xyz")))
 
     def test_gathers(self) -> None:
         gather = "picture.gather(first, v.xy, int2(0), component::%s"
-        self.assert_refuted(self.fragment("textureGather(PICTURE, v.xy, 1)", gather % "y)", gather % "x)", gather % "y).wzyx"))
+        self.assert_refuted(self.fragment("textureGather(PICTURE, v.xy, 1)", gather % "y)", gather % "x)",
+                                          gather % "y).wzyx"))
 
     def test_depth_comparisons(self) -> None:
         compare = "depths.sample_compare(depthsSmplr, v.xy, %s, level(0.0))"
@@ -189,15 +194,52 @@ class Inputs(WitnessTest):
         self.assert_refuted(self.compute(test + "log(cells.x);", test + "log(cells.x);", test + "log2(cells.x);"))
 
     def test_a_witness_lies_at_the_centre_of_a_pixel(self) -> None:
-        self.assert_no_finding(self.fragment("gl_FragCoord", "floor(abs(pixel.xy)) + 0.5, saturate(pixel.z), abs(pixel.w)"))
+        self.assert_no_finding(self.fragment("gl_FragCoord",
+                                             "floor(abs(pixel.xy)) + 0.5, saturate(pixel.z), abs(pixel.w)"))
         (result,) = self.fragment("gl_FragCoord.x > 300.0 ? sqrt(gl_FragCoord.y) : 0.0", "0.0")
         self.assertRegex("\n".join(result["witness"]), r"FragCoord.x = \d{3,4}\.5")
+
+    def test_a_witness_keeps_clear_of_the_null_pointer(self) -> None:
+        glsl = """#version 450
+        #extension GL_EXT_buffer_reference_uvec2 : require
+        layout(buffer_reference) buffer Cell { uint word; };
+        layout(push_constant) uniform Given { uvec2 address; } given;
+        void main() { Cell(given.address).word = 1u; }"""
+        kernel = """struct Given { uint2 address; };
+        kernel void main0(constant Given& given [[buffer(0)]]) { *(device uint*)as_type<ulong>(given.address) = 2u; }"""
+        (result,) = self.judge("in.comp", glsl, [kernel], "check")
+        self.assertRegex(result["expected"], r"address 0x[1-9a-f][0-9a-f]{8,} becomes 1")
 
     def test_pointers_into_two_buffers_differ(self) -> None:
         kernel = ("struct Word { uint _m0; };\n"
                   "kernel void main0(device Word& a [[buffer(0)]], device Word& b [[buffer(1)]]) { a._m0 = %s; }")
         results = self.judge("in.spvasm", POINTERS, [kernel % it for it in ("&a._m0 == &b._m0", "0", "1")], "check")
         self.assert_verdicts(results, "equivalent", "equivalent", "divergent")
+
+
+class Scripts(WitnessTest):
+    def script(self) -> str:
+        """Of the latest pair that was judged."""
+        self.mslfuzz("confirm", "pairs/00.spv", "--metal", "pairs/00.metal", "--amber", "out.amber", status=1)
+        return (self.folder / "out.amber").read_text()
+
+    def test_an_inexact_float_is_expected_within_a_bound(self) -> None:
+        self.fragment("exp(textureLod(PICTURE, v.xy, 0.0).x * 0.0 + 1.0)", "2.0")
+        script = self.script()
+        for part in ("PIPELINE graphics", "ATTACH vertex_shader", "BIND SAMPLER sampler", "AS sampled_image"):
+            self.assertIn(part, script)
+        bounds = re.findall(r"EXPECT resource\d+ IDX \d+ GE (\d+)\n", script)
+        self.assertEqual(len(bounds), 4, script)
+        (least,) = struct.unpack("f", struct.pack("I", int(bounds[0])))
+        self.assertTrue(math.e - 1e-5 < least < math.e, least)
+
+    def test_a_vertex_shader_draws_one_point(self) -> None:
+        self.judge("in.vert", "#version 450\nvoid main() { gl_Position = vec4(1); }",
+                   ["struct Out { float4 p [[position]]; };\nvertex Out main0() { return {float4(1, 1, 2, 1)}; }"],
+                   "check")
+        script = self.script()
+        self.assertIn("DRAW_ARRAY AS POINT_LIST START_IDX 0 COUNT 1\n", script)
+        self.assertRegex(script, r"# component 2 of Position.*\nEXPECT resource\d+ IDX \d+ EQ 1065353216\n$")
 
 
 class Unknowns(WitnessTest):
