@@ -81,6 +81,25 @@ static void print_legend(const Layout *layout) {
 }
 
 // A single module has a row for each column, with room for the message; then each distinct finding in full.
+// Two findings of one verdict may be different faults, so a table of translators says where the key is the same.
+static void print_shared_faults(const Layout *layout, Arena *arena, const Standing *standings) {
+    const Column *columns = layout->columns.items;
+    for (uint32_t first = 0; first < layout->columns.count; first++) {
+        FaultKey key = result_of(&standings[first])->key;
+        Text titles = {arena};
+        bool is_first = key.category != FAULT_NONE, is_shared = false;
+        for (uint32_t i = 0; is_first && i < layout->columns.count; i++) {
+            if (!fault_key_equal(key, result_of(&standings[i])->key))
+                continue;
+            is_first = i >= first;
+            is_shared |= columns[i].translator != columns[first].translator;
+            text_format(&titles, "%s%s", titles.length ? ", " : "", columns[i].title);
+        }
+        if (is_first && is_shared)
+            cli_print("  shared by %s: %s\n", text_string(&titles), key.text);
+    }
+}
+
 static void print_sweep(const Layout *layout, Arena *arena, const Standing *standings) {
     print_legend(layout);
     int width = 0;
@@ -93,6 +112,7 @@ static void print_sweep(const Layout *layout, Arena *arena, const Standing *stan
         print_verdict(&standings[i], why ? VERDICT_COLUMN : 0);
         cli_print("%s\n", why ? why : "");
     }
+    print_shared_faults(layout, arena, standings);
     for (uint32_t i = 0; i < layout->columns.count; i++) {
         if (deserves_detail(standings, i)) {
             cli_print("\n");
@@ -126,6 +146,8 @@ static void print_among_many(const Layout *layout, Arena *arena, const Standing 
         print_row(layout, standings);
     else if (is_news)
         print_line(arena, standings);
+    if (is_news)
+        print_shared_faults(layout, arena, standings);
     for (uint32_t i = 0; i < layout->columns.count; i++) {
         if (layout->verbose && deserves_detail(standings, i)) {
             print_in_full(arena, &standings[i]);

@@ -130,7 +130,8 @@ static bool is_promoted(const IrBuilder *builder, IrValue pointer, uint32_t widt
 IrValue ir_load(IrBuilder *builder, IrValue pointer, uint32_t width, bool is_float) {
     uint32_t slot = known_slot(builder, pointer, width);
     if (is_promoted(builder, pointer, width))
-        return ir_perform_atomic(builder, &(IrAtomic){ATOMIC_LOAD, .width = width, is_float, .pointer = pointer}, NULL);
+        return ir_perform_atomic(
+            builder, &(IrAtomic){ATOMIC_LOAD, .width = width, is_float, .pointer = pointer, .was_plain = true}, NULL);
     IrValue value = slot != IR_NONE ? ir_emit(builder, (IrInstruction){IR_GET, .width = width, .index = slot})
                                     : ir_load_cell(builder, pointer, width, is_float);
     builder->alignment = 0;
@@ -167,8 +168,10 @@ void ir_store(IrBuilder *builder, IrValue pointer, IrValue value) {
     else if (builder->program->side == SIDE_MSL && meets_only_padding(builder, pointer, ir_width(builder, value) / 8))
         diagnostics_note(builder->diagnostics, "padding-written", builder->place, "a buffer's padding is written");
     else if (is_promoted(builder, pointer, ir_width(builder, value)))
-        ir_atomic(builder, &(IrAtomic){ATOMIC_STORE, .width = ir_width(builder, value), .pointer = pointer, value},
-                  NULL);
+        ir_atomic(
+            builder,
+            &(IrAtomic){ATOMIC_STORE, .width = ir_width(builder, value), .pointer = pointer, value, .was_plain = true},
+            NULL);
     else
         (builder->is_helper ? ir_helper_store : ir_store_cell)(builder, pointer, value);
     builder->alignment = 0;

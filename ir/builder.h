@@ -112,6 +112,7 @@ typedef struct {
     uint32_t covers;       // SPIR-V: the MEMORY_ classes that it acquires or releases
     bool acquire_only;     // SPIR-V: it does not release
     bool release_only;     // SPIR-V: it does not acquire
+    bool was_plain;        // SPIR-V: see promote.h
     const char *construct; // MSL, for the fault key: "texture", "device" or "threadgroup"
     const char *sign_from; // MSL min and max: what picks the comparison, as in "the texture's element type, uint"
 } IrAtomic;

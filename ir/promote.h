@@ -1,6 +1,7 @@
 // Metal has no plain access to a cell of an atomic type, so a translator that declares such cells makes every access to
 // them atomic. A relaxed atomic does nothing that a plain access may not do. So MSL that refines the SPIR-V with those
-// accesses promoted to atomics refines the SPIR-V itself. The reverse does not hold: no witness may rest on this.
+// accesses promoted to atomics refines the SPIR-V itself. The reverse does not hold, so in a witness they still race
+// and order nothing, as plain accesses.
 #pragma once
 
 #include "ir/builder.h"

@@ -150,15 +150,22 @@ static void bound_proof(const Diagnostics *diagnostics, OracleResult *result) {
 
 static bool decide(Programs *programs);
 
-// See ir/promote.h.
-static bool prove_promoted(const Programs *first) {
+// Where several invocations run, or an order is lost, a promoted access counts as the atomic that it is not.
+static bool may_rest_on_promotion(const OracleResult *result) {
+    FaultClass category = result->key.category;
+    return result->witness &&
+           (result->witness->group || category == FAULT_SYNCHRONIZATION || category == FAULT_LOST_ATOMICITY);
+}
+
+// See ir/promote.h. False if the programs as they are must be judged instead.
+static bool decide_promoted(const Programs *first) {
     Diagnostics *diagnostics = first->diagnostics;
     WorldCells cells =
         first->promoted.count ? (WorldCells){0} : promote_find(diagnostics->arena, first->spirv, first->msl);
     OracleResult result;
     Diagnostics own = {diagnostics->arena, &result};
     if (!cells.count || !decide(&(Programs){&own, first->request, first->helpers, cells}) ||
-        !verdict_is_proof(result.verdict))
+        may_rest_on_promotion(&result))
         return false;
     *diagnostics->result = result;
     diagnostics->limits = own.limits;
@@ -172,7 +179,7 @@ static bool decide(Programs *programs) {
     *result = (OracleResult){VERDICT_UNKNOWN};
     if (!lower(programs))
         return false;
-    if (prove_promoted(programs))
+    if (decide_promoted(programs))
         return true;
     decide_verdict(diagnostics, programs->request, programs->spirv, programs->msl);
     const char *doubt = programs->target->guess ? programs->target->guess : programs->world.doubt;

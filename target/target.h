@@ -73,9 +73,10 @@ typedef struct {
     TargetSafety safety;
     Vector(TargetUnmodelled) unexecuted;
 
-    Slots slots;               // as far as the translator tells
-    bool indices_are_bindings; // a descriptor's index is its Binding decoration
-    Strings user_bindings;     // each "NAME=SET.BINDING"
+    Slots slots;                       // as far as the translator tells
+    bool indices_are_bindings;         // a descriptor's index is its Binding decoration
+    bool orders_threadgroup_variables; // as the module declares its Workgroup variables
+    Strings user_bindings;             // each "NAME=SET.BINDING"
 
     TargetNumber images_1d_as_2d;    // 1 or 0
     bool folds_texel_buffers;        // into the rows of 2D textures

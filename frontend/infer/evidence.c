@@ -115,6 +115,10 @@ Candidate evidence_stated(const Inference *inference, const DeclaredResource *re
         if (slot->variable == variable->id && slot->kind == candidate.kind &&
             (object->elements || !is_untyped(resource)) && has_index(inference, resource, &candidate, slot->index))
             candidate.evidence = EVIDENCE_SLOT;
+        // A table of any kind of descriptor has a buffer's index.
+        else if (slot->variable == variable->id && slot->kind == SLOT_BUFFER && resource->is_table &&
+                 !resource->holder && resource->has_index && resource->index == slot->index)
+            candidate.evidence = EVIDENCE_SLOT;
     }
     candidate.evidence |= candidate.evidence && object->used ? EVIDENCE_USED : 0;
     return candidate;
@@ -161,11 +165,30 @@ static uint32_t weigh_names(Likeness own, bool same_type) {
     return own && same_type ? EVIDENCE_NAME | EVIDENCE_LIKE_NAME : own || same_type ? EVIDENCE_LIKE_NAME : 0;
 }
 
+// Whether the two have the same position in lists of the same length: of threadgroup variables, and of the Workgroup
+// variables in use.
+static bool has_same_turn(const Inference *inference, const DeclaredResource *resource, const WorldObject *object) {
+    int before = 0, all = 0;
+    for (const DeclaredResource *it = inference->declared->resources.items;
+         it < vector_end(&inference->declared->resources); it++) {
+        all += it->kind == DECLARED_THREADGROUP;
+        before += it->kind == DECLARED_THREADGROUP && it < resource;
+    }
+    for (const WorldObject *it = inference->world->objects.items; it < vector_end(&inference->world->objects); it++) {
+        all -= it->kind == OBJECT_WORKGROUP && it->used;
+        before -= it->kind == OBJECT_WORKGROUP && it->used && it < object;
+    }
+    return object->used && !all && !before;
+}
+
 static uint32_t weigh_threadgroup(const Inference *inference, const DeclaredResource *resource,
                                   const Candidate *candidate) {
     uint32_t name = weigh_names(names_likeness(resource->name, strlen(resource->name), candidate->variable), false);
     bool fits = (name || candidate->object->used) &&
                 shape_lay_out(inference->arena, candidate->variable->shape, resource->shape);
+    if (fits && inference->target->orders_threadgroup_variables &&
+        has_same_turn(inference, resource, candidate->object))
+        name |= EVIDENCE_SLOT;
     return fits ? name | EVIDENCE_TYPE : 0;
 }
 

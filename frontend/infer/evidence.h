@@ -27,6 +27,7 @@ typedef struct {
     Arena *arena;
     const Target *target;
     const DeclaredInterface *declared;
+    const World *world;
     Words argument_sets; // the descriptor sets that have an argument buffer
 } Inference;
 

@@ -46,14 +46,14 @@ static bool same_descriptor(const Candidate *a, const Candidate *b) {
 }
 
 // The column with the most evidence, or `columns` if none has any. Of a tie it takes the one whose binding is the
-// resource's index.
+// resource's index, or else the first.
 static uint32_t best_column(const Matching *matching, uint32_t row, bool *is_tied) {
     const Candidate *first = candidate_at(matching, row, 0), *best = NULL;
     for (const Candidate *it = first; it < first + matching->columns; it++) {
         if (!it->evidence || (best && it->evidence < best->evidence + (it->object == best->object)))
             continue;
         *is_tied = best && it->evidence == best->evidence;
-        if (!*is_tied || it->object->binding == matching->resources[row].index)
+        if (!*is_tied || (it->kind != SLOT_THREADGROUP && it->object->binding == matching->resources[row].index))
             best = it;
     }
     return best ? best - first : matching->columns;
@@ -250,7 +250,7 @@ const Target *infer_target(Diagnostics *diagnostics, const World *world, const T
     Arena *arena = diagnostics->arena;
     Target *target = arena_copy(arena, stated, sizeof *stated);
     Matching matching = {
-        {arena, target, declared}, diagnostics, target, declared->resources.items, declared->resources.count};
+        {arena, target, declared, world}, diagnostics, target, declared->resources.items, declared->resources.count};
     infer_bindings(&matching, world);
     infer_emulation(&matching, world, stated);
     infer_constants(arena, target, world, declared);

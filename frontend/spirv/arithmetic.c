@@ -1,5 +1,6 @@
 // The instructions that work lane by lane: arithmetic, comparisons, bit operations and conversions.
 #include "frontend/spirv/shader.h"
+#include "ir/clamp.h"
 
 enum {
     SWAPS = 1,     // the operands
@@ -162,6 +163,8 @@ static IrValue lane_of(SpirvShader *shader, SpvOp opcode, IrValue a, IrValue b, 
     const Rule *rule = &rules[opcode];
     if (rule->flags & SPECIAL)
         return special_lane(shader, opcode, a, b, width);
+    if (opcode == SpvOpConvertFToU || opcode == SpvOpConvertFToS)
+        shader->world->clamps_conversions |= ir_unclamped(builder, rule->operation, a, width) != a;
     if (!b)
         return opcode <= SpvOpFConvert ? ir_convert(builder, rule->operation, a, width)
                                        : ir_unary(builder, rule->operation, a);

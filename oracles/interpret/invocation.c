@@ -162,17 +162,17 @@ Value action_effect(const Action *action, Value seen) {
     return left;
 }
 
-static void perform_atomic(Invocation *invocation, Memory *memory, const IrInstruction *it) {
+static void perform_atomic(Invocation *invocation, Memory *memory, const IrInstruction *it, uint32_t plain) {
     Action *action = &invocation->action;
     AtomicKind kind = action->atomic->kind;
-    action->seen = memory_load(memory, &action->access, it->is_float, 0);
+    action->seen = memory_load(memory, &action->access, it->is_float, plain);
     if ((kind != ATOMIC_STORE && !is_defined(invocation, action->seen, it->place)) ||
         (kind == ATOMIC_COMPARE_EXCHANGE && !can_steer(invocation, action->seen, it->place)))
         return;
     action->left = action_effect(action, action->seen);
     invocation->exchanged = action->seen.bits == action->comparator.bits;
     if (kind != ATOMIC_LOAD)
-        memory_store(memory, &action->access, action->left, action->instruction, 0);
+        memory_store(memory, &action->access, action->left, action->instruction, plain);
     set_result(invocation, action->instruction, it, action->seen);
 }
 
@@ -191,14 +191,15 @@ void invocation_perform(Invocation *invocation, Memory *memory) {
     const Action *action = &invocation->action;
     const IrInstruction *it = invocation_instruction(invocation, action->instruction);
     bool is_private = invocation_is_private(invocation, it);
-    uint32_t plain = (action->kind == IR_LOAD ? PLAIN_READ : PLAIN_WRITE) | (is_private ? PLAIN_PRIVATE : 0);
+    bool reads = action->kind == IR_LOAD || (action->atomic && action->atomic->kind == ATOMIC_LOAD);
+    uint32_t plain = (reads ? PLAIN_READ : PLAIN_WRITE) | (is_private ? PLAIN_PRIVATE : 0);
     if (action->kind == IR_LOAD)
         set_result(invocation, action->instruction, it,
                    memory_read(memory, &action->access, action->instruction, it, plain));
     else if (action->kind == IR_STORE)
         memory_store(memory, &action->access, action->value, action->instruction, plain);
     else if (action->kind == IR_ATOMIC)
-        perform_atomic(invocation, memory, it);
+        perform_atomic(invocation, memory, it, action->atomic->was_plain ? plain : 0);
     invocation->steps += action->kind == IR_ATOMIC || action->kind == IR_BARRIER;
     invocation->progress += invocation->has_peers || invocation->memory_changes != memory->changes;
     invocation->memory_changes = memory->changes;

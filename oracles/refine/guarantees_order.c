@@ -11,6 +11,7 @@ typedef enum { SHARING_PRIVATE, SHARING_UNSURE, SHARING_SURE } Sharing;
 // The guarantees of the SPIR-V's accesses to one object.
 typedef struct {
     bool has_plain, has_atomic;
+    bool has_promoted; // so an atomic load or store of the MSL may stand for a plain one
     uint32_t plainly, atomically;
 } Accessed;
 
@@ -76,6 +77,10 @@ static const Accessed *find_accessed(const Losses *it) {
         if (!use_is_access(use) || use->object == SEVERAL_OBJECTS)
             continue;
         Accessed *object = &accessed[use->object];
+        if (kind == IR_ATOMIC && it->prover->spirv_program->atomics.items[use->instruction->index].was_plain) {
+            object->has_promoted = true;
+            kind = IR_LOAD;
+        }
         *(kind == IR_ATOMIC ? &object->atomically : &object->plainly) |= use->instruction->guarantees;
         object->has_plain |= kind != IR_ATOMIC;
         object->has_atomic |= kind == IR_ATOMIC;
@@ -98,6 +103,8 @@ static Sharing sharing_of(const Walk *walk, const Use *use) {
         return SHARING_UNSURE;
     const Accessed *object = &walk->accessed[use->object];
     bool is_atomic = use->instruction->kind == IR_ATOMIC && object->has_atomic;
+    if (is_atomic && object->has_promoted)
+        is_atomic = walk->losses->prover->msl_program->atomics.items[use->instruction->index].kind > ATOMIC_STORE;
     uint32_t asked = is_atomic ? object->atomically : object->plainly;
     if (!is_atomic && !(walk->losses->asked & MODEL_HAS_PRIVATE))
         return asked & (GUARANTEE_COHERENT | GUARANTEE_VOLATILE) || walk->classes == MEMORY_WORKGROUP ? SHARING_SURE

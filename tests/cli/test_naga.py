@@ -1,6 +1,6 @@
 """naga as a translator, and programs in Rust as commands. Debian's naga moves, so nothing here needs a fault of it."""
 
-from harness import SOURCE, CliTest, library
+from harness import SIGNED_MAX, SOURCE, CliTest, library
 
 SHADER = """#version 450
 layout(local_size_x = 2) in;
@@ -59,6 +59,16 @@ class Naga(CliTest):
                                   "--emit-int-div-checks")
         self.assertEqual([("--msl-ios" in it["options"], "div-checks" in it["options"]) for it in results[:2]],
                          [(False, True), (True, False)])
+
+
+class Tables(CliTest):
+    def test_a_table_says_which_translators_share_a_fault(self) -> None:
+        specs = ("reference:texture-sign", "reference", "cmd:sh -c 'kill -SEGV $$'", "reference:texture-sign")
+        words = [word for spec in specs for word in ("--translator", spec)] + ["--msl-version", "3.1"]
+        for modules in ([SIGNED_MAX], [SIGNED_MAX, self.write("a.comp", "#version 450\nvoid main() {}")]):
+            lines = self.mslfuzz("check", *modules, *words, status=1).stdout.splitlines()
+            self.assertEqual([line for line in lines if "shared by" in line],
+                             ["  shared by [1], [4]: wrong-value/atomic-sign/texture"])
 
 
 class Panics(CliTest):

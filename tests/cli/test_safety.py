@@ -110,3 +110,22 @@ class Idioms(SafetyTest):
         self.expect("equivalent", msl, head=head)
         self.expect("divergent", msl.replace("cells.at, R", "cells.at + 1, R"), head=head)
         self.expect("divergent", msl.replace("cells.at = ", "cells.at = 1 + "), head=head)
+
+    def test_no_witness_races_with_an_access_that_was_plain(self) -> None:
+        self.shader("atomicAdd(cells.got, 2); cells.at = cells.got - cells.got;")
+        head = HEAD.replace("uint got", "metal::atomic_uint got") + "#define RELAXED metal::memory_order_relaxed\n"
+        load = "metal::atomic_load_explicit(&cells.got, RELAXED)"
+        self.expect("unknown", f"metal::atomic_fetch_add_explicit(&cells.got, 2u, RELAXED); {load}; {load}; "
+                               "cells.at = 0;", head=head)
+
+    def test_a_conversion_may_be_clamped_to_all_that_its_type_holds(self) -> None:
+        self.shader("cells.got = uint(uintBitsToFloat(cells.at));")
+        for verdict, limit in (("equivalent", "4294967000.0"), ("divergent", "1.0")):
+            self.expect(verdict, f"cells.got = uint(metal::clamp(as_type<float>(cells.at), 0.0, {limit}));")
+        result = self.judge("cells.got = uint(metal::clamp(as_type<float>(cells.at), 0.0, 4294966800.0));")
+        self.assertIn(result["verdict"], ("unknown", "divergent"))
+
+    def test_a_clamp_of_the_module_must_stay(self) -> None:
+        self.shader("cells.got = uint(clamp(uintBitsToFloat(cells.at), 0.0, 4294967000.0));")
+        self.expect("equivalent", "cells.got = uint(metal::clamp(as_type<float>(cells.at), 0.0, 4294967000.0));")
+        self.assertIn(self.judge("cells.got = uint(as_type<float>(cells.at));")["verdict"], ("unknown", "divergent"))

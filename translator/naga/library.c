@@ -112,7 +112,7 @@ static void promise(const Pipeline *pipeline, const ShimRequest *request, Transl
     target->stage.omits_distance_varyings = true;
     target->stage.location_prefix = "loc";
     target->folds_texel_buffers = false;
-    target->compiles_constants_in = true;
+    target->compiles_constants_in = target->orders_threadgroup_variables = true;
     translation_promise(translation);
 }
 

@@ -1,6 +1,7 @@
 // What conversions and operators compute: sections 2.22, 2.23 and 3 of the MSL specification.
 #include "frontend/msl/lower/internal.h"
 
+#include "ir/clamp.h"
 #include "ir/math.h"
 
 IrValue lower_convert_lane(Lowering *lowering, IrValue lane, Scalar from, Scalar to) {
@@ -20,8 +21,14 @@ IrValue lower_convert_lane(Lowering *lowering, IrValue lane, Scalar from, Scalar
         bits_from_float(bits_to_float(bits_from_float(bits_to_float(bits, from_width), width), width), from_width) ==
             bits)
         return ir_constant(ir, width, bits_from_float(bits_to_float(bits, from_width), width));
+    if (from_float && to_float)
+        return ir_convert(ir, OP_FCONVERT, lane, width);
+    // Without its clamp the MSL promises less, so a proof still holds. The terms are then those of the SPIR-V.
+    Operation conversion = msl_scalar_is_signed(to) ? OP_F_TO_S : OP_F_TO_U;
     if (from_float)
-        return ir_convert(ir, to_float ? OP_FCONVERT : msl_scalar_is_signed(to) ? OP_F_TO_S : OP_F_TO_U, lane, width);
+        return ir_convert(ir, conversion,
+                          lowering->world->clamps_conversions ? lane : ir_unclamped(ir, conversion, lane, width),
+                          width);
     if (to_float)
         return ir_convert(ir, msl_scalar_is_signed(from) ? OP_S_TO_F : OP_U_TO_F, lane, width);
     return ir_convert(ir, msl_scalar_is_signed(from) && width > from_width ? OP_SEXT : OP_ZEXT, lane, width);
