@@ -63,8 +63,8 @@ void world_apply_target(World *world, const Target *target) {
         world->any_folded |= object->image.folded;
     }
     for (WorldConstant *constant = world->constants.items; constant < vector_end(&world->constants); constant++) {
-        constant->free = target_has_function_constant(target, constant->spec_id);
-        constant->has_macro = target_has_macro(target, constant->spec_id);
+        constant->free = !constant->fixed && target_has_function_constant(target, constant->spec_id);
+        constant->has_macro = !constant->fixed && target_has_macro(target, constant->spec_id);
     }
     pipeline_apply_target(world, target);
     world->checks_buffers = target->safety.buffers != BOUNDS_UNCHECKED;

@@ -68,6 +68,8 @@ typedef struct {
     bool is_length; // an array's length depends on it
     bool free;      // from the target: a function constant carries it. Otherwise it keeps its default.
     bool has_macro; // from the target
+    // If the user has fixed it, to `initial`: that value in MSL. It is then neither free nor said to have a macro.
+    const char *fixed;
 } WorldConstant;
 
 // None of them means the pixel's centre, with perspective.

@@ -4,6 +4,7 @@
 #include "oracles/macros.h"
 
 #include "frontend/infer/names.h"
+#include "oracles/specialize.h"
 #include "spirv/index.h"
 
 enum { MOST_WORKGROUP_SIZE = 1024, MOST_LENGTH = 1 << 20 };
@@ -35,20 +36,9 @@ static uint32_t greatest_length(const World *world, uint32_t spec_id) {
     return MOST_LENGTH;
 }
 
-static const char *spell_integer(Arena *arena, uint32_t width, bool is_signed) {
-    const char *name = width == 8 ? "char" : width == 16 ? "short" : width == 32 ? "int" : "long";
-    return arena_format(arena, "%s%s", is_signed ? "" : "u", name);
-}
-
 static void define_macro(Text *text, const SpirvInstruction *type, const WorldConstant *constant, uint64_t bits) {
     Arena *arena = text->arena;
-    bool is_signed = type->opcode == SpvOpTypeInt && OPERAND(type, signedness);
-    const char *name = constant->width == 1 ? "bool" : spell_integer(arena, constant->width, is_signed);
-    const char *value = arena_format(arena, "%s(%lluul)", name, (unsigned long long)bits);
-    if (constant->is_float) {
-        name = constant->width == 16 ? "half" : "float";
-        value = arena_format(arena, "as_type<%s>(%s)", name, value);
-    }
+    const char *name, *value = specialize_spell(arena, type, bits, &name);
     const char *macro = arena_format(arena, NAMES_CONSTANT_MACRO "%u", constant->spec_id);
     text_format(text, "constant %s free_%s [[function_constant(%u)]];\n", name, macro, constant->spec_id);
     text_format(text, "#define %s (is_function_constant_defined(free_%s) ? free_%s : %s)\n", macro, macro, macro,

@@ -12,6 +12,7 @@
 #include "oracles/macros.h"
 #include "oracles/refine/interface.h"
 #include "oracles/refine/records.h"
+#include "oracles/specialize.h"
 
 typedef struct {
     Diagnostics *diagnostics;
@@ -29,7 +30,9 @@ typedef struct {
 static void describe_spirv(Programs *programs) {
     const OracleRequest *request = programs->request;
     programs->target = request->target;
-    programs->shader = spirv_describe(programs->diagnostics, request->module, request->entry, &programs->world);
+    const SpirvModule *module = specialize_module(programs->diagnostics, request->module, request->target);
+    programs->shader = spirv_describe(programs->diagnostics, module, request->entry, &programs->world);
+    specialize_world(module, request->target, &programs->world);
     programs->world.promoted = programs->promoted;
     programs->world.runs_helpers = programs->helpers.is_needed;
     programs->world.demotes_to_helper = programs->helpers.demotes;

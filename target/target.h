@@ -57,6 +57,12 @@ typedef struct {
     StageSet stages;
 } TargetUnmodelled;
 
+// A value that the pipeline gives to a specialization constant, as the user wrote it.
+typedef struct {
+    uint32_t spec_id;
+    const char *value;
+} TargetSpecialization;
+
 typedef struct {
     TargetNumber version; // as 30100; the rules of a default one are not held against the MSL
     bool ios;
@@ -72,6 +78,7 @@ typedef struct {
     TargetDispatch dispatch;
     TargetSafety safety;
     Vector(TargetUnmodelled) unexecuted;
+    Vector(TargetSpecialization) specializations;
 
     Slots slots;                       // as far as the translator tells
     bool indices_are_bindings;         // a descriptor's index is its Binding decoration

@@ -153,6 +153,20 @@ static bool is_identifier(const char *text) {
     return end > text && !*end;
 }
 
+// Whether the value suits the constant is seen only with the module.
+static bool parse_assignment(const char *text, uint32_t *id) {
+    char digits[11];
+    size_t length = strcspn(text, "=");
+    if (!text[length] || length >= sizeof digits)
+        return false;
+    *stpncpy(digits, text, length) = '\0';
+    const char *value = text + length + 1;
+    char *end;
+    strtod(value, &end);
+    bool is_number = end > value && !*end && !isspace((unsigned char)*value);
+    return parse_number(digits, id) && (is_number || !strcmp(value, "true") || !strcmp(value, "false"));
+}
+
 // `field` runs to the next space.
 static bool parse_field(const char *field, const char *text, uint32_t *value) {
     static const char name[] = "NAME";
@@ -160,6 +174,8 @@ static bool parse_field(const char *field, const char *text, uint32_t *value) {
     *value = 0;
     if (length >= ending && strncmp(field + length - ending, name, ending) == 0)
         return is_identifier(text);
+    if (memchr(field, '=', length))
+        return parse_assignment(text, value);
     if (!memchr(field, '|', length))
         return parse_number(text, value);
     for (const char *choice = field; choice < field + length; choice += strcspn(choice, "| ") + 1, ++*value)

@@ -58,7 +58,8 @@ typedef struct {
     OptionForm form;
     uint32_t initial;
     bool is_scaffolding; // it only switches on what a module can bring about in other ways, and so names no fault
-    // Of a row, as help shows them. One with '|' is a choice, one that ends in NAME an identifier, any other a number.
+    // Of a row, as help shows them. One with '|' is a choice, one with '=' a number and a value, one that ends in NAME
+    // an identifier, any other a number.
     const char *fields;
     StageSet stages;      // whose meaning or interface it changes
     bool is_library_only; // the spirv-cross program has no such flag

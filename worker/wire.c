@@ -158,6 +158,7 @@ static void restate_target(Arena *arena, Target *target, const Options *options)
     target->tessellation = stated->tessellation;
     target->dispatch = stated->dispatch;
     target->unexecuted = stated->unexecuted;
+    target->specializations = stated->specializations;
 }
 
 static void pass_result(Wire *wire, OracleResult *result) {

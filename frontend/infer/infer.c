@@ -8,6 +8,8 @@
 #include "frontend/infer/sizes.h"
 #include "frontend/infer/stage.h"
 
+#include <stdlib.h>
+
 enum { MOST_CANDIDATES = 1 << 21 };
 
 typedef struct {
@@ -228,15 +230,27 @@ static bool declares_constant(const DeclaredInterface *declared, uint32_t index)
     return false;
 }
 
+static bool mentions_macro(const char *text, uint32_t spec_id) {
+    for (; (text = strstr(text, NAMES_CONSTANT_MACRO)); text++)
+        if (strtoul(text + strlen(NAMES_CONSTANT_MACRO), NULL, 10) == spec_id)
+            return true;
+    return false;
+}
+
 // An application specializes a constant through the function constant with its SpecId, so the MSL must follow that
 // wherever it can. Where a macro stands for it as well, the two are set alike, and the text has only the default.
-static void infer_constants(Arena *arena, Target *target, const World *world, const DeclaredInterface *declared) {
+static void infer_constants(Diagnostics *diagnostics, Target *target, const World *world,
+                            const DeclaredInterface *declared) {
+    Arena *arena = diagnostics->arena;
     for (uint32_t i = 0, spec_id; i < declared->definitions.count; i++)
         if (names_constant_macro(declared->definitions.items[i].name, &spec_id))
             vector_push(arena, &target->macro_constants, spec_id);
     for (const WorldConstant *it = world->constants.items; it < vector_end(&world->constants); it++) {
         bool can_follow = !it->is_length && target->version.value >= 10200 && it->spec_id <= TARGET_LAST_CONSTANT &&
                           !target->compiles_constants_in;
+        if (it->fixed && !can_follow && declared->text && !mentions_macro(declared->text, it->spec_id))
+            diagnostics_stop(diagnostics, VERDICT_UNSUPPORTED,
+                             "--spec-constant %u: the MSL has no macro by which to set that constant", it->spec_id);
         if (!target_has_macro(target, it->spec_id) && (can_follow || declares_constant(declared, it->spec_id)))
             vector_push(arena, &target->function_constants, it->spec_id);
     }
@@ -253,7 +267,7 @@ const Target *infer_target(Diagnostics *diagnostics, const World *world, const T
         {arena, target, declared, world}, diagnostics, target, declared->resources.items, declared->resources.count};
     infer_bindings(&matching, world);
     infer_emulation(&matching, world, stated);
-    infer_constants(arena, target, world, declared);
+    infer_constants(diagnostics, target, world, declared);
     for (const DeclaredVarying *it = declared->varyings.items; it < vector_end(&declared->varyings); it++)
         if (it->is_output && it->is_built_in)
             vector_push(arena, &target->built_in_outputs, it->index);

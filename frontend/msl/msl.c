@@ -34,12 +34,21 @@ static const char *describe_name(const void *world, const char *name, NameUse us
     }
 }
 
+static const char *define_fixed_constants(Arena *arena, const World *world) {
+    Text text = {arena};
+    for (uint32_t i = 0; world && i < world->constants.count; i++)
+        if (world->constants.items[i].fixed)
+            text_format(&text, NAMES_CONSTANT_MACRO "%u %s\n", world->constants.items[i].spec_id,
+                        world->constants.items[i].fixed);
+    return text.length ? text_string(&text) : NULL;
+}
+
 static MslProgram *begin(Diagnostics *diagnostics, const char *text, const World *world, const Target *target) {
     MslProgram *program = arena_new(diagnostics->arena, MslProgram);
     program->msl =
         msl_begin(diagnostics, (MslDialect){target->version.value, target->version.basis == BASIS_STATED, target->ios,
                                             target->frees_macros ? target->macro_constants : (Words){0}, describe_name,
-                                            world, target->stage.location_prefix});
+                                            world, target->stage.location_prefix, define_fixed_constants(diagnostics->arena, world)});
     program->world = world;
     program->declarations = msl_parse(program->msl, text);
     program->sema = sema_begin(program->msl, program->declarations, &program->unit);

@@ -197,6 +197,8 @@ static void set_local_size(SpirvShader *shader, const SpirvInstruction *instruct
         if (as_ids) {
             uint32_t id = size;
             size = shader_default_value(shader, id);
+            if (!size)
+                shader_blame_constants(shader, id, "the workgroup is empty");
             if (is_marked(shader_marks(shader, id), MARK_SPEC_ID))
                 spec_id = shader_marks(shader, id)->literal[MARK_SPEC_ID];
             if (shader_definition(shader, id)->opcode == SpvOpSpecConstantOp)

@@ -268,6 +268,8 @@ SpirvValue *shader_poison(SpirvShader *shader, SpirvType *type);
 uint64_t shader_constant_bits(SpirvShader *shader, const SpirvInstruction *constant);
 // An integer constant, with every specialization constant at its default.
 uint64_t shader_default_value(SpirvShader *shader, uint32_t id);
+// If the constant depends on specialization constants, stops with the trouble and names them.
+void shader_blame_constants(SpirvShader *shader, uint32_t id, const char *trouble);
 bool shader_is_constant(SpvOp opcode);
 // What an application owes the shader, and what a proof leaves out, of its specialization constants.
 void shader_bound_constants(SpirvShader *shader);

@@ -29,6 +29,9 @@ static void read_sequence(SpirvShader *shader, const SpirvInstruction *definitio
         return;
     if (type->kind == SpvOpTypeArray) {
         uint64_t length = shader_default_value(shader, shader_word(shader, definition, 1));
+        if (!length || length > INT32_MAX)
+            shader_blame_constants(shader, shader_word(shader, definition, 1),
+                                   length ? "an array is too long" : "an array has no elements");
         shader_expect(shader, definition, length > 0 && length <= UINT32_MAX);
         type->count = length;
     } else {

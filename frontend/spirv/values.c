@@ -103,7 +103,7 @@ uint64_t shader_constant_bits(SpirvShader *shader, const SpirvInstruction *const
 
 // Defining a macro makes another text, which oracles/macros.c judges.
 static void keep_default(SpirvShader *shader, const WorldConstant *constant) {
-    if (!constant->has_macro)
+    if (!constant->has_macro && !constant->fixed)
         diagnostics_limit(shader->diagnostics,
                           arena_format(shader->arena, "other values of specialization constant %u", constant->spec_id));
 }
@@ -186,6 +186,28 @@ SpirvValue *shader_value(SpirvShader *shader, uint32_t id) {
     return shader->values[id];
 }
 
+void shader_blame_constants(SpirvShader *shader, uint32_t id, const char *trouble) {
+    bool *matters = arena_array(shader->arena, bool, shader->module->definitions.count);
+    matters[shader_definition(shader, id)->id] = true;
+    const char *list = NULL;
+    for (uint32_t position = shader->first_function; position-- > 0;) {
+        const SpirvInstruction *it = shader->module->instructions.items[position];
+        if (!shader_is_constant(it->opcode) || !matters[it->id])
+            continue;
+        SPIRV_FOR_EACH_ID (operand, shader->module, it)
+            matters[shader_definition(shader, *operand)->id] = true;
+        const Marks *marks = shader_marks(shader, it->id);
+        if (!is_marked(marks, MARK_SPEC_ID))
+            continue;
+        const char *name = marks->name ? arena_format(shader->arena, "`%s`, ", marks->name) : "";
+        list = arena_format(shader->arena, "%u (%snow %llu)%s%s", marks->literal[MARK_SPEC_ID], name,
+                            (unsigned long long)shader_constant_bits(shader, it), list ? ", " : "", list ? list : "");
+    }
+    if (list)
+        diagnostics_stop(shader->diagnostics, VERDICT_UNSUPPORTED,
+                         "%s until it is specialized; give --spec-constant ID=VALUE for %s", trouble, list);
+}
+
 uint64_t shader_default_value(SpirvShader *shader, uint32_t id) {
     const SpirvInstruction *definition = shader_definition(shader, id);
     const SpirvType *type = shader_type(shader, definition->type);
@@ -203,7 +225,9 @@ uint64_t shader_default_value(SpirvShader *shader, uint32_t id) {
         defaults->defaults = defaults;
     }
     uint64_t bits;
-    if (!ir_is_constant(shader->defaults->builder, shader_value(shader->defaults, id)->at[0], &bits))
-        shader_unsupported(shader, "a size that is undefined when specialization constants keep their defaults");
+    if (!ir_is_constant(shader->defaults->builder, shader_value(shader->defaults, id)->at[0], &bits)) {
+        shader_blame_constants(shader, id, "a size is undefined");
+        shader_unsupported(shader, "a size that is undefined");
+    }
     return bits;
 }

@@ -75,6 +75,10 @@ Target *options_target(Arena *arena, const Options *options) {
     spirv_cross_state_stage(arena, options, target);
     spirv_cross_state_tessellation(arena, options, target);
     spirv_cross_state_dispatch(arena, options, target);
+    OptionRows fixed = options_rows(arena, options, OPTION_SPEC_CONSTANT);
+    for (const OptionRow *row = fixed.items; row < vector_end(&fixed); row++)
+        vector_push(arena, &target->specializations,
+                    (TargetSpecialization){row->values[0], arena_format(arena, "%s", strchr(row->words[0], '=') + 1)});
     for (Option option = 0; option < OPTION_COUNT; option++) {
         const OptionInfo *info = &table[option];
         if (!info->is_executed && options_changed(options, option))

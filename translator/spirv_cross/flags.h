@@ -50,6 +50,7 @@
       EXECUTED) \
     X(MOLTENVK, CALL, "--preset", FORM_PRESET, .is_own = true, .is_scaffolding = true, EXECUTED) \
     X(MAINTENANCE8, CALL, "--vulkan-maintenance8", FORM_SWITCH, .is_own = true, EXECUTED) \
+    X(SPEC_CONSTANT, CALL, "--spec-constant", FORM_FIELDS, .fields = "ID=VALUE", .is_own = true) \
     /* Resources */ \
     X(RESOURCE_BINDING, CALL, "--msl-resource-binding", FORM_FIELDS, \
       .fields = "SET BINDING COUNT BUFFER TEXTURE SAMPLER", .stages = STAGES_ALL, .is_library_only = true, EXECUTED) \

@@ -17,6 +17,8 @@ Value lower_function_constant(Lowering *lowering, const Declaration *declaration
     if (width > 1 && !(kinds >> msl_scalar_shape(declaration->type->scalar) & 1) &&
         !lowering->target->is_pipeline_open && !msl_is_free_macro(lowering->msl, attribute->number))
         msl_unsupported(lowering->msl, "a function constant of another type than the module's");
+    if (constant && constant->fixed)
+        return (Value){declaration->type, .lanes = {ir_constant(ir, width, constant->initial), ir_constant(ir, 1, 1)}};
     constant = constant && constant->free ? constant : NULL;
     IrValue is_defined = constant       ? ir_is_specialized(ir, constant)
                          : is_alignment ? ir_is_row_alignment_given(ir)

@@ -296,6 +296,15 @@ static void predefine_all(Msl *msl) {
     predefine(msl, "__METAL__", one);
     predefine(msl, msl->dialect.ios ? "__METAL_IOS__" : "__METAL_MACOS__", one);
     predefine(msl, "METAL_FUNC", (Token){.name = msl_intern(msl, "inline", 6), .kind = TOKEN_INLINE, .is_word = true});
+    if (!msl->dialect.definitions)
+        return;
+    for (const Token *token = msl_lex(msl, msl->dialect.definitions).items; token->kind != TOKEN_END;) {
+        const Token *name = token++;
+        while (!token->starts_line)
+            token++;
+        name->name->macro = arena_new(msl->arena, Macro);
+        name->name->macro->body = (Span){name + 1, token};
+    }
 }
 
 // In place, from the back. The first half keeps its length of 2, by which the parser knows a shift.
