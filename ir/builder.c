@@ -3,6 +3,7 @@
 
 #include "base/random.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <xxhash.h>
 
@@ -159,6 +160,10 @@ IrValue ir_convert(IrBuilder *builder, Operation operation, IrValue a, uint32_t 
     uint32_t from = ir_width(builder, a);
     if (from == width && (operation == OP_ZEXT || operation == OP_SEXT || operation == OP_FCONVERT))
         return a;
+    // No rounding mode changes an infinity, and MSL can spell one of half precision only as this conversion.
+    uint64_t bits;
+    if (operation == OP_FCONVERT && ir_is_constant(builder, a, &bits) && isinf(bits_to_float(bits, from)))
+        return ir_constant(builder, width, bits_from_float(bits_to_float(bits, from), width));
     return pure(builder, operation == OP_SEXT && width < from ? OP_ZEXT : operation, width, 1, (IrValue[3]){a});
 }
 

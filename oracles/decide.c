@@ -58,7 +58,7 @@ void decide_verdict(Diagnostics *diagnostics, const OracleRequest *request, cons
     if (attempt == FOUND_PROOF && conditions_hold(&it)) {
         report_proof(&it);
         // Unrolling has seen each loop end, or says that it has not. Induction speaks only of the runs that end.
-        if (request->target->safety.bounds_loops && it.spirv.induction && has_loop(spirv))
+        if (request->target && request->target->safety.bounds_loops && it.spirv.induction && has_loop(spirv))
             diagnostics_limit(diagnostics, "the bound that was asked for on loops that would not end");
         guarantees_report(&it);
     } else if (attempt == FOUND_WITNESS || prover_try_concretely(&it) ||

@@ -45,10 +45,10 @@ static const char *define_fixed_constants(Arena *arena, const World *world) {
 
 static MslProgram *begin(Diagnostics *diagnostics, const char *text, const World *world, const Target *target) {
     MslProgram *program = arena_new(diagnostics->arena, MslProgram);
-    program->msl =
-        msl_begin(diagnostics, (MslDialect){target->version.value, target->version.basis == BASIS_STATED, target->ios,
-                                            target->frees_macros ? target->macro_constants : (Words){0}, describe_name,
-                                            world, target->stage.location_prefix, define_fixed_constants(diagnostics->arena, world)});
+    program->msl = msl_begin(
+        diagnostics, (MslDialect){target->version.value, target->version.basis == BASIS_STATED, target->ios,
+                                  target->frees_macros ? target->macro_constants : (Words){0}, describe_name, world,
+                                  target->stage.location_prefix, define_fixed_constants(diagnostics->arena, world)});
     program->world = world;
     program->declarations = msl_parse(program->msl, text);
     program->sema = sema_begin(program->msl, program->declarations, &program->unit);

@@ -2,7 +2,8 @@
 #include "oracles/refine/prover.h"
 #include "oracles/symbolic/invariant.h"
 
-enum { MOST_FREE_ROUNDS = 256 };
+// Finer terms are several times as many as coarse ones, and soon pass the limit on a run.
+enum { MOST_FREE_ROUNDS = 256, MOST_TERMS_TO_REFINE = 1 << 17 };
 
 static uint32_t count_loops(const IrProgram *program) {
     uint32_t count = 0;
@@ -35,23 +36,56 @@ static bool solve_by_induction(Prover *it) {
     return holds;
 }
 
+// Often all that is left is that the MSL is undefined only where the SPIR-V is, in conditions too large for diagrams.
+static bool solve_by_logic(Prover *it) {
+    if (it->msl.stray_stores.count || !prover_can_use_solver(it))
+        return false;
+    Words facts = claim_defined(&it->spirv);
+    Solver *solver = solver_open_propositional(&it->terms);
+    bool holds = solver_ask(solver, &facts, &it->msl.obligations, it->seconds * 0.1) == SOLVER_NO;
+    solver_close(solver);
+    return holds;
+}
+
+// Whether the tactic could succeed where those before it have failed. `has_matched` says that one found the loops to
+// correspond.
+static bool is_worth_trying(const Prover *it, Tactic tactic, bool has_matched) {
+    if (it->is_large && (!tactic.is_coarse || it->terms.nodes.count > MOST_TERMS))
+        return false;
+    if (tactic.free_rounds)
+        return count_loops(it->msl_program) != count_loops(it->spirv_program);
+    if (tactic.rotation == ROTATION_NONE)
+        return true;
+    return !has_matched &&
+           (rotation_moves_any(it->msl_program, tactic.rotation) ||
+            (tactic.rotation == ROTATION_PAST_TESTS && rotation_moves_any(it->spirv_program, tactic.rotation)));
+}
+
 Attempt inductive_try(Prover *it, uint64_t work) {
-    // The last is for a translator's own loops, such as those that copy arrays, which have no counterpart.
-    static const Tactic tactics[] = {{0, false}, {0, true}, {MOST_FREE_ROUNDS, false}};
-    uint32_t loops = count_loops(it->spirv_program);
-    uint32_t count = COUNT_OF(tactics) - (count_loops(it->msl_program) == loops);
-    const Tactic *nearest = NULL;
-    bool holds = false;
-    for (const Tactic *tactic = tactics; tactic < tactics + count && !holds; tactic++) {
-        if (match_loops(it, *tactic, work)) {
-            holds = claim_is_settled(&it->msl);
-            nearest = nearest ? nearest : tactic;
-        }
+    // Free rounds are for a translator's own loops, such as those that copy arrays, which have no counterpart.
+    static const Tactic tactics[] = {
+        {0, true},  {0, true, ROTATION_PAST_FLAG},  {MOST_FREE_ROUNDS, true},  {0, true, ROTATION_PAST_TESTS},
+        {0, false}, {0, false, ROTATION_PAST_FLAG}, {MOST_FREE_ROUNDS, false}, {0, false, ROTATION_PAST_TESTS}};
+    const Tactic *nearest = NULL, *latest = NULL;
+    bool holds = false, has_matched[2] = {0};
+    for (const Tactic *tactic = tactics; tactic < tactics + COUNT_OF(tactics) && !holds; tactic++) {
+        if (!is_worth_trying(it, *tactic, has_matched[tactic->is_coarse]))
+            continue;
+        bool matches = match_loops(it, *tactic, work);
+        if (matches && !has_matched[tactic->is_coarse])
+            nearest = tactic;
+        has_matched[tactic->is_coarse] |= matches;
+        holds = matches && claim_is_settled(&it->msl);
         if (!holds && prover_try_concretely(it))
             return FOUND_WITNESS;
+        holds = holds || (matches && tactic->is_coarse && solve_by_logic(it));
+        it->is_large |= tactic == tactics && it->terms.nodes.count > MOST_TERMS_TO_REFINE;
+        latest = tactic;
     }
-    holds = holds || (loops && nearest && match_loops(it, *nearest, work) && solve_by_induction(it));
-    if (holds && loops && prover_try_past_proof(it))
+    bool has_loops = count_loops(it->spirv_program);
+    holds = holds ||
+            (has_loops && nearest && (nearest == latest || match_loops(it, *nearest, work)) && solve_by_induction(it));
+    if (holds && has_loops && prover_try_past_proof(it))
         return FOUND_WITNESS;
     return holds && reach_is_ever_defined(it, work) ? FOUND_PROOF : FOUND_NOTHING;
 }

@@ -28,6 +28,7 @@ typedef struct {
     Terms terms;
     Bounds bounds;
     Execution spirv, msl;
+    bool is_large;      // only coarse terms will do
     bool small_images;  // the proof holds only for those
     const char *reason; // why nothing was found
     Losses *losses;     // the guarantees that the MSL of a proof lacks

@@ -68,8 +68,10 @@ static bool gives_up_at_once(void *context) {
 
 // With `terms_only`, it stops at anything that the terms do not settle.
 static Attempt run_msl(Prover *it, Bounds bounds, Policy policy, bool terms_only) {
-    it->msl = (Execution){
-        &it->terms, it->msl_program, bounds, &it->spirv, policy, terms_only ? gives_up_at_once : has_witness, it};
+    it->msl = (Execution){&it->terms, it->msl_program,
+                          bounds,     &it->spirv,
+                          policy,     terms_only ? gives_up_at_once : has_witness,
+                          it,         .ignores_guards = it->is_large};
     execute_program(&it->msl);
     if (it->search.found)
         return FOUND_WITNESS;
@@ -116,7 +118,8 @@ static Attempt try_bounds(Prover *it, Bounds bounds) {
     it->small_images = false;
     arena_reset(it->scratch);
     terms_begin(&it->terms, it->scratch);
-    it->spirv = (Execution){&it->terms, it->spirv_program, bounds};
+    it->terms.is_frugal = it->terms.is_coarse = it->is_large;
+    it->spirv = (Execution){&it->terms, it->spirv_program, bounds, .ignores_guards = it->is_large};
     execute_program(&it->spirv);
     if (it->spirv.stopped) {
         it->reason = it->spirv.stopped;

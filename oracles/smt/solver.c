@@ -18,7 +18,8 @@ enum {
     SAT_STEPS_A_SECOND = 4000000,
     NODES_A_SECOND = 20000,
     LEAST_NODES = 600,
-    NODES_OF_A_PRODUCT = 100
+    NODES_OF_A_PRODUCT = 100,
+    PROPOSITIONS_OF_A_NODE = 8
 };
 static const double first_try_seconds = 0.04;
 
@@ -36,7 +37,7 @@ static _Thread_local struct {
 struct Solver {
     Terms *terms;
     Z3_context z3;
-    bool abstract, abstracted, failed;
+    bool abstract, abstracted, is_propositional, failed;
     Vector(Z3_ast) translated; // by term; widths of 1 are Booleans
     Vector(Z3_ast) definitions;
     Vector(Read) reads; // by term: the latest from each memory
@@ -62,6 +63,12 @@ Solver *solver_open(Terms *terms, bool abstract) {
     kept.open++;
     Solver *solver = arena_new(terms->arena, Solver);
     *solver = (Solver){terms, kept.context, abstract};
+    return solver;
+}
+
+Solver *solver_open_propositional(Terms *terms) {
+    Solver *solver = solver_open(terms, true);
+    solver->is_propositional = true;
     return solver;
 }
 
@@ -348,7 +355,9 @@ static Z3_ast translate(Solver *solver, Term root) {
     vector_push(arena, &stack, root);
     while (stack.count && !solver->failed) {
         Term term = vector_last(&stack);
-        uint32_t depth = stack.count;
+        uint32_t depth = stack.count, kind = term_node(solver->terms, term)->kind;
+        if (solver->is_propositional && kind != TERM_CONSTANT && kind != TERM_DECISION && kind != TERM_CHOICE)
+            solver->translated.items[term] = apply(solver, 'v', term, sort(solver, 1), 0, NULL);
         for (uint32_t i = 0; i < 3 && !solver->translated.items[term]; i++) {
             Term part = term_node(solver->terms, term)->parts[i];
             if (part && !solver->translated.items[part])
@@ -413,7 +422,8 @@ Answer solver_ask(Solver *solver, const Words *facts, const Words *goals, double
     Arena *arena = solver->terms->arena;
     drop_model(solver);
     seconds = seconds < MOST_SECONDS ? seconds : MOST_SECONDS;
-    solver->most_size = (uint64_t)(seconds * NODES_A_SECOND) + LEAST_NODES;
+    solver->most_size =
+        (uint64_t)(seconds * NODES_A_SECOND * (solver->is_propositional ? PROPOSITIONS_OF_A_NODE : 1)) + LEAST_NODES;
     Vector(Z3_ast) all = {0}, any = {0};
     for (uint32_t i = 0; i < goals->count; i++)
         vector_push(arena, &any, translate(solver, goals->items[i]));

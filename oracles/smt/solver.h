@@ -10,6 +10,8 @@ typedef enum { SOLVER_NO, SOLVER_YES, SOLVER_GAVE_UP } Answer;
 
 // With `abstract`, products and quotients of two unknowns are uninterpreted: "no" still holds, and comes far sooner.
 Solver *solver_open(Terms *terms, bool abstract);
+// Every test is a variable of its own, so that only the logic of the diagrams is left. "No" holds; there is no model.
+Solver *solver_open_propositional(Terms *terms);
 void solver_close(Solver *solver);
 // Whether being abstract has made a difference so far.
 bool solver_has_abstracted(const Solver *solver);

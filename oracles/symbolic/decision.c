@@ -1,7 +1,7 @@
 // Operations on decision diagrams. Each has a budget of steps, past which it settles for a less canonical answer.
 #include "oracles/symbolic/term.h"
 
-enum { MOST_STEPS = 600, MOST_FRUGAL_STEPS = 200, MOST_SPLITS = 400 };
+enum { MOST_STEPS = 600, MOST_FRUGAL_STEPS = 200, MOST_COARSE_STEPS = 32, MOST_SPLITS = 400 };
 
 static Term top(const Terms *terms, Term term) {
     const Node *node = term_node(terms, term);
@@ -70,16 +70,25 @@ static Term select_once(Terms *terms, int32_t budget, Term condition, Term then,
     return term_keep_answer(terms, MEMO_SELECT, condition, then, otherwise, result);
 }
 
-static Term select_frugally(Terms *terms, Term condition, Term then, Term otherwise) {
-    bool is_condition = term_node(terms, then)->width == 1;
-    if (!is_condition && is_negative(terms, condition))
-        return select_once(terms, MOST_FRUGAL_STEPS, term_not(terms, condition), otherwise, then);
-    return select_once(terms, is_condition ? MOST_STEPS : MOST_FRUGAL_STEPS, condition, then, otherwise);
+// A choice that runs out of steps is then the same, whichever way round its program has the condition.
+static Term select_positively(Terms *terms, int32_t budget, Term condition, Term then, Term otherwise) {
+    return is_negative(terms, condition) ? select_once(terms, budget, term_not(terms, condition), otherwise, then)
+                                         : select_once(terms, budget, condition, then, otherwise);
 }
 
 Term term_select_among(Terms *terms, Term condition, Term then, Term otherwise) {
-    return terms->is_frugal ? select_frugally(terms, condition, then, otherwise)
-                            : select_with(terms, MOST_STEPS, condition, then, otherwise);
+    if (!terms->is_frugal)
+        return select_with(terms, MOST_STEPS, condition, then, otherwise);
+    if (term_node(terms, then)->width == 1)
+        return select_once(terms, MOST_STEPS, condition, then, otherwise);
+    return select_positively(terms, terms->is_coarse ? MOST_COARSE_STEPS : MOST_FRUGAL_STEPS, condition, then,
+                             otherwise);
+}
+
+Term term_select_poison(Terms *terms, Term condition, Term then, Term otherwise) {
+    if (!terms->is_coarse || condition <= TERM_TRUE || then == otherwise)
+        return term_select(terms, condition, then, otherwise);
+    return select_positively(terms, MOST_COARSE_STEPS * 2, condition, then, otherwise);
 }
 
 Term term_not(Terms *terms, Term a) {

@@ -5,7 +5,7 @@
 #include "oracles/symbolic/claim.h"
 #include "oracles/symbolic/induction.h"
 
-enum { MOST_LISTED_DESCRIPTORS = 16, MOST_TERMS = 1 << 20, MOST_BYTES = 300 << 20 };
+enum { MOST_LISTED_DESCRIPTORS = 16, MOST_BYTES = 300 << 20 };
 
 static Symbol restricted(Execution *execution, Symbol symbol, Term guard) {
     Terms *terms = execution->terms;

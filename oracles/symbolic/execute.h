@@ -137,6 +137,9 @@ struct Execution {
     uint64_t *exit_hashes; // by loop header: a hash of who went on, in each unrolled round that some paths left
 };
 
+// A run stops past so many.
+enum { MOST_TERMS = 1 << 20 };
+
 // The executor keeps these in the first slots of a state, then a memory for each object, then the program's slots.
 enum { SLOT_COUNT, SLOT_FAILURES, SLOT_DISCARDED, SLOT_EPOCHS, SLOT_MEMORIES = SLOT_EPOCHS + MEMORY_CLASSES };
 

@@ -29,7 +29,8 @@ static Term *part_of(Symbol *symbol, Part part) {
 
 static Term read_part(Execution *execution, const State *state, uint32_t slot, Part part) {
     Symbol symbol = state_get(state, slot);
-    if (part == PART_BITS && term_restrict(execution->terms, symbol.poison, state->guard) == TERM_TRUE)
+    if (part == PART_BITS && !execution->terms->is_coarse &&
+        term_restrict(execution->terms, symbol.poison, state->guard) == TERM_TRUE)
         return 0;
     if (part == PART_REGION && !symbol.region)
         return execution->device;
@@ -83,6 +84,8 @@ void induction_enter(Execution *execution, IrBlock header, State *state) {
     loop->exit = NULL;
     for (Carried *it = loop->carried.items; it < vector_end(&loop->carried); it++) {
         it->first = read_part(execution, state, it->slot, it->part);
+        if (!it->first && it->width && execution->terms->is_coarse)
+            it->first = term_constant(execution->terms, it->width, 0);
         it->next = 0;
     }
     for (Part part = PART_BITS; part <= PART_REGION; part++)
@@ -115,6 +118,14 @@ static bool stays(Execution *execution, const State *start, const State *back, u
     return term_same(execution->terms, *part_of(&before, part), *part_of(&after, part), back->guard);
 }
 
+static void carry_changes(Execution *execution, Summary *loop, const State *start, const State *back, uint32_t slot) {
+    Symbol after = state_get(back, slot);
+    for (Part part = PART_BITS; part <= PART_REGION; part++)
+        if (!stays(execution, start, back, slot, part))
+            vector_push(execution->induction->arena, &loop->carried,
+                        (Carried){slot, part, term_node(execution->terms, *part_of(&after, part))->width});
+}
+
 bool induction_repeat(Execution *execution, IrBlock header, const State *start, State *back) {
     Terms *terms = execution->terms;
     Induction *induction = execution->induction;
@@ -128,14 +139,17 @@ bool induction_repeat(Execution *execution, IrBlock header, const State *start, 
         it->next = read_part(execution, back, it->slot, it->part);
         write_part(execution, rest, it, stand_in(terms, it));
     }
-    uint32_t known = loop->carried.count, end = execute_slot(execution, execution->program->first_value_slot);
-    for (uint32_t slot = 0; (slot = state_next_difference(start, rest, slot, end)) < end; slot++) {
-        for (Part part = PART_BITS; part <= PART_REGION; part++) {
-            Symbol after = state_get(rest, slot);
-            if (!stays(execution, start, rest, slot, part))
-                vector_push(induction->arena, &loop->carried,
-                            (Carried){slot, part, term_node(terms, *part_of(&after, part))->width});
-        }
+    const IrProgram *program = execution->program;
+    uint32_t known = loop->carried.count, end = execute_slot(execution, program->first_value_slot);
+    for (uint32_t slot = 0; (slot = state_next_difference(start, rest, slot, end)) < end; slot++)
+        carry_changes(execution, loop, start, rest, slot);
+    // Values do not outlast a round, but for those that come before its start.
+    for (uint32_t position = 0; position < loop->start; position++) {
+        const IrBasicBlock *block = &program->blocks.items[program->blocks.items[header].body.items[position]];
+        for (IrValue i = block->first; i < block->end; i++)
+            if (program->instructions.items[i].slot != IR_NONE)
+                carry_changes(execution, loop, start, rest,
+                              execute_slot(execution, program->instructions.items[i].slot));
     }
     induction->has_learned |= loop->carried.count > known;
     return loop->carried.count > known;

@@ -24,6 +24,7 @@ typedef struct {
 
 typedef struct {
     bool is_summarized; // or else unrolled
+    uint32_t start;     // as from rotation_start()
     Vector(Carried) carried;
     // In the latest pass.
     Term identity; // the same for its counterpart in the other program; 0 if it was not reached
@@ -51,6 +52,6 @@ Term induction_around(const Execution *execution, IrBlock loop);
 void induction_enter(Execution *execution, IrBlock header, State *state);
 // Notes an edge out of a loop, before the state follows it.
 void induction_leave(Execution *execution, IrBlock loop, Edge edge, State *state);
-// Compares the state at the back edge, which may be NULL, with that at the start of the round. True if more changes
+// Compares the state at the end of the round, which may be NULL, with that at its start. True if more changes
 // than was thought.
 bool induction_repeat(Execution *execution, IrBlock header, const State *start, State *back);

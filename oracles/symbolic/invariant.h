@@ -4,10 +4,14 @@
 #pragma once
 
 #include "oracles/symbolic/execute.h"
+#include "oracles/symbolic/rotation.h"
 
 typedef struct {
     uint32_t free_rounds; // as for an Induction
-    bool ignores_guards;  // as for an Execution
+    // As for Terms; and the executions then ignore guards. It is much the cheapest, and
+    // enough for a translation that keeps the module's structure.
+    bool is_coarse;
+    Rotation rotation; // only the MSL's loops are taken past a flag
 } Tactic;
 
 // Takes the terms, programs and bounds from the executions, and resets the terms' arena; `arena` must be another. If it

@@ -13,6 +13,8 @@ typedef struct {
     uint32_t alone, open_alone; // rounds with only discarded paths left: all, and those that some left
 } Loop;
 
+static void run_blocks(Execution *execution, IrBlock header, const IrBlock *blocks, uint32_t count);
+
 static Term guard_of(const State *state) {
     return state ? state->guard : TERM_FALSE;
 }
@@ -97,6 +99,41 @@ static void run_unrolled_round(Execution *execution, Loop *loop) {
     }
 }
 
+// The paths that go round again are taken to leave by the first exit.
+static void close_round(Execution *execution, const Loop *loop) {
+    const Summary *summary = &execution->induction->loops[loop->header];
+    if (!*loop->again[0])
+        return;
+    drop_repeating_paths(execution, loop);
+    if (summary->exit)
+        execute_join(execution, summary->exit_edge, state_fork(execution->terms, summary->exit, summary->repeats));
+}
+
+// A rotated loop's round starts and ends at a later block than its header; see rotation.h.
+static void run_rotated_round(Execution *execution, const Loop *loop) {
+    const Summary *summary = &execution->induction->loops[loop->header];
+    const Words *body = &execution->program->blocks.items[loop->header].body;
+    State **waiting = execute_meeting_point(execution, body->items[summary->start], false, false);
+    // Its exits are not grouped by the real rounds, so nothing on a way out is taken to converge as the other's does.
+    execution->exit_hashes[loop->header] = random_mix(execution->spirv ? 1 : 2);
+    run_blocks(execution, loop->header, body->items, summary->start);
+    if (*waiting)
+        induction_enter(execution, loop->header, *waiting);
+    const State *start = *waiting ? state_fork(execution->terms, *waiting, (*waiting)->guard) : NULL;
+    run_blocks(execution, loop->header, body->items + summary->start, body->count - summary->start);
+    *loop->entry[0] = *loop->again[0];
+    *loop->again[0] = NULL;
+    run_blocks(execution, loop->header, body->items, summary->start);
+    *loop->again[0] = *waiting;
+    *waiting = NULL;
+    if (*loop->again[1])
+        execution->stopped = "a discarded fragment runs on in a loop";
+    if (!start || execution->stopped)
+        return;
+    induction_repeat(execution, loop->header, start, *loop->again[0]);
+    close_round(execution, loop);
+}
+
 static void run_summarized_round(Execution *execution, const Loop *loop) {
     State *live = *loop->entry[0];
     if (live)
@@ -109,12 +146,8 @@ static void run_summarized_round(Execution *execution, const Loop *loop) {
         return;
     // If no path has left the loop yet, another round saves a pass.
     bool has_learned = induction_repeat(execution, loop->header, start, *loop->again[0]);
-    const Summary *summary = &execution->induction->loops[loop->header];
-    if (!*loop->again[0] || (has_learned && !summary->exit))
-        return;
-    drop_repeating_paths(execution, loop);
-    if (summary->exit)
-        execute_join(execution, summary->exit_edge, state_fork(execution->terms, summary->exit, summary->repeats));
+    if (!has_learned || execution->induction->loops[loop->header].exit)
+        close_round(execution, loop);
 }
 
 static void bound_discarded_paths(Execution *execution, Loop *loop, Term before) {
@@ -136,7 +169,7 @@ static void run_loop(Execution *execution, IrBlock header) {
         bool is_live = *loop.entry[0];
         Term discarded = guard_of(*loop.entry[1]);
         if (execution->induction && execution->induction->loops[header].is_summarized)
-            run_summarized_round(execution, &loop);
+            (execution->induction->loops[header].start ? run_rotated_round : run_summarized_round)(execution, &loop);
         else
             run_unrolled_round(execution, &loop);
         if (!is_live && *loop.again[1])
@@ -158,11 +191,10 @@ uint64_t loops_way_out(const Execution *execution) {
     return hash | 1;
 }
 
-void loops_run_body(Execution *execution, IrBlock header) {
+static void run_blocks(Execution *execution, IrBlock header, const IrBlock *blocks, uint32_t count) {
     const IrProgram *program = execution->program;
-    const Words *body = header == IR_NONE ? &program->body : &program->blocks.items[header].body;
-    for (uint32_t i = 0; i < body->count && !execution->stopped; i++) {
-        IrBlock index = body->items[i];
+    for (uint32_t i = 0; i < count && !execution->stopped; i++) {
+        IrBlock index = blocks[i];
         const IrBasicBlock *block = &program->blocks.items[index];
         if (block->loop == index && index != header) {
             run_loop(execution, index);
@@ -175,4 +207,10 @@ void loops_run_body(Execution *execution, IrBlock header) {
                 execute_block(execution, state, block);
         }
     }
+}
+
+void loops_run_body(Execution *execution, IrBlock header) {
+    const IrProgram *program = execution->program;
+    const Words *body = header == IR_NONE ? &program->body : &program->blocks.items[header].body;
+    run_blocks(execution, header, body->items, body->count);
 }

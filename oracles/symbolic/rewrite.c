@@ -318,6 +318,7 @@ static const struct {
      ON(AND) | ON(OR) | ON(XOR) | ON(LSHR) | ON(ASHR) | ON(UDIV) | ON(UREM) | ON(SREM) | ON(UMIN) | ON(UMAX) |
          ON(SMIN) | ON(SMAX) | ON(EQ) | ON(ULT) | ON(SLT),
      widths_narrow_operation},
+    {"compared sum", ON(ULT), widths_compare_sum},
     {"narrow source", ON(U_TO_F) | ON(S_TO_F), widths_narrow_source},
     {"joined conversions", ON(ZEXT) | ON(SEXT), widths_join_conversions},
     {"extended sum", ON(ZEXT), widths_extend_sum},

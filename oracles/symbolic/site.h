@@ -31,4 +31,5 @@ Term widths_narrow_operation(Terms *terms, const Site *site);
 Term widths_narrow_source(Terms *terms, const Site *site);
 Term widths_join_conversions(Terms *terms, const Site *site);
 Term widths_extend_sum(Terms *terms, const Site *site);
+Term widths_compare_sum(Terms *terms, const Site *site);
 Term widths_undo_promotion(Terms *terms, const Site *site);

@@ -79,11 +79,11 @@ void state_set(Terms *terms, State *state, uint32_t slot, Symbol symbol) {
 }
 
 Symbol symbol_select(Terms *terms, Term condition, Symbol then, Symbol otherwise) {
-    Term poison = term_select(terms, condition, then.poison, otherwise.poison);
+    Term poison = term_select_poison(terms, condition, then.poison, otherwise.poison);
     // The bits of a poison value do not matter, so they need not be kept apart.
-    if (!then.bits || (then.poison == TERM_TRUE && otherwise.bits))
+    if (!then.bits || (then.poison == TERM_TRUE && otherwise.bits && !terms->is_coarse))
         return (Symbol){otherwise.bits, poison, otherwise.region};
-    if (!otherwise.bits || otherwise.poison == TERM_TRUE)
+    if (!otherwise.bits || (otherwise.poison == TERM_TRUE && !terms->is_coarse))
         return (Symbol){then.bits, poison, then.region};
     return (Symbol){term_select(terms, condition, then.bits, otherwise.bits), poison,
                     term_select(terms, condition, then.region, otherwise.region)};

@@ -53,12 +53,15 @@ struct Terms {
     Vector(Node) nodes;
     uint64_t *index;
     uint32_t index_size;
-    Memo *memos;          // a lossy cache, half as large as the index
-    int32_t budget;       // steps left for the diagram operation in hand
-    uint64_t steps;       // taken by all diagram operations
-    int32_t load_budget;  // and for the load in hand
-    uint32_t cuts;        // how deep in a term the truncation in hand has gone
-    bool is_frugal;       // set it at the start: diagrams of values are then kept small, and no answer is forgotten
+    Memo *memos;         // a lossy cache, half as large as the index
+    int32_t budget;      // steps left for the diagram operation in hand
+    uint64_t steps;      // taken by all diagram operations
+    int32_t load_budget; // and for the load in hand
+    uint32_t cuts;       // how deep in a term the truncation in hand has gone
+    bool is_frugal;      // set it at the start: diagrams of values are then kept small, and no answer is forgotten
+    // Frugal terms may be coarse too. Choices between values are then mostly left as the program makes them, so that a
+    // term's size follows the program's. And an undefined value counts as zero, which translators put in its place.
+    bool is_coarse;
     Vector(Memo) answers; // a hash table
     // For tests: told of each use of a rewrite rule.
     void (*observer)(Terms *terms, uint32_t rule, Node before, Term after);
@@ -133,6 +136,8 @@ static inline Term term_restrict(Terms *terms, Term term, Term care) {
     return shares_atoms ? term_restrict_shared(terms, term, care) : term;
 }
 
+// As term_select(), between conditions that are part of a value and guard no path.
+Term term_select_poison(Terms *terms, Term condition, Term then, Term otherwise);
 Term term_not(Terms *terms, Term a);
 Term term_and(Terms *terms, Term a, Term b);
 Term term_or(Terms *terms, Term a, Term b);

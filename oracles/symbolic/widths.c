@@ -101,6 +101,20 @@ Term widths_extend_sum(Terms *terms, const Site *site) {
     return term_binary(terms, OP_ADD, wide, term_constant(terms, site->width, k));
 }
 
+// extend(x) + k < n is x + k < n, where the sum cannot wrap. It undoes the last rule, for an index that is a `size_t`.
+Term widths_compare_sum(Terms *terms, const Site *site) {
+    uint64_t k;
+    if (!is_constant(&site->y) || !has_constant(terms, &site->x, OP_ADD, &k))
+        return 0;
+    const Node *wide = term_node(terms, site->x.parts[0]);
+    uint32_t narrow = extended_width(terms, wide);
+    if (wide->kind != OP_ZEXT || narrow < INT_WIDTH || k > bits_mask(narrow) || wide->most > bits_mask(narrow) - k ||
+        site->y.bits > bits_mask(narrow))
+        return 0;
+    Term source = wide->parts[0], sum = term_binary(terms, OP_ADD, source, term_constant(terms, narrow, k));
+    return term_binary(terms, site->operation, sum, term_constant(terms, narrow, site->y.bits));
+}
+
 // Whether the low bits of the node's value follow from the same operation on the low bits of its operands.
 static bool works_on_low_bits(const Terms *terms, const Node *node, uint32_t width) {
     const Node *x = term_node(terms, node->parts[0]), *y = term_node(terms, node->parts[1]);

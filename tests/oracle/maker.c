@@ -11,6 +11,7 @@ typedef struct {
     Random random;
     uint32_t damage;
     bool is_loopy;
+    Reshaping reshaping;
     IrValue variables[VARIABLES], array;
     IrBlock loop_exit;
 } Maker;
@@ -153,12 +154,24 @@ static void long_loop(Maker *maker, uint32_t depth) {
                                      : word(maker, 3 + choose_detail(maker, 4));
     IrValue step = word(maker, 1 + choose_detail(maker, 2));
     ir_store(builder, counter, word(maker, choose_detail(maker, 2)));
+    bool has_flag = maker->reshaping == RESHAPE_WITH_FLAG;
+    bool is_rotated = maker->reshaping == RESHAPE_TO_TEST_LAST && !tests_last && place != AT_START;
+    IrBlock next_round = has_flag ? ir_block(builder) : header, stepping = has_flag ? ir_block(builder) : latch;
     for (uint32_t here = BEFORE; here < PLACES; here++) {
         IrValue round = ir_load(builder, counter, 32, false), goes_on = ir_binary(builder, OP_ULT, round, limit);
         if (here == AT_START) {
+            if (is_rotated)
+                branch_unless(maker, goes_on, exit);
+            IrValue is_first = ir_variable(builder, 1);
+            ir_store(builder, is_first, ir_constant(builder, 1, 1));
             ir_jump(builder, header);
             ir_enter(builder, header);
-        } else if (here == AFTER_TEST && !tests_last) {
+            if (has_flag) {
+                ir_branch(builder, ir_load(builder, is_first, 1, false), next_round, stepping);
+                ir_enter(builder, next_round);
+                ir_store(builder, is_first, ir_constant(builder, 1, 0));
+            }
+        } else if (here == AFTER_TEST && !tests_last && !is_rotated) {
             branch_unless(maker, goes_on, exit);
         } else if (here == AT_END) {
             maker->loop_exit = choose_detail(maker, 2) ? exit : latch;
@@ -169,10 +182,17 @@ static void long_loop(Maker *maker, uint32_t depth) {
         } else if (here == AFTER) {
             ir_jump(builder, latch);
             ir_enter(builder, latch);
+            if (has_flag) {
+                ir_jump(builder, header);
+                ir_enter(builder, stepping);
+            }
             round = ir_load(builder, counter, 32, false);
-            ir_store(builder, counter, ir_binary(builder, OP_ADD, round, step));
-            ir_branch(builder, tests_last ? ir_binary(builder, OP_ULT, round, limit) : ir_constant(builder, 1, 1),
-                      header, exit);
+            IrValue next = ir_binary(builder, OP_ADD, round, step);
+            ir_store(builder, counter, next);
+            ir_branch(builder,
+                      tests_last || is_rotated ? ir_binary(builder, OP_ULT, is_rotated ? next : round, limit)
+                                               : ir_constant(builder, 1, 1),
+                      next_round, exit);
             ir_enter(builder, exit);
         }
         if (here == place)
@@ -220,7 +240,8 @@ const IrProgram *maker_program(Diagnostics *diagnostics, World *world, Side side
     static const IrField fields[CELLS] = {{0, 32}, {4, 32}, {8, 32}, {12, 32}};
     if (setjmp(diagnostics->jump))
         fail_msg("%s", diagnostics->result->message);
-    Maker maker = {ir_begin(diagnostics, world, side), side, {recipe.seed}, recipe.damage, recipe.is_loopy};
+    Maker maker = {
+        ir_begin(diagnostics, world, side), side, {recipe.seed}, recipe.damage, recipe.is_loopy, recipe.reshaping};
     maker.array = ir_local(maker.builder, fields, CELLS);
     for (uint32_t i = 0; i < VARIABLES; i++) { // the array's last cell stays undefined
         maker.variables[i] = ir_variable(maker.builder, 32);

@@ -22,7 +22,7 @@ static bool is_proved(const IrProgram *spirv_program, const IrProgram *msl_progr
         claim_close(&spirv, &msl);
     if (holds && msl.obligations.count) {
         Words facts = claim_defined(&spirv);
-        Solver *solver = solver_open(&terms, true);
+        Solver *solver = tactic.is_coarse ? solver_open_propositional(&terms) : solver_open(&terms, true);
         holds = solver_ask(solver, &facts, &msl.obligations, solver_seconds) == SOLVER_NO;
         solver_close(solver);
     }
@@ -36,7 +36,14 @@ typedef struct {
 } Outcome;
 
 static Outcome try_pair(Recipe recipe) {
-    static const Tactic tactics[] = {{0, false}, {0, true}, {16, false}};
+    static const Tactic tactics[] = {{0, true},
+                                     {0, false},
+                                     {16, true},
+                                     {16, false},
+                                     {0, true, ROTATION_PAST_FLAG},
+                                     {0, true, ROTATION_PAST_TESTS},
+                                     {0, false, ROTATION_PAST_FLAG},
+                                     {0, false, ROTATION_PAST_TESTS}};
     Arena arena = {0};
     OracleResult result = {0};
     Diagnostics diagnostics = {&arena, &result};
@@ -45,7 +52,9 @@ static Outcome try_pair(Recipe recipe) {
     const IrProgram *msl = maker_program(&diagnostics, &world, SIDE_MSL, recipe);
     Outcome outcome = {0};
     for (uint32_t i = 0; i < COUNT_OF(tactics) && !outcome.is_proved; i++)
-        outcome.is_proved = is_proved(spirv, msl, tactics[i]);
+        if (!tactics[i].rotation || rotation_moves_any(msl, tactics[i].rotation) ||
+            rotation_moves_any(spirv, tactics[i].rotation))
+            outcome.is_proved = is_proved(spirv, msl, tactics[i]);
     Search search;
     search_begin(&search, &arena, spirv, msl, decide_fuel(spirv) * 8, recipe.seed);
     outcome.has_witness = search_trials(&search, 60);
@@ -69,10 +78,25 @@ static void a_program_equals_itself(void **state) {
     assert_in_range(proved, 190, 200);
 }
 
+static void a_program_equals_itself_with_its_loops_reshaped(void **state) {
+    (void)state;
+    for (Reshaping reshaping = RESHAPE_WITH_FLAG; reshaping <= RESHAPE_TO_TEST_LAST; reshaping++) {
+        uint32_t proved = 0;
+        for (uint64_t seed = 1; seed <= 100; seed++) {
+            Outcome outcome = try_pair((Recipe){seed, 0, true, reshaping});
+            if (outcome.has_witness)
+                fail_msg("a false alarm on seed %d", (int)seed);
+            proved += outcome.is_proved;
+        }
+        assert_in_range(proved, 85, 100);
+    }
+}
+
 static void damage_that_has_a_witness_is_never_proved(void **state) {
     uint64_t pairs = *(uint64_t *)*state, caught = 0, harmless = 0, false_proofs = 0;
     for (uint64_t seed = 1; seed <= pairs; seed++) {
-        Outcome outcome = try_pair((Recipe){seed, 1 + random_mix(seed) % 40, true});
+        Outcome outcome =
+            try_pair((Recipe){seed, 1 + random_mix(seed) % 40, true, seed % 2 ? RESHAPE_NONE : 1 + seed / 2 % 2});
         if (outcome.is_proved && outcome.has_witness)
             print_error("a false proof on seed %d\n", (int)seed);
         false_proofs += outcome.is_proved && outcome.has_witness;
@@ -89,6 +113,7 @@ int main(int count, char **words) {
     uint64_t pairs = count > 1 ? strtoull(words[1], NULL, 10) : 500;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_program_equals_itself),
+        cmocka_unit_test(a_program_equals_itself_with_its_loops_reshaped),
         cmocka_unit_test_prestate(damage_that_has_a_witness_is_never_proved, &pairs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -89,6 +89,7 @@ static void rare_shapes(Bench *bench) {
          m = random_percent(&bench->random, 70) ? n : constant(bench, 8);
     term_operation(terms, OP_ROW_MAJOR, 8, term_binary(terms, OP_UREM, x, n), term_binary(terms, OP_UDIV, x, m), n);
     term_binary(terms, OP_EQ, x, term_binary(terms, OP_UMIN + random_below(&bench->random, 4), x, n));
+    term_binary(terms, OP_UMIN, x, term_binary(terms, OP_UMAX, x, n));
     Term small = term_binary(terms, OP_AND, x, constant(bench, 8)), factor = constant(bench, 8);
     term_binary(terms, OP_EQ + random_below(&bench->random, 2), term_binary(terms, OP_MUL, small, factor),
                 constant(bench, 8));
@@ -97,7 +98,10 @@ static void rare_shapes(Bench *bench) {
     term_binary(terms, OP_ULT, wide, constant(bench, 16));
     term_binary(terms, OP_SUB, x, term_binary(terms, OP_MUL, n, term_binary(terms, OP_SDIV, x, m)));
     Term index = term_binary(terms, OP_AND, variable(bench, 32, 2), constant(bench, 32));
-    term_operation(terms, OP_ZEXT, 64, term_binary(terms, OP_ADD, index, constant(bench, 32)), 0, 0);
+    Term offset = term_operation(terms, OP_ZEXT, 64, term_binary(terms, OP_ADD, index, constant(bench, 32)), 0, 0);
+    term_binary(terms, OP_ULT, offset, constant(bench, 64));
+    offset = term_binary(terms, OP_ADD, term_operation(terms, OP_ZEXT, 64, index, 0, 0), constant(bench, 64));
+    term_binary(terms, OP_ULT, offset, term_constant(terms, 64, (uint32_t)random_next(&bench->random) >> factor % 32));
     term_operation(terms, OP_U_TO_F + random_below(&bench->random, 2), 32,
                    term_operation(terms, OP_ZEXT + random_below(&bench->random, 2), 16, x, 0, 0), 0, 0);
 }

@@ -40,7 +40,7 @@ typedef struct {
     const char *(*describe_name)(const void *context, const char *name, NameUse use);
     const void *context;
     const char *location_prefix; // in [[user]]; NULL until it is known
-    const char *definitions; // lines of "NAME BODY": the macros that the application defines. May be NULL
+    const char *definitions;     // lines of "NAME BODY": the macros that the application defines. May be NULL
 } MslDialect;
 
 // A broken rule, or with no `rule` a construct that is not supported.
