@@ -63,6 +63,11 @@ static Interval read_normalized(Lane lane, double low, double high) {
 Value format_initial(const World *world, uint32_t object, uint64_t offset, uint32_t bits) {
     const ImageType *image = &world->objects.items[object].image;
     Value value = {bits};
+    // [Vulkan, Conversion to RGBA]: a depth format has one lane.
+    bool is_depth = world->objects.items[object].is_depth && !image->storage && image->scalar == SHAPE_FLOAT &&
+                    image->format == SpvImageFormatUnknown;
+    if (is_depth && world->objects.items[object].kind == OBJECT_IMAGE && offset / 4 % 4)
+        return (Value){offset / 4 % 4 == 3 ? bits_from_float(1, 32) : 0};
     if (lane_bits(image->format, 0) == 32)
         return value;
     Lane lane = lane_of(image, offset / 4 % property_range(world, object, PROPERTY_CHANNELS).least);

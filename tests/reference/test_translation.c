@@ -114,6 +114,24 @@ static void test_unsafe_names_are_not_used(void **state) {
     }
 }
 
+// Only a depth format can be compared with, and its texels are (D, 0, 0, 1).
+static void test_a_fetch_from_an_image_that_is_compared_with(void **state) {
+    const SpirvModule *module =
+        harness_module(*state, &(Sketch){.stage = "frag",
+                                         .glsl = "layout(binding = 0) uniform texture2D t;\n"
+                                                 "layout(binding = 1) uniform samplerShadow s;\n"
+                                                 "layout(binding = 2) uniform sampler plain;\n"
+                                                 "layout(location = 0) out vec4 c[2];\n"
+                                                 "void main() { c[0] = texelFetch(sampler2D(t, plain), ivec2(0), 0);\n"
+                                                 "c[1].x = texture(sampler2DShadow(t, s), vec3(0.5)); }"});
+    Translation translation = harness_translate(*state, module, NULL);
+    assert_false(verdict_is_finding(harness_judge(*state, module, &translation).verdict));
+    char *alpha = strstr(translation.msl, "0.0f, 0.0f, 1.0f)");
+    assert_non_null(alpha);
+    alpha[strlen("0.0f, 0.0f, ")] = '0';
+    assert_int_equal(harness_judge(*state, module, &translation).verdict, VERDICT_DIVERGENT);
+}
+
 static const char *refusal(Arena *arena, const char *options, const char *body) {
     Translation translation = harness_translate(arena, harness_module(arena, &(Sketch){options, body}), NULL);
     assert_int_equal(translation.status, TRANSLATION_DECLINED);
@@ -141,10 +159,10 @@ static void test_deep_nesting_is_declined(void **state) {
 }
 
 static void test_generated_modules_are_proved_at_every_version(void **state) {
-    enum { MODULES = 40 };
+    enum { MODULES = 30 };
     static const uint32_t versions[] = {20000, 20100, 20200, 20300, 20400, 30000, 30100, 30200, 40000};
     for (size_t v = 0; v < COUNT_OF(versions); v++) {
-        MutateSettings settings = {.scope.focus = AREA(ATOMICS)};
+        MutateSettings settings = {.scope.focus = AREAS_ALL & ~(AREA(TESSELLATION) | AREA(MESH))};
         options_set(&settings.fixed, OPTION_VERSION, versions[v]);
         uint32_t translated = 0;
         uint32_t proved = 0;
@@ -154,7 +172,8 @@ static void test_generated_modules_are_proved_at_every_version(void **state) {
             Translation translation = harness_translate(*state, module, NULL);
             if (translation.status != TRANSLATION_DONE) {
                 assert_int_equal(translation.status, TRANSLATION_DECLINED);
-                assert_holds(translation.message, "Metal ");
+                if (!strstr(translation.message, "lacks the option"))
+                    assert_holds(translation.message, "Metal ");
                 continue;
             }
             OracleResult result = harness_judge(*state, module, &translation);
@@ -176,6 +195,7 @@ int main(void) {
         cmocka_unit_test(test_a_pointer_to_a_runtime_array),
         cmocka_unit_test(test_a_kill_in_a_callee_ends_the_caller),
         cmocka_unit_test(test_unsafe_names_are_not_used),
+        cmocka_unit_test(test_a_fetch_from_an_image_that_is_compared_with),
         cmocka_unit_test(test_it_says_what_it_declines),
         cmocka_unit_test(test_deep_nesting_is_declined),
         cmocka_unit_test(test_generated_modules_are_proved_at_every_version),

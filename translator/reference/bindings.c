@@ -46,6 +46,10 @@ static DescriptorPlace place_of_descriptor(Lowering *lowering, uint32_t variable
                              decoration_or(lowering, variable, SpvDecorationBinding, 0)};
 }
 
+static bool is_listed(Lowering *lowering, const DescriptorPlaces *places, Need need, uint32_t *position) {
+    return target_find_place(places, place_of_descriptor(lowering, need.variable), position);
+}
+
 // A runtime array is one table of descriptors, in a buffer of its own.
 static bool is_table(Lowering *lowering, uint32_t variable) {
     const SpirvInstruction *array = interface_descriptor_array(lowering, variable);
@@ -101,11 +105,10 @@ static Span *take(Binder *binder, uint32_t table, const uint32_t *dictated, uint
     return &spans->items[at];
 }
 
-static Span *take_slot(Binder *binder, uint32_t table, Need need) {
+static Span *take_slot(Binder *binder, uint32_t table, Need need, uint32_t count) {
     Lowering *lowering = binder->lowering;
     uint32_t index;
-    Span *span = take(binder, table, dictated_index(lowering, need, &index) ? &index : NULL,
-                      index_count(lowering, need.variable));
+    Span *span = take(binder, table, dictated_index(lowering, need, &index) ? &index : NULL, count);
     vector_push(lowering->arena, &lowering->translation->target.slots,
                 (Slot){need.variable, interface_kind(lowering, need), span->first});
     return span;
@@ -126,7 +129,7 @@ static void bind_directly(Binder *binder, Need need) {
     Lowering *lowering = binder->lowering;
     SlotKind kind = is_table(lowering, need.variable) ? SLOT_BUFFER : interface_kind(lowering, need);
     uint32_t table = kind == SLOT_TEXTURE ? TABLE_TEXTURES : kind == SLOT_SAMPLER ? TABLE_SAMPLERS : TABLE_BUFFERS;
-    Span span = *take_slot(binder, table, need);
+    Span span = *take_slot(binder, table, need, index_count(lowering, need.variable));
     const char *group = order_group(binder, need);
     const char *parameter = interface_parameter(lowering, need);
     if (!interface_descriptor_array(lowering, need.variable) || is_table(lowering, need.variable) ||
@@ -162,24 +165,40 @@ static const char *held_address(Binder *binder, Need need, const char *member, c
     Lowering *lowering = binder->lowering;
     uint32_t word;
     if (interface_kind(lowering, need) != SLOT_BUFFER ||
-        !target_find_place(&lowering->target->resources.dynamic_buffers, place_of_descriptor(lowering, need.variable),
-                           &word))
+        !is_listed(lowering, &lowering->target->resources.dynamic_buffers, need, &word))
         return member;
     return lowering_format(lowering, "(%s)((%s char*)%s + " CONVENTION_DYNAMIC_OFFSETS "[%uu + %s])",
                            interface_descriptor_type(lowering, need), interface_space(lowering, need.variable), member,
                            word, element);
 }
 
+// The argument buffer holds the block itself, and each scalar or vector of it takes an id.
+static void bind_inline(Binder *binder, Need need, uint32_t number) {
+    Lowering *lowering = binder->lowering;
+    if (interface_descriptor_array(lowering, need.variable) ||
+        space_is_device(interface_space(lowering, need.variable)) ||
+        lowering->target->resources.device_sets >> number & 1)
+        lowering_decline(lowering, "the reference translator has %s only for one uniform block in constant memory",
+                         options_flag(OPTION_INLINE_UNIFORM_BLOCK));
+    uint32_t block = spirv_pointee(lowering->module, need.variable);
+    const char *type = type_name(lowering, block), *name = interface_name(lowering, need);
+    // No block has more of them than bytes, padding included.
+    Span *span = take_slot(binder, TABLE_SETS + number, need, lowering->entities[block].size);
+    span->member = lowering_format(lowering, "%s %s [[id(%u)]]", type, name, span->first);
+    line_add(lowering, "%s = " CONVENTION_ARGUMENT_BUFFER "%u.%s;", interface_parameter(lowering, need), number, name);
+}
+
 static void bind_in_set(Binder *binder, Need need, uint32_t number, bool is_used) {
     Lowering *lowering = binder->lowering;
-    if (target_find_place(&lowering->target->resources.inline_blocks, place_of_descriptor(lowering, need.variable),
-                          &(uint32_t){0}))
-        option_refuse(lowering, OPTION_INLINE_UNIFORM_BLOCK);
     SlotKind kind = interface_kind(lowering, need);
+    if (kind == SLOT_BUFFER && is_listed(lowering, &lowering->target->resources.inline_blocks, need, &(uint32_t){0})) {
+        bind_inline(binder, need, number);
+        return;
+    }
     bool is_pointer = kind == SLOT_BUFFER || kind == SLOT_BACKING;
     bool is_pointer_array = is_pointer && interface_descriptor_array(lowering, need.variable);
     const char *name = interface_name(lowering, need), *parameter = interface_parameter(lowering, need);
-    Span *span = take_slot(binder, TABLE_SETS + number, need);
+    Span *span = take_slot(binder, TABLE_SETS + number, need, index_count(lowering, need.variable));
     span->member = lowering_format(
         lowering, "%s %s [[id(%u)%s]]%s",
         is_pointer ? interface_descriptor_type(lowering, need) : interface_type(lowering, need), name, span->first,
@@ -273,8 +292,7 @@ static void reserve(Binder *binder, const Needs *resources) {
             binder->has_words[number][word_list(lowering, *need)] = true;
         indices |= number < SET_LIMIT ? 1U << number : 0;
         binder->has_offsets |=
-            number < SET_LIMIT &&
-            target_find_place(&promise->dynamic_buffers, place_of_descriptor(lowering, need->variable), &(uint32_t){0});
+            number < SET_LIMIT && is_listed(lowering, &promise->dynamic_buffers, *need, &(uint32_t){0});
     }
     for (uint32_t index = 0; index < 32; index++)
         if (indices >> index & 1)

@@ -75,10 +75,16 @@ bool image_is_storage(const SpirvInstruction *image) {
     return spirv_is_storage_image(image);
 }
 
+bool image_has_faces(const Lowering *lowering, const SpirvInstruction *image) {
+    return OPERAND(image, dim) == SpvDimCube && OPERAND(image, arrayed) &&
+           lowering->target->resources.emulates_cube_arrays;
+}
+
 SpvDim image_texture_dim(Lowering *lowering, const SpirvInstruction *image) {
     SpvDim dim = OPERAND(image, dim);
     if ((dim == SpvDimBuffer && !options_get(lowering->options, OPTION_TEXTURE_BUFFER_NATIVE)) ||
-        (dim == SpvDim1D && options_get(lowering->options, OPTION_TEXTURE_1D_AS_2D)) || dim == SpvDimSubpassData)
+        (dim == SpvDim1D && options_get(lowering->options, OPTION_TEXTURE_1D_AS_2D)) || dim == SpvDimSubpassData ||
+        image_has_faces(lowering, image))
         return SpvDim2D;
     return dim;
 }
@@ -101,10 +107,8 @@ static void check_texture(Lowering *lowering, const SpirvInstruction *image, Num
         lowering_decline(lowering, "Metal has no arrays of 3D textures or of texel buffers");
     if (is_depth && ((dim != SpvDim2D && dim != SpvDimCube) || element.kind != LANE_FLOAT))
         lowering_decline(lowering, "Metal compares only with 2D and cube textures of floats");
-    if (arrayed && dim == SpvDimCube && lowering->target->ios) {
-        option_refuse(lowering, OPTION_EMULATE_CUBE_ARRAY);
+    if (arrayed && dim == SpvDimCube && lowering->target->ios)
         lowering_require(lowering, 20000, "cube arrays on iOS");
-    }
     if (arrayed && OPERAND(image, ms))
         lowering_require_each(lowering, 20000, 20300, "multisampled arrays");
     if (dim == SpvDimBuffer)
@@ -188,7 +192,7 @@ Texel image_texel(Lowering *lowering, uint32_t image, uint32_t coordinate, uint3
         texel.y = moved_lane(lowering, coordinate, offset, lane++);
     if (dim == SpvDim3D) {
         texel.z = moved_lane(lowering, coordinate, offset, lane);
-    } else if (dim == SpvDimCube) {
+    } else if (dim == SpvDimCube && !image_has_faces(lowering, type)) {
         texel.face = unsigned_lane(lowering, coordinate, lane);
         if (arrayed) {
             texel.layer = lowering_format(lowering, "%s / 6u", texel.face);
@@ -204,7 +208,7 @@ Texel image_texel(Lowering *lowering, uint32_t image, uint32_t coordinate, uint3
     } else if (!linear && image_texture_dim(lowering, type) != dim) {
         if (dim == SpvDimBuffer)
             fold_texel_buffer(lowering, &texel);
-        else
+        else if (dim == SpvDim1D)
             texel.y = "0u";
     }
     return texel;
@@ -267,11 +271,9 @@ ImageOperands image_operands(Lowering *lowering, const SpirvInstruction *instruc
 static const char *level_argument(Lowering *lowering, const ImageOperands *operands, const Texel *texel) {
     const SpirvInstruction *image = lowering_definition(lowering, texel->image);
     uint32_t level = OPERAND(image, ms) ? operands->sample : operands->level;
-    if (level && texel->y)
-        return lowering_format(lowering, ", %s", unsigned_lane(lowering, level, 0));
-    if (level && !literal_is_zero(lowering, level))
+    if (level && !texel->y && !literal_is_zero(lowering, level))
         lowering_decline(lowering, "Metal has no levels of detail in 1D textures");
-    return "";
+    return level && texel->y ? lowering_format(lowering, ", %s", unsigned_lane(lowering, level, 0)) : "";
 }
 
 // [Vulkan, Conversion to RGBA]
@@ -349,7 +351,7 @@ static void query_size(Lowering *lowering, const SpirvInstruction *instruction) 
     if (dim == SpvDim3D)
         text_format(&text, ", %s.get_depth(%s)", texture, level);
     if (OPERAND(type, arrayed))
-        text_format(&text, ", %s.get_array_size()", texture);
+        text_format(&text, ", %s.get_array_size()%s", texture, image_has_faces(lowering, type) ? " / 6u" : "");
     text_append(&text, ")");
     line_define(lowering, text_string(&text));
 }

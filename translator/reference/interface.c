@@ -123,8 +123,12 @@ const char *interface_type(Lowering *lowering, Need need) {
         return descriptor;
     lowering_require(lowering, 20000, "descriptor arrays");
     if (array->opcode == SpvOpTypeRuntimeArray) { // it lies in a buffer of its own
-        if (kind == SLOT_BUFFER && space_is_device(interface_space(lowering, need.variable)))
-            option_refuse(lowering, OPTION_RICH_DESCRIPTORS);
+        if (kind == SLOT_BUFFER && space_is_device(interface_space(lowering, need.variable)) &&
+            lowering->target->resources.rich_descriptors.value) {
+            lowering_declare(lowering,
+                             "template <typename T>\nstruct _SizedDescriptor {\n    T at;\n    uint size;\n};");
+            return lowering_format(lowering, "const device _SizedDescriptor<%s>*", descriptor);
+        }
         lowering_declare(lowering, "template <typename T>\nstruct _Descriptor {\n    T at;\n};");
         return lowering_format(lowering, "const device _Descriptor<%s>*", descriptor);
     }

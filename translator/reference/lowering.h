@@ -349,6 +349,8 @@ void image_find_depths(Lowering *lowering);
 bool image_is_depth(Lowering *lowering, uint32_t id);
 // The dimensions of the Metal texture that stands for an image.
 SpvDim image_texture_dim(Lowering *lowering, const SpirvInstruction *image);
+// Whether it is a cube array that is bound as an array of 2D textures, six to a cube.
+bool image_has_faces(const Lowering *lowering, const SpirvInstruction *image);
 // Whether it is an input attachment that comes as a colour, and not as a texture.
 bool image_is_fetched(Lowering *lowering, const SpirvInstruction *image);
 const char *image_texture_name(Lowering *lowering, uint32_t image, Numeric element, bool is_depth);

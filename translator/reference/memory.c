@@ -231,6 +231,18 @@ static void load(Lowering *lowering, Place source) {
         line_define(lowering, place_read(lowering, source));
 }
 
+// All of the source is read before the target is written.
+static void store(Lowering *lowering, const SpirvInstruction *instruction) {
+    Place target = place_of(lowering, OPERAND(instruction, pointer));
+    if (instruction->opcode == SpvOpStore) {
+        place_store(lowering, target, place_of_value(lowering, OPERAND(instruction, object)));
+        return;
+    }
+    Place copy = place_fresh(lowering, "copy", target.type);
+    place_copy(lowering, copy, place_of(lowering, OPERAND(instruction, source)));
+    place_store(lowering, target, copy);
+}
+
 static void declare_local(Lowering *lowering, const SpirvInstruction *variable) {
     if (spirv_pointee_type(lowering->module, variable->id)->opcode == SpvOpTypeVoid)
         return;
@@ -272,13 +284,7 @@ bool memory_lower(Lowering *lowering) {
     case SpvOpLoad: load(lowering, place_of(lowering, OPERAND(instruction, pointer))); return true;
     case SpvOpCopyLogical: load(lowering, place_of_value(lowering, OPERAND(instruction, operand))); return true;
     case SpvOpStore:
-    case SpvOpCopyMemory: {
-        Place target = place_of(lowering, OPERAND(instruction, pointer));
-        place_store(lowering, target,
-                    instruction->opcode == SpvOpStore ? place_of_value(lowering, OPERAND(instruction, object))
-                                                      : place_of(lowering, OPERAND(instruction, source)));
-        return true;
-    }
+    case SpvOpCopyMemory: store(lowering, instruction); return true;
     case SpvOpArrayLength: measure_array(lowering, instruction); return true;
     // Spelled out where they are used.
     case SpvOpAccessChain:

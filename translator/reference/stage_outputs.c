@@ -106,6 +106,17 @@ static void take_built_in(Outputs *it, const Leaf *leaf) {
     write_built_in(it, leaf->index, leaf->component, it->values[row]);
 }
 
+// The image of the input attachment that the shader reads at that index, or with NULL at any; else NULL.
+static const SpirvInstruction *attachment_read(Lowering *lowering, const uint32_t *index) {
+    const Needs *needs = &lowering->function->needs;
+    for (const Need *need = needs->items; need < vector_end(needs); need++) {
+        const uint32_t *own = lowering_decoration(lowering, need->variable, SpvDecorationInputAttachmentIndex);
+        if (own && (!index || *own == *index))
+            return image_type(lowering, lowering_definition(lowering, need->variable)->type);
+    }
+    return NULL;
+}
+
 static void take_location(Outputs *it, const Leaf *leaf) {
     Lowering *lowering = it->lowering;
     if (target_masks_output(it->stage, leaf->whole))
@@ -129,6 +140,13 @@ static void take_location(Outputs *it, const Leaf *leaf) {
         lowering_format(lowering, "%s%s", port_name(lowering, true, leaf->index, 0), is_second ? "_second" : "");
     write.port.attributes = lowering_format(lowering, "color(%u)%s", leaf->index, is_second ? ", index(1)" : "");
     write.port.numeric.lanes = it->stage->pads_colors ? 4 : leaf->component + numeric.lanes;
+    const SpirvInstruction *fetched = attachment_read(lowering, &leaf->index);
+    if (image_is_fetched(lowering, fetched)) {
+        Numeric element = image_element(lowering, fetched->id);
+        if (element.kind != numeric.kind || element.width != numeric.width)
+            lowering_decline(lowering, "Metal has one type for an attachment that is fetched and written");
+        write.port.numeric.lanes = 4;
+    }
     add_write(it, write);
 }
 
@@ -147,23 +165,13 @@ static void add_vertex_outputs(Outputs *it) {
         write_built_in(it, SpvBuiltInPosition, 0, "float4(0.0f)");
 }
 
-static bool reads_attachment(Lowering *lowering) {
-    const Needs *needs = &lowering->function->needs;
-    for (const Need *need = needs->items; need < vector_end(needs); need++) {
-        const SpirvInstruction *image = image_type(lowering, lowering_definition(lowering, need->variable)->type);
-        if (image && OPERAND(image, dim) == SpvDimSubpassData)
-            return true;
-    }
-    return false;
-}
-
 static void add_fragment_outputs(Outputs *it) {
     Lowering *lowering = it->lowering;
     const char *mask = own_value(it, SpvBuiltInSampleMask);
     if (it->stage->omitted_samples.value)
         write_built_in(it, SpvBuiltInSampleMask, 0,
                        lowering_format(lowering, "%s & %uu", mask ? mask : "~0u", ~it->stage->omitted_samples.value));
-    if (it->stage->passes_depth && reads_attachment(lowering) && !own_value(it, SpvBuiltInFragDepth))
+    if (it->stage->passes_depth && attachment_read(lowering, NULL) && !own_value(it, SpvBuiltInFragDepth))
         write_built_in(it, SpvBuiltInFragDepth, 0,
                        lowering_format(lowering, "%s.z", built_in_value(lowering, SpvBuiltInFragCoord)));
 }

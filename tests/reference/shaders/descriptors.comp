@@ -1,6 +1,7 @@
 #version 460
 // options: --msl-version 2.0 --msl-argument-buffers --msl-discrete-descriptor-set 1
 // options: --msl-version 2.0 --msl-dynamic-buffer 0 1 --msl-dynamic-buffer 1 0
+// options: --msl-version 2.0 --msl-inline-uniform-block 0 1
 // options: --msl-resource-binding 0 0 1 7 0 0 --msl-resource-binding 0 1 1 3 0 0 --msl-resource-binding 1 0 1 9 0 0 --msl-push-constant-buffer 5
 
 layout(set = 0, binding = 0) buffer List { uint items[]; };

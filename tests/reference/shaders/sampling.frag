@@ -2,7 +2,7 @@
 // options: --msl-version 2.3 --msl-texture-1d-as-2d
 // options: --msl-version 3.0 --msl-texture-1d-as-2d --msl-argument-buffers --msl-force-active-argument-buffer-resources
 // options: --msl-version 2.3 --msl-texture-1d-as-2d --msl-sample-dref-lod-array-as-grad --msl-combined-sampler-suffix Tap
-// options: --msl-version 2.3 --msl-texture-1d-as-2d --msl-decoration-binding
+// options: --msl-version 2.3 --msl-texture-1d-as-2d --msl-decoration-binding --msl-agx-manual-cube-grad-fixup
 
 layout(binding = 0) uniform sampler2D plane;
 layout(binding = 1) uniform sampler1DArray rows;
