@@ -74,6 +74,7 @@ typedef struct {
     const uint32_t *values;
     uint32_t value_count;
     OptionSubject subject;
+    StageSet stages; // in which it is of use, if those are fewer than its own
 } OptionDrawing;
 
 enum { OPTION_FIELD_LIMIT = 6, OPTION_ROW_BYTES = 4096 };

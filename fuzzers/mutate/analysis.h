@@ -36,7 +36,7 @@ typedef struct {
     uint32_t root;     // the variable or parameter into which a pointer points, or 0
     // Of variables:
     uint32_t initializer; // the position of the first store to all of it, or 0
-    uint32_t written;     // a bit for each of its parts that the entry point starts by writing
+    uint64_t written;     // a bit for each of its scalars and vectors that the entry point starts by writing
     uint32_t first_read;  // the positions of its first and last use that is no store
     uint32_t last_read;
     // Of struct types, a bit for each member:

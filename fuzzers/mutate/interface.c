@@ -4,7 +4,7 @@
 
 #include "spirv/requirements.h"
 
-enum { LOCATION_LIMIT = 16, COLOR_LIMIT = 8 };
+enum { LOCATION_LIMIT = 16, COLOR_LIMIT = ATTACHMENT_START };
 
 static uint32_t locations_of(const SpirvModule *module, uint32_t type) {
     if (numeric_of_type(module, type).kind != NUMERIC_NONE)
@@ -82,8 +82,10 @@ uint32_t mutation_new_stage_variable(Mutation *mutation, SpvStorageClass storage
     uint32_t length = outer_length(mutation, storage, rate);
     if (length == UINT32_MAX)
         return 0;
-    uint32_t variable =
-        mutation_new_global(mutation, storage, length ? mutation_array(mutation, type, length) : type, 0);
+    uint32_t whole = length ? mutation_array(mutation, type, length) : type;
+    // VUID-StandaloneSpirv-OpVariable-04651 lets an output have an initializer.
+    bool is_declared = storage == SpvStorageClassOutput && stage != SpvExecutionModelMeshEXT && mutation_is_broad(mutation) && mutation_percent(mutation, 10);
+    uint32_t variable = mutation_new_global(mutation, storage, whole, is_declared ? mutation_any_constant_of(mutation, whole) : 0);
     if (built_in != SpvBuiltInMax)
         mutation_decorate(mutation, SPIRV_WORDS(variable, SpvDecorationBuiltIn, built_in));
     if (rate == RATE_ONE_PATCH)
@@ -94,7 +96,9 @@ uint32_t mutation_new_stage_variable(Mutation *mutation, SpvStorageClass storage
     if (stage == SpvExecutionModelFragment && storage == SpvStorageClassInput &&
         !type_is_block(mutation->module, type) && type_holds(mutation->module, type, SpvOpTypeInt, 0))
         mutation_decorate(mutation, SPIRV_WORDS(variable, SpvDecorationFlat));
-    if (storage == SpvStorageClassOutput)
+    if (is_declared)
+        mutation_use_global(mutation, variable);
+    else if (storage == SpvStorageClassOutput)
         mutation_initialize(mutation, variable);
     return variable;
 }

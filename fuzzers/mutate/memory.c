@@ -297,6 +297,12 @@ static uint32_t descend(const Wanted *wanted, uint32_t pointer, uint32_t access,
     return descend(wanted, emit_chain(site, type->id, path, count), access, depth);
 }
 
+static bool is_seldom_whole(const SpirvModule *module, uint32_t root, uint32_t type) {
+    uint32_t outermost = spirv_without_arrays(module, spirv_pointee(module, root))->id;
+    return type_is_block(module, type) || spirv_decoration(module, root, SpvDecorationBuiltIn, NULL) ||
+           spirv_member_decoration(module, outermost, 0, SpvDecorationBuiltIn, NULL);
+}
+
 uint32_t site_walk(Site *site, uint32_t root, Access access, uint32_t stop_percent) {
     Mutation *mutation = site->mutation;
     const SpirvModule *module = mutation->module;
@@ -309,7 +315,9 @@ uint32_t site_walk(Site *site, uint32_t root, Access access, uint32_t stop_perce
     bool is_split = is_arrayed_output(&mutation->analysis, root) || is_descriptor_array(module, root);
     for (; count < PATH_LIMIT && spirv_part_type(module, type, 0); count++) {
         SpvOp opcode = spirv_opcode_of(module, type);
-        if (!(count == 1 && is_split) && mutation_percent(mutation, opcode == SpvOpTypeVector ? 80 : stop_percent) &&
+        // Front ends seldom copy a whole block or built-in array, and translators seldom can.
+        uint32_t percent = opcode == SpvOpTypeVector ? 80 : is_seldom_whole(module, root, type) ? stop_percent / 12 : stop_percent;
+        if (!(count == 1 && is_split) && mutation_percent(mutation, percent) &&
             mutation_is_copyable(mutation, type, access))
             break;
         uint32_t member = opcode == SpvOpTypeStruct ? mutation_below(mutation, spirv_part_count(module, type)) : 0;

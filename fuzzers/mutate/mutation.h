@@ -109,6 +109,9 @@ uint32_t mutation_specialization(Mutation *mutation, Numeric numeric, uint32_t d
 // An array's length with that default; 0 if none can be had.
 uint32_t mutation_specialized_length(Mutation *mutation, uint32_t length);
 
+// With framebuffer fetch, an input attachment is the colour of its index. These keep them apart.
+enum { ATTACHMENT_START = 5, ATTACHMENT_END = 8 };
+
 // interface.c and built_ins.c. New outputs are initialized. 0 if the stage can have no such variable.
 typedef enum { RATE_PLAIN, RATE_EACH_VERTEX, RATE_EACH_PRIMITIVE, RATE_ONE_PATCH } Rate;
 

@@ -44,7 +44,7 @@ static uint32_t topics_of(const Analysis *analysis) {
 // An option is seldom changed in a module to which it does not matter, and never in one with atomics.
 static uint32_t weight_of(const Mutation *mutation, Option option, uint32_t topics) {
     const OptionDrawing *info = options_drawing(option);
-    StageSet stages = options_info(option)->stages;
+    StageSet stages = info->stages ? info->stages : options_info(option)->stages;
     if (!info->weight || !options_belongs(option, mutation->settings->dialect) ||
         options_given(&mutation->settings->fixed, option) ||
         (stages && !(stages & target_stage_set(mutation->analysis.stage))))
@@ -170,6 +170,8 @@ static uint32_t needed_version(const Analysis *analysis) {
     else if (spirv_find_global(analysis->module, SpvOpCapability, SPIRV_WORDS(SpvCapabilityMinLod)) ||
              (features & FEATURE(IMAGE_QUERY)))
         least = 20200;
+    else if (!(features & (FEATURE(ATOMIC) | FEATURE(COMPUTE))))
+        least = 20100; // before that, a vertex function that writes to memory has no outputs
     return version > least ? version : least;
 }
 

@@ -255,6 +255,18 @@ static void protect_loop(Analysis *analysis, const bool *inside, Pinner *bounded
     }
 }
 
+enum { SLOT_LIMIT = 64 };
+
+// Its scalars and vectors; SLOT_LIMIT or more if there are too many to follow.
+static uint64_t count_slots(const SpirvModule *module, uint32_t type) {
+    if (!spirv_part_type(module, type, 0) || spirv_opcode_of(module, type) == SpvOpTypeVector)
+        return 1;
+    uint64_t sum = 0;
+    for (uint32_t i = 0; i < spirv_part_count(module, type) && sum < SLOT_LIMIT; i++)
+        sum += count_slots(module, spirv_part_type(module, type, i));
+    return sum ? sum : SLOT_LIMIT;
+}
+
 // Whether the store is the last that the variable needs to be fully written.
 static bool completes(Analysis *analysis, const SpirvInstruction *store, uint32_t variable) {
     const SpirvInstruction *chain = spirv_definition(analysis->module, OPERAND(store, pointer));
@@ -265,13 +277,22 @@ static bool completes(Analysis *analysis, const SpirvInstruction *store, uint32_
     if (chain->opcode != SpvOpAccessChain || OPERAND(chain, base) != variable || chain->count < 2 ||
         (is_arrayed && !analysis_is_own_index(analysis, OPERAND(chain, indexes))))
         return false;
-    if (is_arrayed && chain->count == 2)
+    uint32_t first = 1 + is_arrayed, whole = spirv_indexed_type(analysis->module, chain, first), type = whole;
+    uint64_t start = 0, all = count_slots(analysis->module, whole);
+    for (uint32_t i = first; i < chain->count; i++) {
+        uint64_t parts = spirv_part_count(analysis->module, type);
+        uint64_t part = spirv_constant_or(analysis->module, chain->operands[i], parts);
+        if (part >= parts || all >= SLOT_LIMIT || spirv_opcode_of(analysis->module, type) == SpvOpTypeVector)
+            return false;
+        for (uint32_t before = 0; before < part; before++)
+            start += count_slots(analysis->module, spirv_part_type(analysis->module, type, before));
+        type = spirv_part_type(analysis->module, type, part);
+    }
+    if (type == whole)
         return true;
-    uint32_t parts = spirv_part_count(analysis->module, spirv_indexed_type(analysis->module, chain, chain->count - 1));
-    if (chain->count != 2U + is_arrayed || parts >= 32)
-        return false;
-    uint64_t part = spirv_constant_or(analysis->module, chain->operands[chain->count - 1], parts);
-    return part < parts && (analysis->facts.items[variable].written |= 1U << part) == (1U << parts) - 1;
+    uint64_t *written = &analysis->facts.items[variable].written;
+    *written |= (((uint64_t)1 << count_slots(analysis->module, type)) - 1) << start;
+    return *written == ((uint64_t)1 << all) - 1;
 }
 
 static bool gives_each_an_output(const Analysis *analysis, const SpirvInstruction *sizes) {

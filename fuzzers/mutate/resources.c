@@ -158,29 +158,35 @@ uint32_t mutation_new_image(Mutation *mutation, uint32_t texel) {
     return mutation_new_descriptors(mutation, SpvStorageClassUniformConstant, type);
 }
 
+// Stores to the part at the end of the path: as a whole, or else to each of its own parts.
+static void initialize_part(Site *site, uint32_t *path, uint32_t count, uint32_t type, uint32_t whole_percent) {
+    Mutation *mutation = site->mutation;
+    const SpirvModule *module = mutation->module;
+    Numeric numeric = numeric_of_type(module, type);
+    if (numeric.kind == NUMERIC_NONE && mutation_is_copyable(mutation, type, 0) && !mutation_percent(mutation, whole_percent)) {
+        // Translators take the distances in a block of built-ins only one by one.
+        bool is_built_in = spirv_member_decoration(module, type, 0, SpvDecorationBuiltIn, NULL);
+        for (uint32_t part = 0; part < spirv_part_count(module, type); part++) {
+            path[count] = mutation_word(mutation, part);
+            initialize_part(site, path, count + 1, spirv_part_type(module, type, part), is_built_in ? 0 : 100);
+        }
+        return;
+    }
+    uint32_t pointer = count == 1 ? path[0] : site_emit(site, SpvOpAccessChain, mutation_pointer_type(mutation, spirv_storage_class(module, path[0]), type), path, count);
+    bool is_mesh_indices = analysis_has(&mutation->analysis, path[0], FACT_NON_WRITABLE);
+    site_store(site, pointer, is_mesh_indices ? mutation_compose(mutation, numeric, (const uint64_t[]){2, 0, 1})
+                                              : mutation_any_constant_of(mutation, type));
+}
+
 void mutation_initialize(Mutation *mutation, uint32_t variable) {
-    SpvStorageClass storage = spirv_storage_class(mutation->module, variable);
-    Site site = site_in_prologue(mutation, storage == SpvStorageClassOutput ? mutation->analysis.mesh_sizes : NULL);
-    uint32_t type = mutation_stage_type(mutation, variable), path[3] = {variable}, count = 1;
+    const SpirvModule *module = mutation->module;
+    bool is_output = spirv_storage_class(module, variable) == SpvStorageClassOutput;
+    Site site = site_in_prologue(mutation, is_output ? mutation->analysis.mesh_sizes : NULL);
+    uint32_t type = mutation_stage_type(mutation, variable), path[4] = {variable}, count = 1;
     if (analysis_is_arrayed(&mutation->analysis, variable))
         path[count++] = site_own_index(&site);
-    Numeric numeric = numeric_of_type(mutation->module, type);
-    uint32_t parts = numeric.kind == NUMERIC_NONE ? spirv_part_count(mutation->module, type) : 0;
-    if (mutation_uses(mutation, FEATURE(WHOLE), type_is_block(mutation->module, type) ? 10 : 60))
-        parts = 0;
-    for (uint32_t part = 0; part < parts || !part; part++) {
-        uint32_t held = parts ? spirv_part_type(mutation->module, type, part) : type, pointer = variable;
-        if (parts)
-            path[count] = mutation_word(mutation, part);
-        if (parts || count > 1)
-            pointer = site_emit(&site, SpvOpAccessChain, mutation_pointer_type(mutation, storage, held), path,
-                                count + !!parts);
-        // Such an output is a mesh's indices.
-        bool is_small = analysis_has(&mutation->analysis, variable, FACT_NON_WRITABLE);
-        site_store(&site, pointer,
-                   is_small ? mutation_compose(mutation, numeric, (const uint64_t[]){2, 0, 1})
-                            : mutation_any_constant_of(mutation, held));
-    }
+    bool is_seldom_whole = type_is_block(module, type) || spirv_decoration(module, variable, SpvDecorationBuiltIn, NULL);
+    initialize_part(&site, path, count, type, !(mutation->allowed & FEATURE(WHOLE)) ? 0 : is_seldom_whole ? 3 : 60);
     analysis_facts(&mutation->analysis, variable)->flags |= FACT_READY;
 }
 

@@ -265,7 +265,7 @@ bool operator_copy_operand(Mutation *mutation) {
     Site site = site_at(mutation, position);
     if (storable && mutation_uses(mutation, FEATURE(LOCAL), 75))
         user->operands[operand] = spill(&site, value);
-    else if (mutation->allowed & FEATURE(COPY))
+    else if ((mutation->allowed & FEATURE(COPY)) && !(pointer && mutation_is_broad(mutation)))
         user->operands[operand] =
             site_emit(&site, SpvOpCopyObject, spirv_definition(mutation->module, value)->type, SPIRV_WORDS(value));
     return user->operands[operand] != value;

@@ -126,7 +126,7 @@ static uint32_t new_image_type(Mutation *mutation, uint32_t use) {
         bool ms =
             is_flat && !stores && ((use & ON_ANY) == ON_SAMPLES || mutation_uses(mutation, FEATURE(MULTISAMPLE), 60));
         bool depth = !stores &&
-                     (dim == SpvDim2D || dim == SpvDimCube || (dim == SpvDim1D && mutation_percent(mutation, 10))) &&
+                     (dim == SpvDim2D || dim == SpvDimCube || (dim == SpvDim1D && mutation_percent(mutation, 3))) &&
                      ((use & USE_COMPARES) || mutation_uses(mutation, FEATURE(DEPTH_IMAGE), 40));
         bool arrayed = (dim == SpvDim1D || dim == SpvDim2D || dim == SpvDimCube) && mutation_percent(mutation, 40);
         NumericKind kind =
@@ -151,7 +151,8 @@ static uint32_t new_image(Mutation *mutation, uint32_t use) {
     if (kind != ON_ATTACHMENT)
         return mutation_new_descriptors(mutation, SpvStorageClassUniformConstant, type);
     uint32_t index = spirv_next_number(mutation->module, SpvDecorationInputAttachmentIndex);
-    uint32_t variable = index < 4 ? mutation_new_descriptor(mutation, SpvStorageClassUniformConstant, type) : 0;
+    index = index ? index : ATTACHMENT_START;
+    uint32_t variable = index < ATTACHMENT_END ? mutation_new_descriptor(mutation, SpvStorageClassUniformConstant, type) : 0;
     if (variable)
         mutation_decorate(mutation, SPIRV_WORDS(variable, SpvDecorationInputAttachmentIndex, index));
     return variable;
@@ -221,8 +222,8 @@ static uint32_t constant_offset(Mutation *mutation, uint32_t lanes) {
 static void add_offset(ImageCall *call) {
     Mutation *mutation = call->site->mutation;
     uint32_t axes = axes_of(call->image), choice = call->form->use & USE_GATHERS ? mutation_below(mutation, 3) : 0;
-    if (OPERAND(call->image, dim) == SpvDimCube || OPERAND(call->image, dim) == SpvDimBuffer ||
-        mutation_percent(mutation, 60))
+    // Metal has no offset for 1D textures.
+    if (OPERAND(call->image, dim) == SpvDimCube || mutation_percent(mutation, axes == 1 ? 90 : 60))
         return;
     if (call->form->use & USE_TEXEL) { // the sum must be in range
         add_image_operand(call, SpvImageOperandsConstOffsetMask,
@@ -267,7 +268,7 @@ static void add_sampling_operands(ImageCall *call) {
                               is_zero ? mutation_number(mutation, gradient, 0) : floats(call, axes));
     }
     add_offset(call);
-    if (!has_level && !(use & USE_GATHERS) && mutation_percent(mutation, 12))
+    if (!has_level && !(use & USE_GATHERS) && mutation_percent(mutation, axes == 1 ? 2 : 12))
         add_image_operand(call, SpvImageOperandsMinLodMask, floats(call, 1));
 }
 
