@@ -110,6 +110,9 @@ static void print_summary(const Display *display, const CampaignProgress *progre
               now->executions, progress->statistics.translator, now->seconds, rate(progress),
               progress->statistics.engine, settings->jobs, settings->seed);
     print_verdicts(&progress->statistics);
+    if (progress->statistics.tally.skipped)
+        cli_print("Skipped: %" PRIu64 " more, as likely to repeat a fault or to be declined\n",
+                  progress->statistics.tally.skipped);
     cli_print("Corpus: %u modules, %u features", now->corpus, now->features);
     if (now->edges)
         cli_print(", %u edges", now->edges);
@@ -261,6 +264,8 @@ static void parse(Cli *cli, CampaignSettings *settings) {
          .string = &settings->sync_folder},
         {"--no-feedback", NULL, "no guidance from features of the MSL and the module",
          .on = &settings->target.no_feedback},
+        {"--no-steering", NULL, "run even the mutants that are likely to repeat a fault, or to be declined",
+         .on = &settings->target.no_steering},
         {"--mutator", "NAME", "typed (default), or bytes: the engine's own, as a baseline", .string = &mutator,
          .choices = "typed|bytes"},
         {"--sample", "DIR", "keep some of the modules run, whatever their verdict", .string = &settings->sample_folder},

@@ -1,5 +1,5 @@
 add_subdirectory(mutate)
-mslfuzz_library(mslfuzz_fuzzers FOLDERS engines LINK mslfuzz_mutate mslfuzz_triage PkgConfig::XXHASH)
+mslfuzz_library(mslfuzz_fuzzers FOLDERS engines LINK mslfuzz_mutate mslfuzz_triage PkgConfig::XXHASH m)
 mslfuzz_library(mslfuzz_campaign FOLDERS campaign LINK mslfuzz_fuzzers m)
 
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/corpus/seeds ${PROJECT_BINARY_DIR}/seeds SYMBOLIC)
@@ -28,7 +28,7 @@ get_filename_component(runtimes_parent "${runtimes}" DIRECTORY)
 find_library(MSLFUZZ_LIBFUZZER NAMES clang_rt.fuzzer-${CMAKE_SYSTEM_PROCESSOR} clang_rt.fuzzer
              HINTS ${runtimes} ${runtimes_parent}/linux DOC "libFuzzer's archive, or the flag that links it")
 if(MSLFUZZ_LIBFUZZER)
-  mslfuzz_fuzz_target(mslfuzz-libfuzzer SOURCES engines/libfuzzer/libfuzzer.c engines/libfuzzer/counters.c engines/libfuzzer/rescue.c engines/libfuzzer/standby.c
+  mslfuzz_fuzz_target(mslfuzz-libfuzzer SOURCES engines/libfuzzer/libfuzzer.c engines/libfuzzer/counters.c engines/libfuzzer/standby.c
                  ENGINE ${MSLFUZZ_LIBFUZZER} pthread)
 else()
   message(WARNING "This compiler has no libFuzzer, so `mslfuzz fuzz` will need --engine afl")

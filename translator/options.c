@@ -396,14 +396,20 @@ static uint32_t find_carried(const SpirvModule *module) {
     return module->instructions.count;
 }
 
-bool options_from_module(const SpirvModule *module, Options *options, Error *error) {
+const char *options_carried(const SpirvModule *module) {
     uint32_t position = find_carried(module);
-    if (position == module->instructions.count)
+    return position < module->instructions.count
+               ? spirv_string(module->instructions.items[position], 0) + strlen(marker)
+               : "";
+}
+
+bool options_from_module(const SpirvModule *module, Options *options, Error *error) {
+    const char *text = options_carried(module);
+    if (!*text)
         return true;
     Arena scratch = {0};
     Strings words = {0};
-    bool parsed =
-        process_split(&scratch, spirv_string(module->instructions.items[position], 0) + strlen(marker), &words, error);
+    bool parsed = process_split(&scratch, text, &words, error);
     for (uint32_t i = 0; parsed && i < words.count;) {
         int taken = options_parse(options, words.items + i, words.count - i, error);
         parsed = taken > 0 || (taken == 0 && error_set(error, "unknown option '%s'", words.items[i]));

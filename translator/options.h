@@ -145,5 +145,7 @@ uint32_t options_reconcile(Options *options, const Options *fixed, uint32_t topi
 
 // A module carries its options in an OpSourceExtension string that starts with "mslfuzz:".
 bool options_from_module(const SpirvModule *module, Options *options, Error *error);
+// What follows that mark; "" if it carries none.
+const char *options_carried(const SpirvModule *module);
 // Replaces that string, or removes it if no option is given.
 void options_to_module(SpirvModule *module, const Options *options);

@@ -113,6 +113,7 @@ void tally_grid(Tally *tally, const SpirvModule *module, uint32_t msl_version, c
 void tally_add(Tally *total, const Tally *part) {
     total->executions += part->executions;
     total->unchanged += part->unchanged;
+    total->skipped += part->skipped;
     total->validated += part->validated;
     total->solver_runs += part->solver_runs;
     total->own_deaths += part->own_deaths;
@@ -177,9 +178,10 @@ json_t *tally_to_json(const Tally *tally) {
     json_t *verdicts = json_object();
     for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
         json_object_set_new(verdicts, verdict_word(verdict), json_integer((json_int_t)tally->verdicts[verdict]));
-    return json_pack("{sI so sI sI sI sI}", "executions", (json_int_t)tally->executions, "verdicts", verdicts,
-                     "unchanged", (json_int_t)tally->unchanged, "validated", (json_int_t)tally->validated,
-                     "solver_runs", (json_int_t)tally->solver_runs, "own_deaths", (json_int_t)tally->own_deaths);
+    return json_pack("{sI so sI sI sI sI sI}", "executions", (json_int_t)tally->executions, "verdicts", verdicts,
+                     "unchanged", (json_int_t)tally->unchanged, "skipped", (json_int_t)tally->skipped, "validated",
+                     (json_int_t)tally->validated, "solver_runs", (json_int_t)tally->solver_runs, "own_deaths",
+                     (json_int_t)tally->own_deaths);
 }
 
 static json_t *grid_to_json(Arena *arena, const Tally *tally) {
@@ -233,6 +235,7 @@ static bool read_totals(const json_t *totals, Tally *tally) {
         read_count(json_object_get(totals, "validated"), &tally->validated) &&
         read_count(json_object_get(totals, "solver_runs"), &tally->solver_runs) &&
         read_count(json_object_get(totals, "own_deaths"), &tally->own_deaths) &&
+        (!json_object_get(totals, "skipped") || read_count(json_object_get(totals, "skipped"), &tally->skipped)) &&
         (!json_object_get(totals, "unchanged") || read_count(json_object_get(totals, "unchanged"), &tally->unchanged));
     for (Verdict verdict = 0; sound && verdict < VERDICT_COUNT; verdict++)
         sound = read_count(json_object_get(json_object_get(totals, "verdicts"), verdict_word(verdict)),

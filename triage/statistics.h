@@ -75,6 +75,7 @@ typedef struct {
     uint64_t executions;
     uint64_t verdicts[VERDICT_COUNT];
     uint64_t unchanged;   // executions with no verdict, because the baseline gave the same MSL
+    uint64_t skipped;     // mutants that the steering left out; they are no executions
     uint64_t validated;   // executions that went through the validator; `invalid` counts among these
     uint64_t solver_runs; // executions that reached Z3
     uint64_t own_deaths;  // executions that ended in a crash or hang of mslfuzz itself; they count as `unknown`

@@ -64,7 +64,11 @@ static void libfuzzer_command(const Pool *pool, Arena *arena, uint32_t seed, siz
                             arena_format(arena, "-max_len=%zu", length), "-len_control=0", "-entropic=0",
                             "-verbosity=0", "-timeout=0", "-rss_limit_mb=0", "-malloc_limit_mb=0", "-detect_leaks=0",
                             "-reload=5", "-use_cmp=0", "-print_funcs=0", "-report_slow_units=1000000",
-                            "-exact_artifact_path=/dev/null", arena_format(arena, "%s/" ENGINE_OUTPUT, folder),
+                            "-exact_artifact_path=/dev/null", NULL});
+    if (!pool->settings->target.byte_mutations) // a batch stacks mutations itself, and takes a parent from each call
+        vector_push(arena, arguments, "-mutate_depth=1");
+    append(arena, arguments,
+           (const char *[]){arena_format(arena, "%s/" ENGINE_OUTPUT, folder),
                             arena_format(arena, "%s/" ENGINE_SEEDS, folder), NULL});
 }
 

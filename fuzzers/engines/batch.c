@@ -1,9 +1,11 @@
 #include "fuzzers/engines/batch.h"
+#include <stdlib.h>
 
 enum {
     LINE_STEPS = 5,      // as many mutations as libFuzzer stacks
     STEP_EFFORT = 2000,  // a line pays a step for this much of the oracle's effort, so that dear ones get no more time
     BATCHES_A_LIFE = 8,  // a death loses the batch in hand, so batches are small where deaths are frequent
+    ATTEMPTS = 8,        // at a mutant of each line
     OFFERED_DONORS = 50, // percent of mutations
 };
 
@@ -23,8 +25,8 @@ static Bytes any_parent(Batch *batch) {
 
 static void start_line(Batch *batch, Line *line) {
     Parent seed = rare_seeds_pick(&batch->harness->recorder.shared->rare_seeds, &batch->arena, &batch->random);
-    line->is_mutant = false;
-    line->from_fault = seed.fails;
+    line->is_trusted = seed.is_trusted;
+    line->fails = seed.fails;
     line->steps_left = LINE_STEPS;
     if (seed.module.size) {
         hold(&line->held, seed.module);
@@ -36,21 +38,23 @@ static void start_line(Batch *batch, Line *line) {
          batch->taken < batch->offered ? batch->parents[batch->taken++ % BATCH_LIMIT].bytes : any_parent(batch));
 }
 
-static void add_mutant(Batch *batch, Line *line, size_t max_size) {
+// False if none was made, or the steering skipped it.
+static bool add_mutant(Batch *batch, Line *line, size_t max_size) {
     if (!line->steps_left)
         start_line(batch, line);
     line->steps_left--;
     Bytes parent = line->held.bytes;
     Bytes donor = random_percent(&batch->random, OFFERED_DONORS) ? any_parent(batch) : (Bytes){0};
     recorder_begin(&batch->harness->recorder, PHASE_MUTATOR, parent.data, parent.size);
-    if (line->is_mutant)
-        mutator_trust(batch->mutator, parent);
-    Bytes mutant = mutator_mutate(batch->mutator, parent, donor, 1, max_size, random_next(&batch->random));
+    Bytes mutant = mutator_mutate(batch->mutator, (Parent){parent, line->fails, line->is_trusted}, donor, 1, max_size,
+                                  random_next(&batch->random));
     if (!mutant.size)
-        return;
+        return false;
+    const Origin *origin = batch->mutator->origin;
     Trial trial = {{arena_copy(&batch->arena, mutant.data, mutant.size), mutant.size},
-                   .from_fault = line->from_fault && !batch->mutator->generated};
+                   arena_copy(&batch->arena, origin, origin_size(origin))};
     batch->mutants[batch->count++] = (Mutant){trial, line};
+    return true;
 }
 
 static void fill(Batch *batch, size_t max_size) {
@@ -60,11 +64,12 @@ static void fill(Batch *batch, size_t max_size) {
     arena_reset(&batch->arena);
     batch->count = batch->next = 0;
     batch->mutator->made = executions; // which outlasts this process
-    for (uint32_t i = 0; i < wanted && i < BATCH_LIMIT; i++)
-        add_mutant(batch, &batch->lines[i], max_size);
+    for (uint32_t i = 0; i < wanted && i < (getenv("NOBATCH") ? 1 : BATCH_LIMIT); i++)
+        for (uint32_t attempt = 0; attempt < ATTEMPTS && !add_mutant(batch, &batch->lines[i], max_size);)
+            attempt++;
     recorder_take_edges(recorder, &batch->arena, batch->coverage); // what the last input left
     for (Mutant *mutant = batch->mutants; mutant < batch->mutants + batch->count; mutant++) {
-        harness_translate(batch->harness, &batch->arena, &mutant->trial, false);
+        harness_translate(batch->harness, &batch->arena, &mutant->trial);
         mutant->edges = recorder_take_edges(recorder, &batch->arena, batch->coverage);
     }
     recorder_enter(recorder, PHASE_ENGINE);
@@ -86,8 +91,8 @@ Execution batch_run(Batch *batch) {
     // The mutants of a module that fails would mostly fail in the same way.
     if (execution.fit) {
         hold(&mutant->line->held, mutant->trial.input);
-        mutant->line->is_mutant = true;
-        mutant->line->from_fault = false;
+        mutant->line->is_trusted = true;
+        mutant->line->fails = false;
     }
     return execution;
 }

@@ -15,8 +15,7 @@ typedef struct {
 // A module that is mutated again in each batch, for as long as it has steps left.
 typedef struct {
     Held held;
-    bool is_mutant;  // else it is the engine's or a rare seed, and may be invalid
-    bool from_fault; // as in a Trial
+    bool fails, is_trusted; // as in a Parent
     uint32_t steps_left;
 } Line;
 

@@ -1,11 +1,16 @@
-// Features are about what surrounds an atomic, since that is where translators go wrong: how its operands were made,
-// which accesses to the same memory come before and after it, and the shape and order of the statements printed.
+// Every instruction gives features: what it is, its types, and how its operands were made. An atomic gives more, since
+// that is where translators go wrong most: which accesses to the same memory come before and after it, and the shape
+// and order of the statements printed.
 #include "fuzzers/engines/features.h"
 
 #include "base/random.h"
 #include "spirv/grammar.h"
 #include "spirv/types.h"
+#include "translator/options.h"
 #include "triage/statistics.h"
+
+#include <stdlib.h>
+#include <xxhash.h>
 
 enum {
     FAMILY_TOKENS = 1,
@@ -18,14 +23,34 @@ enum {
     FAMILY_LATE_USE,
     FAMILY_DECORATION,
     FAMILY_SEMANTICS,
+    FAMILY_RESULT,
+    FAMILY_ARGUMENT,
+    FAMILY_SOURCE,
+    FAMILY_VERSION,
+    FAMILY_DECLARATION,
+    FAMILY_SETTING,
 };
 
 static uint64_t combine(uint64_t hash, uint64_t value) {
     return (hash ^ hash >> 29) * 0x9e3779b97f4a7c15U + value;
 }
 
-static void mark(uint8_t *counters, uint64_t family, uint64_t a, uint64_t b, uint64_t c) {
-    counters[random_mix(combine(combine(combine(family, a), b), c)) % FEATURE_COUNT] = 1;
+static uint64_t hash_of(uint64_t family, uint64_t a, uint64_t b, uint64_t c) {
+    return random_mix(combine(combine(combine(family, a), b), c));
+}
+
+static void mark(FeatureSet *set, uint64_t family, uint64_t a, uint64_t b, uint64_t c) {
+    features_add(set, hash_of(family, a, b, c) % FEATURE_COUNT);
+}
+
+// A feature that does not guide.
+static void hint(FeatureSet *set, uint64_t family, uint64_t a, uint64_t b, uint64_t c) {
+    features_add(set, FEATURE_COUNT + (uint32_t)hash_of(family, a, b, c) % (FEATURE_RANGE - FEATURE_COUNT));
+}
+
+void features_clear(FeatureSet *set) {
+    while (set->count)
+        set->bits[set->items[--set->count] / 8] = 0;
 }
 
 static bool is_letter(char c) {
@@ -78,7 +103,7 @@ static uint32_t statement_kind(const char *line, const char *end) {
     return memchr(line, '=', end - line) != NULL;
 }
 
-void features_of_msl(uint8_t *counters, const char *msl) {
+void features_of_msl(FeatureSet *set, const char *msl) {
     enum { LAST_ATOMIC_KIND = 6 };
     uint32_t kinds[2] = {0};
     for (const char *line = msl, *end; *line; line = *end ? end + 1 : end) {
@@ -88,7 +113,7 @@ void features_of_msl(uint8_t *counters, const char *msl) {
         line += strspn(line, " \t");
         uint32_t kind = statement_kind(line, end);
         if (kind && kind != kinds[0]) {
-            mark(counters, FAMILY_STATEMENTS, kinds[1], kinds[0], kind);
+            mark(set, FAMILY_STATEMENTS, kinds[1], kinds[0], kind);
             kinds[1] = kinds[0];
             kinds[0] = kind;
         }
@@ -99,7 +124,7 @@ void features_of_msl(uint8_t *counters, const char *msl) {
             uint64_t token = next_token(&line);
             if (token == ' ')
                 continue;
-            mark(counters, FAMILY_TOKENS, tokens[1], tokens[0], token);
+            mark(set, FAMILY_TOKENS, tokens[1], tokens[0], token);
             tokens[1] = tokens[0];
             tokens[0] = token;
         }
@@ -121,14 +146,18 @@ typedef struct {
     uint32_t decorations; // of a root, a bit each
     SpvOp changer;        // of a root, that write or atomic
     SpvOp reader;         // of a value read from memory
+    uint32_t shape;       // of a type or a value: a hash of the type's form
+    uint32_t kind;        // of a value: how it was made
+    uint32_t role;        // of a root or a struct: a hash of the decorations that it has
     bool continues;       // of a label: it is a continue target
 } Facts;
 
 typedef struct {
-    uint8_t *counters;
+    FeatureSet *set;
     const SpirvModule *module;
-    const Options *options;
     Facts *facts;
+    Words options; // a hash of each one's flag
+    uint32_t version;
     uint32_t stage;
     uint32_t entry;
     uint32_t function;
@@ -176,7 +205,7 @@ static void note_access(Walk *walk, SpvOp kind, uint32_t through, bool writes) {
     for (int i = 0; i < 2; i++)
         before[i] =
             !access.root || !walk->recent[i].root || walk->recent[i].root == access.root ? walk->recent[i].kind : 0;
-    mark(walk->counters, FAMILY_ORDER, combine(before[1], before[0]), kind, storage);
+    mark(walk->set, FAMILY_ORDER, combine(before[1], before[0]), kind, storage);
     walk->recent[1] = walk->recent[0];
     walk->recent[0] = access;
 }
@@ -188,34 +217,33 @@ static void note_read(Walk *walk, const SpirvInstruction *instruction, uint32_t 
 }
 
 static void note_atomic(Walk *walk, const SpirvInstruction *atomic) {
-    uint8_t *counters = walk->counters;
+    FeatureSet *set = walk->set;
     uint32_t pointer = OPERAND(atomic, pointer), root = walk->facts[pointer].root;
     GridPlace place = grid_place(walk->module, pointer);
     uint32_t storage = storage_class(walk, pointer);
-    bool native = storage == SpvStorageClassImage && options_get(walk->options, OPTION_VERSION) >= 30100;
+    bool native = storage == SpvStorageClassImage && walk->version >= 30100;
     uint64_t lowering = combine(place, native), coarse = combine(storage, native);
 
-    mark(counters, FAMILY_OPERATION, lowering, atomic->opcode, scalar_shape(walk, pointer));
-    mark(counters, FAMILY_OPERAND, coarse, 0, origin(walk, atomic->operands[atomic->count - 1]));
+    mark(set, FAMILY_OPERATION, lowering, atomic->opcode, scalar_shape(walk, pointer));
+    mark(set, FAMILY_OPERAND, coarse, 0, origin(walk, atomic->operands[atomic->count - 1]));
     const SpirvInstruction *address = spirv_definition(walk->module, pointer);
-    mark(counters, FAMILY_OPERAND, coarse, address->opcode, spirv_opcode_of(walk->module, root));
+    mark(set, FAMILY_OPERAND, coarse, address->opcode, spirv_opcode_of(walk->module, root));
     if (address->opcode == SpvOpImageTexelPointer) {
-        mark(counters, FAMILY_OPERAND, lowering, 1, origin(walk, OPERAND(address, image)));
-        mark(counters, FAMILY_OPERAND, coarse, 2, origin(walk, OPERAND(address, coordinate)));
-        mark(counters, FAMILY_OPERAND, lowering, 3, scalar_shape(walk, OPERAND(address, coordinate)));
+        mark(set, FAMILY_OPERAND, lowering, 1, origin(walk, OPERAND(address, image)));
+        mark(set, FAMILY_OPERAND, coarse, 2, origin(walk, OPERAND(address, coordinate)));
+        mark(set, FAMILY_OPERAND, lowering, 3, scalar_shape(walk, OPERAND(address, coordinate)));
     }
     uint32_t site = (walk->function != walk->entry) | walk->facts[walk->block].continues << 1 |
                     (walk->facts[pointer].block != walk->block) << 2 | walk->discarded << 3;
     bool exchanges = atomic->opcode == SpvOpAtomicCompareExchange;
-    mark(counters, FAMILY_SITE, coarse, site, combine(walk->stage, exchanges + 2 * (atomic->id == 0)));
-    mark(counters, FAMILY_DECORATION, coarse, walk->facts[root].decorations, 0);
+    mark(set, FAMILY_SITE, coarse, site, combine(walk->stage, exchanges + 2 * (atomic->id == 0)));
+    mark(set, FAMILY_DECORATION, coarse, walk->facts[root].decorations, 0);
     const SpirvInstruction *semantics = spirv_definition(walk->module, OPERAND(atomic, semantics));
     if (semantics && semantics->opcode == SpvOpConstant)
-        mark(counters, FAMILY_SEMANTICS, coarse, OPERAND(semantics, value) & 0x1f, exchanges);
-    for (Option option = 0; option < OPTION_COUNT; option++)
-        if (options_given(walk->options, option))
-            mark(counters, FAMILY_OPTION, lowering, option, walk->discarded);
-    mark(counters, FAMILY_OPTION, place, OPTION_COUNT, grid_version(options_get(walk->options, OPTION_VERSION)));
+        mark(set, FAMILY_SEMANTICS, coarse, OPERAND(semantics, value) & 0x1f, exchanges);
+    for (uint32_t i = 0; i < walk->options.count; i++)
+        mark(set, FAMILY_OPTION, lowering, walk->options.items[i], walk->discarded);
+    mark(set, FAMILY_OPTION, place, 0, grid_version(walk->version));
 
     bool loads = atomic->opcode == SpvOpAtomicLoad;
     SpvOp kind = loads || exchanges || !atomic->id ? atomic->opcode : SpvOpAtomicIAdd;
@@ -230,18 +258,101 @@ static void note_use(Walk *walk, uint32_t id) {
         return;
     uint64_t memory = combine(combine(storage_class(walk, value->root), spirv_opcode_of(walk->module, value->root)),
                               root->decorations);
-    mark(walk->counters, FAMILY_LATE_USE, memory, combine(value->reader, root->changer), value->block != walk->block);
+    mark(walk->set, FAMILY_LATE_USE, memory, combine(value->reader, root->changer), value->block != walk->block);
 }
 
-static void note_decoration(Walk *walk, uint32_t id, uint32_t decoration) {
-    if (decoration >= SpvDecorationRestrict && decoration <= SpvDecorationCoherent)
-        walk->facts[id].decorations |= 1U << (decoration - SpvDecorationRestrict);
+static void note_decoration(Walk *walk, const SpirvInstruction *instruction) {
+    uint32_t decoration = OPERAND(instruction, decoration);
+    Facts *target = &walk->facts[instruction->operands[0]];
+    if (instruction->opcode == SpvOpDecorate && decoration >= SpvDecorationRestrict &&
+        decoration <= SpvDecorationCoherent)
+        target->decorations |= 1U << (decoration - SpvDecorationRestrict);
+    uint32_t built_in = decoration == SpvDecorationBuiltIn ? instruction->operands[instruction->count - 1] : 0;
+    target->role |= 1U << random_mix(combine(decoration, built_in)) % 32;
+    mark(walk->set, FAMILY_DECLARATION, combine(instruction->opcode, decoration), built_in, walk->stage);
+    hint(walk->set, FAMILY_VERSION, combine(instruction->opcode, decoration), built_in, walk->version);
+}
+
+static uint32_t shape_of_type(const Walk *walk, const SpirvInstruction *type) {
+    const uint32_t *words = type->operands;
+    uint64_t shape = type->opcode;
+    switch (type->opcode) {
+    case SpvOpTypeInt: return combine(shape, words[0] + words[1]);
+    case SpvOpTypeFloat: return combine(shape, words[0]);
+    case SpvOpTypePointer: return combine(combine(shape, words[0]), walk->facts[words[1]].shape);
+    case SpvOpTypeImage:
+        for (uint32_t i = 1; i <= 5; i++) // from Dim to Sampled
+            shape = combine(shape, words[i]);
+        return combine(shape, walk->facts[words[0]].shape);
+    case SpvOpTypeVector:
+    case SpvOpTypeMatrix:
+    case SpvOpTypeSampledImage: return combine(shape, walk->facts[words[0]].shape);
+    case SpvOpTypeArray:
+    case SpvOpTypeRuntimeArray: return combine(shape, spirv_opcode_of(walk->module, words[0]));
+    default: return shape;
+    }
+}
+
+static void note_global(Walk *walk, const SpirvInstruction *instruction) {
+    FeatureSet *set = walk->set;
+    Facts *facts = &walk->facts[instruction->id];
+    SpvOp opcode = instruction->opcode;
+    if (opcode == SpvOpDecorate || opcode == SpvOpMemberDecorate) {
+        note_decoration(walk, instruction);
+    } else if (opcode == SpvOpCapability || opcode == SpvOpExecutionMode) {
+        uint32_t value = instruction->operands[opcode == SpvOpExecutionMode];
+        mark(set, FAMILY_DECLARATION, opcode, value, walk->stage);
+        hint(set, FAMILY_VERSION, opcode, value, walk->version);
+    } else if (opcode == SpvOpVariable) {
+        uint32_t role = combine(facts->role, walk->facts[spirv_pointee(walk->module, instruction->id)].role);
+        mark(set, FAMILY_DECLARATION, opcode, facts->shape, walk->stage);
+        hint(set, FAMILY_DECLARATION, opcode, facts->shape, role);
+        hint(set, FAMILY_VERSION, opcode, facts->shape, walk->version);
+        for (uint32_t i = 0; i < walk->options.count; i++)
+            hint(set, FAMILY_SETTING, walk->options.items[i], facts->shape, facts->role);
+    } else if (opcode == SpvOpTypeStruct) {
+        for (uint32_t i = 0; i < instruction->count; i++)
+            mark(set, FAMILY_DECLARATION, opcode, walk->facts[instruction->operands[i]].shape, facts->role);
+    } else if (opcode == SpvOpSpecConstantOp) {
+        mark(set, FAMILY_DECLARATION, opcode, instruction->operands[0], facts->shape);
+    }
+}
+
+static void note_statement(Walk *walk, SpirvInstruction *instruction, uint32_t kind) {
+    FeatureSet *set = walk->set;
+    uint32_t position = 0;
+    mark(set, FAMILY_RESULT, kind, walk->facts[instruction->type].shape, 0);
+    hint(set, FAMILY_VERSION, kind, walk->version, walk->function != walk->entry);
+    SPIRV_FOR_EACH_ID (id, walk->module, instruction) {
+        const Facts *operand = &walk->facts[*id];
+        if (!operand->shape)
+            continue;
+        (position++ ? hint : mark)(set, FAMILY_ARGUMENT, kind, operand->shape, 0);
+        hint(set, FAMILY_SOURCE, kind, operand->kind, walk->facts[operand->root].role);
+        note_use(walk, *id);
+    }
+}
+
+static void note_instruction(Walk *walk, SpirvInstruction *instruction) {
+    uint32_t kind = instruction->opcode;
+    if (kind == SpvOpExtInst)
+        kind += instruction->operands[1] << 16;
+    if (instruction->id) {
+        Facts *facts = &walk->facts[instruction->id];
+        facts->kind = kind;
+        if (instruction->type)
+            facts->shape = walk->facts[instruction->type].shape;
+        else if (spirv_is_type(instruction->opcode))
+            facts->shape = shape_of_type(walk, instruction);
+    }
+    if (walk->function)
+        note_statement(walk, instruction, kind);
+    else
+        note_global(walk, instruction);
 }
 
 static void visit(Walk *walk, SpirvInstruction *instruction) {
-    if (walk->block)
-        SPIRV_FOR_EACH_ID (id, walk->module, instruction)
-            note_use(walk, *id);
+    note_instruction(walk, instruction);
     if (instruction->id) {
         walk->facts[instruction->id].block = walk->block;
         walk->facts[instruction->id].root = instruction->id;
@@ -250,11 +361,6 @@ static void visit(Walk *walk, SpirvInstruction *instruction) {
         walk->facts[instruction->id].root = walk->facts[OPERAND(instruction, base)].root;
     walk->discarded |= spirv_is_discard(instruction->opcode);
     switch (instruction->opcode) {
-    case SpvOpEntryPoint:
-        walk->stage = OPERAND(instruction, execution_model);
-        walk->entry = OPERAND(instruction, entry_point);
-        break;
-    case SpvOpDecorate: note_decoration(walk, OPERAND(instruction, target), OPERAND(instruction, decoration)); break;
     case SpvOpFunction: walk->function = instruction->id; break;
     case SpvOpLabel: walk->block = instruction->id; break;
     case SpvOpLoopMerge: walk->facts[OPERAND(instruction, continue_target)].continues = true; break;
@@ -281,8 +387,33 @@ static void visit(Walk *walk, SpirvInstruction *instruction) {
     }
 }
 
-void features_of_module(uint8_t *counters, const SpirvModule *module, const Options *options) {
-    Walk walk = {counters, module, options, arena_array(module->arena, Facts, module->definitions.count)};
+// They are read as text, since parsing them would cost more than all the rest.
+static void note_options(Walk *walk) {
+    const char *text = options_carried(walk->module), *flag = options_flag(OPTION_VERSION);
+    const char *version = strstr(text, flag);
+    walk->version = version ? strtoul(version + strlen(flag), NULL, 10) : 0;
+    for (const char *at = strstr(text, " --"), *next; at; at = next) {
+        next = strstr(at + 1, " --");
+        uint32_t name = XXH3_64bits(at, 1 + strcspn(at + 1, " "));
+        vector_push(walk->module->arena, &walk->options, name);
+        mark(walk->set, FAMILY_SETTING, name, walk->stage, 0);
+        hint(walk->set, FAMILY_SETTING, XXH3_64bits(at, next ? (size_t)(next - at) : strlen(at)), walk->stage, 0);
+        hint(walk->set, FAMILY_VERSION, name, walk->version, 0);
+    }
+    for (uint32_t i = 0; i < walk->options.count; i++)
+        for (uint32_t j = 0; j < i; j++)
+            hint(walk->set, FAMILY_SETTING, walk->options.items[i], walk->options.items[j], 1);
+}
+
+void features_of_module(FeatureSet *set, const SpirvModule *module) {
+    Walk walk = {set, module, arena_array(module->arena, Facts, module->definitions.count)};
+    const SpirvInstruction *entry = spirv_seek(&module->instructions, SpvOpEntryPoint, &(uint32_t){0});
+    if (!entry)
+        return;
+    walk.stage = OPERAND(entry, execution_model);
+    walk.entry = OPERAND(entry, entry_point);
+    hint(set, FAMILY_VERSION, module->version, 0, 0);
+    note_options(&walk);
     for (uint32_t i = 0; i < module->instructions.count; i++)
         visit(&walk, module->instructions.items[i]);
 }

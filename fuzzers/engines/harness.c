@@ -11,7 +11,8 @@
 // has held an invalid module.
 enum { VALIDATION_PERIOD = 256, SUSPICION = 128, HEADER_SIZE = 20, IGNORED_SIZE_LIMIT = 1 << 20 };
 
-// Of the modules whose MSL is the baseline's, one in this many is judged all the same, to keep the corpus growing.
+// Of the modules whose MSL is the baseline's, one in this many is judged all the same, to keep the corpus growing;
+// and so is any that reaches a new edge.
 enum { UNCHANGED_PERIOD = 8 };
 
 // Seconds for the solver. A query that it does not answer at once is worth less than the hundreds of executions that it
@@ -96,19 +97,7 @@ static JudgeRequest request_for(const Harness *harness, const Trial *trial) {
         .module = trial->module, .options = harness->settings.fixed, .strict = harness->settings.strict, .quick = true};
 }
 
-typedef struct {
-    Translator *translator;
-    JudgeRequest request;
-    Trial *trial;
-} Translating;
-
-static void translate(void *context) {
-    Translating *it = context;
-    Trial *trial = it->trial;
-    trial->translated = judge_translate(trial->module->arena, it->translator, &it->request, &trial->judgement);
-}
-
-void harness_translate(Harness *harness, Arena *arena, Trial *trial, bool is_seed) {
+void harness_translate(Harness *harness, Arena *arena, Trial *trial) {
     begin(harness, trial);
     trial->module = spirv_read(arena, trial->input.data, trial->input.size, NULL);
     if (!trial->module) {
@@ -116,15 +105,14 @@ void harness_translate(Harness *harness, Arena *arena, Trial *trial, bool is_see
         trial->validated = true;
         return;
     }
-    Translating translating = {harness->translator, request_for(harness, trial), trial};
+    JudgeRequest request = request_for(harness, trial);
     if ((due_for_validation(harness, trial->input) && !validate(harness, trial)) ||
-        !judge_admit(arena, harness->translator, &translating.request, &trial->judgement))
+        !judge_admit(arena, harness->translator, &request, &trial->judgement))
         return;
+    if (trial->origin) // for whoever takes over, if the translator dies
+        memmove(&harness->recorder.worker->origin, trial->origin, origin_size(trial->origin));
     enter(harness, PHASE_TRANSLATOR);
-    if (harness->guard && !is_seed)
-        trial->death = harness->guard(translate, &translating);
-    else
-        translate(&translating);
+    trial->translated = judge_translate(arena, harness->translator, &request, &trial->judgement);
     enter(harness, PHASE_ORACLE);
 }
 
@@ -166,7 +154,7 @@ static Fault *claim(Harness *harness, Trial *trial, Comparison comparison) {
     if (!key)
         return NULL;
     Fault *fault = shared_fault(harness->recorder.shared, key);
-    if (fault && fault->filed && trial->from_fault)
+    if (fault && fault->filed && trial->origin && trial->origin->from_fault)
         return NULL;
     fault = recorder_claim(&harness->recorder, key, trial->module, &trial->judgement.options);
     if (!fault || trial->validated || validate(harness, trial))
@@ -204,24 +192,49 @@ static bool is_cheap_finding(const OracleResult *result) {
             !strcmp(result->kind, "panic"));
 }
 
-// The engine sees the features only of a module that it may keep. The rare seeds hear of one that fails too.
-static void give_feedback(const Harness *harness, const Trial *trial, uint8_t *features, bool kept, bool slow) {
-    const Judgement *judgement = &trial->judgement;
-    SharedState *shared = slow ? NULL : harness->recorder.shared;
-    bool fails = shared && is_cheap_finding(&judgement->result);
-    if (!kept && !fails)
-        return;
-    features_of_module(features, trial->module, &judgement->options);
-    if (judgement->msl)
-        features_of_msl(features, judgement->msl);
-    if (fails)
-        rare_seeds_note_fault(&shared->rare_seeds,
-                              shared_hash(judgement->result.key.text, strlen(judgement->result.key.text)),
-                              trial->input);
-    if (fails || (shared && verdict_is_proof(judgement->result.verdict)))
-        rare_seeds_note_features(&shared->rare_seeds, features, (Parent){trial->input, fails});
-    if (!kept)
-        memset(features + 1, 0, FEATURE_COUNT - 1);
+static uint64_t hash_of_key(const OracleResult *result) {
+    return shared_hash(result->key.text, strlen(result->key.text));
+}
+
+static void gather_features(Harness *harness, const Trial *trial) {
+    const Origin *origin = trial->origin;
+    for (uint32_t i = 0; origin && i < origin->count; i++)
+        if (origin->features[i] < FEATURE_COUNT)
+            features_add(&harness->features, origin->features[i]);
+    if (!origin)
+        features_of_module(&harness->features, trial->module);
+    if (trial->judgement.msl)
+        features_of_msl(&harness->features, trial->judgement.msl);
+}
+
+static void show_features(const FeatureSet *features, const Coverage *coverage) {
+    for (uint32_t i = 0; i < features->count; i++)
+        if (features->items[i] < FEATURE_COUNT)
+            coverage->features[features->items[i]] = 1;
+}
+
+static void note_rare_seed(const Harness *harness, const Trial *trial) {
+    RareSeeds *rare_seeds = &harness->recorder.shared->rare_seeds;
+    const OracleResult *result = &trial->judgement.result;
+    if (is_cheap_finding(result))
+        rare_seeds_note_fault(rare_seeds, hash_of_key(result), trial->input);
+    else if (verdict_is_proof(result->verdict))
+        rare_seeds_note_features(rare_seeds, &harness->features, trial->input);
+}
+
+// Whether running the module told nothing. Against a baseline any MSL tells something, since the code that prints a
+// shared fault may have changed too; and so does a refusal that the baseline does not share.
+static bool was_wasted(const Harness *harness, const Trial *trial, Comparison comparison) {
+    const OracleResult *result = &trial->judgement.result;
+    if (harness->baseline.spec)
+        return !trial->translated && comparison.is_same;
+    return result->verdict == VERDICT_DECLINED ||
+           (verdict_is_finding(result->verdict) && recorder_is_repeat(&harness->recorder, hash_of_key(result)));
+}
+
+static void teach(const Harness *harness, const Trial *trial, Comparison comparison) {
+    if (trial->origin && !harness->settings.no_steering)
+        steering_learn(&harness->recorder.shared->steering, trial->origin, was_wasted(harness, trial, comparison));
 }
 
 static Comparison compare(Harness *harness, const Trial *trial) {
@@ -237,13 +250,14 @@ static Comparison compare(Harness *harness, const Trial *trial) {
     }
     // What lies near a change is the likeliest to show what it broke.
     if (!comparison.is_same && trial->translated && !harness->settings.no_feedback)
-        rare_seeds_note_fault(&shared->rare_seeds, comparison.difference, trial->input);
+        rare_seeds_note_difference(&shared->rare_seeds, comparison.difference, trial->input);
     return comparison;
 }
 
 static Execution pass_over(const Harness *harness, const Trial *trial, const Coverage *coverage) {
     const Recorder *recorder = &harness->recorder;
     recorder->worker->tally.validated += trial->validated;
+    teach(harness, trial, (Comparison){.is_same = true});
     recorder->worker->tally.unchanged++;
     recorder->worker->tally.executions++;
     recorder_enter(recorder, PHASE_ENGINE);
@@ -257,23 +271,25 @@ Execution harness_judge(Harness *harness, Trial *trial, const Coverage *coverage
     bool seed = showing == SHOW_ALL;
     arena_reset(&harness->scratch);
     begin(harness, trial);
-    if (trial->death) {
-        recorder_count_crash(recorder, &harness->scratch, trial->death);
-        cap_edges(coverage, 0);
-        return (Execution){0};
-    }
     Comparison comparison = compare(harness, trial);
-    if (comparison.is_same && trial->translated && !seed && recorder->worker->tally.executions % UNCHANGED_PERIOD)
+    if (comparison.is_same && trial->translated && !seed && recorder->worker->tally.executions % UNCHANGED_PERIOD &&
+        !recorder_sees_new_edge(recorder, coverage))
         return pass_over(harness, trial, coverage);
     bool slow = trial->translated && rule(harness, trial);
     Fault *claimed = claim(harness, trial, comparison);
     bool fit = verdict_is_proof(result->verdict) && !slow;
     bool kept = fit || (seed && result->verdict != VERDICT_INVALID);
-    if (!harness->settings.no_feedback)
-        give_feedback(harness, trial, coverage->features, kept, slow);
+    features_clear(&harness->features);
+    if (kept && !harness->settings.no_feedback)
+        gather_features(harness, trial);
+    if (!recorder->shared || showing != SHOW_NEWS)
+        show_features(&harness->features, coverage);
     if (recorder->shared) {
+        if (!slow && !harness->settings.no_feedback)
+            note_rare_seed(harness, trial);
+        teach(harness, trial, comparison);
         record(harness, trial, claimed);
-        recorder_cover(recorder, &harness->scratch, coverage, fit, showing == SHOW_NEWS);
+        recorder_cover(recorder, &harness->scratch, coverage, &harness->features, fit, showing == SHOW_NEWS);
         recorder_enter(recorder, PHASE_ENGINE);
     }
     cap_edges(coverage, kept);
@@ -290,7 +306,9 @@ Execution harness_run(Harness *harness, const uint8_t *data, size_t size, const 
     arena_reset(&harness->single);
     Trial *trial = arena_new(&harness->single, Trial);
     trial->input = (Bytes){(const char *)data, size};
-    trial->from_fault = harness->recorder.shared && harness->recorder.worker->from_fault;
-    harness_translate(harness, &harness->single, trial, showing == SHOW_ALL);
+    const WorkerState *worker = harness->recorder.worker;
+    if (worker && showing != SHOW_ALL && worker->origin.input == shared_hash(data, size))
+        trial->origin = &worker->origin;
+    harness_translate(harness, &harness->single, trial);
     return harness_judge(harness, trial, coverage, showing);
 }

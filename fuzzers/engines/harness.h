@@ -15,8 +15,7 @@ typedef struct {
     uint32_t suspicion;  // executions still to be validated because an invalid module was seen
     double opened;       // by clock_seconds()
     double slow_seconds; // spent since then on judging slow modules
-    // If set, translations go through it. It returns 0, or the cause of a crash that the process has lived through.
-    uint64_t (*guard)(void (*action)(void *), void *context);
+    FeatureSet features; // of the input that is being judged
     Arena lasting;
     Arena single; // for the trial of harness_run()
     Arena scratch;
@@ -37,19 +36,18 @@ typedef struct {
         *finding; // outside a campaign, if the target should now abort; it lasts until the next execution
 } Execution;
 
-// An input on its way through the harness. Set `input` and `from_fault`, and zero the rest.
+// An input on its way through the harness. Set the first two members, and zero the rest.
 typedef struct {
     Bytes input;
-    SpirvModule *module; // NULL if it is unreadable
+    const Origin *origin; // NULL unless the typed mutator made it in a campaign
+    SpirvModule *module;  // NULL if it is unreadable
     Judgement judgement;
-    bool from_fault; // it was made from a module that fails, so it is no fair sample of the modules with its key
     bool validated, translated;
-    uint64_t death; // see Harness.guard
 } Trial;
 
 // Loads the translator, which is never unloaded. The settings come from the environment.
 bool harness_open(Harness *harness, Error *error);
 Execution harness_run(Harness *harness, const uint8_t *data, size_t size, const Coverage *coverage, Showing showing);
 // The two halves of harness_run(). The trial lives in `arena`, and others may be translated before it is judged.
-void harness_translate(Harness *harness, Arena *arena, Trial *trial, bool is_seed);
+void harness_translate(Harness *harness, Arena *arena, Trial *trial);
 Execution harness_judge(Harness *harness, Trial *trial, const Coverage *coverage, Showing showing);

@@ -24,24 +24,23 @@ static _Atomic uint64_t *find_validated(Validated *validated, uint64_t hash) {
     return &validated->hashes[hash % COUNT_OF(validated->hashes)];
 }
 
-static SpirvModule *read_valid(Mutator *mutator, Bytes input) {
+static SpirvModule *read_valid(Mutator *mutator, Bytes input, bool is_trusted) {
     SpirvModule *module = input.size ? spirv_read(&mutator->arena, input.data, input.size, NULL) : NULL;
-    if (!module)
-        return NULL;
+    if (!module || is_trusted)
+        return module;
     uint64_t hash = shared_hash(input.data, input.size);
     if (hash == mutator->latest || hash == mutator->parent)
         return module;
     _Atomic uint64_t *entry = find_validated(mutator->validated, hash);
     if (*entry == hash)
         return module;
-    if (!spirv_validate(module, NULL) || !spirv_entry_point(module, NULL, NULL))
+    if (!spirv_validate(module, NULL) || !spirv_entry_point(module, NULL, NULL)) {
+        if (mutator->rare_seeds)
+            rare_seeds_forget(mutator->rare_seeds, input);
         return NULL;
+    }
     *entry = hash;
     return module;
-}
-
-void mutator_trust(Mutator *mutator, Bytes mutant) {
-    mutator->latest = shared_hash(mutant.data, mutant.size);
 }
 
 static Bytes write_result(Mutator *mutator, const SpirvModule *module, size_t max_size) {
@@ -53,40 +52,69 @@ static Bytes write_result(Mutator *mutator, const SpirvModule *module, size_t ma
     return result;
 }
 
-Bytes mutator_mutate(Mutator *mutator, Bytes parent, Bytes donor, uint32_t mutations, size_t max_size, uint64_t seed) {
+// The mutant's bytes, unless the steering skips it.
+static Bytes deliver(Mutator *mutator, const SpirvModule *module, size_t max_size, Random *random) {
+    Origin *origin = mutator->origin;
+    if (!origin)
+        return write_result(mutator, module, max_size);
+    features_clear(&mutator->after);
+    features_of_module(&mutator->after, module);
+    origin->input = 0;
+    origin_describe(origin, &mutator->after, &mutator->before);
+    if (mutator->steering && steering_skips(mutator->steering, origin, random)) {
+        ++*mutator->skipped;
+        return (Bytes){0};
+    }
+    Bytes result = write_result(mutator, module, max_size);
+    origin->input = result.size ? mutator->latest : 0;
+    return result;
+}
+
+static void note_parent(Mutator *mutator, const SpirvModule *parent, bool fails) {
+    if (!mutator->origin)
+        return;
+    mutator->origin->from_fault = parent && fails;
+    features_clear(&mutator->before);
+    if (parent && mutator->steering)
+        features_of_module(&mutator->before, parent);
+}
+
+Bytes mutator_mutate(Mutator *mutator, Parent parent, Bytes donor, uint32_t mutations, size_t max_size, uint64_t seed) {
     arena_reset(&mutator->arena);
     Random random = {seed};
     MutateSettings settings = {.max_words = max_size / sizeof(uint32_t),
                                .fixed = mutator->fixed,
                                .dialect = mutator->dialect,
                                .scope = mutator->scope};
-    SpirvModule *module =
-        random_percent(&random, generate_percent(mutator->made++)) ? NULL : read_valid(mutator, parent);
+    SpirvModule *module = random_percent(&random, generate_percent(mutator->made++))
+                              ? NULL
+                              : read_valid(mutator, parent.module, parent.is_trusted);
     if (module && !mutate_suits(module, &mutator->scope))
         module = NULL;
-    mutator->generated = !module;
+    note_parent(mutator, module, parent.fails);
     if (!module) {
         uint32_t instructions = FEWEST_GENERATED + random_below(&random, MOST_GENERATED - FEWEST_GENERATED);
         module = mutate_generate(&mutator->arena, random_next(&random), instructions, &settings);
-        return module ? write_result(mutator, module, max_size) : (Bytes){0};
+        return module ? deliver(mutator, module, max_size, &random) : (Bytes){0};
     }
-    mutator->parent = shared_hash(parent.data, parent.size);
+    mutator->parent = parent.is_trusted ? 0 : shared_hash(parent.module.data, parent.module.size);
     for (uint32_t i = 0; i < mutations; i++) {
-        const SpirvModule *other = random_percent(&random, CROSSOVER_PERCENT) ? read_valid(mutator, donor) : NULL;
+        const SpirvModule *other =
+            random_percent(&random, CROSSOVER_PERCENT) ? read_valid(mutator, donor, false) : NULL;
         if (other ? !mutate_crossover(module, other, &random, &settings) : !mutate_module(module, &random, &settings))
             return (Bytes){0};
     }
-    return write_result(mutator, module, max_size);
+    return deliver(mutator, module, max_size, &random);
 }
 
 uint32_t mutator_trim_steps(Mutator *mutator, Bytes input) {
     arena_reset(&mutator->arena);
-    const SpirvModule *module = read_valid(mutator, input);
+    const SpirvModule *module = read_valid(mutator, input, false);
     return module ? mutate_trim_steps(module) : 0;
 }
 
 Bytes mutator_trim(Mutator *mutator, Bytes input, uint32_t step) {
     arena_reset(&mutator->arena);
-    SpirvModule *module = read_valid(mutator, input);
+    SpirvModule *module = read_valid(mutator, input, false);
     return module && mutate_trim(module, step) ? write_result(mutator, module, input.size) : (Bytes){0};
 }

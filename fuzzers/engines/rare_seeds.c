@@ -3,13 +3,19 @@
 #include <xxhash.h>
 
 enum {
+    // Each pool's percent of the picks that those before it leave.
+    DIFFERENCE_PERCENT = 35,
     FAULT_PERCENT = 35,
-    FEATURE_PERCENT = 45,
-    CONTESTANTS = 6,      // the rarest of this many is picked
-    MOST_DRAWS = 256,     // in search of them
-    MOST_COUNT = 1 << 16, // so that workers stop contending for the counts of common features
-    DRIFT_PERIOD = 4,     // one module in this many may replace a rare seed that is slightly smaller
-    DRIFT_SHARE = 16,     // by this part of its size
+    FEATURE_PERCENT = 70,
+    // The mutants of a failing module mostly repeat its fault. Once a key has this count, only one pick in so many
+    // stands.
+    EXPLORED_COUNT = 64,
+    EXPLORED_PERIOD = 12,
+    VALIDATION_PERIOD = 12, // picks of a feature's seed for each that is validated; the oracle has proved them all
+    CONTESTANTS = 6,        // the rarest of this many is picked
+    MOST_COUNT = 1 << 16,   // so that workers stop contending for the counts of common features
+    DRIFT_PERIOD = 4,       // one module in this many may replace a rare seed that is slightly smaller
+    DRIFT_SHARE = 16,       // by this part of its size
 };
 
 static uint32_t count(RareSeedPool *pool, uint32_t signal) {
@@ -30,54 +36,81 @@ static bool displaces(const RareSeedPool *pool, const RareSeed *seed, uint32_t s
            (pool->counts[signal] % DRIFT_PERIOD == 1 && size <= seed->size + seed->size / DRIFT_SHARE);
 }
 
-static void offer(RareSeedPool *pool, uint32_t signal, Parent parent) {
-    Bytes module = parent.module;
+static void offer(RareSeedPool *pool, uint32_t signal, Bytes module) {
     RareSeed *seed = &pool->seeds[signal % RARE_SEED_COUNT];
     if (module.size > RARE_SEED_SIZE_LIMIT || !displaces(pool, seed, signal, module.size))
         return;
-    memcpy(seed->bytes, module.data, module.size);
+    uint32_t used = pool->used;
+    if (!seed->hash && used < RARE_SEED_COUNT) {
+        pool->in_use[used] = signal % RARE_SEED_COUNT;
+        pool->used = used + 1;
+    }
+    memcpy(pool->modules[signal % RARE_SEED_COUNT], module.data, module.size);
     seed->hash = XXH3_64bits(module.data, module.size);
-    seed->fails = parent.fails;
     seed->signal = signal;
     seed->size = module.size;
 }
 
-void rare_seeds_note_fault(RareSeeds *rare_seeds, uint64_t key, Bytes module) {
-    count(&rare_seeds->faults, key % FEATURE_COUNT);
-    offer(&rare_seeds->faults, key % FEATURE_COUNT, (Parent){module, true});
+static void note(RareSeedPool *pool, uint64_t hash, Bytes module) {
+    count(pool, hash % FEATURE_COUNT);
+    offer(pool, hash % FEATURE_COUNT, module);
 }
 
-void rare_seeds_note_features(RareSeeds *rare_seeds, const uint8_t *features, Parent parent) {
+void rare_seeds_note_fault(RareSeeds *rare_seeds, uint64_t key, Bytes module) {
+    note(&rare_seeds->faults, key, module);
+}
+
+void rare_seeds_note_difference(RareSeeds *rare_seeds, uint64_t difference, Bytes module) {
+    note(&rare_seeds->differences, difference, module);
+}
+
+void rare_seeds_note_features(RareSeeds *rare_seeds, const FeatureSet *features, Bytes module) {
     uint32_t rarest = 0, least = UINT32_MAX;
-    const uint8_t *end = features + FEATURE_COUNT;
-    for (const uint8_t *at = features; (at = memchr(at, 1, end - at)); at++) {
-        uint32_t seen = count(&rare_seeds->features, at - features);
-        rarest = seen < least ? at - features : rarest;
+    for (const uint32_t *feature = features->items; feature < features->items + features->count; feature++) {
+        uint32_t seen = *feature < FEATURE_COUNT ? count(&rare_seeds->features, *feature) : UINT32_MAX;
+        rarest = seen < least ? *feature : rarest;
         least = seen < least ? seen : least;
     }
     if (least != UINT32_MAX)
-        offer(&rare_seeds->features, rarest, parent);
+        offer(&rare_seeds->features, rarest, module);
 }
 
-static Parent pick_from(RareSeedPool *pool, Arena *arena, Random *random) {
+// One of the rarest, that has a count below `limit`.
+static Bytes pick_from(RareSeedPool *pool, uint32_t limit, Arena *arena, Random *random) {
     const RareSeed *best = NULL;
-    for (uint32_t draws = 0, met = 0; draws < MOST_DRAWS && met < CONTESTANTS; draws++) {
-        const RareSeed *seed = &pool->seeds[random_below(random, RARE_SEED_COUNT)];
-        met += seed->size != 0;
+    uint32_t used = pool->used;
+    for (uint32_t i = 0; used && i < CONTESTANTS; i++) {
+        const RareSeed *seed = &pool->seeds[pool->in_use[random_below(random, used)]];
         if (seed->size && (!best || pool->counts[seed->signal] < pool->counts[best->signal]))
             best = seed;
     }
-    if (!best)
-        return (Parent){0};
+    if (!best || pool->counts[best->signal] >= limit)
+        return (Bytes){0};
     count(pool, best->signal); // or one whose mutants never show it again would be picked for ever
     size_t size = best->size;
-    Bytes copy = {arena_copy(arena, best->bytes, size), size};
-    return XXH3_64bits(copy.data, size) == best->hash ? (Parent){copy, best->fails} : (Parent){0};
+    Bytes copy = {arena_copy(arena, pool->modules[best - pool->seeds], size), size};
+    return XXH3_64bits(copy.data, size) == best->hash ? copy : (Bytes){0};
 }
 
 Parent rare_seeds_pick(RareSeeds *rare_seeds, Arena *arena, Random *random) {
-    uint32_t drawn = random_below(random, 100);
-    if (drawn >= FAULT_PERCENT + FEATURE_PERCENT)
-        return (Parent){0};
-    return pick_from(drawn < FAULT_PERCENT ? &rare_seeds->faults : &rare_seeds->features, arena, random);
+    Bytes module = {0};
+    if (random_percent(random, DIFFERENCE_PERCENT))
+        module = pick_from(&rare_seeds->differences, UINT32_MAX, arena, random);
+    if (!module.size && random_percent(random, FAULT_PERCENT))
+        module = pick_from(&rare_seeds->faults, random_below(random, EXPLORED_PERIOD) ? EXPLORED_COUNT : UINT32_MAX,
+                           arena, random);
+    if (module.size)
+        return (Parent){module, .fails = true};
+    if (random_percent(random, FEATURE_PERCENT))
+        module = pick_from(&rare_seeds->features, UINT32_MAX, arena, random);
+    return (Parent){module, .is_trusted = module.size && random_below(random, VALIDATION_PERIOD)};
+}
+
+void rare_seeds_forget(RareSeeds *rare_seeds, Bytes module) {
+    uint64_t hash = XXH3_64bits(module.data, module.size);
+    RareSeedPool *pools[] = {&rare_seeds->faults, &rare_seeds->differences, &rare_seeds->features};
+    for (size_t i = 0; i < COUNT_OF(pools); i++)
+        for (RareSeed *seed = pools[i]->seeds; seed < pools[i]->seeds + RARE_SEED_COUNT; seed++)
+            if (seed->hash == hash)
+                seed->size = 0;
 }

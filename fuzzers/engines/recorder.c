@@ -12,6 +12,8 @@
 enum {
     SAMPLE_PERIOD = 200, // executions for each that goes to the sample folder
     PATIENCE = 32,       // failing modules of familiar shapes, after which any will do
+    FRESH_MODULES = 12,  // of one key, before the next count as repeats
+    DEATH_LESSONS = 3,   // the steering hears of a death this often, since it costs many executions
     OWN_DEATH_LIMIT = 64 // inputs kept by a worker
 };
 
@@ -110,13 +112,41 @@ static uint32_t merge(uint8_t *seen, uint8_t *counters, size_t count, bool sieve
     return added;
 }
 
-void recorder_cover(const Recorder *recorder, Arena *arena, const Coverage *coverage, bool fit, bool sieve) {
+// Likewise for the guiding features, whose counters it sets if they are new.
+static uint32_t merge_features(uint8_t *seen, uint8_t *counters, const FeatureSet *features) {
+    uint32_t added = 0;
+    for (const uint32_t *it = features->items; it < features->items + features->count; it++)
+        if (*it < FEATURE_COUNT && !seen[*it] && !__atomic_exchange_n(&seen[*it], UINT8_MAX, __ATOMIC_RELAXED))
+            added += counters[*it] = 1;
+    return added;
+}
+
+static size_t edges_followed(const Coverage *coverage) {
+    return coverage->edge_count < EDGE_LIMIT ? coverage->edge_count : EDGE_LIMIT;
+}
+
+// The first edge from `start` on that has run and is not in `seen`, or the number of edges.
+static size_t next_lacking(const uint8_t *seen, const Coverage *coverage, size_t start) {
+    size_t count = edges_followed(coverage), i = start;
+    while (i < count && !(coverage->edges[i] && !seen[i]))
+        i += count - i >= sizeof(Block) && i % sizeof(Block) == 0 && shows_nothing_new(seen + i, coverage->edges + i)
+                 ? sizeof(Block)
+                 : 1;
+    return i;
+}
+
+bool recorder_sees_new_edge(const Recorder *recorder, const Coverage *coverage) {
+    return next_lacking(recorder->shared->edges_reached, coverage, 0) < edges_followed(coverage);
+}
+
+void recorder_cover(const Recorder *recorder, Arena *arena, const Coverage *coverage, const FeatureSet *shown, bool fit,
+                    bool sieve) {
     SharedState *shared = recorder->shared;
     const WorkerState *worker = recorder->worker;
-    size_t edge_count = coverage->edge_count < EDGE_LIMIT ? coverage->edge_count : EDGE_LIMIT;
+    size_t edge_count = edges_followed(coverage);
     uint32_t edges = merge(shared->edges_reached, coverage->edges, edge_count, false);
     bool adds = fit && merge(shared->edges_kept, coverage->edges, edge_count, sieve);
-    uint32_t features = fit ? merge(shared->features_kept, coverage->features, FEATURE_COUNT, sieve) : 0;
+    uint32_t features = fit ? merge_features(shared->features_kept, coverage->features, shown) : 0;
     if (edges)
         shared->edges += edges;
     if (features)
@@ -137,29 +167,32 @@ void recorder_cover(const Recorder *recorder, Arena *arena, const Coverage *cove
 
 Words recorder_take_edges(const Recorder *recorder, Arena *arena, const Coverage *coverage) {
     const uint8_t *kept = recorder->shared->edges_kept;
-    size_t count = coverage->edge_count < EDGE_LIMIT ? coverage->edge_count : EDGE_LIMIT;
+    size_t count = edges_followed(coverage);
     Words lacking = {0};
-    for (size_t base = 0; base < count; base += sizeof(Block)) {
-        if (count - base >= sizeof(Block) && shows_nothing_new(kept + base, coverage->edges + base))
-            continue;
-        for (size_t i = base; i < base + sizeof(Block) && i < count; i++)
-            if (coverage->edges[i] && !kept[i])
-                vector_push(arena, &lacking, (uint32_t)i);
-    }
+    for (size_t i = 0; (i = next_lacking(kept, coverage, i)) < count; i++)
+        vector_push(arena, &lacking, (uint32_t)i);
     if (count)
         memset(coverage->edges, 0, coverage->edge_count);
     return lacking;
 }
 
-// Different faults can share a key, so the modules offered for it should differ in where their atomics are.
+bool recorder_is_repeat(const Recorder *recorder, uint64_t key) {
+    Fault *fault = shared_fault(recorder->shared, key);
+    return fault && (fault->met >= FRESH_MODULES || ++fault->met > FRESH_MODULES);
+}
+
+// Different faults can share a key, so the modules offered for it should differ: in where their atomics are, or with
+// none, in their stage and capabilities.
 static uint64_t variant_bit(const SpirvModule *module, const Options *options) {
-    uint64_t shape = options_get(options, OPTION_VERSION) >= 30100;
+    uint64_t shape = options_get(options, OPTION_VERSION) >= 30100, declared = 0;
     for (uint32_t i = 0; i < module->instructions.count; i++) {
         const SpirvInstruction *instruction = module->instructions.items[i];
         if (spirv_is_atomic(instruction->opcode))
             shape |= 2ULL << grid_place(module, OPERAND(instruction, pointer));
+        else if (instruction->opcode == SpvOpCapability || instruction->opcode == SpvOpEntryPoint)
+            declared += random_mix(instruction->opcode << 16 ^ instruction->operands[0]);
     }
-    return 1ULL << random_mix(shape) % 64;
+    return 1ULL << random_mix(shape > 1 ? shape : declared) % 64;
 }
 
 Fault *recorder_claim(const Recorder *recorder, uint64_t key, const SpirvModule *module, const Options *options) {
@@ -231,15 +264,13 @@ static void record_death(const Recorder *recorder, Arena *arena, Phase phase, ui
     } else {
         options_merge(&options, &recorder->fixed);
         recorder_count(recorder, module, &options, &(OracleResult){VERDICT_CRASH});
+        bool is_mutant = worker->origin.input == shared_hash(worker->input, worker->input_size);
+        for (uint32_t left = recorder_is_repeat(recorder, death) && is_mutant ? DEATH_LESSONS : 0; left; left--)
+            steering_learn(&recorder->shared->steering, &worker->origin, true);
         Fault *fault = recorder_claim(recorder, death, module, &options);
         if (fault)
             recorder_offer(recorder, fault, module, &options);
     }
-}
-
-void recorder_count_crash(const Recorder *recorder, Arena *arena, uint64_t death) {
-    record_death(recorder, arena, PHASE_TRANSLATOR, death);
-    recorder_enter(recorder, PHASE_ENGINE);
 }
 
 uint64_t recorder_take_over(const Recorder *recorder, Arena *arena) {

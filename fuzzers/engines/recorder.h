@@ -8,7 +8,7 @@
 typedef struct {
     uint8_t *edges; // the translator's hit counts; none if it is not instrumented
     size_t edge_count;
-    uint8_t *features; // FEATURE_COUNT of them
+    uint8_t *features; // a counter for each guiding feature
 } Coverage;
 
 typedef struct {
@@ -24,9 +24,14 @@ void recorder_enter(const Recorder *recorder, Phase phase);
 // Counts a result on the current input. `module` is NULL if it was unreadable.
 void recorder_count(const Recorder *recorder, const SpirvModule *module, const Options *options,
                     const OracleResult *result);
-// Notes the coverage of the current input. One that is `fit` to mutate joins the corpus if it adds anything.
-// With `sieve`, its counters are cleared but for what it adds.
-void recorder_cover(const Recorder *recorder, Arena *arena, const Coverage *coverage, bool fit, bool sieve);
+// Notes the coverage of the current input. One that is `fit` to mutate joins the corpus if it adds anything. With
+// `sieve`, the engine's counters show only what it adds.
+void recorder_cover(const Recorder *recorder, Arena *arena, const Coverage *coverage, const FeatureSet *features,
+                    bool fit, bool sieve);
+// Whether the translator has run an edge that no earlier module ran.
+bool recorder_sees_new_edge(const Recorder *recorder, const Coverage *coverage);
+// Counts a module with that fault, and says whether the campaign has enough of them.
+bool recorder_is_repeat(const Recorder *recorder, uint64_t key);
 // Clears the translator's counters, and lists those that were set and that the corpus lacks.
 Words recorder_take_edges(const Recorder *recorder, Arena *arena, const Coverage *coverage);
 // Whether the triager wants this failing module; if so, recorder_offer() or recorder_withdraw() must follow.
@@ -35,8 +40,6 @@ Fault *recorder_claim(const Recorder *recorder, uint64_t key, const SpirvModule 
 void recorder_offer(const Recorder *recorder, Fault *fault, SpirvModule *module, const Options *options);
 void recorder_withdraw(const Recorder *recorder);
 
-// Accounts for a crash of the translator on the current input, which the process has lived through.
-void recorder_count_crash(const Recorder *recorder, Arena *arena, uint64_t death);
 // To be called by a process that takes over a worker. If the last one died, this accounts for its death and returns the
 // hash of the input that it was running; else it returns 0.
 uint64_t recorder_take_over(const Recorder *recorder, Arena *arena);

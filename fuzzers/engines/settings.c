@@ -30,6 +30,7 @@ bool target_settings_read(Arena *arena, TargetSettings *settings, Error *error) 
         .without = getenv("MSLFUZZ_WITHOUT"),
         .strict = read_switch("MSLFUZZ_STRICT"),
         .no_feedback = read_switch("MSLFUZZ_NO_FEEDBACK"),
+        .no_steering = read_switch("MSLFUZZ_NO_STEERING"),
         .byte_mutations = read_switch("MSLFUZZ_BYTE_MUTATIONS"),
     };
     settings->baseline = read_switch("MSLFUZZ_BASELINE") ? getenv("MSLFUZZ_BASELINE") : NULL;
@@ -48,6 +49,7 @@ void target_settings_export(Arena *arena, const TargetSettings *settings, String
         arena_format(arena, "MSLFUZZ_WITHOUT=%s", settings->without ? settings->without : ""),
         arena_format(arena, "MSLFUZZ_STRICT=%d", settings->strict),
         arena_format(arena, "MSLFUZZ_NO_FEEDBACK=%d", settings->no_feedback),
+        arena_format(arena, "MSLFUZZ_NO_STEERING=%d", settings->no_steering),
         arena_format(arena, "MSLFUZZ_BYTE_MUTATIONS=%d", settings->byte_mutations),
     };
     for (size_t i = 0; i < COUNT_OF(entries); i++)

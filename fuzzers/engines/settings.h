@@ -14,6 +14,7 @@ typedef struct {
     MutateScope scope;      // what those two say
     bool strict;            // MSLFUZZ_STRICT=1
     bool no_feedback;       // MSLFUZZ_NO_FEEDBACK=1: no features of the MSL or of the module
+    bool no_steering;       // MSLFUZZ_NO_STEERING=1: no mutant is skipped; only in a campaign
     bool byte_mutations;    // MSLFUZZ_BYTE_MUTATIONS=1: the engine's own mutations, as a baseline
 } TargetSettings;
 

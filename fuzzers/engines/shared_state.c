@@ -66,6 +66,14 @@ bool shared_join(SharedState **shared, WorkerState **worker, Error *error) {
     return true;
 }
 
+void shared_lend(SharedState *shared, WorkerState *worker, const TargetSettings *settings, Mutator *mutator) {
+    mutator->validated = &shared->validated;
+    mutator->rare_seeds = &shared->rare_seeds;
+    mutator->steering = settings->no_steering ? NULL : &shared->steering;
+    mutator->skipped = &worker->tally.skipped;
+    mutator->origin = &worker->origin;
+}
+
 void shared_fail(SharedState *shared, const Error *error) {
     if (atomic_flag_test_and_set(&shared->failing))
         return;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "fuzzers/engines/mutator.h"
-#include "fuzzers/engines/rare_seeds.h"
+#include "fuzzers/engines/settings.h"
 #include "triage/statistics.h"
 
 #include <limits.h>
@@ -43,8 +43,8 @@ typedef struct {
     _Atomic Phase phase;
     _Atomic uint64_t death; // tells apart the causes of the process's death; 0 while it lives, or if it left no word
     uint64_t deaths;
-    uint64_t claim;  // the hash of the fault that it is writing a module for, or 0
-    bool from_fault; // as in a Trial, for the next input; AFL++'s mutator writes it while the worker waits
+    uint64_t claim; // the hash of the fault that it is writing a module for, or 0
+    Origin origin;  // of the latest mutant; AFL++'s mutator writes it while the worker waits
     Tally tally;
     WorkerMessage messages[WORKER_MESSAGE_LIMIT];
     uint32_t input_size;
@@ -61,6 +61,7 @@ typedef struct {
     _Atomic uint64_t file;     // the hash, or the next number that no file has
     bool is_inherited;         // the waiting module is from an earlier run
     _Atomic uint64_t variants; // a bit for each rough shape of module that was offered
+    _Atomic uint32_t met;      // modules of this run
     _Atomic uint32_t passed;   // modules that were not offered, since the last that was
     _Atomic uint32_t filed;    // modules that the triager has taken
     uint32_t repeats;          // how many of those in a row brought nothing new
@@ -108,6 +109,7 @@ typedef struct {
     Fault faults[FAULT_LIMIT];
     Validated validated;
     RareSeeds rare_seeds;
+    Steering steering;
 
     volatile sig_atomic_t triager_hurried; // to cut the present reduction short
     _Atomic bool triager_interrupted;      // and to exit then
@@ -135,6 +137,8 @@ void shared_destroy(SharedState *shared, int descriptor);
 const char *shared_environment(Arena *arena, int descriptor, uint32_t worker);
 // Takes the worker that the environment names. Outside a campaign it succeeds and sets both to NULL.
 bool shared_join(SharedState **shared, WorkerState **worker, Error *error);
+// Lets a worker's mutator use what the campaign has learnt.
+void shared_lend(SharedState *shared, WorkerState *worker, const TargetSettings *settings, Mutator *mutator);
 // Ends the campaign. The first failure is the one reported.
 void shared_fail(SharedState *shared, const Error *error);
 

@@ -53,14 +53,18 @@ static void a_rare_fault_is_picked_more_often_than_a_common_one(void **state) {
 
 static void a_module_leads_for_its_rarest_feature_and_small_ones_stay(void **state) {
     Fixture *it = *state;
-    static uint8_t features[FEATURE_COUNT] = {[5] = 1};
-    rare_seeds_note_features(&it->rare_seeds, features, (Parent){text("a long module")});
+    static FeatureSet features;
+    features_add(&features, 5);
+    rare_seeds_note_features(&it->rare_seeds, &features, text("a long module"));
     for (uint32_t i = 0; i < 20; i++)
-        rare_seeds_note_features(&it->rare_seeds, features, (Parent){text(i == 3 ? "short" : "another long one")});
-    features[FEATURE_COUNT - 1] = 1;
-    rare_seeds_note_features(&it->rare_seeds, features, (Parent){text("new"), true});
+        rare_seeds_note_features(&it->rare_seeds, &features, text(i == 3 ? "short" : "another long one"));
+    features_add(&features, FEATURE_COUNT + 5);
+    rare_seeds_note_features(&it->rare_seeds, &features, text("new only in what does not guide"));
+    features_add(&features, FEATURE_COUNT - 1);
+    rare_seeds_note_features(&it->rare_seeds, &features, text("new"));
     assert_true(times_picked(it, "short", false) > 0);
-    assert_true(times_picked(it, "new", true) > 0);
+    assert_true(times_picked(it, "new", false) > 0);
+    assert_int_equal(times_picked(it, "new only in what does not guide", false), 0);
     assert_int_equal(times_picked(it, "a long module", false) + times_picked(it, "another long one", false), 0);
 }
 
@@ -70,8 +74,20 @@ static void a_half_written_or_oversized_lead_is_not_given_out(void **state) {
     rare_seeds_note_fault(&it->rare_seeds, 1, (Bytes){large, sizeof large});
     rare_seeds_note_fault(&it->rare_seeds, 2, text("whole"));
     assert_true(times_picked(it, "whole", true) > 0);
-    it->rare_seeds.faults.seeds[2].bytes[0] ^= 1;
+    it->rare_seeds.faults.modules[2][0] ^= 1;
     assert_int_equal(times_picked(it, NULL, true), 0);
+}
+
+static void an_explored_fault_is_still_picked_but_seldom_and_a_difference_stays_in_favour(void **state) {
+    Fixture *it = *state;
+    for (uint32_t i = 0; i < 1000; i++)
+        rare_seeds_note_fault(&it->rare_seeds, 1, text("fault"));
+    assert_in_range(times_picked(it, "fault", true), PICKS / 100, PICKS / 20);
+    for (uint32_t i = 0; i < 1000; i++)
+        rare_seeds_note_difference(&it->rare_seeds, 1, text("difference"));
+    assert_in_range(times_picked(it, "difference", true), PICKS / 4, PICKS / 2);
+    rare_seeds_forget(&it->rare_seeds, text("difference"));
+    assert_int_equal(times_picked(it, "difference", true), 0);
 }
 
 int main(void) {
@@ -80,6 +96,8 @@ int main(void) {
         cmocka_unit_test_setup_teardown(a_rare_fault_is_picked_more_often_than_a_common_one, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_module_leads_for_its_rarest_feature_and_small_ones_stay, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_half_written_or_oversized_lead_is_not_given_out, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(an_explored_fault_is_still_picked_but_seldom_and_a_difference_stays_in_favour,
+                                        set_up, tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -93,6 +93,7 @@ static void a_death_of_an_invalid_module_is_nobodys(void **state) {
 static void only_fit_inputs_that_add_coverage_join_the_corpus(void **state) {
     Fixture *fixture = *state;
     static uint8_t features[FEATURE_COUNT];
+    static const FeatureSet none;
     static const struct {
         uint32_t edge;
         bool fit;
@@ -108,8 +109,10 @@ static void only_fit_inputs_that_add_coverage_join_the_corpus(void **state) {
         uint8_t edges[19] = {0};
         edges[steps[i].edge] = 1 + 50 * i;
         recorder_begin(&fixture->recorder, PHASE_ORACLE, &i, sizeof i);
-        recorder_cover(&fixture->recorder, &fixture->arena, &(Coverage){edges, sizeof edges, features}, steps[i].fit,
-                       true);
+        Coverage coverage = {edges, sizeof edges, features};
+        assert_int_equal(recorder_sees_new_edge(&fixture->recorder, &coverage),
+                         steps[i].edges > fixture->recorder.shared->edges);
+        recorder_cover(&fixture->recorder, &fixture->arena, &coverage, &none, steps[i].fit, true);
         assert_int_equal(files_in(fixture, CORPUS_FOLDER), steps[i].corpus);
         assert_int_equal(fixture->recorder.shared->edges, steps[i].edges);
         assert_int_equal(edges[steps[i].edge] != 0, steps[i].shown);
@@ -144,11 +147,12 @@ static void statistics_survive_a_round_trip_and_refuse_other_formats(void **stat
 }
 
 static bool same_features(const char *left, const char *right) {
-    static uint8_t counters[2][FEATURE_COUNT];
-    memset(counters, 0, sizeof counters);
-    features_of_msl(counters[0], left);
-    features_of_msl(counters[1], right);
-    return !memcmp(counters[0], counters[1], FEATURE_COUNT);
+    static FeatureSet sets[2];
+    features_clear(&sets[0]);
+    features_clear(&sets[1]);
+    features_of_msl(&sets[0], left);
+    features_of_msl(&sets[1], right);
+    return !memcmp(sets[0].bits, sets[1].bits, sizeof sets[0].bits);
 }
 
 static void features_follow_shape_and_order_and_not_names(void **state) {

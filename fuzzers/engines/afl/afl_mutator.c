@@ -48,6 +48,8 @@ AflMutator *afl_custom_init(void *afl, unsigned seed) {
     mutator->typed.dialect = translator_dialect(settings.translator);
     mutator->typed.scope = settings.scope;
     mutator->typed.validated = &mutator->validated;
+    if (mutator->shared)
+        shared_lend(mutator->shared, mutator->worker, &settings, &mutator->typed);
     mutator->random = (Random){seed};
     return mutator;
 }
@@ -77,10 +79,8 @@ size_t afl_custom_fuzz(AflMutator *mutator, const char *data, size_t size, const
     Parent seed =
         mutator->shared ? rare_seeds_pick(&mutator->shared->rare_seeds, &mutator->seed, &mutator->random) : (Parent){0};
     Bytes mutant =
-        mutator_mutate(&mutator->typed, seed.module.size ? seed.module : (Bytes){data, size},
+        mutator_mutate(&mutator->typed, seed.module.size ? seed : (Parent){{data, size}},
                        (Bytes){other, other ? other_size : 0}, mutations, max_size, random_next(&mutator->random));
-    if (mutator->shared)
-        mutator->worker->from_fault = seed.fails && !mutator->typed.generated;
     *out = mutant.size ? mutant.data : data; // never NULL, even when there is nothing to run
     return mutant.size;
 }
