@@ -1,5 +1,4 @@
 #include "fuzzers/engines/batch.h"
-#include <stdlib.h>
 
 enum {
     LINE_STEPS = 5,      // as many mutations as libFuzzer stacks
@@ -64,7 +63,7 @@ static void fill(Batch *batch, size_t max_size) {
     arena_reset(&batch->arena);
     batch->count = batch->next = 0;
     batch->mutator->made = executions; // which outlasts this process
-    for (uint32_t i = 0; i < wanted && i < (getenv("NOBATCH") ? 1 : BATCH_LIMIT); i++)
+    for (uint32_t i = 0; i < wanted && i < BATCH_LIMIT; i++)
         for (uint32_t attempt = 0; attempt < ATTEMPTS && !add_mutant(batch, &batch->lines[i], max_size);)
             attempt++;
     recorder_take_edges(recorder, &batch->arena, batch->coverage); // what the last input left

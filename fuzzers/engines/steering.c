@@ -4,9 +4,6 @@
 #include "fuzzers/engines/steering.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <fcntl.h>
-#include <unistd.h>
 
 // Hazards before any run.
 #define NEW_HAZARD 0.003F
@@ -60,7 +57,6 @@ bool steering_skips(const Steering *steering, const Origin *origin, Random *rand
 }
 
 void steering_learn(Steering *steering, const Origin *origin, bool was_wasted) {
-    if (getenv("DUMP")) { static int f; if (!f) f = open(getenv("DUMP"), O_WRONLY|O_APPEND|O_CREAT, 0644); Origin o = *origin; o.input = was_wasted; if (write(f, &o, origin_size(&o)) < 0) abort(); }
     if (origin->from_fault)
         return;
     float blame_for_hazard = was_wasted ? -1 / expm1f(-hazard_of(steering, origin)) : 0;

@@ -6,7 +6,7 @@
 #include "tests/unit.h"
 
 static void test_shader_is_proved(void **state) {
-    static const char mark[] = "\n// options:";
+    static const char mark[] = " options:";
     const char *path = *state;
     Arena arena = {0};
     Error error;

@@ -172,7 +172,7 @@ static void test_generated_modules_are_proved_at_every_version(void **state) {
             Translation translation = harness_translate(*state, module, NULL);
             if (translation.status != TRANSLATION_DONE) {
                 assert_int_equal(translation.status, TRANSLATION_DECLINED);
-                if (!strstr(translation.message, "lacks the option"))
+                if (!strstr(translation.message, "lacks the option") && !strstr(translation.message, "its whole set"))
                     assert_holds(translation.message, "Metal ");
                 continue;
             }

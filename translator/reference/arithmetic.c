@@ -176,9 +176,9 @@ static const Form glsl_forms[] = {
     [GLSLstd450FindILsb] = {"select($T(ctz($0)), $T(-1), $0 == 0u)", U, U},
     [GLSLstd450FindSMsb] = {"31 - clz($0 ^ ($0 >> 31))", S, S},
     [GLSLstd450FindUMsb] = {"31u - clz($0)", U, U},
-    [GLSLstd450NMin] = {"precise::fmin($0, $1)", F, F},
-    [GLSLstd450NMax] = {"precise::fmax($0, $1)", F, F},
-    [GLSLstd450NClamp] = {"precise::fmin(precise::fmax($0, $1), $2)", F, F},
+    [GLSLstd450NMin] = {"$Pfmin($0, $1)", F, F},
+    [GLSLstd450NMax] = {"$Pfmax($0, $1)", F, F},
+    [GLSLstd450NClamp] = {"$Pfmin($Pfmax($0, $1), $2)", F, F},
 };
 
 // Metal's geometric functions take only vectors. These are the formulas of GLSL.std.450, for one lane.
@@ -265,6 +265,7 @@ static const char *expand_letter(Lowering *lowering, char letter, Numeric result
     case 'T': return numeric_name(lowering, result);
     case 'E': return numeric_name(lowering, (Numeric){result.kind, result.width, 1});
     case 'F': return result.width == 16 ? "h" : "f";
+    case 'P': return result.width == 16 ? "" : "precise::"; // that namespace has only floats
     case 'H': return numeric_name(lowering, (Numeric){F, 16, result.lanes});
     case 'G': return subgroup_prefix(lowering);
     case 'L': return extra_use(lowering, EXTRA_LANE);

@@ -265,6 +265,10 @@ static bool is_fetched(Lowering *lowering, Need need) {
 // Adds the descriptors that nothing uses, for an application that encodes whole sets.
 static void add_unused(Lowering *lowering, Needs *resources) {
     SPIRV_FOR_EACH (position, variable, &lowering->module->instructions, SpvOpVariable) {
+        if (is_table(lowering, variable->id) && interface_kind(lowering, (Need){variable->id}) != SLOT_UNKNOWN &&
+            target_has_argument_buffer(&lowering->target->resources, place_of_descriptor(lowering, variable->id).set))
+            lowering_decline(lowering, "the reference translator lacks runtime arrays in an argument buffer that must "
+                                       "hold its whole set");
         const SpirvInstruction *handle = image_handle_type(lowering, variable->type);
         Part last = handle && handle->opcode == SpvOpTypeSampledImage ? PART_COMPANION : PART_ITSELF;
         for (Part part = PART_ITSELF; part <= last; part++) {

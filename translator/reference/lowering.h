@@ -305,6 +305,7 @@ bool value_lower(Lowering *lowering);
 //   @N  it as lanes of uint                    'N  it as lanes of int
 //   $T  the result's type    $E  that of its lanes    $H  as many halves    $F  a literal's suffix    $R  `second`
 //   $G  the prefix of subgroup functions    $L  the invocation's lane    $S  the subgroup's size
+//   $P  the namespace of the functions that mind NaNs
 typedef struct {
     const char *pattern;
     LaneKind operands;

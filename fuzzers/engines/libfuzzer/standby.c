@@ -4,7 +4,6 @@
 #include "base/clock.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/wait.h>
@@ -15,7 +14,6 @@
 #define PERIOD 10.0
 
 bool standby_refresh(Standby *standby, bool now) {
-    if (getenv("NOSTANDBY")) return false;
     double time = clock_seconds();
     if (standby->process && !now && time - standby->made < PERIOD)
         return false;
