@@ -404,10 +404,7 @@ static bool supervise(Supervisor *supervisor, Error *error) {
     reap_all();
     if (may_prune(supervisor))
         progress->pruned = folder_prune(supervisor->arena, supervisor->shared);
-    Strings corpus = {0}; // a worker may have been killed between writing a file and counting it
-    if (file_list(supervisor->arena, arena_format(supervisor->arena, "%s/" CORPUS_FOLDER, supervisor->shared->folder),
-                  false, &corpus, NULL))
-        supervisor->shared->corpus = corpus.count;
+    folder_tidy(supervisor->arena, supervisor->shared);
     // First, since on a full disk it makes room for the statistics.
     file_remove(arena_format(supervisor->arena, "%s/" ENGINE_FOLDER, supervisor->shared->folder), NULL);
     read_shared(supervisor, supervisor->arena);

@@ -216,6 +216,13 @@ bool folder_prepare(Arena *arena, const CampaignSettings *settings, SharedState 
     return add_seeds(arena, settings, shared, error) && link_corpus(arena, shared, largest, error);
 }
 
+void folder_tidy(Arena *arena, SharedState *shared) {
+    Strings corpus = {0};
+    remove_drafts(arena_format(arena, "%s/" PENDING_FOLDER, shared->folder));
+    if (open_part(arena, shared, CORPUS_FOLDER, &corpus, NULL))
+        shared->corpus = corpus.count;
+}
+
 uint32_t folder_prune(Arena *arena, SharedState *shared) {
     uint32_t pruned = 0;
     for (uint32_t i = 0; i < INHERITED_LIMIT; i++) {

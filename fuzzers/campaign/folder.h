@@ -16,3 +16,5 @@ int folder_lock(Arena *arena, const CampaignSettings *settings, Error *error);
 bool folder_prepare(Arena *arena, const CampaignSettings *settings, SharedState *shared, size_t *largest, Error *error);
 // Removes the files of earlier runs that added nothing in this one, and returns how many.
 uint32_t folder_prune(Arena *arena, SharedState *shared);
+// Once the workers have been killed: removes the files that they were writing, and counts the corpus again.
+void folder_tidy(Arena *arena, SharedState *shared);
