@@ -54,6 +54,14 @@ static IrBlock begin_if_first(IrBuilder *builder) {
     return begin_if(builder, ir_binary(builder, OP_EQ, own, ir_constant(builder, 32, 0)));
 }
 
+static bool initializes_patch(SpirvShader *shader) {
+    const WorldRecords *records = &shader->world->records;
+    for (const RecordVariable *it = records->variables.items; it < vector_end(&records->variables); it++)
+        if (it->is_output && !it->is_arrayed && HAS_OPERAND(shader_definition(shader, it->id), initializer))
+            return true;
+    return false;
+}
+
 void shader_begin_record_stage(SpirvShader *shader) {
     IrBuilder *builder = shader->builder;
     const TargetTessellation *layout = shader->world->records.layout;
@@ -63,6 +71,12 @@ void shader_begin_record_stage(SpirvShader *shader) {
         return;
     if (layout->shared_inputs.count)
         share_inputs(shader);
+    // Every invocation gives a patch's outputs their first values, so a thread that only fetches may do so too.
+    if (layout->has_surplus_threads && initializes_patch(shader)) {
+        diagnostics_limit(shader->diagnostics,
+                          "the threads past OutputVertices, which may initialize a patch's outputs");
+        ir_require(builder, ir_unary(builder, OP_NOT, ir_patch_is_surplus(builder)));
+    }
     if (layout->has_surplus_threads)
         return_if(builder, ir_patch_is_surplus(builder));
     if (layout->captures_output.value)

@@ -65,6 +65,13 @@ class Buffers(ResourceTest):
         self.proved(options)
         self.refuted(self.translate(ARGUMENT_BUFFERS), options, key="argument-buffer/inline block")
 
+    def test_the_preset_leaves_room_for_an_inline_block(self) -> None:
+        self.shader("layout(set = 1, binding = 0) uniform First { uint a; uvec4 b; } first;"
+                    "layout(set = 1, binding = 1) uniform Second { uint a; } second;",
+                    "cells.texel = first.b + second.a;")
+        result = self.json("check", self.module, "--preset", "moltenvk", "--msl-inline-uniform-block", "1", "0")
+        self.assertEqual(result["verdict"], "equivalent")
+
     @refutes("--msl-argument-buffers", "--msl-discrete-descriptor-set", "--msl-device-argument-buffer")
     def test_the_sets_that_have_argument_buffers(self) -> None:
         self.shader(TABLES, READS_TABLES)
@@ -192,6 +199,12 @@ class Textures(ResourceTest):
             self.refuted(self.translate(base), options)
             self.refuted(msl, options, "return x.b;", "return x.g;")
             self.refuted(msl, options, "spvSwizzleConstants[0]", "spvSwizzleConstants[1]")
+
+    def test_a_table_has_the_swizzles_from_its_index_on(self) -> None:
+        self.shader("layout(set = 1, binding = 0) uniform usampler2D pictures[];",
+                    "cells.texel = texelFetch(pictures[cells.at], ivec2(0), 0);")
+        options = "--msl-version 3.0 --msl-argument-buffer-tier 1 --msl-swizzle-texture-samples"
+        self.refuted(self.proved(options), options, "picturesSwzl[", "picturesSwzl[1 + ")
 
     def test_swizzles_of_samples_and_gathers(self) -> None:
         self.shader(PICTURES,

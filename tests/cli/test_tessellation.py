@@ -165,6 +165,31 @@ class Control(Stage):
     def test_threads_that_only_fetch_do_not_make_a_module_defined(self) -> None:
         self.prove_stage("tesc", CONTROL.replace("barrier();", "int zero = 0; q = 1 / zero;"), verdict="unknown")
 
+    def test_threads_that_only_fetch_may_initialize_the_patch(self) -> None:
+        self.prove("""; Version: 1.0
+            OpCapability Tessellation
+            OpMemoryModel Logical GLSL450
+            OpEntryPoint TessellationControl %main "main" %input %output
+            OpExecutionMode %main OutputVertices 1
+            OpDecorate %input Location 0
+            OpDecorate %output Location 0
+            OpDecorate %output Patch
+            %void = OpTypeVoid
+            %function = OpTypeFunction %void
+            %uint = OpTypeInt 32 0
+            %four = OpConstant %uint 4
+            %array = OpTypeArray %uint %four
+            %to_input = OpTypePointer Input %array
+            %to_output = OpTypePointer Output %uint
+            %input = OpVariable %to_input Input
+            %output = OpVariable %to_output Output %four
+            %main = OpFunction %void None %function
+            %entry = OpLabel
+            %all = OpLoad %array %input
+            OpReturn
+            OpFunctionEnd""", verdict="bounded")
+        self.change("= 4u;", "= 5u;", ("divergent", "unknown"))
+
     def test_masked_outputs(self) -> None:
         self.prove_stage("tesc", CONTROL, "--mask-stage-output-location", "3", "0", "--mask-stage-output-location", "4",
                          "0")

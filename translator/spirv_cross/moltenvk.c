@@ -1,5 +1,6 @@
 // The preset: how MoltenVK sets up SPIRV-Cross (MVKPipeline.mm and SPIRVToMSLConverter.cpp), on an Apple GPU under
 // macOS 14.
+#include "spirv/layout.h"
 #include "spirv/types.h"
 #include "translator/spirv_cross/spirv_cross.h"
 
@@ -10,6 +11,7 @@ enum { RUNTIME_LENGTH = 256, DISCRETE_RUNTIME_LENGTH = 8 };
 enum { SUBGROUP_SIZE = 32 };
 // SPIRV-Cross's numbers for the bindings of its own buffers in a set.
 #define SWIZZLES_BINDING (~1U)
+#define LARGEST_INLINE_BLOCK 65536U
 #define SIZES_BINDING (~2U)
 
 static void suggest(Options *options, Option option, uint32_t value) {
@@ -87,6 +89,7 @@ void options_open_preset(Options *options, const SpirvModule *module, const char
 typedef struct {
     DescriptorPlace place;
     uint32_t count;
+    uint32_t block; // the type of an element
     bool has_texture, has_buffer, has_sampler;
 } Descriptor;
 
@@ -110,6 +113,7 @@ static bool describe(const SpirvModule *module, const SpirvInstruction *variable
             type->opcode == SpvOpTypeArray ? spirv_constant_or(module, OPERAND(type, length), length) : length;
         type = spirv_definition(module, type->operands[0]);
     }
+    descriptor->block = type->id;
     descriptor->has_texture = type->opcode == SpvOpTypeImage || type->opcode == SpvOpTypeSampledImage;
     descriptor->has_sampler = type->opcode == SpvOpTypeSampler || type->opcode == SpvOpTypeSampledImage;
     // A storage image has a buffer for emulated atomics.
@@ -167,6 +171,12 @@ ExplicitBindings spirv_cross_moltenvk_bindings(Arena *arena, const SpirvModule *
         binding.texture = take(is_held ? &id : &texture, it->has_texture, it->count);
         binding.buffer = take(is_held ? &id : &buffer, it->has_buffer, it->count);
         binding.sampler = take(is_held ? &id : &sampler, it->has_sampler, it->count);
+        // A block in place takes an id for each member that the translator gives it, padding too: at most one a byte.
+        if (is_held && target_find_place(&resources->inline_blocks, it->place, &(uint32_t){0})) {
+            SpirvIndex index = spirv_index(arena, module);
+            uint64_t size = spirv_extent(&index, it->block).size;
+            id += it->count * (size && size < LARGEST_INLINE_BLOCK ? (uint32_t)size + 16 : LARGEST_INLINE_BLOCK);
+        }
         vector_push(arena, &bindings, binding);
     }
     return bindings;

@@ -109,14 +109,22 @@ IrValue lower_slot_word(Lowering *lowering, const Origin *origin, IrValue slot) 
         return dynamic_offset(lowering, slot);
     bool is_size = origin->words == SLOT_BUFFER_SIZES;
     IrValue word = ir_poison(lowering->ir, 32);
-    for (uint32_t i = 0; i < lowering->interface->resources.count; i++) {
-        const Resource *resource = &lowering->interface->resources.items[i];
-        const DeclaredResource *declared = declared_as(lowering, resource);
-        const Binding *binding = binding_of(lowering, resource);
-        if (declared->holder == origin->object && binding->kind == (is_size ? SLOT_BUFFER : SLOT_TEXTURE))
-            word =
-                word_in_range(lowering, is_size ? ir_buffer_size : ir_image_swizzle, object_of(lowering, resource),
-                              slot, declared->index, declared->is_array ? declared->count : 1, binding->element, word);
+    // A table takes one index, and has the words from there on that no other resource has. So tables come first.
+    for (uint32_t tables = 2; tables-- > 0;) {
+        for (uint32_t i = 0; i < lowering->interface->resources.count; i++) {
+            const Resource *resource = &lowering->interface->resources.items[i];
+            const DeclaredResource *declared = declared_as(lowering, resource);
+            const Binding *binding = binding_of(lowering, resource);
+            if (declared->holder != origin->object || binding->kind != (is_size ? SLOT_BUFFER : SLOT_TEXTURE))
+                continue;
+            uint32_t object = object_of(lowering, resource);
+            bool is_table = !declared->is_array && (declared->is_table || declared->is_void) &&
+                            !lowering->world->objects.items[object].elements;
+            uint32_t count = is_table ? UINT32_MAX - declared->index : declared->is_array ? declared->count : 1;
+            if (is_table == tables)
+                word = word_in_range(lowering, is_size ? ir_buffer_size : ir_image_swizzle, object, slot,
+                                     declared->index, count, binding->element, word);
+        }
     }
     return word;
 }
