@@ -17,7 +17,7 @@ static const Step coarse_steps[] = {
     {pass_skip_loops, HALVING, CHANGE_CUT},        {pass_fold_branches, HALVING, CHANGE_CUT, 2},
     {pass_run_loops_once, HALVING, CHANGE_CUT},    {pass_merge_blocks, HALVING, CHANGE_CUT},
     {pass_forward_stores, HALVING, CHANGE_CUT},    {pass_remove_values, HALVING, CHANGE_CUT},
-    {pass_inline_calls, SINGLY, CHANGE_CUT},       {pass_remove_options, HALVING, CHANGE_FORM},
+    {pass_inline_calls, SINGLY, CHANGE_CUT},       {pass_remove_options, HALVING, CHANGE_CUT},
     {pass_lower_msl_version, SINGLY, CHANGE_FORM}, {pass_remove_members, HALVING, CHANGE_CUT},
 };
 
@@ -41,6 +41,8 @@ static const Step fine_steps[] = {
     {pass_reuse_values, SINGLY, CHANGE_ROUTE},
     {pass_reuse_operands, SINGLY, CHANGE_ROUTE},
     {pass_make_compute, SINGLY, CHANGE_CUT},
+    {pass_make_vertex, SINGLY, CHANGE_FORM},
+    {pass_make_sampled_2d, SINGLY, CHANGE_FORM},
     {pass_plain_memory_model, SINGLY, CHANGE_FORM},
     {pass_remove_metadata, SINGLY, CHANGE_ROUTE},
     {pass_shrink_literals, SINGLY, CHANGE_FORM},

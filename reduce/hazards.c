@@ -198,6 +198,17 @@ static void check_instruction(Scan *scan, const SpirvInstruction *instruction) {
             report(scan, HAZARD_NESTED_BLOCK,
                    spirv_index_is_block(&scan->index, spirv_without_arrays(module, instruction->operands[i])->id));
         break;
+    case SpvOpMemberDecorate:
+        if (OPERAND(instruction, decoration) == SpvDecorationRowMajor ||
+            OPERAND(instruction, decoration) == SpvDecorationColMajor ||
+            OPERAND(instruction, decoration) == SpvDecorationMatrixStride) {
+            uint32_t member = spirv_part_type(module, instruction->operands[0], OPERAND(instruction, member));
+            report(scan, HAZARD_LAYOUT, spirv_without_arrays(module, member)->opcode != SpvOpTypeMatrix);
+        }
+        break;
+    case SpvOpImageGather:
+        report(scan, HAZARD_OUT_OF_RANGE, is_outside(module, OPERAND(instruction, component), 0, 3));
+        break;
     case SpvOpTypePointer:
         if (OPERAND(instruction, storage_class) != SpvStorageClassPhysicalStorageBuffer)
             break;
@@ -326,6 +337,7 @@ uint32_t hazards_find(Arena *arena, const SpirvModule *module) {
     SpirvInstruction **code = module->instructions.items;
     uint32_t body = scan.index.body;
     check_bindings(&scan);
+    report(&scan, HAZARD_INTERFACE, hazards_in_interface(&scan.index));
     for (uint32_t position = 0; position < body; position++)
         check_instruction(&scan, code[position]);
     SpirvFunctions functions = spirv_functions(arena, module);

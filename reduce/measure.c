@@ -17,12 +17,16 @@ static uint64_t rarity_of(const SpirvModule *module, const SpirvInstruction *ins
     switch (instruction->opcode) {
     case SpvOpTypeInt: return OPERAND(instruction, width) == 32 && !OPERAND(instruction, signedness) ? 0 : PER_TYPE;
     case SpvOpTypeFloat: return 2 * PER_TYPE;
-    case SpvOpTypeImage: return variant_shape_index(instruction) * PER_SHAPE;
+    case SpvOpTypeImage:
+        return variant_is_plain_shape(instruction) ? 0 : (variant_shape_index(instruction) + 1) * PER_SHAPE;
     case SpvOpVariable:
         if (OPERAND(instruction, storage_class) == SpvStorageClassFunction)
             return 2 * PER_BUFFER;
         return OPERAND(instruction, storage_class) == SpvStorageClassStorageBuffer ? PER_BUFFER : PER_FEATURE;
-    case SpvOpEntryPoint: return OPERAND(instruction, execution_model) == SpvExecutionModelGLCompute ? 0 : PER_FEATURE;
+    case SpvOpEntryPoint:
+        if (OPERAND(instruction, execution_model) == SpvExecutionModelGLCompute)
+            return 0;
+        return PER_FEATURE + (OPERAND(instruction, execution_model) != SpvExecutionModelVertex);
     case SpvOpKill:
     case SpvOpTerminateInvocation:
     case SpvOpFunctionCall:

@@ -149,6 +149,40 @@ static void change_shape(Cut *cut, SpirvInstruction *image, const ShapeVariant *
     }
 }
 
+// Gradients and offsets have a lane for each dimension.
+static void resize_image_operands(Cut *cut, uint32_t position, uint32_t lanes) {
+    SpirvInstruction *access = cut->code[position];
+    if (!HAS_OPERAND(access, image_operands))
+        return;
+    uint32_t mask = OPERAND(access, image_operands), next = OPERAND_INDEX(access, image_operands) + 1;
+    next += __builtin_popcount(mask & (SpvImageOperandsBiasMask | SpvImageOperandsLodMask));
+    uint32_t count = (mask & SpvImageOperandsGradMask ? 2 : 0) +
+                     __builtin_popcount(mask & (SpvImageOperandsConstOffsetMask | SpvImageOperandsOffsetMask));
+    for (uint32_t i = next; i < next + count; i++)
+        access->operands[i] = resize_coordinate(cut, position, access->operands[i], lanes, false);
+}
+
+static bool is_projective(SpvOp opcode) {
+    return opcode >= SpvOpImageSampleProjImplicitLod && opcode <= SpvOpImageSampleProjDrefExplicitLod;
+}
+
+static void make_2d(Cut *cut, SpirvInstruction *image) {
+    OPERAND(image, dim) = SpvDim2D;
+    OPERAND(image, arrayed) = 0;
+    for (uint32_t position = cut->body; position < cut->count; position++) {
+        SpirvInstruction *access = cut->code[position];
+        if (!HAS_OPERAND(access, coordinate))
+            continue;
+        const SpirvInstruction *type = spirv_definition(cut->module, spirv_type_of(cut->module, access->operands[0]));
+        if (type != image && !(type->opcode == SpvOpTypeSampledImage && type->operands[0] == image->id))
+            continue;
+        bool projects = is_projective(access->opcode);
+        OPERAND(access, coordinate) =
+            resize_coordinate(cut, position, OPERAND(access, coordinate), 2 + projects, projects);
+        resize_image_operands(cut, position, 2);
+    }
+}
+
 static void update_image_capabilities(Cut *cut) {
     cut->declarations_changed = true;
     CUT_FOR_EACH (position, declaration, cut, SpvOpCapability) {
@@ -170,6 +204,18 @@ void pass_change_shapes(Cut *cut) {
         if (spirv_is_storage_image(cut->code[position]) && variant_shape_index(cut->code[position]) > index &&
             cut_take(cut))
             change_shape(cut, cut->code[position], &variant_shapes[index], cut->argument % 2);
+    update_image_capabilities(cut);
+}
+
+bool variant_is_plain_shape(const SpirvInstruction *image) {
+    return spirv_is_storage_image(image) ? variant_shape_index(image) == 0
+                                         : OPERAND(image, dim) == SpvDim2D && !OPERAND(image, arrayed);
+}
+
+void pass_make_sampled_2d(Cut *cut) {
+    CUT_FOR_EACH (position, image, cut, SpvOpTypeImage)
+        if (OPERAND(image, sampled) == 1 && !variant_is_plain_shape(image) && cut_take(cut))
+            make_2d(cut, image);
     update_image_capabilities(cut);
 }
 
@@ -264,5 +310,29 @@ void pass_make_compute(Cut *cut) {
                 cut_remove(cut, i);
         spirv_declare_new(cut->module, SpvOpExecutionMode, 0,
                           SPIRV_WORDS(OPERAND(entry, entry_point), SpvExecutionModeLocalSize, 1, 1, 1));
+    }
+}
+
+static bool is_about_interpolation(const SpirvInstruction *instruction) {
+    static const SpvDecoration decorations[] = {SpvDecorationFlat, SpvDecorationNoPerspective, SpvDecorationCentroid,
+                                                SpvDecorationSample, SpvDecorationPatch};
+    for (uint32_t i = 0; spirv_is_decoration(instruction->opcode) && i < COUNT_OF(decorations); i++)
+        if (OPERAND(instruction, decoration) == decorations[i])
+            return true;
+    return false;
+}
+
+void pass_make_vertex(Cut *cut) {
+    CUT_FOR_EACH (position, entry, cut, SpvOpEntryPoint) {
+        SpvExecutionModel stage = OPERAND(entry, execution_model);
+        if (stage == SpvExecutionModelGLCompute || stage == SpvExecutionModelVertex || !cut_take(cut))
+            continue;
+        OPERAND(entry, execution_model) = SpvExecutionModelVertex;
+        for (uint32_t i = 0; i < cut->body; i++) {
+            const SpirvInstruction *other = cut->code[i];
+            if (spirv_is_execution_mode(other->opcode) ? OPERAND(other, entry_point) == OPERAND(entry, entry_point)
+                                                       : is_about_interpolation(other))
+                cut_remove(cut, i);
+        }
     }
 }

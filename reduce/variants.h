@@ -26,6 +26,8 @@ extern const uint32_t variant_versions[VARIANT_VERSIONS];
 // Indices into those lists; their lengths for what they lack.
 uint32_t variant_atomic_index(SpvOp opcode);
 uint32_t variant_shape_index(const SpirvInstruction *image);
+// 1D for a storage image, and 2D, which every way of sampling suits, for any other.
+bool variant_is_plain_shape(const SpirvInstruction *image);
 
 // Each is NULL if the change does not apply, or the result is not valid and defined.
 // Changes each atomic that has the opcode `from`.

@@ -119,7 +119,7 @@ static void note_instruction(Needs *needs, const SpirvInstruction *instruction) 
     }
     case SpvOpTypeImage: {
         uint32_t shape = variant_shape_index(instruction);
-        if (shape > 0 && shape < VARIANT_SHAPES)
+        if (!variant_is_plain_shape(instruction) && shape < VARIANT_SHAPES)
             need(needs, variant_shapes[shape].name);
         break;
     }
@@ -215,7 +215,7 @@ static Strings needs_of(Arena *arena, const SpirvModule *general, const OracleRe
     options_from_module(general, &options, NULL);
     for (Option option = 0; option < OPTION_COUNT; option++) {
         const char *flag = options_flag(option) + strlen("--");
-        if (!options_info(option)->is_scaffolding && options_given(&options, option))
+        if (!options_info(option)->is_scaffolding && options_given(&options, option) && !options.from_preset[option])
             need(&needs, strncmp(flag, "msl-", strlen("msl-")) ? flag : flag + strlen("msl-"));
     }
     return needs.needs;

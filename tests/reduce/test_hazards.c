@@ -158,10 +158,52 @@ static void parts_behind_an_address_must_not_overlap(void **state) {
     assert_int_equal(hazards_behind_an_address(4, 10), HAZARD_LAYOUT);
 }
 
+static uint32_t hazards_of_stage(const char *stage, const char *mode, const char *decorations, const char *storage,
+                                 const char *type) {
+    Arena arena = {0};
+    const char *text = arena_format(
+        &arena,
+        "; Version: 1.3\nOpCapability Tessellation\nOpMemoryModel Logical GLSL450\nOpEntryPoint %s %%main \"main\" "
+        "%%it\n"
+        "%s\n%s\n%%void = OpTypeVoid\n%%function = OpTypeFunction %%void\n%%uint = OpTypeInt 32 0\n"
+        "%%float = OpTypeFloat 32\n%%two = OpConstant %%uint 2\n%%pair = OpTypeArray %%float %%two\n"
+        "%%pointer = OpTypePointer %s %s\n%%it = OpVariable %%pointer %s\n%%main = OpFunction %%void None %%function\n"
+        "%%entry = OpLabel\nOpReturn\nOpFunctionEnd\n",
+        stage, mode, decorations, storage, type, storage);
+    SpirvModule *module = spirv_assemble(&arena, text, strlen(text), NULL);
+    assert_non_null(module);
+    uint32_t hazards = hazards_find(&arena, module);
+    arena_free(&arena);
+    return hazards;
+}
+
+static void stage_variables_must_suit_their_stage(void **state) {
+    (void)state;
+    const char *placed = "OpDecorate %it Location 0", *size = "OpDecorate %it BuiltIn PointSize";
+    const char *control = "TessellationControl", *two = "OpExecutionMode %main OutputVertices 2";
+    assert_int_equal(hazards_of_stage("Vertex", "", placed, "Input", "%float"), 0);
+    assert_int_equal(hazards_of_stage("Vertex", "", "", "Input", "%float"), HAZARD_INTERFACE);
+    assert_int_equal(hazards_of_stage("GLCompute", "", placed, "Input", "%float"), HAZARD_INTERFACE);
+    assert_int_equal(hazards_of_stage("Vertex", "", size, "Output", "%float"), 0);
+    assert_int_equal(hazards_of_stage("Vertex", "", size, "Output", "%uint"), HAZARD_INTERFACE);
+    assert_int_equal(hazards_of_stage(control, two, size, "Output", "%pair"), 0);
+    assert_int_equal(hazards_of_stage(control, two, placed, "Output", "%float"), HAZARD_INTERFACE);
+    assert_int_equal(hazards_of_stage(control, "OpExecutionMode %main OutputVertices 3", placed, "Output", "%pair"),
+                     HAZARD_INTERFACE);
+}
+
+static void only_a_matrix_is_row_major(void **state) {
+    (void)state;
+    assert_int_equal(hazards_of((Parts){.decorations = "OpMemberDecorate %block 0 RowMajor", .forbidden = true}),
+                     HAZARD_LAYOUT);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_hazard_fires_and_its_near_miss_does_not),
         cmocka_unit_test(parts_behind_an_address_must_not_overlap),
+        cmocka_unit_test(stage_variables_must_suit_their_stage),
+        cmocka_unit_test(only_a_matrix_is_row_major),
         cmocka_unit_test(an_ordering_needs_a_storage_class),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
