@@ -1,9 +1,10 @@
 """The catalogue: each module in corpus/regressions is valid, is listed, and fails as its comments say."""
 
 import re
+import sys
 from pathlib import Path
 
-from harness import SOURCE, CliTest, library
+from harness import BUILD, SOURCE, CliTest, library
 
 FOLDER = SOURCE / "corpus" / "regressions"
 REGRESSIONS = sorted(FOLDER.glob("*.spvasm"))
@@ -123,7 +124,28 @@ class Regressions(CliTest):
                 self.program("spirv-as", "--target-env", environment, module, "-o", "module.spv")
                 self.program("spirv-val", "--target-env", environment, "module.spv")
 
-    def test_the_page_links_each_once(self) -> None:
-        page = (SOURCE / "docs" / "findings.md").read_text()
-        self.assertEqual(sorted(re.findall(r"\(\.\./corpus/regressions/([^)]+)\)", page)),
-                         [module.name for module in REGRESSIONS])
+    def catalogue(self, *words: str | Path, status: int = 0) -> str:
+        done = self.program(sys.executable, "-B", SOURCE / "bench" / "catalogue.py", "--build", BUILD, *words,
+                            status=status)
+        return done.stdout + done.stderr
+
+    def small_catalogue(self, opening: str) -> tuple[Path, Path]:
+        """A page, and one repro with those comments."""
+        text = (FOLDER / "workgroup-load-moved.spvasm").read_text()
+        return (self.write("docs/findings.md", (SOURCE / "docs" / "findings.md").read_text()),
+                self.write("corpus/regressions/new.spvasm", opening + text[text.index("; Version:"):]))
+
+    def test_the_tables_are_what_the_comments_give(self) -> None:
+        self.catalogue("--check")
+
+    def test_a_repro_has_a_row_before_it_is_measured(self) -> None:
+        page, repro = self.small_catalogue("; A load | store\n; is moved.\n; in: one, two\n")
+        self.assertIn("+| [new]", self.catalogue("--source", ".", "--check", status=1))
+        self.catalogue("--source", ".")
+        self.assertIn("new.spvasm) | A load \\| store is moved. In `one`, `two`. | ? | ? | ? | ? |", page.read_text())
+        self.assertEqual(repro.read_text().splitlines()[0], "; A load | store is moved.")
+        self.catalogue("--source", ".", "--check")
+
+    def test_a_misspelt_comment_is_refused(self) -> None:
+        self.small_catalogue("; A load is moved.\n; in: one\n; brought-by: 8bd3f78f\n")
+        self.assertIn("'brought-by: 8bd3f78f' is repeated, or is none of", self.catalogue("--source", ".", status=1))
