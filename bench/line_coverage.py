@@ -23,7 +23,7 @@ def replay(build: Path, library: Path, modules: list[Path], profiles: Path) -> N
     """A crash loses its process's counts, so a batch that has one is halved until that module is alone."""
     command = [build / "translate-modules", f"lib:{library}", "0", *modules]
     environment = os.environ | {"LLVM_PROFILE_FILE": str(profiles / "%m.raw")}
-    if subprocess.run(command, capture_output=True, env=environment).returncode and len(modules) > 1:
+    if subprocess.run(list(map(str, command)), capture_output=True, env=environment).returncode and len(modules) > 1:
         replay(build, library, modules[:len(modules) // 2], profiles)
         replay(build, library, modules[len(modules) // 2:], profiles)
 
@@ -36,7 +36,7 @@ def trace(build: Path, library: Path, source: Path, folder: Path) -> list[str]:
         for first in range(0, len(modules), BATCH):
             replay(build, library, modules[first:first + BATCH], profiles)
         subprocess.run(["llvm-profdata", "merge", "-o", profiles / "all", *profiles.glob("*.raw")], check=True)
-        export = ["llvm-cov", "export", "-format=lcov", f"-instr-profile={profiles / 'all'}", library, source / BACK_END]
+        export = ["llvm-cov", "export", "-format=lcov", "-instr-profile", profiles / "all", library, source / BACK_END]
         return subprocess.run(list(map(str, export)), check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
 
 
@@ -65,11 +65,12 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--keep", type=Path, help="a new folder in which to keep the campaigns")
     settings = parser.parse_args()
+    campaigns: list[tuple[str, float, list[str]]] = [("atomics", settings.baseline_time, ["--focus", "atomics"]),
+                                                     ("default", settings.time, [])]
     print("| Campaign | CPU seconds | Modules | Lines | Share |\n|---|--:|--:|--:|--:|")
     missed: Counter[str] = Counter()
     with tempfile.TemporaryDirectory(prefix="mslfuzz-bench-") as scratch:
-        for name, seconds, flags in (("atomics", settings.baseline_time, ["--focus", "atomics"]),
-                                     ("default", settings.time, [])):
+        for name, seconds, flags in campaigns:
             if not seconds:
                 continue
             work = (settings.keep or Path(scratch)).resolve() / name

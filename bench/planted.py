@@ -69,7 +69,8 @@ def change_word(string: str, vocabulary: list[str], generator: random.Random) ->
         return string
     word = generator.choice([word for word in words if word[0] in opposites] or words)
     alike = [other for other in vocabulary if len(other) == len(word[0]) and other != word[0]]
-    other = opposites.get(word[0]) or max(alike, key=lambda it: sum(map(str.__eq__, it, word[0])), default=word[0])
+    nearest = max(alike, key=lambda it: sum(map(str.__eq__, it, word[0]))) if alike else word[0]
+    other = opposites.get(word[0], nearest)
     return string[:word.start()] + other + string[word.end():]
 
 
