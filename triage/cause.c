@@ -90,6 +90,68 @@ static bool is_operator(SpvOp opcode) {
     return spirv_is_arithmetic(opcode) && opcode <= SpvOpNot;
 }
 
+// Whether all that happens to the variable is one store, which any other memory would take as well.
+static bool only_takes_result(const Needs *needs, const SpirvInstruction *variable) {
+    SPIRV_FOR_EACH (position, store, &needs->module->instructions, SpvOpStore)
+        if (OPERAND(store, pointer) == variable->id)
+            return needs->index.uses[variable->id] == 1;
+    return false;
+}
+
+static bool holds(const SpirvModule *module, const SpirvInstruction *type, SpvOp opcode) {
+    for (uint32_t i = 0; i < type->count; i++)
+        if (spirv_opcode_of(module, type->operands[i]) == opcode ||
+            spirv_without_arrays(module, type->operands[i])->opcode == opcode)
+            return true;
+    return false;
+}
+
+// Metal's stage variables are scalars and vectors, so a translator takes any other apart. NULL for those two.
+static const char *varying_shape(const SpirvModule *module, uint32_t type) {
+    const SpirvInstruction *leaf = spirv_without_arrays(module, type);
+    if (leaf->opcode != SpvOpTypeStruct)
+        return leaf->id != type ? "varying-array" : leaf->opcode == SpvOpTypeMatrix ? "varying-matrix" : NULL;
+    if (leaf->id != type)
+        return "varying-array-of-structs";
+    if (holds(module, leaf, SpvOpTypeStruct))
+        return "varying-nested-struct";
+    return holds(module, leaf, SpvOpTypeArray) || holds(module, leaf, SpvOpTypeMatrix) ? "varying-struct-of-arrays"
+                                                                                       : "varying-struct";
+}
+
+static void note_stage_variable(Needs *needs, const SpirvInstruction *variable) {
+    const SpirvModule *module = needs->module;
+    uint32_t type = spirv_pointee(module, variable->id);
+    bool is_output = OPERAND(variable, storage_class) == SpvStorageClassOutput;
+    const SpirvInstruction *leaf = spirv_without_arrays(module, type);
+    if (HAS_OPERAND(variable, initializer))
+        need(needs, "initializer");
+    if (spirv_index_decoration(&needs->index, variable->id, SPIRV_NO_MEMBER, SpvDecorationBuiltIn) ||
+        spirv_index_decoration(&needs->index, leaf->id, 0, SpvDecorationBuiltIn))
+        return;
+    bool is_of_patch = spirv_index_decoration(&needs->index, variable->id, SPIRV_NO_MEMBER, SpvDecorationPatch) ||
+                       spirv_index_decoration(&needs->index, leaf->id, 0, SpvDecorationPatch);
+    bool is_arrayed = has_need(needs, "meshext") || has_need(needs, "tessellationcontrol") ||
+                      (has_need(needs, "tessellationevaluation") && !is_output);
+    const char *shape =
+        varying_shape(module, is_arrayed && !is_of_patch && leaf->id != type ? spirv_part_type(module, type, 0) : type);
+    if (shape)
+        need(needs, shape);
+}
+
+static void note_variable(Needs *needs, const SpirvInstruction *variable) {
+    SpvStorageClass storage = OPERAND(variable, storage_class);
+    SpvOp held = spirv_pointee_type(needs->module, variable->id)->opcode;
+    if (storage == SpvStorageClassWorkgroup && !only_takes_result(needs, variable) &&
+        (needs->verdict != VERDICT_DIVERGENT || is_accessed(needs->module, storage)))
+        need(needs, "workgroup");
+    if (storage == SpvStorageClassInput || storage == SpvStorageClassOutput)
+        note_stage_variable(needs, variable);
+    if ((held == SpvOpTypeArray || held == SpvOpTypeRuntimeArray) &&
+        spirv_index_decoration(&needs->index, variable->id, SPIRV_NO_MEMBER, SpvDecorationBinding))
+        need(needs, "descriptor-array");
+}
+
 static void note_instruction(Needs *needs, const SpirvInstruction *instruction) {
     const SpirvModule *module = needs->module;
     if (spirv_is_atomic(instruction->opcode))
@@ -100,11 +162,7 @@ static void note_instruction(Needs *needs, const SpirvInstruction *instruction) 
             need(needs, lower_case(needs->arena,
                                    spirv_enumerant_name("ExecutionModel", OPERAND(instruction, execution_model))));
         break;
-    case SpvOpVariable:
-        if (OPERAND(instruction, storage_class) == SpvStorageClassWorkgroup &&
-            (needs->verdict != VERDICT_DIVERGENT || is_accessed(module, OPERAND(instruction, storage_class))))
-            need(needs, "workgroup");
-        break;
+    case SpvOpVariable: note_variable(needs, instruction); break;
     case SpvOpName:
     case SpvOpMemberName: need(needs, "name"); break;
     case SpvOpDecorate:
@@ -150,9 +208,6 @@ static void note_instruction(Needs *needs, const SpirvInstruction *instruction) 
             need(needs, "padded-array");
         if (spirv_opcode_of(module, OPERAND(instruction, element_type)) == SpvOpTypePointer)
             need(needs, "address-array");
-        if (spirv_opcode_of(module, OPERAND(instruction, element_type)) == SpvOpTypeImage ||
-            spirv_index_is_block(&needs->index, OPERAND(instruction, element_type)))
-            need(needs, "descriptor-array");
         break;
     case SpvOpSelect:
     case SpvOpPhi:
@@ -214,9 +269,12 @@ static Strings needs_of(Arena *arena, const SpirvModule *general, const OracleRe
     Options options = {0};
     options_from_module(general, &options, NULL);
     for (Option option = 0; option < OPTION_COUNT; option++) {
+        if (options_info(option)->is_scaffolding || !options_given(&options, option) || options.from_preset[option])
+            continue;
+        // "--msl-add-shader-input" says what "--msl-shader-input" does.
         const char *flag = options_flag(option) + strlen("--");
-        if (!options_info(option)->is_scaffolding && options_given(&options, option) && !options.from_preset[option])
-            need(&needs, strncmp(flag, "msl-", strlen("msl-")) ? flag : flag + strlen("msl-"));
+        flag += text_starts_with(flag, "msl-") ? strlen("msl-") : 0;
+        need(&needs, flag + (text_starts_with(flag, "add-") ? strlen("add-") : 0));
     }
     return needs.needs;
 }
@@ -233,6 +291,7 @@ static const char *operation_word(const SpirvInstruction *instruction) {
     case SpvOpSLessThanEqual:
     case SpvOpSGreaterThan:
     case SpvOpSGreaterThanEqual: return "signed-operation";
+    case SpvOpExtInst: return spirv_enumerant_name("GLSL.std.450", instruction->operands[1]);
     default: return spirv_is_atomic(instruction->opcode) ? "atomic" : spirv_opcode_name(instruction->opcode);
     }
 }
@@ -269,10 +328,50 @@ static Strings telling_needs(Arena *arena, Strings needs, Verdict verdict) {
     return kept;
 }
 
+// What goes wrong with a varying that is taken apart depends on the types of its parts and on their uses. Its shape,
+// the options and the kind of stage decide which code takes it apart.
+static bool sign_by_varying(Arena *arena, Cause *cause, Verdict verdict) {
+    const char *shape = NULL;
+    Strings kept = {0};
+    for (uint32_t i = 0; i < cause->needs.count; i++) {
+        const char *word = cause->needs.items[i];
+        if (text_starts_with(word, "varying-"))
+            shape = shape ? shape : word;
+        else if (strcmp(word, "lane") != 0)
+            vector_push(arena, &kept, text_starts_with(word, "tessellation") ? "tessellation" : word);
+    }
+    // An input with more lanes than the module's is at fault whatever it is a part of.
+    if (verdict == VERDICT_ILL_FORMED && text_is_among("shader-input", kept.items, kept.count))
+        shape = shape ? "varying-part" : "varying";
+    if (!shape)
+        return false;
+    cause->needs = kept;
+    if (cause->key.category != FAULT_INTERFACE)
+        cause->key =
+            fault_key_make(arena, verdict == VERDICT_ILL_FORMED ? FAULT_ILL_FORMED : FAULT_DIVERGENT, shape, "");
+    return true;
+}
+
+// The key names the guarantee and the access. Beyond that, only the way in which a pointer was made can lose it.
+static Cause guarantee_cause(Arena *arena, Cause cause) {
+    static const char *const telling[] = {"call", "copied-pointer", "lane", "variable-pointer"};
+    Cause made = {cause.key};
+    for (uint32_t i = 0; i < cause.needs.count; i++)
+        if (text_is_among(cause.needs.items[i], telling, COUNT_OF(telling)))
+            vector_push(arena, &made.needs, cause.needs.items[i]);
+    const char *event = cause.key.event;
+    if (!strcmp(event, "acquire") || !strcmp(event, "release"))
+        made.key = fault_key_make(arena, cause.key.category, "ordering", cause.key.construct);
+    if (!strcmp(event, "coherent") && made.needs.count)
+        made.key = fault_key_make(arena, cause.key.category, "volatile", cause.key.construct);
+    return made;
+}
+
 // A barrier's key says what it lacks. Beside a stage with no workgroup, all else only gives it something to order.
 static Strings stage_needs(Arena *arena, Strings needs) {
     Strings kept = {0};
-    if (text_is_among("fragment", needs.items, needs.count) || text_is_among("vertex", needs.items, needs.count))
+    if (text_is_among("fragment", needs.items, needs.count) || text_is_among("vertex", needs.items, needs.count) ||
+        text_is_among("tessellationevaluation", needs.items, needs.count))
         vector_push(arena, &kept, "graphics");
     return kept;
 }
@@ -305,13 +404,25 @@ static FaultKey untracked_load_key(Arena *arena, FaultKey key, Strings needs) {
     return is_past_write && is_untracked ? fault_key_make(arena, FAULT_MOVED_LOAD, "past-write", memory) : key;
 }
 
-// A temporary is assigned if it was hoisted, and initialized if not.
-static FaultKey as_initialized(Arena *arena, FaultKey key) {
-    const char *place = strstr(key.construct, " in assignment");
-    if (!place)
+// A value of the wrong type breaks a rule wherever it is used. Only a braced list has ways of its own to go wrong:
+// there the member that is met tells more than the value.
+static FaultKey without_use(Arena *arena, FaultKey key) {
+    const char *place = strstr(key.construct, " in "), *target = strstr(key.construct, "to ");
+    if (!fault_key_is(key, FAULT_ILL_FORMED, "conversion", NULL) || !place)
         return key;
     return fault_key_make(arena, key.category, key.event,
-                          arena_format(arena, "%.*s in initializer", (int)(place - key.construct), key.construct));
+                          target && !strcmp(place, " in braced list")
+                              ? target
+                              : arena_format(arena, "%.*s", (int)(place - key.construct), key.construct));
+}
+
+// Where a module is ill-formed only with a built-in input, that is declared wrongly or not at all. NULL if it has none.
+static const char *built_in_input(const SpirvModule *general) {
+    SPIRV_FOR_EACH (position, decoration, &general->instructions, SpvOpDecorate)
+        if (spirv_decorates(decoration, SpvDecorationBuiltIn) &&
+            spirv_storage_class(general, OPERAND(decoration, target)) == SpvStorageClassInput)
+            return spirv_enumerant_name("BuiltIn", OPERAND(decoration, parameter));
+    return NULL;
 }
 
 static const char *first_trigger(Strings needs) {
@@ -344,7 +455,7 @@ static const char *name_rule(const SpirvModule *general) {
 Cause cause_of(Arena *arena, const SpirvModule *general, const OracleResult *result) {
     if (result->verdict == VERDICT_ILL_FORMED && name_rule(general))
         return (Cause){fault_key_make(arena, FAULT_ILL_FORMED, name_rule(general), "")};
-    Cause cause = {as_initialized(arena, result->key), needs_of(arena, general, result)};
+    Cause cause = {without_use(arena, result->key), needs_of(arena, general, result)};
     if (!strcmp(result->kind, "address-space") &&
         text_is_among("argument-buffers", cause.needs.items, cause.needs.count))
         cause = (Cause){fault_key_make(arena, FAULT_ILL_FORMED, "address-space", ""),
@@ -362,6 +473,13 @@ Cause cause_of(Arena *arena, const SpirvModule *general, const OracleResult *res
         cause.key = untracked_load_key(arena, cause.key, cause.needs);
     if (result->key.category == FAULT_SYNCHRONIZATION)
         cause.needs = stage_needs(arena, cause.needs);
+    if (result->key.category == FAULT_LOST_GUARANTEE)
+        return guarantee_cause(arena, cause);
+    if (result->key.category != FAULT_MOVED_LOAD && result->key.category != FAULT_STRICT &&
+        result->verdict != VERDICT_CRASH && sign_by_varying(arena, &cause, result->verdict))
+        return cause;
+    if (result->verdict == VERDICT_ILL_FORMED && built_in_input(general))
+        cause.key = fault_key_make(arena, FAULT_ILL_FORMED, "built-in", built_in_input(general));
     const char *trigger = first_trigger(cause.needs);
     if (result->verdict == VERDICT_CRASH) {
         cause.needs = telling_needs(arena, cause.needs, result->verdict);

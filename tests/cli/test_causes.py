@@ -53,6 +53,19 @@ class CauseTest(ShaderTest):
         self.assertEqual(([finding["signature"] for finding in findings], summary["failing"]),
                          (["moved-load.texel-coordinate"], 4))
 
+    def test_a_varying_is_signed_by_its_shape_whatever_its_stage_and_use(self) -> None:
+        library("current")
+        head = ("struct Outer { mat2 first; vec3 second; float third; };\n"
+                "struct All { Outer outer; };\nlayout(location = 0) in All all[];\n"
+                "layout(binding = 0) buffer B { vec3 wide; float narrow; };\n")
+        self.write("pile/0.tese", f"#version 450\nlayout(quads) in;\n{head}"
+                   "void main() { wide = all[0].outer.second; }")
+        self.write("pile/1.tesc", f"#version 450\nlayout(vertices = 1) out;\n{head}"
+                   "void main() { narrow = all[0].outer.third; }")
+        finding, summary = self.triage("pile", "spirv-cross:current")
+        self.assertEqual((finding["signature"], summary["failing"]),
+                         ("ill-formed.varying-nested-struct+tessellation", 2))
+
     def test_symptoms_are_replayed_when_the_first_repro_is_mended(self) -> None:
         bodies = ["uint old = atomicCompSwap(a, 7u, 1u); b = old;",
                   "atomicAdd(b, atomicCompSwap(a, 7u, 1u));"]
