@@ -39,6 +39,12 @@ static void describe_spirv(Programs *programs) {
 }
 
 static void read_msl(Programs *programs) {
+    SpvExecutionModel stage = programs->world.stage;
+    if ((stage == SpvExecutionModelVertex || stage == SpvExecutionModelTessellationEvaluation) &&
+        target_masks_output(&programs->target->stage, (TargetOutput){true, SpvBuiltInPosition}) &&
+        !programs->target->tessellation.captures_output.value)
+        diagnostics_stop(programs->diagnostics, VERDICT_UNSUPPORTED,
+                         "a masked position where the outputs are not captured, so that Metal needs one");
     programs->unit = msl_read(programs->diagnostics, programs->request->msl, &programs->world, programs->target,
                               &programs->declared);
 }

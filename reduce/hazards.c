@@ -217,10 +217,16 @@ static void check_instruction(Scan *scan, const SpirvInstruction *instruction) {
                !spirv_find_global(module, SpvOpMemoryModel, SPIRV_WORDS(SpvAddressingModelPhysicalStorageBuffer64)));
         break;
 
-    case SpvOpVariable:
+    case SpvOpVariable: {
+        const SpirvInstruction *held = spirv_without_arrays(module, spirv_pointee(module, instruction->id));
+        report(scan, HAZARD_INTERFACE,
+               held->opcode == SpvOpTypeImage && OPERAND(held, dim) == SpvDimSubpassData &&
+                   !spirv_index_decoration(&scan->index, instruction->id, SPIRV_NO_MEMBER,
+                                           SpvDecorationInputAttachmentIndex));
         if (spirv_opcode_of(module, spirv_pointee(module, instruction->id)) == SpvOpTypeRuntimeArray)
             report(scan, HAZARD_CAPABILITY, !has_capability(scan, SpvCapabilityRuntimeDescriptorArray));
         break;
+    }
     case SpvOpAccessChain:
     case SpvOpInBoundsAccessChain: check_indices(scan, instruction); break;
     case SpvOpVectorExtractDynamic:

@@ -300,9 +300,18 @@ SpirvModule *variant_with_shape(Arena *arena, const SpirvModule *module, uint32_
     return finish_variant(&cut, module);
 }
 
+// The validator holds a built-in to its stages only where a function refers to it.
+static bool has_idle_built_in(const Cut *cut) {
+    CUT_FOR_EACH (position, decoration, cut, SpvOpDecorate)
+        if (spirv_decorates(decoration, SpvDecorationBuiltIn) && !cut->index.uses[OPERAND(decoration, target)] &&
+            spirv_opcode_of(cut->module, OPERAND(decoration, target)) == SpvOpVariable)
+            return true;
+    return false;
+}
+
 void pass_make_compute(Cut *cut) {
     CUT_FOR_EACH (position, entry, cut, SpvOpEntryPoint) {
-        if (OPERAND(entry, execution_model) == SpvExecutionModelGLCompute || !cut_take(cut))
+        if (OPERAND(entry, execution_model) == SpvExecutionModelGLCompute || has_idle_built_in(cut) || !cut_take(cut))
             continue;
         OPERAND(entry, execution_model) = SpvExecutionModelGLCompute;
         CUT_FOR_EACH (i, mode, cut, SpvOpExecutionMode)
@@ -325,7 +334,8 @@ static bool is_about_interpolation(const SpirvInstruction *instruction) {
 void pass_make_vertex(Cut *cut) {
     CUT_FOR_EACH (position, entry, cut, SpvOpEntryPoint) {
         SpvExecutionModel stage = OPERAND(entry, execution_model);
-        if (stage == SpvExecutionModelGLCompute || stage == SpvExecutionModelVertex || !cut_take(cut))
+        if (stage == SpvExecutionModelGLCompute || stage == SpvExecutionModelVertex || has_idle_built_in(cut) ||
+            !cut_take(cut))
             continue;
         OPERAND(entry, execution_model) = SpvExecutionModelVertex;
         for (uint32_t i = 0; i < cut->body; i++) {

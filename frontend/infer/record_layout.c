@@ -172,6 +172,9 @@ static Fields list_fields(const RecordInference *it, RecordBuffer buffer) {
         if (packed && packed < member->count)
             diagnostics_stop(it->diagnostics, VERDICT_UNSUPPORTED,
                              "a stage variable in a buffer that shares only some of its locations with others");
+        if (member->is_of_block && first->lane)
+            diagnostics_stop(it->diagnostics, VERDICT_UNSUPPORTED,
+                             "a member of a block with a Component, which has no agreed place in a buffer");
         if (!packed)
             vector_push(it->diagnostics->arena, &fields,
                         (Field){first->is_built_in, first->index, first->lane, member,

@@ -145,6 +145,12 @@ static void hand_over_share(SpirvShader *shader, TargetRate rate) {
     ir_enter(builder, rest);
 }
 
+static bool sets_mesh_outputs(const SpirvModule *module) {
+    SPIRV_FOR_EACH (i, setting, &module->instructions, SpvOpSetMeshOutputsEXT)
+        return true;
+    return false;
+}
+
 void shader_end_mesh(SpirvShader *shader) {
     IrBuilder *builder = shader->builder;
     for (uint32_t axis = 0; axis < 3; axis++)
@@ -152,6 +158,8 @@ void shader_end_mesh(SpirvShader *shader) {
             shader_unsupported(shader, "a mesh shader whose workgroup size is specialized");
     share_threadgroup_memory(builder);
     IrValue count = ir_load(builder, mesh_size(builder, PRIMITIVE_COUNT), 32, false);
+    if (!sets_mesh_outputs(shader->module)) // so no other invocation does
+        ir_require(builder, ir_binary(builder, OP_EQ, count, ir_constant(builder, 32, 0)));
     return_if(builder, ir_binary(builder, OP_EQ, count, ir_constant(builder, 32, 0)));
     ir_store(builder, ir_patch_buffer(builder, BUFFER_MESH_COUNT), count);
     hand_over_share(shader, RATE_VERTEX);

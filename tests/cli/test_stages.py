@@ -117,6 +117,8 @@ class VertexTest(StageTest):
                            "interface/output-missing/location")
         self.expect_option("--mask-stage-output-builtin PointSize", having(0, 1, 2, 3, 4), having(0, 1, 2, 3),
                            "interface/output-kept/built-in")
+        self.expect("unsupported", having(0, 1, 2, 3, 4), "--mask-stage-output-builtin Position", "[[position]]",
+                    "[[user(locn9)]]")
 
     @refutes("--msl-no-clip-distance-user-varying")
     def test_distances_reach_the_next_stage(self) -> None:
@@ -313,6 +315,13 @@ class FragmentTest(StageTest):
         self.expect("equivalent", msl, option, "float4 under", "uint n [[sample_id]], float4 under")
         self.attachment("subpassInputMS under", "subpassLoad(under, 1)", 3)
         self.expect(WRONG_OUTPUT, msl, option)
+
+    def test_the_preset_binds_a_fetched_attachment_to_its_colour(self) -> None:
+        source = self.write("fetch.frag", "#version 450\nlayout(location = 0) out vec4 c;\n"
+                            "layout(input_attachment_index = 3, binding = 0) uniform subpassInput under;\n"
+                            "void main() { c = subpassLoad(under); }")
+        result = self.json("check", source, *PRESET.split(), "--msl-framebuffer-fetch")
+        self.assertEqual(result["verdict"], "equivalent")
 
     def test_interpolants(self) -> None:
         inputs = ("interpolant<float2, interpolation::perspective> a [[user(locn0)]]; int n [[user(locn2)]];"

@@ -121,6 +121,10 @@ class CapturedOutput(Stage):
         self.leave_out_last(4)
         self.changes(("uint4 m_", "uint2 m_"))
 
+    def test_a_component_of_a_block_has_no_agreed_place(self) -> None:
+        self.prove_stage("vert", "#version 460\nout Block { layout(location = 0, component = 3) float w; };\n"
+                         "void main() { w = 1; }", CAPTURE, verdict="unsupported")
+
     @refutes("--msl-add-shader-output")
     def test_room_among_the_outputs_of_a_control_shader(self) -> None:
         self.prove_stage("tesc", CONTROL, MULTI_PATCH, "--msl-add-shader-output", "1", "any32", "2", "vertex")
@@ -246,6 +250,10 @@ class Meshes(Stage):
     def test_a_flipped_mesh(self) -> None:
         self.prove_stage("mesh", MESH, "--flip-vert-y")
         self.leave_out()
+
+    def test_a_mesh_with_no_primitives_needs_no_flip(self) -> None:
+        self.prove_stage("mesh", MESH.replace("SetMeshOutputsEXT(4, 2);", ""), "--flip-vert-y")
+        self.leave_out(("equivalent",))
 
     def test_a_task_shader(self) -> None:
         self.prove_stage("task", TASK)

@@ -90,7 +90,8 @@ typedef struct {
     DescriptorPlace place;
     uint32_t count;
     uint32_t block; // the type of an element
-    bool has_texture, has_buffer, has_sampler;
+    uint32_t attachment;
+    bool is_attachment, has_texture, has_buffer, has_sampler;
 } Descriptor;
 
 typedef Vector(Descriptor) Descriptors;
@@ -114,6 +115,8 @@ static bool describe(const SpirvModule *module, const SpirvInstruction *variable
         type = spirv_definition(module, type->operands[0]);
     }
     descriptor->block = type->id;
+    descriptor->is_attachment =
+        spirv_decoration(module, variable->id, SpvDecorationInputAttachmentIndex, &descriptor->attachment);
     descriptor->has_texture = type->opcode == SpvOpTypeImage || type->opcode == SpvOpTypeSampledImage;
     descriptor->has_sampler = type->opcode == SpvOpTypeSampler || type->opcode == SpvOpTypeSampledImage;
     // A storage image has a buffer for emulated atomics.
@@ -151,8 +154,8 @@ static uint32_t take(uint32_t *next, bool is_needed, uint32_t count) {
     return first;
 }
 
-ExplicitBindings spirv_cross_moltenvk_bindings(Arena *arena, const SpirvModule *module,
-                                               const TargetResources *resources) {
+ExplicitBindings spirv_cross_moltenvk_bindings(Arena *arena, const SpirvModule *module, const Target *target) {
+    const TargetResources *resources = &target->resources;
     ExplicitBindings bindings = {0};
     uint32_t buffer = resources->argument_buffers.value ? TARGET_ARGUMENT_BUFFER_SETS : 0, texture = 0, sampler = 0;
     vector_push(arena, &bindings, (ExplicitBinding){{TARGET_PUSH_CONSTANT_SET}, 1, buffer++});
@@ -168,6 +171,12 @@ ExplicitBindings spirv_cross_moltenvk_bindings(Arena *arena, const SpirvModule *
                 vector_push(arena, &bindings, (ExplicitBinding){{set, SWIZZLES_BINDING}, 1, id++});
         }
         ExplicitBinding binding = {it->place, it->count};
+        // SPIRV-Cross takes a fetched attachment's texture index for that of its colour.
+        if (target->stage.fetches_attachments && it->is_attachment) {
+            binding.texture = it->attachment;
+            vector_push(arena, &bindings, binding);
+            continue;
+        }
         binding.texture = take(is_held ? &id : &texture, it->has_texture, it->count);
         binding.buffer = take(is_held ? &id : &buffer, it->has_buffer, it->count);
         binding.sampler = take(is_held ? &id : &sampler, it->has_sampler, it->count);
