@@ -9,6 +9,7 @@ import argparse
 import os
 import re
 import subprocess
+import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
@@ -17,24 +18,24 @@ from campaigns import add_build_flag, fuzz
 
 BACK_END = "spirv_msl.cpp"
 BATCH = 256
+CRASHED = 3  # the status of translate-modules
 
 
 def replay(build: Path, library: Path, modules: list[Path], profiles: Path) -> None:
-    """A crash loses its process's counts, so a batch that has one is halved until that module is alone."""
-    command = [build / "translate-modules", f"lib:{library}", "0", *modules]
     environment = os.environ | {"LLVM_PROFILE_FILE": str(profiles / "%m.raw")}
-    if subprocess.run(list(map(str, command)), capture_output=True, env=environment).returncode and len(modules) > 1:
-        replay(build, library, modules[:len(modules) // 2], profiles)
-        replay(build, library, modules[len(modules) // 2:], profiles)
+    while modules:
+        command = [build / "translate-modules", f"lib:{library}", "0", *modules[:BATCH]]
+        run = subprocess.run(command, capture_output=True, text=True, env=environment)
+        if run.returncode not in (0, CRASHED):
+            sys.exit(f"translate-modules ended with status {run.returncode}: {run.stderr.strip()}")
+        modules = modules[int(run.stdout.split()[-1]) + 1 if run.returncode else BATCH:]
 
 
 def trace(build: Path, library: Path, source: Path, folder: Path) -> list[str]:
     """The back end's coverage over the modules in a folder, in lcov's format."""
-    modules = sorted(folder.rglob("*.spv"))
     with tempfile.TemporaryDirectory(prefix="mslfuzz-bench-") as scratch:
         profiles = Path(scratch)
-        for first in range(0, len(modules), BATCH):
-            replay(build, library, modules[first:first + BATCH], profiles)
+        replay(build, library, sorted(folder.rglob("*.spv")), profiles)
         subprocess.run(["llvm-profdata", "merge", "-o", profiles / "all", *profiles.glob("*.raw")], check=True)
         export = ["llvm-cov", "export", "-format=lcov", "-instr-profile", profiles / "all", library, source / BACK_END]
         return subprocess.run(list(map(str, export)), check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
@@ -65,12 +66,11 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--keep", type=Path, help="a new folder in which to keep the campaigns")
     settings = parser.parse_args()
-    campaigns: list[tuple[str, float, list[str]]] = [("atomics", settings.baseline_time, ["--focus", "atomics"]),
-                                                     ("default", settings.time, [])]
     print("| Campaign | CPU seconds | Modules | Lines | Share |\n|---|--:|--:|--:|--:|")
     missed: Counter[str] = Counter()
     with tempfile.TemporaryDirectory(prefix="mslfuzz-bench-") as scratch:
-        for name, seconds, flags in campaigns:
+        for name, seconds, flags in (("atomics", settings.baseline_time, ["--focus", "atomics"]),
+                                     ("default", settings.time, [])):
             if not seconds:
                 continue
             work = (settings.keep or Path(scratch)).resolve() / name

@@ -4,6 +4,7 @@
 #include "spirv/load.h"
 #include "translator/translator.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -15,6 +16,15 @@ typedef struct {
 static int fail(const Error *error) {
     fprintf(stderr, "translate-modules: %s\n", error->message);
     return 2;
+}
+
+static size_t translations;
+
+// A coverage build writes its counts at exit. The last line tells the caller where to go on.
+static void exit_on_crash(int number) {
+    (void)number;
+    printf("\n%zu\n", translations); // NOLINT(bugprone-signal-handler,cert-sig30-c)
+    exit(3);                         // NOLINT(bugprone-signal-handler,cert-sig30-c)
 }
 
 int main(int count, char **arguments) {
@@ -36,7 +46,8 @@ int main(int count, char **arguments) {
         printf("%s%u", i ? ", " : "", jobs[i].module->instructions.count);
     }
     double start = clock_read(CLOCK_PROCESS_CPUTIME_ID), seconds;
-    size_t translations = 0;
+    signal(SIGSEGV, exit_on_crash);
+    signal(SIGABRT, exit_on_crash);
     do { // whole rounds, so that every module weighs the same
         for (uint32_t i = 0; i < paths.count; i++, translations++) {
             Translation translation;
