@@ -17,6 +17,7 @@ static const struct {
     {"#define r r\n#if defined(r) && !defined NONE && 2 + 3 * 4 == 14\n#define K 42\n#elif 1\n#define K 0\n#endif",
      "r = K;"},
     {"", "r = 21u << 33;"},
+    {"", "bool2 b = not(bool2(true, false)); r = 41 + b.y + b.x + not 7;"},
     {"", "r = (-1 < 1u) ? 0 : 42;"},
     {"", "r = (-1 < 2147483648) + (-84 >> 1) + 83;"},
     {"", "uchar c = 200; r = (c + c) / 10 + 2;"},

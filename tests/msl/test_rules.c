@@ -39,6 +39,7 @@ static const Rule rules[] = {
     {"not-a-type/long long", "", "long @ x = 1;", "long", ""},
     {"syntax/stray character", "", "(thread int*)&id@;", "`0u", ""},
     {"address-of/pointer value", "", "device uint* p = &data.b; (device atomic_uint*)@p;", "&", ""},
+    {"syntax/address space in an expression", "", "uint2 x = @(1u, 2u);", "device uint2*", "uint2"},
     {"syntax/swizzle of a literal", "", "uint x = @.x;", "1u", "uint2(1u)"},
     {"syntax/unterminated comment", "", "/* a @", "", "*/"},
     {"syntax/directive", "#if 1\n@", "", "", "#endif"},

@@ -171,7 +171,8 @@ static Syntax *parenthesized_type(Parser *parser) {
 static Syntax *prefixed(Parser *parser) {
     const Token *token = parser->token;
     Syntax *node, *type;
-    switch (token->kind) {
+    TokenKind kind = token->kind == TOKEN_RESERVED && msl_spells(token, "not") ? TOKEN_NOT : token->kind;
+    switch (kind) {
     case TOKEN_SIZEOF:
         node = operation(parser, SYNTAX_SIZEOF, NULL);
         if (parser_accept(parser, TOKEN_ELLIPSIS))
@@ -188,6 +189,7 @@ static Syntax *prefixed(Parser *parser) {
     case TOKEN_INCREMENT:
     case TOKEN_DECREMENT:
         node = operation(parser, SYNTAX_PREFIX, NULL);
+        node->operation = kind;
         node->operand = unary(parser);
         return node;
     default:

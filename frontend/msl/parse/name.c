@@ -13,6 +13,14 @@ void parser_unreadable(Parser *parser, const char *what) {
     msl_unsupported(msl, "this form of %s", what);
 }
 
+// After a bracket or a comma, an address space might start a type that the parser cannot read.
+static bool is_space_as_operand(const Token *token, const char *wanted) {
+    if (token->kind < TOKEN_THREAD || token->kind > TOKEN_THREADGROUP || strcmp(wanted, "an expression") != 0)
+        return false;
+    TokenKind before = token[-1].kind;
+    return before == TOKEN_RETURN || (before >= TOKEN_PLUS && before <= TOKEN_ASSIGN);
+}
+
 void parser_unexpected(Parser *parser, const char *wanted) {
     Msl *msl = parser->msl;
     const Token *token = msl->at = parser->token;
@@ -35,6 +43,8 @@ void parser_unexpected(Parser *parser, const char *wanted) {
     default:
         if (token->kind >= TOKEN_IF && token->kind <= TOKEN_RETURN)
             construct = "stray keyword";
+        else if (is_space_as_operand(token, wanted))
+            construct = "address space in an expression";
         else if (token->kind >= TOKEN_LOGICAL_OR && token->kind <= TOKEN_ASSIGN && !strcmp(wanted, "an expression"))
             construct = "missing operand or bracket";
         else
