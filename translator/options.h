@@ -74,7 +74,8 @@ typedef struct {
     const uint32_t *values;
     uint32_t value_count;
     OptionSubject subject;
-    StageSet stages; // in which it is of use, if those are fewer than its own
+    StageSet stages;      // in which it is of use, if those are fewer than its own
+    uint32_t favoured_by; // topics that make it several times likelier, in a module with no atomics
 } OptionDrawing;
 
 enum { OPTION_FIELD_LIMIT = 6, OPTION_ROW_BYTES = 4096 };

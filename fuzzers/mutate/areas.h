@@ -17,7 +17,8 @@
     X(SPECIALIZATION, 2, FEATURE(SPEC_OPERATION)) \
     X(CONTROL, 2, FEATURE(JUMP)) \
     X(TESSELLATION, 6, FEATURE(TESS_CONTROL) | FEATURE(TESS_EVALUATION)) \
-    X(MESH, 2, FEATURE(MESH) | FEATURE(TASK))
+    X(MESH, 2, FEATURE(MESH) | FEATURE(TASK)) \
+    X(RAYS, 1, FEATURE(RAY_QUERY))
 
 // X(name, the percent of modules that may use it in its own areas, those areas, the first MSL version that has it).
 // It is rarer in other areas. Those that translators mostly refuse are rare everywhere.
@@ -74,7 +75,7 @@
     X(PACKING, 12, AREA(ARITHMETIC), 0) \
     X(DOT_PRODUCT, 8, AREA(ARITHMETIC), 0) \
     X(VENDOR_MATH, 10, AREA(ARITHMETIC), 20100) \
-    X(PRECISION, 20, AREA(ARITHMETIC), 0) \
+    X(PRECISION, 30, AREA(ARITHMETIC), 0) \
     X(SPECIALIZATION, 8, AREAS_ALL, 0) \
     X(SPEC_OPERATION, 100, AREA(SPECIALIZATION), 0) \
     /* A stage's inputs and outputs */ \
@@ -91,14 +92,15 @@
     X(SAMPLE, 70, AREA(SAMPLING), 0) \
     X(GATHER, 35, AREA(SAMPLING), 0) \
     X(FETCH, 30, AREA(SAMPLING), 0) \
-    X(IMAGE_QUERY, 25, AREA(SAMPLING), 0) \
+    X(IMAGE_QUERY, 30, AREA(SAMPLING), 0) \
     X(STORAGE_IMAGE, 25, AREA(SAMPLING), 0) \
     X(ATTACHMENT, 18, AREA(SAMPLING), 0) \
     X(DEPTH_IMAGE, 35, AREA(SAMPLING), 0) \
-    X(MULTISAMPLE, 20, AREA(SAMPLING), 20100) \
+    X(MULTISAMPLE, 25, AREA(SAMPLING), 20100) \
+    X(RAY_QUERY, 20, AREA(RAYS), 20400) \
     /* Invocations that work together */ \
     X(SUBGROUP, 85, AREA(SUBGROUPS), 20200) \
-    X(QUAD, 25, AREA(SUBGROUPS), 20200) \
+    X(QUAD, 30, AREA(SUBGROUPS), 20200) \
     /* Structure */ \
     X(BRANCH, 45, AREAS_ALL, 0) \
     X(SWITCH, 12, AREAS_ALL, 0) \

@@ -82,8 +82,7 @@ static const BuiltIn built_ins[] = {
     {SpvBuiltInSubgroupLtMask, LANES, 0, UINT(4), FEATURE_SUBGROUP},
 };
 
-#define FOR_EACH_BUILT_IN(row) \
-    for (const BuiltIn *row = built_ins; row < built_ins + COUNT_OF(built_ins); row++) // NOLINT
+#define BUILT_INS_END (built_ins + COUNT_OF(built_ins))
 
 Features built_in_features(SpvBuiltIn built_in) {
     switch (built_in) {
@@ -96,9 +95,9 @@ Features built_in_features(SpvBuiltIn built_in) {
     case SpvBuiltInGlobalInvocationId: return 0;
     default: break;
     }
-    FOR_EACH_BUILT_IN(row)
-    if (row->built_in == built_in)
-        return (Features)1 << row->feature;
+    for (const BuiltIn *row = built_ins; row < BUILT_INS_END; row++)
+        if (row->built_in == built_in)
+            return (Features)1 << row->feature;
     return 0;
 }
 
@@ -154,7 +153,7 @@ static void enable_output(Mutation *mutation, SpvBuiltIn built_in) {
 static uint32_t new_block(Mutation *mutation, SpvStorageClass storage, const BuiltIn *wanted) {
     const BuiltIn *members[MEMBER_LIMIT];
     uint32_t types[MEMBER_LIMIT], count = 0;
-    FOR_EACH_BUILT_IN(row) {
+    for (const BuiltIn *row = built_ins; row < BUILT_INS_END; row++) {
         if (row != wanted && (row->rate != wanted->rate || !(mutation->allowed >> row->feature & 1) ||
                               mutation_percent(mutation, 30) || find_variable(mutation, storage, row->built_in)))
             continue;
@@ -196,17 +195,25 @@ uint32_t mutation_built_in(Mutation *mutation, SpvBuiltIn built_in, Numeric nume
                                                   RATE_PLAIN, built_in);
 }
 
-uint32_t mutation_built_in_output(Mutation *mutation, SpvBuiltIn built_in) {
-    FOR_EACH_BUILT_IN(row)
-    if (row->built_in == built_in && stage_has(mutation, row, SpvStorageClassOutput))
-        return find_or_declare(mutation, SpvStorageClassOutput, row);
+static uint32_t named_built_in(Mutation *mutation, SpvStorageClass storage, SpvBuiltIn built_in) {
+    for (const BuiltIn *row = built_ins; row < BUILT_INS_END; row++)
+        if (row->built_in == built_in && stage_has(mutation, row, storage))
+            return find_or_declare(mutation, storage, row);
     return 0;
+}
+
+uint32_t mutation_built_in_input(Mutation *mutation, SpvBuiltIn built_in) {
+    return named_built_in(mutation, SpvStorageClassInput, built_in);
+}
+
+uint32_t mutation_built_in_output(Mutation *mutation, SpvBuiltIn built_in) {
+    return named_built_in(mutation, SpvStorageClassOutput, built_in);
 }
 
 uint32_t mutation_any_built_in(Mutation *mutation, SpvStorageClass storage) {
     const BuiltIn *chosen = NULL;
     uint32_t total = 0;
-    FOR_EACH_BUILT_IN(row) {
+    for (const BuiltIn *row = built_ins; row < BUILT_INS_END; row++) {
         uint32_t weight =
             mutation_lacks(mutation, (Features)1 << row->feature) && row->feature != FEATURE_BUILT_IN ? 3 : 1;
         if (stage_has(mutation, row, storage) && (mutation->allowed >> row->feature & 1) &&

@@ -72,6 +72,7 @@ static const uint8_t families[] = {
     [SpvOpConvertFToU] = FAMILY_PARTIAL,
     [SpvOpConvertFToS] = FAMILY_PARTIAL,
     [SpvOpConvertUToPtr] = FAMILY_PARTIAL,
+    [SpvOpConvertPtrToU] = FAMILY_PARTIAL,
     [SpvOpBitFieldUExtract] = FAMILY_PARTIAL,
     [SpvOpBitFieldSExtract] = FAMILY_PARTIAL,
     [SpvOpVectorExtractDynamic] = FAMILY_PARTIAL,
@@ -309,6 +310,9 @@ Features features_of(const SpirvModule *module, const SpirvInstruction *instruct
                                                         : image_features(instruction);
     case SpvOpTypeFloat: return OPERAND(instruction, width) == 16 ? FEATURE(HALF) : 0;
     case SpvOpTypeMatrix: return FEATURE(MATRIX);
+    case SpvOpTypeRayQueryKHR: return FEATURE(RAY_QUERY);
+    case SpvOpExecutionMode:
+        return OPERAND(instruction, mode) == SpvExecutionModeSignedZeroInfNanPreserve ? FEATURE(PRECISION) : 0;
     case SpvOpTypeStruct: return struct_features(module, instruction);
     case SpvOpSpecConstantOp:
     case SpvOpSpecConstantComposite: return FEATURE(SPEC_OPERATION);

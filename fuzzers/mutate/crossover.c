@@ -125,9 +125,14 @@ static uint32_t replay(Splice *splice, const SpirvInstruction *original) {
     bool constant = original->opcode == SpvOpConstant || original->opcode == SpvOpConstantComposite;
     const Signature *signature = signature_of(donor, original);
     bool computes = signature
-                        ? signature->set != SET_TRINARY && !spirv_is_subgroup(original->opcode) &&
+                        ? signature->set != SET_TRINARY && signature->feature != FEATURE_SUBGROUP &&
+                              signature->feature != FEATURE_QUAD &&
                               !(signature->domain & (DOMAIN_FRAGMENT | DOMAIN_BYTES)) && !strpbrk(signature->form, "&^")
                         : family_is_pure(family) && family != FAMILY_READ && family != FAMILY_IMAGE;
+    // The donor's device addresses become cells of any kind.
+    if ((original->opcode == SpvOpBitcast || original->opcode == SpvOpConvertPtrToU) &&
+        spirv_pointer_type(donor, original->operands[0]))
+        return 0;
     // SPIR-V before 1.4 selects between vectors only by a vector.
     if (original->opcode == SpvOpSelect &&
         numeric_of_value(donor, OPERAND(original, condition)).lanes != numeric_of_value(donor, original->id).lanes)

@@ -92,10 +92,13 @@ uint32_t mutation_number(Mutation *mutation, Numeric numeric, uint32_t number) {
 
 static uint64_t any_bits(Mutation *mutation, Numeric numeric) {
     static const float floats[] = {1, 2, -1, 0.5F, 4, -3, 0, 1.75F};
+    static const uint32_t not_finite[][3] = {{0x7f800000, 0xff800000, 0x7fc00000}, {0x7c00, 0xfc00, 0x7e00}};
     static const uint64_t integers[] = {
         0, 1, 1, 2, 3, 3, 5, 7, 255, 0xffff, 0x7fffffff, 0x80000000, UINT64_MAX, UINT64_MAX, UINT64_MAX - 1};
     if (numeric.kind == NUMERIC_BOOL)
         return mutation_below(mutation, 2);
+    if (numeric.kind == NUMERIC_FLOAT && mutation_uses(mutation, FEATURE(FLOAT_MATH), 6))
+        return random_pick(mutation->random, not_finite[numeric.width == WIDTH_16]);
     if (numeric.kind == NUMERIC_FLOAT)
         return float_bits(numeric, random_pick(mutation->random, floats));
     if (numeric.width == WIDTH_64 && mutation_percent(mutation, 25))
@@ -225,7 +228,9 @@ void mutation_require(Mutation *mutation, const SpirvInstruction *instruction) {
     case SpvOpAtomicFMaxEXT: require(mutation, SpvCapabilityAtomicFloat32MinMaxEXT); return;
     case SpvOpBeginInvocationInterlockEXT:
     case SpvOpEndInvocationInterlockEXT: require(mutation, SpvCapabilityFragmentShaderPixelInterlockEXT); return;
+    case SpvOpTypeAccelerationStructureKHR: require(mutation, SpvCapabilityRayQueryKHR); return;
     case SpvOpConvertUToPtr:
+    case SpvOpConvertPtrToU:
     case SpvOpPtrAccessChain: return;
     default: break;
     }

@@ -84,8 +84,10 @@ uint32_t mutation_new_stage_variable(Mutation *mutation, SpvStorageClass storage
         return 0;
     uint32_t whole = length ? mutation_array(mutation, type, length) : type;
     // VUID-StandaloneSpirv-OpVariable-04651 lets an output have an initializer.
-    bool is_declared = storage == SpvStorageClassOutput && stage != SpvExecutionModelMeshEXT && mutation_is_broad(mutation) && mutation_percent(mutation, 10);
-    uint32_t variable = mutation_new_global(mutation, storage, whole, is_declared ? mutation_any_constant_of(mutation, whole) : 0);
+    bool is_declared = storage == SpvStorageClassOutput && stage != SpvExecutionModelMeshEXT &&
+                       mutation_is_broad(mutation) && mutation_percent(mutation, 10);
+    uint32_t variable =
+        mutation_new_global(mutation, storage, whole, is_declared ? mutation_any_constant_of(mutation, whole) : 0);
     if (built_in != SpvBuiltInMax)
         mutation_decorate(mutation, SPIRV_WORDS(variable, SpvDecorationBuiltIn, built_in));
     if (rate == RATE_ONE_PATCH)
@@ -341,9 +343,11 @@ bool operator_use_stage_variable(Mutation *mutation) {
 bool operator_change_mode(Mutation *mutation) {
     const Analysis *analysis = &mutation->analysis;
     if (analysis->stage == SpvExecutionModelFragment) {
-        if (analysis_mode(analysis, SpvExecutionModeEarlyFragmentTests))
-            return mutation_add_mode(mutation, SpvExecutionModePostDepthCoverage);
-        return mutation_add_mode(mutation, SpvExecutionModeEarlyFragmentTests);
+        Site site = site_anywhere(mutation);
+        if (mutation_add_mode(mutation, SpvExecutionModeEarlyFragmentTests) && mutation_percent(mutation, 40))
+            return true;
+        use_variable(&site, mutation_built_in_input(mutation, SpvBuiltInSampleMask)); // which the mode bears on
+        return mutation_add_mode(mutation, SpvExecutionModePostDepthCoverage);
     }
     uint32_t position =
         analysis->stage == SpvExecutionModelVertex ? mutation_built_in_output(mutation, SpvBuiltInPosition) : 0;

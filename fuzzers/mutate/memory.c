@@ -316,7 +316,9 @@ uint32_t site_walk(Site *site, uint32_t root, Access access, uint32_t stop_perce
     for (; count < PATH_LIMIT && spirv_part_type(module, type, 0); count++) {
         SpvOp opcode = spirv_opcode_of(module, type);
         // Front ends seldom copy a whole block or built-in array, and translators seldom can.
-        uint32_t percent = opcode == SpvOpTypeVector ? 80 : is_seldom_whole(module, root, type) ? stop_percent / 12 : stop_percent;
+        uint32_t percent = opcode == SpvOpTypeVector             ? 80
+                           : is_seldom_whole(module, root, type) ? stop_percent / 12
+                                                                 : stop_percent;
         if (!(count == 1 && is_split) && mutation_percent(mutation, percent) &&
             mutation_is_copyable(mutation, type, access))
             break;
@@ -335,12 +337,17 @@ uint32_t site_walk(Site *site, uint32_t root, Access access, uint32_t stop_perce
     return mutation_is_copyable(mutation, type, access) ? part : 0;
 }
 
-uint32_t site_load_descriptor(Site *site, uint32_t variable) {
+uint32_t site_descriptor(Site *site, uint32_t variable) {
     const SpirvModule *module = site->mutation->module;
     uint32_t pointer = variable;
     while (is_descriptor_array(module, pointer))
         pointer = emit_chain(site, spirv_part_type(module, site_pointee(site, pointer), 0),
                              SPIRV_WORDS(pointer, first_index(site, pointer)));
+    return pointer;
+}
+
+uint32_t site_load_descriptor(Site *site, uint32_t variable) {
+    uint32_t pointer = site_descriptor(site, variable);
     return site_emit_like(site, pointer, SpvOpLoad, site_pointee(site, pointer), SPIRV_WORDS(pointer));
 }
 
@@ -432,7 +439,11 @@ uint32_t site_new_root(Site *site, uint32_t type, Access access) {
     uint32_t for_atomic = mutation_lacks(mutation, FEATURES_IMAGE | FEATURE(IMAGE_ARRAYED)) ? 80 : 55;
     if (numeric.lanes == 1 && mutation_percent(mutation, ordinary ? (atomic ? for_atomic : 10) : (atomic ? 15 : 0)))
         root = mutation_new_image(mutation, type);
-    if (!root && mutation_uses(mutation, FEATURE(WORKGROUP), atomic ? 55 : 10) &&
+    if (!root &&
+        mutation_uses(mutation, FEATURE(WORKGROUP),
+                      atomic                        ? 55
+                      : mutation_is_broad(mutation) ? 25
+                                                    : 10) &&
         mutation_fits_variable(mutation, SpvStorageClassWorkgroup, type))
         root = mutation_new_scratch(mutation, SpvStorageClassWorkgroup, type);
     if (!root && mutation_uses(mutation, FEATURE(DEVICE_ADDRESS), atomic ? 70 : mutation_is_broad(mutation) ? 50 : 15))

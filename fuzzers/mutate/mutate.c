@@ -3,9 +3,11 @@
 
 enum {
     DEFAULT_TARGET = 170,
-    BROAD_PERCENT = 150, // of each size, for a module with no atomics
-    ATTEMPTS = 40,       // operators tried for one mutation
-    ADOPT_PERCENT = 22,  // mutations that may bring in a feature that the module lacks
+    BROAD_PERCENT = 150,   // of each size, for a module with no atomics
+    ATTEMPTS = 40,         // operators tried for one mutation
+    CEILING_PERCENT = 150, // of the target size: a module above that has no larger mutant
+    SHRINKING_STEPS = 12,
+    ADOPT_PERCENT = 22, // mutations that may bring in a feature that the module lacks
 };
 
 typedef struct {
@@ -32,6 +34,7 @@ static const Operator operators[] = {
     {operator_use_stage_variable, 120, FEATURE(VARYING) | FEATURE(MESH) | FEATURE(TASK), true},
     {operator_change_mode, 15, FEATURE(BUILT_IN)},
     {operator_use_image, 250, FEATURES_TEXTURE, true},
+    {operator_add_ray_query, 150, FEATURE(RAY_QUERY), true},
     {operator_add_specialization, 150, FEATURE(SPEC_OPERATION), true},
     {operator_change_opcode, 70},
     {operator_change_operand, 90},
@@ -177,12 +180,34 @@ static void allow_features(Mutation *mutation) {
     mutation->allowed = (mutation->allowed | (area == AREA_ATOMICS ? 0 : FEATURE(FLOAT))) & ~scope->without;
 }
 
+// Removes statements until the mutant is no larger than its parent, or else takes the mutation back.
+static void shrink_to(Mutation *mutation, const SpirvModule *parent) {
+    SpirvModule *module = mutation->module;
+    for (uint32_t step = 0; step < SHRINKING_STEPS && module->instructions.count > parent->instructions.count; step++) {
+        begin(mutation, module, mutation->random, mutation->settings);
+        uint32_t attempt = 0;
+        while (attempt < ATTEMPTS && !operator_remove(mutation))
+            attempt++;
+        mutation_sweep(module);
+    }
+    if (module->instructions.count > parent->instructions.count) {
+        *module = *parent;
+        begin(mutation, module, mutation->random, mutation->settings);
+    }
+}
+
 bool mutate_module(SpirvModule *module, Random *random, const MutateSettings *settings) {
     Mutation mutation;
     if (!begin(&mutation, module, random, settings))
         return false;
+    bool is_too_large = module->instructions.count > (uint64_t)target_of(&mutation) * CEILING_PERCENT / 100;
+    const SpirvModule *parent = is_too_large ? spirv_clone(module->arena, module) : NULL;
     allow_features(&mutation);
     apply_operator(&mutation, module->instructions.count > target_of(&mutation) ? PRESSURE_SHRINK : PRESSURE_NONE);
+    if (parent) {
+        mutation_sweep(module);
+        shrink_to(&mutation, parent);
+    }
     tidy(&mutation);
     return finish(module, random, settings);
 }

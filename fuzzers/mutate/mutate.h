@@ -9,7 +9,8 @@
 typedef struct {
     // The size of the binary, in words, that no result exceeds; 0 for no limit.
     uint32_t max_words;
-    // Above this many instructions a module mostly shrinks; 0 for the default. A larger input is still mutated.
+    // Above this many instructions a module mostly shrinks, and at half as many again it stops growing; 0 for the
+    // default. A larger input is still mutated.
     uint32_t target_instructions;
     // What the user fixed. These are stored in every result; the other options are varied and stored with them.
     Options fixed;

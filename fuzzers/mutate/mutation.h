@@ -121,8 +121,9 @@ uint32_t mutation_new_stage_variable(Mutation *mutation, SpvStorageClass storage
 // That type again.
 uint32_t mutation_stage_type(Mutation *mutation, uint32_t variable);
 uint32_t mutation_new_varying(Mutation *mutation, SpvStorageClass storage, uint32_t held);
-// These give the variable that is there already, if there is one. The last two may give a block.
+// These give the variable that is there already, if there is one. The last three may give a block.
 uint32_t mutation_built_in(Mutation *mutation, SpvBuiltIn built_in, Numeric numeric);
+uint32_t mutation_built_in_input(Mutation *mutation, SpvBuiltIn built_in);
 uint32_t mutation_built_in_output(Mutation *mutation, SpvBuiltIn built_in);
 uint32_t mutation_any_built_in(Mutation *mutation, SpvStorageClass storage);
 

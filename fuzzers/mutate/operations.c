@@ -73,9 +73,8 @@ static uint32_t type_of_letter(const Call *call, char letter) {
     }
 }
 
-static uint32_t clamped_float(Site *site, uint32_t lanes, uint32_t depth) {
+uint32_t site_finite(Site *site, Numeric numeric, uint32_t depth) {
     Mutation *mutation = site->mutation;
-    Numeric numeric = mutation_any_float(mutation, lanes);
     uint32_t value = site_value(site, numeric, depth);
     uint32_t low = mutation_number(mutation, numeric, 0), high = mutation_number(mutation, numeric, 100);
     uint32_t set = spirv_import(mutation->module, "GLSL.std.450");
@@ -112,7 +111,7 @@ static uint32_t make_operand(Call *call, char letter, uint32_t depth) {
     case 'o':
     case 'n': return site_bounded(site, mutation_any_integer(mutation, 1), 16);
     case 'e': return site_bounded(site, mutation_any_integer(mutation, base.lanes), 8);
-    case 'r': return clamped_float(site, base.lanes, depth);
+    case 'r': return site_finite(site, mutation_any_float(mutation, base.lanes), depth);
     case 'i': return site_bounded(site, mutation_any_integer(mutation, 1), base.lanes);
     case 's': return mutation_word(mutation, SpvScopeSubgroup);
     case 'g':
@@ -188,10 +187,23 @@ bool operator_add_operation(Mutation *mutation) {
     return value != 0;
 }
 
+static bool preserve_special_values(Mutation *mutation) {
+    SpvExecutionMode mode = SpvExecutionModeSignedZeroInfNanPreserve;
+    if (analysis_mode(&mutation->analysis, mode))
+        return false;
+    spirv_enable(mutation->module, SPIRV_MODE, mode);
+    mutation_declare(mutation, SpvOpExecutionMode, 0, SPIRV_WORDS(mutation->analysis.entry, mode, 32));
+    if (mutation->analysis.features & FEATURE(HALF))
+        mutation_declare(mutation, SpvOpExecutionMode, 0, SPIRV_WORDS(mutation->analysis.entry, mode, 16));
+    return true;
+}
+
 bool operator_change_precision(Mutation *mutation) {
     static const SpvDecoration marks[] = {SpvDecorationNoContraction, SpvDecorationNoContraction,
                                           SpvDecorationRelaxedPrecision};
     const Analysis *analysis = &mutation->analysis;
+    if (mutation_percent(mutation, 40) && preserve_special_values(mutation))
+        return true;
     SpvDecoration mark = random_pick(mutation->random, marks);
     bool changed = false;
     for (uint32_t i = 0; i < analysis->open.count; i++) {

@@ -29,6 +29,9 @@ bool operator_change_mode(Mutation *mutation);
 // textures.c
 bool operator_use_image(Mutation *mutation);
 
+// rays.c
+bool operator_add_ray_query(Mutation *mutation);
+
 // specialize.c
 bool operator_add_specialization(Mutation *mutation);
 

@@ -51,7 +51,8 @@ static uint32_t weight_of(const Mutation *mutation, Option option, uint32_t topi
         return 0;
     uint32_t wanted = info->topics & ~TOPIC_NO_ATOMICS;
     bool matters = (!wanted || (wanted & topics)) && !(info->topics & TOPIC_NO_ATOMICS & ~topics);
-    return matters ? 16 * info->weight : !!(topics & TOPIC_NO_ATOMICS);
+    bool is_favoured = (info->favoured_by & topics) && (topics & TOPIC_NO_ATOMICS);
+    return matters ? (is_favoured ? 96 : 16) * info->weight : !!(topics & TOPIC_NO_ATOMICS);
 }
 
 // Whether a row with a SET and a BINDING may name the variable.

@@ -86,6 +86,10 @@ static uint32_t bring_value(Outline *outline, const SpirvInstruction *value) {
     Mutation *mutation = outline->mutation;
     if (spirv_pointer_type(mutation->module, value->id))
         return bring_pointer(outline, value);
+    if (value->opcode == SpvOpConstantComposite && spirv_opcode_of(mutation->module, value->type) == SpvOpTypeArray &&
+        mutation_is_copyable(mutation, value->type, 0) && !(mutation->analysis.features & FEATURE(GATHER)) &&
+        mutation_percent(mutation, 50)) // its offsets are constants
+        return pass(outline, value);
     if (value->opcode == SpvOpFunction ||
         analysis_facts(&mutation->analysis, value->id)->position < mutation->analysis.code_start)
         return value->id;

@@ -430,6 +430,20 @@ static void protect_uniformity(Analysis *analysis, Pinner *exact) {
     }
 }
 
+// What a ray query may be asked depends on its state, which the branches around the question have tested.
+static void protect_ray_query(Analysis *analysis, uint32_t position, Pinner *exact) {
+    const SpirvInstruction *user = analysis_at(analysis, position);
+    if (!HAS_OPERAND(user, ray_query))
+        return;
+    analysis->points[position].fixed = true;
+    for (uint32_t header = analysis_region(analysis, position)->parent; header != SPIRV_NO_BLOCK;
+         header = analysis->blocks.items[header].parent) {
+        Point *branch = &analysis->points[analysis->blocks.items[header].flow->last];
+        branch->fixed = true;
+        pin_operands(exact, branch->instruction);
+    }
+}
+
 void analysis_protect(Analysis *analysis) {
     Pinner bounded = {analysis, FACT_PINNED};
     Pinner exact = {analysis, FACT_PINNED | FACT_PINNED_FULLY};
@@ -441,6 +455,7 @@ void analysis_protect(Analysis *analysis) {
             continue;
         SpirvInstruction *instruction = analysis_at(analysis, position);
         pin_sensitive_operands(&bounded, instruction);
+        protect_ray_query(analysis, position, &exact);
         if (instruction->opcode == SpvOpStore) {
             protect_store(analysis, position);
         } else if (instruction->opcode == SpvOpLoopMerge) {

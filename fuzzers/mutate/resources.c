@@ -163,7 +163,8 @@ static void initialize_part(Site *site, uint32_t *path, uint32_t count, uint32_t
     Mutation *mutation = site->mutation;
     const SpirvModule *module = mutation->module;
     Numeric numeric = numeric_of_type(module, type);
-    if (numeric.kind == NUMERIC_NONE && mutation_is_copyable(mutation, type, 0) && !mutation_percent(mutation, whole_percent)) {
+    if (numeric.kind == NUMERIC_NONE && mutation_is_copyable(mutation, type, 0) &&
+        !mutation_percent(mutation, whole_percent)) {
         // Translators take the distances in a block of built-ins only one by one.
         bool is_built_in = spirv_member_decoration(module, type, 0, SpvDecorationBuiltIn, NULL);
         for (uint32_t part = 0; part < spirv_part_count(module, type); part++) {
@@ -172,10 +173,15 @@ static void initialize_part(Site *site, uint32_t *path, uint32_t count, uint32_t
         }
         return;
     }
-    uint32_t pointer = count == 1 ? path[0] : site_emit(site, SpvOpAccessChain, mutation_pointer_type(mutation, spirv_storage_class(module, path[0]), type), path, count);
+    uint32_t pointer =
+        count == 1
+            ? path[0]
+            : site_emit(site, SpvOpAccessChain,
+                        mutation_pointer_type(mutation, spirv_storage_class(module, path[0]), type), path, count);
     bool is_mesh_indices = analysis_has(&mutation->analysis, path[0], FACT_NON_WRITABLE);
-    site_store(site, pointer, is_mesh_indices ? mutation_compose(mutation, numeric, (const uint64_t[]){2, 0, 1})
-                                              : mutation_any_constant_of(mutation, type));
+    site_store(site, pointer,
+               is_mesh_indices ? mutation_compose(mutation, numeric, (const uint64_t[]){2, 0, 1})
+                               : mutation_any_constant_of(mutation, type));
 }
 
 void mutation_initialize(Mutation *mutation, uint32_t variable) {
@@ -185,7 +191,8 @@ void mutation_initialize(Mutation *mutation, uint32_t variable) {
     uint32_t type = mutation_stage_type(mutation, variable), path[4] = {variable}, count = 1;
     if (analysis_is_arrayed(&mutation->analysis, variable))
         path[count++] = site_own_index(&site);
-    bool is_seldom_whole = type_is_block(module, type) || spirv_decoration(module, variable, SpvDecorationBuiltIn, NULL);
+    bool is_seldom_whole =
+        type_is_block(module, type) || spirv_decoration(module, variable, SpvDecorationBuiltIn, NULL);
     initialize_part(&site, path, count, type, !(mutation->allowed & FEATURE(WHOLE)) ? 0 : is_seldom_whole ? 3 : 60);
     analysis_facts(&mutation->analysis, variable)->flags |= FACT_READY;
 }
@@ -196,8 +203,8 @@ uint32_t mutation_new_variable(Mutation *mutation, SpvStorageClass storage, uint
         return 0;
     bool is_declared = storage == SpvStorageClassPrivate && mutation_percent(mutation, 40);
     uint32_t initializer = is_declared ? mutation_any_constant_of(mutation, type) : 0;
-    // Workgroup memory can start as zeroes since SPIR-V 1.6.
-    if (storage == SpvStorageClassWorkgroup && mutation->module->version >= 0x10600 && mutation_is_broad(mutation))
+    // VUID-StandaloneSpirv-OpVariable-04734 lets workgroup memory start as zeroes.
+    if (storage == SpvStorageClassWorkgroup && mutation_is_broad(mutation) && mutation_percent(mutation, 35))
         initializer = spirv_intern(mutation->module, SpvOpConstantNull, type, NULL, 0);
     uint32_t variable = mutation_new_global(mutation, storage, type, initializer);
     if (!initializer)

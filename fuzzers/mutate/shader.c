@@ -120,6 +120,10 @@ void mutation_furnish_shader(Mutation *mutation) {
         Site site = site_at(mutation, mutation->analysis.open.items[0]);
         site_observe_here(&site, site_load(&site, site_walk(&site, new_payload(mutation), ACCESS_READ, 0)));
     }
+    if (stage == SpvExecutionModelTessellationEvaluation && mutation_percent(mutation, 40)) {
+        Site site = site_at(mutation, mutation->analysis.open.items[0]);
+        site_observe_here(&site, site_load(&site, mutation_built_in_input(mutation, SpvBuiltInTessCoord)));
+    }
     if (mutation_percent(mutation, 70))
         mutation_built_in_output(mutation, SpvBuiltInPosition);
 }

@@ -1,6 +1,9 @@
 // The table behind signatures.h.
 #include "fuzzers/mutate/signatures.h"
 
+#include "spirv/grammar.h"
+#include "spirv/newer.h"
+
 #include <ctype.h>
 #include <spirv/unified1/AMD_shader_trinary_minmax.h>
 #include <spirv/unified1/GLSL.std.450.h>
@@ -18,6 +21,8 @@ enum {
 #define FEATURE_BASIC FEATURE_KINDS
 
 #define NUMBER_CORE(name) SpvOp##name
+#define NUMBER_NEWER(name) SPIRV_OP_##name
+#define SET_NEWER SET_CORE
 #define NUMBER_STANDARD(name) GLSLstd450##name
 #define NUMBER_TRINARY(name) AMD_shader_trinary_minmax##name
 
@@ -31,6 +36,7 @@ enum {
     X(CORE, FDiv, "T:TT", FLOATS, FLOAT_MATH) \
     X(CORE, FRem, "T:TT", FLOATS, FLOAT_MATH) \
     X(CORE, FMod, "T:TT", FLOATS, FLOAT_MATH) \
+    X(NEWER, FMA, "T:TTT", FLOATS, FLOAT_MATH) \
     X(CORE, FNegate, "T:T", FLOATS, FLOAT_MATH) \
     X(CORE, QuantizeToF16, "T:T", FLOATS | DOMAIN_32, FLOAT_MATH) \
     X(CORE, FOrdEqual, "B:TT", FLOATS, FLOAT_MATH) \
@@ -145,6 +151,7 @@ enum {
     X(CORE, LogicalAnd, "T:TT", DOMAIN_BOOL, INTEGER_MATH) \
     X(CORE, LogicalOr, "T:TT", DOMAIN_BOOL, INTEGER_MATH) \
     X(CORE, LogicalNot, "T:T", DOMAIN_BOOL, INTEGER_MATH) \
+    X(CORE, ExpectKHR, "T:TT", INTEGERS | DOMAIN_BOOL, INTEGER_MATH) \
     X(STANDARD, UMin, "T:YY", INTEGERS, BASIC) \
     X(STANDARD, UMax, "T:YY", INTEGERS, BASIC) \
     X(STANDARD, SMin, "T:YY", INTEGERS, BASIC) \
@@ -234,6 +241,8 @@ enum {
     X(CORE, GroupNonUniformLogicalXor, "T:sgT", DOMAIN_BOOL, SUBGROUP) \
     X(CORE, GroupNonUniformQuadBroadcast, "T:sTk", ANY | DOMAIN_TOGETHER, QUAD) \
     X(CORE, GroupNonUniformQuadSwap, "T:sTk", ANY | DOMAIN_TOGETHER, QUAD) \
+    X(NEWER, QUAD_ALL, "Z:Z", ANY | DOMAIN_TOGETHER, QUAD) \
+    X(NEWER, QUAD_ANY, "Z:Z", ANY | DOMAIN_TOGETHER, QUAD) \
     X(CORE, SubgroupBallotKHR, "L:Z", ANY, SUBGROUP) \
     X(CORE, SubgroupAllKHR, "Z:Z", ANY, SUBGROUP) \
     X(CORE, SubgroupAnyKHR, "Z:Z", ANY, SUBGROUP) \
@@ -282,6 +291,7 @@ static const Signature *pick(Random *random, Features features, uint32_t exclude
     uint32_t count = 0;
     for (const Signature *it = signatures; it < signatures + COUNT_OF(signatures); it++)
         if ((features >> it->feature & 1) && !(it->domain & excluded) &&
+            (it->set != SET_CORE || spirv_has_id(it->number)) && // an old grammar lacks the newer rows
             (!like || (it->set == like->set && it->domain == like->domain && !strcmp(it->form, like->form))))
             choices[count++] = it;
     return count ? choices[random_below(random, count)] : NULL;

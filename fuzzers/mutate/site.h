@@ -67,7 +67,8 @@ uint32_t site_new_root(Site *site, uint32_t type, Access access);
 // A pointer to any copyable part of what `root` points to, which at each matrix, array or struct is that whole with the
 // given chance; 0 if the way leads to none.
 uint32_t site_walk(Site *site, uint32_t root, Access access, uint32_t stop_percent);
-// The handle in a variable, or in any element of an array of descriptors.
+// The variable, or any element of it if it is an array of descriptors; and the handle there.
+uint32_t site_descriptor(Site *site, uint32_t variable);
 uint32_t site_load_descriptor(Site *site, uint32_t variable);
 // Whether a variable pointer could stand for it: Vulkan has none to or into a matrix.
 bool site_can_vary(const SpirvModule *module, uint32_t pointer);
@@ -94,6 +95,8 @@ void site_observe_whole(Site *site, uint32_t value);
 // operations.c. The result of an instruction with one of the features, if it can be had on the type wished for and else
 // on another; 0 if there is none.
 uint32_t site_operation(Site *site, Features features, Numeric wish, uint32_t depth);
+// A float from 0 to 100 in every lane.
+uint32_t site_finite(Site *site, Numeric numeric, uint32_t depth);
 
 // interface.c
 // The number of the invocation's own element in an output for each vertex or primitive.

@@ -44,8 +44,8 @@ static const ImageForm forms[] = {
     {SpvOpImageQueryLod, SAMPLING | USE_IMPLICIT, FEATURE_IMAGE_QUERY, 4},
     {SpvOpImageQuerySizeLod, ON_LEVELS, FEATURE_IMAGE_QUERY, 6},
     {SpvOpImageQuerySize, ON_SAMPLES | ON_BUFFER | ON_STORAGE, FEATURE_IMAGE_QUERY, 4},
-    {SpvOpImageQueryLevels, ON_LEVELS, FEATURE_IMAGE_QUERY, 2},
-    {SpvOpImageQuerySamples, ON_SAMPLES, FEATURE_IMAGE_QUERY, 2},
+    {SpvOpImageQueryLevels, ON_LEVELS, FEATURE_IMAGE_QUERY, 3},
+    {SpvOpImageQuerySamples, ON_SAMPLES, FEATURE_IMAGE_QUERY, 8},
     {SpvOpImageRead, USE_TEXEL | ON_STORAGE, FEATURE_STORAGE_IMAGE, 8},
     {SpvOpImageWrite, USE_TEXEL | ON_STORAGE, FEATURE_STORAGE_IMAGE, 8},
     {SpvOpImageRead, ON_ATTACHMENT, FEATURE_ATTACHMENT, 16},
@@ -152,7 +152,8 @@ static uint32_t new_image(Mutation *mutation, uint32_t use) {
         return mutation_new_descriptors(mutation, SpvStorageClassUniformConstant, type);
     uint32_t index = spirv_next_number(mutation->module, SpvDecorationInputAttachmentIndex);
     index = index ? index : ATTACHMENT_START;
-    uint32_t variable = index < ATTACHMENT_END ? mutation_new_descriptor(mutation, SpvStorageClassUniformConstant, type) : 0;
+    uint32_t variable =
+        index < ATTACHMENT_END ? mutation_new_descriptor(mutation, SpvStorageClassUniformConstant, type) : 0;
     if (variable)
         mutation_decorate(mutation, SPIRV_WORDS(variable, SpvDecorationInputAttachmentIndex, index));
     return variable;

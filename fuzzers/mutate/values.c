@@ -101,6 +101,8 @@ static uint32_t built_in(Site *site) {
         SpvBuiltIn index = mutation_percent(mutation, 60) ? SpvBuiltInVertexIndex : SpvBuiltInInstanceIndex;
         return site_load(site, mutation_built_in(mutation, index, NUMERIC_SCALAR(NUMERIC_INT)));
     }
+    if (mutation->analysis.stage == SpvExecutionModelTessellationEvaluation && mutation_percent(mutation, 60))
+        return site_load(site, mutation_built_in(mutation, SpvBuiltInTessCoord, (Numeric){NUMERIC_FLOAT, 3}));
     if (mutation->analysis.features & (FEATURE(TESS_CONTROL) | FEATURE(TESS_EVALUATION)) &&
         mutation->analysis.stage != SpvExecutionModelMax)
         return site_load(site, mutation_built_in(mutation, SpvBuiltInPrimitiveId, NUMERIC_SCALAR(NUMERIC_INT)));
@@ -138,9 +140,14 @@ static uint32_t measure(Site *site, uint32_t variable) {
     const SpirvInstruction *type = variable ? spirv_pointee_type(mutation->module, variable) : NULL;
     if (!type || !site_access(mutation, site->position, variable))
         return 0;
-    if (type->opcode == SpvOpTypeStruct && type->count &&
-        spirv_opcode_of(mutation->module, type->operands[type->count - 1]) == SpvOpTypeRuntimeArray)
-        return emit(site, SpvOpArrayLength, NUMERIC_SCALAR(NUMERIC_UINT), SPIRV_WORDS(variable, type->count - 1));
+    const SpirvInstruction *block = spirv_without_arrays(mutation->module, type->id);
+    if (block->opcode == SpvOpTypeStruct && block->count &&
+        spirv_opcode_of(mutation->module, block->operands[block->count - 1]) == SpvOpTypeRuntimeArray) {
+        site->nesting++;
+        uint32_t buffer = site_descriptor(site, variable);
+        site->nesting--;
+        return emit(site, SpvOpArrayLength, NUMERIC_SCALAR(NUMERIC_UINT), SPIRV_WORDS(buffer, block->count - 1));
+    }
     if (type->opcode != SpvOpTypeImage || !image_takes_atomics(mutation->module, type))
         return 0;
     // A 2D texture that stands in for a texel buffer does not know its length, and translators refuse.
@@ -149,6 +156,17 @@ static uint32_t measure(Site *site, uint32_t variable) {
     bool cube = OPERAND(type, dim) == SpvDimCube;
     Numeric size = mutation_any_integer(mutation, cube ? 2 + OPERAND(type, arrayed) : coordinate_lanes(type));
     return emit(site, SpvOpImageQuerySize, size, SPIRV_WORDS(site_load(site, variable)));
+}
+
+// The bits of a device address at hand; 0 if the pointer that is drawn is none.
+static uint32_t address_bits(Site *site) {
+    Mutation *mutation = site->mutation;
+    uint32_t pointer = mutation_pick(mutation, &site->pointers);
+    if (!pointer || spirv_storage_class(mutation->module, pointer) != SpvStorageClassPhysicalStorageBuffer)
+        return 0;
+    if (mutation_percent(mutation, 50))
+        return emit(site, SpvOpBitcast, (Numeric){NUMERIC_UINT, 2}, SPIRV_WORDS(pointer));
+    return emit(site, SpvOpConvertPtrToU, (Numeric){NUMERIC_UINT, 1, WIDTH_64}, SPIRV_WORDS(pointer));
 }
 
 // Any number that the shader can read or has at hand in a composite; 0 if the way to one fails.
@@ -172,6 +190,8 @@ uint32_t site_varying(Site *site, Numeric numeric) {
     uint32_t value = mutation_percent(mutation, 55) ? reuse(site, numeric) : 0;
     if (!value && mutation_uses(mutation, FEATURE(SIZE_QUERY), 40))
         value = measure(site, mutation_pick(mutation, &mutation->analysis.globals));
+    if (!value && mutation_is_broad(mutation) && mutation_uses(mutation, FEATURE(DEVICE_ADDRESS), 25))
+        value = address_bits(site);
     if (!value && mutation_is_broad(mutation) && mutation_percent(mutation, 60))
         value = any_part(site);
     if (!value && mutation_percent(mutation, 80))

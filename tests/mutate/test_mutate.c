@@ -161,11 +161,26 @@ static void a_long_lineage_of_any_area_stays_near_its_target_size(void **state) 
         Random random = {10};
         for (uint32_t step = 0; step < 800; step++) {
             assert_true(mutate_module(module, &random, &settings));
-            assert_in_range(module->instructions.count, 12, area == AREA_ATOMICS ? 300 : 600);
+            assert_in_range(module->instructions.count, 12, area == AREA_ATOMICS ? 300 : 450);
         }
         assert_valid(module);
         arena_reset(*state);
     }
+}
+
+static void a_module_far_above_its_target_changes_and_never_grows(void **state) {
+    MutateSettings settings = {.target_instructions = 40};
+    uint32_t changes = 0;
+    for (uint32_t seed = 0; seed < 100; seed++) {
+        const SpirvModule *parent = mutate_generate(*state, seed, 200, &defaults);
+        SpirvModule *mutant = spirv_clone(*state, parent);
+        assert_true(mutate_module(mutant, &(Random){seed}, &settings));
+        assert_valid(mutant);
+        assert_true(mutant->instructions.count <= parent->instructions.count + 1); // the options take one
+        changes += !same(parent, mutant);
+        arena_reset(*state);
+    }
+    assert_in_range(changes, 85, 100);
 }
 
 static void fixed_options_stay_and_the_others_vary(void **state) {
@@ -272,6 +287,7 @@ int main(void) {
         TEST(crossover_brings_an_atomic_and_leaves_the_donor_alone),
         TEST(results_keep_to_the_size_limit),
         TEST(a_long_lineage_of_any_area_stays_near_its_target_size),
+        TEST(a_module_far_above_its_target_changes_and_never_grows),
         TEST(fixed_options_stay_and_the_others_vary),
         TEST(unknown_instructions_survive_and_mutants_stay_valid),
         TEST(every_feature_appears_and_none_in_every_module),
