@@ -8,6 +8,7 @@ finding whose repro the untouched library proves, within the limit on the proces
 """
 
 import argparse
+import itertools
 import json
 import os
 import random
@@ -15,10 +16,11 @@ import re
 import signal
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from campaigns import Word, add_build_flag
@@ -35,6 +37,7 @@ class Plant:
     offset: int  # of the string in the library's file
     before: str
     after: str
+    verdict: str = ""  # of a module that shows it
 
 
 def mslfuzz(build: Path, *words: Word) -> str:
@@ -86,8 +89,21 @@ def draw_plants(settings: argparse.Namespace, data: bytes, baseline: Path, work:
         witnesses = sorted(strings[offset, string], key=lambda path: len(texts[path]))[:WITNESSES]
         after = verdicts(settings.build, copy_library(data, work / "planted", plant), witnesses)
         failing = [path for path, verdict in after.items() if verdict in FINDINGS]
-        if failing and PROVED & set(verdicts(settings.build, baseline, failing).values()):
+        before = verdicts(settings.build, baseline, failing) if failing else {}
+        plant.verdict = min((after[path] for path, verdict in before.items() if verdict in PROVED), default="")
+        if plant.verdict:
             yield plant
+
+
+def stored_plants(settings: argparse.Namespace, data: bytes, baseline: Path, work: Path) -> list[Plant]:
+    path = settings.plants or work / "plants.json"
+    if not path.exists():
+        drawn = itertools.islice(draw_plants(settings, data, baseline, work), settings.count)
+        path.write_text(json.dumps([asdict(plant) for plant in drawn], indent=1))
+    plants = [Plant(**row) for row in json.loads(path.read_text())]
+    if not all(data.startswith(plant.before.encode(), plant.offset) for plant in plants):
+        sys.exit(f"{path} was drawn from another library")
+    return plants[:settings.count]
 
 
 def tree_seconds(process: int) -> float:
@@ -128,18 +144,19 @@ def main() -> None:
     parser.add_argument("--limit", type=float, default=30, help="processor seconds for each (default: 30)")
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--plants", type=Path, help="a file in which to keep the regressions, to use them again")
     parser.add_argument("--focus", help="for the campaigns; `atomics` gives the baseline")
     settings = parser.parse_args()
     data = settings.library.read_bytes()
-    times = []
+    times: list[float | None] = []
     with tempfile.TemporaryDirectory(prefix="mslfuzz-bench-") as scratch:
         work = Path(scratch)
         baseline = copy_library(data, work / "baseline")
-        for number, plant in zip(range(settings.count), draw_plants(settings, data, baseline, work)):
+        for number, plant in enumerate(stored_plants(settings, data, baseline, work)):
             seconds = hunt(settings, copy_library(data, work / "planted", plant), baseline, work / str(number))
             times.append(seconds)
-            print(f"{'missed' if seconds is None else f'{seconds:4.1f} s'}  {plant.before!r} -> {plant.after!r}",
-                  flush=True)
+            print(f"{'missed' if seconds is None else f'{seconds:4.1f} s'}  {plant.verdict:10}  "
+                  f"{plant.before!r} -> {plant.after!r}", flush=True)
     caught = [seconds for seconds in times if seconds is not None]
     print(f"\n{len(caught)} of {len(times)} caught within {settings.limit:g} s; "
           f"median {statistics.median(caught or [0]):.1f} s")

@@ -283,7 +283,8 @@ static void add_operands(ImageCall *call, Numeric texel) {
         add_sampling_operands(call);
         return;
     }
-    uint32_t levels = OPERAND(call->image, dim) == SpvDim1D ? 1 : 2; // Metal's 1D textures have no mip levels
+    // Metal's 1D textures have no mip levels.
+    uint32_t levels = OPERAND(call->image, dim) == SpvDim1D || mutation_percent(mutation, 50) ? 1 : 2;
     if (opcode == SpvOpImageQuerySizeLod)
         call->operands[call->count++] = site_bounded(site, number, levels);
     if (kind == ON_ATTACHMENT)
