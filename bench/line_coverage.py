@@ -25,7 +25,7 @@ def replay(build: Path, library: Path, modules: list[Path], profiles: Path) -> N
     environment = os.environ | {"LLVM_PROFILE_FILE": str(profiles / "%m.raw")}
     while modules:
         command = [build / "translate-modules", f"lib:{library}", "0", *modules[:BATCH]]
-        run = subprocess.run(command, capture_output=True, text=True, env=environment)
+        run = subprocess.run(list(map(str, command)), capture_output=True, text=True, env=environment)
         if run.returncode not in (0, CRASHED):
             sys.exit(f"translate-modules ended with status {run.returncode}: {run.stderr.strip()}")
         modules = modules[int(run.stdout.split()[-1]) + 1 if run.returncode else BATCH:]
@@ -69,8 +69,8 @@ def main() -> None:
     print("| Campaign | CPU seconds | Modules | Lines | Share |\n|---|--:|--:|--:|--:|")
     missed: Counter[str] = Counter()
     with tempfile.TemporaryDirectory(prefix="mslfuzz-bench-") as scratch:
-        for name, seconds, flags in (("atomics", settings.baseline_time, ["--focus", "atomics"]),
-                                     ("default", settings.time, [])):
+        for name, seconds in (("atomics", settings.baseline_time), ("default", settings.time)):
+            flags = [] if name == "default" else ["--focus", name]
             if not seconds:
                 continue
             work = (settings.keep or Path(scratch)).resolve() / name
