@@ -28,8 +28,8 @@ get_filename_component(runtimes_parent "${runtimes}" DIRECTORY)
 find_library(MSLFUZZ_LIBFUZZER NAMES clang_rt.fuzzer-${CMAKE_SYSTEM_PROCESSOR} clang_rt.fuzzer
              HINTS ${runtimes} ${runtimes_parent}/linux DOC "libFuzzer's archive, or the flag that links it")
 if(MSLFUZZ_LIBFUZZER)
-  mslfuzz_fuzz_target(mslfuzz-libfuzzer SOURCES engines/libfuzzer/libfuzzer.c engines/libfuzzer/counters.c engines/libfuzzer/standby.c
-                 ENGINE ${MSLFUZZ_LIBFUZZER} pthread)
+  mslfuzz_fuzz_target(mslfuzz-libfuzzer SOURCES engines/libfuzzer/libfuzzer.c engines/libfuzzer/counters.c
+                      engines/libfuzzer/executor.c engines/libfuzzer/batch.c ENGINE ${MSLFUZZ_LIBFUZZER} pthread)
 else()
   message(WARNING "This compiler has no libFuzzer, so `mslfuzz fuzz` will need --engine afl")
 endif()

@@ -241,7 +241,7 @@ static bool tick(Supervisor *supervisor, Error *error) {
         outputs[i] = (struct pollfd){group->leader ? group->output : -1, POLLIN};
     }
     poll(outputs, settings->jobs + 1, TICK_MILLISECONDS);
-    while (waitpid(-1, NULL, WNOHANG) > 0) // dead workers' standbys are handed to this process
+    while (waitpid(-1, NULL, WNOHANG) > 0) // the children of dead workers are handed to this process
         continue;
     read_notices(supervisor);
     if (!tend_triager(supervisor, error))

@@ -1,5 +1,5 @@
-// A target that dies is replaced by its own standby, or by AFL++'s fork server. What is left for the supervisor is to
-// end hangs, and to start an engine again when the whole of it has gone.
+// A target that dies is forked again by libFuzzer's process, or by AFL++'s fork server. What is left for the supervisor
+// is to end hangs, and to start an engine again when the whole of it has gone.
 #include "fuzzers/campaign/pool.h"
 
 #include "base/clock.h"
@@ -57,13 +57,14 @@ static void append(Arena *arena, Strings *strings, const char *const *items) {
 
 static void libfuzzer_command(const Pool *pool, Arena *arena, uint32_t seed, size_t length, Strings *arguments) {
     const char *folder = pool->shared->folder;
-    // Time and memory are watched from outside: libFuzzer's timer and thread would not survive a fork. Its entropic
-    // schedule searches a list for each feature of each input, which costs many times the translation.
+    // Time and memory are watched from outside: libFuzzer's timer and thread do not see the executor. Its entropic
+    // schedule searches a list for each feature of each input, which costs many times the translation. Nor does it read
+    // what other workers find: only the first to reach something keeps the input, so they divide the corpus among them.
     append(arena, arguments,
            (const char *[]){pool->target, arena_format(arena, "-seed=%u", seed),
                             arena_format(arena, "-max_len=%zu", length), "-len_control=0", "-entropic=0",
                             "-verbosity=0", "-timeout=0", "-rss_limit_mb=0", "-malloc_limit_mb=0", "-detect_leaks=0",
-                            "-reload=5", "-use_cmp=0", "-print_funcs=0", "-report_slow_units=1000000",
+                            "-reload=0", "-use_cmp=0", "-print_funcs=0", "-report_slow_units=1000000",
                             "-exact_artifact_path=/dev/null", NULL});
     if (!pool->settings->target.byte_mutations) // a batch stacks mutations itself, and takes a parent from each call
         vector_push(arena, arguments, "-mutate_depth=1");

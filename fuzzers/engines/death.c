@@ -73,7 +73,7 @@ static uint64_t hash_frames(void *const *frames, int count, bool in_program) {
 }
 
 // Not all of this is safe in a handler. At worst it hangs, and the supervisor then kills the process.
-__attribute__((noinline)) uint64_t death_cause(int number) {
+static __attribute__((noinline)) uint64_t death_cause(int number) {
     enum { OWN_FRAMES = 2 }; // this and the handler
     void *frames[STACK_DEPTH];
     int count = backtrace(frames, STACK_DEPTH) - OWN_FRAMES;

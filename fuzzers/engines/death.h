@@ -9,5 +9,3 @@ _Noreturn void death_by_error(const Error *error);
 _Noreturn void death_by_finding(const OracleResult *result);
 // In a campaign: a fatal signal leaves a hash of its stack in the worker, and ends the process at once.
 void death_watch(WorkerState *worker);
-// For a signal handler to call: a hash of the signal and the innermost frames.
-uint64_t death_cause(int number);

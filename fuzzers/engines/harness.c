@@ -51,6 +51,8 @@ bool harness_open(Harness *harness, Error *error) {
         !shared_join(&harness->recorder.shared, &harness->recorder.worker, error) ||
         (!harness->recorder.shared && !read_ignored_keys(harness, error)))
         return false;
+    if (harness->recorder.worker)
+        harness->recorder.worker->slow_seconds = 0;
     if (!settings->translator) {
         // A fuzzing service passes no settings, and moves the target together with the files beside it.
         const char *library = file_shipped(&harness->lasting, "libspirv-cross-c-shared.so");
@@ -121,12 +123,13 @@ static bool rule(Harness *harness, Trial *trial) {
     const OracleResult *result = &trial->judgement.result;
     JudgeRequest request = request_for(harness, trial);
     double start = clock_seconds();
-    bool hasty = harness->slow_seconds > SLOW_SHARE * (start - harness->opened);
+    double *spent = harness->recorder.worker ? &harness->recorder.worker->slow_seconds : &harness->slow_seconds;
+    bool hasty = *spent > SLOW_SHARE * (start - harness->opened);
     request.solver_seconds = hasty ? HASTY_SOLVER_SECONDS : SOLVER_SECONDS;
     judge_rule(&harness->scratch, &request, &trial->judgement);
     bool slow = result->step == STEP_SOLVER ||
                 result->effort > SLOW_EFFORT + (uint64_t)SLOW_EFFORT_EACH * trial->module->instructions.count;
-    harness->slow_seconds += slow ? clock_seconds() - start : 0;
+    *spent += slow ? clock_seconds() - start : 0;
     return slow;
 }
 
@@ -284,19 +287,20 @@ Execution harness_judge(Harness *harness, Trial *trial, const Coverage *coverage
         gather_features(harness, trial);
     if (!recorder->shared || showing != SHOW_NEWS)
         show_features(&harness->features, coverage);
+    bool is_new = false;
     if (recorder->shared) {
         if (!slow && !harness->settings.no_feedback)
             note_rare_seed(harness, trial);
         teach(harness, trial, comparison);
         record(harness, trial, claimed);
-        recorder_cover(recorder, &harness->scratch, coverage, &harness->features, fit, showing == SHOW_NEWS);
+        is_new = recorder_cover(recorder, &harness->scratch, coverage, &harness->features, fit, showing == SHOW_NEWS);
         recorder_enter(recorder, PHASE_ENGINE);
     }
     cap_edges(coverage, kept);
     if (kept && seed && harness->settings.no_feedback) // else an engine with no coverage keeps only one of the seeds
         coverage->features[shared_hash(trial->input.data, trial->input.size) % FEATURE_COUNT] = 1;
     bool stops = !recorder->shared && verdict_is_finding(result->verdict) && !is_ignored(harness, result->key.text);
-    return (Execution){fit, result->effort, stops ? result : NULL};
+    return (Execution){fit, is_new, result->effort, stops ? result : NULL};
 }
 
 Execution harness_run(Harness *harness, const uint8_t *data, size_t size, const Coverage *coverage, Showing showing) {

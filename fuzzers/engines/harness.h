@@ -14,7 +14,7 @@ typedef struct {
     Strings ignored;     // outside a campaign: fault keys that do not stop the target
     uint32_t suspicion;  // executions still to be validated because an invalid module was seen
     double opened;       // by clock_seconds()
-    double slow_seconds; // spent since then on judging slow modules
+    double slow_seconds; // spent since then on judging slow modules, outside a campaign
     FeatureSet features; // of the input that is being judged
     Arena lasting;
     Arena single; // for the trial of harness_run()
@@ -31,6 +31,7 @@ typedef enum {
 
 typedef struct {
     bool fit;        // the input is worth mutating
+    bool is_new;     // in a campaign: it is fit, and reached something that the corpus had not
     uint64_t effort; // of the oracle
     const OracleResult
         *finding; // outside a campaign, if the target should now abort; it lasts until the next execution

@@ -139,7 +139,7 @@ bool recorder_sees_new_edge(const Recorder *recorder, const Coverage *coverage) 
     return next_lacking(recorder->shared->edges_reached, coverage, 0) < edges_followed(coverage);
 }
 
-void recorder_cover(const Recorder *recorder, Arena *arena, const Coverage *coverage, const FeatureSet *shown, bool fit,
+bool recorder_cover(const Recorder *recorder, Arena *arena, const Coverage *coverage, const FeatureSet *shown, bool fit,
                     bool sieve) {
     SharedState *shared = recorder->shared;
     const WorkerState *worker = recorder->worker;
@@ -156,13 +156,14 @@ void recorder_cover(const Recorder *recorder, Arena *arena, const Coverage *cove
     if (*shared->sample_folder && worker->tally.executions % SAMPLE_PERIOD == 0)
         store_input(recorder, arena, shared->sample_folder, SAMPLE_PERIODIC);
     if (!fit)
-        return;
+        return false;
     adds |= features != 0;
     Inherited *inherited = shared_inherited(shared, shared_hash(worker->input, worker->input_size), false);
     if (inherited)
         *(adds ? &inherited->useful : &inherited->redundant) = true;
     else if (adds && store_input(recorder, arena, shared->folder, CORPUS_FOLDER))
         shared->corpus++;
+    return adds;
 }
 
 Words recorder_take_edges(const Recorder *recorder, Arena *arena, const Coverage *coverage) {
@@ -273,7 +274,7 @@ static void record_death(const Recorder *recorder, Arena *arena, Phase phase, ui
     }
 }
 
-uint64_t recorder_take_over(const Recorder *recorder, Arena *arena) {
+void recorder_take_over(const Recorder *recorder, Arena *arena) {
     WorkerState *worker = recorder->worker;
     Phase phase = worker->phase;
     uint64_t death = atomic_exchange(&worker->death, 0);
@@ -281,9 +282,8 @@ uint64_t recorder_take_over(const Recorder *recorder, Arena *arena) {
     worker->process = getpid();
     recorder_withdraw(recorder);
     if (phase == PHASE_ENGINE)
-        return 0;
+        return;
     worker->deaths++;
     record_death(recorder, arena, phase, death ? death : 1);
     recorder_enter(recorder, PHASE_ENGINE);
-    return shared_hash(worker->input, worker->input_size);
 }

@@ -24,9 +24,9 @@ void recorder_enter(const Recorder *recorder, Phase phase);
 // Counts a result on the current input. `module` is NULL if it was unreadable.
 void recorder_count(const Recorder *recorder, const SpirvModule *module, const Options *options,
                     const OracleResult *result);
-// Notes the coverage of the current input. One that is `fit` to mutate joins the corpus if it adds anything. With
-// `sieve`, the engine's counters show only what it adds.
-void recorder_cover(const Recorder *recorder, Arena *arena, const Coverage *coverage, const FeatureSet *features,
+// Notes the coverage of the current input. One that is `fit` to mutate joins the corpus if it adds anything, which
+// is the result. With `sieve`, the engine's counters show only what it adds.
+bool recorder_cover(const Recorder *recorder, Arena *arena, const Coverage *coverage, const FeatureSet *features,
                     bool fit, bool sieve);
 // Whether the translator has run an edge that no earlier module ran.
 bool recorder_sees_new_edge(const Recorder *recorder, const Coverage *coverage);
@@ -40,6 +40,5 @@ Fault *recorder_claim(const Recorder *recorder, uint64_t key, const SpirvModule 
 void recorder_offer(const Recorder *recorder, Fault *fault, SpirvModule *module, const Options *options);
 void recorder_withdraw(const Recorder *recorder);
 
-// To be called by a process that takes over a worker. If the last one died, this accounts for its death and returns the
-// hash of the input that it was running; else it returns 0.
-uint64_t recorder_take_over(const Recorder *recorder, Arena *arena);
+// To be called by a process that takes over a worker. If the last one died, this accounts for its death.
+void recorder_take_over(const Recorder *recorder, Arena *arena);

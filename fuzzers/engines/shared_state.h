@@ -43,8 +43,9 @@ typedef struct {
     _Atomic Phase phase;
     _Atomic uint64_t death; // tells apart the causes of the process's death; 0 while it lives, or if it left no word
     uint64_t deaths;
-    uint64_t claim; // the hash of the fault that it is writing a module for, or 0
-    Origin origin;  // of the latest mutant; AFL++'s mutator writes it while the worker waits
+    double slow_seconds; // spent on judging slow modules since the engine started
+    uint64_t claim;      // the hash of the fault that it is writing a module for, or 0
+    Origin origin;       // of the latest mutant; AFL++'s mutator writes it while the worker waits
     Tally tally;
     WorkerMessage messages[WORKER_MESSAGE_LIMIT];
     uint32_t input_size;

@@ -1,8 +1,7 @@
 // The libFuzzer target, with its custom mutator and crossover.
-#include "fuzzers/engines/batch.h"
 #include "fuzzers/engines/death.h"
 #include "fuzzers/engines/libfuzzer/counters.h"
-#include "fuzzers/engines/libfuzzer/standby.h"
+#include "fuzzers/engines/libfuzzer/executor.h"
 
 #include <stdalign.h>
 
@@ -15,21 +14,17 @@ size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
 
 static alignas(64) uint8_t features[FEATURE_COUNT] __attribute__((section("__libfuzzer_extra_counters"), used));
 
-// Where the next input comes from.
-typedef enum { SOURCE_SEED, SOURCE_MUTATOR, SOURCE_BATCH, SOURCE_NOTHING } Source;
+// Where the next input comes from. One from the executor has been run already.
+typedef enum { SOURCE_SEED, SOURCE_MUTATOR, SOURCE_EXECUTOR } Source;
 
 static struct {
     Harness harness;
     Mutator mutator;
-    Validated validated; // outside a campaign
     Coverage coverage;
-    Standby standby;
-    Batch batch;
     Source source;
-    bool started;
-    bool was_seed;  // the last input did not come from the mutator
-    bool fit;       // the last input was worth mutating
-    uint64_t fatal; // the hash of the input that killed the last process
+    Executor executor; // in a campaign; the rest is for outside one
+    Validated validated;
+    bool fit; // the last input was worth mutating
     size_t parent_size;
     uint8_t parent[INPUT_LIMIT]; // of the latest mutant
 } target;
@@ -46,48 +41,21 @@ int LLVMFuzzerInitialize(int *count, char ***arguments) {
         shared_lend(shared, target.harness.recorder.worker, settings, &target.mutator);
     target.coverage.features = features;
     counters_find(&target.coverage);
-    target.batch = (Batch){&target.harness, &target.mutator, &target.coverage};
+    target.executor = (Executor){&target.harness, &target.mutator, &target.coverage};
     return 0;
-}
-
-static bool is_fatal(const uint8_t *data, size_t size) {
-    return target.fatal && target.fatal == shared_hash(data, size);
-}
-
-static void take_over(void) {
-    const Recorder *recorder = &target.harness.recorder;
-    target.fatal = recorder_take_over(recorder, &target.harness.scratch);
-    // Each copy of a standby would otherwise make the same mutants.
-    batch_abandon(&target.batch, random_mix(recorder->worker->turn) + target.batch.random.state);
-}
-
-// In a campaign, keeps a standby ready. False if the input is not to be run.
-static bool prepare(const uint8_t *data, size_t size, bool seed) {
-    if (!target.started) { // not sooner, or libFuzzer's handlers would replace these
-        death_watch(target.harness.recorder.worker);
-        take_over();
-    }
-    target.started = true;
-    // A standby that wakes while the corpus is being read comes to the fatal file again, and must get past it for good.
-    // Nor should it have to read the corpus a second time.
-    bool skips = seed && is_fatal(data, size), woken = false;
-    bool refreshes = skips || (target.was_seed && !seed);
-    target.was_seed = seed;
-    for (; standby_refresh(&target.standby, refreshes); woken = true)
-        take_over();
-    return !skips && !(woken && (!seed || is_fatal(data, size))); // after waking, a mutant has been run already
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Source source = target.source;
-    bool seed = source == SOURCE_SEED;
+    Showing showing = source == SOURCE_SEED ? SHOW_ALL : SHOW_NEWS;
     target.source = SOURCE_SEED;
-    target.fit = false;
-    if ((target.harness.recorder.shared && !prepare(data, size, seed)) || source == SOURCE_NOTHING)
+    if (target.harness.recorder.shared) {
+        if (source != SOURCE_EXECUTOR)
+            executor_run(&target.executor, (Bytes){(const char *)data, size}, showing);
+        executor_show(&target.executor);
         return 0;
-    Execution execution = source == SOURCE_BATCH
-                              ? batch_run(&target.batch)
-                              : harness_run(&target.harness, data, size, &target.coverage, seed ? SHOW_ALL : SHOW_NEWS);
+    }
+    Execution execution = harness_run(&target.harness, data, size, &target.coverage, showing);
     if (execution.finding)
         death_by_finding(execution.finding);
     target.fit = execution.fit;
@@ -106,17 +74,14 @@ static Bytes mutate_alone(Bytes parent, Bytes donor, size_t max_size, unsigned s
     return mutator_mutate(&target.mutator, (Parent){parent}, donor, 1, max_size, seed);
 }
 
-static Bytes mutate_in_batches(Bytes parent, size_t max_size, unsigned seed) {
-    target.batch.random.state += seed;
-    batch_offer(&target.batch, parent);
-    // The first batch waits for a standby that has read the corpus.
-    Bytes mutant = target.was_seed ? (Bytes){0} : batch_next(&target.batch, max_size);
-    target.source = mutant.size ? SOURCE_BATCH : SOURCE_NOTHING;
-    return mutant.size ? mutant : parent;
+static Bytes mutate_in_campaign(Bytes parent, size_t max_size, unsigned seed) {
+    target.source = SOURCE_EXECUTOR;
+    Bytes mutant = executor_mutate(&target.executor, parent, max_size, seed);
+    return mutant.size ? mutant : parent; // which then shows no coverage
 }
 
 static size_t mutate(Bytes parent, Bytes donor, uint8_t *out, size_t max_size, unsigned seed) {
-    Bytes mutant = target.harness.recorder.shared ? mutate_in_batches(parent, max_size, seed)
+    Bytes mutant = target.harness.recorder.shared ? mutate_in_campaign(parent, max_size, seed)
                                                   : mutate_alone(parent, donor, max_size, seed);
     if (mutant.size)
         memmove(out, mutant.data, mutant.size);

@@ -1,5 +1,5 @@
-// Mutants made and translated several at a time, and then handed to the engine one by one. The mutator, the translator
-// and the oracle each have more code than the processor keeps at hand, so each runs a third faster on a row of modules.
+// Mutants made, translated and judged several at a time. The mutator, the translator and the oracle each have more code
+// than the processor keeps at hand, so each runs faster on a row of modules.
 #pragma once
 
 #include "fuzzers/engines/harness.h"
@@ -41,16 +41,6 @@ typedef struct {
 
 // Names a corpus entry that the engine wants mutated. Later batches start from it.
 void batch_offer(Batch *batch, Bytes parent);
-// The mutant that batch_run() will judge, from a new batch if need be. Its size is 0 if none could be made.
-Bytes batch_next(Batch *batch, size_t max_size);
-Execution batch_run(Batch *batch);
-
-static inline bool batch_is_spent(const Batch *batch) {
-    return batch->next == batch->count;
-}
-
-// Forgets the mutants that wait, and makes other ones from now on.
-static inline void batch_abandon(Batch *batch, uint64_t seed) {
-    batch->next = batch->count;
-    batch->random = (Random){seed};
-}
+// Judges the mutants that wait, or else a new batch, until one reaches something new. Returns that one, and leaves what
+// it adds in the counters; else the size is 0.
+Bytes batch_run(Batch *batch, size_t max_size);

@@ -1,4 +1,4 @@
-#include "fuzzers/engines/batch.h"
+#include "fuzzers/engines/libfuzzer/batch.h"
 
 enum {
     LINE_STEPS = 5,      // as many mutations as libFuzzer stacks
@@ -66,7 +66,7 @@ static void fill(Batch *batch, size_t max_size) {
     for (uint32_t i = 0; i < wanted && i < BATCH_LIMIT; i++)
         for (uint32_t attempt = 0; attempt < ATTEMPTS && !add_mutant(batch, &batch->lines[i], max_size);)
             attempt++;
-    recorder_take_edges(recorder, &batch->arena, batch->coverage); // what the last input left
+    recorder_take_edges(recorder, &batch->arena, batch->coverage); // any that belong to no input
     for (Mutant *mutant = batch->mutants; mutant < batch->mutants + batch->count; mutant++) {
         harness_translate(batch->harness, &batch->arena, &mutant->trial);
         mutant->edges = recorder_take_edges(recorder, &batch->arena, batch->coverage);
@@ -74,14 +74,7 @@ static void fill(Batch *batch, size_t max_size) {
     recorder_enter(recorder, PHASE_ENGINE);
 }
 
-Bytes batch_next(Batch *batch, size_t max_size) {
-    if (batch_is_spent(batch))
-        fill(batch, max_size);
-    return batch_is_spent(batch) ? (Bytes){0} : batch->mutants[batch->next].trial.input;
-}
-
-Execution batch_run(Batch *batch) {
-    Mutant *mutant = &batch->mutants[batch->next++];
+static bool judge(Batch *batch, Mutant *mutant) {
     for (uint32_t i = 0; i < mutant->edges.count; i++)
         batch->coverage->edges[mutant->edges.items[i]] = 1;
     Execution execution = harness_judge(batch->harness, &mutant->trial, batch->coverage, SHOW_NEWS);
@@ -93,5 +86,16 @@ Execution batch_run(Batch *batch) {
         mutant->line->is_trusted = true;
         mutant->line->fails = false;
     }
-    return execution;
+    return execution.is_new;
+}
+
+Bytes batch_run(Batch *batch, size_t max_size) {
+    if (batch->next == batch->count)
+        fill(batch, max_size);
+    while (batch->next < batch->count) {
+        Mutant *mutant = &batch->mutants[batch->next++];
+        if (judge(batch, mutant))
+            return mutant->trial.input;
+    }
+    return (Bytes){0};
 }
