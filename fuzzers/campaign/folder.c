@@ -190,6 +190,18 @@ static bool make_sample_folders(Arena *arena, const SharedState *shared, Error *
             file_make_folder(arena_format(arena, "%s/" SAMPLE_PERIODIC, shared->sample_folder), error));
 }
 
+static bool expect_known_faults(const char *path, SharedState *shared, Error *error) {
+    Arena arena = {0};
+    Known known = {0};
+    bool loaded = known_load(&arena, path, NULL, &known, error);
+    for (uint32_t i = 0; loaded && i < known.faults.count; i++)
+        for (uint32_t j = 0; j < known.faults.items[i].examples.count; j++)
+            shared_expect_fault(shared, record_text(known.faults.items[i].examples.items[j].json, "key"));
+    known_release(&known);
+    arena_free(&arena);
+    return loaded;
+}
+
 bool folder_prepare(Arena *arena, const CampaignSettings *settings, SharedState *shared, size_t *largest,
                     Error *error) {
     Strings inherited = {0}, pending = {0}, none = {0};
@@ -213,7 +225,8 @@ bool folder_prepare(Arena *arena, const CampaignSettings *settings, SharedState 
             fault->state = FAULT_WAITING;
         }
     }
-    return add_seeds(arena, settings, shared, error) && link_corpus(arena, shared, largest, error);
+    return (!settings->known || expect_known_faults(settings->known, shared, error)) &&
+           add_seeds(arena, settings, shared, error) && link_corpus(arena, shared, largest, error);
 }
 
 void folder_tidy(Arena *arena, SharedState *shared) {

@@ -174,6 +174,7 @@ void triager_run(SharedState *shared, const CampaignSettings *settings) {
     for (uint32_t i = 0; i < findings_count(findings); i++) {
         const Finding *finding = findings_get(findings, i);
         announce(shared, finding, true, clock_seconds());
+        shared_expect_fault(shared, finding->key);
         Fault *fault = shared_fault(shared, shared_hash(finding->key, strlen(finding->key)));
         if (fault)
             fault->filed++;

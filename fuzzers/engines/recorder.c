@@ -12,7 +12,6 @@
 enum {
     SAMPLE_PERIOD = 200, // executions for each that goes to the sample folder
     PATIENCE = 32,       // failing modules of familiar shapes, after which any will do
-    FRESH_MODULES = 12,  // of one key, before the next count as repeats
     DEATH_LESSONS = 3,   // the steering hears of a death this often, since it costs many executions
     OWN_DEATH_LIMIT = 64 // inputs kept by a worker
 };

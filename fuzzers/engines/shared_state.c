@@ -96,6 +96,12 @@ Fault *shared_fault(SharedState *shared, uint64_t hash) {
     return NULL;
 }
 
+void shared_expect_fault(SharedState *shared, const char *key) {
+    Fault *fault = shared_fault(shared, shared_hash(key, strlen(key)));
+    if (fault)
+        fault->met = FRESH_MODULES;
+}
+
 Inherited *shared_inherited(SharedState *shared, uint64_t hash, bool add) {
     for (uint64_t i = 0; i < PROBE_LIMIT; i++) {
         Inherited *entry = &shared->inherited[(hash + i) % INHERITED_LIMIT];

@@ -25,6 +25,7 @@ enum {
     FAULT_LIMIT = 1 << 12,
     INHERITED_LIMIT = 1 << 17,
     WORKER_MESSAGE_LIMIT = 256,
+    FRESH_MODULES = 12, // of one fault key, before the next count as repeats
 };
 
 // Whose code a worker is running, and so who is to blame if it dies.
@@ -62,7 +63,7 @@ typedef struct {
     _Atomic uint64_t file;     // the hash, or the next number that no file has
     bool is_inherited;         // the waiting module is from an earlier run
     _Atomic uint64_t variants; // a bit for each rough shape of module that was offered
-    _Atomic uint32_t met;      // modules of this run
+    _Atomic uint32_t met;      // modules of this run, until the rest are repeats
     _Atomic uint32_t passed;   // modules that were not offered, since the last that was
     _Atomic uint32_t filed;    // modules that the triager has taken
     uint32_t repeats;          // how many of those in a row brought nothing new
@@ -148,6 +149,8 @@ uint64_t shared_hash(const void *data, size_t size);
 // Each finds the entry, and shared_fault() adds it if need be. NULL when there is none, or no room.
 Fault *shared_fault(SharedState *shared, uint64_t hash);
 Inherited *shared_inherited(SharedState *shared, uint64_t hash, bool add);
+// For a key that is stored or known: its first module is a repeat already.
+void shared_expect_fault(SharedState *shared, const char *key);
 // FOLDER/PART/HASH.spv
 const char *shared_path(Arena *arena, const char *folder, const char *part, uint64_t hash);
 // The hash in such a path, or 0.

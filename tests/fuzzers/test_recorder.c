@@ -119,6 +119,15 @@ static void only_fit_inputs_that_add_coverage_join_the_corpus(void **state) {
     }
 }
 
+static void a_key_repeats_after_some_modules_or_at_once_if_it_is_known(void **state) {
+    const Recorder *recorder = &((Fixture *)*state)->recorder;
+    shared_expect_fault(recorder->shared, "known");
+    assert_true(recorder_is_repeat(recorder, shared_hash("known", 5)));
+    for (uint32_t i = 0; i < FRESH_MODULES; i++)
+        assert_false(recorder_is_repeat(recorder, shared_hash("new", 3)));
+    assert_true(recorder_is_repeat(recorder, shared_hash("new", 3)));
+}
+
 static void statistics_survive_a_round_trip_and_refuse_other_formats(void **state) {
     Fixture *fixture = *state;
     Arena *arena = &fixture->arena;
@@ -169,6 +178,7 @@ int main(void) {
         cmocka_unit_test_setup_teardown(a_death_in_our_code_is_not_the_translators, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_death_of_an_invalid_module_is_nobodys, set_up, tear_down),
         cmocka_unit_test_setup_teardown(only_fit_inputs_that_add_coverage_join_the_corpus, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_key_repeats_after_some_modules_or_at_once_if_it_is_known, set_up, tear_down),
         cmocka_unit_test_setup_teardown(statistics_survive_a_round_trip_and_refuse_other_formats, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_claim_does_not_outlive_its_worker, set_up, tear_down),
         cmocka_unit_test(features_follow_shape_and_order_and_not_names),
