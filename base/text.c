@@ -47,3 +47,13 @@ void text_format(Text *text, const char *format, ...) {
 const char *text_string(const Text *text) {
     return text->characters ? text->characters : "";
 }
+
+const char *text_replace(Arena *arena, const char *word, const char *placeholder, const char *value) {
+    Text text = {arena};
+    for (const char *found; (found = strstr(word, placeholder)); word = found + strlen(placeholder)) {
+        text_append_span(&text, word, found - word);
+        text_append(&text, value);
+    }
+    text_append(&text, word);
+    return text_string(&text);
+}

@@ -22,6 +22,8 @@ void text_format(Text *text, const char *format, ...) __attribute__((format(prin
 void text_vformat(Text *text, const char *format, va_list arguments) __attribute__((format(printf, 2, 0)));
 // Terminated and never NULL. Appending may move it.
 const char *text_string(const Text *text);
+// The word with `value` for each occurrence of the placeholder.
+const char *text_replace(Arena *arena, const char *word, const char *placeholder, const char *value);
 
 static inline bool text_starts_with(const char *string, const char *start) {
     return !strncmp(string, start, strlen(start));

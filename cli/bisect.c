@@ -6,11 +6,10 @@
 #include "triage/store.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 typedef struct {
     const char *module;
-    const char *out; // the folder that holds the finding; NULL for a loose module
+    const char *folder; // the finding's; NULL for a loose module
     json_t *record;
 } Subject;
 
@@ -18,13 +17,10 @@ static Subject find_subject(Cli *cli, const char *path) {
     if (!file_is_folder(path))
         return (Subject){path};
     Error error;
-    Subject subject = {arena_format(cli->arena, "%s/repro.spv", path), arena_format(cli->arena, "%s/../..", path)};
+    Subject subject = {arena_format(cli->arena, "%s/repro.spv", path), path};
     subject.record = record_load(arena_format(cli->arena, "%s/finding.json", path), RECORD_FORMAT, &error);
     if (!subject.record)
         cli_fail("%s is not a finding's folder: %s", path, error.message);
-    if (!file_is_same(cli->arena, path,
-                      store_folder(cli->arena, subject.out, record_text(subject.record, "signature"))))
-        subject.out = NULL;
     return subject;
 }
 
@@ -59,22 +55,10 @@ static const char *member_of(const Bisection *result) {
     return result->is_fix ? "mended_by" : "brought_by";
 }
 
-// The record is read again under the lock, since a campaign may have rewritten it during the builds.
 static void record_commit(Cli *cli, const Subject *subject, const Bisection *result) {
     Error error;
-    const char *folder = store_folder(cli->arena, subject->out, record_text(subject->record, "signature"));
-    int lock = store_lock(subject->out, &error);
-    json_t *record =
-        lock < 0 ? NULL : record_load(arena_format(cli->arena, "%s/finding.json", folder), RECORD_FORMAT, &error);
-    bool done = record != NULL;
-    if (done && strcmp(record_text(record, "key"), result->key.text) == 0) {
-        json_object_set_new(record, member_of(result), bisect_json(cli->arena, result));
-        done = store_update(subject->out, record, &error);
-    }
-    json_decref(record);
-    if (lock >= 0)
-        close(lock);
-    if (!done)
+    Annotation commit = {member_of(result), bisect_json(cli->arena, result), "key", result->key.text};
+    if (!store_annotate(subject->folder, &commit, &error))
         cli_fail("the commit was not recorded: %s", error.message);
 }
 
@@ -170,7 +154,7 @@ int command_bisect(Cli *cli) {
     if (status == BISECT_ERROR)
         cli_fail("%s", error.message);
     print_result(cli, &result, status == BISECT_NAMED ? NULL : error.message);
-    if (status == BISECT_NAMED && subject.out && !cli->has_option_words)
+    if (status == BISECT_NAMED && subject.folder && !cli->has_option_words)
         record_commit(cli, &subject, &result);
     json_decref(subject.record);
     return status == BISECT_NAMED ? EXIT_SUCCESS : EXIT_UNDECIDED;

@@ -49,9 +49,9 @@ static void plan_columns(Run *run) {
             uint32_t version = versions.items[j];
             Text title = {cli->arena};
             if (cli->translators.count > 1)
-                text_format(&title, "[%u] ", i + 1);
+                text_format(&title, "[%u]", i + 1);
             if (version)
-                text_format(&title, "MSL %u.%u", version / 10000, version / 100 % 100);
+                text_format(&title, "%sMSL %u.%u", title.length ? " " : "", version / 10000, version / 100 % 100);
             vector_push(cli->arena, &run->layout.columns, (Column){i, version, text_string(&title)});
         }
     }

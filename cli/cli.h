@@ -16,6 +16,7 @@
     X(triage, "turn a pile of failing modules into a few findings")      \
     X(report, "write findings as HTML, Markdown or SARIF")               \
     X(bisect, "find the commit that brought a fault, or mended it")      \
+    X(retest, "try a fix on a campaign's findings and corpus")           \
     X(fuzz, "search for mistranslations, and reduce them")               \
     X(confirm, "run a module and its MSL for real, to test the verdict") \
     X(cflags, "print flags for instrumenting your own translator")
@@ -135,6 +136,12 @@ const char *cli_read_metal(Arena *arena, const char *path, Error *error);
 bool cli_carry_options(const Cli *cli, SpirvModule *module, Error *error);
 // The signatures of the folder's findings that this run leaves alone for lack of --strict.
 Strings cli_strict_only(const Cli *cli, const char *folder);
+// The records of the folder's findings that this run counts, in order of rank. The caller releases them.
+json_t *cli_ranked_findings(const Cli *cli, const char *folder);
+// The first few of them, in two lines each.
+void cli_print_findings(const Cli *cli, const char *folder);
+// Adds what sets a finding's rank to its object.
+void cli_json_rank(json_t *object, const json_t *record);
 // The value of --jobs, with 0 for one on each core.
 uint32_t cli_jobs(uint64_t asked);
 // From now on Ctrl-C, SIGTERM and SIGHUP set the flag of cli_interrupted() to their number; a second one ends the

@@ -2,8 +2,10 @@
 #include "cli/cli.h"
 
 #include "base/clock.h"
+#include "base/process.h"
 #include "oracles/native/amber.h"
-#include "oracles/native/confirm.h"
+#include "oracles/native/metal_compiler.h"
+#include "triage/store.h"
 
 enum {
     MOST_INPUTS = 10000,
@@ -17,6 +19,7 @@ typedef struct {
     Cli *cli;
     ConfirmSettings settings;
     const char *amber;
+    Strings metal_compiler; // its command; empty if there is none
     JudgeRequest request;
     Worker *worker;
     Strings paths;
@@ -58,8 +61,9 @@ static void print_summary(const Run *run, double seconds) {
         cli_print("%s\n", CONFIRM_CAVEAT);
 }
 
-static void print_json(Arena *arena, const Checked *checked, const Confirmation *confirmation) {
+static void print_json(Arena *arena, const Checked *checked, const Confirmation *confirmation, json_t *metal) {
     json_t *object = cli_checked_json(arena, checked);
+    json_object_set(object, "metal_compiler", metal);
     cli_json_string(object, "execution", execution_word(confirmation->execution));
     cli_json_string(object, "execution_message", confirmation->message);
     cli_json_string(object, "device", confirmation->device);
@@ -80,14 +84,41 @@ static void write_amber(Arena *arena, const Checked *checked, const char *path) 
         cli_fail("%s", error.message);
 }
 
-static void report(Run *run, Arena *arena, const Checked *checked, const Confirmation *confirmation) {
+// The answer as an object, which also goes to the record of a finding with that MSL beside the module.
+static json_t *ask_metal_compiler(Run *run, Arena *arena, const Checked *checked, Confirmation *confirmation) {
+    const Judgement *judgement = &checked->judgement;
+    MetalAnswer answer = metal_compile(arena, run->metal_compiler, &judgement->target, judgement->msl);
+    metal_weigh(arena, answer, judgement->result.verdict, confirmation);
+    json_t *object = json_pack("{ss}", "answer", metal_outcome_word(answer.outcome));
+    cli_json_string(object, "message", answer.message);
+    if (answer.outcome == METAL_NO_ANSWER) {
+        cli_warn("%s: the Metal compiler gave no answer: %s", checked->file, answer.message);
+        run->status = cli_worse_status(run->status, EXIT_UNDECIDED);
+        return object;
+    }
+    const char *slash = strrchr(checked->file, '/');
+    const char *folder = slash ? arena_string(arena, checked->file, slash - checked->file) : ".";
+    Error error;
+    if (file_exists(arena_format(arena, "%s/finding.json", folder)) &&
+        !store_annotate(folder, &(Annotation){"metal_compiler", json_incref(object), "msl", judgement->msl}, &error))
+        cli_fail("the answer was not recorded: %s", error.message);
+    return object;
+}
+
+static void report(Run *run, Arena *arena, const Checked *checked, Confirmation *confirmation) {
     Verdict verdict = checked->judgement.result.verdict;
+    json_t *metal = run->metal_compiler.count && checked->judgement.msl
+                        ? ask_metal_compiler(run, arena, checked, confirmation)
+                        : NULL;
     if (run->cli->json)
-        print_json(arena, checked, confirmation);
+        print_json(arena, checked, confirmation, metal);
     else if (run->paths.count == 1)
         print_text(arena, checked, confirmation);
     else
         print_line(checked, confirmation);
+    if (metal && !run->cli->json)
+        cli_print("  Your Metal compiler: %s\n", record_text(metal, "answer"));
+    json_decref(metal);
     if (run->amber && checked->module && verdict != VERDICT_INVALID)
         write_amber(arena, checked, run->amber);
     run->verdicts[verdict]++;
@@ -135,10 +166,13 @@ static uint32_t confirm_batch(Run *run, uint32_t first) {
 int command_confirm(Cli *cli) {
     Run run = {cli};
     uint64_t inputs = 0;
+    const char *metal_compiler = NULL;
     const Flag flags[] = {
         {"--device", "NAME", "part of the name of the Vulkan device (default lavapipe)",
          .string = &run.settings.device},
         {"--compiler", "PROGRAM", "the clang++ that compiles the MSL", .string = &run.settings.compiler, .reads = true},
+        {"--metal-compiler", "COMMAND", "also ask this Metal compiler; {in}, {std} and {sdk} are filled in",
+         .string = &metal_compiler},
         {"--inputs", "N", "how many inputs to generate where no witness decides (default 4)", .number = &inputs},
         {"--seed", "N", "the seed of those inputs", .number = &run.settings.seed},
         {"--hang-time", "SECONDS", "the CPU time after which the MSL counts as hung (default 1)",
@@ -161,6 +195,10 @@ int command_confirm(Cli *cli) {
                  ANY_NUMBER, flags});
     if (inputs > MOST_INPUTS)
         cli_fail("--inputs takes at most %d", MOST_INPUTS);
+    Error error = {"it is empty"};
+    if (metal_compiler &&
+        (!process_split(cli->arena, metal_compiler, &run.metal_compiler, &error) || !run.metal_compiler.count))
+        cli_fail("--metal-compiler: %s", error.message);
     run.settings.inputs = (uint32_t)inputs;
     run.paths = cli_judged_paths(cli);
     if (run.amber && run.paths.count > 1)

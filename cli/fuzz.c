@@ -124,6 +124,8 @@ static void print_summary(const Display *display, const CampaignProgress *progre
                   settings->folder);
     else
         cli_print("\nFindings: none\n");
+    if (now->findings > 1)
+        cli_print_findings(display->cli, settings->folder);
     cli_print_strict_only(display->cli, settings->folder);
 }
 
@@ -171,8 +173,15 @@ static void print_json(const Display *display, const CampaignProgress *progress)
         json_object_set_new(object, counts[i].name, json_integer((json_int_t)counts[i].value));
     cli_json_string(object, "engine", progress->statistics.engine);
     cli_json_string(object, "translator", progress->statistics.translator);
-    for (uint32_t i = 0; i < progress->findings.count; i++)
-        json_array_append_new(findings, finding_json(&progress->findings.items[i]));
+    json_t *records = cli_ranked_findings(display->cli, settings->folder);
+    for (const Notice *notice = progress->findings.items; notice < vector_end(&progress->findings); notice++) {
+        json_t *finding = finding_json(notice);
+        for (size_t i = 0; i < json_array_size(records); i++)
+            if (!strcmp(record_text(json_array_get(records, i), "signature"), notice->signature))
+                cli_json_rank(finding, json_array_get(records, i));
+        json_array_append_new(findings, finding);
+    }
+    json_decref(records);
     json_object_set_new(object, "finding_list", findings);
     for (const Notice *notice = display->declined.items; notice < vector_end(&display->declined); notice++)
         json_array_append_new(declined, cli_declined_json(notice->signature, notice->title));

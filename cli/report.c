@@ -3,6 +3,7 @@
 
 #include "report/report.h"
 #include "triage/known.h"
+#include "triage/rank.h"
 #include "triage/store.h"
 
 #include <stdlib.h>
@@ -19,14 +20,14 @@ static const char *format_of(const char *output) {
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         if (!strcasecmp(extension, formats[i][0]))
             return formats[i][1];
-    cli_fail("the name %s does not tell the format; give --format html, markdown, sarif or known", output);
+    cli_fail("the name %s does not tell the format; give --format html, markdown, sarif, list or known", output);
 }
 
 int command_report(Cli *cli) {
     const char *format = NULL, *output = NULL, *earlier = NULL;
     const Flag flags[] = {
-        {"--format", "FORMAT", "html, markdown, sarif, or known for a known-findings file", .string = &format,
-         .choices = "html|markdown|sarif|known"},
+        {"--format", "FORMAT", "html, markdown, sarif, list for a line each, or known for a known-findings file",
+         .string = &format, .choices = "html|markdown|sarif|list|known"},
         {"--output", "FILE", "where the report goes, in place of standard output", .string = &output, .alias = "-o",
          .writes = true},
         {"--known", "FILE", "with --format known, list what that file does too; -o may name the same file",
@@ -60,9 +61,12 @@ int command_report(Cli *cli) {
     json_t *records = store_load(folder, &error);
     if (!records || !statistics_load(arena, folder, statistics, &error))
         cli_fail("%s", error.message);
+    if (strcmp(format, "known") != 0)
+        rank_sort(records);
     Report report = {folder, records, statistics};
     const char *text = !strcmp(format, "html")       ? report_html(arena, &report)
                        : !strcmp(format, "markdown") ? report_markdown(arena, &report)
+                       : !strcmp(format, "list")     ? report_list(arena, &report)
                        : !strcmp(format, "sarif")    ? report_sarif(arena, &report)
                                                      : known_write(arena, folder, records, earlier, &error);
     json_decref(records);

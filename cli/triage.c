@@ -67,10 +67,20 @@ static void triage_file(Triage *triage, Arena *arena, const char *path) {
     triage->invalid += filed == FILED_INVALID;
 }
 
+static const Finding *finding_of(const Triage *triage, const json_t *record) {
+    for (uint32_t i = 0; i < findings_count(triage->findings); i++)
+        if (!strcmp(findings_get(triage->findings, i)->signature, record_text(record, "signature")))
+            return findings_get(triage->findings, i);
+    return NULL;
+}
+
 static void print_json(const Triage *triage, uint32_t news) {
     Strings translators = findings_translators(triage->findings);
-    for (uint32_t i = 0; i < findings_count(triage->findings); i++) {
-        const Finding *finding = findings_get(triage->findings, i);
+    json_t *records = cli_ranked_findings(triage->cli, triage->out);
+    for (size_t i = 0; i < json_array_size(records); i++) {
+        const Finding *finding = finding_of(triage, json_array_get(records, i));
+        if (!finding)
+            continue;
         json_t *object = json_object(), *builds = json_array();
         cli_json_string(object, "file", arena_format(triage->cli->arena, "%s/repro.spv", finding->folder));
         cli_json_string(object, "verdict", verdict_word(finding->verdict));
@@ -85,8 +95,10 @@ static void print_json(const Triage *triage, uint32_t news) {
         }
         json_object_update_new(object, json_pack("{sisisbso}", "instructions", finding->instructions, "repeats",
                                                  finding->repeats, "known", finding->known, "builds", builds));
+        cli_json_rank(object, json_array_get(records, i));
         cli_json_print(object);
     }
+    json_decref(records);
     FixedList fixed = findings_fixed(triage->findings);
     Strings names = {0};
     json_t *declined = json_array();
@@ -126,12 +138,9 @@ static void print_builds(const Triage *triage) {
 
 static void print_text(const Triage *triage, uint32_t news) {
     uint32_t count = findings_count(triage->findings);
-    for (uint32_t i = 0; i < count; i++) {
-        const Finding *finding = findings_get(triage->findings, i);
-        cli_print_verdict(finding->verdict, 11);
-        cli_print(" %s%s\n            %s/report.md (%u instructions%s)\n\n", finding->known ? "(known) " : "",
-                  finding->title, finding->folder, finding->instructions, finding->reduced ? "" : ", cut short");
-    }
+    cli_print_findings(triage->cli, triage->out);
+    if (count)
+        cli_print("\n");
     print_builds(triage);
     FixedList fixed = findings_fixed(triage->findings);
     for (const Fixed *item = fixed.items; item < vector_end(&fixed); item++) {
@@ -193,6 +202,7 @@ int command_triage(Cli *cli) {
          .string = &settings.known},
         {"--baseline", "SPEC", "a translator whose faults count as known", .string = &settings.baseline},
         {"--no-confirm", NULL, "do not run the findings for real", .on = &no_confirm},
+        {"--no-glsl", NULL, "do not look for repros in GLSL", .on = &settings.no_glsl},
         {0},
     };
     cli_parse(cli,
@@ -229,6 +239,11 @@ int command_triage(Cli *cli) {
     cli_progress("replaying the known faults");
     while (!*settings.interrupted && findings_replay_next_known(triage.findings))
         continue;
+    bool has_failed = false;
+    for (uint32_t i = 0; !*settings.interrupted && findings_supplement_next(triage.findings, &has_failed, &error); i++)
+        cli_progress("seeking GLSL and where to look: finding %u of %u", i + 1, findings_count(triage.findings));
+    if (has_failed)
+        cli_fail("%s", error.message);
     cli_progress("running the findings for real");
     if (!no_confirm && !*settings.interrupted && !findings_confirm(triage.findings, &error))
         cli_fail("%s", error.message);

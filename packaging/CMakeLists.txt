@@ -15,6 +15,9 @@ file(CREATE_LINK ../${home}/mslfuzz ${CMAKE_CURRENT_BINARY_DIR}/mslfuzz SYMBOLIC
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/mslfuzz DESTINATION bin)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/corpus/seeds DESTINATION ${home})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/corpus/regressions DESTINATION ${CMAKE_INSTALL_DATADIR}/mslfuzz)
+file(RELATIVE_PATH catalogue /${home} /${CMAKE_INSTALL_DATADIR}/mslfuzz)
+file(CREATE_LINK ${catalogue} ${CMAKE_CURRENT_BINARY_DIR}/catalogue SYMBOLIC)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/catalogue DESTINATION ${home})
 install(FILES ${PROJECT_SOURCE_DIR}/corpus/known-findings.json DESTINATION ${CMAKE_INSTALL_DATADIR}/mslfuzz)
 
 # install_provided(BUILD FILE...): those files of something that ci/setup provided, if it did. OPTIONAL would still make

@@ -1,6 +1,7 @@
 // A table of the findings, and then each written up.
 #include "report/report.h"
 
+#include "triage/rank.h"
 #include "triage/write_up.h"
 
 #include <inttypes.h>
@@ -20,11 +21,15 @@ const char *report_markdown(Arena *arena, const Report *report) {
         text_append(&text, "\n");
     }
     if (count)
-        text_append(&text, "| Signature | Status | Verdict | Title |\n|---|---|---|---|\n");
+        text_append(&text, "| Signature | Status | Verdict | Title | Notes |\n|---|---|---|---|---|\n");
     for (size_t i = 0; i < count; i++) {
         const json_t *record = json_array_get(report->records, i);
+        Strings marks = rank_marks(arena, record);
+        Text notes = {arena};
+        for (uint32_t j = 0; j < marks.count; j++)
+            text_format(&notes, "%s%s", j ? "; " : "", marks.items[j]);
         const char *cells[] = {record_text(record, "signature"), write_up_status(record),
-                               record_text(record, "verdict"), record_text(record, "title")};
+                               record_text(record, "verdict"), record_text(record, "title"), text_string(&notes)};
         markdown_row(&text, cells, COUNT_OF(cells));
     }
     if (count)

@@ -19,6 +19,9 @@ const MEANINGS = {
   "known": "A known-findings file or the baseline has this fault.",
   "fixed": "The repro was proved right when it was last replayed.",
   "undecided": "The last replay neither showed the fault nor proved it gone.",
+  "regression": "An earlier translator got it right: the baseline, or the commit before one that bisection named.",
+  "GLSL": "A GLSL shader shows the fault too, so a front end can cause it.",
+  "catalogue": "The catalogue that ships with mslfuzz has a fault with this signature.",
   "confirmed": "Running the SPIR-V and the MSL for real bore the verdict out.",
   "contradicted": "Running them for real went against the verdict.",
   "not-run": "They have not been run for real, or cannot be.",
@@ -43,6 +46,9 @@ const tag = (kind, text = kind) => html("span", {class: `tag ${kind}`, title: ME
 const labelled = (label, ...content) => content[0] ? html("p", {}, html("b", {}, `${label}: `), content) : null;
 // A record's "fixed" covers a refusal too, which a reader must not take for a mend.
 const statusOf = finding => (finding.status === "fixed" && "declined" in finding ? "declined" : finding.status);
+
+const marksOf = finding => [finding.regression && "regression", finding.glsl && "GLSL",
+  list(finding.catalogue).length > 0 && "catalogue"].filter(Boolean);
 
 function table(id, headings, rows) {
   return html("div", {class: "scroll"}, html("table", {id},
@@ -89,6 +95,7 @@ function detail(finding) {
       labelled("A finding only under --strict", "runs without that flag do not replay or count it."),
     commit("Brought by", finding.brought_by),
     commit("Gone since", finding.mended_by),
+    list(finding.catalogue).map(({row, summary}) => labelled("In the catalogue", html("code", {}, row), ". ", summary)),
     labelled("Cause", finding.why || finding.message),
     labelled("Input", list(finding.witness).join("; ")),
     labelled("Expected", finding.expected),
@@ -97,6 +104,9 @@ function detail(finding) {
     labelled("Assumes", list(finding.assumes).join("; ")),
     labelled("Real execution", finding.execution, ": ",
       finding.execution_message || "run mslfuzz confirm on repro.spv.", ran && ` ${data.caveat}`),
+    finding.metal_compiler &&
+      labelled("The user's Metal compiler", finding.metal_compiler.answer, " ", finding.metal_compiler.message),
+    finding.unmarked && html("p", {class: "soft"}, finding.unmarked),
     html("div", {class: "columns"},
       html("div", {id: "spirv"},
         html("h4", {}, `SPIR-V: ${finding.instructions} instructions, from ${finding.original_instructions}`),
@@ -104,6 +114,12 @@ function detail(finding) {
       html("div", {id: "msl"},
         html("h4", {}, finding.msl ? "MSL" : "What the translator printed"),
         code(lines(finding.msl || finding.log || finding.message), finding.line))),
+    finding.glsl && html("div", {id: "glsl"}, html("h4", {}, `The same fault from GLSL: ${finding.glsl_file}`),
+      code(lines(finding.glsl))),
+    labelled("No GLSL was found", finding.glsl_message),
+    list(finding.where_to_look).length > 0 && html("details", {id: "where"}, html("summary", {}, "Where to look (a hint)"),
+      html("ol", {}, finding.where_to_look.map(place => html("li", {}, html("code", {}, place.function),
+        ` (${place.file}:${place.line})`, place.prints_line && ", which prints part of the marked line")))),
     list(finding.variants).length > 0 &&
       html("h4", {}, "Variants of this repro, with one thing changed: ", tag("fails", "fails the same way"),
         tag("equivalent", "proved right, for that variant alone")),
@@ -124,7 +140,8 @@ function choice(id, label, values) {
 
 function searchedText(finding) {
   return [finding.signature, finding.title, finding.verdict, statusOf(finding), finding.execution, finding.key,
-    finding.message, finding.why, finding.options, finding.msl, finding.log, ...list(finding.listing)]
+    finding.message, finding.why, finding.options, finding.msl, finding.log, finding.glsl, ...marksOf(finding),
+    ...list(finding.catalogue).map(mark => mark.row), ...list(finding.listing)]
     .join("\n").toLowerCase();
 }
 
@@ -149,7 +166,8 @@ function findingsSection(findings) {
   const addresses = findings.map(finding => `#${encodeURIComponent(finding.signature)}`);
   const headings = ["Finding", "Verdict", "Status", "Real execution", "Instructions"];
   const rows = findings.map((finding, index) => html("tr", {}, [
-    [html("a", {href: addresses[index]}, finding.title), html("code", {}, finding.signature)],
+    [html("a", {href: addresses[index]}, finding.title), html("code", {}, finding.signature),
+      marksOf(finding).map(mark => tag(mark))],
     tag(finding.verdict), tag(statusOf(finding)), finding.execution, finding.instructions,
   ].map((content, column) => html("td", {"data-heading": headings[column]}, content))));
   let current = -1;
@@ -249,7 +267,7 @@ function plotsSection(samples) {
     plot("Findings", samples, "findings"));
 }
 
-function gridSection({operations, places, versions, cells}) {
+function gridTable(id, {operations, places, versions, cells}) {
   const counts = new Map(cells.map(cell => [cell.slice(0, 3).join(), cell.slice(3)]));
   function cell(operation, place, version) {
     const [tested, failed] = counts.get([operation, place, version].join()) ?? [0, 0];
@@ -260,13 +278,19 @@ function gridSection({operations, places, versions, cells}) {
         (tested ? `${number(failed)} of ${number(tested)} modules failed` : "not tested"),
     });
   }
+  return table(id, ["", ...places], operations.map((name, operation) => html("tr", {},
+    html("th", {scope: "row"}, name),
+    places.map((_, place) => html("td", {}, versions.map((_, version) => cell(operation, place, version)))))));
+}
+
+function gridSection({areas, atomics}) {
   return [html("h2", {}, "What was tested"),
-    html("p", {class: "soft"}, `Each bar is an MSL version: ${versions.join(", ")}. `,
+    html("p", {class: "soft"}, `Each bar is an MSL version: ${areas.versions.join(", ")}. `,
       html("span", {class: "cell passed"}), " proved, ", html("span", {class: "cell failed", style: "--share: 50%"}),
-      " the share that failed, with a dot above if any did, ", html("span", {class: "cell"}), " not tested. Point at a bar for its counts."),
-    table("grid", ["", ...places], operations.map((name, operation) => html("tr", {},
-      html("th", {scope: "row"}, name),
-      places.map((_, place) => html("td", {}, versions.map((_, version) => cell(operation, place, version)))))))];
+      " the share that failed, with a dot above if any did, ", html("span", {class: "cell"}),
+      " not tested. Point at a bar for its counts."),
+    html("h4", {}, "Instructions, by stage"), gridTable("areas", areas),
+    html("h4", {}, "Atomics, by memory"), gridTable("grid", atomics)];
 }
 
 function messagesSection(messages) {
@@ -288,5 +312,5 @@ document.body.append(html("main", {},
   campaign && [summary(campaign), plotsSection(campaign.samples)],
   findingsSection(findings),
   wordsSection(),
-  campaign && [gridSection(campaign.grid), messagesSection(campaign.messages)],
+  campaign && [gridSection(campaign), messagesSection(campaign.messages)],
   html("p", {class: "soft"}, `Made by mslfuzz ${data.version}. Nothing here was run on Apple hardware.`)));

@@ -11,6 +11,7 @@ typedef struct {
     const Statistics *statistics; // zeroed if the folder has no campaign
 } Report;
 
+const char *report_list(Arena *arena, const Report *report);
 const char *report_markdown(Arena *arena, const Report *report);
 // One page that needs no other file and no network.
 const char *report_html(Arena *arena, const Report *report);

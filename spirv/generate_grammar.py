@@ -43,6 +43,7 @@ CLASSES = {
     "division": "[SU](Div|Mod)|SRem",
     "execution_mode": "ExecutionMode(Id)?",
     "extended": "ExtInst(WithForwardRefsKHR)?",
+    "image_operation": "Image(?!TexelPointer).+",
     "merge": "(Loop|Selection)Merge",
     "name": "(Member)?Name",
     "number_type": "Type(Int|Float)",

@@ -38,6 +38,13 @@ bool spirv_stage_model(const char *stage, SpvExecutionModel *model, Error *error
     return error_set(error, "unknown stage '%s'; use comp, frag, vert, tesc, tese, geom, mesh or task", stage);
 }
 
+const char *spirv_stage_name(SpvExecutionModel model) {
+    for (size_t i = 0; i < COUNT_OF(stages); i++)
+        if (stages[i].model == model)
+            return stages[i].name;
+    return "unknown";
+}
+
 static bool ends_with(const char *path, size_t length, const char *extension) {
     size_t own = strlen(extension);
     return length > own && path[length - own - 1] == '.' && !strncasecmp(path + length - own, extension, own);

@@ -6,6 +6,8 @@
 
 typedef enum { SOURCE_NONE, SOURCE_GLSL, SOURCE_HLSL } SourceLanguage;
 
+// As glslang spells it.
+const char *spirv_stage_name(SpvExecutionModel model);
 // By the text, or else by the file's name.
 SourceLanguage spirv_source_language(const char *text, const char *path);
 // Whether the name is that of a shader, as "blur.comp", "blur.comp.glsl" or "blur.hlsl" are.

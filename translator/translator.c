@@ -48,7 +48,17 @@ const char *translator_library(Arena *arena, const char *spec) {
     return translator_dialect(spec) == DIALECT_NAGA ? naga_library(arena, spec) : spirv_cross_library(arena, spec);
 }
 
-const char *translator_release(Arena *arena, const char *library) {
+// A file that has an @ in its own name comes first.
+const char *translator_without_revision(Arena *arena, const char *path) {
+    const char *at = strrchr(path, '@');
+    return at && at[1] && !file_exists(path) ? arena_string(arena, path, at - path) : path;
+}
+
+const char *translator_release(Arena *arena, const char *spec, const char *library) {
+    const char *colon = strchr(spec, ':'), *path = colon ? colon + 1 : "";
+    const char *revision = path + strlen(translator_without_revision(arena, path));
+    if (*revision)
+        return revision + 1;
     const char *slash = strrchr(library, '/');
     Bytes file;
     if (!slash ||

@@ -45,7 +45,7 @@ struct Translator {
 size_t translator_megabytes(Error *error);
 
 // Opens `spirv-cross`, `spirv-cross:BUILD`, `lib:PATH`, `naga`, `naga:BUILD`, `naga:PATH`, `cmd:PROGRAM ARGS`,
-// `reference` or `reference:FAULT`. NULL on failure.
+// `reference` or `reference:FAULT`. A path may end in `@REVISION`. NULL on failure.
 // A library runs in this process and may take it down: only workers and fuzz targets open one.
 Translator *translator_open(const char *spec, Error *error);
 // `entry` is NULL for a module's only entry point. The result lives in `arena`.
@@ -58,6 +58,9 @@ void translator_close(Translator *translator);
 const char *translator_library(Arena *arena, const char *spec);
 // The command with which the makers of the translator of that name would translate a file; NULL if none is known.
 const char *translator_command_line(Arena *arena, const char *name, const char *file, const Options *options);
+// GLSL for Vulkan that should do what the module does, with a variable for each value if `temporaries`. NULL on
+// failure.
+const char *translator_decompile(Arena *arena, const SpirvModule *module, bool temporaries, Error *error);
 // Where they take reports of faults; likewise.
 const char *translator_tracker(const char *name);
 // `spec` may be NULL, for the default.

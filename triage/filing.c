@@ -198,6 +198,12 @@ Filed filing_file_signed(Findings *findings, Arena *arena, Failure *failure, con
         failure->repro, original_instructions, failure->signature,        failure->needs,   findings->builds,
         failure->build, findings->reference,   findings->settings.strict, failure->reduced, known};
     json_t *record = record_make(arena, &source, &judgement);
+    catalogue_mark(arena, findings->catalogue, record, filing_examiner(findings, failure->build));
+    if (findings->baseline)
+        record_set(
+            arena, record, "baseline_verdict",
+            verdict_word(fault_judge(arena, findings->baseline, failure->repro, findings->settings.strict, EFFORT_FULL)
+                             .verdict));
     if (entry)
         symptoms_inherit(arena, record, entry->record, entry->repro);
     else

@@ -2,8 +2,10 @@
 #pragma once
 
 #include "reduce/fault.h"
+#include "triage/catalogue.h"
 #include "triage/findings.h"
 #include "triage/known.h"
+#include "triage/localize.h"
 
 typedef struct {
     Finding finding;
@@ -11,6 +13,7 @@ typedef struct {
     const SpirvModule *repro;
     uint32_t build;
     bool is_plain; // as in Failure
+    bool is_supplemented;
 } Entry;
 
 typedef struct Listing Listing;
@@ -23,6 +26,8 @@ struct Findings {
     Worker *reference;
     Vector(Entry *) entries;
     FindingList unreplayed; // because of an interruption
+    Catalogue catalogue;
+    Vector(Localizer *) localizers; // of the builds, as far as one has been needed; each may be NULL
     Known known;
     Vector(Listing *) listings; // each known fault with each build
     uint32_t known_replayed;
@@ -95,6 +100,7 @@ bool gate_has_lost_proof(Findings *findings, Arena *arena, const SpirvModule *mo
 // replay.c
 // Adds to a record the repros of the stored one that it is about to replace, if there is one.
 void replay_inherit(Findings *findings, Arena *arena, json_t *record);
-// Makes entries, with no more than a record and a repro, of the stored findings that wait to be run for real.
-bool replay_load_unconfirmed(Findings *findings, Error *error);
+// Makes entries, with no more than a record and a repro, of the stored findings that have not been run for real,
+// or lack their supplements.
+bool replay_load_incomplete(Findings *findings, Error *error);
 bool replay_stored(Findings *findings, Error *error);

@@ -1,5 +1,4 @@
 #include "base/file.h"
-#include "oracles/native/confirm.h"
 #include "triage/filing.h"
 #include "triage/store.h"
 
@@ -25,6 +24,8 @@ static bool start_workers(Findings *findings, Error *error) {
     }
     if (settings->baseline && !(findings->baseline = worker_start(settings->baseline, settings->timeout, error)))
         return error_prefix(error, "the baseline");
+    if (settings->folder)
+        findings->catalogue = catalogue_load(&findings->arena);
     findings->reference = settings->folder ? worker_start("reference", 0, NULL) : NULL;
     return true;
 }
@@ -85,46 +86,12 @@ Strings findings_translators(Findings *findings) {
     return names;
 }
 
-static bool confirm_batch(Findings *findings, Entry *const *entries, uint32_t count, Error *error) {
-    Arena arena = {0};
-    ConfirmCase *cases = arena_array(&arena, ConfirmCase, count);
-    for (uint32_t i = 0; i < count; i++) {
-        const Entry *entry = entries[i];
-        Judgement *judgement = arena_new(&arena, Judgement);
-        filing_judge_fully(findings, &arena, entry->build, entry->repro, judgement);
-        cases[i] =
-            (ConfirmCase){{entry->repro, .target = &judgement->target, .msl = judgement->msl}, &judgement->result};
-    }
-    confirm_cases(&arena, &(ConfirmSettings){0}, cases, count);
-    bool done = true;
-    for (uint32_t i = 0; done && i < count; i++) {
-        json_t *record = entries[i]->record;
-        // A machine that cannot run it takes nothing away from one that could.
-        if (cases[i].confirmation.execution == EXECUTION_NOT_RUN && record_has_run(record))
-            continue;
-        record_set(&arena, record, "execution", execution_word(cases[i].confirmation.execution));
-        record_set(&arena, record, "execution_message", cases[i].confirmation.message);
-        done = store_update(findings->settings.folder, record, error);
-    }
-    arena_free(&arena);
-    return done;
-}
-
-// Each batch is stored before the next starts, so a run that is out of time keeps what it has.
-bool findings_confirm(Findings *findings, Error *error) {
-    enum { BATCH = 24 };
-    for (uint32_t first = 0; first < findings->entries.count; first += BATCH) {
-        uint32_t left = findings->entries.count - first;
-        if (!confirm_batch(findings, findings->entries.items + first, left < BATCH ? left : BATCH, error))
-            return false;
-    }
-    return true;
-}
-
-bool findings_confirm_stored(const FindingsSettings *settings, Error *error) {
+bool findings_complete_stored(const FindingsSettings *settings, Error *error) {
     Findings *findings = make_empty(settings);
-    bool done =
-        start_workers(findings, error) && replay_load_unconfirmed(findings, error) && findings_confirm(findings, error);
+    bool has_failed = !start_workers(findings, error) || !replay_load_incomplete(findings, error) ||
+                      !findings_confirm(findings, error);
+    while (!has_failed && findings_supplement_next(findings, &has_failed, error))
+        continue;
     findings_close(findings);
-    return done;
+    return !has_failed;
 }

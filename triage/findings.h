@@ -27,6 +27,7 @@ typedef struct {
     const char *known;      // a known-findings file, or NULL
     const char *baseline;   // the spec of a translator whose faults count as known, or NULL
     bool strict;
+    bool no_glsl;
     const volatile sig_atomic_t *interrupted; // may be NULL; cuts a reduction short
     bool is_campaign;                         // the modules are random ones, and nobody's own
     bool abandons;                            // `interrupted` also ends a judgement, which then has no verdict
@@ -91,5 +92,7 @@ FixedList findings_fixed(const Findings *findings);
 Strings findings_translators(Findings *findings);
 // Runs each finding for real, as `mslfuzz confirm` does, and adds the result to its report. Takes a second or so.
 bool findings_confirm(Findings *findings, Error *error);
-// The same with no replay first, for the folder's findings of this translator that have not yet been run.
-bool findings_confirm_stored(const FindingsSettings *settings, Error *error);
+// Gives one more finding its GLSL and where to look. False if none was left, or with `has_failed` set, on an error.
+bool findings_supplement_next(Findings *findings, bool *has_failed, Error *error);
+// Both with no replay first, for those of the folder's findings of this translator that lack them.
+bool findings_complete_stored(const FindingsSettings *settings, Error *error);

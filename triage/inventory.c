@@ -8,19 +8,15 @@ static const char *copy_of(Arena *arena, const json_t *record, const char *key) 
 }
 
 static Finding finding_of(Arena *arena, const char *folder, const json_t *record) {
-    Finding finding = {.signature = copy_of(arena, record, "signature"),
-                       .title = copy_of(arena, record, "title"),
-                       .folder = store_folder(arena, folder, record_text(record, "signature")),
-                       .key = copy_of(arena, record, "key"),
-                       .verdict = VERDICT_UNKNOWN,
-                       .kind = copy_of(arena, record, "kind"),
-                       .instructions = record_number(record, "instructions"),
-                       .known = !strcmp(record_text(record, "status"), "known"),
-                       .reduced = json_is_true(json_object_get(record, "reduced"))};
-    for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
-        if (!strcmp(verdict_word(verdict), record_text(record, "verdict")))
-            finding.verdict = verdict;
-    return finding;
+    return (Finding){.signature = copy_of(arena, record, "signature"),
+                     .title = copy_of(arena, record, "title"),
+                     .folder = store_folder(arena, folder, record_text(record, "signature")),
+                     .key = copy_of(arena, record, "key"),
+                     .verdict = record_verdict(record),
+                     .kind = copy_of(arena, record, "kind"),
+                     .instructions = record_number(record, "instructions"),
+                     .known = !strcmp(record_text(record, "status"), "known"),
+                     .reduced = json_is_true(json_object_get(record, "reduced"))};
 }
 
 bool findings_as_stored(Arena *arena, const char *folder, bool strict, Inventory *inventory, Error *error) {

@@ -207,6 +207,7 @@ json_t *record_make(Arena *arena, const RecordSource *source, const Judgement *j
         {"title", signature_title(arena, source->repro, result, source->needs)},
         {"status", source->known ? "known" : "new"},
         {"translator", worker_translator_name(source->builds.items[source->build].worker)},
+        {"library_hash", source->builds.items[source->build].library},
         {"tracker", translator_tracker(worker_translator_name(source->builds.items[source->build].worker))},
         {"options", options_string(arena, &judgement->options)},
         {"msl", judgement->msl},
@@ -235,6 +236,18 @@ json_t *record_make(Arena *arena, const RecordSource *source, const Judgement *j
     return record;
 }
 
+Verdict record_verdict(const json_t *record) {
+    for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
+        if (!strcmp(verdict_word(verdict), record_text(record, "verdict")))
+            return verdict;
+    return VERDICT_UNKNOWN;
+}
+
+OracleResult record_fault(Arena *arena, const json_t *record) {
+    return (OracleResult){record_verdict(record), .key = fault_key_parse(arena, record_text(record, "key")),
+                          .kind = record_text(record, "kind"), .instruction = record_number(record, "instruction")};
+}
+
 bool record_fails(const json_t *record) {
     const char *status = record_text(record, "status");
     return !strcmp(status, "new") || !strcmp(status, "known");
@@ -249,19 +262,30 @@ bool record_has_run(const json_t *record) {
     return *execution && strcmp(execution, "not-run") != 0;
 }
 
+bool record_has_sought_glsl(const json_t *record) {
+    return json_object_get(record, "glsl") || json_object_get(record, "glsl_message");
+}
+
 static bool agree(const json_t *record, const json_t *old, const char *key) {
     return json_equal(json_object_get(record, key), json_object_get(old, key));
 }
 
+static void take_over(json_t *record, const json_t *old, const char *const *members) {
+    for (; *members; members++)
+        if (json_object_get(old, *members) && !json_object_get(record, *members))
+            json_object_set(record, *members, json_object_get(old, *members));
+}
+
 void record_inherit(Arena *arena, json_t *record, const json_t *old) {
-    static const char *const commits[] = {"brought_by", "mended_by"};
     if (!agree(record, old, "listing") || !agree(record, old, "options") || !agree(record, old, "key"))
         return;
-    for (size_t i = 0; i < COUNT_OF(commits); i++)
-        if (json_object_get(old, commits[i]) && !json_object_get(record, commits[i]))
-            json_object_set(record, commits[i], json_object_get(old, commits[i]));
-    if (record_has_run(record) || !*record_text(old, "execution_message") ||
-        strcmp(record_text(record, "msl"), record_text(old, "msl")) != 0)
+    take_over(record, old, (const char *[]){"brought_by", "mended_by", NULL});
+    if (strcmp(record_text(record, "msl"), record_text(old, "msl")) != 0)
+        return;
+    take_over(record, old, (const char *[]){"metal_compiler", NULL});
+    if (*record_text(record, "library_hash") && agree(record, old, "library_hash"))
+        take_over(record, old, (const char *[]){"glsl", "glsl_file", "where_to_look", NULL});
+    if (record_has_run(record) || !*record_text(old, "execution_message"))
         return;
     record_set(arena, record, "execution", record_text(old, "execution"));
     record_set(arena, record, "execution_message", record_text(old, "execution_message"));

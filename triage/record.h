@@ -33,14 +33,19 @@ typedef struct {
 // The record of a repro with that full judgement. It judges the repro's variants too. The caller releases it.
 json_t *record_make(Arena *arena, const RecordSource *source, const Judgement *judgement);
 
+Verdict record_verdict(const json_t *record);
+// Its verdict, key and instruction, to compare other results with.
+OracleResult record_fault(Arena *arena, const json_t *record);
 // Whether it failed when it was last replayed.
 bool record_fails(const json_t *record);
 // Whether it is a finding only under --strict.
 bool record_is_note(const json_t *record);
 // Whether real execution has confirmed or contradicted it.
 bool record_has_run(const json_t *record);
-// Takes over what an older record of the same repro and fault has learnt: the commits that bisection named, and if the
-// MSL is the same too, the result of real execution.
+bool record_has_sought_glsl(const json_t *record);
+// Takes over what an older record of the same repro and fault has learnt: the commits that bisection named; if the MSL
+// is the same too, the results of real execution and of a Metal compiler; and if the library is, its GLSL and where to
+// look.
 void record_inherit(Arena *arena, json_t *record, const json_t *old);
 
 // Leaves the member out if `value` is NULL.

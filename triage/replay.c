@@ -15,14 +15,15 @@ static const SpirvModule *load_stored(Arena *arena, const char *folder, const ch
     return module && (store_is_fit(module, error) || error_prefix(error, path)) ? module : NULL;
 }
 
-bool replay_load_unconfirmed(Findings *findings, Error *error) {
+bool replay_load_incomplete(Findings *findings, Error *error) {
     const FindingsSettings *settings = &findings->settings;
     const char *translator = worker_translator_name(findings->builds.items[0].worker);
     json_t *records = store_load(settings->folder, error);
     bool done = records != NULL;
     for (size_t i = 0; done && i < json_array_size(records); i++) {
         json_t *record = json_array_get(records, i);
-        if (!record_fails(record) || record_has_run(record) || (record_is_note(record) && !settings->strict) ||
+        if (!record_fails(record) || (record_has_run(record) && record_has_sought_glsl(record)) ||
+            (record_is_note(record) && !settings->strict) ||
             strcmp(record_text(record, "translator"), unicode_valid(&findings->arena, translator)) != 0)
             continue;
         const char *folder = store_folder(&findings->arena, settings->folder, record_text(record, "signature"));

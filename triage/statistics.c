@@ -2,113 +2,10 @@
 #include "triage/statistics.h"
 
 #include "base/file.h"
-#include "spirv/types.h"
 
 #include <stdlib.h>
 
 enum { FORMAT = 1, SIZE_LIMIT = 16 << 20, SAMPLE_LIMIT = 512, MESSAGE_LIMIT = 1024 };
-
-static const uint32_t versions[] = {
-#define X(version) version,
-    GRID_VERSIONS(X)
-#undef X
-};
-
-const char *grid_operation_label(GridOperation operation) {
-    static const char *const labels[] = {
-#define X(name) "OpAtomic" #name,
-        ATOMIC_OPERATIONS(X)
-#undef X
-    };
-    return labels[operation];
-}
-
-const char *grid_place_label(GridPlace place) {
-    static const char *const labels[] = {
-#define X(name, label) label,
-        ATOMIC_PLACES(X)
-#undef X
-    };
-    return labels[place];
-}
-
-const char *grid_version_label(Arena *arena, GridVersion version) {
-    return arena_format(arena, "%u.%u", versions[version] / 10000, versions[version] / 100 % 100);
-}
-
-// GRID_OPERATION_COUNT for an opcode that is not in the grid.
-static GridOperation grid_operation(SpvOp opcode) {
-    switch (opcode) {
-#define X(name) \
-    case SpvOpAtomic##name: return GRID_OPERATION_##name;
-        ATOMIC_OPERATIONS(X)
-#undef X
-    default: return GRID_OPERATION_COUNT;
-    }
-}
-
-GridVersion grid_version(uint32_t msl_version) {
-    GridVersion version = GRID_VERSION_COUNT - 1;
-    while (version > 0 && versions[version] > msl_version)
-        version--;
-    return version;
-}
-
-static GridPlace texel_place(const SpirvInstruction *image) {
-    if (!image)
-        return GRID_PLACE_OTHER;
-    bool arrayed = OPERAND(image, arrayed);
-    switch (OPERAND(image, dim)) {
-    case SpvDimBuffer: return GRID_PLACE_IMAGE_BUFFER;
-    case SpvDim1D: return arrayed ? GRID_PLACE_IMAGE_1D_ARRAY : GRID_PLACE_IMAGE_1D;
-    case SpvDim2D: return arrayed ? GRID_PLACE_IMAGE_2D_ARRAY : GRID_PLACE_IMAGE_2D;
-    case SpvDim3D: return GRID_PLACE_IMAGE_3D;
-    case SpvDimCube: return arrayed ? GRID_PLACE_IMAGE_CUBE_ARRAY : GRID_PLACE_IMAGE_CUBE;
-    default: return GRID_PLACE_OTHER;
-    }
-}
-
-GridPlace grid_place(const SpirvModule *module, uint32_t pointer) {
-    switch (spirv_storage_class(module, pointer)) {
-    case SpvStorageClassImage: return texel_place(spirv_texel_image(module, pointer));
-    case SpvStorageClassUniform:
-    case SpvStorageClassStorageBuffer: return GRID_PLACE_STORAGE_BUFFER;
-    case SpvStorageClassWorkgroup: return GRID_PLACE_WORKGROUP;
-    case SpvStorageClassPhysicalStorageBuffer: return GRID_PLACE_DEVICE_ADDRESS;
-    default: return GRID_PLACE_OTHER;
-    }
-}
-
-void tally_grid(Tally *tally, const SpirvModule *module, uint32_t msl_version, const OracleResult *result) {
-    bool failed = verdict_is_finding(result->verdict);
-    if (!failed && verdict_exit_status(result->verdict) != 0)
-        return;
-    const SpirvInstructions *instructions = &module->instructions;
-    const SpirvInstruction *culprit = result->instruction && result->instruction <= instructions->count
-                                          ? instructions->items[result->instruction - 1]
-                                          : NULL;
-    if (culprit && grid_operation(culprit->opcode) == GRID_OPERATION_COUNT)
-        culprit = NULL;
-    bool counted[GRID_OPERATION_COUNT][GRID_PLACE_COUNT] = {0};
-    for (uint32_t i = 0; i < instructions->count; i++) {
-        const SpirvInstruction *instruction = instructions->items[i];
-        GridOperation operation = grid_operation(instruction->opcode);
-        if (operation == GRID_OPERATION_COUNT || (failed && culprit && instruction != culprit))
-            continue;
-        GridPlace place = grid_place(module, OPERAND(instruction, pointer));
-        if (counted[operation][place])
-            continue;
-        counted[operation][place] = true;
-        GridCell *cell = &tally->grid[operation][place][grid_version(msl_version)];
-        cell->tested++;
-        cell->failed += failed;
-    }
-}
-
-#define FOR_EACH_CELL(operation, place, version)                                         \
-    for (GridOperation operation = 0; (operation) < GRID_OPERATION_COUNT; (operation)++) \
-        for (GridPlace place = 0; (place) < GRID_PLACE_COUNT; (place)++)                 \
-            for (GridVersion version = 0; (version) < GRID_VERSION_COUNT; (version)++)
 
 void tally_add(Tally *total, const Tally *part) {
     total->executions += part->executions;
@@ -119,7 +16,7 @@ void tally_add(Tally *total, const Tally *part) {
     total->own_deaths += part->own_deaths;
     for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
         total->verdicts[verdict] += part->verdicts[verdict];
-    FOR_EACH_CELL(operation, place, version) {
+    GRID_FOR_EACH_CELL(operation, place, version) {
         total->grid[operation][place][version].tested += part->grid[operation][place][version].tested;
         total->grid[operation][place][version].failed += part->grid[operation][place][version].failed;
     }
@@ -186,7 +83,7 @@ json_t *tally_to_json(const Tally *tally) {
 
 static json_t *grid_to_json(Arena *arena, const Tally *tally) {
     json_t *cells = json_array();
-    FOR_EACH_CELL(operation, place, version) {
+    GRID_FOR_EACH_CELL(operation, place, version) {
         GridCell cell = tally->grid[operation][place][version];
         if (cell.tested)
             json_array_append_new(cells, json_pack("[sssII]", grid_operation_label(operation), grid_place_label(place),
@@ -249,7 +146,7 @@ static bool read_cell(Arena *arena, json_t *row, Statistics *statistics) {
     if (json_unpack(row, "[sssII]", &labels[0], &labels[1], &labels[2], &tested, &failed) || failed < 0 ||
         tested < failed)
         return false;
-    FOR_EACH_CELL(operation, place, version) {
+    GRID_FOR_EACH_CELL(operation, place, version) {
         if (!strcmp(labels[0], grid_operation_label(operation)) && !strcmp(labels[1], grid_place_label(place)) &&
             !strcmp(labels[2], grid_version_label(arena, version))) {
             statistics->tally.grid[operation][place][version] = (GridCell){tested, failed};

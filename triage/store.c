@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "spirv/load.h"
 #include "spirv/tools.h"
+#include "triage/glsl.h"
 #include "triage/statistics.h"
 #include "triage/symptoms.h"
 #include "triage/user_files.h"
@@ -14,6 +15,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -66,12 +68,20 @@ static bool write_text(Arena *arena, const char *folder, const char *name, const
     return file_write(join(arena, folder, name), text, strlen(text), error);
 }
 
+// A file of that name with other text is the user's, and stays.
+static bool write_glsl(Arena *arena, const char *folder, const json_t *record, Error *error) {
+    const char *name = glsl_file(record);
+    return !name || !lstat(join(arena, folder, name), &(struct stat){0}) ||
+           write_text(arena, folder, name, record_text(record, "glsl"), error);
+}
+
 static bool write_record(Arena *arena, const char *folder, const json_t *record, Error *error) {
     for (uint32_t i = 0; i < symptoms_count(record); i++)
         if (!file_make_folder(join(arena, folder, "symptoms"), error) ||
             !write_text(arena, folder, symptoms_path(arena, record, i), symptoms_assembly(arena, record, i), error))
             return false;
-    return write_text(arena, folder, "report.md", write_up(arena, record), error) &&
+    return write_glsl(arena, folder, record, error) &&
+           write_text(arena, folder, "report.md", write_up(arena, record), error) &&
            write_text(arena, folder, "finding.json", record_dump(arena, record), error);
 }
 
@@ -130,6 +140,27 @@ bool store_write(const char *out, const StoredFinding *finding, Error *error) {
 bool store_update(const char *out, const json_t *record, Error *error) {
     Arena arena = {0};
     bool done = write_record(&arena, store_folder(&arena, out, record_text(record, "signature")), record, error);
+    arena_free(&arena);
+    return done;
+}
+
+bool store_annotate(const char *folder, const Annotation *annotation, Error *error) {
+    Arena arena = {0};
+    const char *out = join(&arena, folder, "../..");
+    // A finding that was copied out of its campaign's folder has no lock.
+    bool is_copy = !file_is_same(&arena, join(&arena, folder, ".."), join(&arena, out, "findings"));
+    int lock = is_copy ? -1 : store_lock(out, error);
+    json_t *record =
+        is_copy || lock >= 0 ? record_load(join(&arena, folder, "finding.json"), RECORD_FORMAT, error) : NULL;
+    bool done = record != NULL;
+    if (done && !strcmp(record_text(record, annotation->about), annotation->subject)) {
+        json_object_set(record, annotation->member, annotation->value);
+        done = write_record(&arena, folder, record, error);
+    }
+    json_decref(record);
+    json_decref(annotation->value);
+    if (lock >= 0)
+        close(lock);
     arena_free(&arena);
     return done;
 }

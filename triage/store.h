@@ -24,6 +24,15 @@ typedef struct {
 bool store_write(const char *out, const StoredFinding *finding, Error *error);
 // Rewrites only what comes from the record.
 bool store_update(const char *out, const json_t *record, Error *error);
+
+typedef struct {
+    const char *member;
+    json_t *value;               // which is released
+    const char *about, *subject; // it holds only for a record whose member `about` is `subject`
+} Annotation;
+
+// Adds to the record in a finding's own folder. It is read under the lock, since a campaign may have rewritten it.
+bool store_annotate(const char *folder, const Annotation *annotation, Error *error);
 // `heir` is the signature of the finding that takes this one's place.
 bool store_remove(const char *out, const char *signature, const char *heir, Error *error);
 // An array of every record, in order of signature, which the caller releases. A folder with no finding.json is not a

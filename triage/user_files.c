@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "triage/glsl.h"
 #include "triage/symptoms.h"
 
 #include <dirent.h>
@@ -34,6 +35,11 @@ static void list_own(Carrier *carrier, const char *folder) {
     json_t *record = record_load(join(carrier, folder, "finding.json"), RECORD_FORMAT, NULL);
     for (uint32_t i = 0; i < symptoms_count(record); i++)
         vector_push(arena, &carrier->own, join(carrier, folder, symptoms_path(arena, record, i)));
+    Bytes glsl;
+    const char *path = glsl_file(record) ? join(carrier, folder, glsl_file(record)) : NULL;
+    if (path && file_is_regular(path) && file_read(arena, path, SIZE_MAX / 2, &glsl, NULL) &&
+        !strcmp(glsl.data, record_text(record, "glsl")))
+        vector_push(arena, &carrier->own, path);
     json_decref(record);
 }
 

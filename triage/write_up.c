@@ -3,7 +3,10 @@
 #include "base/text.h"
 #include "base/unicode.h"
 #include "oracles/native/confirm.h"
+#include "triage/glsl.h"
+#include "triage/rank.h"
 #include "triage/symptoms.h"
+#include "worker/module_file.h"
 
 void markdown_words(Text *text, const char *words) {
     for (const char *character = unicode_printable(text->arena, words); *character; character++) {
@@ -51,6 +54,52 @@ void markdown_row(Text *text, const char *const *cells, uint32_t count) {
     text_append(text, "|\n");
 }
 
+const char *write_up_unmarked(const json_t *record) {
+    bool has_instruction = record_number(record, "instruction"), has_line = record_number(record, "line");
+    if (!*record_text(record, "msl"))
+        return "No line is marked, since the translator printed no MSL.";
+    if (has_instruction && has_line)
+        return NULL;
+    if (record_verdict(record) == VERDICT_ILL_FORMED)
+        return has_line ? "No instruction is marked: the MSL breaks a rule by itself, whatever the module says."
+                        : "No line is marked: the rule is about the MSL as a whole.";
+    return has_instruction ? "No line of the MSL is marked: the fault is in what it lacks, or in no single statement."
+           : has_line      ? "No instruction is marked: none corresponds to the marked line of the MSL."
+                           : "No line is marked: the outcomes differ, and no single statement accounts for it.";
+}
+
+static void append_glsl(Text *text, const json_t *record, const char *heading) {
+    if (!glsl_file(record))
+        return;
+    text_format(text,
+                "%s From GLSL\n\nThis shader, `%s`, shows the same fault. Compile it with glslang%s. `mslfuzz check` "
+                "takes the options from its first line.\n\n",
+                heading, glsl_file(record),
+                text_starts_with(record_text(record, "glsl"), MODULE_FILE_COMMENT " --optimize") ? " and `spirv-opt -O`"
+                                                                                                 : "");
+    append_block(text, "glsl", record_lines(text->arena, record_text(record, "glsl")), 0, "");
+}
+
+static void append_places(Text *text, const json_t *record, const char *heading) {
+    const json_t *places = json_object_get(record, "where_to_look");
+    Strings items = {0};
+    for (size_t i = 0; i < json_array_size(places); i++) {
+        const json_t *place = json_array_get(places, i);
+        vector_push(text->arena, &items,
+                    arena_format(text->arena, "%s (%s:%u)%s", record_text(place, "function"),
+                                 record_text(place, "file"), record_number(place, "line"),
+                                 json_is_true(json_object_get(place, "prints_line"))
+                                     ? ", which prints part of the marked line"
+                                     : ""));
+    }
+    if (items.count)
+        text_format(text,
+                    "%s Where to look\n\nA hint: functions with code that every failing variant runs, and few "
+                    "passing modules do.\n\n",
+                    heading);
+    append_list(text, items);
+}
+
 static void append_reproduction(Text *text, const json_t *record, const char *heading) {
     Arena *arena = text->arena;
     text_format(text, "%s To reproduce\n\nSave this as `repro.spvasm`:\n\n", heading);
@@ -64,6 +113,8 @@ static void append_reproduction(Text *text, const json_t *record, const char *he
                     line ? ", without the comment that marks the line" : "");
         append_block(text, "metal", record_lines(arena, record_text(record, "msl")), line, " // <-- here");
     }
+    if (write_up_unmarked(record))
+        append_paragraph(text, "", write_up_unmarked(record));
     if (*record_text(record, "log")) {
         text_append(text, "The translator printed:\n\n");
         append_block(text, "text", record_lines(arena, record_text(record, "log")), 0, "");
@@ -191,6 +242,12 @@ static void append_evidence(Text *text, const json_t *record, const char *headin
     } else {
         text_append(text, "Real execution: not-run. Run `mslfuzz confirm repro.spv` for it.\n\n");
     }
+    const json_t *metal = json_object_get(record, "metal_compiler");
+    if (metal)
+        append_paragraph(text, "The user's Metal compiler: ",
+                         arena_format(text->arena, "%s%s%s", record_text(metal, "answer"),
+                                      *record_text(metal, "message") ? ": " : "", record_text(metal, "message")));
+    append_paragraph(text, "No GLSL was found: ", record_text(record, "glsl_message"));
     if (*record_text(record, "amber"))
         text_append(text, "`repro.amber` checks the witness on a Mac, through Amber and MoltenVK.\n\n");
     append_paragraph(text, "There is no Amber script: ", record_text(record, "amber_message"));
@@ -225,6 +282,13 @@ void write_up_append(Text *text, const json_t *record, const char *heading) {
         append_paragraph(text, "**Neither found nor proved mended with:** ", record_text(record, "undecided_in"));
     append_commit(text, "**Brought by:** ", json_object_get(record, "brought_by"));
     append_commit(text, "**Gone since:** ", json_object_get(record, "mended_by"));
+    if (rank_is_regression(record))
+        text_append(text, "**A regression:** an earlier translator got this right.\n\n");
+    const json_t *rows = json_object_get(record, "catalogue");
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        append_paragraph(text, "**In mslfuzz's catalogue, by its signature:** ",
+                         arena_format(text->arena, "%s. %s", record_text(json_array_get(rows, i), "row"),
+                                      record_text(json_array_get(rows, i), "summary")));
     if (record_is_note(record))
         text_append(text, "**A finding only under `--strict`.** Runs without that flag do not replay or count it.\n\n");
     if (!json_is_true(json_object_get(record, "reduced")))
@@ -233,6 +297,8 @@ void write_up_append(Text *text, const json_t *record, const char *heading) {
     append_paragraph(text, "**Cause:** ", record_text(record, *record_text(record, "why") ? "why" : "message"));
     append_reproduction(text, record, heading);
     append_outcomes(text, record, heading);
+    append_glsl(text, record, heading);
+    append_places(text, record, heading);
     append_variants(text, record, heading);
     append_symptoms(text, record, heading);
     append_builds(text, record, heading);

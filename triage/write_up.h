@@ -11,6 +11,8 @@ const char *write_up(Arena *arena, const json_t *record);
 void write_up_append(Text *text, const json_t *record, const char *heading);
 // A record's "fixed" covers a refusal too, which a reader must not take for a mend. That is "declined" here.
 const char *write_up_status(const json_t *record);
+// Why a listing has no marked line; NULL if both have one.
+const char *write_up_unmarked(const json_t *record);
 
 // Words on one line, in which nothing is markup, a mention or a link.
 void markdown_words(Text *text, const char *words);

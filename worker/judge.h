@@ -4,6 +4,10 @@
 #include "oracles/oracle.h"
 #include "translator/translator.h"
 
+// What a worker tells of an instrumented translator: the numbers of the edges that the translation ran, or the offset
+// of each of its edges in the library.
+typedef enum { EDGES_NONE, EDGES_RUN, EDGES_OFFSETS } EdgeQuery;
+
 typedef struct {
     const SpirvModule *module;
     const char *entry;
@@ -18,6 +22,7 @@ typedef struct {
     bool strict;
     bool quick;
     double solver_seconds;
+    EdgeQuery coverage;
 } JudgeRequest;
 
 typedef struct {
@@ -26,6 +31,7 @@ typedef struct {
     const char *msl;     // NULL if the translator made none
     Target target;       // of that MSL, as its adapter states it
     const char *log;     // what a dying translator printed
+    Words coverage;      // as requested
 } Judgement;
 
 // `translator` may be NULL when the request has MSL. The judgement lives in `arena`.

@@ -3,6 +3,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "base/unicode.h"
+#include "spirv/source.h"
 #include "translator/options.h"
 
 #include <sys/stat.h>
@@ -101,16 +102,19 @@ static bool is_program_or_module(const char *word, uint32_t position) {
                          : !strcmp(word, "-") || (dot && !strcmp(dot, ".spv"));
 }
 
-static bool read_words(Strings words, Options *options, EntryChoice *choice, Error *error) {
+static bool read_words(Strings words, Options *options, EntryChoice *choice, LoadSettings *settings, Error *error) {
     for (uint32_t i = 0; i < words.count;) {
         const char *word = words.items[i], *output;
         const char **value = !strcmp(word, "--entry")                          ? &choice->entry
                              : !strcmp(word, "--stage")                        ? &choice->stage
                              : !strcmp(word, "--output") || !strcmp(word, ">") ? &output
                                                                                : NULL;
-        int taken = value                           ? 2
-                    : is_program_or_module(word, i) ? 1
-                                                    : options_parse(options, words.items + i, words.count - i, error);
+        bool optimizes = !strcmp(word, "--optimize");
+        settings->optimize |= optimizes;
+        int taken = value ? 2
+                    : optimizes || is_program_or_module(word, i)
+                        ? 1
+                        : options_parse(options, words.items + i, words.count - i, error);
         if (taken <= 0)
             return taken == 0 && error_set(error, "'%s' is not a translation option", word);
         if (i + taken > words.count)
@@ -122,16 +126,33 @@ static bool read_words(Strings words, Options *options, EntryChoice *choice, Err
     return !choice->stage || spirv_stage_model(choice->stage, &(SpvExecutionModel){0}, error);
 }
 
+// `path` is that of the file that holds the text.
+static bool parse_arguments(Arena *arena, const char *text, const char *path, Options *options, EntryChoice *choice,
+                            LoadSettings *settings, Error *error) {
+    Strings words = {0};
+    return process_split(arena, command_line(arena, text), &words, error) &&
+           read_words(take_compiler_flags(arena, split_values(arena, words), path, settings), options, choice, settings,
+                      error);
+}
+
 static bool read_arguments(Arena *arena, const char *path, Options *options, EntryChoice *choice,
                            LoadSettings *settings, Error *error) {
     Bytes text;
-    Strings words = {0};
     return file_read(arena, path, ARGUMENTS_LIMIT, &text, error) &&
            ((unicode_decode(arena, &text, error) &&
-             process_split(arena, command_line(arena, text.data), &words, error) &&
-             read_words(take_compiler_flags(arena, split_values(arena, words), path, settings), options, choice,
-                        error)) ||
+             parse_arguments(arena, text.data, path, options, choice, settings, error)) ||
             error_prefix(error, path));
+}
+
+// The arguments among the comments that open a source, or NULL.
+static const char *arguments_in_comment(Arena *arena, Bytes bytes) {
+    if (spirv_is_binary(bytes.data, bytes.size) || !unicode_decode(arena, &bytes, NULL))
+        return NULL;
+    const char *line = strstr(bytes.data, MODULE_FILE_COMMENT " -");
+    if (!line || line >= spirv_skip_comments(bytes.data))
+        return NULL;
+    line += strlen(MODULE_FILE_COMMENT);
+    return arena_string(arena, line, strcspn(line, "\n"));
 }
 
 bool module_file_check_arguments(Arena *arena, const char *path, Error *error) {
@@ -145,15 +166,21 @@ SpirvModule *module_file_parse(Arena *arena, Bytes bytes, const char *path, cons
     Options given = {0}, carried = {0};
     EntryChoice own = {0};
     LoadSettings own_settings = {0};
+    const char *comment = arguments_in_comment(arena, bytes);
+    if (comment && !parse_arguments(arena, comment, path, &given, &own, &own_settings, error)) {
+        error_prefix(error, "the comment `" MODULE_FILE_COMMENT "`");
+        return NULL;
+    }
     if (arguments && !read_arguments(arena, arguments, &given, &own, &own_settings, error))
         return NULL;
     *choice = (EntryChoice){choice->entry ? choice->entry : own.entry, choice->stage ? choice->stage : own.stage};
     LoadSettings chosen = settings ? *settings : (LoadSettings){0};
     chosen.stage = choice->stage;
     chosen.entry = choice->entry;
+    chosen.optimize |= own_settings.optimize;
     merge_compiler_flags(arena, &chosen, &own_settings);
     SpirvModule *module = spirv_load_bytes(arena, bytes, path, &chosen, error);
-    if (!module || !arguments)
+    if (!module || (!arguments && !comment))
         return module;
     if (!options_from_module(module, &carried, error))
         return NULL;

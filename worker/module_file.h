@@ -1,7 +1,10 @@
-// A user's module together with the spirv-cross command line that may lie beside it, as NAME.args.
+// A user's module together with the spirv-cross command line that may lie beside it, as NAME.args, or in one of the
+// comments that open its source.
 #pragma once
 
 #include "spirv/load.h"
+
+#define MODULE_FILE_COMMENT "// mslfuzz:"
 
 // Which entry points are to be judged. Each may be NULL.
 typedef struct {

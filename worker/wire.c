@@ -108,6 +108,7 @@ void wire_request(Wire *wire, JudgeRequest *request, Error *error) {
     pass_plain(wire, request->strict);
     pass_plain(wire, request->quick);
     pass_plain(wire, request->solver_seconds);
+    pass_plain(wire, request->coverage);
     if (wire->reading && !wire->broken)
         request->module = spirv_read(wire->bytes.arena, words.items, words.count * sizeof *words.items, error);
 }
@@ -194,6 +195,7 @@ void wire_progress(Wire *wire, Progress *progress, Judgement *judgement) {
     } else if (*progress == PROGRESS_DONE) {
         pass_result(wire, &judgement->result);
         pass_string(wire, &judgement->log);
+        pass_plain_vector(wire, judgement->coverage);
     }
     if (wire->reading && !wire->broken && judgement->msl)
         restate_target(wire->bytes.arena, &judgement->target, &judgement->options);

@@ -9,6 +9,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+// Seconds before GLSL is sought for findings. Until then new faults come fast, and a gate wants the time for those.
+#define SUPPLEMENT_DELAY 60.0
 #define REPEAT_SHARE 0.15 // of the workers' time
 enum { IDLE_MICROSECONDS = 10000, MOST_MISSES = 3 };
 
@@ -141,7 +143,11 @@ static bool file_faults(SharedState *shared, Findings *findings, const CampaignS
                 continue;
             if (draining)
                 break;
-            usleep(IDLE_MICROSECONDS);
+            bool has_failed = false;
+            if (now - start < SUPPLEMENT_DELAY || !findings_supplement_next(findings, &has_failed, error))
+                usleep(IDLE_MICROSECONDS);
+            if (has_failed)
+                return false;
             continue;
         }
         if (!file_fault(shared, findings, fault, error))
@@ -162,7 +168,7 @@ void triager_run(SharedState *shared, const CampaignSettings *settings) {
                                           .timeout = settings->timeout,
                                           .interrupted = &shared->triager_hurried};
     if (shared->triager_confirming) {
-        if (!findings_confirm_stored(&findings_settings, &error))
+        if (!findings_complete_stored(&findings_settings, &error))
             shared_fail(shared, &error);
         return;
     }

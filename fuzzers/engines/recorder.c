@@ -72,7 +72,7 @@ void recorder_count(const Recorder *recorder, const SpirvModule *module, const O
                     const OracleResult *result) {
     Tally *tally = &recorder->worker->tally;
     if (module)
-        tally_grid(tally, module, options_get(options, OPTION_VERSION), result);
+        grid_count(tally->grid, module, options_get(options, OPTION_VERSION), result);
     if (verdict_exit_status(result->verdict) > 1 && result->message)
         count_message(recorder->worker, result->verdict, result->message);
     tally->verdicts[result->verdict]++;

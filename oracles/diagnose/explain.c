@@ -41,6 +41,19 @@ static const char *cell_outcome(const Explanation *it, const Write *write) {
                                                              value_range(write_value(&it->violation->actual)).form));
 }
 
+// Only one run has written the cell. Both made as many writes, so the other's of the same rank is its counterpart.
+static void explain_misplaced_store(Explanation *it, const char *construct) {
+    explain_classify(it, FAULT_WRONG_ADDRESS, "store", construct, "a store goes to the wrong cell",
+                     "The MSL works out a different address from the same inputs.");
+    for (uint32_t i = 0; i < it->spirv->memory.writes.count; i++) {
+        const Write *ours = &it->spirv->memory.writes.items[i], *theirs = &it->msl->memory.writes.items[i];
+        if (!it->line && ours->instruction && ours->instruction == it->violation->expected.instruction)
+            it->line = trace_place(it->msl, theirs->instruction);
+        if (!it->instruction && theirs->instruction && theirs->instruction == it->violation->actual.instruction)
+            it->instruction = trace_place(it->spirv, ours->instruction);
+    }
+}
+
 static void explain_cell(Explanation *it) {
     const Write *expected = &it->violation->expected, *actual = &it->violation->actual;
     const char *construct = explain_memory_word(it, &it->violation->cell);
@@ -51,8 +64,7 @@ static void explain_cell(Explanation *it) {
     if (expected->instruction && actual->instruction)
         explain_classify(it, FAULT_WRONG_VALUE, "store", construct, "a store writes a different value", other_value);
     else if (it->spirv->memory.writes.count == it->msl->memory.writes.count && it->violation->check == CHECK_MEMORY)
-        explain_classify(it, FAULT_WRONG_ADDRESS, "store", construct, "a store goes to the wrong cell",
-                         "The MSL works out a different address from the same inputs.");
+        explain_misplaced_store(it, construct);
     else if (expected->instruction)
         explain_classify(it, FAULT_LOST_WRITE, "store", construct, "a store is left out, or comes too late",
                          "The cell does not hold the stored value where it can next be seen.");
@@ -101,6 +113,35 @@ static void explain_discard(Explanation *it) {
     it->actual = it->msl->self.discarded ? "the fragment is discarded" : "the fragment is kept";
 }
 
+// The MSL has stopped at an atomic or a store. If the SPIR-V makes the same kind next, that is what was meant.
+static void explain_stopped_access(Explanation *it) {
+    const Trace *spirv = it->spirv, *msl = it->msl;
+    const Action *theirs = &msl->self.action;
+    if (!theirs->instruction || trace_place(msl, theirs->instruction) != msl->self.ending_place)
+        return;
+    const Step *step = theirs->kind == IR_ATOMIC ? trace_step(spirv, msl->steps.count) : NULL;
+    const Write *write = theirs->kind == IR_STORE && msl->memory.writes.count < spirv->memory.writes.count
+                             ? &spirv->memory.writes.items[msl->memory.writes.count]
+                             : NULL;
+    const Access *meant = step && step->action.atomic   ? &step->action.access
+                          : write && write->instruction ? &spirv->memory.cells.items[write->cell].access
+                                                        : NULL;
+    if (!meant)
+        return;
+    it->instruction = trace_place(spirv, step ? step->action.instruction : write->instruction);
+    Value pointer =
+        invocation_operand(&msl->self, invocation_instruction(&msl->self, theirs->instruction)->operands[0]);
+    if (trace_object(spirv, meant->named)->kind == OBJECT_DEVICE_MEMORY || pointer.object >= FIRST_LOCAL ||
+        trace_object(msl, (Place){pointer.object})->kind != OBJECT_DEVICE_MEMORY)
+        return;
+    it->message = "a value is used as an address";
+    it->why = arena_format(it->arena,
+                           "The SPIR-V acts on %s. The MSL casts an integer to a pointer there, as happens when `&` is "
+                           "left out.",
+                           explain_name(it, meant));
+    it->actual = "the access goes to whatever address that integer names";
+}
+
 static void explain_ending(Explanation *it) {
     const Trace *msl = it->msl;
     const IrAtomic *last = msl->steps.count ? vector_last(&msl->steps).action.atomic : NULL;
@@ -132,6 +173,7 @@ static void explain_ending(Explanation *it) {
                 it, FAULT_OUT_OF_RANGE, "access", "index", "the MSL goes out of range where the SPIR-V does not",
                 "The MSL works out a different index from the same inputs, or uses it where the SPIR-V does not.");
         it->actual = "an index, an address or an operand is out of range";
+        explain_stopped_access(it);
         break;
     default:
         explain_classify(it, FAULT_UNINITIALISED, "use", "value", "an undefined value reaches an outcome",

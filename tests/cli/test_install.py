@@ -43,10 +43,10 @@ class Install(CliTest):
 
     def assert_lacks_only_what_was_not_set_up(self, prefix: Path, example: Path) -> None:
         installed = {folder.name: set(os.listdir(folder)) for folder in prefix.glob("lib/mslfuzz/translators/*")}
-        set_up = {path.parent.name for path in BUILD.glob("translators/*/libspirv-cross-c-shared.so")}
+        set_up = {path.parent.name: {path.name, "version"} for path in BUILD.glob("translators/*/lib*.so")
+                  if path.parent.name != "system"}
         self.assertEqual(bool(installed.pop("spirv-tools", None)), (BUILD / "translators/spirv-tools").exists())
-        self.assertEqual({name: files - {"copyright"} for name, files in installed.items()},
-                         dict.fromkeys(set_up - {"system"}, {"libspirv-cross-c-shared.so", "version"}))
+        self.assertEqual({name: files - {"copyright"} for name, files in installed.items()}, set_up)
         for build in installed.keys() & {"current", "latest"}:
             self.as_user(prefix / "bin/mslfuzz", "translate", example, "--translator", f"spirv-cross:{build}")
         done = self.program(prefix / "bin/mslfuzz", "check", example, "--translator", "spirv-cross:absent", status=2)
@@ -54,7 +54,7 @@ class Install(CliTest):
 
     def assert_describes_every_command(self, page: Path) -> None:
         sections = dict(re.findall(r"(?ms)^\.SH (\w+)\n(.*?)(?=^\.SH)", page.read_text().replace("\\-", "-")))
-        for command in ("check", "translate", "reduce", "triage", "report", "fuzz", "confirm", "cflags"):
+        for command in "check translate reduce triage report bisect retest fuzz confirm cflags".split():
             flags = set(re.findall(r"--[\w-]+", self.mslfuzz(command, "--help").stdout))
             self.assertTrue(flags)
             self.assertEqual(set(re.findall(r"--[\w-]+", sections[command.upper()])), flags)

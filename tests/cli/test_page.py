@@ -14,7 +14,7 @@ COUNT = 30
 
 
 def row(number, cell=""):
-    return f"#findings tbody tr:nth-child({number + 1}) {cell}"
+    return f"#findings tbody tr:has(a[href='#fault%2B{number:02}']) {cell}"
 
 
 class Page(unittest.TestCase):
@@ -126,9 +126,10 @@ class Page(unittest.TestCase):
     def test_the_campaign_is_drawn_and_its_words_explained(self):
         self.browser.open(self.address)
         self.assertEqual(self.browser.value("document.querySelectorAll('polyline').length"), 3)
-        share = self.browser.value("""gridSection({operations: ["a"], places: ["b"], versions: ["c"],
-            cells: [[0, 0, 0, 200, 2]]}).at(-1).querySelector(".failed").style.getPropertyValue("--share")""")
+        share = self.browser.value("""gridTable("x", {operations: ["a"], places: ["b"], versions: ["c"],
+            cells: [[0, 0, 0, 200, 2]]}).querySelector(".failed").style.getPropertyValue("--share")""")
         self.assertEqual(share, "1%")
-        self.assertGreater(self.browser.value("document.querySelectorAll('#grid .passed, #grid .failed').length"), 0)
+        for grid in ("grid", "areas"):
+            self.assertGreater(self.browser.value(f"document.querySelectorAll('#{grid} .failed').length"), 0)
         words = self.browser.value("[...document.querySelectorAll('#words dt')].map(word => word.textContent)")
         self.assertLessEqual(set(self.browser.value("Object.keys(data.campaign.verdicts)")), set(words))

@@ -1,5 +1,6 @@
 """What real shaders need of a proof, and --spec-constant: right MSL is proved, and wrong MSL is not."""
 
+from refuting import refutes
 from test_language import SUBGROUPS, UNPROVED, Pairs, compute, kernel
 
 SUM = compute("uint s = 0; for (uint i = 0; i < cells.a; i++) s += cells.c[i & 63] ^ i; cells.b = s;")
@@ -70,6 +71,7 @@ class SpecializationConstants(Pairs):
         self.assertIn("--spec-constant ID=VALUE for 3 (`N`, now 2)", message)
         self.assertIn("now 3", self.check("3=3")[1])
 
+    @refutes("--spec-constant")
     def test_a_value_reaches_the_macro_and_the_function_constant(self) -> None:
         self.prove(SIZED, *"--spec-constant 3=0x10 --spec-constant 4=-2 --spec-constant 5=true".split(),
                    "--spec-constant=6=0.5")

@@ -61,8 +61,8 @@ static void an_atomic_is_one_step_with_the_same_effect(void **state) {
 static void a_store_may_stand_for_what_reads_nothing(void **state) {
     (void)state;
     EXPECT({"%old = OpAtomicExchange %uint %a0 %u1 %u0 %x", "atomic_store_explicit(A0, x, R);", "equivalent"},
-           {"OpStore %a0 %x", "atomic_store_explicit(A0, x, R);", "unknown"},
-           {"OpStore %a0 %x", "atomic_store_explicit(A0, x + 1, R);", "extra-write/atomic-surplus/pointer"},
+           {"OpStore %a0 %x", "atomic_store_explicit(A0, x, R);", "equivalent"},
+           {"OpStore %a0 %x", "atomic_store_explicit(A0, x + 1, R);", "wrong-value/atomic-operand/pointer"},
            {"%old = OpAtomicUMax %uint %a0 %u1 %u0 %x",
             "if (atomic_load_explicit(A0, R) < x) atomic_store_explicit(A0, x, R);",
             "lost-atomicity/load-then-store/pointer"});

@@ -24,16 +24,6 @@ static bool mentions(Strings command, const char *placeholder) {
     return false;
 }
 
-static const char *substitute(Arena *arena, const char *word, const char *placeholder, const char *value) {
-    Text text = {arena};
-    for (const char *found; (found = strstr(word, placeholder)); word = found + strlen(placeholder)) {
-        text_append_span(&text, word, found - word);
-        text_append(&text, value);
-    }
-    text_append(&text, word);
-    return text_string(&text);
-}
-
 static Strings expand(Strings command, Arena *arena, const char *in, const char *out, const char *entry,
                       const Options *options) {
     Strings flags = options_words(arena, options), words = {0};
@@ -44,7 +34,7 @@ static Strings expand(Strings command, Arena *arena, const char *in, const char 
     for (uint32_t i = 0; i < command.count; i++) {
         const char *word = command.items[i];
         if (strcmp(word, "{args}") != 0)
-            vector_push(arena, &words, substitute(arena, substitute(arena, word, "{in}", in), "{out}", out));
+            vector_push(arena, &words, text_replace(arena, text_replace(arena, word, "{in}", in), "{out}", out));
         else
             for (uint32_t j = 0; j < flags.count; j++)
                 vector_push(arena, &words, flags.items[j]);

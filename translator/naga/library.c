@@ -170,8 +170,10 @@ static void close_library(Translator *self) {
 
 const char *naga_library(Arena *arena, const char *spec) {
     const char *which = translator_after_scheme(spec, NAGA_NAME);
-    if (which && strchr(which, '/'))
+    if (which && strchr(which, '/')) {
+        which = translator_without_revision(arena, which);
         return file_is_folder(which) ? arena_format(arena, "%s/" LIBRARY_NAME, which) : which;
+    }
     return file_shipped(arena, arena_format(arena, "translators/" NAGA_NAME "%s%s/" LIBRARY_NAME, which ? "-" : "",
                                             which ? which : ""));
 }
@@ -188,7 +190,7 @@ static bool load(Library *library, const char *spec, Error *error) {
     *(void **)&library->translate = dlsym(handle, SHIM_FUNCTION);
     if (!library->translate)
         return error_set(error, "%s lacks " SHIM_FUNCTION ": build it from this version's translator/naga/shim", path);
-    const char *release = translator_release(arena, path);
+    const char *release = translator_release(arena, spec, path);
     library->base.name = release ? arena_format(arena, NAGA_NAME " %s", release) : NAGA_NAME;
     return true;
 }

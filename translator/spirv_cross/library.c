@@ -295,12 +295,12 @@ static void close_library(Translator *self) {
     free(self);
 }
 
-// The release from the version file that ci/setup leaves beside a build, else the commit that the library names.
-static const char *describe(Library *library, const char *path) {
+// The release that the user or ci/setup states, else the commit that the library names.
+static const char *describe(Library *library, const char *spec, const char *path) {
     Arena *arena = &library->arena;
     unsigned major, minor, patch;
     library->get_version(&major, &minor, &patch);
-    const char *stated = translator_release(arena, path), *release = stated ? stated : "";
+    const char *stated = translator_release(arena, spec, path), *release = stated ? stated : "";
     if (!stated && library->get_commit_revision_and_timestamp) {
         static const char label[] = "Git commit: ";
         const char *commit = strstr(library->get_commit_revision_and_timestamp(), label);
@@ -312,7 +312,7 @@ static const char *describe(Library *library, const char *path) {
                         minor, patch);
 }
 
-static Translator *open_library(const char *path, Error *error) {
+static Translator *open_library(const char *spec, const char *path, Error *error) {
     void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!handle) {
         error_set(error, "cannot load the translator: %s", dlerror());
@@ -336,7 +336,7 @@ static Translator *open_library(const char *path, Error *error) {
         return NULL;
     }
     *opened = library;
-    opened->base.name = describe(opened, path);
+    opened->base.name = describe(opened, spec, path);
     const char *slash = strrchr(path, '/');
     const char *program = slash ? arena_format(&opened->arena, "%.*s/spirv-cross", (int)(slash - path), path) : NULL;
     opened->program = program && file_exists(program) ? program : NULL;
@@ -367,6 +367,7 @@ static void advise(Arena *arena, const char *build, const char *path, Error *err
 
 const char *spirv_cross_library(Arena *arena, const char *spec) {
     const char *path = translator_after_scheme(spec, "lib"), *build = translator_after_scheme(spec, "spirv-cross");
+    path = path ? translator_without_revision(arena, path) : NULL;
     if (path && file_is_folder(path))
         return arena_format(arena, "%s/" LIBRARY_NAME, path);
     if (path)
@@ -382,7 +383,7 @@ const char *spirv_cross_library(Arena *arena, const char *spec) {
 Translator *spirv_cross_open(const char *spec, Error *error) {
     Arena scratch = {0};
     const char *path = spirv_cross_library(&scratch, spec);
-    Translator *translator = open_library(path, error);
+    Translator *translator = open_library(spec, path, error);
     if (!translator && error && !translator_after_scheme(spec, "lib"))
         advise(&scratch, translator_after_scheme(spec, "spirv-cross"), path, error);
     arena_free(&scratch);

@@ -1,15 +1,56 @@
-// Idle stand-ins for the coverage runtimes of libFuzzer and AFL++, so that a worker can load a translator that was
+// Stand-ins for the coverage runtimes of libFuzzer and AFL++, so that a worker can load a translator that was
 // instrumented for either. They are weak, and give way to a sanitizer runtime's own.
+#include "worker/program/coverage.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+typedef struct {
+    uintptr_t address, flags;
+} TableEntry;
+
+// Of the instrumented library that was loaded last.
+static uint8_t *edge_counters;
+static const TableEntry *edge_table;
+static size_t edge_count;
+
+void coverage_clear(void) {
+    if (edge_counters)
+        memset(edge_counters, 0, edge_count);
+}
+
+Words coverage_read(Arena *arena, EdgeQuery wanted) {
+    Words words = {0};
+    Dl_info library;
+    if (!wanted || !edge_counters || !edge_table || !dladdr(edge_table, &library))
+        return words;
+    for (uint32_t edge = 0; edge < edge_count; edge++) {
+        if (wanted == EDGES_OFFSETS)
+            vector_push(arena, &words, edge_table[edge].address - (uintptr_t)library.dli_fbase);
+        else if (edge_counters[edge])
+            vector_push(arena, &words, edge);
+    }
+    return words;
+}
+
 // NOLINTBEGIN(bugprone-reserved-identifier): the names are the compilers' choice
-#include <stdint.h>
+void __sanitizer_cov_8bit_counters_init(uint8_t *start, const uint8_t *end);
+__attribute__((weak)) void __sanitizer_cov_8bit_counters_init(uint8_t *start, const uint8_t *end) {
+    edge_counters = start;
+    edge_count = end - start;
+    edge_table = NULL;
+}
+
+void __sanitizer_cov_pcs_init(const TableEntry *start, const TableEntry *end);
+__attribute__((weak)) void __sanitizer_cov_pcs_init(const TableEntry *start, const TableEntry *end) {
+    edge_table = (size_t)(end - start) == edge_count ? start : NULL;
+}
 
 #define IDLE(name)                                            \
     void __sanitizer_cov_##name(void);                        \
     __attribute__((weak)) void __sanitizer_cov_##name(void) { \
     }
-IDLE(8bit_counters_init)
 IDLE(bool_flag_init)
-IDLE(pcs_init)
 IDLE(trace_pc)
 IDLE(trace_pc_guard)
 IDLE(trace_pc_guard_init)

@@ -1,6 +1,7 @@
 // The worker program: `mslfuzz-worker TIMEOUT [SPEC]`, with its parent's socket as standard input. wire.h has the
 // protocol. Whatever the translator prints goes to the parent's log.
 #include "translator/crash.h"
+#include "worker/program/coverage.h"
 #include "worker/steps.h"
 #include "worker/wire.h"
 
@@ -24,6 +25,8 @@ static bool serve(int channel, Arena *arena, Translator *translator) {
     Judgement judgement = {0};
     Error error = {"the request was garbled"};
     wire_request(&wire, &request, &error);
+    if (request.coverage)
+        coverage_clear();
     if (!request.module)
         judgement.result = (OracleResult){VERDICT_INVALID, .message = error.message};
     else if (judge_admit(arena, translator, &request, &judgement) &&
@@ -31,6 +34,7 @@ static bool serve(int channel, Arena *arena, Translator *translator) {
              judge_translate(arena, translator, &request, &judgement) &&
              report(channel, arena, PROGRESS_TRANSLATED, &judgement))
         judge_rule(arena, &request, &judgement);
+    judgement.coverage = coverage_read(arena, request.coverage);
     return report(channel, arena, PROGRESS_DONE, &judgement);
 }
 
