@@ -71,6 +71,8 @@ void shader_begin_record_stage(SpirvShader *shader) {
         return;
     if (layout->shared_inputs.count)
         share_inputs(shader);
+    if (shader->world->stage == SpvExecutionModelTessellationControl && layout->shares_threadgroup.value)
+        diagnostics_limit(shader->diagnostics, "threads past the last patch, if the grid has any");
     // Every invocation gives a patch's outputs their first values, so a thread that only fetches may do so too.
     if (layout->has_surplus_threads && initializes_patch(shader)) {
         diagnostics_limit(shader->diagnostics,

@@ -183,6 +183,7 @@ static const char *texture_misfit(const Interfaces *it, const ImageType *texture
            : texture->arrayed != image->arrayed                                 ? "layers"
            : texture->multisampled != image->multisampled                       ? "samples"
            : (texture->scalar == SHAPE_FLOAT) != (image->scalar == SHAPE_FLOAT) ? "element"
+           : (texture->width == 64) != (image->width == 64)                     ? "element"
                                                                                 : NULL;
 }
 
@@ -221,10 +222,12 @@ static void compare_texture(Interfaces *it, const DeclaredResource *resource, co
     for (const WorldObject *other = it->world->objects.items; other < vector_end(&it->world->objects); other++)
         may_be_meant |= other->kind == OBJECT_IMAGE && other->set == object->set && other->binding == object->binding &&
                         !texture_misfit(it, texture, &other->image);
-    const char *expected =
-        arena_format(it->arena, "`%s` is a %s%s%s image of %s", resource->name,
-                     image->multisampled ? "multisampled " : "", spirv_enumerant_name("Dim", image->dim),
-                     image->arrayed ? " array" : "", image->scalar == SHAPE_FLOAT ? "floats" : "integers");
+    const char *expected = arena_format(it->arena, "`%s` is a %s%s%s image of %s", resource->name,
+                                        image->multisampled ? "multisampled " : "",
+                                        spirv_enumerant_name("Dim", image->dim), image->arrayed ? " array" : "",
+                                        image->scalar == SHAPE_FLOAT ? "floats"
+                                        : image->width == 64         ? "64-bit integers"
+                                                                     : "integers");
     const char *actual = arena_format(it->arena, "it is declared %s", resource->texture_type);
     if (may_be_meant)
         doubt(it, arena_format(it->arena, "%s, and %s", expected, actual));

@@ -3,6 +3,7 @@
 import shlex
 
 from harness import CliTest
+from pairs import Pairs
 from refuting import refutes
 
 EXTENSIONS = ("EXT_multiview", "EXT_device_group", "ARB_shader_viewport_layer_array", "ARB_shader_stencil_export",
@@ -389,3 +390,21 @@ class FragmentTest(StageTest):
         self.expect_option("--msl-agx-manual-cube-grad-fixup", plain,
                            projected.replace("struct In", helper + "struct In"),
                            "divergent")
+
+
+class Declarations(Pairs):
+    def test_what_no_device_has_is_not_proved(self) -> None:
+        self.prove("""#version 450
+            #extension GL_ARB_fragment_shader_interlock : require
+            layout(binding = 0, r32ui) uniform uimage2D picture;
+            void main() { beginInvocationInterlockARB(); imageStore(picture, ivec2(0), uvec4(1));
+                          endInvocationInterlockARB(); }""", name="a.frag")
+        self.change("raster_order_group(0)", "raster_order_group(7)", ("equivalent",))
+        self.change("raster_order_group(0)", "raster_order_group(8)", ("unsupported",))
+        self.prove("""#version 450
+            layout(location = 0) in uint a; layout(location = 0) out uint b; layout(binding = 0) uniform utexture2D t;
+            layout(binding = 1) uniform sampler s;
+            void main() { b = a + textureSize(usampler2D(t, s), 0).x; gl_Position = vec4(1); }""",
+                   "--msl-version", "3.1", name="a.vert")
+        self.change("uint a [[", "ulong a [[", ("unsupported",))
+        self.change("texture2d<uint>", "texture2d<ulong>")

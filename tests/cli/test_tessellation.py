@@ -127,7 +127,8 @@ class CapturedOutput(Stage):
 
     @refutes("--msl-add-shader-output")
     def test_room_among_the_outputs_of_a_control_shader(self) -> None:
-        self.prove_stage("tesc", CONTROL, MULTI_PATCH, "--msl-add-shader-output", "1", "any32", "2", "vertex")
+        self.prove_stage("tesc", CONTROL, MULTI_PATCH, "--msl-add-shader-output", "1", "any32", "2", "vertex",
+                         verdict="bounded")
         self.leave_out_last(5)
 
 
@@ -146,7 +147,7 @@ class Control(Stage):
 
     @refutes(MULTI_PATCH)
     def test_several_patches_for_each_threadgroup(self) -> None:
-        self.prove_stage("tesc", CONTROL, MULTI_PATCH)
+        self.prove_stage("tesc", CONTROL, MULTI_PATCH, verdict="bounded")
         self.leave_out()
         self.changes(*self.MISPLACED, (" - gl_GlobalInvocationID.x % 3]", "]"), ("* spvIndirectParams[0]]", "* 3]"),
                      ("float b;", "float pad, b;"))
@@ -159,11 +160,11 @@ class Control(Stage):
             layout(location = 2) in float last[];
             layout(location = 0) patch out vec2 p;
             void main() { p = vec2(pair[0].second, last[1]); }"""
-        self.prove_stage("tesc", source, MULTI_PATCH, "--msl-shader-input", "2", "any32", "4")
+        self.prove_stage("tesc", source, MULTI_PATCH, "--msl-shader-input", "2", "any32", "4", verdict="bounded")
         self.leave_out_last(4)
         narrow = self.mslfuzz("translate", *self.words[:-4]).stdout
         self.words = (*self.words[:-3], "0", "any32", "4")
-        self.judge(narrow.replace("float2 first", "float4 first"), ("equivalent",))
+        self.judge(narrow.replace("float2 first", "float4 first"), ("bounded",))
         self.judge(narrow, ("divergent",))
 
     def test_threads_that_only_fetch_do_not_make_a_module_defined(self) -> None:

@@ -126,8 +126,12 @@ static void declare_resource(Sema *sema, Interface *interface, const Declaration
     const Type *texture = texture_in(leaf);
     if (texture->kind == TYPE_TEXTURE) {
         resource.texture_type = msl_type_text(msl, texture);
-        resource.texture = (ImageType){texture->form->dim, texture->form->arrayed, texture->form->multisampled,
-                                       texture->form->depth, .scalar = msl_scalar_shape(texture->scalar)};
+        resource.texture = (ImageType){texture->form->dim,
+                                       texture->form->arrayed,
+                                       texture->form->multisampled,
+                                       texture->form->depth,
+                                       .scalar = msl_scalar_shape(texture->scalar),
+                                       .width = msl_scalar_width(texture->scalar)};
     }
     if (leaf->kind == TYPE_TEXTURE) {
         resource.kind = DECLARED_TEXTURE;

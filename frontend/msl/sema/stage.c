@@ -96,6 +96,9 @@ static void check_varying_type(Msl *msl, const Attribute *attribute, const Metal
         reject_type(msl, attribute, type);
     if (is_color && msl_lane_width(type) != 16 && msl_lane_width(type) != 32)
         reject_type(msl, attribute, type);
+    // No vertex format has 64 bits a lane.
+    if (strcmp(row->as.attribute, "attribute") == 0 && msl_lane_width(type) == 64)
+        leave_unmodelled(msl, attribute->name);
 }
 
 // Returns the interpolation that the attributes ask for. An array of textures or samplers takes a row of indices.
@@ -215,9 +218,12 @@ static void declare_modes(Sema *sema, DeclaredInterface *declared, const Functio
 
 // The members of an argument buffer are ordered only in a fragment function, as arguments are.
 static void check_members(Msl *msl, const Interface *interface, uint32_t place) {
+    enum { RASTER_ORDER_GROUPS = 8 }; // that any device has
     for (uint32_t i = 0; i < interface->resources.count; i++) {
         const Attribute *group =
             msl_find_attribute(&interface->resources.items[i].declaration->attributes, "raster_order_group");
+        if (group && msl_attribute_number(msl, group) >= RASTER_ORDER_GROUPS)
+            leave_unmodelled(msl, group->name);
         if (group && interface->declared->resources.items[i].holder)
             placed(msl, group->name, place);
     }
