@@ -46,6 +46,20 @@ static bool can_combine(const Losses *it, const uint8_t *facts, const Use *use) 
     return facts[use->result] & FEEDS_FREE;
 }
 
+static uint32_t count_exact(const Uses *uses, Term result) {
+    uint32_t count = 0;
+    for (const Use *use = uses->items; use < vector_end(uses); use++)
+        count += is_arithmetic(use) && is_exact(use) && use->result == result;
+    return count;
+}
+
+// Whether each of the SPIR-V's exact operations with that result has an exact one in the MSL. A further, plain one may
+// then stand for code that the SPIR-V never uses, and that its program therefore lacks.
+static bool has_all_exact(Losses *it, Term result) {
+    return losses_go_on(it, it->spirv->count + it->msl->count) &&
+           count_exact(it->msl, result) >= count_exact(it->spirv, result);
+}
+
 static void lose_exactness(Losses *it, const Use *theirs) {
     const Use *ours = it->spirv->items;
     while (!is_arithmetic(ours) || !is_exact(ours) || ours->result != theirs->result)
@@ -77,7 +91,9 @@ static void compare_contraction(Losses *it) {
             losses_limit(it, "NoContraction in the safe math mode, which may fuse within a statement");
         else if (known & ASKED_FREE)
             losses_limit(it, "NoContraction on an operation that the SPIR-V also has without it");
-        else
+        else if (known & GIVEN_EXACT && has_all_exact(it, use->result))
+            losses_limit(it, "NoContraction on an operation that the MSL also has without it");
+        else if (losses_go_on(it, 1))
             lose_exactness(it, use);
     }
 }

@@ -32,47 +32,6 @@ static const Application *find_counterpart(Execution *msl, const Application *ou
     return found;
 }
 
-// One pass against the order of the instructions. Returns whether it found more.
-static bool spread_mattering(const IrProgram *program, bool *matters, bool *slots) {
-    bool found = false;
-    for (uint32_t i = program->instructions.count; i-- > 1;) {
-        const IrInstruction *it = &program->instructions.items[i];
-        bool has_effect = it->kind == IR_SET ? it->index >= program->first_value_slot || slots[it->index] ||
-                                                   program->read_until[it->index] == IR_NONE
-                                             : it->kind == IR_LOAD || it->kind >= IR_REQUIRE;
-        if (it->kind == IR_NOTHING || (!matters[i] && !has_effect))
-            continue;
-        if (it->kind == IR_GET && it->index < program->first_value_slot) {
-            found |= !slots[it->index];
-            slots[it->index] = true;
-        }
-        const IrOpaque *opaque = it->kind == IR_OPAQUE ? &program->opaques.items[it->index] : NULL;
-        for (uint32_t k = 0; k < (opaque ? opaque->count : COUNT_OF(it->operands)); k++) {
-            IrValue operand = opaque ? opaque->arguments[k] : it->operands[k];
-            found |= operand > i && !matters[operand];
-            matters[operand] = true;
-        }
-    }
-    return found;
-}
-
-// Whether an effect or a branch can depend on the result. Unlike `is_dead`, this follows it through variables: MSL may
-// keep all of a texel in one, where the SPIR-V has computed only the lanes that it uses.
-static bool result_matters(Execution *msl, const IrInstruction *it) {
-    const IrProgram *program = msl->program;
-    if (!msl->matters) {
-        bool *matters = arena_array(msl->terms->arena, bool, program->instructions.count);
-        bool *slots = arena_array(msl->terms->arena, bool, program->first_value_slot);
-        for (IrBlock block = 0; block < program->blocks.count; block++)
-            matters[program->blocks.items[block].condition] = true;
-        do
-            msl->work += program->instructions.count / 16;
-        while (spread_mattering(program, matters, slots));
-        msl->matters = matters;
-    }
-    return msl->matters[it - program->instructions.items];
-}
-
 static void oblige_operands(Execution *msl, Term guard, const Application *expected, const Application *actual) {
     Terms *terms = msl->terms;
     Term matters = term_select(terms, expected->poison, TERM_FALSE, guard);
@@ -86,7 +45,7 @@ Symbol convergent_apply(Execution *execution, const State *state, const IrInstru
     const Application *counterpart = NULL;
     if (!execution->spirv)
         vector_push(execution->terms->arena, &execution->applications, application);
-    else if (!state->discarded && result_matters(execution, it) &&
+    else if (!state->discarded && uses_result_matters(execution, it) &&
              (counterpart = find_counterpart(execution, &application)))
         oblige_operands(execution, state->guard, counterpart, &application);
     Term arguments = counterpart ? counterpart->arguments : application.arguments;

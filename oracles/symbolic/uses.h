@@ -26,5 +26,8 @@ typedef struct {
 typedef Vector(Use) Uses;
 typedef struct Execution Execution;
 
+// Whether an effect or a branch can depend on the result. Unlike `is_dead`, this follows it through variables: MSL may
+// keep all of a texel in one, where the SPIR-V has computed only the lanes that it uses.
+bool uses_result_matters(Execution *msl, const IrInstruction *it);
 // Call it just before the instruction runs.
 void uses_record(Execution *execution, const State *state, const IrInstruction *it, const Symbol in[3]);

@@ -241,19 +241,25 @@ static void a_texel_is_fenced_between_a_write_and_a_read(void **state) {
 static void floats_round_as_asked(void **state) {
     (void)state;
     static const char exact[] = "OpDecorate %y NoContraction", sum[] = SQUARE "%z = OpFAdd %float %y %x\nOpStore %f %z";
-    EXPECT({exact, sum, "a.f = times(a.f, a.f) + a.f;", "equivalent"},
-           {exact, sum, "a.f = a.f * a.f + a.f;", "no-contraction/operator"},
-           {exact, sum, "\n#pragma METAL fp contract(off)\na.f = a.f * a.f + a.f;", "equivalent"},
-           {exact, sum, "{\n#pragma METAL fp contract(off)\n} a.f = a.f * a.f + a.f;", "no-contraction/operator"},
-           {exact, sum, "a.f = a.f * a.f + a.f; {\n#pragma METAL fp contract(off)\n}", "no-contraction/operator"},
-           {exact, sum,
-            "\n#pragma clang fp contract(off)\n{\n#pragma clang fp contract(fast)\na.f = a.f * a.f + a.f; }",
-            "no-contraction/operator"},
-           {exact, sum, "\n#pragma clang optimize off\n#pragma METAL fp math_mode(safe)\na.f = a.f * a.f + a.f;",
-            "bounded"},
-           {exact, SQUARE "OpStore %f %y", "a.f = a.f * a.f;", "equivalent"},
-           {"OpDecorate %y FPRoundingMode RTZ", NARROW, "a.h = half(a.f);", "rounding-mode/conversion"},
-           {"OpDecorate %y FPRoundingMode RTE", NARROW, "a.h = half(a.f);", "equivalent"});
+    EXPECT(
+        {exact, sum, "a.f = times(a.f, a.f) + a.f;", "equivalent"},
+        {exact, sum, "a.f = a.f * a.f + a.f;", "no-contraction/operator"},
+        {exact, sum, "\n#pragma METAL fp contract(off)\na.f = a.f * a.f + a.f;", "equivalent"},
+        {exact, sum, "{\n#pragma METAL fp contract(off)\n} a.f = a.f * a.f + a.f;", "no-contraction/operator"},
+        {exact, sum, "a.f = a.f * a.f + a.f; {\n#pragma METAL fp contract(off)\n}", "no-contraction/operator"},
+        {exact, sum, "\n#pragma clang fp contract(off)\n{\n#pragma clang fp contract(fast)\na.f = a.f * a.f + a.f; }",
+         "no-contraction/operator"},
+        {exact, sum, "\n#pragma clang optimize off\n#pragma METAL fp math_mode(safe)\na.f = a.f * a.f + a.f;",
+         "bounded"},
+        {exact, sum, "float unused = a.f * a.f + a.f; a.f = times(a.f, a.f) + a.f;", "equivalent"},
+        {exact, sum, "float unused = times(a.f, a.f); a.f = a.f * a.f + a.f;", "no-contraction/operator"},
+        {exact, sum, "float unused[2]; unused[a.flag & 1] = a.f * a.f + a.f; a.f = times(a.f, a.f) + a.f;", "bounded"},
+        {"OpDecorate %y NoContraction\nOpDecorate %y2 NoContraction",
+         SQUARE "%y2 = OpFMul %float %x %x\n%z = OpFAdd %float %y %y2\nOpStore %f %z",
+         "a.f = times(a.f, a.f) + a.f * a.f;", "no-contraction/operator"},
+        {exact, SQUARE "OpStore %f %y", "a.f = a.f * a.f;", "equivalent"},
+        {"OpDecorate %y FPRoundingMode RTZ", NARROW, "a.h = half(a.f);", "rounding-mode/conversion"},
+        {"OpDecorate %y FPRoundingMode RTE", NARROW, "a.h = half(a.f);", "equivalent"});
 }
 
 #define PAIR_AT(step)                                                                    \
