@@ -13,11 +13,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from campaigns import Word, add_build_flag, fuzz
+from campaigns import Campaign, Word, add_build_flag, fuzz
 
 BACK_END = "spirv_msl.cpp"
 REGRESSIONS = Path(__file__).resolve().parents[1] / "corpus" / "regressions"
 SEED_COUNT, SEED_SIZE = 32, 120
+FAILING = ("divergent", "ill-formed", "crash")
 
 
 def show(*cells: object) -> None:
@@ -45,7 +46,7 @@ def is_valid(module: Path) -> bool:
 
 def measure_speed(settings: argparse.Namespace, work: Path) -> None:
     campaign = fuzz(settings.build, work / "speed", "--translator", settings.translator, "--jobs", 1, "--seed", 1,
-                    "--time", settings.speed_time, "--sample", work / "speed-sample")
+                    "--sample", work / "speed-sample", cpu_seconds=settings.speed_time)
     sample = work / "speed-sample" / "periodic"
     alone = json.loads(run(settings.build / "translate-modules", settings.translator, settings.speed_time / 20, sample,
                            environment={"GLIBC_TUNABLES": "glibc.malloc.tcache_count=1024"}))  # as workers have it
@@ -55,12 +56,16 @@ def measure_speed(settings: argparse.Namespace, work: Path) -> None:
     checked = sorted(sample.iterdir())[:settings.validate]  # names are hashes, so this is a random choice
     quarter = max(len(campaign.memory) // 4, 1)
 
-    start_table(f"Speed: {summary['translator']}, {settings.speed_time:g} s, one worker",
+    start_table(f"Speed: {summary['translator']}, {settings.speed_time:g} CPU seconds, one worker",
                 "Figure", "Measured", "Target")
     show("mutate, translate and judge", f"{campaign.rate:.0f} modules a CPU second", "")
     show("translate alone", f"{baseline:.0f} modules a CPU second", "")
     show("ratio", f"{campaign.rate / baseline:.2f}", "at least 0.5")
     show("median instructions", f"{statistics.median(alone['instructions']):.0f}", "at least 80")
+    show("fail, in all and after the first minute",
+         f"{campaign.share_after(0, *FAILING):.1%}, {campaign.share_after(60, *FAILING):.1%}", "then under 15%")
+    show("declined, in all and after the first minute",
+         f"{campaign.share_after(0, 'declined'):.1%}, {campaign.share_after(60, 'declined'):.1%}", "under 20%")
     show("reach Z3", f"{summary['solver_runs'] / summary['executions']:.2%}", "under 2%")
     show("translated and decided", f"{1 - (verdicts['unsupported'] + verdicts['unknown']) / translated:.2%}",
          "at least 95%")
@@ -158,30 +163,35 @@ def faults_wanted(settings: argparse.Namespace, work: Path) -> set[str]:
 
 
 def measure_feedback(settings: argparse.Namespace, work: Path) -> None:
-    def campaign(seed: int, *flags: str) -> dict[str, Any]:
-        return fuzz(settings.build, work / f"feedback-{seed}{''.join(flags)}", "--translator", settings.translator,
-                    "--jobs", 1, "--seed", seed, "--time", settings.feedback_time, *flags).summary
+    arms: dict[str, list[str]]
+    arms = {"Default": [], "--no-steering": ["--no-steering"], "--no-feedback": ["--no-feedback"]}
+    whole = settings.feedback_time
 
-    with ThreadPoolExecutor() as pool:  # each pair side by side, so that both get the same share of the machine
-        pairs = [[run.result() for run in [pool.submit(campaign, seed), pool.submit(campaign, seed, "--no-feedback")]]
-                 for seed in range(1, settings.trials + 1)]
-    wanted = faults_wanted(settings, work)
+    def campaign(seed: int, arm: str) -> Campaign:
+        return fuzz(settings.build, work / f"feedback-{seed}{arm}", "--translator", settings.translator,
+                    "--jobs", 1, "--seed", seed, *arms[arm], cpu_seconds=whole)
 
-    def row(label: str, figure: Callable[[dict[str, Any]], Any]) -> None:
-        show(label, *(", ".join(f"{figure(summary):.0f}" for summary in side) for side in zip(*pairs)))
+    with ThreadPoolExecutor() as pool:  # the arms side by side, so that all get the same share of the machine
+        trials = [[run.result() for run in [pool.submit(campaign, seed, arm) for arm in arms]]
+                  for seed in range(1, settings.trials + 1)]
+    wanted = faults_wanted(settings, work) if settings.faults else set()
 
-    def found_within(seconds: float) -> Callable[[dict[str, Any]], Any]:
-        return lambda summary: sum(finding["signature"] in wanted and finding["seconds"] <= seconds
-                                   for finding in summary["finding_list"])
+    def row(label: str, figure: Callable[[Campaign], Any]) -> None:
+        show(label, *(", ".join(f"{figure(each):.0f}" for each in arm) for arm in zip(*trials)))
 
-    start_table(f"Feedback: {pairs[0][0]['translator']}, {settings.feedback_time:g} s, one worker, a figure for each "
-                "seed", "Figure", "With feedback", "Without")
-    row("CPU seconds", lambda summary: summary["cpu_seconds"])
-    row("modules", lambda summary: summary["executions"])
-    row("fault keys", lambda summary: summary["keys"])
-    row("findings", lambda summary: summary["findings"])
-    for seconds in (settings.feedback_time / 10, settings.feedback_time):
-        row(f"of {len(wanted)} known faults, found in {seconds:g} s", found_within(seconds))
+    def found_within(share: float) -> Callable[[Campaign], Any]:
+        return lambda each: sum(found["signature"] in wanted and found["seconds"] <= share * each.summary["seconds"]
+                                for found in each.summary["finding_list"])
+
+    start_table(f"Feedback: {trials[0][0].summary['translator']}, {whole:g} CPU seconds, one worker, a figure for each "
+                "seed", "Figure", *arms)
+    row("modules", lambda each: each.summary["executions"])
+    row("percent that fail, in the last quarter", lambda each: 100 * each.share_after(whole * 3 / 4, *FAILING))
+    row("percent declined, likewise", lambda each: 100 * each.share_after(whole * 3 / 4, "declined"))
+    row("fault keys", lambda each: each.summary["keys"])
+    row("findings", lambda each: each.summary["findings"])
+    for share in (0.1, 1) if wanted else ():
+        row(f"of {len(wanted)} known faults, found in {share:.0%} of the run", found_within(share))
 
 
 def main() -> None:
@@ -196,10 +206,11 @@ def main() -> None:
     parser.add_argument("--coverage-library", type=Path, help="a build for llvm-cov, with -DNDEBUG")
     parser.add_argument("--coverage-source", type=Path, help="the checkout that it was built from")
     parser.add_argument("--coverage-translator", help="that checkout built for libFuzzer, to guide the lowering part")
-    parser.add_argument("--faults", type=Path, nargs="+", default=[REGRESSIONS],
+    parser.add_argument("--faults", type=Path, nargs="*", default=[REGRESSIONS],
                         help="repros of known faults, for the feedback part")
     for part, seconds in (("speed", 1200), ("mutator", 120), ("coverage", 300), ("feedback", 600)):
-        parser.add_argument(f"--{part}-time", type=float, default=seconds, help="seconds for each campaign")
+        parser.add_argument(f"--{part}-time", type=float, default=seconds,
+                            help="seconds for each campaign; for speed and feedback, of its worker's CPU")
     parser.add_argument("--jobs", type=int, default=2, help="for the lowering part")
     parser.add_argument("--trials", type=int, default=1, help="seeds for the feedback part")
     parser.add_argument("--validate", type=int, default=1000, help="modules to give to spirv-val")
