@@ -42,7 +42,7 @@ static const Step fine_steps[] = {
     {pass_reuse_operands, SINGLY, CHANGE_ROUTE},
     {pass_make_compute, SINGLY, CHANGE_CUT},
     {pass_make_vertex, SINGLY, CHANGE_FORM},
-    {pass_make_sampled_2d, SINGLY, CHANGE_FORM},
+    {pass_simplify_sampled, SINGLY, CHANGE_FORM, 2},
     {pass_plain_memory_model, SINGLY, CHANGE_FORM},
     {pass_remove_metadata, SINGLY, CHANGE_ROUTE},
     {pass_shrink_literals, SINGLY, CHANGE_FORM},

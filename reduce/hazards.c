@@ -177,6 +177,13 @@ static void check_image(Scan *scan, const SpirvInstruction *image) {
                (texel->opcode == SpvOpTypeInt && is_signed != OPERAND(texel, signedness)));
 }
 
+static bool has_fragment_stage(const SpirvModule *module) {
+    SPIRV_FOR_EACH (position, entry, &module->instructions, SpvOpEntryPoint)
+        if (OPERAND(entry, execution_model) == SpvExecutionModelFragment)
+            return true;
+    return false;
+}
+
 static void check_instruction(Scan *scan, const SpirvInstruction *instruction) {
     const SpirvModule *module = scan->module;
     if (spirv_is_atomic(instruction->opcode))
@@ -191,7 +198,10 @@ static void check_instruction(Scan *scan, const SpirvInstruction *instruction) {
                        instruction->opcode == SpvOpSRem || instruction->opcode == SpvOpSMod ? INT32_MAX : UINT64_MAX));
     switch (instruction->opcode) {
     case SpvOpUndef: report(scan, HAZARD_UNDEFINED_VALUE, true); break;
-    case SpvOpTypeImage: check_image(scan, instruction); break;
+    case SpvOpTypeImage:
+        check_image(scan, instruction);
+        report(scan, HAZARD_INTERFACE, OPERAND(instruction, dim) == SpvDimSubpassData && !has_fragment_stage(module));
+        break;
     case SpvOpTypeStruct:
         report(scan, HAZARD_LAYOUT, spirv_overruns(&scan->index, instruction));
         for (uint32_t i = 0; i < instruction->count; i++)

@@ -53,7 +53,7 @@ Pass pass_plain_scalars; // argument: whether min and max change their sign with
 // variants.c
 Pass pass_change_atomics; // argument: an index into the atomics of variants.h, times 2, plus 1 to keep an operand of 0
 Pass pass_change_shapes;  // argument: an index into its shapes, times 2, plus 1 to keep the last coordinate last
-Pass pass_make_sampled_2d;
+Pass pass_simplify_sampled; // argument: whether the image only loses its layers, or becomes 2D too
 Pass pass_make_compute;
 Pass pass_make_vertex; // the plainest stage that has variables of its own
 

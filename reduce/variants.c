@@ -166,8 +166,9 @@ static bool is_projective(SpvOp opcode) {
     return opcode >= SpvOpImageSampleProjImplicitLod && opcode <= SpvOpImageSampleProjDrefExplicitLod;
 }
 
-static void make_2d(Cut *cut, SpirvInstruction *image) {
-    OPERAND(image, dim) = SpvDim2D;
+static void make_single(Cut *cut, SpirvInstruction *image, SpvDim dimension) {
+    uint32_t lanes = dimension == SpvDim2D ? 2 : dimension == SpvDim3D || dimension == SpvDimCube ? 3 : 1;
+    OPERAND(image, dim) = dimension;
     OPERAND(image, arrayed) = 0;
     for (uint32_t position = cut->body; position < cut->count; position++) {
         SpirvInstruction *access = cut->code[position];
@@ -178,8 +179,8 @@ static void make_2d(Cut *cut, SpirvInstruction *image) {
             continue;
         bool projects = is_projective(access->opcode);
         OPERAND(access, coordinate) =
-            resize_coordinate(cut, position, OPERAND(access, coordinate), 2 + projects, projects);
-        resize_image_operands(cut, position, 2);
+            resize_coordinate(cut, position, OPERAND(access, coordinate), lanes + projects, projects);
+        resize_image_operands(cut, position, lanes);
     }
 }
 
@@ -212,10 +213,10 @@ bool variant_is_plain_shape(const SpirvInstruction *image) {
                                          : OPERAND(image, dim) == SpvDim2D && !OPERAND(image, arrayed);
 }
 
-void pass_make_sampled_2d(Cut *cut) {
+void pass_simplify_sampled(Cut *cut) {
     CUT_FOR_EACH (position, image, cut, SpvOpTypeImage)
         if (OPERAND(image, sampled) == 1 && !variant_is_plain_shape(image) && cut_take(cut))
-            make_2d(cut, image);
+            make_single(cut, image, cut->argument ? OPERAND(image, dim) : SpvDim2D);
     update_image_capabilities(cut);
 }
 

@@ -69,6 +69,21 @@ static bool is_padded(const SpirvIndex *index, const SpirvInstruction *array) {
            *stride > spirv_plain_extent(index->module, element).alignment;
 }
 
+// A struct with room before a member that its alignment does not ask for.
+static bool has_gap(const SpirvIndex *index, const SpirvInstruction *type) {
+    uint64_t end = 0;
+    for (uint32_t i = 0; type->opcode == SpvOpTypeStruct && i < type->count; i++) {
+        const uint32_t *offset = spirv_index_decoration(index, type->id, i, SpvDecorationOffset);
+        SpirvExtent extent = spirv_extent(index, type->operands[i]);
+        if (!offset)
+            return false;
+        if (*offset > end && (!end || (extent.alignment && *offset - end >= extent.alignment)))
+            return true;
+        end = *offset + extent.size;
+    }
+    return false;
+}
+
 // Memory that nothing accesses is there only to be indexed.
 static bool is_accessed(const SpirvModule *module, SpvStorageClass storage) {
     for (uint32_t position = spirv_first_function(module); position < module->instructions.count; position++) {
@@ -219,6 +234,13 @@ static void note_instruction(Needs *needs, const SpirvInstruction *instruction) 
             need(needs, "idle-branch");
         break;
 
+    case SpvOpCompositeConstruct:
+    case SpvOpConstantComposite:
+    case SpvOpConstantNull:
+        if (has_gap(&needs->index, spirv_without_arrays(module, instruction->type)))
+            need(needs, "padded-struct-value");
+        break;
+    case SpvOpCopyMemory: need(needs, "copy-memory"); break;
     case SpvOpFunctionCall: need(needs, "call"); break;
     case SpvOpKill:
     case SpvOpTerminateInvocation:
@@ -291,6 +313,11 @@ static const char *operation_word(const SpirvInstruction *instruction) {
     case SpvOpSLessThanEqual:
     case SpvOpSGreaterThan:
     case SpvOpSGreaterThanEqual: return "signed-operation";
+    case SpvOpImageSampleImplicitLod:
+    case SpvOpImageSampleExplicitLod:
+    case SpvOpImageSampleProjImplicitLod:
+    case SpvOpImageSampleProjExplicitLod: return "sample";
+    case SpvOpIMul32x16INTEL: return spirv_opcode_name(SpvOpUMul32x16INTEL);
     case SpvOpExtInst: return spirv_enumerant_name("GLSL.std.450", instruction->operands[1]);
     default: return spirv_is_atomic(instruction->opcode) ? "atomic" : spirv_opcode_name(instruction->opcode);
     }
@@ -313,8 +340,10 @@ static const SpirvInstruction *wrong_source(const SpirvModule *module, const Ora
 
 // A translator that mishandles one of these prints nonsense, and which rule or cell that hits is a matter of what
 // stands around it. So they name the fault in the key's place, and few other needs count beside them.
-static const char *const triggers[] = {"address-array", "compound-coordinate",        "copied-pointer",  "idle-branch",
-                                       "padded-array",  "pointer-from-another-block", "variable-pointer"};
+static const char *const triggers[] = {
+    "address-array",   "compound-coordinate", "copied-pointer",      "copy-memory",
+    "idle-branch",     "padded-array",        "padded-struct-value", "pointer-from-another-block",
+    "variable-pointer"};
 
 static Strings telling_needs(Arena *arena, Strings needs, Verdict verdict) {
     static const char *const telling[] = {"call", "volatile"};
@@ -354,7 +383,7 @@ static bool sign_by_varying(Arena *arena, Cause *cause, Verdict verdict) {
 
 // The key names the guarantee and the access. Beyond that, only the way in which a pointer was made can lose it.
 static Cause guarantee_cause(Arena *arena, Cause cause) {
-    static const char *const telling[] = {"call", "copied-pointer", "lane", "variable-pointer"};
+    static const char *const telling[] = {"lane", "variable-pointer"};
     Cause made = {cause.key};
     for (uint32_t i = 0; i < cause.needs.count; i++)
         if (text_is_among(cause.needs.items[i], telling, COUNT_OF(telling)))
@@ -402,6 +431,25 @@ static FaultKey untracked_load_key(Arena *arena, FaultKey key, Strings needs) {
     bool is_untracked =
         !strcmp(memory, "device-address") || text_is_among("variable-pointer", needs.items, needs.count);
     return is_past_write && is_untracked ? fault_key_make(arena, FAULT_MOVED_LOAD, "past-write", memory) : key;
+}
+
+// A translator keeps track of a plain buffer's loads, unless the instruction that takes the value forgets to. Returns
+// that instruction, or NULL if the load is not of that kind.
+static const SpirvInstruction *load_taker(const SpirvModule *module, const OracleResult *result, Strings needs) {
+    static const char *const untracked[] = {"restrict", "variable-pointer", "copied-pointer", "device-address", "call"};
+    for (uint32_t i = 0; i < needs.count; i++)
+        if (text_is_among(needs.items[i], untracked, COUNT_OF(untracked)))
+            return NULL;
+    if (!result->instruction || strcmp(result->key.construct, "buffer") != 0)
+        return NULL;
+    uint32_t loaded = module->instructions.items[result->instruction - 1]->id;
+    for (uint32_t position = result->instruction; position < module->instructions.count; position++) {
+        const SpirvInstruction *user = module->instructions.items[position];
+        SPIRV_FOR_EACH_ID (id, module, user)
+            if (*id == loaded)
+                return spirv_is_access(user->opcode) ? NULL : user;
+    }
+    return NULL;
 }
 
 // A value of the wrong type breaks a rule wherever it is used. Only a braced list has ways of its own to go wrong:
@@ -469,16 +517,22 @@ Cause cause_of(Arena *arena, const SpirvModule *general, const OracleResult *res
         return (Cause){fault_key_make(arena, FAULT_MOVED_LOAD, "texel coordinate", "")};
     if (result->key.category == FAULT_MOVED_LOAD && text_is_among("loop", cause.needs.items, cause.needs.count))
         return (Cause){fault_key_make(arena, FAULT_MOVED_LOAD, "into loop", "")};
+    const SpirvInstruction *taker =
+        result->key.category == FAULT_MOVED_LOAD ? load_taker(general, result, cause.needs) : NULL;
+    if (taker)
+        return (Cause){fault_key_make(arena, FAULT_MOVED_LOAD, "through", operation_word(taker))};
     if (result->key.category == FAULT_MOVED_LOAD)
         cause.key = untracked_load_key(arena, cause.key, cause.needs);
     if (result->key.category == FAULT_SYNCHRONIZATION)
         cause.needs = stage_needs(arena, cause.needs);
     if (result->key.category == FAULT_LOST_GUARANTEE)
         return guarantee_cause(arena, cause);
-    if (result->key.category != FAULT_MOVED_LOAD && result->key.category != FAULT_STRICT &&
-        result->verdict != VERDICT_CRASH && sign_by_varying(arena, &cause, result->verdict))
+    if (!first_trigger(cause.needs) && result->key.category != FAULT_MOVED_LOAD &&
+        result->key.category != FAULT_STRICT && result->verdict != VERDICT_CRASH &&
+        sign_by_varying(arena, &cause, result->verdict))
         return cause;
-    if (result->verdict == VERDICT_ILL_FORMED && built_in_input(general))
+    if (result->verdict == VERDICT_ILL_FORMED && built_in_input(general) &&
+        !text_is_among("discard", cause.needs.items, cause.needs.count))
         cause.key = fault_key_make(arena, FAULT_ILL_FORMED, "built-in", built_in_input(general));
     const char *trigger = first_trigger(cause.needs);
     if (result->verdict == VERDICT_CRASH) {
