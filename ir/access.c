@@ -154,9 +154,18 @@ static bool meets_only_padding(const IrBuilder *builder, IrValue pointer, uint32
         checked = it->kind == IR_POISON_IF;
         it = ir_at(builder, it->operands[checked]);
     }
-    for (uint32_t i = 0; i < object->variables.count * size; i++)
-        if (!shape_is_padding(object->variables.items[i / size].shape, offset + it->bits + i % size))
+    // Of the variables that share a binding, one that ends before a byte has no say in it.
+    for (uint64_t byte = offset + it->bits; byte < offset + it->bits + size; byte++) {
+        bool is_padding = false;
+        for (const WorldVariable *view = object->variables.items; view < vector_end(&object->variables); view++) {
+            if (shape_is_padding(view->shape, byte))
+                is_padding = true;
+            else if (byte < view->shape->size || shape_runtime_array(view->shape))
+                return false;
+        }
+        if (!is_padding && object->variables.count)
             return false;
+    }
     return size > 0;
 }
 

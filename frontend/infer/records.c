@@ -381,6 +381,10 @@ const Target *infer_records(Diagnostics *diagnostics, const World *world, const 
     find_arguments(&it);
     settle_options(&it);
     lay_out(&it);
+    if (it.layout->captures_output.value && target->stage.has_point_size.value &&
+        target->stage.has_point_size.basis == BASIS_STATED && !world->uses_point_size)
+        diagnostics_stop(diagnostics, VERDICT_UNSUPPORTED,
+                         "a default point size, which has no agreed place in captured output");
     if (it.layout->captures_output.value)
         bypass_rasterizer(&target->stage);
     return target;

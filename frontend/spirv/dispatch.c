@@ -19,6 +19,8 @@ static void bound_subgroup(SpirvShader *shader) {
     IrBuilder *builder = shader->builder;
     const TargetDispatch *dispatch = &shader->dispatch;
     uint32_t most = dispatch->subgroups == SUBGROUPS_QUADS ? QUAD_SIZE : dispatch->subgroup_size.value;
+    if (dispatch->has_narrow_subgroups && dispatch->subgroup_size.value > 32)
+        shader_unsupported(shader, "a fixed subgroup size above 32, which no GPU of that platform has");
     if (!most && dispatch->has_narrow_subgroups)
         most = 32;
     if (dispatch->subgroups == SUBGROUPS_QUADS)

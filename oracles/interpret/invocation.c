@@ -38,12 +38,14 @@ static bool can_steer(Invocation *invocation, Value value, uint32_t place) {
     return is_defined(invocation, value, place) && invocation->ending == ENDED_NOT_YET;
 }
 
-static Value compute(const Invocation *invocation, const IrInstruction *it) {
+static Value compute(Invocation *invocation, const IrInstruction *it) {
     Value in[3];
     for (uint32_t i = 0; i < 3 && it->operands[i]; i++)
         in[i] = operand(invocation, it->operands[i]);
     uint32_t from = invocation->program->instructions.items[it->operands[0]].width;
-    return value_compute(invocation->program, it->detail, from, it->width, in);
+    Value result = value_compute(invocation->program, it->detail, from, it->width, in);
+    invocation->has_undefined_condition |= result.poison && (from == 1 || it->width == 1);
+    return result;
 }
 
 static Value compute_opaque(const Invocation *invocation, const IrInstruction *it) {

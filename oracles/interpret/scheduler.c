@@ -232,6 +232,16 @@ static Value sample(const Invocation *invocation, const Invocation *quad) {
     return sampling_compute(invocation, instruction, arguments, gradients);
 }
 
+// Metal's 1D textures have one level and take no gradients, so their `sample` is also the form that needs no
+// neighbours.
+static bool may_sample_alone(const IrProgram *program, const IrOpaque *opaque) {
+    if (program->side != SIDE_MSL || opaque->meaning != OPAQUE_SAMPLE)
+        return false;
+    uint32_t object = program->instructions.items[opaque->arguments[0]].object;
+    return object && object < program->world->objects.count &&
+           program->world->objects.items[object].image.dim == SpvDim1D;
+}
+
 // Gives results to those lanes of the subgroup.
 static void meet_in_cluster(Scheduler *it, const Invocation *first, Meeting *meeting, uint32_t base, uint32_t lanes) {
     GroupRun *run = it->run;
@@ -258,7 +268,7 @@ static void meet_in_cluster(Scheduler *it, const Invocation *first, Meeting *mee
         Invocation *member = &run->invocations[start + lane];
         if (!opaque->group.kind && (!is_sure || tangle.active == bits_mask(QUAD_SIZE)))
             results[lane] = sample(member, is_sure ? run->invocations : NULL);
-        else if (!is_sure)
+        else if (!is_sure || may_sample_alone(run->program, opaque))
             results[lane] = (Value){.inexact = true};
         else
             results[lane] = is_alike && lane > lowest ? results[lowest] : collective_result(&tangle, lane);

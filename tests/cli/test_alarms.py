@@ -339,3 +339,50 @@ class SelfAuditTest(CliTest):
         kept = len(list(self.folder.glob("kept/*.metal")))
         self.assertRegex(report, rf"150 tried .*, {kept} still proved\n.* divergent, .* ill-formed")
         self.assertRegex(report, r"that no statement names: \d+ equivalent.*\n +damaged-\d+:\d+: ")
+
+
+class CampaignAlarms(CliTest):
+    """Right translations by SPIRV-Cross, or ones that the options leave open, on which campaigns raised an alarm."""
+
+    def verdict(self, name: str, source: str, *options: str) -> str:
+        library("current")
+        extensions = "".join(f"#extension GL_KHR_shader_subgroup_{it} : enable\n" for it in ("shuffle", "ballot"))
+        return self.json("check", self.write(name, f"#version 450\n{extensions}{source}"), "--translator",
+                         "spirv-cross:current", "--msl-version", "3.0", *options, status=None)["verdict"]
+
+    def test_a_flattened_runtime_array_has_any_length(self) -> None:
+        self.assertEqual(self.verdict("a.comp", "layout(binding = 0) buffer B { uint rows[][2]; };\n"
+                                      "void main() { rows[2][1] = 1u; }", "--flatten-multidimensional-arrays"),
+                         "equivalent")
+
+    def test_padding_stays_padding_past_the_end_of_an_alias(self) -> None:
+        blocks = ("layout(binding = 0, std140) buffer Long { uint cells[4]; };\n"
+                  "layout(binding = 0) buffer Short { uint first; };\n")
+        module = self.write("a.comp", f"#version 450\n{blocks}void main() {{ cells[3] = first; }}")
+        msl = self.mslfuzz("translate", module).stdout
+        self.assertIn("cells[3].x =", msl)
+        padded = self.write("a.metal", msl.replace("cells[3].x =", "cells[3] ="))
+        self.assertEqual(self.json("check", module, "--metal", padded, status=None)["verdict"], "equivalent")
+
+    def test_a_choice_by_an_undefined_value_may_be_a_branch(self) -> None:
+        self.assertIn(self.verdict("a.frag", "layout(location = 0) out uint c;\n"
+                                   "void main() { c = subgroupShuffleXor(1u, 4u) == 0u ? 3u : 0u; }"),
+                      ("equivalent", "unknown"))
+
+    def test_a_1d_texture_is_sampled_without_neighbours(self) -> None:
+        self.assertIn(self.verdict("a.frag", "layout(binding = 0) uniform sampler1D line;\n"
+                                   "layout(binding = 1) buffer B { vec4 texel; };\n"
+                                   "void main() { if (gl_FragCoord.x < 1) texel = textureLod(line, 0, 0); }"),
+                      ("equivalent", "unknown"))
+
+    def test_no_ios_device_has_subgroups_of_64(self) -> None:
+        self.assertEqual(self.verdict("a.comp", "layout(binding = 0) buffer B { uvec4 bits; };\n"
+                                      "void main() { bits.x = subgroupBallotBitCount(bits); }", "--msl-ios",
+                                      "--msl-fixed-subgroup-size", "64"), "unsupported")
+
+    def test_a_default_point_size_has_no_place_among_captured_outputs(self) -> None:
+        module = self.write("a.vert", "#version 450\nvoid main() { gl_Position = vec4(1); }")
+        msl = self.write("a.metal", self.mslfuzz("translate", module, "--msl-capture-output").stdout)
+        result = self.json("check", module, "--metal", msl, "--msl-capture-output", "--msl-default-point-size", "1",
+                           status=None)
+        self.assertEqual(result["verdict"], "unsupported")

@@ -309,6 +309,17 @@ Value lower_swizzle(Lowering *lowering, const Value *vector, const uint8_t *lane
     return part;
 }
 
+// A runtime array of arrays that is flattened is declared with the length of one element.
+static bool ends_in_runtime_array(const Lowering *lowering, const Origin *origin) {
+    if (!has_kind(origin, ORIGIN_OBJECT))
+        return false;
+    const WorldObject *object = &lowering->world->objects.items[origin->object];
+    for (uint32_t i = 0; i < object->variables.count; i++)
+        if (shape_runtime_array(object->variables.items[i].shape))
+            return true;
+    return false;
+}
+
 Value lower_element(Lowering *lowering, const Value *whole, const Value *position) {
     IrValue index = position->lanes[0];
     const Type *type = whole->type;
@@ -322,7 +333,9 @@ Value lower_element(Lowering *lowering, const Value *whole, const Value *positio
         return column;
     }
     Value stored = lower_materialize(lowering, whole), part = part_of(&stored, type->element);
-    uint32_t count = whole->is_open_ended && type->count == 1 ? 0 : type->count + whole->runs_into_padding;
+    uint32_t count = whole->is_open_ended && (type->count == 1 || ends_in_runtime_array(lowering, whole->origin))
+                         ? 0
+                         : type->count + whole->runs_into_padding;
     part.address =
         is_table(whole->origin) && whole->address
             ? advance_in_table(lowering, whole->origin, stored.address, type->element, position)
