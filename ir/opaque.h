@@ -51,7 +51,7 @@ enum { SAMPLE_KIND_SHIFT = 4 };
 // And those of an OPAQUE_FETCH, after its image.
 enum { FETCH_TEXEL = 1, FETCH_LEVEL = FETCH_TEXEL + 3 };
 
-IrValue ir_sample(IrBuilder *builder, const IrSampling *sampling, uint32_t lane, uint32_t width);
+IrValue ir_sample(IrBuilder *builder, const IrSampling *given, uint32_t lane, uint32_t width);
 // ir_image_read() at any mip level: 32 bits wide, or no value for level 0.
 void ir_image_read_level(IrBuilder *builder, IrValue image, IrTexel texel, IrValue level, uint32_t width, bool is_float,
                          IrValue lanes[4]);

@@ -18,7 +18,7 @@ KINDS = {
 
 def requirement(item: dict[str, Any], capabilities: dict[str, int], implies: bool) -> str | None:
     """Of several alternatives, one that is not a single vendor's. A capability's own list is what it implies."""
-    names = [] if implies else [name for name in item.get("capabilities", []) if name != "Kernel"]
+    names: list[str] = [] if implies else [name for name in item.get("capabilities", []) if name != "Kernel"]
     names = [] if {"Shader", "Matrix"} & set(names) else sorted(names, key=lambda name: name.endswith("NV"))
     extensions = sorted(item.get("extensions", []), key=lambda name: ("_KHR_" not in name, "_EXT_" not in name))
     version = item.get("version", "None" if extensions else "1.0")

@@ -19,7 +19,7 @@ static const char marker[] = "mslfuzz:";
 const char *options_value_names(Option option) {
     static const char *const names[] = {
         [FORM_SWITCH] = "", [FORM_NUMBER] = "N", [FORM_MASK] = "HEX",
-        [FORM_FLOAT] = "X", [FORM_SETS] = "SET", [FORM_PRESET] = "moltenvk|" NAGA_PRESET};
+        [FORM_FLOAT] = "X", [FORM_SETS] = "SET", [FORM_PRESET] = ("moltenvk|" NAGA_PRESET)};
     const OptionInfo *info = options_info(option);
     return info->fields ? info->fields : option == OPTION_VERSION ? "3.1|30100" : names[info->form];
 }

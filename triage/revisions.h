@@ -23,21 +23,21 @@ typedef struct Revisions Revisions;
 
 // Takes the cache's lock. Everything that these calls return lives in `arena`. NULL on failure.
 Revisions *revisions_open(Arena *arena, const RevisionSettings *settings, Error *error);
-void revisions_close(Revisions *revisions);
+void revisions_close(Revisions *it);
 
 // The full id of the commit that git knows by that name, or NULL.
-const char *revisions_resolve(Revisions *revisions, const char *name, Error *error);
-bool revisions_describe(Revisions *revisions, const char *id, Commit *commit, Error *error);
-bool revisions_is_ancestor(Revisions *revisions, const char *older, const char *newer);
+const char *revisions_resolve(Revisions *it, const char *name, Error *error);
+bool revisions_describe(Revisions *it, const char *id, Commit *commit, Error *error);
+bool revisions_is_ancestor(Revisions *it, const char *older, const char *newer);
 // The commit, its first parent, and so on to the root.
-bool revisions_first_parents(Revisions *revisions, const char *id, Strings *ids, Error *error);
+bool revisions_first_parents(Revisions *it, const char *id, Strings *ids, Error *error);
 // The commits that `newer` has and none of `older` has, those that split them most evenly first.
-bool revisions_between(Revisions *revisions, Strings older, const char *newer, Strings *ids, Error *error);
+bool revisions_between(Revisions *it, Strings older, const char *newer, Strings *ids, Error *error);
 
 // The kept product of that commit, or NULL if it has not been built.
-const char *revisions_kept(Revisions *revisions, const char *id);
+const char *revisions_kept(Revisions *it, const char *id);
 
 typedef enum { BUILD_DONE, BUILD_FAILED, BUILD_ERROR } BuildStatus;
 
 // BUILD_FAILED is the commit's own fault, and `error` then says where its log is.
-BuildStatus revisions_build(Revisions *revisions, const char *id, Error *error);
+BuildStatus revisions_build(Revisions *it, const char *id, Error *error);

@@ -173,4 +173,4 @@ Features features_draw(Random *random, const MutateScope *scope, Area area);
 // One more feature for a module of the area, the common ones more often. It may be none.
 Features features_draw_one(Random *random, const MutateScope *scope, Area area);
 // The first version of Metal that has them all.
-uint32_t features_version(Features features);
+uint32_t features_version(Features present);

@@ -36,7 +36,8 @@ static void choose_mixture(Draw *draw) {
 }
 
 static double fraction(Draw *draw) {
-    return (STEPS / 16 + random_below(&draw->random, STEPS - STEPS / 16)) / (double)STEPS;
+    enum { LEAST = STEPS / 16 };
+    return (LEAST + random_below(&draw->random, STEPS - LEAST)) / (double)STEPS;
 }
 
 static uint32_t constant(Draw *draw) {

@@ -48,7 +48,8 @@ class Sources(CliTest):
             self.write(name, KERNEL)
         self.assertEqual([line["verdict"] for line in self.json_lines("check", "folder")], ["equivalent"] * 3)
         self.write("wrong.metal", self.msl("folder/a.hlsl").replace("77u", "78u"))
-        self.assertEqual(self.json("check", "folder/a.hlsl", "--metal", "wrong.metal", status=1)["verdict"], "divergent")
+        result = self.json("check", "folder/a.hlsl", "--metal", "wrong.metal", status=1)
+        self.assertEqual(result["verdict"], "divergent")
 
     def test_hlsl_entry_points(self) -> None:
         self.write("a.hlsl", TWO_STAGES)

@@ -22,14 +22,14 @@ static const char *const facts[] = {
     "step(1.0, 1.0) == 1 && step(2.0, 1.0) == 0 && smoothstep(0.0, 4.0, 1.0) == 0.15625 && mix(2.0, 6.0, 0.25) == 3",
     "all(cross(float3(1, 2, 3), float3(4, 5, 6)) == float3(-3, 6, -3)) && distance(float2(1), float2(4, 5)) == 5",
     "all(reflect(float2(1, -1), float2(0, 1)) == float2(1, 1)) && normalize(float2(0, -3)).y == -1",
-    "all(refract(float2(1, 0), float2(0, 1), 2.0) == 0) && all(refract(float2(0, -1), float2(0, 1), 0.5) == float2(0, "
-    "-1))",
+    "all(refract(float2(1, 0), float2(0, 1), 2.0) == 0)",
+    "all(refract(float2(0, -1), float2(0, 1), 0.5) == float2(0, -1))",
     "faceforward(float2(1), float2(1), float2(1)).x == -1",
-    "pack_float_to_unorm4x8(float4(0, 0.2, 1, 7)) == 0xffff3300 && pack_float_to_snorm2x16(float2(-3, 1)) == "
-    "0x7fff8001",
+    ("pack_float_to_unorm4x8(float4(0, 0.2, 1, 7)) == 0xffff3300 && pack_float_to_snorm2x16(float2(-3, 1)) == "
+     "0x7fff8001"),
     "all(unpack_snorm4x8_to_float(0x7f818000) == float4(0, -1, -1, 1)) && unpack_unorm2x16_to_half(0xffff0000).y == 1",
-    "addsat(uchar(200), uchar(100)) == 255 && subsat(-2147483647, 5) == -2147483647 - 1 && rhadd(~0u, 2u) == "
-    "0x80000001",
+    ("addsat(uchar(200), uchar(100)) == 255 && subsat(-2147483647, 5) == -2147483647 - 1 && rhadd(~0u, 2u) == "
+     "0x80000001"),
     "rotate(0x80000001u, 1u) == 3",
 };
 

@@ -6,7 +6,7 @@
 #define BUILT_IN(name, built_in, lanes, ...) \
     { {name, SpvBuiltIn##built_in, lanes}, TREATMENT_COMPARED, __VA_ARGS__ }
 #define ONLY_32 .widths = 32
-#define ANY_WIDTH .widths = 8 + 16 + 32
+#define ANY_WIDTH .widths = (8 + 16 + 32)
 #define COMPARED(name, ...) \
     { {name}, TREATMENT_COMPARED, __VA_ARGS__ }
 #define NUMBERED(name, places, most) COMPARED(name, places, true, most)
