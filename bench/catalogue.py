@@ -154,7 +154,8 @@ def measure_keys_and_signatures(folder: Path, repro: Repro) -> None:
         repro.comments[build.label] = fault(result) or result["verdict"]
         if fault(result):
             with tempfile.TemporaryDirectory() as out:
-                *findings, _ = judge(folder, "triage", build.translator, repro.path, "--no-confirm", "--out", out)
+                *findings, _ = judge(folder, "triage", build.translator, repro.path, "--no-confirm",
+                                     "--no-glsl", "--out", out)
             signatures.update(finding["signature"] for finding in findings)
     if not repro.showing_build():
         sys.exit(f"{repro.path}: no build fails on it")

@@ -156,7 +156,7 @@ def measure_lowering(settings: argparse.Namespace, work: Path) -> None:
 
 def faults_wanted(settings: argparse.Namespace, work: Path) -> set[str]:
     """The signatures of the given repros that fail with this translator."""
-    command = [settings.build / "mslfuzz", "triage", "--translator", settings.translator, "--no-confirm",
+    command = [settings.build / "mslfuzz", "triage", "--translator", settings.translator, "--no-confirm", "--no-glsl",
                "--out", work / "wanted"]
     subprocess.run(command + settings.faults, stdout=subprocess.DEVNULL)
     return {path.parent.name for path in (work / "wanted").glob("findings/*/finding.json")}

@@ -52,7 +52,7 @@ def sign_case(mslfuzz: Path, translator: str, case: Path) -> list[Finding] | Non
         return None
     with tempfile.TemporaryDirectory() as out:
         command = [str(mslfuzz), "triage", str(case / "module.spv"), "--translator", translator, "--out", out,
-                   "--no-confirm"]
+                   "--no-confirm", "--no-glsl"]
         result = subprocess.run(command + shlex.split(source["args"]), capture_output=True, text=True, check=False)
         if result.returncode not in (0, 1, 125):
             sys.exit(f"{case}: {result.stderr.strip()}")

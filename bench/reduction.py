@@ -111,7 +111,7 @@ def founding(build: Path, folder: Path, count: int) -> bool:
     signatures, sizes, originals = set(), [], []
     for module, _ in failing_modules(build, folder, translator, count, "--msl-version", "3.1"):
         output = run(build / "mslfuzz", "triage", module, "--translator", translator, "--out", module.parent / "out",
-                     "--no-confirm", "--json")
+                     "--no-confirm", "--no-glsl", "--json")
         findings = [json.loads(line) for line in output.splitlines()[:-1]]
         signatures |= {finding["signature"] for finding in findings}
         sizes.append(max(finding["instructions"] for finding in findings))

@@ -36,7 +36,7 @@ void catalogue_mark(Arena *arena, Catalogue catalogue, json_t *record, Examiner 
     for (const CatalogueRow *row = catalogue.items; row < vector_end(&catalogue); row++) {
         if (!text_is_among(record_text(record, "signature"), row->signatures.items, row->signatures.count))
             continue;
-        const SpirvModule *repro = spirv_load(arena, row->path, NULL, NULL);
+        const SpirvModule *repro = spirv_load(arena, row->path, &(LoadSettings){.unguarded = true}, NULL);
         if (!repro || !verdict_is_finding(fault_judge(arena, examiner.worker, repro, false, EFFORT_FULL).verdict))
             continue;
         json_t *mark = json_object();

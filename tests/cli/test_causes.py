@@ -14,7 +14,7 @@ USES = ["b = V;", "atomicAdd(b, V);", "c[V & 3u] = 1u;", "if (V == 2u) atomicOr(
 
 class CauseTest(ShaderTest):
     def triage(self, pile: str, translator: str, status: int = 1) -> list[dict[str, Any]]:
-        return self.json_lines("triage", pile, "--translator", translator, "--out", "out", "--no-confirm",
+        return self.json_lines("triage", pile, "--translator", translator, "--out", "out", "--no-confirm", "--no-glsl",
                                status=status)
 
     def assert_one_cause(self, fault: str, bodies: list[str], signature: str) -> Path:
@@ -96,6 +96,7 @@ class CauseTest(ShaderTest):
                            for use in ("atomicAdd(b, v);", "imageAtomicAdd(image, ivec2(v, 0), 1u);")])
         *findings, summary = self.json_lines("triage", "pile", "--translator", "reference:load-past-barrier",
                                              "--msl-version", "3.2", "--optimize", "--out", "out", "--no-confirm",
+                                             "--no-glsl",
                                              status=1)
         self.assertEqual(([finding["signature"] for finding in findings], summary["failing"]),
                          (["moved-load.past-barrier.buffer"], 3))
@@ -103,7 +104,8 @@ class CauseTest(ShaderTest):
     def test_a_loop_around_a_moved_load_does_not_sign_it(self) -> None:
         body = "for (uint i = 0u; i < 1u;) { uint v = a; atomicAdd(a, 1u); i = v; }"
         (finding, _) = self.json_lines("triage", self.pile("pile", [body]), "--optimize", "--translator",
-                                       "reference:load-past-atomic", "--out", "out", "--no-confirm", status=1)
+                                       "reference:load-past-atomic", "--out", "out", "--no-confirm",
+                                       "--no-glsl", status=1)
         self.assertEqual(finding["signature"], "moved-load.past-atomic.buffer")
 
     def test_triage_and_reduce_find_a_fault_that_only_a_long_search_shows(self) -> None:
@@ -124,7 +126,7 @@ class CauseTest(ShaderTest):
         loop = "uint v; do { v = atomicAdd(a, 1u); } while (v < 3u);"
         pile = self.pile("pile", [f"{loop} {use}" for use in ("a = v;", "imageAtomicOr(image, ivec2(0), v);")])
         *findings, summary = self.json_lines("triage", pile, "--translator", "reference:not-hoisted", "--optimize",
-                                             "--out", "out", "--no-confirm", status=1)
+                                             "--out", "out", "--no-confirm", "--no-glsl", status=1)
         self.assertEqual(([finding["signature"] for finding in findings], summary["failing"]),
                          (["ill-formed.undeclared.out-of-scope-variable"], 2))
 

@@ -17,7 +17,7 @@ class KnownTest(ShaderTest):
 
     def new(self, *words: Word) -> bool:
         shutil.rmtree(self.folder / "out", ignore_errors=True)
-        done = self.mslfuzz("triage", *words, "--out", "out", "--no-confirm", "--json", status=None)
+        done = self.mslfuzz("triage", *words, "--out", "out", "--no-confirm", "--no-glsl", "--json", status=None)
         summary = json.loads(done.stdout.splitlines()[-1])
         self.assertGreater(summary["findings"], 0)
         self.assertEqual(done.returncode, int(summary["new"] > 0))

@@ -47,7 +47,7 @@ class Regressions(CliTest):
         for build in VERSIONS:
             with self.subTest(build):
                 *findings, summary = self.json_lines("triage", FOLDER, "--translator", self.recorded(build), "--known",
-                                                     KNOWN, "--no-confirm", "--out", build, status=None)
+                                                     KNOWN, "--no-confirm", "--no-glsl", "--out", build, status=None)
                 self.assertEqual([finding["signature"] for finding in findings if not finding["known"]], [])
                 self.assertGreater(summary["findings"], len(REGRESSIONS) / 2)
 
@@ -103,6 +103,7 @@ class Regressions(CliTest):
                     text = text.replace(old, new, 1)
                 self.write(f"{name}/variant.spvasm", text)
                 *_, summary = self.json_lines("triage", name, "--translator", self.recorded("current"), "--no-confirm",
+                                              "--no-glsl",
                                               "--out", f"{name}-out", status=1)
                 self.assertEqual((summary["failing"], summary["findings"]), (2, 1))
 

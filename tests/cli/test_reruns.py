@@ -39,7 +39,7 @@ class RerunTest(CliTest):
         (self.folder / "empty").mkdir()
 
     def triage(self, *words: Word, status: int = 1, out: str = "out") -> dict[str, Any]:
-        return self.json_lines("triage", *words, "--out", out, "--no-confirm", status=status)[-1]
+        return self.json_lines("triage", *words, "--out", out, "--no-confirm", "--no-glsl", status=status)[-1]
 
     def stored(self) -> list[Path]:
         return sorted((self.folder / "out" / "findings").iterdir())

@@ -26,7 +26,7 @@ void main() {
 
 class TriageTest(CliTest):
     def triage(self, *words: Word, status: int = 1, out: str = "out") -> tuple[list[dict[str, Any]], dict[str, Any]]:
-        *findings, summary = self.json_lines("triage", *words, "--out", out, "--no-confirm", status=status)
+        *findings, summary = self.json_lines("triage", *words, "--out", out, "--no-confirm", "--no-glsl", status=status)
         return findings, summary
 
     def stored(self) -> list[Path]:
@@ -122,7 +122,7 @@ class TriageTest(CliTest):
     def test_its_own_output_is_read_only_on_request(self) -> None:
         self.write("module.spvasm", SIGNED_MAX.read_text())
         for out in ("out", "out", "./out/"):
-            *_, summary = self.json_lines("triage", ".", *FAULTY, "-o", out, "--no-confirm", status=1)
+            *_, summary = self.json_lines("triage", ".", *FAULTY, "-o", out, "--no-confirm", "--no-glsl", status=1)
             self.assertEqual(summary["modules"], 1)
         self.assertEqual(self.triage("out/findings", *FAULTY)[1]["modules"], 3)
 
