@@ -30,10 +30,13 @@ static void classify(Search *it, const OracleResult *result, Trial *trial) {
     FaultKey *key = &it->result->key;
     trial->verdict = verdict_word(result->verdict);
     if (verdict_is_finding(result->verdict)) {
-        *key = key->category ? *key : fault_key_copy(it->arena, result->key);
+        bool is_first = !key->category;
+        *key = is_first ? fault_key_copy(it->arena, result->key) : *key;
         bool is_it = fault_key_equal(*key, result->key);
         trial->outcome = is_it ? TRIAL_FAILS : key_may_hide(result->key, *key) ? TRIAL_SKIPPED : TRIAL_PASSES;
-        trial->remark = is_it ? NULL : arena_format(it->arena, "another fault, %s", result->key.text);
+        trial->remark = is_first ? arena_format(it->arena, "looking for %s", key->text)
+                        : is_it  ? NULL
+                                 : arena_format(it->arena, "another fault, %s", result->key.text);
     } else if (verdict_is_proof(result->verdict) || result->verdict == VERDICT_DECLINED) {
         trial->outcome = TRIAL_PASSES;
     } else {

@@ -116,6 +116,13 @@ class Bisect(CliTest):
         self.assertIn("both", self.bisect("--old", old, status=125)["message"])
         self.assertIn("--old", self.bisect(status=125)["message"])
 
+    def test_the_fault_that_is_taken_up_is_named_at_once(self):
+        old = self.commit("wrong", 2)
+        self.commit("garbled", 2)
+        lines = self.mslfuzz(*self.words(), "--old", old, environment={"COUNT": os.devnull}).stdout.splitlines()
+        self.assertRegex(lines[0], "^fails .* ill-formed: looking for ill-formed/syntax/")
+        self.assertRegex(lines[1], "^passes .* divergent: another fault, wrong-value/")
+
     def test_mistakes_are_named(self):
         self.commit("broken")
         self.assert_refused("build.log", *self.words())
