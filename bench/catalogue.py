@@ -174,8 +174,9 @@ def measure_versions_and_evidence(folder: Path, repro: Repro) -> None:
 
 def description_cell(repro: Repro, premises: list[str]) -> str:
     comments = repro.comments
-    text = f"{repro.sentence} In " + ", ".join(f"`{name}`" for name in comments["in"].split(", "))
-    text += f" (`{comments['case']}`)." if "case" in comments else "."
+    functions = [f"`{name}`" for name in comments["in"].split(", ")]
+    functions[0] += f" (`{comments['case']}`)" if "case" in comments else ""
+    text = f"{repro.sentence} In {', '.join(functions)}."
     if "rests on" in comments:
         if comments["rests on"] not in premises:
             premises.append(comments["rests on"])
@@ -232,21 +233,21 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--check", action="store_true", help="write nothing, and fail if anything would change")
-    mode.add_argument("--update", type=Path, nargs="*", metavar="REPRO",
-                      help="first measure these repros, or all of them")
+    mode.add_argument("--update", action="store_true", help="first measure the repros")
+    parser.add_argument("repros", type=Path, nargs="*", metavar="REPRO", help="with --update: these, and not all")
     parser.add_argument("--quick", action="store_true", help="with --update: only fault keys and signatures")
     parser.add_argument("--source", type=Path, default=SOURCE, help="the folder that holds corpus/ and docs/")
     add_build_flag(parser)
     options = parser.parse_args()
-    if options.quick and options.update is None:
-        parser.error("--quick needs --update")
-    if options.update is not None and not (options.build / "mslfuzz").is_file():
+    if (options.quick or options.repros) and not options.update:
+        parser.error("--quick and REPRO need --update")
+    if options.update and not (options.build / "mslfuzz").is_file():
         parser.error(f"{options.build} holds no mslfuzz")
 
     repros = [read_repro(catalogue, path.resolve()) for catalogue in CATALOGUES
               for path in sorted((options.source / catalogue.folder).glob("*.spvasm"))]
     by_path = {repro.path: repro for repro in repros}
-    chosen = [] if options.update is None else [path.resolve() for path in options.update] or list(by_path)
+    chosen = ([path.resolve() for path in options.repros] or list(by_path)) if options.update else []
     for path in set(chosen) - set(by_path):
         parser.error(f"{path} is in no catalogue's folder")
     for path in chosen:
