@@ -10,8 +10,10 @@ enum {
     FEEDS_FREE = 16, // it is an operand of an operation that the MSL leaves to fast math
 };
 
-static bool is_arithmetic(const Use *use) {
-    return use->instruction->kind == IR_PURE && !(use->instruction->guarantees & GUARANTEE_ROUNDING);
+// An operation that was folded rounds nothing, and its term would be taken for every equal constant.
+static bool is_arithmetic(const Losses *it, const Use *use) {
+    return use->instruction->kind == IR_PURE && !(use->instruction->guarantees & GUARANTEE_ROUNDING) &&
+           !term_is(it->terms, use->result, TERM_CONSTANT);
 }
 
 static bool is_exact(const Use *use) {
@@ -26,10 +28,10 @@ static Term without_negation(const Terms *terms, Term term) {
 static const uint8_t *classify_terms(const Losses *it) {
     uint8_t *facts = arena_array(it->terms->arena, uint8_t, it->terms->nodes.count);
     for (const Use *use = it->spirv->items; use < vector_end(it->spirv); use++)
-        if (is_arithmetic(use))
+        if (is_arithmetic(it, use))
             facts[use->result] |= is_exact(use) ? ASKED_EXACT : ASKED_FREE;
     for (const Use *use = it->msl->items; use < vector_end(it->msl); use++) {
-        if (!is_arithmetic(use))
+        if (!is_arithmetic(it, use))
             continue;
         facts[use->result] |= is_exact(use) ? GIVEN_EXACT : GIVEN_FREE;
         for (uint32_t i = 0; i < 2 && !is_exact(use); i++)
@@ -46,10 +48,10 @@ static bool can_combine(const Losses *it, const uint8_t *facts, const Use *use) 
     return facts[use->result] & FEEDS_FREE;
 }
 
-static uint32_t count_exact(const Uses *uses, Term result) {
+static uint32_t count_exact(const Losses *it, const Uses *uses, Term result) {
     uint32_t count = 0;
     for (const Use *use = uses->items; use < vector_end(uses); use++)
-        count += is_arithmetic(use) && is_exact(use) && use->result == result;
+        count += is_arithmetic(it, use) && is_exact(use) && use->result == result;
     return count;
 }
 
@@ -57,12 +59,12 @@ static uint32_t count_exact(const Uses *uses, Term result) {
 // then stand for code that the SPIR-V never uses, and that its program therefore lacks.
 static bool has_all_exact(Losses *it, Term result) {
     return losses_go_on(it, it->spirv->count + it->msl->count) &&
-           count_exact(it->msl, result) >= count_exact(it->spirv, result);
+           count_exact(it, it->msl, result) >= count_exact(it, it->spirv, result);
 }
 
 static void lose_exactness(Losses *it, const Use *theirs) {
     const Use *ours = it->spirv->items;
-    while (!is_arithmetic(ours) || !is_exact(ours) || ours->result != theirs->result)
+    while (!is_arithmetic(it, ours) || !is_exact(ours) || ours->result != theirs->result)
         ours++;
     losses_add(it, (Loss){"no-contraction", "operator", "a NoContraction operation is left to Metal's fast math",
                           "By default Metal's compiler may fuse and reassociate float arithmetic, which changes how it "
@@ -76,9 +78,9 @@ static void compare_contraction(Losses *it) {
     const uint8_t *facts = classify_terms(it);
     bool has_unmatched = false;
     for (const Use *use = it->spirv->items; use < vector_end(it->spirv); use++)
-        has_unmatched |= is_arithmetic(use) && is_exact(use) && !(facts[use->result] & (GIVEN_EXACT | GIVEN_FREE));
+        has_unmatched |= is_arithmetic(it, use) && is_exact(use) && !(facts[use->result] & (GIVEN_EXACT | GIVEN_FREE));
     for (const Use *use = it->msl->items; use < vector_end(it->msl) && losses_go_on(it, 1); use++) {
-        if (!is_arithmetic(use) || is_exact(use) || !can_combine(it, facts, use))
+        if (!is_arithmetic(it, use) || is_exact(use) || !can_combine(it, facts, use))
             continue;
         uint32_t known = facts[use->result];
         if (!(known & (ASKED_EXACT | ASKED_FREE)) && has_unmatched)

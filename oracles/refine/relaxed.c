@@ -19,6 +19,7 @@ typedef struct {
     Trace *spirv;
     const Trace *msl;
     Choices *choices;
+    bool has_same_barriers;
     uint32_t chosen;
     uint32_t end; // of the MSL's steps that the run may match for now
     Vector(Progress) cells;
@@ -42,13 +43,24 @@ static const Step *next_step(const Matcher *matcher, const Progress *cell) {
     return cell->next < matcher->end ? trace_step(matcher->msl, cell->next) : NULL;
 }
 
+static uint32_t count_control_barriers(const IrProgram *program) {
+    uint32_t count = 0;
+    for (const IrInstruction *it = program->instructions.items; it < vector_end(&program->instructions); it++)
+        count += it->kind == IR_BARRIER && it->detail != WAIT_NONE;
+    return count;
+}
+
+// A fence that has become a control barrier is not the same: only the MSL waits there.
+static bool have_same_barriers(const IrProgram *spirv, const IrProgram *msl) {
+    return spirv->barriers == msl->barriers && count_control_barriers(spirv) == count_control_barriers(msl);
+}
+
 // Where the programs have the same barriers, a value that a cell takes again after one is no match for a step before
 // it.
 static void pass_barrier(Matcher *matcher, uint32_t from) {
     const Trace *msl = matcher->msl;
-    bool has_same_barriers = msl->self.program->barriers == matcher->spirv->self.program->barriers;
     for (matcher->end = from; matcher->end < msl->steps.count; matcher->end++)
-        if (has_same_barriers && msl->steps.items[matcher->end].action.wait)
+        if (matcher->has_same_barriers && msl->steps.items[matcher->end].action.wait)
             break;
 }
 
@@ -152,7 +164,8 @@ static bool has_matched_all(Matcher *matcher) {
 }
 
 bool relaxed_run(Comparison *comparison, Choices *choices) {
-    Matcher matcher = {&comparison->spirv, &comparison->msl, choices};
+    Matcher matcher = {&comparison->spirv, &comparison->msl, choices,
+                       have_same_barriers(comparison->spirv.self.program, comparison->msl.self.program)};
     Trace *spirv = matcher.spirv;
     uint32_t next_barrier = 0;
     choices->open = 0;

@@ -118,6 +118,27 @@ class Idioms(SafetyTest):
         self.expect("unknown", f"metal::atomic_fetch_add_explicit(&cells.got, 2u, RELAXED); {load}; {load}; "
                                "cells.at = 0;", head=head)
 
+    def test_an_unused_atomic_load_may_go(self) -> None:
+        head = HEAD.replace("uint got", "metal::atomic_uint got") + "#define RELAXED metal::memory_order_relaxed\n"
+        declarations = f"#extension GL_KHR_memory_scope_semantics : require\n{CELLS} shared uint word;"
+        for fence, barrier in (("", ""), ("memoryBarrierShared();",
+                                          "metal::threadgroup_barrier(metal::mem_flags::mem_threadgroup);")):
+            self.shader(f"atomicAdd(cells.got, 1); {fence} atomicLoad(word, 2, 0, 0); word = 0; cells.got = 0;",
+                        declarations)
+            msl = (f"metal::atomic_fetch_add_explicit(&cells.got, 1u, RELAXED); {barrier}"
+                   "metal::atomic_store_explicit(&word, 0u, RELAXED);"
+                   "metal::atomic_store_explicit(&cells.got, 0u, RELAXED);")
+            arguments = ", threadgroup metal::atomic_uint& word"
+            with self.subTest(fence):
+                self.assertIn(self.judge(msl, "", arguments, head)["verdict"], ("equivalent", "unknown"))
+        self.expect("divergent", msl.replace("got, 0u", "got, 1u"), "", arguments, head=head)
+
+    def test_a_precise_operation_has_no_neighbour_in_a_constant(self) -> None:
+        self.shader("float zero = 0.0; precise float sum = uintBitsToFloat(cells.at) + zero;"
+                    "cells.got = floatBitsToUint(sum); cells.at = floatBitsToUint(zero + zero);")
+        self.expect("equivalent", "float zero = 0.0; cells.got = as_type<uint>(as_type<float>(cells.at) + zero);"
+                                  "cells.at = as_type<uint>(zero + zero);")
+
     def test_a_conversion_may_be_clamped_to_all_that_its_type_holds(self) -> None:
         self.shader("cells.got = uint(uintBitsToFloat(cells.at));")
         for verdict, limit in (("equivalent", "4294967000.0"), ("divergent", "1.0")):
