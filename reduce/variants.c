@@ -302,21 +302,27 @@ SpirvModule *variant_with_shape(Arena *arena, const SpirvModule *module, uint32_
 }
 
 // The validator holds a built-in to its stages only where a function refers to it.
-static bool has_idle_built_in(const Cut *cut) {
+static bool has_idle_built_in(const Cut *cut, SpvStorageClass storage) {
     CUT_FOR_EACH (position, decoration, cut, SpvOpDecorate)
         if (spirv_decorates(decoration, SpvDecorationBuiltIn) && !cut->index.uses[OPERAND(decoration, target)] &&
-            spirv_opcode_of(cut->module, OPERAND(decoration, target)) == SpvOpVariable)
+            spirv_opcode_of(cut->module, OPERAND(decoration, target)) == SpvOpVariable &&
+            spirv_storage_class(cut->module, OPERAND(decoration, target)) == storage)
             return true;
     return false;
 }
 
 void pass_make_compute(Cut *cut) {
     CUT_FOR_EACH (position, entry, cut, SpvOpEntryPoint) {
-        if (OPERAND(entry, execution_model) == SpvExecutionModelGLCompute || has_idle_built_in(cut) || !cut_take(cut))
+        if (OPERAND(entry, execution_model) == SpvExecutionModelGLCompute ||
+            has_idle_built_in(cut, SpvStorageClassInput) || !cut_take(cut))
             continue;
         OPERAND(entry, execution_model) = SpvExecutionModelGLCompute;
         CUT_FOR_EACH (i, mode, cut, SpvOpExecutionMode)
             if (OPERAND(mode, entry_point) == OPERAND(entry, entry_point))
+                cut_remove(cut, i);
+        // In the same step, since a translator may refuse a vertex shader that has lost its position.
+        CUT_FOR_EACH (i, variable, cut, SpvOpVariable)
+            if (OPERAND(variable, storage_class) == SpvStorageClassOutput)
                 cut_remove(cut, i);
         spirv_declare_new(cut->module, SpvOpExecutionMode, 0,
                           SPIRV_WORDS(OPERAND(entry, entry_point), SpvExecutionModeLocalSize, 1, 1, 1));
@@ -335,7 +341,8 @@ static bool is_about_interpolation(const SpirvInstruction *instruction) {
 void pass_make_vertex(Cut *cut) {
     CUT_FOR_EACH (position, entry, cut, SpvOpEntryPoint) {
         SpvExecutionModel stage = OPERAND(entry, execution_model);
-        if (stage == SpvExecutionModelGLCompute || stage == SpvExecutionModelVertex || has_idle_built_in(cut) ||
+        if (stage == SpvExecutionModelGLCompute || stage == SpvExecutionModelVertex ||
+            has_idle_built_in(cut, SpvStorageClassInput) || has_idle_built_in(cut, SpvStorageClassOutput) ||
             !cut_take(cut))
             continue;
         OPERAND(entry, execution_model) = SpvExecutionModelVertex;

@@ -301,18 +301,35 @@ static Strings needs_of(Arena *arena, const SpirvModule *general, const OracleRe
     return needs.needs;
 }
 
-static const char *operation_word(const SpirvInstruction *instruction) {
-    switch (instruction->opcode) {
+// NULL unless the opcode takes its operands as signed.
+static const char *signed_family(SpvOp opcode) {
+    switch (opcode) {
     case SpvOpSDiv:
     case SpvOpSRem:
-    case SpvOpSMod:
-    case SpvOpShiftRightArithmetic:
+    case SpvOpSMod: return "signed-division";
+    case SpvOpShiftRightArithmetic: return "signed-shift";
     case SpvOpSConvert:
-    case SpvOpConvertSToF:
+    case SpvOpConvertSToF: return "signed-conversion";
     case SpvOpSLessThan:
     case SpvOpSLessThanEqual:
     case SpvOpSGreaterThan:
-    case SpvOpSGreaterThanEqual: return "signed-operation";
+    case SpvOpSGreaterThanEqual: return "signed-comparison";
+    default: return NULL;
+    }
+}
+
+// Where a signed operation is wrong only on an atomic's result, the fault lies with the atomic, and any would do.
+static const char *signed_word(const SpirvModule *general, SpvOp opcode) {
+    for (uint32_t position = 0; position < general->instructions.count; position++)
+        if (spirv_is_atomic(general->instructions.items[position]->opcode))
+            return "signed-operation";
+    return signed_family(opcode);
+}
+
+static const char *operation_word(const SpirvModule *general, const SpirvInstruction *instruction) {
+    if (signed_family(instruction->opcode))
+        return signed_word(general, instruction->opcode);
+    switch (instruction->opcode) {
     case SpvOpImageSampleImplicitLod:
     case SpvOpImageSampleExplicitLod:
     case SpvOpImageSampleProjImplicitLod:
@@ -510,7 +527,7 @@ Cause cause_of(Arena *arena, const SpirvModule *general, const OracleResult *res
                         without_placement(arena, cause.needs)};
     const SpirvInstruction *source = wrong_source(general, result);
     if (source)
-        cause.key = fault_key_make(arena, FAULT_WRONG_VALUE, "result", operation_word(source));
+        cause.key = fault_key_make(arena, FAULT_WRONG_VALUE, "result", operation_word(general, source));
     // An image matters to a load from other memory only through a texel pointer, which holds on to its coordinate.
     if (result->key.category == FAULT_MOVED_LOAD && strcmp(result->key.construct, "image") != 0 &&
         text_is_among("image", cause.needs.items, cause.needs.count))
@@ -520,7 +537,7 @@ Cause cause_of(Arena *arena, const SpirvModule *general, const OracleResult *res
     const SpirvInstruction *taker =
         result->key.category == FAULT_MOVED_LOAD ? load_taker(general, result, cause.needs) : NULL;
     if (taker)
-        return (Cause){fault_key_make(arena, FAULT_MOVED_LOAD, "through", operation_word(taker))};
+        return (Cause){fault_key_make(arena, FAULT_MOVED_LOAD, "through", operation_word(general, taker))};
     if (result->key.category == FAULT_MOVED_LOAD)
         cause.key = untracked_load_key(arena, cause.key, cause.needs);
     if (result->key.category == FAULT_SYNCHRONIZATION)
