@@ -1,5 +1,6 @@
 // Chooses an adapter from a spec, and holds what the adapters share.
 #include "base/file.h"
+#include "base/process.h"
 #include "base/text.h"
 #include "translator/command/command.h"
 #include "translator/naga/naga.h"
@@ -73,12 +74,15 @@ const char *translator_tracker(const char *name) {
                                                       : NULL;
 }
 
-const char *translator_command_line(Arena *arena, const char *name, const char *file, const Options *options) {
-    if (text_starts_with(name, NAGA_NAME))
-        return naga_command_line(arena, file, options);
-    if (!text_starts_with(name, SPIRV_CROSS_NAME))
-        return NULL;
-    return arena_format(arena, "spirv-cross %s %s", file, options_program_string(arena, options));
+Strings translator_commands(Arena *arena, const char *spec, const char *name, const char *file,
+                            const Options *options) {
+    Strings lines =
+        translator_dialect(spec) == DIALECT_NAGA ? naga_program_comment(arena, file, options) : (Strings){0};
+    vector_push(arena, &lines,
+                text_starts_with(name, SPIRV_CROSS_NAME)
+                    ? arena_format(arena, "spirv-cross %s %s", file, options_program_string(arena, options))
+                    : arena_format(arena, "mslfuzz translate %s --translator %s", file, process_quote(arena, spec)));
+    return lines;
 }
 
 void translator_translate(Translator *translator, Arena *arena, const SpirvModule *module, const char *entry,

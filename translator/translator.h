@@ -56,12 +56,13 @@ void translator_close(Translator *translator);
 // The library that a spec stands for, which need not exist; NULL for a command or the reference translator.
 // With no build from ci/setup, `spirv-cross` is a bare name for the dynamic loader to find.
 const char *translator_library(Arena *arena, const char *spec);
-// The command with which the makers of the translator of that name would translate a file; NULL if none is known.
-const char *translator_command_line(Arena *arena, const char *name, const char *file, const Options *options);
 // GLSL for Vulkan that should do what the module does, with a variable for each value if `temporaries`. NULL on
 // failure.
 const char *translator_decompile(Arena *arena, const SpirvModule *module, bool temporaries, Error *error);
-// Where they take reports of faults; likewise.
+// Lines for a shell. The last prints the MSL for a file that carries its options: by the makers' own program, where
+// that prints the same. `name` is that of the translator that `spec` opens.
+Strings translator_commands(Arena *arena, const char *spec, const char *name, const char *file, const Options *options);
+// Where the makers of the translator of that name take reports of faults; NULL if that is not known.
 const char *translator_tracker(const char *name);
 // `spec` may be NULL, for the default.
 Dialect translator_dialect(const char *spec);

@@ -215,7 +215,11 @@ Filed filing_file_signed(Findings *findings, Arena *arena, Failure *failure, con
     for (size_t i = 0; i < json_array_size(findings->stored); i++)
         record_inherit(arena, record, json_array_get(findings->stored, i));
     Error reason;
-    const char *amber = amber_script(arena, failure->repro, NULL, &judgement.target, &judgement.result, &reason);
+    const char *amber = NULL;
+    if (translator_dialect(findings->builds.items[failure->build].spec) == DIALECT_SPIRV_CROSS)
+        amber = amber_script(arena, failure->repro, NULL, &judgement.target, &judgement.result, &reason);
+    else
+        error_set(&reason, "Amber runs on MoltenVK, which has another translator");
     if (judgement.result.verdict == VERDICT_DIVERGENT)
         record_set(arena, record, amber ? "amber" : "amber_message", amber ? "repro.amber" : reason.message);
     if (!store_write(findings->settings.folder, &(StoredFinding){record, failure->repro, failure->original, amber},

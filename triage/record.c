@@ -1,7 +1,6 @@
 #include "triage/record.h"
 
 #include "base/file.h"
-#include "base/process.h"
 #include "base/text.h"
 #include "base/unicode.h"
 #include "spirv/edit.h"
@@ -178,11 +177,9 @@ static void add_module(const Writer *writer, const Options *options) {
                 arena_format(arena, "spirv-as --target-env spv1.%u%s repro.spvasm -o repro.spv",
                              repro->version >> 8 & 0xff, readable ? "" : " --preserve-numeric-ids"));
     vector_push(arena, &commands, arena_format(arena, "spirv-val %s repro.spv", spirv_validator_flags(arena, repro)));
-    const char *own = translator_command_line(arena, worker_translator_name(build->worker), "repro.spv", options);
-    vector_push(
-        arena, &commands,
-        own ? own
-            : arena_format(arena, "mslfuzz translate repro.spv --translator %s", process_quote(arena, build->spec)));
+    Strings last = translator_commands(arena, build->spec, worker_translator_name(build->worker), "repro.spv", options);
+    for (uint32_t i = 0; i < last.count; i++)
+        vector_push(arena, &commands, last.items[i]);
     json_object_set_new(writer->record, "commands", record_array(arena, commands));
 }
 

@@ -44,15 +44,17 @@ TargetSafety naga_safety(const Options *options) {
     };
 }
 
-// The program has no flags for the switches, and leaves them on.
-const char *naga_command_line(Arena *arena, const char *file, const Options *options) {
+Strings naga_program_comment(Arena *arena, const char *file, const Options *options) {
     Text text = {arena};
     uint32_t version = options_get(options, OPTION_VERSION);
-    text_format(&text, "naga --metal-version %u.%u%s", version / 10000, version / 100 % 100,
+    text_format(&text, "#   naga --metal-version %u.%u%s", version / 10000, version / 100 % 100,
                 options_get(options, OPTION_FLIP_Y) ? "" : " --keep-coordinate-space");
     for (Option option = OPTION_INDEX_POLICY; option <= OPTION_IMAGE_POLICY; option++)
         if (options_given(options, option))
             text_format(&text, " %s %s", options_flag(option), options_choice(arena, options, option));
     text_format(&text, " %s naga.metal", file);
-    return text_string(&text);
+    Strings lines = {0};
+    vector_push(arena, &lines, "# Without mslfuzz, and with made-up bindings and naga's default guards:");
+    vector_push(arena, &lines, text_string(&text));
+    return lines;
 }

@@ -16,5 +16,5 @@ bool naga_owns_option(Option option);
 bool naga_follows_option(Option option);
 void naga_apply_preset(Options *options);
 TargetSafety naga_safety(const Options *options);
-// For the program of the crate naga-cli.
-const char *naga_command_line(Arena *arena, const char *file, const Options *options);
+// A shell's comment on how to come near the same MSL with the program of the crate naga-cli.
+Strings naga_program_comment(Arena *arena, const char *file, const Options *options);
