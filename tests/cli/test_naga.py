@@ -1,7 +1,14 @@
-"""naga as a translator, and programs in Rust as commands. Debian's naga moves, so nothing here needs a fault of it."""
+"""naga as a translator, and programs in Rust as commands. Debian's naga moves, so a test that needs a fault of it
+is skipped once that may be gone."""
 
-from harness import SIGNED_MAX, SOURCE, CliTest, library
+import json
+import re
+from pathlib import Path
 
+from harness import BUILD, SIGNED_MAX, SOURCE, CliTest, library
+
+CATALOGUE = SOURCE / "corpus" / "regressions-naga"
+CATALOGUED_VERSION = "30.0.1"
 SHADER = """#version 450
 layout(local_size_x = 2) in;
 layout(push_constant) uniform Pushed { uint divisor; } pushed;
@@ -59,6 +66,38 @@ class Naga(CliTest):
                                   "--emit-int-div-checks")
         self.assertEqual([("--msl-ios" in it["options"], "div-checks" in it["options"]) for it in results[:2]],
                          [(False, True), (True, False)])
+
+    def test_a_report_names_the_tracker_and_its_commands_print_its_msl(self) -> None:
+        self.mslfuzz("triage", CATALOGUE / "atomic-sign-from-type.spvasm", "--translator", "naga", "--no-confirm",
+                     "--preset", "wgpu", "--out", "out", status=None)
+        folder = next((self.folder / "out" / "findings").glob("*"), None)
+        if not folder:
+            self.skipTest("this naga has mended the fault")
+        record = json.loads((folder / "finding.json").read_text())
+        self.assertIn("github.com/gfx-rs/wgpu/issues", (folder / "report.md").read_text())
+        self.assertFalse((folder / "repro.amber").exists())
+        self.write("repro.spvasm", "\n".join(record["listing"]))
+        script = "\n".join(record["commands"]).replace("\nmslfuzz ", f"\n{BUILD}/mslfuzz ")
+        self.assertEqual(self.program("sh", "-ec", script).stdout, record["msl"])
+
+
+class Catalogue(CliTest):
+    def outcomes(self, translator: str) -> dict[str, str]:
+        results = self.json_lines("check", CATALOGUE, "--translator", translator, status=None)
+        return {Path(result["file"]).name: result.get("key", result["verdict"]) for result in results}
+
+    def test_each_repro_fails_as_its_comment_says(self) -> None:
+        version = (library("naga").parent / "version").read_text().strip()
+        if version != CATALOGUED_VERSION:
+            self.skipTest(f"naga is {version}, and the comments are for {CATALOGUED_VERSION}")
+        self.maxDiff = None
+        self.assertEqual(self.outcomes("naga"), {path.name: re.findall(r"(?m)^; naga: (.+)$", path.read_text())[0]
+                                                 for path in CATALOGUE.glob("*.spvasm")})
+
+    def test_each_is_valid_and_the_reference_translator_has_no_finding(self) -> None:
+        outcomes = self.outcomes("reference")
+        self.assertEqual(len(outcomes), len(list(CATALOGUE.glob("*.spvasm"))))
+        self.assertLessEqual(set(outcomes.values()), {"equivalent", "bounded", "declined"}, outcomes)
 
 
 class Tables(CliTest):
