@@ -1,4 +1,5 @@
 // A pair of accesses whose order is lost, and a load that the MSL makes later than the SPIR-V.
+#include "ir/mattering.h"
 #include "oracles/diagnose/explain.h"
 #include "target/interleaving.h"
 
@@ -56,13 +57,15 @@ static void name_moved_load(Explanation *it, const char *cause, const Access *ac
 }
 
 // `only_unseen`: the MSL must never have read the value that the SPIR-V did.
-static bool find_late_read(Explanation *it, bool only_unseen) {
+static bool find_late_read(Explanation *it, const bool *matters, bool only_unseen) {
     enum { MOST_READS = 128 };
     const Trace *spirv = it->spirv, *msl = it->msl;
     for (uint32_t i = 0; i < msl->memory.reads.count && i < MOST_READS; i++) {
         const Read *theirs = &msl->memory.reads.items[i];
         if (theirs->steps > it->violation->blocker)
             break;
+        if (!matters[theirs->instruction])
+            continue;
         for (uint32_t k = 0; k < spirv->memory.reads.count && k < MOST_READS; k++) {
             const Read *ours = &spirv->memory.reads.items[k];
             if (!place_equal(ours->access.stored, theirs->access.stored) || ours->access.size != theirs->access.size ||
@@ -87,8 +90,9 @@ static bool find_late_read(Explanation *it, bool only_unseen) {
 // A load that the MSL makes later than the SPIR-V shows as almost any difference. It is one fault, with one key. A
 // value that the MSL never saw is the better evidence, since a spare read of another cell can look moved too.
 void explain_moved_load(Explanation *it) {
-    if (!find_late_read(it, true))
-        find_late_read(it, false);
+    const bool *matters = ir_find_mattering(it->arena, it->msl->self.program, &(uint64_t){0});
+    if (!find_late_read(it, matters, true))
+        find_late_read(it, matters, false);
 }
 
 static const char *barrier_words(Arena *arena, const Action *barrier) {

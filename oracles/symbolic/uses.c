@@ -1,3 +1,4 @@
+#include "ir/mattering.h"
 #include "oracles/symbolic/execute.h"
 
 enum { MOST_CHOICES = 64 };
@@ -12,43 +13,10 @@ static uint32_t object_of(const Terms *terms, Term region, uint32_t *choices) {
     return first == object_of(terms, node->parts[2], choices) ? first : SEVERAL_OBJECTS;
 }
 
-// One pass against the order of the instructions. Returns whether it found more.
-static bool spread_mattering(const IrProgram *program, bool *matters, bool *slots) {
-    bool found = false;
-    for (uint32_t i = program->instructions.count; i-- > 1;) {
-        const IrInstruction *it = &program->instructions.items[i];
-        bool has_effect = it->kind == IR_SET ? it->index >= program->first_value_slot || slots[it->index] ||
-                                                   program->read_until[it->index] == IR_NONE
-                                             : it->kind == IR_LOAD || it->kind >= IR_REQUIRE;
-        if (it->kind == IR_NOTHING || (!matters[i] && !has_effect))
-            continue;
-        if (it->kind == IR_GET && it->index < program->first_value_slot) {
-            found |= !slots[it->index];
-            slots[it->index] = true;
-        }
-        const IrOpaque *opaque = it->kind == IR_OPAQUE ? &program->opaques.items[it->index] : NULL;
-        for (uint32_t k = 0; k < (opaque ? opaque->count : COUNT_OF(it->operands)); k++) {
-            IrValue operand = opaque ? opaque->arguments[k] : it->operands[k];
-            found |= operand > i && !matters[operand];
-            matters[operand] = true;
-        }
-    }
-    return found;
-}
-
 bool uses_result_matters(Execution *msl, const IrInstruction *it) {
-    const IrProgram *program = msl->program;
-    if (!msl->matters) {
-        bool *matters = arena_array(msl->terms->arena, bool, program->instructions.count);
-        bool *slots = arena_array(msl->terms->arena, bool, program->first_value_slot);
-        for (IrBlock block = 0; block < program->blocks.count; block++)
-            matters[program->blocks.items[block].condition] = true;
-        do
-            msl->work += program->instructions.count / 16;
-        while (spread_mattering(program, matters, slots));
-        msl->matters = matters;
-    }
-    return msl->matters[it - program->instructions.items];
+    if (!msl->matters)
+        msl->matters = ir_find_mattering(msl->terms->arena, msl->program, &msl->work);
+    return msl->matters[it - msl->program->instructions.items];
 }
 
 // Float operations are many, and count only where the SPIR-V asks something of one.

@@ -139,6 +139,10 @@ class Idioms(SafetyTest):
         self.expect("equivalent", "float zero = 0.0; cells.got = as_type<uint>(as_type<float>(cells.at) + zero);"
                                   "cells.at = as_type<uint>(zero + zero);")
 
+    def test_a_load_into_an_unused_variable_is_not_blamed(self) -> None:
+        self.shader("cells.got = cells.got + 1; cells.at = 2;")
+        self.expect("divergent", "cells.got = cells.got + 1; uint spare = cells.got; cells.at = 3;", key="wrong-value/")
+
     def test_a_conversion_may_be_clamped_to_all_that_its_type_holds(self) -> None:
         self.shader("cells.got = uint(uintBitsToFloat(cells.at));")
         for verdict, limit in (("equivalent", "4294967000.0"), ("divergent", "1.0")):
