@@ -161,6 +161,8 @@ def judge(program: Path, shaders: list[Shader], words: list[str]) -> None:
         shader.verdict, shader.message = answer["verdict"], answer.get("message", "")
         if shader.verdict == "invalid" and f"{shader.arguments}: " in shader.message:
             shader.verdict, shader.message = "refused", shader.message.split(f"{shader.arguments}: ")[1]
+        elif shader.verdict == "declined" and re.search(r"\s--\w", shader.message):  # no way to pass it on
+            shader.verdict = "refused"
 
 
 def decided(shaders: list[Shader]) -> int:
