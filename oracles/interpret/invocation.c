@@ -63,7 +63,9 @@ uint32_t invocation_property(const Invocation *invocation, Place place, Property
     if (!range.mask)
         return range.least;
     InputKey key = {INPUT_PROPERTY, 32, place.object, place.element, range.from};
-    return range.least + ((uint32_t)inputs_get(invocation->inputs, key, USE_INTEGER, 0)->value & range.mask);
+    uint32_t value = range.least + ((uint32_t)inputs_get(invocation->inputs, key, USE_INTEGER, 0)->value & range.mask);
+    // [VUID-VkDescriptorBufferInfo-range-00341]: no buffer is bound with a range of 0. A proof covers that too.
+    return property == PROPERTY_BYTES && !value ? 4 : value;
 }
 
 uint32_t invocation_workgroup_size(const Invocation *invocation, uint32_t lane) {

@@ -56,6 +56,13 @@ class ConfirmTest(CliTest):
                         "layout(binding = 0) buffer Near { uint64_t address; };")
         self.assertEqual(self.execution_of(declarations, "Far(address).v = uint(address) & 0xf00u;"), "not-run")
 
+    def test_a_witness_has_no_buffer_of_no_bytes(self) -> None:
+        shader = self.write("length.comp", "#version 450\nlayout(binding = 0) buffer A { uint a[]; };\n"
+                            "layout(binding = 1) buffer B { uint b; };\nvoid main() { b = a.length() + 2; }\n")
+        msl = self.mslfuzz("translate", shader).stdout.replace(" + 2", " + 3")
+        result = self.json("confirm", shader, "--metal", self.write("length.metal", msl), status=1)
+        self.assertEqual((result["verdict"], result["execution"]), ("divergent", "confirmed"))
+
     def test_a_right_translation_is_confirmed(self) -> None:
         result = self.confirm(*RIGHT, "--inputs", 3, status=0)
         self.assertEqual((result["verdict"], result["execution"], result["inputs"]), ("equivalent", "confirmed", 3))
