@@ -80,11 +80,22 @@ static bool run(void (*step)(Programs *), Programs *programs) {
     return true;
 }
 
+static void require_vetted(Programs *programs) {
+    spirv_require_vetted(programs->diagnostics, programs->request->module);
+}
+
+static bool describe(Programs *programs) {
+    if (run(describe_spirv, programs))
+        return true;
+    run(require_vetted, programs);
+    return false;
+}
+
 // False if a front end has given the result. A module that Vulkan forbids comes first, since no translator is at fault
 // on it; then what stops the MSL, which may be ill-formed though the module is not understood.
 static bool lower(Programs *programs) {
     OracleResult *result = programs->diagnostics->result;
-    if (!run(describe_spirv, programs))
+    if (!describe(programs))
         return false;
     bool has_msl = programs->request->msl, is_read = !has_msl || (run(read_msl, programs) && run(infer, programs));
     OracleResult reading = *result;
@@ -249,7 +260,7 @@ void oracle_judge(Arena *arena, const OracleRequest *request, OracleResult *resu
 void oracle_vet(Arena *arena, const OracleRequest *request, OracleResult *result) {
     OracleResult own = {VERDICT_UNKNOWN};
     Programs programs = {&(Diagnostics){arena, &own}, request};
-    if (run(describe_spirv, &programs))
+    if (describe(&programs))
         run(lower_spirv, &programs);
     if (own.verdict == VERDICT_INVALID)
         *result = (OracleResult){VERDICT_INVALID, .message = own.message};
@@ -259,7 +270,7 @@ const Target *oracle_complete_target(Arena *arena, const OracleRequest *request,
                                      Error *error) {
     OracleResult result = {0};
     Programs programs = {&(Diagnostics){arena, &result}, request};
-    bool is_described = run(describe_spirv, &programs);
+    bool is_described = describe(&programs);
     if (is_described && !run(read_msl, &programs))
         programs.declared = *otherwise;
     if (is_described && run(infer, &programs))

@@ -1,5 +1,6 @@
 // The extensions that the front end is sound for: it either models what one adds, or refuses it where it is used. The
 // validator knows more with each release, and their execution modes and decorations would otherwise pass unread.
+#include "frontend/spirv/lower.h"
 #include "frontend/spirv/shader.h"
 
 // clang-format off
@@ -45,14 +46,18 @@ static bool enables_subgroup_operations(SpvCapability capability) {
            capability == SpvCapabilitySubgroupBallotKHR || capability == SpvCapabilitySubgroupVoteKHR;
 }
 
+void spirv_require_vetted(Diagnostics *diagnostics, const SpirvModule *module) {
+    SPIRV_FOR_EACH (i, extension, &module->instructions, SpvOpExtension)
+        if (!is_vetted(spirv_string(extension, 0)))
+            diagnostics_stop(diagnostics, VERDICT_UNSUPPORTED, "SPIR-V: the extension %s", spirv_string(extension, 0));
+}
+
 void shader_check_extensions(SpirvShader *shader) {
     bool reconverges = false, has_subgroup_operations = false;
     for (uint32_t i = 0; i < shader->module->instructions.count; i++) {
         const SpirvInstruction *instruction = shader->module->instructions.items[i];
         if (instruction->opcode == SpvOpExtension) {
             const char *name = spirv_string(instruction, 0);
-            if (!is_vetted(name))
-                shader_unsupported(shader, arena_format(shader->arena, "the extension %s", name));
             shader->has_cooperative_matrices |= strcmp(name, "SPV_KHR_cooperative_matrix") == 0;
             reconverges |= strcmp(name, "SPV_KHR_maximal_reconvergence") == 0;
         } else if (instruction->opcode == SpvOpCapability) {

@@ -292,6 +292,7 @@ static SpirvValue *inline_function(SpirvShader *shader, uint32_t id, const Spirv
 const IrProgram *spirv_lower(SpirvShader *shader, const Target *target) {
     world_apply_target(shader->world, target);
     const SpirvModule *module = shader->module;
+    spirv_require_vetted(shader->diagnostics, module);
     shader->builder = ir_begin(shader->diagnostics, shader->world, SIDE_SPIRV);
     shader->values = arena_array(shader->arena, SpirvValue *, module->definitions.count);
     shader->dispatch = target->dispatch;

@@ -193,7 +193,7 @@ _Noreturn void shader_malformed(SpirvShader *shader, SpvOp opcode);
 // A rule of Vulkan that the validator does not enforce. The message names the variable behind `subject`.
 _Noreturn void shader_forbidden(SpirvShader *shader, const char *what);
 _Noreturn void shader_unsupported(SpirvShader *shader, const char *construct);
-// Stops with `unsupported` at an extension whose meaning the front end would miss.
+// Notes what the extensions enable, and stops with `unsupported` at a promise of theirs that MSL cannot make.
 void shader_check_extensions(SpirvShader *shader);
 // Likewise at a decoration or an execution mode: see treatments.c.
 void shader_check_treatments(SpirvShader *shader);

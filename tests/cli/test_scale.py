@@ -53,6 +53,16 @@ class Terms(Pairs):
         self.change("2u)", "3u)", UNPROVED)
 
 
+class Extensions(Pairs):
+    def test_ill_formed_msl_is_found_under_an_extension_that_is_not_modelled(self) -> None:
+        self.prove('OpCapability Shader\nOpExtension "SPV_VALVE_mixed_float_dot_product"\n'
+                   'OpMemoryModel Logical GLSL450\nOpEntryPoint GLCompute %main "main"\n'
+                   "OpExecutionMode %main LocalSize 1 1 1\n%void = OpTypeVoid\n%type = OpTypeFunction %void\n"
+                   "%main = OpFunction %void None %type\n%entry = OpLabel\nOpReturn\nOpFunctionEnd\n",
+                   name="a.spvasm", msl="kernel void main0() { half a = half(1); }", verdict="unsupported")
+        self.change("half(1)", "half(_53)", ("ill-formed",))
+
+
 SIZED = compute("uint v[N / 4]; for (uint i = 0; i < N / 4; i++) v[i] = i * K; cells.a = v[cells.b];"
                 "cells.x = ON ? F : 0.0;",
                 "layout(constant_id = 3) const uint N = 2; layout(constant_id = 4) const int K = 1;\n"
