@@ -69,8 +69,9 @@ void decide_verdict(Diagnostics *diagnostics, const OracleRequest *request, cons
     } else {
         diagnostics->result->verdict = VERDICT_UNKNOWN;
         diagnostics->result->message = it.reason;
+        arena_free(it.scratch);
         if (!request->quick)
-            unmatched_report(diagnostics, spirv, msl, work);
+            unmatched_report(diagnostics, spirv, msl, work, it.is_large);
     }
     diagnostics->result->effort = it.spirv.work + it.msl.work + it.terms.steps + it.search.spent;
     search_end(&it.search);

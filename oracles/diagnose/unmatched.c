@@ -15,6 +15,7 @@ typedef struct {
 } Party;
 
 typedef struct {
+    bool is_coarse;
     Arena arena;
     Terms terms;
     Party sides[2];
@@ -184,12 +185,13 @@ static bool run_both(Parting *it, const IrProgram *spirv, const IrProgram *msl, 
     Party *ours = &it->sides[SIDE_SPIRV], *theirs = &it->sides[SIDE_MSL];
     arena_reset(&it->arena);
     terms_begin(&it->terms, &it->arena);
-    *ours = (Party){{&it->terms, spirv, bounds, .log = &ours->log}};
+    it->terms.is_frugal = it->terms.is_coarse = it->is_coarse;
+    *ours = (Party){{&it->terms, spirv, bounds, .ignores_guards = it->is_coarse, .log = &ours->log}};
     execute_program(&ours->run);
     if (ours->run.stopped || !ours->run.exit)
         return false;
     bounds.work *= 3;
-    *theirs = (Party){{&it->terms, msl, bounds, &ours->run, .log = &theirs->log}};
+    *theirs = (Party){{&it->terms, msl, bounds, &ours->run, .ignores_guards = it->is_coarse, .log = &theirs->log}};
     execute_program(&theirs->run);
     if (!theirs->run.stopped)
         claim_close(&ours->run, &theirs->run);
@@ -206,9 +208,10 @@ static bool find_pair(Parting *it, Pair *pair) {
     return pair_values(it, SIDE_MSL, pair) || pair_values(it, SIDE_SPIRV, pair) || pair_effects(it, pair);
 }
 
-void unmatched_report(Diagnostics *diagnostics, const IrProgram *spirv, const IrProgram *msl, uint64_t work) {
+void unmatched_report(Diagnostics *diagnostics, const IrProgram *spirv, const IrProgram *msl, uint64_t work,
+                      bool is_coarse) {
     OracleResult *result = diagnostics->result;
-    Parting it = {0};
+    Parting it = {is_coarse};
     Pair pair = {0};
     const Party *ours = &it.sides[SIDE_SPIRV], *theirs = &it.sides[SIDE_MSL];
     if (!run_both(&it, spirv, msl, (Bounds){3, 64, work / 4}) && !run_both(&it, spirv, msl, (Bounds){1, 2, work})) {

@@ -61,6 +61,11 @@ static bool repair(Inputs *inputs, uint32_t culprit, uint32_t attempt) {
     return true;
 }
 
+// A run clears a value for each instruction, which in a large program costs more than a short path through it.
+static uint64_t cost_to_begin(const IrProgram *program) {
+    return program->instructions.count / 8;
+}
+
 static Arena *fresh_arena(Search *search) {
     Arena *arena = &search->runs[search->spare];
     arena_reset(arena);
@@ -89,7 +94,7 @@ const Trace *search_run_draw(Search *search, Draw *draw, bool lenient) {
         Trace *trace = arena_new(arena, Trace);
         trace->self = (Invocation){search->spirv, arena, inputs, search->fuel, .lenient = lenient};
         trace_run(trace);
-        search->spent += trace->self.spent;
+        search->spent += trace->self.spent + cost_to_begin(search->spirv);
         adjust_fuel(search, trace->self.ending);
         if (trace->self.ending == ENDED_WELL)
             return trace;
@@ -105,7 +110,7 @@ Comparison *search_compare(Search *search, Inputs *inputs, bool may_calm) {
     comparison->msl.self = (Invocation){search->msl, arena, inputs, search->fuel * 4};
     comparison->spirv.self = (Invocation){search->spirv, arena, inputs, search->fuel};
     CheckResult result = comparison_run(comparison, &search->placements);
-    search->spent += comparison->spent;
+    search->spent += comparison->spent + cost_to_begin(search->spirv) + cost_to_begin(search->msl);
     search->latest = comparison;
     // Interference that races with a plain access spoils an input; it may still tell without it.
     bool calmed = false;
