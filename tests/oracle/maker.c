@@ -78,6 +78,7 @@ static void atomic(Maker *maker) {
     step.comparator = value(maker, 0);
     IrValue result = maker->variables[choose(maker, VARIABLES)], exchanged;
     IrBlock retry = ir_block(builder), done = ir_block(builder);
+    ir_loop_exit(builder, retry, done);
     ir_jump(builder, retry);
     ir_enter(builder, retry);
     IrValue old = ir_atomic(builder, &step, &exchanged);
@@ -115,6 +116,7 @@ static void loop(Maker *maker, uint32_t depth) {
     IrValue limit = choose(maker, 2) ? word(maker, choose_detail(maker, 3))
                                      : ir_binary(builder, OP_AND, value(maker, 0), word(maker, 1));
     maker->loop_exit = ir_block(builder);
+    ir_loop_exit(builder, header, maker->loop_exit);
     ir_store(builder, counter, word(maker, 0));
     ir_jump(builder, header);
     ir_enter(builder, header);
@@ -147,6 +149,7 @@ static void long_loop(Maker *maker, uint32_t depth) {
     enum { BEFORE, AT_START, AFTER_TEST, AT_END, IN_ONE_ROUND, AFTER, PLACES };
     IrBuilder *builder = maker->builder;
     IrBlock header = ir_block(builder), latch = ir_block(builder), exit = ir_block(builder), outer = maker->loop_exit;
+    ir_loop_exit(builder, header, exit);
     uint64_t roaming = random_next(&maker->random);
     uint32_t place = choose_detail(maker, PLACES), tests_last = choose_detail(maker, 2);
     IrValue counter = ir_variable(builder, 32), late = word(maker, 2 + choose_detail(maker, 4));
