@@ -27,8 +27,27 @@ static const Place *next_first_write(const Trace *trace, uint32_t *position) {
     return NULL;
 }
 
+static uint32_t count_writes(const Memory *memory, Place place) {
+    uint32_t count = 0;
+    for (const Write *write = memory_last_write(memory, place, UINT32_MAX); write; count++)
+        write = memory_previous_write(memory, write);
+    return count;
+}
+
+// Which invocation gives a cell its first zero is the translator's choice.
+static bool may_leave_zeroing_to_others(const Trace *spirv, const Trace *msl) {
+    uint32_t position = 0;
+    for (const Place *place; msl->self.program->barriers && (place = next_first_write(spirv, &position));)
+        if (!spirv->memory.writes.items[position - 1].after &&
+            count_writes(&msl->memory, *place) < count_writes(&spirv->memory, *place))
+            return true;
+    return false;
+}
+
 // Whether the MSL uses only the cells that the SPIR-V does, and first writes them in the same order.
 static bool uses_same_cells(const Trace *spirv, const Trace *msl) {
+    if (may_leave_zeroing_to_others(spirv, msl))
+        return false;
     for (uint32_t i = 0; i < msl->memory.reads.count && i < MOST_ACCESSES; i++) {
         Place place = msl->memory.reads.items[i].access.stored;
         if (is_workgroup(msl, place) && !reads_word(spirv, place))

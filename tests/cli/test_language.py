@@ -147,6 +147,14 @@ class Constructs(Pairs):
         self.change("sizeof(many)", "32")
         self.change(f"{barrier} // last", "")
 
+    def test_any_invocation_may_initialize_workgroup_memory(self) -> None:
+        shared = "#extension GL_EXT_null_initializer : require\nshared uint many[3] = {};\n"
+        for body in ("cells.c[many[1]] = 0;", "many[1] = 0; many[2] = 0;"):
+            with self.subTest(body):
+                source = self.write("zeroed.comp", compute(body, shared))
+                result = self.json("check", source, "--translator", "reference", status=None)
+                self.assertIn(result["verdict"], ("equivalent", "bounded", "unknown"))
+
     def test_ray_queries(self) -> None:
         self.prove(compute("""rayQueryEXT q;
             rayQueryInitializeEXT(q, near, cells.a, 15, vec3(cells.x), 1.0, vec3(0, 0, 1), cells.y);
