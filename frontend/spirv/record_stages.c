@@ -55,6 +55,8 @@ static IrBlock begin_if_first(IrBuilder *builder) {
 }
 
 static bool initializes_patch(SpirvShader *shader) {
+    if (shader->world->stage != SpvExecutionModelTessellationControl)
+        return false;
     const WorldRecords *records = &shader->world->records;
     for (const RecordVariable *it = records->variables.items; it < vector_end(&records->variables); it++)
         if (it->is_output && !it->is_arrayed && HAS_OPERAND(shader_definition(shader, it->id), initializer))

@@ -360,8 +360,8 @@ class CampaignAlarms(CliTest):
                   "layout(binding = 0) buffer Short { uint first; };\n")
         module = self.write("a.comp", f"#version 450\n{blocks}void main() {{ cells[3] = first; }}")
         msl = self.mslfuzz("translate", module).stdout
-        self.assertIn("cells[3].x =", msl)
-        padded = self.write("a.metal", msl.replace("cells[3].x =", "cells[3] ="))
+        padded = self.write("a.metal", msl.replace("(device uint&)", "").replace("cells[3].x =", "cells[3] ="))
+        self.assertNotEqual(Path(self.folder, padded).read_text(), msl)
         self.assertEqual(self.json("check", module, "--metal", padded, status=None)["verdict"], "equivalent")
 
     def test_a_choice_by_an_undefined_value_may_be_a_branch(self) -> None:
