@@ -1,6 +1,7 @@
 // Locals, pointers, and accesses to memory.
 #include "ir/building.h"
 #include "ir/descriptor.h"
+#include "ir/padding.h"
 #include "ir/promote.h"
 
 // No array is larger, which keeps offsets from wrapping.
@@ -154,19 +155,7 @@ static bool meets_only_padding(const IrBuilder *builder, IrValue pointer, uint32
         checked = it->kind == IR_POISON_IF;
         it = ir_at(builder, it->operands[checked]);
     }
-    // Of the variables that share a binding, one that ends before a byte has no say in it.
-    for (uint64_t byte = offset + it->bits; byte < offset + it->bits + size; byte++) {
-        bool is_padding = false;
-        for (const WorldVariable *view = object->variables.items; view < vector_end(&object->variables); view++) {
-            if (shape_is_padding(view->shape, byte))
-                is_padding = true;
-            else if (byte < view->shape->size || shape_runtime_array(view->shape))
-                return false;
-        }
-        if (!is_padding && object->variables.count)
-            return false;
-    }
-    return size > 0;
+    return padding_covers(object, offset + it->bits, size);
 }
 
 void ir_store(IrBuilder *builder, IrValue pointer, IrValue value) {

@@ -1,4 +1,5 @@
 // The named checks on two traces whose atomics are matched. A new check is a name in comparison.h and a row here.
+#include "ir/padding.h"
 #include "oracles/refine/comparison.h"
 #include "oracles/refine/interface.h"
 
@@ -124,13 +125,21 @@ static CheckResult check_discard(Comparison *comparison) {
     return fails_if(comparison->spirv.self.discarded != comparison->msl.self.discarded);
 }
 
+// A write to padding is only a note. Most are left out of the IR, but not those through a pointer that is a variable.
+static bool is_padding(const IrProgram *program, const Access *access) {
+    const World *world = program->world;
+    return access->stored.object == access->named.object && access->stored.object < world->objects.count &&
+           padding_covers(&world->objects.items[access->stored.object], access->stored.offset, access->size);
+}
+
 // `program` is the SPIR-V's, or NULL.
 static const Cell *find_difference(const IrProgram *program, Memory *spirv, Memory *msl) {
     Memory *sides[] = {spirv, msl};
     for (uint32_t side = 0; side < 2; side++) {
         for (const Write *write = sides[side]->writes.items; write < vector_end(&sides[side]->writes); write++) {
             const Cell *cell = &sides[side]->cells.items[write->cell];
-            if (write->previous || memory_class(sides[side], cell) == MEMORY_WORKGROUP)
+            if (write->previous || memory_class(sides[side], cell) == MEMORY_WORKGROUP ||
+                (side && program && is_padding(program, &cell->access)))
                 continue;
             Cell expected = memory_peek(sides[0], cell), actual = memory_peek(sides[1], cell);
             if (value_differs(program ? value_relax(program, cell_value(&expected)) : cell_value(&expected),

@@ -356,13 +356,20 @@ class CampaignAlarms(CliTest):
                          "equivalent")
 
     def test_padding_stays_padding_past_the_end_of_an_alias(self) -> None:
-        blocks = ("layout(binding = 0, std140) buffer Long { uint cells[4]; };\n"
-                  "layout(binding = 0) buffer Short { uint first; };\n")
-        module = self.write("a.comp", f"#version 450\n{blocks}void main() {{ cells[3] = first; }}")
-        msl = self.mslfuzz("translate", module).stdout
-        padded = self.write("a.metal", msl.replace("(device uint&)", "").replace("cells[3].x =", "cells[3] ="))
-        self.assertNotEqual(Path(self.folder, padded).read_text(), msl)
-        self.assertEqual(self.json("check", module, "--metal", padded, status=None)["verdict"], "equivalent")
+        module = self.write("a.comp", "#version 450\nlayout(binding = 0, std140) buffer Long { uint cells[4]; };\n"
+                            "layout(binding = 0) buffer Short { uint first; };\nvoid main() { cells[3] = first; }")
+        kernel = ("struct Long { metal::uint4 cells[4]; };\nkernel void main0(device Long& all [[buffer(0)]]) "
+                  "{ all.cells[3] = all.cells[0].x; }")
+        msl = self.write("a.metal", f"#include <metal_stdlib>\n{kernel}")
+        self.assertEqual(self.json("check", module, "--metal", msl)["notes"][0]["name"], "padding-written")
+
+    def test_padding_that_is_written_through_a_pointer_is_no_finding(self) -> None:
+        module = self.write("a.comp", "#version 450\nlayout(binding = 0, std140) buffer Long { uint cells[4]; };\n"
+                            "void main() { cells[3] = 1u; }")
+        for lanes, verdicts in (("cells[3]", ("equivalent", "unknown")), ("cells[3].y", ("divergent",))):
+            msl = self.write("a.metal", "#include <metal_stdlib>\nstruct Long { metal::uint4 cells[4]; };\n"
+                             f"kernel void main0(device Long* all [[buffer(0)]]) {{ all->{lanes} = 1u; }}")
+            self.assertIn(self.json("check", module, "--metal", msl, status=None)["verdict"], verdicts)
 
     def test_a_choice_by_an_undefined_value_may_be_a_branch(self) -> None:
         self.assertIn(self.verdict("a.frag", "layout(location = 0) out uint c;\n"
