@@ -8,9 +8,11 @@
 enum { CROSSOVER_PERCENT = 15, FEWEST_GENERATED = 40, MOST_GENERATED = 160 };
 
 // While the corpus is young a generated module is far likelier to be new than a mutant, so their share starts high.
-static uint32_t generate_percent(uint64_t made) {
-    enum { LASTING = 12, EARLY = 60, HALVED_AFTER = 3000 };
-    return LASTING + EARLY * HALVED_AFTER / (HALVED_AFTER + made);
+// In a wide scope it stays high, since a mutant makes the translator print little that its parent did not.
+static uint32_t generate_percent(const MutateScope *scope, uint64_t made) {
+    enum { LASTING = 12, LASTING_WIDE = 55, FIRST = 72, HALVED_AFTER = 3000 };
+    uint32_t lasting = scope->is_wide ? LASTING_WIDE : LASTING;
+    return lasting + (FIRST - lasting) * HALVED_AFTER / (HALVED_AFTER + made);
 }
 
 // The entry that holds the hash, or else the one to put it in.
@@ -86,7 +88,7 @@ Bytes mutator_mutate(Mutator *mutator, Parent parent, Bytes donor, uint32_t muta
                                .fixed = mutator->fixed,
                                .dialect = mutator->dialect,
                                .scope = mutator->scope};
-    SpirvModule *module = random_percent(&random, generate_percent(mutator->made++))
+    SpirvModule *module = random_percent(&random, generate_percent(&mutator->scope, mutator->made++))
                               ? NULL
                               : read_valid(mutator, parent.module, parent.is_trusted);
     if (module && !mutate_suits(module, &mutator->scope))

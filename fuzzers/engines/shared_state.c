@@ -67,6 +67,7 @@ bool shared_join(SharedState **shared, WorkerState **worker, Error *error) {
 }
 
 void shared_lend(SharedState *shared, WorkerState *worker, const TargetSettings *settings, Mutator *mutator) {
+    mutator->scope.is_wide = settings->baseline != NULL;
     mutator->validated = &shared->validated;
     mutator->rare_seeds = &shared->rare_seeds;
     mutator->steering = settings->no_steering ? NULL : &shared->steering;

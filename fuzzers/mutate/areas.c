@@ -6,7 +6,10 @@
 #include <ctype.h>
 #include <stdio.h>
 
-enum { ABROAD = 12 }; // a feature is so many times rarer outside its own areas
+enum {
+    ABROAD = 12,     // a feature is so many times rarer outside its own areas
+    WIDE_SHARE = 12, // the most that an area gets in a wide scope
+};
 
 static const struct {
     const char *name;
@@ -97,9 +100,11 @@ Area area_draw(Random *random, const MutateScope *scope, Features present) {
     Areas choices = scope_areas(scope, present) ? scope_areas(scope, present) : scope_areas(scope, ~(Features)0);
     Area chosen = AREA_ATOMICS;
     uint32_t total = 0;
-    for (Area area = 0; area < AREA_COUNT; area++)
-        if ((choices >> area & 1) && random_below(random, total += areas[area].share) < areas[area].share)
+    for (Area area = 0; area < AREA_COUNT; area++) {
+        uint32_t share = scope->is_wide && areas[area].share > WIDE_SHARE ? WIDE_SHARE : areas[area].share;
+        if ((choices >> area & 1) && random_below(random, total += share) < share)
             chosen = area;
+    }
     return chosen;
 }
 

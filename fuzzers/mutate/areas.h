@@ -158,6 +158,7 @@ typedef __uint128_t Features;
 typedef struct {
     Areas focus;      // 0 for all
     Features without; // never added to a module
+    bool is_wide;     // the fault may be anywhere, as a regression may: atomics get no more than the other large areas
 } MutateScope;
 
 // Reads two lists of names with commas between them, either of which may be NULL or empty. A name is that of an area or

@@ -246,6 +246,16 @@ static void modules_and_their_mutants_keep_to_the_scope(void **state) {
     assert_true(mutate_suits(seed, &atomics.scope));
 }
 
+static void atomics_are_the_largest_area_by_far_unless_the_scope_is_wide(void **state) {
+    (void)state;
+    uint32_t counts[2] = {0};
+    Random random = {1};
+    for (uint32_t i = 0; i < 2000; i++)
+        counts[i % 2] += area_draw(&random, &(MutateScope){.is_wide = i % 2}, 0) == AREA_ATOMICS;
+    assert_in_range(counts[0], 400, 520);
+    assert_in_range(counts[1], 130, 230);
+}
+
 static void a_scope_that_is_unknown_or_empty_is_refused(void **state) {
     (void)state;
     MutateScope scope;
@@ -292,6 +302,7 @@ int main(void) {
         TEST(unknown_instructions_survive_and_mutants_stay_valid),
         TEST(every_feature_appears_and_none_in_every_module),
         TEST(modules_and_their_mutants_keep_to_the_scope),
+        TEST(atomics_are_the_largest_area_by_far_unless_the_scope_is_wide),
         TEST(a_scope_that_is_unknown_or_empty_is_refused),
         TEST(each_trimming_step_shrinks_and_stays_valid),
     };
