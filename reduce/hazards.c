@@ -164,6 +164,43 @@ static bool has_capability(const Scan *scan, SpvCapability capability) {
     return false;
 }
 
+// Bit N is set if the type is or holds a number of N bytes.
+static uint32_t number_sizes(const SpirvModule *module, uint32_t type) {
+    const SpirvInstruction *definition = spirv_definition(module, type);
+    if (spirv_is_number_type(definition->opcode))
+        return 1U << OPERAND(definition, width) / 8;
+    uint32_t parts = definition->opcode == SpvOpTypeStruct ? definition->count : HAS_OPERAND(definition, element_type);
+    uint32_t sizes = 0;
+    for (uint32_t i = 0; i < parts; i++)
+        sizes |= number_sizes(module, spirv_part_type(module, type, i));
+    return sizes;
+}
+
+// The validator asks for these capabilities only of a module that cannot compute with such numbers.
+static void check_small_numbers(Scan *scan, const SpirvInstruction *variable) {
+    static const struct {
+        SpvStorageClass storage;
+        uint32_t bytes;
+        SpvCapability own, wider;
+    } rows[] = {
+        {SpvStorageClassStorageBuffer, 2, SpvCapabilityStorageBuffer16BitAccess,
+         SpvCapabilityUniformAndStorageBuffer16BitAccess},
+        {SpvStorageClassStorageBuffer, 1, SpvCapabilityStorageBuffer8BitAccess,
+         SpvCapabilityUniformAndStorageBuffer8BitAccess},
+        {SpvStorageClassUniform, 2, SpvCapabilityUniformAndStorageBuffer16BitAccess},
+        {SpvStorageClassUniform, 1, SpvCapabilityUniformAndStorageBuffer8BitAccess},
+        {SpvStorageClassPushConstant, 2, SpvCapabilityStoragePushConstant16},
+        {SpvStorageClassPushConstant, 1, SpvCapabilityStoragePushConstant8},
+        {SpvStorageClassInput, 2, SpvCapabilityStorageInputOutput16},
+        {SpvStorageClassOutput, 2, SpvCapabilityStorageInputOutput16},
+    };
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        if (rows[i].storage == OPERAND(variable, storage_class) && !has_capability(scan, rows[i].own) &&
+            !(rows[i].wider && has_capability(scan, rows[i].wider)))
+            report(scan, HAZARD_CAPABILITY,
+                   number_sizes(scan->module, spirv_pointee(scan->module, variable->id)) >> rows[i].bytes & 1);
+}
+
 static void check_image(Scan *scan, const SpirvInstruction *image) {
     report(scan, HAZARD_CAPABILITY, !has_capability(scan, spirv_image_capability(image)));
     const SpirvInstruction *texel = spirv_definition(scan->module, OPERAND(image, sampled_type));
@@ -233,6 +270,7 @@ static void check_instruction(Scan *scan, const SpirvInstruction *instruction) {
                held->opcode == SpvOpTypeImage && OPERAND(held, dim) == SpvDimSubpassData &&
                    !spirv_index_decoration(&scan->index, instruction->id, SPIRV_NO_MEMBER,
                                            SpvDecorationInputAttachmentIndex));
+        check_small_numbers(scan, instruction);
         if (spirv_opcode_of(module, spirv_pointee(module, instruction->id)) == SpvOpTypeRuntimeArray)
             report(scan, HAZARD_CAPABILITY, !has_capability(scan, SpvCapabilityRuntimeDescriptorArray));
         break;

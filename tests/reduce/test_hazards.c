@@ -44,6 +44,10 @@ static uint32_t hazards_of(Parts parts) {
 #define LOOP(first, second)                                                                                     \
     "OpBranch %head\n%head = OpLabel\nOpLoopMerge %exit %head None\nOpBranchConditional %yes " first " " second \
     "\n%exit = OpLabel"
+#define PUSHED_HALF                                                \
+    "OpDecorate %small Block\nOpMemberDecorate %small 0 Offset 0", \
+        "%half = OpTypeFloat 16\n%small = OpTypeStruct %half\n"    \
+        "%to_small = OpTypePointer PushConstant %small\n%pushed = OpVariable %to_small PushConstant"
 #define SHARED "%to_shared = OpTypePointer Workgroup %uint\n%shared = OpVariable %to_shared Workgroup"
 #define EXCHANGE "%old = OpAtomicExchange %uint %shared %two %zero %one"
 #define ADD "%old = OpAtomicIAdd %uint %cell %one %semantics %one"
@@ -94,6 +98,9 @@ static void each_hazard_fires_and_its_near_miss_does_not(void **state) {
         {HAZARD_CAPABILITY,
          {"OpCapability Sampled1D", .declarations = LINE_IMAGE},
          {"OpCapability Image1D", .declarations = LINE_IMAGE}},
+        {HAZARD_CAPABILITY,
+         {"OpCapability Float16", PUSHED_HALF},
+         {"OpCapability Float16\nOpCapability StoragePushConstant16", PUSHED_HALF}},
         {HAZARD_FORMAT,
          {.declarations = "%image = OpTypeImage %uint 2D 0 0 0 2 R32i"},
          {.declarations = "%image = OpTypeImage %uint 2D 0 0 0 2 Rgba8ui"}},
