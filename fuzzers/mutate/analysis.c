@@ -290,7 +290,7 @@ static void list_positions(Analysis *analysis) {
         if (atomic)
             vector_push(arena, &analysis->atomics, position);
         if (atomic || family == FAMILY_WRITE || family == FAMILY_BARRIER || opcode == SpvOpFunctionCall ||
-            opcode == SpvOpDemoteToHelperInvocation)
+            opcode == SpvOpDemoteToHelperInvocation || opcode == SpvOpAssumeTrueKHR)
             vector_push(arena, &analysis->effects, position);
     }
 }

@@ -26,6 +26,7 @@ static const Operator operators[] = {
     {operator_add_barrier, 30, FEATURE(BARRIER), true},
     {operator_add_operation, 200, FEATURES_OPERATION & ~FEATURE(MATRIX), true},
     {operator_add_operation, 50, FEATURE(MATRIX), true},
+    {operator_add_assumption, 10, FEATURE(INTEGER_MATH), true},
     {operator_change_precision, 40, FEATURE(PRECISION)},
     {operator_load_part, 150, FEATURE(WHOLE), true},
     {operator_store_part, 90, FEATURE(WHOLE), true},

@@ -187,6 +187,18 @@ bool operator_add_operation(Mutation *mutation) {
     return value != 0;
 }
 
+// It assumes what a guard makes true.
+bool operator_add_assumption(Mutation *mutation) {
+    Site site = site_anywhere(mutation);
+    Numeric numeric = NUMERIC_SCALAR(NUMERIC_UINT);
+    uint32_t value = site_bounded(&site, numeric, 8);
+    uint32_t holds = site_emit(&site, SpvOpULessThan, mutation_type(mutation, NUMERIC_SCALAR(NUMERIC_BOOL)),
+                               SPIRV_WORDS(value, mutation_word(mutation, 8)));
+    site_emit(&site, SpvOpAssumeTrueKHR, 0, SPIRV_WORDS(holds));
+    site_observe(&site, value);
+    return true;
+}
+
 static bool preserve_special_values(Mutation *mutation) {
     SpvExecutionMode mode = SpvExecutionModeSignedZeroInfNanPreserve;
     if (analysis_mode(&mutation->analysis, mode))

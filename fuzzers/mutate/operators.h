@@ -14,6 +14,7 @@ bool operator_repeat(Mutation *mutation);
 
 // operations.c
 bool operator_add_operation(Mutation *mutation);
+bool operator_add_assumption(Mutation *mutation);
 bool operator_change_precision(Mutation *mutation);
 
 // composites.c
