@@ -7,11 +7,11 @@ typedef struct {
     const FaultSettings *settings;
     const OracleResult *fault;
     Worker *worker;
-    Worker *baseline; // NULL unless it must keep passing
-    bool defined;     // the best module so far runs to its end on some input
-    Effort effort;    // the least with which the best module so far fails
-    bool takes_any;   // the reducer decides which keys may follow
-    FaultKey key;     // of the latest module that failed
+    bool is_regression; // the baseline has no fault on the best module so far
+    bool defined;       // the best module so far runs to its end on some input
+    Effort effort;      // the least with which the best module so far fails
+    bool takes_any;     // the reducer decides which keys may follow
+    FaultKey key;       // of the latest module that failed
     Arena arena;
 } FaultTest;
 
@@ -61,9 +61,10 @@ static bool is_interrupted(const FaultTest *fault_test) {
 }
 
 // A judgement that was cut short is no pass.
-static bool fails_on(FaultTest *fault_test, Worker *worker, const SpirvModule *module) {
-    return verdict_is_finding(judge(fault_test, worker, module, fault_test->effort).verdict) ||
-           is_interrupted(fault_test);
+static bool baseline_passes(FaultTest *fault_test, const SpirvModule *module) {
+    Worker *baseline = fault_test->settings->baseline;
+    return baseline && !verdict_is_finding(judge(fault_test, baseline, module, fault_test->effort).verdict) &&
+           !is_interrupted(fault_test);
 }
 
 static void lower_effort(FaultTest *fault_test, const SpirvModule *best) {
@@ -81,8 +82,10 @@ static bool has_fault(const SpirvModule *candidate, void *context) {
     FaultTest *fault_test = context;
     arena_reset(&fault_test->arena);
     OracleResult result = judge(fault_test, fault_test->worker, candidate, fault_test->effort);
-    if (!(fault_test->takes_any ? verdict_is_finding(result.verdict) : fault_is_same(&result, fault_test->fault)) ||
-        (fault_test->baseline && fails_on(fault_test, fault_test->baseline, candidate)))
+    if (!(fault_test->takes_any ? verdict_is_finding(result.verdict) : fault_is_same(&result, fault_test->fault)))
+        return false;
+    bool is_regression = baseline_passes(fault_test, candidate);
+    if (fault_test->is_regression && !is_regression)
         return false;
     // A witness is an input on which the module is defined. Other findings say nothing of that, and the oracle may not
     // be able to run the original: from the first module that it can run, every later one has to run too.
@@ -91,6 +94,7 @@ static bool has_fault(const SpirvModule *candidate, void *context) {
     if (fault_test->defined && !defined)
         return false;
     fault_test->defined = defined;
+    fault_test->is_regression = is_regression;
     fault_test->key = result.key;
     if (!fault_test->takes_any)
         lower_effort(fault_test, candidate);
@@ -116,8 +120,7 @@ static SpirvModule *run_reduction(Arena *arena, const SpirvModule *module, const
         .key = fault->key};
     lower_effort(&fault_test, module);
     bool defined = fault_test.defined = has_defined_input(&fault_test.arena, module);
-    if (settings->baseline && !fails_on(&fault_test, settings->baseline, module))
-        fault_test.baseline = settings->baseline;
+    bool is_regression = fault_test.is_regression = baseline_passes(&fault_test, module);
     ReduceTest test = {has_fault,
                        tell_progress,
                        &fault_test,
@@ -137,6 +140,7 @@ static SpirvModule *run_reduction(Arena *arena, const SpirvModule *module, const
         if (!has_fault(result, &fault_test) && !is_interrupted(&fault_test))
             result = NULL;
         fault_test.defined = defined;
+        fault_test.is_regression = is_regression;
         fault_test.key = fault->key;
     }
     if (!result)

@@ -6,7 +6,7 @@
 typedef struct {
     Worker *worker;
     const char *spec; // the worker's translator; may be NULL, and then a timeout takes long to reduce
-    Worker *baseline; // may be NULL; if it has no fault on the module, it has none on the result
+    Worker *baseline; // may be NULL; once it has no fault on the module or a step, it has none on the result
     bool strict;
     void (*progress)(const SpirvModule *best, uint32_t tests, void *context); // may be NULL
     void *context;

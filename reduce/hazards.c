@@ -205,6 +205,7 @@ static void check_image(Scan *scan, const SpirvInstruction *image) {
     report(scan, HAZARD_CAPABILITY, !has_capability(scan, spirv_image_capability(image)));
     const SpirvInstruction *texel = spirv_definition(scan->module, OPERAND(image, sampled_type));
     SpvImageFormat format = OPERAND(image, image_format);
+    report(scan, HAZARD_FORMAT, OPERAND(image, depth) == 1 && texel->opcode == SpvOpTypeInt); // depths are floats
     if (format == SpvImageFormatUnknown || texel->opcode == SpvOpTypeVoid)
         return;
     bool wide = format >= SpvImageFormatR64ui, integer = format >= SpvImageFormatRgba32i;

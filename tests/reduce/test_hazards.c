@@ -78,6 +78,9 @@ static void each_hazard_fires_and_its_near_miss_does_not(void **state) {
         Parts bad, good;
     } cases[] = {
         {HAZARD_UNDEFINED_VALUE, {.body = "%x = OpUndef %uint"}, {.body = "%x = OpCopyObject %uint %one"}},
+        {HAZARD_FORMAT,
+         {.declarations = "%image = OpTypeImage %uint 2D 1 0 0 1 Unknown"},
+         {.declarations = "%image = OpTypeImage %uint 2D 0 0 0 1 Unknown"}},
         {HAZARD_READ_ONLY,
          {NULL, "OpDecorate %buffer NonReadable", "%semantics = OpConstant %uint 0", ADD},
          {NULL, "OpDecorate %buffer NonReadable", .body = "OpAtomicStore %cell %one %zero %one"}},
