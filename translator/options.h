@@ -47,7 +47,8 @@ enum {
     TOPIC_VARYING = 1 << 14,
     TOPIC_BUILT_IN = 1 << 15,
     TOPIC_ARRAY = 1 << 16,
-    TOPIC_NO_ATOMICS = 1 << 17, // an option that has it needs it as well as one of its others
+    TOPIC_REDUCTION = 1 << 17,  // or a scan, over a subgroup
+    TOPIC_NO_ATOMICS = 1 << 18, // an option that has it needs it as well as one of its others
 };
 
 // What the SET and BINDING of an option's row must name.

@@ -125,8 +125,7 @@ static uint32_t replay(Splice *splice, const SpirvInstruction *original) {
     bool constant = original->opcode == SpvOpConstant || original->opcode == SpvOpConstantComposite;
     const Signature *signature = signature_of(donor, original);
     bool computes = signature
-                        ? signature->set != SET_TRINARY && signature->feature != FEATURE_SUBGROUP &&
-                              signature->feature != FEATURE_QUAD &&
+                        ? signature->set != SET_TRINARY && !(FEATURES_SUBGROUP >> signature->feature & 1) &&
                               !(signature->domain & (DOMAIN_FRAGMENT | DOMAIN_BYTES)) && !strpbrk(signature->form, "&^")
                         : family_is_pure(family) && family != FAMILY_READ && family != FAMILY_IMAGE;
     // The donor's device addresses become cells of any kind.

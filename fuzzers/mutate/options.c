@@ -27,7 +27,8 @@ static uint32_t topics_of(const Analysis *analysis) {
         {FEATURE(DEPTH_IMAGE), TOPIC_DEPTH_IMAGE},
         {FEATURE(ATTACHMENT), TOPIC_ATTACHMENT | TOPIC_VIEW},
         {FEATURE(VIEW), TOPIC_VIEW},
-        {FEATURE(SUBGROUP) | FEATURE(QUAD), TOPIC_SUBGROUP},
+        {FEATURES_SUBGROUP, TOPIC_SUBGROUP},
+        {FEATURE(REDUCTION), TOPIC_REDUCTION},
         {FEATURE(FLOAT_MATH) | FEATURE(STANDARD_MATH) | FEATURE(MATRIX), TOPIC_FLOAT},
         {FEATURE(VARYING), TOPIC_VARYING},
         {FEATURE(BUILT_IN) | FEATURE(DISTANCE), TOPIC_BUILT_IN},
@@ -166,7 +167,7 @@ static uint32_t needed_version(const Analysis *analysis) {
     else if ((features & FEATURE(ATOMIC)) && (features & (FEATURE(DESCRIPTOR_ARRAY) | FEATURE(DESCRIPTOR_TABLE))) &&
              has_image_array(analysis))
         least = 30100;
-    else if ((features & FEATURE(FRAGMENT)) && (features & (FEATURE(ATOMIC) | FEATURE(SUBGROUP))))
+    else if ((features & FEATURE(FRAGMENT)) && (features & (FEATURE(ATOMIC) | FEATURE(SUBGROUP) | FEATURE(REDUCTION))))
         least = 20300;
     else if (spirv_find_global(analysis->module, SpvOpCapability, SPIRV_WORDS(SpvCapabilityMinLod)) ||
              (features & FEATURE(IMAGE_QUERY)))

@@ -223,22 +223,22 @@ enum {
     X(CORE, GroupNonUniformBallotBitCount, "U:suL", ANY, SUBGROUP) \
     X(CORE, GroupNonUniformBallotFindLSB, "U:sv", ANY, SUBGROUP) \
     X(CORE, GroupNonUniformBallotFindMSB, "U:sv", ANY, SUBGROUP) \
-    X(CORE, GroupNonUniformIAdd, "T:sgT", INTEGERS, SUBGROUP) \
-    X(CORE, GroupNonUniformIMul, "T:sgT", INTEGERS, SUBGROUP) \
-    X(CORE, GroupNonUniformSMin, "T:sgT", INTEGERS, SUBGROUP) \
-    X(CORE, GroupNonUniformUMin, "T:sgT", DOMAIN_UINT, SUBGROUP) \
-    X(CORE, GroupNonUniformSMax, "T:sgT", INTEGERS, SUBGROUP) \
-    X(CORE, GroupNonUniformUMax, "T:sgT", DOMAIN_UINT, SUBGROUP) \
-    X(CORE, GroupNonUniformBitwiseAnd, "T:sgT", INTEGERS, SUBGROUP) \
-    X(CORE, GroupNonUniformBitwiseOr, "T:sgT", INTEGERS, SUBGROUP) \
-    X(CORE, GroupNonUniformBitwiseXor, "T:sgT", INTEGERS, SUBGROUP) \
-    X(CORE, GroupNonUniformFAdd, "T:sgT", FLOATS, SUBGROUP) \
-    X(CORE, GroupNonUniformFMul, "T:sgT", FLOATS, SUBGROUP) \
-    X(CORE, GroupNonUniformFMin, "T:sgT", FLOATS, SUBGROUP) \
-    X(CORE, GroupNonUniformFMax, "T:sgT", FLOATS, SUBGROUP) \
-    X(CORE, GroupNonUniformLogicalAnd, "T:sgT", DOMAIN_BOOL, SUBGROUP) \
-    X(CORE, GroupNonUniformLogicalOr, "T:sgT", DOMAIN_BOOL, SUBGROUP) \
-    X(CORE, GroupNonUniformLogicalXor, "T:sgT", DOMAIN_BOOL, SUBGROUP) \
+    X(CORE, GroupNonUniformIAdd, "T:sgT", INTEGERS, REDUCTION) \
+    X(CORE, GroupNonUniformIMul, "T:sgT", INTEGERS, REDUCTION) \
+    X(CORE, GroupNonUniformSMin, "T:sgT", INTEGERS, REDUCTION) \
+    X(CORE, GroupNonUniformUMin, "T:sgT", DOMAIN_UINT, REDUCTION) \
+    X(CORE, GroupNonUniformSMax, "T:sgT", INTEGERS, REDUCTION) \
+    X(CORE, GroupNonUniformUMax, "T:sgT", DOMAIN_UINT, REDUCTION) \
+    X(CORE, GroupNonUniformBitwiseAnd, "T:sgT", INTEGERS, REDUCTION) \
+    X(CORE, GroupNonUniformBitwiseOr, "T:sgT", INTEGERS, REDUCTION) \
+    X(CORE, GroupNonUniformBitwiseXor, "T:sgT", INTEGERS, REDUCTION) \
+    X(CORE, GroupNonUniformFAdd, "T:sgT", FLOATS, REDUCTION) \
+    X(CORE, GroupNonUniformFMul, "T:sgT", FLOATS, REDUCTION) \
+    X(CORE, GroupNonUniformFMin, "T:sgT", FLOATS, REDUCTION) \
+    X(CORE, GroupNonUniformFMax, "T:sgT", FLOATS, REDUCTION) \
+    X(CORE, GroupNonUniformLogicalAnd, "T:sgT", DOMAIN_BOOL, REDUCTION) \
+    X(CORE, GroupNonUniformLogicalOr, "T:sgT", DOMAIN_BOOL, REDUCTION) \
+    X(CORE, GroupNonUniformLogicalXor, "T:sgT", DOMAIN_BOOL, REDUCTION) \
     X(CORE, GroupNonUniformQuadBroadcast, "T:sTk", ANY | DOMAIN_TOGETHER, QUAD) \
     X(CORE, GroupNonUniformQuadSwap, "T:sTk", ANY | DOMAIN_TOGETHER, QUAD) \
     X(NEWER, QUAD_ALL, "Z:Z", ANY | DOMAIN_TOGETHER, QUAD) \

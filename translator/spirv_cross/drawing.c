@@ -116,6 +116,9 @@ uint32_t options_reconcile(Options *options, const Options *fixed, uint32_t topi
     // These are heeded only with another.
     if (options_get(options, OPTION_EMULATE_CUBE_ARRAY) || options_get(options, OPTION_IOS_SIMDGROUP_FUNCTIONS))
         options_set(options, OPTION_IOS, 1);
+    // iOS otherwise has only quads, and no arithmetic over those.
+    if (options_get(options, OPTION_IOS) && (topics & TOPIC_REDUCTION))
+        options_set(options, OPTION_IOS_SIMDGROUP_FUNCTIONS, 1);
     // A kernel has nowhere but a buffer to put a vertex.
     if (options_get(options, OPTION_VERTEX_FOR_TESSELLATION))
         options_set(options, OPTION_CAPTURE_OUTPUT, 1);
