@@ -5,10 +5,10 @@
 #include "base/error.h"
 #include "base/random.h"
 
-// X(name, its share of the generated modules, the features of which each of its modules has one)
+// X(name, its weight among generated modules, the features of which each of its modules has one)
 // clang-format off
 #define MUTATE_AREAS(X) \
-    X(ATOMICS, 46, FEATURE(ATOMIC)) \
+    X(ATOMICS, 110, FEATURE(ATOMIC)) \
     X(ARITHMETIC, 10, FEATURES_ARITHMETIC) \
     X(LAYOUTS, 9, FEATURE(WHOLE)) \
     X(INTERFACE, 10, FEATURE(VARYING) | FEATURE(BUILT_IN)) \

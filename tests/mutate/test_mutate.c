@@ -215,7 +215,8 @@ static void unknown_instructions_survive_and_mutants_stay_valid(void **state) {
 static void every_feature_appears_and_none_in_every_module(void **state) {
     uint32_t counts[FEATURE_KINDS] = {0};
     for (uint32_t seed = 0; seed < 1500; seed++) {
-        Features features = features_in(mutate_generate(*state, seed, 120, &defaults));
+        MutateSettings settings = {.scope.is_wide = seed % 2};
+        Features features = features_in(mutate_generate(*state, seed, 120, &settings));
         for (uint32_t feature = 0; feature < FEATURE_KINDS; feature++)
             counts[feature] += features >> feature & 1;
         arena_reset(*state);
@@ -252,7 +253,7 @@ static void atomics_are_the_largest_area_by_far_unless_the_scope_is_wide(void **
     Random random = {1};
     for (uint32_t i = 0; i < 2000; i++)
         counts[i % 2] += area_draw(&random, &(MutateScope){.is_wide = i % 2}, 0) == AREA_ATOMICS;
-    assert_in_range(counts[0], 400, 520);
+    assert_in_range(counts[0], 610, 720);
     assert_in_range(counts[1], 130, 230);
 }
 
