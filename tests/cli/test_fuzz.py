@@ -10,6 +10,7 @@ from typing import Any
 from harness import BUILD, MSLFUZZ, SIGNED_MAX, CliTest, Word, library
 
 FAULTY = "reference:texture-sign"
+SCOPE = ("--focus", "atomics", "--without", "workgroup,float")  # the fault comes sooner, and the modules are cheap
 
 
 def contents(folder: Path) -> dict[Path, bytes]:
@@ -18,12 +19,12 @@ def contents(folder: Path) -> dict[Path, bytes]:
 
 class FuzzTest(CliTest):
     def fuzz(self, *words: Word, **settings: Any) -> dict[str, Any]:
-        return self.json("fuzz", "--out", self.folder / "out", "--jobs", 1, "--seed", 1, *words, **settings)
+        return self.json("fuzz", "--out", self.folder / "out", "--jobs", 1, "--seed", 1, *SCOPE, *words, **settings)
 
     def start(self, *words: str, errors: int | None = None) -> subprocess.Popen[bytes]:
         """An endless campaign, once it is under way."""
-        process = subprocess.Popen([MSLFUZZ, "fuzz", "--out", self.folder / "out", "--jobs", "1", "--json", *words],
-                                   stdout=subprocess.PIPE, stderr=errors)
+        process = subprocess.Popen([MSLFUZZ, "fuzz", "--out", self.folder / "out", "--jobs", "1", "--json", *SCOPE,
+                                    *words], stdout=subprocess.PIPE, stderr=errors)
         self.addCleanup(process.__exit__, None, None, None)
         self.addCleanup(process.kill)
         self.wait_until(lambda: bool(self.stored().get("totals", {}).get("executions")))
@@ -69,7 +70,7 @@ class FuzzTest(CliTest):
         self.assertGreater(first["verdicts"]["equivalent"], 0)
         self.assertGreater(first["validated"], 0)
         self.assertEqual(first["corpus"], len(list((self.folder / "out" / "corpus").iterdir())))
-        second = self.fuzz("--translator", "reference", "--time", 2, "--engine", "afl")
+        second = self.fuzz("--translator", "reference", "--time", 1, "--engine", "afl")
         self.assertEqual(second["runs"], 2)
         self.assertGreaterEqual(second["corpus"] + second["pruned"], first["corpus"])
         self.assertEqual(self.stored()["totals"]["executions"], first["executions"] + second["executions"])
@@ -78,14 +79,14 @@ class FuzzTest(CliTest):
         self.fuzz("--translator", FAULTY, "--stop-on-first", status=1)
         again = self.fuzz("--translator", FAULTY, "--time", 0.2, status=1)
         self.assertTrue(again["finding_list"][0]["old"])
-        self.fuzz("--translator", FAULTY, "--time", 2, "--baseline", FAULTY)
+        self.fuzz("--translator", FAULTY, "--time", 1, "--baseline", FAULTY)
         shutil.rmtree(self.folder / "out" / "pending")
-        mended = self.fuzz("--translator", "reference", "--time", 2)
+        mended = self.fuzz("--translator", "reference", "--time", 1)
         self.assertEqual(mended["findings"], 0)
         self.assertGreater(mended["fixed"], 0)
 
     def test_against_a_baseline_only_msl_that_differs_needs_the_oracle(self) -> None:
-        same = self.fuzz("--translator", FAULTY, "--baseline", FAULTY, "--time", 3)
+        same = self.fuzz("--translator", FAULTY, "--baseline", FAULTY, "--time", 2)
         self.assertEqual(same["findings"], 0)
         self.assertEqual(same["unchanged"] + sum(same["verdicts"].values()), same["executions"])
         self.assertGreater(same["unchanged"], same["executions"] / 2)
@@ -113,7 +114,8 @@ class FuzzTest(CliTest):
                                   "void main() { atomicAdd(n, 1u); }\n")
         self.write("mine/broken.spv", b"\x03\x02\x23\x07")
         before = contents(self.folder / "mine")
-        done = self.mslfuzz("fuzz", "--translator", "reference", "--corpus", "mine", "--out", "out", "--time", 1)
+        done = self.mslfuzz("fuzz", "--translator", "reference", "--corpus", "mine", "--out", "out", "--time", 1,
+                            "--jobs", 1, *SCOPE)
         self.assertIn("broken.spv", done.stderr)
         self.assertIn("Findings: none", done.stdout)
         self.assertEqual(contents(self.folder / "mine"), before)
@@ -155,7 +157,7 @@ class FuzzTest(CliTest):
         process = self.start("--translator", "reference")
         process.kill()
         self.wait_until(lambda: not self.processes())
-        self.assertEqual(self.fuzz("--translator", "reference", "--time", 2)["runs"], 2)
+        self.assertEqual(self.fuzz("--translator", "reference", "--time", 1)["runs"], 2)
 
     def test_a_full_disk_ends_the_run_clearly_and_loses_nothing(self) -> None:
         (self.folder / "disk").mkdir()

@@ -9,7 +9,8 @@ from harness import BUILD, SIGNED_MAX, CliTest, Word
 class DeathTest(CliTest):
     def fuzz(self, how: str, *words: Word, library: str = "mortal", **variables: str) -> dict[str, Any]:
         summary = self.json("fuzz", "--translator", f"lib:{BUILD}/tests/fuzzers/lib{library}.so", "--out", how,
-                            "--jobs", 1, "--seed", 1, *words, environment={"MORTAL": how} | variables, status=1)
+                            "--jobs", 1, "--seed", 1, "--focus", "atomics", *words, status=1,
+                            environment={"MORTAL": how} | variables)
         self.assertEqual(summary["own_deaths"], 0)
         if "MSLFUZZ_MEMORY_MB" not in variables:  # under a small limit, a worker that has used Z3 seems to leak
             self.assertEqual(summary["restarts"], 0)
@@ -21,7 +22,7 @@ class DeathTest(CliTest):
     def test_the_run_goes_on_through_many_crashes_without_starting_the_engine_again(self) -> None:
         for how, engine in (("segfault", "libfuzzer"), ("abort", "afl")):
             with self.subTest(engine):
-                summary = self.fuzz(how, "--time", 3, "--engine", engine)
+                summary = self.fuzz(how, "--time", 2, "--engine", engine)
                 self.assert_one_crash(summary, "signal")
                 self.assertGreater(summary["verdicts"]["crash"], 1)
                 self.assertEqual(summary["keys"], 1)
