@@ -113,6 +113,8 @@ static void check_texture(Lowering *lowering, const SpirvInstruction *image, Num
         lowering_require_each(lowering, 20000, 20300, "multisampled arrays");
     if (dim == SpvDimBuffer)
         lowering_require(lowering, 20100, "texture_buffer");
+    if (element.width == 64 && element.kind != LANE_UNSIGNED)
+        lowering_decline(lowering, "Metal has no 64-bit textures but those of ulong");
     if (element.width == 64)
         lowering_require(lowering, 30100, "64-bit textures");
 }
