@@ -58,13 +58,17 @@ static WorldCells accessed_cells(Arena *arena, const IrProgram *program, bool at
     return cells;
 }
 
-static uint32_t count_loads_and_stores(const IrProgram *program) {
-    return ir_count_atomics(program, ATOMIC_LOAD) + ir_count_atomics(program, ATOMIC_STORE);
+// A translator may leave out the others.
+static uint32_t count_live_loads_and_stores(const IrProgram *program) {
+    uint32_t count = ir_count_atomics(program, ATOMIC_STORE);
+    for (const IrInstruction *it = program->instructions.items; it < vector_end(&program->instructions); it++)
+        count += it->kind == IR_ATOMIC && program->atomics.items[it->index].kind == ATOMIC_LOAD && !it->is_dead;
+    return count;
 }
 
 WorldCells promote_find(Arena *arena, const IrProgram *spirv, const IrProgram *msl) {
     WorldCells found = {0};
-    if (count_loads_and_stores(msl) <= count_loads_and_stores(spirv))
+    if (ir_count_atomics(msl, ATOMIC_LOAD) + ir_count_atomics(msl, ATOMIC_STORE) <= count_live_loads_and_stores(spirv))
         return found;
     WorldCells ours = accessed_cells(arena, spirv, false), plain = accessed_cells(arena, msl, false),
                atomic = accessed_cells(arena, msl, true);

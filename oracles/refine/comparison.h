@@ -92,6 +92,10 @@ void match_run(Comparison *comparison, Choices *choices);
 uint32_t match_choose(Arena *arena, Choices *choices, uint32_t *chosen, uint32_t count);
 // The PLAIN_ accesses to the atomic's cell that another invocation's write just before it may race with.
 uint32_t match_tolerated_race(const Memory *memory, const Action *action);
+// Whether it is a load whose result is unused, and the MSL has fewer loads. It is then matched with nothing: any step
+// on its cell could stand for it by chance, and would seem to have moved it. Even an acquire promises nothing unless
+// the value shows which write it read.
+bool match_is_left_out(const Trace *spirv, const Trace *msl, const Action *action);
 // The MSL's barrier at which others write as they do at the SPIR-V's pending one, or IR_NONE. It moves `from` past it.
 uint32_t match_same_barrier(const Comparison *comparison, uint32_t *from);
 // False if every way has been tried.

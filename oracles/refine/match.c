@@ -88,8 +88,15 @@ uint32_t match_tolerated_race(const Memory *memory, const Action *action) {
     return action->atomic->kind == ATOMIC_COMPARE_EXCHANGE && count <= 1 ? PLAIN_READ : 0;
 }
 
+bool match_is_left_out(const Trace *spirv, const Trace *msl, const Action *action) {
+    return action->atomic->kind == ATOMIC_LOAD && invocation_instruction(&spirv->self, action->instruction)->is_dead &&
+           ir_count_atomics(msl->self.program, ATOMIC_LOAD) < ir_count_atomics(spirv->self.program, ATOMIC_LOAD);
+}
+
 static void match_atomic(Matcher *matcher, Step *step) {
     const Action *ours = &step->action;
+    if (match_is_left_out(matcher->spirv, matcher->msl, ours))
+        return;
     Memory *memory = &matcher->spirv->memory;
     uint32_t tolerated = match_tolerated_race(memory, ours);
     step->match = choose_match(matcher, ours);

@@ -117,6 +117,8 @@ static uint32_t take_silent_step(const Matcher *matcher, Progress *cell, uint64_
 // Sets the step's match, and that of the earlier ones that are merged with it.
 static void match_atomic(Matcher *matcher, Step *step) {
     const Action *ours = &step->action;
+    if (match_is_left_out(matcher->spirv, matcher->msl, ours))
+        return;
     Progress *cell = progress_of(matcher, step);
     catch_up(matcher, cell, ours);
     Value seen = memory_load(&matcher->spirv->memory, &ours->access, ours->atomic->is_float, 0);

@@ -133,6 +133,13 @@ class Idioms(SafetyTest):
                 self.assertIn(self.judge(msl, "", arguments, head)["verdict"], ("equivalent", "unknown"))
         self.expect("divergent", msl.replace("got, 0u", "got, 1u"), "", arguments, head=head)
 
+    def test_an_unused_acquiring_load_is_not_taken_for_a_later_store(self) -> None:
+        self.shader("atomicLoad(cells.got, 1, gl_StorageSemanticsBuffer, gl_SemanticsAcquire); cells.at = 1;"
+                    "cells.got = 0;", f"#extension GL_KHR_memory_scope_semantics : require\n{CELLS}")
+        self.expect("unknown",
+                    "cells.at = 1; metal::atomic_store_explicit(&cells.got, 0u, metal::memory_order_relaxed);",
+                    head=HEAD.replace("uint got", "metal::atomic_uint got"))
+
     def test_a_precise_operation_has_no_neighbour_in_a_constant(self) -> None:
         self.shader("float zero = 0.0; precise float sum = uintBitsToFloat(cells.at) + zero;"
                     "cells.got = floatBitsToUint(sum); cells.at = floatBitsToUint(zero + zero);")
