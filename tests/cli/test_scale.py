@@ -31,6 +31,26 @@ class Loops(Pairs):
             "cells.b = s;"))
         self.change("t = i * 3;", "")
 
+    def test_an_undefined_value_does_not_stand_for_a_zero(self) -> None:
+        rare = "for (uint i = 0; i < cells.a; i++) { if (i == 100000) cells.b = last; last = cells.c[i & 63]; "
+        self.prove(compute(f"uint last = 0; {rare} if (i == 99999) last = 0; }}"),
+                   msl=kernel(f"uint last = 0; {rare} if (i == 99999) last = 0; }}"))
+        self.change("last = 0; }", "{ uint unset; last = unset; } }", UNPROVED + ("bounded",))
+        self.prove(compute(f"uint s; if (cells.a != 12345) s = cells.b; else s = 0; uint i = 0; {STEP} cells.b = s;"),
+                   msl=kernel(f"uint s = 0; if (cells.a != 12345) s = cells.b; uint i = 0; {STEP} cells.b = s;"))
+        self.change("uint s = 0;", "uint s;")
+
+    def test_rotation_moves_nothing_that_other_invocations_take_part_in(self) -> None:
+        self.prove(compute("uint i = 0; while (i < cells.c[gl_LocalInvocationIndex]) i++; cells.b = subgroupAdd(i);",
+                           SUBGROUPS),
+                   msl=kernel("uint i = 0; if (i < cells.c[id]) do { i++; } while (i < cells.c[id]);\n"
+                              "cells.b = simd_sum(i);", ", uint id [[thread_index_in_threadgroup]]"))
+        self.change("while (i < cells.c[id]);\ncells.b = simd_sum(i);",
+                    "while (i < cells.c[id]);\nif (i) cells.b = simd_sum(i); else cells.b = simd_sum(i);", UNPROVED)
+        self.change("do { i++; } while (i < cells.c[id]);\ncells.b = simd_sum(i);",
+                    "do { i++; if (!(i < cells.c[id])) { cells.b = simd_sum(i); return; } } while (true);\n"
+                    "cells.b = simd_sum(i);", UNPROVED)
+
     def test_a_large_array_that_loops_fill_and_read(self) -> None:
         self.prove(compute("float v[64]; for (uint i = 0; i < 64; i++) v[i] = float(cells.c[i]);"
                            "for (uint t = 0; t < cells.a; t++) for (uint j = 0; j < 64; j += 4) {"
