@@ -117,7 +117,9 @@ static void bound_float_operation(const IrProgram *program, Operation operation,
     if (takes_floats && needs_no_rounding(precision, operation, from, to, x, &bits))
         y.low = y.high = bits_to_float(bits, to);
     interval_assign(result, y, to);
-    result->inexact &= !(was_exact && y.low == y.high);
+    // Terms that cancel leave a zero of either sign: the fraction of modf(-1) is -0.
+    bool cancels = (operation == OP_FADD || operation == OP_FSUB) && y.low == 0 && x[0].low != 0;
+    result->inexact &= !(was_exact && y.low == y.high && !cancels);
 }
 
 // ---- Bits. Shaders pack floats, and test and change their signs, with these.
