@@ -147,6 +147,13 @@ static Term lift_constant(Terms *terms, const Site *site) {
     return 0;
 }
 
+// x << k = x * 2^k, which optimizers turn the other way
+static Term multiply_for_shift(Terms *terms, const Site *site) {
+    if (!is_constant(&site->y) || site->y.bits >= site->width)
+        return 0;
+    return term_binary(terms, OP_MUL, site->a, constant(terms, site, 1ULL << site->y.bits));
+}
+
 // (x + j) * k = x * k + j * k
 static Term scale_sum(Terms *terms, const Site *site) {
     uint64_t j;
@@ -305,6 +312,7 @@ static const struct {
     {"gathered constants", ON(ADD) | ON(MUL) | ON(AND) | ON(OR) | ON(XOR), gather_constants},
     {"lifted constant", ON(ADD) | ON(SUB), lift_constant},
     {"negated addend", ON(ADD), add_negation},
+    {"constant shift", ON(SHL), multiply_for_shift},
     {"scaled sum", ON(MUL), scale_sum},
     {"known bits", ON(AND), mask_by_known_bits},
     {"pick by bounds", ON(UREM) | ON(UDIV) | ON(UMIN) | ON(UMAX), pick_by_bounds},
