@@ -160,6 +160,24 @@ static bool reads_workgroup_memory(const Trace *trace) {
     return false;
 }
 
+// The atomic stores to workgroup memory that a run starts with, if a control barrier comes next.
+static uint32_t count_first_stores(const Trace *trace) {
+    uint32_t count = 0;
+    const Step *step;
+    while ((step = trace_step(trace, count)) && step->action.atomic && step->action.atomic->kind == ATOMIC_STORE &&
+           is_workgroup(trace, step->action.access.stored))
+        count++;
+    return step && step->action.wait ? count : 0;
+}
+
+// A cell of an atomic type can get its first value only from an atomic store, which need not stand for one of the
+// SPIR-V's, and the invocations may share out those stores as they like.
+static bool initializes_differently(const Trace *spirv, const Trace *msl) {
+    uint32_t ours = count_first_stores(spirv), theirs = count_first_stores(msl);
+    return theirs > ours || (theirs && msl->self.program->barriers > spirv->self.program->barriers) ||
+           (ours > theirs && trace_step(spirv, 0)->action.atomic->was_plain);
+}
+
 bool workgroup_confirms(Comparison *comparison) {
     const Trace *spirv = &comparison->spirv, *msl = &comparison->msl;
     const Violation *violation = &comparison->violation;
@@ -169,7 +187,7 @@ bool workgroup_confirms(Comparison *comparison) {
     // A shader that never reads its id does not say who touches what, so others may read any cell that it writes.
     bool is_about_value = (violation->check == CHECK_RELEASED || violation->check == CHECK_ATOMIC_VALUES) &&
                           is_workgroup(spirv, violation->cell.stored) && spirv->self.reads_identity;
-    if (is_about_value || !uses_same_cells(spirv, msl))
+    if (is_about_value || initializes_differently(spirv, msl) || !uses_same_cells(spirv, msl))
         return run_both(comparison) == OUTCOME_DIFFERS;
     // Both runs took the same values for what others wrote, which holds only if the others store the same.
     return is_alone || !spirv->self.reads_identity || !reads_workgroup_memory(spirv) ||
