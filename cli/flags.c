@@ -28,7 +28,9 @@ static Flags gather_flags(Cli *cli, const Usage *usage) {
           "use this MSL, made elsewhere, and no translator; of a folder, NAME.metal goes with NAME.spv",
           .string = &cli->metal, .reads = true}},
         {TAKES_METAL,
-         {"--bind", "NAME=SET.BINDING", "say which descriptor an MSL argument is; may be repeated",
+         {"--bind", "NAME=SET.BINDING",
+          "say which descriptor an MSL argument is; may be repeated. NAME[N]=SET.BINDING says whose size its "
+          "word N holds, and NAME=root that it is KosmicKrisp's root table",
           .strings = &cli->bindings}},
         {TAKES_MODULES, {"--entry", "NAME", "the entry point", .string = &cli->entry}},
         {TAKES_MODULES,
@@ -206,6 +208,8 @@ static bool is_binding(const char *text) {
     const char *set = strchr(text, '=');
     if (!set || set++ == text)
         return false;
+    if (strcmp(set, TARGET_ROOT_TABLE) == 0)
+        return set[-2] != ']';
     const char *dot = set + strspn(set, digits);
     return dot > set && *dot == '.' && dot[1] && !dot[1 + strspn(dot + 1, digits)];
 }

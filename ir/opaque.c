@@ -20,6 +20,24 @@ static void free_layer_tie(IrBuilder *builder, IrValue layer) {
         ir_opaque_means(builder, GLSLstd450Round, conversion->operands[0]);
 }
 
+// An integer that a float cannot hold is past the last layer before and after it is rounded.
+IrValue ir_integer_layer(IrBuilder *builder, IrValue coordinate) {
+    const IrInstruction it = *ir_at(builder, coordinate);
+    uint64_t bits;
+    if (it.width != 32)
+        return 0;
+    if (ir_is_constant(builder, coordinate, &bits)) {
+        double layer = bits_to_float(bits, 32);
+        bool is_whole = layer >= INT32_MIN && layer <= INT32_MAX && layer == (int32_t)layer;
+        return is_whole ? ir_constant(builder, 32, layer < 0 ? 0 : (uint32_t)layer) : 0;
+    }
+    if (it.kind != IR_PURE || (it.detail != OP_U_TO_F && it.detail != OP_S_TO_F) ||
+        ir_width(builder, it.operands[0]) != 32)
+        return 0;
+    return it.detail == OP_U_TO_F ? it.operands[0]
+                                  : ir_binary(builder, OP_SMAX, it.operands[0], ir_constant(builder, 32, 0));
+}
+
 static bool is_zero(const IrBuilder *builder, IrValue value) {
     uint64_t bits;
     return !value || (ir_is_constant(builder, value, &bits) && bits == 0);

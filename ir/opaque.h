@@ -52,6 +52,8 @@ enum { SAMPLE_KIND_SHIFT = 4 };
 enum { FETCH_TEXEL = 1, FETCH_LEVEL = FETCH_TEXEL + 3 };
 
 IrValue ir_sample(IrBuilder *builder, const IrSampling *given, uint32_t lane, uint32_t width);
+// The layer that a coordinate selects, if that is seen to be a whole number; otherwise no value.
+IrValue ir_integer_layer(IrBuilder *builder, IrValue coordinate);
 // ir_image_read() at any mip level: 32 bits wide, or no value for level 0.
 void ir_image_read_level(IrBuilder *builder, IrValue image, IrTexel texel, IrValue level, uint32_t width, bool is_float,
                          IrValue lanes[4]);

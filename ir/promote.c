@@ -22,17 +22,34 @@ static uint64_t in_first_elements(const Shape *shape, uint64_t offset) {
     return start + offset;
 }
 
+// By slot: the value that it is set to, if there is just one such place; otherwise 0 or IR_NONE.
+static const IrValue *find_only_values(Arena *arena, const IrProgram *program) {
+    IrValue *values = arena_array(arena, IrValue, program->slots);
+    for (const IrInstruction *it = program->instructions.items; it < vector_end(&program->instructions); it++)
+        if (it->kind == IR_SET)
+            values[it->index] = values[it->index] ? IR_NONE : it->operands[0];
+    return values;
+}
+
+// The pointer that this one is made from, or 0. `only_values` may be NULL.
+static IrValue base_of(const IrProgram *program, const IrValue *only_values, IrValue pointer) {
+    const IrInstruction *it = &program->instructions.items[pointer];
+    if (it->kind == IR_OFFSET || it->kind == IR_POISON_IF)
+        return it->operands[it->kind == IR_POISON_IF];
+    return it->kind == IR_GET && only_values && only_values[it->index] < pointer ? only_values[it->index] : 0;
+}
+
 // Its object is 0 unless the pointer is known to be into a buffer or a Workgroup variable.
-static WorldCell cell_of(const IrProgram *program, IrValue pointer) {
+static WorldCell cell_of(const IrProgram *program, const IrValue *only_values, IrValue pointer) {
     const IrInstruction *instructions = program->instructions.items, *it = &instructions[pointer];
+    WorldCell cell = {0};
+    for (; (pointer = base_of(program, only_values, pointer)); it = &instructions[pointer])
+        if (it->kind == IR_OFFSET && instructions[it->operands[1]].kind == IR_CONSTANT)
+            cell.offset += instructions[it->operands[1]].bits;
     const WorldObject *object = it->object < FIRST_LOCAL ? &program->world->objects.items[it->object] : NULL;
     if (!object || (object->kind != OBJECT_BUFFER && object->kind != OBJECT_WORKGROUP) || object->is_stage_buffer)
         return (WorldCell){0};
-    WorldCell cell = {it->object};
-    for (; it->kind == IR_OFFSET || it->kind == IR_POISON_IF;
-         it = &instructions[it->operands[it->kind == IR_POISON_IF]])
-        if (it->kind == IR_OFFSET && instructions[it->operands[1]].kind == IR_CONSTANT)
-            cell.offset += instructions[it->operands[1]].bits;
+    cell.object = it->object;
     cell.offset =
         in_first_elements(object->variables.items[0].shape, cell.offset + (it->kind == IR_CONSTANT ? it->bits : 0));
     return cell;
@@ -48,10 +65,12 @@ static bool holds(const WorldCells *cells, WorldCell cell) {
 static WorldCells accessed_cells(Arena *arena, const IrProgram *program, bool atomically) {
     enum { MOST_CELLS = 256 };
     WorldCells cells = {0};
+    // The SPIR-V's are promoted while it is built, when it is not yet known what else sets a slot.
+    const IrValue *only_values = program->side == SIDE_MSL ? find_only_values(arena, program) : NULL;
     for (const IrInstruction *it = program->instructions.items; it < vector_end(&program->instructions); it++) {
         if (atomically ? it->kind != IR_ATOMIC : it->kind != IR_LOAD && it->kind != IR_STORE)
             continue;
-        WorldCell cell = cell_of(program, it->operands[0]);
+        WorldCell cell = cell_of(program, only_values, it->operands[0]);
         if (cell.object && cells.count < MOST_CELLS && !holds(&cells, cell))
             vector_push(arena, &cells, cell);
     }
@@ -80,5 +99,5 @@ WorldCells promote_find(Arena *arena, const IrProgram *spirv, const IrProgram *m
 
 bool promote_covers(const IrProgram *program, IrValue pointer) {
     const WorldCells *promoted = &program->world->promoted;
-    return promoted->count && program->side == SIDE_SPIRV && holds(promoted, cell_of(program, pointer));
+    return promoted->count && program->side == SIDE_SPIRV && holds(promoted, cell_of(program, NULL, pointer));
 }

@@ -75,6 +75,8 @@ static bool lay_out_scalar(Shape *shape, const Shape *declared) {
 }
 
 static bool is_bytes(const Shape *shape) {
+    if (shape->kind == SHAPE_STRUCT && shape->count == 1)
+        return is_bytes(shape->members[0].shape);
     return shape->kind == SHAPE_ARRAY && shape->element->kind == SHAPE_INT && shape->element->size == 1;
 }
 

@@ -69,6 +69,9 @@ void world_apply_target(World *world, const Target *target) {
     pipeline_apply_target(world, target);
     world->checks_buffers = target->safety.buffers != BOUNDS_UNCHECKED;
     world->binds_an_element = target->resources.binds_an_element || world->checks_buffers;
+    world->counts_past_first = world->binds_an_element;
+    for (const Binding *it = target->bindings.items; it < vector_end(&target->bindings); it++)
+        world->counts_past_first &= it->kind != SLOT_SIZE_TABLE;
     world->msl_version = target->version.value;
     world->built_in_outputs = target->built_in_outputs;
     world->row_alignment = target->row_alignment.value;
@@ -78,6 +81,7 @@ void world_apply_target(World *world, const Target *target) {
     world->emulates_cube_arrays = target->resources.emulates_cube_arrays;
     world->has_maintenance8 = target->has_maintenance8;
     world->rounds_to_even = target->rounds_layers_to_even;
+    world->keeps_integer_layers = target->keeps_integer_layers;
 }
 
 static uint32_t format_channels(SpvImageFormat format) {

@@ -134,11 +134,13 @@ typedef struct {
     bool row_alignment_free;
     bool any_backed, any_folded; // of its images
     bool swizzles_samples, emulates_cube_arrays, has_maintenance8;
-    bool rounds_to_even;     // array layers
-    bool clamps_conversions; // the SPIR-V has a clamp of ir/clamp.h itself, as lowering it finds out
-    bool checks_buffers;     // the MSL has promised to reach no byte past a buffer's end
-    bool binds_an_element;   // of each runtime array
-    WorldCells promoted;     // where the SPIR-V's plain accesses count as atomics, for a proof: see promote.h
+    bool rounds_to_even, keeps_integer_layers; // of arrayed images
+    bool clamps_conversions;                   // the SPIR-V has a clamp of ir/clamp.h itself, as lowering it finds out
+    bool checks_buffers;                       // the MSL has promised to reach no byte past a buffer's end
+    bool binds_an_element;                     // of each runtime array
+    bool counts_past_first;                    // so that its length is 1 more than the elements after that one
+    bool widens_offsets; // those of the MSL into buffers and its array of bytes, for a proof: see address.h
+    WorldCells promoted; // where the SPIR-V's plain accesses count as atomics, for a proof: see promote.h
     // Not NULL if a divergence might come from what the SPIR-V front end does not model. It is then reported as
     // `unknown`, with this text.
     const char *doubt;

@@ -19,6 +19,7 @@ typedef struct {
     const OracleRequest *request;
     HelperProof helpers;
     WorldCells promoted;
+    bool widens_offsets;
     const Target *target;
     World world;
     SpirvShader *shader;
@@ -34,6 +35,7 @@ static void describe_spirv(Programs *programs) {
     programs->shader = spirv_describe(programs->diagnostics, module, request->entry, &programs->world);
     specialize_world(module, request->target, &programs->world);
     programs->world.promoted = programs->promoted;
+    programs->world.widens_offsets = programs->widens_offsets;
     programs->world.runs_helpers = programs->helpers.is_needed;
     programs->world.demotes_to_helper = programs->helpers.demotes;
 }
@@ -184,8 +186,25 @@ static bool decide_promoted(const Programs *first) {
         first->promoted.count ? (WorldCells){0} : promote_find(diagnostics->arena, first->spirv, first->msl);
     OracleResult result;
     Diagnostics own = {diagnostics->arena, &result};
-    if (!cells.count || !decide(&(Programs){&own, first->request, first->helpers, cells}) ||
+    if (!cells.count || !decide(&(Programs){&own, first->request, first->helpers, cells, first->widens_offsets}) ||
         may_rest_on_promotion(&result))
+        return false;
+    *diagnostics->result = result;
+    diagnostics->limits = own.limits;
+    return true;
+}
+
+// See ir_advance_widely(). False unless that gives a proof.
+static bool prove_widened(const Programs *first) {
+    Diagnostics *diagnostics = first->diagnostics;
+    bool has_offsets = false;
+    for (const Binding *it = first->target->bindings.items; it < vector_end(&first->target->bindings); it++)
+        has_offsets |= it->kind == SLOT_ROOT_TABLE;
+    OracleResult result;
+    Diagnostics own = {diagnostics->arena, &result};
+    if (!has_offsets || first->widens_offsets || first->promoted.count ||
+        !decide(&(Programs){&own, first->request, first->helpers, .widens_offsets = true}) ||
+        !verdict_is_proof(result.verdict))
         return false;
     *diagnostics->result = result;
     diagnostics->limits = own.limits;
@@ -199,7 +218,7 @@ static bool decide(Programs *programs) {
     *result = (OracleResult){VERDICT_UNKNOWN};
     if (!lower(programs))
         return false;
-    if (decide_promoted(programs))
+    if (prove_widened(programs) || decide_promoted(programs))
         return true;
     decide_verdict(diagnostics, programs->request, programs->spirv, programs->msl);
     const char *doubt = programs->target->guess ? programs->target->guess : programs->world.doubt;
@@ -241,10 +260,35 @@ static void decide_for_helpers(Programs *first) {
         diagnostics_limit(diagnostics, "what helper invocations compute past the bound on loops");
 }
 
+static bool uses_workgroup_memory(const World *world) {
+    for (const WorldObject *it = world->objects.items; it < vector_end(&world->objects); it++)
+        if (it->kind == OBJECT_WORKGROUP && it->used)
+            return true;
+    return false;
+}
+
+// Zero is one of the values that undefined memory may have, so MSL that refines the module with its workgroup memory
+// zeroed refines the module. A difference from that shows nothing. True if it is proved.
+static bool prove_with_zeroed_memory(Arena *arena, const Programs *first, OracleResult *result) {
+    if (result->verdict != VERDICT_UNKNOWN || first->request->quick || first->target->safety.zeroes_workgroup_memory ||
+        !first->spirv || !first->msl || first->msl->barriers <= first->spirv->barriers ||
+        !uses_workgroup_memory(&first->world))
+        return false;
+    OracleRequest request = *first->request;
+    Target *target = arena_copy(arena, request.target, sizeof *target);
+    target->safety.zeroes_workgroup_memory = true;
+    request.target = target;
+    OracleResult zeroed = {0};
+    oracle_judge(arena, &request, &zeroed);
+    if (verdict_is_proof(zeroed.verdict))
+        *result = zeroed;
+    return verdict_is_proof(zeroed.verdict);
+}
+
 void oracle_judge(Arena *arena, const OracleRequest *request, OracleResult *result) {
     Diagnostics diagnostics = {arena, result};
     Programs programs = {&diagnostics, request};
-    if (!decide(&programs))
+    if (!decide(&programs) || prove_with_zeroed_memory(arena, &programs, result))
         return;
     decide_for_helpers(&programs);
     bool is_unbounded = result->verdict == VERDICT_EQUIVALENT && !diagnostics.limits.count;

@@ -12,6 +12,8 @@
 enum { TARGET_NEWEST_MSL = 40000 };    // whose rules the oracle knows; they serve for later versions too
 enum { TARGET_LAST_CONSTANT = 65535 }; // the highest index of a function constant
 
+#define TARGET_ROOT_TABLE "root" // in a user's binding
+
 typedef enum {
     SLOT_BUFFER,
     SLOT_TEXTURE,
@@ -22,6 +24,9 @@ typedef enum {
     SLOT_ARGUMENT_BUFFER,
     SLOT_BUFFER_SIZES, // the bytes of each buffer that is bound beside it, by that buffer's index
     SLOT_SIZE_LIST,    // a struct with the bytes of each of TargetResources.sized_buffers in turn
+    SLOT_SIZE_TABLE,   // the same in consecutive words, however arrays, vectors and structs group them
+    SLOT_ROOT_TABLE,   // these two are described in frontend/infer/root_table.h
+    SLOT_WORKGROUP_BYTES,
     SLOT_DISPATCH_BASE,
     SLOT_SWIZZLES, // likewise, the component mapping of each texture
     SLOT_DYNAMIC_OFFSETS,
@@ -83,7 +88,7 @@ typedef struct {
     Slots slots;                       // as far as the translator tells
     bool indices_are_bindings;         // a descriptor's index is its Binding decoration
     bool orders_threadgroup_variables; // as the module declares its Workgroup variables
-    Strings user_bindings;             // each "NAME=SET.BINDING"
+    Strings user_bindings;             // each "NAME=SET.BINDING", "NAME[WORD]=SET.BINDING" or "NAME=root"
 
     TargetNumber images_1d_as_2d;    // 1 or 0
     bool folds_texel_buffers;        // into the rows of 2D textures
@@ -93,6 +98,7 @@ typedef struct {
     uint32_t row_alignment_constant; // and this is its index
     // Which way a sample goes that lies halfway between two layers. Vulkan allows both.
     bool rounds_layers_to_even;
+    bool keeps_integer_layers; // a layer that the SPIR-V converts from an integer need not be rounded again
 
     bool guards_discarded_stores; // a fragment that runs on after its discard must write nothing
     bool omits_texture_fences;    // a read need not see the invocation's earlier write

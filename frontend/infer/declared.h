@@ -59,9 +59,10 @@ typedef struct {
     Vector(DeclaredResource) resources;
     Words function_constants; // their indices
     Vector(DeclaredDefinition) definitions;
-    bool calls_rint;
-    bool calls_simd;           // a function of SIMD-groups, as against quad-groups
-    uint32_t level_comparison; // the line of a depth comparison with an array at a level other than 0; or 0
+    bool calls_rint, calls_round;
+    bool takes_constant_address; // it casts a pointer to constant memory to an integer
+    bool calls_simd;             // a function of SIMD-groups, as against quad-groups
+    uint32_t level_comparison;   // the line of a depth comparison with an array at a level other than 0; or 0
     Vector(DeclaredVarying) varyings;
     DeclaredRecords records;
     bool has_early_tests;

@@ -5,6 +5,7 @@
 #include "frontend/infer/dispatch.h"
 #include "frontend/infer/evidence.h"
 #include "frontend/infer/names.h"
+#include "frontend/infer/root_table.h"
 #include "frontend/infer/sizes.h"
 #include "frontend/infer/stage.h"
 
@@ -155,6 +156,46 @@ static void bind_rest(Matching *matching, uint32_t row) {
         matching->target->bindings.items[row].kind = names_auxiliary_kind(resource->name);
 }
 
+static void guess_size_table(Matching *matching, const World *world, uint32_t row) {
+    const char *guess =
+        sizes_guess_table(matching->inference.arena, matching->target, world, &matching->resources[row]);
+    if (!guess)
+        return;
+    matching->target->bindings.items[row].kind = SLOT_SIZE_TABLE;
+    matching->target->bindings.items[row].basis = BASIS_GUESSED;
+    note_guess(matching, guess);
+}
+
+// Beside a root table, no argument is a descriptor of the module.
+static void bind_root_table(Matching *matching, const World *world) {
+    Target *target = matching->target;
+    uint32_t root = 0;
+    Basis basis = BASIS_DEFAULT;
+    while (root < matching->rows &&
+           !(basis = root_table_recognize(target, matching->inference.declared, &matching->resources[root])))
+        root++;
+    if (!basis)
+        return;
+    root_table_describe(target);
+    bool has_bytes = false;
+    for (uint32_t row = 0; row < matching->rows; row++) {
+        const DeclaredResource *resource = &matching->resources[row];
+        Binding *binding = &target->bindings.items[row];
+        bool is_bytes = !has_bytes && root_table_holds_workgroup(matching->inference.arena, world, resource);
+        has_bytes |= is_bytes;
+        binding->kind = row == root ? SLOT_ROOT_TABLE : is_bytes ? SLOT_WORKGROUP_BYTES : SLOT_AUXILIARY;
+        binding->basis = basis;
+    }
+    const char *name = matching->resources[root].name;
+    if (basis == BASIS_GUESSED)
+        note_guess(
+            matching,
+            arena_format(matching->inference.arena,
+                         "the MSL's `%s` was only guessed to be a root table; if the pipeline layout "
+                         "has just the module's bindings, none dynamic, say so with --bind %s=" TARGET_ROOT_TABLE,
+                         name, name));
+}
+
 static void infer_bindings(Matching *matching, const World *world) {
     Arena *arena = matching->inference.arena;
     for (uint32_t i = 0; i < world->objects.count; i++)
@@ -172,11 +213,15 @@ static void infer_bindings(Matching *matching, const World *world) {
             vector_push(arena, &matching->inference.argument_sets, evidence_set(resource));
         } else if (resource->holder && names_pads_argument_buffer(resource->name)) {
             binding.kind = SLOT_AUXILIARY;
+        } else if (sizes_read_table(matching->diagnostics, matching->target, world, resource)) {
+            binding.kind = SLOT_SIZE_TABLE;
+            binding.basis = BASIS_STATED;
         } else if (sizes_recognize_list(arena, matching->target, world, resource)) {
             binding.kind = SLOT_SIZE_LIST;
         }
         vector_push(arena, &matching->target->bindings, binding);
     }
+    bind_root_table(matching, world);
     matching->candidates = arena_array(arena, Candidate, (size_t)matching->rows * matching->columns);
     for (uint32_t row = 0; row < matching->rows; row++)
         if (is_open(matching, row))
@@ -186,6 +231,9 @@ static void infer_bindings(Matching *matching, const World *world) {
     for (uint32_t row = 0; row < matching->rows; row++)
         if (is_open(matching, row))
             bind_rest(matching, row);
+    for (uint32_t row = 0; row < matching->rows; row++)
+        if (is_open(matching, row))
+            guess_size_table(matching, world, row);
 }
 
 // A helper's definition shows the figure that the MSL was made for. The default is borne out by it; any other figure
@@ -272,6 +320,7 @@ const Target *infer_target(Diagnostics *diagnostics, const World *world, const T
         if (it->is_output && it->is_built_in)
             vector_push(arena, &target->built_in_outputs, it->index);
     target->rounds_layers_to_even |= declared->calls_rint;
+    target->keeps_integer_layers = !declared->calls_rint && !declared->calls_round;
     infer_stage(target, world, declared);
     infer_dispatch(target, declared);
     target->is_complete = true;

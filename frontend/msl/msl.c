@@ -140,6 +140,8 @@ MslProgram *msl_read(Diagnostics *diagnostics, const char *text, const World *wo
     check_entry(program->sema, &program->interface);
     declared->calls_simd = program->unit.calls_simd;
     declared->calls_rint = program->unit.calls_rint;
+    declared->takes_constant_address = program->unit.takes_constant_address;
+    declared->calls_round = program->unit.calls_round;
     sema_finish(program->sema);
     return program;
 }

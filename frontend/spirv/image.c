@@ -254,6 +254,9 @@ static void lower_count(SpirvShader *shader, const SpirvInstruction *instruction
 
 // Vulkan lets a tie between two layers go either way, so it goes the way that the MSL can be seen to round.
 static IrValue nearest_layer(SpirvShader *shader, IrValue coordinate) {
+    IrValue whole = shader->world->keeps_integer_layers ? ir_integer_layer(shader->builder, coordinate) : 0;
+    if (whole)
+        return whole;
     IrMatrix argument = {1, 1, {coordinate}}, rounded;
     ir_math(shader->builder, shader->world->rounds_to_even ? GLSLstd450RoundEven : GLSLstd450Round, &argument,
             &rounded);

@@ -360,7 +360,7 @@ static void lower_array_length(SpirvShader *shader, const SpirvInstruction *inst
     IrValue offset = ir_constant(builder, 32, array->offset);
     IrValue stride = ir_constant(builder, 32, array->shape->stride), bytes = ir_binary(builder, OP_SUB, size, offset);
     // Translators that may rely on a first element count the others, and the same terms need no solver.
-    IrValue length = shader->world->binds_an_element
+    IrValue length = shader->world->counts_past_first
                          ? ir_binary(builder, OP_ADD, ir_constant(builder, 32, 1),
                                      ir_binary(builder, OP_UDIV, ir_binary(builder, OP_SUB, bytes, stride), stride))
                          : ir_binary(builder, OP_UDIV, bytes, stride);

@@ -1,5 +1,6 @@
 // The meanings of the atomic functions and of the members of textures.
 #include "frontend/msl/lower/internal.h"
+#include "frontend/msl/lower/root_table.h"
 #include "frontend/msl/lower/stage.h"
 
 #include "ir/opaque.h"
@@ -19,7 +20,7 @@ static void set_written(const Value *texture, bool written) {
 // A cube array that the MSL sees as an array of 2D textures has six layers for each cube.
 static uint32_t layers_per_element(const Lowering *lowering, const Value *texture) {
     const Origin *origin = texture->origin;
-    bool is_cube = origin && origin->kind == ORIGIN_OBJECT &&
+    bool is_cube = origin && (origin->kind == ORIGIN_OBJECT || origin->kind == ORIGIN_MISTYPED_TEXTURE) &&
                    lowering->world->objects.items[origin->object].image.dim == SpvDimCube;
     return is_cube && texture->type->form->dim != SpvDimCube ? 6 : 1;
 }
@@ -110,6 +111,7 @@ static Value atomic_access(Lowering *lowering, const Access *access) {
         atomic.sign_from = is_signed ? "the texture's element type, int" : "the texture's element type, uint";
     } else {
         lower_require_bound(lowering, object);
+        lower_require_pointer(lowering, object);
         ir_guarantee_also(lowering->ir, lower_qualifier_guarantees(object->type->qualifiers));
         atomic.construct = msl_space_text(object->type->qualifiers);
         atomic.sign_from = is_signed ? "the pointer's type, atomic_int" : "the pointer's type, atomic_uint";
@@ -200,6 +202,9 @@ Value lower_access(Lowering *lowering, const Expression *node) {
     }
     lowering->msl->at = node->at;
     ir_locate(lowering->ir, node->at->line);
+    const Origin *origin = access->object.origin;
+    if (origin && origin->kind == ORIGIN_MISTYPED_TEXTURE && node->library->family != FAMILY_EXTENT)
+        msl_unsupported(lowering->msl, "a texture of floats for an image of integers, or the reverse");
     uint32_t outer = ir_guarantee(lowering->ir, access->object.type->kind == TYPE_TEXTURE ? ACCESS_BY_TEXTURE : 0);
     Value result = dispatch(lowering, access);
     ir_guarantee(lowering->ir, outer);

@@ -1,6 +1,7 @@
 // Gives each resource of the entry point the value that the target binds to it.
 #include "frontend/msl/lower/internal.h"
 #include "frontend/msl/lower/object.h"
+#include "frontend/msl/lower/root_table.h"
 #include "frontend/msl/lower/stage.h"
 #include "ir/descriptor.h"
 
@@ -54,6 +55,9 @@ static uint32_t object_of(const Lowering *lowering, const Resource *resource) {
 Value lower_bind_workgroup(Lowering *lowering, const Declaration *declaration) {
     for (uint32_t i = 0; i < lowering->interface->resources.count; i++) {
         const Resource *resource = &lowering->interface->resources.items[i];
+        if (resource->declaration == declaration && binding_of(lowering, resource)->kind == SLOT_WORKGROUP_BYTES &&
+            declaration->type->kind == TYPE_ARRAY)
+            return lower_workgroup_bytes(lowering, declaration);
         if (resource->declaration != declaration || binding_of(lowering, resource)->kind != SLOT_THREADGROUP)
             continue;
         uint32_t object = object_of(lowering, resource);
@@ -206,31 +210,49 @@ static IrValue size_at(Lowering *lowering, uint32_t position, uint32_t element) 
     return ir_poison(lowering->ir, 32);
 }
 
-// Nothing can write to the struct, so a local copy serves.
-static Value size_list_value(Lowering *lowering, const Declaration *declaration) {
-    const Type *type = declaration->type;
-    Value list = lower_local(lowering, type->element);
-    for (uint32_t i = 0; i < type->element->record->fields.count; i++) {
-        Value member = lower_field(lowering, &list, i);
+static void fill_size_list(Lowering *lowering, const Value *list) {
+    for (uint32_t i = 0; i < list->type->record->fields.count; i++) {
+        Value member = lower_field(lowering, list, i);
         bool is_array = member.type->kind == TYPE_ARRAY;
         for (uint32_t element = 0; element < (is_array ? member.type->count : 1); element++) {
             Value place = is_array ? lower_part(lowering, &member, element) : member;
             ir_store(lowering->ir, place.address, size_at(lowering, i, element));
         }
     }
+}
+
+// Nothing can write to the sizes, so a local copy serves.
+static Value sizes_value(Lowering *lowering, const Declaration *declaration, SlotKind kind) {
+    const Type *type = declaration->type;
+    Value list = lower_local(lowering, type->element);
+    if (kind == SLOT_SIZE_LIST)
+        fill_size_list(lowering, &list);
+    for (uint32_t i = 0; kind == SLOT_SIZE_TABLE && i < msl_size_of(lowering->msl, list.type) / 4; i++)
+        ir_store(lowering->ir, ir_offset(lowering->ir, list.address, i * 4), size_at(lowering, i, 0));
     return type->kind == TYPE_POINTER ? pointer_variable(lowering, declaration, list.address, list.origin)
                                       : lower_lvalue(type->element, type->qualifiers, list.address, list.origin);
+}
+
+static Value root_table_value(Lowering *lowering, const Declaration *declaration) {
+    const Type *type = declaration->type;
+    IrValue start = ir_constant(lowering->ir, 64, 0);
+    Origin *origin = new_origin(lowering, ORIGIN_ROOT_TABLE, 0, NULL);
+    lowering->has_root_table = true;
+    return type->kind == TYPE_POINTER ? pointer_variable(lowering, declaration, start, origin)
+                                      : lower_lvalue(type->element, type->qualifiers, start, origin);
 }
 
 static Value argument_value(Lowering *lowering, const Resource *resource) {
     const Declaration *declaration = resource->declaration;
     const Type *type = declaration->type;
-    if (binding_of(lowering, resource)->kind == SLOT_DISPATCH_BASE)
-        return lower_dispatch_base(lowering, declaration);
-    if (binding_of(lowering, resource)->kind == SLOT_SIZE_LIST)
-        return size_list_value(lowering, declaration);
-    Origin *origin = bind(lowering, resource);
     const Binding *binding = binding_of(lowering, resource);
+    if (binding->kind == SLOT_DISPATCH_BASE)
+        return lower_dispatch_base(lowering, declaration);
+    if (binding->kind == SLOT_ROOT_TABLE)
+        return root_table_value(lowering, declaration);
+    if (binding->kind == SLOT_SIZE_LIST || binding->kind == SLOT_SIZE_TABLE)
+        return sizes_value(lowering, declaration, binding->kind);
+    Origin *origin = bind(lowering, resource);
     IrValue start = ir_constant(lowering->ir, 64, binding->element);
     if (origin->kind == ORIGIN_UNBOUND) {
         Value value = lower_unbound(lowering, declaration);
@@ -267,6 +289,24 @@ static Value argument_buffer_value(Lowering *lowering, const Resource *buffer) {
                                       : lower_lvalue(type->element, type->qualifiers, start, origin);
 }
 
+static Value threadgroup_struct_value(Lowering *lowering, const Declaration *parameter) {
+    Origin *origin = new_origin(lowering, ORIGIN_ARGUMENT_BUFFER, 0, NULL);
+    origin->layout = parameter->type->element->record;
+    origin->members = arena_array(lowering->arena, Origin *, origin->layout->fields.count);
+    for (uint32_t i = 0; i < origin->layout->fields.count; i++)
+        origin->members[i] = lower_bind_workgroup(lowering, &origin->layout->fields.items[i]).origin;
+    return pointer_variable(lowering, parameter, ir_constant(lowering->ir, 64, 0), origin);
+}
+
+// Two arguments of one type would be taken for the same memory.
+static bool has_twin(const Function *entry, const Declaration *parameter) {
+    for (const Declaration *it = entry->parameters.items; it < vector_end(&entry->parameters); it++)
+        if (it != parameter && msl_holds_threadgroup_variables(entry, it) &&
+            it->type->element->record == parameter->type->element->record)
+            return true;
+    return false;
+}
+
 void lower_bind_resources(Lowering *lowering, const Function *entry, Value *parameters) {
     for (uint32_t i = 0; i < lowering->interface->resources.count; i++) {
         const Resource *resource = &lowering->interface->resources.items[i];
@@ -276,8 +316,12 @@ void lower_bind_resources(Lowering *lowering, const Function *entry, Value *para
                 (declared->kind == DECLARED_ARGUMENT_BUFFER ? argument_buffer_value : argument_value)(lowering,
                                                                                                       resource);
     }
-    for (uint32_t i = 0; i < entry->parameters.count; i++)
-        if (msl_is_threadgroup_argument(&entry->parameters.items[i]))
-            parameters[i] = lower_bind_workgroup(lowering, &entry->parameters.items[i]);
+    for (uint32_t i = 0; i < entry->parameters.count; i++) {
+        const Declaration *parameter = &entry->parameters.items[i];
+        if (msl_is_threadgroup_argument(parameter))
+            parameters[i] = lower_bind_workgroup(lowering, parameter);
+        else if (msl_holds_threadgroup_variables(entry, parameter) && !has_twin(entry, parameter))
+            parameters[i] = threadgroup_struct_value(lowering, parameter);
+    }
     lower_stage_buffers(lowering, entry, parameters);
 }

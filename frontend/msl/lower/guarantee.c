@@ -15,14 +15,23 @@ uint32_t lower_statement_guarantees(const Function *function, const Statement *s
     return is_exact ? GUARANTEE_NO_CONTRACTION : statement->at->float_mode == FLOAT_MODE_SAFE ? OPERATION_IS_SAFE : 0;
 }
 
+// The elements of an array of buffers are declared one by one.
+void lower_declare(Lowering *lowering, uint32_t object, bool is_texture, uint32_t given, uint32_t line) {
+    IrDeclared *it = &lowering->declared[object];
+    if (!it->line[is_texture] || it->given[is_texture] & ~given) {
+        it->given[is_texture] = it->line[is_texture] ? it->given[is_texture] & given : given;
+        it->line[is_texture] = line;
+    }
+}
+
 void lower_promises(Lowering *lowering) {
-    IrDeclared *declared = arena_array(lowering->arena, IrDeclared, lowering->world->objects.count);
+    lowering->declared = arena_array(lowering->arena, IrDeclared, lowering->world->objects.count);
     for (uint32_t i = 0; i < lowering->interface->resources.count; i++) {
         const Resource *resource = &lowering->interface->resources.items[i];
         const Binding *binding = &lowering->target->bindings.items[i];
         if (!binding->variable)
             continue;
-        IrDeclared *it = &declared[world_object_of(lowering->world, binding->variable)];
+        uint32_t object = world_object_of(lowering->world, binding->variable);
         bool is_texture = binding->kind == SLOT_TEXTURE;
         if (!is_texture && binding->kind != SLOT_BUFFER && binding->kind != SLOT_BACKING)
             continue;
@@ -30,15 +39,11 @@ void lower_promises(Lowering *lowering) {
         given |= resource->is_coherent_texture ? GUARANTEE_COHERENT : 0;
         given |=
             msl_find_attribute(&resource->declaration->attributes, "raster_order_group") ? GUARANTEE_RASTER_ORDER : 0;
-        // The elements of an array of buffers are declared one by one.
-        if (!it->line[is_texture] || it->given[is_texture] & ~given) {
-            it->given[is_texture] = it->line[is_texture] ? it->given[is_texture] & given : given;
-            it->line[is_texture] = resource->declaration->at->line;
-        }
-        it->is_table |= binding->is_table;
+        lower_declare(lowering, object, is_texture, given, resource->declaration->at->line);
+        lowering->declared[object].is_table |= binding->is_table;
     }
     *ir_promises(lowering->ir) =
         (IrPromises){.version = lowering->msl->dialect.version,
                      .waived = lowering->target->omits_texture_fences ? GUARANTEE_TEXTURE_FENCE : 0,
-                     .declared = declared};
+                     .declared = lowering->declared};
 }

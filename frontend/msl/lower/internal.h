@@ -1,7 +1,9 @@
 // What the parts of lowering share. Each call that takes a Lowering may emit IR.
 #pragma once
 
+#include "frontend/infer/root_table.h"
 #include "frontend/msl/lower/lower.h"
+#include "ir/address.h"
 #include "ir/guarantee.h"
 
 enum { MSL_MAX_LANES = 16 };
@@ -10,9 +12,13 @@ typedef enum {
     ORIGIN_LOCAL,
     ORIGIN_OBJECT,
     ORIGIN_DESCRIPTORS,     // the descriptors of an object; an address in there is the number of an element
-    ORIGIN_ARGUMENT_BUFFER, // a struct of descriptors
+    ORIGIN_ARGUMENT_BUFFER, // a struct of descriptors, or of threadgroup variables
     ORIGIN_BUFFER_SIZES,    // a word for each slot, such as its size; `object` numbers an argument buffer, or is 0
-    ORIGIN_UNBOUND,         // an argument that matches nothing in the module
+    ORIGIN_ROOT_TABLE,      // in these three an address is an offset: see root_table.h
+    ORIGIN_DESCRIPTOR_SET,  // `object` is its number
+    ORIGIN_WORKGROUP_BYTES,
+    ORIGIN_MISTYPED_TEXTURE, // of floats for an image of integers, or the reverse; it can only be measured
+    ORIGIN_UNBOUND,          // an argument that matches nothing in the module
 } OriginKind;
 
 typedef struct Origin Origin;
@@ -67,6 +73,10 @@ typedef struct {
     const Value *updated;       // the operands of the innermost EXPRESSION_UPDATE
     IrValue discarded;          // a variable, in a fragment function whose discards run on
     bool follows_discard;       // the text so far holds a discard that does not run on
+    IrDeclared *declared;       // by object
+    bool has_root_table;
+    IrAddresses addresses; // that came from it
+    Placing workgroup;     // the variables in an array of bytes
 } Lowering;
 
 // ---- Values and places.
@@ -135,6 +145,8 @@ uint32_t lower_enumerator(Lowering *lowering, const Value *value);
 uint32_t lower_qualifier_guarantees(uint32_t qualifiers);
 // Of the arithmetic in its body.
 uint32_t lower_statement_guarantees(const Function *function, const Statement *statement);
+// Notes what one more declaration of the object gives.
+void lower_declare(Lowering *lowering, uint32_t object, bool is_texture, uint32_t given, uint32_t line);
 // Tells the IR what the target and the declarations of the resources give.
 void lower_promises(Lowering *lowering);
 

@@ -1,5 +1,5 @@
 // What conversions and operators compute: sections 2.22, 2.23 and 3 of the MSL specification.
-#include "frontend/msl/lower/internal.h"
+#include "frontend/msl/lower/root_table.h"
 
 #include "ir/clamp.h"
 #include "ir/math.h"
@@ -39,6 +39,9 @@ static Value convert_pointer(Lowering *lowering, const Value *value, const Type 
     if (from->kind == TYPE_TEXTURE && to->element->kind == TYPE_TEXTURE && !msl_same_type(from, to->element))
         msl_note(lowering->msl, "texture-cast",
                  "a texture is reinterpreted as another type, which Metal does not promise to allow");
+    if (value->origin && value->origin->kind == ORIGIN_ARGUMENT_BUFFER && to->element->kind != TYPE_VOID &&
+        to->element->record != value->origin->layout)
+        msl_unsupported(lowering->msl, "a struct of descriptors or of threadgroup variables, read as another type");
     if (from->kind != TYPE_ATOMIC && to->element->kind == TYPE_ATOMIC)
         msl_note(lowering->msl, "atomic-pointer-cast", "plain memory is cast to an atomic type");
     return (Value){to, value->origin, .lanes = {value->lanes[0]}};
@@ -55,12 +58,17 @@ Value lower_convert(Lowering *lowering, const Value *value, const Type *to) {
         return convert_pointer(lowering, value, to);
     if (from->kind == TYPE_TEXTURE || from->kind == TYPE_SAMPLER)
         return *value;
+    if (from->kind == TYPE_POINTER && value->origin && value->origin->kind == ORIGIN_ROOT_TABLE &&
+        msl_lane_width(to) == 64)
+        return lower_value(to, lower_root_address(lowering, value));
     if (from->kind == TYPE_POINTER)
         lower_hold(lowering, NULL, value->origin);
     Value result = {to};
     for (uint32_t i = 0, given = msl_lane_count(from), lanes = msl_lane_count(to); i < lanes; i++)
         result.lanes[i] = i < given ? lower_convert_lane(lowering, value->lanes[i], lane_scalar(from), lane_scalar(to))
                                     : result.lanes[0];
+    if (to->kind == TYPE_POINTER)
+        lower_resolve_address(lowering, &result);
     return result;
 }
 

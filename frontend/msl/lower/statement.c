@@ -277,5 +277,8 @@ const IrProgram *lower_entry_point(Msl *msl, const Unit *unit, const Interface *
     if (!lower_captured_outputs(&lowering, captured, &result))
         lower_stage_outputs(&lowering, &result);
     ir_return(ir);
-    return ir_finish(ir);
+    const IrProgram *program = ir_finish(ir);
+    if (!ir_addresses_hold(msl->arena, &lowering.addresses, program))
+        msl_unsupported(msl, "an address from the root table in a variable that is set in several places");
+    return program;
 }

@@ -2,7 +2,7 @@
 //
 // Descriptors and argument buffers are not memory in the IR. Their `Origin` says so, and then an address is only the
 // number of an element, and a load yields the descriptor's object.
-#include "frontend/msl/lower/internal.h"
+#include "frontend/msl/lower/root_table.h"
 
 typedef Vector(IrField) Fields;
 
@@ -135,6 +135,8 @@ Value lower_load(Lowering *lowering, const Value *value) {
     if (!value->address || msl_is_aggregate(type))
         return *value;
     lower_require_bound(lowering, value);
+    if (lower_is_offset(value->origin))
+        return lower_load_table(lowering, value);
     if (is_table(value->origin))
         return load_descriptor(lowering, value);
     Value result = {msl_unpacked_type(type)};
@@ -179,6 +181,7 @@ void lower_note_write(Lowering *lowering, uint32_t qualifiers) {
 void lower_store(Lowering *lowering, const Value *place, const Value *value) {
     msl_step(lowering->msl);
     lower_require_bound(lowering, place);
+    lower_require_pointer(lowering, place);
     if (is_table(place->origin))
         msl_unsupported(lowering->msl, "a write to a descriptor");
     const Type *type = place->type;
@@ -323,6 +326,8 @@ static bool ends_in_runtime_array(const Lowering *lowering, const Origin *origin
 Value lower_element(Lowering *lowering, const Value *whole, const Value *position) {
     IrValue index = position->lanes[0];
     const Type *type = whole->type;
+    if (has_kind(whole->origin, ORIGIN_WORKGROUP_BYTES) && whole->address && type->kind == TYPE_ARRAY)
+        return lower_workgroup_byte(lowering, whole, index);
     uint64_t number;
     bool is_fixed = ir_is_constant(lowering->ir, index, &number) && number < type->count;
     if (is_fixed && type->kind == TYPE_VECTOR)

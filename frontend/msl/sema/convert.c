@@ -288,6 +288,8 @@ static const Expression *cast_to_reference(Sema *sema, const Expression *value, 
 
 static const Expression *cast_pointer(Sema *sema, const Expression *value, const Type *to, CastKind kind) {
     const Type *from = value->type, *other = from->kind == TYPE_POINTER ? to : from;
+    sema->unit->takes_constant_address |=
+        from->kind == TYPE_POINTER && (from->qualifiers & SPACE_CONSTANT) && to->kind == TYPE_SCALAR;
     if (other->kind == TYPE_POINTER) {
         reinterpret(sema->msl, from->element, from->qualifiers, to, kind);
         Declaration *variable =

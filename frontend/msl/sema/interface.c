@@ -174,6 +174,37 @@ bool msl_is_threadgroup_argument(const Declaration *parameter) {
     return parameter->type->kind == TYPE_REFERENCE && (parameter->type->qualifiers & SPACE_THREADGROUP);
 }
 
+// A kernel with [[stage_in]] may keep an array of those inputs behind such a pointer.
+bool msl_holds_threadgroup_variables(const Function *entry, const Declaration *parameter) {
+    for (const Declaration *it = entry->parameters.items; it < vector_end(&entry->parameters); it++)
+        if (msl_find_attribute(&it->attributes, "stage_in"))
+            return false;
+    const Type *type = parameter->type;
+    return type->kind == TYPE_POINTER && (type->qualifiers & SPACE_THREADGROUP) && type->element->kind == TYPE_STRUCT;
+}
+
+static void declare_threadgroup(Msl *msl, Interface *interface, const Declaration *variable, const Type *type) {
+    msl->at = variable->at;
+    add(msl, interface, (DeclaredResource){DECLARED_THREADGROUP, .shape = shape_of(msl, type)}, variable, type);
+}
+
+static void declare_threadgroup_memory(Sema *sema, Interface *interface) {
+    const Function *entry = interface->entry;
+    for (const Declaration *it = entry->parameters.items; it < vector_end(&entry->parameters); it++) {
+        sema->msl->at = it->at;
+        if (msl_is_threadgroup_argument(it))
+            declare_threadgroup(sema->msl, interface, it, it->type->element);
+        if (!msl_holds_threadgroup_variables(entry, it))
+            continue;
+        const Declarations *members = &sema_complete(sema, it->type->element)->fields;
+        for (const Declaration *member = members->items; member < vector_end(members); member++)
+            declare_threadgroup(sema->msl, interface, member, member->type);
+    }
+    for (uint32_t i = 0; i < entry->threadgroup_variables.count; i++)
+        declare_threadgroup(sema->msl, interface, entry->threadgroup_variables.items[i],
+                            entry->threadgroup_variables.items[i]->type);
+}
+
 static bool is_argument_buffer(const Type *type) {
     for (uint32_t i = 0; type && type->kind == TYPE_STRUCT && i < type->record->fields.count; i++)
         if (msl_find_attribute(&type->record->fields.items[i].attributes, "id"))
@@ -255,16 +286,5 @@ void sema_check_entry(Sema *sema, Interface *interface) {
         has_view |= is_argument_buffer(entry->parameters.items[i].viewed_as);
     if (has_view)
         declare_parameters(sema, interface);
-    for (const Declaration *it = entry->parameters.items; it < vector_end(&entry->parameters); it++) {
-        msl->at = it->at;
-        if (msl_is_threadgroup_argument(it))
-            add(msl, interface, (DeclaredResource){DECLARED_THREADGROUP, .shape = shape_of(msl, it->type->element)}, it,
-                it->type->element);
-    }
-    for (uint32_t i = 0; i < entry->threadgroup_variables.count; i++) {
-        const Declaration *variable = entry->threadgroup_variables.items[i];
-        msl->at = variable->at;
-        add(msl, interface, (DeclaredResource){DECLARED_THREADGROUP, .shape = shape_of(msl, variable->type)}, variable,
-            variable->type);
-    }
+    declare_threadgroup_memory(sema, interface);
 }

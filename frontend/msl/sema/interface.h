@@ -24,3 +24,5 @@ ShapeKind msl_scalar_shape(Scalar scalar);
 const MetalBuiltIn *msl_find_built_in(const Attributes *attributes, bool is_output);
 // Whether an entry point's parameter refers to threadgroup memory, which the application sizes to suit its type.
 bool msl_is_threadgroup_argument(const Declaration *parameter);
+// Whether it points to one struct in threadgroup memory, each member of which is a variable of its own.
+bool msl_holds_threadgroup_variables(const Function *entry, const Declaration *parameter);

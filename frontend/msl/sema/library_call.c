@@ -197,5 +197,6 @@ const Expression *sema_library_call(Sema *sema, LibraryCall *call) {
     sema->unit->calls_simd |=
         function->family >= FAMILY_EXCHANGE && function->family <= FAMILY_IS_FIRST && !node->in_quad;
     sema->unit->calls_rint |= function->family == FAMILY_MATH && function->meaning == GLSLstd450RoundEven;
+    sema->unit->calls_round |= function->family == FAMILY_MATH && function->meaning == GLSLstd450Round;
     return node;
 }

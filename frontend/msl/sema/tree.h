@@ -232,7 +232,7 @@ typedef struct {
     uint32_t variable_count;
     Words function_constants;   // their indices
     const Problem *unsupported; // the first construct that sema had to pass over, or NULL
-    bool calls_rint;
+    bool calls_rint, calls_round, takes_constant_address;
     bool calls_simd;                                   // a function of SIMD-groups, as against quad-groups
     const Type *library_objects[LIBRARY_OBJECT_COUNT]; // each is made when it is first named
 } Unit;

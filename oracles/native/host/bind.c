@@ -150,6 +150,7 @@ static bool match_resource(const Binder *binder, const Declaration *declaration,
     case SLOT_SAMPLER: argument->kind = ARGUMENT_SAMPLER; break;
     case SLOT_BACKING: argument->kind = ARGUMENT_BACKING; break;
     case SLOT_BUFFER_SIZES: argument->kind = ARGUMENT_SIZES; break;
+    case SLOT_SIZE_TABLE:
     case SLOT_SIZE_LIST: argument->kind = ARGUMENT_SIZE_LIST; return true;
     default: return false;
     }
