@@ -3,6 +3,7 @@
 // come in the usual order of that formula, since float arithmetic cannot be rearranged in a proof.
 #include "ir/math.h"
 
+#include "ir/building.h"
 #include "ir/opaque.h"
 
 #include <math.h>
@@ -365,6 +366,15 @@ static IrValue opaque_lane(IrBuilder *builder, enum GLSLstd450 function, const I
     return ir_convert(builder, OP_FCONVERT, opaque_lane(builder, function, wide), 16);
 }
 
+// The factor may be rounded either way [Vulkan, Precision and Operation of SPIR-V Instructions]. A proof takes the
+// nearest. A constant that is marked as a float has a range in concrete runs, so the product must not be folded.
+static IrValue multiply_by_rounded(IrBuilder *builder, IrValue x, double factor) {
+    uint32_t width = ir_width(builder, x);
+    IrValue rounded = ir_emit(builder, (IrInstruction){IR_CONSTANT, .width = width, .is_float = true,
+                                                       .bits = bits_from_float(factor, width)});
+    return ir_emit(builder, (IrInstruction){IR_PURE, OP_FMUL, width, .operands = {x, rounded}});
+}
+
 // One lane of a function that works lane by lane; no value for any other function.
 static IrValue scalar_function(IrBuilder *builder, enum GLSLstd450 function, const IrValue x[3]) {
     switch (function) {
@@ -373,8 +383,8 @@ static IrValue scalar_function(IrBuilder *builder, enum GLSLstd450 function, con
     case GLSLstd450Floor: return ir_unary(builder, OP_FLOOR, x[0]);
     case GLSLstd450Ceil: return ir_unary(builder, OP_CEIL, x[0]);
     case GLSLstd450Fract: return subtract(builder, x[0], ir_unary(builder, OP_FLOOR, x[0]));
-    case GLSLstd450Radians: return multiply(builder, x[0], ir_float_like(builder, x[0], M_PI / 180));
-    case GLSLstd450Degrees: return multiply(builder, x[0], ir_float_like(builder, x[0], 180 / M_PI));
+    case GLSLstd450Radians: return multiply_by_rounded(builder, x[0], M_PI / 180);
+    case GLSLstd450Degrees: return multiply_by_rounded(builder, x[0], 180 / M_PI);
     case GLSLstd450FMin:
     case GLSLstd450NMin: return ir_binary(builder, OP_FMIN, x[0], x[1]);
     case GLSLstd450FMax:

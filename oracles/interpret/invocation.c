@@ -15,6 +15,9 @@ void invocation_end(Invocation *invocation, Ending ending, uint32_t place, uint3
 
 static Value operand(const Invocation *invocation, IrValue value) {
     const IrInstruction *it = &invocation->program->instructions.items[value];
+    if (it->kind == IR_CONSTANT && it->is_float) // rounded, and so perhaps one of its neighbours
+        return (Value){it->bits, .inexact = true,
+                       .range = it->width < 64 ? range_of_floats(it->bits - 1, it->bits + 1, it->width) : (Range){0}};
     if (it->kind == IR_CONSTANT)
         return (Value){it->bits, it->object};
     return it->kind == IR_POISON ? (Value){.poison = POISON_UNSET} : invocation->values[value];

@@ -98,6 +98,12 @@ class Tint(Pairs):
             self.words = (self.write("a.comp", source), *options)
             self.judge(msl, ("unknown", "equivalent"))
 
+    def test_the_factor_of_radians_may_be_rounded_either_way(self) -> None:
+        self.prove(shader("layout(binding = 0) buffer Out { float x; } result;", "result.x = radians(result.x);"),
+                   msl=kernel("struct Out { float x; };", RESULT, "result->x = result->x * 0.0174532924f;"))
+        self.change("0.0174532924f", "0.0174532942f", UNKNOWN)
+        self.change("0.0174532924f", "0.0175f")
+
     def test_an_integer_layer(self) -> None:
         self.prove(shader("layout(binding = 0) buffer Out { float got; int at; } result;"
                           "layout(binding = 1) uniform sampler2DArray layers;",
