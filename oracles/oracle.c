@@ -242,17 +242,42 @@ static bool holds_for_other_macros(Arena *arena, const Programs *first) {
     return count;
 }
 
+static OracleResult decide_without_kills(const Programs *first, HelperProof plan, Kills kills) {
+    Arena *arena = first->diagnostics->arena;
+    OracleRequest request = *first->request;
+    request.module = helpers_without_kills(arena, request.module, first->spirv, kills);
+    OracleResult result;
+    decide(&(Programs){&(Diagnostics){arena, &result}, &request, plan});
+    return result;
+}
+
+// A witness may not rest on what the MSL does after a kill, so the attempts that keep some can only give proofs.
+static OracleResult decide_for_demoted(const Programs *first, HelperProof plan) {
+    Arena *arena = first->diagnostics->arena;
+    const SpirvModule *module = first->request->module;
+    OracleResult result = decide_without_kills(first, plan, KILLS_ALL);
+    bool is_proof = verdict_is_proof(result.verdict), is_partial = helpers_kills_after_help(arena, first->spirv);
+    if (result.verdict == VERDICT_DIVERGENT || (is_proof && !is_partial) ||
+        helpers_without_kills(arena, module, first->spirv, KILLS_ALL) == module)
+        return result;
+    OracleResult whole = decide_without_kills(first, plan, is_proof ? KILLS_BEFORE_HELP : KILLS_NONE);
+    whole.effort = result.effort += whole.effort;
+    if (verdict_is_proof(whole.verdict))
+        return whole;
+    diagnostics_limit(first->diagnostics, "what a helper invocation computes for its neighbours if it is killed later");
+    return result;
+}
+
 // A second proof, in which helper invocations run on. It may also find the witness that the first could not.
 static void decide_for_helpers(Programs *first) {
     Diagnostics *diagnostics = first->diagnostics;
-    OracleResult *result = diagnostics->result, second;
+    OracleResult *result = diagnostics->result;
     bool is_proof = verdict_is_proof(result->verdict);
     HelperProof plan = helpers_plan_proof(first->spirv, first->msl);
-    if (plan.limit)
-        diagnostics_limit(diagnostics, plan.limit);
     if (!plan.is_needed || (!is_proof && result->verdict != VERDICT_UNKNOWN))
         return;
-    decide(&(Programs){&(Diagnostics){diagnostics->arena, &second}, first->request, plan});
+    OracleResult second =
+        plan.demotes ? decide_for_demoted(first, plan) : decide_without_kills(first, plan, KILLS_NONE);
     second.effort += result->effort;
     if (second.verdict == VERDICT_DIVERGENT || (is_proof && !verdict_is_proof(second.verdict)))
         *result = second;

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { LAST_PIXEL = 4095 };
+enum { LAST_PIXEL = 4095, MOST_SEGMENTS = 64 };
 
 static bool same_key(InputKey a, InputKey b) {
     return a.kind == b.kind && a.width == b.width && a.index == b.index && a.element == b.element &&
@@ -44,7 +44,24 @@ static void make_possible(Input *input) {
     input->value = bits_from_float(x, 32);
 }
 
+static bool is_barycentric(InputKey key) {
+    return key.kind == INPUT_BUILT_IN && (key.index == SpvBuiltInTessCoord || key.index == SpvBuiltInBaryCoordKHR ||
+                                          key.index == SpvBuiltInBaryCoordNoPerspKHR);
+}
+
+// The three weights of a point in a triangle add up to 1, and the first two also name a point of a quad. `left` is what
+// the lanes before this one leave of that sum.
+static void make_barycentric(Input *input, double left) {
+    double x = fabs(bits_to_float(input->value, 32));
+    x = x <= 1 ? x : isfinite(x) ? fmod(x / 16, 1) : 0;
+    x = input->key.element < 2 ? fmin(floor(x * MOST_SEGMENTS) / MOST_SEGMENTS, left) : left;
+    input->value = bits_from_float(x, 32);
+}
+
 Input *inputs_get(Inputs *inputs, InputKey key, InputUse use, uint64_t current) {
+    double left = 1;
+    for (InputKey lane = key; is_barycentric(key) && lane.element-- > 0;)
+        left -= bits_to_float(inputs_get(inputs, lane, USE_FLOAT, 0)->value, 32);
     if (inputs->entries.count * 2 >= inputs->index.count) {
         uint32_t size = inputs->index.count ? inputs->index.count * 4 : 64;
         inputs->index = (Words){arena_array(inputs->arena, uint32_t, size), size, size};
@@ -60,7 +77,9 @@ Input *inputs_get(Inputs *inputs, InputKey key, InputUse use, uint64_t current) 
         *slot = inputs->entries.count;
     }
     Input *input = &inputs->entries.items[*slot - 1];
-    if (key.kind == INPUT_BUILT_IN) // whoever has chosen or changed it
+    if (is_barycentric(key)) // whoever has chosen or changed it
+        make_barycentric(input, left);
+    else if (key.kind == INPUT_BUILT_IN)
         make_possible(input);
     return input;
 }

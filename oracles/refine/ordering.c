@@ -119,16 +119,9 @@ static bool is_alike(const MatchedAccess *a, const MatchedAccess *b) {
     return a->reads == b->reads && is_same_word(a, b);
 }
 
-// Whether the run first gave the word a zero, in workgroup memory. The MSL may leave that to another invocation.
-static bool starts_by_zeroing(const Trace *spirv, Place word) {
-    const Write *first = memory_last_write(&spirv->memory, word, UINT32_MAX);
-    while (first && first->previous)
-        first = memory_previous_write(&spirv->memory, first);
-    return first && !first->after && trace_object(spirv, word)->kind == OBJECT_WORKGROUP;
-}
-
-// Like accesses stand for each other in turn. Where one program has more of them, any may.
-static bool find_counterparts(const Trace *spirv, MatchedAccess *access, const Accesses *ours, const Accesses *theirs) {
+// Like accesses stand for each other in turn. Where one program has more of them, any may, but the SPIR-V's first
+// stores may have none: the MSL can leave out what is overwritten, or leave it to another invocation.
+static bool find_counterparts(MatchedAccess *access, const Accesses *ours, const Accesses *theirs) {
     uint32_t own = 0, rank = 0, count = 0;
     for (const MatchedAccess *other = ours->items; other < vector_end(ours); other++) {
         rank = other == access ? own : rank;
@@ -142,7 +135,7 @@ static bool find_counterparts(const Trace *spirv, MatchedAccess *access, const A
         first = first ? first : other;
         last = other;
     }
-    if (count < own && !rank && !access->reads && starts_by_zeroing(spirv, access->access.stored))
+    if (!access->reads && rank + count < own)
         return false;
     if (count == own && same_rank)
         first = last = same_rank;
@@ -217,7 +210,7 @@ static Timeline make_timeline(Comparison *comparison) {
     for (uint32_t i = 0, counts[2] = {0}; i < ours.count; i++) {
         MatchedAccess *access = &ours.items[i];
         if (is_shared(spirv, access) && counts[access->reads]++ < MOST_ACCESSES / 2 &&
-            find_counterparts(spirv, access, &ours, &theirs))
+            find_counterparts(access, &ours, &theirs))
             vector_push(spirv->self.arena, &timeline.accesses, *access);
     }
     comparison->spent += (uint64_t)timeline.accesses.count * (ours.count + theirs.count) / 8;

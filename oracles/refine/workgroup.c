@@ -1,6 +1,6 @@
 // The MSL may keep workgroup memory as it likes, so that a cell differs is no fault: only what comes of it is. Where
 // the two runs use that memory differently, all invocations of the workgroup are run together, and the outcome must
-// differ.
+// differ. So too where the MSL may have given one invocation's work to another.
 #include "oracles/refine/comparison.h"
 
 enum { MOST_INVOCATIONS = 1024, MOST_VALUES = 1 << 21, MOST_ACCESSES = 1024 };
@@ -132,15 +132,21 @@ static Likeness compare_workgroups(Comparison *comparison, Workgroup *expected, 
                                                                                                 : NOT_RUN;
 }
 
-static Likeness run_both(Comparison *comparison) {
+// The count of invocations, or 0 if they are too many to run.
+static uint32_t measure_workgroup(const Comparison *comparison, uint32_t *size) {
     const Invocation *spirv = &comparison->spirv.self, *msl = &comparison->msl.self;
-    uint32_t size[3];
     uint64_t count = 1;
     for (uint32_t lane = 0; lane < 3; lane++) {
         size[lane] = invocation_workgroup_size(spirv, lane);
         count = count * size[lane] <= MOST_INVOCATIONS ? count * size[lane] : 0;
     }
-    if (!count || count * (spirv->program->instructions.count + msl->program->instructions.count) > MOST_VALUES)
+    return count * (spirv->program->instructions.count + msl->program->instructions.count) <= MOST_VALUES ? count : 0;
+}
+
+static Likeness run_both(Comparison *comparison) {
+    const Invocation *spirv = &comparison->spirv.self, *msl = &comparison->msl.self;
+    uint32_t size[3];
+    if (!measure_workgroup(comparison, size))
         return NOT_RUN;
     Arena arena = {0};
     Workgroup expected = run_workgroup(comparison, spirv, &arena, size);
@@ -151,6 +157,48 @@ static Likeness run_both(Comparison *comparison) {
     }
     arena_free(&arena);
     return likeness;
+}
+
+// Whether another invocation of the workgroup, run alone, writes the cell more often than this one does; or, with no
+// cell, goes out of range.
+static bool any_invocation_reaches(Comparison *comparison, const Trace *own, const Place *cell) {
+    static const Words no_changes;
+    const Invocation *like = &own->self;
+    uint32_t size[3], count = measure_workgroup(comparison, size);
+    Arena arena = {0};
+    bool reaches = false;
+    for (uint32_t i = 0; i < count && count > 1 && !reaches; i++) {
+        const uint32_t id[] = {i % size[0], i / size[0] % size[1], i / size[0] / size[1]};
+        arena_reset(&arena);
+        Trace peer = {{like->program, &arena, like->inputs, like->fuel, .local_id = id}, .changes = &no_changes, true};
+        trace_run(&peer);
+        comparison->spent += peer.self.spent;
+        reaches = cell ? count_writes(&peer.memory, *cell) > count_writes(&own->memory, *cell)
+                       : peer.self.ending == ENDED_OUT_OF_RANGE;
+    }
+    arena_free(&arena);
+    return reaches;
+}
+
+// Whether what only one program does in this invocation, the other may do in another.
+static bool may_have_moved(Comparison *comparison) {
+    const Trace *spirv = &comparison->spirv, *msl = &comparison->msl;
+    const Violation *violation = &comparison->violation;
+    if (spirv->memory.world->stage != SpvExecutionModelGLCompute ||
+        (!spirv->self.reads_identity && !msl->self.reads_identity))
+        return false;
+    Place cell;
+    switch (violation->check) {
+    case CHECK_TERMINATION:
+        return msl->self.ending == ENDED_OUT_OF_RANGE && any_invocation_reaches(comparison, spirv, NULL);
+    case CHECK_ATOMICS: cell = trace_step(spirv, violation->step)->action.access.stored; break;
+    case CHECK_EXTRA_ATOMICS: cell = trace_step(msl, violation->blocker)->action.access.stored; break;
+    case CHECK_RELEASED:
+    case CHECK_MEMORY: cell = violation->cell.stored; break;
+    default: return false;
+    }
+    uint32_t ours = count_writes(&spirv->memory, cell), theirs = count_writes(&msl->memory, cell);
+    return ours != theirs && any_invocation_reaches(comparison, ours > theirs ? msl : spirv, &cell);
 }
 
 static bool reads_workgroup_memory(const Trace *trace) {
@@ -181,6 +229,8 @@ static bool initializes_differently(const Trace *spirv, const Trace *msl) {
 bool workgroup_confirms(Comparison *comparison) {
     const Trace *spirv = &comparison->spirv, *msl = &comparison->msl;
     const Violation *violation = &comparison->violation;
+    if (may_have_moved(comparison))
+        return run_both(comparison) == OUTCOME_DIFFERS;
     bool is_alone = !spirv->memory.uses_others && !msl->memory.uses_others;
     if (is_alone && (msl->self.ending != ENDED_WELL || checks_find_final_difference(comparison)))
         return true;

@@ -284,10 +284,39 @@ static bool leaves_loop(const IrProgram *program, IrBlock index, IrBlock loop) {
     }
 }
 
+// Whether every path from the block is undefined, as far as that many blocks show.
+static bool ends_unreachable(const IrProgram *program, IrBlock index, uint32_t *blocks_left) {
+    const IrBasicBlock *block = &program->blocks.items[index];
+    if (!*blocks_left || block->ending == END_RETURN)
+        return false;
+    --*blocks_left;
+    for (uint32_t i = 0; i < ir_successors(block); i++)
+        if (!ends_unreachable(program, block->targets[i], blocks_left))
+            return false;
+    return true;
+}
+
+// A kill that the proof for helpers leaves out (oracles/helpers.h) is taken not to happen. The path condition stays as
+// it is, like that of the MSL, which runs on. False if the branch leads to no such kill.
+static bool passes_kill(Execution *execution, State *state, const IrBasicBlock *block, Term condition) {
+    enum { MOST_BLOCKS = 32 };
+    const IrProgram *program = execution->program;
+    for (uint32_t i = 0; i < 2 && program->side == SIDE_SPIRV && program->world->demotes_to_helper; i++) {
+        if (ends_unreachable(program, block->targets[i], &(uint32_t){MOST_BLOCKS})) {
+            execute_fault(execution, state, i ? term_not(execution->terms, condition) : condition);
+            follow_edge(execution, state, block, block->targets[!i]);
+            return true;
+        }
+    }
+    return false;
+}
+
 static void branch(Execution *execution, State *state, const IrBasicBlock *block) {
     Terms *terms = execution->terms;
     Symbol condition = operand(execution, state, block->condition);
     execute_fault(execution, state, condition.poison);
+    if (passes_kill(execution, state, block, condition.bits))
+        return;
     Term yes = term_and(terms, state->guard, condition.bits);
     Term no = term_and(terms, state->guard, term_not(terms, condition.bits));
     if (yes != TERM_FALSE && no != TERM_FALSE) {

@@ -192,6 +192,19 @@ class QuadTest(GroupTest):
         self.assert_key(self.fragment(source, msl % "v += 9.0;"), "wrong-value/helper-operand/derivative")
         self.assert_key(self.fragment(source, msl % "return out;"), "lost-guarantee/demotion/discard")
 
+    def test_a_kill_beside_a_demotion_hides_nothing(self) -> None:
+        source = "float v = uv.x; %s if (uv.y > 2.0) { demote; v += 1.0; } float d = dFdxFine(v); %s colour = d%s;"
+        msl = "float v = uv.x; %s if (uv.y > 2.0) { discard_fragment(); v += N; } float d = dfdx(v); %s " \
+              "out.colour = d%s;"
+        kill, call = "if (uv.x < 0.0) discard;", "if (uv.x < 0.0) discard_fragment();"
+        for ours, theirs, verdict in [
+                ((kill, "", ""), (call, "", ""), "equivalent"), (("", kill, ""), ("", call, ""), "equivalent"),
+                ((kill, "", ""), ("if (uv.x < 0.0) { discard_fragment(); return out; }", "", ""), "equivalent"),
+                (("", kill, " + dFdy(v)"), ("", call, " + dfdy(v)"), "bounded")]:
+            with self.subTest(theirs):
+                self.assert_verdict(self.fragment(source % ours, (msl % theirs).replace("N", "1.0")), verdict)
+                self.assert_verdict(self.fragment(source % ours, (msl % theirs).replace("N", "9.0")), "divergent")
+
     def test_a_helper_from_the_start_does_too(self) -> None:
         self.assert_key(self.fragment("colour = dFdx(uv.x);",
                                       "out.colour = dfdx(simd_is_helper_thread() ? 99.0 : uv.x);"),
@@ -357,3 +370,26 @@ class MemoryModelTest(GroupTest):
         source, msl = "tile[id] = x; %s(); atomicAdd(cells.total, 1u);", "tile[id] = x; " + COUNT
         self.assert_key(self.compute(source % "groupMemoryBarrier", msl), "synchronization/barrier-missing/fence")
         self.assert_verdict(self.compute(source % "memoryBarrierShared", msl), "unknown")
+
+
+class MovedWork(GroupTest):
+    def test_another_invocation_may_make_a_store_or_an_atomic(self) -> None:
+        for ours, theirs in [("cells.total = 7u;", "cells.total = 7u;"), ("atomicAdd(cells.total, 1u);", COUNT)]:
+            with self.subTest(ours):
+                self.assert_verdict(self.compute(f"if (id == 0u) {ours}", f"if (id == 3u) {theirs}"), "unknown")
+                self.assert_verdict(self.compute(f"if (id == 0u) {ours}", f"if (id == 16u) {theirs}"), "divergent")
+
+    def test_also_to_a_cell_that_all_write(self) -> None:
+        source = "if (id == 0u) atomicAdd(cells.total, 1u); atomicAdd(cells.total, 1u);"
+        self.assert_verdict(self.compute(source, "if (id == 3u) " + COUNT + COUNT), "unknown")
+
+    def test_the_workgroup_must_still_end_the_same(self) -> None:
+        source = "cells.got[id] = x;"
+        self.assert_verdict(self.compute(source, "cells.got[15u - id] = cells.given[15u - id];"), "unknown")
+        self.assert_verdict(self.compute(source, "cells.got[15u - id] = x;"), "divergent")
+
+    def test_an_overwritten_store_stands_for_no_later_one(self) -> None:
+        source = "if (id == 0u) for (uint i = 0u; i < 16u; i++) tile[i] = 0u; barrier(); tile[15u - id] += x; " \
+                 "barrier(); cells.got[id] = tile[id];"
+        msl = f"tile[id] = 0u; {BARRIER} tile[15u - id] += x; {BARRIER} cells.got[id] = tile[id];"
+        self.assert_verdict(self.compute(source, msl), "unknown")

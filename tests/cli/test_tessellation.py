@@ -210,6 +210,12 @@ class Evaluation(Stage):
         self.change("patch(quad, 0)", "patch(quad, 3)", ("equivalent",))
         self.change("patch(quad, 0)", "patch(quad, 2)", ("bounded",))
 
+    def test_a_witness_is_a_point_of_the_triangle(self) -> None:
+        self.prove_stage("tese", "#version 460\nlayout(triangles) in; void main() { gl_Position = gl_TessCoord.xyzz; }")
+        self.change("gl_TessCoord.xyzz", "saturate(float4(gl_TessCoord, 1 - gl_TessCoord.x - gl_TessCoord.y))",
+                    ("unknown",))
+        self.changes(("xyzz", "xyzy"), ("xyzz", "xxzz"))
+
     @refutes("--msl-domain-lower-left")
     def test_the_origin_of_the_domain(self) -> None:
         self.prove_stage("tese", EVALUATION, "--msl-domain-lower-left")
