@@ -398,13 +398,18 @@ static bool sign_by_varying(Arena *arena, Cause *cause, Verdict verdict) {
     return true;
 }
 
+static Strings only(Arena *arena, Strings needs, const char *const *words, uint32_t count) {
+    Strings kept = {0};
+    for (uint32_t i = 0; i < needs.count; i++)
+        if (text_is_among(needs.items[i], words, count))
+            vector_push(arena, &kept, needs.items[i]);
+    return kept;
+}
+
 // The key names the guarantee and the access. Beyond that, only the way in which a pointer was made can lose it.
 static Cause guarantee_cause(Arena *arena, Cause cause) {
     static const char *const telling[] = {"lane", "variable-pointer"};
-    Cause made = {cause.key};
-    for (uint32_t i = 0; i < cause.needs.count; i++)
-        if (text_is_among(cause.needs.items[i], telling, COUNT_OF(telling)))
-            vector_push(arena, &made.needs, cause.needs.items[i]);
+    Cause made = {cause.key, only(arena, cause.needs, telling, COUNT_OF(telling))};
     const char *event = cause.key.event;
     if (!strcmp(event, "acquire") || !strcmp(event, "release"))
         made.key = fault_key_make(arena, cause.key.category, "ordering", cause.key.construct);
@@ -518,9 +523,13 @@ static const char *name_rule(const SpirvModule *general) {
 }
 
 Cause cause_of(Arena *arena, const SpirvModule *general, const OracleResult *result) {
-    if (result->verdict == VERDICT_ILL_FORMED && name_rule(general))
-        return (Cause){fault_key_make(arena, FAULT_ILL_FORMED, name_rule(general), "")};
     Cause cause = {without_use(arena, result->key), needs_of(arena, general, result)};
+    if (result->verdict == VERDICT_ILL_FORMED && name_rule(general)) {
+        // An image has names made from its own.
+        bool is_mended = !strcmp(name_rule(general), "name that needs mending");
+        return (Cause){fault_key_make(arena, FAULT_ILL_FORMED, name_rule(general), ""),
+                       only(arena, cause.needs, (const char *[]){"image"}, is_mended)};
+    }
     if (!strcmp(result->kind, "address-space") &&
         text_is_among("argument-buffers", cause.needs.items, cause.needs.count))
         cause = (Cause){fault_key_make(arena, FAULT_ILL_FORMED, "address-space", ""),

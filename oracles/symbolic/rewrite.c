@@ -149,9 +149,10 @@ static Term lift_constant(Terms *terms, const Site *site) {
 
 // x << k = x * 2^k, which optimizers turn the other way
 static Term multiply_for_shift(Terms *terms, const Site *site) {
-    if (!is_constant(&site->y) || site->y.bits >= site->width)
+    if (!is_constant(&site->y))
         return 0;
-    return term_binary(terms, OP_MUL, site->a, constant(terms, site, 1ULL << site->y.bits));
+    uint64_t factor = site->y.bits < site->width ? 1ULL << site->y.bits : 0;
+    return term_binary(terms, OP_MUL, site->a, constant(terms, site, factor));
 }
 
 // (x + j) * k = x * k + j * k

@@ -288,8 +288,9 @@ class OrderingTest(ShaderTest):
     def test_workgroup_memory_may_be_zeroed_first_but_not_later(self) -> None:
         rest = "taken[i] = s[7u - i];"
         source = f"{self.FILL} barrier(); {rest}"
-        for zero in ("if (i == 0u) for (uint k = 0u; k < 8u; k++) s[k] = 0u;", "s[7u - i] = 0u;"):
-            self.assertEqual(self.judge(source, f"{zero} barrier(); {source}")["verdict"], "unknown")
+        for zero, verdict in (("if (i == 0u) for (uint k = 0u; k < 8u; k++) s[k] = 0u;", "equivalent"),
+                              ("s[7u - i] = 0u;", "unknown")):
+            self.assertEqual(self.judge(source, f"{zero} barrier(); {source}")["verdict"], verdict)
         self.assertEqual(self.judge(source, f"{self.FILL} s[i] = 0u; barrier(); {rest}")["key"],
                          "extra-write/store/workgroup")
 

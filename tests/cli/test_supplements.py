@@ -7,7 +7,7 @@ from harness import SIGNED_MAX, SOURCE, CliTest, library
 
 REGRESSIONS = SOURCE / "corpus" / "regressions"
 MOVED_LOAD = REGRESSIONS / "workgroup-load-moved.spvasm"
-NOT_COMPILING = REGRESSIONS / "float-texture-atomic.spvasm"
+NOT_COMPILING = REGRESSIONS / "cube-atomic-face-not-split.spvasm"
 COPIED_POINTER = REGRESSIONS / "copied-pointer-misread.spvasm"
 
 
@@ -63,7 +63,7 @@ class Glsl(Findings):
 class Rank(Findings):
     def test_regressions_then_wrong_results_then_glsl(self):
         findings = self.triage(COPIED_POINTER, NOT_COMPILING, MOVED_LOAD)
-        self.assertEqual([finding["catalogue"][0][:9] for finding in findings], ["workgroup", "float-tex", "copied-po"])
+        self.assertEqual([finding["catalogue"][0][:9] for finding in findings], ["workgroup", "cube-atom", "copied-po"])
         self.assertFalse(any(finding["known"] or finding["regression"] for finding in findings))
         last = self.record(findings[-1]) | {"brought_by": {"commit": "abc", "before": "equivalent"}}
         (self.folder_of(findings[-1]) / "finding.json").write_text(json.dumps(last))

@@ -163,7 +163,7 @@ static void test_generated_modules_are_proved_at_every_version(void **state) {
     static const uint32_t versions[] = {20000, 20100, 20200, 20300, 20400, 30000, 30100, 30200, 40000};
     for (size_t v = 0; v < COUNT_OF(versions); v++) {
         MutateSettings settings = {0};
-        assert_true(mutate_scope_parse(NULL, "tessellation,mesh,rays", &settings.scope, NULL));
+        assert_true(mutate_scope_parse(NULL, "tessellation,mesh,rays,barycentric", &settings.scope, NULL));
         options_set(&settings.fixed, OPTION_VERSION, versions[v]);
         uint32_t translated = 0;
         uint32_t proved = 0;
