@@ -297,6 +297,8 @@ const IrProgram *spirv_lower(SpirvShader *shader, const Target *target) {
     shader->values = arena_array(shader->arena, SpirvValue *, module->definitions.count);
     shader->dispatch = target->dispatch;
     shader->safety = target->safety;
+    shader->has_fences = target->version.value >= 30200 || world_has_workgroups(shader->world) ||
+                         shader->world->stage == SpvExecutionModelTessellationControl;
     shader_read_fast_math(shader);
     shader_bound_constants(shader);
     shader_begin_guarantees(shader);

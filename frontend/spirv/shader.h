@@ -165,6 +165,7 @@ struct SpirvShader {
     IrBuilder *builder;
     TargetDispatch dispatch;
     TargetSafety safety;
+    bool has_fences;       // the target's MSL has some form of a memory barrier in this stage
     uint32_t *fast_math;   // by id, for float_controls.c; NULL if the module has no such flags
     SpirvValue **values;   // by id; inlining a function again overwrites those of its body
     SpirvValue *result;    // of the instruction being lowered; it gets its id once it is complete

@@ -136,6 +136,10 @@ static void lower_barrier(SpirvShader *shader, const SpirvInstruction *instructi
              covers = covered_classes(shader, scope, semantics);
     if (is_alone && scope == SpvScopeSubgroup)
         covers = 0;
+    if (!wait && covers && !shader->has_fences) {
+        diagnostics_limit(shader->diagnostics, "a memory barrier outside a kernel, which MSL has from 3.2");
+        return;
+    }
     // Only a fence has a scope in MSL.
     if (!wait && covers && scope != SpvScopeSubgroup)
         covers |= scope == SpvScopeWorkgroup ? REACHES_WORKGROUP : REACHES_ALL;

@@ -371,6 +371,17 @@ class MemoryModelTest(GroupTest):
         self.assert_key(self.compute(source % "groupMemoryBarrier", msl), "synchronization/barrier-missing/fence")
         self.assert_verdict(self.compute(source % "memoryBarrierShared", msl), "unknown")
 
+    def test_a_fragment_needs_a_fence_only_where_msl_has_one(self) -> None:
+        source = self.write("in.frag", "#version 450\nlayout(binding = 0) buffer Cells { uint total, flag; } cells;\n"
+                            "void main() { atomicAdd(cells.total, 1u); memoryBarrier(); atomicAdd(cells.flag, 1u); }")
+        msl = self.write("out.metal", "#include <metal_stdlib>\nusing namespace metal;\n"
+                         "struct Cells { uint total; uint flag; };\n"
+                         "fragment void main0(device Cells& cells [[buffer(0)]]) {\n"
+                         f"{COUNT}\n{COUNT.replace('total', 'flag')}\n}}")
+        for version, verdict in (("3.1", "bounded"), ("3.2", "divergent")):
+            self.assert_verdict(self.json("check", source, "--metal", msl, "--msl-version", version, status=None),
+                                verdict)
+
 
 class MovedWork(GroupTest):
     def test_another_invocation_may_make_a_store_or_an_atomic(self) -> None:
