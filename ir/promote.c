@@ -97,6 +97,20 @@ WorldCells promote_find(Arena *arena, const IrProgram *spirv, const IrProgram *m
     return found;
 }
 
+bool promote_sees_all(Arena *arena, const IrProgram *program) {
+    const IrValue *only_values = program->side == SIDE_MSL ? find_only_values(arena, program) : NULL;
+    for (const IrInstruction *it = program->instructions.items; it < vector_end(&program->instructions); it++) {
+        if (it->kind != IR_LOAD && it->kind != IR_STORE)
+            continue;
+        IrValue root = it->operands[0];
+        for (IrValue base; (base = base_of(program, only_values, root));)
+            root = base;
+        if (!program->instructions.items[root].object)
+            return false;
+    }
+    return true;
+}
+
 bool promote_covers(const IrProgram *program, IrValue pointer) {
     const WorldCells *promoted = &program->world->promoted;
     return promoted->count && program->side == SIDE_SPIRV && holds(promoted, cell_of(program, NULL, pointer));

@@ -8,5 +8,7 @@
 
 // The cells that the SPIR-V accesses plainly, and the MSL only atomically.
 WorldCells promote_find(Arena *arena, const IrProgram *spirv, const IrProgram *msl);
+// False if a plain access goes through a pointer into no known object, and so may meet any of those cells.
+bool promote_sees_all(Arena *arena, const IrProgram *program);
 // Whether an access through the pointer meets one of the world's `promoted` cells.
 bool promote_covers(const IrProgram *program, IrValue pointer);

@@ -179,8 +179,9 @@ static bool may_rest_on_promotion(const OracleResult *result) {
            (result->witness->group || category == FAULT_SYNCHRONIZATION || category == FAULT_LOST_ATOMICITY);
 }
 
-// See ir/promote.h. False if the programs as they are must be judged instead.
-static bool decide_promoted(const Programs *first) {
+// See ir/promote.h. False if the programs as they are must be judged instead. If the wrong accesses may have been
+// promoted, a fault counts only where those programs show it too: it is then left in `unconfirmed`.
+static bool decide_promoted(const Programs *first, FaultKey *unconfirmed) {
     Diagnostics *diagnostics = first->diagnostics;
     WorldCells cells =
         first->promoted.count ? (WorldCells){0} : promote_find(diagnostics->arena, first->spirv, first->msl);
@@ -189,6 +190,11 @@ static bool decide_promoted(const Programs *first) {
     if (!cells.count || !decide(&(Programs){&own, first->request, first->helpers, cells, first->widens_offsets}) ||
         may_rest_on_promotion(&result))
         return false;
+    if (result.verdict == VERDICT_DIVERGENT &&
+        !(promote_sees_all(own.arena, first->spirv) && promote_sees_all(own.arena, first->msl))) {
+        *unconfirmed = result.key;
+        return false;
+    }
     *diagnostics->result = result;
     diagnostics->limits = own.limits;
     return true;
@@ -218,10 +224,13 @@ static bool decide(Programs *programs) {
     *result = (OracleResult){VERDICT_UNKNOWN};
     if (!lower(programs))
         return false;
-    if (prove_widened(programs) || decide_promoted(programs))
+    FaultKey promoted = {0};
+    if (prove_widened(programs) || decide_promoted(programs, &promoted))
         return true;
     decide_verdict(diagnostics, programs->request, programs->spirv, programs->msl);
     const char *doubt = programs->target->guess ? programs->target->guess : programs->world.doubt;
+    if (!doubt && result->verdict == VERDICT_DIVERGENT && promoted.event && !fault_key_equal(result->key, promoted))
+        doubt = "it is not known which of the SPIR-V's plain accesses the MSL has made atomic";
     if (result->verdict == VERDICT_DIVERGENT && doubt)
         withdraw(result, doubt);
     if (result->verdict != VERDICT_DIVERGENT)

@@ -111,6 +111,13 @@ class Idioms(SafetyTest):
         self.expect("divergent", msl.replace("cells.at, R", "cells.at + 1, R"), head=head)
         self.expect("divergent", msl.replace("cells.at = ", "cells.at = 1 + "), head=head)
 
+    def test_a_plain_access_through_a_table_of_buffers_is_not_taken_for_atomic(self) -> None:
+        source = self.write("table.comp", "#version 450\n#extension GL_EXT_shader_atomic_float2 : require\n"
+                            "layout(binding = 0) buffer Cell { float x; uint at; } cells[2];\n"
+                            "void main() { atomicMax(cells[0].x, 1.0); cells[cells[0].at & 1u].x = 1.0; }")
+        result = self.json("check", source, "--translator", "reference", "--msl-version", "2.0")
+        self.assertEqual(result["verdict"], "bounded")
+
     def test_no_witness_races_with_an_access_that_was_plain(self) -> None:
         self.shader("atomicAdd(cells.got, 2); cells.at = cells.got - cells.got;")
         head = HEAD.replace("uint got", "metal::atomic_uint got") + "#define RELAXED metal::memory_order_relaxed\n"
