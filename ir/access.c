@@ -203,6 +203,7 @@ IrValue ir_perform_atomic(IrBuilder *builder, const IrAtomic *atomic, IrValue *e
 }
 
 void ir_barrier(IrBuilder *builder, BarrierWait wait, uint32_t covers) {
+    builder->program->has_narrow_barrier |= wait != WAIT_WORKGROUP;
     // The SPIR-V asks nothing of a translator for a class of memory that it does not use.
     uint32_t used = 0;
     for (uint32_t i = 0; covers && i < builder->world->objects.count; i++)

@@ -150,6 +150,7 @@ static void find_uses(Graph *graph) {
             // A dead load stays, since it may be out of range.
             bool is_needed = !it->is_dead || it->kind >= IR_REQUIRE;
             if (!is_needed && !it->is_used && it->kind > IR_POISON && it->kind != IR_LOAD) {
+                program->drops_condition |= it->kind == IR_PURE && it->width == 1;
                 it->kind = IR_NOTHING;
                 continue;
             }

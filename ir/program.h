@@ -125,6 +125,8 @@ struct IrProgram {
     uint32_t barriers;        // once those that act as one are joined
     uint32_t memory_barriers; // those of them that order some memory
     bool synchronizes;
+    bool has_narrow_barrier; // a fence or a subgroup's barrier, even one that is left out for ordering nothing
+    bool drops_condition;    // it computed a bool that nothing needs, so a run cannot tell whether that was defined
     bool asks_if_helper;
     uint32_t helper_slot; // where helpers run on: it says whether this is one
     IrValue is_surplus;   // whether the thread stands for no invocation; no value if each stands for one

@@ -118,7 +118,7 @@ typedef struct {
     bool shades_samples;                 // it uses an input that asks for an invocation for each sample
     bool may_clip;                       // it has the capability ClipDistance
     bool uses_position, uses_point_size; // as outputs
-    bool uses_view_index, writes_layer;
+    bool uses_view_index, declares_layer, writes_layer;
     // From the target.
     TargetStage pipeline;
     uint32_t msl_version;

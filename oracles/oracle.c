@@ -5,6 +5,7 @@
 #include "frontend/infer/records.h"
 #include "frontend/msl/msl.h"
 #include "frontend/spirv/lower.h"
+#include "ir/pipeline.h"
 #include "ir/promote.h"
 #include "oracles/decide.h"
 #include "oracles/diagnose/witness.h"
@@ -40,13 +41,21 @@ static void describe_spirv(Programs *programs) {
     programs->world.demotes_to_helper = programs->helpers.demotes;
 }
 
+// Where no pipeline can have the module with these options, the reason; otherwise NULL.
+static const char *find_clash(const World *world, const Target *target) {
+    if (pipeline_precedes_rasterization(world) &&
+        target_masks_output(&target->stage, (TargetOutput){true, SpvBuiltInPosition}) &&
+        !target->tessellation.captures_output.value)
+        return "a masked position where the outputs are not captured, so that Metal needs one";
+    if (world->declares_layer && world->stage == SpvExecutionModelVertex && target->stage.views.value == VIEWS_LAYERED)
+        return "an output Layer with multiview, which Vulkan forbids";
+    return NULL;
+}
+
 static void read_msl(Programs *programs) {
-    SpvExecutionModel stage = programs->world.stage;
-    if ((stage == SpvExecutionModelVertex || stage == SpvExecutionModelTessellationEvaluation) &&
-        target_masks_output(&programs->target->stage, (TargetOutput){true, SpvBuiltInPosition}) &&
-        !programs->target->tessellation.captures_output.value)
-        diagnostics_stop(programs->diagnostics, VERDICT_UNSUPPORTED,
-                         "a masked position where the outputs are not captured, so that Metal needs one");
+    const char *clash = find_clash(&programs->world, programs->target);
+    if (clash)
+        diagnostics_stop(programs->diagnostics, VERDICT_UNSUPPORTED, "%s", clash);
     programs->unit = msl_read(programs->diagnostics, programs->request->msl, &programs->world, programs->target,
                               &programs->declared);
 }

@@ -337,6 +337,14 @@ static void bypass_rasterizer(TargetStage *stage) {
         stage->has_point_size = (TargetNumber){0, BASIS_STATED};
 }
 
+// An output that an option gives the shader, or NULL.
+static const char *added_output(const World *world, const TargetStage *stage) {
+    if (stage->has_point_size.value && stage->has_point_size.basis == BASIS_STATED && !world->uses_point_size)
+        return "a default point size";
+    return stage->views.value == VIEWS_LAYERED && world->stage == SpvExecutionModelVertex ? "the layer of a view"
+                                                                                          : NULL;
+}
+
 static void lay_out(const RecordInference *it) {
     TargetTessellation *layout = it->layout;
     SpvExecutionModel stage = it->world->stage;
@@ -381,10 +389,9 @@ const Target *infer_records(Diagnostics *diagnostics, const World *world, const 
     find_arguments(&it);
     settle_options(&it);
     lay_out(&it);
-    if (it.layout->captures_output.value && target->stage.has_point_size.value &&
-        target->stage.has_point_size.basis == BASIS_STATED && !world->uses_point_size)
-        diagnostics_stop(diagnostics, VERDICT_UNSUPPORTED,
-                         "a default point size, which has no agreed place in captured output");
+    if (it.layout->captures_output.value && added_output(world, &target->stage))
+        diagnostics_stop(diagnostics, VERDICT_UNSUPPORTED, "%s, which has no agreed place in captured output",
+                         added_output(world, &target->stage));
     if (it.layout->captures_output.value)
         bypass_rasterizer(&target->stage);
     return target;

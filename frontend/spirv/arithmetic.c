@@ -151,8 +151,14 @@ static IrValue special_lane(SpirvShader *shader, SpvOp opcode, IrValue a, IrValu
     case SpvOpBitCount: return ir_convert(builder, OP_ZEXT, ir_unary(builder, OP_POPCOUNT, a), width);
     case SpvOpFRem: return ir_float_remainder(builder, a, b);
     case SpvOpFMod: {
+        // NoContraction keeps an instruction apart from others, and says nothing of the steps within it.
+        uint32_t outer = ir_guarantee(builder, 0);
+        if (outer & GUARANTEE_NO_CONTRACTION)
+            diagnostics_limit(shader->diagnostics, "NoContraction on OpFMod, which takes several operations in MSL");
         IrValue whole = ir_unary(builder, OP_FLOOR, ir_binary(builder, OP_FDIV, a, b));
-        return ir_binary(builder, OP_FSUB, a, ir_binary(builder, OP_FMUL, b, whole));
+        IrValue rest = ir_binary(builder, OP_FSUB, a, ir_binary(builder, OP_FMUL, b, whole));
+        ir_guarantee(builder, outer);
+        return rest;
     }
     default: return divide(shader, opcode, a, b);
     }

@@ -80,6 +80,7 @@ static void place(SpirvShader *shader, Cursor *cursor, const SpirvType *type, ui
         vector_push(shader->arena, &cursor->variable->variable.lanes, lane);
     }
     const Marks marks = {.present = inherited};
+    shader->world->declares_layer |= cursor->is_output && cursor->is_built_in && cursor->index == SpvBuiltInLayer;
     if (cursor->variable->used)
         describe_demands(shader, cursor, &marks);
     if (cursor->is_built_in) {

@@ -146,8 +146,7 @@ static void lower_barrier(SpirvShader *shader, const SpirvInstruction *instructi
     ir_guarantee(shader->builder, covers ? step_guarantees(scope, semantics) : 0);
     if (waits)
         covers |= shader_implied_memory(shader);
-    if (wait || covers)
-        ir_barrier(shader->builder, wait, covers);
+    ir_barrier(shader->builder, wait, covers);
 }
 
 bool shader_lower_synchronization(SpirvShader *shader, const SpirvInstruction *instruction) {

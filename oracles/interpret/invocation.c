@@ -38,6 +38,7 @@ static bool is_defined(Invocation *invocation, Value value, uint32_t place) {
 static bool can_steer(Invocation *invocation, Value value, uint32_t place) {
     if (value.inexact && !invocation->lenient)
         invocation_end(invocation, ENDED_UNMODELLED, place, value.origin);
+    invocation->steers_by_undefined |= value.poison != 0;
     return is_defined(invocation, value, place) && invocation->ending == ENDED_NOT_YET;
 }
 

@@ -73,6 +73,7 @@ typedef struct {
     bool reads_identity; // it has used an id that tells the invocations of a workgroup apart
     bool has_chosen;     // one of several ways, each of which stays in range: see ir_choose_unless()
     bool has_undefined_condition; // it has computed or selected by one, which is harmless unless it steers
+    bool steers_by_undefined;
     bool discarded, exchanged;
 } Invocation;
 

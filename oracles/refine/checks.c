@@ -51,9 +51,11 @@ static CheckResult check_extra_atomics(Comparison *comparison) {
 }
 
 static CheckResult check_termination(Comparison *comparison) {
-    Ending ending = comparison->msl.self.ending;
+    const Invocation *spirv = &comparison->spirv.self, *msl = &comparison->msl.self;
+    Ending ending = msl->ending;
     // MSL's `?:`, `&&` and `||` branch, where SPIR-V's OpSelect and logical operations only pass an undefined value on.
-    if (ending == ENDED_UNINITIALISED && comparison->spirv.self.has_undefined_condition)
+    if (ending == ENDED_UNINITIALISED &&
+        (spirv->has_undefined_condition || (msl->steers_by_undefined && spirv->program->drops_condition)))
         return CHECK_INCONCLUSIVE;
     return ending >= ENDED_OUT_OF_FUEL ? CHECK_INCONCLUSIVE : fails_if(ending != ENDED_WELL);
 }

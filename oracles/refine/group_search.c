@@ -141,14 +141,6 @@ static void run_for_any_order(Search *search, GroupRun *run, GroupRun settings) 
     run_once(search, run, &settings);
 }
 
-// A translator may have only a wider barrier for these; oracles/refine/guarantees_convergence.c judges that.
-static bool has_narrow_barrier(const IrProgram *program) {
-    for (const IrInstruction *it = program->instructions.items; it < vector_end(&program->instructions); it++)
-        if (it->kind == IR_BARRIER && it->detail != WAIT_WORKGROUP)
-            return true;
-    return false;
-}
-
 static Comparison *compare_runs(Arena *arena, GroupRuns *runs) {
     const GroupRun *msl = &runs->msl;
     uint32_t first = msl->failed ? msl->failed->member->index : 0;
@@ -159,7 +151,8 @@ static Comparison *compare_runs(Arena *arena, GroupRuns *runs) {
         comparison->msl = (Trace){msl->invocations[runs->shown], .memory = msl->memory};
         comparison->group = runs;
         bool fails = checks_run(comparison) == CHECK_FAILS;
-        if (msl->parting.barrier ? !has_narrow_barrier(runs->spirv.program) : fails)
+        // A translator may have only a wider barrier for a narrow one; guarantees_convergence.c judges that.
+        if (msl->parting.barrier ? !runs->spirv.program->has_narrow_barrier : fails)
             return comparison;
     }
     return NULL;

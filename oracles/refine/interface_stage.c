@@ -268,7 +268,8 @@ void interface_compare_stage(Interfaces *it) {
 
 static bool uses_memory(const World *world, ObjectKind kind) {
     for (const WorldObject *object = world->objects.items; object < vector_end(&world->objects); object++)
-        if (object->used && world_memory_class(object) && (object->kind == OBJECT_IMAGE) == (kind == OBJECT_IMAGE))
+        if (object->used && world_memory_class(object) && !object->is_stage_buffer &&
+            (object->kind == OBJECT_IMAGE) == (kind == OBJECT_IMAGE))
             return true;
     return false;
 }
@@ -278,7 +279,7 @@ bool interface_may_lack(const IrProgram *spirv, const IrProgram *msl, const IrOu
     if (world->records.layout && world->records.layout->captures_output.value)
         return false;
     // A vertex function that writes a buffer before MSL 2.1, or a texture before 2.2, must return void.
-    if (world->stage == SpvExecutionModelVertex && !msl->outputs.count &&
+    if (pipeline_precedes_rasterization(world) && !msl->outputs.count &&
         ((world->msl_version < 20100 && uses_memory(world, OBJECT_BUFFER)) ||
          (world->msl_version < 20200 && uses_memory(world, OBJECT_IMAGE)))) {
         *limit = "the outputs, which a vertex function that writes memory cannot have in this version of MSL";

@@ -127,7 +127,7 @@ static void compare_argument_buffer(Interfaces *it, const DeclaredResource *buff
          promise->keeps_unused && object < vector_end(&it->world->objects); object++) {
         bool is_descriptor = object->kind == OBJECT_BUFFER || object->kind == OBJECT_SAMPLER ||
                              (object->kind == OBJECT_IMAGE && object->image.dim != SpvDimSubpassData);
-        if (is_descriptor && object->set == set && is_in_argument_buffer(promise, object) &&
+        if (is_descriptor && !object->is_stage_buffer && object->set == set && is_in_argument_buffer(promise, object) &&
             !may_hold(it, holder, object))
             differ_in_layout(it, "unused descriptor",
                              arena_format(it->arena, "set %u has a member for binding %u", set, object->binding),

@@ -377,6 +377,65 @@ class CampaignAlarms(CliTest):
                                    "void main() { c = subgroupShuffleXor(1u, 4u) == 0u ? 3u : 0u; }"),
                       ("equivalent", "unknown"))
 
+    def test_so_may_one_that_the_module_never_needs(self) -> None:
+        self.assertIn(self.verdict("a.comp", "layout(binding = 0) buffer B { uvec4 mask; uint bit, last; };\n"
+                                   "void main() { bit = subgroupBallotBitExtract(mask, 0u) ? 3u : 0u;\n"
+                                   "last = subgroupBallot((subgroupShuffleXor(0u, 3u) < 1u ? 1u : 0u) == 0u).w; }"),
+                      ("equivalent", "unknown"))
+
+    def test_a_stage_buffer_is_no_unused_descriptor(self) -> None:
+        self.assertEqual(self.verdict("a.tesc", "layout(vertices = 4) out; layout(binding = 3) uniform sampler2D s;\n"
+                                      "void main() { gl_TessLevelInner[0] = 1.0; }", "--msl-argument-buffers",
+                                      "--msl-force-active-argument-buffer-resources"), "equivalent")
+
+    def test_an_evaluation_shader_that_writes_memory_has_no_outputs_before_2_1(self) -> None:
+        source = ("layout(quads) in; layout(binding = 0) buffer B { uint x; };\n"
+                  "void main() { x = 1u; gl_Position = vec4(1.0); }")
+        self.assertEqual([self.verdict("a.tese", source, "--msl-version", version) for version in ("2.0", "2.1")],
+                         ["bounded", "equivalent"])
+
+    def test_a_fence_that_orders_nothing_may_be_a_barrier_before_3_2(self) -> None:
+        self.assertIn(self.verdict("a.comp", "layout(local_size_x = 4) in;\n"
+                                   "void main() { if (gl_LocalInvocationIndex == 0u) memoryBarrierShared(); }"),
+                      ("bounded", "unknown"))
+
+    def test_no_pipeline_has_multiview_and_a_layer_or_captured_output(self) -> None:
+        layer = "#extension GL_ARB_shader_viewport_layer_array : require\nvoid main() { gl_Layer; }"
+        self.assertEqual([self.verdict("a.vert", layer, "--msl-multiview"),
+                          self.verdict("a.vert", "void main() {}", "--msl-multiview", "--msl-capture-output")],
+                         ["unsupported"] * 2)
+
+    def test_no_contraction_says_nothing_of_the_steps_of_a_remainder(self) -> None:
+        self.assertEqual(self.verdict("a.comp", "layout(binding = 0) buffer B { float x, y; };\n"
+                                      "void main() { precise float rest = mod(x, y); x = rest; }"), "bounded")
+
+    def test_a_texture_in_an_untyped_table_is_as_coherent_as_its_cast(self) -> None:
+        module = self.write("a.comp", "#version 450\n#extension GL_EXT_nonuniform_qualifier : require\n"
+                            "layout(binding = 0, r32ui) uniform coherent uimage1D all[];\n"
+                            "layout(push_constant) uniform P { uint i; };\n"
+                            "void main() { imageStore(all[i], 0, uvec4(1u)); }")
+        for coherence, verdict in ((", memory_coherence_device", "equivalent"), ("", "divergent")):
+            texture = f"texture1d<uint, access::write{coherence}>"
+            msl = self.write("a.metal", "#include <metal_stdlib>\nusing namespace metal;\n"
+                             f"struct P {{ uint i; }}; template<typename T> struct Entry {{ T value; }};\n"
+                             "kernel void main0(device const void* all [[buffer(0)]], constant P& p [[buffer(1)]]) {\n"
+                             f"static_cast<const device Entry<{texture}>*>(all)[p.i].value.write(uint4(1u), 0u); }}")
+            result = self.json("check", module, "--metal", msl, "--msl-version", "3.2", "--bind", "all=0.0",
+                               status=None)
+            self.assertEqual(result["verdict"], verdict, result["message"])
+
+    def test_a_padded_element_is_copied_to_an_address_without_its_padding(self) -> None:
+        module = self.write("a.comp", "#version 450\n#extension GL_EXT_buffer_reference : require\n"
+                            "struct S { uint x; }; layout(buffer_reference, std140) buffer R { S cells[2]; };\n"
+                            "layout(binding = 0, std140) buffer B { R to; S from[2]; } b;\n"
+                            "void main() { b.to.cells[1] = b.from[0]; }")
+        msl = self.write("a.metal",
+                         "template<typename T, int n> struct Wide { T data; char padding[n - sizeof(T)]; };\n"
+                         "struct S { uint x; }; struct R { Wide<S, 16> cells[2]; };\n"
+                         "struct B { device R* to; char _m1_pad[8]; Wide<S, 16> from[2]; };\n"
+                         "kernel void main0(device B& b [[buffer(0)]]) { b.to->cells[1] = b.from[0]; }")
+        self.assertEqual(self.json("check", module, "--metal", msl, status=None)["verdict"], "equivalent")
+
     def test_a_1d_texture_is_sampled_without_neighbours(self) -> None:
         self.assertIn(self.verdict("a.frag", "layout(binding = 0) uniform sampler1D line;\n"
                                    "layout(binding = 1) buffer B { vec4 texel; };\n"

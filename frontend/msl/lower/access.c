@@ -205,7 +205,10 @@ Value lower_access(Lowering *lowering, const Expression *node) {
     const Origin *origin = access->object.origin;
     if (origin && origin->kind == ORIGIN_MISTYPED_TEXTURE && node->library->family != FAMILY_EXTENT)
         msl_unsupported(lowering->msl, "a texture of floats for an image of integers, or the reverse");
-    uint32_t outer = ir_guarantee(lowering->ir, access->object.type->kind == TYPE_TEXTURE ? ACCESS_BY_TEXTURE : 0);
+    // A texture in a table that is passed as `void*` has no other declaration than its type here.
+    const Type *type = access->object.type;
+    uint32_t given = ACCESS_BY_TEXTURE | (type->coherent ? GUARANTEE_COHERENT : 0);
+    uint32_t outer = ir_guarantee(lowering->ir, type->kind == TYPE_TEXTURE ? given : 0);
     Value result = dispatch(lowering, access);
     ir_guarantee(lowering->ir, outer);
     return result;

@@ -131,7 +131,9 @@ void sema_member(Sema *sema, const Syntax *syntax) {
         msl_unsupported(sema->msl, "a member with an address space of its own");
     sema_require_complete(sema, type);
     lay_out(sema, record, &field);
-    field.is_padding = is_bytes && msl_describe_name(sema->msl, field.name, USE_BYTES, NULL);
+    // No struct of a module's becomes a template, so there the plain word is the translator's too.
+    field.is_padding = is_bytes && (msl_describe_name(sema->msl, field.name, USE_BYTES, NULL) ||
+                                    (record->template && msl_spells(field.at, "padding")));
     sema_declare(sema, SYMBOL_FIELD, field.name, field.at)->index = record->fields.count;
     vector_push(sema->arena, &record->fields, field);
 }
