@@ -363,7 +363,7 @@ static const char *const triggers[] = {
     "variable-pointer"};
 
 static Strings telling_needs(Arena *arena, Strings needs, Verdict verdict) {
-    static const char *const telling[] = {"call", "volatile"};
+    static const char *const telling[] = {"call", "compare-exchange", "volatile"};
     Strings kept = {0};
     for (uint32_t i = 0; i < needs.count; i++) {
         const char *word = needs.items[i];
@@ -383,7 +383,7 @@ static bool sign_by_varying(Arena *arena, Cause *cause, Verdict verdict) {
         const char *word = cause->needs.items[i];
         if (text_starts_with(word, "varying-"))
             shape = shape ? shape : word;
-        else if (strcmp(word, "lane") != 0)
+        else if (strcmp(word, "lane") != 0 && strcmp(word, "force-native-arrays") != 0)
             vector_push(arena, &kept, text_starts_with(word, "tessellation") ? "tessellation" : word);
     }
     // An input with more lanes than the module's is at fault whatever it is a part of.
@@ -568,9 +568,11 @@ Cause cause_of(Arena *arena, const SpirvModule *general, const OracleResult *res
         bool is_undeclared = fault_key_is(result->key, FAULT_ILL_FORMED, "undeclared", NULL);
         if (!strcmp(trigger, "copied-pointer"))
             cause.needs = without_pointee(arena, cause.needs, is_undeclared);
+        // An atomic prints its operands itself, and so has ways of its own to forget padding.
+        bool is_operand = !strcmp(trigger, "padded-array") && strstr(result->key.construct, " in atomic ");
         FaultClass category = result->verdict == VERDICT_ILL_FORMED ? FAULT_ILL_FORMED : FAULT_DIVERGENT;
         cause = (Cause){is_undeclared ? fault_key_make(arena, category, "undeclared", trigger)
-                                      : fault_key_make(arena, category, trigger, ""),
+                                      : fault_key_make(arena, category, trigger, is_operand ? "atomic operand" : ""),
                         telling_needs(arena, cause.needs, result->verdict)};
     }
     return cause;
