@@ -119,7 +119,10 @@ static bool has_regressed(Run *run, const SpirvModule *module, OracleResult *now
     if (verdict_is_proof(now->verdict))
         return false;
     OracleResult before = judge(run, settings->baseline, module);
-    return verdict_is_finding(now->verdict) ? !fault_is_same(now, &before) : verdict_is_proof(before.verdict);
+    if (verdict_is_finding(now->verdict))
+        return !fault_is_same(now, &before);
+    return now->verdict == VERDICT_DECLINED ? before.verdict != VERDICT_DECLINED && !verdict_is_finding(before.verdict)
+                                            : verdict_is_proof(before.verdict);
 }
 
 static void retest_passing(Run *run, const SpirvModule *module, Retested it) {

@@ -56,6 +56,14 @@ class Retest(CliTest):
         results = self.retest(misspells, status=1)
         self.assertEqual(results.keys(), {"changed"})
 
+    def test_a_new_refusal_counts_though_the_baseline_has_no_proof(self):
+        unmodelled = self.write("before", '#!/bin/sh\n"$1" translate "$2" --translator reference\n'
+                                          "echo 'union U { int a; };'\n")
+        unmodelled.chmod(0o755)
+        results = self.retest(self.script("#!/bin/sh\necho 'not supported' >&2; exit 1\n"),
+                              "--baseline", f"cmd:{unmodelled} {MSLFUZZ} {{in}}", status=125)
+        self.assertEqual(results.keys(), {"declined", "unproved"})
+
     def test_bad_input(self):
         self.assert_refused("has no findings folder", "retest", ".")
         self.assert_refused("no translation options", "retest", "out", "--msl-version", "3.1")
