@@ -136,6 +136,12 @@ static uint32_t stored_width(uint32_t width) {
     return width == 64 ? 64 : 32;
 }
 
+// MSL that has promised to check its reads may not count on what Metal gives for one outside the image.
+static IrValue outside_lane(IrBuilder *builder, IrValue image, uint32_t lane, uint32_t width) {
+    return builder->world->checks_texels ? ir_opaque(builder, "a texel outside the image", lane, width, &image, 1)
+                                         : ir_constant(builder, width, 0);
+}
+
 void ir_image_read(IrBuilder *builder, IrValue image, IrTexel texel, uint32_t width, bool is_float, IrValue lanes[4]) {
     IrValue inside = is_inside(builder, image, texel), address = texel_address(builder, image, texel);
     bool is_msl = builder->program->side == SIDE_MSL;
@@ -149,7 +155,7 @@ void ir_image_read(IrBuilder *builder, IrValue image, IrTexel texel, uint32_t wi
             IrValue pointer = ir_select(builder, present, ir_offset(builder, address, lane * stored / 8), address);
             value = ir_load(builder, pointer, stored, is_float);
             // The SPIR-V side has the same term, though it never takes the second arm.
-            value = ir_select(builder, inside, value, zero);
+            value = ir_select(builder, inside, value, outside_lane(builder, image, lane, stored));
         }
         IrValue missing = lane < 3 ? zero : ir_constant(builder, stored, is_float ? bits_from_float(1, stored) : 1);
         value = ir_select(builder, present, value, missing);

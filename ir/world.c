@@ -68,6 +68,7 @@ void world_apply_target(World *world, const Target *target) {
     }
     pipeline_apply_target(world, target);
     world->checks_buffers = target->safety.buffers != BOUNDS_UNCHECKED;
+    world->checks_texels = target->safety.texels != BOUNDS_UNCHECKED;
     world->binds_an_element = target->resources.binds_an_element || world->checks_buffers;
     world->counts_past_first = world->binds_an_element;
     for (const Binding *it = target->bindings.items; it < vector_end(&target->bindings); it++)

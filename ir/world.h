@@ -137,6 +137,7 @@ typedef struct {
     bool rounds_to_even, keeps_integer_layers; // of arrayed images
     bool clamps_conversions;                   // the SPIR-V has a clamp of ir/clamp.h itself, as lowering it finds out
     bool checks_buffers;                       // the MSL has promised to reach no byte past a buffer's end
+    bool checks_texels;                        // and to read no texel outside an image
     bool binds_an_element;                     // of each runtime array
     bool counts_past_first;                    // so that its length is 1 more than the elements after that one
     bool widens_offsets; // those of the MSL into buffers and its array of bytes, for a proof: see address.h

@@ -1,4 +1,5 @@
 // The instructions that only move scalars: building, taking apart, shuffling, selecting and copying.
+#include "frontend/spirv/safety.h"
 #include "frontend/spirv/shader.h"
 #include "spirv/newer.h"
 
@@ -89,8 +90,7 @@ static void lower_dynamic(SpirvShader *shader, const SpirvInstruction *instructi
     shader_expect(shader, instruction, result->type == (inserts ? type : type->element));
     IrValue index = shader_lanes(shader, instruction, 1 + inserts, SpvOpTypeInt, 1, 0)->at[0];
     uint32_t width = ir_width(builder, index);
-    // [SPIR-V, OpVectorExtractDynamic]: an index out of range is undefined behaviour.
-    ir_require(builder, ir_binary(builder, OP_ULT, index, ir_constant(builder, width, type->count)));
+    safety_require_lane(shader, ir_binary(builder, OP_ULT, index, ir_constant(builder, width, type->count)));
     IrValue inserted = inserts ? *shader_operand_of(shader, instruction, 1, type->element) : 0;
     for (uint32_t i = 0; i < type->count; i++) {
         IrValue chosen = ir_binary(builder, OP_EQ, index, ir_constant(builder, width, i));

@@ -15,13 +15,17 @@ static bool is_true(const IrBuilder *builder, IrValue condition) {
     return ir_is_constant(builder, condition, &known) && known;
 }
 
-// Any index in range would do, and the last is the one that translators take. Another could lead on to an access that
-// no policy covers.
+// Another choice could lead on to an access that no policy covers.
+static void choose_unless(SpirvShader *shader, IrValue in_range) {
+    ir_choose_unless(shader->builder, in_range,
+                     shader->safety.buffers != BOUNDS_UNCHECKED && shader->safety.variables != BOUNDS_UNCHECKED);
+}
+
+// Any index in range would do, and the last is the one that translators take.
 static IrValue restrict_to(SpirvShader *shader, IrValue index, IrValue last) {
     IrBuilder *builder = shader->builder;
     IrValue is_past = ir_binary(builder, OP_ULT, ir_convert(builder, OP_ZEXT, last, ir_width(builder, index)), index);
-    ir_choose_unless(builder, ir_unary(builder, OP_NOT, is_past),
-                     shader->safety.buffers != BOUNDS_UNCHECKED && shader->safety.variables != BOUNDS_UNCHECKED);
+    choose_unless(shader, ir_unary(builder, OP_NOT, is_past));
     return ir_binary(builder, OP_UMIN, ir_convert(builder, OP_ZEXT, index, 32), last);
 }
 
@@ -72,6 +76,15 @@ IrValue safety_index(SpirvShader *shader, SpirvValue *pointer, IrValue address, 
     if (!is_true(builder, in_range))
         pointer->in_range = both(builder, pointer->in_range, in_range);
     return index;
+}
+
+// [SPIR-V, OpVectorExtractDynamic]: an index out of range is undefined behaviour. A translator that compares the index
+// with each lane's makes no access for a policy to shape, so any result will do if the MSL stays in range.
+void safety_require_lane(SpirvShader *shader, IrValue in_range) {
+    if (shader->safety.variables == BOUNDS_UNCHECKED)
+        ir_require(shader->builder, in_range);
+    else
+        choose_unless(shader, in_range);
 }
 
 // ---- Accesses that may be skipped

@@ -9,6 +9,9 @@
 // accesses out of range are skipped, it narrows the pointer's `in_range`.
 IrValue safety_index(SpirvShader *shader, SpirvValue *pointer, IrValue address, const SpirvType *type, IrValue index);
 
+// For a lane of a vector value that an index selects. Out of range, the caller takes the first lane or sets none.
+void safety_require_lane(SpirvShader *shader, IrValue in_range);
+
 // Zeroed, it skips nothing.
 typedef struct {
     IrBlock after;
