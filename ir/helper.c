@@ -36,11 +36,11 @@ void ir_helper_store(IrBuilder *builder, IrValue pointer, IrValue value) {
         leave(builder, after);
 }
 
-// A helper's result is undefined. The MSL's is some value, since its retry loop tests what the SPIR-V may leave unused.
+// A helper's result is undefined. It is taken as some value, since shaders branch on it, and poison would then excuse
+// all that the helper has computed for its neighbours.
 IrValue ir_helper_atomic(IrBuilder *builder, const IrAtomic *atomic, IrValue *exchanged) {
     IrValue old = ir_variable(builder, atomic->width), succeeded = ir_variable(builder, 1), own = 0;
-    if (builder->program->side == SIDE_MSL)
-        ir_store(builder, old, ir_opaque(builder, "a helper's atomic", 0, atomic->width, &atomic->pointer, 1));
+    ir_store(builder, old, ir_opaque(builder, "a helper's atomic", 0, atomic->width, &atomic->pointer, 1));
     ir_store(builder, succeeded, ir_constant(builder, 1, 1));
     IrBlock after = enter_if(builder, false);
     ir_store(builder, old, ir_perform_atomic(builder, atomic, exchanged ? &own : NULL));
