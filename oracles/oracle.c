@@ -189,8 +189,8 @@ static bool may_rest_on_promotion(const OracleResult *result) {
 }
 
 // See ir/promote.h. False if the programs as they are must be judged instead. If the wrong accesses may have been
-// promoted, a fault counts only where those programs show it too: it is then left in `unconfirmed`.
-static bool decide_promoted(const Programs *first, FaultKey *unconfirmed) {
+// promoted, only a proof stands. Any other result is left in `unconfirmed`, and a fault counts if both have it.
+static bool decide_promoted(const Programs *first, const OracleResult **unconfirmed) {
     Diagnostics *diagnostics = first->diagnostics;
     WorldCells cells =
         first->promoted.count ? (WorldCells){0} : promote_find(diagnostics->arena, first->spirv, first->msl);
@@ -199,9 +199,9 @@ static bool decide_promoted(const Programs *first, FaultKey *unconfirmed) {
     if (!cells.count || !decide(&(Programs){&own, first->request, first->helpers, cells, first->widens_offsets}) ||
         may_rest_on_promotion(&result))
         return false;
-    if (result.verdict == VERDICT_DIVERGENT &&
+    if (!verdict_is_proof(result.verdict) &&
         !(promote_sees_all(own.arena, first->spirv) && promote_sees_all(own.arena, first->msl))) {
-        *unconfirmed = result.key;
+        *unconfirmed = arena_copy(own.arena, &result, sizeof result);
         return false;
     }
     *diagnostics->result = result;
@@ -233,12 +233,13 @@ static bool decide(Programs *programs) {
     *result = (OracleResult){VERDICT_UNKNOWN};
     if (!lower(programs))
         return false;
-    FaultKey promoted = {0};
+    const OracleResult *promoted = NULL;
     if (prove_widened(programs) || decide_promoted(programs, &promoted))
         return true;
     decide_verdict(diagnostics, programs->request, programs->spirv, programs->msl);
     const char *doubt = programs->target->guess ? programs->target->guess : programs->world.doubt;
-    if (!doubt && result->verdict == VERDICT_DIVERGENT && promoted.event && !fault_key_equal(result->key, promoted))
+    if (!doubt && result->verdict == VERDICT_DIVERGENT && promoted &&
+        !(promoted->verdict == VERDICT_DIVERGENT && fault_key_equal(result->key, promoted->key)))
         doubt = "it is not known which of the SPIR-V's plain accesses the MSL has made atomic";
     if (result->verdict == VERDICT_DIVERGENT && doubt)
         withdraw(result, doubt);

@@ -80,6 +80,18 @@ uint32_t invocation_workgroup_size(const Invocation *invocation, uint32_t lane) 
     return given && given->value && size ? (uint32_t)size->value : world->local_size[lane];
 }
 
+// Of a buffer's bytes, those up to the end of the last element that OpArrayLength counts. An index past that one is out
+// of range, even if the part of the element that is accessed lies in the buffer.
+static uint64_t counted_bytes(const WorldObject *object, uint64_t bytes) {
+    const Shape *block =
+        object->kind == OBJECT_BUFFER && object->variables.count == 1 ? object->variables.items[0].shape : NULL;
+    const Shape *array = shape_runtime_array(block);
+    if (!array || !array->stride)
+        return bytes;
+    uint64_t start = block->members[block->count - 1].offset;
+    return bytes > start ? bytes - (bytes - start) % array->stride : bytes;
+}
+
 static bool in_bounds(Invocation *invocation, Value pointer, uint32_t size) {
     ObjectKind kind = invocation->program->world->objects.items[pointer.object].kind;
     if (pointer.bits % (size < 4 ? size : 4))
@@ -89,6 +101,8 @@ static bool in_bounds(Invocation *invocation, Value pointer, uint32_t size) {
     uint64_t bytes = invocation_property(invocation, (Place){pointer.object, pointer.element}, PROPERTY_BYTES);
     if (invocation->program->side == SIDE_MSL && !(kind == OBJECT_BUFFER && invocation->program->world->checks_buffers))
         return pointer.bits < (bytes + BUFFER_GRANULE - 1) / BUFFER_GRANULE * BUFFER_GRANULE;
+    if (invocation->program->side == SIDE_SPIRV)
+        bytes = counted_bytes(&invocation->program->world->objects.items[pointer.object], bytes);
     return pointer.bits < bytes && pointer.bits + size <= bytes;
 }
 
@@ -174,7 +188,9 @@ static void perform_atomic(Invocation *invocation, Memory *memory, const IrInstr
     Action *action = &invocation->action;
     AtomicKind kind = action->atomic->kind;
     action->seen = memory_load(memory, &action->access, it->is_float, plain);
-    if ((kind != ATOMIC_STORE && !is_defined(invocation, action->seen, it->place)) ||
+    // The MSL may give a cell its first value by an exchange, whose result is then undefined.
+    bool overwrites = kind == ATOMIC_STORE || (kind == ATOMIC_EXCHANGE && invocation->program->side == SIDE_MSL);
+    if ((!overwrites && !is_defined(invocation, action->seen, it->place)) ||
         (kind == ATOMIC_COMPARE_EXCHANGE && !can_steer(invocation, action->seen, it->place)))
         return;
     action->left = action_effect(action, action->seen);

@@ -186,6 +186,14 @@ static CheckResult check_outputs(Comparison *comparison) {
     return CHECK_PASSES;
 }
 
+bool checks_end_alike(Comparison *comparison) {
+    Violation found = comparison->violation;
+    bool alike = check_discard(comparison) == CHECK_PASSES && check_memory(comparison) == CHECK_PASSES &&
+                 check_outputs(comparison) == CHECK_PASSES;
+    comparison->violation = found;
+    return alike;
+}
+
 CheckResult checks_run(Comparison *comparison) {
     static CheckResult (*const checks[CHECK_COUNT])(Comparison *) = {
         [CHECK_ATOMIC_VALUES] = check_atomic_values,

@@ -3,11 +3,11 @@
 
 enum { MOST_MATCHINGS = 128, MOST_RELAXED_RUNS = 24, MOST_RESTRICTIONS = 3 };
 
-// An atomic store may stand for a plain one.
+// An atomic that leaves the same value may stand for a plain store.
 static bool replaces_plain_store(const Comparison *comparison) {
     const Trace *spirv = &comparison->spirv;
     const Step *step = trace_step(&comparison->msl, comparison->violation.blocker);
-    if (!step || step->action.atomic->kind != ATOMIC_STORE)
+    if (!step)
         return false;
     const Write *write = memory_last_write(&spirv->memory, step->action.access.stored, UINT32_MAX);
     for (; write; write = memory_previous_write(&spirv->memory, write))
@@ -15,6 +15,16 @@ static bool replaces_plain_store(const Comparison *comparison) {
             invocation_instruction(&spirv->self, write->instruction)->kind == IR_STORE)
             return true;
     return false;
+}
+
+// A promoted access is a plain one, which needs no step of its own: the MSL may merge it with others, or leave it out.
+// That it has none is no fault if nothing is released and the runs end alike, or differ by what others wrote.
+static bool lacks_only_promoted_step(Comparison *comparison) {
+    const Trace *spirv = &comparison->spirv, *msl = &comparison->msl;
+    const Step *step = trace_step(spirv, comparison->violation.step);
+    if (!step || !step->action.atomic->was_plain || msl->self.ending != ENDED_WELL || spirv->self.program->synchronizes)
+        return false;
+    return spirv->memory.uses_others || msl->memory.uses_others || checks_end_alike(comparison);
 }
 
 // The race of a guess is let pass to try the compare-exchange's failing path, not to say when the guess was made.
@@ -145,7 +155,8 @@ CheckResult comparison_run(Comparison *comparison, Placements *placements) {
     }
     if (result != CHECK_FAILS || comparison->spirv.self.has_chosen)
         return result;
-    if (replaces_plain_store(comparison) || repeats_racy_guess(comparison) || initializes_loaded_cell(comparison))
+    if (replaces_plain_store(comparison) || lacks_only_promoted_step(comparison) || repeats_racy_guess(comparison) ||
+        initializes_loaded_cell(comparison))
         return CHECK_INCONCLUSIVE;
     if (layout_check(comparison, placements) == CHECK_INCONCLUSIVE)
         return CHECK_INCONCLUSIVE;

@@ -113,6 +113,8 @@ bool workgroup_confirms(Comparison *comparison);
 
 // checks.c
 CheckResult checks_run(Comparison *comparison);
+// Whether the two have the same outcome, whatever steps led to it.
+bool checks_end_alike(Comparison *comparison);
 // A word of a buffer or an image that the two have left differently, or NULL.
 const Cell *checks_find_final_difference(Comparison *comparison);
 // The same for two memories.

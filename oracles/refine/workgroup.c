@@ -180,12 +180,22 @@ static bool any_invocation_reaches(Comparison *comparison, const Trace *own, con
     return reaches;
 }
 
+static bool may_share_out_work(const Comparison *comparison) {
+    return comparison->spirv.memory.world->stage == SpvExecutionModelGLCompute &&
+           (comparison->spirv.self.reads_identity || comparison->msl.self.reads_identity);
+}
+
+// The MSL may touch such a cell, and the SPIR-V is undefined if it does.
+static bool is_past_buffer(const Trace *trace, Place cell) {
+    return trace_object(trace, cell)->kind == OBJECT_BUFFER &&
+           cell.offset + 4 > invocation_property(&trace->self, cell, PROPERTY_BYTES);
+}
+
 // Whether what only one program does in this invocation, the other may do in another.
 static bool may_have_moved(Comparison *comparison) {
     const Trace *spirv = &comparison->spirv, *msl = &comparison->msl;
     const Violation *violation = &comparison->violation;
-    if (spirv->memory.world->stage != SpvExecutionModelGLCompute ||
-        (!spirv->self.reads_identity && !msl->self.reads_identity))
+    if (!may_share_out_work(comparison))
         return false;
     Place cell;
     switch (violation->check) {
@@ -198,7 +208,37 @@ static bool may_have_moved(Comparison *comparison) {
     default: return false;
     }
     uint32_t ours = count_writes(&spirv->memory, cell), theirs = count_writes(&msl->memory, cell);
-    return ours != theirs && any_invocation_reaches(comparison, ours > theirs ? msl : spirv, &cell);
+    return ours != theirs && (any_invocation_reaches(comparison, ours > theirs ? msl : spirv, &cell) ||
+                              (is_past_buffer(spirv, cell) && any_invocation_reaches(comparison, spirv, NULL)));
+}
+
+// Whether the other run makes the same update of that cell with another operand.
+static bool has_other_operand(const Trace *other, const Action *action) {
+    const IrAtomic *own = action->atomic;
+    for (const Step *step = other->steps.items; own->kind == ATOMIC_UPDATE && step < vector_end(&other->steps);
+         step++) {
+        const IrAtomic *atomic = step->action.atomic;
+        if (atomic && atomic->kind == ATOMIC_UPDATE && atomic->operation == own->operation &&
+            action_same_cell(&step->action, action) && step->action.value.bits != action->value.bits)
+            return true;
+    }
+    return false;
+}
+
+// The invocations may swap or pool the operands of an update, since their order leaves no trace in the cell.
+static bool may_pool_operands(const Comparison *comparison) {
+    const Trace *spirv = &comparison->spirv, *msl = &comparison->msl;
+    const Violation *violation = &comparison->violation;
+    if (!may_share_out_work(comparison))
+        return false;
+    if (violation->check == CHECK_ATOMICS)
+        return has_other_operand(msl, &trace_step(spirv, violation->step)->action);
+    return violation->check == CHECK_EXTRA_ATOMICS &&
+           has_other_operand(spirv, &trace_step(msl, violation->blocker)->action);
+}
+
+static bool is_alike(Likeness likeness) {
+    return likeness == ALL_ALIKE || likeness == OUTCOME_ALIKE;
 }
 
 static bool reads_workgroup_memory(const Trace *trace) {
@@ -231,12 +271,14 @@ bool workgroup_confirms(Comparison *comparison) {
     const Violation *violation = &comparison->violation;
     if (may_have_moved(comparison))
         return run_both(comparison) == OUTCOME_DIFFERS;
-    bool is_alone = !spirv->memory.uses_others && !msl->memory.uses_others;
-    if (is_alone && (msl->self.ending != ENDED_WELL || checks_find_final_difference(comparison)))
-        return true;
+    if (may_pool_operands(comparison) && run_both(comparison) == ALL_ALIKE)
+        return false;
     // A shader that never reads its id does not say who touches what, so others may read any cell that it writes.
     bool is_about_value = (violation->check == CHECK_RELEASED || violation->check == CHECK_ATOMIC_VALUES) &&
                           is_workgroup(spirv, violation->cell.stored) && spirv->self.reads_identity;
+    bool is_alone = !spirv->memory.uses_others && !msl->memory.uses_others;
+    if (is_alone && (msl->self.ending != ENDED_WELL || checks_find_final_difference(comparison)))
+        return !is_about_value || !is_alike(run_both(comparison));
     if (is_about_value || initializes_differently(spirv, msl) || !uses_same_cells(spirv, msl))
         return run_both(comparison) == OUTCOME_DIFFERS;
     // Both runs took the same values for what others wrote, which holds only if the others store the same.

@@ -205,6 +205,19 @@ class QuadTest(GroupTest):
                 self.assert_verdict(self.fragment(source % ours, (msl % theirs).replace("N", "1.0")), verdict)
                 self.assert_verdict(self.fragment(source % ours, (msl % theirs).replace("N", "9.0")), "divergent")
 
+    def test_a_later_branch_on_an_atomic_excuses_no_helper(self) -> None:
+        cells = "layout(binding = 1) buffer Cells { uint total, flag; } cells;\n"
+        source = FRAGMENT.replace("void main", cells + "void main") % (
+            "float v = uv.x; if (uv.y > 2.0) { demote; v += 1.0; } colour = dFdxFine(v);"
+            "if (atomicAdd(cells.total, 1u) == 0u) cells.flag = 1u;")
+        msl = FUNCTION.replace("struct Out", "struct Cells { uint total, flag; };\nstruct Out").replace(
+            "In in [[stage_in]]", "In in [[stage_in]], device Cells& cells [[buffer(0)]]") % (
+            "float v = uv.x; if (uv.y > 2.0) { discard_fragment(); v += STEP; } out.colour = dfdx(v);"
+            f"if ({COUNT[:-1]} == 0u) cells.flag = 1u;")
+        self.assert_verdict(self.judge("in.frag", source, msl.replace("STEP", "1.0"), "3.1"), "equivalent")
+        self.assertIn(self.judge("in.frag", source, msl.replace("STEP", "9.0"), "3.1")["verdict"],
+                      ("unknown", "divergent"))
+
     def test_a_helper_from_the_start_does_too(self) -> None:
         self.assert_key(self.fragment("colour = dFdx(uv.x);",
                                       "out.colour = dfdx(simd_is_helper_thread() ? 99.0 : uv.x);"),
@@ -393,6 +406,27 @@ class MovedWork(GroupTest):
     def test_also_to_a_cell_that_all_write(self) -> None:
         source = "if (id == 0u) atomicAdd(cells.total, 1u); atomicAdd(cells.total, 1u);"
         self.assert_verdict(self.compute(source, "if (id == 3u) " + COUNT + COUNT), "unknown")
+
+    def test_invocations_may_swap_or_pool_the_operands_of_an_atomic(self) -> None:
+        source = "atomicAdd(cells.total, id + 1u);"
+        self.assert_verdict(self.compute(source, COUNT.replace("1u", "16u - id")), "unknown")
+        self.assert_verdict(self.compute(source, "if (id == 0u) " + COUNT.replace("1u", "136u")), "unknown")
+        self.assert_verdict(self.compute(source, COUNT.replace("1u", "17u - id")), "divergent")
+
+    def test_also_with_no_workgroup_memory_in_between(self) -> None:
+        source = "tile[id] = x; barrier(); if (id == 0u) cells.total = tile[0] + tile[1];"
+        msl = "if (id == 2u) cells.total = cells.given[0] + cells.given[%d];"
+        self.assert_verdict(self.compute(source, msl % 1), "unknown")
+        self.assert_verdict(self.compute(source, msl % 2), "divergent")
+
+    def test_the_buffer_must_have_room_for_the_other_invocation(self) -> None:
+        source = COMPUTE.replace("got[16]", "got[]") % (
+            "", "if (id == 0u) cells.got[0] = cells.flag; memoryBarrierBuffer(); barrier();"
+                "if (id == 1u) cells.total = cells.got[0];")
+        msl = KERNEL.replace("got[16]", "got[1]") % (
+            "", "if (id == 2u) cells.got[0] = cells.flag; threadgroup_barrier(mem_flags::mem_device);"
+                "if (id == 1u) cells.total = cells.got[0];")
+        self.assert_verdict(self.judge("in.comp", source, msl, "3.1"), "unknown")
 
     def test_the_workgroup_must_still_end_the_same(self) -> None:
         source = "cells.got[id] = x;"

@@ -67,6 +67,25 @@ class Indices(SafetyTest):
         self.expect("equivalent", clamped, "--image-load-bounds-check-policy Restrict", picture)
         self.expect("equivalent", clamped, "", picture)
         self.expect("divergent", clamped, "--image-load-bounds-check-policy ReadZeroSkipWrite", picture)
+        read = "picture.read(metal::uint2(cells.at, 0)).x"
+        self.expect("equivalent", f"cells.got = cells.at < picture.get_width() ? {read} : 0;", SKIP, picture)
+        self.expect("unknown", f"cells.got = {read};", SKIP, picture)
+
+    def test_a_lane_of_a_value(self) -> None:
+        self.shader("cells.got = (uvec2(cells.got, 5) + 1)[cells.at];")
+        msl = "metal::uint2 pair = metal::uint2(cells.got, 5) + 1; cells.got = %s;"
+        self.expect("equivalent", msl % "pair[cells.at]")
+        for policy in (RESTRICT, SKIP):
+            self.expect("divergent", msl % "pair[cells.at]", policy, key="out-of-range/")
+            self.expect("equivalent", msl % "cells.at == 1 ? pair.y : pair.x", policy)
+            self.expect("unknown", msl % "cells.at < 2 ? pair[cells.at] : 0", policy)
+
+    def test_no_witness_has_an_element_that_the_buffer_holds_in_part(self) -> None:
+        self.shader("cells.all[cells.at].x = 7;", CELLS.replace("uint all", "uvec2 all"))
+        head = HEAD.replace("uint all", "metal::uint2 all")
+        msl = "if (cells.at < (sizes.size0 - %d) / 8) cells.all[cells.at].x = 7;"
+        self.expect("unknown", msl % 8, head=head)
+        self.expect("divergent", msl % 16, head=head)
 
 
 class Promises(SafetyTest):
@@ -110,6 +129,26 @@ class Idioms(SafetyTest):
         self.expect("equivalent", msl, head=head)
         self.expect("divergent", msl.replace("cells.at, R", "cells.at + 1, R"), head=head)
         self.expect("divergent", msl.replace("cells.at = ", "cells.at = 1 + "), head=head)
+
+    def test_any_atomic_may_stand_for_plain_accesses(self) -> None:
+        head = HEAD.replace("uint got", "metal::atomic_uint got") + "#define RELAXED metal::memory_order_relaxed\n"
+        self.shader("cells.got = 3;")
+        for verdict, value in (("unknown", 3), ("divergent", 4)):
+            self.expect(verdict, f"metal::atomic_exchange_explicit(&cells.got, {value}u, RELAXED);", head=head)
+        self.shader("cells.got = 1; cells.got = 3;")
+        store = "metal::atomic_store_explicit(&cells.got, {}u, RELAXED);".format
+        self.expect("unknown", store(2) + store(3), head=head)
+        self.expect("divergent", store(1) + store(4), head=head)
+
+    def test_an_exchange_may_give_workgroup_memory_its_first_value(self) -> None:
+        self.shader("if (gl_LocalInvocationIndex == 0) word = 5; barrier(); cells.got = atomicOr(word, 0);",
+                    CELLS + "shared uint word;")
+        msl = ("if (index == 0) %s metal::atomic_exchange_explicit(&word, 5u, metal::memory_order_relaxed);"
+               "metal::threadgroup_barrier(metal::mem_flags::mem_threadgroup);"
+               "cells.got = metal::atomic_fetch_or_explicit(&word, 0u, metal::memory_order_relaxed);")
+        arguments = ", threadgroup metal::atomic_uint& word, uint index [[thread_index_in_threadgroup]]"
+        self.expect("unknown", msl % "", "", arguments)
+        self.expect("divergent", msl % "cells.at =", "", arguments)
 
     def test_a_plain_access_through_a_table_of_buffers_is_not_taken_for_atomic(self) -> None:
         source = self.write("table.comp", "#version 450\n#extension GL_EXT_shader_atomic_float2 : require\n"
