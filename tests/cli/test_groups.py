@@ -420,13 +420,18 @@ class MovedWork(GroupTest):
         self.assert_verdict(self.compute(source, msl % 2), "divergent")
 
     def test_the_buffer_must_have_room_for_the_other_invocation(self) -> None:
-        source = COMPUTE.replace("got[16]", "got[]") % (
-            "", "if (id == 0u) cells.got[0] = cells.flag; memoryBarrierBuffer(); barrier();"
-                "if (id == 1u) cells.total = cells.got[0];")
-        msl = KERNEL.replace("got[16]", "got[1]") % (
-            "", "if (id == 2u) cells.got[0] = cells.flag; threadgroup_barrier(mem_flags::mem_device);"
-                "if (id == 1u) cells.total = cells.got[0];")
-        self.assert_verdict(self.judge("in.comp", source, msl, "3.1"), "unknown")
+        source = """#version 450
+layout(local_size_x = 4) in;
+layout(binding = 0) buffer Cells { uint a, b, c, d, e, rest[]; } cells;
+void main() {
+    if (gl_LocalInvocationIndex == 0u) cells.rest[0] = cells.a;
+    memoryBarrierBuffer();
+    barrier();
+    if (gl_LocalInvocationIndex == 1u) cells.c = cells.rest[0];
+}
+"""
+        msl = self.mslfuzz("translate", self.write("in.comp", source), "--msl-version", "3.2").stdout
+        self.assert_verdict(self.judge("in.comp", source, msl.replace("== 0u", "== 2u"), "3.2"), "unknown")
 
     def test_the_workgroup_must_still_end_the_same(self) -> None:
         source = "cells.got[id] = x;"
