@@ -145,11 +145,13 @@ static void add_words(Arena *arena, Strings *words, const char *const *more) {
         vector_push(arena, words, *more);
 }
 
-static const char **glslang_command(Arena *arena, const Compilation *job, const char *target) {
+static const char **glslang_command(Arena *arena, const Compilation *job, const char *target, bool locates) {
     Strings words = {0};
     add_words(arena, &words,
               (const char *[]){"glslangValidator", "--stdin", "-S", job->stage, "--target-env", target,
-                               "--auto-map-bindings", "--auto-map-locations", "-o", job->output, NULL});
+                               "--auto-map-bindings", "-o", job->output, NULL});
+    if (locates)
+        vector_push(arena, &words, "--auto-map-locations");
     if (job->language == SOURCE_HLSL)
         add_words(arena, &words, (const char *[]){"-D", "-e", job->entry, NULL});
     else if (strstr(job->text.data, "include")) // glslc, for which much GLSL is written, needs no such line
@@ -172,8 +174,14 @@ static bool run_glslang(Arena *arena, const Compilation *job, Error *error) {
     static const char *const targets[] = {"vulkan1.1", "vulkan1.3"}; // a few extensions need the newer one
     for (size_t i = 0; i < COUNT_OF(targets); i++) {
         ProcessResult result = {0};
-        bool compiled =
-            spirv_run_tool(arena, glslang_command(arena, job, targets[i]), job->text, &result, i ? NULL : error);
+        // Asked to choose locations, glslang also gives one to a block whose members have theirs, which is invalid.
+        bool compiled = false;
+        for (int locates = job->language == SOURCE_HLSL; locates < 2 && !compiled; locates++) {
+            compiled = spirv_run_tool(arena, glslang_command(arena, job, targets[i], locates), job->text, &result,
+                                      i ? NULL : error);
+            if (!has_said(&result, "SPIR-V requires location"))
+                break;
+        }
         // glslang only warns of this, and older releases then compile an empty function.
         if (has_said(&result, "Entry point not found"))
             return error_set(error, "the HLSL has no function `%s`; name its entry point with --entry", job->entry);

@@ -436,6 +436,12 @@ class CampaignAlarms(CliTest):
                          "kernel void main0(device B& b [[buffer(0)]]) { b.to->cells[1] = b.from[0]; }")
         self.assertEqual(self.json("check", module, "--metal", msl, status=None)["verdict"], "equivalent")
 
+    def test_a_layout_that_moltenvk_cannot_bind_is_declined(self) -> None:
+        for count, verdict in ((22, "equivalent"), (23, "declined")):
+            source = f"layout(binding = 0) buffer B {{ uint x; }} all[{count}]; void main() {{ all[1].x = 1u; }}"
+            self.assertEqual(self.verdict("a.comp", source, "--preset", "moltenvk", "--msl-discrete-descriptor-set",
+                                          "0"), verdict)
+
     def test_a_1d_texture_is_sampled_without_neighbours(self) -> None:
         self.assertIn(self.verdict("a.frag", "layout(binding = 0) uniform sampler1D line;\n"
                                    "layout(binding = 1) buffer B { vec4 texel; };\n"

@@ -38,6 +38,11 @@ class Sources(CliTest):
         self.write("source/factor.glsl", "#define FACTOR 13u\n")
         self.assertIn("* 13u) + 11u", self.msl("source/a.comp", "-Ifirst"))
 
+    def test_locations_are_chosen_only_where_the_text_has_none(self) -> None:
+        for inputs, location in (("in Block { layout(location = 3) float x; };", 3), ("in float x;", 0)):
+            self.write("a.frag", f"#version 450\n{inputs} layout(location = 0) out float y; void main() {{ y = x; }}")
+            self.assertIn(f"[[user(locn{location})]]", self.msl("a.frag"))
+
     def test_the_stage_of_glslc(self) -> None:
         self.write("a.glsl", "#version 450\n#pragma shader_stage(fragment)\nlayout(location = 0) out vec4 colour;\n"
                              "void main() { colour = vec4(1); }\n")

@@ -251,8 +251,9 @@ static const char *compile(const Library *library, void *context, Arena *arena, 
 
     Target *target = &translation->target;
     TargetResources *resources = &target->resources;
-    if (options_given(options, OPTION_MOLTENVK) && !resources->explicit_bindings.count && !target->indices_are_bindings)
-        resources->explicit_bindings = spirv_cross_moltenvk_bindings(arena, module, target);
+    if (options_given(options, OPTION_MOLTENVK) && !resources->explicit_bindings.count &&
+        !target->indices_are_bindings && !spirv_cross_bind_as_moltenvk(arena, module, target))
+        return "the module has more buffers outside argument buffers than MoltenVK can bind";
     if (!bind_resources(&compilation, &resources->explicit_bindings))
         return arena_format(arena, LACKS_OPTION, options_flag(OPTION_RESOURCE_BINDING));
 

@@ -154,8 +154,9 @@ static uint32_t take(uint32_t *next, bool is_needed, uint32_t count) {
     return first;
 }
 
-ExplicitBindings spirv_cross_moltenvk_bindings(Arena *arena, const SpirvModule *module, const Target *target) {
-    const TargetResources *resources = &target->resources;
+bool spirv_cross_bind_as_moltenvk(Arena *arena, const SpirvModule *module, Target *target) {
+    enum { METAL_BUFFERS = 31 };
+    TargetResources *resources = &target->resources;
     ExplicitBindings bindings = {0};
     uint32_t buffer = resources->argument_buffers.value ? TARGET_ARGUMENT_BUFFER_SETS : 0, texture = 0, sampler = 0;
     vector_push(arena, &bindings, (ExplicitBinding){{TARGET_PUSH_CONSTANT_SET}, 1, buffer++});
@@ -188,5 +189,6 @@ ExplicitBindings spirv_cross_moltenvk_bindings(Arena *arena, const SpirvModule *
         }
         vector_push(arena, &bindings, binding);
     }
-    return bindings;
+    resources->explicit_bindings = bindings;
+    return buffer <= METAL_BUFFERS;
 }

@@ -20,7 +20,8 @@ void spirv_cross_imply(Options *options, Option option);
 const char *spirv_cross_legal_values(Option option, uint32_t value);
 bool spirv_cross_apply_preset(Options *options, const char *name, Error *error);
 // The indices that MoltenVK gives the module's descriptors, in a pipeline layout that has those and no others.
-ExplicitBindings spirv_cross_moltenvk_bindings(Arena *arena, const SpirvModule *module, const Target *target);
+// False if it has more buffers than Metal has indices for, so that no pipeline could have the module.
+bool spirv_cross_bind_as_moltenvk(Arena *arena, const SpirvModule *module, Target *target);
 
 // Each states one part of the target.
 void spirv_cross_state_resources(Arena *arena, const Options *options, Target *target);
