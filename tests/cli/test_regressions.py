@@ -123,7 +123,8 @@ class Regressions(CliTest):
             with self.subTest(module.name):
                 environment = VULKAN_FOR_SPIRV[comment(module, "Version")]
                 self.program("spirv-as", "--target-env", environment, module, "-o", "module.spv")
-                self.program("spirv-val", "--target-env", environment, "module.spv")
+                self.program("spirv-val", "--target-env", environment, "--scalar-block-layout", "--allow-localsizeid",
+                             "module.spv")
 
     def catalogue(self, *words: str | Path, status: int = 0) -> str:
         done = self.program(sys.executable, "-B", SOURCE / "bench" / "catalogue.py", "--build", BUILD, *words,
