@@ -534,6 +534,10 @@ Cause cause_of(Arena *arena, const SpirvModule *general, const OracleResult *res
         text_is_among("argument-buffers", cause.needs.items, cause.needs.count))
         cause = (Cause){fault_key_make(arena, FAULT_ILL_FORMED, "address-space", ""),
                         without_placement(arena, cause.needs)};
+    // A translator that does not check the version for one of these checks it for none.
+    if (fault_key_is(result->key, FAULT_ILL_FORMED, "version", NULL) &&
+        text_starts_with(result->key.construct, "simd_"))
+        cause.key = fault_key_make(arena, FAULT_ILL_FORMED, "version", "SIMD-group function");
     const SpirvInstruction *source = wrong_source(general, result);
     if (source)
         cause.key = fault_key_make(arena, FAULT_WRONG_VALUE, "result", operation_word(general, source));

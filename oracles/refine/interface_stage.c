@@ -33,7 +33,7 @@ static const TargetVariable *supplied_input(const Interfaces *it, uint32_t locat
 static ShapeKind promised_scalar(const Interfaces *it, const DeclaredVarying *theirs, const WorldVarying *ours) {
     if (ours->is_output || ours->scalar != SHAPE_INT)
         return ours->scalar;
-    const TargetVariable *supplied = ours->component ? NULL : supplied_input(it, ours->location);
+    const TargetVariable *supplied = supplied_input(it, ours->location);
     bool is_unsigned = supplied ? supplied->format == FORMAT_UINT8 || supplied->format == FORMAT_UINT16
                                 : it->target->is_pipeline_open && theirs->scalar == SHAPE_UINT;
     return is_unsigned ? SHAPE_UINT : SHAPE_INT;
@@ -41,10 +41,11 @@ static ShapeKind promised_scalar(const Interfaces *it, const DeclaredVarying *th
 
 static void compare_location(Interfaces *it, const DeclaredVarying *theirs, const WorldVarying *ours) {
     ShapeKind scalar = promised_scalar(it, theirs, ours);
-    // The format of a vertex attribute or an attachment fixes the sign too.
-    bool types_differ = theirs->is_user && scalar == ours->scalar
-                            ? (theirs->scalar == SHAPE_FLOAT) != (scalar == SHAPE_FLOAT)
-                            : theirs->scalar != scalar;
+    // The format of a vertex attribute or an attachment fixes the sign too. But an option names a location's first
+    // component, and may not be meant for a variable that starts at another.
+    bool may_keep_sign = scalar == ours->scalar ? theirs->is_user : ours->component;
+    bool types_differ =
+        may_keep_sign ? (theirs->scalar == SHAPE_FLOAT) != (scalar == SHAPE_FLOAT) : theirs->scalar != scalar;
     bool is_interpolated = theirs->is_user && !theirs->is_output && !theirs->is_pulled;
     uint32_t other = is_interpolated ? theirs->interpolation ^ ours->interpolation : 0;
     if (theirs->scalar != scalar)

@@ -442,6 +442,16 @@ class CampaignAlarms(CliTest):
             self.assertEqual(self.verdict("a.comp", source, "--preset", "moltenvk", "--msl-discrete-descriptor-set",
                                           "0"), verdict)
 
+    def test_an_unsigned_format_may_reach_a_later_component(self) -> None:
+        module = self.write("a.vert", "#version 450\nlayout(location = 0, component = 1) in int x;\n"
+                            "void main() { gl_Position = vec4(x); }")
+        for scalar, verdict in (("uint", "equivalent"), ("int", "unknown"), ("float", "divergent")):
+            msl = self.write("a.metal", f"#include <metal_stdlib>\nstruct In {{ {scalar}2 x [[attribute(0)]]; }};\n"
+                             "struct Out { float4 at [[position]]; };\n"
+                             "vertex Out main0(In in [[stage_in]]) { return Out{float4(float(int(in.x.y)))}; }")
+            result = self.json("check", module, "--metal", msl, "--msl-shader-input", "0", "u8", "2", status=None)
+            self.assertEqual(result["verdict"], verdict, result["message"])
+
     def test_a_1d_texture_is_sampled_without_neighbours(self) -> None:
         self.assertIn(self.verdict("a.frag", "layout(binding = 0) uniform sampler1D line;\n"
                                    "layout(binding = 1) buffer B { vec4 texel; };\n"
