@@ -264,6 +264,11 @@ static void compare_barrier_scope(Walk *walk, const Use *ours) {
     before.least = after.least = is_device && !(it->asked & MODEL_HAS_PRIVATE) ? SHARING_SURE : SHARING_UNSURE;
     if (!second && !(find_unfenced(&before) && find_unfenced(&after)))
         return;
+    // Until there are fences, a wider scope takes a wider barrier, which other subgroups need not reach.
+    if (it->version < 30200 && ours->instruction->detail == WAIT_SUBGROUP) {
+        losses_lack(it, "a subgroup's barrier that orders memory beyond the subgroup");
+        return;
+    }
     // With as many fences, the MSL may have one elsewhere that does as well.
     if (!second || count_fences(walk, it->msl) >= count_fences(walk, it->spirv) || use_same_location(first, second) ||
         (first->instruction->kind == IR_STORE && second->instruction->kind == IR_LOAD)) {

@@ -384,6 +384,12 @@ class MemoryModelTest(GroupTest):
         self.assert_key(self.compute(source % "groupMemoryBarrier", msl), "synchronization/barrier-missing/fence")
         self.assert_verdict(self.compute(source % "memoryBarrierShared", msl), "unknown")
 
+    def test_a_subgroups_barrier_needs_its_wider_scope_only_where_msl_has_fences(self) -> None:
+        source = "atomicAdd(cells.total, 1u); controlBarrier(3, 2, 64, 8); atomicAdd(cells.flag, 1u);"
+        msl = f"{COUNT} simdgroup_barrier(mem_flags::mem_device); {COUNT.replace('total', 'flag')}"
+        self.assert_verdict(self.compute(source, msl, "3.1"), "bounded")
+        self.assert_key(self.compute(source, msl, "3.2"), "lost-guarantee/scope/barrier")
+
     def test_a_fragment_needs_a_fence_only_where_msl_has_one(self) -> None:
         source = self.write("in.frag", "#version 450\nlayout(binding = 0) buffer Cells { uint total, flag; } cells;\n"
                             "void main() { atomicAdd(cells.total, 1u); memoryBarrier(); atomicAdd(cells.flag, 1u); }")
