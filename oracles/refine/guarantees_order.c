@@ -264,8 +264,10 @@ static void compare_barrier_scope(Walk *walk, const Use *ours) {
     before.least = after.least = is_device && !(it->asked & MODEL_HAS_PRIVATE) ? SHARING_SURE : SHARING_UNSURE;
     if (!second && !(find_unfenced(&before) && find_unfenced(&after)))
         return;
-    // Until there are fences, a wider scope takes a wider barrier, which other subgroups need not reach.
-    if (it->version < 30200 && ours->instruction->detail == WAIT_SUBGROUP) {
+    // Until there are fences, a wider scope takes a wider barrier, which other subgroups need not reach. The subgroup's
+    // may have been joined with a workgroup's beside it, on both sides.
+    bool is_joined = barrier->detail == WAIT_WORKGROUP && it->prover->spirv_program->has_narrow_barrier;
+    if (it->version < 30200 && (ours->instruction->detail == WAIT_SUBGROUP || is_joined)) {
         losses_lack(it, "a subgroup's barrier that orders memory beyond the subgroup");
         return;
     }

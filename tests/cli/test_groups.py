@@ -389,6 +389,10 @@ class MemoryModelTest(GroupTest):
         msl = f"{COUNT} simdgroup_barrier(mem_flags::mem_device); {COUNT.replace('total', 'flag')}"
         self.assert_verdict(self.compute(source, msl, "3.1"), "bounded")
         self.assert_key(self.compute(source, msl, "3.2"), "lost-guarantee/scope/barrier")
+        source = source.replace("controlBarrier(3, 2,", "controlBarrier(2, 1, 0, 0); controlBarrier(3, 1,")
+        msl = msl.replace("simdgroup_", "threadgroup_barrier(mem_flags::mem_none); simdgroup_")
+        self.assert_verdict(self.compute(f"{source} controlBarrier(3, 1, 0, 0);",
+                                         f"{msl} simdgroup_barrier(mem_flags::mem_none);"), "bounded")
 
     def test_a_fragment_needs_a_fence_only_where_msl_has_one(self) -> None:
         source = self.write("in.frag", "#version 450\nlayout(binding = 0) buffer Cells { uint total, flag; } cells;\n"
