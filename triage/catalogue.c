@@ -24,7 +24,8 @@ Catalogue catalogue_load(Arena *arena) {
             continue;
         CatalogueRow row = {paths.items[i], arena_string(arena, name, extension - name),
                             arena_string(arena, text.data + 2, strcspn(text.data + 2, "\n")),
-                            labelled(arena, text.data, "brought by")};
+                            labelled(arena, text.data, "brought by"),
+                            translator_tracker(labelled(arena, text.data, "naga") ? "naga" : "SPIRV-Cross")};
         process_split(arena, signatures, &row.signatures, NULL);
         vector_push(arena, &catalogue, row);
     }
@@ -33,8 +34,10 @@ Catalogue catalogue_load(Arena *arena) {
 
 void catalogue_mark(Arena *arena, Catalogue catalogue, json_t *record, Examiner examiner) {
     json_t *rows = json_array();
+    const char *tracker = translator_tracker(worker_translator_name(examiner.worker));
     for (const CatalogueRow *row = catalogue.items; row < vector_end(&catalogue); row++) {
-        if (!text_is_among(record_text(record, "signature"), row->signatures.items, row->signatures.count))
+        if ((tracker && strcmp(tracker, row->tracker) != 0) ||
+            !text_is_among(record_text(record, "signature"), row->signatures.items, row->signatures.count))
             continue;
         const SpirvModule *repro = spirv_load(arena, row->path, &(LoadSettings){.unguarded = true}, NULL);
         if (!repro || !verdict_is_finding(fault_judge(arena, examiner.worker, repro, false, EFFORT_FULL).verdict))

@@ -72,6 +72,10 @@ class Rank(Findings):
         self.assertIn("(regression)", lines[0])
         self.assertIn("(GLSL) (catalogue: workgroup-load-moved", lines[1])
 
+    def test_a_fault_that_naga_shares_gets_only_its_own_translators_row(self):
+        (finding,) = self.triage(REGRESSIONS / "atomic-order-dropped.spvasm", "--no-glsl")
+        self.assertEqual(finding["catalogue"], ["atomic-order-dropped"])
+
     def test_what_the_baseline_proves_is_a_regression(self):
         (finding,) = self.triage(MOVED_LOAD, "--baseline", "reference", "--no-glsl")
         self.assertTrue(finding["regression"])
