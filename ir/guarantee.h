@@ -57,6 +57,7 @@ typedef struct {
     uint32_t version;           // MSL: as 30200
     uint32_t waived;            // MSL: what an option gives up
     const IrDeclared *declared; // MSL: by object
+    bool zeroes_workgroup;      // SPIR-V: its first stores stand for initializers, which any invocation may carry out
 } IrPromises;
 
 IrPromises *ir_promises(IrBuilder *builder);

@@ -188,6 +188,15 @@ static bool may_rest_on_promotion(const OracleResult *result) {
            (result->witness->group || category == FAULT_SYNCHRONIZATION || category == FAULT_LOST_ATOMICITY);
 }
 
+// Only a cell that is declared atomic is sure to have no plain access, by whatever index.
+static bool is_promotion_sure(const Programs *first, const OracleResult *result) {
+    for (const Note *note = result->notes.items; note < vector_end(&result->notes); note++)
+        if (!strcmp(note->name, "atomic-pointer-cast"))
+            return false;
+    Arena *arena = first->diagnostics->arena;
+    return promote_sees_all(arena, first->spirv) && promote_sees_all(arena, first->msl);
+}
+
 // See ir/promote.h. False if the programs as they are must be judged instead. If the wrong accesses may have been
 // promoted, only a proof stands. Any other result is left in `unconfirmed`, and a fault counts if both have it.
 static bool decide_promoted(const Programs *first, const OracleResult **unconfirmed) {
@@ -199,8 +208,7 @@ static bool decide_promoted(const Programs *first, const OracleResult **unconfir
     if (!cells.count || !decide(&(Programs){&own, first->request, first->helpers, cells, first->widens_offsets}) ||
         may_rest_on_promotion(&result))
         return false;
-    if (!verdict_is_proof(result.verdict) &&
-        !(promote_sees_all(own.arena, first->spirv) && promote_sees_all(own.arena, first->msl))) {
+    if (!verdict_is_proof(result.verdict) && !is_promotion_sure(first, &result)) {
         *unconfirmed = arena_copy(own.arena, &result, sizeof result);
         return false;
     }

@@ -139,6 +139,7 @@ static void zero_workgroup_variable(SpirvShader *shader, const SpirvValue *point
     IrBuilder *builder = shader->builder;
     bool is_composite = !shader_type(shader, pointer->type->pointee)->scalar;
     uint32_t size = pointer->shape->size;
+    ir_promises(builder)->zeroes_workgroup = true;
     if (is_composite)
         zero_words(builder, pointer->at[0], size);
     IrBlock rest = begin_first_invocation(builder);

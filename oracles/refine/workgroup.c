@@ -266,10 +266,19 @@ static bool initializes_differently(const Trace *spirv, const Trace *msl) {
            (ours > theirs && trace_step(spirv, 0)->action.atomic->was_plain);
 }
 
+// Whether a first store that the MSL may have left to another invocation is paired with one that it makes later.
+static bool may_pair_first_store_wrongly(const Comparison *comparison) {
+    const Violation *violation = &comparison->violation;
+    const MatchedAccess *store = &violation->first;
+    return violation->check == CHECK_ORDERING && is_workgroup(&comparison->spirv, store->access.stored) &&
+           !store->reads && !store->time && store->earliest &&
+           comparison->spirv.self.program->promises.zeroes_workgroup;
+}
+
 bool workgroup_confirms(Comparison *comparison) {
     const Trace *spirv = &comparison->spirv, *msl = &comparison->msl;
     const Violation *violation = &comparison->violation;
-    if (may_have_moved(comparison))
+    if (may_have_moved(comparison) || may_pair_first_store_wrongly(comparison))
         return run_both(comparison) == OUTCOME_DIFFERS;
     if (may_pool_operands(comparison) && run_both(comparison) == ALL_ALIKE)
         return false;

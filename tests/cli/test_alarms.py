@@ -452,6 +452,13 @@ class CampaignAlarms(CliTest):
             result = self.json("check", module, "--metal", msl, "--msl-shader-input", "0", "u8", "2", status=None)
             self.assertEqual(result["verdict"], verdict, result["message"])
 
+    def test_an_initializer_is_not_paired_with_a_later_store(self) -> None:
+        module = self.write("a.comp", "#version 450\n#extension GL_EXT_null_initializer : require\n"
+                            "layout(local_size_x = 4) in; shared int s[2] = {};\n"
+                            "void main() { if (s[1] >= 1) s[1] = 0; }")
+        self.assertIn(self.json("check", module, "--translator", "reference", status=None)["verdict"],
+                      ("equivalent", "unknown"))
+
     def test_a_1d_texture_is_sampled_without_neighbours(self) -> None:
         self.assertIn(self.verdict("a.frag", "layout(binding = 0) uniform sampler1D line;\n"
                                    "layout(binding = 1) buffer B { vec4 texel; };\n"

@@ -157,6 +157,20 @@ class Idioms(SafetyTest):
         result = self.json("check", source, "--translator", "reference", "--msl-version", "2.0")
         self.assertEqual(result["verdict"], "bounded")
 
+    def test_nor_is_one_to_a_computed_lane(self) -> None:
+        source = self.write("lane.comp", "#version 450\n#extension GL_KHR_memory_scope_semantics : require\n"
+                            "layout(binding = 0) buffer Cells { uvec2 pair; uint other; };\n"
+                            "void main() { pair.y = 0u; atomicAdd(pair.y, 1u); atomicLoad(other, 1, 0, 0); }")
+        msl = ("#include <metal_stdlib>\nusing namespace metal; struct Cells { uint2 pair; uint other; };\n"
+               "kernel void main0(device Cells& cells [[buffer(0)]]) {\n"
+               "uint one = 1u; ((device uint*)&cells.pair)[one] = ZERO;\n"
+               "atomic_fetch_add_explicit((device atomic_uint*)&((device uint*)&cells.pair)[1], 1u, RELAXED);\n"
+               "atomic_load_explicit((device atomic_uint*)&cells.other, RELAXED); }")
+        for zero, verdicts in (("0u", ["equivalent"]), ("5u", ["divergent", "unknown"])):
+            text = msl.replace("ZERO", zero).replace("RELAXED", "memory_order_relaxed")
+            result = self.json("check", source, "--metal", self.write("lane.metal", text), status=None)
+            self.assertIn(result["verdict"], verdicts)
+
     def test_no_witness_races_with_an_access_that_was_plain(self) -> None:
         self.shader("atomicAdd(cells.got, 2); cells.at = cells.got - cells.got;")
         head = HEAD.replace("uint got", "metal::atomic_uint got") + "#define RELAXED metal::memory_order_relaxed\n"
