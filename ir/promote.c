@@ -97,15 +97,19 @@ WorldCells promote_find(Arena *arena, const IrProgram *spirv, const IrProgram *m
     return found;
 }
 
-bool promote_sees_all(Arena *arena, const IrProgram *program) {
+bool promote_sees_all(Arena *arena, const IrProgram *program, bool needs_offsets) {
     const IrValue *only_values = program->side == SIDE_MSL ? find_only_values(arena, program) : NULL;
-    for (const IrInstruction *it = program->instructions.items; it < vector_end(&program->instructions); it++) {
+    const IrInstruction *instructions = program->instructions.items;
+    for (const IrInstruction *it = instructions; it < vector_end(&program->instructions); it++) {
         if (it->kind != IR_LOAD && it->kind != IR_STORE)
             continue;
         IrValue root = it->operands[0];
-        for (IrValue base; (base = base_of(program, only_values, root));)
-            root = base;
-        if (!program->instructions.items[root].object)
+        bool is_computed = false;
+        for (IrValue base; (base = base_of(program, only_values, root)); root = base)
+            is_computed |= instructions[root].kind == IR_OFFSET &&
+                           instructions[instructions[root].operands[1]].kind != IR_CONSTANT;
+        uint32_t object = instructions[root].object;
+        if (!object || (needs_offsets && is_computed && object < FIRST_LOCAL))
             return false;
     }
     return true;

@@ -8,7 +8,8 @@
 
 // The cells that the SPIR-V accesses plainly, and the MSL only atomically.
 WorldCells promote_find(Arena *arena, const IrProgram *spirv, const IrProgram *msl);
-// False if a plain access goes through a pointer into no known object, and so may meet any of those cells.
-bool promote_sees_all(Arena *arena, const IrProgram *program);
+// False if a plain access goes through a pointer into no known object, and so may meet any of those cells. With
+// `needs_offsets`, also if its offset is computed.
+bool promote_sees_all(Arena *arena, const IrProgram *program, bool needs_offsets);
 // Whether an access through the pointer meets one of the world's `promoted` cells.
 bool promote_covers(const IrProgram *program, IrValue pointer);

@@ -190,11 +190,11 @@ static bool may_rest_on_promotion(const OracleResult *result) {
 
 // Only a cell that is declared atomic is sure to have no plain access, by whatever index.
 static bool is_promotion_sure(const Programs *first, const OracleResult *result) {
+    bool casts = false;
     for (const Note *note = result->notes.items; note < vector_end(&result->notes); note++)
-        if (!strcmp(note->name, "atomic-pointer-cast"))
-            return false;
+        casts |= !strcmp(note->name, "atomic-pointer-cast");
     Arena *arena = first->diagnostics->arena;
-    return promote_sees_all(arena, first->spirv) && promote_sees_all(arena, first->msl);
+    return promote_sees_all(arena, first->spirv, casts) && promote_sees_all(arena, first->msl, casts);
 }
 
 // See ir/promote.h. False if the programs as they are must be judged instead. If the wrong accesses may have been

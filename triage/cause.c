@@ -574,6 +574,8 @@ Cause cause_of(Arena *arena, const SpirvModule *general, const OracleResult *res
             cause.needs = without_pointee(arena, cause.needs, is_undeclared);
         // An atomic prints its operands itself, and so has ways of its own to forget padding.
         bool is_operand = !strcmp(trigger, "padded-array") && strstr(result->key.construct, " in atomic ");
+        if (is_operand)
+            cause.needs = without(arena, cause.needs, &trigger, 1);
         FaultClass category = result->verdict == VERDICT_ILL_FORMED ? FAULT_ILL_FORMED : FAULT_DIVERGENT;
         cause = (Cause){is_undeclared ? fault_key_make(arena, category, "undeclared", trigger)
                                       : fault_key_make(arena, category, trigger, is_operand ? "atomic operand" : ""),

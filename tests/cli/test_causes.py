@@ -157,9 +157,8 @@ class CauseTest(ShaderTest):
         *findings, summary = self.triage("pile", "reference:workgroup-as-device")
         self.assertEqual((len(findings), summary["failing"]), (1, 2))
 
-    def test_a_padded_operand_is_one_fault_whichever_rule_it_breaks(self) -> None:
-        bodies = ["atomicAdd(a, wide[1]);", "atomicCompSwap(a, wide[1], 1u);"]
-        pile, system = self.pile("pile", bodies), f"lib:{library('system')}"
-        keys = {result["key"] for result in self.json_lines("check", pile, "--translator", system, status=1)}
-        *findings, _ = self.triage(pile, system)
-        self.assertEqual((len(keys), [finding["signature"] for finding in findings]), (2, ["ill-formed.padded-array"]))
+    def test_a_padded_operand_is_one_fault_for_all_atomics_but_compare_exchange(self) -> None:
+        bodies = ["atomicAdd(a, wide[1]);", "atomicMax(a, wide[1]);", "atomicCompSwap(a, wide[1], 1u);"]
+        *findings, summary = self.triage(self.pile("pile", bodies), f"lib:{library('system')}")
+        self.assertEqual((summary["failing"], {finding["signature"] for finding in findings}),
+                         (3, {"ill-formed.padded-array.atomic-operand", "ill-formed.padded-array+compare-exchange"}))
