@@ -171,8 +171,9 @@ static bool witness_decides(const Experiment *experiment) {
     const Trial *trial = &experiment->trials.items[0];
     if (trial->spirv.setup->overflows || writes_padding(result))
         return false;
+    // Where the MSL does something undefined, a real run may well leave what the module does.
     return strcmp(result->kind, "hang") == 0 ||
-           predictions_differ(trial->spirv.setup, &trial->expected, &trial->actual);
+           (!result->witness->is_cut_short && predictions_differ(trial->spirv.setup, &trial->expected, &trial->actual));
 }
 
 static void plan(Session *session, Experiment *experiment) {

@@ -50,13 +50,16 @@ static CheckResult check_extra_atomics(Comparison *comparison) {
     return fails_if(comparison->violation.blocker < comparison->msl.steps.count);
 }
 
-static CheckResult check_termination(Comparison *comparison) {
+// MSL's `?:`, `&&` and `||` branch, where SPIR-V's OpSelect and logical operations only pass an undefined value on.
+// The MSL's run then stops short, and no check can go by it.
+static bool may_stop_at_harmless_choice(const Comparison *comparison) {
     const Invocation *spirv = &comparison->spirv.self, *msl = &comparison->msl.self;
-    Ending ending = msl->ending;
-    // MSL's `?:`, `&&` and `||` branch, where SPIR-V's OpSelect and logical operations only pass an undefined value on.
-    if (ending == ENDED_UNINITIALISED &&
-        (spirv->has_undefined_condition || (msl->steers_by_undefined && spirv->program->drops_condition)))
-        return CHECK_INCONCLUSIVE;
+    return msl->steers_by_undefined ? spirv->has_undefined_condition || spirv->program->drops_condition
+                                    : spirv->has_undefined_condition && msl->ending == ENDED_UNINITIALISED;
+}
+
+static CheckResult check_termination(Comparison *comparison) {
+    Ending ending = comparison->msl.self.ending;
     return ending >= ENDED_OUT_OF_FUEL ? CHECK_INCONCLUSIVE : fails_if(ending != ENDED_WELL);
 }
 
@@ -209,6 +212,10 @@ CheckResult checks_run(Comparison *comparison) {
     if (comparison->spirv.self.has_chosen) {
         comparison->violation.check = CHECK_TERMINATION;
         return comparison->msl.self.ending == ENDED_OUT_OF_RANGE ? CHECK_FAILS : CHECK_INCONCLUSIVE;
+    }
+    if (may_stop_at_harmless_choice(comparison)) {
+        comparison->violation.check = CHECK_TERMINATION;
+        return CHECK_INCONCLUSIVE;
     }
     // The texel layout does not depend on the matching, and comparison_run() checks it once for all.
     for (Check check = CHECK_TEXEL_LAYOUT + 1; check < CHECK_COUNT; check++) {

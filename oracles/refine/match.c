@@ -48,7 +48,8 @@ static bool can_stand_for(const Step *theirs, const Action *ours, bool result_is
 static uint32_t choose_match(Matcher *matcher, const Action *ours) {
     const Step *steps = matcher->msl->steps.items;
     uint32_t blocker = first_blocker(matcher), count = 0, candidates[MOST_CANDIDATES];
-    bool differs = true, is_used = !invocation_instruction(&matcher->spirv->self, ours->instruction)->is_dead;
+    bool differs = true, is_used = ours->atomic->kind != ATOMIC_STORE &&
+                                   !invocation_instruction(&matcher->spirv->self, ours->instruction)->is_dead;
     for (uint32_t i = matcher->next; i <= blocker && i < matcher->msl->steps.count && count < MOST_CANDIDATES; i++) {
         const Action *theirs = &steps[i].action;
         differs |= steps[i].interfered || theirs->left.inexact || i == blocker || ours->covers ||

@@ -459,6 +459,18 @@ class CampaignAlarms(CliTest):
         self.assertIn(self.json("check", module, "--translator", "reference", status=None)["verdict"],
                       ("equivalent", "unknown"))
 
+    def test_atomics_stay_matched_where_helpers_run_on(self) -> None:
+        head = ("#version 450\n#extension GL_KHR_memory_scope_semantics : require\n"
+                "#extension GL_KHR_shader_subgroup_arithmetic : require\n"
+                "layout(binding = 0, r32ui) uniform uimage1D line; layout(location = 0) out uint c;\n")
+        for choice in ("subgroupOr(0u > old)", "0u > old"):
+            module = self.write("a.frag", f"{head}void main() {{ uint old = imageAtomicAdd(line, 3, 1u);\n"
+                                "imageAtomicStore(line, 3, 0u, 3, 0, 0); bool is_helper = gl_HelperInvocation;\n"
+                                f"c = subgroupAdd(1u); uint zero = {choice} ? 0u : 0u;\n"
+                                "imageAtomicAdd(line, 3, 1u); c += zero; }")
+            result = self.json("check", module, "--translator", "reference", "--msl-version", "3.1", status=None)
+            self.assertIn(result["verdict"], ("equivalent", "unknown"))
+
     def test_a_1d_texture_is_sampled_without_neighbours(self) -> None:
         self.assertIn(self.verdict("a.frag", "layout(binding = 0) uniform sampler1D line;\n"
                                    "layout(binding = 1) buffer B { vec4 texel; };\n"

@@ -17,6 +17,15 @@ class ConfirmTest(CliTest):
             raise unittest.SkipTest(result["execution_message"])
         return result
 
+    def test_runs_that_agree_do_not_contradict_an_undefined_result(self) -> None:
+        module = self.write("a.frag", "#version 450\nlayout(binding = 0) buffer B { float x; } b;\n"
+                            "void main() { b.x = dFdx(1.0); }")
+        msl = self.write("a.metal", "#include <metal_stdlib>\nusing namespace metal; struct B { float x; };\n"
+                         "fragment void main0(device B& b [[buffer(0)]]) {\n"
+                         "if (!simd_is_helper_thread()) b.x = dfdx(1.0); }")
+        result = self.json("confirm", module, "--metal", msl, "--msl-version", "2.3", status=1)
+        self.assertEqual((result["verdict"], result["execution"]), ("divergent", "not-run"))
+
     def test_the_founding_fault_is_confirmed(self) -> None:
         result = self.confirm(*FAULTY, status=1)
         self.assertEqual((result["verdict"], result["execution"]), ("divergent", "confirmed"))
