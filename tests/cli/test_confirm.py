@@ -18,12 +18,11 @@ class ConfirmTest(CliTest):
         return result
 
     def test_runs_that_agree_do_not_contradict_an_undefined_result(self) -> None:
-        module = self.write("a.frag", "#version 450\nlayout(binding = 0) buffer B { float x; } b;\n"
-                            "void main() { b.x = dFdx(1.0); }")
-        msl = self.write("a.metal", "#include <metal_stdlib>\nusing namespace metal; struct B { float x; };\n"
-                         "fragment void main0(device B& b [[buffer(0)]]) {\n"
-                         "if (!simd_is_helper_thread()) b.x = dfdx(1.0); }")
-        result = self.json("confirm", module, "--metal", msl, "--msl-version", "2.3", status=1)
+        module = self.write("a.frag", "#version 450\n#extension GL_EXT_demote_to_helper_invocation : require\n"
+                            "layout(binding = 0) buffer B { vec4 x; } b; layout(binding = 1) uniform sampler2D t;\n"
+                            "void main() { b.x = texture(t, vec2(0)); demote; }")
+        result = self.json("confirm", module, "--translator", f"lib:{library('current')}", "--msl-version", "2.3",
+                           "--msl-check-discarded-frag-stores", status=1)
         self.assertEqual((result["verdict"], result["execution"]), ("divergent", "not-run"))
 
     def test_the_founding_fault_is_confirmed(self) -> None:
