@@ -51,16 +51,19 @@ static CheckResult check_extra_atomics(Comparison *comparison) {
 }
 
 // MSL's `?:`, `&&` and `||` branch, where SPIR-V's OpSelect and logical operations only pass an undefined value on.
-// The MSL's run then stops short, and no check can go by it.
+// A helper's atomic is not made, so one that is out of range only gives such a value too.
 static bool may_stop_at_harmless_choice(const Comparison *comparison) {
     const Invocation *spirv = &comparison->spirv.self, *msl = &comparison->msl.self;
-    return msl->steers_by_undefined ? spirv->has_undefined_condition || spirv->program->drops_condition
-                                    : spirv->has_undefined_condition && msl->ending == ENDED_UNINITIALISED;
+    bool is_undefined =
+        msl->ending == ENDED_UNINITIALISED || (msl->steers_by_undefined && spirv->program->world->runs_helpers);
+    return is_undefined &&
+           (spirv->has_undefined_condition || (msl->steers_by_undefined && spirv->program->drops_condition));
 }
 
 static CheckResult check_termination(Comparison *comparison) {
     Ending ending = comparison->msl.self.ending;
-    return ending >= ENDED_OUT_OF_FUEL ? CHECK_INCONCLUSIVE : fails_if(ending != ENDED_WELL);
+    return ending >= ENDED_OUT_OF_FUEL || may_stop_at_harmless_choice(comparison) ? CHECK_INCONCLUSIVE
+                                                                                  : fails_if(ending != ENDED_WELL);
 }
 
 // Whether a step from `begin` and before `end` releases that class of memory.
@@ -212,10 +215,6 @@ CheckResult checks_run(Comparison *comparison) {
     if (comparison->spirv.self.has_chosen) {
         comparison->violation.check = CHECK_TERMINATION;
         return comparison->msl.self.ending == ENDED_OUT_OF_RANGE ? CHECK_FAILS : CHECK_INCONCLUSIVE;
-    }
-    if (may_stop_at_harmless_choice(comparison)) {
-        comparison->violation.check = CHECK_TERMINATION;
-        return CHECK_INCONCLUSIVE;
     }
     // The texel layout does not depend on the matching, and comparison_run() checks it once for all.
     for (Check check = CHECK_TEXEL_LAYOUT + 1; check < CHECK_COUNT; check++) {
