@@ -146,19 +146,22 @@ def evidence(result: Result) -> str:
 
 
 def measure_keys_and_signatures(folder: Path, repro: Repro) -> None:
-    signatures: set[str] = set()
     for build in repro.catalogue.builds:
         (result,) = judge(folder, "check", build.translator, repro.path)
         if build.version not in result["translator"]:
             sys.exit(f"{build.translator} is {result['translator']}, and the comments are for {build.version}")
         repro.comments[build.label] = fault(result) or result["verdict"]
-        if fault(result):
+    showing = repro.showing_build()
+    if not showing:
+        sys.exit(f"{repro.path}: no build fails on it")
+    signatures: set[str] = set()
+    # Under another key, a build may show another row's fault.
+    for build in repro.catalogue.builds:
+        if repro.comments[build.label] == repro.comments[showing.label]:
             with tempfile.TemporaryDirectory() as out:
                 *findings, _ = judge(folder, "triage", build.translator, repro.path, "--no-confirm",
                                      "--no-glsl", "--out", out)
             signatures.update(finding["signature"] for finding in findings)
-    if not repro.showing_build():
-        sys.exit(f"{repro.path}: no build fails on it")
     repro.comments["signatures"] = " ".join(sorted(signatures))
 
 

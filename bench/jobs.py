@@ -29,9 +29,11 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run([options.build / "generate-modules", folder, str(options.modules)], check=True)
         (one, alone), (two, shared) = check(options.build, folder, 1), check(options.build, folder, 2)
-    differing = sum(left != right for left, right in zip(alone.splitlines(), shared.splitlines(), strict=True))
+    differing = [pair for pair in zip(alone.splitlines(), shared.splitlines(), strict=True) if pair[0] != pair[1]]
+    for left, right in differing:
+        print(f"one job:  {left}\ntwo jobs: {right}")
     print(f"{options.modules} modules: {one:.1f} s with one job and {two:.1f} s with two, {one / two:.2f} times as "
-          f"fast; {differing} lines of output differ")
+          f"fast; {len(differing)} lines of output differ")
     return 0 if one / two >= TARGET and not differing else 1
 
 

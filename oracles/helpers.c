@@ -54,12 +54,22 @@ bool helpers_kills_after_help(Arena *arena, const IrProgram *spirv) {
     return find_kills_after_help(arena, spirv).count;
 }
 
+static bool is_kill(const SpirvInstruction *instruction) {
+    return instruction->opcode == SpvOpKill || instruction->opcode == SpvOpTerminateInvocation;
+}
+
+bool helpers_has_kill(const SpirvModule *module) {
+    for (uint32_t i = 0; i < module->instructions.count; i++)
+        if (is_kill(module->instructions.items[i]))
+            return true;
+    return false;
+}
+
 const SpirvModule *helpers_without_kills(Arena *arena, const SpirvModule *module, const IrProgram *spirv, Kills kills) {
-    Words kept = kills == KILLS_ALL ? (Words){0} : find_kills_after_help(arena, spirv);
+    Words kept = kills == KILLS_BEFORE_HELP ? find_kills_after_help(arena, spirv) : (Words){0};
     SpirvModule *copy = NULL;
     for (uint32_t i = 0; i < module->instructions.count && kills != KILLS_NONE; i++) {
-        SpvOp opcode = module->instructions.items[i]->opcode;
-        bool goes = opcode == SpvOpKill || opcode == SpvOpTerminateInvocation;
+        bool goes = is_kill(module->instructions.items[i]);
         for (uint32_t j = 0; j < kept.count && goes; j++)
             goes = kept.items[j] != i + 1;
         if (!goes)

@@ -20,6 +20,7 @@ typedef enum {
     KILLS_ALL,
 } Kills;
 
+bool helpers_has_kill(const SpirvModule *module);
 // The module itself if it has no such kill. `spirv` is its program in the first proof.
 const SpirvModule *helpers_without_kills(Arena *arena, const SpirvModule *module, const IrProgram *spirv, Kills kills);
 // Whether the module has a kill that is not of KILLS_BEFORE_HELP.

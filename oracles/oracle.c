@@ -281,11 +281,9 @@ static OracleResult decide_without_kills(const Programs *first, HelperProof plan
 // A witness may not rest on what the MSL does after a kill, so the attempts that keep some can only give proofs.
 static OracleResult decide_for_demoted(const Programs *first, HelperProof plan) {
     Arena *arena = first->diagnostics->arena;
-    const SpirvModule *module = first->request->module;
     OracleResult result = decide_without_kills(first, plan, KILLS_ALL);
     bool is_proof = verdict_is_proof(result.verdict), is_partial = helpers_kills_after_help(arena, first->spirv);
-    if (result.verdict == VERDICT_DIVERGENT || (is_proof && !is_partial) ||
-        helpers_without_kills(arena, module, first->spirv, KILLS_ALL) == module)
+    if (result.verdict == VERDICT_DIVERGENT || (is_proof && !is_partial) || !helpers_has_kill(first->request->module))
         return result;
     OracleResult whole = decide_without_kills(first, plan, is_proof ? KILLS_BEFORE_HELP : KILLS_NONE);
     whole.effort = result.effort += whole.effort;

@@ -4,6 +4,7 @@
 #include "target/basis.h"
 
 enum { TARGET_ARGUMENT_BUFFER_SETS = 8 }; // later sets are always bound directly
+enum { TARGET_BUFFER_SLOTS = 31 };        // of a Metal function
 #define TARGET_PUSH_CONSTANT_SET UINT32_MAX
 
 typedef struct {

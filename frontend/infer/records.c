@@ -389,9 +389,9 @@ const Target *infer_records(Diagnostics *diagnostics, const World *world, const 
     find_arguments(&it);
     settle_options(&it);
     lay_out(&it);
-    if (it.layout->captures_output.value && added_output(world, &target->stage))
-        diagnostics_stop(diagnostics, VERDICT_UNSUPPORTED, "%s, which has no agreed place in captured output",
-                         added_output(world, &target->stage));
+    const char *added = added_output(world, &target->stage);
+    if (it.layout->captures_output.value && added)
+        diagnostics_stop(diagnostics, VERDICT_UNSUPPORTED, "%s, which has no agreed place in captured output", added);
     if (it.layout->captures_output.value)
         bypass_rasterizer(&target->stage);
     return target;

@@ -8,7 +8,7 @@
 enum { CLARIFYING_TRIALS = 40, POLISHING_TRIALS = 64, MOST_SHRINKING_RUNS = 2000, SAMPLE_TRIALS = 24 };
 enum { SHRINKING_FUEL = 3000000 };
 // What makes a fault harder to see for oneself.
-enum { COST_UNSEEN = 1, COST_NEAR_NULL = 1, COST_OTHERS = 2, COST_SPURIOUS = 2, COST_FAINT = 8 };
+enum { COST_UNSEEN = 1, COST_OTHERS = 2, COST_SPURIOUS = 2, COST_FAINT = 8 };
 
 // The plainest counterexample so far is the search's.
 typedef struct {
@@ -24,14 +24,6 @@ static bool shows_alone(Comparison *comparison) {
            checks_find_final_difference(comparison);
 }
 
-// No buffer lies at the null pointer, and real execution could not tell so small an address from a number.
-static bool has_address_near_null(const Memory *memory) {
-    for (const Cell *cell = memory->cells.items; cell < vector_end(&memory->cells); cell++)
-        if (cell->access.named.object == 0 && cell->access.named.offset >> 32 == 0)
-            return true;
-    return false;
-}
-
 // Takes the counterexample if its cost is below the limit, and it shows the same fault or `any_fault` is set.
 static bool adopt(Shrinker *shrinker, Comparison *comparison, uint32_t limit, bool any_fault) {
     if (!comparison)
@@ -39,8 +31,7 @@ static bool adopt(Shrinker *shrinker, Comparison *comparison, uint32_t limit, bo
     Explanation explanation = explain_violation(comparison->spirv.self.arena, comparison);
     bool uses_others = comparison->msl.memory.uses_others || comparison->spirv.memory.uses_others;
     uint32_t cost = explanation.is_faint * COST_FAINT + uses_others * COST_OTHERS +
-                    (comparison->msl.last_spurious != 0) * COST_SPURIOUS + !shows_alone(comparison) * COST_UNSEEN +
-                    has_address_near_null(&comparison->spirv.memory) * COST_NEAR_NULL;
+                    (comparison->msl.last_spurious != 0) * COST_SPURIOUS + !shows_alone(comparison) * COST_UNSEEN;
     if (cost >= limit || !(any_fault || fault_key_equal(explanation.key, shrinker->explanation.key)))
         return false;
     if (comparison != shrinker->search->found)

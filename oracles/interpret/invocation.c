@@ -96,7 +96,10 @@ static bool in_bounds(Invocation *invocation, Value pointer, uint32_t size) {
     ObjectKind kind = invocation->program->world->objects.items[pointer.object].kind;
     if (pointer.bits % (size < 4 ? size : 4))
         return false;
-    if (kind == OBJECT_DEVICE_MEMORY || kind == OBJECT_IMAGE)
+    // Nothing lies at the null pointer, or where an index from it leads.
+    if (kind == OBJECT_DEVICE_MEMORY)
+        return invocation->program->side == SIDE_MSL || pointer.bits >> 32;
+    if (kind == OBJECT_IMAGE)
         return true;
     uint64_t bytes = invocation_property(invocation, (Place){pointer.object, pointer.element}, PROPERTY_BYTES);
     if (invocation->program->side == SIDE_MSL && !(kind == OBJECT_BUFFER && invocation->program->world->checks_buffers))

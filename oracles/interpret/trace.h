@@ -52,6 +52,10 @@ static inline const WorldObject *trace_object(const Trace *trace, Place place) {
     return &trace->memory.world->objects.items[place.object];
 }
 
+static inline bool trace_is_workgroup(const Trace *trace, Place place) {
+    return trace_object(trace, place)->kind == OBJECT_WORKGROUP;
+}
+
 // NULL past the last.
 static inline const Step *trace_step(const Trace *trace, uint32_t index) {
     return index < trace->steps.count ? &trace->steps.items[index] : NULL;

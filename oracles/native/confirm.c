@@ -7,6 +7,7 @@
 #include "oracles/native/device.h"
 #include "oracles/native/host/program.h"
 #include "oracles/native/predict.h"
+#include "spirv/types.h"
 
 enum { DEFAULT_INPUTS = 4, DRAWS_PER_INPUT = 6, MODEST_ELEMENT = 8, MODEST_SIZE = 1 << 16 };
 
@@ -307,10 +308,26 @@ static const char *observe(const Session *session, const Trial *trial) {
     return NULL;
 }
 
-static bool depends_on_addresses(const Trial *trial) {
+static bool converts_addresses(const SpirvModule *module) {
+    for (uint32_t i = 0; i < module->instructions.count; i++) {
+        const SpirvInstruction *it = module->instructions.items[i];
+        if (it->opcode == SpvOpConvertPtrToU || it->opcode == SpvOpConvertUToPtr ||
+            (it->opcode == SpvOpBitcast &&
+             !spirv_pointee(module, it->id) != !spirv_pointee(module, OPERAND(it, operand))))
+            return true;
+    }
+    return false;
+}
+
+// Only the MSL can be run again elsewhere. That speaks for the module too if the two are proved alike.
+static bool depends_on_addresses(Arena *arena, const Trial *trial, const OracleResult *result) {
     const Run *plain = &trial->msl.items[0], *moved = &trial->moved;
-    return moved->setup && (moved->status != plain->status ||
-                            (plain->memory && memcmp(plain->memory, moved->memory, plain->setup->size) != 0));
+    if (!moved->setup)
+        return false;
+    if (moved->status != plain->status ||
+        (plain->memory && memcmp(plain->memory, moved->memory, plain->setup->size) != 0))
+        return true;
+    return !passes(result) && converts_addresses(plain->setup->module) && surprise(arena, trial, false);
 }
 
 // Fills in all but the result and its message, and returns the first difference seen.
@@ -324,7 +341,7 @@ static const char *gather(const Session *session, Experiment *experiment) {
             note_trouble(session, experiment, failed->message ? failed->message : trial->program->compilation.message);
             continue;
         }
-        if (depends_on_addresses(trial)) {
+        if (depends_on_addresses(session->arena, trial, experiment->subject->result)) {
             note_trouble(session, experiment,
                          "the outcome depends on the bits of a device address, which no run can choose");
             continue;

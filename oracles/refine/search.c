@@ -158,11 +158,25 @@ static void plainest_input(void *context, Input *input, uint64_t current) {
     draw_input(&draw, input, current);
 }
 
+// Proofs cover addresses near the null pointer too, so a solver's model may have one.
+static bool move_addresses_from_null(Inputs *inputs) {
+    bool has_moved = false;
+    for (Input *input = inputs->entries.items; input < vector_end(&inputs->entries); input++) {
+        if (input->use == USE_WIDE_HIGH && !input->value) {
+            input->value = ADDRESS_HIGH_WORD;
+            has_moved = true;
+        }
+    }
+    return has_moved;
+}
+
 bool search_replay(Search *search, InputChooser *choose, void *context) {
     Inputs *inputs = arena_new(search->arena, Inputs);
     *inputs = (Inputs){search->arena, choose, context};
     search_keep(search, search_compare(search, inputs, true));
     inputs->choose = plainest_input; // the source may not last
     inputs->context = &search->numbers;
+    if (!search->found && search->latest->spirv.self.ending == ENDED_OUT_OF_RANGE && move_addresses_from_null(inputs))
+        search_keep(search, search_compare(search, inputs, true));
     return search->found;
 }

@@ -1,13 +1,9 @@
 // The MSL may keep workgroup memory as it likes, so that a cell differs is no fault: only what comes of it is. Where
 // the two runs use that memory differently, all invocations of the workgroup are run together, and the outcome must
 // differ. So too where the MSL may have given one invocation's work to another.
-#include "oracles/refine/comparison.h"
+#include "oracles/refine/workgroup_run.h"
 
-enum { MOST_INVOCATIONS = 1024, MOST_VALUES = 1 << 21, MOST_ACCESSES = 1024 };
-
-static bool is_workgroup(const Trace *trace, Place place) {
-    return trace_object(trace, place)->kind == OBJECT_WORKGROUP;
-}
+enum { MOST_ACCESSES = 1024 };
 
 static bool reads_word(const Trace *trace, Place place) {
     for (const Read *read = trace->memory.reads.items; read < vector_end(&trace->memory.reads); read++)
@@ -21,7 +17,7 @@ static const Place *next_first_write(const Trace *trace, uint32_t *position) {
     while (*position < trace->memory.writes.count) {
         const Write *write = &trace->memory.writes.items[(*position)++];
         const Place *place = &trace->memory.cells.items[write->cell].access.stored;
-        if (!write->previous && is_workgroup(trace, *place))
+        if (!write->previous && trace_is_workgroup(trace, *place))
             return place;
     }
     return NULL;
@@ -50,7 +46,7 @@ static bool uses_same_cells(const Trace *spirv, const Trace *msl) {
         return false;
     for (uint32_t i = 0; i < msl->memory.reads.count && i < MOST_ACCESSES; i++) {
         Place place = msl->memory.reads.items[i].access.stored;
-        if (is_workgroup(msl, place) && !reads_word(spirv, place))
+        if (trace_is_workgroup(msl, place) && !reads_word(spirv, place))
             return false;
     }
     uint32_t own = 0, other = 0;
@@ -63,118 +59,16 @@ static bool uses_same_cells(const Trace *spirv, const Trace *msl) {
     return true;
 }
 
-typedef struct {
-    Memory memory;
-    uint32_t rounds; // of the workgroup's barriers
-    Ending ending;   // of the first invocation that ends badly; else ENDED_WELL
-} Workgroup;
-
-// Up to the next control barrier, whose scope it returns; or to the end.
-static BarrierWait run_to_barrier(Invocation *invocation, Memory *memory) {
-    for (const Action *action; (action = invocation_next(invocation));) {
-        invocation_perform(invocation, memory);
-        if (action->wait)
-            return action->wait;
-    }
-    return WAIT_NONE;
-}
-
-// The invocations take turns in the order of their ids, each up to its next barrier.
-static Workgroup run_workgroup(Comparison *comparison, const Invocation *like, Arena *arena, const uint32_t *size) {
-    uint32_t count = size[0] * size[1] * size[2];
-    Workgroup group = {{arena, like->program->world, like->inputs}, .ending = ENDED_WELL};
-    Invocation *invocations = arena_array(arena, Invocation, count);
-    BarrierWait *waits = arena_array(arena, BarrierWait, count);
-    for (uint32_t i = 0; i < count; i++) {
-        const uint32_t id[] = {i % size[0], i / size[0] % size[1], i / size[0] / size[1]};
-        invocations[i] =
-            (Invocation){like->program, arena, like->inputs, like->fuel, .local_id = arena_copy(arena, id, sizeof id)};
-        invocation_begin(&invocations[i]);
-    }
-    for (bool goes_on = true, all_wait = false; goes_on && group.ending == ENDED_WELL; group.rounds += all_wait) {
-        bool may_pass = all_wait;
-        goes_on = false;
-        all_wait = true;
-        for (uint32_t i = 0; i < count && group.ending == ENDED_WELL; i++) {
-            if (may_pass || waits[i] != WAIT_WORKGROUP)
-                waits[i] = run_to_barrier(&invocations[i], &group.memory);
-            goes_on |= waits[i] != WAIT_NONE;
-            all_wait &= waits[i] != WAIT_SUBGROUP;
-            group.ending = invocations[i].ending > ENDED_WELL ? invocations[i].ending : ENDED_WELL;
-        }
-    }
-    for (uint32_t i = 0; i < count; i++)
-        comparison->spent += invocations[i].spent;
-    return group;
-}
-
-typedef enum { NOT_RUN, ALL_ALIKE, OUTCOME_ALIKE, OUTCOME_DIFFERS } Likeness;
-
-// Of the cells that the SPIR-V has written.
-static bool has_same_workgroup_memory(const Trace *trace, const Memory *expected, const Memory *actual) {
-    for (const Cell *ours = expected->cells.items; ours < vector_end(&expected->cells); ours++) {
-        const Cell *theirs = memory_find(actual, ours->access.stored);
-        if (ours->last_write && is_workgroup(trace, ours->access.stored) &&
-            (!theirs || !theirs->last_write || theirs->value != ours->value))
-            return false;
-    }
-    return true;
-}
-
-static Likeness compare_workgroups(Comparison *comparison, Workgroup *expected, Workgroup *actual) {
-    if (actual->ending != ENDED_WELL)
-        return actual->ending < ENDED_IN_A_CYCLE ? OUTCOME_DIFFERS : NOT_RUN;
-    if (!checks_find_difference(&expected->memory, &actual->memory))
-        return has_same_workgroup_memory(&comparison->spirv, &expected->memory, &actual->memory) ? ALL_ALIKE
-                                                                                                 : OUTCOME_ALIKE;
-    // Under other barriers the invocations take other turns, and atomics may then rightly give other results.
-    return actual->rounds == expected->rounds || !comparison->spirv.self.program->atomics.count ? OUTCOME_DIFFERS
-                                                                                                : NOT_RUN;
-}
-
-// The count of invocations, or 0 if they are too many to run.
-static uint32_t measure_workgroup(const Comparison *comparison, uint32_t *size) {
-    const Invocation *spirv = &comparison->spirv.self, *msl = &comparison->msl.self;
-    uint64_t count = 1;
-    for (uint32_t lane = 0; lane < 3; lane++) {
-        size[lane] = invocation_workgroup_size(spirv, lane);
-        count = count * size[lane] <= MOST_INVOCATIONS ? count * size[lane] : 0;
-    }
-    return count * (spirv->program->instructions.count + msl->program->instructions.count) <= MOST_VALUES ? count : 0;
-}
-
-static Likeness run_both(Comparison *comparison) {
-    const Invocation *spirv = &comparison->spirv.self, *msl = &comparison->msl.self;
-    uint32_t size[3];
-    if (!measure_workgroup(comparison, size))
-        return NOT_RUN;
-    Arena arena = {0};
-    Workgroup expected = run_workgroup(comparison, spirv, &arena, size);
-    Likeness likeness = NOT_RUN;
-    if (expected.ending == ENDED_WELL) {
-        Workgroup actual = run_workgroup(comparison, msl, &arena, size);
-        likeness = compare_workgroups(comparison, &expected, &actual);
-    }
-    arena_free(&arena);
-    return likeness;
-}
-
 // Whether another invocation of the workgroup, run alone, writes the cell more often than this one does; or, with no
 // cell, goes out of range.
 static bool any_invocation_reaches(Comparison *comparison, const Trace *own, const Place *cell) {
-    static const Words no_changes;
-    const Invocation *like = &own->self;
-    uint32_t size[3], count = measure_workgroup(comparison, size);
+    uint32_t count = workgroup_size(comparison).count;
     Arena arena = {0};
     bool reaches = false;
     for (uint32_t i = 0; i < count && count > 1 && !reaches; i++) {
-        const uint32_t id[] = {i % size[0], i / size[0] % size[1], i / size[0] / size[1]};
-        arena_reset(&arena);
-        Trace peer = {{like->program, &arena, like->inputs, like->fuel, .local_id = id}, .changes = &no_changes, true};
-        trace_run(&peer);
-        comparison->spent += peer.self.spent;
-        reaches = cell ? count_writes(&peer.memory, *cell) > count_writes(&own->memory, *cell)
-                       : peer.self.ending == ENDED_OUT_OF_RANGE;
+        const Trace *peer = workgroup_run_alone(comparison, &arena, &own->self, i);
+        reaches = cell ? count_writes(&peer->memory, *cell) > count_writes(&own->memory, *cell)
+                       : peer->self.ending == ENDED_OUT_OF_RANGE;
     }
     arena_free(&arena);
     return reaches;
@@ -237,13 +131,9 @@ static bool may_pool_operands(const Comparison *comparison) {
            has_other_operand(spirv, &trace_step(msl, violation->blocker)->action);
 }
 
-static bool is_alike(Likeness likeness) {
-    return likeness == ALL_ALIKE || likeness == OUTCOME_ALIKE;
-}
-
 static bool reads_workgroup_memory(const Trace *trace) {
     for (const Read *read = trace->memory.reads.items; read < vector_end(&trace->memory.reads); read++)
-        if (is_workgroup(trace, read->access.stored))
+        if (trace_is_workgroup(trace, read->access.stored))
             return true;
     return false;
 }
@@ -253,7 +143,7 @@ static uint32_t count_first_stores(const Trace *trace) {
     uint32_t count = 0;
     const Step *step;
     while ((step = trace_step(trace, count)) && step->action.atomic && step->action.atomic->kind == ATOMIC_STORE &&
-           is_workgroup(trace, step->action.access.stored))
+           trace_is_workgroup(trace, step->action.access.stored))
         count++;
     return step && step->action.wait ? count : 0;
 }
@@ -270,27 +160,34 @@ static bool initializes_differently(const Trace *spirv, const Trace *msl) {
 static bool may_pair_first_store_wrongly(const Comparison *comparison) {
     const Violation *violation = &comparison->violation;
     const MatchedAccess *store = &violation->first;
-    return violation->check == CHECK_ORDERING && is_workgroup(&comparison->spirv, store->access.stored) &&
+    return violation->check == CHECK_ORDERING && trace_is_workgroup(&comparison->spirv, store->access.stored) &&
            !store->reads && !store->time && store->earliest &&
            comparison->spirv.self.program->promises.zeroes_workgroup;
 }
 
-bool workgroup_confirms(Comparison *comparison) {
+// The likenesses of the whole workgroup's runs under which the failed check is no fault, as a set of bits.
+static uint32_t find_excuses(Comparison *comparison) {
+    enum { ALIKE = 1 << ALL_ALIKE | 1 << OUTCOME_ALIKE, UNLESS_IT_DIFFERS = ALIKE | 1 << NOT_RUN };
     const Trace *spirv = &comparison->spirv, *msl = &comparison->msl;
     const Violation *violation = &comparison->violation;
     if (may_have_moved(comparison) || may_pair_first_store_wrongly(comparison))
-        return run_both(comparison) == OUTCOME_DIFFERS;
-    if (may_pool_operands(comparison) && run_both(comparison) == ALL_ALIKE)
-        return false;
+        return UNLESS_IT_DIFFERS;
+    uint32_t pooled = may_pool_operands(comparison) << ALL_ALIKE;
     // A shader that never reads its id does not say who touches what, so others may read any cell that it writes.
     bool is_about_value = (violation->check == CHECK_RELEASED || violation->check == CHECK_ATOMIC_VALUES) &&
-                          is_workgroup(spirv, violation->cell.stored) && spirv->self.reads_identity;
+                          trace_is_workgroup(spirv, violation->cell.stored) && spirv->self.reads_identity;
     bool is_alone = !spirv->memory.uses_others && !msl->memory.uses_others;
     if (is_alone && (msl->self.ending != ENDED_WELL || checks_find_final_difference(comparison)))
-        return !is_about_value || !is_alike(run_both(comparison));
+        return is_about_value ? ALIKE : pooled;
     if (is_about_value || initializes_differently(spirv, msl) || !uses_same_cells(spirv, msl))
-        return run_both(comparison) == OUTCOME_DIFFERS;
+        return UNLESS_IT_DIFFERS;
     // Both runs took the same values for what others wrote, which holds only if the others store the same.
-    return is_alone || !spirv->self.reads_identity || !reads_workgroup_memory(spirv) ||
-           run_both(comparison) != OUTCOME_ALIKE;
+    return pooled | (!is_alone && spirv->self.reads_identity && reads_workgroup_memory(spirv)) << OUTCOME_ALIKE;
+}
+
+bool workgroup_confirms(Comparison *comparison) {
+    uint32_t excuses = find_excuses(comparison);
+    if (excuses && excuses >> workgroup_compare(comparison) & 1)
+        return false;
+    return !may_share_out_work(comparison) || !workgroup_is_permuted(comparison);
 }

@@ -96,6 +96,18 @@ class AlarmTest(ShaderTest):
         result = self.json("check", shader, "--metal", "alone.metal", status=1)
         self.assertEqual(result["key"], "lost-write/atomic-missing/pointer")
 
+    def test_no_witness_stores_through_the_null_pointer(self) -> None:
+        shader = self.write("far.comp", "#version 450\n#extension GL_EXT_buffer_reference : require\n"
+                            "layout(buffer_reference) buffer Far { uint v[]; };\n"
+                            "layout(binding = 0) buffer Near { Far far; uint i; } near;\n"
+                            "void main() { near.far.v[near.i & 0xffffu] = 1u; }")
+        msl = self.mslfuzz("translate", shader, "--msl-version", "3.1").stdout
+        for guard, verdict in [("reinterpret_cast<ulong>(near.far) != 0ul", "unknown"),
+                               ("near.i * 0x9e3779b1u != 0x12345678u", "divergent")]:
+            guarded = self.write("far.metal", msl.replace("near.far->", f"if ({guard}) near.far->"))
+            result = self.json("check", shader, "--metal", guarded, "--msl-version", "3.1", status=None)
+            self.assertEqual(result["verdict"], verdict)
+
     def test_a_discard_limits_a_loop_even_if_the_fragment_runs_on(self) -> None:
         shader = self.write("late.frag", f"{HEAD}void main() {{ for (uint i = 0u; i < b; i++) {{\n"
                             "if (i == 5u) discard; atomicAdd(a, 1u); } }")

@@ -423,6 +423,15 @@ class MovedWork(GroupTest):
         self.assert_verdict(self.compute(source, "if (id == 0u) " + COUNT.replace("1u", "136u")), "unknown")
         self.assert_verdict(self.compute(source, COUNT.replace("1u", "17u - id")), "divergent")
 
+    def test_invocations_that_swap_their_work_may_take_their_tickets_in_any_order(self) -> None:
+        ticket = COUNT.rstrip("; ")
+        for source, msl in [("cells.got[id] = atomicAdd(cells.total, 1u);", f"cells.got[id %s 1u] = {ticket};"),
+                            ("cells.got[atomicAdd(cells.total, 1u) & 15u] = id;",
+                             f"cells.got[{ticket} & 15u] = id %s 1u;")]:
+            with self.subTest(source):
+                self.assert_verdict(self.compute(source, msl % "^"), "unknown")
+                self.assert_verdict(self.compute(source, msl % "|"), "divergent")
+
     def test_also_with_no_workgroup_memory_in_between(self) -> None:
         source = "tile[id] = x; barrier(); if (id == 0u) cells.total = tile[0] + tile[1];"
         msl = "if (id == 2u) cells.total = cells.given[0] + cells.given[%d];"

@@ -13,7 +13,7 @@
 #define LIBRARY_NAME "libmslfuzz_naga.so"
 
 // The first index that Metal lacks, for each kind, and the length that the layout gives a runtime array.
-enum { BUFFER_LIMIT = 31, TEXTURE_LIMIT = 128, SAMPLER_LIMIT = 16, RUNTIME_LENGTH = 8 };
+enum { TEXTURE_LIMIT = 128, SAMPLER_LIMIT = 16, RUNTIME_LENGTH = 8 };
 
 typedef struct {
     Translator base;
@@ -127,7 +127,7 @@ static void translate(Translator *self, Arena *arena, const SpirvModule *module,
     Pipeline pipeline = {arena, &translation->target, .push_constant_buffer = SHIM_NO_INDEX};
     lay_out(&pipeline, module);
     uint32_t sizes_buffer = pipeline.next[SLOT_BUFFER];
-    if (sizes_buffer >= BUFFER_LIMIT || pipeline.next[SLOT_TEXTURE] > TEXTURE_LIMIT ||
+    if (sizes_buffer >= TARGET_BUFFER_SLOTS || pipeline.next[SLOT_TEXTURE] > TEXTURE_LIMIT ||
         pipeline.next[SLOT_SAMPLER] > SAMPLER_LIMIT) {
         translation_decline(arena, translation, "the module has more descriptors than a pipeline of wgpu can bind");
         return;

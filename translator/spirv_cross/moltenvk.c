@@ -155,7 +155,6 @@ static uint32_t take(uint32_t *next, bool is_needed, uint32_t count) {
 }
 
 bool spirv_cross_bind_as_moltenvk(Arena *arena, const SpirvModule *module, Target *target) {
-    enum { METAL_BUFFERS = 31 };
     TargetResources *resources = &target->resources;
     ExplicitBindings bindings = {0};
     uint32_t buffer = resources->argument_buffers.value ? TARGET_ARGUMENT_BUFFER_SETS : 0, texture = 0, sampler = 0;
@@ -190,5 +189,5 @@ bool spirv_cross_bind_as_moltenvk(Arena *arena, const SpirvModule *module, Targe
         vector_push(arena, &bindings, binding);
     }
     resources->explicit_bindings = bindings;
-    return buffer <= METAL_BUFFERS;
+    return buffer <= TARGET_BUFFER_SLOTS;
 }
