@@ -3,6 +3,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "reduce/key_change.h"
+#include "spirv/load.h"
 #include "triage/record.h"
 
 enum { FIRST_STEP_BACK = 8 };
@@ -37,11 +38,31 @@ static void classify(Search *it, const OracleResult *result, Trial *trial) {
         trial->remark = is_first ? arena_format(it->arena, "looking for %s", key->text)
                         : is_it  ? NULL
                                  : arena_format(it->arena, "another fault, %s", result->key.text);
-    } else if (verdict_is_proof(result->verdict) || result->verdict == VERDICT_DECLINED) {
+    } else if (verdict_is_proof(result->verdict)) {
         trial->outcome = TRIAL_PASSES;
     } else {
+        trial->outcome = result->verdict == VERDICT_DECLINED ? TRIAL_PASSES : TRIAL_SKIPPED;
         trial->remark = arena_format(it->arena, "%s", result->message);
     }
+}
+
+// A product that cannot start fails just as one that refuses the module does.
+static bool translates_anything(Worker *worker, Arena *arena) {
+    static const char empty_kernel[] = "OpCapability Shader\n"
+                                       "OpMemoryModel Logical GLSL450\n"
+                                       "OpEntryPoint GLCompute %main \"main\"\n"
+                                       "OpExecutionMode %main LocalSize 1 1 1\n"
+                                       "%void = OpTypeVoid\n"
+                                       "%type = OpTypeFunction %void\n"
+                                       "%main = OpFunction %void None %type\n"
+                                       "%start = OpLabel\n"
+                                       "OpReturn\n"
+                                       "OpFunctionEnd\n";
+    const SpirvModule *module = spirv_load_bytes(arena, (Bytes){empty_kernel, strlen(empty_kernel)}, "", NULL, NULL);
+    Judgement judgement = {0};
+    if (module)
+        worker_judge(worker, arena, &(JudgeRequest){module, .translate_only = true}, &judgement);
+    return judgement.msl != NULL;
 }
 
 static bool judge(Search *it, const char *product, Trial *trial) {
@@ -56,8 +77,12 @@ static bool judge(Search *it, const char *product, Trial *trial) {
     Judgement judgement;
     worker_watch(worker, settings->interrupted);
     worker_judge(worker, &scratch, &settings->request, &judgement);
-    worker_stop(worker);
     classify(it, &judgement.result, trial);
+    if (judgement.result.verdict == VERDICT_DECLINED && !translates_anything(worker, &scratch)) {
+        trial->outcome = TRIAL_SKIPPED;
+        trial->remark = arena_format(it->arena, "it fails on an empty kernel too: %s", trial->remark);
+    }
+    worker_stop(worker);
     bool is_valid = judgement.result.verdict != VERDICT_INVALID;
     if (!is_valid)
         error_set(it->error, "the module is invalid: %s", judgement.result.message);
@@ -145,54 +170,75 @@ static BisectStatus try_older_end(Search *it) {
     return BISECT_UNDECIDED;
 }
 
-// A kept build costs nothing, so it comes before the commit that splits the range best. NULL if all were tried.
+// A kept build costs nothing, so it comes before the commit that splits the range best. NULL if all were skipped.
 static const char *pick(const Search *it, Strings candidates) {
     const char *best = NULL;
     for (uint32_t i = 0; i < candidates.count; i++) {
-        if (find_trial(it, candidates.items[i]))
+        const char *id = candidates.items[i];
+        const Trial *tried = find_trial(it, id);
+        if ((tried && tried->outcome == TRIAL_SKIPPED) || strcmp(id, it->result->first.commit.id) == 0)
             continue;
-        if (revisions_kept(it->settings->revisions, candidates.items[i]))
-            return candidates.items[i];
-        best = best ? best : candidates.items[i];
+        if (revisions_kept(it->settings->revisions, id))
+            return id;
+        best = best ? best : id;
     }
     return best;
 }
 
+static BisectStatus list_candidates(Search *it) {
+    Bisection *result = it->result;
+    if (!revisions_between(it->settings->revisions, result->before.commit.id, result->first.commit.id, false,
+                           &result->candidates, it->error))
+        return BISECT_ERROR;
+    error_set(it->error, "skipped commits leave %u that may be the one", result->candidates.count);
+    return BISECT_UNDECIDED;
+}
+
+// Only descendants of the older end are tried: a branch that forked before the fault came is free of it, and has not
+// mended it. It ends with `before` as a parent of `first`.
 static BisectStatus narrow(Search *it) {
     Bisection *result = it->result;
-    Strings older = {0}, left;
-    vector_push(it->arena, &older, result->before.commit.id);
-    while (revisions_between(it->settings->revisions, older, result->first.commit.id, &left, it->error)) {
+    Strings left;
+    while (revisions_between(it->settings->revisions, result->before.commit.id, result->first.commit.id, true, &left,
+                             it->error)) {
         const char *id = pick(it, left);
-        if (!id && left.count > 1) {
-            result->candidates = left;
-            error_set(it->error, "skipped commits leave %u that may be the one", left.count);
-        }
         if (!id)
-            return left.count > 1 ? BISECT_UNDECIDED : BISECT_NAMED;
+            return left.count > 1 ? list_candidates(it) : BISECT_NAMED;
         Trial trial;
         if (!try_commit(it, id, left.count, &trial))
             break;
-        if (trial.outcome == result->first.outcome)
-            result->first = trial;
-        else if (trial.outcome != TRIAL_SKIPPED)
-            vector_push(it->arena, &older, id);
+        if (trial.outcome != TRIAL_SKIPPED)
+            *(trial.outcome == result->first.outcome ? &result->first : &result->before) = trial;
     }
     return BISECT_ERROR;
 }
 
-// The range can close on a commit whose parent was never tried: an ancestor of one that was.
-static BisectStatus try_parent(Search *it) {
+// If `first` merges a branch on which the change came about, that branch becomes the range.
+static BisectStatus enter_branch(Search *it, bool *has_entered) {
     Bisection *result = it->result;
-    const char *parent =
-        revisions_resolve(it->settings->revisions, arena_format(it->arena, "%s^", result->first.commit.id), it->error);
-    if (!parent || !try_commit(it, parent, 1, &result->before))
+    Strings parents;
+    if (!revisions_parents(it->settings->revisions, result->first.commit.id, &parents, it->error))
         return BISECT_ERROR;
-    if (result->before.outcome != result->first.outcome)
-        return BISECT_NAMED;
-    error_set(it->error, "the fault comes and goes: %.8s is like its parent; narrow the range with --old and --new",
-              result->first.commit.id);
-    return BISECT_UNDECIDED;
+    for (uint32_t i = 0; i < parents.count && !*has_entered; i++) {
+        Trial tip, fork;
+        const char *fork_id = revisions_fork_point(it->settings->revisions, result->before.commit.id, parents.items[i]);
+        if (!fork_id)
+            continue;
+        if (!try_commit(it, parents.items[i], 1, &tip))
+            return BISECT_ERROR;
+        if (tip.outcome == result->before.outcome)
+            continue;
+        if (!try_commit(it, fork_id, 1, &fork))
+            return BISECT_ERROR;
+        if (tip.outcome == TRIAL_SKIPPED || fork.outcome == TRIAL_SKIPPED)
+            return list_candidates(it);
+        *has_entered = fork.outcome == result->before.outcome;
+        if (*has_entered) {
+            result->before = fork;
+            result->first = tip;
+        }
+    }
+    return BISECT_NAMED;
 }
 
 BisectStatus bisect_run(Arena *arena, const BisectSettings *settings, Bisection *result, Error *error) {
@@ -204,9 +250,13 @@ BisectStatus bisect_run(Arena *arena, const BisectSettings *settings, Bisection 
         return refuse_end(&search, &result->first);
     result->is_fix = result->first.outcome == TRIAL_PASSES;
     BisectStatus status = settings->older ? try_older_end(&search) : find_older_end(&search);
-    if (status == BISECT_NAMED)
+    for (bool is_open = true; is_open && status == BISECT_NAMED;) {
+        is_open = false;
         status = narrow(&search);
-    return status == BISECT_NAMED ? try_parent(&search) : status;
+        if (status == BISECT_NAMED)
+            status = enter_branch(&search, &is_open);
+    }
+    return status;
 }
 
 json_t *bisect_json(Arena *arena, const Bisection *result) {

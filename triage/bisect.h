@@ -13,7 +13,7 @@ typedef struct {
     Commit commit;
     TrialOutcome outcome;
     const char *verdict; // its word, or "not-built"
-    const char *remark;  // why it is skipped, or a key that was not asked for; may be NULL
+    const char *remark;  // why it is skipped or declines, or a key that was not asked for; may be NULL
 } Trial;
 
 typedef struct {

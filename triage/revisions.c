@@ -64,6 +64,26 @@ static bool take_lock(Revisions *it, Error *error) {
     return false;
 }
 
+// A build is of the command, and of the scripts and programs that it names outside the checkout.
+static uint64_t hash_command(const char *command) {
+    enum { MOST_BYTES = 256 << 20 };
+    Arena arena = {0};
+    Strings words = {0};
+    uint64_t hash = XXH3_64bits(command, strlen(command));
+    process_split(&arena, command, &words, NULL);
+    for (uint32_t i = 0; i < words.count; i++) {
+        const char *word = words.items[i], *home = getenv("HOME"), *slash = strchr(word, '/');
+        if (home && (text_starts_with(word, "~/") || text_starts_with(word, "$HOME/")))
+            word = arena_format(&arena, "%s%s", home, slash);
+        const char *path = !slash ? process_find(&arena, word) : word[0] == '/' ? word : NULL;
+        Bytes bytes;
+        if (path && file_is_regular(path) && file_read(&arena, path, MOST_BYTES, &bytes, NULL))
+            hash = XXH3_64bits_withSeed(bytes.data, bytes.size, hash);
+    }
+    arena_free(&arena);
+    return hash;
+}
+
 Revisions *revisions_open(Arena *arena, const RevisionSettings *settings, Error *error) {
     Revisions *it = arena_new(arena, Revisions);
     *it = (Revisions){arena, *settings, .lock = -1};
@@ -71,9 +91,9 @@ Revisions *revisions_open(Arena *arena, const RevisionSettings *settings, Error 
     if (!GIT(it, settings->repository, &lines, error, "rev-parse", "--path-format=absolute", "--git-common-dir"))
         return NULL;
     it->git_folder = lines.items[0];
-    const char *identity = arena_format(arena, "%s\n%s\n%s", it->git_folder, settings->command, settings->product);
-    const char *folder =
-        arena_format(arena, "%s/%016llx", settings->cache, (unsigned long long)XXH3_64bits(identity, strlen(identity)));
+    const char *identity = arena_format(arena, "%s\n%s", it->git_folder, settings->product);
+    unsigned long long hash = XXH3_64bits_withSeed(identity, strlen(identity), hash_command(settings->command));
+    const char *folder = arena_format(arena, "%s/%016llx", settings->cache, hash);
     if (!file_make_folder(folder, error))
         return NULL;
     char *absolute = realpath(folder, NULL);
@@ -112,13 +132,19 @@ bool revisions_first_parents(Revisions *it, const char *id, Strings *ids, Error 
     return GIT(it, it->git_folder, ids, error, "rev-list", "--first-parent", id);
 }
 
-bool revisions_between(Revisions *it, Strings older, const char *newer, Strings *ids, Error *error) {
-    Strings words = {0};
-    const char *const start[] = {"rev-list", "--bisect-all", newer, "--not"};
-    for (size_t i = 0; i < COUNT_OF(start) + older.count; i++)
-        vector_push(it->arena, &words, i < COUNT_OF(start) ? start[i] : older.items[i - COUNT_OF(start)]);
-    vector_push(it->arena, &words, NULL);
-    if (!run_git(it, it->git_folder, words.items, ids, error))
+bool revisions_parents(Revisions *it, const char *id, Strings *ids, Error *error) {
+    return GIT(it, it->git_folder, ids, error, "rev-parse", arena_format(it->arena, "%s^@", id));
+}
+
+const char *revisions_fork_point(Revisions *it, const char *a, const char *b) {
+    Strings lines;
+    return GIT(it, it->git_folder, &lines, NULL, "merge-base", a, b) ? lines.items[0] : NULL;
+}
+
+bool revisions_between(Revisions *it, const char *older, const char *newer, bool only_descendants, Strings *ids,
+                       Error *error) {
+    if (!GIT(it, it->git_folder, ids, error, "rev-list", "--bisect-all", newer, "--not", older,
+             only_descendants ? "--ancestry-path" : NULL))
         return false;
     for (uint32_t i = 0; i < ids->count; i++)
         ids->items[i] = arena_string(it->arena, ids->items[i], strcspn(ids->items[i], " "));
@@ -135,10 +161,24 @@ const char *revisions_kept(Revisions *it, const char *id) {
     return file_is_regular(path) ? path : NULL;
 }
 
+// A partial clone fetches files only when they are asked for, and that would write to it.
+static bool has_all_files(Revisions *it, const char *id, Error *error) {
+    Strings objects;
+    if (!GIT(it, it->git_folder, &objects, error, "rev-list", "--objects", "--missing=print", "--no-walk", id))
+        return false;
+    for (uint32_t i = 0; i < objects.count; i++)
+        if (objects.items[i][0] == '?')
+            return error_set(error, "%s is a partial clone that lacks files of %.8s; bisect in a whole one",
+                             it->settings.repository, id),
+                   false;
+    return true;
+}
+
 // The checkout borrows the clone's objects, and stays between builds so that they are incremental.
 static bool check_out(Revisions *it, const char *checkout, const char *id, Error *error) {
     const char *alternates = arena_format(it->arena, "%s/objects\n", it->git_folder);
-    return file_make_folder(checkout, error) && GIT(it, checkout, NULL, error, "init", "--quiet") &&
+    return has_all_files(it, id, error) && file_make_folder(checkout, error) &&
+           GIT(it, checkout, NULL, error, "init", "--quiet") &&
            file_write(inside(it, "checkout/.git/objects/info/alternates"), alternates, strlen(alternates), error) &&
            (!file_exists(inside(it, "checkout/.git/index.lock")) ||
             file_remove(inside(it, "checkout/.git/index.lock"), error)) &&

@@ -31,8 +31,12 @@ bool revisions_describe(Revisions *it, const char *id, Commit *commit, Error *er
 bool revisions_is_ancestor(Revisions *it, const char *older, const char *newer);
 // The commit, its first parent, and so on to the root.
 bool revisions_first_parents(Revisions *it, const char *id, Strings *ids, Error *error);
-// The commits that `newer` has and none of `older` has, those that split them most evenly first.
-bool revisions_between(Revisions *it, Strings older, const char *newer, Strings *ids, Error *error);
+bool revisions_parents(Revisions *it, const char *id, Strings *ids, Error *error);
+// The latest commit that both have, or NULL.
+const char *revisions_fork_point(Revisions *it, const char *a, const char *b);
+// The commits that `newer` has and `older` lacks, those that split them most evenly first.
+bool revisions_between(Revisions *it, const char *older, const char *newer, bool only_descendants, Strings *ids,
+                       Error *error);
 
 // The kept product of that commit, or NULL if it has not been built.
 const char *revisions_kept(Revisions *it, const char *id);

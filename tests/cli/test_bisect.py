@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 
 from harness import SIGNED_MAX, CliTest
 
@@ -16,7 +17,8 @@ class Bisect(CliTest):
         self.clone = self.folder / "my clone"
         self.clone.mkdir()
         self.git("init", "-b", "main")
-        self.bodies = {"declines": "echo 'not yet' >&2; exit 1\n"}
+        self.bodies = {"declines": "spirv-dis - | grep -q OpAtomic && { echo 'not yet' >&2; exit 1; }; echo '// MSL'\n",
+                       "cannot start": "exec ./absent\n"}
         for name, spec in (("right", "reference"), ("wrong", "reference:texture-sign")):
             msl = self.mslfuzz("translate", SIGNED_MAX, "--translator", spec, "--msl-version", "3.1").stdout
             self.bodies[name] = f"cat <<'END'\n{msl}END\n"
@@ -78,6 +80,45 @@ class Bisect(CliTest):
         self.commit("right", 3)
         self.git("merge", "--no-ff", "-m", "merge", "topic")
         self.assertEqual(self.bisect("--old", old)["brought_by"]["commit"], cause)
+
+    def test_a_branch_from_before_the_fault_has_not_mended_it(self):
+        self.commit("broken")
+        self.commit("right")
+        self.git("checkout", "-b", "topic")
+        self.commit("right", 6)
+        self.git("checkout", "main")
+        old = self.commit("wrong", 2)
+        fix = self.commit("right")
+        self.git("merge", "-m", "merge", "topic")
+        self.assertEqual(self.bisect("--old", old)["mended_by"]["commit"], fix)
+
+    def test_a_branch_from_before_the_older_end_may_have_brought_it(self):
+        self.commit("right")
+        self.git("checkout", "-b", "topic")
+        self.commit("right", 2)
+        cause = self.commit("wrong", 2)
+        self.git("checkout", "main")
+        old = self.commit("right", 3)
+        self.git("merge", "-m", "merge", "topic")
+        self.assertEqual(self.bisect("--old", old)["brought_by"]["commit"], cause)
+
+    def test_a_refusal_passes_unless_the_product_takes_nothing(self):
+        old = self.commit("declines", 2)
+        cause = self.commit("wrong", 2)
+        self.commit("cannot start", 3)
+        self.commit("wrong", 2)
+        found = self.bisect("--old", old)["brought_by"]
+        self.assertEqual((found["commit"], found["before"]), (cause, "declined"))
+
+    def test_builds_of_another_script_are_not_taken(self):
+        old = self.commit("right", 2)
+        cause = self.commit("wrong", 2)
+        script = self.write("build.sh", "echo '#!/bin/sh' >translate; git show HEAD^:body >>translate")
+        late = self.bisect("--old", cause + "^", "--build", f"sh {shlex.quote(str(script))}")["brought_by"]
+        self.assertNotEqual(late["commit"], cause)
+        script.write_text(BUILD)
+        self.assertEqual(self.bisect("--old", old, "--build", f"sh {shlex.quote(str(script))}")["brought_by"]["commit"],
+                         cause)
 
     def test_other_faults_and_failed_builds_are_skipped(self):
         old = self.commit("declines", 2)
