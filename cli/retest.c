@@ -64,9 +64,10 @@ static int conclude(const Cli *cli, const Retest *retest) {
     print_counts(cli, retest, counts);
     if (has_news)
         return EXIT_FINDING;
-    bool has_judged = retest->passing || retest->results.count > counts[RETEST_DECLINED];
+    bool has_judged = retest->translated || counts[RETEST_MENDED] || counts[RETEST_PARTLY] || counts[RETEST_REMAINS] ||
+                      counts[RETEST_ABSENT];
     if (!has_judged)
-        cli_warn("no module was judged");
+        cli_warn("no module was judged: the translator refuses them all, or fails on them");
     return !has_judged || counts[RETEST_UNPROVED] || counts[RETEST_UNDECIDED] ? EXIT_UNDECIDED : EXIT_SUCCESS;
 }
 

@@ -206,7 +206,7 @@ int command_triage(Cli *cli) {
         {0},
     };
     cli_parse(cli,
-              &(Usage){"MODULE|DIR... --out DIR",
+              &(Usage){"[MODULE|DIR...] --out DIR",
                        "Validates, replays, reduces and groups modules, and writes a report for each fault. A\n"
                        "folder may hold loose files, libFuzzer's artifacts or AFL++'s output. Invalid modules\n"
                        "are counted and set aside. Exits with 1 if there is a finding that is not known. If nothing\n"
@@ -214,9 +214,11 @@ int command_triage(Cli *cli) {
                        "  mslfuzz triage crashes/ --msl-version 3.1 --out out\n"
                        "  mslfuzz triage afl-out/ --translator lib:old.so --translator lib:new.so --out out\n"
                        "  mslfuzz triage shaders/ --known known.json --out out\n",
-                       TAKES_TRANSLATORS | TAKES_MODULES | TAKES_STRICT | TAKES_JSON, 1, ANY_NUMBER, flags});
+                       TAKES_TRANSLATORS | TAKES_MODULES | TAKES_STRICT | TAKES_JSON, 0, ANY_NUMBER, flags});
     if (!triage.out)
         cli_fail("triage needs --out DIR");
+    if (!cli->inputs.count && !file_is_folder(store_folder(cli->arena, triage.out, "")))
+        cli_fail("triage needs an input, or an --out that holds findings to replay");
     triage.paths = find_inputs(cli, triage.out);
 
     settings.folder = triage.out;

@@ -1,5 +1,6 @@
 #include "triage/retest.h"
 
+#include "base/text.h"
 #include "spirv/source.h"
 #include "triage/examples.h"
 #include "triage/rank.h"
@@ -45,60 +46,89 @@ static bool is_new_key(const Run *run, const char *key) {
     return true;
 }
 
-static bool still_fails(Run *run, const SpirvModule *module, const char *key) {
-    if (!module || !store_is_fit(module, NULL))
-        return false;
-    OracleResult result = judge(run, run->settings->worker, module);
-    return has_key(&result, key);
+// One of a finding's other modules had its fault, and is not proved. `key` is that of another fault, or NULL. The worst
+// news is kept: a new fault, else the first.
+static void note_unmended(Run *run, Retested *it, const char *name, const char *outcome, const char *key) {
+    bool is_new = key && is_new_key(run, key);
+    if (it->outcome == RETEST_PARTLY && (it->is_new || !is_new))
+        return;
+    it->outcome = RETEST_PARTLY;
+    it->detail = strcmp(outcome, "fails") == 0 ? arena_format(run->arena, "%s still fails", name)
+                                               : arena_format(run->arena, "%s now gives `%s`", name, outcome);
+    it->key = keep(run, key);
+    it->is_new = is_new;
 }
 
-// The first of the finding's other modules that still has its fault, in words; or NULL. The original does not count: it
-// may well hold a second fault with the same key.
-static const char *other_failing(Run *run, const json_t *record, const SpirvModule *repro) {
+static void retest_other(Run *run, Retested *it, const char *name, const SpirvModule *module, const char *key) {
+    if (!module || !store_is_fit(module, NULL))
+        return;
+    OracleResult now = judge(run, run->settings->worker, module);
+    if (has_key(&now, key))
+        note_unmended(run, it, name, "fails", NULL);
+    else if (!verdict_is_proof(now.verdict))
+        note_unmended(run, it, name, verdict_word(now.verdict), verdict_is_finding(now.verdict) ? now.key.text : NULL);
+}
+
+static void retest_variants(Run *run, Retested *it, const json_t *record, const SpirvModule *repro) {
     Arena *arena = &run->scratch;
-    const char *key = record_text(record, "key"), *glsl = record_text(record, "glsl");
+    OracleResult fault = record_fault(arena, record);
+    json_t *axes = variants_judge(arena, run->settings->worker, run->settings->strict, repro, &fault);
+    Strings proved = variants_named(arena, axes, VARIANTS_PROVED);
+    const json_t *const sources[] = {axes, json_object_get(record, "variants")};
+    for (size_t source = 0; source < COUNT_OF(sources); source++) {
+        Strings failing = variants_named(arena, sources[source], VARIANTS_FAILING);
+        for (uint32_t i = 0; i < failing.count; i++) {
+            const json_t *now = variants_find(axes, failing.items[i]);
+            if (now && !text_is_among(failing.items[i], proved.items, proved.count))
+                note_unmended(run, it, arena_format(arena, "the variant with %s", failing.items[i]),
+                              record_text(now, "outcome"), json_string_value(json_object_get(now, "key")));
+        }
+    }
+    json_decref(axes);
+}
+
+// The original does not count: it may well hold a second fault.
+static void retest_others(Run *run, Retested *it, const json_t *record, const SpirvModule *repro) {
+    Arena *arena = &run->scratch;
     for (uint32_t i = 0; i < symptoms_count(record); i++) {
         const char *assembly = symptoms_assembly(arena, record, i);
-        if (still_fails(run, spirv_load_bytes(arena, (Bytes){assembly, strlen(assembly)}, "", NULL, NULL),
-                        record_text(symptoms_get(record, i), "key")))
-            return symptoms_path(arena, record, i);
+        retest_other(run, it, symptoms_path(arena, record, i),
+                     spirv_load_bytes(arena, (Bytes){assembly, strlen(assembly)}, "", NULL, NULL),
+                     record_text(symptoms_get(record, i), "key"));
     }
     const json_t *examples = json_object_get(record, "examples");
     for (size_t i = 0; i < json_array_size(examples); i++)
-        if (still_fails(run, example_module(arena, json_array_get(examples, i)),
-                        record_text(json_array_get(examples, i), "key")))
-            return arena_format(arena, "example %zu of finding.json", i + 1);
+        retest_other(run, it, arena_format(arena, "example %zu of finding.json", i + 1),
+                     example_module(arena, json_array_get(examples, i)),
+                     record_text(json_array_get(examples, i), "key"));
+    const char *glsl = record_text(record, "glsl");
     EntryChoice stage = {.stage = spirv_stage_name(OPERAND(spirv_entry_point(repro, NULL, NULL), execution_model))};
-    if (*glsl && still_fails(run, module_file_parse(arena, (Bytes){glsl, strlen(glsl)}, "-", NULL, &stage, NULL), key))
-        return record_text(record, "glsl_file");
-    OracleResult fault = record_fault(arena, record);
-    json_t *axes = variants_judge(arena, run->settings->worker, run->settings->strict, repro, &fault);
-    Strings failing = variants_named(arena, axes, VARIANTS_FAILING);
-    json_decref(axes);
-    return failing.count ? arena_format(arena, "the variant with %s", failing.items[0]) : NULL;
+    if (*glsl)
+        retest_other(run, it, record_text(record, "glsl_file"),
+                     module_file_parse(arena, (Bytes){glsl, strlen(glsl)}, "-", NULL, &stage, NULL),
+                     record_text(record, "key"));
+    retest_variants(run, it, record, repro);
 }
 
 static void retest_failing(Run *run, const json_t *record, const SpirvModule *repro, Retested *it) {
-    const char *key = record_text(record, "key");
+    Worker *baseline = run->settings->baseline;
     OracleResult now = judge(run, run->settings->worker, repro);
-    OracleResult before = run->settings->baseline ? judge(run, run->settings->baseline, repro) : now;
-    if (has_key(&now, key)) {
+    OracleResult before = baseline ? judge(run, baseline, repro) : (OracleResult){VERDICT_UNKNOWN};
+    if (has_key(&now, record_text(record, "key"))) {
         it->outcome = RETEST_REMAINS;
-    } else if (run->settings->baseline && !has_key(&before, key) && now.verdict == before.verdict &&
-               fault_key_equal(now.key, before.key)) {
-        it->outcome = RETEST_ABSENT;
     } else if (verdict_is_finding(now.verdict)) {
         it->outcome = RETEST_CHANGED;
         it->detail = keep(run, now.message);
         it->key = keep(run, now.key.text);
-        it->is_new = is_new_key(run, it->key);
+        it->is_new = !has_key(&before, it->key) && is_new_key(run, it->key);
     } else if (!verdict_is_proof(now.verdict)) {
         it->outcome = now.verdict == VERDICT_DECLINED ? RETEST_DECLINED : RETEST_UNDECIDED;
         it->detail = keep(run, now.message);
+    } else if (verdict_is_proof(before.verdict)) {
+        it->outcome = RETEST_ABSENT;
     } else {
-        const char *other = other_failing(run, record, repro);
-        it->outcome = other ? RETEST_PARTLY : RETEST_MENDED;
-        it->detail = other ? arena_format(run->arena, "%s still fails", other) : NULL;
+        it->outcome = RETEST_MENDED;
+        retest_others(run, it, record, repro);
     }
 }
 
@@ -113,8 +143,10 @@ static bool has_regressed(Run *run, const SpirvModule *module, OracleResult *now
     Judgement changed, old;
     worker_judge(settings->worker, &run->scratch, &(JudgeRequest){module, .translate_only = true}, &changed);
     worker_judge(settings->baseline, &run->scratch, &(JudgeRequest){module, .translate_only = true}, &old);
-    if (judgement_is_same_translation(&changed, &old))
+    if (judgement_is_same_translation(&changed, &old)) {
+        *now = changed.msl ? (OracleResult){VERDICT_UNKNOWN} : changed.result;
         return false;
+    }
     *now = judge(run, settings->worker, module);
     if (verdict_is_proof(now->verdict))
         return false;
@@ -128,7 +160,9 @@ static bool has_regressed(Run *run, const SpirvModule *module, OracleResult *now
 static void retest_passing(Run *run, const SpirvModule *module, Retested it) {
     OracleResult now;
     run->retest->passing++;
-    if (!has_regressed(run, module, &now))
+    bool is_worse = has_regressed(run, module, &now);
+    run->retest->translated += now.verdict != VERDICT_DECLINED && now.verdict != VERDICT_CRASH;
+    if (!is_worse)
         return;
     it.is_new = verdict_is_finding(now.verdict);
     it.outcome = it.is_new ? RETEST_BROKEN : RETEST_UNPROVED;

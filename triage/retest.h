@@ -10,12 +10,12 @@
     X(BROKEN, "broken")       /* it passed, and now has a finding */                            \
     X(UNPROVED, "unproved")   /* it was proved, and is now declined or undecided */             \
     X(MENDED, "mended")       /* every module of the finding is free of its fault */            \
-    X(PARTLY, "partly")       /* the repro is proved, and another module still has the fault */ \
+    X(PARTLY, "partly")       /* the repro is proved, and another of its modules is not      */ \
     X(CHANGED, "changed")     /* the repro has another fault, which may hide this one */        \
     X(DECLINED, "declined")   /* the repro is refused */                                        \
     X(UNDECIDED, "undecided") /* the repro is neither proved nor refuted */                     \
     X(REMAINS, "remains")                                                                       \
-    X(ABSENT, "absent") /* the baseline does not have the fault either, so the change did nothing to it */
+    X(ABSENT, "absent") /* the baseline proves the repro too, so the change did nothing to it */
 
 typedef enum {
 #define X(name, word) RETEST_##name,
@@ -46,6 +46,7 @@ typedef struct {
 typedef struct {
     Vector(Retested) results; // of findings in order of rank, and then of the corpus
     uint32_t passing;         // modules that passed and were run again
+    uint32_t translated;      // those of them of which the translator made MSL
 } Retest;
 
 const char *retest_word(RetestOutcome outcome);

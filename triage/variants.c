@@ -30,21 +30,20 @@ static bool is_proof(const char *outcome) {
     return !strcmp(outcome, verdict_word(VERDICT_EQUIVALENT)) || !strcmp(outcome, verdict_word(VERDICT_BOUNDED));
 }
 
-static const char *outcome_of(const Subject *subject, const Variant *variant) {
-    const char *word = variants_outcome(subject->arena, subject->worker, subject->strict, variant->module,
-                                        subject->fault, EFFORT_BRIEF);
-    bool may_hide = is_proof(word) || !strcmp(word, verdict_word(VERDICT_UNKNOWN));
+static OracleResult judge_variant(const Subject *subject, const Variant *variant) {
+    OracleResult own = fault_judge(subject->arena, subject->worker, variant->module, subject->strict, EFFORT_BRIEF);
+    bool may_hide = verdict_is_proof(own.verdict) || own.verdict == VERDICT_UNKNOWN;
     for (size_t i = 0; may_hide && i < COUNT_OF(variant->probes); i++) {
         if (!variant->probes[i])
             continue;
         OracleResult result =
             fault_judge(subject->arena, subject->worker, variant->probes[i], subject->strict, EFFORT_BRIEF);
         if (fault_is_same(&result, subject->fault))
-            return "fails";
+            return result;
         if (result.verdict == subject->fault->verdict)
-            word = verdict_word(result.verdict);
+            own = result;
     }
-    return word;
+    return own;
 }
 
 static const SpirvModule *with_unknown_operands(Arena *arena, const SpirvModule *module) {
@@ -76,8 +75,13 @@ static void add_axis(const Subject *subject, const char *title, const Variant *v
     for (uint32_t i = 0, least = UINT32_MAX; i < count; i++) {
         if (!variants[i].module)
             continue;
-        const char *word = outcome_of(subject, &variants[i]);
-        json_array_append_new(results, json_pack("{ssss}", "name", variants[i].name, "outcome", word));
+        OracleResult result = judge_variant(subject, &variants[i]);
+        bool fails = fault_is_same(&result, subject->fault);
+        const char *word = fails ? "fails" : verdict_word(result.verdict);
+        json_t *entry = json_pack("{ssss}", "name", variants[i].name, "outcome", word);
+        if (!fails && verdict_is_finding(result.verdict))
+            record_set(subject->arena, entry, "key", result.key.text);
+        json_array_append_new(results, entry);
         uint32_t distance = i > own ? i - own : own - i;
         if (is_proof(word) && distance <= least) {
             least = distance;
@@ -144,4 +148,14 @@ Strings variants_named(Arena *arena, const json_t *axes, VariantGroup group) {
         }
     }
     return names;
+}
+
+const json_t *variants_find(const json_t *axes, const char *name) {
+    for (size_t i = 0; i < json_array_size(axes); i++) {
+        const json_t *results = json_object_get(json_array_get(axes, i), "results");
+        for (size_t j = 0; j < json_array_size(results); j++)
+            if (!strcmp(record_text(json_array_get(results, j), "name"), name))
+                return json_array_get(results, j);
+    }
+    return NULL;
 }

@@ -14,3 +14,5 @@ json_t *variants_judge(Arena *arena, Worker *worker, bool strict, const SpirvMod
 typedef enum { VARIANTS_PROVED, VARIANTS_FAILING } VariantGroup;
 
 Strings variants_named(Arena *arena, const json_t *axes, VariantGroup group);
+// Its `name`, its `outcome` and, if it has another fault, that one's `key`. NULL if there is no such variant.
+const json_t *variants_find(const json_t *axes, const char *name);

@@ -49,6 +49,23 @@ class Retest(CliTest):
         results = self.retest(self.script(PARTIAL.format(word="3D")), status=0)
         self.assertRegex(results["partly"]["message"], "the variant with 3d still fails")
 
+    def test_a_variant_that_is_only_hidden_or_made_worse_is_not_mended(self):
+        for ending, word, status in (("kill -SEGV $$", "crash", 1), ("exit 1", "declined", 0)):
+            hides = self.script(f'#!/bin/sh\nspirv-dis "$2" | grep -q OpAtomicSMin && {ending}\n'
+                                'exec "$1" translate "$2" --translator reference\n')
+            self.assertEqual(self.retest(hides, status=status)["partly"]["message"],
+                             f"the variant with OpAtomicSMin now gives `{word}`")
+
+    def test_two_translators_that_cannot_run_judge_nothing(self):
+        for ending in ("exec ./absent", "kill -SEGV $$"):
+            broken = self.script(f"#!/bin/sh\n{ending}\n")
+            self.assertNotIn("absent", self.retest(broken, "--baseline", broken, status=125))
+
+    def test_triage_with_no_input_marks_what_is_mended(self):
+        *_, counts = self.json_lines("triage", "--out", "out", "--translator", "reference")
+        self.assertEqual(counts["fixed"], [self.finding.name])
+        self.assert_refused("needs an input", "triage", "--out", "elsewhere")
+
     def test_a_refusal_or_another_fault_is_no_mend(self):
         results = self.retest(self.script("#!/bin/sh\necho 'not supported' >&2; exit 1\n"), status=125)
         self.assertEqual(results.keys(), {"declined", "unproved"})
