@@ -33,4 +33,4 @@ typedef struct {
 // How many times running a weak compare-exchange may fail for no reason.
 enum { MOST_SPURIOUS_FAILURES = 2 };
 // The largest WorkgroupId and SampleId.
-enum { LAST_WORKGROUP = INT32_MAX - 1, LAST_SAMPLE = 15 };
+enum { LAST_SAMPLE = 15 };

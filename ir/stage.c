@@ -53,7 +53,9 @@ IrValue ir_built_in(IrBuilder *builder, SpvBuiltIn built_in, uint32_t lane) {
     switch (built_in) {
     case SpvBuiltInLocalInvocationId:
         return ir_binary(builder, OP_UMIN, raw, ir_binary(builder, OP_SUB, local_size(builder, lane % 3), one));
-    case SpvBuiltInWorkgroupId: return ir_binary(builder, OP_UMIN, raw, ir_constant(builder, 32, LAST_WORKGROUP));
+    case SpvBuiltInWorkgroupId:
+        return ir_binary(builder, OP_UMIN, raw,
+                         ir_constant(builder, 32, world_last_workgroup(builder->world, lane % 3)));
     case SpvBuiltInNumWorkgroups:
         return ir_binary(builder, OP_UMAX, raw,
                          ir_binary(builder, OP_ADD, ir_built_in(builder, SpvBuiltInWorkgroupId, lane), one));

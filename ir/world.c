@@ -203,3 +203,9 @@ Storage property_storage(const World *world, uint32_t object) {
             return (Storage){other < object ? other : object, mask};
     return (Storage){object, 0};
 }
+
+uint32_t world_last_workgroup(const World *world, uint32_t axis) {
+    bool is_fixed = world->stage == SpvExecutionModelGLCompute && world->local_size_spec_id[axis] < 0;
+    uint32_t size = is_fixed ? world->local_size[axis] : 1;
+    return size > 2 ? (1ULL << 32) / size - 1 : INT32_MAX - 1;
+}

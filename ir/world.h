@@ -158,3 +158,5 @@ uint32_t world_object_of(const World *world, uint32_t variable);
 void world_apply_records(World *world, const TargetTessellation *layout);
 // Fills in all that comes from the target.
 void world_apply_target(World *world, const Target *target);
+// The greatest WorkgroupId. No dispatch is so large that GlobalInvocationId wraps.
+uint32_t world_last_workgroup(const World *world, uint32_t axis);

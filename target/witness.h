@@ -84,6 +84,7 @@ typedef struct {
     Vector(WitnessScalar) scalars;
     uint32_t row_alignment; // bytes, for the rows of emulated images; 0 if there are none
     bool needs_others;      // another invocation changes memory on the way, so one invocation alone will not show it
+    bool needs_workgroup;   // it loads what the rest of its workgroup stores, so alone it would show something else
     bool needs_spurious;    // a weak compare-exchange fails spuriously
     bool needs_aliasing;    // Aliased descriptors overlap
     bool is_cut_short;      // the MSL hung or did something undefined, so `actual` is not its final memory

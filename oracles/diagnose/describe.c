@@ -57,6 +57,13 @@ const char *describe_place(Arena *arena, const Trace *trace, Place place) {
     return text_string(&text);
 }
 
+uint32_t describe_form(const Trace *trace, Place place) {
+    const WorldObject *object = trace_object(trace, place);
+    const Shape *shape = object->variables.count ? object->variables.items[0].shape : NULL;
+    shape = shape ? shape_path(shape, place.offset, &(Text){trace->self.arena}) : NULL;
+    return shape && shape->kind == SHAPE_FLOAT && shape->size == 4 ? RANGE_FLOAT : 0;
+}
+
 const char *describe_value(Arena *arena, uint64_t bits, uint32_t width) {
     int64_t as_signed = bits_signed(bits, width);
     if (bits < 4096)
@@ -312,8 +319,10 @@ static uint64_t built_in_value(const Writer *writer, const Input *input) {
         uint32_t last = invocation_workgroup_size(&writer->spirv->self, lane) - 1;
         return input->value < last ? input->value : last;
     }
-    if (input->key.index == SpvBuiltInWorkgroupId)
-        return input->value < LAST_WORKGROUP ? input->value : LAST_WORKGROUP;
+    if (input->key.index == SpvBuiltInWorkgroupId) {
+        uint32_t last = world_last_workgroup(writer->spirv->memory.world, lane);
+        return input->value < last ? input->value : last;
+    }
     if (input->key.index == SpvBuiltInSampleId)
         return input->value < LAST_SAMPLE ? input->value : LAST_SAMPLE;
     if (input->key.index == SpvBuiltInSubgroupSize)
@@ -428,10 +437,26 @@ static void describe_interference(Writer *writer, const Trace *trace) {
     }
 }
 
+static void describe_peer_reads(Writer *writer, const Trace *trace) {
+    for (const Read *read = trace->memory.reads.items; read < vector_end(&trace->memory.reads); read++) {
+        if (!read->is_from_peer)
+            continue;
+        writer->witness->needs_workgroup = true;
+        Access access = read->access;
+        add_line(writer, arena_format(writer->arena, "in the %s, the workgroup has set %s to %s",
+                                      trace == writer->spirv ? "SPIR-V" : "MSL",
+                                      describe_place(writer->arena, trace, access.named),
+                                      describe_result(writer->arena, (Value){read->value}, access.size * 8,
+                                                      describe_form(trace, access.named))));
+    }
+}
+
 static void describe_steps(Writer *writer, const Trace *spirv, const Trace *msl) {
     Arena *arena = writer->arena;
     describe_interference(writer, msl);
     describe_interference(writer, spirv);
+    describe_peer_reads(writer, spirv);
+    describe_peer_reads(writer, msl);
     if (msl->last_spurious)
         add_line(writer, arena_format(arena, "the compare-exchange on line %u fails spuriously",
                                       trace_place(msl, msl->last_spurious)));

@@ -1,5 +1,7 @@
 #include "oracles/diagnose/explain.h"
 
+#include "oracles/diagnose/assignment.h"
+
 static const char other_value[] = "The MSL works out a different value from the same inputs.";
 
 const char *explain_memory_word(const Explanation *it, const Access *access) {
@@ -38,7 +40,8 @@ static const char *cell_outcome(const Explanation *it, const Write *write) {
                         write->is_wide ? describe_value(it->arena, write->whole, 64)
                                        : describe_result(it->arena, write_value(write), 32,
                                                          value_range(write_value(&it->violation->expected)).form |
-                                                             value_range(write_value(&it->violation->actual)).form));
+                                                             value_range(write_value(&it->violation->actual)).form |
+                                                             describe_form(it->spirv, cell.named)));
 }
 
 // Only one run has written the cell. Both made as many writes, so the other's of the same rank is its counterpart.
@@ -49,8 +52,12 @@ static void explain_misplaced_store(Explanation *it, const char *construct) {
         const Write *ours = &it->spirv->memory.writes.items[i], *theirs = &it->msl->memory.writes.items[i];
         if (!it->line && ours->instruction && ours->instruction == it->violation->expected.instruction)
             it->line = trace_place(it->msl, theirs->instruction);
-        if (!it->instruction && theirs->instruction && theirs->instruction == it->violation->actual.instruction)
+        else if (!it->instruction && theirs->instruction && theirs->instruction == it->violation->actual.instruction)
             it->instruction = trace_place(it->spirv, ours->instruction);
+        else
+            continue;
+        if (ours->after != theirs->after)
+            it->why = "Both the address and the value differ, so the MSL may have taken a path to another store.";
     }
 }
 
@@ -88,7 +95,9 @@ static void explain_output(Explanation *it) {
     const IrOutput *theirs = ir_find_output(it->msl->self.program, ours->is_built_in, ours->index, ours->lane);
     Value expected = it->spirv->self.slots[ours->slot];
     const char *output = ir_output_name(it->arena, ours);
-    it->line = it->msl->self.ending_place;
+    it->instruction = assignment_of_output(it->spirv, ours);
+    it->line = theirs ? assignment_of_output(it->msl, theirs) : 0;
+    it->line = it->line ? it->line : it->msl->self.ending_place;
     uint32_t form = output_form(it->spirv->memory.world, ours);
     it->expected = arena_format(it->arena, "%s is %s", output, describe_result(it->arena, expected, ours->width, form));
     if (!theirs) {
@@ -108,7 +117,8 @@ static void explain_output(Explanation *it) {
 static void explain_discard(Explanation *it) {
     explain_classify(it, FAULT_WRONG_VALUE, "discard", "stage", "only one of the two discards the fragment",
                      "The MSL takes a different path.");
-    it->line = it->msl->self.ending_place;
+    it->instruction = it->spirv->self.discard_place;
+    it->line = it->msl->self.discard_place;
     it->expected = it->spirv->self.discarded ? "the fragment is discarded" : "the fragment is kept";
     it->actual = it->msl->self.discarded ? "the fragment is discarded" : "the fragment is kept";
 }

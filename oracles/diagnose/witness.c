@@ -138,6 +138,18 @@ static const Witness *make_witness(Shrinker *shrinker, Arena *arena) {
     return witness;
 }
 
+// Real execution cannot give one invocation what the others store, but it can run them all.
+static void show_whole_workgroup(Shrinker *shrinker, Diagnostics *diagnostics) {
+    enum { GROUP_TRIALS = 6, GROUP_FUEL = 1 << 20 };
+    Search *search = shrinker->search;
+    Comparison *found = group_search_next(search, GROUP_TRIALS, GROUP_FUEL);
+    if (!found || !fault_key_equal(explain_group(found->spirv.self.arena, found).key, shrinker->explanation.key))
+        return;
+    search_keep(search, found);
+    diagnostics->result->witness = describe_group(search, diagnostics->arena);
+    shrinker->explanation = explain_group(search->found->spirv.self.arena, search->found);
+}
+
 void witness_report(Search *search, Diagnostics *diagnostics, bool quick) {
     Shrinker shrinker = {search};
     OracleResult *result = diagnostics->result;
@@ -152,6 +164,11 @@ void witness_report(Search *search, Diagnostics *diagnostics, bool quick) {
         adopt(&shrinker, search_next(search), shrinker.cost, true);
     if (!is_group)
         result->witness = quick ? NULL : make_witness(&shrinker, diagnostics->arena);
+    // Among several invocations, a promoted access would count as the atomic that it is not.
+    if (result->witness && result->witness->needs_workgroup && !search->spirv->world->promoted.count) {
+        show_whole_workgroup(&shrinker, diagnostics);
+        is_group = search->found->group;
+    }
     const Explanation *explanation = &shrinker.explanation;
     result->kind = explanation->kind;
     result->key = fault_key_copy(diagnostics->arena, explanation->key);

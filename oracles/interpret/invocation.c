@@ -99,7 +99,7 @@ static bool in_bounds(Invocation *invocation, Value pointer, uint32_t size) {
     // Nothing lies at the null pointer, or where an index from it leads.
     if (kind == OBJECT_DEVICE_MEMORY)
         return invocation->program->side == SIDE_MSL || pointer.bits >> 32;
-    if (kind == OBJECT_IMAGE)
+    if (kind == OBJECT_IMAGE || (kind == OBJECT_BUFFER && invocation->has_room))
         return true;
     uint64_t bytes = invocation_property(invocation, (Place){pointer.object, pointer.element}, PROPERTY_BYTES);
     if (invocation->program->side == SIDE_MSL && !(kind == OBJECT_BUFFER && invocation->program->world->checks_buffers))
@@ -127,11 +127,18 @@ static bool resolve(Invocation *invocation, const IrInstruction *it, Value point
     return true;
 }
 
+static Value *use_slot(Invocation *invocation, const IrInstruction *it, uint32_t slot) {
+    if (invocation->slot_uses)
+        vector_push(invocation->arena, invocation->slot_uses,
+                    (SlotUse){(IrValue)(it - invocation->program->instructions.items), slot});
+    return &invocation->slots[slot];
+}
+
 static Value *local_field(Invocation *invocation, const IrInstruction *it, Value pointer, uint32_t width) {
     const IrLocal *local = &invocation->program->locals.items[pointer.object - FIRST_LOCAL];
     uint32_t slot = ir_field_slot(local, pointer.bits, width);
     if (slot != IR_NONE)
-        return &invocation->slots[slot];
+        return use_slot(invocation, it, slot);
     if (local->size && pointer.bits >= local->size)
         invocation_end(invocation, ENDED_OUT_OF_RANGE, it->place, pointer.origin);
     else
@@ -191,8 +198,10 @@ static void perform_atomic(Invocation *invocation, Memory *memory, const IrInstr
     Action *action = &invocation->action;
     AtomicKind kind = action->atomic->kind;
     action->seen = memory_load(memory, &action->access, it->is_float, plain);
-    // The MSL may give a cell its first value by an exchange, whose result is then undefined.
-    bool overwrites = kind == ATOMIC_STORE || (kind == ATOMIC_EXCHANGE && invocation->program->side == SIDE_MSL);
+    // An exchange may give a cell its first value, and its result is then undefined. Where the SPIR-V runs alone,
+    // another invocation has done that.
+    bool overwrites = kind == ATOMIC_STORE ||
+                      (kind == ATOMIC_EXCHANGE && (invocation->program->side == SIDE_MSL || invocation->local_id));
     if ((!overwrites && !is_defined(invocation, action->seen, it->place)) ||
         (kind == ATOMIC_COMPARE_EXCHANGE && !can_steer(invocation, action->seen, it->place)))
         return;
@@ -313,7 +322,7 @@ static bool execute(Invocation *invocation, IrValue index, const IrInstruction *
     case IR_BARRIER:
         invocation->action = (Action){IR_BARRIER, index, .wait = it->detail, .covers = it->index};
         return !invocation->discarded;
-    case IR_SET: invocation->slots[it->index] = operand(invocation, it->operands[0]); break;
+    case IR_SET: *use_slot(invocation, it, it->index) = operand(invocation, it->operands[0]); break;
     case IR_CLEAR: {
         const IrLocal *local = &invocation->program->locals.items[it->index];
         clear(invocation->slots + local->first_slot, local->count);
@@ -333,11 +342,12 @@ static bool execute(Invocation *invocation, IrValue index, const IrInstruction *
         break;
     }
     case IR_DISCARD:
+        invocation->discard_place = invocation->discarded ? invocation->discard_place : it->place;
         invocation->discarded = true;
         if (!it->detail)
             invocation_end(invocation, ENDED_WELL, it->place, 0);
         break;
-    case IR_GET: set_result(invocation, index, it, invocation->slots[it->index]); break;
+    case IR_GET: set_result(invocation, index, it, *use_slot(invocation, it, it->index)); break;
     case IR_PURE: set_result(invocation, index, it, compute(invocation, it)); break;
     default: set_result(invocation, index, it, evaluate(invocation, it)); break;
     }

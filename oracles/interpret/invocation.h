@@ -36,6 +36,14 @@ typedef struct {
     uint8_t wait, covers; // as in ir_barrier(); an atomic covers what it acquires or releases
 } Action;
 
+// A load or a store of a variable that is the invocation's own.
+typedef struct {
+    IrValue instruction;
+    uint32_t slot;
+} SlotUse;
+
+typedef Vector(SlotUse) SlotUses;
+
 // A state at a back edge, for Brent's cycle detection.
 typedef struct {
     uint32_t edges, steps;
@@ -51,8 +59,10 @@ typedef struct {
     uint64_t fuel;
     bool lenient;             // only definedness matters: inexact values may steer the run
     bool has_peers;           // others may run between any two actions, so a loop with an action in it is no cycle
+    bool has_room;            // no buffer is too short for it
     const uint32_t *local_id; // three lanes; NULL for the invocation that the inputs name
     const Member *member;     // NULL unless a scheduler runs it with others
+    SlotUses *slot_uses;      // NULL, or where to log them
 
     Action action; // the pending one
     Value *values, *slots;
@@ -67,7 +77,7 @@ typedef struct {
     Snapshot snapshot;
     uint64_t spent; // of the fuel
     Ending ending;
-    uint32_t ending_place;
+    uint32_t ending_place, discard_place;
     uint32_t culprit;    // the origin of the value that ended the run badly
     bool spins_locally;  // it ended in a cycle with no atomic or barrier, so nothing that others do can free it
     bool reads_identity; // it has used an id that tells the invocations of a workgroup apart

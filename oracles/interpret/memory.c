@@ -159,15 +159,37 @@ Value memory_load(Memory *memory, const Access *access, bool is_float, uint32_t 
     return value;
 }
 
+// True if it gives a value that the invocation has not stored itself.
+static bool take_peer_read(Memory *memory, const Access *access, Value *value) {
+    PeerReads *reads = &memory->peer_reads;
+    if (!reads->items || memory->world->objects.items[access->stored.object].kind != OBJECT_WORKGROUP)
+        return false;
+    memory->has_left_peer_reads |= !reads->count || !place_equal(reads->items->place, access->stored);
+    if (memory->has_left_peer_reads)
+        return false;
+    Value given = reads->items->value;
+    *reads = (PeerReads){reads->items + 1, reads->count - 1};
+    if (given.poison)
+        return false;
+    Place word = access->stored;
+    word.offset &= ~3ULL;
+    const Cell *cell = memory_find(memory, word);
+    bool is_own = cell->last_write && !cell->is_shared && given.bits == value->bits;
+    *value = given;
+    memory->uses_others |= !is_own;
+    return !is_own;
+}
+
 Value memory_read(Memory *memory, const Access *access, IrValue instruction, const IrInstruction *it, uint32_t plain) {
     Value value = memory_load(memory, access, it->is_float, plain);
+    bool is_from_peer = !it->is_dead && take_peer_read(memory, access, &value);
     if (value.poison && memory->has_garbage) {
         value.poison = 0;
         memory->uses_others = true;
     }
     if (!it->is_dead)
         vector_push(memory->arena, &memory->reads,
-                    (Read){*access, value.bits, instruction, memory->steps, memory->writes.count});
+                    (Read){*access, value.bits, instruction, memory->steps, memory->writes.count, is_from_peer});
     return value;
 }
 

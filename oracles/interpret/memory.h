@@ -53,7 +53,16 @@ typedef struct {
     uint64_t value;
     IrValue instruction;
     uint32_t steps, writes; // how many came before it
+    bool is_from_peer;      // see Memory.peer_reads
 } Read;
+
+// What an invocation's load of workgroup memory gives when the whole workgroup runs.
+typedef struct {
+    Place place;
+    Value value;
+} PeerRead;
+
+typedef Vector(PeerRead) PeerReads;
 
 // A step at which memory may have changed, or that orders accesses. The rest are sets of MEMORY_ classes.
 typedef struct {
@@ -80,6 +89,9 @@ typedef struct {
     bool racy;        // another invocation's write races with a plain access
     bool guessed;     // or would, were the access not tolerated
     bool uses_others; // the run saw something that another invocation wrote
+    // The loads of workgroup memory that are still to come, in order, with the values that they are to give.
+    PeerReads peer_reads;
+    bool has_left_peer_reads; // it has loaded from another place, and so takes no more of them
 } Memory;
 
 static inline bool place_equal(Place a, Place b) {

@@ -26,7 +26,8 @@ bool action_covers(const Action *a, const Action *b) {
 
 void trace_begin(Trace *trace) {
     Invocation *self = &trace->self;
-    trace->memory = (Memory){self->arena, self->program->world, self->inputs, .has_garbage = trace->has_garbage};
+    trace->memory = (Memory){self->arena, self->program->world, self->inputs, .has_garbage = trace->has_garbage,
+                             .peer_reads = trace->peer_reads};
     invocation_begin(self);
 }
 

@@ -23,6 +23,7 @@ typedef struct {
     uint8_t atomic_changes; // the classes that others may change after any atomic
     const Words *changes;   // by step, the most that they may change, and nothing past the last; NULL for no limit
     bool has_garbage;       // see Memory
+    PeerReads peer_reads;   // likewise
 
     Memory memory;
     Vector(Step) steps;

@@ -191,8 +191,11 @@ static void plan(Session *session, Experiment *experiment) {
         subject->request.target = target;
     else if (verdict != VERDICT_ILL_FORMED)
         note_trouble(session, experiment, error.message);
-    if (verdict == VERDICT_DIVERGENT && subject->result->witness)
-        add_trial(session, experiment, subject->result->witness, true);
+    const Witness *witness = verdict == VERDICT_DIVERGENT ? subject->result->witness : NULL;
+    if (witness && witness->needs_workgroup)
+        note_trouble(session, experiment, "it needs what the rest of the workgroup stores");
+    else if (witness)
+        add_trial(session, experiment, witness, true);
     if (verdict != VERDICT_ILL_FORMED && !witness_decides(experiment))
         add_generated_trials(session, experiment);
     if (experiment->program)

@@ -4,6 +4,8 @@
 #include "base/scratch.h"
 #include "base/text.h"
 
+#include <regex.h>
+
 #define CONTROL(body) "#include <metal_stdlib>\nusing namespace metal;\nkernel void main0() { " body " }\n"
 
 static const double COMPILE_SECONDS = 120;
@@ -16,6 +18,17 @@ const char *metal_outcome_word(MetalOutcome outcome) {
 static const char *language_standard(Arena *arena, const Target *target) {
     uint32_t major = target->version.value / 10000, minor = target->version.value / 100 % 100;
     return arena_format(arena, "%smetal%u.%u", major >= 3 ? "" : target->ios ? "ios-" : "macos-", major, minor);
+}
+
+// Only an error with a line and a column is about the source. Others come from the driver, or from a lost connection.
+static const char *find_located_error(const char *text) {
+    regex_t pattern;
+    regmatch_t matches[2];
+    if (regcomp(&pattern, ":[0-9]+:[0-9]+: ((fatal )?error:)", REG_EXTENDED) != 0)
+        return NULL;
+    bool is_found = regexec(&pattern, text, COUNT_OF(matches), matches, 0) == 0;
+    regfree(&pattern);
+    return is_found ? text + matches[1].rm_so : NULL;
 }
 
 static MetalAnswer run(Arena *arena, Strings command, const Target *target, const char *path, const char *msl) {
@@ -37,8 +50,8 @@ static MetalAnswer run(Arena *arena, Strings command, const Target *target, cons
         return (MetalAnswer){METAL_NO_ANSWER, result.timed_out ? "the command ran out of time" : "the command died"};
     if (!result.status)
         return (MetalAnswer){METAL_ACCEPTED};
-    const char *said = arena_format(arena, "%s%s", result.errors.data, result.output.data),
-               *first = strstr(said, "error:");
+    const char *said = arena_format(arena, "%s%s", result.errors.data, result.output.data);
+    const char *first = find_located_error(said);
     said = first ? first : said;
     return (MetalAnswer){first ? METAL_REJECTED : METAL_NO_ANSWER,
                          *said ? arena_string(arena, said, strcspn(said, "\r\n"))
@@ -63,12 +76,13 @@ MetalAnswer metal_compile(Arena *arena, Strings command, const Target *target, c
     return answer;
 }
 
-void metal_weigh(Arena *arena, MetalAnswer answer, Verdict verdict, Confirmation *confirmation) {
+bool metal_weigh(Arena *arena, MetalAnswer answer, Verdict verdict, Confirmation *confirmation) {
     bool is_rejected = answer.outcome == METAL_REJECTED;
     bool should_compile = verdict_is_proof(verdict) || verdict == VERDICT_DIVERGENT;
     if (answer.outcome == METAL_NO_ANSWER || !(verdict == VERDICT_ILL_FORMED || (should_compile && is_rejected)))
-        return;
+        return false;
     confirmation->execution = is_rejected != should_compile ? EXECUTION_CONFIRMED : EXECUTION_CONTRADICTED;
     confirmation->message = is_rejected ? arena_format(arena, "the Metal compiler rejects the MSL: %s", answer.message)
                                         : "the Metal compiler accepts the MSL";
+    return true;
 }

@@ -17,5 +17,5 @@ const char *metal_outcome_word(MetalOutcome outcome);
 // `-std=` names it, and {sdk} is `macosx` or `iphoneos`. An answer counts only if the same command gives the opposite
 // one on a shader that calls for it, so that a command that always fails, or never does, has none.
 MetalAnswer metal_compile(Arena *arena, Strings command, const Target *target, const char *msl);
-// On whether the MSL compiles, that answer outweighs the stand-in's.
-void metal_weigh(Arena *arena, MetalAnswer answer, Verdict verdict, Confirmation *confirmation);
+// On whether the MSL compiles, that answer outweighs the stand-in's. True if it has settled the confirmation.
+bool metal_weigh(Arena *arena, MetalAnswer answer, Verdict verdict, Confirmation *confirmation);

@@ -135,7 +135,7 @@ static CheckResult try_relaxed(Comparison *comparison, const Comparison *start) 
     return CHECK_INCONCLUSIVE;
 }
 
-CheckResult comparison_run(Comparison *comparison, Placements *placements) {
+static CheckResult compare_alone(Comparison *comparison, Placements *placements) {
     const IrProgram *spirv = comparison->spirv.self.program;
     // Metal's relaxed atomics are taken to order memory as the SPIR-V's do.
     for (const IrAtomic *atomic = spirv->atomics.items; atomic < vector_end(&spirv->atomics); atomic++)
@@ -165,5 +165,27 @@ CheckResult comparison_run(Comparison *comparison, Placements *placements) {
         return CHECK_FAILS;
     if (check != CHECK_ORDERING && spirv->atomics.count && try_relaxed(comparison, &start) != CHECK_FAILS)
         return CHECK_INCONCLUSIVE;
-    return workgroup_confirms(comparison) ? CHECK_FAILS : CHECK_INCONCLUSIVE;
+    return CHECK_FAILS;
+}
+
+// The failure must come again with the values that the rest of the workgroup really stores.
+static CheckResult compare_among_peers(Comparison *comparison, Comparison real, Placements *placements) {
+    PeerValues peers = workgroup_find_peer_values(comparison, &real.spirv, &real.msl);
+    if (peers != PEERS_KNOWN)
+        return peers == PEERS_UNKNOWN ? CHECK_INCONCLUSIVE : CHECK_FAILS;
+    real.spent = comparison->spent;
+    bool fails = compare_alone(&real, placements) == CHECK_FAILS && !real.spirv.memory.has_left_peer_reads;
+    comparison->spent = real.spent;
+    // A load that is moved past a barrier gives another value only if others run ahead, which they did not here.
+    if (fails && real.violation.check != CHECK_ORDERING)
+        *comparison = real;
+    return fails ? CHECK_FAILS : CHECK_INCONCLUSIVE;
+}
+
+CheckResult comparison_run(Comparison *comparison, Placements *placements) {
+    const Comparison start = *comparison;
+    CheckResult result = compare_alone(comparison, placements);
+    if (result != CHECK_FAILS || comparison->spirv.self.has_chosen || comparison->violation.check == CHECK_TEXEL_LAYOUT)
+        return result;
+    return workgroup_confirms(comparison) ? compare_among_peers(comparison, start, placements) : CHECK_INCONCLUSIVE;
 }

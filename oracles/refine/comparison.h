@@ -110,6 +110,10 @@ bool relaxed_run(Comparison *comparison, Choices *choices);
 
 // workgroup.c. Whether the failed check shows a fault however the MSL keeps its workgroup memory.
 bool workgroup_confirms(Comparison *comparison);
+typedef enum { PEERS_DO_NOT_MATTER, PEERS_UNKNOWN, PEERS_KNOWN } PeerValues;
+// A failed comparison took any values for what the rest of the workgroup had stored. If it can, this sets the
+// `peer_reads` of two traces to the real ones.
+PeerValues workgroup_find_peer_values(Comparison *comparison, Trace *spirv, Trace *msl);
 
 // checks.c
 CheckResult checks_run(Comparison *comparison);

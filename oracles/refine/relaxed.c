@@ -114,6 +114,15 @@ static uint32_t take_silent_step(const Matcher *matcher, Progress *cell, uint64_
     return IR_NONE;
 }
 
+// An inexact result may be whatever the MSL's step leaves. If that step is of another kind, it may as well stand for a
+// later atomic, which overwrites this one's.
+static bool may_leave_same(Matcher *matcher, const Action *ours, Value left, const Action *theirs) {
+    if (left.bits == theirs->left.bits || !left.inexact)
+        return left.bits == theirs->left.bits;
+    return ours->atomic->kind == theirs->atomic->kind ||
+           !match_choose(matcher->spirv->self.arena, matcher->choices, &matcher->chosen, 2);
+}
+
 // Sets the step's match, and that of the earlier ones that are merged with it.
 static void match_atomic(Matcher *matcher, Step *step) {
     const Action *ours = &step->action;
@@ -127,7 +136,7 @@ static void match_atomic(Matcher *matcher, Step *step) {
         *cell =
             (Progress){cell->access, cell->next, cell->has_met, matcher->spirv->steps.count, seen.bits, cell->spare};
     const Step *theirs = next_step(matcher, cell);
-    if (theirs && theirs->interfered == cell->has_met && (left.bits == theirs->action.left.bits || left.inexact)) {
+    if (theirs && theirs->interfered == cell->has_met && may_leave_same(matcher, ours, left, &theirs->action)) {
         step->match = cell->next;
         for (Step *earlier = matcher->spirv->steps.items + cell->pending; earlier < vector_end(&matcher->spirv->steps);
              earlier++)

@@ -1,6 +1,7 @@
 // The MSL may keep workgroup memory as it likes, so that a cell differs is no fault: only what comes of it is. Where
 // the two runs use that memory differently, all invocations of the workgroup are run together, and the outcome must
 // differ. So too where the MSL may have given one invocation's work to another.
+#include "oracles/refine/group_search.h"
 #include "oracles/refine/workgroup_run.h"
 
 enum { MOST_ACCESSES = 1024 };
@@ -190,4 +191,36 @@ bool workgroup_confirms(Comparison *comparison) {
     if (excuses && excuses >> workgroup_compare(comparison) & 1)
         return false;
     return !may_share_out_work(comparison) || !workgroup_is_permuted(comparison);
+}
+
+static bool loads_same_cells(const Trace *spirv, const Trace *msl) {
+    for (uint32_t i = 0; i < spirv->memory.reads.count && i < MOST_ACCESSES; i++) {
+        Place place = spirv->memory.reads.items[i].access.stored;
+        if (trace_is_workgroup(spirv, place) && !reads_word(msl, place))
+            return false;
+    }
+    return true;
+}
+
+// What a load then gives depends on the turns that the invocations take, so one run does not tell.
+static bool synchronizes_by_atomics(const IrProgram *program) {
+    for (const IrAtomic *atomic = program->atomics.items; atomic < vector_end(&program->atomics); atomic++)
+        if (atomic->covers & MEMORY_WORKGROUP)
+            return true;
+    return false;
+}
+
+PeerValues workgroup_find_peer_values(Comparison *comparison, Trace *spirv, Trace *msl) {
+    const Trace *ours = &comparison->spirv, *theirs = &comparison->msl;
+    const IrProgram *program = ours->self.program;
+    if (comparison->violation.check == CHECK_ORDERING || program->world->stage != SpvExecutionModelGLCompute ||
+        !ours->self.reads_identity || !program->barriers || !reads_workgroup_memory(ours) ||
+        workgroup_size(comparison).count == 1)
+        return PEERS_DO_NOT_MATTER;
+    bool is_known = !group_uses_subgroups(program) && !synchronizes_by_atomics(program) &&
+                    workgroup_find_reads(comparison, &ours->self, &spirv->peer_reads);
+    if (!is_known)
+        return loads_same_cells(ours, theirs) ? PEERS_DO_NOT_MATTER : PEERS_UNKNOWN;
+    workgroup_find_reads(comparison, &theirs->self, &msl->peer_reads);
+    return PEERS_KNOWN;
 }

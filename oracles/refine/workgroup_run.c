@@ -38,25 +38,47 @@ typedef struct {
     Ending ending;   // of the first invocation that ends badly; else ENDED_WELL
 } Workgroup;
 
-// Up to the next control barrier, whose scope it returns; or to the end.
-static BarrierWait run_to_barrier(Invocation *invocation, Memory *memory) {
+typedef struct {
+    const uint32_t *order; // of the turns, by local index; NULL for a rising one
+    // NULL, or where to log the loads of workgroup memory by the invocation that the inputs name. They give only that
+    // one room in the buffers, so then all have it.
+    PeerReads *reads;
+} Turns;
+
+// Up to the next control barrier, whose scope it returns; or to the end. `reads` may be NULL.
+static BarrierWait run_to_barrier(Invocation *invocation, Memory *memory, PeerReads *reads) {
     for (const Action *action; (action = invocation_next(invocation));) {
         invocation_perform(invocation, memory);
+        Place place = action->access.stored;
+        if (reads && action->kind == IR_LOAD && memory->world->objects.items[place.object].kind == OBJECT_WORKGROUP &&
+            !invocation_instruction(invocation, action->instruction)->is_dead)
+            vector_push(memory->arena, reads, (PeerRead){place, invocation->values[action->instruction]});
         if (action->wait)
             return action->wait;
     }
     return WAIT_NONE;
 }
 
-// The invocations take turns, each up to its next barrier. `order` has their local indices; NULL for a rising one.
-static Workgroup run_workgroup(Comparison *comparison, const Invocation *like, Arena *arena, const uint32_t *order) {
+static uint32_t own_index(const Inputs *inputs, WorkgroupSize size) {
+    uint32_t index = 0;
+    for (uint32_t lane = 3; lane-- > 0;) {
+        const Input *id = inputs_find(inputs, (InputKey){INPUT_BUILT_IN, 32, SpvBuiltInLocalInvocationId, lane});
+        uint64_t value = id ? id->value : 0;
+        index = index * size.sides[lane] + (value < size.sides[lane] ? value : size.sides[lane] - 1);
+    }
+    return index;
+}
+
+// The invocations take turns, each up to its next barrier.
+static Workgroup run_workgroup(Comparison *comparison, const Invocation *like, Arena *arena, Turns turns) {
     WorkgroupSize size = workgroup_size(comparison);
-    uint32_t count = size.count;
+    uint32_t count = size.count, own = own_index(like->inputs, size);
     Workgroup group = {{arena, like->program->world, like->inputs}, .ending = ENDED_WELL};
     Invocation *invocations = arena_array(arena, Invocation, count);
     BarrierWait *waits = arena_array(arena, BarrierWait, count);
     for (uint32_t i = 0; i < count; i++) {
-        invocations[i] = make_peer(arena, like, size, order ? order[i] : i);
+        invocations[i] = make_peer(arena, like, size, turns.order ? turns.order[i] : i);
+        invocations[i].has_room = turns.reads;
         invocation_begin(&invocations[i]);
     }
     for (bool goes_on = true, all_wait = false; goes_on && group.ending == ENDED_WELL; group.rounds += all_wait) {
@@ -65,7 +87,7 @@ static Workgroup run_workgroup(Comparison *comparison, const Invocation *like, A
         all_wait = true;
         for (uint32_t i = 0; i < count && group.ending == ENDED_WELL; i++) {
             if (may_pass || waits[i] != WAIT_WORKGROUP)
-                waits[i] = run_to_barrier(&invocations[i], &group.memory);
+                waits[i] = run_to_barrier(&invocations[i], &group.memory, i == own ? turns.reads : NULL);
             goes_on |= waits[i] != WAIT_NONE;
             all_wait &= waits[i] != WAIT_SUBGROUP;
             group.ending = invocations[i].ending > ENDED_WELL ? invocations[i].ending : ENDED_WELL;
@@ -100,10 +122,10 @@ static Likeness compare_workgroups(Comparison *comparison, Workgroup *expected, 
 
 static Likeness compare_in_order(Comparison *comparison, const uint32_t *spirv_order) {
     Arena arena = {0};
-    Workgroup expected = run_workgroup(comparison, &comparison->spirv.self, &arena, spirv_order);
+    Workgroup expected = run_workgroup(comparison, &comparison->spirv.self, &arena, (Turns){spirv_order});
     Likeness likeness = NOT_RUN;
     if (expected.ending == ENDED_WELL) {
-        Workgroup actual = run_workgroup(comparison, &comparison->msl.self, &arena, NULL);
+        Workgroup actual = run_workgroup(comparison, &comparison->msl.self, &arena, (Turns){0});
         likeness = compare_workgroups(comparison, &expected, &actual);
     }
     arena_free(&arena);
@@ -112,6 +134,18 @@ static Likeness compare_in_order(Comparison *comparison, const uint32_t *spirv_o
 
 Likeness workgroup_compare(Comparison *comparison) {
     return workgroup_size(comparison).count ? compare_in_order(comparison, NULL) : NOT_RUN;
+}
+
+bool workgroup_find_reads(Comparison *comparison, const Invocation *like, PeerReads *reads) {
+    Arena arena = {0};
+    PeerReads log = {0};
+    bool has_ended = workgroup_size(comparison).count &&
+                     run_workgroup(comparison, like, &arena, (Turns){.reads = &log}).ending == ENDED_WELL;
+    *reads = (PeerReads){arena_array(like->arena, PeerRead, log.count + 1), log.count};
+    for (uint32_t i = 0; i < log.count; i++)
+        reads->items[i] = log.items[i];
+    arena_free(&arena);
+    return has_ended;
 }
 
 // What a run has left in memory, as one number.

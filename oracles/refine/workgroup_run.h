@@ -15,6 +15,9 @@ WorkgroupSize workgroup_size(const Comparison *comparison);
 const Trace *workgroup_run_alone(Comparison *comparison, Arena *arena, const Invocation *like, uint32_t index);
 // Of the two programs' whole workgroups. The outcome leaves out workgroup memory.
 Likeness workgroup_compare(Comparison *comparison);
+// What that invocation loads from workgroup memory if the whole workgroup runs its program. False if that run is not
+// defined, or too large; the loads up to there are given all the same.
+bool workgroup_find_reads(Comparison *comparison, const Invocation *like, PeerReads *reads);
 // Whether the MSL's invocation does the work of another of the SPIR-V's, and so on for all, with an outcome that the
 // SPIR-V has if its invocations take their turns in that order.
 bool workgroup_is_permuted(Comparison *comparison);

@@ -108,6 +108,16 @@ class AlarmTest(ShaderTest):
             result = self.json("check", shader, "--metal", guarded, "--msl-version", "3.1", status=None)
             self.assertEqual(result["verdict"], verdict)
 
+    def test_an_inexact_atomic_may_merge_with_the_exchange_after_it(self) -> None:
+        glsl = ("#version 450\n#extension GL_EXT_shader_atomic_float : require\n"
+                "#extension GL_EXT_shader_atomic_float2 : require\n"
+                "layout(binding = 0) buffer B { float top; uint bits; } b;\n"
+                "void main() { float x = uintBitsToFloat(b.bits & 1u); %s atomicExchange(b.top, x); }")
+        msl = self.mslfuzz("translate", self.write("one.comp", glsl % ""), "--msl-version", "3.0").stdout
+        result = self.json("check", self.write("two.comp", glsl % "atomicMin(b.top, x);"), "--metal",
+                           self.write("one.metal", msl), "--msl-version", "3.0", status=None)
+        self.assertEqual(result["verdict"], "unknown")
+
     def test_a_discard_limits_a_loop_even_if_the_fragment_runs_on(self) -> None:
         shader = self.write("late.frag", f"{HEAD}void main() {{ for (uint i = 0u; i < b; i++) {{\n"
                             "if (i == 5u) discard; atomicAdd(a, 1u); } }")

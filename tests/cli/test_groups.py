@@ -462,3 +462,50 @@ void main() {
                  "barrier(); cells.got[id] = tile[id];"
         msl = f"tile[id] = 0u; {BARRIER} tile[15u - id] += x; {BARRIER} cells.got[id] = tile[id];"
         self.assert_verdict(self.compute(source, msl), "unknown")
+
+
+class PeerValues(GroupTest):
+    def test_a_load_gives_only_what_the_workgroup_stores(self) -> None:
+        source = "tile[id] = 7u; barrier(); cells.got[id] = tile[15u - id];"
+        msl = f"tile[id] = 7u; {BARRIER} cells.got[id] = %du;"
+        self.assert_verdict(self.compute(source, msl % 7), "unknown")
+        wrong = self.compute(source, msl % 0)
+        self.assertRegex(wrong["expected"], r"^cells.got\[\d+\] becomes 7$")
+        self.assertIn("one workgroup runs", wrong["witness"][0])
+
+    def test_also_where_another_overwrites_its_own_store(self) -> None:
+        source = "tile[id] = 1u; barrier(); tile[15u - id] = 7u; barrier(); cells.got[id] = tile[id];"
+        msl = f"tile[id] = 1u; {BARRIER} tile[15u - id] = 7u; {BARRIER} cells.got[id] = %du;"
+        self.assert_verdict(self.compute(source, msl % 7), "unknown")
+        self.assert_verdict(self.compute(source, msl % 1), "divergent")
+
+    def test_also_beside_an_atomic(self) -> None:
+        source = "atomicAdd(cells.total, 1u); tile[id] = x * 2u; barrier(); cells.got[id] = tile[15u - id] + 1u;"
+        msl = f"{COUNT} tile[id] = x * 2u; {BARRIER} cells.got[id] = tile[15u - id] | %du;"
+        self.assert_verdict(self.compute(source, msl % 1), "unknown")
+        self.assert_verdict(self.compute(source, msl % 3), "divergent")
+
+    def test_no_dispatch_makes_the_global_id_wrap(self) -> None:
+        glsl = COMPUTE % ("", "cells.total = gl_WorkGroupID.x;")
+        msl = KERNEL % ("uint3 global [[thread_position_in_grid]],", "cells.total = global.x / 16u;")
+        self.assert_verdict(self.judge("in.comp", glsl, msl, "3.1"), "equivalent")
+
+
+class MarkedLines(GroupTest):
+    def test_an_output_is_marked_where_it_was_last_assigned(self) -> None:
+        result = self.fragment("colour = 1.0; if (uv.x > 0.0) colour = 2.0;",
+                               "out.colour = 1.0; if (uv.x > 0.0)\n out.colour = 3.0; uv.x = 0.0;")
+        self.assertEqual(result["msl"].strip(), "out.colour = 3.0;")
+        self.assertRegex(result["instruction"], "^OpStore %colour %float_2")
+
+    def test_a_discard_is_marked_on_the_side_that_makes_it(self) -> None:
+        result = self.fragment("colour = 1.0;", "out.colour = 1.0; discard_fragment(); uv.x = 0.0;")
+        self.assertEqual(result["msl"].strip(), "discard_fragment();")
+        result = self.fragment("colour = 1.0; if (uv.x > 0.0) discard;", "out.colour = 1.0;")
+        self.assertRegex(result["instruction"], "OpKill|OpTerminateInvocation")
+
+    def test_a_stored_float_is_shown_as_one(self) -> None:
+        glsl = "#version 450\nlayout(binding = 0) buffer B { float f; } b;\nvoid main() { b.f = -2.0; }"
+        msl = self.mslfuzz("translate", self.write("in.comp", glsl)).stdout.replace("-2.0", "1.0")
+        result = self.judge("in.comp", glsl, msl, "3.1")
+        self.assertEqual((result["expected"], result["actual"]), ("b.f becomes -2", "b.f becomes 1"))

@@ -51,7 +51,8 @@ static void run(Bench *it, const char *schedule) {
     const Action *pending[2];
     uint32_t arrivals[2] = {0};
     for (uint32_t i = 0; i < 2; i++) {
-        it->invocations[i] = (Invocation){program, &it->arena, &it->inputs, 1 << 20, false, true, ids[i]};
+        it->invocations[i] =
+            (Invocation){program, &it->arena, &it->inputs, 1 << 20, .has_peers = true, .local_id = ids[i]};
         invocation_begin(&it->invocations[i]);
         pending[i] = invocation_next(&it->invocations[i]);
     }
