@@ -57,7 +57,8 @@ static const char *member_of(const Bisection *result) {
 
 static void record_commit(Cli *cli, const Subject *subject, const Bisection *result) {
     Error error;
-    Annotation commit = {member_of(result), bisect_json(cli->arena, result), "key", result->key.text};
+    Annotation commit = {json_pack("{so}", member_of(result), bisect_json(cli->arena, result)), "key",
+                         result->key.text};
     if (!store_annotate(subject->folder, &commit, &error))
         cli_fail("the commit was not recorded: %s", error.message);
 }

@@ -88,7 +88,7 @@ static void write_amber(Arena *arena, const Checked *checked, const char *path) 
 static json_t *ask_metal_compiler(Run *run, Arena *arena, const Checked *checked, Confirmation *confirmation) {
     const Judgement *judgement = &checked->judgement;
     MetalAnswer answer = metal_compile(arena, run->metal_compiler, &judgement->target, judgement->msl);
-    metal_weigh(arena, answer, judgement->result.verdict, confirmation);
+    bool is_decisive = metal_weigh(arena, answer, judgement->result.verdict, confirmation);
     json_t *object = json_pack("{ss}", "answer", metal_outcome_word(answer.outcome));
     cli_json_string(object, "message", answer.message);
     if (answer.outcome == METAL_NO_ANSWER) {
@@ -98,9 +98,15 @@ static json_t *ask_metal_compiler(Run *run, Arena *arena, const Checked *checked
     }
     const char *slash = strrchr(checked->file, '/');
     const char *folder = slash ? arena_string(arena, checked->file, slash - checked->file) : ".";
+    if (!file_exists(arena_format(arena, "%s/finding.json", folder)))
+        return object;
+    json_t *members = json_pack("{sO}", "metal_compiler", object);
+    if (is_decisive) {
+        cli_json_string(members, "execution", execution_word(confirmation->execution));
+        cli_json_string(members, "execution_message", confirmation->message);
+    }
     Error error;
-    if (file_exists(arena_format(arena, "%s/finding.json", folder)) &&
-        !store_annotate(folder, &(Annotation){"metal_compiler", json_incref(object), "msl", judgement->msl}, &error))
+    if (!store_annotate(folder, &(Annotation){members, "msl", judgement->msl}, &error))
         cli_fail("the answer was not recorded: %s", error.message);
     return object;
 }

@@ -142,7 +142,7 @@ function searchedText(finding) {
   return [finding.signature, finding.title, finding.verdict, statusOf(finding), finding.execution, finding.key,
     finding.message, finding.why, finding.options, finding.msl, finding.log, finding.glsl, ...marksOf(finding),
     ...list(finding.catalogue).map(mark => mark.row), ...list(finding.listing)]
-    .join("\n").toLowerCase();
+    .join("\n").replaceAll(/GLSL(\.std\.)?450/g, "").toLowerCase(); // every module has those, and GLSL is a mark
 }
 
 function addressedSignature() {

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "reduce/fault.h"
 #include "spirv/load.h"
+#include "triage/symptoms.h"
 
 #define EXTENSION ".spvasm"
 
@@ -40,7 +41,10 @@ void catalogue_mark(Arena *arena, Catalogue catalogue, json_t *record, Examiner 
             !text_is_among(record_text(record, "signature"), row->signatures.items, row->signatures.count))
             continue;
         const SpirvModule *repro = spirv_load(arena, row->path, &(LoadSettings){.unguarded = true}, NULL);
-        if (!repro || !verdict_is_finding(fault_judge(arena, examiner.worker, repro, false, EFFORT_FULL).verdict))
+        if (!repro)
+            continue;
+        OracleResult own = fault_judge(arena, examiner.worker, repro, false, EFFORT_FULL);
+        if (!verdict_is_finding(own.verdict) || !symptoms_include(record, own.key.text))
             continue;
         json_t *mark = json_object();
         record_set(arena, mark, "row", row->name);

@@ -154,11 +154,11 @@ bool store_annotate(const char *folder, const Annotation *annotation, Error *err
         is_copy || lock >= 0 ? record_load(join(&arena, folder, "finding.json"), RECORD_FORMAT, error) : NULL;
     bool done = record != NULL;
     if (done && !strcmp(record_text(record, annotation->about), annotation->subject)) {
-        json_object_set(record, annotation->member, annotation->value);
+        json_object_update(record, annotation->members);
         done = write_record(&arena, folder, record, error);
     }
     json_decref(record);
-    json_decref(annotation->value);
+    json_decref(annotation->members);
     if (lock >= 0)
         close(lock);
     arena_free(&arena);

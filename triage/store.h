@@ -26,8 +26,7 @@ bool store_write(const char *out, const StoredFinding *finding, Error *error);
 bool store_update(const char *out, const json_t *record, Error *error);
 
 typedef struct {
-    const char *member;
-    json_t *value;               // which is released
+    json_t *members;             // an object, which is released
     const char *about, *subject; // it holds only for a record whose member `about` is `subject`
 } Annotation;
 

@@ -1,5 +1,5 @@
 // What is added to a finding once it is filed, because it takes a while: GLSL, where to look, and real execution.
-#include "oracles/native/confirm.h"
+#include "oracles/native/metal_compiler.h"
 #include "triage/filing.h"
 #include "triage/glsl.h"
 #include "triage/store.h"
@@ -45,6 +45,15 @@ bool findings_supplement_next(Findings *findings, bool *has_failed, Error *error
     return false;
 }
 
+static MetalAnswer stored_answer(const json_t *record) {
+    const json_t *answer = json_object_get(record, "metal_compiler");
+    const char *word = record_text(answer, "answer");
+    return (MetalAnswer){!strcmp(word, metal_outcome_word(METAL_ACCEPTED))   ? METAL_ACCEPTED
+                         : !strcmp(word, metal_outcome_word(METAL_REJECTED)) ? METAL_REJECTED
+                                                                             : METAL_NO_ANSWER,
+                         record_text(answer, "message")};
+}
+
 static bool confirm_batch(Findings *findings, Entry *const *entries, uint32_t count, Error *error) {
     Arena arena = {0};
     ConfirmCase *cases = arena_array(&arena, ConfirmCase, count);
@@ -59,6 +68,7 @@ static bool confirm_batch(Findings *findings, Entry *const *entries, uint32_t co
     bool done = true;
     for (uint32_t i = 0; done && i < count; i++) {
         json_t *record = entries[i]->record;
+        metal_weigh(&arena, stored_answer(record), cases[i].result->verdict, &cases[i].confirmation);
         // A machine that cannot run it takes nothing away from one that could.
         if (cases[i].confirmation.execution == EXECUTION_NOT_RUN && record_has_run(record))
             continue;

@@ -94,7 +94,8 @@ class Page(unittest.TestCase):
 
     def test_search_covers_verdicts_and_listings(self):
         self.browser.open(self.address)
-        for words, count in (("divergent", 20), ("ill-formed", 10), ("OpImageTexelPointer ill-formed", 10)):
+        for words, count in (("divergent", 20), ("ill-formed", 10), ("OpImageTexelPointer ill-formed", 10),
+                             ("GLSL", 0)):
             self.browser.type_into("#search", words)
             self.assertEqual(self.text("#shown"), f"{count} of {COUNT}")
 

@@ -131,8 +131,19 @@ class MetalCompiler(Findings):
         self.triage(NOT_COMPILING, "--no-glsl")
         self.assertEqual(self.record(finding)["metal_compiler"], {"answer": "rejected", "message": "error: no"})
         self.assertEqual(self.confirm(repro, "absent", status=125)["execution"], "contradicted")
+        self.assertEqual(self.record(finding)["execution"], "contradicted")
+        self.mslfuzz("triage", "--out", self.folder_of(finding).parents[1], "--no-glsl", "--translator",
+                     f"lib:{library('current')}", status=1)
+        self.assertEqual(self.record(finding)["execution"], "contradicted")
         self.assertEqual(self.confirm(SOURCE / "examples/signed-max.spvasm", "atomic", status=125)["execution"],
                          "contradicted")
+
+    def test_an_error_with_no_place_in_the_source_is_no_rejection(self):
+        script = self.write("metal", "#!/bin/sh\n! grep -q atomic || { echo 'xcrun: error: lost'; exit 1; }")
+        script.chmod(0o755)
+        result = self.json("confirm", NOT_COMPILING, "--translator", f"lib:{library('current')}", "--compiler",
+                           "/bin/false", "--metal-compiler", script, status=1)
+        self.assertEqual(result["metal_compiler"], {"answer": "no-answer", "message": "xcrun: error: lost"})
 
     def test_a_command_that_cannot_tell_gives_no_answer(self):
         result = self.confirm(NOT_COMPILING, "kernel", status=1)
