@@ -68,18 +68,21 @@ Attempt inductive_try(Prover *it, uint64_t work) {
         {0, false}, {0, false, ROTATION_PAST_FLAG}, {MOST_FREE_ROUNDS, false}, {0, false, ROTATION_PAST_TESTS}};
     const Tactic *nearest = NULL, *latest = NULL;
     bool holds = false, has_matched[2] = {0};
-    for (const Tactic *tactic = tactics; tactic < tactics + COUNT_OF(tactics) && !holds; tactic++) {
+    // Only fine terms see that a failed try of a compare-exchange changes nothing, and coarse ones grow with each.
+    size_t first = ir_count_atomics(it->msl_program, ATOMIC_COMPARE_EXCHANGE) ? COUNT_OF(tactics) / 2 : 0;
+    for (size_t i = 0; i < COUNT_OF(tactics) && !holds; i++) {
+        const Tactic *tactic = &tactics[(first + i) % COUNT_OF(tactics)];
         if (!is_worth_trying(it, *tactic, has_matched[tactic->is_coarse]))
             continue;
         bool matches = match_loops(it, *tactic, work);
-        if (matches && !has_matched[tactic->is_coarse])
+        if (matches && !has_matched[tactic->is_coarse] && !(nearest && tactic->is_coarse))
             nearest = tactic;
         has_matched[tactic->is_coarse] |= matches;
         holds = matches && claim_is_settled(&it->msl);
         if (!holds && prover_try_concretely(it))
             return FOUND_WITNESS;
         holds = holds || (matches && tactic->is_coarse && solve_by_logic(it));
-        it->is_large |= tactic == tactics && it->terms.nodes.count > MOST_TERMS_TO_REFINE;
+        it->is_large |= !i && it->terms.nodes.count > MOST_TERMS_TO_REFINE;
         latest = tactic;
     }
     bool has_loops = count_loops(it->spirv_program);

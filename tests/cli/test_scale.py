@@ -61,6 +61,12 @@ class Loops(Pairs):
 
 
 class Terms(Pairs):
+    def test_retry_loops_need_no_solver(self) -> None:
+        exchanges = "".join(f"x += atomicCompSwap(cells.c[{i % 64}], x, {i}u);" for i in range(300))
+        shader = self.write("exchanges.comp", compute(f"uint x = cells.a; {exchanges} cells.b = x;"))
+        result = self.json("check", shader, "--translator", "reference")
+        self.assertEqual((result["verdict"], result["step"]), ("equivalent", "terms"))
+
     def test_an_infinite_half(self) -> None:
         self.prove(compute("cells.a = packFloat2x16(f16vec2(float16_t(uintBitsToFloat(0x7f800000u)), cells.x));",
                            "#extension GL_EXT_shader_explicit_arithmetic_types_float16 : require\n"),
