@@ -83,6 +83,13 @@ static bool writes_padding(const OracleResult *result) {
     return false;
 }
 
+static bool has_device_memory(const Setup *setup) {
+    for (const Region *region = setup->regions.items; region < vector_end(&setup->regions); region++)
+        if (region->address)
+            return true;
+    return false;
+}
+
 static void add_trial(Session *session, Experiment *experiment, const Witness *witness, bool predicts_msl) {
     const OracleRequest *request = &experiment->subject->request;
     Error error;
@@ -108,7 +115,7 @@ static void add_trial(Session *session, Experiment *experiment, const Witness *w
                                    .order = witness->group ? witness->group->schedule : SCHEDULE_ANY};
         vector_push(session->arena, &trial.msl, (Run){setup, invocation});
     }
-    if (setup->regions.count && vector_last(&setup->regions).address)
+    if (has_device_memory(setup))
         trial.moved =
             (Run){setup, arena_copy(session->arena, &(Invocation){trial.program, 0, true}, sizeof(Invocation))};
     experiment->program = experiment->program ? experiment->program : trial.program;

@@ -65,6 +65,19 @@ class ConfirmTest(CliTest):
                         "layout(binding = 0) buffer Near { uint64_t address; };")
         self.assertEqual(self.execution_of(declarations, "Far(address).v = uint(address) & 0xf00u;"), "not-run")
 
+    def test_nor_do_they_beside_the_inputs_of_a_stage(self) -> None:
+        declarations = ("layout(buffer_reference) buffer Far { uint v; };"
+                        "layout(binding = 0) buffer Near { uint64_t address; };")
+        self.assertEqual(self.execution_of(declarations, "Far(address).v = uint(address) + gl_WorkGroupID.x;"),
+                         "not-run")
+
+    def test_a_shift_past_the_width_is_not_run_as_cpp_would(self) -> None:
+        shader = self.write("shift.comp", "#version 450\nlayout(binding = 0) buffer B { uint a; };\n"
+                            "void main() { a = 5u; }\n")
+        msl = self.mslfuzz("translate", shader).stdout.replace("5u", "(4294967294u << 40u)")
+        result = self.json("confirm", shader, "--metal", self.write("shift.metal", msl), status=1)
+        self.assertEqual(result["execution"], "not-run")
+
     def test_nor_do_they_where_only_the_module_stores_them(self) -> None:
         shader = self.write("low.comp", "#version 450\n#extension GL_EXT_buffer_reference_uvec2 : require\n"
                             "layout(buffer_reference) buffer Far { uint v; };\n"

@@ -83,7 +83,9 @@ static const char *const *command_for(const Compiler *compiler, const char *libr
         [PASS_SYNTAX] = "-x c++ -std=c++17 -fsyntax-only -",
         [PASS_ADDRESS_SPACES] = "-x clcpp -cl-std=clc++ -cl-no-stdinc -fsyntax-only -",
         // Signed overflow wraps, as it is relied on to, and a variable that is never set holds 0xaa in each byte.
+        // Metal defines a shift past the width, which C++ does not, so that traps.
         [PASS_LIBRARY] = "-x c++ -std=c++17 -O0 -fwrapv -ffp-contract=off -fno-finite-loops -fno-exceptions "
+                         "-fsanitize=shift-exponent -fsanitize-trap=shift-exponent "
                          "-fno-omit-frame-pointer -mno-omit-leaf-frame-pointer "
                          "-fno-threadsafe-statics -ftrivial-auto-var-init=pattern -fvisibility=hidden -fPIC -shared "
                          "-nostdlib - -lm -lc -o",

@@ -316,7 +316,7 @@ static void perform(void *hang_seconds, const Run *run, Outcome *outcome) {
         error_set(&outcome->error, "some invocations of the MSL waited at a barrier that others never reached");
     } else if (number) {
         error_set(&outcome->error, "the MSL trapped where Metal would not (%s)",
-                  number == SIGFPE ? "an integer division" : "a missing return");
+                  number == SIGFPE ? "an integer division" : "a missing return, or a shift past the width");
     } else if (!copy_out(&host, outcome->memory)) {
         outcome->status = RUN_STRAYED;
         error_set(&outcome->error, "the MSL wrote outside its resources");
