@@ -36,7 +36,7 @@ def announced(log: Path) -> set[str]:
     return {line.split("/findings/")[1].split()[0] for line in log.read_text().splitlines() if "/findings/" in line}
 
 
-def faults_in(folder: Path, promised: set[str], executions: int) -> list[str]:
+def faults_in(build: Path, folder: Path, promised: set[str], executions: int) -> list[str]:
     """What is wrong with the folder, given the findings and the count of executions that it has held."""
     findings = {path.name: path for path in folder.glob("findings/[!.]*")}
     faults = [f"the finding {name} is lost" for name in promised - findings.keys()]
@@ -44,9 +44,11 @@ def faults_in(folder: Path, promised: set[str], executions: int) -> list[str]:
         faults += [f"{name} has no {part}" for part in FINDING_FILES if not (path / part).is_file()]
         if json.loads((path / "finding.json").read_text())["signature"] != name:
             faults.append(f"{name} has another's record")
-    for module in (*folder.glob("findings/[!.]*/*.spv"), *folder.glob("pending/*.spv")):
-        if subprocess.run(["spirv-val", "--scalar-block-layout", module], capture_output=True).returncode:
-            faults.append(f"{module} is not whole")
+    modules = [*folder.glob("findings/[!.]*/*.spv"), *folder.glob("pending/*.spv")]
+    judged = subprocess.run([build / "mslfuzz", "check", "--json", "--translator", "cmd:true", *modules],
+                            capture_output=True, text=True).stdout
+    whole = {result["file"] for result in map(json.loads, judged.splitlines()) if result["verdict"] != "invalid"}
+    faults += [f"{module} is not whole" for module in modules if str(module) not in whole]
     if stored_executions(folder) < executions:
         faults.append("the statistics went back")
     return faults
@@ -85,7 +87,7 @@ def main() -> None:
                 time.sleep(0.02)
             faults += [f"process {process} is still running" for process in family if is_running(process)]
             promised |= announced(log)
-            faults += faults_in(folder, promised, executions)
+            faults += faults_in(settings.build, folder, promised, executions)
             promised |= {path.name for path in folder.glob("findings/[!.]*")}
             executions = stored_executions(folder)
             print(f"kill {kill + 1}: {engine} after {moment:.2f} s, {len(family)} processes, {len(promised)} findings, "

@@ -23,6 +23,7 @@ from typing import Any
 from campaigns import Word, add_build_flag
 
 SMALLEST, LARGEST = 160, 1950  # the generator overshoots a little
+HEADER_WORDS, OP_UNDEF = 5, 1
 # As in the reducer, faults are sought by concrete runs alone. With the solver, spirv-reduce would be far slower.
 NO_SOLVER = ("--solver-time", "0.001")
 
@@ -45,8 +46,21 @@ def check(build: Path, module: Path, translator: str, *flags: Word) -> dict[str,
     return dict(json.loads(run(build / "mslfuzz", "check", module, "--translator", translator, "--json", *flags)))
 
 
-def listing(module: Path) -> list[str]:
-    return [line for line in run("spirv-dis", "--no-header", module).splitlines() if '"mslfuzz:' not in line]
+def opcodes(module: Path) -> list[int]:
+    """Of its instructions, without the one that carries the options."""
+    words = memoryview(module.read_bytes()).cast("I")
+    found, position = [], HEADER_WORDS
+    while position < len(words):
+        end = position + (words[position] >> 16)
+        if not words[position + 1:end].tobytes().startswith(b"mslfuzz:"):
+            found.append(words[position] & 0xffff)
+        position = end
+    return found
+
+
+def suits_spirv_reduce(module: Path) -> bool:
+    """The system's tools may be older than the module."""
+    return not subprocess.run(["spirv-val", "--scalar-block-layout", module], capture_output=True).returncode
 
 
 def failing_modules(build: Path, folder: Path, translator: str, count: int, *flags: Word) -> Iterator[tuple[Path, str]]:
@@ -60,7 +74,7 @@ def failing_modules(build: Path, folder: Path, translator: str, count: int, *fla
                 *flags)
             verdicts = [(module, check(build, module, translator, *NO_SOLVER)) for module in sorted(batch.iterdir())]
             failing = [(module, verdict["key"]) for module, verdict in verdicts
-                       if "key" in verdict and 150 <= len(listing(module)) <= 2000]
+                       if "key" in verdict and 150 <= len(opcodes(module)) <= 2000 and suits_spirv_reduce(module)]
             if failing:
                 chosen.append(min(failing, key=lambda found: [key for _, key in chosen].count(found[1])))
                 yield chosen[-1]
@@ -73,10 +87,10 @@ def measure(build: Path, output: Path, *command: Word) -> Result:
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     run(*command, folder=output.parent)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    lines = listing(output)
+    kept = opcodes(output)
     # With a right translation, the oracle says "unknown" of a module that no input makes defined.
-    undefined = any("OpUndef" in line for line in lines) or check(build, output, "reference")["verdict"] == "unknown"
-    return Result(len(lines), after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, undefined)
+    undefined = OP_UNDEF in kept or check(build, output, "reference")["verdict"] == "unknown"
+    return Result(len(kept), after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, undefined)
 
 
 def reduce_with_both(build: Path, module: Path, key: str, translator: str) -> tuple[Result, Result]:
@@ -95,7 +109,7 @@ def versus(build: Path, folder: Path, translator: str, count: int) -> bool:
         ours, theirs = reduce_with_both(build, module, key, translator)
         pairs.append((ours, theirs))
         sizes = " | ".join(f"{result.size}{'*' * result.undefined}" for result in (ours, theirs))
-        print(f"| `{key}` | {len(listing(module))} | {sizes} | {ours.seconds:.2f} | {theirs.seconds:.1f} |", flush=True)
+        print(f"| `{key}` | {len(opcodes(module))} | {sizes} | {ours.seconds:.2f} | {theirs.seconds:.1f} |", flush=True)
     larger = sum(ours.size > theirs.size for ours, theirs in pairs)
     saving = statistics.median(1 - ours.size / theirs.size for ours, theirs in pairs)
     speedups = [theirs.seconds / ours.seconds for ours, theirs in pairs]
@@ -115,7 +129,7 @@ def founding(build: Path, folder: Path, count: int) -> bool:
         findings = [json.loads(line) for line in output.splitlines()[:-1]]
         signatures |= {finding["signature"] for finding in findings}
         sizes.append(max(finding["instructions"] for finding in findings))
-        originals.append(len(listing(module)))
+        originals.append(len(opcodes(module)))
     print(f"{count} modules of {min(originals)} to {max(originals)} instructions reduce to {min(sizes)} to "
           f"{max(sizes)}, with {len(signatures)} signature{'s' * (len(signatures) > 1)}: {', '.join(signatures)}")
     return len(signatures) == 1 and max(sizes) <= 24
