@@ -52,8 +52,7 @@ void cli_print_findings(const Cli *cli, const char *folder) {
     }
     if (count > FINDINGS_SHOWN)
         cli_print(
-            "and %zu more, which `mslfuzz report %s --format list` gives. Of all, %zu have GLSL and %zu are in the "
-            "catalogue.\n",
+            "and %zu more, which `mslfuzz report %s --format list` gives. With GLSL: %zu. In the catalogue: %zu.\n",
             count - FINDINGS_SHOWN, folder, with_glsl, listed);
     json_decref(records);
 }
