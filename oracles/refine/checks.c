@@ -74,18 +74,29 @@ static bool is_released(const Trace *trace, uint32_t class, uint32_t begin, uint
     return false;
 }
 
-// What is left in workgroup memory is lost unless an invocation loads it, and a private access is never released.
+static bool has_outcome(const Trace *trace) {
+    const Memory *memory = &trace->memory;
+    for (const Write *write = memory->writes.items; write < vector_end(&memory->writes); write++)
+        if (memory_class(memory, &memory->cells.items[write->cell]) != MEMORY_WORKGROUP)
+            return true;
+    return trace->self.program->outputs.count;
+}
+
+// What is left in workgroup memory is lost unless an invocation loads it and has an outcome, and a private access is
+// never released.
 static bool may_be_read(const Trace *spirv, const Cell *cell) {
     const Memory *memory = &spirv->memory;
     const Cell *own = memory_find(memory, cell->access.stored);
     if (own && own->is_private)
         return false;
-    bool is_read = spirv->self.reads_identity || memory_class(memory, cell) != MEMORY_WORKGROUP;
+    if (spirv->self.reads_identity || memory_class(memory, cell) != MEMORY_WORKGROUP)
+        return true;
+    bool is_read = false;
     for (const Read *read = memory->reads.items; !is_read && read < vector_end(&memory->reads); read++)
         is_read = read->access.stored.object == cell->access.stored.object;
     for (const Step *step = spirv->steps.items; !is_read && step < vector_end(&spirv->steps); step++)
         is_read = step->action.atomic && step->action.access.stored.object == cell->access.stored.object;
-    return is_read;
+    return is_read && has_outcome(spirv);
 }
 
 static bool ever_stores(const Memory *memory, Place place, uint32_t value) {

@@ -138,9 +138,9 @@ static void match_atomic(Matcher *matcher, Step *step) {
     const Step *theirs = next_step(matcher, cell);
     if (theirs && theirs->interfered == cell->has_met && may_leave_same(matcher, ours, left, &theirs->action)) {
         step->match = cell->next;
-        for (Step *earlier = matcher->spirv->steps.items + cell->pending; earlier < vector_end(&matcher->spirv->steps);
-             earlier++)
-            earlier->match = is_on_cell(earlier, &cell->access) ? cell->next : earlier->match;
+        for (uint32_t i = cell->pending; i < matcher->spirv->steps.count; i++)
+            if (is_on_cell(&matcher->spirv->steps.items[i], &cell->access))
+                matcher->spirv->steps.items[i].match = cell->next;
         seek(matcher, cell, cell->spare = cell->next + 1);
     } else if (left.bits == seen.bits) {
         uint32_t silent = take_silent_step(matcher, cell, seen.bits);

@@ -78,6 +78,14 @@ class ConfirmTest(CliTest):
         result = self.json("confirm", shader, "--metal", self.write("shift.metal", msl), status=1)
         self.assertEqual(result["execution"], "not-run")
 
+    def test_the_size_of_a_level_past_the_last_contradicts_nothing(self) -> None:
+        shader = self.write("size.comp", "#version 450\nlayout(binding = 0) buffer B { int a; };\n"
+                            "layout(binding = 1) uniform sampler2D picture;\n"
+                            "void main() { a = textureSize(picture, 0).x; }\n")
+        msl = self.mslfuzz("translate", shader).stdout.replace("get_width()", "get_width(1)")
+        result = self.json("confirm", shader, "--metal", self.write("size.metal", msl), status=1)
+        self.assertEqual(result["execution"], "confirmed")
+
     def test_nor_do_they_where_only_the_module_stores_them(self) -> None:
         shader = self.write("low.comp", "#version 450\n#extension GL_EXT_buffer_reference_uvec2 : require\n"
                             "layout(buffer_reference) buffer Far { uint v; };\n"

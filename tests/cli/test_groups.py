@@ -485,6 +485,13 @@ class PeerValues(GroupTest):
         self.assert_verdict(self.compute(source, msl % 1), "unknown")
         self.assert_verdict(self.compute(source, msl % 3), "divergent")
 
+    def test_workgroup_memory_matters_only_to_a_shader_with_an_outcome(self) -> None:
+        glsl = ("#version 450\nlayout(binding = 0) buffer Cells { uint total; } cells;\nshared uint tile[16];\n"
+                "void main() { tile[0] = 1u; barrier(); %s = tile[0]; }")
+        for target, verdict in (("tile[1]", "unknown"), ("cells.total", "divergent")):
+            msl = self.mslfuzz("translate", self.write("in.comp", glsl % target)).stdout.replace("= 1u;", "= 2u;")
+            self.assert_verdict(self.judge("in.comp", glsl % target, msl, "3.1"), verdict)
+
     def test_no_dispatch_makes_the_global_id_wrap(self) -> None:
         glsl = COMPUTE % ("", "cells.total = gl_WorkGroupID.x;")
         msl = KERNEL % ("uint3 global [[thread_position_in_grid]],", "cells.total = global.x / 16u;")

@@ -35,7 +35,8 @@ def seed_module(mslfuzz: str, seeds: Path) -> None:
         subprocess.run(["spirv-as", "--target-env", "vulkan1.1", module, "-o", seeds / module.stem], check=True)
     for module in GENERATED.glob("*.spv"):
         shutil.copy(module, seeds)
-        subprocess.run(["spirv-dis", "--no-indent", module, "-o", seeds / f"{module.stem}.spvasm"], check=True)
+        # The system's disassembler does not know the newest extensions.
+        subprocess.run(["spirv-dis", "--no-indent", module, "-o", seeds / f"{module.stem}.spvasm"], capture_output=True)
 
 
 def seed_msl(mslfuzz: str, seeds: Path) -> None:

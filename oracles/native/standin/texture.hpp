@@ -64,8 +64,9 @@ inline uint *find_in_cube(const StandinImage *image, uint2 at, uint face, uint c
     return face < 6 ? find_texel(image, at[0], at[1], ulong(cube) * 6 + face) : nullptr;
 }
 
-inline const StandinImage *level_of(const StandinImage *image, uint level) {
-    return image + (level < image->levels ? level : 0);
+// Metal does not say what a level past the last has. Going on halving is the oracle's choice too.
+inline uint extent_of(const StandinImage *image, uint level, uint axis) {
+    return level < 32 && image->extent[axis] >> level ? image->extent[axis] >> level : 1;
 }
 
 // What a lane in memory is to a texture of that type.
@@ -174,13 +175,13 @@ struct Sampling : StandinSampling {
         const StandinImage *image_;                                                                                 \
                                                                                                                     \
         uint get_width(uint level = 0) const {                                                                      \
-            return FOLD ? min(FOLD, image_->extent[0]) : standin::level_of(image_, level)->extent[0];               \
+            return FOLD ? min(FOLD, image_->extent[0]) : standin::extent_of(image_, level, 0);                      \
         }                                                                                                           \
         uint get_height(uint level = 0) const {                                                                     \
-            return FOLD ? (image_->extent[0] + FOLD - 1) / FOLD : standin::level_of(image_, level)->extent[1];      \
+            return FOLD ? (image_->extent[0] + FOLD - 1) / FOLD : standin::extent_of(image_, level, 1);             \
         }                                                                                                           \
         uint layers(uint level = 0) const {                                                                         \
-            return standin::level_of(image_, level)->extent[2] / (is_cube ? 6 : 1);                                 \
+            return standin::extent_of(image_, level, 2) / (is_cube ? 6 : 1);                                        \
         }                                                                                                           \
         uint get_num_mip_levels() const {                                                                           \
             return image_->levels;                                                                                  \
