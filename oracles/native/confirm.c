@@ -432,13 +432,12 @@ static bool may_hide_in_attribute(const Experiment *experiment) {
     return !experiment->program->tokens.balanced || (line && memmem(line, strcspn(line, "\n"), "[[", 2));
 }
 
-// Rules that any C++ compiler enforces, so that clang's silence counts against the verdict.
-static bool is_rule_of_cpp(const char *rule) {
+// Rules that any C++ compiler enforces, so that clang's silence counts against the verdict. A program is compiled in a
+// namespace of its own, where it may declare the library's names again.
+static bool is_rule_of_cpp(const OracleResult *result) {
     static const char *const rules[] = {"syntax", "undeclared", "redeclared"};
-    for (uint32_t i = 0; rule && i < COUNT_OF(rules); i++)
-        if (strcmp(rule, rules[i]) == 0)
-            return true;
-    return false;
+    return result->kind && text_is_among(result->kind, rules, COUNT_OF(rules)) &&
+           !fault_key_is(result->key, FAULT_ILL_FORMED, "redeclared", "library type");
 }
 
 static void weigh(const Session *session, Experiment *experiment) {
@@ -465,7 +464,7 @@ static void weigh(const Session *session, Experiment *experiment) {
                      : compilation->message);
     } else if (!ill_formed) {
         weigh_runs(session, experiment);
-    } else if (is_rule_of_cpp(result->kind) && !result->assumes.count && !may_hide_in_attribute(experiment)) {
+    } else if (is_rule_of_cpp(result) && !result->assumes.count && !may_hide_in_attribute(experiment)) {
         // The stand-in cannot test what is assumed of Metal's headers.
         conclude(experiment, EXECUTION_CONTRADICTED, "clang++ accepts the MSL");
     } else {

@@ -34,8 +34,9 @@ class ConfirmTest(CliTest):
 
     def test_the_stand_in_contradicts_nothing_that_is_assumed_of_the_real_header(self) -> None:
         msl = self.mslfuzz("translate", SIGNED_MAX, *RIGHT).stdout
-        result = self.confirm("--metal", self.write("int3.metal", msl + "struct int3 { int x; };\n"), status=1)
-        self.assertEqual((result["kind"], result["execution"]), ("redeclared", "not-run"))
+        for name in ("int3", "metal"):
+            result = self.confirm("--metal", self.write("name.metal", f"{msl}struct {name} {{ int x; }};\n"), status=1)
+            self.assertEqual((result["kind"], result["execution"]), ("redeclared", "not-run"))
 
     def test_a_syntax_error_within_an_attribute_is_beyond_clang(self) -> None:
         msl = self.mslfuzz("translate", SIGNED_MAX, *RIGHT).stdout.replace("[[texture(0)]]", "[[texture()]]")
