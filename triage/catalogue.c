@@ -4,13 +4,23 @@
 #include "base/text.h"
 #include "reduce/fault.h"
 #include "spirv/load.h"
-#include "triage/symptoms.h"
 
 #define EXTENSION ".spvasm"
 
 static const char *labelled(Arena *arena, const char *text, const char *label) {
     const char *lead = arena_format(arena, "\n; %s: ", label), *value = strstr(text, lead);
     return value ? arena_string(arena, value + strlen(lead), strcspn(value + strlen(lead), "\n")) : NULL;
+}
+
+// That with the newest build that has the row's fault. Of a signal it is only the start.
+static const char *own_key(Arena *arena, const char *text) {
+    static const char *const builds[] = {"latest", "current", "system", "naga"};
+    for (size_t i = labelled(arena, text, "mended by") != NULL; i < COUNT_OF(builds); i++) {
+        const char *outcome = labelled(arena, text, builds[i]);
+        if (outcome && strchr(outcome, '/'))
+            return outcome;
+    }
+    return "";
 }
 
 Catalogue catalogue_load(Arena *arena) {
@@ -23,10 +33,12 @@ Catalogue catalogue_load(Arena *arena) {
         if (!extension || !file_read(arena, paths.items[i], SPIRV_TEXT_LIMIT, &text, NULL) ||
             !text_starts_with(text.data, "; ") || !(signatures = labelled(arena, text.data, "signatures")))
             continue;
-        CatalogueRow row = {paths.items[i], arena_string(arena, name, extension - name),
+        CatalogueRow row = {paths.items[i],
+                            arena_string(arena, name, extension - name),
                             arena_string(arena, text.data + 2, strcspn(text.data + 2, "\n")),
                             labelled(arena, text.data, "brought by"),
-                            translator_tracker(labelled(arena, text.data, "naga") ? "naga" : "SPIRV-Cross")};
+                            translator_tracker(labelled(arena, text.data, "naga") ? "naga" : "SPIRV-Cross"),
+                            .key = own_key(arena, text.data)};
         process_split(arena, signatures, &row.signatures, NULL);
         vector_push(arena, &catalogue, row);
     }
@@ -44,7 +56,7 @@ void catalogue_mark(Arena *arena, Catalogue catalogue, json_t *record, Examiner 
         if (!repro)
             continue;
         OracleResult own = fault_judge(arena, examiner.worker, repro, false, EFFORT_FULL);
-        if (!verdict_is_finding(own.verdict) || !symptoms_include(record, own.key.text))
+        if (!verdict_is_finding(own.verdict) || !text_starts_with(own.key.text, row->key))
             continue;
         json_t *mark = json_object();
         record_set(arena, mark, "row", row->name);

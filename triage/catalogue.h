@@ -9,12 +9,13 @@ typedef struct {
     const char *brought_by; // the commit, where bisection showed the fault to be a regression; else NULL
     const char *tracker;    // of the translator whose fault it is
     Strings signatures;
+    const char *key; // of its own fault, or the start of that
 } CatalogueRow;
 
 typedef Vector(CatalogueRow) Catalogue;
 
 // Empty if there is none beside the program.
 Catalogue catalogue_load(Arena *arena);
-// Sets the record's `catalogue` to the rows that have its signature, and whose own repro fails with that translator.
-// A translator that has a catalogue gets no row of another's.
+// Sets the record's `catalogue` to the rows that have its signature, and whose repro shows their fault with that
+// translator. A translator that has a catalogue gets no row of another's.
 void catalogue_mark(Arena *arena, Catalogue catalogue, json_t *record, Examiner examiner);

@@ -76,6 +76,10 @@ class Rank(Findings):
         (finding,) = self.triage(REGRESSIONS / "atomic-order-dropped.spvasm", "--no-glsl")
         self.assertEqual(finding["catalogue"], ["atomic-order-dropped"])
 
+    def test_a_row_whose_repro_shows_another_fault_with_this_build_marks_nothing(self):
+        (finding,) = self.triage(REGRESSIONS / "image-argument-access-differs.spvasm", "--no-glsl", build="system")
+        self.assertEqual(finding["catalogue"], ["image-argument-lacks-backing-buffer"])
+
     def test_what_the_baseline_proves_is_a_regression(self):
         (finding,) = self.triage(MOVED_LOAD, "--baseline", "reference", "--no-glsl")
         self.assertTrue(finding["regression"])
