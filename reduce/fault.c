@@ -42,6 +42,20 @@ bool fault_is_same(const OracleResult *a, const OracleResult *b) {
     return verdict_is_finding(a->verdict) && a->verdict == b->verdict && fault_key_equal(a->key, b->key);
 }
 
+bool fault_is_shared(Arena *arena, Worker *worker, Worker *baseline, const SpirvModule *module, bool strict,
+                     const OracleResult *fault) {
+    OracleResult before = fault_judge(arena, baseline, module, strict, EFFORT_FULL);
+    if (fault_is_same(&before, fault))
+        return true;
+    worker_renew(baseline);
+    before = fault_judge(arena, baseline, module, strict, EFFORT_FULL);
+    if (fault_is_same(&before, fault) || !verdict_is_finding(before.verdict))
+        return verdict_is_finding(before.verdict);
+    worker_renew(worker);
+    OracleResult own = fault_judge(arena, worker, module, strict, EFFORT_FULL);
+    return fault_is_same(&before, &own);
+}
+
 static bool has_defined_input(Arena *arena, const SpirvModule *module) {
     Options options = {0};
     options_from_module(module, &options, NULL);

@@ -21,6 +21,10 @@ typedef enum { EFFORT_NO_SOLVER, EFFORT_BRIEF, EFFORT_FULL } Effort;
 OracleResult fault_judge(Arena *arena, Worker *worker, const SpirvModule *module, bool strict, Effort effort);
 // The same with EFFORT_FULL, and the MSL too.
 void fault_judge_fully(Arena *arena, Worker *worker, const SpirvModule *module, bool strict, Judgement *judgement);
+// Whether the baseline has the fault that the worker showed. What a translator makes of stray memory depends on what
+// its process did before, so it is enough that the two have one fault in new processes.
+bool fault_is_shared(Arena *arena, Worker *worker, Worker *baseline, const SpirvModule *module, bool strict,
+                     const OracleResult *fault);
 // Whether both are findings, with one key.
 bool fault_is_same(const OracleResult *a, const OracleResult *b);
 

@@ -138,12 +138,9 @@ static bool is_listed(Findings *findings, Arena *arena, const Failure *failure) 
 }
 
 bool gate_is_known(Findings *findings, Arena *arena, const Failure *failure) {
-    if (findings->baseline) {
-        OracleResult result =
-            fault_judge(arena, findings->baseline, failure->repro, findings->settings.strict, EFFORT_FULL);
-        if (fault_is_same(&result, &failure->fault))
-            return true;
-    }
+    if (findings->baseline && fault_is_shared(arena, findings->builds.items[failure->build].worker, findings->baseline,
+                                              failure->repro, findings->settings.strict, &failure->fault))
+        return true;
     // A module that is not minimal has every feature, whatever its fault needs.
     return failure->reduced && findings->listings.count && is_listed(findings, arena, failure);
 }

@@ -150,9 +150,9 @@ static bool has_regressed(Run *run, const SpirvModule *module, OracleResult *now
     *now = judge(run, settings->worker, module);
     if (verdict_is_proof(now->verdict))
         return false;
-    OracleResult before = judge(run, settings->baseline, module);
     if (verdict_is_finding(now->verdict))
-        return !fault_is_same(now, &before);
+        return !fault_is_shared(&run->scratch, settings->worker, settings->baseline, module, settings->strict, now);
+    OracleResult before = judge(run, settings->baseline, module);
     return now->verdict == VERDICT_DECLINED ? before.verdict != VERDICT_DECLINED && !verdict_is_finding(before.verdict)
                                             : verdict_is_proof(before.verdict);
 }

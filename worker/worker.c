@@ -275,6 +275,11 @@ bool judgement_is_same_translation(const Judgement *left, const Judgement *right
            fault_key_equal(left->result.key, right->result.key);
 }
 
+void worker_renew(Worker *worker) {
+    if (worker->child && worker->parent == getpid())
+        reap(worker, WAIT_MESSAGE);
+}
+
 void worker_watch(Worker *worker, const volatile sig_atomic_t *interrupted) {
     if (worker)
         worker->interrupted = interrupted;

@@ -19,6 +19,8 @@ const char *worker_translator_name(const Worker *worker);
 void worker_judge(Worker *worker, Arena *arena, const JudgeRequest *request, Judgement *judgement);
 // Whether two translators did the same with one module: the same MSL for the same version, or one refusal or crash.
 bool judgement_is_same_translation(const Judgement *left, const Judgement *right);
+// The next request gets a new child.
+void worker_renew(Worker *worker);
 // While this flag is set, a judgement that takes time ends at once as `unknown`. Either may be NULL.
 void worker_watch(Worker *worker, const volatile sig_atomic_t *interrupted);
 void worker_stop(Worker *worker);

@@ -4,7 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
-from harness import SOURCE, Word, library
+from harness import MSLFUZZ, SIGNED_MAX, SOURCE, CliTest, Word, library
 from shaders import ShaderTest
 
 CATALOGUE = SOURCE / "corpus" / "known-findings.json"
@@ -137,3 +137,14 @@ class KnownTest(ShaderTest):
                                "image-argument-access-differs", "image-argument-lacks-backing-buffer")]
         self.assertFalse(self.new(*repros, "--translator", f"lib:{library('current')}", "--known",
                                   STORED / "e8e8e07-known-spirv-cross.json"))
+
+
+class ErraticBaseline(CliTest):
+    def test_a_fault_that_the_baseline_has_only_in_a_new_process_is_known(self):
+        """Each command's parent is a worker, so the script can tell whether that has translated before."""
+        script = self.write("erratic", '#!/bin/sh\nfault=:texture-sign; test -e "seen-$PPID" && fault=\n'
+                                       'touch "seen-$PPID"; exec "$1" translate "$2" --translator reference$fault\n')
+        script.chmod(0o755)
+        for baseline, status in ((f"cmd:{script} {MSLFUZZ} {{in}}", 0), ("reference", 1)):
+            self.mslfuzz("triage", SIGNED_MAX, "--translator", "reference:texture-sign", "--msl-version", "3.1",
+                         "--baseline", baseline, "--no-confirm", "--no-glsl", "-o", f"out-{status}", status=status)
