@@ -32,5 +32,5 @@ typedef struct {
 
 // How many times running a weak compare-exchange may fail for no reason.
 enum { MOST_SPURIOUS_FAILURES = 2 };
-// The largest WorkgroupId and SampleId.
+// The largest SampleId.
 enum { LAST_SAMPLE = 15 };

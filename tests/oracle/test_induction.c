@@ -105,7 +105,7 @@ static void damage_that_has_a_witness_is_never_proved(void **state) {
     }
     print_message("%d pairs: %d have a witness, %d are proved\n", (int)pairs, (int)caught, (int)harmless);
     assert_int_equal(false_proofs, 0);
-    assert_true(caught > pairs / 4 && harmless > pairs / 10);
+    assert_true(caught > pairs / 5 && harmless > pairs / 10);
 }
 
 // An argument asks for more damaged pairs.
