@@ -147,7 +147,8 @@ static void match_atomic(Matcher *matcher, Step *step) {
         // Others write after an atomic that acquires or releases, and must do so in both runs.
         step->match = ours->covers && cell->pending == matcher->spirv->steps.count ? silent : IR_NONE;
     }
-    if (step->match != IR_NONE || left.inexact || (left.bits == cell->before && !seen.poison))
+    // A step that replaces an inexact value may change nothing, and the MSL's have been passed for that reason.
+    if (step->match != IR_NONE || left.inexact || seen.inexact || (left.bits == cell->before && !seen.poison))
         cell->pending = IR_NONE;
 }
 

@@ -118,6 +118,15 @@ class AlarmTest(ShaderTest):
                            self.write("one.metal", msl), "--msl-version", "3.0", status=None)
         self.assertEqual(result["verdict"], "unknown")
 
+    def test_an_atomic_that_replaces_an_inexact_value_may_be_reordered(self) -> None:
+        first = "atomicAdd(a, floatBitsToUint(sin(uintBitsToFloat(b | 0x50000000u)))); "
+        other, last = "atomicAdd(c, 1u); ", "atomicExchange(a, 0u); "
+        glsl = "#version 450\nlayout(binding = 0) buffer B { uint a, b, c; };\nvoid main() { %s}"
+        msl = self.mslfuzz("translate", self.write("one.comp", glsl % (first + last + other))).stdout
+        result = self.json("check", self.write("two.comp", glsl % (other + first + last)), "--metal",
+                           self.write("one.metal", msl), status=None)
+        self.assertEqual(result["verdict"], "unknown")
+
     def test_a_discard_limits_a_loop_even_if_the_fragment_runs_on(self) -> None:
         shader = self.write("late.frag", f"{HEAD}void main() {{ for (uint i = 0u; i < b; i++) {{\n"
                             "if (i == 5u) discard; atomicAdd(a, 1u); } }")
