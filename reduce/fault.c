@@ -49,8 +49,10 @@ bool fault_is_shared(Arena *arena, Worker *worker, Worker *baseline, const Spirv
         return true;
     worker_renew(baseline);
     before = fault_judge(arena, baseline, module, strict, EFFORT_FULL);
-    if (fault_is_same(&before, fault) || !verdict_is_finding(before.verdict))
-        return verdict_is_finding(before.verdict);
+    if (!verdict_is_finding(before.verdict))
+        return false;
+    if (fault_is_same(&before, fault))
+        return true;
     worker_renew(worker);
     OracleResult own = fault_judge(arena, worker, module, strict, EFFORT_FULL);
     return fault_is_same(&before, &own);

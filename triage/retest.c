@@ -113,10 +113,12 @@ static void retest_others(Run *run, Retested *it, const json_t *record, const Sp
 static void retest_failing(Run *run, const json_t *record, const SpirvModule *repro, Retested *it) {
     Worker *baseline = run->settings->baseline;
     OracleResult now = judge(run, run->settings->worker, repro);
-    OracleResult before = baseline ? judge(run, baseline, repro) : (OracleResult){VERDICT_UNKNOWN};
     if (has_key(&now, record_text(record, "key"))) {
         it->outcome = RETEST_REMAINS;
-    } else if (verdict_is_finding(now.verdict)) {
+        return;
+    }
+    OracleResult before = baseline ? judge(run, baseline, repro) : (OracleResult){VERDICT_UNKNOWN};
+    if (verdict_is_finding(now.verdict)) {
         it->outcome = RETEST_CHANGED;
         it->detail = keep(run, now.message);
         it->key = keep(run, now.key.text);

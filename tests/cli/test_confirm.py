@@ -72,6 +72,17 @@ class ConfirmTest(CliTest):
         self.assertEqual(self.execution_of(declarations, "Far(address).v = uint(address) + gl_WorkGroupID.x;"),
                          "not-run")
 
+    def test_nor_do_they_where_only_the_module_stores_them(self) -> None:
+        shader = self.write("low.comp", "#version 450\n#extension GL_EXT_buffer_reference_uvec2 : require\n"
+                            "layout(buffer_reference) buffer Far { uint v; };\n"
+                            "layout(binding = 0) buffer Near { Far far; uint low; } near;\n"
+                            "void main() { near.far.v = 1u; near.low = uvec2(near.far).x; }\n")
+        msl = self.mslfuzz("translate", shader, "--msl-version", "3.1").stdout
+        wrong = self.write("low.metal", re.sub(r"near.low = .*", "near.low = 7u;", msl))
+        result = self.json("confirm", shader, "--metal", wrong, "--msl-version", "3.1", status=1)
+        self.assertEqual(result["execution"], "not-run")
+        self.assertIn("bits of a device address", result["execution_message"])
+
     def test_a_shift_past_the_width_is_not_run_as_cpp_would(self) -> None:
         shader = self.write("shift.comp", "#version 450\nlayout(binding = 0) buffer B { uint a; };\n"
                             "void main() { a = 5u; }\n")
@@ -86,17 +97,6 @@ class ConfirmTest(CliTest):
         msl = self.mslfuzz("translate", shader).stdout.replace("get_width()", "get_width(1)")
         result = self.json("confirm", shader, "--metal", self.write("size.metal", msl), status=1)
         self.assertEqual(result["execution"], "confirmed")
-
-    def test_nor_do_they_where_only_the_module_stores_them(self) -> None:
-        shader = self.write("low.comp", "#version 450\n#extension GL_EXT_buffer_reference_uvec2 : require\n"
-                            "layout(buffer_reference) buffer Far { uint v; };\n"
-                            "layout(binding = 0) buffer Near { Far far; uint low; } near;\n"
-                            "void main() { near.far.v = 1u; near.low = uvec2(near.far).x; }\n")
-        msl = self.mslfuzz("translate", shader, "--msl-version", "3.1").stdout
-        wrong = self.write("low.metal", re.sub(r"near.low = .*", "near.low = 7u;", msl))
-        result = self.json("confirm", shader, "--metal", wrong, "--msl-version", "3.1", status=1)
-        self.assertEqual(result["execution"], "not-run")
-        self.assertIn("bits of a device address", result["execution_message"])
 
     def test_a_witness_has_no_buffer_of_no_bytes(self) -> None:
         shader = self.write("length.comp", "#version 450\nlayout(binding = 0) buffer A { uint a[]; };\n"
